@@ -1,0 +1,47 @@
+// What the flash cache's callers say about an entry.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace warmstone {
+
+enum class EntryKind : uint8_t {
+  // Its key always means the same bytes, so it is recovered wherever it is found intact.
+  kBlock,
+  // Its value can change, so it is recovered only from a commit that the owner vouches for.
+  kRow,
+};
+
+// Keys of different kinds never match. Borrows its bytes.
+struct EntryKey {
+  EntryKind kind = EntryKind::kBlock;
+  std::string_view bytes;
+};
+
+enum class Priority : uint8_t {
+  kNormal,
+  // Skips admission and outstays normal entries: index and filter blocks, and kept tables.
+  kKeep,
+};
+
+// The most recent reads that the cache can tell apart.
+inline constexpr int kMaxHeat = 15;
+
+struct OfferOptions {
+  Priority priority = Priority::kNormal;
+  // For blocks: the label by which FlashCache::EraseGroup() finds it, such as a hash of its file.
+  uint32_t group = 0;
+  // Recent reads of the same data under other keys, as before a compaction. They are added to the
+  // key's own.
+  int inherited_heat = 0;
+  // The caller has judged it worth caching, as with a repeated scan. Only the write budget and
+  // the buffers can still refuse it.
+  bool skip_admission = false;
+  // Store it compressed when that saves space.
+  bool compress = false;
+  // Wait a moment for room in the write buffer instead of dropping it. Never for a read.
+  bool may_wait = false;
+};
+
+}  // namespace warmstone

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "cache/entry.h"
+#include "cache/flash_environment.h"
+#include "warmstone/statistics.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+struct LookupRequest {
+  EntryKey key;
+  // Whether a miss is evidence for admitting the key. Scans and guesses say no.
+  bool count_miss = true;
+  bool found = false;
+  std::string value;
+};
+
+// A persistent cache of byte strings on flash. It may forget anything, but what it returns is what
+// was offered under that very key. Once open it never fails: trouble shows as misses, in the
+// statistics and in the log. Safe from many threads.
+class FlashCache {
+ public:
+  // Opens the devices and recovers their blocks. Fails for bad options and for a path that is in
+  // use or holds something else; for an unusable device only if `options.required`.
+  static Result<std::shared_ptr<FlashCache>> Open(const FlashOptions& options,
+                                                  FlashEnvironment environment = {});
+  ~FlashCache();
+
+  // Writes out what is buffered and releases the devices. Later calls miss or do nothing.
+  void Close();
+
+  // One flash read at most, and never a wait for a write. Counts as a read of the key.
+  bool Lookup(const EntryKey& key, std::string& value);
+  // The same for many keys, with their flash reads issued together.
+  void LookupBatch(std::span<LookupRequest> requests);
+
+  // From DRAM alone, and so wrong for about one absent key in a few hundred.
+  bool MayContain(const EntryKey& key) const;
+  // Counts a read that a cache above this one served. Returns MayContain(key).
+  bool Touch(const EntryKey& key);
+  // Roughly how often the key was read of late, from 0 to kMaxHeat, whether cached or not.
+  int Heat(const EntryKey& key) const;
+
+  // Copies the entry into the write buffer, in place of any with that key, unless admission, the
+  // write budget or a full buffer refuses it. Returns whether it was taken.
+  bool Offer(const EntryKey& key, std::string_view value, const OfferOptions& options = {});
+  // Neither does any I/O. An erased block may return after a crash; an erased row never does.
+  void Erase(const EntryKey& key);
+  void EraseGroup(uint32_t group);
+
+  // Tells the cache how fast the disk behind it is, so that it can step aside when it is no help.
+  // `direct` says that the read went past the page cache.
+  void NoteDiskRead(Duration latency, size_t bytes, bool direct);
+
+  // Returns when what has been taken so far is on the devices, or they have failed.
+  void Flush();
+  // Does all the writing and evicting that is due. For owners without a background thread.
+  void RunBackgroundWork();
+
+  const FlashOptions& options() const;
+  uint64_t capacity_bytes() const;
+  // Larger entries, key and value together, are refused. At least 48 KiB.
+  size_t max_entry_bytes() const;
+  FlashStatistics GetStatistics() const;
+};
+
+}  // namespace warmstone

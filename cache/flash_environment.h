@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "device/device.h"
+#include "util/clock.h"
+#include "warmstone/flash_options.h"
+
+namespace warmstone {
+
+// What the flash cache takes from its surroundings. Tests and the benchmark replace parts of it.
+struct FlashEnvironment {
+  LogFunction log;
+  // Not owned; outlives the cache.
+  const Clock* clock = &SystemClock();
+  // Stacks timing or faults on the device that was opened for FlashOptions::devices[index].
+  std::function<std::unique_ptr<Device>(std::unique_ptr<Device> device, size_t index)> wrap_device;
+  // A call that takes longer marks its device as failed.
+  Duration io_timeout = std::chrono::seconds(2);
+  // False starts no thread: the owner calls FlashCache::RunBackgroundWork(), and the same calls
+  // then always have the same outcome.
+  bool background_thread = true;
+  // Tests narrow the hash of a key with this, to force collisions.
+  uint64_t hash_mask = ~uint64_t{0};
+};
+
+}  // namespace warmstone

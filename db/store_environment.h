@@ -1,0 +1,34 @@
+// Opens a Store on other surroundings than the machine's own: emulated devices for the benchmark,
+// failing ones for the tests.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "cache/flash_environment.h"
+#include "warmstone/store.h"
+
+namespace rocksdb {
+class FileSystem;
+struct Options;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+struct StoreEnvironment {
+  // What the database's files live on, beneath the flash tier. Null means the machine's own.
+  std::shared_ptr<rocksdb::FileSystem> file_system;
+  // Its `log` is replaced by the store's.
+  FlashEnvironment flash;
+  // The block cache has 2^bits shards; negative lets RocksDB choose.
+  int block_cache_shard_bits = -1;
+  // Runs after Options::rocksdb_options is applied, for what a string cannot say.
+  std::function<void(rocksdb::Options&)> adjust_rocksdb_options;
+};
+
+// As Store::Open().
+Result<Store> OpenStore(const std::string& directory, const Options& options,
+                        const StoreEnvironment& environment);
+
+}  // namespace warmstone

@@ -1,0 +1,61 @@
+// How a Store is opened and written: plain values.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "warmstone/flash_options.h"
+
+namespace warmstone {
+
+inline constexpr uint64_t kMaxKeyBytes = 64 * kKiB;
+inline constexpr uint64_t kMaxValueBytes = kGiB;
+inline constexpr uint64_t kMaxTables = 1024;
+
+enum class Compression { kNone, kSnappy, kLz4, kZstd };
+
+// The defaults suit data on a hard disk.
+struct Options {
+  bool create_if_missing = true;
+  // Opens a follower, which reads beside the one writer and sees new writes after
+  // Store::CatchUp(). It needs a flash path of its own, and caches blocks only.
+  bool read_only = false;
+
+  FlashOptions flash;
+
+  // The one DRAM budget for cached rows and blocks.
+  uint64_t dram_cache_bytes = 64 * kMiB;
+  // For each table: how much is gathered in memory before it becomes a table file.
+  uint64_t write_buffer_bytes = 64 * kMiB;
+  // The unit of reading from disk, before compression.
+  uint64_t block_bytes = 16 * kKiB;
+  Compression compression = Compression::kZstd;
+  // 0 turns Bloom filters off.
+  int bloom_bits_per_key = 10;
+  // Read table files past the operating system's page cache.
+  bool direct_reads = false;
+
+  // Further RocksDB options in RocksDB's own syntax, applied last and to every table, such as
+  // "max_background_jobs=4;block_based_table_factory={cache_index_and_filter_blocks=true}".
+  std::string rocksdb_options;
+
+  // Warmstone's lines always go to the LOG file in the store's directory; this gets them too.
+  LogFunction log;
+};
+
+// What a write has survived by the time it returns.
+enum class Durability {
+  kBuffered,  // A crash of the process. A power loss may take the newest writes.
+  kDurable,   // A power loss, and so has every buffered write before it.
+  kUnlogged,  // Nothing, until Store::Flush() or Store::Close(). For loads that can be repeated.
+};
+
+struct WriteOptions {
+  Durability durability = Durability::kBuffered;
+};
+
+struct TableOptions {
+  CachePolicy policy = CachePolicy::kDefault;
+};
+
+}  // namespace warmstone

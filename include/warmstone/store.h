@@ -1,0 +1,112 @@
+// An embedded key-value store on RocksDB, with a persistent flash cache in front of its disk.
+// This header brings in all that a Store needs, and nothing of RocksDB.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "warmstone/export.h"
+#include "warmstone/options.h"
+#include "warmstone/statistics.h"
+#include "warmstone/status.h"
+#include "warmstone/table.h"
+
+namespace warmstone {
+
+namespace internal {
+class BatchState;
+class StoreState;
+}  // namespace internal
+
+// Changes to any tables of one store, which Store::Write() applies in order, all or none. It owns
+// copies of its keys and values. Bad input is reported by Write(). One thread at a time.
+class WARMSTONE_EXPORT Batch {
+ public:
+  Batch();
+  Batch(Batch&& other) noexcept;
+  Batch& operator=(Batch&& other) noexcept;
+  ~Batch();
+
+  void Put(const Table& table, std::string_view key, std::string_view value);
+  void Delete(const Table& table, std::string_view key);
+  void DeleteRange(const Table& table, std::string_view begin, std::string_view end);
+
+  // The same, for the default table.
+  void Put(std::string_view key, std::string_view value);
+  void Delete(std::string_view key);
+  void DeleteRange(std::string_view begin, std::string_view end);
+
+  size_t count() const;
+  void Clear();
+
+ private:
+  friend struct internal::Access;
+  std::unique_ptr<internal::BatchState> state_;
+};
+
+// Owns an open database and its caches. Every method is safe from many threads, Close() included.
+// Errors are as described at Table; on a follower, whatever would write fails with kNotSupported.
+class WARMSTONE_EXPORT Store {
+ public:
+  // Opens the RocksDB database in `directory`. Fails with kBusy if another store is writing it or
+  // is using its flash, and with kAlreadyExists if a flash path holds something else.
+  static Result<Store> Open(const std::string& directory, const Options& options = {});
+
+  // Deletes a closed store. A missing or empty directory succeeds; one that holds no database
+  // fails with kInvalidArgument and is left alone.
+  static Status Destroy(const std::string& directory);
+
+  Store(Store&& other) noexcept;
+  Store& operator=(Store&& other) noexcept;
+  // Closes the store. Call Close() first to learn of an error.
+  ~Store();
+
+  // Waits for running calls and saves the flash tier's state. Tables, cursors and snapshots that
+  // remain are harmless, and report kClosed. Closing again succeeds.
+  Status Close();
+
+  // These act on the default table; see Table.
+  Result<std::string> Get(std::string_view key, const ReadOptions& options = {}) const;
+  std::vector<Result<std::string>> MultiGet(std::span<const std::string_view> keys,
+                                            const ReadOptions& options = {}) const;
+  Cursor NewCursor(const CursorOptions& options = {}) const;
+  Status Put(std::string_view key, std::string_view value, const WriteOptions& options = {});
+  Status Delete(std::string_view key, const WriteOptions& options = {});
+  Status DeleteRange(std::string_view begin, std::string_view end,
+                     const WriteOptions& options = {});
+
+  Status Write(const Batch& batch, const WriteOptions& options = {});
+  Result<Snapshot> NewSnapshot() const;
+
+  // A table is a RocksDB column family. The one named "default" always exists.
+  Table default_table() const;
+  Result<Table> CreateTable(std::string_view name, const TableOptions& options = {});
+  // Fails with kNotFound if there is none of that name.
+  Result<Table> OpenTable(std::string_view name) const;
+  Status DropTable(std::string_view name);
+  // In bytewise order.
+  std::vector<std::string> TableNames() const;
+
+  // Writes every table's write buffer to a table file, which makes all earlier writes durable.
+  Status Flush();
+  // Rewrites every table into one sorted run, and returns when that is done.
+  Status Compact();
+  // On a follower, takes in what the writer has written since. On the writer, does nothing.
+  Status CatchUp();
+
+  // After Close(), the final counts.
+  Statistics GetStatistics() const;
+  // One of RocksDB's own reports on the default table, such as "rocksdb.stats".
+  Result<std::string> GetRocksDbProperty(std::string_view name) const;
+
+ private:
+  friend struct internal::Access;
+  explicit Store(std::shared_ptr<internal::StoreState> state);
+  std::shared_ptr<internal::StoreState> state_;
+};
+
+}  // namespace warmstone

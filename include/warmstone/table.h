@@ -1,0 +1,109 @@
+// Reading and writing one table of a Store. Keys and values are arbitrary bytes, and keys sort
+// bytewise. Arguments are copied as needed, so they only have to outlive the call.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "warmstone/export.h"
+#include "warmstone/options.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+namespace internal {
+struct Access;
+class CursorState;
+class SnapshotState;
+class TableState;
+}  // namespace internal
+
+// The whole store as it was at one moment. Copies share the moment, which is released with the
+// last of them. Safe from many threads. A default-constructed one means "now".
+class Snapshot {
+ private:
+  friend struct internal::Access;
+  std::shared_ptr<internal::SnapshotState> state_;
+};
+
+struct ReadOptions {
+  Snapshot snapshot;
+};
+
+struct CursorOptions {
+  std::optional<std::string> lower_bound;  // Inclusive.
+  std::optional<std::string> upper_bound;  // Exclusive.
+  Snapshot snapshot;
+};
+
+// Walks a table in either direction, within its bounds, as the table was when the cursor was made.
+// It starts on no row: seek first. One thread at a time.
+//
+//   for (cursor.SeekToFirst(); cursor.valid(); cursor.Next()) Use(cursor.key(), cursor.value());
+//   if (!cursor.status().ok()) ...
+class WARMSTONE_EXPORT Cursor {
+ public:
+  Cursor(Cursor&& other) noexcept;
+  Cursor& operator=(Cursor&& other) noexcept;
+  ~Cursor();
+
+  void SeekToFirst();
+  void SeekToLast();
+  void Seek(std::string_view key);         // To the first key at or after `key`.
+  void SeekForPrev(std::string_view key);  // To the last key at or before `key`.
+  // These do nothing unless valid().
+  void Next();
+  void Prev();
+
+  // False past either end and after an error; status() tells which.
+  bool valid() const;
+  Status status() const;
+  // Empty unless valid(). The bytes last until the cursor moves or the store closes.
+  std::string_view key() const;
+  std::string_view value() const;
+
+ private:
+  friend struct internal::Access;
+  explicit Cursor(std::unique_ptr<internal::CursorState> state);
+  std::unique_ptr<internal::CursorState> state_;
+};
+
+// A handle to a named table: cheap to copy and safe from many threads. It may outlive its table
+// and its store; calls then fail with kInvalidArgument and kClosed. Any call can fail with kIoError
+// or kCorruption from the data disk, and a write with kNoSpace. Flash never makes one fail.
+class WARMSTONE_EXPORT Table {
+ public:
+  // Refers to no table: calls fail with kInvalidArgument.
+  Table() = default;
+
+  std::string_view name() const;
+
+  // kNotFound means that the key is absent, and nothing else.
+  Result<std::string> Get(std::string_view key, const ReadOptions& options = {}) const;
+  // One result for each key, in order, all from the same moment.
+  std::vector<Result<std::string>> MultiGet(std::span<const std::string_view> keys,
+                                            const ReadOptions& options = {}) const;
+  // A failure shows in the cursor's status().
+  Cursor NewCursor(const CursorOptions& options = {}) const;
+
+  Status Put(std::string_view key, std::string_view value, const WriteOptions& options = {}) const;
+  // Deleting an absent key succeeds.
+  Status Delete(std::string_view key, const WriteOptions& options = {}) const;
+  // Deletes the keys in [begin, end).
+  Status DeleteRange(std::string_view begin, std::string_view end,
+                     const WriteOptions& options = {}) const;
+
+  CachePolicy policy() const;
+  // Takes effect at once, and is stored with the table.
+  Status SetPolicy(CachePolicy policy) const;
+
+ private:
+  friend struct internal::Access;
+  std::shared_ptr<internal::TableState> state_;
+};
+
+}  // namespace warmstone
