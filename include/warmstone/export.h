@@ -1,4 +1,4 @@
 #pragma once
 
 // The shared library hides every symbol that lacks this mark.
-#define WARMSTONE_EXPORT __attribute__((visibility("default")))
+#define WARMSTONE_EXPORT [[gnu::visibility("default")]]
