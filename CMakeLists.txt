@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.25)
+project(Warmstone
+  VERSION 0.1.0
+  DESCRIPTION "An embedded key-value store for slow disks, with a persistent flash cache"
+  LANGUAGES CXX)
+
+# Inside another project, only the library is built.
+option(WARMSTONE_BUILD_PROGRAMS "Build warmstone and warmstone_bench" ${PROJECT_IS_TOP_LEVEL})
+option(WARMSTONE_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(WARMSTONE_WITH_LIBURING "Batch flash reads through io_uring if liburing is found" ON)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+add_compile_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -Woverloaded-virtual
+                    -Wimplicit-fallthrough -Wno-missing-field-initializers)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Library.cmake)
+
+add_subdirectory(util)
+add_subdirectory(device)
+add_subdirectory(cache)
+add_subdirectory(db)
+warmstone_add_public_library(warmstone_util warmstone_device warmstone_cache warmstone_db)
+
+if(WARMSTONE_BUILD_PROGRAMS)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  add_subdirectory(bench)
+endif()
+
+if(WARMSTONE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

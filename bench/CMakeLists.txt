@@ -1,0 +1,1 @@
+# warmstone_bench.

@@ -1,0 +1,4 @@
+warmstone_add_layer(warmstone_cache
+  LIBRARIES warmstone_device warmstone::zstd
+  SOURCES
+)

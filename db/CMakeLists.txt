@@ -1,0 +1,4 @@
+warmstone_add_layer(warmstone_db
+  LIBRARIES warmstone_cache warmstone::rocksdb
+  SOURCES
+)

@@ -1,0 +1,28 @@
+# Optimising Catch2's macros takes longer than running them.
+add_compile_options(-O0)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test")
+
+# Builds the Catch2 program NAME, as test/NAME in the build directory, and registers it with ctest.
+# Each target in PROGRAMS is built first, and its path is the macro <TARGET>_PATH.
+function(warmstone_add_test)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME" "SOURCES;LIBRARIES;PROGRAMS")
+  add_executable(${arg_NAME} ${arg_SOURCES})
+  target_link_libraries(${arg_NAME} PRIVATE ${arg_LIBRARIES} warmstone_test_support)
+  foreach(program IN LISTS arg_PROGRAMS)
+    string(TOUPPER "${program}_PATH" macro)
+    target_compile_definitions(${arg_NAME} PRIVATE ${macro}="$<TARGET_FILE:${program}>")
+    add_dependencies(${arg_NAME} ${program})
+  endforeach()
+  add_test(NAME ${arg_NAME} COMMAND ${arg_NAME})
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  set_tests_properties(${arg_NAME} PROPERTIES TIMEOUT 300 LABELS ${folder})
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(util)
+add_subdirectory(device)
+add_subdirectory(cache)
+add_subdirectory(db)
+if(WARMSTONE_BUILD_PROGRAMS)
+  add_subdirectory(bench)
+endif()

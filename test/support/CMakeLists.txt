@@ -1,0 +1,11 @@
+add_library(warmstone_test_support STATIC
+  main.cc
+  run_program.cc
+  scratch_directory.cc
+  seed.cc
+)
+target_link_libraries(warmstone_test_support PUBLIC warmstone_util Catch2::Catch2)
+target_compile_definitions(warmstone_test_support
+  PUBLIC WARMSTONE_CATCH_VERSION=${Catch2_VERSION_MAJOR})
+set_source_files_properties(scratch_directory.cc PROPERTIES
+  COMPILE_DEFINITIONS WARMSTONE_SCRATCH_ROOT="${PROJECT_BINARY_DIR}/scratch")

@@ -1,0 +1,6 @@
+warmstone_add_layer(warmstone_util
+  LIBRARIES warmstone::xxhash Threads::Threads
+  SOURCES
+    random.cc
+    status.cc
+)
