@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "device/device.h"
+#include "util/clock.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+struct FileDeviceOptions {
+  // Makes an empty file, readable by its owner alone, where there is none.
+  bool create = false;
+  // Takes no lock, so it can look at a device that is in use.
+  bool read_only = false;
+  // How long a read through io_uring may take.
+  Duration io_timeout = std::chrono::seconds(2);
+  // Each of these is used only where the system offers it.
+  bool direct_io = true;
+  bool io_uring = true;
+};
+
+// A regular file or a raw block device. Reads and writes past size_bytes() are errors.
+class FileDevice final : public Device {
+ public:
+  // Changes neither content nor size, and holds an exclusive lock until the device is destroyed or
+  // its process dies. Fails with kNotFound, with kBusy if the path is locked (even by this process)
+  // or mounted, and with kInvalidArgument if it is neither a file nor a block device.
+  static Result<std::unique_ptr<FileDevice>> Open(const std::string& path,
+                                                  const FileDeviceOptions& options = {});
+  ~FileDevice() override;
+
+  bool is_block_device() const;
+  bool uses_direct_io() const;
+  // A read is widened to multiples of this: the logical sector, or 1 without direct I/O.
+  uint64_t sector_bytes() const;
+
+  // Grows or shrinks a file, and reserves all its space where the file system can. After kNoSpace
+  // the size is what it was. kNotSupported for a block device.
+  Status Resize(uint64_t size_bytes);
+
+  const std::string& name() const override { return path_; }
+  uint64_t size_bytes() const override { return size_bytes_; }
+  Status Read(uint64_t offset, std::span<char> into) override;
+  void ReadBatch(std::span<ReadRequest> requests) override;
+  Status Write(uint64_t offset, std::string_view bytes) override;
+  Status Sync() override;
+  bool reads_time_out() const override;
+
+ private:
+  struct Handles;
+
+  FileDevice(std::string path, uint64_t size_bytes, std::unique_ptr<Handles> handles);
+
+  const std::string path_;
+  std::atomic<uint64_t> size_bytes_;
+  const std::unique_ptr<Handles> handles_;
+};
+
+}  // namespace warmstone
