@@ -3,4 +3,6 @@ warmstone_add_layer(warmstone_util
   SOURCES
     random.cc
     status.cc
+    text.cc
+    units.cc
 )
