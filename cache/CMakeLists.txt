@@ -1,4 +1,5 @@
 warmstone_add_layer(warmstone_cache
   LIBRARIES warmstone_device warmstone::zstd
   SOURCES
+    flash_settings.cc
 )

@@ -1,1 +1,1 @@
-# Tests of cache/.
+warmstone_add_test(NAME flash_settings_test SOURCES flash_settings_test.cc LIBRARIES warmstone_cache)
