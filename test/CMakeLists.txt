@@ -4,8 +4,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test")
 
 # Builds the Catch2 program NAME, as test/NAME in the build directory, and registers it with ctest.
 # Each target in PROGRAMS is built first, and its path is the macro <TARGET>_PATH.
+#
+# The thread sanitizer cannot see into RocksDB, so it runs the tests of the layers beneath db/, and
+# others only if they are marked TSAN.
 function(warmstone_add_test)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME" "SOURCES;LIBRARIES;PROGRAMS")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "TSAN" "NAME" "SOURCES;LIBRARIES;PROGRAMS")
   add_executable(${arg_NAME} ${arg_SOURCES})
   target_link_libraries(${arg_NAME} PRIVATE ${arg_LIBRARIES} warmstone_test_support)
   foreach(program IN LISTS arg_PROGRAMS)
@@ -14,9 +17,16 @@ function(warmstone_add_test)
     add_dependencies(${arg_NAME} ${program})
   endforeach()
   add_test(NAME ${arg_NAME} COMMAND ${arg_NAME})
-  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
-  set_tests_properties(${arg_NAME} PROPERTIES TIMEOUT 300 LABELS ${folder})
+  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}/test" "${CMAKE_CURRENT_SOURCE_DIR}")
+  string(REPLACE "/" ";" labels "${folder}")
+  if(arg_TSAN OR folder MATCHES "^(util|device|cache)(/|$)")
+    list(APPEND labels tsan)
+    add_dependencies(tsan_tests ${arg_NAME})
+  endif()
+  set_tests_properties(${arg_NAME} PROPERTIES TIMEOUT 300 LABELS "${labels}")
 endfunction()
+
+add_custom_target(tsan_tests)
 
 add_subdirectory(support)
 add_subdirectory(util)

@@ -1,0 +1,17 @@
+name: warmstone
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake>=3.25
+  - ninja
+  - pkg-config
+  - rocksdb>=7.8
+  - zstd
+  - xxhash>=0.8
+  - liburing
+  - cxxopts
+  - fmt
+  - nlohmann_json
+  - catch2
