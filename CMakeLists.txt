@@ -7,6 +7,7 @@ project(Warmstone
 # Inside another project, only the library is built.
 option(WARMSTONE_BUILD_PROGRAMS "Build warmstone and warmstone_bench" ${PROJECT_IS_TOP_LEVEL})
 option(WARMSTONE_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(WARMSTONE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(WARMSTONE_WITH_LIBURING "Batch flash reads through io_uring if liburing is found" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -19,6 +20,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_compile_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -Woverloaded-virtual
                     -Wimplicit-fallthrough -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # False alarms on joining strings.
+endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
@@ -32,6 +36,10 @@ warmstone_add_public_library(warmstone_util warmstone_device warmstone_cache war
 if(WARMSTONE_BUILD_PROGRAMS)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
   add_subdirectory(bench)
+endif()
+
+if(WARMSTONE_INSTALL)
+  include(cmake/Install.cmake)
 endif()
 
 if(WARMSTONE_BUILD_TESTS)

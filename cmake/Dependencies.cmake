@@ -28,8 +28,35 @@ endfunction()
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
-warmstone_find(warmstone::rocksdb
-  NAME ROCKSDB HEADER rocksdb/db.h LIBRARY rocksdb PACKAGE librocksdb-dev)
+# A process must hold one RocksDB, so a parent project's target comes before the system's library.
+foreach(candidate IN ITEMS RocksDB::rocksdb-shared rocksdb-shared RocksDB::rocksdb rocksdb)
+  if(NOT WARMSTONE_ROCKSDB_TARGET AND TARGET ${candidate})
+    set(WARMSTONE_ROCKSDB_TARGET ${candidate})
+  endif()
+endforeach()
+if(WARMSTONE_ROCKSDB_TARGET)
+  message(STATUS "Warmstone: using the RocksDB target ${WARMSTONE_ROCKSDB_TARGET}")
+  add_library(warmstone::rocksdb INTERFACE IMPORTED)
+  target_link_libraries(warmstone::rocksdb INTERFACE ${WARMSTONE_ROCKSDB_TARGET})
+  get_target_property(warmstone_rocksdb_type ${WARMSTONE_ROCKSDB_TARGET} TYPE)
+  # Built from source, an older RocksDB does not pass its headers on to those who link it.
+  get_target_property(rocksdb_source_dir ${WARMSTONE_ROCKSDB_TARGET} SOURCE_DIR)
+  if(EXISTS "${rocksdb_source_dir}/include/rocksdb/db.h")
+    target_include_directories(warmstone::rocksdb INTERFACE "${rocksdb_source_dir}/include")
+  endif()
+else()
+  warmstone_find(warmstone::rocksdb
+    NAME ROCKSDB HEADER rocksdb/db.h LIBRARY rocksdb PACKAGE librocksdb-dev)
+  file(READ "${WARMSTONE_ROCKSDB_INCLUDE_DIR}/rocksdb/version.h" version_header)
+  string(REGEX MATCH "ROCKSDB_MAJOR ([0-9]+).*define ROCKSDB_MINOR ([0-9]+)" _ "${version_header}")
+  set(rocksdb_version ${CMAKE_MATCH_1}.${CMAKE_MATCH_2})
+  if(rocksdb_version VERSION_LESS 7.8)
+    message(FATAL_ERROR "Warmstone needs RocksDB 7.8 or later, and found ${rocksdb_version} in "
+                        "${WARMSTONE_ROCKSDB_INCLUDE_DIR}.")
+  endif()
+  message(STATUS "Warmstone: using RocksDB ${rocksdb_version}, ${WARMSTONE_ROCKSDB_LIBRARY}")
+endif()
+
 warmstone_find(warmstone::zstd NAME ZSTD HEADER zstd.h LIBRARY zstd PACKAGE libzstd-dev)
 
 # Inlined, because most of what is hashed is a short key. XXH3's values are fixed since 0.8.0.

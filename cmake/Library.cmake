@@ -20,21 +20,33 @@ function(warmstone_add_layer name)
     OPTIMIZE_DEPENDENCIES ON)
 endfunction()
 
+# Defines Warmstone::warmstone from the layers given.
 function(warmstone_add_public_library)
-  add_library(warmstone SHARED)
-  add_library(Warmstone::warmstone ALIAS warmstone)
+  if(warmstone_rocksdb_type STREQUAL "STATIC_LIBRARY")
+    # A shared library would carry a second copy of a static RocksDB. The archive is linked whole,
+    # so that its static initialisers run as they would in the shared library.
+    set(library warmstone_archive)
+    add_library(warmstone_archive STATIC)
+    add_library(warmstone INTERFACE)
+    target_link_libraries(warmstone INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,warmstone_archive>)
+  else()
+    set(library warmstone)
+    add_library(warmstone SHARED)
+    # Before 1.0, each minor release may change the ABI.
+    set_target_properties(warmstone PROPERTIES
+      VERSION ${PROJECT_VERSION}
+      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  endif()
   foreach(layer IN LISTS ARGN)
     get_target_property(type ${layer} TYPE)
     if(type STREQUAL "STATIC_LIBRARY")
-      target_sources(warmstone PRIVATE $<TARGET_OBJECTS:${layer}>)
+      target_sources(${library} PRIVATE $<TARGET_OBJECTS:${layer}>)
     endif()
   endforeach()
-  target_link_libraries(warmstone PRIVATE ${ARGN})
-  target_include_directories(warmstone PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_compile_features(warmstone PUBLIC cxx_std_20)
-  # Before 1.0, each minor release may change the ABI.
-  set_target_properties(warmstone PROPERTIES
-    LINKER_LANGUAGE CXX
-    VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  target_link_libraries(${library} PRIVATE ${ARGN})
+  set_target_properties(${library} PROPERTIES LINKER_LANGUAGE CXX)
+
+  target_include_directories(warmstone INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_compile_features(warmstone INTERFACE cxx_std_20)
+  add_library(Warmstone::warmstone ALIAS warmstone)
 endfunction()
