@@ -47,6 +47,8 @@ struct DeviceProfile {
   AccessCosts read;
   AccessCosts write;
   Duration sync{};
+  // Writes end early while the drive's backlog is shorter than this.
+  Duration write_cache{};
   // A random write pays this for each 4 KiB page that it covers only in part.
   Duration partial_page_write{};
   // A sequential write pays this if it is shorter than half a page.

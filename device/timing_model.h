@@ -18,7 +18,6 @@ struct IoRequest {
   IoKind kind = IoKind::kRead;
   // Tells files apart, such as by a hash of the name. It also picks the file's first drive.
   uint64_t file = 0;
-  // For a sync, the range written since the last one.
   uint64_t offset = 0;
   uint64_t bytes = 0;
 };
@@ -53,17 +52,16 @@ class TimingModel {
   void set_delays_enabled(bool enabled) { delays_enabled_ = enabled; }
   bool delays_enabled() const { return delays_enabled_; }
 
-  // Issues `requests` together, calls `real_io`, and returns its result once they have all ended.
-  template <typename RealIo>
-  auto Run(std::span<const IoRequest> requests, const RealIo& real_io) {
-    const Ticket ticket = Begin(requests);
-    auto result = real_io();
-    Finish(ticket);
-    return result;
-  }
+  // Calls `real_io`, and returns its result once `request` has ended too. The two run side by side.
   template <typename RealIo>
   auto Run(const IoRequest& request, const RealIo& real_io) {
-    return Run({&request, 1}, real_io);
+    return RunTogether({&request, 1}, real_io);
+  }
+  // Likewise, for requests that are issued at once.
+  template <typename RealIo>
+  auto RunTogether(std::span<const IoRequest> requests, const RealIo& real_io) {
+    const Delay delay(*this, requests);
+    return real_io();
   }
 
   // The arithmetic alone: queues a request that arrives at `now`, and returns when it will end.
@@ -71,15 +69,23 @@ class TimingModel {
 
  private:
   class Drive;
-  struct Ticket {
-    bool timed = false;
-    TimePoint real_start;
-    Duration allowed{};
-    TimePoint end;
+
+  // Queues requests when it is made, and waits for them when it is destroyed.
+  class Delay {
+   public:
+    Delay(TimingModel& model, std::span<const IoRequest> requests);
+    Delay(const Delay&) = delete;
+    Delay& operator=(const Delay&) = delete;
+    ~Delay();
+
+   private:
+    TimingModel& model_;
+    const bool timed_;
+    TimePoint real_start_;
+    Duration allowed_{};
+    TimePoint end_;
   };
 
-  Ticket Begin(std::span<const IoRequest> requests);
-  void Finish(const Ticket& ticket);
   void Count(const IoRequest& request);
   TimePoint ScheduleLocked(const IoRequest& request, TimePoint now);
 

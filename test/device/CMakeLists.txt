@@ -1,1 +1,6 @@
-# Tests of device/.
+warmstone_add_test(NAME device_test
+  LIBRARIES warmstone_device
+  SOURCES
+    file_device_test.cc
+    watchdog_and_fault_test.cc
+)
