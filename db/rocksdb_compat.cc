@@ -1,0 +1,28 @@
+#include "db/rocksdb_compat.h"
+
+#include <rocksdb/db.h>
+
+#include <utility>
+
+#include "db/rocksdb_status.h"
+
+namespace warmstone {
+
+Result<std::unique_ptr<rocksdb::DB>> OpenRocksDb(
+    OpenAs role, const rocksdb::DBOptions& options, const std::string& directory,
+    const std::vector<rocksdb::ColumnFamilyDescriptor>& families,
+    std::vector<rocksdb::ColumnFamilyHandle*>& handles) {
+#if WARMSTONE_ROCKSDB_AT_LEAST(10, 0)
+  std::unique_ptr<rocksdb::DB> db;
+#else
+  rocksdb::DB* db = nullptr;
+#endif
+  const rocksdb::Status status =
+      role == OpenAs::kPrimary
+          ? rocksdb::DB::Open(options, directory, families, &handles, &db)
+          : rocksdb::DB::OpenAsSecondary(options, directory, directory, families, &handles, &db);
+  if (!status.ok()) return FromRocksDb(status);
+  return std::unique_ptr<rocksdb::DB>(std::move(db));  // NOLINT(performance-move-const-arg)
+}
+
+}  // namespace warmstone

@@ -1,0 +1,25 @@
+// Conversions between RocksDB's small value types and ours.
+#pragma once
+
+#include <rocksdb/io_status.h>
+#include <rocksdb/slice.h>
+#include <rocksdb/status.h>
+
+#include <string_view>
+
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+// A missing file becomes kIoError, so that kNotFound never stands for a fault.
+Status FromRocksDb(const rocksdb::Status& status);
+
+// An IOStatus is also a rocksdb::Status.
+rocksdb::IOStatus ToRocksDb(const Status& status);
+
+// An empty view may have a null pointer, which RocksDB asserts against.
+inline rocksdb::Slice ToSlice(std::string_view bytes) {
+  return bytes.empty() ? rocksdb::Slice() : rocksdb::Slice(bytes.data(), bytes.size());
+}
+
+}  // namespace warmstone
