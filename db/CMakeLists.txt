@@ -3,4 +3,24 @@ warmstone_add_layer(warmstone_db
   SOURCES
     rocksdb_compat.cc
     rocksdb_status.cc
+    store/batch.cc
+    store/catalog.cc
+    store/cursor.cc
+    store/database.cc
+    store/directory.cc
+    store/disk_faults.cc
+    store/follower.cc
+    store/gate.cc
+    store/leases.cc
+    store/open.cc
+    store/reads.cc
+    store/rocksdb_options.cc
+    store/snapshot.cc
+    store/statistics.cc
+    store/store.cc
+    store/store_log.cc
+    store/stored_options.cc
+    store/table.cc
+    store/table_settings.cc
+    store/writes.cc
 )

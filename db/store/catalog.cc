@@ -1,0 +1,203 @@
+#include "db/store/catalog.h"
+
+#include <rocksdb/db.h>
+
+#include <utility>
+
+#include "db/rocksdb_status.h"
+#include "db/store/store_state.h"
+#include "util/errors.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+using internal::TableState;
+
+Status CheckPolicy(CachePolicy policy) {
+  return IsValid(policy) ? Status() : InvalidArgument("not a cache policy");
+}
+
+Status CheckName(std::string_view name) {
+  if (!name.empty() && name.size() <= kMaxKeyBytes) return {};
+  return InvalidArgument("a table's name must have from 1 to " + std::to_string(kMaxKeyBytes) +
+                         " bytes");
+}
+
+// The MANIFEST decides which tables exist. RocksDB rewrites the OPTIONS file afterwards, and
+// reports a failure of that as if the change had not been made.
+Status OutcomeOfChange(const rocksdb::Status& status, StoreLog& log) {
+  Status outcome = FromRocksDb(status);
+  if (!outcome.message().starts_with("Unable to persist options")) return outcome;
+  log.Write(LogLevel::kWarning, outcome.message());
+  return {};
+}
+
+}  // namespace
+
+Result<TableSettings> ReadTableSettings(const Directory& directory) {
+  const Result<std::string> text = directory.Read(kTableSettingsFile);
+  if (text.status().not_found()) return TableSettings();
+  WARMSTONE_RETURN_IF_ERROR(text.status());
+  Result<TableSettings> settings = ParseTableSettings(*text);
+  if (settings.ok()) return settings;
+  return Status(settings.status().code(),
+                directory / kTableSettingsFile + ": " + settings.status().message());
+}
+
+Catalog::TablePointer Catalog::Find(std::string_view name) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = tables_.find(name);
+  return found == tables_.end() ? nullptr : found->second;
+}
+
+std::vector<std::string> Catalog::Names() const {
+  std::vector<std::string> names;
+  for (const TablePointer& table : Tables()) names.push_back(table->name);
+  return names;
+}
+
+Database Catalog::database() const {
+  const std::lock_guard lock(mutex_);
+  Database database{db_, {}};
+  for (const auto& [name, table] : tables_) database.families.push_back(table->family);
+  return database;
+}
+
+Result<Catalog::TablePointer> Catalog::Create(std::string_view name, const TableOptions& options) {
+  WARMSTONE_RETURN_IF_ERROR(CheckName(name));
+  WARMSTONE_RETURN_IF_ERROR(CheckPolicy(options.policy));
+  const std::lock_guard change(change_mutex_);
+  if (Find(name) != nullptr) {
+    return Status(StatusCode::kAlreadyExists, "table " + Quote(name) + " already exists");
+  }
+  if (Tables().size() >= kMaxTables) {
+    return InvalidArgument("a store is limited to " + std::to_string(kMaxTables) + " tables");
+  }
+  // Settings first: after a crash between the two, they name no table and are ignored.
+  WARMSTONE_RETURN_IF_ERROR(SaveSettings(name, options));
+  rocksdb::ColumnFamilyHandle* handle = nullptr;
+  WARMSTONE_RETURN_IF_ERROR(OutcomeOfChange(
+      db_->CreateColumnFamily(store_.rocksdb_options(), std::string(name), &handle), store_.log()));
+  TablePointer table = NewTable(OwnFamily(db_, handle));
+  ApplyPolicy(*table, options.policy);
+  const std::lock_guard lock(mutex_);
+  tables_.emplace(table->name, table);
+  return table;
+}
+
+Status Catalog::Drop(std::string_view name) {
+  if (name == rocksdb::kDefaultColumnFamilyName) {
+    return InvalidArgument("the default table cannot be dropped");
+  }
+  const std::lock_guard change(change_mutex_);
+  const TablePointer table = Find(name);
+  if (table == nullptr) return {StatusCode::kNotFound, "no table " + Quote(name)};
+  WARMSTONE_RETURN_IF_ERROR(
+      OutcomeOfChange(db_->DropColumnFamily(table->family.get()), store_.log()));
+  {
+    const std::lock_guard lock(mutex_);
+    tables_.erase(table->name);
+  }
+  Retire(*table);
+  if (const Status saved = SaveSettings(table->name, {}); !saved.ok()) {
+    store_.log().Write(LogLevel::kWarning, "a dropped table's settings remain: " + saved.message());
+  }
+  return {};
+}
+
+Status Catalog::SetPolicy(TableState& table, CachePolicy policy) {
+  WARMSTONE_RETURN_IF_ERROR(CheckPolicy(policy));
+  const std::lock_guard change(change_mutex_);
+  if (table.dropped) return table.Refusal();
+  WARMSTONE_RETURN_IF_ERROR(SaveSettings(table.name, {policy}));
+  ApplyPolicy(table, policy);
+  return {};
+}
+
+void Catalog::CloseTables() {
+  for (const TablePointer& table : Tables()) table->gate.Close();
+}
+
+void Catalog::Release() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, table] : tables_) table->family.reset();
+  tables_.clear();
+  db_.reset();
+}
+
+std::list<Gate::Pause> Catalog::PauseTables() {
+  std::list<Gate::Pause> pauses;
+  for (const TablePointer& table : Tables()) pauses.emplace_back(table->gate);
+  return pauses;
+}
+
+std::vector<Catalog::TablePointer> Catalog::Adopt(const Database& database) {
+  const std::lock_guard lock(mutex_);
+  db_ = database.db;
+  auto former = std::exchange(tables_, {});
+  for (const Family& family : database.families) {
+    const auto found = former.find(family->GetName());
+    // The same name with another id was dropped and made again.
+    if (found != former.end() && found->second->id == family->GetID()) {
+      found->second->db = db_.get();
+      found->second->family = family;
+      tables_.insert(former.extract(found));
+    } else {
+      tables_.emplace(family->GetName(), NewTable(family));
+    }
+  }
+  std::vector<TablePointer> gone;
+  gone.reserve(former.size());
+  for (const auto& [name, table] : former) gone.push_back(table);
+  return gone;
+}
+
+void Catalog::Retire(TableState& table) {
+  table.dropped = true;
+  table.gate.Close();
+  table.family.reset();
+}
+
+void Catalog::ApplySettings(const TableSettings& settings) {
+  const std::lock_guard change(change_mutex_);
+  saved_settings_ = FormatTableSettings(settings);
+  for (const TablePointer& table : Tables()) {
+    const auto found = settings.find(table->name);
+    ApplyPolicy(*table, found == settings.end() ? CachePolicy::kDefault : found->second.policy);
+  }
+}
+
+std::vector<Catalog::TablePointer> Catalog::Tables() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<TablePointer> tables;
+  tables.reserve(tables_.size());
+  for (const auto& [name, table] : tables_) tables.push_back(table);
+  return tables;
+}
+
+Catalog::TablePointer Catalog::NewTable(const Family& family) const {
+  auto table =
+      std::make_shared<TableState>(store_, store_.id(), family->GetName(), family->GetID());
+  table->db = db_.get();
+  table->family = family;
+  return table;
+}
+
+void Catalog::ApplyPolicy(TableState& table, CachePolicy policy) {
+  table.policy = policy;
+}
+
+Status Catalog::SaveSettings(std::string_view name, const TableOptions& options) {
+  TableSettings settings;
+  for (const TablePointer& table : Tables()) settings[table->name].policy = table->policy;
+  settings[std::string(name)] = options;
+  std::string text = FormatTableSettings(settings);
+  if (text == saved_settings_) return {};
+  saved_settings_.clear();  // After a failure, the file may hold either.
+  WARMSTONE_RETURN_IF_ERROR(store_.directory().Replace(kTableSettingsFile, text));
+  saved_settings_ = std::move(text);
+  return {};
+}
+
+}  // namespace warmstone

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/store/database.h"
+#include "db/store/directory.h"
+#include "db/store/table_settings.h"
+#include "db/store/table_state.h"
+
+namespace warmstone {
+
+// From the WARMSTONE file; empty if there is none.
+Result<TableSettings> ReadTableSettings(const Directory& directory);
+
+// The tables of one store, and their settings. Safe from many threads.
+class Catalog {
+ public:
+  using TablePointer = std::shared_ptr<internal::TableState>;
+
+  explicit Catalog(internal::StoreState& store) : store_(store) {}
+
+  // Null if there is none.
+  TablePointer Find(std::string_view name) const;
+  std::vector<std::string> Names() const;
+  // The database with the tables that it has now.
+  Database database() const;
+
+  // The caller of these holds no pass of any table.
+  Result<TablePointer> Create(std::string_view name, const TableOptions& options);
+  Status Drop(std::string_view name);
+  Status SetPolicy(internal::TableState& table, CachePolicy policy);
+  // Waits for the calls on every table, and refuses new ones.
+  void CloseTables();
+  // Lets go of the database, after CloseTables().
+  void Release();
+
+  // For opening, and for a follower's catching up: one thread at a time.
+  // Holds back every call on a table, until the result is destroyed.
+  std::list<Gate::Pause> PauseTables();
+  // Makes the tables those of `database`. They are paused. Returns those that are gone, for
+  // Retire() once the pause is over.
+  std::vector<TablePointer> Adopt(const Database& database);
+  static void Retire(internal::TableState& table);
+  void ApplySettings(const TableSettings& settings);
+
+ private:
+  std::vector<TablePointer> Tables() const;
+  TablePointer NewTable(const Family& family) const;
+  void ApplyPolicy(internal::TableState& table, CachePolicy policy);
+  // Brings the WARMSTONE file up to date, with `options` for the table `name`.
+  Status SaveSettings(std::string_view name, const TableOptions& options);
+
+  internal::StoreState& store_;
+
+  std::mutex change_mutex_;  // Held throughout a change, I/O included.
+  std::string saved_settings_;
+
+  mutable std::mutex mutex_;  // Held briefly, and also to change a table's `db` and `family`.
+  std::shared_ptr<rocksdb::DB> db_;
+  std::map<std::string, TablePointer, std::less<>> tables_;
+};
+
+}  // namespace warmstone

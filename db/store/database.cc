@@ -1,0 +1,100 @@
+#include "db/store/database.h"
+
+#include <rocksdb/db.h>
+#include <rocksdb/file_system.h>
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "db/rocksdb_status.h"
+#include "util/errors.h"
+
+namespace warmstone {
+namespace {
+
+Result<std::vector<std::string>> ListFamilies(const Directory& directory,
+                                              const rocksdb::Options& options) {
+  if (directory.file_system().FileExists(directory / "CURRENT", {}, nullptr).IsNotFound()) {
+    return std::vector<std::string>{rocksdb::kDefaultColumnFamilyName};
+  }
+  std::vector<std::string> names;
+  WARMSTONE_RETURN_IF_ERROR(
+      FromRocksDb(rocksdb::DB::ListColumnFamilies(options, directory.path(), &names)));
+  return names;
+}
+
+std::set<uint64_t> TableFilesOf(rocksdb::DB& db, const Family& family) {
+  rocksdb::ColumnFamilyMetaData metadata;
+  db.GetColumnFamilyMetaData(family.get(), &metadata);
+  std::set<uint64_t> numbers;
+  for (const rocksdb::LevelMetaData& level : metadata.levels) {
+    for (const rocksdb::SstFileMetaData& file : level.files) numbers.insert(file.file_number);
+  }
+  return numbers;
+}
+
+rocksdb::Status CompactFamily(rocksdb::DB& db, const Family& family) {
+  rocksdb::CompactRangeOptions options;
+  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+  const std::set<uint64_t> before = TableFilesOf(db, family);
+  rocksdb::Status status = db.CompactRange(options, family.get(), nullptr, nullptr);
+  if (!status.ok()) return status;
+  // When all files are in level 0 and none overlap, RocksDB only moves them down.
+  const std::set<uint64_t> after = TableFilesOf(db, family);
+  const bool only_moved =
+      std::any_of(after.begin(), after.end(), [&](uint64_t file) { return before.contains(file); });
+  return only_moved ? db.CompactRange(options, family.get(), nullptr, nullptr) : status;
+}
+
+}  // namespace
+
+Family OwnFamily(std::shared_ptr<rocksdb::DB> db, rocksdb::ColumnFamilyHandle* handle) {
+  return {handle, [db = std::move(db)](rocksdb::ColumnFamilyHandle* owned) mutable {
+            db->DestroyColumnFamilyHandle(owned).PermitUncheckedError();
+            db.reset();
+          }};
+}
+
+Result<Database> OpenDatabase(OpenAs role, const Directory& directory,
+                              const rocksdb::Options& options,
+                              const MergeOperators& merge_operators) {
+  const Result<std::vector<std::string>> names = ListFamilies(directory, options);
+  WARMSTONE_RETURN_IF_ERROR(names.status());
+  std::vector<rocksdb::ColumnFamilyDescriptor> descriptors;
+  for (const std::string& name : *names) {
+    descriptors.emplace_back(name, options);
+    if (const auto found = merge_operators.find(name); found != merge_operators.end()) {
+      descriptors.back().options.merge_operator = found->second;
+    }
+  }
+  std::vector<rocksdb::ColumnFamilyHandle*> handles;
+  Result<std::unique_ptr<rocksdb::DB>> db =
+      OpenRocksDb(role, options, directory.path(), descriptors, handles);
+  WARMSTONE_RETURN_IF_ERROR(db.status());
+  Database database{*std::move(db), {}};
+  for (rocksdb::ColumnFamilyHandle* handle : handles) {
+    database.families.push_back(OwnFamily(database.db, handle));
+  }
+  return database;
+}
+
+Status FlushDatabase(const Database& database) {
+  std::vector<rocksdb::ColumnFamilyHandle*> handles;
+  handles.reserve(database.families.size());
+  for (const Family& family : database.families) handles.push_back(family.get());
+  rocksdb::FlushOptions options;
+  options.allow_write_stall = true;  // Or it would wait for compactions first.
+  return FromRocksDb(database.db->Flush(options, handles));
+}
+
+Status CompactDatabase(const Database& database) {
+  for (const Family& family : database.families) {
+    const rocksdb::Status status = CompactFamily(*database.db, family);
+    if (!status.ok() && !status.IsColumnFamilyDropped()) return FromRocksDb(status);
+  }
+  return {};
+}
+
+}  // namespace warmstone

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "db/rocksdb_compat.h"
+#include "db/store/directory.h"
+#include "db/store/stored_options.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+// A column family's handle, which keeps its database alive.
+using Family = std::shared_ptr<rocksdb::ColumnFamilyHandle>;
+
+// An open RocksDB with all of its column families. Copies share them.
+struct Database {
+  std::shared_ptr<rocksdb::DB> db;
+  std::vector<Family> families;
+};
+
+Family OwnFamily(std::shared_ptr<rocksdb::DB> db, rocksdb::ColumnFamilyHandle* handle);
+
+// Opens every column family there is.
+Result<Database> OpenDatabase(OpenAs role, const Directory& directory,
+                              const rocksdb::Options& options,
+                              const MergeOperators& merge_operators);
+
+// Writes all write buffers to table files, and waits for that.
+Status FlushDatabase(const Database& database);
+// Rewrites each column family into one sorted run.
+Status CompactDatabase(const Database& database);
+
+}  // namespace warmstone

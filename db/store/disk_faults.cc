@@ -1,0 +1,190 @@
+#include "db/store/disk_faults.h"
+
+#include <rocksdb/db.h>
+#include <rocksdb/file_system.h>
+#include <rocksdb/listener.h>
+
+#include <string>
+#include <utility>
+
+#include "db/rocksdb_status.h"
+#include "db/store/table_settings.h"
+#include "util/coding.h"
+#include "util/errors.h"
+#include "util/random.h"
+
+namespace warmstone {
+namespace {
+
+using rocksdb::IODebugContext;
+using rocksdb::IOOptions;
+using rocksdb::IOStatus;
+
+// Far cheaper than a failed repair, which also leaves files and log lines behind.
+Status ProbeDisk(const Directory& directory) {
+  const std::string path = directory / kTableSettingsFile + ".probe";
+  const rocksdb::Status status =
+      rocksdb::WriteStringToFile(&directory.file_system(), "probe", path, /*should_sync=*/true);
+  directory.file_system().DeleteFile(path, {}, nullptr).PermitUncheckedError();
+  return FromRocksDb(status);
+}
+
+}  // namespace
+
+class DiskFaults::Listener final : public rocksdb::EventListener {
+ public:
+  explicit Listener(DiskFaults& faults) : faults_(faults) {}
+
+  void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/,
+                         rocksdb::Status* error) override {
+    if (!error->IsIOError() && !error->IsBusy()) return;
+    *error = rocksdb::Status(*error, rocksdb::Status::kHardError);
+    faults_.work_failed_ = true;
+  }
+
+  // RocksDB's own recovery looks only every few seconds, and shuts out Resume() meanwhile.
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
+                            bool* automatic) override {
+    *automatic = false;
+  }
+
+ private:
+  DiskFaults& faults_;
+};
+
+class DiskFaults::LogFile final : public rocksdb::FSWritableFileOwnerWrapper {
+ public:
+  LogFile(std::unique_ptr<rocksdb::FSWritableFile> file, DiskFaults& faults)
+      : FSWritableFileOwnerWrapper(std::move(file)), faults_(faults) {}
+
+  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
+                  IODebugContext* dbg) override {
+    // Recovery stops at a torn record, so nothing may be acknowledged after one.
+    if (faults_.log_failed_ && !faults_.repairing_) return Refusal();
+    faults_.last_written_log_ = this;
+    return Check(target()->Append(data, options, dbg));
+  }
+  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
+                  const rocksdb::DataVerificationInfo& /*checksum*/, IODebugContext* dbg) override {
+    return Append(data, options, dbg);
+  }
+
+  IOStatus Flush(const IOOptions& options, IODebugContext* dbg) override {
+    return Excuse(Check(target()->Flush(options, dbg)));
+  }
+  IOStatus RangeSync(uint64_t offset, uint64_t bytes, const IOOptions& options,
+                     IODebugContext* dbg) override {
+    return Excuse(Check(target()->RangeSync(offset, bytes, options, dbg)));
+  }
+  // A sync that succeeds after one has failed proves nothing.
+  IOStatus Sync(const IOOptions& options, IODebugContext* dbg) override {
+    return Excuse(faults_.log_failed_ ? Refusal() : Check(target()->Sync(options, dbg)));
+  }
+  IOStatus Fsync(const IOOptions& options, IODebugContext* dbg) override {
+    return Excuse(faults_.log_failed_ ? Refusal() : Check(target()->Fsync(options, dbg)));
+  }
+  // A log is closed once it has been synced or retired.
+  IOStatus Close(const IOOptions& options, IODebugContext* dbg) override {
+    target()->Close(options, dbg).PermitUncheckedError();
+    return IOStatus::OK();
+  }
+
+ private:
+  // The one kind of error after which RocksDB neither stops nor gives up the file.
+  static IOStatus Refusal() { return IOStatus::Busy("the write-ahead log has failed"); }
+
+  IOStatus Check(const IOStatus& status) const {
+    if (status.ok()) return status;
+    faults_.NoteLogFailure(status);
+    return Refusal();
+  }
+
+  // RocksDB forgives only the newest log, which it syncs last, so that one speaks for all. A repair
+  // needs no log: it puts everything into table files.
+  IOStatus Excuse(const IOStatus& status) const {
+    return faults_.repairing_ || faults_.last_written_log_ != this ? IOStatus::OK() : status;
+  }
+
+  DiskFaults& faults_;
+};
+
+class DiskFaults::LogFileSystem final : public rocksdb::FileSystemWrapper {
+ public:
+  LogFileSystem(const std::shared_ptr<rocksdb::FileSystem>& base, DiskFaults& faults)
+      : FileSystemWrapper(base), faults_(faults) {}
+
+  const char* Name() const override { return "WarmstoneLogFileSystem"; }
+
+  IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
+                           std::unique_ptr<rocksdb::FSWritableFile>* file,
+                           IODebugContext* dbg) override {
+    return Watch(target()->NewWritableFile(path, options, file, dbg), path, *file);
+  }
+  IOStatus ReuseWritableFile(const std::string& path, const std::string& old_path,
+                             const rocksdb::FileOptions& options,
+                             std::unique_ptr<rocksdb::FSWritableFile>* file,
+                             IODebugContext* dbg) override {
+    return Watch(target()->ReuseWritableFile(path, old_path, options, file, dbg), path, *file);
+  }
+
+ private:
+  IOStatus Watch(IOStatus opened, const std::string& path,
+                 std::unique_ptr<rocksdb::FSWritableFile>& file) const {
+    if (opened.ok() && path.ends_with(".log")) {
+      file = std::make_unique<LogFile>(std::move(file), faults_);
+    }
+    return opened;
+  }
+
+  DiskFaults& faults_;
+};
+
+std::shared_ptr<rocksdb::FileSystem> DiskFaults::Install(
+    rocksdb::DBOptions& options, const std::shared_ptr<rocksdb::FileSystem>& base) {
+  options.listeners.push_back(std::make_shared<Listener>(*this));
+  options.max_bgerror_resume_count = 0;
+  return std::make_shared<LogFileSystem>(base, *this);
+}
+
+Status DiskFaults::Explain(Status outcome) {
+  const StatusCode code = outcome.code();
+  if (code != StatusCode::kBusy && code != StatusCode::kIoError && code != StatusCode::kNoSpace) {
+    return outcome;
+  }
+  // The listener hears of an error before RocksDB records it, so a repair may have come between.
+  work_failed_ = true;
+  const std::lock_guard lock(mutex_);
+  return code == StatusCode::kBusy && !log_failure_.ok() ? log_failure_ : outcome;
+}
+
+Status DiskFaults::Repair(const Database& database, const Directory& directory) {
+  WARMSTONE_RETURN_IF_ERROR(ProbeDisk(directory));
+  repairing_ = true;
+  work_failed_ = false;
+  Status status = FromRocksDb(database.db->Resume());
+  if (status.ok() && log_failed_) status = RetireLog(database);
+  repairing_ = false;
+  return Explain(std::move(status));
+}
+
+void DiskFaults::NoteLogFailure(const rocksdb::Status& cause) {
+  const std::lock_guard lock(mutex_);
+  log_failure_ = FromRocksDb(cause);
+  log_failed_ = true;
+}
+
+Status DiskFaults::RetireLog(const Database& database) {
+  // A flush starts a new log only if it has something to write. Deleting a key that nobody has
+  // gives it that.
+  std::string absent_key;
+  AppendFixed(absent_key, UniqueId64());
+  AppendFixed(absent_key, UniqueId64());
+  rocksdb::WriteOptions unlogged;
+  unlogged.disableWAL = true;
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(database.db->Delete(unlogged, absent_key)));
+  WARMSTONE_RETURN_IF_ERROR(FlushDatabase(database));
+  log_failed_ = false;
+  return {};
+}
+
+}  // namespace warmstone

@@ -1,0 +1,52 @@
+// Keeps a fault of the data disk from outlasting its cause.
+//
+// Left alone, RocksDB treats most I/O errors as fatal until it is reopened, and after a failed log
+// write older versions may resume on the same torn log. So a listener makes every I/O error one
+// that DB::Resume() clears, and a file system shows RocksDB each failure of the log as a passing
+// refusal, and goes on refusing until Repair() has retired that log.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "db/store/database.h"
+#include "db/store/directory.h"
+#include "warmstone/status.h"
+
+namespace rocksdb {
+class Status;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+// Outlives the database that it watches. Safe from many threads.
+class DiskFaults {
+ public:
+  // Adds the listener to `options`, and returns the file system to use in place of `base`.
+  std::shared_ptr<rocksdb::FileSystem> Install(rocksdb::DBOptions& options,
+                                               const std::shared_ptr<rocksdb::FileSystem>& base);
+
+  bool need_repair() const { return log_failed_ || work_failed_; }
+  // Takes note of what a write, flush or compaction returned, and gives its true cause.
+  Status Explain(Status outcome);
+  // Makes the database writable again, or fails because the disk still does. No write may run.
+  Status Repair(const Database& database, const Directory& directory);
+
+ private:
+  class Listener;
+  class LogFile;
+  class LogFileSystem;
+
+  void NoteLogFailure(const rocksdb::Status& cause);
+  Status RetireLog(const Database& database);
+
+  std::atomic<bool> work_failed_ = false;
+  std::atomic<bool> log_failed_ = false;
+  std::atomic<bool> repairing_ = false;
+  std::atomic<const LogFile*> last_written_log_ = nullptr;  // Only compared.
+  std::mutex mutex_;
+  Status log_failure_;
+};
+
+}  // namespace warmstone

@@ -1,0 +1,109 @@
+#include "db/store/follower.h"
+
+#include <rocksdb/db.h>
+#include <rocksdb/file_system.h>
+
+#include <algorithm>
+#include <list>
+#include <utility>
+#include <vector>
+
+#include "db/rocksdb_status.h"
+#include "db/store/store_state.h"
+#include "util/errors.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+constexpr int kMaxOpenAttempts = 100;
+
+}  // namespace
+
+Status Follower::CatchUp() {
+  const std::lock_guard lock(mutex_);
+  WARMSTONE_RETURN_IF_ERROR(Advance());
+  const Result<TableSettings> settings = ReadTableSettings(store_.directory());
+  if (settings.ok()) store_.catalog().ApplySettings(*settings);
+  return settings.status();
+}
+
+std::shared_ptr<const Database> Follower::Freeze() {
+  const std::lock_guard lock(mutex_);
+  return {view_, &view_->database};
+}
+
+// Differs after any flush, compaction, change of tables or restart of the writer.
+Result<std::string> Follower::ReadManifestStamp() const {
+  const Directory& directory = store_.directory();
+  const Result<std::string> current = directory.Read("CURRENT");
+  WARMSTONE_RETURN_IF_ERROR(current.status());
+  uint64_t bytes = 0;
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
+      directory.file_system().GetFileSize(directory / Trim(*current), {}, &bytes, nullptr)));
+  return directory.Read("IDENTITY").value_or("") + *current + std::to_string(bytes);
+}
+
+bool Follower::ManifestStandsStill() const {
+  return ReadManifestStamp().value_or("") == view_->manifest_stamp;
+}
+
+// Fails with kBusy if the writer got in the way.
+Result<Follower::View> Follower::TryToOpen() const {
+  const Directory& directory = store_.directory();
+  const rocksdb::Options& options = store_.rocksdb_options();
+  const Directory log_directory(directory.file_system(),
+                                options.wal_dir.empty() ? directory.path() : options.wal_dir);
+  const Status overtaken(StatusCode::kBusy,
+                         directory.path() + " changes faster than a follower can open it");
+
+  const Result<std::string> stamp = ReadManifestStamp();
+  if (!stamp.ok()) return ReadManifestStamp().ok() ? overtaken : stamp.status();
+  const Result<MergeOperators> merge_operators = CheckStoredOptions(directory, options);
+  WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
+  const Result<std::vector<std::string>> logs_before = log_directory.ListLogs();
+  WARMSTONE_RETURN_IF_ERROR(logs_before.status());
+
+  Result<Database> database =
+      OpenDatabase(OpenAs::kSecondary, directory, options, *merge_operators);
+  const bool changed = ReadManifestStamp().value_or("") != *stamp;
+
+  // RocksDB reads the MANIFEST and then the logs. One that went between the two leaves a gap.
+  const Result<std::vector<std::string>> logs = log_directory.ListLogs();
+  WARMSTONE_RETURN_IF_ERROR(logs.status());
+  if (!std::all_of(logs_before->begin(), logs_before->end(), [&](const std::string& log) {
+        return std::find(logs->begin(), logs->end(), log) != logs->end();
+      })) {
+    return overtaken;
+  }
+  if (!database.ok()) return changed ? overtaken : database.status();
+  return View{*stamp, *std::move(database)};
+}
+
+Result<Follower::View> Follower::Open() const {
+  for (int attempt = 1;; ++attempt) {
+    Result<View> view = TryToOpen();
+    if (view.status().code() != StatusCode::kBusy || attempt == kMaxOpenAttempts) return view;
+  }
+}
+
+Status Follower::Advance() {
+  Catalog& catalog = store_.catalog();
+  std::list<Gate::Pause> pauses;
+  if (view_.use_count() == 1 && ManifestStandsStill()) {
+    pauses = catalog.PauseTables();
+    if (view_->database.db->TryCatchUpWithPrimary().ok() && ManifestStandsStill()) return {};
+    // What it holds now may be no moment of history, so readers wait for its successor.
+  }
+  Result<View> opened = Open();
+  WARMSTONE_RETURN_IF_ERROR(opened.status());
+  const std::shared_ptr<View> former =
+      std::exchange(view_, std::make_shared<View>(*std::move(opened)));
+  if (pauses.empty()) pauses = catalog.PauseTables();
+  const std::vector<Catalog::TablePointer> gone = catalog.Adopt(view_->database);
+  pauses.clear();
+  for (const Catalog::TablePointer& table : gone) Catalog::Retire(*table);
+  return {};
+}
+
+}  // namespace warmstone

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <utility>
+
+#include "util/counter.h"
+
+namespace warmstone {
+
+// Lets a rare event, such as closing, wait for the calls that are running and keep out new ones.
+// Passing costs two atomic operations on a cache line that threads seldom share. A thread that
+// holds a pass must not pause or close that gate, nor enter it again if it is ever paused.
+class Gate {
+ public:
+  // True if the gate let it through. The gate then stays open until the pass is destroyed.
+  class [[nodiscard]] Pass {
+   public:
+    Pass() = default;
+    explicit Pass(std::atomic<uint32_t>& inside) : inside_(&inside) {}
+    Pass(Pass&& other) noexcept : inside_(std::exchange(other.inside_, nullptr)) {}
+    Pass& operator=(Pass&& other) noexcept {
+      std::swap(inside_, other.inside_);
+      return *this;
+    }
+    ~Pass() {
+      if (inside_ != nullptr) inside_->fetch_sub(1, std::memory_order_release);
+    }
+
+    explicit operator bool() const { return inside_ != nullptr; }
+
+   private:
+    std::atomic<uint32_t>* inside_ = nullptr;
+  };
+
+  // While one exists nobody is inside the gate, and those who come wait.
+  class [[nodiscard]] Pause {
+   public:
+    explicit Pause(Gate& gate);
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+    ~Pause();
+
+   private:
+    Gate& gate_;
+  };
+
+  Pass Enter() {
+    std::atomic<uint32_t>& inside = slots_[ThreadSlot()].inside;
+    // Each side writes its own word and then reads the other's, in one total order. So either we
+    // see the gate shut, or whoever shut it sees us.
+    inside.fetch_add(1);
+    if (state_.load() == State::kOpen) return Pass(inside);
+    inside.fetch_sub(1);
+    return EnterAfterPause(inside);
+  }
+
+  // For good. Returns when every pass is gone.
+  void Close();
+  bool closed() const { return state_.load(std::memory_order_acquire) == State::kClosed; }
+
+ private:
+  enum class State : uint8_t { kOpen, kPaused, kClosed };
+  struct alignas(kCacheLineBytes) Slot {
+    std::atomic<uint32_t> inside = 0;
+  };
+
+  Pass EnterAfterPause(std::atomic<uint32_t>& inside);
+  void WaitUntilEmpty() const;
+
+  std::array<Slot, kThreadSlots> slots_;
+  std::atomic<State> state_ = State::kOpen;
+  std::mutex mutex_;  // Held to change state_, and throughout a pause.
+};
+
+}  // namespace warmstone

@@ -1,0 +1,230 @@
+// Opening, closing and destroying a store.
+
+#include <rocksdb/db.h>
+#include <rocksdb/file_system.h>
+
+#include <utility>
+
+#include "cache/flash_cache.h"
+#include "cache/flash_settings.h"
+#include "db/rocksdb_status.h"
+#include "db/store/access.h"
+#include "db/store/rocksdb_options.h"
+#include "db/store/store_state.h"
+#include "db/store/stored_options.h"
+#include "util/errors.h"
+#include "util/random.h"
+
+namespace warmstone {
+namespace {
+
+Status NotADatabase(const Directory& directory) {
+  return InvalidArgument(directory.path() + " is not a database, nor an empty directory");
+}
+
+// Says what the directory holds, if that may be opened.
+Result<DirectoryKind> InspectForOpen(const Directory& directory, const Options& options) {
+  std::vector<std::string> flash_paths;
+  for (const FlashDevice& device : options.flash.devices) flash_paths.push_back(device.path);
+  Result<DirectoryKind> kind = directory.Inspect(flash_paths);
+  if (!kind.ok() || *kind == DirectoryKind::kDatabase) return kind;
+  if (*kind == DirectoryKind::kForeign) return NotADatabase(directory);
+  if (*kind == DirectoryKind::kRemains) {
+    return Status(StatusCode::kCorruption,
+                  directory.path() + " holds a database without its CURRENT or MANIFEST file");
+  }
+  if (options.create_if_missing && !options.read_only) return kind;
+  return Status(StatusCode::kNotFound, "there is no store in " + directory.path());
+}
+
+// The caller holds the lock. The directory stays if it holds anything else.
+void RemoveLockFile(const Directory& directory, bool and_directory) {
+  rocksdb::FileSystem& file_system = directory.file_system();
+  file_system.DeleteFile(directory / "LOCK", {}, nullptr).PermitUncheckedError();
+  if (and_directory) file_system.DeleteDir(directory.path(), {}, nullptr).PermitUncheckedError();
+}
+
+Status CreateDurably(const Directory& directory) {
+  rocksdb::FileSystem& file_system = directory.file_system();
+  WARMSTONE_RETURN_IF_ERROR(
+      FromRocksDb(file_system.CreateDirIfMissing(directory.path(), {}, nullptr)));
+  // We may have no right to read the parent, which is no reason to fail.
+  const std::string parent_path = directory.path().substr(0, directory.path().rfind('/'));
+  std::unique_ptr<rocksdb::FSDirectory> parent;
+  if (file_system.NewDirectory(parent_path, {}, &parent, nullptr).ok()) {
+    parent->Fsync({}, nullptr).PermitUncheckedError();
+  }
+  return {};
+}
+
+// Logs kept in a wal_dir. A copy of a database names the original's, but has logs of its own.
+Status DeleteDistantLogs(const Directory& directory) {
+  const Result<StoredOptions> stored = ReadStoredOptions(directory);
+  WARMSTONE_RETURN_IF_ERROR(stored.status());
+  const Result<std::vector<std::string>> own_logs = directory.ListLogs();
+  if (!own_logs.ok() || !own_logs->empty() || stored->wal_dir.empty()) return own_logs.status();
+  const Directory distant(directory.file_system(), stored->wal_dir);
+  const Result<std::vector<std::string>> logs = distant.ListLogs();
+  WARMSTONE_RETURN_IF_ERROR(logs.status());
+  for (const std::string& log : *logs) {
+    WARMSTONE_RETURN_IF_ERROR(
+        FromRocksDb(distant.file_system().DeleteFile(distant / log, {}, nullptr)));
+  }
+  return {};
+}
+
+}  // namespace
+
+namespace internal {
+
+StoreState::StoreState(const std::string& path, const Options& options,
+                       const StoreEnvironment& environment)
+    : id_(UniqueId64()),
+      file_system_(environment.file_system != nullptr ? environment.file_system
+                                                      : rocksdb::FileSystem::Default()),
+      directory_(*file_system_, path),
+      log_(options.log) {}
+
+StoreState::~StoreState() {
+  if (const Status status = Close(); !status.ok()) {
+    log_.Write(LogLevel::kError, "closing " + directory_.path() + ": " + status.ToString());
+  }
+}
+
+Status StoreState::Open(const Options& options, const StoreEnvironment& environment) {
+  WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options.flash));
+  Result<RocksDbSetup> setup = MakeRocksDbSetup(options, environment);
+  WARMSTONE_RETURN_IF_ERROR(setup.status());
+  rocksdb_options_ = std::move(setup->options);
+  block_cache_ = std::move(setup->block_cache);
+
+  const Result<DirectoryKind> found = InspectForOpen(directory_, options);
+  WARMSTONE_RETURN_IF_ERROR(found.status());
+  if (options.read_only) return OpenAsFollower(options, environment);
+
+  if (*found == DirectoryKind::kMissing) WARMSTONE_RETURN_IF_ERROR(CreateDurably(directory_));
+  const bool had_lock_file =
+      !file_system_->FileExists(directory_ / "LOCK", {}, nullptr).IsNotFound();
+  Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(directory_);
+  WARMSTONE_RETURN_IF_ERROR(lock.status());
+  lock_ = *std::move(lock);
+  // Somebody may have made the database before we had the lock.
+  const bool is_new = file_system_->FileExists(directory_ / "CURRENT", {}, nullptr).IsNotFound() &&
+                      *found != DirectoryKind::kDatabase;
+
+  Status status = OpenAsWriter(options, environment);
+  if (!status.ok()) {
+    if (is_new) static_cast<void>(directory_.DeleteDatabase());
+    if (!had_lock_file) RemoveLockFile(directory_, *found == DirectoryKind::kMissing);
+  }
+  return status;
+}
+
+Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& environment) {
+  // Whatever may refuse comes first, while the directory is still untouched.
+  const Result<MergeOperators> merge_operators = CheckStoredOptions(directory_, rocksdb_options_);
+  WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
+  const Result<TableSettings> settings = ReadTableSettings(directory_);
+  WARMSTONE_RETURN_IF_ERROR(settings.status());
+  WARMSTONE_RETURN_IF_ERROR(OpenFlash(options.flash, environment.flash));
+
+  InstallBlockTier(disk_faults_.Install(rocksdb_options_, NewLockedFileSystem(file_system_)));
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(rocksdb::CreateLoggerFromOptions(
+      directory_.path(), rocksdb_options_, &rocksdb_options_.info_log)));
+  log_.SetFile(rocksdb_options_.info_log);
+
+  const Result<Database> database =
+      OpenDatabase(OpenAs::kPrimary, directory_, rocksdb_options_, *merge_operators);
+  WARMSTONE_RETURN_IF_ERROR(database.status());
+
+  writer_ = database->db;
+  catalog_.Adopt(*database);
+  catalog_.ApplySettings(*settings);
+  default_table_ = Access::Share<Table>(catalog_.Find(rocksdb::kDefaultColumnFamilyName));
+  return {};
+}
+
+Status StoreState::OpenAsFollower(const Options& options, const StoreEnvironment& environment) {
+  FlashOptions flash = options.flash;
+  if (flash.mode == FlashMode::kAuto) flash.mode = FlashMode::kBlocks;
+  WARMSTONE_RETURN_IF_ERROR(OpenFlash(flash, environment.flash));
+  InstallBlockTier(file_system_);
+  if (rocksdb_options_.info_log == nullptr) rocksdb_options_.info_log = NewSilentLogger();
+  log_.SetFile(rocksdb_options_.info_log);
+
+  follower_ = std::make_unique<Follower>(*this);
+  WARMSTONE_RETURN_IF_ERROR(follower_->CatchUp());
+  default_table_ = Access::Share<Table>(catalog_.Find(rocksdb::kDefaultColumnFamilyName));
+  return {};
+}
+
+Status StoreState::OpenFlash(const FlashOptions& options, FlashEnvironment /*environment*/) {
+  if (options.devices.empty()) return {};
+  return {StatusCode::kNotSupported, "this build has no flash tier"};
+}
+
+void StoreState::InstallBlockTier(std::shared_ptr<rocksdb::FileSystem> file_system) {
+  env_ = rocksdb::NewCompositeEnv(file_system);
+  rocksdb_options_.env = env_.get();
+}
+
+Status StoreState::Close() {
+  const std::lock_guard lock(close_mutex_);
+  if (final_statistics_) return {};
+  gate_.Close();
+  catalog_.CloseTables();
+  leases_->ReleaseAll();
+
+  // No call is running now, and none can start.
+  const Status finished = writer_ != nullptr ? FinishWriting() : Status();
+  const DramStatistics dram = MeasureDram();
+  const Status released = ReleaseDatabase();
+  final_statistics_ = ReadCounters(dram);
+
+  log_.SetFile(nullptr);
+  rocksdb_options_ = {};
+  block_cache_.reset();
+  blocks_.reset();
+  flash_.reset();
+  lock_.reset();
+  return finished.ok() ? released : finished;
+}
+
+Status StoreState::ReleaseDatabase() {
+  catalog_.Release();
+  follower_.reset();
+  if (writer_ == nullptr) return {};
+  return FromRocksDb(std::exchange(writer_, nullptr)->Close());
+}
+
+}  // namespace internal
+
+Result<Store> OpenStore(const std::string& directory, const Options& options,
+                        const StoreEnvironment& environment) {
+  const Result<std::string> path = AbsolutePath(directory);
+  WARMSTONE_RETURN_IF_ERROR(path.status());
+  auto state = std::make_shared<internal::StoreState>(*path, options, environment);
+  WARMSTONE_RETURN_IF_ERROR(state->Open(options, environment));
+  return internal::Access::MakeStore(std::move(state));
+}
+
+Result<Store> Store::Open(const std::string& directory, const Options& options) {
+  return OpenStore(directory, options, {});
+}
+
+Status Store::Destroy(const std::string& directory) {
+  const Result<std::string> path = AbsolutePath(directory);
+  WARMSTONE_RETURN_IF_ERROR(path.status());
+  const Directory doomed(*rocksdb::FileSystem::Default(), *path);
+  const Result<DirectoryKind> kind = doomed.Inspect();
+  if (!kind.ok() || *kind == DirectoryKind::kMissing) return kind.status();
+  if (*kind == DirectoryKind::kForeign) return NotADatabase(doomed);
+  const Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(doomed);
+  WARMSTONE_RETURN_IF_ERROR(lock.status());
+  WARMSTONE_RETURN_IF_ERROR(DeleteDistantLogs(doomed));
+  WARMSTONE_RETURN_IF_ERROR(doomed.DeleteDatabase());
+  RemoveLockFile(doomed, /*and_directory=*/true);
+  return {};
+}
+
+}  // namespace warmstone

@@ -1,0 +1,41 @@
+#include "db/store/snapshot.h"
+
+#include <rocksdb/db.h>
+
+#include "db/store/access.h"
+#include "db/store/store_state.h"
+#include "util/errors.h"
+
+namespace warmstone::internal {
+
+Result<ReadSource> SourceOf(const TableState& table, const Snapshot& snapshot) {
+  const std::shared_ptr<SnapshotState>& state = Access::StateOf(snapshot);
+  if (state == nullptr) return ReadSource{table.db, &table.family, nullptr};
+  return state->SourceOf(table);
+}
+
+SnapshotState::SnapshotState(StoreState& store) : store_id_(store.id()), leases_(store.leases()) {
+  if (store.follower() != nullptr) {
+    frozen_ = store.follower()->Freeze();
+  } else {
+    db_ = store.writer();
+    snapshot_ = db_->GetSnapshot();
+  }
+  leases_->Add(*this);
+}
+
+void SnapshotState::Release() {
+  if (snapshot_ != nullptr) db_->ReleaseSnapshot(snapshot_);
+  frozen_.reset();
+}
+
+Result<ReadSource> SnapshotState::SourceOf(const TableState& table) const {
+  if (table.store_id != store_id_) return InvalidArgument("the snapshot is of another store");
+  if (frozen_ == nullptr) return ReadSource{db_, &table.family, snapshot_};
+  for (const Family& family : frozen_->families) {
+    if (family->GetID() == table.id) return ReadSource{frozen_->db.get(), &family, nullptr};
+  }
+  return ReadSource{};
+}
+
+}  // namespace warmstone::internal

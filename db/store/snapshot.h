@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "db/store/leases.h"
+#include "db/store/table_state.h"
+#include "warmstone/table.h"
+
+namespace rocksdb {
+class Snapshot;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+struct Database;
+
+namespace internal {
+
+// Where to read one table at one moment. Valid while the table's pass and the snapshot are held.
+struct ReadSource {
+  rocksdb::DB* db = nullptr;
+  // Null if the table did not exist yet, and so has no rows.
+  const std::shared_ptr<rocksdb::ColumnFamilyHandle>* family = nullptr;
+  const rocksdb::Snapshot* snapshot = nullptr;
+};
+
+// Fails for another store's snapshot. The caller holds a pass of `table`.
+Result<ReadSource> SourceOf(const TableState& table, const Snapshot& snapshot);
+
+// On the writer, a snapshot of RocksDB's. A secondary has none, so on a follower it is a database
+// that no longer catches up.
+class SnapshotState final : public Lease {
+ public:
+  // The caller holds a pass of `store`.
+  explicit SnapshotState(StoreState& store);
+  SnapshotState(const SnapshotState&) = delete;
+  SnapshotState& operator=(const SnapshotState&) = delete;
+  ~SnapshotState() override { leases_->Remove(*this); }
+
+  void Release() override;
+  Result<ReadSource> SourceOf(const TableState& table) const;
+
+ private:
+  const uint64_t store_id_;
+  const std::shared_ptr<Leases> leases_;
+  rocksdb::DB* db_ = nullptr;
+  const rocksdb::Snapshot* snapshot_ = nullptr;
+  std::shared_ptr<const Database> frozen_;
+};
+
+}  // namespace internal
+}  // namespace warmstone

@@ -1,0 +1,37 @@
+#include <rocksdb/db.h>
+#include <rocksdb/statistics.h>
+
+#include "cache/flash_cache.h"
+#include "db/rocksdb_compat.h"
+#include "db/store/store_state.h"
+
+namespace warmstone::internal {
+
+Statistics StoreState::GetStatistics() {
+  if (const Gate::Pass pass = gate_.Enter()) return ReadCounters(MeasureDram());
+  const std::lock_guard lock(close_mutex_);
+  return final_statistics_.value_or(Statistics());
+}
+
+DramStatistics StoreState::MeasureDram() const {
+  DramStatistics dram;
+  const std::shared_ptr<rocksdb::DB> db = catalog_.database().db;
+  if (db == nullptr) return dram;
+  dram.block_hits = rocksdb_options_.statistics->getTickerCount(rocksdb::BLOCK_CACHE_HIT);
+  dram.block_bytes = block_cache_->GetUsage();
+  db->GetAggregatedIntProperty(rocksdb::DB::Properties::kEstimateTableReadersMem,
+                               &dram.table_reader_bytes);
+  db->GetAggregatedIntProperty(rocksdb::DB::Properties::kSizeAllMemTables,
+                               &dram.write_buffer_bytes);
+  return dram;
+}
+
+Statistics StoreState::ReadCounters(const DramStatistics& dram) const {
+  Statistics statistics;
+  statistics.gets = gets_.Sum();
+  statistics.writes = writes_.Sum();
+  statistics.dram = dram;
+  return statistics;
+}
+
+}  // namespace warmstone::internal

@@ -1,0 +1,145 @@
+#include "warmstone/store.h"
+
+#include <rocksdb/db.h>
+
+#include <type_traits>
+#include <utility>
+
+#include "db/store/access.h"
+#include "db/store/batch.h"
+#include "db/store/snapshot.h"
+#include "db/store/store_state.h"
+#include "util/errors.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+using internal::Access;
+using internal::StoreState;
+
+// Runs `call`, which returns a Status or a Result, while the store is kept open.
+template <typename Call>
+std::invoke_result_t<Call> WhileOpen(const std::shared_ptr<StoreState>& state, Call call) {
+  if (state == nullptr) return internal::EmptyHandle();
+  const Gate::Pass pass = state->gate().Enter();
+  if (!pass) return internal::StoreClosed();
+  return call();
+}
+
+// By reference: copying the handle would have every thread write to one reference count.
+const Table& DefaultTable(const std::shared_ptr<StoreState>& state) {
+  static const Table no_table;
+  return state != nullptr ? state->default_table() : no_table;
+}
+
+}  // namespace
+
+Store::Store(std::shared_ptr<StoreState> state) : state_(std::move(state)) {}
+Store::Store(Store&& other) noexcept = default;
+Store& Store::operator=(Store&& other) noexcept = default;
+Store::~Store() = default;
+
+Status Store::Close() { return state_ != nullptr ? state_->Close() : Status(); }
+
+Result<std::string> Store::Get(std::string_view key, const ReadOptions& options) const {
+  return DefaultTable(state_).Get(key, options);
+}
+
+std::vector<Result<std::string>> Store::MultiGet(std::span<const std::string_view> keys,
+                                                 const ReadOptions& options) const {
+  return DefaultTable(state_).MultiGet(keys, options);
+}
+
+Cursor Store::NewCursor(const CursorOptions& options) const {
+  return DefaultTable(state_).NewCursor(options);
+}
+
+Status Store::Put(std::string_view key, std::string_view value, const WriteOptions& options) {
+  return DefaultTable(state_).Put(key, value, options);
+}
+
+Status Store::Delete(std::string_view key, const WriteOptions& options) {
+  return DefaultTable(state_).Delete(key, options);
+}
+
+Status Store::DeleteRange(std::string_view begin, std::string_view end,
+                          const WriteOptions& options) {
+  return DefaultTable(state_).DeleteRange(begin, end, options);
+}
+
+Status Store::Write(const Batch& batch, const WriteOptions& options) {
+  return WhileOpen(state_, [&]() -> Status {
+    internal::BatchState* const contents = Access::StateOf(batch).get();
+    if (contents == nullptr) {
+      rocksdb::WriteBatch nothing;  // A durable one still syncs the writes before it.
+      return state_->Write(nothing, options);
+    }
+    WARMSTONE_RETURN_IF_ERROR(contents->Check(state_->id()));
+    return state_->Write(contents->changes(), options);
+  });
+}
+
+Result<Snapshot> Store::NewSnapshot() const {
+  return WhileOpen(state_, [&]() -> Result<Snapshot> {
+    return Access::Share<Snapshot>(std::make_shared<internal::SnapshotState>(*state_));
+  });
+}
+
+Table Store::default_table() const { return DefaultTable(state_); }
+
+Result<Table> Store::CreateTable(std::string_view name, const TableOptions& options) {
+  return WhileOpen(state_, [&]() -> Result<Table> {
+    WARMSTONE_RETURN_IF_ERROR(state_->PrepareToWrite());
+    const Result<Catalog::TablePointer> table = state_->catalog().Create(name, options);
+    WARMSTONE_RETURN_IF_ERROR(table.status());
+    return Access::Share<Table>(*table);
+  });
+}
+
+Result<Table> Store::OpenTable(std::string_view name) const {
+  return WhileOpen(state_, [&]() -> Result<Table> {
+    Catalog::TablePointer table = state_->catalog().Find(name);
+    if (table == nullptr) return Status(StatusCode::kNotFound, "no table " + Quote(name));
+    return Access::Share<Table>(std::move(table));
+  });
+}
+
+Status Store::DropTable(std::string_view name) {
+  return WhileOpen(state_, [&]() -> Status {
+    WARMSTONE_RETURN_IF_ERROR(state_->PrepareToWrite());
+    return state_->catalog().Drop(name);
+  });
+}
+
+std::vector<std::string> Store::TableNames() const {
+  return state_ != nullptr ? state_->catalog().Names() : std::vector<std::string>();
+}
+
+Status Store::Flush() {
+  return WhileOpen(state_, [&] { return state_->Flush(); });
+}
+
+Status Store::Compact() {
+  return WhileOpen(state_, [&] { return state_->Compact(); });
+}
+
+Status Store::CatchUp() {
+  return WhileOpen(state_, [&] {
+    return state_->follower() != nullptr ? state_->follower()->CatchUp() : Status();
+  });
+}
+
+Statistics Store::GetStatistics() const {
+  return state_ != nullptr ? state_->GetStatistics() : Statistics();
+}
+
+Result<std::string> Store::GetRocksDbProperty(std::string_view name) const {
+  return WhileOpen(state_, [&]() -> Result<std::string> {
+    std::string report;
+    if (state_->catalog().database().db->GetProperty(std::string(name), &report)) return report;
+    return Status(StatusCode::kNotFound, "RocksDB has no property " + Quote(name));
+  });
+}
+
+}  // namespace warmstone

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "warmstone/flash_options.h"
+
+namespace rocksdb {
+class Logger;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+// Sends Warmstone's lines to the user's function and to RocksDB's LOG. Safe from many threads.
+class StoreLog {
+ public:
+  explicit StoreLog(LogFunction user_log) : user_log_(std::move(user_log)) {}
+
+  void Write(LogLevel level, std::string_view message);
+  // Hands `file` the lines written so far, and those to come. Null lets go of the file.
+  void SetFile(std::shared_ptr<rocksdb::Logger> file);
+
+ private:
+  const LogFunction user_log_;
+  std::mutex mutex_;
+  std::shared_ptr<rocksdb::Logger> file_;
+  std::vector<std::pair<LogLevel, std::string>> waiting_;
+};
+
+// Keeps RocksDB from starting a LOG, for those who must not write in the directory.
+std::shared_ptr<rocksdb::Logger> NewSilentLogger();
+
+}  // namespace warmstone

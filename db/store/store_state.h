@@ -1,0 +1,113 @@
+#pragma once
+
+#include <rocksdb/options.h>
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/blocks/block_tier.h"
+#include "db/store/catalog.h"
+#include "db/store/directory.h"
+#include "db/store/disk_faults.h"
+#include "db/store/follower.h"
+#include "db/store/gate.h"
+#include "db/store/leases.h"
+#include "db/store/store_log.h"
+#include "db/store_environment.h"
+#include "util/counter.h"
+
+namespace rocksdb {
+class WriteBatch;
+}  // namespace rocksdb
+
+namespace warmstone::internal {
+
+// All that an open Store owns. Every call but Open(), Close() and GetStatistics() is made with a
+// pass, of gate() or of a table, which is what Close() waits for.
+class StoreState {
+ public:
+  // `path` is absolute.
+  StoreState(const std::string& path, const Options& options, const StoreEnvironment& environment);
+  StoreState(const StoreState&) = delete;
+  StoreState& operator=(const StoreState&) = delete;
+  ~StoreState();
+
+  // open.cc
+  Status Open(const Options& options, const StoreEnvironment& environment);
+  Status Close();
+
+  // reads.cc: every point read. The caller holds a pass of `table`.
+  Result<std::string> Get(const TableState& table, std::string_view key,
+                          const ReadOptions& options);
+  std::vector<Result<std::string>> MultiGet(const TableState& table,
+                                            std::span<const std::string_view> keys,
+                                            const ReadOptions& options);
+
+  // writes.cc: every write.
+  Status Write(rocksdb::WriteBatch& batch, const WriteOptions& options);
+  Status Flush();
+  Status Compact();
+  // Fails on a follower, and while the disk does. Repairs what an earlier fault left.
+  Status PrepareToWrite();
+
+  // statistics.cc
+  Statistics GetStatistics();
+
+  Gate& gate() { return gate_; }
+  uint64_t id() const { return id_; }
+  const Directory& directory() const { return directory_; }
+  const rocksdb::Options& rocksdb_options() const { return rocksdb_options_; }
+  StoreLog& log() { return log_; }
+  const BlockTier& blocks() const { return *blocks_; }
+  Catalog& catalog() { return catalog_; }
+  const Table& default_table() const { return default_table_; }
+  const std::shared_ptr<Leases>& leases() const { return leases_; }
+  // One of these two is null.
+  rocksdb::DB* writer() const { return writer_.get(); }
+  Follower* follower() const { return follower_.get(); }
+
+ private:
+  Status OpenAsWriter(const Options& options, const StoreEnvironment& environment);
+  Status OpenAsFollower(const Options& options, const StoreEnvironment& environment);
+  Status OpenFlash(const FlashOptions& options, FlashEnvironment environment);
+  void InstallBlockTier(std::shared_ptr<rocksdb::FileSystem> file_system);
+  Status FinishWriting();
+  Status ReleaseDatabase();
+  DramStatistics MeasureDram() const;
+  Statistics ReadCounters(const DramStatistics& dram) const;
+
+  const uint64_t id_;
+  const std::shared_ptr<rocksdb::FileSystem> file_system_;
+  const Directory directory_;
+  StoreLog log_;
+  DiskFaults disk_faults_;
+  std::unique_ptr<DirectoryLock> lock_;
+  std::shared_ptr<FlashCache> flash_;  // Null without flash.
+  std::optional<BlockTier> blocks_;
+  std::unique_ptr<rocksdb::Env> env_;
+  rocksdb::Options rocksdb_options_;
+  std::shared_ptr<rocksdb::Cache> block_cache_;
+  std::shared_ptr<rocksdb::DB> writer_;
+  std::unique_ptr<Follower> follower_;
+  Catalog catalog_{*this};
+  Table default_table_;
+  const std::shared_ptr<Leases> leases_ = std::make_shared<Leases>();
+
+  Gate gate_;
+  Gate write_gate_;  // Around each write to RocksDB. Paused for a repair, and never closed.
+  std::atomic<bool> has_unlogged_writes_ = false;
+  Counter gets_;
+  Counter writes_;
+
+  std::mutex close_mutex_;
+  std::optional<Statistics> final_statistics_;
+};
+
+}  // namespace warmstone::internal

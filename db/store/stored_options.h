@@ -1,0 +1,41 @@
+// The few things in a database's OPTIONS file that decide whether we read it correctly. RocksDB's
+// own loader is of no use here: it stops at options of other versions, and drops the name of an
+// object that it cannot make.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "db/store/directory.h"
+#include "warmstone/status.h"
+
+namespace rocksdb {
+class MergeOperator;
+struct Options;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+struct StoredOptions {
+  struct Family {
+    std::string comparator;
+    std::string merge_operator;
+    std::string table_factory;
+  };
+
+  std::string wal_dir;
+  std::map<std::string, Family> families;
+};
+
+// From the newest OPTIONS file; empty if there is none.
+Result<StoredOptions> ReadStoredOptions(const Directory& directory);
+
+using MergeOperators = std::map<std::string, std::shared_ptr<rocksdb::MergeOperator>>;
+
+// Fails, naming the cause, if opening the database with `options` would misread it. Returns the
+// merge operators that its tables need besides. Changes nothing.
+Result<MergeOperators> CheckStoredOptions(const Directory& directory,
+                                          const rocksdb::Options& options);
+
+}  // namespace warmstone

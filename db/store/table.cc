@@ -1,0 +1,106 @@
+#include "db/store/batch.h"
+#include "db/store/store_state.h"
+#include "db/store/table_state.h"
+#include "util/errors.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+using internal::Change;
+using internal::TableState;
+
+Status CheckSize(const char* what, size_t bytes, uint64_t limit_bytes, const char* limit_in_words) {
+  if (bytes <= limit_bytes) return {};
+  return InvalidArgument(std::string(what) + " of " + std::to_string(bytes) +
+                         " bytes is past the limit of " + std::to_string(limit_bytes) + " (" +
+                         limit_in_words + ")");
+}
+
+Gate::Pass Enter(TableState* table) {
+  return table != nullptr ? table->gate.Enter() : Gate::Pass();
+}
+
+Status RefusalOf(const TableState* table) {
+  return table != nullptr ? table->Refusal() : internal::EmptyHandle();
+}
+
+Status WriteOne(TableState* table, const Change& change, const WriteOptions& options) {
+  const Gate::Pass pass = Enter(table);
+  if (!pass) return RefusalOf(table);
+  rocksdb::WriteBatch batch;
+  WARMSTONE_RETURN_IF_ERROR(change.AppendTo(batch, table->family.get()));
+  return table->store.Write(batch, options);
+}
+
+}  // namespace
+
+namespace internal {
+
+Status TableState::Refusal() const {
+  return dropped ? InvalidArgument("table " + Quote(name) + " has been dropped") : StoreClosed();
+}
+
+Status EmptyHandle() { return InvalidArgument("the handle is empty, or has been moved from"); }
+
+Status StoreClosed() { return {StatusCode::kClosed, "the store has been closed"}; }
+
+Status CheckKey(std::string_view key) {
+  return CheckSize("a key", key.size(), kMaxKeyBytes, "64 KiB");
+}
+
+Status CheckValue(std::string_view value) {
+  return CheckSize("a value", value.size(), kMaxValueBytes, "1 GiB");
+}
+
+}  // namespace internal
+
+std::string_view Table::name() const {
+  return state_ != nullptr ? std::string_view(state_->name) : std::string_view();
+}
+
+Result<std::string> Table::Get(std::string_view key, const ReadOptions& options) const {
+  const Gate::Pass pass = Enter(state_.get());
+  if (!pass) return RefusalOf(state_.get());
+  return state_->store.Get(*state_, key, options);
+}
+
+std::vector<Result<std::string>> Table::MultiGet(std::span<const std::string_view> keys,
+                                                 const ReadOptions& options) const {
+  const Gate::Pass pass = Enter(state_.get());
+  if (pass) return state_->store.MultiGet(*state_, keys, options);
+  std::vector<Result<std::string>> refusals(keys.size(), RefusalOf(state_.get()));
+  return refusals;
+}
+
+Status Table::Put(std::string_view key, std::string_view value, const WriteOptions& options) const {
+  return WriteOne(state_.get(), {Change::Kind::kPut, key, value}, options);
+}
+
+Status Table::Delete(std::string_view key, const WriteOptions& options) const {
+  return WriteOne(state_.get(), {Change::Kind::kDelete, key, {}}, options);
+}
+
+Status Table::DeleteRange(std::string_view begin, std::string_view end,
+                          const WriteOptions& options) const {
+  return WriteOne(state_.get(), {Change::Kind::kDeleteRange, begin, end}, options);
+}
+
+CachePolicy Table::policy() const {
+  return state_ != nullptr ? state_->policy.load() : CachePolicy::kDefault;
+}
+
+Status Table::SetPolicy(CachePolicy policy) const {
+  Gate::Pass store_pass;
+  {
+    // Traded for the store's, because whoever drops this table holds the catalog and waits for it.
+    const Gate::Pass table_pass = Enter(state_.get());
+    if (!table_pass) return RefusalOf(state_.get());
+    store_pass = state_->store.gate().Enter();
+  }
+  if (!store_pass) return internal::StoreClosed();
+  WARMSTONE_RETURN_IF_ERROR(state_->store.PrepareToWrite());
+  return state_->store.catalog().SetPolicy(*state_, policy);
+}
+
+}  // namespace warmstone

@@ -1,0 +1,33 @@
+// The WARMSTONE file, which holds what RocksDB does not know about the tables:
+//
+//   warmstone 1
+//   table orders policy=keep
+//   table old%20events policy=none
+//   end
+//
+// In a name, every byte but printable ASCII is written as %XX, as are space and %. A table that
+// is not listed has the defaults. Whatever adds a line or an attribute raises the version.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "warmstone/options.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+inline constexpr std::string_view kTableSettingsFile = "WARMSTONE";
+
+using TableSettings = std::map<std::string, TableOptions, std::less<>>;
+
+bool IsValid(CachePolicy policy);
+
+std::string FormatTableSettings(const TableSettings& settings);
+// Fails with kNotSupported for a newer version, and with kCorruption, naming the line, for
+// anything else that FormatTableSettings() would not write.
+Result<TableSettings> ParseTableSettings(std::string_view text);
+
+}  // namespace warmstone

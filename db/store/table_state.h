@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "db/store/gate.h"
+#include "warmstone/table.h"
+
+namespace rocksdb {
+class ColumnFamilyHandle;
+class DB;
+}  // namespace rocksdb
+
+namespace warmstone::internal {
+
+class StoreState;
+
+// What every Table handle to one table shares.
+class TableState {
+ public:
+  TableState(StoreState& owner, uint64_t owner_id, std::string table_name, uint32_t family_id)
+      : name(std::move(table_name)), id(family_id), store_id(owner_id), store(owner) {}
+
+  // Why the gate is closed.
+  Status Refusal() const;
+
+  const std::string name;
+  const uint32_t id;  // Of the column family. A store never uses one twice.
+  const uint64_t store_id;
+  std::atomic<CachePolicy> policy = CachePolicy::kDefault;
+  std::atomic<bool> dropped = false;
+
+  // Closed with the store, or when the table is dropped. The rest needs a pass.
+  Gate gate;
+  StoreState& store;
+  rocksdb::DB* db = nullptr;
+  std::shared_ptr<rocksdb::ColumnFamilyHandle> family;
+};
+
+// For a handle that is default-constructed or moved from.
+Status EmptyHandle();
+Status StoreClosed();
+
+// These name the limit.
+Status CheckKey(std::string_view key);
+Status CheckValue(std::string_view value);
+
+}  // namespace warmstone::internal

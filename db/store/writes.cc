@@ -1,0 +1,58 @@
+// Every write to a store passes through here.
+
+#include <rocksdb/db.h>
+#include <rocksdb/write_batch.h>
+
+#include "db/rocksdb_status.h"
+#include "db/store/store_state.h"
+#include "util/errors.h"
+
+namespace warmstone::internal {
+
+Status StoreState::Write(rocksdb::WriteBatch& batch, const WriteOptions& options) {
+  WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
+  rocksdb::WriteOptions how;
+  how.sync = options.durability == Durability::kDurable;
+  how.disableWAL = options.durability == Durability::kUnlogged;
+  // A batch that races with the dropping of a table counts as the earlier. Without this, it would
+  // stop the database.
+  how.ignore_missing_column_families = true;
+
+  const Gate::Pass pass = write_gate_.Enter();
+  const rocksdb::Status status = writer_->Write(how, &batch);
+  if (!status.ok()) return disk_faults_.Explain(FromRocksDb(status));
+  if (how.disableWAL && !has_unlogged_writes_) has_unlogged_writes_ = true;
+  writes_.Add(batch.Count());
+  return {};
+}
+
+Status StoreState::Flush() {
+  WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
+  const bool had_unlogged_writes = has_unlogged_writes_.exchange(false);
+  Status status = disk_faults_.Explain(FlushDatabase(catalog_.database()));
+  if (!status.ok() && had_unlogged_writes) has_unlogged_writes_ = true;
+  return status;
+}
+
+Status StoreState::Compact() {
+  WARMSTONE_RETURN_IF_ERROR(Flush());
+  return disk_faults_.Explain(CompactDatabase(catalog_.database()));
+}
+
+Status StoreState::PrepareToWrite() {
+  if (writer_ == nullptr) return {StatusCode::kNotSupported, "a follower cannot write"};
+  if (!disk_faults_.need_repair()) return {};
+  const Gate::Pause pause(write_gate_);
+  if (!disk_faults_.need_repair()) return {};
+  WARMSTONE_RETURN_IF_ERROR(disk_faults_.Repair(catalog_.database(), directory_));
+  log_.Write(LogLevel::kWarning, directory_.path() + " takes writes again after a disk error");
+  return {};
+}
+
+Status StoreState::FinishWriting() {
+  if (has_unlogged_writes_) return Flush();
+  WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
+  return disk_faults_.Explain(FromRocksDb(writer_->SyncWAL()));
+}
+
+}  // namespace warmstone::internal
