@@ -15,3 +15,4 @@ dependencies:
   - fmt
   - nlohmann_json
   - catch2
+  - jq

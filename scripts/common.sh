@@ -8,7 +8,7 @@ toolchain=system
 
 # environment.yml lists the same for conda-forge.
 packages=(g++ cmake ninja-build pkgconf librocksdb-dev rocksdb-tools libzstd-dev libxxhash-dev
-  liburing-dev libcxxopts-dev libfmt-dev nlohmann-json3-dev catch2)
+  liburing-dev libcxxopts-dev libfmt-dev nlohmann-json3-dev catch2 jq)
 
 say() { printf '==> %s\n' "$*" >&2; }
 fail() { printf '%s: %s\n' "${script##*/}" "$*" >&2 && exit 1; }
@@ -96,7 +96,7 @@ has_header() {
 is_provided() {
   case $1 in
     g++) have "${CXX:-c++}" ;;
-    cmake) have cmake ;;
+    cmake | jq) have "$1" ;;
     ninja-build) have ninja ;;
     pkgconf) have pkg-config ;;
     librocksdb-dev) has_header rocksdb/db.h ;;
