@@ -35,6 +35,7 @@ warmstone_add_public_library(warmstone_util warmstone_device warmstone_cache war
 
 if(WARMSTONE_BUILD_PROGRAMS)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  add_subdirectory(cli)
   add_subdirectory(bench)
 endif()
 

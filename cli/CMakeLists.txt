@@ -1,0 +1,16 @@
+# What the programs share: flags, text files and the terminal.
+warmstone_add_layer(warmstone_cli
+  LIBRARIES warmstone_cache warmstone::rocksdb warmstone::zstd
+  SOURCES
+    byte_source.cc
+    console.cc
+    flags.cc
+    flash_flags.cc
+    gflags_spelling.cc
+    text_file.cc
+)
+target_link_libraries(warmstone_cli PRIVATE cxxopts::cxxopts)
+# <regex> is slow to compile, and overflows the stack on a long argument.
+set_source_files_properties(flags.cc PROPERTIES COMPILE_DEFINITIONS CXXOPTS_NO_REGEX)
+set_source_files_properties(console.cc PROPERTIES
+  COMPILE_DEFINITIONS WARMSTONE_VERSION="${PROJECT_VERSION}")

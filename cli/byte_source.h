@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+// A stream of bytes, in pieces of bounded size. One thread at a time. Its errors leave naming the
+// file to the caller.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+  // Appends the next piece, which is empty only at the end.
+  virtual Status AppendTo(std::string& out) = 0;
+};
+
+// The contents of a file, a pipe or ("-") the standard input, decompressed if they are zstd.
+Result<std::unique_ptr<ByteSource>> OpenBytes(const std::string& path);
+
+// Turns UTF-16 of either byte order into UTF-8, and passes anything else through.
+Result<std::unique_ptr<ByteSource>> DecodeText(std::unique_ptr<ByteSource> bytes);
+
+}  // namespace warmstone

@@ -1,0 +1,81 @@
+#include "cli/text_file.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cli/byte_source.h"
+#include "util/errors.h"
+
+namespace warmstone {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+bool IsLineEnd(char byte) { return byte == '\n' || byte == '\r'; }
+
+}  // namespace
+
+Result<TextFile> TextFile::Open(const std::string& path, size_t longest_line_bytes) {
+  std::string name = path == "-" ? "standard input" : path;
+  Result<std::unique_ptr<ByteSource>> source = OpenBytes(path);
+  if (source.ok()) source = DecodeText(*std::move(source));
+  if (!source.ok()) return Status(source.status().code(), name + ": " + source.status().message());
+  return TextFile(std::move(name), *std::move(source), longest_line_bytes);
+}
+
+TextFile::TextFile(std::string name, std::unique_ptr<ByteSource> source, size_t longest_line_bytes)
+    : name_(std::move(name)), source_(std::move(source)), longest_line_bytes_(longest_line_bytes) {}
+
+TextFile::TextFile(TextFile&& other) noexcept = default;
+TextFile& TextFile::operator=(TextFile&& other) noexcept = default;
+TextFile::~TextFile() = default;
+
+bool TextFile::Next() {
+  while (status_.ok() && NextEvenIfEmpty()) {
+    // On any line, because files get concatenated.
+    if (line_.starts_with(kByteOrderMark)) line_.remove_prefix(kByteOrderMark.size());
+    if (!line_.empty()) return true;
+  }
+  line_ = {};
+  return false;
+}
+
+Status TextFile::Error(std::string_view problem) const {
+  return InvalidArgument(name_ + ":" + std::to_string(line_number_) + ": " + std::string(problem));
+}
+
+bool TextFile::NextEvenIfEmpty() {
+  ++line_number_;
+  if (position_ == buffer_.size() && !Refill()) return false;
+  if (after_carriage_return_ && buffer_[position_] == '\n') ++position_;
+
+  size_t length = 0;
+  bool ended = false;
+  do {
+    const std::string_view rest = std::string_view(buffer_).substr(position_);
+    length = std::find_if(rest.begin() + length, rest.end(), IsLineEnd) - rest.begin();
+    ended = length < rest.size();
+  } while (!ended && length <= longest_line_bytes_ && Refill());
+  if (length > longest_line_bytes_) {
+    status_ = Error("the line is longer than " + std::to_string(longest_line_bytes_) + " bytes");
+  }
+
+  line_ = std::string_view(buffer_).substr(position_, length);
+  position_ += length;
+  after_carriage_return_ = ended && buffer_[position_] == '\r';
+  if (ended) ++position_;
+  return status_.ok();
+}
+
+bool TextFile::Refill() {
+  if (source_ == nullptr) return false;
+  buffer_.erase(0, std::exchange(position_, 0));
+  const size_t before = buffer_.size();
+  if (const Status read = source_->AppendTo(buffer_); !read.ok()) {
+    status_ = Status(read.code(), Error(read.message()).message());
+  }
+  if (buffer_.size() == before) source_.reset();
+  return source_ != nullptr;
+}
+
+}  // namespace warmstone

@@ -1,0 +1,65 @@
+// The one reader of users' text files: traces, flag files and loads.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+class ByteSource;
+
+// Yields the lines of a file or a pipe, holding one line and a few buffers in memory. It undoes
+// zstd compression, UTF-16, byte-order marks and any system's line ends, and skips empty lines.
+// One thread at a time.
+//
+//   while (file.Next()) if (!Use(file.line())) return file.Error("expected a number");
+//   return file.status();
+class TextFile {
+ public:
+  static constexpr size_t kDefaultLongestLineBytes = size_t{1} << 20;
+  // How many title and header lines a reader should tolerate before the data.
+  static constexpr int kMostHeadings = 4;
+
+  // "-" is the standard input. A longer line than `longest_line_bytes` is an error.
+  static Result<TextFile> Open(const std::string& path,
+                               size_t longest_line_bytes = kDefaultLongestLineBytes);
+
+  TextFile(TextFile&& other) noexcept;
+  TextFile& operator=(TextFile&& other) noexcept;
+  ~TextFile();
+
+  // False at the end and after an error; status() tells which.
+  bool Next();
+  const Status& status() const { return status_; }
+
+  // Without its line end. The bytes last until Next().
+  std::string_view line() const { return line_; }
+  // From 1, as an editor counts.
+  uint64_t line_number() const { return line_number_; }
+
+  // kInvalidArgument, as "PATH:LINE: problem".
+  Status Error(std::string_view problem) const;
+
+ private:
+  TextFile(std::string name, std::unique_ptr<ByteSource> source, size_t longest_line_bytes);
+
+  bool NextEvenIfEmpty();
+  bool Refill();
+
+  std::string name_;
+  std::unique_ptr<ByteSource> source_;
+  size_t longest_line_bytes_;
+  std::string buffer_;
+  size_t position_ = 0;
+  bool after_carriage_return_ = false;
+  std::string_view line_;
+  uint64_t line_number_ = 0;
+  Status status_;
+};
+
+}  // namespace warmstone
