@@ -1,6 +1,7 @@
 warmstone_add_layer(warmstone_db
   LIBRARIES warmstone_cache warmstone::rocksdb
   SOURCES
+    emulated_file_system.cc
     rocksdb_compat.cc
     rocksdb_status.cc
     store/batch.cc
