@@ -1,1 +1,2 @@
 # warmstone_bench.
+add_subdirectory(micro)

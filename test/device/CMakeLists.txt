@@ -2,5 +2,6 @@ warmstone_add_test(NAME device_test
   LIBRARIES warmstone_device
   SOURCES
     file_device_test.cc
+    timing_model_test.cc
     watchdog_and_fault_test.cc
 )
