@@ -1,2 +1,29 @@
-# warmstone_bench.
+# All but main(), so that the tests can reach it.
+warmstone_add_layer(warmstone_benchmark
+  LIBRARIES warmstone_cli warmstone_db
+  SOURCES
+    benchmark.cc
+    flags/command_line.cc
+    kv/clients.cc
+    kv/key_chooser.cc
+    kv/records.cc
+    kv/steps.cc
+    report/json_report.cc
+    report/output_file.cc
+    report/results.cc
+    report/text_report.cc
+    report/watchers.cc
+    run/configuration.cc
+    run/latency_histogram.cc
+    run/runner.cc
+    run/scratch_space.cc
+    run/testbed.cc
+    step_sequence.cc
+    trace/id_trace.cc
+)
+target_link_libraries(warmstone_benchmark PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+
+add_executable(warmstone_bench main.cc)
+target_link_libraries(warmstone_bench PRIVATE warmstone_benchmark)
+
 add_subdirectory(micro)

@@ -1,0 +1,56 @@
+// The clients of the key-value benchmarks.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "bench/kv/key_chooser.h"
+#include "bench/kv/kv_flags.h"
+#include "bench/kv/records.h"
+#include "bench/run/pacer.h"
+#include "bench/run/workload.h"
+#include "warmstone/store.h"
+
+namespace warmstone {
+
+class IdTrace;
+
+// What the clients of one step have in common. The store and the flags outlive it.
+struct KvShared {
+  KvShared(Store& store_to_use, const KvFlags& kv_flags);
+
+  Store& store;
+  const KvFlags& flags;
+  const KeyChooser chooser;
+  const ValueSource values;
+  const WriteOptions write_options;
+  Pacer write_pacer;
+};
+
+struct ClientSetup {
+  std::shared_ptr<KvShared> shared;
+  uint64_t seed = 0;
+};
+
+enum class WriteOrder {
+  kSequential,
+  kShuffled,  // Every key once.
+  kUniform,
+  kChosen,  // As the key distribution says.
+};
+
+// Writes batches of up to `batch_size` keys.
+std::unique_ptr<Client> NewWriter(const ClientSetup& setup, WriteOrder order, uint64_t batch_size);
+std::unique_ptr<Client> NewReader(const ClientSetup& setup);
+std::unique_ptr<Client> NewMultiReader(const ClientSetup& setup);
+// Walks the table from its start, a row for each request.
+std::unique_ptr<Client> NewScanner(const ClientSetup& setup);
+std::unique_ptr<Client> NewSeeker(const ClientSetup& setup);
+// Its reads are requests of kind 0, and its writes of kind 1.
+std::unique_ptr<Client> NewReaderWriter(const ClientSetup& setup);
+// Reads a key and writes it back.
+std::unique_ptr<Client> NewUpdater(const ClientSetup& setup);
+// Gets the next id of a trace, which it may share with other clients.
+std::unique_ptr<Client> NewReplayer(const ClientSetup& setup, std::shared_ptr<IdTrace> trace);
+
+}  // namespace warmstone

@@ -1,0 +1,90 @@
+// Which keys a benchmark asks for. Everything here takes constant time to set up, and constant
+// memory, however many keys there are.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "util/hash.h"
+
+namespace warmstone {
+
+// SplitMix64: a nanosecond a number, and the same numbers on every platform.
+class RandomStream {
+ public:
+  explicit RandomStream(uint64_t seed) : state_(Mix64(seed)) {}
+
+  uint64_t Next() { return Mix64(state_ += 0x9e3779b97f4a7c15); }
+  uint64_t Below(uint64_t count) { return HashToRange(Next(), count); }
+  // In [0, 1).
+  double Fraction() { return static_cast<double>(Next() >> 11) * 0x1p-53; }
+
+ private:
+  uint64_t state_;
+};
+
+// A shuffle of [0, count), chosen by `variant`. Safe from many threads.
+class Permutation {
+ public:
+  // `count` is at least 1.
+  Permutation(uint64_t count, uint64_t variant);
+
+  // `index` is below the count.
+  uint64_t operator()(uint64_t index) const;
+
+ private:
+  uint64_t count_;
+  uint64_t mask_;
+  int fold_bits_;
+  std::array<uint64_t, 4> round_keys_ = {};
+};
+
+// Draws rank r of [0, count) with a probability in proportion to 1 / (r + 1)^theta, exactly, by the
+// rejection-inversion of Hörmann and Derflinger (1996). Safe from many threads.
+class ZipfSampler {
+ public:
+  // `count` is at least 1, and `theta` at least 0.
+  ZipfSampler(uint64_t count, double theta);
+
+  uint64_t Draw(RandomStream& random) const;
+
+ private:
+  // Under the curve x^-theta, from 1 to x.
+  double Area(double x) const;
+  double InverseArea(double area) const;
+
+  uint64_t count_;
+  double theta_;
+  double least_area_;
+  double most_area_;
+  double sure_distance_;
+};
+
+enum class KeyDistribution { kUniform, kZipf, kLatest, kHotspot };
+
+struct KeyChoice {
+  KeyDistribution distribution = KeyDistribution::kUniform;
+  double zipf_theta = 0.99;
+  // For kHotspot: this share of the keys gets that share of the operations.
+  double hotspot_data_fraction = 0.2;
+  double hotspot_op_fraction = 0.8;
+  // Alone decides which keys are hot under kZipf and kHotspot.
+  uint64_t hot_set = 0;
+};
+
+// Draws indexes below `count`, which is at least 1. Safe from many threads.
+class KeyChooser {
+ public:
+  KeyChooser(uint64_t count, const KeyChoice& choice);
+
+  uint64_t Draw(RandomStream& random) const;
+
+ private:
+  uint64_t count_;
+  KeyChoice choice_;
+  uint64_t hot_count_;
+  ZipfSampler ranks_;
+  Permutation scatter_;
+};
+
+}  // namespace warmstone

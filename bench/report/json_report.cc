@@ -1,0 +1,124 @@
+#include "bench/report/json_report.h"
+
+#include <nlohmann/json.hpp>
+
+#include "cache/flash_settings.h"
+#include "cli/console.h"
+
+namespace warmstone {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json DeviceJson(const DeviceProfile& device) {
+  return {{"profile", device.name}, {"emulated", device.emulated()}};
+}
+
+Json ConfigurationJson(const Configuration& configuration) {
+  Json devices = {{"data", DeviceJson(configuration.data)},
+                  {"wal", DeviceJson(configuration.wal.value_or(configuration.data))},
+                  {"temp", DeviceJson(configuration.temp)}};
+  if (configuration.has_flash()) devices["flash"] = DeviceJson(configuration.flash_device);
+  return {{"name", configuration.name},
+          {"emulated", configuration.emulated()},
+          {"devices", devices},
+          {"flash_bytes", TotalFlashBytes(configuration.flash)}};
+}
+
+Json SetupJson(const Setup& setup) {
+  Json flags = Json::object();
+  for (const auto& flag : setup.flags) {
+    flags[flag.first] = std::visit([](const auto& value) { return Json(value); }, flag.second);
+  }
+  Json configurations = Json::array();
+  bool emulated = false;
+  for (const Configuration& configuration : setup.configurations) {
+    configurations.push_back(ConfigurationJson(configuration));
+    emulated = emulated || configuration.emulated();
+  }
+  return {{"unix_time", setup.unix_time},
+          {"versions", {{"warmstone", WarmstoneVersion()}, {"rocksdb", RocksDbVersion()}}},
+          {"assertions", setup.assertions},
+          {"hardware",
+           {{"cpu", setup.machine.cpu},
+            {"processors", setup.machine.processors},
+            {"memory_bytes", setup.machine.memory_bytes},
+            {"system", setup.machine.system}}},
+          {"emulated", emulated},
+          {"direct_reads", setup.direct_reads},
+          {"configs", configurations},
+          {"flags", flags}};
+}
+
+Json LatencyJson(const LatencyHistogram& latency) {
+  return {{"mean", latency.MeanMicroseconds()},
+          {"p50", latency.PercentileMicroseconds(50)},
+          {"p99", latency.PercentileMicroseconds(99)},
+          {"p999", latency.PercentileMicroseconds(99.9)},
+          {"max", latency.MaxMicroseconds()}};
+}
+
+Json EmulatedDevicesJson(const Usage& usage) {
+  Json devices = Json::array();
+  for (const DeviceUsage& device : usage.emulated_devices) {
+    const TimingStatistics& counts = device.statistics;
+    devices.push_back({{"role", device.role},
+                       {"profile", device.profile},
+                       {"reads", counts.reads},
+                       {"writes", counts.writes},
+                       {"syncs", counts.syncs},
+                       {"bytes_read", counts.bytes_read},
+                       {"bytes_written", counts.bytes_written},
+                       {"busy_seconds", Seconds(counts.busy_time)},
+                       {"timed_calls", counts.timed_calls},
+                       {"slower_than_profile", counts.slower_than_profile}});
+  }
+  return devices;
+}
+
+Json StepJson(const StepResult& step) {
+  const Measurement& measurement = step.measurement;
+  const Usage& usage = step.usage;
+  return {{"name", step.name},
+          {"config", step.configuration.name},
+          {"clients", measurement.clients.size()},
+          {"ops", measurement.total.ops},
+          {"seconds", Seconds(measurement.elapsed)},
+          {"ops_per_sec", measurement.OpsPerSecond()},
+          {"latency_us", LatencyJson(measurement.OverallLatency())},
+          {"cpu_idle", measurement.cpu_idle},
+          {"disk",
+           {{"reads", usage.disk.reads},
+            {"writes", usage.disk.writes},
+            {"bytes_read", usage.disk.bytes_read},
+            {"bytes_written", usage.disk.bytes_written}}},
+          {"flash",
+           {{"hits", usage.flash_hits},
+            {"misses", usage.flash_misses},
+            {"bytes_written", usage.flash_bytes_written},
+            {"entries", usage.flash_entries},
+            {"index_bytes", usage.flash_index_bytes},
+            {"admission_bytes", usage.flash_admission_bytes},
+            {"row_hits", usage.flash_row_hits},
+            {"bytes_read", usage.flash_bytes_read},
+            {"hit_ratio", usage.FlashHitRatio()}}},
+          {"lookups", measurement.total.lookups},
+          {"found", measurement.total.found},
+          {"warmup_ops", step.warm_up ? step.warm_up->total.ops : 0},
+          {"interrupted", measurement.stopped_early},
+          {"emulated", step.configuration.emulated()},
+          {"delays_off", step.load_only},
+          {"emulated_devices", EmulatedDevicesJson(usage)}};
+}
+
+}  // namespace
+
+std::string FormatJson(const Results& results) {
+  Json json = {{"setup", SetupJson(results.setup)}, {"results", Json::array()}};
+  for (const StepResult& step : results.steps) json["results"].push_back(StepJson(step));
+  if (!results.failure.empty()) json["failure"] = results.failure;
+  // A path need not be UTF-8.
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace warmstone

@@ -1,0 +1,322 @@
+#include "bench/report/text_report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ctime>
+#include <vector>
+
+#include "cache/flash_settings.h"
+#include "cli/console.h"
+#include "util/text.h"
+#include "util/units.h"
+
+namespace warmstone {
+namespace {
+
+// A few slow calls are the scheduler's doing, and not worth a warning.
+constexpr double kNotableSlowShare = 0.02;
+
+using Row = std::vector<std::string>;
+
+double Share(uint64_t part, uint64_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+std::string LocalTime(std::time_t time, bool like_ctime) {
+  std::tm fields = {};
+  localtime_r(&time, &fields);
+  std::array<char, 64> text = {};
+  std::strftime(text.data(), text.size(), like_ctime ? "%a %b %e %H:%M:%S %Y" : "%Y/%m/%d-%H:%M:%S",
+                &fields);
+  return text.data();
+}
+
+std::string FormatLatency(double microseconds) {
+  if (microseconds >= 1e6) return fmt::format("{:.2f} s", microseconds / 1e6);
+  if (microseconds >= 1e3) return fmt::format("{:.2f} ms", microseconds / 1e3);
+  return fmt::format("{:.1f} us", microseconds);
+}
+
+// The first `text_columns` are set to the left, and the figures to the right.
+std::string FormatTable(const std::vector<Row>& rows, size_t text_columns) {
+  std::vector<size_t> widths(rows[0].size());
+  for (const Row& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      text += i < text_columns ? fmt::format("  {:<{}}", row[i], widths[i])
+                               : fmt::format("  {:>{}}", row[i], widths[i]);
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+std::string ResultLine(const StepResult& step) {
+  const Measurement& measurement = step.measurement;
+  const double seconds = Seconds(measurement.elapsed);
+  std::string line =
+      fmt::format("{:<12} : {:11.3f} micros/op {:.0f} ops/sec {:.3f} seconds {} operations;",
+                  step.name, measurement.PerOp(Seconds(measurement.client_time) * 1e6),
+                  measurement.OpsPerSecond(), seconds, measurement.total.ops);
+  if (measurement.total.bytes > 0) {
+    line += fmt::format(" {:6.1f} MB/s", Share(measurement.total.bytes, kMiB) / seconds);
+  }
+  if (!step.summary.empty()) line += " " + step.summary;
+  return line + "\n";
+}
+
+std::string WarmUpLine(const Measurement& warm_up, bool emulated) {
+  std::string line = fmt::format("  warm-up: {} operations, not measured", warm_up.total.ops);
+  if (emulated) line += ", with the emulated delays off";
+  if (warm_up.total.lookups > 0) line += fmt::format("; {} keys found", warm_up.total.found);
+  return line + "\n";
+}
+
+std::string StorageLine(const StepResult& step) {
+  const Configuration& configuration = step.configuration;
+  if (step.load_only && configuration.emulated()) return "  loaded with the emulated delays off\n";
+  std::string line;
+  if (step.reads) {
+    line = fmt::format("{:.3f} disk reads/op, ", step.DiskReadsPerOp());
+    line += configuration.has_flash()
+                ? fmt::format("flash hit ratio {:.1f}%", 100 * step.usage.FlashHitRatio())
+                : "no flash";
+  }
+  if (configuration.emulated()) line += (line.empty() ? "" : "; ") + configuration.Description();
+  return line.empty() ? line : "  " + line + "\n";
+}
+
+std::string SlowDeviceLines(const StepResult& step, const std::string& prefix) {
+  std::string text;
+  for (const DeviceUsage& device : step.usage.emulated_devices) {
+    const double slow = Share(device.statistics.slower_than_profile, device.statistics.timed_calls);
+    if (slow < kNotableSlowShare) continue;
+    text += fmt::format(
+        "  {}the real device was slower than the emulated {} ({}) in {:.0f}% of {} calls\n", prefix,
+        device.profile, device.role, 100 * slow, device.statistics.timed_calls);
+  }
+  return text;
+}
+
+// The upper end of db_bench's next bucket: half as much again, cut to its leading digits.
+uint64_t RoundedLimit(double exact) {
+  auto limit = static_cast<uint64_t>(exact);
+  uint64_t scale = 1;
+  for (; limit >= 110; limit /= 10) scale *= 10;
+  return limit * scale;
+}
+
+std::string HistogramRows(const LatencyHistogram& histogram) {
+  const std::vector<LatencyHistogram::Bucket> buckets = histogram.Buckets();
+  std::string text;
+  uint64_t so_far = 0;
+  uint64_t lower = 0;
+  double exact_upper = 1;
+  for (auto bucket = buckets.begin(); bucket != buckets.end();) {
+    const uint64_t upper = RoundedLimit(exact_upper);
+    uint64_t count = 0;
+    for (; bucket != buckets.end() && bucket->microseconds <= static_cast<double>(upper);
+         ++bucket) {
+      count += bucket->count;
+    }
+    so_far += count;
+    if (count > 0) {
+      const double percent = 100 * Share(count, histogram.count());
+      text += fmt::format("{} {:7}, {:7} ] {:8} {:7.3f}% {:7.3f}% {}\n", lower == 0 ? '[' : '(',
+                          lower, upper, count, percent, 100 * Share(so_far, histogram.count()),
+                          std::string(std::lround(percent / 5), '#'));
+    }
+    lower = upper;
+    exact_upper = std::max(exact_upper * 1.5, 2.0);
+  }
+  return text;
+}
+
+Row ComparisonRow(const StepResult& step, const StepResult& baseline) {
+  const Configuration& configuration = step.configuration;
+  const Usage& usage = step.usage;
+  const double rate = step.measurement.OpsPerSecond();
+  const double baseline_rate = baseline.measurement.OpsPerSecond();
+  const bool flash = configuration.has_flash();
+  return {step.name,
+          configuration.name + (configuration.emulated() ? " (emulated)" : ""),
+          fmt::format("{:.{}f}", rate, rate < 100 ? 2 : 0),
+          FormatLatency(step.measurement.OverallLatency().PercentileMicroseconds(99)),
+          fmt::format("{:.3f}", step.DiskReadsPerOp()),
+          flash ? fmt::format("{:.1f}%", 100 * usage.FlashHitRatio()) : "-",
+          flash ? FormatSize(usage.flash_index_bytes + usage.flash_admission_bytes) : "-",
+          baseline_rate > 0 ? fmt::format("{:.2f}x", rate / baseline_rate) : "-"};
+}
+
+}  // namespace
+
+std::string FormatHeader(const Setup& setup, const KvFlags& workload, const StoreFlags& store,
+                         const std::optional<TraceSurvey>& trace) {
+  const double mebirows = Share(workload.num, kMiB);
+  const auto key_bytes = static_cast<double>(workload.key_size);
+  const auto value_bytes = static_cast<double>(workload.value_size);
+  const double compressed_bytes = value_bytes * workload.compression_ratio;
+  std::string text;
+  const auto line = [&text](std::string_view label, const std::string& value) {
+    text += fmt::format("{:<11} {}\n", label, value);
+  };
+  line("Warmstone:", fmt::format("version {}", WarmstoneVersion()));
+  line("RocksDB:", "version " + RocksDbVersion());
+  line("Date:", LocalTime(setup.unix_time, true));
+  line("CPU:", fmt::format("{} * {}", setup.machine.processors, setup.machine.cpu));
+  line("Keys:", fmt::format("{} bytes each", workload.key_size));
+  line("Values:", fmt::format("{} bytes each ({:.0f} bytes after compression)", workload.value_size,
+                              compressed_bytes));
+  line("Entries:", std::to_string(workload.num));
+  line("RawSize:", fmt::format("{:.1f} MB (estimated)", (key_bytes + value_bytes) * mebirows));
+  line("FileSize:",
+       fmt::format("{:.1f} MB (estimated)", (key_bytes + compressed_bytes) * mebirows));
+  line("Write rate:", fmt::format("{} bytes/second", workload.benchmark_write_rate_limit));
+  line("Compression:", store.compression_type);
+  line("DRAM cache:", FormatSize(store.cache_size) +
+                          (setup.direct_reads ? ", direct reads" : ", and the page cache"));
+  line("Seed:", std::to_string(workload.seed));
+  if (trace) {
+    const int headings = trace->headings_skipped;
+    line("Trace:", fmt::format("{} ids up to {} in {}{}", trace->ids, trace->largest_id,
+                               EscapeForTerminal(workload.trace),
+                               headings > 0 ? fmt::format(", after {} heading(s)", headings) : ""));
+  }
+  if (setup.assertions)
+    text += "WARNING: Assertions are enabled; this build is slower than need be\n";
+  return text;
+}
+
+std::string FormatConfiguration(const Configuration& configuration, const std::string& db) {
+  std::string text = fmt::format("{:-<48}\nConfig:     {}: {}\n", "", configuration.name,
+                                 configuration.Description());
+  if (configuration.has_flash()) {
+    const FlashOptions& flash = configuration.flash;
+    text += fmt::format("Flash:      mode {}, admission {}, scans {}, index memory at most {}\n",
+                        NameOf(flash.mode), NameOf(flash.admission), NameOf(flash.scans),
+                        FormatSize(IndexMemoryBytes(flash)));
+  }
+  return text + "DB path: [" + EscapeForTerminal(db) + "]\n";
+}
+
+std::string FormatStep(const StepResult& step) {
+  std::string text = ResultLine(step) + StorageLine(step);
+  if (step.warm_up) text += WarmUpLine(*step.warm_up, step.configuration.emulated());
+  if (step.measurement.stopped_early) text += "  interrupted before its end\n";
+  return text + SlowDeviceLines(step, "");
+}
+
+std::string FormatSkipped(const std::string& name, const std::string& reason) {
+  return fmt::format("{:<12} : skipped ({})\n", name, reason);
+}
+
+std::string FormatHistogram(const RequestLatency& latency) {
+  const LatencyHistogram& histogram = latency.histogram;
+  const auto percentile = [&](double percent) { return histogram.PercentileMicroseconds(percent); };
+  return fmt::format(
+      "Microseconds per {}:\n"
+      "Count: {} Average: {:.4f}  StdDev: {:.2f}\n"
+      "Min: {:.0f}  Median: {:.4f}  Max: {:.0f}\n"
+      "Percentiles: P50: {:.2f} P75: {:.2f} P99: {:.2f} P99.9: {:.2f} P99.99: {:.2f}\n"
+      "{:-<54}\n{}\n",
+      latency.kind, histogram.count(), histogram.MeanMicroseconds(),
+      histogram.DeviationMicroseconds(), std::floor(histogram.MinMicroseconds()), percentile(50),
+      std::ceil(histogram.MaxMicroseconds()), percentile(50), percentile(75), percentile(99),
+      percentile(99.9), percentile(99.99), "", HistogramRows(histogram));
+}
+
+std::string FormatStatistics(const Statistics& statistics) {
+  const DramStatistics& dram = statistics.dram;
+  const DiskStatistics& disk = statistics.disk;
+  const FlashStatistics& flash = statistics.flash;
+  std::string text = "** Warmstone Stats, since the store was opened **\n";
+  text += fmt::format("Requests: {} gets, {} writes\n", statistics.gets, statistics.writes);
+  text += fmt::format("DRAM hits: {} rows, {} blocks\n", dram.row_hits, dram.block_hits);
+  text += fmt::format("DRAM use: rows {}, blocks {}, table readers {}, write buffers {}\n",
+                      FormatSize(dram.row_bytes), FormatSize(dram.block_bytes),
+                      FormatSize(dram.table_reader_bytes), FormatSize(dram.write_buffer_bytes));
+  text += fmt::format("Disk: {} reads of {}, {} writes of {}\n", disk.reads,
+                      FormatSize(disk.bytes_read), disk.writes, FormatSize(disk.bytes_written));
+  if (flash.devices == 0) return text + "Flash: none\n";
+
+  text += fmt::format("Flash lookups: {} hits ({} rows), {} misses ({} bypassed)\n", flash.hits,
+                      flash.row_hits, flash.misses, flash.bypassed);
+  text += fmt::format("Flash inserts: {} admitted, {} dropped, {} evicted, {} reinserted\n",
+                      flash.admitted, flash.dropped, flash.evicted, flash.reinserted);
+  text += fmt::format("Flash refusals: {} by admission, {} by the budget, {} too large\n",
+                      flash.refused_by_admission, flash.refused_by_budget, flash.refused_too_large);
+  text += fmt::format("Flash I/O: {} read, {} written\n", FormatSize(flash.bytes_read),
+                      FormatSize(flash.bytes_written));
+  text += fmt::format("Flash contents: {} entries ({} rows), {} of {}\n", flash.entries, flash.rows,
+                      FormatSize(flash.used_bytes), FormatSize(flash.capacity_bytes));
+  text +=
+      fmt::format("Flash DRAM: index {}, admission {}, buffers {}\n", FormatSize(flash.index_bytes),
+                  FormatSize(flash.admission_bytes), FormatSize(flash.buffer_bytes));
+  text += fmt::format("Flash health: {} of {} devices working, {} I/O errors, {} damaged entries\n",
+                      flash.devices_working, flash.devices, flash.io_errors, flash.damaged_entries);
+  if (flash.last_error.empty()) return text;
+  return text + "Flash's last error: " + EscapeForTerminal(flash.last_error) + "\n";
+}
+
+std::string FormatComparison(const Results& results) {
+  std::vector<const StepResult*> steps;
+  for (const StepResult& step : results.steps) {
+    if (!step.load_only && !step.measurement.stopped_early) steps.push_back(&step);
+  }
+  if (steps.empty()) return "";
+  std::stable_sort(steps.begin(), steps.end(), [](const StepResult* a, const StepResult* b) {
+    return a->position < b->position;
+  });
+
+  std::vector<Row> rows = {
+      {"step", "config", "ops/sec", "p99", "disk reads/op", "flash hits", "flash index", "gain"}};
+  std::string notes;
+  const StepResult* baseline = steps[0];
+  for (const StepResult* step : steps) {
+    if (step->position != baseline->position) baseline = step;
+    rows.push_back(ComparisonRow(*step, *baseline));
+    notes += SlowDeviceLines(*step, step->name + " on " + step->configuration.name + ": ");
+  }
+  const auto skipped_delays = [](const StepResult& step) {
+    return step.configuration.emulated() && (step.warm_up || step.load_only);
+  };
+  if (std::any_of(results.steps.begin(), results.steps.end(), skipped_delays)) {
+    notes += "  The emulated delays were on in these intervals, and off to load or warm up.\n";
+  }
+  return fmt::format("{:-<48}\nComparison, with the same data, requests and DRAM cache:\n{}{}", "",
+                     FormatTable(rows, 2), notes);
+}
+
+std::string FormatProgress(const std::string& activity, const Progress& progress) {
+  const double seconds = Seconds(progress.elapsed);
+  std::string text = fmt::format("{}: {:.0f} s", activity, seconds);
+  if (progress.fraction_done >= 0) text += fmt::format(", {:.0f}%", 100 * progress.fraction_done);
+  if (progress.ops == 0) return text;
+  return text + fmt::format(", {} ops, {:.0f} ops/sec", progress.ops,
+                            static_cast<double>(progress.ops) / seconds);
+}
+
+std::string FormatInterval(const Progress& before, const Progress& now, bool emulated) {
+  const std::string time = LocalTime(std::time(nullptr), false);
+  const double interval = Seconds(now.elapsed - before.elapsed);
+  const double elapsed = Seconds(now.elapsed);
+  std::string text;
+  for (size_t i = 0; i < now.client_ops.size(); ++i) {
+    const uint64_t total = now.client_ops[i];
+    const uint64_t recent = total - (before.client_ops.empty() ? 0 : before.client_ops[i]);
+    text += fmt::format(
+        "{} ... thread {}: ({},{}) ops and ({:.1f},{:.1f}) ops/second in ({:.6f},{:.6f}) "
+        "seconds{}\n",
+        time, i, recent, total, static_cast<double>(recent) / interval,
+        static_cast<double>(total) / elapsed, interval, elapsed, emulated ? ", emulated" : "");
+  }
+  return text;
+}
+
+}  // namespace warmstone

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "device/device_profile.h"
+#include "warmstone/flash_options.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+// The storage under a run: one side of a comparison.
+struct Configuration {
+  // Such as "hdd", "hdd:12+flash" or "real".
+  std::string name;
+  DeviceProfile data;
+  std::optional<DeviceProfile> wal;  // None shares the data device.
+  DeviceProfile temp;
+  DeviceProfile flash_device;  // Each flash path gets one of its own.
+  FlashOptions flash;
+
+  bool has_flash() const { return !flash.devices.empty(); }
+  // Whether a result rests on an emulated device.
+  bool emulated() const;
+  // Such as "data on emulated hdd:12, 32 MiB of flash on emulated ssd".
+  std::string Description() const;
+};
+
+// The name that follows from the devices.
+std::string DeriveName(const Configuration& configuration);
+
+// Reads a list such as "hdd:12,hdd:12+flash,hdd:12+nvme,ssd". Each entry is a data device, and then
+// maybe "+flash" for the flash cache of `base`, or "+DEVICE" for that cache on another device.
+// Semicolons can separate the entries instead, since a data sheet has commas of its own.
+Result<std::vector<Configuration>> ParseComparison(std::string_view list,
+                                                   const Configuration& base);
+
+}  // namespace warmstone

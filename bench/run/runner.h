@@ -1,0 +1,70 @@
+// The one workload runner: a thread for each client, in a closed loop.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "bench/run/latency_histogram.h"
+#include "bench/run/workload.h"
+#include "util/clock.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+struct Progress {
+  Duration elapsed{};
+  std::vector<uint64_t> client_ops;
+  uint64_t ops = 0;
+  double fraction_done = -1;  // Negative if unknown.
+};
+
+// Is told of a run's progress once every period, on the thread that started the run. An error ends
+// the run.
+struct Watcher {
+  Duration period{};
+  std::function<Status(const Progress&)> notify;
+};
+
+struct RunOptions {
+  // Costs one reading of the clock for each request.
+  bool measure_latency = false;
+  std::vector<Watcher> watchers;
+  // Polled while the run lasts. Once it says so, the clients stop after their current request.
+  std::function<bool()> should_stop;
+};
+
+struct RequestLatency {
+  std::string kind;
+  LatencyHistogram histogram;
+};
+
+struct Measurement {
+  Duration elapsed{};
+  Duration client_time{};  // Summed over the clients.
+  // The share of the usable processors' time that this process left unused.
+  double cpu_idle = 0;
+  Tally total;
+  std::vector<Tally> clients;
+  // Empty unless latency was measured.
+  std::vector<RequestLatency> latencies;
+  bool stopped_early = false;
+
+  double OpsPerSecond() const;
+  // `count` for each operation; 0 without any.
+  double PerOp(double count) const;
+  LatencyHistogram OverallLatency() const;
+};
+
+// Both return once every thread has ended, with the first error if there was one.
+Result<Measurement> Run(Workload& workload, const RunOptions& options);
+// Runs the same clients, without the background ones, for `ops` operations in all.
+Result<Measurement> WarmUp(Workload& workload, uint64_t ops, const RunOptions& options);
+
+// The processors that this process may run on.
+int UsableProcessors();
+
+inline double Seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
+
+}  // namespace warmstone

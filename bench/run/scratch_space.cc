@@ -1,0 +1,90 @@
+#include "bench/run/scratch_space.h"
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+#include "util/errors.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+namespace fs = std::filesystem;
+
+Status StatusOf(const fs::path& path, std::error_code error) {
+  return error ? ErrnoStatus(path, error.value()) : Status();
+}
+
+bool IsLog(const fs::path& file) {
+  return file.extension() == ".log" && ParseUnsigned(file.stem().string());
+}
+
+Result<std::vector<fs::path>> FilesIn(const fs::path& directory) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (fs::directory_iterator entry(directory, error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::error_code ignored;
+    if (entry->is_regular_file(ignored)) files.push_back(entry->path());
+  }
+  if (error && error != std::errc::no_such_file_or_directory) return StatusOf(directory, error);
+  return files;
+}
+
+Status CloneFile(const fs::path& file, const fs::path& directory) {
+  const fs::path copy = directory / file.filename();
+  std::error_code error;
+  if (file.extension() == ".sst" || file.extension() == ".blob") {
+    fs::create_hard_link(fs::canonical(file, error), copy, error);
+    if (!error) return {};
+  }
+  fs::copy_file(file, copy, fs::copy_options::skip_existing, error);
+  return StatusOf(file, error);
+}
+
+}  // namespace
+
+Status CloneDatabase(const std::string& db, const std::string& wal_dir, const std::string& to,
+                     const std::string& to_wal_dir) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(fs::path(db) / "CURRENT", ignored))
+    return {StatusCode::kNotFound, "there is no store in " + db};
+  const Result<std::vector<fs::path>> files = FilesIn(db);
+  if (!files.ok()) return files.status();
+  for (const fs::path& file : *files) {
+    const std::string name = file.filename();
+    if (name == "LOCK" || name.starts_with("LOG")) continue;
+    if (name.starts_with("OPTIONS-") && !wal_dir.empty())
+      continue;  // It names the original's logs.
+    WARMSTONE_RETURN_IF_ERROR(CloneFile(file, to));
+  }
+  if (wal_dir.empty()) return {};
+
+  const Result<std::vector<fs::path>> logs = FilesIn(wal_dir);
+  if (!logs.ok()) return logs.status();
+  for (const fs::path& file : *logs) {
+    if (IsLog(file)) WARMSTONE_RETURN_IF_ERROR(CloneFile(file, to_wal_dir));
+  }
+  return {};
+}
+
+ScratchSpace::~ScratchSpace() {
+  std::error_code ignored;
+  for (const std::string& directory : directories_) fs::remove_all(directory, ignored);
+  for (auto parent = created_parents_.rbegin(); parent != created_parents_.rend(); ++parent) {
+    fs::remove(*parent, ignored);
+  }
+}
+
+Result<std::string> ScratchSpace::NewDirectoryIn(const std::string& parent) {
+  std::error_code error;
+  if (fs::create_directory(parent, error)) created_parents_.push_back(parent);
+  if (error == std::errc::file_exists) return ErrnoStatus(parent, ENOTDIR);
+  WARMSTONE_RETURN_IF_ERROR(StatusOf(parent, error));
+  std::string directory = fs::path(parent) / "warmstone-scratch-XXXXXX";
+  if (mkdtemp(directory.data()) == nullptr) return ErrnoStatus(parent, errno);
+  return directories_.emplace_back(directory);
+}
+
+}  // namespace warmstone

@@ -1,0 +1,32 @@
+// Scratch data for a comparison, which leaves the user's own files alone.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+// Makes the empty directory `to` a database of its own with the same contents, logs included, and
+// changes nothing in the original. Table files never change, so they are linked where possible.
+Status CloneDatabase(const std::string& db, const std::string& wal_dir, const std::string& to,
+                     const std::string& to_wal_dir);
+
+// Owns directories under new names, and deletes them with their contents.
+class ScratchSpace {
+ public:
+  ScratchSpace() = default;
+  ScratchSpace(const ScratchSpace&) = delete;
+  ScratchSpace& operator=(const ScratchSpace&) = delete;
+  ~ScratchSpace();
+
+  // A missing `parent` is created, and later removed if it is empty.
+  Result<std::string> NewDirectoryIn(const std::string& parent);
+
+ private:
+  std::vector<std::string> directories_;
+  std::vector<std::string> created_parents_;
+};
+
+}  // namespace warmstone

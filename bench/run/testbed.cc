@@ -1,0 +1,192 @@
+#include "bench/run/testbed.h"
+
+#include <rocksdb/options.h>
+#include <rocksdb/statistics.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "cli/console.h"
+#include "db/emulated_file_system.h"
+#include "db/store_environment.h"
+#include "device/emulated_device.h"
+#include "util/errors.h"
+
+namespace warmstone {
+namespace {
+
+struct CompressionType {
+  std::string_view name;
+  Compression compression;
+  std::string_view rocksdb_name;  // For those that Options cannot say.
+};
+
+constexpr std::array<CompressionType, 7> kCompressionTypes = {{
+    {"none", Compression::kNone},
+    {"snappy", Compression::kSnappy},
+    {"lz4", Compression::kLz4},
+    {"zstd", Compression::kZstd},
+    {"lz4hc", Compression::kNone, "kLZ4HCCompression"},
+    {"zlib", Compression::kNone, "kZlibCompression"},
+    {"bzip2", Compression::kNone, "kBZip2Compression"},
+}};
+
+Options StoreOptions(const StoreFlags& flags, const Configuration& configuration) {
+  Options options;
+  const auto set = [&options](std::string_view name, std::string_view value) {
+    options.rocksdb_options.append(name).append("=").append(value).append(";");
+  };
+  const auto boolean = [](bool value) -> std::string { return value ? "true" : "false"; };
+
+  options.create_if_missing = !flags.use_existing_db;
+  options.flash = configuration.flash;
+  options.dram_cache_bytes = flags.cache_size;
+  options.write_buffer_bytes = flags.write_buffer_size;
+  options.block_bytes = flags.block_size;
+  options.bloom_bits_per_key = static_cast<int>(std::max<int64_t>(flags.bloom_bits, 0));
+  options.direct_reads = flags.use_direct_reads;
+  options.log = ConsoleLog();
+  for (const CompressionType& type : kCompressionTypes) {
+    if (type.name != flags.compression_type) continue;
+    options.compression = type.compression;
+    if (!type.rocksdb_name.empty()) set("compression", type.rocksdb_name);
+  }
+  set("max_write_buffer_number", std::to_string(flags.max_write_buffer_number));
+  set("target_file_size_base", std::to_string(flags.target_file_size_base));
+  set("max_bytes_for_level_base", std::to_string(flags.max_bytes_for_level_base));
+  // A store's own default would size level 1 by the data instead.
+  set("level_compaction_dynamic_level_bytes", "false");
+  set("max_background_jobs", std::to_string(flags.max_background_jobs));
+  set("max_open_files", std::to_string(flags.open_files));
+  set("disable_auto_compactions", boolean(flags.disable_auto_compactions));
+  set("use_direct_io_for_flush_and_compaction",
+      boolean(flags.use_direct_io_for_flush_and_compaction));
+  set("block_based_table_factory.cache_index_and_filter_blocks",
+      boolean(flags.cache_index_and_filter_blocks));
+  options.rocksdb_options += flags.rocksdb_options;
+  return options;
+}
+
+TimingStatistics Since(TimingStatistics now, const TimingStatistics& before) {
+  now.reads -= before.reads;
+  now.writes -= before.writes;
+  now.syncs -= before.syncs;
+  now.bytes_read -= before.bytes_read;
+  now.bytes_written -= before.bytes_written;
+  now.busy_time -= before.busy_time;
+  now.timed_calls -= before.timed_calls;
+  now.slower_than_profile -= before.slower_than_profile;
+  return now;
+}
+
+}  // namespace
+
+std::vector<std::string_view> CompressionTypeNames() {
+  std::vector<std::string_view> names;
+  names.reserve(kCompressionTypes.size());
+  for (const CompressionType& type : kCompressionTypes) names.push_back(type.name);
+  return names;
+}
+
+double Usage::FlashHitRatio() const {
+  // Not hits over lookups, because one Get can miss flash twice: its row, then its block.
+  const uint64_t reads = flash_hits + disk.reads;
+  return reads == 0 ? 0 : static_cast<double>(flash_hits) / static_cast<double>(reads);
+}
+
+Testbed::Testbed(StoreFlags flags, Configuration configuration)
+    : flags_(std::move(flags)),
+      configuration_(std::move(configuration)),
+      data_model_(Emulate("data", configuration_.data)),
+      wal_model_(configuration_.wal ? Emulate("wal", *configuration_.wal) : data_model_),
+      rocksdb_statistics_(flags_.statistics ? rocksdb::CreateDBStatistics() : nullptr) {
+  for (size_t i = 0; i < configuration_.flash.devices.size(); ++i) {
+    flash_models_.push_back(Emulate("flash" + std::to_string(i), configuration_.flash_device));
+  }
+  SetDelays(false);
+}
+
+std::shared_ptr<TimingModel> Testbed::Emulate(std::string role, const DeviceProfile& profile) {
+  if (!profile.emulated()) return nullptr;
+  devices_.push_back({std::move(role), std::make_shared<TimingModel>(profile)});
+  return devices_.back().model;
+}
+
+Status Testbed::Open() {
+  WARMSTONE_RETURN_IF_ERROR(Close());
+  if (!flags_.use_existing_db) WARMSTONE_RETURN_IF_ERROR(Store::Destroy(flags_.db));
+  return OpenStoreOnDevices();
+}
+
+Status Testbed::Reopen() {
+  WARMSTONE_RETURN_IF_ERROR(Close());
+  return OpenStoreOnDevices();
+}
+
+Status Testbed::Close() {
+  if (!store_) return {};
+  Status closed = store_->Close();
+  Accumulate();
+  store_.reset();
+  accumulated_up_to_ = {};
+  return closed;
+}
+
+Status Testbed::OpenStoreOnDevices() {
+  StoreEnvironment environment;
+  if (data_model_ || wal_model_) {
+    environment.file_system = NewEmulatedFileSystem(data_model_, wal_model_);
+  }
+  environment.flash.wrap_device = [models = flash_models_](std::unique_ptr<Device> device,
+                                                           size_t index) {
+    return WithTiming(std::move(device), models[index]);
+  };
+  environment.block_cache_shard_bits = static_cast<int>(flags_.cache_numshardbits);
+  environment.adjust_rocksdb_options = [this](rocksdb::Options& options) {
+    if (!flags_.wal_dir.empty()) options.wal_dir = flags_.wal_dir;
+    if (rocksdb_statistics_) options.statistics = rocksdb_statistics_;
+  };
+  Result<Store> store = OpenStore(flags_.db, StoreOptions(flags_, configuration_), environment);
+  if (!store.ok()) return store.status();
+  store_ = *std::move(store);
+  return {};
+}
+
+void Testbed::SetDelays(bool enabled) {
+  for (const EmulatedDevice& device : devices_) device.model->set_delays_enabled(enabled);
+}
+
+void Testbed::Accumulate() {
+  if (!store_) return;
+  const Statistics before = std::exchange(accumulated_up_to_, store_->GetStatistics());
+  const Statistics& now = accumulated_up_to_;
+  usage_.disk.reads += now.disk.reads - before.disk.reads;
+  usage_.disk.writes += now.disk.writes - before.disk.writes;
+  usage_.disk.bytes_read += now.disk.bytes_read - before.disk.bytes_read;
+  usage_.disk.bytes_written += now.disk.bytes_written - before.disk.bytes_written;
+  usage_.flash_hits += now.flash.hits - before.flash.hits;
+  usage_.flash_row_hits += now.flash.row_hits - before.flash.row_hits;
+  usage_.flash_misses += now.flash.misses - before.flash.misses;
+  usage_.flash_bytes_read += now.flash.bytes_read - before.flash.bytes_read;
+  usage_.flash_bytes_written += now.flash.bytes_written - before.flash.bytes_written;
+  usage_.flash_entries = now.flash.entries;
+  usage_.flash_index_bytes = now.flash.index_bytes;
+  usage_.flash_admission_bytes = now.flash.admission_bytes;
+}
+
+Usage Testbed::TakeUsage() {
+  Accumulate();
+  for (EmulatedDevice& device : devices_) {
+    const TimingStatistics before = std::exchange(device.taken, device.model->statistics());
+    usage_.emulated_devices.push_back(
+        {device.role, device.model->profile().name, Since(device.taken, before)});
+  }
+  return std::exchange(usage_, {});
+}
+
+std::string Testbed::RocksDbStatistics() const {
+  return rocksdb_statistics_ ? rocksdb_statistics_->ToString() : "";
+}
+
+}  // namespace warmstone

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/run/configuration.h"
+#include "device/timing_model.h"
+#include "warmstone/store.h"
+
+namespace rocksdb {
+class Statistics;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+// db_bench's flags for the database, with its names and defaults.
+struct StoreFlags {
+  std::string db;
+  std::string wal_dir;
+  bool use_existing_db = false;
+
+  std::string compression_type = "snappy";
+  uint64_t write_buffer_size = 64 * kMiB;
+  int64_t max_write_buffer_number = 2;
+  uint64_t target_file_size_base = 64 * kMiB;
+  uint64_t max_bytes_for_level_base = 256 * kMiB;
+  int64_t max_background_jobs = 2;
+  bool disable_auto_compactions = false;
+  bool use_direct_io_for_flush_and_compaction = false;
+
+  uint64_t cache_size = 8 * kMiB;
+  int64_t cache_numshardbits = -1;
+  bool cache_index_and_filter_blocks = false;
+  uint64_t block_size = 4 * kKiB;
+  int64_t bloom_bits = -1;
+  int64_t open_files = -1;
+  bool use_direct_reads = false;
+
+  bool statistics = false;
+  std::string rocksdb_options;
+};
+
+std::vector<std::string_view> CompressionTypeNames();
+
+struct DeviceUsage {
+  std::string role;  // "data", "wal", "flash0", ...
+  std::string profile;
+  TimingStatistics statistics;
+};
+
+// What the storage did over some interval. Sizes are as at its end.
+struct Usage {
+  DiskStatistics disk;
+  uint64_t flash_hits = 0;
+  uint64_t flash_row_hits = 0;
+  uint64_t flash_misses = 0;
+  uint64_t flash_bytes_read = 0;
+  uint64_t flash_bytes_written = 0;
+  uint64_t flash_entries = 0;
+  uint64_t flash_index_bytes = 0;
+  uint64_t flash_admission_bytes = 0;
+  std::vector<DeviceUsage> emulated_devices;
+
+  // Of the reads that DRAM could not serve, the share that flash did.
+  double FlashHitRatio() const;
+};
+
+// A store on a configuration's devices. The emulated delays start switched off. One thread at a
+// time, though the store itself is safe from many.
+class Testbed {
+ public:
+  Testbed(StoreFlags flags, Configuration configuration);
+
+  // Without `use_existing_db`, each call starts with an empty database. Whatever in the directory
+  // is no database is an error, and is left alone.
+  Status Open();
+  Status Reopen();
+  Status Close();
+
+  // From a successful Open() until Close().
+  Store& store() { return *store_; }
+
+  void SetDelays(bool enabled);
+
+  // What has happened since the last call, even across a Reopen().
+  Usage TakeUsage();
+  // Empty unless the `statistics` flag is set.
+  std::string RocksDbStatistics() const;
+
+ private:
+  struct EmulatedDevice {
+    std::string role;
+    std::shared_ptr<TimingModel> model;
+    TimingStatistics taken;
+  };
+
+  std::shared_ptr<TimingModel> Emulate(std::string role, const DeviceProfile& profile);
+  Status OpenStoreOnDevices();
+  void Accumulate();
+
+  const StoreFlags flags_;
+  const Configuration configuration_;
+  std::vector<EmulatedDevice> devices_;
+  // Null where the device is real.
+  std::shared_ptr<TimingModel> data_model_;
+  std::shared_ptr<TimingModel> wal_model_;
+  std::vector<std::shared_ptr<TimingModel>> flash_models_;
+  std::shared_ptr<rocksdb::Statistics> rocksdb_statistics_;
+
+  std::optional<Store> store_;
+  Statistics accumulated_up_to_;
+  Usage usage_;
+};
+
+}  // namespace warmstone

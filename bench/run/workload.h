@@ -1,0 +1,68 @@
+// What a benchmark gives the runner. A new benchmark is a new Client.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "util/clock.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+inline constexpr uint64_t kUnlimitedOps = std::numeric_limits<uint64_t>::max();
+
+struct Tally {
+  uint64_t ops = 0;    // A batch of n keys is n operations.
+  uint64_t bytes = 0;  // Of keys and values.
+  uint64_t lookups = 0;
+  uint64_t found = 0;
+
+  Tally& operator+=(const Tally& other) {
+    ops += other.ops;
+    bytes += other.bytes;
+    lookups += other.lookups;
+    found += other.found;
+    return *this;
+  }
+};
+
+// What one request did.
+struct Outcome {
+  Tally tally = {.ops = 1};  // No operations means that the client has run out of work.
+  size_t kind = 0;           // An index into Workload::request_kinds.
+  Duration pause{};          // The client rests this long afterwards, which is not latency.
+};
+
+// One simulated user. It is called by one thread at a time.
+class Client {
+ public:
+  virtual ~Client() = default;
+
+  // Makes one request, of at most `most_ops` operations. An error ends the whole run.
+  virtual Status Issue(uint64_t most_ops, Outcome& outcome) = 0;
+  // Called between the warm-up and the measured interval. Most clients just go on.
+  virtual void EndWarmUp() {}
+};
+
+// A run ends at whichever comes first, or when the clients have no more work.
+struct RunLimits {
+  uint64_t total_ops = kUnlimitedOps;  // Shared out evenly among the clients.
+  Duration duration{};                 // Zero means none.
+};
+
+struct Workload {
+  // Latency is kept apart for each, such as "read" and "write".
+  std::vector<std::string> request_kinds;
+  std::vector<std::unique_ptr<Client>> clients;
+  // These run for as long as the others do, and are not measured.
+  std::vector<std::unique_ptr<Client>> background;
+  RunLimits limits;
+  // For showing progress, where the limits do not tell. 0 means unknown.
+  uint64_t expected_ops = 0;
+};
+
+}  // namespace warmstone
