@@ -1,6 +1,6 @@
 // Measures the emulated hdd and ssd beside the published figures, and what FileDevice adds to a
 // bare read, with real threads on a scratch file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
