@@ -58,7 +58,8 @@ class FaultPlan {
   // Drops every rule, releases hung calls, and restores power for devices wrapped from now on.
   void Heal();
   // Each write since its device's last Sync() is kept, lost or torn by 512-byte sector, on its
-  // own. The devices then fail every call for the rest of their lives.
+  // own. The devices then fail every call for the rest of their lives. A device that was
+  // destroyed earlier has kept all its writes.
   void LosePower();
   // Blocks until that many calls hang at once.
   void WaitUntilHung(uint64_t calls = 1) const;

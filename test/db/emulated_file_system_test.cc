@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "db/rocksdb_compat.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
 
@@ -101,20 +102,6 @@ TEST_CASE_METHOD(EmulatedFiles, "the info log, and a file without a model, are f
   CHECK(timer.Now() == TimePoint());
 }
 
-// DB::Open() takes a raw pointer in older versions, and a unique one in newer.
-template <typename Database = rocksdb::DB>
-std::unique_ptr<Database> OpenDatabase(const rocksdb::Options& options, const std::string& path) {
-  std::unique_ptr<Database> database;
-  if constexpr (requires { Database::Open(options, path, &database); }) {
-    REQUIRE(Database::Open(options, path, &database).ToString() == "OK");
-  } else {
-    Database* opened = nullptr;
-    REQUIRE(Database::Open(options, path, &opened).ToString() == "OK");
-    database.reset(opened);
-  }
-  return database;
-}
-
 TEST_CASE_METHOD(EmulatedFiles, "a database pays for its log and its tables") {
   constexpr int kRows = 2000;
   const std::string value(1000, 'v');
@@ -124,7 +111,10 @@ TEST_CASE_METHOD(EmulatedFiles, "a database pays for its log and its tables") {
   options.create_if_missing = true;
   options.compression = rocksdb::kNoCompression;
   options.use_direct_reads = options.use_direct_io_for_flush_and_compaction = GENERATE(false, true);
-  const auto database = OpenDatabase(options, directory / "db");
+  std::vector<rocksdb::ColumnFamilyHandle*> tables;
+  const auto database = Unwrap(OpenRocksDb(OpenAs::kPrimary, options, directory / "db",
+                                           {{rocksdb::kDefaultColumnFamilyName, options}}, tables));
+  const std::unique_ptr<rocksdb::ColumnFamilyHandle> table(tables[0]);
 
   rocksdb::WriteOptions write;
   for (int row = 0; row < kRows; ++row) {

@@ -1,5 +1,6 @@
 #include "device/file_device.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include <filesystem>
 #include <latch>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "device/locked_file.h"
@@ -149,19 +151,34 @@ TEST_CASE("a file has one writer at a time") {
   CheckKillFreesTheLock(file.path);
 }
 
-TEST_CASE("resizing keeps the content, and a size that cannot fit changes nothing") {
+TEST_CASE("resizing keeps the content") {
   const ScratchFile file("kept");
   const auto device = file.Open();
   REQUIRE_OK(device->Resize(1 << 20));
   CHECK(device->size_bytes() == 1 << 20);
   CHECK(ReadOrError(*device, 0, 6) == std::string("kept\0\0", 6));
-
-  CHECK(device->Resize(uint64_t{1} << 62).code() == StatusCode::kNoSpace);
-  CHECK(device->size_bytes() == 1 << 20);
-  CHECK(std::filesystem::file_size(file.path) == 1 << 20);
-
   REQUIRE_OK(device->Resize(2));
   CHECK(ReadWholeFile(file.path) == "ke");
+}
+
+TEST_CASE("resizing reserves the space, holes included, or changes nothing") {
+  constexpr int kBytes = 1 << 20;
+  const ScratchFile file("");
+  const Descriptor descriptor(::open(file.path.c_str(), O_RDWR | O_CLOEXEC));
+  if (::fallocate(descriptor.get(), 0, 0, 1) != 0) {
+    WARN("skipped: this file system cannot reserve space");
+    return;
+  }
+  std::filesystem::resize_file(file.path, kBytes);
+  const auto device = file.Open();
+  REQUIRE_OK(device->Resize(kBytes));
+  struct stat details {};
+  REQUIRE(::fstat(descriptor.get(), &details) == 0);
+  CHECK(details.st_blocks * S_BLKSIZE >= kBytes);
+
+  CHECK(device->Resize(uint64_t{1} << 62).code() == StatusCode::kNoSpace);
+  CHECK(device->size_bytes() == kBytes);
+  CHECK(std::filesystem::file_size(file.path) == kBytes);
 }
 
 TEST_CASE("512 threads read at once") {
@@ -196,7 +213,7 @@ TEST_CASE("a read that hangs is abandoned, and its ring comes back when it ends"
   RawRead read{0, ring->buffer().data(), 1, 0};
   CHECK_FALSE(
       ring->Read(pipe.out.get(), {&read, 1}, SystemClock().Now() + std::chrono::milliseconds(10)));
-  pool->Return(std::move(ring));
+  pool->Return(std::exchange(ring, nullptr));
   CHECK(pool->Take(never) == nullptr);
 
   const bool device_closes_first = GENERATE(false, true);
