@@ -11,7 +11,6 @@ warmstone_add_layer(warmstone_db
     store/directory.cc
     store/disk_faults.cc
     store/follower.cc
-    store/gate.cc
     store/leases.cc
     store/open.cc
     store/reads.cc

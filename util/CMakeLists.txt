@@ -1,6 +1,7 @@
 warmstone_add_layer(warmstone_util
   LIBRARIES warmstone::xxhash Threads::Threads
   SOURCES
+    gate.cc
     random.cc
     status.cc
     text.cc

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <unordered_set>
 
-#include "db/store/gate.h"
+#include "util/gate.h"
 
 namespace warmstone {
 

@@ -17,11 +17,11 @@
 #include "db/store/directory.h"
 #include "db/store/disk_faults.h"
 #include "db/store/follower.h"
-#include "db/store/gate.h"
 #include "db/store/leases.h"
 #include "db/store/store_log.h"
 #include "db/store_environment.h"
 #include "util/counter.h"
+#include "util/gate.h"
 
 namespace rocksdb {
 class WriteBatch;

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "db/store/gate.h"
+#include "util/gate.h"
 #include "warmstone/table.h"
 
 namespace rocksdb {

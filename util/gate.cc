@@ -1,4 +1,4 @@
-#include "db/store/gate.h"
+#include "util/gate.h"
 
 #include <algorithm>
 #include <chrono>
