@@ -2,6 +2,7 @@
 // file looks at RocksDB's version.
 #pragma once
 
+#include <rocksdb/file_system.h>
 #include <rocksdb/version.h>
 
 #include <memory>
@@ -36,5 +37,75 @@ Result<std::unique_ptr<rocksdb::DB>> OpenRocksDb(
     OpenAs role, const rocksdb::DBOptions& options, const std::string& directory,
     const std::vector<rocksdb::ColumnFamilyDescriptor>& families,
     std::vector<rocksdb::ColumnFamilyHandle*>& handles);
+
+// What RocksDB says a read is for.
+enum class ReadPurpose {
+  kUnknown,  // Nothing: before 8.6, any read on behalf of a user.
+  kGet,
+  kIteration,
+  kTableOpen,
+  kMaintenance,  // Compaction, flush or verification.
+};
+
+template <typename IoOptions>
+ReadPurpose PurposeOf(const IoOptions& options) {
+  if constexpr (requires { decltype(options.io_activity)::kVerifyFileChecksums; }) {
+    using Activity = decltype(options.io_activity);
+    const Activity activity = options.io_activity;
+    if (activity == Activity::kGet || activity == Activity::kMultiGet) return ReadPurpose::kGet;
+    if (activity == Activity::kDBIterator) return ReadPurpose::kIteration;
+    if (activity == Activity::kDBOpen) return ReadPurpose::kTableOpen;
+    if (activity == Activity::kCompaction || activity == Activity::kFlush ||
+        activity == Activity::kVerifyDBChecksum || activity == Activity::kVerifyFileChecksums) {
+      return ReadPurpose::kMaintenance;
+    }
+  }
+  return options.rate_limiter_priority == rocksdb::Env::IO_TOTAL ? ReadPurpose::kUnknown
+                                                                 : ReadPurpose::kMaintenance;
+}
+
+template <typename IoOptions = rocksdb::IOOptions>
+inline constexpr bool kAnnouncesVerification = requires(IoOptions options) {
+  decltype(options.io_activity)::kVerifyFileChecksums;
+};
+
+// Whether RocksDB reads a block again when its checksum fails, as it does from 9.2 on.
+template <typename IoOptions = rocksdb::IOOptions>
+inline constexpr bool kRetriesCorruptReads = requires(IoOptions options) {
+  options.verify_and_reconstruct_read;
+};
+
+template <typename IoOptions>
+bool IsRetryAfterCorruption(const IoOptions& options) {
+  if constexpr (kRetriesCorruptReads<IoOptions>) {
+    return options.verify_and_reconstruct_read;
+  } else {
+    return false;
+  }
+}
+
+// FileSystem::SupportedOps() and FSRandomAccessFile::SubmitReadAsync().
+#define WARMSTONE_HAS_SUPPORTED_OPS WARMSTONE_ROCKSDB_AT_LEAST(8, 4)
+#define WARMSTONE_HAS_SUBMIT_READ_ASYNC WARMSTONE_ROCKSDB_AT_LEAST(11, 8)
+
+#if WARMSTONE_HAS_SUPPORTED_OPS
+// For a file system whose reads are synchronous and fill the caller's buffer, and that wants to
+// hear of readahead and of failed checksums.
+template <typename Ops = rocksdb::FSSupportedOps>
+constexpr int64_t CachingFileSystemOps() {
+  int64_t ops = 0;
+  if constexpr (requires { Ops::kFSPrefetch; }) ops |= 1 << Ops::kFSPrefetch;
+  if constexpr (requires { Ops::kVerifyAndReconstructRead; }) {
+    ops |= 1 << Ops::kVerifyAndReconstructRead;
+  }
+  return ops;
+}
+#endif
+
+template <typename File, typename Callback, typename... Rest>
+Callback CallbackOf(rocksdb::IOStatus (File::*)(rocksdb::FSReadRequest&, const rocksdb::IOOptions&,
+                                                Callback, Rest...));
+// Its request is const in older versions.
+using ReadAsyncCallback = decltype(CallbackOf(&rocksdb::FSRandomAccessFile::ReadAsync));
 
 }  // namespace warmstone
