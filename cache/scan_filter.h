@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+namespace warmstone {
+
+// Decides which scans are worth caching: those that come round again before more than the cache
+// holds has been scanned. Scans are counted in extents, equal pieces of a file. It takes 32 bytes
+// for each extent of the window, 32 MiB at most, once the first scan comes. Safe from many threads.
+class ScanFilter {
+ public:
+  explicit ScanFilter(uint64_t window_extents);
+
+  struct Sighting {
+    uint64_t extent_hash = 0;
+    // Tells apart the threads that scan at the same time. Only its low four bits count.
+    uint32_t reader = 0;
+    // How many extents this scan has passed already.
+    uint64_t position = 0;
+  };
+
+  // Notes an extent that was not cached, and returns whether it should be.
+  bool ShouldAdmit(const Sighting& sighting);
+  // Notes extents that the cache served, for they take up room in it too.
+  void NoteHits(uint64_t extents);
+
+ private:
+  struct Slot {
+    uint32_t fingerprint : 27;  // 0 in a free slot.
+    uint32_t reader : 4;
+    uint32_t followed : 1;
+    uint32_t seen_at;
+  };
+  static constexpr size_t kWays = 8;
+
+  const uint32_t window_;
+  std::mutex mutex_;
+  std::vector<Slot> slots_;
+  uint32_t now_ = 0;  // Extents scanned. It may wrap.
+};
+
+}  // namespace warmstone
