@@ -1,7 +1,23 @@
 warmstone_add_layer(warmstone_db
   LIBRARIES warmstone_cache warmstone::rocksdb
   SOURCES
+    blocks/block_file_system.cc
+    blocks/block_locator.cc
+    blocks/block_tier.cc
+    blocks/heat_tracker.cc
+    blocks/hot_keys.cc
+    blocks/point_reads.cc
+    blocks/read_pool.cc
+    blocks/read_stream.cc
+    blocks/scan_reads.cc
+    blocks/table_file.cc
+    blocks/table_format.cc
+    blocks/table_reader.cc
+    blocks/table_registry.cc
+    blocks/warmer.cc
+    blocks/warming_plan.cc
     emulated_file_system.cc
+    metered_file_system.cc
     rocksdb_compat.cc
     rocksdb_status.cc
     store/batch.cc

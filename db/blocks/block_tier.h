@@ -19,6 +19,7 @@ namespace warmstone {
 
 class FlashCache;
 struct BlockContext;
+struct DiskCounters;
 
 // Keeps the blocks of RocksDB's table files on flash, for any number of databases. What it puts
 // into their options keeps its state alive, so it may be destroyed before them. Nothing here can
@@ -28,16 +29,16 @@ class BlockTier {
   // With no `flash`, or one in FlashMode::kVictim, it only counts disk I/O.
   explicit BlockTier(std::shared_ptr<FlashCache> flash);
 
-  // Replaces `options.env` by one that differs only in reading through this tier, and adds a
-  // listener. That listener owns the new Env, so it must stay in `options.listeners`. The files
-  // live on `base`; null means the file system of the present `options.env`.
+  // Replaces `options.env` by one that differs only in reading through this tier, and adds
+  // listeners. They own the new Env, so they must stay in `options.listeners`. A `base` stands in
+  // for the present `options.env`: the files live on it, and the threads are RocksDB's default.
   void InstallInDatabase(rocksdb::DBOptions& options,
-                         std::shared_ptr<rocksdb::FileSystem> base = nullptr) const;
+                         const std::shared_ptr<rocksdb::FileSystem>& base = nullptr) const;
   // Adds the collector that warming needs. Call it once the comparator is set.
   void InstallInColumnFamily(rocksdb::ColumnFamilyOptions& options) const;
   // The file system alone, which does everything but warming.
   std::shared_ptr<rocksdb::FileSystem> WrapFileSystem(
-      std::shared_ptr<rocksdb::FileSystem> base) const;
+      const std::shared_ptr<rocksdb::FileSystem>& base) const;
 
   // For every column family of that name, before or after it is opened. kNone also frees what is
   // cached.
@@ -51,7 +52,8 @@ class BlockTier {
   DiskStatistics GetDiskStatistics() const;
 
  private:
-  std::shared_ptr<BlockContext> context_;
+  std::shared_ptr<DiskCounters> disk_counters_;
+  std::shared_ptr<BlockContext> context_;  // Null when it only counts.
 };
 
 // While one exists, this thread reads table files from the disk and leaves flash alone. For

@@ -1,0 +1,158 @@
+#include "db/blocks/heat_tracker.h"
+
+#include <rocksdb/comparator.h>
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <utility>
+
+#include "db/blocks/block_context.h"
+
+namespace warmstone {
+namespace {
+
+constexpr size_t kSamplesPerBlock = 4;
+constexpr size_t kMaxSources = 32;  // Each holds an index in memory.
+// What an input block passes on by position when a hot key in it already explains its heat.
+constexpr float kExplainedShare = 0.125F;
+
+const rocksdb::Comparator* FindComparator(const std::string& name,
+                                          const rocksdb::Comparator* users) {
+  for (const rocksdb::Comparator* comparator :
+       {users, rocksdb::BytewiseComparator(), rocksdb::ReverseBytewiseComparator()}) {
+    if (comparator != nullptr && comparator->Name() == name && comparator->timestamp_size() == 0) {
+      return comparator;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+CompactionInputs::CompactionInputs(BlockContext& context, std::shared_ptr<rocksdb::FileSystem> disk,
+                                   bool direct, std::vector<Input> inputs)
+    : context_(context),
+      disk_(std::move(disk)),
+      direct_(direct),
+      inputs_(std::move(inputs)),
+      locators_(inputs_.size()) {}
+
+std::shared_ptr<BlockLocator> CompactionInputs::Locator(size_t input,
+                                                        const rocksdb::Comparator& comparator) {
+  const std::lock_guard lock(mutex_);
+  if (locators_[input] == nullptr) {
+    auto file = context_.registry.FindOpen(inputs_[input].record->layout.identity);
+    if (file == nullptr) file = TableFile::Open(context_, disk_, inputs_[input].path, direct_);
+    if (file != nullptr) locators_[input] = BlockLocator::Open(std::move(file), comparator);
+  }
+  return locators_[input];
+}
+
+void CompactionInputs::ReleaseLocator(size_t input) {
+  const std::lock_guard lock(mutex_);
+  locators_[input] = nullptr;
+}
+
+HeatTracker::HeatTracker(BlockContext& context, std::shared_ptr<CompactionInputs> inputs,
+                         const rocksdb::Comparator* comparator, uint32_t column_family_id)
+    : context_(context), inputs_(std::move(inputs)), column_family_id_(column_family_id) {
+  if (inputs_ == nullptr) return;
+  const auto& files = inputs_->inputs();
+  comparator_ = FindComparator(files.front().record->layout.comparator, comparator);
+  if (comparator_ == nullptr) return;
+  waiting_.resize(files.size());
+  std::iota(waiting_.begin(), waiting_.end(), 0);
+  std::sort(waiting_.begin(), waiting_.end(), [&](size_t a, size_t b) {
+    return comparator_->Compare(files[a].smallest_key, files[b].smallest_key) > 0;
+  });
+}
+
+void HeatTracker::AddKey(const rocksdb::Slice& key, uint64_t block_offset) {
+  if (blocks_.empty() || blocks_.back().offset != block_offset) {
+    blocks_.push_back({.offset = block_offset});
+    keys_per_sample_ = std::max<size_t>(std::exchange(keys_in_block_, 0) / kSamplesPerBlock, 1);
+  }
+  if (!context_.hot_keys.empty()) {
+    const int heat = context_.hot_keys.Heat(HotKeys::Hash(column_family_id_, key.ToStringView()));
+    blocks_.back().key_heat = std::max(blocks_.back().key_heat, heat);
+    key_heat_ = std::max(key_heat_, heat);
+  }
+  if (comparator_ != nullptr && keys_in_block_ % keys_per_sample_ == keys_per_sample_ / 2) {
+    TakeSample(key);
+  }
+  ++keys_in_block_;
+}
+
+std::vector<BlockHeat> HeatTracker::Finish() {
+  for (Source& source : sources_) ShareOut(source);
+  sources_.clear();
+  return std::move(blocks_);
+}
+
+void HeatTracker::TakeSample(const rocksdb::Slice& key) {
+  UpdateSources(key);
+  for (Source& source : sources_) {
+    const std::optional<BlockRange> block = source.cursor.Locate(key);
+    if (block && source.block && block->offset == source.block->offset) continue;
+    ShareOut(source);
+    source.block = block;
+  }
+  samples_.push_back({static_cast<uint32_t>(blocks_.size() - 1), std::exchange(key_heat_, 0)});
+}
+
+void HeatTracker::UpdateSources(const rocksdb::Slice& key) {
+  const auto& files = inputs_->inputs();
+  const auto passed = [&](size_t input) {
+    return comparator_->Compare(key, files[input].largest_key) > 0;
+  };
+  for (auto source = sources_.begin(); source != sources_.end();) {
+    if (!passed(source->input)) {
+      ++source;
+      continue;
+    }
+    ShareOut(*source);
+    inputs_->ReleaseLocator(source->input);
+    source = sources_.erase(source);
+  }
+  while (!waiting_.empty() && comparator_->Compare(key, files[waiting_.back()].smallest_key) >= 0) {
+    const size_t input = waiting_.back();
+    waiting_.pop_back();
+    if (passed(input)) {
+      inputs_->ReleaseLocator(input);
+    } else if (sources_.size() < kMaxSources) {
+      if (auto locator = inputs_->Locator(input, *comparator_)) {
+        sources_.emplace_back(input, std::move(locator));
+      }
+    }
+  }
+}
+
+void HeatTracker::ShareOut(Source& source) {
+  const auto samples =
+      std::span(samples_).subspan(std::exchange(source.first_sample, samples_.size()));
+  if (!source.block || samples.empty()) return;
+  const FlashCache& flash = *context_.flash;
+  const FileIdentity& file = inputs_->inputs()[source.input].record->layout.identity;
+  const PieceKey block(file, Piece::kBlock, source.block->offset);
+  const PieceKey extent(file, Piece::kExtent, AlignDown(source.block->offset, kExtentBytes));
+  const float share = 1 / static_cast<float>(samples.size());
+  const float bytes = share * static_cast<float>(source.block->bytes);
+
+  if (flash.MayContain(extent.entry())) {
+    for (const Sample& sample : samples) blocks_[sample.block].scanned_bytes += bytes;
+  }
+  if (!flash.MayContain(block.entry())) return;
+  // Being on flash is evidence itself, and after a restart the only evidence.
+  const int heat = 1 + flash.Heat(block.entry());
+  const bool explained = std::any_of(samples.begin(), samples.end(), [&](const Sample& sample) {
+    return sample.key_heat > 1 && 2 * sample.key_heat >= heat;
+  });
+  for (const Sample& sample : samples) {
+    blocks_[sample.block].heat +=
+        share * static_cast<float>(heat) * (explained ? kExplainedShare : 1);
+    blocks_[sample.block].block_bytes += bytes;
+  }
+}
+
+}  // namespace warmstone

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "db/blocks/block_locator.h"
+
+namespace warmstone {
+
+// What one block of a new table file inherits.
+struct BlockHeat {
+  uint64_t offset = 0;
+  // Its share of the recent reads of the cached input blocks that its keys came from.
+  float heat = 0;
+  // Its share of their bytes, and of the bytes of input that scans have cached.
+  float block_bytes = 0;
+  float scanned_bytes = 0;
+  int key_heat = 0;  // Of its hottest key, where the keys of Gets are known.
+};
+
+// The files that a compaction reads and that may have something on flash. Safe from many threads.
+class CompactionInputs {
+ public:
+  struct Input {
+    std::string path;
+    std::shared_ptr<TableRecord> record;
+    std::string smallest_key;
+    std::string largest_key;
+  };
+
+  CompactionInputs(BlockContext& context, std::shared_ptr<rocksdb::FileSystem> disk, bool direct,
+                   std::vector<Input> inputs);
+
+  const std::vector<Input>& inputs() const { return inputs_; }
+  // Kept for the next output file, until it is released. Null if the file cannot be opened.
+  std::shared_ptr<BlockLocator> Locator(size_t input, const rocksdb::Comparator& comparator);
+  void ReleaseLocator(size_t input);
+
+ private:
+  BlockContext& context_;
+  const std::shared_ptr<rocksdb::FileSystem> disk_;
+  const bool direct_;
+  const std::vector<Input> inputs_;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<BlockLocator>> locators_;
+};
+
+// Follows the keys of one table file as it is written, and works out which of its blocks are hot.
+// A few keys of each block are looked up in the inputs' indexes; a cached input block then shares
+// out its heat among the keys that fell in it.
+class HeatTracker {
+ public:
+  // `inputs` is null for a flush. `comparator` may be null or another column family's.
+  HeatTracker(BlockContext& context, std::shared_ptr<CompactionInputs> inputs,
+              const rocksdb::Comparator* comparator, uint32_t column_family_id);
+
+  void AddKey(const rocksdb::Slice& key, uint64_t block_offset);
+  // Every block, in order.
+  std::vector<BlockHeat> Finish();
+
+ private:
+  // An input whose keys span the present one.
+  struct Source {
+    Source(size_t index, std::shared_ptr<BlockLocator> locator)
+        : input(index), cursor(std::move(locator)) {}
+
+    size_t input;
+    BlockLocator::Cursor cursor;
+    // The block that the samples from `first_sample` on fell in.
+    std::optional<BlockRange> block;
+    size_t first_sample = 0;
+  };
+  struct Sample {
+    uint32_t block = 0;
+    int key_heat = 0;  // Of the hottest key since the sample before.
+  };
+
+  void TakeSample(const rocksdb::Slice& key);
+  void UpdateSources(const rocksdb::Slice& key);
+  void ShareOut(Source& source);
+
+  BlockContext& context_;
+  const std::shared_ptr<CompactionInputs> inputs_;
+  const rocksdb::Comparator* comparator_ = nullptr;
+  const uint32_t column_family_id_;
+  std::vector<size_t> waiting_;  // Inputs not yet reached, the next one last.
+  std::list<Source> sources_;
+  std::vector<BlockHeat> blocks_;
+  std::vector<Sample> samples_;
+  size_t keys_in_block_ = 0;
+  size_t keys_per_sample_ = 1;
+  int key_heat_ = 0;
+};
+
+}  // namespace warmstone

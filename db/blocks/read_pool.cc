@@ -1,0 +1,83 @@
+#include "db/blocks/read_pool.h"
+
+#include <rocksdb/threadpool.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <utility>
+
+#include "db/thread_reads.h"
+
+namespace warmstone {
+namespace {
+
+constexpr size_t kThreads = 16;
+constexpr unsigned kMaxWaiting = 64;
+constexpr Duration kSlowDisk = std::chrono::microseconds(200);
+
+// The caller works through the reads too, so a busy pool delays nothing.
+class Batch {
+ public:
+  Batch(size_t count, const std::function<void(size_t)>& read) : count_(count), read_(read) {}
+
+  void Work() {
+    for (size_t index = next_++; index < count_; index = next_++) {
+      uint64_t& own_disk_reads = ThisThreadReads().disk_reads;
+      const uint64_t before = own_disk_reads;
+      read_(index);
+      const std::lock_guard lock(mutex_);
+      disk_reads_ += std::exchange(own_disk_reads, before) - before;
+      if (++done_ == count_) all_done_.notify_one();
+    }
+  }
+
+  // Returns how many disk reads were made.
+  uint64_t Wait() {
+    std::unique_lock lock(mutex_);
+    all_done_.wait(lock, [&] { return done_ == count_; });
+    return disk_reads_;
+  }
+
+ private:
+  const size_t count_;
+  const std::function<void(size_t)>& read_;  // A late helper finds nothing to call it for.
+  std::atomic<size_t> next_ = 0;
+  std::mutex mutex_;
+  std::condition_variable all_done_;
+  size_t done_ = 0;
+  uint64_t disk_reads_ = 0;
+};
+
+}  // namespace
+
+ReadPool::ReadPool() : mean_latency_(kSlowDisk.count()) {}
+
+ReadPool::~ReadPool() {
+  if (threads_ != nullptr) threads_->JoinAllThreads();
+}
+
+void ReadPool::NoteLatency(Duration latency) {
+  const Duration::rep mean = mean_latency_.load(std::memory_order_relaxed);
+  mean_latency_.store(mean + (latency.count() - mean) / 8, std::memory_order_relaxed);
+}
+
+void ReadPool::RunAll(size_t count, const std::function<void(size_t)>& read) {
+  if (count < 2 || mean_latency_.load(std::memory_order_relaxed) < kSlowDisk.count()) {
+    for (size_t index = 0; index < count; ++index) read(index);
+    return;
+  }
+  const auto batch = std::make_shared<Batch>(count, read);
+  for (size_t helpers = std::min(count - 1, kThreads); helpers > 0; --helpers) {
+    RunLater([batch] { batch->Work(); });
+  }
+  batch->Work();
+  const uint64_t disk_reads = batch->Wait();
+  ThisThreadReads().disk_reads += disk_reads;
+}
+
+void ReadPool::RunLater(std::function<void()> read) {
+  std::call_once(started_, [&] { threads_.reset(rocksdb::NewThreadPool(kThreads)); });
+  if (threads_->GetQueueLen() < kMaxWaiting) threads_->SubmitJob(std::move(read));
+}
+
+}  // namespace warmstone

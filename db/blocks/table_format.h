@@ -1,0 +1,54 @@
+// The little that the block tier reads of RocksDB's table files: their ends, and block trailers.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace warmstone {
+
+// Checks blocks of one file against the checksum in their trailers.
+class BlockChecker {
+ public:
+  BlockChecker() = default;
+  // Both come from the file's footer.
+  BlockChecker(uint8_t checksum_type, uint32_t context) : type_(checksum_type), context_(context) {}
+
+  // Whether `bytes`, read at `offset`, are exactly one sound block with its trailer. In a file
+  // without checksums, anything that could be one is.
+  bool IsBlock(uint64_t offset, std::string_view bytes) const;
+  // The length of the sound data block that `bytes` begin with, or 0 if none is found.
+  size_t FirstBlockBytes(uint64_t offset, std::string_view bytes) const;
+
+ private:
+  uint8_t type_ = 0;
+  uint32_t context_ = 0;
+};
+
+// The same for copies of a table file, and different for any other.
+using FileIdentity = std::array<uint64_t, 2>;
+
+struct TableLayout {
+  FileIdentity identity{};
+  uint64_t file_bytes = 0;
+  uint64_t data_bytes = 0;  // Index, filter and other metadata blocks lie behind the data blocks.
+  uint64_t mean_block_bytes = 0;
+  std::string column_family;
+  std::string comparator;
+  BlockChecker checker;
+};
+
+struct ParsedTail {
+  // Absent for anything but a sound block-based table that names the session that wrote it.
+  std::optional<TableLayout> layout;
+  // Not 0 if a longer tail, of this many bytes, would tell more.
+  uint64_t wanted_bytes = 0;
+};
+
+// `tail` is the end of a file of `file_bytes`, and may hold anything.
+ParsedTail ParseTableTail(std::string_view tail, uint64_t file_bytes);
+
+}  // namespace warmstone

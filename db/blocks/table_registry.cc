@@ -1,0 +1,131 @@
+#include "db/blocks/table_registry.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cache/flash_cache.h"
+#include "db/blocks/table_file.h"
+
+namespace warmstone {
+namespace {
+
+// Files that vanish behind our back are never removed, so closed ones are remembered only so far.
+constexpr size_t kMaxClosedFiles = size_t{1} << 16;
+
+}  // namespace
+
+TableRegistry::TableRegistry(FlashCache& flash)
+    : flash_(flash),
+      flash_began_empty_(flash.GetStatistics().entries == 0),
+      prune_at_(kMaxClosedFiles) {}
+
+void TableRegistry::SetPolicy(const std::string& column_family, CachePolicy policy) {
+  std::vector<std::shared_ptr<TableRecord>> evicted;
+  {
+    const std::lock_guard lock(mutex_);
+    if (policies_[column_family].exchange(policy) == policy || policy != CachePolicy::kNone) return;
+    for (const auto& [identity, entry] : entries_) {
+      if (entry.record->layout.column_family == column_family) evicted.push_back(entry.record);
+    }
+  }
+  for (const auto& record : evicted) Free(*record);
+}
+
+void TableRegistry::NoteCreated(const std::string& path) {
+  Remove(path);
+  const std::lock_guard lock(mutex_);
+  if (created_.size() >= kMaxClosedFiles) created_.clear();
+  created_.insert(path);
+}
+
+bool TableRegistry::MayBeOnFlashUnseen(const std::string& path) const {
+  const std::lock_guard lock(mutex_);
+  return !flash_began_empty_ && !created_.contains(path);
+}
+
+std::shared_ptr<TableRecord> TableRegistry::Add(const std::string& path, TableLayout layout) {
+  std::shared_ptr<TableRecord> record;
+  std::shared_ptr<TableRecord> replaced;
+  {
+    const std::lock_guard lock(mutex_);
+    const FileIdentity identity = layout.identity;
+    const auto known = identities_.find(path);
+    if (known != identities_.end() && known->second == identity) return entries_[identity].record;
+    const bool created_here = created_.contains(path);
+    replaced = Unlink(path);
+    if (entries_.size() >= prune_at_) ForgetClosedFiles();
+
+    Entry& entry = entries_[identity];
+    if (entry.record == nullptr) {
+      const std::atomic<CachePolicy>& policy = policies_[layout.column_family];
+      entry.record = std::make_shared<TableRecord>(std::move(layout), policy);
+      entry.record->may_be_on_flash = !created_here && !flash_began_empty_;
+    }
+    entry.paths.push_back(path);
+    identities_[path] = identity;
+    record = entry.record;
+  }
+  if (replaced != nullptr) Free(*replaced);
+  if (record->policy == CachePolicy::kNone) Free(*record);
+  return record;
+}
+
+std::shared_ptr<TableRecord> TableRegistry::Find(const std::string& path) const {
+  const std::lock_guard lock(mutex_);
+  const auto known = identities_.find(path);
+  return known == identities_.end() ? nullptr : entries_.at(known->second).record;
+}
+
+void TableRegistry::Remove(const std::string& path) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<TableRecord> record = Unlink(path);
+  lock.unlock();
+  if (record != nullptr) Free(*record);
+}
+
+std::vector<std::string> TableRegistry::PathsOf(const FileIdentity& identity) const {
+  const std::lock_guard lock(mutex_);
+  const auto entry = entries_.find(identity);
+  return entry == entries_.end() ? std::vector<std::string>() : entry->second.paths;
+}
+
+TableRegistry::Opening TableRegistry::NoteOpened(const std::shared_ptr<TableFile>& file) {
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.find(file->layout().identity);
+  if (found == entries_.end()) return {};
+  Entry& entry = found->second;
+  if (!entry.handle.expired()) return {.earlier = entry.handle};
+  entry.handle = file;
+  return {.reopened = std::exchange(entry.opened, true)};
+}
+
+std::shared_ptr<TableFile> TableRegistry::FindOpen(const FileIdentity& identity) const {
+  const std::lock_guard lock(mutex_);
+  const auto entry = entries_.find(identity);
+  return entry == entries_.end() ? nullptr : entry->second.handle.lock();
+}
+
+std::shared_ptr<TableRecord> TableRegistry::Unlink(const std::string& path) {
+  created_.erase(path);
+  const auto known = identities_.extract(path);
+  if (known.empty()) return nullptr;
+  const auto entry = entries_.find(known.mapped());
+  std::erase(entry->second.paths, path);
+  if (!entry->second.paths.empty()) return nullptr;
+  std::shared_ptr<TableRecord> record = std::move(entry->second.record);
+  entries_.erase(entry);
+  record->gone = true;
+  return record;
+}
+
+void TableRegistry::ForgetClosedFiles() {
+  std::erase_if(entries_, [](const auto& entry) { return entry.second.record.use_count() == 1; });
+  std::erase_if(identities_, [&](const auto& known) { return !entries_.contains(known.second); });
+  prune_at_ = entries_.size() + kMaxClosedFiles;
+}
+
+void TableRegistry::Free(TableRecord& record) {
+  if (record.may_be_on_flash.exchange(false)) flash_.EraseGroup(record.group());
+}
+
+}  // namespace warmstone

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "db/blocks/table_format.h"
+#include "warmstone/flash_options.h"
+
+namespace warmstone {
+
+class FlashCache;
+class TableFile;
+
+// What is known of one table file, under whichever names and however often it is open.
+struct TableRecord {
+  TableRecord(TableLayout table_layout, const std::atomic<CachePolicy>& family_policy)
+      : layout(std::move(table_layout)), policy(family_policy) {}
+
+  // The label of its entries on flash.
+  uint32_t group() const { return static_cast<uint32_t>(layout.identity[0]); }
+
+  const TableLayout layout;
+  const std::atomic<CachePolicy>& policy;
+  // False spares a compaction the search for heat, and a deletion the search for entries.
+  std::atomic<bool> may_be_on_flash = false;
+  // Deleted, though handles may still read it.
+  std::atomic<bool> gone = false;
+};
+
+// Knows which path holds which table file, so that entries can be freed with their file or their
+// column family's policy. Answers never depend on it. Safe from many threads.
+class TableRegistry {
+ public:
+  explicit TableRegistry(FlashCache& flash);
+
+  void SetPolicy(const std::string& column_family, CachePolicy policy);
+
+  // A file that this process writes has nothing on flash from earlier ones.
+  void NoteCreated(const std::string& path);
+  // Whether a path that has not been added may have entries from an earlier process.
+  bool MayBeOnFlashUnseen(const std::string& path) const;
+  std::shared_ptr<TableRecord> Add(const std::string& path, TableLayout layout);
+  // Null if the path has not been added.
+  std::shared_ptr<TableRecord> Find(const std::string& path) const;
+  // Frees the file's entries too, unless it is still known under another path.
+  void Remove(const std::string& path);
+  // Erases its entries from flash.
+  void Free(TableRecord& record);
+  std::vector<std::string> PathsOf(const FileIdentity& identity) const;
+
+  struct Opening {
+    bool reopened = false;
+    // The handle that is still open on the same file, if there is one.
+    std::weak_ptr<TableFile> earlier;
+  };
+  // Notes a handle through which RocksDB reads.
+  Opening NoteOpened(const std::shared_ptr<TableFile>& file);
+  // Null if RocksDB has the file closed.
+  std::shared_ptr<TableFile> FindOpen(const FileIdentity& identity) const;
+
+ private:
+  struct Entry {
+    std::shared_ptr<TableRecord> record;
+    std::vector<std::string> paths;
+    std::weak_ptr<TableFile> handle;
+    bool opened = false;
+  };
+
+  // These require the lock. The first returns the record if that was its last path.
+  std::shared_ptr<TableRecord> Unlink(const std::string& path);
+  void ForgetClosedFiles();
+
+  FlashCache& flash_;
+  const bool flash_began_empty_;
+  mutable std::mutex mutex_;
+  std::map<std::string, std::atomic<CachePolicy>> policies_;  // Records point into it.
+  std::map<FileIdentity, Entry> entries_;
+  std::unordered_map<std::string, FileIdentity> identities_;
+  std::unordered_set<std::string> created_;
+  size_t prune_at_;
+};
+
+}  // namespace warmstone

@@ -1,0 +1,243 @@
+#include "db/blocks/warmer.h"
+
+#include <rocksdb/db.h>
+#include <rocksdb/listener.h>
+#include <rocksdb/table_properties.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "db/blocks/block_context.h"
+#include "db/blocks/heat_tracker.h"
+#include "db/blocks/warming_plan.h"
+
+namespace warmstone {
+namespace {
+
+using rocksdb::Status;
+
+// RocksDB reports no end for a file that it abandons, or for a compaction at shutdown.
+constexpr size_t kMaxOutputsPerThread = 4;
+constexpr size_t kMaxCompactions = 1024;
+
+// A table file being written. It owns nothing but heat, for it may be left behind on its thread.
+struct Output {
+  std::string path;
+  std::weak_ptr<BlockContext> context;
+  std::weak_ptr<CompactionInputs> inputs;
+  std::vector<BlockHeat> blocks;
+};
+
+// RocksDB announces a file, makes its collector and reports it finished, all on one thread.
+struct ThreadOutputs {
+  std::weak_ptr<Output> announced;
+  std::deque<std::shared_ptr<Output>> unfinished;
+};
+
+ThreadOutputs& ThisThreadOutputs() {
+  thread_local ThreadOutputs outputs;
+  return outputs;
+}
+
+class Collector final : public rocksdb::TablePropertiesCollector {
+ public:
+  // Does nothing without an `output`.
+  Collector(std::shared_ptr<Output> output, const rocksdb::Comparator* comparator,
+            uint32_t column_family_id)
+      : output_(std::move(output)), context_(output_ ? output_->context.lock() : nullptr) {
+    if (context_ != nullptr) {
+      tracker_.emplace(*context_, output_->inputs.lock(), comparator, column_family_id);
+    }
+  }
+
+  const char* Name() const override { return "WarmstoneWarming"; }
+
+  // `file_bytes` is where the key's block will start.
+  Status AddUserKey(const rocksdb::Slice& key, const rocksdb::Slice& /*value*/,
+                    rocksdb::EntryType type, rocksdb::SequenceNumber /*sequence*/,
+                    uint64_t file_bytes) override {
+    if (tracker_ && type != rocksdb::kEntryRangeDeletion) tracker_->AddKey(key, file_bytes);
+    return Status::OK();
+  }
+
+  Status Finish(rocksdb::UserCollectedProperties* /*properties*/) override {
+    if (tracker_) output_->blocks = tracker_->Finish();
+    tracker_.reset();
+    return Status::OK();
+  }
+
+  rocksdb::UserCollectedProperties GetReadableProperties() const override { return {}; }
+
+ private:
+  const std::shared_ptr<Output> output_;
+  const std::shared_ptr<BlockContext> context_;
+  std::optional<HeatTracker> tracker_;
+};
+
+class CollectorFactory final : public rocksdb::TablePropertiesCollectorFactory {
+ public:
+  explicit CollectorFactory(const rocksdb::Comparator* comparator) : comparator_(comparator) {}
+
+  const char* Name() const override { return "WarmstoneWarming"; }
+
+  rocksdb::TablePropertiesCollector* CreateTablePropertiesCollector(Context table) override {
+    return new Collector(std::exchange(ThisThreadOutputs().announced, {}).lock(), comparator_,
+                         table.column_family_id);
+  }
+
+ private:
+  const rocksdb::Comparator* const comparator_;
+};
+
+// Until a compaction ends, its inputs serve the reads and keep their room on flash. Outputs are
+// warmed as they are finished while both fit; the rest wait, and then take their inputs' place.
+struct Compaction {
+  std::shared_ptr<CompactionInputs> inputs;
+  uint64_t spare_bytes = 0;    // Free flash, for outputs that need more than their inputs had.
+  uint64_t overlap_bytes = 0;  // What may still be warmed before the end.
+  std::vector<std::pair<std::string, WarmingPlan>> postponed;
+};
+
+class Listener final : public rocksdb::EventListener {
+ public:
+  Listener(std::shared_ptr<BlockContext> context, std::shared_ptr<rocksdb::FileSystem> disk,
+           bool direct)
+      : context_(std::move(context)), disk_(std::move(disk)), direct_(direct) {}
+
+  void OnCompactionBegin(rocksdb::DB* db, const rocksdb::CompactionJobInfo& job) override {
+    std::vector<CompactionInputs::Input> inputs = CachedInputs(*db, job);
+    const JobId id{db->GetName(), job.job_id};
+    TakeCompaction(id);
+    if (inputs.empty()) return;
+    const uint64_t usable_bytes = context_->usable_bytes();
+    const uint64_t free_bytes =
+        usable_bytes - std::min(usable_bytes, context_->flash->GetStatistics().used_bytes);
+    Compaction compaction{
+        .inputs = std::make_shared<CompactionInputs>(*context_, disk_, direct_, std::move(inputs)),
+        .spare_bytes = free_bytes,
+        .overlap_bytes = std::max(free_bytes, usable_bytes / 16)};
+    const std::lock_guard lock(mutex_);
+    if (compactions_.size() >= kMaxCompactions) compactions_.erase(compactions_.begin());
+    compactions_[id] = std::move(compaction);
+  }
+
+  void OnTableFileCreationStarted(const rocksdb::TableFileCreationBriefInfo& file) override {
+    ThreadOutputs& outputs = ThisThreadOutputs();
+    outputs.announced.reset();
+    std::shared_ptr<CompactionInputs> inputs;
+    {
+      const std::lock_guard lock(mutex_);
+      if (const Compaction* compaction = CompactionOf(file)) inputs = compaction->inputs;
+    }
+    if (inputs == nullptr && context_->hot_keys.empty()) return;
+    if (outputs.unfinished.size() >= kMaxOutputsPerThread) outputs.unfinished.pop_front();
+    outputs.announced = outputs.unfinished.emplace_back(
+        std::make_shared<Output>(Output{file.file_path, context_, inputs, {}}));
+  }
+
+  void OnTableFileCreated(const rocksdb::TableFileCreationInfo& file) override {
+    const std::vector<BlockHeat> blocks = TakeHeat(file.file_path);
+    const bool any_hot = std::any_of(blocks.begin(), blocks.end(), [](const BlockHeat& block) {
+      return block.block_bytes > 0 || block.scanned_bytes > 0 || block.key_heat > 0;
+    });
+    if (!any_hot || !file.status.ok()) return;
+    const auto table = TableFile::Open(*context_, disk_, file.file_path, direct_);
+    if (table == nullptr || table->policy() == CachePolicy::kNone) return;
+
+    std::unique_lock lock(mutex_);
+    Compaction* compaction = CompactionOf(file);
+    uint64_t no_spare_bytes = 0;
+    WarmingPlan plan(blocks, table->layout(),
+                     compaction ? compaction->spare_bytes : no_spare_bytes);
+    if (compaction != nullptr && plan.bytes() > compaction->overlap_bytes) {
+      compaction->postponed.emplace_back(file.file_path, std::move(plan));
+      return;
+    }
+    if (compaction != nullptr) compaction->overlap_bytes -= plan.bytes();
+    lock.unlock();
+    plan.CarryOut(*table);
+  }
+
+  void OnCompactionCompleted(rocksdb::DB* db, const rocksdb::CompactionJobInfo& job) override {
+    const Compaction compaction = TakeCompaction({db->GetName(), job.job_id});
+    if (compaction.postponed.empty() || !job.status.ok()) return;
+    for (const auto& input : compaction.inputs->inputs()) context_->registry.Free(*input.record);
+    for (const auto& [path, plan] : compaction.postponed) {
+      if (const auto table = TableFile::Open(*context_, disk_, path, direct_))
+        plan.CarryOut(*table);
+    }
+  }
+
+ private:
+  using JobId = std::pair<std::string, int>;
+
+  std::vector<CompactionInputs::Input> CachedInputs(rocksdb::DB& db,
+                                                    const rocksdb::CompactionJobInfo& job) const {
+    std::map<uint64_t, CompactionInputs::Input> by_number;
+    for (size_t i = 0; i < job.input_files.size() && i < job.input_file_infos.size(); ++i) {
+      std::shared_ptr<TableRecord> record = context_->registry.Find(job.input_files[i]);
+      if (record != nullptr && record->may_be_on_flash) {
+        by_number[job.input_file_infos[i].file_number] = {job.input_files[i], std::move(record)};
+      }
+    }
+    if (by_number.empty()) return {};
+    std::vector<rocksdb::LiveFileMetaData> live_files;
+    db.GetLiveFilesMetaData(&live_files);
+    std::vector<CompactionInputs::Input> inputs;
+    for (rocksdb::LiveFileMetaData& live : live_files) {
+      auto input = by_number.extract(live.file_number);
+      if (input.empty()) continue;
+      input.mapped().smallest_key = std::move(live.smallestkey);
+      input.mapped().largest_key = std::move(live.largestkey);
+      inputs.push_back(std::move(input.mapped()));
+    }
+    return inputs;
+  }
+
+  // Requires the lock.
+  Compaction* CompactionOf(const rocksdb::TableFileCreationBriefInfo& file) {
+    if (file.reason != rocksdb::TableFileCreationReason::kCompaction) return nullptr;
+    const auto found = compactions_.find({file.db_name, file.job_id});
+    return found == compactions_.end() ? nullptr : &found->second;
+  }
+
+  Compaction TakeCompaction(const JobId& id) {
+    const std::lock_guard lock(mutex_);
+    auto found = compactions_.extract(id);
+    return found.empty() ? Compaction() : std::move(found.mapped());
+  }
+
+  static std::vector<BlockHeat> TakeHeat(const std::string& path) {
+    std::vector<BlockHeat> blocks;
+    std::erase_if(ThisThreadOutputs().unfinished, [&](const std::shared_ptr<Output>& output) {
+      if (output->path == path) blocks = std::move(output->blocks);
+      return output->path == path;
+    });
+    return blocks;
+  }
+
+  const std::shared_ptr<BlockContext> context_;
+  const std::shared_ptr<rocksdb::FileSystem> disk_;
+  const bool direct_;
+  std::mutex mutex_;
+  std::map<JobId, Compaction> compactions_;
+};
+
+}  // namespace
+
+std::shared_ptr<rocksdb::EventListener> NewWarmingListener(
+    std::shared_ptr<BlockContext> context, std::shared_ptr<rocksdb::FileSystem> disk, bool direct) {
+  return std::make_shared<Listener>(std::move(context), std::move(disk), direct);
+}
+
+std::shared_ptr<rocksdb::TablePropertiesCollectorFactory> NewWarmingCollectorFactory(
+    const rocksdb::Comparator* comparator) {
+  return std::make_shared<CollectorFactory>(comparator);
+}
+
+}  // namespace warmstone

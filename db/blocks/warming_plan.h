@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "db/blocks/heat_tracker.h"
+#include "db/blocks/table_file.h"
+
+namespace warmstone {
+
+// The parts of a new table file that belong on flash.
+class WarmingPlan {
+ public:
+  // The hottest blocks take the room that their inputs have on flash, and as much of `spare_bytes`
+  // as they can use, which is deducted. Other blocks with hot keys must pass admission.
+  WarmingPlan(std::span<const BlockHeat> blocks, const TableLayout& layout, uint64_t& spare_bytes);
+
+  uint64_t bytes() const { return bytes_; }
+  // Reads the parts back, neighbours together, and offers them. Stops at a read error.
+  void CarryOut(const TableFile& file) const;
+
+ private:
+  struct Part {
+    uint64_t offset = 0;
+    uint32_t bytes = 0;
+    Piece piece = Piece::kBlock;
+    uint8_t heat = 0;
+    bool skip_admission = false;
+  };
+
+  void ChooseBlocks(std::span<const BlockHeat> blocks, const TableLayout& layout,
+                    uint64_t& spare_bytes);
+  void ChooseExtents(std::span<const BlockHeat> blocks, const TableLayout& layout);
+  static void Place(const TableFile& file, std::span<const Part> parts, const FileWindow& window);
+
+  std::vector<Part> parts_;  // By offset.
+  uint64_t bytes_ = 0;
+};
+
+}  // namespace warmstone
