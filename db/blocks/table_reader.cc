@@ -41,7 +41,7 @@ class TableReader final : public rocksdb::FSRandomAccessFile {
   TableReader(std::shared_ptr<BlockContext> context, std::shared_ptr<TableFile> file)
       : context_(std::move(context)), file_(std::move(file)) {
     const TableRegistry::Opening opening = context_->registry.NoteOpened(file_);
-    reopened_ = opening.reopened;
+    often_reopened_ = opening.closings >= 2;
     // Older RocksDB verifies a table through a second handle, and gives no other sign of it.
     const std::shared_ptr<TableFile> earlier = opening.earlier.lock();
     if (!kAnnouncesVerification<> && earlier != nullptr && earlier->path() == file_->path() &&
@@ -150,7 +150,8 @@ class TableReader final : public rocksdb::FSRandomAccessFile {
       return file_->ReadDisk(offset, out, options);
     }
     // A table that keeps being closed and opened needs its index as often as one that pages it.
-    const bool on_demand = reopened_ || open_.load(std::memory_order_relaxed) ||
+    const bool on_demand = (often_reopened_ && purpose != ReadPurpose::kTableOpen) ||
+                           open_.load(std::memory_order_relaxed) ||
                            ++metadata_reads_ > kMaxMetadataReadsAtOpen;
     return FitsOneEntry(out.size())
                ? ReadMetadataBlock(*file_, offset, out, options, on_demand)
@@ -184,7 +185,7 @@ class TableReader final : public rocksdb::FSRandomAccessFile {
   const std::shared_ptr<BlockContext> context_;
   const std::shared_ptr<TableFile> file_;
   std::weak_ptr<TableFile> first_handle_;
-  bool reopened_ = false;
+  bool often_reopened_ = false;
   mutable std::atomic<bool> open_ = false;  // Data has been read, so the table is open.
   mutable std::atomic<int64_t> metadata_reads_ = 0;
 };

@@ -96,7 +96,7 @@ TableRegistry::Opening TableRegistry::NoteOpened(const std::shared_ptr<TableFile
   Entry& entry = found->second;
   if (!entry.handle.expired()) return {.earlier = entry.handle};
   entry.handle = file;
-  return {.reopened = std::exchange(entry.opened, true)};
+  return {.closings = entry.openings++};
 }
 
 std::shared_ptr<TableFile> TableRegistry::FindOpen(const FileIdentity& identity) const {

@@ -56,7 +56,7 @@ class TableRegistry {
   std::vector<std::string> PathsOf(const FileIdentity& identity) const;
 
   struct Opening {
-    bool reopened = false;
+    uint64_t closings = 0;  // How often it has been opened and closed before.
     // The handle that is still open on the same file, if there is one.
     std::weak_ptr<TableFile> earlier;
   };
@@ -70,7 +70,7 @@ class TableRegistry {
     std::shared_ptr<TableRecord> record;
     std::vector<std::string> paths;
     std::weak_ptr<TableFile> handle;
-    bool opened = false;
+    uint64_t openings = 0;
   };
 
   // These require the lock. The first returns the record if that was its last path.
