@@ -1,6 +1,7 @@
 warmstone_add_layer(warmstone_util
   LIBRARIES warmstone::xxhash Threads::Threads
   SOURCES
+    background_task.cc
     gate.cc
     random.cc
     status.cc
