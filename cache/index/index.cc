@@ -1,0 +1,116 @@
+#include "cache/index/index.h"
+
+#include <vector>
+
+#include "cache/format/layout.h"
+
+namespace warmstone {
+namespace {
+
+constexpr uint64_t kTypicalEntryBytes = 8;
+
+}  // namespace
+
+// Locks a shard, and on leaving books the change in its memory.
+class Index::ShardEdit {
+ public:
+  ShardEdit(Shard& shard, Occupancy& occupancy)
+      : lock_(shard.mutex), map_(shard.map), occupancy_(occupancy), bytes_(map_.memory_bytes()) {}
+  ~ShardEdit() {
+    if (map_.memory_bytes() == bytes_) return;
+    occupancy_.index_bytes += static_cast<int64_t>(map_.memory_bytes() - bytes_);
+  }
+
+  PackedMap* operator->() const { return &map_; }
+
+ private:
+  const std::lock_guard<std::mutex> lock_;
+  PackedMap& map_;
+  Occupancy& occupancy_;
+  const uint64_t bytes_;
+};
+
+Index::Index(uint32_t region_count, uint32_t region_bytes, uint64_t memory_limit_bytes)
+    : entries_per_region_(region_bytes / kRegionBytesPerEntry),
+      memory_limit_bytes_(memory_limit_bytes),
+      max_entries_(std::min(memory_limit_bytes / kTypicalEntryBytes,
+                            uint64_t{region_count} * entries_per_region_)) {
+  for (uint32_t number = 0; number < region_count; ++number) {
+    regions_.emplace_back(number, region_bytes, occupancy_);
+  }
+  uint64_t fixed_bytes = FixedBytes(region_count);
+  for (int shard = 0; shard < 1 << kShardBits; ++shard) {
+    shards_.emplace_back(max_entries_ >> kShardBits, uint64_t{region_count} * entries_per_region_);
+    fixed_bytes += sizeof(Shard) + shards_.back().map.memory_bytes();
+  }
+  occupancy_.index_bytes = static_cast<int64_t>(fixed_bytes);
+}
+
+std::optional<EntryLocation> Index::Find(uint64_t hash, EntryKind kind,
+                                         std::string* buffered) const {
+  const Shard& shard = shards_[hash >> PackedMap::kHashBits];
+  const std::lock_guard lock(shard.mutex);
+  const std::optional<uint64_t> id = shard.map.Find(hash);
+  if (!id) return std::nullopt;
+  return regions_[*id / entries_per_region_].Locate(OrdinalOf(*id), kind, buffered);
+}
+
+bool Index::Insert(uint64_t hash, Region& region, uint32_t ordinal) {
+  return Link(hash, region, ordinal, /*displace=*/true);
+}
+
+bool Index::InsertIfAbsent(uint64_t hash, Region& region, uint32_t ordinal) {
+  return Link(hash, region, ordinal, /*displace=*/false);
+}
+
+bool Index::Link(uint64_t hash, Region& region, uint32_t ordinal, bool displace) {
+  const ShardEdit map(ShardOf(hash), occupancy_);
+  const std::optional<uint64_t> rival = map->Find(hash);
+  if (rival && (displace || RegionOf(*rival).State(OrdinalOf(*rival)) == kDead)) {
+    RegionOf(*rival).Kill(OrdinalOf(*rival));
+    map->Replace(hash, IdOf(region, ordinal));
+    return true;
+  }
+  if (!rival && map->HasRoomFor(hash)) {
+    map->Insert(hash, IdOf(region, ordinal));
+    return true;
+  }
+  region.Kill(ordinal);
+  return false;
+}
+
+bool Index::Move(uint64_t hash, Region& from, uint32_t from_ordinal, Region& to,
+                 uint32_t to_ordinal) {
+  const ShardEdit map(ShardOf(hash), occupancy_);
+  if (map->Find(hash) != IdOf(from, from_ordinal) || from.Kill(from_ordinal) == kDead) {
+    to.Kill(to_ordinal);
+    return false;
+  }
+  map->Replace(hash, IdOf(to, to_ordinal));
+  return true;
+}
+
+void Index::Erase(uint64_t hash) {
+  const ShardEdit map(ShardOf(hash), occupancy_);
+  const std::optional<uint64_t> id = map->Find(hash);
+  if (!id) return;
+  RegionOf(*id).Kill(OrdinalOf(*id));
+  map->Erase(hash);
+}
+
+bool Index::Evict(uint64_t hash, Region& region, uint32_t ordinal) {
+  const ShardEdit map(ShardOf(hash), occupancy_);
+  if (map->Find(hash) == IdOf(region, ordinal)) map->Erase(hash);
+  return region.Kill(ordinal) != kDead;
+}
+
+void Index::Sweep(std::span<const uint32_t> region_numbers) {
+  std::vector<bool> doomed(regions_.size());
+  for (const uint32_t number : region_numbers) doomed[number] = true;
+  for (Shard& shard : shards_) {
+    const ShardEdit map(shard, occupancy_);
+    map->EraseIf([&](uint64_t id) -> bool { return doomed[id / entries_per_region_]; });
+  }
+}
+
+}  // namespace warmstone

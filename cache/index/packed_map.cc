@@ -1,0 +1,132 @@
+#include "cache/index/packed_map.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "util/coding.h"
+#include "util/hash.h"
+
+namespace warmstone {
+namespace {
+
+constexpr uint64_t kEntriesPerPartition = 1024;
+constexpr uint32_t kMaxPartitionEntries = 60'000;
+constexpr size_t kAllocatorOverheadBytes = 16;
+
+uint32_t GrowthStep(uint32_t entries) { return std::max(8U, entries / 32); }
+
+}  // namespace
+
+PackedMap::PackedMap(uint64_t expected_entries, uint64_t value_limit)
+    : slot_bits_(kTagBits + static_cast<int>(std::bit_width(value_limit - 1))),
+      partitions_(expected_entries / kEntriesPerPartition + 1),
+      memory_bytes_(partitions_.size() * sizeof(Partition)) {}
+
+std::optional<uint64_t> PackedMap::Find(uint64_t hash) const {
+  const Partition& partition = partitions_[PartitionOf(hash)];
+  const std::optional<uint32_t> position = PositionOf(partition, hash);
+  if (!position) return std::nullopt;
+  return Load(partition, *position) >> kTagBits;
+}
+
+void PackedMap::Insert(uint64_t hash, uint64_t value) {
+  Partition& partition = partitions_[PartitionOf(hash)];
+  if (partition.size() == partition.capacity) {
+    Reallocate(partition, partition.size() + GrowthStep(partition.size()));
+  }
+  // Buckets are unordered, so each later one makes way by moving its first slot to its end.
+  const size_t bucket = BucketOf(hash);
+  for (size_t later = kBuckets - 1; later > bucket; --later) {
+    Store(partition, partition.ends[later]++, Load(partition, partition.Begin(later)));
+  }
+  Store(partition, partition.ends[bucket]++, value << kTagBits | TagOf(hash));
+}
+
+void PackedMap::Replace(uint64_t hash, uint64_t value) {
+  Partition& partition = partitions_[PartitionOf(hash)];
+  if (const auto position = PositionOf(partition, hash)) {
+    Store(partition, *position, value << kTagBits | TagOf(hash));
+  }
+}
+
+void PackedMap::Erase(uint64_t hash) {
+  Partition& partition = partitions_[PartitionOf(hash)];
+  if (const auto position = PositionOf(partition, hash)) {
+    EraseAt(partition, BucketOf(hash), *position);
+  }
+}
+
+void PackedMap::EraseIf(const std::function<bool(uint64_t value)>& doomed) {
+  for (Partition& partition : partitions_) {
+    for (size_t bucket = 0; bucket < kBuckets; ++bucket) {
+      for (uint32_t position = partition.Begin(bucket); position < partition.ends[bucket];) {
+        if (doomed(Load(partition, position) >> kTagBits)) {
+          EraseAt(partition, bucket, position);
+        } else {
+          ++position;
+        }
+      }
+    }
+  }
+}
+
+bool PackedMap::HasRoomFor(uint64_t hash) const {
+  return partitions_[PartitionOf(hash)].size() < kMaxPartitionEntries;
+}
+
+size_t PackedMap::PartitionOf(uint64_t hash) const {
+  constexpr int kUsedBits = kTagBits + kBucketBits;
+  return HashToRange(hash >> kUsedBits << (64 - kHashBits + kUsedBits), partitions_.size());
+}
+
+// A slot has at most 57 bits, so one unaligned 64-bit word always covers it.
+uint64_t PackedMap::Load(const Partition& partition, uint32_t position) const {
+  const size_t bit = size_t{position} * static_cast<size_t>(slot_bits_);
+  const uint64_t mask = (uint64_t{1} << slot_bits_) - 1;
+  return LoadFixed<uint64_t>(&partition.slots[bit / 8]) >> (bit % 8) & mask;
+}
+
+void PackedMap::Store(Partition& partition, uint32_t position, uint64_t slot) const {
+  const size_t bit = size_t{position} * static_cast<size_t>(slot_bits_);
+  const uint64_t mask = ((uint64_t{1} << slot_bits_) - 1) << (bit % 8);
+  char* const word = &partition.slots[bit / 8];
+  StoreFixed(word, (LoadFixed<uint64_t>(word) & ~mask) | slot << (bit % 8));
+}
+
+std::optional<uint32_t> PackedMap::PositionOf(const Partition& partition, uint64_t hash) const {
+  const size_t bucket = BucketOf(hash);
+  for (uint32_t position = partition.Begin(bucket); position < partition.ends[bucket]; ++position) {
+    if (TagOf(Load(partition, position)) == TagOf(hash)) return position;
+  }
+  return std::nullopt;
+}
+
+void PackedMap::EraseAt(Partition& partition, size_t bucket, uint32_t position) {
+  // The hole travels to the end of the array, filled each time by the last slot of a bucket.
+  for (; bucket < kBuckets; ++bucket) {
+    const uint32_t last = --partition.ends[bucket];
+    Store(partition, position, Load(partition, last));
+    position = last;
+  }
+  const uint32_t step = GrowthStep(partition.size());
+  if (partition.size() + 3 * step < partition.capacity) {
+    Reallocate(partition, partition.size() + step);
+  }
+}
+
+void PackedMap::Reallocate(Partition& partition, uint32_t capacity) {
+  auto slots = std::make_unique<char[]>(ArrayBytes(capacity));
+  if (partition.slots) {
+    std::copy_n(partition.slots.get(), ArrayBytes(partition.size()), slots.get());
+    memory_bytes_ -= ArrayBytes(partition.capacity) + kAllocatorOverheadBytes;
+  }
+  memory_bytes_ += ArrayBytes(capacity) + kAllocatorOverheadBytes;
+  partition.slots = std::move(slots);
+  partition.capacity = static_cast<uint16_t>(capacity);
+}
+
+size_t PackedMap::ArrayBytes(uint32_t capacity) const {
+  return size_t{capacity} * static_cast<size_t>(slot_bits_) / 8 + sizeof(uint64_t);
+}
+
+}  // namespace warmstone

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace warmstone {
+
+// Maps 43-bit hashes to numbers in about five bytes each, at any fill.
+//
+// A hash picks a partition and one of its buckets, and only a short tag of it is stored, so two
+// hashes in a few hundred are taken for the same. A partition is one array of bit-packed slots,
+// bucket after bucket with no gaps, and grows in small steps; nothing is ever rehashed.
+// Not thread-safe.
+class PackedMap {
+ public:
+  static constexpr int kHashBits = 43;
+
+  // Values are below `value_limit`, at most 2^43. Past `expected_entries` it slows, and confuses
+  // more hashes.
+  PackedMap(uint64_t expected_entries, uint64_t value_limit);
+
+  std::optional<uint64_t> Find(uint64_t hash) const;
+  // The hash must be absent.
+  void Insert(uint64_t hash, uint64_t value);
+  // The hash must be present.
+  void Replace(uint64_t hash, uint64_t value);
+  void Erase(uint64_t hash);
+  // Visits every entry.
+  void EraseIf(const std::function<bool(uint64_t value)>& doomed);
+
+  // False only when hashes are so uneven that the partition of this one can grow no more.
+  bool HasRoomFor(uint64_t hash) const;
+  uint64_t memory_bytes() const { return memory_bytes_; }
+
+ private:
+  static constexpr int kTagBits = 14;
+  static constexpr int kBucketBits = 4;
+  static constexpr size_t kBuckets = size_t{1} << kBucketBits;
+
+  struct Partition {
+    uint32_t Begin(size_t bucket) const { return bucket == 0 ? 0 : ends[bucket - 1]; }
+    uint32_t size() const { return ends.back(); }
+
+    std::unique_ptr<char[]> slots;
+    std::array<uint16_t, kBuckets> ends{};
+    uint16_t capacity = 0;
+  };
+
+  static uint64_t TagOf(uint64_t hash) { return hash & ((uint64_t{1} << kTagBits) - 1); }
+  static size_t BucketOf(uint64_t hash) { return (hash >> kTagBits) % kBuckets; }
+  size_t PartitionOf(uint64_t hash) const;
+
+  uint64_t Load(const Partition& partition, uint32_t position) const;
+  void Store(Partition& partition, uint32_t position, uint64_t slot) const;
+  std::optional<uint32_t> PositionOf(const Partition& partition, uint64_t hash) const;
+  void EraseAt(Partition& partition, size_t bucket, uint32_t position);
+  void Reallocate(Partition& partition, uint32_t capacity);
+  size_t ArrayBytes(uint32_t capacity) const;
+
+  const int slot_bits_;
+  std::vector<Partition> partitions_;
+  uint64_t memory_bytes_;
+};
+
+}  // namespace warmstone

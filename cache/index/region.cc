@@ -1,0 +1,277 @@
+#include "cache/index/region.h"
+
+#include <algorithm>
+
+#include "cache/format/layout.h"
+#include "util/hash.h"
+
+namespace warmstone {
+namespace {
+
+// An entry's two bytes: state, whether it is a row, size code.
+constexpr int kStateShift = kSizeCodeBits + 1;
+constexpr uint16_t kRowBit = 1 << kSizeCodeBits;
+
+EntryState StateOf(uint16_t entry) { return static_cast<EntryState>(entry >> kStateShift); }
+uint32_t SizeOf(uint16_t entry) { return SizeOfCode(entry & (kRowBit - 1)); }
+EntryKind KindOf(uint16_t entry) {
+  return (entry & kRowBit) != 0 ? EntryKind::kRow : EntryKind::kBlock;
+}
+
+}  // namespace
+
+Region::Identity Region::identity() const {
+  const std::lock_guard lock(mutex_);
+  return identity_;
+}
+
+std::optional<SlotAddress> Region::slot() const {
+  const std::lock_guard lock(mutex_);
+  return slot_;
+}
+
+void Region::Open(const Identity& identity, std::unique_ptr<char[]> buffer) {
+  const std::lock_guard lock(mutex_);
+  identity_ = identity;
+  buffer_ = std::move(buffer);
+}
+
+void Region::Recover(const RegionFooter& footer, SlotAddress slot,
+                     std::span<const SummaryRecord> records, std::span<const EntryState> states) {
+  const std::lock_guard lock(mutex_);
+  identity_ = {.stamp = footer.stamp, .sequence = footer.sequence, .lane = footer.lane};
+  slot_ = slot;
+  written_ = footer;
+  entries_.reserve(records.size());
+  for (size_t i = 0; i < records.size(); ++i) AddEntry(records[i], states[i]);
+  offsets_.shrink_to_fit();
+  groups_.shrink_to_fit();
+  AccountTables();
+}
+
+uint32_t Region::Clear() {
+  const std::lock_guard lock(mutex_);
+  uint32_t live_count = 0;
+  for (uint32_t ordinal = 0; ordinal < entries_.size(); ++ordinal) {
+    if (StateOf(entries_[ordinal]) == kDead) continue;
+    SetState(ordinal, kDead);
+    ++live_count;
+  }
+  identity_ = {};
+  slot_.reset();
+  buffer_.reset();
+  entries_ = std::vector<uint16_t>();
+  offsets_ = std::vector<uint32_t>();
+  groups_ = std::vector<uint32_t>();
+  data_bytes_ = summary_bytes_ = written_data_bytes_ = charged_bytes_ = 0;
+  written_ = {};
+  AccountTables();
+  return live_count;
+}
+
+std::optional<uint32_t> Region::Append(const NewEntry& entry) {
+  const SummaryRecord record{.hash = entry.hash,
+                             .size = EncodedSize(entry.stored),
+                             .kind = entry.stored.key.kind,
+                             .group = entry.group};
+  const std::lock_guard lock(mutex_);
+  const auto ordinal = static_cast<uint32_t>(entries_.size());
+  const uint32_t back_bytes = kFooterBytes + summary_bytes_ + SummaryRecordBytes(record.kind);
+  if (ordinal == region_bytes_ / kRegionBytesPerEntry ||
+      data_bytes_ + SizeOfCode(record.size) + back_bytes > region_bytes_) {
+    return std::nullopt;
+  }
+  EncodeEntry(entry.stored, {identity_.stamp, data_bytes_}, &buffer_[data_bytes_]);
+  EncodeSummaryRecord(record, &buffer_[region_bytes_ - back_bytes]);
+  AddEntry(record, entry.state);
+  AccountTables();
+  return ordinal;
+}
+
+std::optional<EntryLocation> Region::Locate(uint32_t ordinal, EntryKind kind,
+                                            std::string* buffered) const {
+  const std::lock_guard lock(mutex_);
+  if (ordinal >= entries_.size()) return std::nullopt;
+  const uint16_t entry = entries_[ordinal];
+  if (StateOf(entry) == kDead || KindOf(entry) != kind) return std::nullopt;
+  uint32_t offset = offsets_[ordinal / kEntriesPerOffset];
+  for (uint32_t i = ordinal - ordinal % kEntriesPerOffset; i < ordinal; ++i) {
+    offset += SizeOf(entries_[i]);
+  }
+  if (buffer_ && buffered != nullptr) buffered->assign(&buffer_[offset], SizeOf(entry));
+  return EntryLocation{.region = number_,
+                       .ordinal = ordinal,
+                       .place = {identity_.stamp, offset},
+                       .size_bytes = SizeOf(entry),
+                       .state = StateOf(entry),
+                       .lane = identity_.lane,
+                       .opened_at_bytes = identity_.opened_at_bytes,
+                       .on_flash = buffer_ ? std::nullopt : slot_};
+}
+
+EntryState Region::State(uint32_t ordinal) const {
+  const std::lock_guard lock(mutex_);
+  return ordinal < entries_.size() ? StateOf(entries_[ordinal]) : kDead;
+}
+
+EntryState Region::Kill(uint32_t ordinal) {
+  const std::lock_guard lock(mutex_);
+  if (ordinal >= entries_.size()) return kDead;
+  const EntryState state = StateOf(entries_[ordinal]);
+  SetState(ordinal, kDead);
+  return state;
+}
+
+bool Region::Kill(const EntryLocation& location) {
+  const std::lock_guard lock(mutex_);
+  if (!IsLive(location)) return false;
+  SetState(location.ordinal, kDead);
+  return true;
+}
+
+bool Region::Credit(const EntryLocation& location) {
+  const std::lock_guard lock(mutex_);
+  if (!IsLive(location)) return false;
+  const EntryState state = StateOf(entries_[location.ordinal]);
+  if (state < kLiveHottest) SetState(location.ordinal, state + 1);
+  return true;
+}
+
+void Region::KillIf(const std::function<bool(EntryKind kind, uint32_t group)>& doomed) {
+  const std::lock_guard lock(mutex_);
+  size_t blocks_seen = 0;
+  for (uint32_t ordinal = 0; ordinal < entries_.size(); ++ordinal) {
+    const EntryKind kind = KindOf(entries_[ordinal]);
+    const uint32_t group = kind == EntryKind::kBlock ? groups_[blocks_seen++] : 0;
+    if (doomed(kind, group)) SetState(ordinal, kDead);
+  }
+}
+
+void Region::KillGroup(uint32_t group) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (std::find(groups_.begin(), groups_.end(), group) == groups_.end()) return;
+  }
+  KillIf(
+      [group](EntryKind kind, uint32_t its) { return kind == EntryKind::kBlock && its == group; });
+}
+
+void Region::AssignSlot(std::optional<SlotAddress> slot) {
+  const std::lock_guard lock(mutex_);
+  slot_ = slot;
+  written_ = {};
+  written_data_bytes_ = 0;
+}
+
+bool Region::has_unwritten_entries() const {
+  const std::lock_guard lock(mutex_);
+  return written_.entry_count < entries_.size();
+}
+
+PendingWrite Region::PrepareWrite() {
+  const std::lock_guard lock(mutex_);
+  const uint32_t footer_offset = region_bytes_ - kFooterBytes;
+  const uint32_t summary_offset = footer_offset - summary_bytes_;
+  PendingWrite write;
+  write.data_bytes = data_bytes_;
+  write.entry_bytes = data_bytes_ + summary_bytes_ - charged_bytes_;
+  write.footer = {.stamp = identity_.stamp,
+                  .sequence = identity_.sequence,
+                  .lane = identity_.lane,
+                  .entry_count = static_cast<uint32_t>(entries_.size()),
+                  .summary_bytes = summary_bytes_,
+                  .summary_checksum = Hash64({&buffer_[summary_offset], summary_bytes_})};
+  EncodeFooter(write.footer, slot_->slot, region_bytes_, &buffer_[footer_offset]);
+
+  const auto add_pages = [&write](uint32_t from, uint32_t to) {
+    const auto begin = static_cast<uint32_t>(RoundDownToPage(from));
+    const auto end = static_cast<uint32_t>(RoundUpToPage(to));
+    if (write.pages.empty() || write.pages.back().end < begin)
+      write.pages.push_back({begin, begin});
+    write.total_bytes += end - write.pages.back().end;
+    write.pages.back().end = end;
+  };
+  add_pages(written_data_bytes_, data_bytes_);
+  add_pages(summary_offset, footer_offset - written_.summary_bytes);
+  add_pages(footer_offset, region_bytes_);
+  return write;
+}
+
+void Region::CopyOut(uint32_t offset, std::span<char> into) const {
+  const std::lock_guard lock(mutex_);
+  std::copy_n(&buffer_[offset], into.size(), into.data());
+}
+
+void Region::FinishWrite(const PendingWrite& write) {
+  const std::lock_guard lock(mutex_);
+  written_ = write.footer;
+  written_data_bytes_ = write.data_bytes;
+  charged_bytes_ = write.data_bytes + write.footer.summary_bytes;
+}
+
+std::unique_ptr<char[]> Region::ReleaseBuffer() {
+  const std::lock_guard lock(mutex_);
+  entries_.shrink_to_fit();
+  offsets_.shrink_to_fit();
+  groups_.shrink_to_fit();
+  return std::move(buffer_);
+}
+
+RegionFooter Region::written_footer() const {
+  const std::lock_guard lock(mutex_);
+  return written_;
+}
+
+RegionStates Region::WrittenStates() const {
+  const std::lock_guard lock(mutex_);
+  RegionStates states;
+  states.stamp = identity_.stamp;
+  states.packed.reserve(written_.entry_count / 4 + 1);
+  for (uint32_t i = 0; i < written_.entry_count; ++i) states.Add(StateOf(entries_[i]));
+  return states;
+}
+
+void Region::AddEntry(const SummaryRecord& record, EntryState state) {
+  const auto ordinal = static_cast<uint32_t>(entries_.size());
+  if (ordinal % kEntriesPerOffset == 0) offsets_.push_back(data_bytes_);
+  if (record.kind == EntryKind::kBlock) groups_.push_back(record.group);
+  entries_.push_back(record.size | (record.kind == EntryKind::kRow ? kRowBit : 0));
+  data_bytes_ += SizeOfCode(record.size);
+  summary_bytes_ += SummaryRecordBytes(record.kind);
+  SetState(ordinal, state);
+}
+
+void Region::SetState(uint32_t ordinal, EntryState state) {
+  uint16_t& entry = entries_[ordinal];
+  const EntryState before = StateOf(entry);
+  entry = static_cast<uint16_t>((entry & ((1 << kStateShift) - 1)) | state << kStateShift);
+
+  // A tiny entry still uses up one of the region's entry numbers.
+  const auto bytes = static_cast<int>(
+      std::max(SizeOf(entry) + SummaryRecordBytes(KindOf(entry)), kRegionBytesPerEntry));
+  const int hot_change = int{state > kLiveUnread} - int{before > kLiveUnread};
+  const int live_change = int{state != kDead} - int{before != kDead};
+  hot_bytes_.store(hot_bytes() + static_cast<uint32_t>(hot_change * bytes),
+                   std::memory_order_relaxed);
+  if (live_change == 0) return;
+  live_bytes_.store(live_bytes() + static_cast<uint32_t>(live_change * bytes),
+                    std::memory_order_relaxed);
+  occupancy_.live_bytes += int64_t{live_change} * bytes;
+  occupancy_.entries += live_change;
+  if (KindOf(entry) == EntryKind::kRow) occupancy_.rows += live_change;
+}
+
+bool Region::IsLive(const EntryLocation& location) const {
+  return identity_.stamp == location.place.stamp && location.ordinal < entries_.size() &&
+         StateOf(entries_[location.ordinal]) != kDead;
+}
+
+// The slack of a growing table belongs to the write buffer, and goes with it.
+void Region::AccountTables() {
+  const auto bytes = static_cast<uint32_t>(entries_.size() * sizeof(uint16_t) +
+                                           (offsets_.size() + groups_.size()) * sizeof(uint32_t));
+  occupancy_.index_bytes += int64_t{bytes} - table_bytes_;
+  table_bytes_ = bytes;
+}
+
+}  // namespace warmstone

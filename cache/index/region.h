@@ -1,0 +1,156 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cache/format/commit_format.h"
+#include "cache/format/region_format.h"
+
+namespace warmstone {
+
+// Totals over all regions. Signed, because a reader may see a removal before the addition.
+struct Occupancy {
+  std::atomic<int64_t> entries = 0;
+  std::atomic<int64_t> rows = 0;
+  std::atomic<int64_t> live_bytes = 0;
+  std::atomic<int64_t> index_bytes = 0;
+};
+
+struct SlotAddress {
+  uint32_t volume = 0;
+  uint32_t slot = 0;
+};
+
+// An entry on its way into a region.
+struct NewEntry {
+  StoredEntry stored;
+  uint64_t hash = 0;
+  uint32_t group = 0;
+  EntryState state = kLiveUnread;
+};
+
+// A live entry, as it was when it was looked up.
+struct EntryLocation {
+  uint32_t region = 0;
+  uint32_t ordinal = 0;
+  EntryPlace place;
+  uint32_t size_bytes = 0;
+  EntryState state = kDead;
+  Lane lane = Lane::kProbation;
+  uint64_t opened_at_bytes = 0;
+  std::optional<SlotAddress> on_flash;  // Unset while the region is in its write buffer.
+};
+
+// Bytes of a region that differ from its slot.
+struct PendingWrite {
+  struct Range {
+    uint32_t begin = 0;
+    uint32_t end = 0;
+  };
+  std::vector<Range> pages;  // Ascending, so the footer goes last.
+  uint64_t total_bytes = 0;
+  uint64_t entry_bytes = 0;  // The part that is new entries and their summary records.
+  RegionFooter footer;
+  uint32_t data_bytes = 0;
+};
+
+// What DRAM knows of one region: two bytes for each entry, holding its size, kind and state; and
+// while it is being filled or waits to be written, its bytes. An entry's number in the region is
+// its ordinal. A region gets a slot on flash only when it is first written, so no flash stands
+// empty waiting for one. Safe from many threads.
+class Region {
+ public:
+  struct Identity {
+    uint64_t stamp = 0;
+    uint64_t sequence = 0;
+    Lane lane = Lane::kProbation;
+    uint64_t opened_at_bytes = 0;  // How much the cache had admitted by then.
+  };
+
+  Region(uint32_t number, uint32_t region_bytes, Occupancy& occupancy)
+      : number_(number), region_bytes_(region_bytes), occupancy_(occupancy) {}
+
+  uint32_t number() const { return number_; }
+  Identity identity() const;
+  std::optional<SlotAddress> slot() const;
+  // Bytes of live entries, and of those that have a hit to their credit.
+  uint32_t live_bytes() const { return live_bytes_.load(std::memory_order_relaxed); }
+  uint32_t hot_bytes() const { return hot_bytes_.load(std::memory_order_relaxed); }
+
+  // A region's life begins with one of these.
+  void Open(const Identity& identity, std::unique_ptr<char[]> buffer);
+  void Recover(const RegionFooter& footer, SlotAddress slot, std::span<const SummaryRecord> records,
+               std::span<const EntryState> states);
+  // Ends it. Returns how many entries were still live.
+  uint32_t Clear();
+
+  // The entry's ordinal, or nothing if it does not fit.
+  std::optional<uint32_t> Append(const NewEntry& entry);
+
+  // Nothing unless the entry is live and of that kind. If it is still in the write buffer and
+  // `buffered` is given, copies its bytes there.
+  std::optional<EntryLocation> Locate(uint32_t ordinal, EntryKind kind,
+                                      std::string* buffered) const;
+  EntryState State(uint32_t ordinal) const;
+  // Returns the state that it had.
+  EntryState Kill(uint32_t ordinal);
+  // These do nothing, and return false, if the entry has died since it was located.
+  bool Kill(const EntryLocation& location);
+  bool Credit(const EntryLocation& location);
+  // Kills the live entries that `doomed` picks. Rows have group 0.
+  void KillIf(const std::function<bool(EntryKind kind, uint32_t group)>& doomed);
+  void KillGroup(uint32_t group);
+
+  // Writing, by one thread at a time: assign a slot, prepare, copy out each range, finish.
+  void AssignSlot(std::optional<SlotAddress> slot);
+  bool has_unwritten_entries() const;
+  PendingWrite PrepareWrite();
+  void CopyOut(uint32_t offset, std::span<char> into) const;
+  void FinishWrite(const PendingWrite& write);
+  // Once it is full and written. Reads go to flash from here on.
+  std::unique_ptr<char[]> ReleaseBuffer();
+
+  // As last written or recovered.
+  RegionFooter written_footer() const;
+  // Of the entries that the written footer covers.
+  RegionStates WrittenStates() const;
+
+ private:
+  // Offsets are kept for every so many entries; the sizes in between fill one cache line.
+  static constexpr uint32_t kEntriesPerOffset = 32;
+
+  // These need mutex_.
+  void AddEntry(const SummaryRecord& record, EntryState state);
+  void SetState(uint32_t ordinal, EntryState state);
+  bool IsLive(const EntryLocation& location) const;
+  void AccountTables();
+
+  const uint32_t number_;
+  const uint32_t region_bytes_;
+  Occupancy& occupancy_;
+  std::atomic<uint32_t> live_bytes_ = 0;
+  std::atomic<uint32_t> hot_bytes_ = 0;
+
+  mutable std::mutex mutex_;
+  Identity identity_;
+  std::optional<SlotAddress> slot_;
+  std::unique_ptr<char[]> buffer_;
+  std::vector<uint16_t> entries_;
+  std::vector<uint32_t> offsets_;
+  std::vector<uint32_t> groups_;  // One for each block.
+  uint32_t data_bytes_ = 0;
+  uint32_t summary_bytes_ = 0;
+  uint32_t table_bytes_ = 0;  // Its share of Occupancy::index_bytes.
+  uint32_t written_data_bytes_ = 0;
+  uint32_t charged_bytes_ = 0;  // Entries and records that have been written, to whichever slot.
+  RegionFooter written_;
+};
+
+}  // namespace warmstone
