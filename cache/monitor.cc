@@ -1,0 +1,39 @@
+#include "cache/monitor.h"
+
+namespace warmstone {
+
+void Monitor::Log(LogLevel level, const std::string& message) const {
+  if (log_) log_(level, message);
+}
+
+void Monitor::LogError(const std::string& message) {
+  RememberError(message);
+  Log(LogLevel::kError, message);
+}
+
+void Monitor::RememberError(const std::string& message) {
+  const std::lock_guard lock(mutex_);
+  last_error_ = message;
+}
+
+void Monitor::AddCountsTo(FlashStatistics& statistics) const {
+  statistics.hits = hits.Sum();
+  statistics.row_hits = row_hits.Sum();
+  statistics.misses = misses.Sum();
+  statistics.bypassed = bypassed.Sum();
+  statistics.admitted = admitted.Sum();
+  statistics.refused_by_admission = refused_by_admission.Sum();
+  statistics.refused_by_budget = refused_by_budget.Sum();
+  statistics.refused_too_large = refused_too_large.Sum();
+  statistics.dropped = dropped.Sum();
+  statistics.evicted = evicted.Sum();
+  statistics.reinserted = reinserted.Sum();
+  statistics.bytes_read = bytes_read.Sum();
+  statistics.bytes_written = bytes_written.Sum();
+  statistics.io_errors = io_errors.Sum();
+  statistics.damaged_entries = damaged_entries.Sum();
+  const std::lock_guard lock(mutex_);
+  statistics.last_error = last_error_;
+}
+
+}  // namespace warmstone

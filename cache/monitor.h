@@ -1,0 +1,38 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "util/counter.h"
+#include "warmstone/flash_options.h"
+#include "warmstone/statistics.h"
+
+namespace warmstone {
+
+// Where every part of the flash cache reports: its counters and its log. Safe from many threads.
+class Monitor {
+ public:
+  explicit Monitor(LogFunction log) : log_(std::move(log)) {}
+
+  void Log(LogLevel level, const std::string& message) const;
+  // Also keeps it as FlashStatistics::last_error.
+  void LogError(const std::string& message);
+  void RememberError(const std::string& message);
+
+  void AddCountsTo(FlashStatistics& statistics) const;
+
+  // As in FlashStatistics.
+  Counter hits, row_hits, misses, bypassed;
+  Counter admitted, refused_by_admission, refused_by_budget, refused_too_large, dropped;
+  Counter evicted, reinserted;
+  Counter bytes_read, bytes_written;
+  Counter io_errors, damaged_entries;
+
+ private:
+  const LogFunction log_;
+  mutable std::mutex mutex_;
+  std::string last_error_;
+};
+
+}  // namespace warmstone

@@ -1,0 +1,64 @@
+#include "cache/policy/admission.h"
+
+#include <algorithm>
+
+namespace warmstone {
+namespace {
+
+// A block gathers the reads of all its rows, so a count says less about it than about a row.
+constexpr int kHeatOfProvenRow = 2;
+constexpr int kHeatOfProvenBlock = 4;
+constexpr int kHeatOfPromisingBlock = 3;
+
+Lane LaneByHeat(const Candidate& candidate) {
+  const int proven = candidate.kind == EntryKind::kRow ? kHeatOfProvenRow : kHeatOfProvenBlock;
+  return candidate.heat >= proven * candidate.weight ? Lane::kMain : Lane::kProbation;
+}
+
+class AdmitAll final : public AdmissionPolicy {
+ public:
+  std::optional<Lane> Admit(const Candidate& candidate) const override {
+    return LaneByHeat(candidate);
+  }
+};
+
+class AdmitSecondHit final : public AdmissionPolicy {
+ public:
+  std::optional<Lane> Admit(const Candidate& candidate) const override {
+    if (candidate.heat < 2) return std::nullopt;
+    return LaneByHeat(candidate);
+  }
+};
+
+// Real workloads often read a key again soon after its first read, so rows, which are cheap to
+// write, all get their chance in probation. Blocks have to earn their place first.
+class AdmitByWorth final : public AdmissionPolicy {
+ public:
+  std::optional<Lane> Admit(const Candidate& candidate) const override {
+    if (!candidate.has_room && candidate.heat < HeatNeeded(candidate)) return std::nullopt;
+    return LaneByHeat(candidate);
+  }
+
+ private:
+  static int HeatNeeded(const Candidate& candidate) {
+    if (candidate.kind == EntryKind::kBlock) {
+      return std::min(kHeatOfPromisingBlock * candidate.weight, kMaxHeat);
+    }
+    if (candidate.wastes_index) return kHeatOfProvenRow;
+    return std::min(candidate.weight / 2, kMaxHeat);
+  }
+};
+
+}  // namespace
+
+const AdmissionPolicy& PolicyFor(Admission admission) {
+  // Never destroyed: a store may still be closing while the process exits.
+  static const auto* const all = new AdmitAll;
+  static const auto* const second_hit = new AdmitSecondHit;
+  static const auto* const by_worth = new AdmitByWorth;
+  if (admission == Admission::kAll) return *all;
+  if (admission == Admission::kSecondHit) return *second_hit;
+  return *by_worth;
+}
+
+}  // namespace warmstone

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "cache/format/region_format.h"
+#include "warmstone/flash_options.h"
+
+namespace warmstone {
+
+// An entry that was just missed. Every hit saves about one disk read, so its worth is reads per
+// byte: heat over weight.
+struct Candidate {
+  EntryKind kind = EntryKind::kBlock;
+  int heat = 0;    // Recent reads, this one included.
+  int weight = 1;  // How many typical entries it would displace.
+  // It would displace nothing: there is unused flash, and unused index.
+  bool has_room = false;
+  // The index is what limits the cache, and this entry would store little for its share of it.
+  bool wastes_index = false;
+};
+
+// Decides which misses are worth a flash write. Stateless, and safe from many threads.
+class AdmissionPolicy {
+ public:
+  virtual ~AdmissionPolicy() = default;
+  // The lane that the entry starts in, or nothing to refuse it.
+  virtual std::optional<Lane> Admit(const Candidate& candidate) const = 0;
+};
+
+// Lives as long as the process.
+const AdmissionPolicy& PolicyFor(Admission admission);
+
+}  // namespace warmstone

@@ -1,0 +1,52 @@
+#include "cache/policy/back_off.h"
+
+#include <algorithm>
+
+#include "util/hash.h"
+
+namespace warmstone {
+namespace {
+
+// Larger reads measure bandwidth, and the two sides' sizes would have to match.
+constexpr size_t kMaxSampledBytes = 32 << 10;
+constexpr Duration kAssumedDiskLatency = std::chrono::milliseconds(10);
+// A buffered read may have come from the page cache, which says nothing about the disk.
+constexpr Duration kLeastBufferedLatency = std::chrono::milliseconds(1);
+constexpr uint32_t kSamplesPerDecision = 16;
+
+}  // namespace
+
+void DiskLatency::Note(Duration latency, size_t bytes, bool direct) {
+  if (bytes > kMaxSampledBytes) return;
+  const auto sample = std::max(latency, direct ? Duration(1) : kLeastBufferedLatency).count();
+  const auto median = median_nanoseconds_.load(std::memory_order_relaxed);
+  if (sample == median) return;
+  // A small step towards each sample converges on the median, whatever the outliers.
+  const auto step = median == 0 ? sample : median / 16 + 1;
+  median_nanoseconds_.store(std::clamp(sample, median - step, median + step),
+                            std::memory_order_relaxed);
+}
+
+Duration DiskLatency::median() const {
+  const auto median = median_nanoseconds_.load(std::memory_order_relaxed);
+  return median == 0 ? kAssumedDiskLatency : Duration(median);
+}
+
+void BackOff::NoteRead(Duration latency, size_t bytes) {
+  if (bytes > kMaxSampledBytes) return;
+  // The margin keeps two equally fast devices from flapping.
+  const bool slow = latency > disk_.median() * 3 / 2;
+  if (slow) ++slow_samples_;
+  if (++samples_ % kSamplesPerDecision != 0) return;
+  const uint32_t share = share_;
+  share_ = slow_samples_.exchange(0) > kSamplesPerDecision / 2
+               ? std::max(share * 3 / 4, kFullShare / 32)
+               : std::min(share + kFullShare / 16, kFullShare);
+}
+
+bool BackOff::ShouldUse() {
+  const uint32_t share = share_.load(std::memory_order_relaxed);
+  return share == kFullShare || HashToRange(Mix64(++draws_), kFullShare) < share;
+}
+
+}  // namespace warmstone

@@ -1,0 +1,93 @@
+#include "cache/policy/write_budget.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "cache/entry.h"
+
+namespace warmstone {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+// Pacing stays a little under the budget, so that the hard bound seldom has to refuse anything.
+constexpr double kPacedShare = 0.9;
+constexpr double kBucketSeconds = 2;
+constexpr double kEntriesShareOfMinute = 0.95;
+constexpr double kAnyLevel = std::numeric_limits<double>::lowest();
+
+uint64_t WholeSeconds(TimePoint time) {
+  return static_cast<uint64_t>(time.time_since_epoch() / std::chrono::seconds(1));
+}
+
+}  // namespace
+
+WriteBudget::WriteBudget(uint64_t bytes_per_second, const Clock& clock)
+    : bytes_per_second_(static_cast<double>(bytes_per_second)),
+      clock_(clock),
+      advanced_at_(clock.Now()),
+      tokens_(bytes_per_second_ * kBucketSeconds) {}
+
+bool WriteBudget::ReserveForAdmission(uint64_t bytes, int worth) {
+  // An entry that was read once needs the bucket half full, and each further read halves that.
+  const double least_level = std::ldexp(worth > 0 ? 1 : 0.75, -std::clamp(worth, 0, kMaxHeat));
+  return Reserve(bytes, kEntriesShareOfMinute, least_level * bytes_per_second_ * kBucketSeconds);
+}
+
+bool WriteBudget::ReserveForReinsertion(uint64_t bytes) {
+  return Reserve(bytes, kEntriesShareOfMinute, kAnyLevel);
+}
+
+bool WriteBudget::ReserveForMetadata(uint64_t bytes) { return Reserve(bytes, 1, kAnyLevel); }
+
+void WriteBudget::Settle(uint64_t bytes) { Book(bytes, bytes); }
+
+void WriteBudget::Release(uint64_t bytes) { Book(0, bytes); }
+
+void WriteBudget::CountUnreserved(uint64_t bytes) { Book(bytes, 0); }
+
+Duration WriteBudget::TimeFor(uint64_t bytes) const {
+  if (bytes_per_second_ == 0) return {};
+  const Seconds time(static_cast<double>(bytes) / bytes_per_second_);
+  return std::chrono::duration_cast<Duration>(std::min<Seconds>(time, std::chrono::hours(1)));
+}
+
+bool WriteBudget::Reserve(uint64_t bytes, double share_of_minute, double least_tokens) {
+  if (bytes_per_second_ == 0) return true;
+  const std::lock_guard lock(mutex_);
+  Advance();
+  const auto wanted_bytes = static_cast<double>(minute_bytes_ + reserved_bytes_ + bytes);
+  if (tokens_ < least_tokens || wanted_bytes > share_of_minute * 60 * bytes_per_second_) {
+    return false;
+  }
+  tokens_ -= static_cast<double>(bytes);
+  reserved_bytes_ += bytes;
+  return true;
+}
+
+void WriteBudget::Book(uint64_t written_bytes, uint64_t released_bytes) {
+  if (bytes_per_second_ == 0) return;
+  const std::lock_guard lock(mutex_);
+  Advance();
+  reserved_bytes_ -= released_bytes;
+  minute_bytes_ += written_bytes;
+  second_bytes_[WholeSeconds(advanced_at_) % kSeconds] += written_bytes;
+  tokens_ += static_cast<double>(released_bytes) - static_cast<double>(written_bytes);
+}
+
+void WriteBudget::Advance() {
+  const TimePoint now = clock_.Now();
+  tokens_ =
+      std::min(tokens_ + Seconds(now - advanced_at_).count() * bytes_per_second_ * kPacedShare,
+               bytes_per_second_ * kBucketSeconds);
+  const uint64_t new_seconds = WholeSeconds(now) - WholeSeconds(advanced_at_);
+  for (uint64_t age = 0; age < std::min<uint64_t>(new_seconds, kSeconds); ++age) {
+    uint64_t& expired_bytes = second_bytes_[(WholeSeconds(now) - age) % kSeconds];
+    minute_bytes_ -= expired_bytes;
+    expired_bytes = 0;
+  }
+  advanced_at_ = now;
+}
+
+}  // namespace warmstone

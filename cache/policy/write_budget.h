@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <mutex>
+
+#include "util/clock.h"
+
+namespace warmstone {
+
+// Keeps flash writes within a rate over any minute. Bytes are reserved before they enter a buffer
+// and settled once written. A reservation is granted only if it, all open ones and the last
+// minute's writes fit a minute's budget, so the bound holds however late they are written.
+//
+// Within that bound new entries are paced by a token bucket, whose level is a price: the emptier it
+// is, the more an entry must be worth. Safe from many threads.
+class WriteBudget {
+ public:
+  // 0 means unlimited.
+  WriteBudget(uint64_t bytes_per_second, const Clock& clock);
+
+  // `worth` is recent reads per typical entry's bytes.
+  bool ReserveForAdmission(uint64_t bytes, int worth);
+  // Entries that have proved themselves come in bursts, and may leave the bucket in debt.
+  bool ReserveForReinsertion(uint64_t bytes);
+  // Footers, padding and commits, for which the others leave a share.
+  bool ReserveForMetadata(uint64_t bytes);
+
+  // The reserved bytes were written, or were not needed.
+  void Settle(uint64_t bytes);
+  void Release(uint64_t bytes);
+  // Bytes that were written with no reservation of their own, as by a write that must be retried.
+  void CountUnreserved(uint64_t bytes);
+
+  // How long the budget takes to provide so many bytes.
+  Duration TimeFor(uint64_t bytes) const;
+
+ private:
+  // A minute reaches into 61 whole seconds.
+  static constexpr size_t kSeconds = 61;
+
+  bool Reserve(uint64_t bytes, double share_of_minute, double least_tokens);
+  void Book(uint64_t written_bytes, uint64_t released_bytes);
+  void Advance();
+
+  const double bytes_per_second_;
+  const Clock& clock_;
+
+  std::mutex mutex_;
+  TimePoint advanced_at_;
+  double tokens_;
+  uint64_t reserved_bytes_ = 0;
+  uint64_t minute_bytes_ = 0;
+  std::array<uint64_t, kSeconds> second_bytes_{};
+};
+
+}  // namespace warmstone
