@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -36,7 +38,7 @@ class FlashCache {
   // Writes out what is buffered and releases the devices. Later calls miss or do nothing.
   void Close();
 
-  // One flash read at most, and never a wait for a write. Counts as a read of the key.
+  // One flash read, and never a wait for a write. Counts as a read of the key.
   bool Lookup(const EntryKey& key, std::string& value);
   // The same for many keys, with their flash reads issued together.
   void LookupBatch(std::span<LookupRequest> requests);
@@ -48,12 +50,17 @@ class FlashCache {
   // Roughly how often the key was read of late, from 0 to kMaxHeat, whether cached or not.
   int Heat(const EntryKey& key) const;
 
-  // Copies the entry into the write buffer, in place of any with that key, unless admission, the
-  // write budget or a full buffer refuses it. Returns whether it was taken.
+  // Copies the entry into the write buffer, unless admission, the write budget or a full buffer
+  // refuses it, and returns whether it was taken. A row's earlier value goes either way; a block
+  // that seems to be cached already is not written again.
   bool Offer(const EntryKey& key, std::string_view value, const OfferOptions& options = {});
   // Neither does any I/O. An erased block may return after a crash; an erased row never does.
   void Erase(const EntryKey& key);
   void EraseGroup(uint32_t group);
+
+  // Rises by one each time the cache has admitted another 1/32 of what it holds. A cache above this
+  // one that calls Touch() every other step keeps its entries here.
+  uint32_t turnover() const;
 
   // Tells the cache how fast the disk behind it is, so that it can step aside when it is no help.
   // `direct` says that the read went past the page cache.
@@ -64,11 +71,29 @@ class FlashCache {
   // Does all the writing and evicting that is due. For owners without a background thread.
   void RunBackgroundWork();
 
+  // For an owner that caches rows (FlashEnvironment::owner_caches_rows). The rows of the last
+  // commit are back after Open(), and the note is that commit's. Before it looks up any row or
+  // commits, the owner erases those that have changed since, or all of them.
+  const std::optional<std::string>& recovered_note() const;
+  void EraseAllRows();
+  // Whether enough has been admitted, or long enough ago, that a crash would lose too much.
+  bool CommitDue() const;
+  // Flushes, notes which entries are live, and then calls `vouch`, which returns a note of at most
+  // 8 KiB to store with them, or nothing to leave the last commit standing. Returns whether a
+  // device has the new one.
+  bool Commit(const std::function<std::optional<std::string>()>& vouch);
+
   const FlashOptions& options() const;
   uint64_t capacity_bytes() const;
   // Larger entries, key and value together, are refused. At least 48 KiB.
   size_t max_entry_bytes() const;
   FlashStatistics GetStatistics() const;
+
+ private:
+  struct State;
+  explicit FlashCache(std::unique_ptr<State> state);
+
+  const std::unique_ptr<State> state_;
 };
 
 }  // namespace warmstone

@@ -23,6 +23,9 @@ struct FlashEnvironment {
   // False starts no thread: the owner calls FlashCache::RunBackgroundWork(), and the same calls
   // then always have the same outcome.
   bool background_thread = true;
+  // The owner caches rows: it decides on the recovered ones and makes the commits. Otherwise rows
+  // are dropped at open, and the cache commits by itself.
+  bool owner_caches_rows = false;
   // Tests narrow the hash of a key with this, to force collisions.
   uint64_t hash_mask = ~uint64_t{0};
 };

@@ -1,0 +1,126 @@
+#include "cache/engine.h"
+
+#include "cache/flash_settings.h"
+#include "util/errors.h"
+#include "util/units.h"
+
+namespace warmstone {
+namespace {
+
+constexpr Duration kIdlePeriod = std::chrono::milliseconds(100);
+constexpr Duration kLongestWaitForBuffer = std::chrono::milliseconds(200);
+
+// Of index_memory, admission has a third and the index the rest.
+uint64_t SketchLimitBytes(const FlashOptions& options) { return IndexMemoryBytes(options) / 3; }
+uint64_t IndexLimitBytes(const FlashOptions& options) {
+  return IndexMemoryBytes(options) - SketchLimitBytes(options);
+}
+
+uint64_t SlotCount(const Volumes& volumes) {
+  uint64_t count = 0;
+  for (const auto& volume : volumes) count += volume->layout().slot_count();
+  return count;
+}
+
+// A region may also be in a write buffer with no slot yet, or orphaned with none any more.
+uint32_t RegionCount(uint64_t slot_count, uint32_t region_bytes) {
+  return static_cast<uint32_t>(slot_count) + WriteBuffers::CountFor(region_bytes) +
+         Evictor::MaxOrphansFor(slot_count);
+}
+
+// Judged before any device is touched.
+Status CheckIndexMemory(const FlashOptions& options) {
+  const uint32_t region_bytes = ChooseRegionBytes(options.devices, std::nullopt);
+  const uint64_t slot_count = TotalFlashBytes(options) / region_bytes;
+  const uint64_t least_bytes = Index::FixedBytes(RegionCount(slot_count, region_bytes)) * 2;
+  if (IndexMemoryBytes(options) >= least_bytes) return {};
+  return InvalidArgument("flash index_memory must be at least " + FormatSize(least_bytes) +
+                         " for " + FormatSize(TotalFlashBytes(options)) + " of flash");
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Engine>> Engine::Open(const FlashOptions& options,
+                                             const FlashEnvironment& environment,
+                                             const Services& services) {
+  WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options));
+  WARMSTONE_RETURN_IF_ERROR(CheckIndexMemory(options));
+  Result<OpenedVolumes> opened = OpenVolumes(options, environment, services);
+  if (!opened.ok()) return opened.status();
+  std::unique_ptr<Engine> engine(new Engine(options, environment, services, *std::move(opened)));
+  if (environment.background_thread && !engine->opened_.volumes.empty()) {
+    WARMSTONE_RETURN_IF_ERROR(engine->background_.Start(
+        "warmstone:flash", kIdlePeriod, [&engine = *engine] { return engine.Work(); }));
+  }
+  return engine;
+}
+
+Engine::Engine(const FlashOptions& options, const FlashEnvironment& environment,
+               const Services& services, OpenedVolumes opened)
+    : environment_(environment),
+      opened_(std::move(opened)),
+      slot_count_(SlotCount(opened_.volumes)),
+      capacity_bytes_(slot_count_ * opened_.region_bytes),
+      index_(RegionCount(slot_count_, opened_.region_bytes), opened_.region_bytes,
+             IndexLimitBytes(options)),
+      appraiser_(index_, capacity_bytes_, SketchLimitBytes(options)),
+      buffers_(index_, opened_.region_bytes, [this] { WakeWriter(); }),
+      writer_(opened_.volumes, index_, buffers_, services, opened_.region_bytes,
+              Evictor::MaxOrphansFor(slot_count_)),
+      committer_(opened_.volumes, writer_, buffers_, services, capacity_bytes_),
+      reader_(opened_.volumes, index_, buffers_, appraiser_, services),
+      intake_({opened_.volumes, index_, buffers_, writer_, appraiser_, PolicyFor(options.admission),
+               [this] { return WaitForBuffer(); }},
+              services, opened_.region_bytes) {
+  const Recovered recovered =
+      Recover(opened_, environment.owner_caches_rows, index_, services.monitor);
+  opened_.histories.clear();
+  recovered_note_ = recovered.note;
+  // The clock starts late enough that recovered regions, opened at 0, count as old.
+  buffers_.Start(recovered.region_count, recovered.next_region_sequence, capacity_bytes_);
+  writer_.Start(recovered);
+  committer_.Start(recovered);
+}
+
+Engine::~Engine() {
+  background_.Stop();
+  if (environment_.owner_caches_rows) {
+    writer_.Flush();
+  } else {
+    CommitWithoutRows();
+  }
+}
+
+bool Engine::Work() {
+  for (const auto& volume : opened_.volumes) volume->Probe();
+  if (!environment_.owner_caches_rows && committer_.Due()) CommitWithoutRows();
+  const bool stepped = writer_.Step();
+  writer_.Survey();
+  return stepped;
+}
+
+void Engine::AddSizesTo(FlashStatistics& statistics) const {
+  statistics.entries = index_.entries();
+  statistics.rows = index_.rows();
+  statistics.used_bytes = index_.live_bytes();
+  statistics.capacity_bytes = capacity_bytes_;
+  statistics.index_bytes = index_.memory_bytes();
+  statistics.admission_bytes = appraiser_.memory_bytes();
+  statistics.buffer_bytes = buffers_.memory_bytes();
+  for (const auto& volume : opened_.volumes) {
+    if (volume->writable()) ++statistics.devices_working;
+  }
+}
+
+bool Engine::WaitForBuffer() {
+  if (environment_.background_thread) return buffers_.WaitForBuffer(kLongestWaitForBuffer);
+  while (writer_.Step()) {
+  }
+  return true;
+}
+
+void Engine::CommitWithoutRows() {
+  committer_.Commit([] { return std::string(); });
+}
+
+}  // namespace warmstone

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cache/flash_environment.h"
+#include "cache/intake.h"
+#include "cache/log/committer.h"
+#include "cache/reader.h"
+#include "util/background_task.h"
+
+namespace warmstone {
+
+// The parts of an open flash cache, wired together, and the thread that drives them.
+//
+//   Lookup -> Reader ---------------> Index -> Volume
+//   Offer  -> Intake -> WriteBuffers -> LogWriter -> Volume
+//                            ^             |
+//                            +-- Evictor <-+
+class Engine {
+ public:
+  // `environment` and `services` outlive the engine. Errors are as for FlashCache::Open().
+  static Result<std::unique_ptr<Engine>> Open(const FlashOptions& options,
+                                              const FlashEnvironment& environment,
+                                              const Services& services);
+  // Stops the thread, writes out what is buffered, and releases the devices.
+  ~Engine();
+
+  Index& index() { return index_; }
+  Appraiser& appraiser() { return appraiser_; }
+  Reader& reader() { return reader_; }
+  Intake& intake() { return intake_; }
+  LogWriter& writer() { return writer_; }
+  Committer& committer() { return committer_; }
+  const std::optional<std::string>& recovered_note() const { return recovered_note_; }
+  uint64_t admitted_bytes() const { return buffers_.admitted_bytes(); }
+  uint64_t capacity_bytes() const { return capacity_bytes_; }
+
+  // A little of what is due. True if there may be more.
+  bool Work();
+  void WakeWriter() { background_.Wake(); }
+  void AddSizesTo(FlashStatistics& statistics) const;
+
+ private:
+  Engine(const FlashOptions& options, const FlashEnvironment& environment, const Services& services,
+         OpenedVolumes opened);
+
+  bool WaitForBuffer();
+  void CommitWithoutRows();
+
+  const FlashEnvironment& environment_;
+  OpenedVolumes opened_;
+  const uint64_t slot_count_;
+  const uint64_t capacity_bytes_;
+  Index index_;
+  Appraiser appraiser_;
+  WriteBuffers buffers_;
+  LogWriter writer_;
+  Committer committer_;
+  Reader reader_;
+  Intake intake_;
+  std::optional<std::string> recovered_note_;
+  BackgroundTask background_;
+};
+
+}  // namespace warmstone

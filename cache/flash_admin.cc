@@ -1,0 +1,119 @@
+#include "cache/flash_admin.h"
+
+#include <algorithm>
+
+#include "cache/flash_settings.h"
+#include "cache/format/region_format.h"
+#include "cache/volume/flash_path.h"
+#include "util/errors.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+struct OpenedPath {
+  std::unique_ptr<FileDevice> file;
+  DeviceHeader header;
+
+  bool unclaimed() const { return file->is_block_device() && !header.ours; }
+};
+
+Result<OpenedPath> OpenPath(const std::string& path, const FileDeviceOptions& options) {
+  auto file = OpenFlashPath(path, options);
+  if (!file.ok()) return file.status();
+  const Result<DeviceHeader> header = ReadHeader(**file);
+  if (!header.ok()) return header.status();
+  return OpenedPath{*std::move(file), *header};
+}
+
+// File systems, partition tables and RAID members all sign a device near one of its ends.
+Status CheckBlank(Device& device) {
+  std::string bytes(kMiB, '\0');
+  for (const uint64_t offset : {uint64_t{0}, device.size_bytes() - kMiB}) {
+    WARMSTONE_RETURN_IF_ERROR(device.Read(offset, bytes));
+    if (bytes.find_first_not_of('\0') == std::string::npos) continue;
+    return {StatusCode::kAlreadyExists,
+            "block device " + Quote(device.name()) + " holds data that is not Warmstone's"};
+  }
+  return {};
+}
+
+Status WriteEmpty(FileDevice& file, const Layout& layout) {
+  if (file.is_block_device()) {
+    const std::string zeros(kPageBytes, '\0');
+    for (int area = 0; area < kCommitAreas; ++area) {
+      WARMSTONE_RETURN_IF_ERROR(file.Write(layout.CommitOffset(area), zeros));
+    }
+    for (uint32_t slot = 0; slot < layout.slot_count(); ++slot) {
+      WARMSTONE_RETURN_IF_ERROR(file.Write(layout.SlotOffset(slot + 1) - kPageBytes, zeros));
+    }
+  } else {
+    WARMSTONE_RETURN_IF_ERROR(file.Resize(0));
+    WARMSTONE_RETURN_IF_ERROR(file.Resize(layout.size_bytes()));
+  }
+  WARMSTONE_RETURN_IF_ERROR(file.Write(0, EncodeHeader(layout)));
+  return file.Sync();
+}
+
+}  // namespace
+
+Result<FlashInfo> InspectFlash(const std::string& path) {
+  const Result<OpenedPath> opened = OpenPath(path, {.read_only = true});
+  if (!opened.ok()) return opened.status();
+  if (opened->unclaimed()) return UnclaimedDevice(path);
+  FlashInfo info;
+  info.block_device = opened->file->is_block_device();
+  info.format_version = opened->header.version;
+  if (!opened->header.layout) return info;
+
+  const Layout& layout = *opened->header.layout;
+  info.sound = true;
+  info.size_bytes = layout.size_bytes();
+  info.region_bytes = layout.region_bytes();
+  info.regions = layout.slot_count();
+  std::string bytes(kFooterBytes, '\0');
+  for (uint32_t slot = 0; slot < layout.slot_count(); ++slot) {
+    if (layout.SlotOffset(slot + 1) > opened->file->size_bytes()) break;
+    WARMSTONE_RETURN_IF_ERROR(
+        opened->file->Read(layout.SlotOffset(slot + 1) - kFooterBytes, bytes));
+    if (const auto footer = DecodeFooter(bytes, slot, layout.region_bytes())) {
+      ++info.regions_used;
+      info.entries_written += footer->entry_count;
+    }
+  }
+  return info;
+}
+
+Result<bool> FormatFlash(const FlashDevice& device, bool force) {
+  FlashOptions options;
+  options.devices = {device};
+  if (device.size_bytes != 0) WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options));
+  const Result<OpenedPath> opened = OpenPath(device.path, {.create = device.size_bytes != 0});
+  if (opened.status().not_found() && device.size_bytes == 0) {
+    return InvalidArgument("flash path " + Quote(device.path) + " needs a size");
+  }
+  if (!opened.ok()) return opened.status();
+  if (opened->header.layout) return false;
+
+  uint64_t& size_bytes = options.devices[0].size_bytes;
+  if (opened->file->is_block_device()) {
+    size_bytes =
+        std::min(size_bytes == 0 ? kMaxFlashDeviceBytes : size_bytes, opened->file->size_bytes());
+  }
+  WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options));
+  if (opened->unclaimed() && !force) WARMSTONE_RETURN_IF_ERROR(CheckBlank(*opened->file));
+  const Layout layout(size_bytes, ChooseRegionBytes(options.devices, std::nullopt));
+  WARMSTONE_RETURN_IF_ERROR(WriteEmpty(*opened->file, layout));
+  return true;
+}
+
+Status ClearFlash(const std::string& path) {
+  const Result<OpenedPath> opened = OpenPath(path, {});
+  if (!opened.ok()) return opened.status();
+  if (opened->unclaimed()) return UnclaimedDevice(path);
+  if (opened->header.layout) return WriteEmpty(*opened->file, *opened->header.layout);
+  if (!opened->file->is_block_device()) return opened->file->Resize(0);
+  return {StatusCode::kCorruption, "the header of " + Quote(path) + " is damaged; format it"};
+}
+
+}  // namespace warmstone

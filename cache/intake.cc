@@ -1,0 +1,94 @@
+#include "cache/intake.h"
+
+#include <algorithm>
+
+#include "cache/format/compression.h"
+
+namespace warmstone {
+namespace {
+
+// What a caller's own judgement counts for, when the write budget is short.
+constexpr int kWorthWithoutAdmission = 2;
+
+bool Refuse(Counter& reason) {
+  reason.Add();
+  return false;
+}
+
+}  // namespace
+
+bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
+                   const OfferOptions& options) {
+  Monitor& monitor = services_.monitor;
+  if (options.inherited_heat > 0) parts_.appraiser.AddHeat(hash, options.inherited_heat);
+  if (key.kind == EntryKind::kRow) {
+    parts_.index.Erase(hash);  // Even if the new value is refused.
+  } else if (parts_.index.Find(hash, key.kind)) {
+    return true;
+  }
+  if (key.bytes.size() + value.size() > max_entry_bytes_) return Refuse(monitor.refused_too_large);
+  if (parts_.index.full() || !SomeVolumeWantsWrites()) return Refuse(monitor.dropped);
+
+  NewEntry entry{.stored = {key, value}, .hash = hash, .group = options.group};
+  std::string compressed;
+  if (options.compress && CompressValue(value, compressed)) {
+    entry.stored.value = compressed;
+    entry.stored.compressed = true;
+  }
+
+  const Candidate candidate = Appraise(key.kind, hash, SizeOfCode(EncodedSize(entry.stored)));
+  const int worth = candidate.heat / candidate.weight;
+  if (options.priority == Priority::kKeep) {
+    return Buffer(Lane::kKeep, entry, kMaxHeat, options.may_wait);
+  }
+  if (options.skip_admission) {
+    return Buffer(Lane::kMain, entry, std::max(worth, kWorthWithoutAdmission), options.may_wait);
+  }
+  const std::optional<Lane> lane = parts_.policy.Admit(candidate);
+  if (!lane) return Refuse(monitor.refused_by_admission);
+  return Buffer(*lane, entry, worth, options.may_wait);
+}
+
+bool Intake::SomeVolumeWantsWrites() const {
+  return std::any_of(parts_.volumes.begin(), parts_.volumes.end(), [](const auto& volume) {
+    return volume->writable() && volume->back_off().ShouldUse();
+  });
+}
+
+Candidate Intake::Appraise(EntryKind kind, uint64_t hash, uint64_t size_bytes) const {
+  const bool wastes_index = parts_.appraiser.WastesIndex(size_bytes);
+  return {.kind = kind,
+          .heat = parts_.appraiser.Heat(hash),
+          .weight = parts_.appraiser.Weight(size_bytes),
+          .has_room = parts_.writer.has_room() && !wastes_index,
+          .wastes_index = wastes_index};
+}
+
+bool Intake::Buffer(Lane lane, const NewEntry& entry, int worth, bool may_wait) {
+  const uint64_t bytes =
+      SizeOfCode(EncodedSize(entry.stored)) + SummaryRecordBytes(entry.stored.key.kind);
+  if (!services_.budget.ReserveForAdmission(bytes, worth)) {
+    return Refuse(services_.monitor.refused_by_budget);
+  }
+  const bool taken = parts_.buffers.Admit(lane, entry) ||
+                     (may_wait && parts_.wait_for_buffer() && parts_.buffers.Admit(lane, entry));
+  if (!taken) {
+    services_.budget.Release(bytes);
+    return Refuse(services_.monitor.dropped);
+  }
+  services_.monitor.admitted.Add();
+  AdvanceTurnover();
+  return true;
+}
+
+void Intake::AdvanceTurnover() {
+  uint64_t last_bytes = turnover_at_bytes_.load(std::memory_order_relaxed);
+  const uint64_t now_bytes = parts_.buffers.admitted_bytes();
+  const uint64_t step_bytes = std::max<uint64_t>(parts_.index.live_bytes() / 32, kMinRegionBytes);
+  if (now_bytes >= last_bytes + step_bytes &&
+      turnover_at_bytes_.compare_exchange_strong(last_bytes, now_bytes)) {
+    ++turnover_;
+  }
+}
+
+}  // namespace warmstone

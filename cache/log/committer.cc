@@ -1,0 +1,83 @@
+#include "cache/log/committer.h"
+
+#include <algorithm>
+
+#include "util/random.h"
+
+namespace warmstone {
+namespace {
+
+constexpr Duration kLongestWait = std::chrono::seconds(5);
+// Each commit costs a sync, which a tiny and busy cache must not pay for every few regions.
+constexpr Duration kShortestWait = std::chrono::milliseconds(100);
+constexpr uint64_t kCommitsPerLap = 32;
+// A trickle of admissions into a huge cache must not turn into a stream of large commits.
+constexpr uint64_t kIdleCommitBytesPerSecond = kMiB;
+// Commits that are merely due take at most a tenth of a write budget.
+constexpr uint64_t kBudgetShareDivisor = 10;
+constexpr size_t kWritePieceBytes = kMiB;
+
+}  // namespace
+
+void Committer::Start(const Recovered& recovered) {
+  next_sequence_ = recovered.next_commit_sequence;
+  next_areas_ = recovered.next_commit_areas;
+  mark_ = {.time = services_.clock.Now(), .admitted_bytes = buffers_.admitted_bytes()};
+}
+
+bool Committer::Due() const {
+  const std::lock_guard lock(mark_mutex_);
+  if (buffers_.admitted_bytes() == mark_.admitted_bytes) return false;
+  const Duration waited = services_.clock.Now() - mark_.time;
+  const uint64_t cost_bytes = mark_.commit_bytes + 2 * kLaneCount * kPageBytes;
+  if (waited <
+      std::max(kShortestWait, services_.budget.TimeFor(cost_bytes * kBudgetShareDivisor))) {
+    return false;
+  }
+  const Duration idle_wait = std::chrono::seconds(mark_.commit_bytes / kIdleCommitBytesPerSecond);
+  return waited >= std::max(kLongestWait, idle_wait) ||
+         services_.monitor.bytes_written.Sum() - mark_.written_bytes >=
+             capacity_bytes_ / kCommitsPerLap;
+}
+
+bool Committer::Commit(const Vouch& vouch) {
+  const std::lock_guard lock(commit_mutex_);
+  Mark mark;
+  mark.admitted_bytes = buffers_.admitted_bytes();
+  std::vector<std::vector<RegionStates>> states = writer_.FlushAndTakeStates();
+  const std::optional<std::string> note = vouch();
+
+  bool published = false;
+  if (note && note->size() <= kMaxCommitNoteBytes) {
+    warmstone::Commit commit{UniqueId64(), next_sequence_++, *note, {}};
+    for (size_t volume = 0; volume < volumes_.size(); ++volume) {
+      commit.regions = std::move(states[volume]);
+      const std::string bytes = EncodeCommit(commit);
+      mark.commit_bytes += bytes.size();
+      published = Publish(volume, bytes) || published;
+    }
+  }
+  mark.time = services_.clock.Now();
+  mark.written_bytes = services_.monitor.bytes_written.Sum();
+  const std::lock_guard mark_lock(mark_mutex_);
+  mark_ = mark;
+  return published;
+}
+
+// The regions need not reach the device first: each is checked against its stamp and checksums, so
+// a commit that outran them only loses them.
+bool Committer::Publish(size_t volume, std::string_view bytes) {
+  Volume& target = *volumes_[volume];
+  if (!target.writable() || !services_.budget.ReserveForMetadata(bytes.size())) return false;
+  const uint64_t offset = target.layout().CommitOffset(next_areas_[volume]);
+  bool written = true;
+  for (size_t done = 0; written && done < bytes.size(); done += kWritePieceBytes) {
+    written = target.Write(offset + done, bytes.substr(done, kWritePieceBytes));
+  }
+  services_.budget.Settle(bytes.size());
+  if (!written || !target.Sync()) return false;
+  next_areas_[volume] = (next_areas_[volume] + 1) % kCommitAreas;
+  return true;
+}
+
+}  // namespace warmstone

@@ -1,0 +1,99 @@
+#include "cache/log/lanes.h"
+
+namespace warmstone {
+namespace {
+
+constexpr size_t kProbationSharePercent = 10;
+// The rest lets other data prove itself even beside a kept table that is larger than the flash.
+constexpr size_t kMaxKeepSharePercent = 94;
+// Kept entries can outlive their use unseen, as when a file is deleted while the cache is closed.
+// So after the flash has been rewritten this often, they too have to show a hit.
+constexpr uint64_t kLapsBeforeKeepIsTested = 64;
+
+}  // namespace
+
+void Lanes::Add(Region& region) {
+  const uint32_t volume = region.slot().value_or(SlotAddress{}).volume;
+  members(region.identity().lane).push_back({&region, volume, added_count_++});
+}
+
+std::optional<Victim> Lanes::TakeVictim(const Need& need) {
+  if (need.stalled) {
+    if (const auto coldest = Least(&Region::hot_bytes, need, KeepMustYield())) {
+      const Region& region = RegionAt(*coldest);
+      const bool cold_enough = region.hot_bytes() <= region.live_bytes() / 8 * 7;
+      return Take(*coldest, cold_enough ? Victim::Survivors::kHot : Victim::Survivors::kHalfOfHot);
+    }
+  }
+  if (!need.index_memory && !need.stalled) {
+    const auto emptiest = Least(&Region::live_bytes, need, /*with_keep=*/true);
+    if (emptiest && MostlyGarbage(RegionAt(*emptiest))) {
+      return Take(*emptiest, Victim::Survivors::kAll);
+    }
+  }
+  const std::optional<Position> oldest = Oldest(need);
+  if (!oldest) return std::nullopt;
+  return Take(*oldest, need.stalled ? Victim::Survivors::kHalfOfHot : Victim::Survivors::kHot);
+}
+
+size_t Lanes::size() const {
+  size_t count = 0;
+  for (const auto& lane : lanes_) count += lane.size();
+  return count;
+}
+
+uint64_t Lanes::ReclaimableBytes() const {
+  uint64_t bytes = 0;
+  for (const auto& lane : lanes_) {
+    for (const Member& member : lane) {
+      if (MostlyGarbage(*member.region)) bytes += region_bytes_ - member.region->live_bytes();
+    }
+  }
+  return bytes;
+}
+
+bool Lanes::KeepMustYield() {
+  const std::deque<Member>& keep = members(Lane::kKeep);
+  return !keep.empty() && (keep.size() * 100 > size() * kMaxKeepSharePercent ||
+                           added_count_ - keep.front().added_as > size() * kLapsBeforeKeepIsTested);
+}
+
+std::optional<Lanes::Position> Lanes::Oldest(const Need& need) {
+  const size_t probation_count = members(Lane::kProbation).size();
+  const size_t shared_count = probation_count + members(Lane::kMain).size();
+  Lane first = probation_count * 100 > shared_count * kProbationSharePercent ? Lane::kProbation
+                                                                             : Lane::kMain;
+  if (KeepMustYield()) first = Lane::kKeep;
+  for (const Lane lane : {first, Lane::kProbation, Lane::kMain, Lane::kKeep}) {
+    for (size_t index = 0; index < members(lane).size(); ++index) {
+      if (need.usable(members(lane)[index].volume)) return Position{lane, index};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Lanes::Position> Lanes::Least(uint32_t (Region::*bytes)() const, const Need& need,
+                                            bool with_keep) {
+  std::optional<Position> best;
+  uint32_t best_bytes = 0;
+  for (const Lane lane : {Lane::kProbation, Lane::kMain, Lane::kKeep}) {
+    if (lane == Lane::kKeep && !with_keep) continue;
+    for (size_t index = 0; index < members(lane).size(); ++index) {
+      const Member& member = members(lane)[index];
+      const uint32_t its_bytes = (member.region->*bytes)();
+      if ((best && its_bytes >= best_bytes) || !need.usable(member.volume)) continue;
+      best = {lane, index};
+      best_bytes = its_bytes;
+    }
+  }
+  return best;
+}
+
+Victim Lanes::Take(Position position, Victim::Survivors survivors) {
+  std::deque<Member>& lane = members(position.lane);
+  Region* const region = lane[position.index].region;
+  lane.erase(lane.begin() + static_cast<ptrdiff_t>(position.index));
+  return {region, position.lane, survivors};
+}
+
+}  // namespace warmstone

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <functional>
+#include <optional>
+
+#include "cache/index/region.h"
+
+namespace warmstone {
+
+// A region to free, and which of its live entries to write again.
+struct Victim {
+  enum class Survivors {
+    kAll,        // It is mostly garbage: entries move on as they are.
+    kHot,        // Those with a hit to their credit, at the price of that credit.
+    kHalfOfHot,  // The same up to half of them, when nothing colder is left.
+  };
+  Region* region = nullptr;
+  Lane lane = Lane::kProbation;
+  Survivors survivors = Survivors::kHot;
+};
+
+// The regions on flash, oldest first in each lane, and the choice of which to free. Not
+// thread-safe.
+class Lanes {
+ public:
+  struct Need {
+    // Index memory is short, and freeing garbage would give little back.
+    bool index_memory = false;
+    // The last victims were so hot that writing their survivors took all the space they freed.
+    bool stalled = false;
+    // Whether a region's slot would be of use.
+    std::function<bool(uint32_t volume)> usable;
+  };
+
+  explicit Lanes(uint32_t region_bytes) : region_bytes_(region_bytes) {}
+
+  // As the newest of its lane.
+  void Add(Region& region);
+  // Removes and returns the region that will be missed least; nothing if none is usable.
+  std::optional<Victim> TakeVictim(const Need& need);
+
+  size_t size() const;
+  // What could be freed without evicting anything.
+  uint64_t ReclaimableBytes() const;
+
+ private:
+  struct Member {
+    Region* region;
+    uint32_t volume;
+    uint64_t added_as;  // The count of regions added before it.
+  };
+  struct Position {
+    Lane lane;
+    size_t index;
+  };
+
+  std::deque<Member>& members(Lane lane) { return lanes_[static_cast<size_t>(lane)]; }
+  const Region& RegionAt(Position position) {
+    return *members(position.lane)[position.index].region;
+  }
+  bool MostlyGarbage(const Region& region) const {
+    return region.live_bytes() <= region_bytes_ / 2;
+  }
+  bool KeepMustYield();
+  std::optional<Position> Oldest(const Need& need);
+  std::optional<Position> Least(uint32_t (Region::*bytes)() const, const Need& need,
+                                bool with_keep);
+  Victim Take(Position position, Victim::Survivors survivors);
+
+  const uint32_t region_bytes_;
+  std::array<std::deque<Member>, kLaneCount> lanes_;
+  uint64_t added_count_ = 0;
+};
+
+}  // namespace warmstone

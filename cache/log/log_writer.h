@@ -1,0 +1,69 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "cache/log/evictor.h"
+#include "cache/log/free_slots.h"
+#include "cache/log/lanes.h"
+#include "cache/log/recovery.h"
+#include "cache/log/write_buffers.h"
+
+namespace warmstone {
+
+// Moves regions from the write buffers to flash, and evicts to make room for them. Safe from many
+// threads, which take turns; no lookup or offer ever waits for it.
+class LogWriter {
+ public:
+  LogWriter(const Volumes& volumes, Index& index, WriteBuffers& buffers, const Services& services,
+            uint32_t region_bytes, uint32_t max_orphans);
+
+  // Call once, before the rest.
+  void Start(const Recovered& recovered);
+
+  // Writes or evicts one region. False if nothing is due, or nothing can be done.
+  bool Step();
+  // Writes what is buffered now, regions that are still being filled included.
+  void Flush();
+  // Flushes, and returns for each volume the states of the entries on it.
+  std::vector<std::vector<RegionStates>> FlushAndTakeStates();
+  // Runs `action` while no entry is being moved.
+  void WhileIdle(const std::function<void()>& action);
+  // Brings has_room() up to date with what has been erased.
+  void Survey();
+
+  // Whether new entries would fill unused flash or garbage, and so displace nothing.
+  bool has_room() const { return has_free_slots_ || has_garbage_; }
+
+ private:
+  std::unique_lock<std::mutex> TakeTurn();
+  // These need the turn.
+  bool DoStep();
+  void DoFlush();
+  bool Advance(Region& region);
+  bool Write(Region& region, SlotAddress address);
+  bool EvictOne(bool for_index);
+
+  const Volumes& volumes_;
+  Index& index_;
+  WriteBuffers& buffers_;
+  const Services services_;
+  const uint32_t region_bytes_;
+  std::atomic<bool> has_free_slots_ = false;
+  std::atomic<bool> has_garbage_ = false;
+
+  // Whoever holds the turnstile is next, so a busy background thread cannot starve a commit.
+  std::mutex turnstile_;
+  std::mutex turn_;
+  Lanes lanes_;
+  FreeSlots free_slots_;
+  Evictor evictor_;
+  int fruitless_evictions_ = 0;
+  uint64_t surveyed_live_bytes_ = 0;
+  std::string piece_;
+};
+
+}  // namespace warmstone

@@ -1,0 +1,206 @@
+#include "cache/log/recovery.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+namespace warmstone {
+namespace {
+
+constexpr size_t kMaxBatchReads = 64;
+constexpr size_t kMaxBatchBytes = 4 * kMiB;
+
+struct FoundRegion {
+  SlotAddress address;
+  RegionFooter footer;
+};
+
+struct Tally {
+  uint64_t regions = 0;
+  uint64_t entries = 0;
+  uint64_t damaged_regions = 0;
+};
+
+// A crash can leave the newest commit on only some of the devices, so this is the newest of those
+// that the most devices have.
+const Commit* ChooseCommit(const std::vector<VolumeHistory>& histories) {
+  std::map<uint64_t, int> copies;
+  const Commit* best = nullptr;
+  const auto rank = [&copies](const Commit& commit) {
+    return std::pair(copies[commit.id], commit.sequence);
+  };
+  for (const VolumeHistory& history : histories) {
+    for (const std::optional<Commit>& commit : history.commits) {
+      if (!commit) continue;
+      ++copies[commit->id];
+      if (best == nullptr || rank(*commit) > rank(*best)) best = &*commit;
+    }
+  }
+  return best;
+}
+
+class Recovery {
+ public:
+  Recovery(const OpenedVolumes& opened, Index& index)
+      : opened_(opened), index_(index), tallies_(opened.volumes.size()) {}
+
+  Recovered Run(bool keep_rows, Monitor& monitor) {
+    AdoptCommit(keep_rows);
+    for (uint32_t volume = 0; volume < opened_.volumes.size(); ++volume) FindRegions(volume);
+    std::sort(found_.begin(), found_.end(), [](const FoundRegion& a, const FoundRegion& b) {
+      return a.footer.sequence > b.footer.sequence;
+    });
+    if (!found_.empty()) recovered_.next_region_sequence = found_.front().footer.sequence + 1;
+    for (std::span<const FoundRegion> rest = found_; !rest.empty();) {
+      rest = rest.subspan(LoadBatch(rest));
+    }
+    for (size_t volume = 0; volume < tallies_.size(); ++volume) Report(volume, monitor);
+    return std::move(recovered_);
+  }
+
+ private:
+  void AdoptCommit(bool keep_rows) {
+    const Commit* const chosen = ChooseCommit(opened_.histories);
+    if (chosen != nullptr && keep_rows && !chosen->note.empty()) recovered_.note = chosen->note;
+    for (const VolumeHistory& history : opened_.histories) {
+      int& next_area = recovered_.next_commit_areas.emplace_back(0);
+      for (int area = 0; area < kCommitAreas; ++area) {
+        const std::optional<Commit>& commit = history.commits[static_cast<size_t>(area)];
+        if (!commit || chosen == nullptr) continue;
+        recovered_.next_commit_sequence =
+            std::max(recovered_.next_commit_sequence, commit->sequence + 1);
+        if (commit->id != chosen->id) continue;
+        next_area = (area + 1) % kCommitAreas;
+        for (const RegionStates& states : commit->regions) committed_[states.stamp] = &states;
+      }
+    }
+  }
+
+  void FindRegions(uint32_t volume) {
+    const Layout& layout = opened_.volumes[volume]->layout();
+    const uint32_t old_slot_count = opened_.histories[volume].old_slot_count;
+    std::string bytes(kMaxBatchReads * kFooterBytes, '\0');
+    for (uint32_t slot = 0; slot < old_slot_count;) {
+      std::vector<ReadRequest> reads(std::min<size_t>(kMaxBatchReads, old_slot_count - slot));
+      for (uint32_t i = 0; i < reads.size(); ++i) {
+        reads[i].offset = layout.SlotOffset(slot + i + 1) - kFooterBytes;
+        reads[i].into = std::span(bytes).subspan(size_t{i} * kFooterBytes, kFooterBytes);
+      }
+      opened_.volumes[volume]->ReadBatch(reads);
+      for (const ReadRequest& read : reads) {
+        NoteFooter({volume, slot++}, read);
+      }
+    }
+    for (uint32_t slot = old_slot_count; slot < layout.slot_count(); ++slot) {
+      recovered_.free_slots.push_back({volume, slot});
+    }
+  }
+
+  void NoteFooter(SlotAddress address, const ReadRequest& read) {
+    const std::string_view bytes(read.into.data(), read.into.size());
+    const auto footer = DecodeFooter(bytes, address.slot, opened_.region_bytes);
+    if (read.status.ok() && footer) {
+      found_.push_back({address, *footer});
+      return;
+    }
+    const bool blank = read.status.ok() && bytes.find_first_not_of('\0') == std::string_view::npos;
+    if (!blank) ++tallies_[address.volume].damaged_regions;
+    recovered_.free_slots.push_back(address);
+  }
+
+  // Loads the first few of `regions`, and returns how many.
+  size_t LoadBatch(std::span<const FoundRegion> regions) {
+    if (index_.crowded()) {
+      for (const FoundRegion& region : regions) recovered_.free_slots.push_back(region.address);
+      return regions.size();
+    }
+    std::vector<std::string> summaries;
+    for (size_t bytes = 0;
+         summaries.size() < std::min(regions.size(), kMaxBatchReads) && bytes < kMaxBatchBytes;) {
+      bytes += summaries.emplace_back(regions[summaries.size()].footer.summary_bytes, '\0').size();
+    }
+    for (uint32_t volume = 0; volume < opened_.volumes.size(); ++volume) {
+      const Layout& layout = opened_.volumes[volume]->layout();
+      std::vector<ReadRequest> reads;
+      for (size_t i = 0; i < summaries.size(); ++i) {
+        if (regions[i].address.volume != volume) continue;
+        const uint64_t end = layout.SlotOffset(regions[i].address.slot + 1) - kFooterBytes;
+        reads.push_back({end - summaries[i].size(), summaries[i], {}});
+      }
+      // A summary that was not read fails its checksum.
+      opened_.volumes[volume]->ReadBatch(reads);
+    }
+    for (size_t i = 0; i < summaries.size(); ++i) {
+      if (!Load(regions[i], summaries[i])) recovered_.free_slots.push_back(regions[i].address);
+    }
+    return summaries.size();
+  }
+
+  bool Load(const FoundRegion& found, std::string_view summary) {
+    Tally& tally = tallies_[found.address.volume];
+    const auto records = DecodeSummary(summary, found.footer, opened_.region_bytes);
+    if (!records) ++tally.damaged_regions;
+    if (!records || index_.crowded()) return false;
+    const std::vector<EntryState> states = StatesOf(found.footer, *records);
+    if (std::count(states.begin(), states.end(), kDead) == std::ssize(states)) return false;
+
+    Region& region = index_.region(recovered_.region_count++);
+    region.Recover(found.footer, found.address, *records, states);
+    ++tally.regions;
+    for (auto ordinal = static_cast<uint32_t>(states.size()); ordinal-- > 0;) {
+      if (states[ordinal] == kDead) continue;
+      if (index_.full()) {
+        region.Kill(ordinal);
+      } else if (index_.InsertIfAbsent((*records)[ordinal].hash, region, ordinal)) {
+        ++tally.entries;
+      }
+    }
+    return true;
+  }
+
+  std::vector<EntryState> StatesOf(const RegionFooter& footer,
+                                   std::span<const SummaryRecord> records) const {
+    const auto found = committed_.find(footer.stamp);
+    const RegionStates* const committed = found == committed_.end() ? nullptr : found->second;
+    std::vector<EntryState> states(records.size());
+    for (uint32_t ordinal = 0; ordinal < records.size(); ++ordinal) {
+      const bool row = records[ordinal].kind == EntryKind::kRow;
+      if (row && !recovered_.note) continue;
+      if (committed != nullptr && ordinal < committed->count) {
+        states[ordinal] = committed->At(ordinal);
+      } else if (!row) {
+        states[ordinal] = kLiveUnread;
+      }
+    }
+    return states;
+  }
+
+  void Report(size_t volume, Monitor& monitor) const {
+    const Tally& tally = tallies_[volume];
+    const std::string& remark = opened_.histories[volume].remark;
+    std::string line = "flash " + opened_.volumes[volume]->name() + ": found " +
+                       std::to_string(tally.entries) + " entries in " +
+                       std::to_string(tally.regions) + " regions";
+    if (!remark.empty()) line += "; " + remark;
+    if (tally.damaged_regions > 0) {
+      line += "; dropped " + std::to_string(tally.damaged_regions) + " unsound regions";
+    }
+    const bool as_left = remark.empty() && tally.damaged_regions == 0;
+    monitor.Log(as_left ? LogLevel::kInfo : LogLevel::kWarning, line);
+  }
+
+  const OpenedVolumes& opened_;
+  Index& index_;
+  std::unordered_map<uint64_t, const RegionStates*> committed_;  // By stamp.
+  std::vector<FoundRegion> found_;
+  std::vector<Tally> tallies_;
+  Recovered recovered_;
+};
+
+}  // namespace
+
+Recovered Recover(const OpenedVolumes& opened, bool keep_rows, Index& index, Monitor& monitor) {
+  return Recovery(opened, index).Run(keep_rows, monitor);
+}
+
+}  // namespace warmstone

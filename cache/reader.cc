@@ -1,0 +1,121 @@
+#include "cache/reader.h"
+
+#include <vector>
+
+#include "cache/format/compression.h"
+
+namespace warmstone {
+
+void Reader::Lookup(Query& query) { Conclude(query, Attempt(query)); }
+
+void Reader::LookupBatch(std::span<Query> queries) {
+  struct Batch {
+    std::vector<ReadRequest> reads;
+    std::vector<std::pair<Query*, EntryLocation>> waiting;
+    size_t bytes = 0;
+  };
+  std::vector<Batch> batches(volumes_.size());
+  for (Query& query : queries) {
+    const std::optional<EntryLocation> location = Locate(query);
+    if (!location || !location->on_flash) {
+      Conclude(query, location ? Accept(query, *location) : Outcome::kMiss);
+      continue;
+    }
+    Batch& batch = batches[location->on_flash->volume];
+    batch.reads.push_back(RequestFor(query, *location, *location->on_flash));
+    batch.waiting.emplace_back(&query, *location);
+    batch.bytes += location->size_bytes;
+  }
+  for (size_t index = 0; index < batches.size(); ++index) {
+    Batch& batch = batches[index];
+    if (batch.reads.empty()) continue;
+    Volume& volume = *volumes_[index];
+    const TimePoint start = services_.clock.Now();
+    volume.ReadBatch(batch.reads);
+    volume.back_off().NoteRead((services_.clock.Now() - start) / std::ssize(batch.reads),
+                               batch.bytes / batch.reads.size());
+    for (size_t i = 0; i < batch.reads.size(); ++i) {
+      const auto& [query, location] = batch.waiting[i];
+      const bool read = batch.reads[i].status.ok();
+      if (!read) NoteFailedRead(location, volume);
+      Conclude(*query, read ? Accept(*query, location) : Outcome::kMiss);
+    }
+  }
+}
+
+std::optional<EntryLocation> Reader::Locate(const Query& query) {
+  std::optional<EntryLocation> location = index_.Find(query.hash, query.key.kind, query.value);
+  if (!location || !location->on_flash) return location;
+  Volume& volume = *volumes_[location->on_flash->volume];
+  if (volume.readable() && volume.back_off().ShouldUse()) return location;
+  services_.monitor.bypassed.Add();
+  return std::nullopt;
+}
+
+ReadRequest Reader::RequestFor(const Query& query, const EntryLocation& location,
+                               SlotAddress address) {
+  query.value->resize(location.size_bytes);
+  const uint64_t slot_offset = volumes_[address.volume]->layout().SlotOffset(address.slot);
+  return {slot_offset + location.place.offset, *query.value, {}};
+}
+
+Reader::Outcome Reader::Attempt(const Query& query) {
+  const std::optional<EntryLocation> location = Locate(query);
+  if (!location) return Outcome::kMiss;
+  if (location->on_flash) {
+    Volume& volume = *volumes_[location->on_flash->volume];
+    const ReadRequest request = RequestFor(query, *location, *location->on_flash);
+    const TimePoint start = services_.clock.Now();
+    if (!volume.Read(request.offset, request.into)) {
+      NoteFailedRead(*location, volume);
+      return Outcome::kMiss;
+    }
+    volume.back_off().NoteRead(services_.clock.Now() - start, request.into.size());
+  }
+  return Accept(query, *location);
+}
+
+Reader::Outcome Reader::Accept(const Query& query, const EntryLocation& location) {
+  std::string& value = *query.value;
+  const std::optional<StoredEntry> entry = DecodeEntry(value, location.place);
+  if (!entry) {
+    if (!index_.region(location.region).Kill(location)) return Outcome::kMoved;
+    services_.monitor.damaged_entries.Add();
+    return Outcome::kMiss;
+  }
+  if (entry->key.kind != query.key.kind || entry->key.bytes != query.key.bytes) {
+    return Outcome::kMiss;
+  }
+  if (entry->compressed) {
+    if (!DecompressValue(entry->value, value)) return Outcome::kMiss;
+  } else {
+    value.erase(0, static_cast<size_t>(entry->value.data() - value.data()));
+    value.resize(entry->value.size());
+  }
+  appraiser_.NoteHit(query.hash, location, buffers_.admitted_bytes());
+  return Outcome::kHit;
+}
+
+// An entry that cannot be read goes, so that it is cached afresh. When that keeps happening its
+// neighbours are likely as bad, and each would cost another failed read. A device that is out of
+// service keeps its entries for when it is back.
+void Reader::NoteFailedRead(const EntryLocation& location, const Volume& volume) {
+  Region& region = index_.region(location.region);
+  if (!volume.readable() || !region.Kill(location) || !volume.keeps_failing_reads()) return;
+  region.KillIf([](EntryKind, uint32_t) { return true; });
+}
+
+void Reader::Conclude(Query& query, Outcome outcome) {
+  if (outcome == Outcome::kMoved) outcome = Attempt(query);
+  query.found = outcome == Outcome::kHit;
+  if (query.found) {
+    services_.monitor.hits.Add();
+    if (query.key.kind == EntryKind::kRow) services_.monitor.row_hits.Add();
+    return;
+  }
+  query.value->clear();
+  services_.monitor.misses.Add();
+  if (query.count_miss) appraiser_.NoteMiss(query.hash, query.key.kind);
+}
+
+}  // namespace warmstone

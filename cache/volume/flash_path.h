@@ -1,0 +1,31 @@
+// From the path that a user gives to the file or block device behind it.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "cache/format/layout.h"
+#include "device/file_device.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+// The one file in a flash directory. Under this name even garbage is taken to be ours, damaged.
+inline constexpr std::string_view kFlashFileName = "warmstone.flash";
+
+// Changes nothing. Fails with kAlreadyExists if the path is a file, or a directory that holds
+// something else and no flash file.
+Status CheckFlashPath(const std::string& path);
+
+// Checks the path and opens it. With `options.create`, makes its last component and the flash file
+// if they are missing. Writes nothing.
+Result<std::unique_ptr<FileDevice>> OpenFlashPath(const std::string& path,
+                                                  const FileDeviceOptions& options);
+
+// A device too short for a header has none.
+Result<DeviceHeader> ReadHeader(Device& device);
+
+// kAlreadyExists, for a block device without our header.
+Status UnclaimedDevice(const std::string& path);
+
+}  // namespace warmstone

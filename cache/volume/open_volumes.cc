@@ -1,0 +1,150 @@
+#include "cache/volume/open_volumes.h"
+
+#include <algorithm>
+
+#include "cache/flash_settings.h"
+#include "cache/volume/flash_path.h"
+#include "device/watchdog_device.h"
+#include "util/errors.h"
+#include "util/units.h"
+
+namespace warmstone {
+namespace {
+
+// A device that is locked and still unchanged.
+struct Claim {
+  size_t index = 0;
+  std::unique_ptr<Device> device;
+  FileDevice* file = nullptr;  // At the bottom of `device`.
+  DeviceHeader header;
+  uint64_t size_bytes = 0;
+};
+
+Result<Claim> ClaimDevice(const FlashOptions& options, size_t index,
+                          const FlashEnvironment& environment) {
+  const FlashDevice& wanted = options.devices[index];
+  auto file = OpenFlashPath(wanted.path, {.create = true, .io_timeout = environment.io_timeout});
+  if (!file.ok()) return file.status();
+  Claim claim;
+  claim.index = index;
+  claim.file = file->get();
+  claim.device = *std::move(file);
+  if (environment.wrap_device) {
+    claim.device = environment.wrap_device(std::move(claim.device), index);
+  }
+  claim.device = WithWatchdog(std::move(claim.device), environment.io_timeout);
+  Result<DeviceHeader> header = ReadHeader(*claim.device);
+  if (!header.ok()) return header.status();
+  claim.header = *header;
+  claim.size_bytes = wanted.size_bytes;
+  if (claim.file->is_block_device()) {
+    if (!claim.header.ours) return UnclaimedDevice(wanted.path);
+    claim.size_bytes = std::min(claim.size_bytes, claim.file->size_bytes());
+    if (claim.size_bytes < kMinFlashDeviceBytes) return ErrnoStatus(wanted.path, ENOSPC);
+  }
+  return claim;
+}
+
+std::optional<Commit> ReadCommit(Device& device, const Layout& layout, int area) {
+  constexpr uint64_t kPieceBytes = 4 * kMiB;  // So that no call runs into the time limit.
+  const uint64_t offset = layout.CommitOffset(area);
+  std::string bytes(kPageBytes, '\0');
+  if (!device.Read(offset, bytes).ok()) return std::nullopt;
+  const std::optional<uint64_t> total_bytes = CommitBytes(bytes);
+  if (!total_bytes || *total_bytes > layout.commit_area_bytes()) return std::nullopt;
+  while (bytes.size() < *total_bytes) {
+    const size_t done = bytes.size();
+    bytes.resize(std::min(*total_bytes, done + kPieceBytes));
+    if (!device.Read(offset + done, std::span(bytes).subspan(done)).ok()) return std::nullopt;
+  }
+  return DecodeCommit(bytes);
+}
+
+std::string RemarkOn(const DeviceHeader& header, const Layout& layout, uint64_t found_bytes) {
+  if (header.ours && header.version != kFlashFormatVersion) {
+    return "it had format version " + std::to_string(header.version);
+  }
+  if (!header.layout) return "its header was damaged";
+  if (*header.layout != layout) return "its size was " + FormatSize(header.layout->size_bytes());
+  return found_bytes < layout.size_bytes() ? "it had been truncated" : "";
+}
+
+// Reads the commits where the old size put them, then gives the device its new size and header.
+Result<VolumeHistory> Prepare(Claim& claim, const Layout& layout, const Services& services) {
+  VolumeHistory history;
+  const uint64_t found_bytes = claim.file->size_bytes();
+  if (found_bytes > 0) {
+    history.remark = RemarkOn(claim.header, layout, found_bytes);
+    const Layout old = claim.header.layout.value_or(layout);
+    for (int area = 0; area < kCommitAreas; ++area) {
+      history.commits[static_cast<size_t>(area)] = ReadCommit(*claim.device, old, area);
+    }
+    if (old.region_bytes() == layout.region_bytes()) {
+      history.old_slot_count = std::min(old.slot_count(), layout.slot_count());
+    }
+  }
+  if (!claim.file->is_block_device() && found_bytes != layout.size_bytes()) {
+    WARMSTONE_RETURN_IF_ERROR(claim.file->Resize(layout.size_bytes()));
+  }
+  if (claim.header.layout != layout) {
+    services.budget.CountUnreserved(kPageBytes);
+    WARMSTONE_RETURN_IF_ERROR(claim.device->Write(0, EncodeHeader(layout)));
+    services.monitor.bytes_written.Add(kPageBytes);
+  }
+  return history;
+}
+
+// A path that is in use or foreign is the user's mistake. Anything else is the device's fault, and
+// must not keep the data from being served.
+Status GoOnWithout(const FlashOptions& options, size_t index, const Status& cause,
+                   Monitor& monitor) {
+  if (options.required || cause.code() == StatusCode::kBusy ||
+      cause.code() == StatusCode::kAlreadyExists) {
+    return cause;
+  }
+  monitor.io_errors.Add();
+  monitor.LogError("flash " + options.devices[index].path +
+                   " is unusable; RUNNING WITHOUT IT: " + cause.ToString());
+  return {};
+}
+
+}  // namespace
+
+Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnvironment& environment,
+                                  const Services& services) {
+  for (const FlashDevice& device : options.devices) {
+    WARMSTONE_RETURN_IF_ERROR(CheckFlashPath(device.path));
+  }
+  std::vector<Claim> claims;
+  std::vector<FlashDevice> sizes = options.devices;
+  std::optional<uint32_t> current_region_bytes;
+  for (size_t index = 0; index < options.devices.size(); ++index) {
+    Result<Claim> claim = ClaimDevice(options, index, environment);
+    if (!claim.ok()) {
+      WARMSTONE_RETURN_IF_ERROR(GoOnWithout(options, index, claim.status(), services.monitor));
+      continue;
+    }
+    sizes[index].size_bytes = claim->size_bytes;
+    if (!current_region_bytes && claim->header.layout) {
+      current_region_bytes = claim->header.layout->region_bytes();
+    }
+    claims.push_back(*std::move(claim));
+  }
+
+  OpenedVolumes opened;
+  opened.region_bytes = ChooseRegionBytes(sizes, current_region_bytes);
+  for (Claim& claim : claims) {
+    const Layout layout(claim.size_bytes, opened.region_bytes);
+    Result<VolumeHistory> history = Prepare(claim, layout, services);
+    if (!history.ok()) {
+      WARMSTONE_RETURN_IF_ERROR(
+          GoOnWithout(options, claim.index, history.status(), services.monitor));
+      continue;
+    }
+    opened.volumes.push_back(std::make_unique<Volume>(std::move(claim.device), layout, services));
+    opened.histories.push_back(*std::move(history));
+  }
+  return opened;
+}
+
+}  // namespace warmstone

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cache/flash_environment.h"
+#include "cache/format/commit_format.h"
+#include "cache/volume/volume.h"
+
+namespace warmstone {
+
+// What one device held when it was opened.
+struct VolumeHistory {
+  std::array<std::optional<Commit>, kCommitAreas> commits;
+  uint32_t old_slot_count = 0;  // The slots that may hold regions.
+  std::string remark;           // Why it is not as it was left, if it is not.
+};
+
+// The usable devices, which may be none.
+struct OpenedVolumes {
+  uint32_t region_bytes = kMinRegionBytes;
+  Volumes volumes;
+  std::vector<VolumeHistory> histories;
+};
+
+// Locks each device and gives it its size and header. Errors are as for FlashCache::Open().
+Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnvironment& environment,
+                                  const Services& services);
+
+}  // namespace warmstone

@@ -1,0 +1,103 @@
+#include "cache/volume/volume.h"
+
+#include <algorithm>
+
+namespace warmstone {
+namespace {
+
+constexpr int kFailedReadsBeforeGivingUp = 8;
+constexpr Duration kFirstPause = std::chrono::seconds(1);
+constexpr Duration kLongestPause = std::chrono::seconds(32);
+
+Duration NextPause(Duration pause) { return std::clamp(pause * 2, kFirstPause, kLongestPause); }
+
+}  // namespace
+
+Volume::Volume(std::unique_ptr<Device> device, const Layout& layout, const Services& services)
+    : device_(std::move(device)),
+      name_(device_->name()),
+      layout_(layout),
+      services_(services),
+      back_off_(services.disk_latency) {}
+
+bool Volume::Read(uint64_t offset, std::span<char> into) {
+  return readable() && NoteRead(device_->Read(offset, into), into.size());
+}
+
+void Volume::ReadBatch(std::span<ReadRequest> requests) {
+  if (!readable()) {
+    for (ReadRequest& request : requests) request.status = {StatusCode::kTimedOut, name_};
+    return;
+  }
+  device_->ReadBatch(requests);
+  for (const ReadRequest& request : requests) NoteRead(request.status, request.into.size());
+}
+
+bool Volume::Write(uint64_t offset, std::string_view bytes) {
+  if (!writable() || !NoteWrite(device_->Write(offset, bytes))) return false;
+  services_.monitor.bytes_written.Add(bytes.size());
+  return true;
+}
+
+bool Volume::Sync() { return writable() && NoteWrite(device_->Sync()); }
+
+void Volume::Probe() {
+  if (writable()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    if (services_.clock.Now() < probe_at_) return;
+    pause_ = NextPause(pause_);
+    probe_at_ = services_.clock.Now() + pause_;
+  }
+  // Writing the header also repairs a file that was truncated under us.
+  if (!services_.budget.ReserveForMetadata(kPageBytes)) return;
+  std::string page = EncodeHeader(layout_);
+  const bool written = device_->Write(0, page).ok();
+  services_.budget.Settle(kPageBytes);
+  if (written) services_.monitor.bytes_written.Add(kPageBytes);
+  if (!device_->Read(0, page).ok()) return;
+  failed_reads_ = 0;
+  readable_ = true;
+  if (!written) return;
+  writable_ = true;
+  services_.monitor.Log(LogLevel::kInfo, "flash " + name_ + " is back in service");
+}
+
+bool Volume::NoteRead(const Status& status, size_t bytes) {
+  if (status.ok()) {
+    services_.monitor.bytes_read.Add(bytes);
+    if (failed_reads_.load(std::memory_order_relaxed) != 0) failed_reads_ = 0;
+    return true;
+  }
+  services_.monitor.io_errors.Add();
+  services_.monitor.RememberError(status.ToString());
+  if (status.code() == StatusCode::kTimedOut || ++failed_reads_ >= kFailedReadsBeforeGivingUp) {
+    TakeOutOfService(status, /*reads_too=*/true);
+  }
+  return false;
+}
+
+bool Volume::NoteWrite(const Status& status) {
+  if (status.ok()) return true;
+  services_.monitor.io_errors.Add();
+  TakeOutOfService(status, /*reads_too=*/status.code() == StatusCode::kTimedOut);
+  return false;
+}
+
+void Volume::TakeOutOfService(const Status& cause, bool reads_too) {
+  const bool was_readable = reads_too && readable_.exchange(false);
+  const bool was_writable = writable_.exchange(false);
+  if (!was_readable && !was_writable) return;
+  {
+    const std::lock_guard lock(mutex_);
+    const TimePoint now = services_.clock.Now();
+    // A device that has worked for a while starts again with the shortest pause.
+    if (pause_ == Duration() || now > probe_at_ + kLongestPause) pause_ = kFirstPause;
+    probe_at_ = now + pause_;
+  }
+  services_.monitor.LogError("flash " + name_ + " failed, so " +
+                             (reads_too ? "reads go to disk" : "nothing new is cached on it") +
+                             " until it works again: " + cause.ToString());
+}
+
+}  // namespace warmstone
