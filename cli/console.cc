@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <mutex>
 
+#include "util/clock.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -28,9 +29,18 @@ Console& TheConsole() {
   return console;
 }
 
-std::atomic<bool>& InterruptFlag() {
-  static constinit std::atomic<bool> interrupted = false;
-  return interrupted;
+std::atomic<TimePoint>& FirstInterrupt() {
+  static constinit std::atomic<TimePoint> time = TimePoint::max();
+  return time;
+}
+
+void OnInterrupt(int signal) {
+  // One request to stop can arrive twice: timeout(1) signals the process and then its group.
+  constexpr Duration kEcho = std::chrono::milliseconds(500);
+  const TimePoint now = std::chrono::steady_clock::now();
+  TimePoint first = TimePoint::max();
+  if (FirstInterrupt().compare_exchange_strong(first, now)) return;
+  if (signal != SIGPIPE && now - first > kEcho) _exit(kExitFailed);
 }
 
 bool Write(std::FILE* stream, std::string_view text) {
@@ -91,11 +101,11 @@ LogFunction ConsoleLog() {
 
 void CatchInterrupts() {
   struct sigaction action = {};
-  action.sa_handler = [](int /*signal*/) { InterruptFlag() = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  action.sa_handler = OnInterrupt;
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) sigaction(signal, &action, nullptr);
 }
 
-bool Interrupted() { return InterruptFlag(); }
+bool Interrupted() { return FirstInterrupt().load() != TimePoint::max(); }
 
 }  // namespace warmstone

@@ -35,7 +35,8 @@ bool ProgressIsShown();
 // Prints warnings and errors as diagnostics.
 LogFunction ConsoleLog();
 
-// From now on, the first SIGINT or SIGTERM only makes Interrupted() true. Another ends the process.
+// From now on, SIGINT, SIGTERM or a closed pipe only makes Interrupted() true. A later SIGINT or
+// SIGTERM ends the process at once.
 void CatchInterrupts();
 bool Interrupted();
 
