@@ -1,0 +1,6 @@
+warmstone_add_test(NAME cli_test
+  LIBRARIES warmstone_cli
+  SOURCES
+    flags_test.cc
+    text_file_test.cc
+)
