@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "cli/text_file.h"
@@ -13,8 +14,8 @@
 namespace warmstone {
 
 // Hands out each id of a trace once, in order, reading as it goes. Beyond what TextFile forgives,
-// it skips '#' comments and leading title or header lines, and takes an id in quotes or beside
-// empty columns. Safe from many threads.
+// it skips '#' comments and leading title or header lines, and takes an id in quotes, beside empty
+// columns, or from the column headed "id" or "key". Safe from many threads.
 class IdTrace {
  public:
   // A `most_ids` of 0 means all.
@@ -27,12 +28,17 @@ class IdTrace {
 
  private:
   std::optional<uint64_t> ReadId();
+  void FindIdColumn(std::string_view heading);
+  std::string_view IdCell(std::string_view line) const;
 
   mutable std::mutex mutex_;
   TextFile file_;
   const uint64_t most_ids_;
   uint64_t count_ = 0;
   int headings_ = 0;
+  std::optional<size_t> column_;  // None unless the last heading named it.
+  size_t columns_ = 0;
+  char separator_ = ',';
   bool ended_ = false;
   Status status_;
 };
