@@ -59,15 +59,18 @@ class StepSequence {
     // Each step has requests of its own, so that a read does not retrace a fill with the same seed.
     const uint64_t seed = Hash64(name(), Mix64(command_.workload.seed) + position_);
     const auto warm_up_ops = static_cast<uint64_t>(command_.warmup_reads);
+    const bool load_only = loading_ && command_.fast_load;
+    KvFlags flags = command_.workload;
+    if (load_only) flags.threads = 1;  // Each thread would write every key.
     Result<Workload> workload = step().make_workload(
-        {testbed_, command_.workload, seed, trace_ids_ - std::min(trace_ids_, warm_up_ops)});
+        {testbed_, flags, seed, trace_ids_ - std::min(trace_ids_, warm_up_ops)});
     if (!workload.ok()) return workload.status();
 
     StepResult result = {
         .name = name(),
         .position = position_,
         .configuration = configuration_,
-        .load_only = loading_ && command_.fast_load,
+        .load_only = load_only,
         .reads = role == StepRole::kRead,
     };
     if (result.reads && warm_up_ops > 0) {

@@ -78,14 +78,15 @@ void AddRunFlags(FlagSet& flags, Command& command, RawFlags& raw) {
   flags.Integer("reads", workload.reads, kAnyInteger, "Reads by each thread; -1 means --num");
   flags.Integer("writes", workload.writes, kAnyInteger, "Writes by each thread; -1 means --num");
   flags.Integer("duration", workload.duration, kSeconds,
-                "Seconds that each random step lasts, in place of its count");
+                "Seconds for each random step, in place of its count");
   flags.Integer("threads", workload.threads, {1, kMostThreads}, "Concurrent clients");
   flags.Integer("seed", workload.seed, kAnyInteger, "Seed of the requests; 0 takes the clock");
   flags.Integer("warmup_reads", command.warmup_reads, {},
                 "Unmeasured operations before each read step, by all threads together, with the "
                 "emulated delays off");
   flags.Bool("fast_load", command.fast_load,
-             "Switch the emulated delays off for fill steps, and for a flush or compact after one");
+             "Treat fill steps, and a flush or compact after one, as loading: one thread, with "
+             "the emulated delays off");
   flags.Text("compare", raw.compare, "CONFIG,...",
              "Run the steps on scratch data under each configuration, such as hdd,hdd+flash,ssd, "
              "and end with one table");
@@ -166,7 +167,7 @@ void AddStoreFlags(FlagSet& flags, StoreFlags& store, KvFlags& workload) {
   flags.Integer("bloom_bits", store.bloom_bits, {-1, 100}, "Bloom filter bits a key; -1 is none");
   flags.Integer("open_files", store.open_files, {-1, kMostInt}, "The most open files; -1 is all");
   flags.Bool("use_direct_reads", store.use_direct_reads,
-             "Read past the page cache; emulation and --compare imply it");
+             "Read past the page cache; the default with emulation and --compare");
 }
 
 void AddReportFlags(FlagSet& flags, ReportFlags& report, StoreFlags& store) {
@@ -179,7 +180,7 @@ void AddReportFlags(FlagSet& flags, ReportFlags& report, StoreFlags& store) {
   flags.Integer("stats_per_interval", report.stats_per_interval, {},
                 "Above 0, print RocksDB's statistics with those rates");
   flags.Integer("report_interval_seconds", report.report_interval_seconds, kSeconds,
-                "Add the count of operations to --report_file this often");
+                "Add a line to --report_file this often");
   flags.Text("report_file", report.report_file, "FILE", "A CSV file, which each step replaces");
 }
 
@@ -230,6 +231,8 @@ Status ResolveConfigurations(const FlagSet& flags, const RawFlags& raw, Command&
     return {};
   }
 
+  // A side that quietly went on without its flash would make a false comparison.
+  base.flash.required = true;
   if (base.data.emulated()) return InvalidArgument("--compare replaces --data_device; give one");
   Result<std::vector<Configuration>> configurations = ParseComparison(raw.compare, base);
   if (!configurations.ok()) return About("compare", configurations.status());
@@ -270,8 +273,11 @@ Status Resolve(const FlagSet& flags, RawFlags& raw, Command& command) {
   if (store.db.empty()) store.db = DefaultDatabase(command.compare && !store.use_existing_db);
   WARMSTONE_RETURN_IF_ERROR(ResolveConfigurations(flags, raw, command));
   if (command.compare || command.configurations[0].emulated()) {
-    store.use_direct_reads = true;
-    store.use_direct_io_for_flush_and_compaction = true;
+    // Saying no is for file systems without direct I/O.
+    if (!flags.given("use_direct_reads")) store.use_direct_reads = true;
+    if (!flags.given("use_direct_io_for_flush_and_compaction")) {
+      store.use_direct_io_for_flush_and_compaction = store.use_direct_reads;
+    }
   }
   return ResolveWorkload(raw, command);
 }

@@ -295,7 +295,7 @@ std::string FormatComparison(const Results& results) {
 
 std::string FormatProgress(const std::string& activity, const Progress& progress) {
   const double seconds = Seconds(progress.elapsed);
-  std::string text = fmt::format("{}: {:.0f} s", activity, seconds);
+  std::string text = fmt::format("{}: {:.1f} s", activity, seconds);
   if (progress.fraction_done >= 0) text += fmt::format(", {:.0f}%", 100 * progress.fraction_done);
   if (progress.ops == 0) return text;
   return text + fmt::format(", {} ops, {:.0f} ops/sec", progress.ops,
