@@ -8,6 +8,19 @@
 
 namespace warmstone {
 
+Status ResumeRocksDb(rocksdb::DB& db) {
+#if WARMSTONE_ROCKSDB_AT_LEAST(9, 0)
+  return FromRocksDb(db.Resume());
+#else
+  // It asserts that a failed MANIFEST write has stopped deletions, which one for a new or dropped
+  // column family does not.
+  db.DisableFileDeletions().PermitUncheckedError();
+  const rocksdb::Status status = db.Resume();
+  db.EnableFileDeletions(/*force=*/false).PermitUncheckedError();
+  return FromRocksDb(status);
+#endif
+}
+
 Result<std::unique_ptr<rocksdb::DB>> OpenRocksDb(
     OpenAs role, const rocksdb::DBOptions& options, const std::string& directory,
     const std::vector<rocksdb::ColumnFamilyDescriptor>& families,

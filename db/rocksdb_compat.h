@@ -29,6 +29,12 @@ struct DBOptions;
 
 namespace warmstone {
 
+// Before 8.7, an atomic flush that met a disk error could leave every later flush waiting for good.
+inline constexpr bool kAtomicFlushSurvivesErrors = WARMSTONE_ROCKSDB_AT_LEAST(8, 7);
+
+// DB::Resume().
+Status ResumeRocksDb(rocksdb::DB& db);
+
 enum class OpenAs { kPrimary, kSecondary };
 
 // DB::Open() or DB::OpenAsSecondary(). The caller owns `handles`, and destroys them before the

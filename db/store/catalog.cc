@@ -184,9 +184,7 @@ Catalog::TablePointer Catalog::NewTable(const Family& family) const {
   return table;
 }
 
-void Catalog::ApplyPolicy(TableState& table, CachePolicy policy) {
-  table.policy = policy;
-}
+void Catalog::ApplyPolicy(TableState& table, CachePolicy policy) { table.policy = policy; }
 
 Status Catalog::SaveSettings(std::string_view name, const TableOptions& options) {
   TableSettings settings;

@@ -72,6 +72,13 @@ Result<Database> OpenDatabase(OpenAs role, const Directory& directory,
   std::vector<rocksdb::ColumnFamilyHandle*> handles;
   Result<std::unique_ptr<rocksdb::DB>> db =
       OpenRocksDb(role, options, directory.path(), descriptors, handles);
+  if (db.status().message().starts_with("SST file is ahead of WALs")) {
+    // A repair flushed only some tables after a failed write tore the log's last record. This mode
+    // forgives nothing but that.
+    rocksdb::DBOptions forgiving = options;
+    forgiving.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+    db = OpenRocksDb(role, forgiving, directory.path(), descriptors, handles);
+  }
   WARMSTONE_RETURN_IF_ERROR(db.status());
   Database database{*std::move(db), {}};
   for (rocksdb::ColumnFamilyHandle* handle : handles) {
@@ -86,7 +93,14 @@ Status FlushDatabase(const Database& database) {
   for (const Family& family : database.families) handles.push_back(family.get());
   rocksdb::FlushOptions options;
   options.allow_write_stall = true;  // Or it would wait for compactions first.
-  return FromRocksDb(database.db->Flush(options, handles));
+  const rocksdb::Status together = database.db->Flush(options, handles);
+  if (!together.IsColumnFamilyDropped()) return FromRocksDb(together);
+  // RocksDB stopped at a table that was dropped meanwhile.
+  for (rocksdb::ColumnFamilyHandle* handle : handles) {
+    const rocksdb::Status status = database.db->Flush(options, handle);
+    if (!status.ok() && !status.IsColumnFamilyDropped()) return FromRocksDb(status);
+  }
+  return {};
 }
 
 Status CompactDatabase(const Database& database) {

@@ -76,12 +76,11 @@ class DiskFaults::LogFile final : public rocksdb::FSWritableFileOwnerWrapper {
                      IODebugContext* dbg) override {
     return Excuse(Check(target()->RangeSync(offset, bytes, options, dbg)));
   }
-  // A sync that succeeds after one has failed proves nothing.
   IOStatus Sync(const IOOptions& options, IODebugContext* dbg) override {
-    return Excuse(faults_.log_failed_ ? Refusal() : Check(target()->Sync(options, dbg)));
+    return CheckSync(target()->Sync(options, dbg));
   }
   IOStatus Fsync(const IOOptions& options, IODebugContext* dbg) override {
-    return Excuse(faults_.log_failed_ ? Refusal() : Check(target()->Fsync(options, dbg)));
+    return CheckSync(target()->Fsync(options, dbg));
   }
   // A log is closed once it has been synced or retired.
   IOStatus Close(const IOOptions& options, IODebugContext* dbg) override {
@@ -97,6 +96,11 @@ class DiskFaults::LogFile final : public rocksdb::FSWritableFileOwnerWrapper {
     if (status.ok()) return status;
     faults_.NoteLogFailure(status);
     return Refusal();
+  }
+
+  // A sync that succeeds after a failure proves nothing.
+  IOStatus CheckSync(const IOStatus& status) const {
+    return Excuse(Check(status).ok() && !faults_.log_failed_ ? IOStatus::OK() : Refusal());
   }
 
   // RocksDB forgives only the newest log, which it syncs last, so that one speaks for all. A repair
@@ -161,7 +165,7 @@ Status DiskFaults::Repair(const Database& database, const Directory& directory) 
   WARMSTONE_RETURN_IF_ERROR(ProbeDisk(directory));
   repairing_ = true;
   work_failed_ = false;
-  Status status = FromRocksDb(database.db->Resume());
+  Status status = ResumeRocksDb(*database.db);
   if (status.ok() && log_failed_) status = RetireLog(database);
   repairing_ = false;
   return Explain(std::move(status));

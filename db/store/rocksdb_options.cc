@@ -86,9 +86,10 @@ rocksdb::Options HardDiskDefaults(const Options& options) {
   result.target_file_size_base = 128 * kMiB;
   result.level_compaction_dynamic_level_bytes = true;
 
-  // A crash leaves a prefix of history, and never half of a batch, even of an unlogged one.
+  // A crash leaves a prefix of history.
   result.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
-  result.atomic_flush = true;
+  // Keeps even an unlogged batch whole across tables.
+  result.atomic_flush = kAtomicFlushSurvivesErrors;
 
   result.max_log_file_size = 16 * kMiB;
   result.keep_log_file_num = 8;
