@@ -3,3 +3,19 @@ warmstone_add_test(NAME emulated_file_system_test
   LIBRARIES warmstone_db
   SOURCES emulated_file_system_test.cc
 )
+
+add_executable(store_child store_child.cc)
+target_link_libraries(store_child PRIVATE Warmstone::warmstone)
+warmstone_add_test(NAME store_test
+  LIBRARIES warmstone_db
+  PROGRAMS store_child
+  SOURCES
+    store_api_test.cc
+    store_follower_test.cc
+    store_model_test.cc
+    store_open_test.cc
+)
+warmstone_add_test(NAME store_disk_fault_test
+  LIBRARIES warmstone_db
+  SOURCES store_disk_fault_test.cc
+)

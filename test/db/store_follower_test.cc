@@ -1,0 +1,142 @@
+#include <atomic>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "test/db/store_helpers.h"
+
+namespace warmstone {
+namespace {
+
+struct WriterAndFollower {
+  ScratchDirectory scratch;
+  std::string path = scratch / "db";
+  Store writer = Unwrap(Store::Open(path));
+  Store follower = Unwrap(Store::Open(path, FollowerOptions()));
+};
+
+TEST_CASE_METHOD(WriterAndFollower, "a follower sees writes when it catches up, and only then") {
+  REQUIRE_OK(writer.Put("key", "1"));
+  CHECK(follower.Get("key").status().not_found());
+  REQUIRE_OK(follower.CatchUp());
+  CHECK(Unwrap(follower.Get("key")) == "1");
+
+  // The follower has the old value in a memtable, and the log with the new one is gone.
+  REQUIRE_OK(writer.Put("key", "2"));
+  REQUIRE_OK(writer.Compact());
+  CHECK(Unwrap(follower.Get("key")) == "1");
+  REQUIRE_OK(follower.CatchUp());
+  CHECK(Unwrap(follower.Get("key")) == "2");
+
+  REQUIRE_OK(writer.Close());
+  writer = Unwrap(Store::Open(path));
+  REQUIRE_OK(writer.DeleteRange("a", "z"));
+  REQUIRE_OK(writer.CatchUp());
+  REQUIRE_OK(follower.CatchUp());
+  CHECK(RowsOf(follower.NewCursor()).empty());
+}
+
+TEST_CASE_METHOD(WriterAndFollower, "a follower learns of tables and policies") {
+  REQUIRE_OK(Unwrap(writer.CreateTable("t", {CachePolicy::kKeep})).Put("key", "old"));
+  REQUIRE_OK(follower.CatchUp());
+  const Table table = Unwrap(follower.OpenTable("t"));
+  CHECK(table.policy() == CachePolicy::kKeep);
+  REQUIRE_OK(Unwrap(writer.OpenTable("t")).SetPolicy(CachePolicy::kNone));
+  REQUIRE_OK(writer.Flush());
+  REQUIRE_OK(follower.CatchUp());
+  CHECK(table.policy() == CachePolicy::kNone);
+  CHECK(Unwrap(table.Get("key")) == "old");
+
+  REQUIRE_OK(writer.DropTable("t"));
+  REQUIRE_OK(Unwrap(writer.CreateTable("t")).Put("key", "new"));
+  REQUIRE_OK(follower.CatchUp());
+  CHECK(CodeOf(table.Get("key")) == StatusCode::kInvalidArgument);
+  CHECK(Unwrap(Unwrap(follower.OpenTable("t")).Get("key")) == "new");
+}
+
+TEST_CASE_METHOD(WriterAndFollower, "a follower's snapshots and cursors stay at their moment") {
+  REQUIRE_OK(writer.Put("key", "old"));
+  REQUIRE_OK(follower.CatchUp());
+  Cursor cursor = follower.NewCursor();
+  const Snapshot snapshot = Unwrap(follower.NewSnapshot());
+  REQUIRE_OK(writer.Put("key", "new"));
+  REQUIRE_OK(follower.CatchUp());
+  REQUIRE_OK(Unwrap(writer.CreateTable("later")).Put("key", "new"));
+  REQUIRE_OK(follower.CatchUp());
+
+  CHECK(Unwrap(follower.Get("key")) == "new");
+  CHECK(Unwrap(follower.Get("key", {snapshot})) == "old");
+  CHECK(RowsOf(std::move(cursor)) == Rows{{"key", "old"}});
+  CHECK(RowsOf(follower.NewCursor({.snapshot = snapshot})) == Rows{{"key", "old"}});
+  const Table later = Unwrap(follower.OpenTable("later"));
+  CHECK(later.Get("key", {snapshot}).status().not_found());
+  CHECK(RowsOf(later.NewCursor({.snapshot = snapshot})).empty());
+  CHECK_OK(follower.Close());
+}
+
+TEST_CASE_METHOD(WriterAndFollower, "a follower writes nothing") {
+  REQUIRE_OK(writer.CreateTable("t"));
+  REQUIRE_OK(writer.Put("key", "value"));
+  REQUIRE_OK(writer.Close());
+  const Rows files = FilesOf(path);
+  REQUIRE_OK(follower.CatchUp());
+  for (const Status& status :
+       {follower.Put("key", ""), follower.Write(Batch()), follower.Flush(), follower.Compact(),
+        follower.CreateTable("u").status(), follower.DropTable("t"),
+        follower.default_table().SetPolicy(CachePolicy::kKeep)}) {
+    CHECK(status.code() == StatusCode::kNotSupported);
+  }
+  CHECK_OK(follower.GetRocksDbProperty("rocksdb.stats"));
+  REQUIRE_OK(follower.Close());
+  CHECK((FilesOf(path) == files));
+}
+
+// After write n, "count" is n and the keys from 1 to n exist. Returns n, or -1 if they do not.
+int MomentOf(const Store& store) {
+  int count = 0;
+  int keys = 0;
+  Cursor cursor = store.NewCursor();
+  for (cursor.SeekToFirst(); cursor.valid(); cursor.Next()) {
+    if (cursor.key() == "count") {
+      count = std::stoi(std::string(cursor.value()));
+    } else {
+      ++keys;
+    }
+  }
+  return cursor.status().ok() && keys == count ? count : -1;
+}
+
+TEST_CASE_METHOD(WriterAndFollower, "beside a busy writer, a follower sees only true moments") {
+  constexpr int kWrites = 3000;
+  std::atomic<int> written = 0;
+  Status write_status;
+  std::thread writing([&] {
+    for (int n = 1; n <= kWrites; written = n++) {
+      Batch batch;
+      batch.Put(std::to_string(n), "");
+      batch.Put("count", std::to_string(n));
+      if (write_status.ok()) write_status = writer.Write(batch);
+      if (write_status.ok() && n % 70 == 0) write_status = writer.Flush();
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+  });
+  bool only_forward = true;
+  std::thread reading([&] {
+    for (int last = 0; written < kWrites; std::this_thread::yield()) {
+      const int moment = MomentOf(follower);
+      only_forward &= moment >= std::exchange(last, moment);
+    }
+  });
+  for (int known = 0; known < kWrites;) {
+    known = written;
+    CHECK_OK(follower.CatchUp());
+    CHECK(MomentOf(follower) >= known);
+  }
+  writing.join();
+  reading.join();
+  CHECK_OK(write_status);
+  CHECK(only_forward);
+}
+
+}  // namespace
+}  // namespace warmstone
