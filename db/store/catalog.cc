@@ -184,7 +184,10 @@ Catalog::TablePointer Catalog::NewTable(const Family& family) const {
   return table;
 }
 
-void Catalog::ApplyPolicy(TableState& table, CachePolicy policy) { table.policy = policy; }
+void Catalog::ApplyPolicy(TableState& table, CachePolicy policy) {
+  table.policy = policy;
+  store_.blocks().SetPolicy(table.name, policy);
+}
 
 Status Catalog::SaveSettings(std::string_view name, const TableOptions& options) {
   TableSettings settings;

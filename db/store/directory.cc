@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "cache/volume/flash_path.h"
 #include "db/rocksdb_status.h"
 #include "db/store/table_settings.h"
 #include "util/errors.h"
@@ -141,6 +142,8 @@ Result<DirectoryKind> Directory::Inspect(const std::vector<std::string>& flash_p
   if (has(FileKind::kCurrent) && has(FileKind::kManifest)) return DirectoryKind::kDatabase;
   for (const std::string& name : *names) {
     if (KindOf(name) != FileKind::kOther || name == "lost+found") continue;
+    const std::string flash_file = *this / name + "/" + std::string(kFlashFileName);
+    if (file_system_->FileExists(flash_file, {}, nullptr).ok()) continue;
     if (!ContainsAny(*this / name, flash_paths)) return DirectoryKind::kForeign;
   }
   if (!has(FileKind::kData) && !has(FileKind::kCurrent)) return DirectoryKind::kVacant;

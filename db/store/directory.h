@@ -43,7 +43,7 @@ class Directory {
 
   // The names of the write-ahead logs; none if the directory is missing.
   Result<std::vector<std::string>> ListLogs() const;
-  // `flash_paths` may lie inside.
+  // Overlooks flash directories inside: those in use, and `flash_paths`.
   Result<DirectoryKind> Inspect(const std::vector<std::string>& flash_paths = {}) const;
   // Deletes the database's files but LOCK, which the caller holds.
   Status DeleteDatabase() const;

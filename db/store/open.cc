@@ -128,7 +128,8 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   WARMSTONE_RETURN_IF_ERROR(settings.status());
   WARMSTONE_RETURN_IF_ERROR(OpenFlash(options.flash, environment.flash));
 
-  InstallBlockTier(disk_faults_.Install(rocksdb_options_, NewLockedFileSystem(file_system_)));
+  InstallBlockTier(disk_faults_.Install(rocksdb_options_, NewLockedFileSystem(file_system_)),
+                   *settings);
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(rocksdb::CreateLoggerFromOptions(
       directory_.path(), rocksdb_options_, &rocksdb_options_.info_log)));
   log_.SetFile(rocksdb_options_.info_log);
@@ -145,10 +146,12 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
 }
 
 Status StoreState::OpenAsFollower(const Options& options, const StoreEnvironment& environment) {
+  const Result<TableSettings> settings = ReadTableSettings(directory_);
+  WARMSTONE_RETURN_IF_ERROR(settings.status());
   FlashOptions flash = options.flash;
   if (flash.mode == FlashMode::kAuto) flash.mode = FlashMode::kBlocks;
   WARMSTONE_RETURN_IF_ERROR(OpenFlash(flash, environment.flash));
-  InstallBlockTier(file_system_);
+  InstallBlockTier(file_system_, *settings);
   if (rocksdb_options_.info_log == nullptr) rocksdb_options_.info_log = NewSilentLogger();
   log_.SetFile(rocksdb_options_.info_log);
 
@@ -158,14 +161,21 @@ Status StoreState::OpenAsFollower(const Options& options, const StoreEnvironment
   return {};
 }
 
-Status StoreState::OpenFlash(const FlashOptions& options, FlashEnvironment /*environment*/) {
+Status StoreState::OpenFlash(const FlashOptions& options, FlashEnvironment environment) {
   if (options.devices.empty()) return {};
-  return {StatusCode::kNotSupported, "this build has no flash tier"};
+  environment.log = [this](LogLevel level, std::string_view line) { log_.Write(level, line); };
+  Result<std::shared_ptr<FlashCache>> flash = FlashCache::Open(options, std::move(environment));
+  if (flash.ok()) flash_ = *flash;
+  return flash.status();
 }
 
-void StoreState::InstallBlockTier(std::shared_ptr<rocksdb::FileSystem> file_system) {
-  env_ = rocksdb::NewCompositeEnv(file_system);
-  rocksdb_options_.env = env_.get();
+void StoreState::InstallBlockTier(std::shared_ptr<rocksdb::FileSystem> file_system,
+                                  const TableSettings& settings) {
+  blocks_.emplace(flash_);
+  // Opening the database already reads its table files.
+  for (const auto& [name, table] : settings) blocks_->SetPolicy(name, table.policy);
+  blocks_->InstallInDatabase(rocksdb_options_, std::move(file_system));
+  blocks_->InstallInColumnFamily(rocksdb_options_);
 }
 
 Status StoreState::Close() {
@@ -179,6 +189,7 @@ Status StoreState::Close() {
   const Status finished = writer_ != nullptr ? FinishWriting() : Status();
   const DramStatistics dram = MeasureDram();
   const Status released = ReleaseDatabase();
+  if (flash_ != nullptr) flash_->Close();
   final_statistics_ = ReadCounters(dram);
 
   log_.SetFile(nullptr);

@@ -64,6 +64,7 @@ Result<std::string> StoreState::Get(const TableState& table, std::string_view ke
   const Result<ReadSource> source = SourceOf(table, options.snapshot);
   if (!source.ok()) return source.status();
   Result<std::string> value = GetFromDatabase(*source, key);
+  blocks_->NoteGet(table.id, key);
   return value;
 }
 
@@ -84,6 +85,7 @@ std::vector<Result<std::string>> StoreState::MultiGet(const TableState& table,
     }
   }
   MultiGetFromDatabase(*source, keys, wanted, results);
+  for (const size_t index : wanted) blocks_->NoteGet(table.id, keys[index]);
   return results;
 }
 

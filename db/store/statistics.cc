@@ -31,6 +31,8 @@ Statistics StoreState::ReadCounters(const DramStatistics& dram) const {
   statistics.gets = gets_.Sum();
   statistics.writes = writes_.Sum();
   statistics.dram = dram;
+  if (flash_ != nullptr) statistics.flash = flash_->GetStatistics();
+  if (blocks_) statistics.disk = blocks_->GetDiskStatistics();
   return statistics;
 }
 

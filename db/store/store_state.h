@@ -77,7 +77,8 @@ class StoreState {
   Status OpenAsWriter(const Options& options, const StoreEnvironment& environment);
   Status OpenAsFollower(const Options& options, const StoreEnvironment& environment);
   Status OpenFlash(const FlashOptions& options, FlashEnvironment environment);
-  void InstallBlockTier(std::shared_ptr<rocksdb::FileSystem> file_system);
+  void InstallBlockTier(std::shared_ptr<rocksdb::FileSystem> file_system,
+                        const TableSettings& settings);
   Status FinishWriting();
   Status ReleaseDatabase();
   DramStatistics MeasureDram() const;
@@ -91,7 +92,6 @@ class StoreState {
   std::unique_ptr<DirectoryLock> lock_;
   std::shared_ptr<FlashCache> flash_;  // Null without flash.
   std::optional<BlockTier> blocks_;
-  std::unique_ptr<rocksdb::Env> env_;
   rocksdb::Options rocksdb_options_;
   std::shared_ptr<rocksdb::Cache> block_cache_;
   std::shared_ptr<rocksdb::DB> writer_;

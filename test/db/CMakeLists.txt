@@ -11,6 +11,7 @@ warmstone_add_test(NAME store_test
   PROGRAMS store_child
   SOURCES
     store_api_test.cc
+    store_flash_test.cc
     store_follower_test.cc
     store_model_test.cc
     store_open_test.cc

@@ -164,7 +164,7 @@ class ModelCheck {
 
 TEST_CASE("random work gives the answers of a map") {
   const ScratchDirectory scratch;
-  Options options;
+  Options options = GENERATE(false, true) ? WithFlash(scratch / "flash") : Options();
   options.write_buffer_bytes = 64 * kKiB;
   options.block_bytes = 512;
   ModelCheck check(scratch / "db", options);
