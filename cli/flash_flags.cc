@@ -15,13 +15,18 @@ void FlashFlags::AddTo(FlagSet& flags) {
 }
 
 Result<FlashOptions> FlashFlags::Parse(const std::string& default_path) const {
+  FlashSettings given = settings();
+  if (!default_path.empty()) given.emplace(given.begin(), "path", default_path);
+  return ParseFlashSettings(given);
+}
+
+FlashSettings FlashFlags::settings() const {
   FlashSettings settings;
-  if (!default_path.empty()) settings.emplace_back("path", default_path);
   if (required_) settings.emplace_back("required", "true");
   for (size_t i = 0; i < kFlashSettings.size(); ++i) {
     if (!values_[i].empty()) settings.emplace_back(kFlashSettings[i].name, values_[i]);
   }
-  return ParseFlashSettings(settings);
+  return settings;
 }
 
 }  // namespace warmstone

@@ -19,6 +19,9 @@ class FlashFlags {
   // `default_path`, unless empty, stands in for a missing --flash_path. Every error is the user's.
   Result<FlashOptions> Parse(const std::string& default_path = "") const;
 
+  // The flags that were given, unchecked.
+  FlashSettings settings() const;
+
  private:
   std::array<std::string, kFlashSettings.size()> values_;
   bool required_ = false;
