@@ -3,11 +3,6 @@
 
 function(warmstone_add_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
-  if(NOT arg_SOURCES)
-    add_library(${name} INTERFACE)
-    target_link_libraries(${name} INTERFACE ${arg_LIBRARIES})
-    return()
-  endif()
   add_library(${name} STATIC ${arg_SOURCES})
   # BEFORE, because RocksDB's source tree, which a parent may have added, also has util/ and db/.
   target_include_directories(${name} BEFORE
@@ -38,10 +33,7 @@ function(warmstone_add_public_library)
       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   endif()
   foreach(layer IN LISTS ARGN)
-    get_target_property(type ${layer} TYPE)
-    if(type STREQUAL "STATIC_LIBRARY")
-      target_sources(${library} PRIVATE $<TARGET_OBJECTS:${layer}>)
-    endif()
+    target_sources(${library} PRIVATE $<TARGET_OBJECTS:${layer}>)
   endforeach()
   target_link_libraries(${library} PRIVATE ${ARGN})
   set_target_properties(${library} PROPERTIES LINKER_LANGUAGE CXX)
