@@ -123,8 +123,9 @@ class StepSequence {
     if (report.report_interval_seconds == 0) return {};
     Result<Watcher> csv =
         CsvWatcher(std::chrono::seconds(report.report_interval_seconds), report.report_file);
-    if (csv.ok()) options.watchers.push_back(*std::move(csv));
-    return csv.status();
+    if (!csv.ok()) return csv.status();
+    options.watchers.push_back(*std::move(csv));
+    return {};
   }
 
   void Print(const StepResult& result) const {
