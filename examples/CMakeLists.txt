@@ -1,0 +1,3 @@
+# Examples link Warmstone::warmstone, and so reach only the public API. One that uses RocksDB itself
+# links warmstone::rocksdb as well.
+add_subdirectory(quickstart)

@@ -1,0 +1,24 @@
+# Each script builds examples/quickstart from outside, as a user's project would, and runs it.
+function(warmstone_add_packaging_test name)
+  add_test(NAME ${name}_test COMMAND "${CMAKE_COMMAND}"
+    "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
+    "-DBUILD_DIR=${PROJECT_BINARY_DIR}"
+    "-DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/${name}"
+    "-DCOMPILER=${CMAKE_CXX_COMPILER}"
+    "-DGENERATOR=${CMAKE_GENERATOR}"
+    "-DPREFIX_PATH=${CMAKE_PREFIX_PATH}"
+    "-DLIBDIR=${CMAKE_INSTALL_LIBDIR}"
+    "-DROCKSDB_INCLUDE_DIR=${WARMSTONE_ROCKSDB_INCLUDE_DIR}"
+    "-DROCKSDB_LIBRARY=${WARMSTONE_ROCKSDB_LIBRARY}"
+    "-DQUICKSTART=$<TARGET_FILE:quickstart>"
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.cmake")
+  set_tests_properties(${name}_test PROPERTIES TIMEOUT 900 LABELS ${name})
+endfunction()
+
+warmstone_add_packaging_test(quickstart)
+if(WARMSTONE_BUILD_PROGRAMS AND WARMSTONE_INSTALL)
+  warmstone_add_packaging_test(install)
+  warmstone_add_packaging_test(embedding)
+  # The longest test starts first.
+  set_tests_properties(embedding_test PROPERTIES COST 1000)
+endif()

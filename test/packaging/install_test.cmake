@@ -1,0 +1,29 @@
+# Installs, moves the installed tree, and uses it through find_package and through pkg-config.
+include("${CMAKE_CURRENT_LIST_DIR}/common.cmake")
+
+set(prefix "${WORK_DIR}/moved")
+set(example "${SOURCE_DIR}/examples/quickstart")
+file(REMOVE_RECURSE "${WORK_DIR}")
+unset(ENV{DESTDIR})
+run("${CMAKE_COMMAND}" --install "${BUILD_DIR}" --prefix "${WORK_DIR}/installed")
+file(RENAME "${WORK_DIR}/installed" "${prefix}")
+
+run("${prefix}/bin/warmstone" --help)
+run("${prefix}/bin/warmstone_bench" --help)
+
+build_project("${example}" "${WORK_DIR}/find_package" "-DCMAKE_PREFIX_PATH=${prefix}")
+check_quickstart("${WORK_DIR}/find_package/quickstart")
+
+set(ENV{PKG_CONFIG_PATH} "${prefix}/${LIBDIR}/pkgconfig")
+run(pkg-config --cflags --libs "warmstone >= 0.1.0")
+separate_arguments(flags UNIX_COMMAND "${output}")
+run("${COMPILER}" -std=c++20 "${example}/quickstart.cc" ${flags} "-Wl,-rpath,${prefix}/${LIBDIR}"
+    -o "${WORK_DIR}/pkg_config")
+check_quickstart("${WORK_DIR}/pkg_config")
+
+# Each header stands alone.
+file(GLOB headers "${prefix}/include/warmstone/*.h")
+run("${COMPILER}" -std=c++20 -fsyntax-only "-I${prefix}/include" "-I${ROCKSDB_INCLUDE_DIR}"
+    -x c++ ${headers})
+
+file(REMOVE_RECURSE "${WORK_DIR}")

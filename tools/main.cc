@@ -1,0 +1,26 @@
+#include <array>
+
+#include "cli/console.h"
+#include "tools/command.h"
+#include "tools/flash_commands.h"
+
+namespace warmstone {
+namespace {
+
+int Main(const std::vector<std::string>& arguments) {
+  const std::array commands = {
+      NewFlashInfoCommand(),
+      NewFlashFormatCommand(),
+      NewFlashClearCommand(),
+  };
+  const int exit_status = RunCommand(commands, arguments);
+  const Status output = OutputStatus();
+  if (output.ok()) return exit_status;
+  PrintDiagnostic("error", output.message());
+  return kExitFailed;
+}
+
+}  // namespace
+}  // namespace warmstone
+
+int main(int argc, char** argv) { return warmstone::Main({argv + 1, argv + argc}); }
