@@ -30,7 +30,8 @@ inline constexpr int kMaxHeat = 15;
 
 struct OfferOptions {
   Priority priority = Priority::kNormal;
-  // For blocks: the label by which FlashCache::EraseGroup() finds it, such as a hash of its file.
+  // For blocks and kept rows: the label by which FlashCache::EraseGroup() finds it, such as a hash
+  // of its file.
   uint32_t group = 0;
   // Recent reads of the same data under other keys, as before a compaction. They are added to the
   // key's own.

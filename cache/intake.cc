@@ -66,7 +66,7 @@ Candidate Intake::Appraise(EntryKind kind, uint64_t hash, uint64_t size_bytes) c
 
 bool Intake::Buffer(Lane lane, const NewEntry& entry, int worth, bool may_wait) {
   const uint64_t bytes =
-      SizeOfCode(EncodedSize(entry.stored)) + SummaryRecordBytes(entry.stored.key.kind);
+      SizeOfCode(EncodedSize(entry.stored)) + SummaryRecordBytes(entry.stored.key.kind, lane);
   if (!services_.budget.ReserveForAdmission(bytes, worth)) {
     return Refuse(services_.monitor.refused_by_budget);
   }

@@ -71,9 +71,9 @@ std::optional<StoredEntry> DecodeEntry(std::string_view bytes, EntryPlace place)
   return entry;
 }
 
-void EncodeSummaryRecord(const SummaryRecord& record, char* to) {
+void EncodeSummaryRecord(const SummaryRecord& record, Lane lane, char* to) {
   const bool row = record.kind == EntryKind::kRow;
-  if (!row) {
+  if (HasGroup(record.kind, lane)) {
     StoreFixed(to, record.group);
     to += sizeof record.group;
   }
@@ -128,9 +128,9 @@ std::optional<std::vector<SummaryRecord>> DecodeSummary(std::string_view summary
     record.hash = word >> 16;
     record.size = static_cast<SizeCode>(word & (kSummaryRowFlag - 1));
     record.kind = (word & kSummaryRowFlag) != 0 ? EntryKind::kRow : EntryKind::kBlock;
-    if (summary.size() < SummaryRecordBytes(record.kind)) return std::nullopt;
-    summary.remove_suffix(SummaryRecordBytes(record.kind));
-    if (record.kind == EntryKind::kBlock) {
+    if (summary.size() < SummaryRecordBytes(record.kind, footer.lane)) return std::nullopt;
+    summary.remove_suffix(SummaryRecordBytes(record.kind, footer.lane));
+    if (HasGroup(record.kind, footer.lane)) {
       record.group = LoadFixed<uint32_t>(summary.data() + summary.size());
     }
     used_bytes += SizeOfCode(record.size);

@@ -65,11 +65,17 @@ struct SummaryRecord {
   uint64_t hash = 0;
   SizeCode size = 0;
   EntryKind kind = EntryKind::kBlock;
-  uint32_t group = 0;  // Blocks only.
+  uint32_t group = 0;  // See HasGroup().
 };
 
-constexpr uint32_t SummaryRecordBytes(EntryKind kind) { return kind == EntryKind::kRow ? 8 : 12; }
-void EncodeSummaryRecord(const SummaryRecord& record, char* to);
+// Ordinary rows are too small and too many to carry a group, and age out instead.
+constexpr bool HasGroup(EntryKind kind, Lane lane) {
+  return kind == EntryKind::kBlock || lane == Lane::kKeep;
+}
+constexpr uint32_t SummaryRecordBytes(EntryKind kind, Lane lane) {
+  return HasGroup(kind, lane) ? 12 : 8;
+}
+void EncodeSummaryRecord(const SummaryRecord& record, Lane lane, char* to);
 
 struct RegionFooter {
   uint64_t stamp = 0;

@@ -76,13 +76,14 @@ std::optional<uint32_t> Region::Append(const NewEntry& entry) {
                              .group = entry.group};
   const std::lock_guard lock(mutex_);
   const auto ordinal = static_cast<uint32_t>(entries_.size());
-  const uint32_t back_bytes = kFooterBytes + summary_bytes_ + SummaryRecordBytes(record.kind);
+  const uint32_t back_bytes =
+      kFooterBytes + summary_bytes_ + SummaryRecordBytes(record.kind, identity_.lane);
   if (ordinal == region_bytes_ / kRegionBytesPerEntry ||
       data_bytes_ + SizeOfCode(record.size) + back_bytes > region_bytes_) {
     return std::nullopt;
   }
   EncodeEntry(entry.stored, {identity_.stamp, data_bytes_}, &buffer_[data_bytes_]);
-  EncodeSummaryRecord(record, &buffer_[region_bytes_ - back_bytes]);
+  EncodeSummaryRecord(record, identity_.lane, &buffer_[region_bytes_ - back_bytes]);
   AddEntry(record, entry.state);
   AccountTables();
   return ordinal;
@@ -139,21 +140,22 @@ bool Region::Credit(const EntryLocation& location) {
 
 void Region::KillIf(const std::function<bool(EntryKind kind, uint32_t group)>& doomed) {
   const std::lock_guard lock(mutex_);
-  size_t blocks_seen = 0;
+  size_t groups_seen = 0;
   for (uint32_t ordinal = 0; ordinal < entries_.size(); ++ordinal) {
     const EntryKind kind = KindOf(entries_[ordinal]);
-    const uint32_t group = kind == EntryKind::kBlock ? groups_[blocks_seen++] : 0;
+    const uint32_t group = HasGroup(kind, identity_.lane) ? groups_[groups_seen++] : 0;
     if (doomed(kind, group)) SetState(ordinal, kDead);
   }
 }
 
 void Region::KillGroup(uint32_t group) {
+  Lane lane{};
   {
     const std::lock_guard lock(mutex_);
     if (std::find(groups_.begin(), groups_.end(), group) == groups_.end()) return;
+    lane = identity_.lane;
   }
-  KillIf(
-      [group](EntryKind kind, uint32_t its) { return kind == EntryKind::kBlock && its == group; });
+  KillIf([=](EntryKind kind, uint32_t its) { return HasGroup(kind, lane) && its == group; });
 }
 
 void Region::AssignSlot(std::optional<SlotAddress> slot) {
@@ -234,10 +236,10 @@ RegionStates Region::WrittenStates() const {
 void Region::AddEntry(const SummaryRecord& record, EntryState state) {
   const auto ordinal = static_cast<uint32_t>(entries_.size());
   if (ordinal % kEntriesPerOffset == 0) offsets_.push_back(data_bytes_);
-  if (record.kind == EntryKind::kBlock) groups_.push_back(record.group);
+  if (HasGroup(record.kind, identity_.lane)) groups_.push_back(record.group);
   entries_.push_back(record.size | (record.kind == EntryKind::kRow ? kRowBit : 0));
   data_bytes_ += SizeOfCode(record.size);
-  summary_bytes_ += SummaryRecordBytes(record.kind);
+  summary_bytes_ += SummaryRecordBytes(record.kind, identity_.lane);
   SetState(ordinal, state);
 }
 
@@ -247,8 +249,8 @@ void Region::SetState(uint32_t ordinal, EntryState state) {
   entry = static_cast<uint16_t>((entry & ((1 << kStateShift) - 1)) | state << kStateShift);
 
   // A tiny entry still uses up one of the region's entry numbers.
-  const auto bytes = static_cast<int>(
-      std::max(SizeOf(entry) + SummaryRecordBytes(KindOf(entry)), kRegionBytesPerEntry));
+  const auto bytes = static_cast<int>(std::max(
+      SizeOf(entry) + SummaryRecordBytes(KindOf(entry), identity_.lane), kRegionBytesPerEntry));
   const int hot_change = int{state > kLiveUnread} - int{before > kLiveUnread};
   const int live_change = int{state != kDead} - int{before != kDead};
   hot_bytes_.store(hot_bytes() + static_cast<uint32_t>(hot_change * bytes),

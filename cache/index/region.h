@@ -104,7 +104,7 @@ class Region {
   // These do nothing, and return false, if the entry has died since it was located.
   bool Kill(const EntryLocation& location);
   bool Credit(const EntryLocation& location);
-  // Kills the live entries that `doomed` picks. Rows have group 0.
+  // Kills the live entries that `doomed` picks. An entry without a group shows 0.
   void KillIf(const std::function<bool(EntryKind kind, uint32_t group)>& doomed);
   void KillGroup(uint32_t group);
 
@@ -144,7 +144,7 @@ class Region {
   std::unique_ptr<char[]> buffer_;
   std::vector<uint16_t> entries_;
   std::vector<uint32_t> offsets_;
-  std::vector<uint32_t> groups_;  // One for each block.
+  std::vector<uint32_t> groups_;  // One for each entry that has a group.
   uint32_t data_bytes_ = 0;
   uint32_t summary_bytes_ = 0;
   uint32_t table_bytes_ = 0;  // Its share of Occupancy::index_bytes.

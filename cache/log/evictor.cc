@@ -78,7 +78,7 @@ void Evictor::ReinsertSurvivors(const Victim& victim, std::span<const SummaryRec
       services_.monitor.damaged_entries.Add();
       continue;
     }
-    const uint32_t bytes = SizeOfCode(record.size) + SummaryRecordBytes(record.kind);
+    const uint32_t bytes = SizeOfCode(record.size) + SummaryRecordBytes(record.kind, fate->lane);
     allowed_bytes -= bytes;
     if (allowed_bytes < 0 || !services_.budget.ReserveForReinsertion(bytes)) return;
     const NewEntry entry{*stored, record.hash, record.group, fate->state};
