@@ -19,6 +19,7 @@ std::string EncodeCommit(const Commit& commit) {
   bytes.resize(kPrefixBytes);
   AppendFixed(bytes, commit.id);
   AppendFixed(bytes, commit.sequence);
+  AppendFixed(bytes, commit.region_horizon);
   AppendSized(bytes, commit.note);
   for (const RegionStates& region : commit.regions) {
     AppendFixed(bytes, region.stamp);
@@ -51,6 +52,7 @@ std::optional<Commit> DecodeCommit(std::string_view bytes) {
   Commit commit;
   commit.id = reader.Fixed<uint64_t>();
   commit.sequence = reader.Fixed<uint64_t>();
+  commit.region_horizon = reader.Fixed<uint64_t>();
   commit.note = reader.Sized();
   while (!reader.rest().empty()) {
     RegionStates& region = commit.regions.emplace_back();

@@ -34,6 +34,8 @@ struct RegionStates {
 struct Commit {
   uint64_t id = 0;  // Random, and the same on every device.
   uint64_t sequence = 0;
+  // A region with a lower sequence that is not listed had been freed, though its slot still has it.
+  uint64_t region_horizon = 0;
   // What the owner of the rows needs in order to vouch for them. Empty if there is none.
   std::string note;
   std::vector<RegionStates> regions;

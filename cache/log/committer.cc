@@ -44,14 +44,18 @@ bool Committer::Commit(const Vouch& vouch) {
   const std::lock_guard lock(commit_mutex_);
   Mark mark;
   mark.admitted_bytes = buffers_.admitted_bytes();
-  std::vector<std::vector<RegionStates>> states = writer_.FlushAndTakeStates();
+  std::vector<warmstone::Commit> commits = writer_.FlushAndTakeStates();
   const std::optional<std::string> note = vouch();
 
   bool published = false;
   if (note && note->size() <= kMaxCommitNoteBytes) {
-    warmstone::Commit commit{UniqueId64(), next_sequence_++, *note, {}};
+    const uint64_t id = UniqueId64();
+    const uint64_t sequence = next_sequence_++;
     for (size_t volume = 0; volume < volumes_.size(); ++volume) {
-      commit.regions = std::move(states[volume]);
+      warmstone::Commit commit = std::move(commits[volume]);
+      commit.id = id;
+      commit.sequence = sequence;
+      commit.note = *note;
       const std::string bytes = EncodeCommit(commit);
       mark.commit_bytes += bytes.size();
       published = Publish(volume, bytes) || published;

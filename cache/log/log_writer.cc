@@ -40,15 +40,17 @@ void LogWriter::Flush() {
   DoFlush();
 }
 
-std::vector<std::vector<RegionStates>> LogWriter::FlushAndTakeStates() {
+std::vector<Commit> LogWriter::FlushAndTakeStates() {
   const auto turn = TakeTurn();
   DoFlush();
-  std::vector<std::vector<RegionStates>> states(volumes_.size());
+  std::vector<Commit> commits(volumes_.size(),
+                              {.region_horizon = buffers_.FirstSequenceWithoutSlot()});
   for (const Region& region : index_.regions()) {
-    if (const auto address = region.slot())
-      states[address->volume].push_back(region.WrittenStates());
+    if (const auto address = region.slot()) {
+      commits[address->volume].regions.push_back(region.WrittenStates());
+    }
   }
-  return states;
+  return commits;
 }
 
 void LogWriter::WhileIdle(const std::function<void()>& action) {

@@ -28,8 +28,8 @@ class LogWriter {
   bool Step();
   // Writes what is buffered now, regions that are still being filled included.
   void Flush();
-  // Flushes, and returns for each volume the states of the entries on it.
-  std::vector<std::vector<RegionStates>> FlushAndTakeStates();
+  // Flushes, and returns for each volume the part of a commit that describes its regions.
+  std::vector<Commit> FlushAndTakeStates();
   // Runs `action` while no entry is being moved.
   void WhileIdle(const std::function<void()>& action);
   // Brings has_room() up to date with what has been erased.

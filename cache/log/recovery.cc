@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <unordered_map>
+#include <utility>
 
 namespace warmstone {
 namespace {
@@ -47,10 +49,7 @@ class Recovery {
   Recovered Run(bool keep_rows, Monitor& monitor) {
     AdoptCommit(keep_rows);
     for (uint32_t volume = 0; volume < opened_.volumes.size(); ++volume) FindRegions(volume);
-    std::sort(found_.begin(), found_.end(), [](const FoundRegion& a, const FoundRegion& b) {
-      return a.footer.sequence > b.footer.sequence;
-    });
-    if (!found_.empty()) recovered_.next_region_sequence = found_.front().footer.sequence + 1;
+    SortNewestFirst();
     for (std::span<const FoundRegion> rest = found_; !rest.empty();) {
       rest = rest.subspan(LoadBatch(rest));
     }
@@ -63,13 +62,16 @@ class Recovery {
     const Commit* const chosen = ChooseCommit(opened_.histories);
     if (chosen != nullptr && keep_rows && !chosen->note.empty()) recovered_.note = chosen->note;
     for (const VolumeHistory& history : opened_.histories) {
+      uint64_t& horizon = horizons_.emplace_back(0);
       int& next_area = recovered_.next_commit_areas.emplace_back(0);
       for (int area = 0; area < kCommitAreas; ++area) {
         const std::optional<Commit>& commit = history.commits[static_cast<size_t>(area)];
         if (!commit || chosen == nullptr) continue;
         recovered_.next_commit_sequence =
             std::max(recovered_.next_commit_sequence, commit->sequence + 1);
+        NoteSequencesBelow(commit->region_horizon);
         if (commit->id != chosen->id) continue;
+        horizon = commit->region_horizon;
         next_area = (area + 1) % kCommitAreas;
         for (const RegionStates& states : commit->regions) committed_[states.stamp] = &states;
       }
@@ -100,12 +102,38 @@ class Recovery {
     const std::string_view bytes(read.into.data(), read.into.size());
     const auto footer = DecodeFooter(bytes, address.slot, opened_.region_bytes);
     if (read.status.ok() && footer) {
-      found_.push_back({address, *footer});
+      NoteSequencesBelow(footer->sequence + 1);
+      if (footer->sequence < horizons_[address.volume] && !committed_.contains(footer->stamp)) {
+        recovered_.free_slots.push_back(address);
+      } else {
+        found_.push_back({address, *footer});
+      }
       return;
     }
     const bool blank = read.status.ok() && bytes.find_first_not_of('\0') == std::string_view::npos;
     if (!blank) ++tallies_[address.volume].damaged_regions;
     recovered_.free_slots.push_back(address);
+  }
+
+  void NoteSequencesBelow(uint64_t end) {
+    recovered_.next_region_sequence = std::max(recovered_.next_region_sequence, end);
+  }
+
+  // A region that moved after a failed write is in two slots. The fuller copy stands for it.
+  void SortNewestFirst() {
+    const auto rank = [](const FoundRegion& region) {
+      return std::tuple(region.footer.sequence, region.footer.stamp, region.footer.entry_count);
+    };
+    std::vector<FoundRegion> all = std::exchange(found_, {});
+    std::sort(all.begin(), all.end(),
+              [&rank](const auto& a, const auto& b) { return rank(a) > rank(b); });
+    for (const FoundRegion& region : all) {
+      if (!found_.empty() && found_.back().footer.stamp == region.footer.stamp) {
+        recovered_.free_slots.push_back(region.address);
+      } else {
+        found_.push_back(region);
+      }
+    }
   }
 
   // Loads the first few of `regions`, and returns how many.
@@ -192,6 +220,7 @@ class Recovery {
   const OpenedVolumes& opened_;
   Index& index_;
   std::unordered_map<uint64_t, const RegionStates*> committed_;  // By stamp.
+  std::vector<uint64_t> horizons_;                               // By volume.
   std::vector<FoundRegion> found_;
   std::vector<Tally> tallies_;
   Recovered recovered_;

@@ -92,6 +92,17 @@ size_t WriteBuffers::full_count() const {
   return full_.size();
 }
 
+uint64_t WriteBuffers::FirstSequenceWithoutSlot() const {
+  const std::lock_guard lock(mutex_);
+  uint64_t first = next_sequence_;
+  const auto consider = [&first](const Region* region) {
+    if (region != nullptr && !region->slot()) first = std::min(first, region->identity().sequence);
+  };
+  std::for_each(filling_.begin(), filling_.end(), consider);
+  std::for_each(full_.begin(), full_.end(), consider);
+  return first;
+}
+
 uint64_t WriteBuffers::filled_by_reinsertion() const {
   const std::lock_guard lock(mutex_);
   return filled_by_reinsertion_;

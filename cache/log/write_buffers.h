@@ -39,6 +39,8 @@ class WriteBuffers {
   Region* OldestFull() const;
   std::vector<Region*> Filling() const;
   size_t full_count() const;
+  // Every region with a lower sequence has a slot, or has been freed.
+  uint64_t FirstSequenceWithoutSlot() const;
   // How many regions reinsertion has filled.
   uint64_t filled_by_reinsertion() const;
   void CloseFilling();
