@@ -23,7 +23,7 @@ bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
   if (options.inherited_heat > 0) parts_.appraiser.AddHeat(hash, options.inherited_heat);
   if (key.kind == EntryKind::kRow) {
     parts_.index.Erase(hash);  // Even if the new value is refused.
-  } else if (parts_.index.Find(hash, key.kind)) {
+  } else if (CanServeBlock(hash)) {
     return true;
   }
   if (key.bytes.size() + value.size() > max_entry_bytes_) return Refuse(monitor.refused_too_large);
@@ -47,6 +47,13 @@ bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
   const std::optional<Lane> lane = parts_.policy.Admit(candidate);
   if (!lane) return Refuse(monitor.refused_by_admission);
   return Buffer(*lane, entry, worth, options.may_wait);
+}
+
+// A block on a failed device is cached afresh, because that device may never return.
+bool Intake::CanServeBlock(uint64_t hash) const {
+  const std::optional<EntryLocation> location = parts_.index.Find(hash, EntryKind::kBlock);
+  if (!location) return false;
+  return !location->on_flash || parts_.volumes[location->on_flash->volume]->readable();
 }
 
 bool Intake::SomeVolumeWantsWrites() const {

@@ -35,6 +35,7 @@ class Intake {
   uint32_t turnover() const { return turnover_.load(std::memory_order_relaxed); }
 
  private:
+  bool CanServeBlock(uint64_t hash) const;
   bool SomeVolumeWantsWrites() const;
   Candidate Appraise(EntryKind kind, uint64_t hash, uint64_t size_bytes) const;
   bool Buffer(Lane lane, const NewEntry& entry, int worth, bool may_wait);

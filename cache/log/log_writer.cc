@@ -155,7 +155,7 @@ bool LogWriter::EvictOne(bool for_index) {
   const std::optional<Victim> victim = lanes_.TakeVictim(
       {.index_memory = for_index,
        .stalled = fruitless_evictions_ >= kMaxFruitlessEvictions,
-       .usable = [this](uint32_t volume) { return volumes_[volume]->writable(); }});
+       .usable = [&](uint32_t volume) { return for_index || volumes_[volume]->writable(); }});
   if (!victim) return false;
   const SlotAddress address = victim->region->slot().value_or(SlotAddress{});
   const uint64_t filled_before = buffers_.filled_by_reinsertion();

@@ -42,7 +42,7 @@ bool Volume::Write(uint64_t offset, std::string_view bytes) {
 bool Volume::Sync() { return writable() && NoteWrite(device_->Sync()); }
 
 void Volume::Probe() {
-  if (writable()) return;
+  if (writable() && readable()) return;
   {
     const std::lock_guard lock(mutex_);
     if (services_.clock.Now() < probe_at_) return;
