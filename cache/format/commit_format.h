@@ -21,6 +21,8 @@ struct RegionStates {
   uint32_t count = 0;
   std::string packed;
 
+  static uint64_t EncodedBytes(uint64_t count) { return 12 + (count + 3) / 4; }
+
   void Add(EntryState state) {
     if (count % 4 == 0) packed.push_back('\0');
     packed.back() = static_cast<char>(packed.back() | state << (count % 4 * 2));

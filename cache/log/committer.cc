@@ -15,6 +15,8 @@ constexpr uint64_t kCommitsPerLap = 32;
 constexpr uint64_t kIdleCommitBytesPerSecond = kMiB;
 // Commits that are merely due take at most a tenth of a write budget.
 constexpr uint64_t kBudgetShareDivisor = 10;
+// The part-filled pages at both ends of each lane's region.
+constexpr uint64_t kFlushOverheadBytes = 2 * kLaneCount * kPageBytes;
 constexpr size_t kWritePieceBytes = kMiB;
 
 }  // namespace
@@ -23,13 +25,14 @@ void Committer::Start(const Recovered& recovered) {
   next_sequence_ = recovered.next_commit_sequence;
   next_areas_ = recovered.next_commit_areas;
   mark_ = {.time = services_.clock.Now(), .admitted_bytes = buffers_.admitted_bytes()};
+  services_.budget.SetAside(recovered.commit_bytes + kFlushOverheadBytes);
 }
 
 bool Committer::Due() const {
   const std::lock_guard lock(mark_mutex_);
   if (buffers_.admitted_bytes() == mark_.admitted_bytes) return false;
   const Duration waited = services_.clock.Now() - mark_.time;
-  const uint64_t cost_bytes = mark_.commit_bytes + 2 * kLaneCount * kPageBytes;
+  const uint64_t cost_bytes = mark_.commit_bytes + kFlushOverheadBytes;
   if (waited <
       std::max(kShortestWait, services_.budget.TimeFor(cost_bytes * kBudgetShareDivisor))) {
     return false;
@@ -60,10 +63,12 @@ bool Committer::Commit(const Vouch& vouch) {
       mark.commit_bytes += bytes.size();
       published = Publish(volume, bytes) || published;
     }
+    services_.budget.SetAside(mark.commit_bytes + kFlushOverheadBytes);
   }
   mark.time = services_.clock.Now();
   mark.written_bytes = services_.monitor.bytes_written.Sum();
   const std::lock_guard mark_lock(mark_mutex_);
+  if (!published) mark.admitted_bytes = mark_.admitted_bytes;  // So that it falls due again.
   mark_ = mark;
   return published;
 }

@@ -175,6 +175,7 @@ class Recovery {
     Region& region = index_.region(recovered_.region_count++);
     region.Recover(found.footer, found.address, *records, states);
     ++tally.regions;
+    recovered_.commit_bytes += RegionStates::EncodedBytes(found.footer.entry_count);
     for (auto ordinal = static_cast<uint32_t>(states.size()); ordinal-- > 0;) {
       if (states[ordinal] == kDead) continue;
       if (index_.full()) {

@@ -18,6 +18,7 @@ struct Recovered {
   // Of the commit that the rows come from, if any were wanted and there is one.
   std::optional<std::string> note;
   uint64_t next_commit_sequence = 0;
+  uint64_t commit_bytes = 0;           // About what the next will take.
   std::vector<int> next_commit_areas;  // For each volume.
 };
 

@@ -15,6 +15,7 @@ using Seconds = std::chrono::duration<double>;
 constexpr double kPacedShare = 0.9;
 constexpr double kBucketSeconds = 2;
 constexpr double kEntriesShareOfMinute = 0.95;
+constexpr double kMostShareSetAside = 0.5;
 constexpr double kAnyLevel = std::numeric_limits<double>::lowest();
 
 uint64_t WholeSeconds(TimePoint time) {
@@ -32,14 +33,22 @@ WriteBudget::WriteBudget(uint64_t bytes_per_second, const Clock& clock)
 bool WriteBudget::ReserveForAdmission(uint64_t bytes, int worth) {
   // An entry that was read once needs the bucket half full, and each further read halves that.
   const double least_level = std::ldexp(worth > 0 ? 1 : 0.75, -std::clamp(worth, 0, kMaxHeat));
-  return Reserve(bytes, kEntriesShareOfMinute, least_level * bytes_per_second_ * kBucketSeconds);
+  return Reserve(bytes, Use::kEntries, least_level * bytes_per_second_ * kBucketSeconds);
 }
 
 bool WriteBudget::ReserveForReinsertion(uint64_t bytes) {
-  return Reserve(bytes, kEntriesShareOfMinute, kAnyLevel);
+  return Reserve(bytes, Use::kEntries, kAnyLevel);
 }
 
-bool WriteBudget::ReserveForMetadata(uint64_t bytes) { return Reserve(bytes, 1, kAnyLevel); }
+bool WriteBudget::ReserveForMetadata(uint64_t bytes) {
+  return Reserve(bytes, Use::kMetadata, kAnyLevel);
+}
+
+void WriteBudget::SetAside(uint64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  set_aside_bytes_ =
+      std::min(static_cast<double>(bytes), kMostShareSetAside * 60 * bytes_per_second_);
+}
 
 void WriteBudget::Settle(uint64_t bytes) { Book(bytes, bytes); }
 
@@ -53,14 +62,14 @@ Duration WriteBudget::TimeFor(uint64_t bytes) const {
   return std::chrono::duration_cast<Duration>(std::min<Seconds>(time, std::chrono::hours(1)));
 }
 
-bool WriteBudget::Reserve(uint64_t bytes, double share_of_minute, double least_tokens) {
+bool WriteBudget::Reserve(uint64_t bytes, Use use, double least_tokens) {
   if (bytes_per_second_ == 0) return true;
   const std::lock_guard lock(mutex_);
   Advance();
   const auto wanted_bytes = static_cast<double>(minute_bytes_ + reserved_bytes_ + bytes);
-  if (tokens_ < least_tokens || wanted_bytes > share_of_minute * 60 * bytes_per_second_) {
-    return false;
-  }
+  double limit_bytes = 60 * bytes_per_second_;
+  if (use == Use::kEntries) limit_bytes = limit_bytes * kEntriesShareOfMinute - set_aside_bytes_;
+  if (tokens_ < least_tokens || wanted_bytes > limit_bytes) return false;
   tokens_ -= static_cast<double>(bytes);
   reserved_bytes_ += bytes;
   return true;
@@ -78,9 +87,9 @@ void WriteBudget::Book(uint64_t written_bytes, uint64_t released_bytes) {
 
 void WriteBudget::Advance() {
   const TimePoint now = clock_.Now();
-  tokens_ =
-      std::min(tokens_ + Seconds(now - advanced_at_).count() * bytes_per_second_ * kPacedShare,
-               bytes_per_second_ * kBucketSeconds);
+  const double paced_bytes_per_second = bytes_per_second_ * kPacedShare - set_aside_bytes_ / 60;
+  tokens_ = std::min(tokens_ + Seconds(now - advanced_at_).count() * paced_bytes_per_second,
+                     bytes_per_second_ * kBucketSeconds);
   const uint64_t new_seconds = WholeSeconds(now) - WholeSeconds(advanced_at_);
   for (uint64_t age = 0; age < std::min<uint64_t>(new_seconds, kSeconds); ++age) {
     uint64_t& expired_bytes = second_bytes_[(WholeSeconds(now) - age) % kSeconds];

@@ -25,6 +25,8 @@ class WriteBudget {
   bool ReserveForReinsertion(uint64_t bytes);
   // Footers, padding and commits, for which the others leave a share.
   bool ReserveForMetadata(uint64_t bytes);
+  // Entries leave this much more of every minute, up to half of it, so that a commit always fits.
+  void SetAside(uint64_t bytes);
 
   // The reserved bytes were written, or were not needed.
   void Settle(uint64_t bytes);
@@ -39,7 +41,9 @@ class WriteBudget {
   // A minute reaches into 61 whole seconds.
   static constexpr size_t kSeconds = 61;
 
-  bool Reserve(uint64_t bytes, double share_of_minute, double least_tokens);
+  enum class Use { kEntries, kMetadata };
+
+  bool Reserve(uint64_t bytes, Use use, double least_tokens);
   void Book(uint64_t written_bytes, uint64_t released_bytes);
   void Advance();
 
@@ -49,6 +53,7 @@ class WriteBudget {
   std::mutex mutex_;
   TimePoint advanced_at_;
   double tokens_;
+  double set_aside_bytes_ = 0;
   uint64_t reserved_bytes_ = 0;
   uint64_t minute_bytes_ = 0;
   std::array<uint64_t, kSeconds> second_bytes_{};
