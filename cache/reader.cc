@@ -80,7 +80,7 @@ Reader::Outcome Reader::Accept(const Query& query, const EntryLocation& location
   const std::optional<StoredEntry> entry = DecodeEntry(value, location.place);
   if (!entry) {
     if (!index_.region(location.region).Kill(location)) return Outcome::kMoved;
-    services_.monitor.damaged_entries.Add();
+    if (location.on_flash) volumes_[location.on_flash->volume]->NoteDamage();
     return Outcome::kMiss;
   }
   if (entry->key.kind != query.key.kind || entry->key.bytes != query.key.bytes) {

@@ -33,15 +33,18 @@ void Evictor::Evict(const Victim& victim, Volume& volume, uint32_t slot) {
       (victim.survivors == Victim::Survivors::kAll ? region.live_bytes() : region.hot_bytes()) > 0;
 
   std::optional<std::vector<SummaryRecord>> records;
-  if (ReadFrom(has_survivors ? 0 : summary_offset, volume, slot)) {
+  const bool read = ReadFrom(has_survivors ? 0 : summary_offset, volume, slot);
+  if (read) {
     records = DecodeSummary({&image_[summary_offset], footer.summary_bytes}, footer, region_bytes);
   }
   if (!records) {
-    services_.monitor.evicted.Add(region.Clear());
+    const uint32_t lost_count = region.Clear();
+    services_.monitor.evicted.Add(lost_count);
+    if (read) volume.NoteDamage(lost_count);
     Orphan(region.number());
     return;
   }
-  if (has_survivors) ReinsertSurvivors(victim, *records);
+  if (has_survivors) ReinsertSurvivors(victim, *records, volume);
   uint64_t evicted_count = 0;
   for (uint32_t ordinal = 0; ordinal < records->size(); ++ordinal) {
     if (index_.Evict((*records)[ordinal].hash, region, ordinal)) ++evicted_count;
@@ -61,7 +64,8 @@ bool Evictor::ReadFrom(uint32_t begin, Volume& volume, uint32_t slot) {
   return true;
 }
 
-void Evictor::ReinsertSurvivors(const Victim& victim, std::span<const SummaryRecord> records) {
+void Evictor::ReinsertSurvivors(const Victim& victim, std::span<const SummaryRecord> records,
+                                Volume& volume) {
   Region& region = *victim.region;
   int64_t allowed_bytes = victim.survivors == Victim::Survivors::kHalfOfHot
                               ? region.hot_bytes() / 2
@@ -74,8 +78,8 @@ void Evictor::ReinsertSurvivors(const Victim& victim, std::span<const SummaryRec
     const std::optional<Fate> fate = FateOf(region.State(ordinal), victim);
     if (!fate) continue;
     const auto stored = DecodeEntry({&image_[place.offset], SizeOfCode(record.size)}, place);
-    if (!stored) {
-      services_.monitor.damaged_entries.Add();
+    if (!stored || stored->key.kind != record.kind || EncodedSize(*stored) != record.size) {
+      volume.NoteDamage();
       continue;
     }
     const uint32_t bytes = SizeOfCode(record.size) + SummaryRecordBytes(record.kind, fate->lane);

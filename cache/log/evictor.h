@@ -27,7 +27,8 @@ class Evictor {
 
  private:
   bool ReadFrom(uint32_t begin, Volume& volume, uint32_t slot);
-  void ReinsertSurvivors(const Victim& victim, std::span<const SummaryRecord> records);
+  void ReinsertSurvivors(const Victim& victim, std::span<const SummaryRecord> records,
+                         Volume& volume);
   void Orphan(uint32_t region_number);
 
   Index& index_;

@@ -41,6 +41,14 @@ bool Volume::Write(uint64_t offset, std::string_view bytes) {
 
 bool Volume::Sync() { return writable() && NoteWrite(device_->Sync()); }
 
+void Volume::NoteDamage(uint64_t entries) {
+  services_.monitor.damaged_entries.Add(entries);
+  if (damage_logged_.exchange(true)) return;
+  services_.monitor.Log(
+      LogLevel::kWarning,
+      "flash " + name_ + " returned damaged entries; they are dropped as they are found");
+}
+
 void Volume::Probe() {
   if (writable() && readable()) return;
   {

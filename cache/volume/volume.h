@@ -43,6 +43,9 @@ class Volume {
   bool Write(uint64_t offset, std::string_view bytes);
   bool Sync();
 
+  // Counts entries that were read and failed their checks. Logs the first time only.
+  void NoteDamage(uint64_t entries = 1);
+
   // Tries a failed device again, if it is time to. One thread at a time.
   void Probe();
 
@@ -58,6 +61,7 @@ class Volume {
   BackOff back_off_;
   std::atomic<bool> readable_ = true;
   std::atomic<bool> writable_ = true;
+  std::atomic<bool> damage_logged_ = false;
   std::atomic<int> failed_reads_ = 0;
 
   std::mutex mutex_;
