@@ -28,11 +28,24 @@ uint32_t RegionCount(uint64_t slot_count, uint32_t region_bytes) {
          Evictor::MaxOrphansFor(slot_count);
 }
 
+uint64_t LeastIndexMemoryBytes(const FlashOptions& options, uint32_t region_bytes) {
+  const uint64_t slot_count = TotalFlashBytes(options) / region_bytes;
+  return Index::FixedBytes(RegionCount(slot_count, region_bytes)) * 2;
+}
+
+// Flash that has grown keeps its small regions only while the index can afford so many.
+uint32_t LeastRegionBytes(const FlashOptions& options) {
+  uint32_t bytes = kMinRegionBytes;
+  while (bytes < kMaxRegionBytes &&
+         LeastIndexMemoryBytes(options, bytes) > IndexMemoryBytes(options))
+    bytes *= 2;
+  return bytes;
+}
+
 // Judged before any device is touched.
 Status CheckIndexMemory(const FlashOptions& options) {
-  const uint32_t region_bytes = ChooseRegionBytes(options.devices, std::nullopt);
-  const uint64_t slot_count = TotalFlashBytes(options) / region_bytes;
-  const uint64_t least_bytes = Index::FixedBytes(RegionCount(slot_count, region_bytes)) * 2;
+  const uint64_t least_bytes =
+      LeastIndexMemoryBytes(options, ChooseRegionBytes(options.devices, std::nullopt));
   if (IndexMemoryBytes(options) >= least_bytes) return {};
   return InvalidArgument("flash index_memory must be at least " + FormatSize(least_bytes) +
                          " for " + FormatSize(TotalFlashBytes(options)) + " of flash");
@@ -45,7 +58,8 @@ Result<std::unique_ptr<Engine>> Engine::Open(const FlashOptions& options,
                                              const Services& services) {
   WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options));
   WARMSTONE_RETURN_IF_ERROR(CheckIndexMemory(options));
-  Result<OpenedVolumes> opened = OpenVolumes(options, environment, services);
+  Result<OpenedVolumes> opened =
+      OpenVolumes(options, environment, services, LeastRegionBytes(options));
   if (!opened.ok()) return opened.status();
   std::unique_ptr<Engine> engine(new Engine(options, environment, services, *std::move(opened)));
   if (environment.background_thread && !engine->opened_.volumes.empty()) {

@@ -65,6 +65,10 @@ std::string RemarkOn(const DeviceHeader& header, const Layout& layout, uint64_t 
     return "it had format version " + std::to_string(header.version);
   }
   if (!header.layout) return "its header was damaged";
+  if (header.layout->region_bytes() != layout.region_bytes()) {
+    return "its size was " + FormatSize(header.layout->size_bytes()) + " in regions of " +
+           FormatSize(header.layout->region_bytes()) + ", which no longer suit";
+  }
   if (*header.layout != layout) return "its size was " + FormatSize(header.layout->size_bytes());
   return found_bytes < layout.size_bytes() ? "it had been truncated" : "";
 }
@@ -111,7 +115,7 @@ Status GoOnWithout(const FlashOptions& options, size_t index, const Status& caus
 }  // namespace
 
 Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnvironment& environment,
-                                  const Services& services) {
+                                  const Services& services, uint32_t least_region_bytes) {
   for (const FlashDevice& device : options.devices) {
     WARMSTONE_RETURN_IF_ERROR(CheckFlashPath(device.path));
   }
@@ -130,6 +134,8 @@ Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnviro
     }
     claims.push_back(*std::move(claim));
   }
+
+  if (current_region_bytes < least_region_bytes) current_region_bytes.reset();
 
   OpenedVolumes opened;
   opened.region_bytes = ChooseRegionBytes(sizes, current_region_bytes);

@@ -25,8 +25,9 @@ struct OpenedVolumes {
   std::vector<VolumeHistory> histories;
 };
 
-// Locks each device and gives it its size and header. Errors are as for FlashCache::Open().
+// Locks each device and gives it its size and header. Regions smaller than `least_region_bytes` are
+// not kept. Errors are as for FlashCache::Open().
 Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnvironment& environment,
-                                  const Services& services);
+                                  const Services& services, uint32_t least_region_bytes);
 
 }  // namespace warmstone
