@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "db/blocks/block_context.h"
+#include "db/blocks/scan_reads.h"
 
 namespace warmstone {
 namespace {
@@ -98,7 +99,9 @@ IOStatus ReadDataBlocks(const TableFile& file, ReadStream& stream, uint64_t offs
     if (rest.out.empty()) return IOStatus::OK();
     stream.NoteReadahead();
   }
-  IOStatus status = ReadWithReadahead(file, stream, rest, options);
+  IOStatus status = ReadFromExtents(file, rest.offset, rest.out)
+                        ? IOStatus::OK()
+                        : ReadWithReadahead(file, stream, rest, options);
   if (status.ok() && !OfferBlocks(file, rest.offset, View(rest.out))) stream.NoteReadahead();
   return status;
 }
@@ -130,12 +133,15 @@ void ReadDataBlockBatch(const TableFile& file, std::span<rocksdb::FSReadRequest*
     std::vector<size_t> longer;
     for (size_t i = 0; i < lookups.size(); ++i) {
       const size_t index = unsettled[i];
-      if (!lookups[i].found || lookups[i].value.empty()) {
+      Remainder& rest = rests[index];
+      if (lookups[i].found && !lookups[i].value.empty()) {
+        rest.Fill(file, lookups[i].value);
+        if (!rest.out.empty()) longer.push_back(index);
+      } else if (ReadFromExtents(file, rest.offset, rest.out)) {
+        OfferBlocks(file, rest.offset, View(rest.out));
+      } else {
         missed.push_back(index);
-        continue;
       }
-      rests[index].Fill(file, lookups[i].value);
-      if (!rests[index].out.empty()) longer.push_back(index);
     }
     unsettled = std::move(longer);
   }

@@ -54,7 +54,6 @@ ReadStream& ReadStream::Start(const TableFile& file, uint64_t offset, bool maint
     });
     if (previous != nullptr) {
       fresh.passed_bytes_ = previous->passed_bytes_;
-      fresh.hint_end_ = kShortBlocks * file.layout().mean_block_bytes;  // Until RocksDB hints.
       return *previous = std::move(fresh);
     }
   }
@@ -75,8 +74,11 @@ ReadStream& ReadStream::ForRead(const TableFile& file, uint64_t offset, size_t s
             offset + size == candidate.last_read_);
   });
   if (stream == nullptr) stream = &Start(file, offset, maintenance);
-  stream->backward_ = offset + size == stream->last_read_;
-  if (stream->backward_) stream->next_hint_ = stream->end_ = offset;
+  const bool backward = offset + size == stream->last_read_;
+  if (backward != std::exchange(stream->backward_, backward)) stream->passed_bytes_ = 0;
+  if (backward) stream->next_hint_ = stream->end_ = offset;
+  stream->announced_ = stream->last_used_ == table.now && offset + 1 >= stream->next_hint_ &&
+                       offset < stream->hint_end_;
   stream->last_used_ = ++table.now;
   stream->last_read_ = offset;
   stream->last_read_bytes_ = size;
@@ -114,7 +116,7 @@ void ReadStream::Reach(uint64_t end) {
 bool ReadStream::IsScan(ReadPurpose purpose) const {
   if (purpose == ReadPurpose::kGet || !IsLong()) return false;
   // Gets in key order are sequential too, but come without readahead.
-  return purpose == ReadPurpose::kIteration || backward_ || last_read_ < hint_end_ ||
+  return purpose == ReadPurpose::kIteration || backward_ || announced_ ||
          last_read_bytes_ > short_bytes_ ||
          (readahead_bytes_ > 0 && last_read_bytes_ >= readahead_bytes_ / 2);
 }

@@ -58,6 +58,7 @@ class ReadStream {
   size_t readahead_bytes_ = 0;
   bool maintenance_ = false;
   bool backward_ = false;
+  bool announced_ = false;  // The latest read came straight after a hint that covers it.
   bool scanned_to_end_ = false;
   FileWindow spare_;
 };

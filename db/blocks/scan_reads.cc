@@ -17,8 +17,7 @@ using rocksdb::IOStatus;
 // The whole extents around a range, put together from flash and the disk.
 class Extents {
  public:
-  Extents(const TableFile& file, uint64_t offset, size_t size, const IOOptions& options)
-      : file_(file), options_(options) {
+  Extents(const TableFile& file, uint64_t offset, size_t size) : file_(file) {
     window_.offset = AlignDown(offset, kExtentBytes);
     const uint64_t end = std::min(AlignUp(offset + size, kExtentBytes), file.layout().file_bytes);
     window_.bytes.resize(end - window_.offset);
@@ -28,26 +27,6 @@ class Extents {
   uint64_t hits() const { return hits_; }
   const std::vector<uint64_t>& missed() const { return missed_; }
   std::string_view At(uint64_t offset) const { return window_.View(offset, kExtentBytes); }
-
-  // One disk read at most: going round the extents that flash has would cost seeks.
-  IOStatus Read() {
-    ReadFlash();
-    if (missed_.empty()) return IOStatus::OK();
-    return file_.ReadDisk(missed_.front(), {Address(missed_.front()), MissedSpanBytes()}, options_);
-  }
-
-  void OfferMissed(const OfferOptions& offer) const {
-    if (missed_.empty()) return;
-    const uint64_t begin = missed_.front();
-    if (!file_.CanTrustUnchecked(begin, window_.View(begin, MissedSpanBytes()))) return;
-    for (const uint64_t offset : missed_) file_.Offer(Piece::kExtent, offset, At(offset), offer);
-  }
-
- private:
-  size_t MissedSpanBytes() const {
-    return missed_.back() + At(missed_.back()).size() - missed_.front();
-  }
-  char* Address(uint64_t offset) { return &window_.bytes[offset - window_.offset]; }
 
   void ReadFlash() {
     FlashCache& flash = *file_.context().flash;
@@ -79,8 +58,27 @@ class Extents {
     std::sort(missed_.begin(), missed_.end());
   }
 
+  // One disk read at most: going round the extents that flash has would cost seeks.
+  IOStatus Read(const IOOptions& options) {
+    ReadFlash();
+    if (missed_.empty()) return IOStatus::OK();
+    return file_.ReadDisk(missed_.front(), {Address(missed_.front()), MissedSpanBytes()}, options);
+  }
+
+  void OfferMissed(const OfferOptions& offer) const {
+    if (missed_.empty()) return;
+    const uint64_t begin = missed_.front();
+    if (!file_.CanTrustUnchecked(begin, window_.View(begin, MissedSpanBytes()))) return;
+    for (const uint64_t offset : missed_) file_.Offer(Piece::kExtent, offset, At(offset), offer);
+  }
+
+ private:
+  size_t MissedSpanBytes() const {
+    return missed_.back() + At(missed_.back()).size() - missed_.front();
+  }
+  char* Address(uint64_t offset) { return &window_.bytes[offset - window_.offset]; }
+
   const TableFile& file_;
-  const IOOptions& options_;
   FileWindow window_;
   std::vector<uint64_t> missed_;
   uint64_t hits_ = 0;
@@ -116,8 +114,8 @@ IOStatus ReadScan(const TableFile& file, ReadStream& stream, uint64_t offset, st
   stream.TakeSpare(offset, out);
   if (out.empty()) return IOStatus::OK();
 
-  Extents extents(file, offset, out.size(), options);
-  IOStatus status = extents.Read();
+  Extents extents(file, offset, out.size());
+  IOStatus status = extents.Read(options);
   if (!status.ok()) return status;
   CopyOut(extents.window(), offset, out);
   stream.KeepSpare(extents.window(), offset, offset + out.size());
@@ -129,10 +127,20 @@ IOStatus ReadScan(const TableFile& file, ReadStream& stream, uint64_t offset, st
   return status;
 }
 
+bool ReadFromExtents(const TableFile& file, uint64_t offset, std::span<char> out) {
+  const PieceKey first = file.Key(Piece::kExtent, AlignDown(offset, kExtentBytes));
+  if (!file.context().flash->MayContain(first.entry())) return false;
+  Extents extents(file, offset, out.size());
+  extents.ReadFlash();
+  if (!extents.missed().empty()) return false;
+  CopyOut(extents.window(), offset, out);
+  return true;
+}
+
 IOStatus ReadLargeMetadataBlock(const TableFile& file, uint64_t offset, std::span<char> out,
                                 const IOOptions& options, bool on_demand) {
-  Extents extents(file, offset, out.size(), options);
-  IOStatus status = extents.Read();
+  Extents extents(file, offset, out.size());
+  IOStatus status = extents.Read(options);
   if (!status.ok()) return status;
   CopyOut(extents.window(), offset, out);
   if (on_demand && file.layout().checker.IsBlock(offset, {out.data(), out.size()})) {

@@ -12,6 +12,9 @@ namespace warmstone {
 rocksdb::IOStatus ReadScan(const TableFile& file, ReadStream& stream, uint64_t offset,
                            std::span<char> out, const rocksdb::IOOptions& options);
 
+// Fills `out` if scans have put all of it on flash, and returns whether they have.
+bool ReadFromExtents(const TableFile& file, uint64_t offset, std::span<char> out);
+
 // As ReadMetadataBlock(), for one that is too large for a single entry.
 rocksdb::IOStatus ReadLargeMetadataBlock(const TableFile& file, uint64_t offset,
                                          std::span<char> out, const rocksdb::IOOptions& options,
