@@ -3,3 +3,4 @@ warmstone_add_test(NAME flash_settings_test SOURCES flash_settings_test.cc LIBRA
 add_library(cache_rig STATIC cache_rig.cc)
 target_link_libraries(cache_rig PUBLIC warmstone_cache warmstone_test_support)
 warmstone_add_test(NAME flash_cache_test SOURCES flash_cache_test.cc LIBRARIES cache_rig)
+warmstone_add_test(NAME scan_filter_test SOURCES scan_filter_test.cc LIBRARIES warmstone_cache)

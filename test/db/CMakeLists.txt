@@ -19,4 +19,12 @@ warmstone_add_test(NAME store_test
 warmstone_add_test(NAME store_disk_fault_test
   LIBRARIES warmstone_db
   SOURCES store_disk_fault_test.cc
+warmstone_add_test(NAME blocks_test
+  LIBRARIES warmstone_db
+  SOURCES
+    blocks/files_test.cc
+    blocks/point_reads_test.cc
+    blocks/rig.cc
+    blocks/scans_test.cc
+    blocks/warming_test.cc
 )
