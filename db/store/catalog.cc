@@ -26,11 +26,14 @@ Status CheckName(std::string_view name) {
 
 // The MANIFEST decides which tables exist. RocksDB rewrites the OPTIONS file afterwards, and
 // reports a failure of that as if the change had not been made.
-Status OutcomeOfChange(const rocksdb::Status& status, StoreLog& log) {
+Status OutcomeOfChange(const rocksdb::Status& status, internal::StoreState& store) {
   Status outcome = FromRocksDb(status);
-  if (!outcome.message().starts_with("Unable to persist options")) return outcome;
-  log.Write(LogLevel::kWarning, outcome.message());
-  return {};
+  if (outcome.message().starts_with("Unable to persist options")) {
+    store.log().Write(LogLevel::kWarning, outcome.message());
+    return {};
+  }
+  if (status.IsIOError()) store.disk_faults().NoteManifestFailure(outcome);
+  return outcome;
 }
 
 }  // namespace
@@ -78,7 +81,7 @@ Result<Catalog::TablePointer> Catalog::Create(std::string_view name, const Table
   WARMSTONE_RETURN_IF_ERROR(SaveSettings(name, options));
   rocksdb::ColumnFamilyHandle* handle = nullptr;
   WARMSTONE_RETURN_IF_ERROR(OutcomeOfChange(
-      db_->CreateColumnFamily(store_.rocksdb_options(), std::string(name), &handle), store_.log()));
+      db_->CreateColumnFamily(store_.rocksdb_options(), std::string(name), &handle), store_));
   TablePointer table = NewTable(OwnFamily(db_, handle));
   ApplyPolicy(*table, options.policy);
   const std::lock_guard lock(mutex_);
@@ -93,8 +96,7 @@ Status Catalog::Drop(std::string_view name) {
   const std::lock_guard change(change_mutex_);
   const TablePointer table = Find(name);
   if (table == nullptr) return {StatusCode::kNotFound, "no table " + Quote(name)};
-  WARMSTONE_RETURN_IF_ERROR(
-      OutcomeOfChange(db_->DropColumnFamily(table->family.get()), store_.log()));
+  WARMSTONE_RETURN_IF_ERROR(OutcomeOfChange(db_->DropColumnFamily(table->family.get()), store_));
   {
     const std::lock_guard lock(mutex_);
     tables_.erase(table->name);

@@ -94,7 +94,7 @@ class DiskFaults::LogFile final : public rocksdb::FSWritableFileOwnerWrapper {
 
   IOStatus Check(const IOStatus& status) const {
     if (status.ok()) return status;
-    faults_.NoteLogFailure(status);
+    faults_.NoteLogFailure(FromRocksDb(status));
     return Refusal();
   }
 
@@ -164,20 +164,24 @@ Status DiskFaults::Explain(Status outcome) {
 Status DiskFaults::Repair(const Database& database, const Directory& directory) {
   WARMSTONE_RETURN_IF_ERROR(ProbeDisk(directory));
   repairing_ = true;
-  work_failed_ = false;
-  Status status = ResumeRocksDb(*database.db);
-  if (status.ok() && log_failed_) status = RetireLog(database);
+  Status status = ResumeOnNewLog(database);
+  // The first attempt may only have brought an old MANIFEST failure to light.
+  if (!status.ok()) status = ResumeOnNewLog(database);
   repairing_ = false;
+  if (!status.ok()) work_failed_ = true;
   return Explain(std::move(status));
 }
 
-void DiskFaults::NoteLogFailure(const rocksdb::Status& cause) {
+void DiskFaults::NoteLogFailure(const Status& cause) {
   const std::lock_guard lock(mutex_);
-  log_failure_ = FromRocksDb(cause);
+  log_failure_ = cause;
   log_failed_ = true;
 }
 
-Status DiskFaults::RetireLog(const Database& database) {
+Status DiskFaults::ResumeOnNewLog(const Database& database) {
+  work_failed_ = false;
+  WARMSTONE_RETURN_IF_ERROR(ResumeRocksDb(*database.db));
+  if (!log_failed_) return {};
   // A flush starts a new log only if it has something to write. Deleting a key that nobody has
   // gives it that.
   std::string absent_key;

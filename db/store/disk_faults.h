@@ -14,10 +14,6 @@
 #include "db/store/directory.h"
 #include "warmstone/status.h"
 
-namespace rocksdb {
-class Status;
-}  // namespace rocksdb
-
 namespace warmstone {
 
 // Outlives the database that it watches. Safe from many threads.
@@ -30,6 +26,8 @@ class DiskFaults {
   bool need_repair() const { return log_failed_ || work_failed_; }
   // Takes note of what a write, flush or compaction returned, and gives its true cause.
   Status Explain(Status outcome);
+  // For a failed change of tables. RocksDB goes on after one, and fails a later flush for it.
+  void NoteManifestFailure(const Status& cause) { NoteLogFailure(cause); }
   // Makes the database writable again, or fails because the disk still does. No write may run.
   Status Repair(const Database& database, const Directory& directory);
 
@@ -38,8 +36,8 @@ class DiskFaults {
   class LogFile;
   class LogFileSystem;
 
-  void NoteLogFailure(const rocksdb::Status& cause);
-  Status RetireLog(const Database& database);
+  void NoteLogFailure(const Status& cause);
+  Status ResumeOnNewLog(const Database& database);
 
   std::atomic<bool> work_failed_ = false;
   std::atomic<bool> log_failed_ = false;

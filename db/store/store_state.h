@@ -64,6 +64,7 @@ class StoreState {
   uint64_t id() const { return id_; }
   const Directory& directory() const { return directory_; }
   const rocksdb::Options& rocksdb_options() const { return rocksdb_options_; }
+  DiskFaults& disk_faults() { return disk_faults_; }
   StoreLog& log() { return log_; }
   const BlockTier& blocks() const { return *blocks_; }
   Catalog& catalog() { return catalog_; }

@@ -171,6 +171,19 @@ TEST_CASE_METHOD(Place, "stock tables open, with RocksDB's own merge operators")
   }
 }
 
+TEST_CASE_METHOD(Place, "the limit on tables is named") {
+  WithStockRocksDb({}, 1, [](rocksdb::DB& db, auto& handles) {
+    std::vector<std::string> names;
+    while (names.size() + 1 < kMaxTables) names.push_back(std::to_string(names.size()));
+    std::vector<rocksdb::ColumnFamilyHandle*> created;
+    REQUIRE(db.CreateColumnFamilies(rocksdb::ColumnFamilyOptions(), names, &created).ok());
+    handles.insert(handles.end(), created.begin(), created.end());
+  });
+  Store store = Unwrap(Store::Open(path));
+  CHECK(store.TableNames().size() == kMaxTables);
+  CHECK_CONTAINS(MessageOf(store.CreateTable("one more")), "1024");
+}
+
 TEST_CASE_METHOD(Place, "stock ldb and a store read each other's writes") {
   // It may be of an older RocksDB, which cannot load our OPTIONS file.
   const auto ldb = [&](std::vector<std::string> arguments) {
