@@ -20,6 +20,17 @@ warmstone_add_layer(warmstone_db
     metered_file_system.cc
     rocksdb_compat.cc
     rocksdb_status.cc
+    rows/batch_changes.cc
+    rows/commit_note.cc
+    rows/deleted_ranges.cc
+    rows/dram_balancer.cc
+    rows/dram_rows.cc
+    rows/dram_split.cc
+    rows/flush_warming.cc
+    rows/row_cache.cc
+    rows/row_journal.cc
+    rows/row_recovery.cc
+    rows/row_tier.cc
     store/batch.cc
     store/catalog.cc
     store/cursor.cc
@@ -31,6 +42,7 @@ warmstone_add_layer(warmstone_db
     store/open.cc
     store/reads.cc
     store/rocksdb_options.cc
+    store/row_hosting.cc
     store/snapshot.cc
     store/statistics.cc
     store/store.cc

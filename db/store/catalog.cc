@@ -54,6 +54,14 @@ Catalog::TablePointer Catalog::Find(std::string_view name) const {
   return found == tables_.end() ? nullptr : found->second;
 }
 
+Catalog::TablePointer Catalog::FindById(uint32_t id) const {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, table] : tables_) {
+    if (table->id == id) return table;
+  }
+  return nullptr;
+}
+
 std::vector<std::string> Catalog::Names() const {
   std::vector<std::string> names;
   for (const TablePointer& table : Tables()) names.push_back(table->name);
@@ -83,6 +91,7 @@ Result<Catalog::TablePointer> Catalog::Create(std::string_view name, const Table
   WARMSTONE_RETURN_IF_ERROR(OutcomeOfChange(
       db_->CreateColumnFamily(store_.rocksdb_options(), std::string(name), &handle), store_));
   TablePointer table = NewTable(OwnFamily(db_, handle));
+  if (store_.rows() != nullptr) store_.rows()->NoteTablesChanged();
   ApplyPolicy(*table, options.policy);
   const std::lock_guard lock(mutex_);
   tables_.emplace(table->name, table);
@@ -102,6 +111,10 @@ Status Catalog::Drop(std::string_view name) {
     tables_.erase(table->name);
   }
   Retire(*table);
+  if (store_.rows() != nullptr) {
+    store_.rows()->ReleaseKept(table->id);
+    store_.rows()->NoteTablesChanged();
+  }
   if (const Status saved = SaveSettings(table->name, {}); !saved.ok()) {
     store_.log().Write(LogLevel::kWarning, "a dropped table's settings remain: " + saved.message());
   }
@@ -187,7 +200,10 @@ Catalog::TablePointer Catalog::NewTable(const Family& family) const {
 }
 
 void Catalog::ApplyPolicy(TableState& table, CachePolicy policy) {
-  table.policy = policy;
+  const bool was_kept = table.policy.exchange(policy) == CachePolicy::kKeep;
+  if (was_kept && policy != CachePolicy::kKeep && store_.rows() != nullptr) {
+    store_.rows()->ReleaseKept(table.id);
+  }
   store_.blocks().SetPolicy(table.name, policy);
 }
 

@@ -28,6 +28,7 @@ class Catalog {
 
   // Null if there is none.
   TablePointer Find(std::string_view name) const;
+  TablePointer FindById(uint32_t id) const;
   std::vector<std::string> Names() const;
   // The database with the tables that it has now.
   Database database() const;

@@ -36,6 +36,7 @@ class CursorState final : public Lease {
     const Gate::Pass pass = leases_->gate().Enter();
     if (!pass) return;
     step(*iterator_);
+    if (balancer_ != nullptr) balancer_->NoteCursorStep();
     valid_ = iterator_->Valid();
     if (valid_) {
       key_ = iterator_->key().ToStringView();
@@ -63,6 +64,7 @@ class CursorState final : public Lease {
     const Result<ReadSource> source = SourceOf(table, snapshot);
     WARMSTONE_RETURN_IF_ERROR(source.status());
     iterator_.reset(source->family != nullptr ? NewIterator(*source) : rocksdb::NewEmptyIterator());
+    if (table.store.rows() != nullptr) balancer_ = &table.store.rows()->balancer();
     leases_ = table.store.leases();
     leases_->Add(*this);
     return FromRocksDb(iterator_->status());
@@ -85,6 +87,7 @@ class CursorState final : public Lease {
   std::shared_ptr<Leases> leases_;  // Null if the cursor could not be made.
   Family family_;                   // Lets it go on after its table is dropped.
   std::unique_ptr<rocksdb::Iterator> iterator_;
+  DramBalancer* balancer_ = nullptr;
 
   bool valid_ = false;
   std::string_view key_;

@@ -126,7 +126,13 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
   const Result<TableSettings> settings = ReadTableSettings(directory_);
   WARMSTONE_RETURN_IF_ERROR(settings.status());
-  WARMSTONE_RETURN_IF_ERROR(OpenFlash(options.flash, environment.flash));
+  FlashEnvironment flash_environment = environment.flash;
+  flash_environment.owner_caches_rows =
+      options.flash.mode == FlashMode::kAuto && RowTier::Suits(rocksdb_options_);
+  WARMSTONE_RETURN_IF_ERROR(OpenFlash(options.flash, flash_environment));
+  if (flash_environment.owner_caches_rows) {
+    rows_ = std::make_unique<RowTier>(flash_, block_cache_, row_host_, rocksdb_options_);
+  }
 
   InstallBlockTier(disk_faults_.Install(rocksdb_options_, NewLockedFileSystem(file_system_)),
                    *settings);
@@ -139,6 +145,7 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   WARMSTONE_RETURN_IF_ERROR(database.status());
 
   writer_ = database->db;
+  if (rows_ != nullptr) WARMSTONE_RETURN_IF_ERROR(rows_->Start(*writer_));
   catalog_.Adopt(*database);
   catalog_.ApplySettings(*settings);
   default_table_ = Access::Share<Table>(catalog_.Find(rocksdb::kDefaultColumnFamilyName));
@@ -187,6 +194,7 @@ Status StoreState::Close() {
 
   // No call is running now, and none can start.
   const Status finished = writer_ != nullptr ? FinishWriting() : Status();
+  if (rows_ != nullptr) rows_->Stop();
   const DramStatistics dram = MeasureDram();
   const Status released = ReleaseDatabase();
   if (flash_ != nullptr) flash_->Close();
@@ -195,6 +203,7 @@ Status StoreState::Close() {
   log_.SetFile(nullptr);
   rocksdb_options_ = {};
   block_cache_.reset();
+  rows_.reset();
   blocks_.reset();
   flash_.reset();
   lock_.reset();

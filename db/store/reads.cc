@@ -63,6 +63,10 @@ Result<std::string> StoreState::Get(const TableState& table, std::string_view ke
   WARMSTONE_RETURN_IF_ERROR(CheckKey(key));
   const Result<ReadSource> source = SourceOf(table, options.snapshot);
   if (!source.ok()) return source.status();
+  if (rows_ != nullptr && source->snapshot == nullptr) {
+    return rows_->Get(table.ForRows(), key,
+                      [&source, &key] { return GetFromDatabase(*source, key); });
+  }
   Result<std::string> value = GetFromDatabase(*source, key);
   blocks_->NoteGet(table.id, key);
   return value;
@@ -83,6 +87,14 @@ std::vector<Result<std::string>> StoreState::MultiGet(const TableState& table,
     } else {
       results[i] = std::move(status);
     }
+  }
+  if (rows_ != nullptr && source->snapshot == nullptr) {
+    rows_->MultiGet(
+        table.ForRows(), keys, wanted, results,
+        [&](const rocksdb::Snapshot* moment, std::span<const size_t> uncached) {
+          MultiGetFromDatabase({source->db, source->family, moment}, keys, uncached, results);
+        });
+    return results;
   }
   MultiGetFromDatabase(*source, keys, wanted, results);
   for (const size_t index : wanted) blocks_->NoteGet(table.id, keys[index]);

@@ -18,6 +18,10 @@ DramStatistics StoreState::MeasureDram() const {
   const std::shared_ptr<rocksdb::DB> db = catalog_.database().db;
   if (db == nullptr) return dram;
   dram.block_hits = rocksdb_options_.statistics->getTickerCount(rocksdb::BLOCK_CACHE_HIT);
+  if (rows_ != nullptr) {
+    dram.row_hits = rows_->dram_hits();
+    dram.row_bytes = rows_->dram_bytes();
+  }
   dram.block_bytes = block_cache_->GetUsage();
   db->GetAggregatedIntProperty(rocksdb::DB::Properties::kEstimateTableReadersMem,
                                &dram.table_reader_bytes);

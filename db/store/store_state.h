@@ -13,11 +13,13 @@
 #include <vector>
 
 #include "db/blocks/block_tier.h"
+#include "db/rows/row_tier.h"
 #include "db/store/catalog.h"
 #include "db/store/directory.h"
 #include "db/store/disk_faults.h"
 #include "db/store/follower.h"
 #include "db/store/leases.h"
+#include "db/store/row_hosting.h"
 #include "db/store/store_log.h"
 #include "db/store_environment.h"
 #include "util/counter.h"
@@ -56,6 +58,8 @@ class StoreState {
   Status Compact();
   // Fails on a follower, and while the disk does. Repairs what an earlier fault left.
   Status PrepareToWrite();
+  // See RowHost. It needs no pass.
+  Status LogMarker(std::string_view marker, bool sync);
 
   // statistics.cc
   Statistics GetStatistics();
@@ -67,6 +71,8 @@ class StoreState {
   DiskFaults& disk_faults() { return disk_faults_; }
   StoreLog& log() { return log_; }
   const BlockTier& blocks() const { return *blocks_; }
+  // Null unless the store caches rows.
+  RowTier* rows() const { return rows_.get(); }
   Catalog& catalog() { return catalog_; }
   const Table& default_table() const { return default_table_; }
   const std::shared_ptr<Leases>& leases() const { return leases_; }
@@ -93,6 +99,8 @@ class StoreState {
   std::unique_ptr<DirectoryLock> lock_;
   std::shared_ptr<FlashCache> flash_;  // Null without flash.
   std::optional<BlockTier> blocks_;
+  RowHosting row_host_{*this};
+  std::unique_ptr<RowTier> rows_;
   rocksdb::Options rocksdb_options_;
   std::shared_ptr<rocksdb::Cache> block_cache_;
   std::shared_ptr<rocksdb::DB> writer_;

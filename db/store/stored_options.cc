@@ -92,7 +92,7 @@ Status CheckLogIsFound(const Directory& directory, const std::string& recorded,
 
 }  // namespace
 
-Result<StoredOptions> ReadStoredOptions(const Directory& directory) {
+Result<std::string> NewestOptionsFile(const Directory& directory) {
   constexpr std::string_view kPrefix = "OPTIONS-";
   const Result<std::vector<std::string>> names = directory.List();
   WARMSTONE_RETURN_IF_ERROR(names.status());
@@ -105,6 +105,13 @@ Result<StoredOptions> ReadStoredOptions(const Directory& directory) {
     newest = name;
     newest_number = number;
   }
+  return std::string(newest);
+}
+
+Result<StoredOptions> ReadStoredOptions(const Directory& directory) {
+  const Result<std::string> name = NewestOptionsFile(directory);
+  WARMSTONE_RETURN_IF_ERROR(name.status());
+  const std::string& newest = *name;
   if (newest.empty()) return StoredOptions();
   const Result<std::string> text = directory.Read(newest);
   if (text.status().not_found()) {

@@ -28,6 +28,8 @@ struct StoredOptions {
   std::map<std::string, Family> families;
 };
 
+// Its name; empty if there is none.
+Result<std::string> NewestOptionsFile(const Directory& directory);
 // From the newest OPTIONS file; empty if there is none.
 Result<StoredOptions> ReadStoredOptions(const Directory& directory);
 

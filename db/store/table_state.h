@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "db/rows/row_host.h"
 #include "util/gate.h"
 #include "warmstone/table.h"
 
@@ -27,6 +28,8 @@ class TableState {
 
   // Why the gate is closed.
   Status Refusal() const;
+  // Valid while a pass is held.
+  RowTable ForRows() const { return {id, policy.load(), db, family.get()}; }
 
   const std::string name;
   const uint32_t id;  // Of the column family. A store never uses one twice.

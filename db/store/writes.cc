@@ -19,6 +19,8 @@ Status StoreState::Write(rocksdb::WriteBatch& batch, const WriteOptions& options
   how.ignore_missing_column_families = true;
 
   const Gate::Pass pass = write_gate_.Enter();
+  std::optional<RowTier::Write> row_changes;
+  if (rows_ != nullptr) row_changes.emplace(*rows_, batch, how.disableWAL);
   const rocksdb::Status status = writer_->Write(how, &batch);
   if (!status.ok()) return disk_faults_.Explain(FromRocksDb(status));
   if (how.disableWAL && !has_unlogged_writes_) has_unlogged_writes_ = true;
@@ -29,7 +31,8 @@ Status StoreState::Write(rocksdb::WriteBatch& batch, const WriteOptions& options
 Status StoreState::Flush() {
   WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
   const bool had_unlogged_writes = has_unlogged_writes_.exchange(false);
-  Status status = disk_faults_.Explain(FlushDatabase(catalog_.database()));
+  const auto flush = [this] { return disk_faults_.Explain(FlushDatabase(catalog_.database())); };
+  Status status = rows_ != nullptr ? rows_->Flush(flush) : flush();
   if (!status.ok() && had_unlogged_writes) has_unlogged_writes_ = true;
   return status;
 }
@@ -47,6 +50,17 @@ Status StoreState::PrepareToWrite() {
   WARMSTONE_RETURN_IF_ERROR(disk_faults_.Repair(catalog_.database(), directory_));
   log_.Write(LogLevel::kWarning, directory_.path() + " takes writes again after a disk error");
   return {};
+}
+
+Status StoreState::LogMarker(std::string_view marker, bool sync) {
+  rocksdb::WriteBatch batch;
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(batch.PutLogData(ToSlice(marker))));
+  const Gate::Pass pass = write_gate_.Enter();
+  if (disk_faults_.need_repair()) return {StatusCode::kIoError, "the disk has failed"};
+  rocksdb::Status status = writer_->Write({}, &batch);
+  // Apart from the write, so that other writers do not queue behind it.
+  if (status.ok() && sync) status = writer_->SyncWAL();
+  return disk_faults_.Explain(FromRocksDb(status));
 }
 
 Status StoreState::FinishWriting() {

@@ -1,0 +1,118 @@
+#include "db/rows/deleted_ranges.h"
+
+#include <algorithm>
+#include <mutex>
+
+namespace warmstone {
+namespace {
+
+// Keys are compared by their first so many bytes, which can only widen a range.
+constexpr size_t kMaxBoundBytes = 256;
+constexpr size_t kMaxBytesBesideBounds = 2 + 2 + 10;
+
+std::string BoundOf(uint32_t table_id, std::string_view key) {
+  return FlatKey(table_id, key.substr(0, kMaxBoundBytes));
+}
+
+// How alike two keys are: first by their common prefix, then by the bytes that follow it.
+std::pair<size_t, uint64_t> Closeness(std::string_view low, std::string_view high) {
+  const auto common = static_cast<size_t>(
+      std::mismatch(low.begin(), low.end(), high.begin(), high.end()).first - low.begin());
+  const auto following = [common](std::string_view key) {
+    uint64_t number = 0;
+    for (size_t i = common; i < common + sizeof number; ++i) {
+      number = number << 8 | (i < key.size() ? static_cast<uint8_t>(key[i]) : 0U);
+    }
+    return number;
+  };
+  return {common, ~(following(high) - following(low))};
+}
+
+}  // namespace
+
+bool DeletedRanges::IsStale(const RowKey& row, uint64_t epoch) const {
+  if (epoch >= newest_epoch_.load()) return false;
+  const std::string key = BoundOf(row.table_id, row.key);
+  const std::shared_lock lock(mutex_);
+  const auto range = std::partition_point(ranges_.begin(), ranges_.end(),
+                                          [&key](const Range& each) { return each.last < key; });
+  return range != ranges_.end() && range->first <= key && range->epoch > epoch;
+}
+
+uint64_t DeletedRanges::Begin(uint32_t table_id, std::string_view begin, std::string_view end) {
+  const std::lock_guard lock(mutex_);
+  const uint64_t epoch = ++newest_epoch_;
+  running_.insert(epoch);
+  if (begin < end) Add({BoundOf(table_id, begin), BoundOf(table_id, end), epoch});
+  return epoch;
+}
+
+void DeletedRanges::End(uint64_t epoch) {
+  const std::lock_guard lock(mutex_);
+  running_.erase(epoch);
+  settled_epoch_ = running_.empty() ? newest_epoch_.load() : *running_.begin() - 1;
+}
+
+void DeletedRanges::EncodeTo(std::string& out) const {
+  const std::shared_lock lock(mutex_);
+  AppendVarint(out, newest_epoch_);
+  AppendVarint(out, ranges_.size());
+  for (const Range& range : ranges_) {
+    AppendSized(out, range.first);
+    AppendSized(out, range.last);
+    AppendVarint(out, range.epoch);
+  }
+}
+
+bool DeletedRanges::DecodeFrom(ByteReader& reader) {
+  const uint64_t newest_epoch = reader.Varint();
+  std::vector<Range> ranges;
+  for (uint64_t count = reader.Varint(); count > 0 && reader.ok(); --count) {
+    Range range{std::string(reader.Sized()), std::string(reader.Sized()), reader.Varint()};
+    const bool in_order = ranges.empty() || ranges.back().last < range.first;
+    if (!in_order || range.first > range.last || range.epoch > newest_epoch) return false;
+    ranges.push_back(std::move(range));
+  }
+  if (!reader.ok() || newest_epoch >> 63 != 0) return false;
+  const std::lock_guard lock(mutex_);
+  ranges_ = std::move(ranges);
+  newest_epoch_ = settled_epoch_ = newest_epoch;
+  return true;
+}
+
+void DeletedRanges::Add(Range range) {
+  const auto begin = std::partition_point(
+      ranges_.begin(), ranges_.end(), [&](const Range& each) { return each.last < range.first; });
+  const auto end = std::partition_point(
+      begin, ranges_.end(), [&](const Range& each) { return each.first <= range.last; });
+  if (begin != end) {
+    range.first = std::min(range.first, begin->first);
+    range.last = std::max(range.last, std::prev(end)->last);
+  }
+  ranges_.insert(ranges_.erase(begin, end), std::move(range));
+
+  const auto encoded_bytes = [this] {
+    size_t bytes = kMaxBytesBesideBounds;
+    for (const Range& each : ranges_) {
+      bytes += each.first.size() + each.last.size() + kMaxBytesBesideBounds;
+    }
+    return bytes;
+  };
+  while (encoded_bytes() > kMaxEncodedBytes) MergeClosestPair();
+}
+
+// The gap between them becomes stale too, so it should hold as few rows as can be guessed.
+void DeletedRanges::MergeClosestPair() {
+  size_t best = 0;
+  for (size_t i = 1; i + 1 < ranges_.size(); ++i) {
+    if (Closeness(ranges_[i].last, ranges_[i + 1].first) >
+        Closeness(ranges_[best].last, ranges_[best + 1].first)) {
+      best = i;
+    }
+  }
+  ranges_[best].last = std::move(ranges_[best + 1].last);
+  ranges_[best].epoch = std::max(ranges_[best].epoch, ranges_[best + 1].epoch);
+  ranges_.erase(ranges_.begin() + static_cast<ptrdiff_t>(best) + 1);
+}
+
+}  // namespace warmstone

@@ -1,0 +1,37 @@
+#include "db/rows/dram_balancer.h"
+
+#include <rocksdb/statistics.h>
+
+#include "db/rocksdb_compat.h"
+
+namespace warmstone {
+
+DramBalancer::DramBalancer(RowCache& rows, std::shared_ptr<rocksdb::Cache> blocks,
+                           std::shared_ptr<rocksdb::Statistics> statistics)
+    : rows_(rows),
+      blocks_(std::move(blocks)),
+      statistics_(std::move(statistics)),
+      budget_bytes_(blocks_->GetCapacity()),
+      split_(budget_bytes_) {
+  Rebalance();
+}
+
+void DramBalancer::Rebalance() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return;
+  // Index and filter blocks come before all data, so even their misses speak for the block cache.
+  const uint64_t block_hits = statistics_->getTickerCount(rocksdb::BLOCK_CACHE_HIT) +
+                              statistics_->getTickerCount(rocksdb::BLOCK_CACHE_INDEX_MISS) +
+                              statistics_->getTickerCount(rocksdb::BLOCK_CACHE_FILTER_MISS);
+  const uint64_t row_bytes = split_.Update({.row_hits = rows_.dram_hits(),
+                                            .block_hits = block_hits,
+                                            .row_bytes = rows_.dram().used_bytes()});
+  if (row_bytes == row_capacity_bytes_) return;
+  // Whichever side shrinks goes first.
+  if (row_bytes < row_capacity_bytes_) rows_.dram().SetCapacity(row_bytes);
+  blocks_->SetCapacity(budget_bytes_ - row_bytes);
+  if (row_bytes > row_capacity_bytes_) rows_.dram().SetCapacity(row_bytes);
+  row_capacity_bytes_ = row_bytes;
+}
+
+}  // namespace warmstone

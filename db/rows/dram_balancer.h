@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+#include "db/rows/dram_split.h"
+#include "db/rows/row_cache.h"
+
+namespace rocksdb {
+class Cache;
+class Statistics;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+// Resizes the row cache and RocksDB's block cache so that together they keep to one budget. It is
+// driven by the reads themselves. Safe from many threads.
+class DramBalancer {
+ public:
+  // The budget is the block cache's present capacity.
+  DramBalancer(RowCache& rows, std::shared_ptr<rocksdb::Cache> blocks,
+               std::shared_ptr<rocksdb::Statistics> statistics);
+
+  // Call these for reads that DRAM rows did not serve. Now and then they rebalance.
+  void NoteGet() { NoteWork(16); }
+  void NoteCursorStep() { NoteWork(1); }
+
+ private:
+  void NoteWork(uint32_t units) {
+    // A prime, so that a thread that alternates between stores does not always pick the same.
+    constexpr uint32_t kUnitsPerRebalance = 4099;
+    thread_local uint32_t units_done = 0;
+    units_done += units;
+    if (units_done < kUnitsPerRebalance) return;
+    units_done -= kUnitsPerRebalance;
+    Rebalance();
+  }
+  void Rebalance();
+
+  RowCache& rows_;
+  const std::shared_ptr<rocksdb::Cache> blocks_;
+  const std::shared_ptr<rocksdb::Statistics> statistics_;
+  const uint64_t budget_bytes_;
+
+  std::mutex mutex_;
+  DramSplit split_;
+  uint64_t row_capacity_bytes_ = 0;
+};
+
+}  // namespace warmstone

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/rows/row_key.h"
+
+namespace warmstone {
+
+// The rows in DRAM, evicted by SIEVE (Zhang et al., NSDI 2024): a hit only sets a flag, and a row
+// that is never hit leaves quickly. It knows nothing of freshness.
+//
+// Flash does not see these hits, and would take the hottest rows for cold. So a hit now and then
+// says that it is time to remind flash. Safe from many threads.
+class DramRows {
+ public:
+  struct Hit {
+    uint64_t epoch = 0;
+    bool remind_flash = false;
+  };
+  struct Reminders {
+    uint32_t flash_turnover = 0;  // Now. The next reminder is due two steps later.
+    // For a row that flash does not have: also remind at this hit, and ever more rarely after.
+    uint8_t first_at_hit = 0;
+  };
+
+  // It starts with no capacity, and is never given more than `max_capacity_bytes`.
+  explicit DramRows(uint64_t max_capacity_bytes);
+  ~DramRows();
+
+  std::optional<Hit> Find(const RowKey& row, uint32_t flash_turnover, std::string& value);
+  // Replaces any row with that key. One that is too large is left out.
+  void Insert(const RowKey& row, std::string_view value, uint64_t epoch, Reminders reminders);
+  // Returns whether the row was there and had been hit.
+  bool Erase(const RowKey& row);
+  // For a row found fresh at `old_epoch`, so that it need not be checked again.
+  void RaiseEpoch(const RowKey& row, uint64_t old_epoch, uint64_t new_epoch);
+
+  // Evicts at once to fit. Bookkeeping counts against it.
+  void SetCapacity(uint64_t capacity_bytes);
+  uint64_t used_bytes() const;
+
+ private:
+  class Shard;
+
+  Shard& ShardOf(const RowKey& row) const;
+
+  std::vector<std::unique_ptr<Shard>> shards_;
+};
+
+}  // namespace warmstone

@@ -1,0 +1,191 @@
+#include "db/rows/row_tier.h"
+
+#include <rocksdb/db.h>
+#include <rocksdb/listener.h>
+#include <rocksdb/perf_context.h>
+#include <rocksdb/perf_level.h>
+#include <rocksdb/snapshot.h>
+
+#include <algorithm>
+
+#include "cache/flash_cache.h"
+#include "db/rocksdb_compat.h"
+#include "db/rows/flush_warming.h"
+#include "db/rows/row_recovery.h"
+#include "db/thread_reads.h"
+
+namespace warmstone {
+namespace {
+
+// Writing from a listener can deadlock, so this only tells the journal's thread.
+class JournalListener final : public rocksdb::EventListener {
+ public:
+  explicit JournalListener(RowJournal& journal) : journal_(journal) {}
+
+  void OnMemTableSealed(const rocksdb::MemTableInfo& /*info*/) override {
+    journal_.RequestCommit();
+  }
+  void OnFlushBegin(rocksdb::DB* /*db*/, const rocksdb::FlushJobInfo& /*info*/) override {
+    journal_.NoteFlushStart();
+  }
+  void OnTableFileCreated(const rocksdb::TableFileCreationInfo& info) override {
+    if (info.reason == rocksdb::TableFileCreationReason::kFlush) journal_.AwaitCommit();
+  }
+  void OnFlushCompleted(rocksdb::DB* /*db*/, const rocksdb::FlushJobInfo& /*info*/) override {
+    journal_.RequestCheck();
+  }
+  void OnCompactionCompleted(rocksdb::DB* /*db*/,
+                             const rocksdb::CompactionJobInfo& /*info*/) override {
+    journal_.RequestCheck();
+  }
+
+ private:
+  RowJournal& journal_;
+};
+
+// Tells whether the reads that this thread makes while it exists reach any table file.
+class OriginProbe {
+ public:
+  OriginProbe() {
+    if (level_ < rocksdb::kEnableCount) rocksdb::SetPerfLevel(rocksdb::kEnableCount);
+  }
+  OriginProbe(const OriginProbe&) = delete;
+  OriginProbe& operator=(const OriginProbe&) = delete;
+  ~OriginProbe() { rocksdb::SetPerfLevel(level_); }
+
+  RowCache::Origin origin() const {
+    return BlocksRead() != blocks_before_ ? RowCache::Origin::kTableFile
+                                          : RowCache::Origin::kWriteBuffer;
+  }
+
+ private:
+  static uint64_t BlocksRead() {
+    const ThreadReads& reads = ThisThreadReads();
+    const rocksdb::PerfContext& context = *rocksdb::get_perf_context();
+    return reads.disk_reads + reads.flash_block_hits + context.block_cache_hit_count;
+  }
+
+  const rocksdb::PerfLevel level_ = rocksdb::GetPerfLevel();
+  const uint64_t blocks_before_ = BlocksRead();
+};
+
+}  // namespace
+
+bool RowTier::Suits(const rocksdb::Options& options) {
+  return options.compaction_filter == nullptr && options.compaction_filter_factory == nullptr &&
+         options.compaction_style != rocksdb::kCompactionStyleFIFO && options.wal_filter == nullptr;
+}
+
+RowTier::RowTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<rocksdb::Cache> block_cache,
+                 RowHost& host, rocksdb::Options& options)
+    : flash_(std::move(flash)),
+      host_(host),
+      rows_(block_cache->GetCapacity(), flash_),
+      balancer_(rows_, std::move(block_cache), options.statistics) {
+  if (flash_ == nullptr) return;
+  recovery_ = std::make_unique<RowRecovery>(flash_->recovered_note(), host.OpeningMark(), rows_);
+  journal_ = std::make_unique<RowJournal>(flash_, rows_.deleted_ranges(), host);
+  options.wal_filter = recovery_.get();
+  options.listeners.push_back(std::make_shared<JournalListener>(*journal_));
+  options.table_properties_collector_factories.push_back(NewFlushWarming(rows_, host));
+}
+
+RowTier::~RowTier() = default;
+
+Status RowTier::Start(rocksdb::DB& db) {
+  if (flash_ == nullptr) return {};
+  if (const Status verdict = recovery_->Verdict(db.GetLatestSequenceNumber()); !verdict.ok()) {
+    const uint64_t row_count = flash_->GetStatistics().rows;
+    flash_->EraseAllRows();
+    if (row_count > 0) {
+      host_.Log(LogLevel::kInfo,
+                "dropped " + std::to_string(row_count) + " rows from flash: " + verdict.message());
+    }
+  }
+  return journal_->Start();
+}
+
+void RowTier::Stop() {
+  if (journal_ != nullptr) journal_->Stop();
+}
+
+Result<std::string> RowTier::Get(const RowTable& table, std::string_view key,
+                                 const ReadOne& read_database) {
+  RowCache::Read read = rows_.Begin({table.id, key}, table.policy);
+  rows_.Lookup(read);
+  if (!read.in_dram) balancer_.NoteGet();
+  if (read.found) return std::move(read.value);
+  const OriginProbe probe;
+  Result<std::string> value = read_database();
+  if (value.ok()) rows_.Fill(read, *value, probe.origin());
+  return value;
+}
+
+// All results must show one moment. A cached row shows every moment from its Begin() to a later
+// StillCurrent(), so that moment is just before the checks, or the snapshot's.
+void RowTier::MultiGet(const RowTable& table, std::span<const std::string_view> keys,
+                       std::span<const size_t> wanted, std::span<Result<std::string>> results,
+                       const ReadMany& read_database) {
+  std::vector<RowCache::Read> reads;
+  reads.reserve(wanted.size());
+  for (const size_t index : wanted) {
+    reads.push_back(rows_.Begin({table.id, keys[index]}, table.policy));
+  }
+  rows_.Lookup(reads);
+
+  const auto usable = [this](const RowCache::Read& read) {
+    return read.found && rows_.StillCurrent(read);
+  };
+  std::optional<rocksdb::ManagedSnapshot> snapshot;
+  if (!std::all_of(reads.begin(), reads.end(), usable)) snapshot.emplace(table.db);
+  std::vector<size_t> uncached;
+  for (size_t i = 0; i < reads.size(); ++i) {
+    if (!reads[i].in_dram) balancer_.NoteGet();
+    if (snapshot) reads[i].found = usable(reads[i]);
+    if (reads[i].found) {
+      results[wanted[i]] = std::move(reads[i].value);
+    } else {
+      uncached.push_back(wanted[i]);
+    }
+  }
+  if (!snapshot) return;
+
+  const OriginProbe probe;
+  read_database(snapshot->snapshot(), uncached);
+  for (size_t i = 0; i < reads.size(); ++i) {
+    const Result<std::string>& result = results[wanted[i]];
+    if (!reads[i].found && result.ok()) rows_.Fill(reads[i], *result, probe.origin());
+  }
+}
+
+RowTier::Write::Write(RowTier& tier, const rocksdb::WriteBatch& batch, bool unlogged)
+    : changes_(tier.rows_), unlogged_in_(unlogged ? tier.journal_.get() : nullptr) {
+  if (unlogged_in_ != nullptr) unlogged_in_->BeginUnloggedWrite();
+  ListChanges(batch, *this);  // A store's batches hold nothing that it does not know.
+}
+
+RowTier::Write::~Write() {
+  if (unlogged_in_ != nullptr) unlogged_in_->EndUnloggedWrite();
+}
+
+void RowTier::Write::OnKey(uint32_t table_id, std::string_view key) {
+  changes_.Change(table_id, key);
+}
+
+void RowTier::Write::OnRange(uint32_t table_id, std::string_view begin, std::string_view end) {
+  changes_.ChangeRange(table_id, begin, end);
+}
+
+Status RowTier::Flush(const std::function<Status()>& flush) {
+  if (journal_ == nullptr) return flush();
+  const uint64_t unlogged_writes = journal_->UnloggedWritesEnded();
+  Status status = flush();
+  if (status.ok()) journal_->NoteFlushed(unlogged_writes);
+  return status;
+}
+
+void RowTier::NoteTablesChanged() {
+  if (journal_ != nullptr) journal_->RequestCommit();
+}
+
+}  // namespace warmstone

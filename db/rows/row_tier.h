@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/rows/batch_changes.h"
+#include "db/rows/dram_balancer.h"
+#include "db/rows/row_cache.h"
+#include "db/rows/row_host.h"
+#include "db/rows/row_journal.h"
+
+namespace rocksdb {
+class Snapshot;
+struct Options;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+class RowRecovery;
+
+// Puts cached rows in front of one writable RocksDB, all of whose writes it must see. It outlives
+// the database. Safe from many threads, between Start() and Stop().
+class RowTier {
+ public:
+  // False if values can change or vanish without a write, as through a compaction filter.
+  static bool Suits(const rocksdb::Options& options);
+
+  // Before the database is opened with `options`, to which it adds its hooks. `flash` may be null,
+  // and otherwise was opened for an owner that caches rows. Rows take their DRAM from
+  // `block_cache`.
+  RowTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<rocksdb::Cache> block_cache,
+          RowHost& host, rocksdb::Options& options);
+  ~RowTier();
+
+  // Once the database is open, and before anything is read or written.
+  Status Start(rocksdb::DB& db);
+  // After the last write, and before the database closes.
+  void Stop();
+
+  // These read the present moment, and call `read_database` for what is not cached.
+  using ReadOne = std::function<Result<std::string>()>;
+  Result<std::string> Get(const RowTable& table, std::string_view key,
+                          const ReadOne& read_database);
+  // Sets results[i] for each i in `wanted`, and so does `read_database`.
+  using ReadMany = std::function<void(const rocksdb::Snapshot*, std::span<const size_t> wanted)>;
+  void MultiGet(const RowTable& table, std::span<const std::string_view> keys,
+                std::span<const size_t> wanted, std::span<Result<std::string>> results,
+                const ReadMany& read_database);
+
+  // Exists from before DB::Write() until after it.
+  class Write final : private ChangeListener {
+   public:
+    Write(RowTier& tier, const rocksdb::WriteBatch& batch, bool unlogged);
+    ~Write() override;
+
+   private:
+    void OnKey(uint32_t table_id, std::string_view key) override;
+    void OnRange(uint32_t table_id, std::string_view begin, std::string_view end) override;
+
+    RowCache::Write changes_;
+    RowJournal* const unlogged_in_;
+  };
+
+  // Runs `flush`, which writes out every table's write buffer.
+  Status Flush(const std::function<Status()>& flush);
+  // RocksDB has written a new OPTIONS file.
+  void NoteTablesChanged();
+  // The table has been dropped, or its policy was kKeep and is now another.
+  void ReleaseKept(uint32_t table_id) { rows_.ReleaseKept(table_id); }
+
+  DramBalancer& balancer() { return balancer_; }
+  uint64_t dram_hits() const { return rows_.dram_hits(); }
+  uint64_t dram_bytes() { return rows_.dram().used_bytes(); }
+
+ private:
+  const std::shared_ptr<FlashCache> flash_;
+  RowHost& host_;
+  RowCache rows_;
+  DramBalancer balancer_;
+  // These two are null without flash.
+  std::unique_ptr<RowRecovery> recovery_;
+  std::unique_ptr<RowJournal> journal_;
+};
+
+}  // namespace warmstone

@@ -1,0 +1,30 @@
+#include "db/store/row_hosting.h"
+
+#include "db/store/store_state.h"
+#include "db/store/stored_options.h"
+
+namespace warmstone::internal {
+
+void RowHosting::WithTable(uint32_t id, const std::function<void(const RowTable&)>& action) {
+  const Catalog::TablePointer table = store_.catalog().FindById(id);
+  if (table == nullptr) return;
+  if (const Gate::Pass pass = table->gate.Enter()) action(table->ForRows());
+}
+
+Status RowHosting::LogMarker(std::string_view marker, bool sync) {
+  return store_.LogMarker(marker, sync);
+}
+
+std::string RowHosting::OpeningMark() const {
+  constexpr size_t kMaxNameBytes = 64;
+  const Result<std::string> manifest = store_.directory().Read("CURRENT");
+  const Result<std::string> options = NewestOptionsFile(store_.directory());
+  if (!manifest.ok() || !options.ok()) return {};
+  return manifest->substr(0, kMaxNameBytes) + *options;
+}
+
+void RowHosting::Log(LogLevel level, const std::string& message) {
+  store_.log().Write(level, message);
+}
+
+}  // namespace warmstone::internal
