@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -30,7 +31,7 @@ struct Setup {
   Machine machine;
   bool assertions = false;
   bool direct_reads = false;
-  std::vector<std::pair<std::string, FlagValue>> flags;
+  std::span<const std::pair<std::string, FlagValue>> flags;  // Not owned.
   std::vector<Configuration> configurations;
 };
 
