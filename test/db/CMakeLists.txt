@@ -19,6 +19,7 @@ warmstone_add_test(NAME store_test
 warmstone_add_test(NAME store_disk_fault_test
   LIBRARIES warmstone_db
   SOURCES store_disk_fault_test.cc
+)
 warmstone_add_test(NAME blocks_test
   LIBRARIES warmstone_db
   SOURCES
