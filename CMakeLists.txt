@@ -9,6 +9,8 @@ option(WARMSTONE_BUILD_PROGRAMS "Build warmstone and warmstone_bench" ${PROJECT_
 option(WARMSTONE_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WARMSTONE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(WARMSTONE_WITH_LIBURING "Batch flash reads through io_uring if liburing is found" ON)
+option(WARMSTONE_PRECOMPILE_HEADERS "Speed up a build from cold, at the cost of ccache and clangd"
+       $ENV{WARMSTONE_PRECOMPILE_HEADERS})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)

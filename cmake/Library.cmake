@@ -1,6 +1,15 @@
 # Each layer is a static library, for the programs and the tests, which reach below the public API.
 # The public library is made of the same object files.
 
+# Precompiles the standard headers that most files include, and any others given.
+function(warmstone_precompile_headers target)
+  if(WARMSTONE_PRECOMPILE_HEADERS)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <atomic> <chrono> <condition_variable> <filesystem> <functional> <map> <memory>
+      <mutex> <optional> <span> <string> <thread> <unordered_map> <vector> ${ARGN})
+  endif()
+endfunction()
+
 function(warmstone_add_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_library(${name} STATIC ${arg_SOURCES})
@@ -13,6 +22,13 @@ function(warmstone_add_layer name)
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON
     OPTIMIZE_DEPENDENCIES ON)
+  # Precompiling costs what it saves on about ten files.
+  list(LENGTH arg_SOURCES source_count)
+  if(source_count GREATER 10 AND "warmstone::rocksdb" IN_LIST arg_LIBRARIES)
+    warmstone_precompile_headers(${name} <rocksdb/db.h> <rocksdb/file_system.h>)
+  elseif(source_count GREATER 10)
+    warmstone_precompile_headers(${name})
+  endif()
 endfunction()
 
 # Defines Warmstone::warmstone from the layers given.

@@ -10,3 +10,7 @@ target_compile_definitions(warmstone_test_support
   PUBLIC WARMSTONE_CATCH_VERSION=${Catch2_VERSION_MAJOR})
 set_source_files_properties(scratch_directory.cc PROPERTIES
   COMPILE_DEFINITIONS WARMSTONE_SCRATCH_ROOT="${PROJECT_BINARY_DIR}/scratch")
+warmstone_precompile_headers(warmstone_test_support <random> catch.h)
+# This is Catch2's own code, which is slow to compile under the sanitizers.
+set_source_files_properties(main.cc PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -fno-sanitize=undefined)
