@@ -29,3 +29,9 @@ warmstone_add_test(NAME blocks_test
     blocks/scans_test.cc
     blocks/warming_test.cc
 )
+warmstone_add_test(NAME rows_test
+  LIBRARIES warmstone_db
+  SOURCES
+    rows/row_cache_test.cc
+    rows/row_store_test.cc
+)

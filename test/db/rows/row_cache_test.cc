@@ -1,0 +1,204 @@
+// The parts of the row tier that need no database.
+
+#include "db/rows/row_cache.h"
+
+#include <map>
+#include <random>
+#include <string>
+
+#include "cache/flash_cache.h"
+#include "db/rows/commit_note.h"
+#include "db/rows/dram_split.h"
+#include "test/support/catch.h"
+#include "test/support/scratch_directory.h"
+#include "test/support/seed.h"
+
+namespace warmstone {
+namespace {
+
+constexpr auto kFromFile = RowCache::Origin::kTableFile;
+
+// Rows in DRAM alone, or on flash alone.
+struct Rig {
+  explicit Rig(bool on_flash) {
+    FlashOptions options;
+    options.devices = {{scratch / "flash", 4 * kMiB}};
+    FlashEnvironment environment;
+    environment.background_thread = false;
+    if (on_flash) flash = Unwrap(FlashCache::Open(options, environment));
+    rows.emplace(kMiB, flash);
+    rows->dram().SetCapacity(on_flash ? 0 : kMiB);
+  }
+
+  RowCache::Read Begin(std::string_view key) {
+    return rows->Begin({0, key}, CachePolicy::kDefault);
+  }
+  void Fill(std::string_view key, std::string_view value) {
+    rows->Fill(Begin(key), value, kFromFile);
+  }
+  std::string Cached(std::string_view key) {
+    RowCache::Read read = Begin(key);
+    rows->Lookup(read);
+    return read.found ? read.value : "absent";
+  }
+
+  ScratchDirectory scratch;
+  std::shared_ptr<FlashCache> flash;
+  std::optional<RowCache> rows;
+};
+
+TEST_CASE("a read that overlaps a write to its key is not cached") {
+  Rig rig(GENERATE(false, true));
+  rig.Fill("k", "old");
+  CHECK(rig.Cached("k") == "old");
+
+  const RowCache::Read before = rig.Begin("k");
+  std::optional<RowCache::Write> write(*rig.rows);
+  write->Change(0, "k");
+  CHECK(rig.Cached("k") == "absent");
+  const RowCache::Read during = rig.Begin("k");
+  for (const bool ended : {false, true}) {
+    if (ended) write.reset();
+    rig.rows->Fill(before, "old", kFromFile);
+    rig.rows->Fill(during, "old", kFromFile);
+    CHECK(rig.Cached("k") == "absent");
+  }
+  rig.Fill("k", "new");
+  CHECK(rig.Cached("k") == "new");
+}
+
+TEST_CASE("a range delete outdates the rows in it, also those read while it ran, and no others") {
+  Rig rig(GENERATE(false, true));
+  for (const char* key : {"a", "c", "z"}) rig.Fill(key, "old");
+  RowCache::Read found = rig.Begin("c");
+  rig.rows->Lookup(found);
+  CHECK(rig.rows->StillCurrent(found));
+
+  std::optional<RowCache::Write> slow(*rig.rows);
+  slow->ChangeRange(0, "b", "m");
+  // A later one that ends first must not vouch for reads that the slow one may yet outdate.
+  RowCache::Write(*rig.rows).ChangeRange(1, "a", "zz");
+  const RowCache::Read during = rig.Begin("d");
+  slow.reset();
+  rig.rows->Fill(during, "old", kFromFile);
+
+  CHECK(!rig.rows->StillCurrent(found));
+  CHECK(rig.Cached("c") == "absent");
+  CHECK(rig.Cached("d") == "absent");
+  CHECK(rig.Cached("a") == "old");
+  CHECK(rig.Cached("z") == "old");
+  rig.Fill("c", "new");
+  CHECK(rig.Cached("c") == "new");
+}
+
+TEST_CASE("a row costs flash at most 24 bytes beside its key and value") {
+  Rig rig(/*on_flash=*/true);
+  std::mt19937_64 random(TestSeed());
+  const auto policy = GENERATE(CachePolicy::kDefault, CachePolicy::kKeep);
+  std::string value(GENERATE(50U, 200U, 2000U), '\0');
+  for (char& byte : value) byte = static_cast<char>(random());
+  rig.rows->Fill(rig.rows->Begin({0, "key"}, policy), value, kFromFile);
+  const uint64_t used_bytes = rig.flash->GetStatistics().used_bytes;
+  CHECK(used_bytes > 3 + value.size());
+  CHECK(used_bytes <= 3 + value.size() + 24);
+
+  rig.Fill("compressible", std::string(2000, 'x'));
+  CHECK(rig.flash->GetStatistics().used_bytes - used_bytes < 100);
+  CHECK(rig.Cached("compressible") == std::string(2000, 'x'));
+}
+
+TEST_CASE("deleted ranges stay bounded, and never pass a stale row, also after being stored") {
+  std::mt19937_64 random(TestSeed());
+  const std::string prefix(GENERATE(0U, 100U, 300U), 'p');
+  const auto key_of = [&](uint64_t number) { return prefix + std::to_string(100'000 + number); };
+  DeletedRanges ranges;
+  std::map<std::pair<uint32_t, uint64_t>, uint64_t> deleted_at;
+  for (int i = 0; i < 1500; ++i) {
+    const auto table = static_cast<uint32_t>(random() % 3 * 100);
+    const uint64_t begin = random() % 50'000;
+    const uint64_t end = begin + random() % 4;
+    const uint64_t epoch = ranges.Begin(table, key_of(begin), key_of(end));
+    ranges.End(epoch);
+    for (uint64_t number = begin; number < end; ++number) deleted_at[{table, number}] = epoch;
+  }
+  const std::string note = EncodeCommitNote({1, 2, "mark"}, ranges);
+  CHECK(note.size() <= DeletedRanges::kMaxEncodedBytes + 32);
+  DeletedRanges stored;
+  REQUIRE(DecodeCommitNote(note, stored));
+  CHECK(stored.settled_epoch() == 1500);
+
+  int passed_stale = 0;
+  for (const auto& [row, epoch] : deleted_at) {
+    const std::string key = key_of(row.second);
+    for (const DeletedRanges* each : {&ranges, &stored}) {
+      passed_stale += each->IsStale({row.first, key}, epoch - 1) ? 0 : 1;
+    }
+  }
+  CHECK(passed_stale == 0);
+  CHECK(!stored.IsStale({0, key_of(7)}, stored.settled_epoch()));
+
+  DeletedRanges unused;
+  CHECK(!DecodeCommitNote(note.substr(0, note.size() - 1), unused));
+  CHECK(!DecodeCommitNote('\2' + note.substr(1), unused));
+}
+
+TEST_CASE("endless range deletes in a queue leave other rows alone") {
+  DeletedRanges ranges;
+  for (int i = 1'000'000; i < 1'010'000; i += 2) {
+    ranges.End(ranges.Begin(1, "q" + std::to_string(i), "q" + std::to_string(i + 1)));
+  }
+  CHECK(ranges.IsStale({1, "q1000000"}, 0));
+  CHECK(!ranges.IsStale({1, "p"}, 0));
+  CHECK(!ranges.IsStale({1, "r"}, 0));
+  CHECK(!ranges.IsStale({0, "q1000000"}, 0));
+}
+
+TEST_CASE("DRAM rows keep to their capacity, and keep what is hit through a flood") {
+  DramRows rows(kMiB);
+  rows.SetCapacity(kMiB);
+  const std::string value(200, 'v');
+  std::string found;
+  int hot_misses = 0;
+  uint64_t most_bytes = 0;
+  for (int i = 0; i < 50'000; ++i) {
+    const std::string hot = "hot" + std::to_string(i % 500);
+    if (!rows.Find({0, hot}, 0, found)) {
+      ++hot_misses;
+      rows.Insert({0, hot}, value, 0, {});
+    }
+    rows.Insert({0, "cold" + std::to_string(i)}, value, 0, {});
+    most_bytes = std::max(most_bytes, rows.used_bytes());
+  }
+  CHECK(hot_misses < 1500);
+  CHECK(most_bytes <= kMiB);
+  CHECK(most_bytes > kMiB * 9 / 10);
+  CHECK(!rows.Find({1, "hot1"}, 0, found));
+
+  rows.Insert({0, "hot1"}, std::string(kMiB, 'x'), 0, {});
+  CHECK(!rows.Find({0, "hot1"}, 0, found));
+  rows.SetCapacity(64 * kKiB);
+  CHECK(rows.used_bytes() <= 64 * kKiB);
+}
+
+TEST_CASE("DRAM goes to whichever cache is hit, and rows only get what they fill") {
+  constexpr uint64_t kBudgetBytes = 16 * kMiB;
+  DramSplit split(kBudgetBytes);
+  DramSplit::Reading reading;
+  const auto run = [&](uint64_t row_hits, uint64_t block_hits, uint64_t most_row_bytes) {
+    uint64_t capacity_bytes = 0;
+    for (int i = 0; i < 1000; ++i) {
+      reading.row_hits += row_hits;
+      reading.block_hits += block_hits;
+      capacity_bytes = split.Update(reading);
+      reading.row_bytes = std::min(capacity_bytes, most_row_bytes);
+    }
+    return static_cast<double>(capacity_bytes) / kBudgetBytes;
+  };
+  CHECK(run(200, 0, kMiB) == Approx(0.125).margin(0.02));
+  CHECK(run(200, 0, kBudgetBytes) == Approx(0.9375).margin(0.02));
+  CHECK(run(100, 100, kBudgetBytes) == Approx(0.5).margin(0.02));
+  CHECK(run(0, 200, kBudgetBytes) == Approx(0.0625).margin(0.02));
+}
+
+}  // namespace
+}  // namespace warmstone

@@ -1,0 +1,315 @@
+// Rows through a Store: warm where they can be, and cold rather than stale.
+
+#include <rocksdb/convenience.h>
+#include <rocksdb/db.h>
+#include <rocksdb/utilities/options_util.h>
+
+#include <atomic>
+#include <filesystem>
+#include <random>
+#include <thread>
+
+#include "db/rocksdb_compat.h"
+#include "db/store_environment.h"
+#include "test/db/store_helpers.h"
+#include "test/support/seed.h"
+
+namespace warmstone {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kKeys = 300;
+
+std::string KeyOf(int index) { return std::to_string(1'000'000 + index); }
+
+// There is no DRAM cache, and the flash clock stands still, so commits happen only on events.
+struct RowPlace {
+  RowPlace() { environment.flash.clock = &clock; }
+
+  Store Open() { return Unwrap(OpenStore(home + "/db", OptionsAtHome(), environment)); }
+  Options OptionsAtHome() {
+    if (!options.flash.devices.empty()) options.flash.devices[0].path = home + "/flash";
+    fs::create_directories(home);
+    return options;
+  }
+
+  void Put(const Table& table, int index, const std::string& value, WriteOptions how = {}) {
+    REQUIRE_OK(table.Put(KeyOf(index), value, how));
+    model[KeyOf(index)] = value;
+  }
+  void PutAll(Store& store, const Table& table, const std::string& prefix) {
+    for (int i = 0; i < kKeys; ++i) Put(table, i, prefix + KeyOf(i));
+    REQUIRE_OK(store.Flush());
+  }
+
+  // Checks the first `count` keys against the model, and returns how many flash rows served.
+  uint64_t Check(const Store& store, const Table& table, int count = kKeys) {
+    const uint64_t before = store.GetStatistics().flash.row_hits;
+    for (int i = 0; i < count; ++i) {
+      const auto expected = model.find(KeyOf(i));
+      REQUIRE(table.Get(KeyOf(i)).value_or("absent") ==
+              (expected == model.end() ? "absent" : expected->second));
+    }
+    return store.GetStatistics().flash.row_hits - before;
+  }
+  uint64_t Check(const Store& store) { return Check(store, store.default_table()); }
+
+  // Leaves a closed store with every row on flash.
+  void Warm() {
+    Store store = Open();
+    PutAll(store, store.default_table(), "first");
+    Check(store);
+  }
+
+  // Goes on with a copy of the files as they are now, which is what kill -9 would leave.
+  void Crash() {
+    const std::string copy = home + "+";
+    fs::copy(home, copy, fs::copy_options::recursive);
+    home = copy;
+  }
+
+  ScratchDirectory scratch;
+  std::string home = scratch / "home";
+  ManualClock clock;
+  Options options = WithFlash("");
+  StoreEnvironment environment;
+  Rows model;
+};
+
+// The index takes about one key in some thousands for another, which costs one of them its place.
+bool Near(uint64_t count, uint64_t expected) { return count <= expected && count + 5 >= expected; }
+
+TEST_CASE_METHOD(RowPlace, "rows outlive a restart and a compaction") {
+  Warm();
+  for (int life = 0; life < 3; ++life) {
+    Store store = Open();
+    REQUIRE_OK(store.Compact());
+    CHECK(Near(Check(store), kKeys));
+  }
+}
+
+TEST_CASE_METHOD(RowPlace, "a crash keeps the rows but those written since, twice in a row") {
+  Warm();
+  for (const int first : {0, 100}) {
+    Store store = Open();
+    Put(store.default_table(), first, "changed");
+    REQUIRE_OK(store.Delete(KeyOf(first + 1)));
+    REQUIRE_OK(store.DeleteRange(KeyOf(first + 10), KeyOf(first + 30)));
+    model.erase(KeyOf(first + 1));
+    model.erase(model.find(KeyOf(first + 10)), model.find(KeyOf(first + 30)));
+    Crash();
+  }
+  // Rows in a deleted range are still read from flash, once, and only then found stale.
+  CHECK(Near(Check(Open()), kKeys - 4));
+}
+
+TEST_CASE_METHOD(RowPlace, "rows are dropped when the database changed while they were away") {
+  Warm();
+  const int change = GENERATE(range(0, 4));
+  CAPTURE(change);
+  if (change == 0) {
+    Store without_flash = Unwrap(Store::Open(home + "/db"));
+    Put(without_flash.default_table(), 5, "changed");
+  } else if (change == 1) {
+    // This leaves the markers in the log, and no trace of the write there.
+    rocksdb::Options stock;
+    stock.avoid_flush_during_recovery = true;
+    std::vector<rocksdb::ColumnFamilyHandle*> handles;
+    const auto db = Unwrap(OpenRocksDb(OpenAs::kPrimary, stock, home + "/db",
+                                       {{rocksdb::kDefaultColumnFamilyName, stock}}, handles));
+    rocksdb::SstFileWriter file({}, stock);
+    REQUIRE(file.Open(scratch / "new.sst").ok());
+    REQUIRE(file.Put(KeyOf(5), model[KeyOf(5)] = "ingested").ok());
+    REQUIRE(file.Finish().ok());
+    REQUIRE(db->IngestExternalFile({scratch / "new.sst"}, {}).ok());
+    REQUIRE(db->DestroyColumnFamilyHandle(handles[0]).ok());
+  } else if (change == 2) {
+    // The same steps give the new database the same file names and sequence numbers.
+    const std::string old_home = std::exchange(home, scratch / "other");
+    {
+      Store store = Open();
+      PutAll(store, store.default_table(), "other");
+      Check(store);
+    }
+    fs::remove_all(home + "/flash");
+    fs::copy(old_home + "/flash", home + "/flash");
+  } else {
+    // An older copy, taken within the life that saved the rows.
+    {
+      Store store = Open();
+      fs::copy(home + "/db", scratch / "backup");
+      const Rows older = model;
+      PutAll(store, store.default_table(), "newer");
+      Check(store);
+      model = older;
+    }
+    fs::remove_all(home + "/db");
+    fs::rename(scratch / "backup", home + "/db");
+  }
+  CHECK(Check(Open()) == 0);
+  CHECK(Near(Check(Open()), kKeys));
+}
+
+TEST_CASE_METHOD(RowPlace, "an older flash meets a newer database") {
+  Warm();
+  {
+    Store store = Open();
+    fs::copy(home + "/flash", scratch / "older");
+    Put(store.default_table(), 5, "changed");
+    if (GENERATE(false, true)) REQUIRE_OK(store.Flush());
+  }
+  fs::remove_all(home + "/flash");
+  fs::rename(scratch / "older", home + "/flash");
+  CHECK(Check(Open()) < kKeys);
+}
+
+TEST_CASE_METHOD(RowPlace, "a row read from an unlogged write does not outlive it") {
+  options.dram_cache_bytes = kMiB;
+  Warm();
+  {
+    Store store = Open();
+    const uint64_t admitted = store.GetStatistics().flash.admitted;
+    REQUIRE_OK(store.Put(KeyOf(5), "unlogged", kUnloggedWrite));
+    for (int i = 0; i < 10; ++i) CHECK(Unwrap(store.Get(KeyOf(5))) == "unlogged");
+    REQUIRE(store.GetStatistics().flash.admitted > admitted);
+    // Two rounds of the journal, the first of which is then sure to have ended.
+    for (int round = 0; round < 2; ++round) {
+      const uint64_t written_bytes = store.GetStatistics().flash.bytes_written;
+      REQUIRE_OK(store.Put(KeyOf(5), "unlogged", kUnloggedWrite));
+      for (int i = 0; i < 10; ++i) CHECK(store.Get(KeyOf(5)).ok());
+      while (store.GetStatistics().flash.bytes_written == written_bytes) {
+        clock.Advance(std::chrono::minutes(1));
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
+    }
+    Crash();
+  }
+  CHECK(Near(Check(Open()), kKeys));
+}
+
+TEST_CASE_METHOD(RowPlace, "a flush puts hot rows back on flash, and no others") {
+  constexpr int kHot = 50;
+  options.dram_cache_bytes = GENERATE(uint64_t{0}, kMiB);
+  Store store = Open();
+  PutAll(store, store.default_table(), "first");
+  for (int pass = 0; pass < 3; ++pass) Check(store, store.default_table(), kHot);
+  PutAll(store, store.default_table(), "second");
+  CHECK(Near(store.GetStatistics().flash.rows, kHot));
+  CHECK(Near(Check(store), kHot));
+}
+
+TEST_CASE_METHOD(RowPlace, "a snapshot never sees a cached newer row, nor caches its older one") {
+  options.dram_cache_bytes = GENERATE(uint64_t{0}, kMiB);
+  Store store = Open();
+  REQUIRE_OK(store.Put("k", "old"));
+  const ReadOptions then{Unwrap(store.NewSnapshot())};
+  REQUIRE_OK(store.Put("k", "new"));
+  REQUIRE_OK(store.Flush());
+  const std::vector<std::string_view> keys = {"k"};
+  for (int i = 0; i < 3; ++i) {
+    CHECK(Unwrap(store.Get("k", then)) == "old");
+    CHECK(Unwrap(store.MultiGet(keys, then)[0]) == "old");
+    CHECK(Unwrap(store.Get("k")) == "new");
+    CHECK(Unwrap(store.MultiGet(keys)[0]) == "new");
+  }
+  const Statistics statistics = store.GetStatistics();
+  CHECK(statistics.dram.row_hits + statistics.flash.row_hits == 5);
+}
+
+TEST_CASE_METHOD(RowPlace, "a multi-get over cached rows never tears a batch") {
+  options.dram_cache_bytes = kMiB;
+  Store store = Open();
+  const std::vector<std::string_view> keys = {"a", "b", "c", "d", "e", "f", "g", "h"};
+  std::atomic<int> reads = 0;
+  std::atomic<int> torn = 0;
+  std::atomic<bool> done = false;
+  std::thread reader([&] {
+    for (; !done; ++reads) {
+      const std::vector<Result<std::string>> values = store.MultiGet(keys);
+      for (const auto& value : values) torn += value.value_or("") != values[0].value_or("") ? 1 : 0;
+    }
+  });
+  for (int version = 0; version < 1000; ++version) {
+    Batch batch;
+    if (version % 5 == 4) {
+      batch.DeleteRange("a", "z");
+    } else {
+      for (const std::string_view key : keys) batch.Put(key, std::to_string(version));
+    }
+    CHECK_OK(store.Write(batch));
+    for (const int seen = reads; version % 8 == 0 && reads < seen + 3;) std::this_thread::yield();
+  }
+  done = true;
+  reader.join();
+  CHECK(torn == 0);
+  CHECK(store.GetStatistics().dram.row_hits > 0);
+}
+
+TEST_CASE_METHOD(RowPlace, "a table's policy decides its rows' place on flash") {
+  Store store = Open();
+  const Table table = Unwrap(store.CreateTable("t", {CachePolicy::kNone}));
+  PutAll(store, table, "v");
+  Check(store, table);
+  CHECK(store.GetStatistics().flash.entries == 0);
+
+  REQUIRE_OK(table.SetPolicy(CachePolicy::kKeep));
+  Check(store, table);
+  CHECK(Near(Check(store, table), kKeys));
+
+  SECTION("kept rows go with the policy") { REQUIRE_OK(table.SetPolicy(CachePolicy::kDefault)); }
+  SECTION("and with the table, whose name brings none back") {
+    REQUIRE_OK(store.DropTable("t"));
+    model.clear();
+    CHECK(Check(store, Unwrap(store.CreateTable("t"))) == 0);
+  }
+  CHECK(store.GetStatistics().flash.rows == 0);
+}
+
+TEST_CASE_METHOD(RowPlace, "no rows are cached where data can vanish without a write") {
+  options.rocksdb_options = "compaction_style=kCompactionStyleFIFO";
+  options.dram_cache_bytes = kMiB;
+  Warm();
+  const Store store = Open();
+  CHECK(Check(store) + Check(store) == 0);
+  CHECK(store.GetStatistics().dram.row_hits == 0);
+  CHECK(store.GetStatistics().flash.hits > 0);
+}
+
+TEST_CASE_METHOD(RowPlace, "RocksDB's tools can load the options of a store that caches rows") {
+  Warm();
+  rocksdb::DBOptions loaded;
+  std::vector<rocksdb::ColumnFamilyDescriptor> families;
+  CHECK(rocksdb::LoadLatestOptions(rocksdb::ConfigOptions(), home + "/db", &loaded, &families)
+            .ToString() == "OK");
+  CHECK(loaded.wal_filter == nullptr);
+}
+
+TEST_CASE_METHOD(RowPlace, "rows and blocks share one DRAM budget, which follows the work") {
+  constexpr int kManyKeys = 20'000;
+  options.flash.devices.clear();
+  options.dram_cache_bytes = kMiB;
+  options.block_bytes = 4096;
+  Store store = Open();
+  for (int i = 0; i < kManyKeys; ++i) REQUIRE(store.Put(KeyOf(i), std::string(200, 'v')).ok());
+  REQUIRE_OK(store.Flush());
+
+  std::mt19937_64 random(TestSeed());
+  int found = 0;
+  for (int i = 0; i < 40'000; ++i) found += store.Get(KeyOf(random() % 2500 * 8)).ok() ? 1 : 0;
+  CHECK(found == 40'000);
+  const DramStatistics for_gets = store.GetStatistics().dram;
+  CHECK(for_gets.row_bytes > kMiB / 2);
+  CHECK(for_gets.row_bytes + for_gets.block_bytes <= kMiB);
+
+  Cursor cursor = store.NewCursor({.upper_bound = KeyOf(3000)});
+  for (int pass = 0; pass < 400; ++pass) {
+    for (cursor.Seek(KeyOf(pass % 4 == 0 ? 0 : 2500)); cursor.valid();) cursor.Next();
+  }
+  const DramStatistics for_scans = store.GetStatistics().dram;
+  CHECK(for_scans.block_bytes > kMiB / 2);
+  CHECK(for_scans.row_bytes + for_scans.block_bytes <= kMiB);
+}
+
+}  // namespace
+}  // namespace warmstone
