@@ -54,7 +54,7 @@ class VolatileCache {
     const std::lock_guard lock(mutex_);
     WARMSTONE_RETURN_IF_ERROR(PowerStatus());
     std::string before(bytes.size(), '\0');
-    WARMSTONE_RETURN_IF_ERROR(device_->Read(offset, before));
+    static_cast<void>(device_->Read(offset, before));  // A file that was cut short has zeros.
     WARMSTONE_RETURN_IF_ERROR(device_->Write(offset, bytes));
     unsynced_bytes_ += bytes.size();
     unsynced_.push_back({offset, std::move(before), std::move(bytes)});
