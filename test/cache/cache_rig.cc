@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "cache/volume/flash_path.h"
+#include "test/support/memory_device.h"
 #include "util/coding.h"
 #include "util/hash.h"
 
@@ -62,6 +63,9 @@ CacheRig::CacheRig(uint64_t size_bytes, size_t device_count) {
     log_.emplace_back(line);
   };
   environment.wrap_device = [this](std::unique_ptr<Device> device, size_t index) {
+    if (!images.empty()) {
+      device = std::make_unique<MemoryDevice>(images.at(index), std::move(device));
+    }
     return faults.at(index).Wrap(std::make_unique<WatchedDevice>(std::move(device), *this));
   };
 }

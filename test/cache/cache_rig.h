@@ -68,6 +68,8 @@ class CacheRig {
                                   FaultPlan(TestSeed() + 2)};
   // Each read moves the clock on by this much.
   std::atomic<Duration> read_latency{};
+  // If there are any, these bytes stand in for those of the files.
+  std::vector<std::string> images;
   FlashOptions options;
   FlashEnvironment environment;
   std::shared_ptr<FlashCache> cache;

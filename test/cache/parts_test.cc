@@ -1,0 +1,267 @@
+// The parts of the flash engine, each alone.
+#include <deque>
+#include <map>
+#include <random>
+
+#include "cache/format/compression.h"
+#include "cache/format/layout.h"
+#include "cache/index/index.h"
+#include "cache/log/lanes.h"
+#include "cache/policy/back_off.h"
+#include "cache/policy/heat_sketch.h"
+#include "cache/policy/write_budget.h"
+#include "test/cache/cache_rig.h"
+#include "test/support/catch.h"
+#include "util/hash.h"
+
+namespace warmstone {
+namespace {
+
+using std::chrono::milliseconds;
+using std::chrono::seconds;
+
+// How many of the first `count` bytes can have a bit flipped and still be accepted.
+template <typename Accepts>
+int UnnoticedFlips(std::string bytes, size_t count, const Accepts& accepts) {
+  int unnoticed = 0;
+  for (size_t bit = 0; bit < count * 8; ++bit) {
+    const char original = bytes[bit / 8];
+    bytes[bit / 8] = static_cast<char>(original ^ 1 << bit % 8);
+    if (accepts(bytes)) ++unnoticed;
+    bytes[bit / 8] = original;
+  }
+  return unnoticed;
+}
+
+TEST_CASE("The packed map agrees with a model as it grows and shrinks") {
+  const uint64_t value_limit = uint64_t{1} << GENERATE(1, 26, 43);
+  PackedMap map(4000, value_limit);
+  std::map<uint64_t, uint64_t> model;
+  std::mt19937_64 random(TestSeed());
+  // These differ in their low bits, which the map always tells apart.
+  const auto hash_of = [](uint64_t id) { return Mix64(id) >> 39 << 18 | id * 61 % (1 << 18); };
+  const auto find = [&model](uint64_t hash) {
+    return model.contains(hash) ? std::optional(model[hash]) : std::nullopt;
+  };
+  for (int step = 0; step < 40'000; ++step) {
+    const uint64_t hash = hash_of(random() % 5000);
+    if (map.Find(hash) != find(hash)) FAIL("step " << step);
+    if (random() % 10 < (step < 20'000 ? 2U : 8U)) {
+      map.Erase(hash);
+      model.erase(hash);
+    } else {
+      const uint64_t value = random() % value_limit;
+      model.contains(hash) ? map.Replace(hash, value) : map.Insert(hash, value);
+      model[hash] = value;
+    }
+    if (step % 9000 != 8999) continue;
+    map.EraseIf([](uint64_t value) { return value % 3 == 0; });
+    std::erase_if(model, [](const auto& entry) { return entry.second % 3 == 0; });
+  }
+  map.EraseIf([](uint64_t) { return true; });
+  CHECK(map.memory_bytes() < 1500);
+}
+
+TEST_CASE("The packed map says when uneven hashes have filled a partition") {
+  PackedMap map(0, 100);
+  uint64_t count = 0;
+  for (; count < 100'000 && map.HasRoomFor(count); ++count) map.Insert(count, count % 100);
+  CHECK(count < 65'536);
+  CHECK(map.Find(count - 1) == (count - 1) % 100);
+}
+
+TEST_CASE("A size code holds its size with little padding, and is the smallest that does") {
+  for (uint32_t bytes = 1; bytes < kMaxRegionBytes / 8 * 7 + 64; bytes += 1 + bytes / 3000) {
+    const SizeCode code = CodeOfSize(bytes);
+    if (code >= 1 << kSizeCodeBits || SizeOfCode(code) < bytes || SizeOfCode(code - 1) >= bytes ||
+        SizeOfCode(code) - bytes > bytes / 512) {
+      FAIL(bytes);
+    }
+  }
+  CHECK(SizeOfCode(CodeOfSize(1023)) == 1023);
+}
+
+TEST_CASE("An entry is sound only whole, and in its own place") {
+  const StoredEntry entry{{EntryKind::kRow, "key"}, "value", true};
+  std::string bytes(SizeOfCode(EncodedSize(entry)), '\0');
+  EncodeEntry(entry, {77, 100}, bytes.data());
+  const StoredEntry decoded = DecodeEntry(bytes, {77, 100}).value_or(StoredEntry{});
+  CHECK(decoded.key.kind == EntryKind::kRow);
+  CHECK(std::string(decoded.key.bytes) + std::string(decoded.value) == "keyvalue");
+  CHECK(decoded.compressed);
+  CHECK(!DecodeEntry(bytes, {78, 100}));
+  CHECK(!DecodeEntry(bytes, {77, 101}));
+  CHECK(!DecodeEntry(bytes.substr(0, bytes.size() - 1), {77, 100}));
+  CHECK(UnnoticedFlips(bytes, bytes.size(), [](auto& b) {
+          return DecodeEntry(b, {77, 100});
+        }) == 0);
+}
+
+TEST_CASE("A footer is sound only whole, and in its own slot") {
+  std::string bytes(kFooterBytes, '\0');
+  EncodeFooter({.stamp = 1, .sequence = 2, .lane = Lane::kKeep}, 5, kMiB, bytes.data());
+  CHECK(DecodeFooter(bytes, 5, kMiB).value_or(RegionFooter{}).lane == Lane::kKeep);
+  CHECK(!DecodeFooter(bytes, 6, kMiB));
+  CHECK(!DecodeFooter(bytes, 5, 2 * kMiB));
+  CHECK(UnnoticedFlips(bytes, bytes.size(), [](auto& b) { return DecodeFooter(b, 5, kMiB); }) == 0);
+}
+
+TEST_CASE("A commit and a header are sound only whole") {
+  Commit commit{.id = 1, .sequence = 2, .region_horizon = 3, .note = "note", .regions = {{}}};
+  for (int ordinal = 0; ordinal < 9; ++ordinal) commit.regions[0].Add(ordinal % 4);
+  const std::string bytes = EncodeCommit(commit);
+  const Commit decoded = DecodeCommit(bytes).value_or(Commit{});
+  REQUIRE(EncodeCommit(decoded) == bytes);
+  for (uint32_t i = 0; i < 9; ++i) CHECK(decoded.regions[0].At(i) == i % 4);
+  CHECK(UnnoticedFlips(bytes, CommitBytes(bytes).value_or(0), DecodeCommit) == 0);
+
+  const Layout layout(kGiB, kMiB);
+  CHECK(DecodeHeader(EncodeHeader(layout)).layout == layout);
+  CHECK(UnnoticedFlips(EncodeHeader(layout), 40, [](auto& b) { return DecodeHeader(b).layout; }) ==
+        0);
+}
+
+TEST_CASE("Every layout fits its device, and has room for its largest commit") {
+  const uint64_t size_bytes = GENERATE(4 * kMiB, 4 * kMiB + 4095, 33 * kMiB + 1, kGiB, 16 * kTiB);
+  const std::vector<FlashDevice> devices = {{"a", size_bytes}, {"b", GENERATE(4 * kMiB, kTiB)}};
+  const Layout layout(size_bytes, ChooseRegionBytes(devices, std::nullopt));
+  CHECK(layout.slot_count() >= 3);
+  CHECK(layout.CommitOffset(kCommitAreas) <= size_bytes);
+  const uint64_t states_bytes =
+      RegionStates::EncodedBytes(layout.region_bytes() / kRegionBytesPerEntry);
+  const std::string bare = EncodeCommit({.note = std::string(kMaxCommitNoteBytes, 'x')});
+  CHECK(CommitBytes(bare).value_or(kTiB) + layout.slot_count() * states_bytes <=
+        layout.commit_area_bytes());
+}
+
+TEST_CASE("Compression gives back what it took, and declines what it cannot shrink") {
+  const std::string value = ValueFor(1, 60) + ValueFor(1, 60);
+  std::string compressed;
+  REQUIRE(CompressValue(value, compressed));
+  std::string back;
+  CHECK(!DecompressValue(compressed.substr(0, compressed.size() - 1), back));
+  CHECK(DecompressValue(compressed, compressed));
+  CHECK(compressed == value);
+  CHECK(!CompressValue(ValueFor(1, 5000), compressed));
+}
+
+TEST_CASE("An entry that is erased while it is being moved stays erased") {
+  Index index(2, kMinRegionBytes, kMiB);
+  for (Region& region : index.regions()) {
+    region.Open({}, std::make_unique<char[]>(kMinRegionBytes));
+    REQUIRE(region.Append({.stored = {{EntryKind::kRow, "key"}, "value"}, .hash = 9}) == 0U);
+  }
+  REQUIRE(index.Insert(9, index.region(0), 0));
+  const bool erase = GENERATE(false, true);
+  if (erase) index.Erase(9);
+  CHECK(index.Move(9, index.region(0), 0, index.region(1), 0) == !erase);
+  CHECK(index.Find(9, EntryKind::kRow).has_value() == !erase);
+  CHECK(index.rows() == (erase ? 0 : 1));
+}
+
+TEST_CASE("The sketch counts reads, stays within its memory, and forgets") {
+  HeatSketch sketch(64 * kKiB);
+  sketch.Add(1, 3);
+  sketch.Add(2, 100);
+  CHECK(sketch.Heat(1) == 3);
+  CHECK(sketch.Heat(2) == kMaxHeat);
+  CHECK(sketch.Heat(3) == 0);
+  for (uint64_t hash = 10; hash < 1000; ++hash) sketch.AddMiss(hash, EntryKind::kRow, 1'000'000);
+  CHECK(sketch.Heat(1) == 3);
+  CHECK(sketch.memory_bytes() == 64 * kKiB);
+  for (uint64_t hash = 10; hash < 20'000; ++hash) sketch.AddMiss(hash, EntryKind::kRow, 1000);
+  CHECK(sketch.Heat(2) <= 1);
+}
+
+TEST_CASE("The budget counts what is reserved until it is written, and that for a minute") {
+  ManualClock clock;
+  WriteBudget budget(1000, clock);
+  REQUIRE(budget.ReserveForMetadata(60'000));
+  clock.Advance(seconds(600));
+  CHECK(!budget.ReserveForMetadata(1));
+  budget.Release(10'000);
+  budget.Settle(50'000);
+  clock.Advance(seconds(60));
+  CHECK(!budget.ReserveForMetadata(10'001));
+  clock.Advance(seconds(1));
+  budget.SetAside(20'000);
+  CHECK(!budget.ReserveForReinsertion(40'001));
+  CHECK(budget.ReserveForMetadata(60'000));
+  CHECK(WriteBudget(0, clock).ReserveForAdmission(kTiB, 0));
+}
+
+TEST_CASE("A budget that is running low takes only entries of more worth") {
+  const ManualClock clock;
+  WriteBudget budget(100'000, clock);
+  while (budget.ReserveForAdmission(100, 1)) {
+  }
+  CHECK(budget.ReserveForAdmission(100, 4));
+}
+
+TEST_CASE("The disk's median latency ignores outliers") {
+  DiskLatency disk;
+  for (int i = 0; i < 500; ++i) disk.Note(milliseconds(i % 10 == 0 ? 900 : 4), 4096, true);
+  CHECK(disk.median() > milliseconds(3));
+  CHECK(disk.median() < milliseconds(5));
+}
+
+TEST_CASE("Back-off leaves a slow device a trickle, and a device as fast as the disk alone") {
+  DiskLatency disk;
+  disk.Note(milliseconds(4), 4096, true);
+  BackOff back_off(disk);
+  const auto uses_after = [&back_off](Duration latency) {
+    for (int i = 0; i < 1000; ++i) back_off.NoteRead(latency, 4096);
+    int uses = 0;
+    for (int i = 0; i < 1000; ++i) uses += back_off.ShouldUse() ? 1 : 0;
+    return uses;
+  };
+  const int trickle = uses_after(milliseconds(40));
+  CHECK(trickle > 0);
+  CHECK(trickle < 100);
+  CHECK(uses_after(milliseconds(4)) == 1000);
+}
+
+struct LanesRig {
+  Region& Add(Lane lane, EntryState state = kLiveUnread, uint32_t volume = 0) {
+    Region& region = regions.emplace_back(regions.size(), kMinRegionBytes, occupancy);
+    const SummaryRecord record{.size = CodeOfSize(60'000)};
+    region.Recover({.lane = lane}, {volume, 0}, {&record, 1}, {&state, 1});
+    lanes.Add(region);
+    return region;
+  }
+  Victim Take(bool stalled = false) {
+    const Lanes::Need need{.stalled = stalled,
+                           .usable = [](uint32_t volume) { return volume == 0; }};
+    return lanes.TakeVictim(need).value_or(Victim{});
+  }
+
+  Occupancy occupancy;
+  std::deque<Region> regions;
+  Lanes lanes{kMinRegionBytes};
+};
+
+TEST_CASE("Lanes give up garbage, then probation, then the rest by age, and kept regions last") {
+  LanesRig rig;
+  rig.Add(Lane::kMain, kLiveUnread, /*volume=*/1);
+  const Region& kept = rig.Add(Lane::kKeep);
+  const Region& older = rig.Add(Lane::kMain);
+  const Region& newer = rig.Add(Lane::kMain);
+  const Region& probation = rig.Add(Lane::kProbation);
+  const Region& garbage = rig.Add(Lane::kKeep, kDead);
+  CHECK(rig.lanes.ReclaimableBytes() == kMinRegionBytes);
+  for (const Region* region : {&garbage, &probation, &older, &newer, &kept}) {
+    CHECK(rig.Take().region == region);
+  }
+  CHECK(rig.Take().region == nullptr);
+}
+
+TEST_CASE("Stalled lanes give up the coldest region, and then hot entries") {
+  LanesRig rig;
+  rig.Add(Lane::kMain, kLiveHottest);
+  const Region& cold = rig.Add(Lane::kMain);
+  CHECK(rig.Take(/*stalled=*/true).region == &cold);
+  CHECK(rig.Take(/*stalled=*/true).survivors == Victim::Survivors::kHalfOfHot);
+}
+
+}  // namespace
+}  // namespace warmstone
