@@ -68,11 +68,18 @@ std::vector<std::string> Catalog::Names() const {
   return names;
 }
 
-Database Catalog::database() const {
+std::shared_ptr<rocksdb::DB> Catalog::db() const {
   const std::lock_guard lock(mutex_);
-  Database database{db_, {}};
-  for (const auto& [name, table] : tables_) database.families.push_back(table->family);
-  return database;
+  return db_;
+}
+
+Catalog::Held Catalog::Hold(std::vector<TablePointer> tables) const {
+  Held held{std::move(tables), {}, {db(), {}}};
+  for (const TablePointer& table : held.tables) {
+    held.locks.emplace_back(table->drop_mutex);
+    if (!table->dropped) held.database.families.push_back(table->family);
+  }
+  return held;
 }
 
 Result<Catalog::TablePointer> Catalog::Create(std::string_view name, const TableOptions& options) {
@@ -105,8 +112,10 @@ Status Catalog::Drop(std::string_view name) {
   const std::lock_guard change(change_mutex_);
   const TablePointer table = Find(name);
   if (table == nullptr) return {StatusCode::kNotFound, "no table " + Quote(name)};
-  WARMSTONE_RETURN_IF_ERROR(OutcomeOfChange(db_->DropColumnFamily(table->family.get()), store_));
   {
+    const std::lock_guard no_flush(table->drop_mutex);
+    WARMSTONE_RETURN_IF_ERROR(OutcomeOfChange(db_->DropColumnFamily(table->family.get()), store_));
+    table->dropped = true;
     const std::lock_guard lock(mutex_);
     tables_.erase(table->name);
   }

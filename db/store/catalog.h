@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <shared_mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,14 +25,24 @@ class Catalog {
  public:
   using TablePointer = std::shared_ptr<internal::TableState>;
 
+  // Tables that cannot be dropped while this exists.
+  struct Held {
+    std::vector<TablePointer> tables;
+    std::vector<std::shared_lock<std::shared_mutex>> locks;
+    Database database;  // With only their column families.
+  };
+
   explicit Catalog(internal::StoreState& store) : store_(store) {}
 
   // Null if there is none.
   TablePointer Find(std::string_view name) const;
   TablePointer FindById(uint32_t id) const;
   std::vector<std::string> Names() const;
-  // The database with the tables that it has now.
-  Database database() const;
+  std::vector<TablePointer> Tables() const;
+  std::shared_ptr<rocksdb::DB> db() const;
+  // For the writer. Leaves out those that have been dropped.
+  Held Hold(std::vector<TablePointer> tables) const;
+  Held HoldAll() const { return Hold(Tables()); }
 
   // The caller of these holds no pass of any table.
   Result<TablePointer> Create(std::string_view name, const TableOptions& options);
@@ -52,7 +63,6 @@ class Catalog {
   void ApplySettings(const TableSettings& settings);
 
  private:
-  std::vector<TablePointer> Tables() const;
   TablePointer NewTable(const Family& family) const;
   void ApplyPolicy(internal::TableState& table, CachePolicy policy);
   // Brings the WARMSTONE file up to date, with `options` for the table `name`.

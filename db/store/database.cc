@@ -93,20 +93,12 @@ Status FlushDatabase(const Database& database) {
   for (const Family& family : database.families) handles.push_back(family.get());
   rocksdb::FlushOptions options;
   options.allow_write_stall = true;  // Or it would wait for compactions first.
-  const rocksdb::Status together = database.db->Flush(options, handles);
-  if (!together.IsColumnFamilyDropped()) return FromRocksDb(together);
-  // RocksDB stopped at a table that was dropped meanwhile.
-  for (rocksdb::ColumnFamilyHandle* handle : handles) {
-    const rocksdb::Status status = database.db->Flush(options, handle);
-    if (!status.ok() && !status.IsColumnFamilyDropped()) return FromRocksDb(status);
-  }
-  return {};
+  return FromRocksDb(database.db->Flush(options, handles));
 }
 
 Status CompactDatabase(const Database& database) {
   for (const Family& family : database.families) {
-    const rocksdb::Status status = CompactFamily(*database.db, family);
-    if (!status.ok() && !status.IsColumnFamilyDropped()) return FromRocksDb(status);
+    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(CompactFamily(*database.db, family)));
   }
   return {};
 }

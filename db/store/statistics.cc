@@ -15,7 +15,7 @@ Statistics StoreState::GetStatistics() {
 
 DramStatistics StoreState::MeasureDram() const {
   DramStatistics dram;
-  const std::shared_ptr<rocksdb::DB> db = catalog_.database().db;
+  const std::shared_ptr<rocksdb::DB> db = catalog_.db();
   if (db == nullptr) return dram;
   dram.block_hits = rocksdb_options_.statistics->getTickerCount(rocksdb::BLOCK_CACHE_HIT);
   if (rows_ != nullptr) {

@@ -137,7 +137,7 @@ Statistics Store::GetStatistics() const {
 Result<std::string> Store::GetRocksDbProperty(std::string_view name) const {
   return WhileOpen(state_, [&]() -> Result<std::string> {
     std::string report;
-    if (state_->catalog().database().db->GetProperty(std::string(name), &report)) return report;
+    if (state_->catalog().db()->GetProperty(std::string(name), &report)) return report;
     return Status(StatusCode::kNotFound, "RocksDB has no property " + Quote(name));
   });
 }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <shared_mutex>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -36,6 +37,9 @@ class TableState {
   const uint64_t store_id;
   std::atomic<CachePolicy> policy = CachePolicy::kDefault;
   std::atomic<bool> dropped = false;
+  // Shared by flushes and compactions. A flush of a column family that has just been dropped never
+  // finishes, and RocksDB may stall every write until it does.
+  std::shared_mutex drop_mutex;
 
   // Closed with the store, or when the table is dropped. The rest needs a pass.
   Gate gate;

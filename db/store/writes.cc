@@ -31,7 +31,9 @@ Status StoreState::Write(rocksdb::WriteBatch& batch, const WriteOptions& options
 Status StoreState::Flush() {
   WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
   const bool had_unlogged_writes = has_unlogged_writes_.exchange(false);
-  const auto flush = [this] { return disk_faults_.Explain(FlushDatabase(catalog_.database())); };
+  const auto flush = [this] {
+    return disk_faults_.Explain(FlushDatabase(catalog_.HoldAll().database));
+  };
   Status status = rows_ != nullptr ? rows_->Flush(flush) : flush();
   if (!status.ok() && had_unlogged_writes) has_unlogged_writes_ = true;
   return status;
@@ -39,7 +41,11 @@ Status StoreState::Flush() {
 
 Status StoreState::Compact() {
   WARMSTONE_RETURN_IF_ERROR(Flush());
-  return disk_faults_.Explain(CompactDatabase(catalog_.database()));
+  for (const Catalog::TablePointer& table : catalog_.Tables()) {
+    WARMSTONE_RETURN_IF_ERROR(
+        disk_faults_.Explain(CompactDatabase(catalog_.Hold({table}).database)));
+  }
+  return {};
 }
 
 Status StoreState::PrepareToWrite() {
@@ -47,7 +53,7 @@ Status StoreState::PrepareToWrite() {
   if (!disk_faults_.need_repair()) return {};
   const Gate::Pause pause(write_gate_);
   if (!disk_faults_.need_repair()) return {};
-  WARMSTONE_RETURN_IF_ERROR(disk_faults_.Repair(catalog_.database(), directory_));
+  WARMSTONE_RETURN_IF_ERROR(disk_faults_.Repair(catalog_.HoldAll().database, directory_));
   log_.Write(LogLevel::kWarning, directory_.path() + " takes writes again after a disk error");
   return {};
 }
