@@ -8,7 +8,7 @@ add_executable(store_child store_child.cc)
 target_link_libraries(store_child PRIVATE Warmstone::warmstone)
 warmstone_add_test(NAME store_test
   LIBRARIES warmstone_db
-  PROGRAMS store_child
+  PROGRAMS followers store_child
   SOURCES
     store_api_test.cc
     store_flash_test.cc

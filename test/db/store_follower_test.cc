@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "test/db/store_helpers.h"
+#include "test/support/run_program.h"
 
 namespace warmstone {
 namespace {
@@ -136,6 +137,16 @@ TEST_CASE_METHOD(WriterAndFollower, "beside a busy writer, a follower sees only 
   reading.join();
   CHECK_OK(write_status);
   CHECK(only_forward);
+}
+
+TEST_CASE("the example's followers, in processes of their own, find every order") {
+  const ScratchDirectory scratch;
+  const ProgramResult result = RunProgram({FOLLOWERS_PATH, scratch.path()});
+  CHECK(result.err.empty());
+  CHECK(result.exit_status == 0);
+  CHECK_CONTAINS(result.out, "follower-1 found 5000 of 5000");
+  CHECK_CONTAINS(result.out, "follower-2 found 5000 of 5000");
+  CHECK(result.out.find("with 0 reads") == std::string::npos);
 }
 
 }  // namespace
