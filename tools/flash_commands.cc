@@ -1,6 +1,6 @@
 #include "tools/flash_commands.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
