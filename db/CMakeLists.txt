@@ -1,6 +1,12 @@
 warmstone_add_layer(warmstone_db
   LIBRARIES warmstone_cache warmstone::rocksdb
   SOURCES
+    attach/flash_tier.cc
+    attach/open_tiers.cc
+    attach/plugins.cc
+    attach/tier_adapters.cc
+    attach/tier_log.cc
+    attach/tier_state.cc
     blocks/block_file_system.cc
     blocks/block_locator.cc
     blocks/block_tier.cc
@@ -51,4 +57,6 @@ warmstone_add_layer(warmstone_db
     store/table.cc
     store/table_settings.cc
     store/writes.cc
+    victim/victim_cache.cc
+    victim/victim_key.cc
 )

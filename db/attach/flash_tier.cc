@@ -1,0 +1,128 @@
+#include <rocksdb/table.h>
+#include <rocksdb/table_properties.h>
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "cache/flash_cache.h"
+#include "db/attach/open_tiers.h"
+#include "db/attach/tier_adapters.h"
+#include "util/errors.h"
+#include "warmstone/rocksdb.h"
+
+namespace warmstone {
+namespace {
+
+using internal::FlashTierState;
+
+Status NotSupported(std::string message) { return {StatusCode::kNotSupported, std::move(message)}; }
+
+Status AlreadyAttached() {
+  return {StatusCode::kAlreadyExists, "these options already have a flash tier attached"};
+}
+
+Status CheckDatabase(const FlashTierState& tier, const rocksdb::DBOptions& options) {
+  if (options.env == nullptr) return InvalidArgument("options.env is null");
+  const rocksdb::Customizable* layer = options.env->GetFileSystem().get();
+  for (; layer != nullptr; layer = layer->Inner()) {
+    if (layer->IsInstanceOf(kPluginName)) return AlreadyAttached();
+  }
+  return CheckDatabaseOptions(options, tier.options().mode);
+}
+
+// Null for any other factory, even one that wraps it: we could not make another like it.
+const rocksdb::BlockBasedTableOptions* TableOptionsOf(const rocksdb::ColumnFamilyOptions& options) {
+  const rocksdb::TableFactory* factory = options.table_factory.get();
+  if (factory == nullptr ||
+      std::string_view(factory->Name()) != rocksdb::TableFactory::kBlockBasedTableName()) {
+    return nullptr;
+  }
+  return factory->GetOptions<rocksdb::BlockBasedTableOptions>();
+}
+
+Status CheckBlockCache(const rocksdb::ColumnFamilyOptions& options) {
+  const rocksdb::BlockBasedTableOptions* table = TableOptionsOf(options);
+  if (table == nullptr || table->block_cache == nullptr) {
+    return NotSupported("mode=victim needs block-based tables with a block cache");
+  }
+  if (table->block_cache->GetPrintableOptions().find("secondary_cache:") != std::string::npos) {
+    return {StatusCode::kAlreadyExists, "the block cache already has a secondary cache"};
+  }
+  if (table->block_cache->HasStrictCapacityLimit()) {
+    return NotSupported("for a block cache with strict_capacity_limit, use NewSecondaryCache()");
+  }
+  return {};
+}
+
+Status CheckColumnFamily(const FlashTierState& tier, const rocksdb::ColumnFamilyOptions& options) {
+  const auto& collectors = options.table_properties_collector_factories;
+  const bool attached = std::any_of(collectors.begin(), collectors.end(), [](const auto& factory) {
+    return factory != nullptr && factory->IsInstanceOf("WarmstoneWarming");
+  });
+  if (attached) return AlreadyAttached();
+  return tier.is_victim() ? CheckBlockCache(options) : Status();
+}
+
+void InstallInColumnFamily(FlashTierState& tier, rocksdb::ColumnFamilyOptions& options) {
+  tier.blocks().InstallInColumnFamily(options);
+  if (!tier.is_victim() || tier.flash() == nullptr) return;
+  rocksdb::BlockBasedTableOptions table = *TableOptionsOf(options);
+  table.block_cache = tier.BlockCacheFor(table.block_cache);
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+}
+
+}  // namespace
+
+Result<FlashTier> FlashTier::Open(const FlashOptions& options, LogFunction log) {
+  Result<std::shared_ptr<FlashTierState>> state = OpenTier(options, std::move(log));
+  WARMSTONE_RETURN_IF_ERROR(state.status());
+  return FlashTier(*std::move(state));
+}
+
+FlashTier::FlashTier(std::shared_ptr<FlashTierState> state) : state_(std::move(state)) {}
+
+Status FlashTier::Attach(rocksdb::Options& options) const {
+  WARMSTONE_RETURN_IF_ERROR(CheckDatabase(*state_, options));
+  WARMSTONE_RETURN_IF_ERROR(CheckColumnFamily(*state_, options));
+  state_->Install(options);
+  InstallInColumnFamily(*state_, options);
+  return {};
+}
+
+Status FlashTier::Attach(rocksdb::DBOptions& options) const {
+  WARMSTONE_RETURN_IF_ERROR(CheckDatabase(*state_, options));
+  state_->Install(options);
+  return {};
+}
+
+Status FlashTier::Attach(rocksdb::ColumnFamilyOptions& options) const {
+  WARMSTONE_RETURN_IF_ERROR(CheckColumnFamily(*state_, options));
+  InstallInColumnFamily(*state_, options);
+  return {};
+}
+
+Status FlashTier::SetPolicy(const std::string& column_family, CachePolicy policy) const {
+  if (policy < CachePolicy::kDefault || policy > CachePolicy::kNone) {
+    return InvalidArgument("not a cache policy");
+  }
+  if (state_->is_victim()) return NotSupported("mode=victim cannot tell column families apart");
+  state_->blocks().SetPolicy(column_family, policy);
+  return {};
+}
+
+Result<std::shared_ptr<rocksdb::SecondaryCache>> FlashTier::NewSecondaryCache() const {
+  if (!state_->is_victim()) return NotSupported("a secondary cache needs mode=victim");
+  return std::shared_ptr<rocksdb::SecondaryCache>(std::make_shared<TierVictimCache>(state_));
+}
+
+Statistics FlashTier::GetStatistics() const {
+  Statistics statistics;
+  if (state_->flash() != nullptr) statistics.flash = state_->flash()->GetStatistics();
+  statistics.disk = state_->blocks().GetDiskStatistics();
+  return statistics;
+}
+
+void FlashTier::Close() const { state_->Close(); }
+
+}  // namespace warmstone

@@ -1,0 +1,23 @@
+// The flash tiers that this process has open. Those still open when it exits are closed then, for
+// programs such as db_bench never destroy their caches. Safe from many threads.
+#pragma once
+
+#include <memory>
+
+#include "warmstone/flash_options.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+namespace internal {
+class FlashTierState;
+}  // namespace internal
+
+// Fails as FlashCache::Open() does.
+Result<std::shared_ptr<internal::FlashTierState>> OpenTier(FlashOptions options, LogFunction log);
+
+// Returns the tier that an earlier call opened on the same paths, if it is still in use. Fails
+// with kInvalidArgument if that has other settings.
+Result<std::shared_ptr<internal::FlashTierState>> OpenSharedTier(FlashOptions options);
+
+}  // namespace warmstone

@@ -1,0 +1,134 @@
+// Loading the library registers a file system and a secondary cache with RocksDB, both under the
+// name "warmstone".
+
+#include <rocksdb/convenience.h>
+#include <rocksdb/utilities/object_registry.h>
+
+#include <cstdio>
+#include <map>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <utility>
+
+#include "cache/flash_settings.h"
+#include "db/attach/open_tiers.h"
+#include "db/attach/tier_adapters.h"
+#include "db/rocksdb_status.h"
+#include "util/errors.h"
+
+namespace warmstone {
+namespace {
+
+using internal::FlashTierState;
+using rocksdb::ConfigOptions;
+using SettingMap = std::unordered_map<std::string, std::string>;
+
+// Takes its settings past RocksDB's own parser, which would go on to prepare an object with
+// defaults after it had refused one of them.
+template <typename Adapter, FlashMode kMode>
+class Plugin : public Adapter {
+ public:
+  rocksdb::Status PrepareOptions(const ConfigOptions& config) override {
+    if (tier_ == nullptr) status_ = Open(config);
+    return ToRocksDb(status_);
+  }
+
+ protected:
+  rocksdb::Status ConfigureOptions(const ConfigOptions& config, const SettingMap& settings,
+                                   SettingMap* /*unused*/) override {
+    if (tier_ != nullptr && !settings.empty()) {
+      return rocksdb::Status::NotSupported("flash settings cannot change once the flash is open");
+    }
+    for (const auto& [name, value] : settings) settings_[name] = value;
+    return config.invoke_prepare_options ? PrepareOptions(config) : rocksdb::Status::OK();
+  }
+
+  virtual Status Accept(const ConfigOptions& /*config*/) const { return {}; }
+  virtual void Use(const std::shared_ptr<FlashTierState>& tier, const ConfigOptions& config) = 0;
+
+  const Status& status() const { return status_; }
+
+ private:
+  Status Open(const ConfigOptions& config) {
+    Result<FlashOptions> options = ParseFlashSettings({settings_.begin(), settings_.end()});
+    WARMSTONE_RETURN_IF_ERROR(options.status());
+    if (options->mode != FlashMode::kAuto && options->mode != kMode) {
+      return InvalidArgument(
+          "flash setting mode: the file system caches blocks, and the secondary cache victims");
+    }
+    WARMSTONE_RETURN_IF_ERROR(Accept(config));
+    options->mode = FlashMode::kBlocks;  // So that both kinds can share a tier.
+    const Result<std::shared_ptr<FlashTierState>> tier = OpenSharedTier(*std::move(options));
+    WARMSTONE_RETURN_IF_ERROR(tier.status());
+    tier_ = *tier;
+    Use(tier_, config);
+    return {};
+  }
+
+  std::map<std::string, std::string> settings_;
+  std::shared_ptr<FlashTierState> tier_;
+  Status status_ = InvalidArgument("PrepareOptions() has not been called");
+};
+
+class FileSystemPlugin final : public Plugin<TierFileSystem, FlashMode::kBlocks> {
+ public:
+  rocksdb::Status ValidateOptions(const rocksdb::DBOptions& database,
+                                  const rocksdb::ColumnFamilyOptions& family) const override {
+    if (!status().ok()) return ToRocksDb(status());
+    return Plugin::ValidateOptions(database, family);
+  }
+
+ private:
+  static const std::shared_ptr<FileSystem>& BaseOf(const ConfigOptions& config) {
+    return (config.env != nullptr ? config.env : rocksdb::Env::Default())->GetFileSystem();
+  }
+
+  // The Env may have flash already, as when ldb opens a backup. One layer of it is enough.
+  void Use(const std::shared_ptr<FlashTierState>& tier, const ConfigOptions& config) override {
+    const auto* below = dynamic_cast<const FileSystemPlugin*>(BaseOf(config).get());
+    disk_ = below != nullptr && below->disk_ != nullptr ? below->disk_ : BaseOf(config);
+    Connect(*tier, tier->blocks().WrapFileSystem(disk_));
+  }
+
+  std::shared_ptr<FileSystem> disk_;
+};
+
+class SecondaryCachePlugin final : public Plugin<TierVictimCache, FlashMode::kVictim> {
+ public:
+  // db_bench ignores the failure to create a secondary cache, and opens its database with it. This
+  // is then the only way left to tell whoever typed the settings, and the library's only printing.
+  std::string GetPrintableOptions() const override {
+    if (status().ok()) return Plugin::GetPrintableOptions();
+    const std::string line = "[warmstone] no secondary cache: " + status().ToString() + "\n";
+    std::call_once(printed_, [&] { std::fputs(line.c_str(), stderr); });
+    return "    " + line;
+  }
+
+ private:
+  Status Accept(const ConfigOptions& config) const override {
+    return config.env != nullptr ? CheckNotEncrypted(*config.env->GetFileSystem()) : Status();
+  }
+
+  void Use(const std::shared_ptr<FlashTierState>& tier, const ConfigOptions& /*config*/) override {
+    Connect(tier);
+  }
+
+  mutable std::once_flag printed_;
+};
+
+template <typename Base, typename Concrete>
+bool Register() {
+  rocksdb::ObjectLibrary::Default()->AddFactory<Base>(
+      kPluginName, [](const std::string& /*name*/, std::unique_ptr<Base>* owner, std::string*) {
+        *owner = std::make_unique<Concrete>();
+        return owner->get();
+      });
+  return true;
+}
+
+[[maybe_unused]] const bool kRegistered = Register<rocksdb::FileSystem, FileSystemPlugin>() &&
+                                          Register<rocksdb::SecondaryCache, SecondaryCachePlugin>();
+
+}  // namespace
+}  // namespace warmstone

@@ -1,0 +1,66 @@
+// The objects through which RocksDB meets a flash tier.
+#pragma once
+
+#include <rocksdb/file_system.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "db/attach/tier_state.h"
+#include "db/victim/victim_cache.h"
+
+namespace warmstone {
+
+// The name of the file system and of the secondary cache.
+inline constexpr char kPluginName[] = "warmstone";
+
+// Whether a database with these options can use a tier of that mode.
+Status CheckDatabaseOptions(const rocksdb::DBOptions& options, FlashMode mode);
+
+// The top layer of a database's files. It checks the options that the database is opened with, and
+// lets the tier write to its LOG. It does not keep the tier open.
+class TierFileSystem : public rocksdb::FileSystemWrapper {
+ public:
+  TierFileSystem() : FileSystemWrapper(FileSystem::Default()) {}
+
+  // Before the first use. `target` reads through `tier`.
+  void Connect(const internal::FlashTierState& tier, std::shared_ptr<FileSystem> target);
+
+  const char* Name() const override { return kPluginName; }
+  rocksdb::Status ValidateOptions(const rocksdb::DBOptions& database,
+                                  const rocksdb::ColumnFamilyOptions& family) const override;
+  rocksdb::IOStatus NewLogger(const std::string& path, const rocksdb::IOOptions& options,
+                              std::shared_ptr<rocksdb::Logger>* file,
+                              rocksdb::IODebugContext* debug) override;
+
+  // Replaces a new LOG by one that gets the tier's lines too.
+  void JoinLog(std::shared_ptr<rocksdb::Logger>& file) const;
+
+ private:
+  FlashMode mode_ = FlashMode::kBlocks;
+  std::shared_ptr<TierLog> log_;
+  std::function<std::string()> summary_;
+};
+
+// Lays a TierFileSystem over `target`, which reads through `tier` and must outlive the result.
+std::shared_ptr<rocksdb::Env> NewTierEnv(const internal::FlashTierState& tier,
+                                         rocksdb::Env* target);
+
+// A VictimCache that keeps its tier open.
+class TierVictimCache : public VictimCache {
+ public:
+  TierVictimCache() = default;
+  explicit TierVictimCache(std::shared_ptr<internal::FlashTierState> tier);
+
+  // Before the first use.
+  void Connect(std::shared_ptr<internal::FlashTierState> tier);
+
+  // RocksDB copies this into the LOG at every open, and gives a secondary cache no other way there.
+  std::string GetPrintableOptions() const override;
+
+ private:
+  std::shared_ptr<internal::FlashTierState> tier_;
+};
+
+}  // namespace warmstone

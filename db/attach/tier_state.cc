@@ -1,0 +1,85 @@
+#include "db/attach/tier_state.h"
+
+#include <rocksdb/listener.h>
+
+#include <utility>
+
+#include "cache/flash_cache.h"
+#include "db/attach/tier_adapters.h"
+
+namespace warmstone::internal {
+namespace {
+
+// Options hold their Env by a bare pointer, so it takes a listener to own one.
+class Keeper final : public rocksdb::EventListener {
+ public:
+  explicit Keeper(std::shared_ptr<FlashTierState> tier) : tier_(std::move(tier)) {}
+
+ private:
+  const std::shared_ptr<FlashTierState> tier_;
+};
+
+}  // namespace
+
+FlashTierState::FlashTierState(FlashOptions options, std::shared_ptr<FlashCache> flash,
+                               std::shared_ptr<TierLog> log)
+    : options_(std::move(options)),
+      flash_(std::move(flash)),
+      log_(std::move(log)),
+      blocks_(flash_) {}
+
+void FlashTierState::Close() {
+  if (flash_ != nullptr) {
+    std::unique_lock lock(mutex_);
+    const auto block_caches = std::exchange(block_caches_, {});
+    lock.unlock();
+    for (const auto& [original, replacement] : block_caches) {
+      if (const auto cache = replacement.lock()) SpillToFlash(*cache, *flash_);
+    }
+    flash_->Close();
+  }
+  log_->DropUserLog();
+}
+
+void FlashTierState::Install(rocksdb::DBOptions& options) {
+  const std::lock_guard lock(mutex_);
+  Installation& installation =
+      installations_[{options.env, options.env->GetFileSystem().get(),
+                      options.env->GetSystemClock().get(), options.use_direct_reads}];
+  if (installation.env == nullptr) {
+    rocksdb::DBOptions layered;
+    layered.env = options.env;
+    layered.use_direct_reads = options.use_direct_reads;
+    blocks_.InstallInDatabase(layered);
+    installation = {std::move(layered.listeners), NewTierEnv(*this, layered.env)};
+  }
+  options.env = installation.env.get();
+  options.listeners.insert(options.listeners.end(), installation.listeners.begin(),
+                           installation.listeners.end());
+  options.listeners.push_back(std::make_shared<Keeper>(shared_from_this()));
+}
+
+std::shared_ptr<rocksdb::Cache> FlashTierState::BlockCacheFor(
+    const std::shared_ptr<rocksdb::Cache>& original) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(block_caches_, [](const auto& pair) { return pair.second.expired(); });
+  WeakCache& known = block_caches_[original];
+  if (std::shared_ptr<rocksdb::Cache> cache = known.lock()) return cache;
+
+  rocksdb::LRUCacheOptions lru;
+  lru.capacity = original->GetCapacity();
+  lru.secondary_cache = std::make_shared<TierVictimCache>(shared_from_this());
+  std::shared_ptr<rocksdb::Cache> owner = rocksdb::NewLRUCache(lru);
+  rocksdb::Cache* const pointer = owner.get();
+  std::shared_ptr<rocksdb::Cache> cache(
+      pointer, [owner = std::move(owner), flash = flash_](rocksdb::Cache*) mutable {
+        SpillToFlash(*owner, *flash);
+        // The weak pointer to the cache keeps this function alive.
+        flash.reset();
+        owner.reset();
+      });
+  known = cache;
+  return cache;
+}
+
+}  // namespace warmstone::internal

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <rocksdb/options.h>
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <tuple>
+#include <vector>
+
+#include "db/attach/tier_log.h"
+#include "db/blocks/block_tier.h"
+#include "warmstone/flash_options.h"
+#include "warmstone/status.h"
+
+namespace warmstone::internal {
+
+// One open flash cache and all that serves it to RocksDB. What may outlive this object holds only
+// its parts, which pass every read to the disk once the flash is closed. Safe from many threads.
+class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
+ public:
+  // `flash` is null if there are no devices.
+  FlashTierState(FlashOptions options, std::shared_ptr<FlashCache> flash,
+                 std::shared_ptr<TierLog> log);
+  ~FlashTierState() { Close(); }
+
+  void Close();
+
+  // Gives `options` an Env that reads through this tier, and listeners that keep both alive.
+  void Install(rocksdb::DBOptions& options);
+  // An LRU cache like `original`, with flash behind it, that spills before it is destroyed. Those
+  // who shared the original share this one.
+  std::shared_ptr<rocksdb::Cache> BlockCacheFor(const std::shared_ptr<rocksdb::Cache>& original);
+
+  bool is_victim() const { return options_.mode == FlashMode::kVictim; }
+  const FlashOptions& options() const { return options_; }
+  const std::shared_ptr<FlashCache>& flash() const { return flash_; }
+  const std::shared_ptr<TierLog>& log() const { return log_; }
+  const BlockTier& blocks() const { return blocks_; }
+
+ private:
+  struct Installation {
+    std::vector<std::shared_ptr<rocksdb::EventListener>> listeners;
+    std::shared_ptr<rocksdb::Env> env;
+  };
+  // The user's Env, its file system and clock, and whether reads are direct.
+  using Surroundings = std::tuple<const void*, const void*, const void*, bool>;
+  using WeakCache = std::weak_ptr<rocksdb::Cache>;
+
+  const FlashOptions options_;
+  const std::shared_ptr<FlashCache> flash_;
+  const std::shared_ptr<TierLog> log_;
+  const BlockTier blocks_;
+
+  std::mutex mutex_;
+  std::map<Surroundings, Installation> installations_;
+  std::map<WeakCache, WeakCache, std::owner_less<>> block_caches_;  // By the original.
+};
+
+}  // namespace warmstone::internal

@@ -1,0 +1,73 @@
+// The flash tier for programs that use RocksDB themselves. They link the same RocksDB as Warmstone.
+//
+//   auto flash = warmstone::FlashTier::Open({.devices = {{"/mnt/nvme/cache", 64 * kGiB}}});
+//   warmstone::Status status = flash.ok() ? flash->Attach(options) : flash.status();
+//   if (!status.ok()) ...
+#pragma once
+
+#include <rocksdb/options.h>
+
+#include <memory>
+#include <string>
+
+#include "warmstone/export.h"
+#include "warmstone/flash_options.h"
+#include "warmstone/statistics.h"
+#include "warmstone/status.h"
+
+namespace rocksdb {
+class SecondaryCache;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+namespace internal {
+class FlashTierState;
+}  // namespace internal
+
+// A handle to one flash cache, for any number of databases: cheap to copy and safe from many
+// threads. Handles, attached options and their databases all keep the cache open, and may be
+// destroyed in any order. It is saved when the last of them goes, or when the process exits.
+class WARMSTONE_EXPORT FlashTier {
+ public:
+  // FlashMode::kAuto means kBlocks here. `log` gets the lines that go to the databases' LOG files,
+  // until the cache closes. Fails with kInvalidArgument for bad options, with kBusy if the flash is
+  // in use, and with kAlreadyExists if a path holds something else.
+  static Result<FlashTier> Open(const FlashOptions& options, LogFunction log = {});
+
+  // Call it last, just before opening the database. It wraps `options.env`, which must outlive the
+  // database as before, and adds listeners and a collector, which must stay. In FlashMode::kVictim
+  // it replaces the block cache by an LRU cache of the same capacity, with flash behind it.
+  //
+  // Fails, and changes nothing, with kAlreadyExists if the options have a flash tier, and with
+  // kNotSupported for allow_mmap_reads; in kVictim also for encryption, or without a block cache.
+  Status Attach(rocksdb::Options& options) const;
+  // The two halves of that, for a database with several column families.
+  Status Attach(rocksdb::DBOptions& options) const;
+  Status Attach(rocksdb::ColumnFamilyOptions& options) const;
+
+  // For the column family of that name in every database. Takes effect at once, before or after
+  // opening, and is not stored. Fails with kNotSupported in FlashMode::kVictim, where RocksDB does
+  // not say whose a block is.
+  Status SetPolicy(const std::string& column_family, CachePolicy policy) const;
+
+  // Instead of Attach(), for a block cache of your own making. It is given blocks in the clear, and
+  // cannot tell that a database is encrypted. Fails with kNotSupported outside FlashMode::kVictim.
+  Result<std::shared_ptr<rocksdb::SecondaryCache>> NewSecondaryCache() const;
+
+  // Fills in `flash`, and `disk` for all attached databases together.
+  Statistics GetStatistics() const;
+
+  // Saves the cache and releases the flash now. Databases that are still open go on without it.
+  void Close() const;
+
+  // Declared so that a move copies, and no handle is ever empty.
+  FlashTier(const FlashTier&) = default;
+  FlashTier& operator=(const FlashTier&) = default;
+
+ private:
+  explicit FlashTier(std::shared_ptr<internal::FlashTierState> state);
+  std::shared_ptr<internal::FlashTierState> state_;
+};
+
+}  // namespace warmstone
