@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
 #include "db/store/store_state.h"
 #include "util/errors.h"
@@ -209,8 +210,11 @@ Catalog::TablePointer Catalog::NewTable(const Family& family) const {
 }
 
 void Catalog::ApplyPolicy(TableState& table, CachePolicy policy) {
-  const bool was_kept = table.policy.exchange(policy) == CachePolicy::kKeep;
-  if (was_kept && policy != CachePolicy::kKeep && store_.rows() != nullptr) {
+  const CachePolicy before = table.policy.exchange(policy);
+  if (before != policy && policy == CachePolicy::kNone && store_.spilling_cache() != nullptr) {
+    store_.spilling_cache()->EraseUnRefEntries();
+  }
+  if (before == CachePolicy::kKeep && policy != before && store_.rows() != nullptr) {
     store_.rows()->ReleaseKept(table.id);
   }
   store_.blocks().SetPolicy(table.name, policy);

@@ -73,6 +73,7 @@ class CursorState final : public Lease {
   rocksdb::Iterator* NewIterator(const ReadSource& source) {
     rocksdb::ReadOptions options;
     options.snapshot = source.snapshot;
+    options.fill_cache = source.fill_cache;
     options.total_order_seek = true;  // Whatever prefix extractor rocksdb_options has set.
     if (lower_bound_) options.iterate_lower_bound = &(lower_slice_ = *lower_bound_);
     if (upper_bound_) options.iterate_upper_bound = &(upper_slice_ = *upper_bound_);

@@ -12,6 +12,7 @@
 #include "db/store/rocksdb_options.h"
 #include "db/store/store_state.h"
 #include "db/store/stored_options.h"
+#include "db/victim/victim_cache.h"
 #include "util/errors.h"
 #include "util/random.h"
 
@@ -97,6 +98,8 @@ Status StoreState::Open(const Options& options, const StoreEnvironment& environm
   WARMSTONE_RETURN_IF_ERROR(setup.status());
   rocksdb_options_ = std::move(setup->options);
   block_cache_ = std::move(setup->block_cache);
+  victim_cache_ = std::move(setup->victim_cache);
+  if (victim_cache_ != nullptr) WARMSTONE_RETURN_IF_ERROR(CheckNotEncrypted(*file_system_));
 
   const Result<DirectoryKind> found = InspectForOpen(directory_, options);
   WARMSTONE_RETURN_IF_ERROR(found.status());
@@ -171,8 +174,9 @@ Status StoreState::OpenAsFollower(const Options& options, const StoreEnvironment
 Status StoreState::OpenFlash(const FlashOptions& options, FlashEnvironment environment) {
   if (options.devices.empty()) return {};
   environment.log = [this](LogLevel level, std::string_view line) { log_.Write(level, line); };
-  Result<std::shared_ptr<FlashCache>> flash = FlashCache::Open(options, std::move(environment));
+  Result<std::shared_ptr<FlashCache>> flash = FlashCache::Open(options, environment);
   if (flash.ok()) flash_ = *flash;
+  if (victim_cache_ != nullptr) victim_cache_->Connect(flash_, environment.log);
   return flash.status();
 }
 
@@ -197,6 +201,7 @@ Status StoreState::Close() {
   if (rows_ != nullptr) rows_->Stop();
   const DramStatistics dram = MeasureDram();
   const Status released = ReleaseDatabase();
+  if (flash_ != nullptr && victim_cache_ != nullptr) SpillToFlash(*block_cache_, *flash_);
   if (flash_ != nullptr) flash_->Close();
   final_statistics_ = ReadCounters(dram);
 
@@ -204,6 +209,7 @@ Status StoreState::Close() {
   rocksdb_options_ = {};
   block_cache_.reset();
   rows_.reset();
+  victim_cache_.reset();
   blocks_.reset();
   flash_.reset();
   lock_.reset();

@@ -23,6 +23,7 @@ Status FailureOf(const rocksdb::Status& status) {
 rocksdb::ReadOptions ReadOptionsOf(const ReadSource& source) {
   rocksdb::ReadOptions options;
   options.snapshot = source.snapshot;
+  options.fill_cache = source.fill_cache;
   return options;
 }
 

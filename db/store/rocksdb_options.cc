@@ -14,6 +14,7 @@
 
 #include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
+#include "db/victim/victim_cache.h"
 #include "util/errors.h"
 
 namespace warmstone {
@@ -160,8 +161,13 @@ Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnviron
   WARMSTONE_RETURN_IF_ERROR(CheckPromises(result));
 
   const int shard_bits = environment.block_cache_shard_bits;
-  setup.block_cache = rocksdb::NewLRUCache(options.dram_cache_bytes,
-                                           shard_bits >= 0 ? shard_bits : ShardBits(options));
+  rocksdb::LRUCacheOptions lru;
+  lru.capacity = options.dram_cache_bytes;
+  lru.num_shard_bits = shard_bits >= 0 ? shard_bits : ShardBits(options);
+  if (options.flash.mode == FlashMode::kVictim && !options.flash.devices.empty()) {
+    lru.secondary_cache = setup.victim_cache = std::make_shared<VictimCache>();
+  }
+  setup.block_cache = rocksdb::NewLRUCache(lru);
   UseBlockCache(setup.block_cache, result);
   if (result.statistics == nullptr) {
     result.statistics = rocksdb::CreateDBStatistics();

@@ -10,9 +10,13 @@
 
 namespace warmstone {
 
+class VictimCache;
+
 struct RocksDbSetup {
   rocksdb::Options options;  // For the database, and for each of its tables.
   std::shared_ptr<rocksdb::Cache> block_cache;
+  // Behind the block cache in FlashMode::kVictim, and still to be connected to the flash.
+  std::shared_ptr<VictimCache> victim_cache;
 };
 
 // Our defaults, then the user's string, then the environment's hook. Fails with kInvalidArgument,

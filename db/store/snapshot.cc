@@ -10,8 +10,12 @@ namespace warmstone::internal {
 
 Result<ReadSource> SourceOf(const TableState& table, const Snapshot& snapshot) {
   const std::shared_ptr<SnapshotState>& state = Access::StateOf(snapshot);
-  if (state == nullptr) return ReadSource{table.db, &table.family, nullptr};
-  return state->SourceOf(table);
+  Result<ReadSource> source =
+      state == nullptr ? ReadSource{table.db, &table.family, nullptr} : state->SourceOf(table);
+  if (source.ok() && table.store.spilling_cache() != nullptr) {
+    source->fill_cache = table.policy != CachePolicy::kNone;
+  }
+  return source;
 }
 
 SnapshotState::SnapshotState(StoreState& store) : store_id_(store.id()), leases_(store.leases()) {

@@ -23,6 +23,7 @@ struct ReadSource {
   // Null if the table did not exist yet, and so has no rows.
   const std::shared_ptr<rocksdb::ColumnFamilyHandle>* family = nullptr;
   const rocksdb::Snapshot* snapshot = nullptr;
+  bool fill_cache = true;  // False if the blocks would go on from DRAM to where they must not.
 };
 
 // Fails for another store's snapshot. The caller holds a pass of `table`.

@@ -1,6 +1,8 @@
 #include <rocksdb/db.h>
 #include <rocksdb/statistics.h>
 
+#include <algorithm>
+
 #include "cache/flash_cache.h"
 #include "db/rocksdb_compat.h"
 #include "db/store/store_state.h"
@@ -17,7 +19,11 @@ DramStatistics StoreState::MeasureDram() const {
   DramStatistics dram;
   const std::shared_ptr<rocksdb::DB> db = catalog_.db();
   if (db == nullptr) return dram;
-  dram.block_hits = rocksdb_options_.statistics->getTickerCount(rocksdb::BLOCK_CACHE_HIT);
+  // RocksDB counts what its secondary cache served among the block cache's hits.
+  const rocksdb::Statistics& tickers = *rocksdb_options_.statistics;
+  const uint64_t victim_hits = tickers.getTickerCount(rocksdb::SECONDARY_CACHE_HITS);
+  dram.block_hits =
+      std::max(tickers.getTickerCount(rocksdb::BLOCK_CACHE_HIT), victim_hits) - victim_hits;
   if (rows_ != nullptr) {
     dram.row_hits = rows_->dram_hits();
     dram.row_bytes = rows_->dram_bytes();

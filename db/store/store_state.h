@@ -29,6 +29,10 @@ namespace rocksdb {
 class WriteBatch;
 }  // namespace rocksdb
 
+namespace warmstone {
+class VictimCache;
+}  // namespace warmstone
+
 namespace warmstone::internal {
 
 // All that an open Store owns. Every call but Open(), Close() and GetStatistics() is made with a
@@ -73,6 +77,8 @@ class StoreState {
   const BlockTier& blocks() const { return *blocks_; }
   // Null unless the store caches rows.
   RowTier* rows() const { return rows_.get(); }
+  // Null unless it evicts to flash, which cannot tell one table's blocks from another's.
+  rocksdb::Cache* spilling_cache() const { return victim_cache_ ? block_cache_.get() : nullptr; }
   Catalog& catalog() { return catalog_; }
   const Table& default_table() const { return default_table_; }
   const std::shared_ptr<Leases>& leases() const { return leases_; }
@@ -103,6 +109,7 @@ class StoreState {
   std::unique_ptr<RowTier> rows_;
   rocksdb::Options rocksdb_options_;
   std::shared_ptr<rocksdb::Cache> block_cache_;
+  std::shared_ptr<VictimCache> victim_cache_;  // Null outside FlashMode::kVictim.
   std::shared_ptr<rocksdb::DB> writer_;
   std::unique_ptr<Follower> follower_;
   Catalog catalog_{*this};
