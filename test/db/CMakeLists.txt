@@ -35,3 +35,5 @@ warmstone_add_test(NAME rows_test
     rows/row_cache_test.cc
     rows/row_store_test.cc
 )
+
+add_subdirectory(attach)

@@ -1,0 +1,129 @@
+// Programs that know nothing of Warmstone: RocksDB's own db_bench and ldb, with the library
+// preloaded. And the example, which knows three lines of it.
+
+#include <rocksdb/version.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "test/support/catch.h"
+#include "test/support/run_program.h"
+#include "test/support/scratch_directory.h"
+
+namespace warmstone {
+namespace {
+
+using Words = std::vector<std::string>;
+
+bool CanPreloadInto(const std::string& program) {
+#ifdef __SANITIZE_ADDRESS__
+  WARN("skipped: " << program << " is not built with the sanitizer");
+  return false;
+#else
+  const std::string version = rocksdb::GetRocksVersionAsString();
+  if (RunProgram({program, "--version"}).out.find(" " + version) != std::string::npos) return true;
+  WARN("skipped: there is no " << program << " of RocksDB " << version << " on PATH");
+  return false;
+#endif
+}
+
+uint64_t NumberAfter(const std::string& text, const std::string& label) {
+  INFO(text);
+  const size_t at = text.rfind(label);
+  REQUIRE(at != std::string::npos);
+  return std::stoull(text.substr(at + label.size()));
+}
+
+struct Tools {
+  static ProgramResult Try(Words command, const Words& more) {
+    command.insert(command.begin(),
+                   {"env", "LD_PRELOAD=" COUNT_TABLE_READS_PATH ":" WARMSTONE_PATH});
+    command.insert(command.end(), more.begin(), more.end());
+    return RunProgram(command);
+  }
+
+  static ProgramResult Run(const Words& command, const Words& more) {
+    ProgramResult result = Try(command, more);
+    INFO(result.out << result.err);
+    REQUIRE(result.exit_status == 0);
+    return result;
+  }
+
+  ProgramResult Fill(int seed) const {
+    return Run(bench, {"--benchmarks=fillrandom,compact", "--seed=" + std::to_string(seed)});
+  }
+
+  ProgramResult ReadRandom(int reads, int seed, Words flags) const {
+    flags.insert(flags.end(),
+                 {"--benchmarks=readrandom", "--use_existing_db",
+                  "--reads=" + std::to_string(reads), "--seed=" + std::to_string(seed)});
+    return Run(bench, flags);
+  }
+
+  ScratchDirectory scratch;
+  const std::string uri = "id=warmstone;size=32M;path=" + scratch / "flash";
+  const Words bench = {"db_bench", "--db=" + scratch / "db", "--num=60000", "--cache_size=1048576"};
+  static constexpr int kBlocks = 1100;
+};
+
+uint64_t TableReads(const ProgramResult& run) { return NumberAfter(run.err, "table reads: "); }
+uint64_t KeysFound(const ProgramResult& run) { return NumberAfter(run.out, "("); }
+
+TEST_CASE_METHOD(Tools, "a second db_bench finds the same keys, and hardly reads the disk") {
+  if (!CanPreloadInto("db_bench")) return;
+  const bool victims = GENERATE(false, true);
+  const std::string flag = (victims ? "--secondary_cache_uri=" : "--fs_uri=") + uri;
+  Fill(1);
+  ReadRandom(10 * kBlocks, 2, {flag});
+  const ProgramResult without = ReadRandom(kBlocks, 3, {});
+  const ProgramResult with = ReadRandom(kBlocks, 3, {flag});
+  CHECK(KeysFound(without) > kBlocks / 2);
+  CHECK(KeysFound(with) == KeysFound(without));
+  CHECK(TableReads(without) > kBlocks / 2);
+  CHECK(TableReads(with) * 100 <= TableReads(without) * (victims ? 25 : 5));
+  CHECK_CONTAINS(ReadWholeFile(scratch / "db/LOG"), "[warmstone] flash so far");
+}
+
+TEST_CASE_METHOD(Tools, "db_bench tells of a mistyped setting") {
+  if (!CanPreloadInto("db_bench")) return;
+  const std::string flag = GENERATE("--fs_uri=", "--secondary_cache_uri=");
+  const ProgramResult run = Try(bench, {flag + uri + ";scan=never", "--benchmarks=stats"});
+  CHECK_CONTAINS(run.err, "'scans'");
+  CHECK(run.exit_status < 128);
+  CHECK(!std::filesystem::exists(scratch / "flash"));
+}
+
+TEST_CASE_METHOD(Tools, "ldb scans the same bytes, also of a refilled database") {
+  if (!CanPreloadInto("db_bench") || !CanPreloadInto("ldb")) return;
+  const Words scan = {"ldb", "--db=" + scratch / "db", "--hex", "scan"};
+  const std::string flag = "--fs_uri=" + uri + ";scans=always";
+  std::string earlier;
+  for (const int seed : {1, 2}) {
+    std::filesystem::remove_all(scratch / "db");
+    Fill(seed);
+    const ProgramResult without = Run(scan, {});
+    CHECK((without.out != earlier));
+    const ProgramResult cold = Run(scan, {flag});
+    const ProgramResult warm = Run(scan, {flag});
+    CHECK((cold.out == without.out));
+    CHECK((warm.out == without.out));
+    CHECK(TableReads(warm) * 2 < TableReads(cold));
+    earlier = without.out;
+  }
+}
+
+TEST_CASE("the example reads from flash when it is run again") {
+  const ScratchDirectory scratch;
+  const Words command = {EXISTING_ROCKSDB_PATH, scratch / "db", scratch / "flash"};
+  const ProgramResult first = RunProgram(command);
+  const ProgramResult second = RunProgram(command);
+  CHECK(first.exit_status == 0);
+  CHECK(second.exit_status == 0);
+  CHECK(NumberAfter(second.out, "disk reads: ") * 10 < NumberAfter(first.out, "disk reads: "));
+  CHECK(NumberAfter(second.out, "flash hits: ") > 0);
+}
+
+}  // namespace
+}  // namespace warmstone
