@@ -8,6 +8,7 @@ namespace warmstone {
 namespace {
 
 constexpr uint64_t kTypicalEntryBytes = 8;
+constexpr uint64_t kBatchesPerFullIndex = 8;
 
 }  // namespace
 
@@ -56,22 +57,13 @@ std::optional<EntryLocation> Index::Find(uint64_t hash, EntryKind kind,
 }
 
 bool Index::Insert(uint64_t hash, Region& region, uint32_t ordinal) {
-  return Link(hash, region, ordinal, /*displace=*/true);
-}
-
-bool Index::InsertIfAbsent(uint64_t hash, Region& region, uint32_t ordinal) {
-  return Link(hash, region, ordinal, /*displace=*/false);
-}
-
-bool Index::Link(uint64_t hash, Region& region, uint32_t ordinal, bool displace) {
   const ShardEdit map(ShardOf(hash), occupancy_);
-  const std::optional<uint64_t> rival = map->Find(hash);
-  if (rival && (displace || RegionOf(*rival).State(OrdinalOf(*rival)) == kDead)) {
+  if (const std::optional<uint64_t> rival = map->Find(hash)) {
     RegionOf(*rival).Kill(OrdinalOf(*rival));
     map->Replace(hash, IdOf(region, ordinal));
     return true;
   }
-  if (!rival && map->HasRoomFor(hash)) {
+  if (map->HasRoomFor(hash)) {
     map->Insert(hash, IdOf(region, ordinal));
     return true;
   }
@@ -111,6 +103,42 @@ void Index::Sweep(std::span<const uint32_t> region_numbers) {
     const ShardEdit map(shard, occupancy_);
     map->EraseIf([&](uint64_t id) -> bool { return doomed[id / entries_per_region_]; });
   }
+}
+
+void Index::Loader::Add(Region& region, std::span<const SummaryRecord> records,
+                        std::span<const EntryState> states) {
+  const uint64_t slot_bytes = index_.shards_.front().map.slot_bytes();
+  const uint64_t room =
+      (index_.full_bytes() - std::min(index_.memory_bytes(), index_.full_bytes())) / slot_bytes;
+  uint64_t count = 0;
+  for (auto ordinal = static_cast<uint32_t>(records.size()); ordinal-- > 0;) {
+    if (states[ordinal] == kDead) continue;
+    if (count == room) {
+      region.Kill(ordinal);
+      continue;
+    }
+    const uint64_t hash = records[ordinal].hash;
+    waiting_[hash >> PackedMap::kHashBits].push_back({hash, index_.IdOf(region, ordinal)});
+    ++count;
+  }
+  waiting_count_ += count;
+  index_.occupancy_.index_bytes += static_cast<int64_t>(count * slot_bytes);
+  // A slot may take less than its whole bytes, which shows only once it is in the map.
+  if (waiting_count_ >= index_.max_entries_ / kBatchesPerFullIndex || index_.crowded()) Flush();
+}
+
+void Index::Loader::Flush() {
+  for (size_t shard = 0; shard < waiting_.size(); ++shard) {
+    if (waiting_[shard].empty()) continue;
+    const ShardEdit map(index_.shards_[shard], index_.occupancy_);
+    for (const uint64_t id : map->InsertAbsent(waiting_[shard])) {
+      index_.RegionOf(id).Kill(index_.OrdinalOf(id));
+    }
+    index_.occupancy_.index_bytes -=
+        static_cast<int64_t>(waiting_[shard].size() * map->slot_bytes());
+    waiting_[shard].clear();
+  }
+  waiting_count_ = 0;
 }
 
 }  // namespace warmstone

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "cache/index/packed_map.h"
 #include "cache/index/region.h"
@@ -24,6 +25,8 @@ namespace warmstone {
 // Safe from many threads. A shard's lock is taken before a region's.
 class Index {
  public:
+  class Loader;
+
   Index(uint32_t region_count, uint32_t region_bytes, uint64_t memory_limit_bytes);
 
   // What an index of so many regions takes while it is empty, at least.
@@ -39,8 +42,6 @@ class Index {
   // Each of these makes a new live entry reachable, or else kills it and returns false.
   // Kills the entry that had the hash.
   bool Insert(uint64_t hash, Region& region, uint32_t ordinal);
-  // Gives way to a live entry that has the hash.
-  bool InsertIfAbsent(uint64_t hash, Region& region, uint32_t ordinal);
   // Succeeds only if the original is still live, so that an erased entry never comes back.
   bool Move(uint64_t hash, Region& from, uint32_t from_ordinal, Region& to, uint32_t to_ordinal);
 
@@ -57,7 +58,7 @@ class Index {
 
   uint64_t max_entries() const { return max_entries_; }
   // Full: nothing may be added. Crowded: time to evict. Binding: it, not flash, limits the cache.
-  bool full() const { return memory_bytes() >= memory_limit_bytes_ / 64 * 63; }
+  bool full() const { return memory_bytes() >= full_bytes(); }
   bool crowded() const { return memory_bytes() >= memory_limit_bytes_ / 16 * 15; }
   bool binding() const { return memory_bytes() >= memory_limit_bytes_ / 8 * 7; }
 
@@ -81,7 +82,7 @@ class Index {
   uint32_t OrdinalOf(uint64_t id) const { return static_cast<uint32_t>(id % entries_per_region_); }
   Region& RegionOf(uint64_t id) { return regions_[id / entries_per_region_]; }
   Shard& ShardOf(uint64_t hash) { return shards_[hash >> PackedMap::kHashBits]; }
-  bool Link(uint64_t hash, Region& region, uint32_t ordinal, bool displace);
+  uint64_t full_bytes() const { return memory_limit_bytes_ / 64 * 63; }
 
   const uint32_t entries_per_region_;
   const uint64_t memory_limit_bytes_;
@@ -89,6 +90,26 @@ class Index {
   Occupancy occupancy_;
   std::deque<Region> regions_;
   std::deque<Shard> shards_;
+};
+
+// Fills an index that is not yet in use, in batches, which is several times faster than entry by
+// entry. A batch takes a quarter of the index's memory limit, or so, which admission does not need
+// yet. Not thread-safe.
+class Index::Loader {
+ public:
+  explicit Loader(Index& index) : index_(index), waiting_(index.shards_.size()) {}
+
+  // Takes the live entries of a recovered region, last first. One is killed if the index is full,
+  // or if an entry that was added before it has its hash.
+  void Add(Region& region, std::span<const SummaryRecord> records,
+           std::span<const EntryState> states);
+  // Makes all that was added reachable.
+  void Flush();
+
+ private:
+  Index& index_;
+  std::vector<std::vector<PackedMap::Item>> waiting_;  // By shard.
+  uint64_t waiting_count_ = 0;  // These already count towards the index's memory.
 };
 
 }  // namespace warmstone

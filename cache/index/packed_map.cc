@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
+#include <utility>
 
 #include "util/coding.h"
 #include "util/hash.h"
@@ -40,6 +42,23 @@ void PackedMap::Insert(uint64_t hash, uint64_t value) {
     Store(partition, partition.ends[later]++, Load(partition, partition.Begin(later)));
   }
   Store(partition, partition.ends[bucket]++, value << kTagBits | TagOf(hash));
+}
+
+std::vector<uint64_t> PackedMap::InsertAbsent(std::span<const Item> items) {
+  const auto bucket_of = [this](const Item& item) {
+    return PartitionOf(item.hash) * kBuckets + BucketOf(item.hash);
+  };
+  Arrivals arrivals;
+  arrivals.slots.resize(items.size());
+  arrivals.begins.resize(partitions_.size() * kBuckets + 1);
+  for (const Item& item : items) ++arrivals.begins[bucket_of(item)];
+  std::partial_sum(arrivals.begins.begin(), arrivals.begins.end(), arrivals.begins.begin());
+  for (auto item = items.rbegin(); item != items.rend(); ++item) {
+    arrivals.slots[--arrivals.begins[bucket_of(*item)]] =
+        item->value << kTagBits | TagOf(item->hash);
+  }
+  for (size_t number = 0; number < partitions_.size(); ++number) Merge(number, arrivals);
+  return std::move(arrivals.refused);
 }
 
 void PackedMap::Replace(uint64_t hash, uint64_t value) {
@@ -99,6 +118,51 @@ std::optional<uint32_t> PackedMap::PositionOf(const Partition& partition, uint64
     if (TagOf(Load(partition, position)) == TagOf(hash)) return position;
   }
   return std::nullopt;
+}
+
+void PackedMap::Merge(size_t partition_number, Arrivals& arrivals) {
+  const size_t first = partition_number * kBuckets;
+  const size_t arrival_count = arrivals.begins[first + kBuckets] - arrivals.begins[first];
+  if (arrival_count == 0) return;
+  Partition& partition = partitions_[partition_number];
+  const Partition old = std::exchange(partition, {});
+  if (old.slots) memory_bytes_ -= ArrayBytes(old.capacity) + kAllocatorOverheadBytes;
+  auto room =
+      static_cast<uint32_t>(std::min<size_t>(arrival_count, kMaxPartitionEntries - old.size()));
+  Reallocate(partition, old.size() + room);
+
+  // Slots are written in order, so the byte that two of them share need not be read back.
+  char* to = partition.slots.get();
+  uint64_t word = 0;
+  int word_bits = 0;
+  uint16_t size = 0;
+  const auto append = [&, slot_bits = slot_bits_](uint64_t slot) {
+    word |= slot << word_bits;
+    StoreFixed(to, word);
+    const int whole_bytes = (word_bits + slot_bits) / 8;
+    to += whole_bytes;
+    word = whole_bytes == sizeof word ? 0 : word >> whole_bytes * 8;
+    word_bits = (word_bits + slot_bits) % 8;
+    ++size;
+  };
+  for (size_t bucket = 0; bucket < kBuckets; ++bucket) {
+    const size_t mark = first + bucket + 1;
+    for (uint32_t position = old.Begin(bucket); position < old.ends[bucket]; ++position) {
+      const uint64_t slot = Load(old, position);
+      arrivals.seen_in[TagOf(slot)] = mark;
+      append(slot);
+    }
+    for (size_t i = arrivals.begins[first + bucket]; i < arrivals.begins[first + bucket + 1]; ++i) {
+      const uint64_t slot = arrivals.slots[i];
+      if (std::exchange(arrivals.seen_in[TagOf(slot)], mark) == mark || room == 0) {
+        arrivals.refused.push_back(slot >> kTagBits);
+      } else {
+        append(slot);
+        --room;
+      }
+    }
+    partition.ends[bucket] = size;
+  }
 }
 
 void PackedMap::EraseAt(Partition& partition, size_t bucket, uint32_t position) {

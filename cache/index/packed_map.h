@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace warmstone {
@@ -20,6 +21,11 @@ class PackedMap {
  public:
   static constexpr int kHashBits = 43;
 
+  struct Item {
+    uint64_t hash = 0;
+    uint64_t value = 0;
+  };
+
   // Values are below `value_limit`, at most 2^43. Past `expected_entries` it slows, and confuses
   // more hashes.
   PackedMap(uint64_t expected_entries, uint64_t value_limit);
@@ -27,6 +33,9 @@ class PackedMap {
   std::optional<uint64_t> Find(uint64_t hash) const;
   // The hash must be absent.
   void Insert(uint64_t hash, uint64_t value);
+  // Inserts them in order, in one pass over the map. Returns the values of those whose hash was
+  // present by then, or had no room.
+  std::vector<uint64_t> InsertAbsent(std::span<const Item> items);
   // The hash must be present.
   void Replace(uint64_t hash, uint64_t value);
   void Erase(uint64_t hash);
@@ -36,6 +45,7 @@ class PackedMap {
   // False only when hashes are so uneven that the partition of this one can grow no more.
   bool HasRoomFor(uint64_t hash) const;
   uint64_t memory_bytes() const { return memory_bytes_; }
+  uint64_t slot_bytes() const { return (static_cast<uint64_t>(slot_bits_) + 7) / 8; }
 
  private:
   static constexpr int kTagBits = 14;
@@ -51,6 +61,15 @@ class PackedMap {
     uint16_t capacity = 0;
   };
 
+  // New slots, sorted by partition and bucket, on their way in.
+  struct Arrivals {
+    std::vector<uint64_t> slots;
+    std::vector<size_t> begins;  // For each bucket of the map, and one past the last.
+    // For each tag, one more than the last bucket that had it.
+    std::vector<size_t> seen_in = std::vector<size_t>(size_t{1} << kTagBits);
+    std::vector<uint64_t> refused;
+  };
+
   static uint64_t TagOf(uint64_t hash) { return hash & ((uint64_t{1} << kTagBits) - 1); }
   static size_t BucketOf(uint64_t hash) { return (hash >> kTagBits) % kBuckets; }
   size_t PartitionOf(uint64_t hash) const;
@@ -58,6 +77,7 @@ class PackedMap {
   uint64_t Load(const Partition& partition, uint32_t position) const;
   void Store(Partition& partition, uint32_t position, uint64_t slot) const;
   std::optional<uint32_t> PositionOf(const Partition& partition, uint64_t hash) const;
+  void Merge(size_t partition_number, Arrivals& arrivals);
   void EraseAt(Partition& partition, size_t bucket, uint32_t position);
   void Reallocate(Partition& partition, uint32_t capacity);
   size_t ArrayBytes(uint32_t capacity) const;

@@ -18,6 +18,11 @@ EntryKind KindOf(uint16_t entry) {
   return (entry & kRowBit) != 0 ? EntryKind::kRow : EntryKind::kBlock;
 }
 
+// A tiny entry still uses up one of the region's entry numbers.
+uint32_t FootprintOf(uint16_t entry, Lane lane) {
+  return std::max(SizeOf(entry) + SummaryRecordBytes(KindOf(entry), lane), kRegionBytesPerEntry);
+}
+
 }  // namespace
 
 Region::Identity Region::identity() const {
@@ -43,7 +48,26 @@ void Region::Recover(const RegionFooter& footer, SlotAddress slot,
   slot_ = slot;
   written_ = footer;
   entries_.reserve(records.size());
-  for (size_t i = 0; i < records.size(); ++i) AddEntry(records[i], states[i]);
+  // SetState() for each entry would spend most of its time on the shared totals.
+  uint32_t live_bytes = 0;
+  uint32_t hot_bytes = 0;
+  int64_t live_count = 0;
+  int64_t row_count = 0;
+  for (size_t i = 0; i < records.size(); ++i) {
+    AddDeadEntry(records[i]);
+    if (states[i] == kDead) continue;
+    uint16_t& entry = entries_.back();
+    entry = static_cast<uint16_t>(entry | states[i] << kStateShift);
+    live_bytes += FootprintOf(entry, identity_.lane);
+    if (states[i] > kLiveUnread) hot_bytes += FootprintOf(entry, identity_.lane);
+    ++live_count;
+    if (KindOf(entry) == EntryKind::kRow) ++row_count;
+  }
+  live_bytes_ = live_bytes;
+  hot_bytes_ = hot_bytes;
+  occupancy_.live_bytes += live_bytes;
+  occupancy_.entries += live_count;
+  occupancy_.rows += row_count;
   offsets_.shrink_to_fit();
   groups_.shrink_to_fit();
   AccountTables();
@@ -84,7 +108,8 @@ std::optional<uint32_t> Region::Append(const NewEntry& entry) {
   }
   EncodeEntry(entry.stored, {identity_.stamp, data_bytes_}, &buffer_[data_bytes_]);
   EncodeSummaryRecord(record, identity_.lane, &buffer_[region_bytes_ - back_bytes]);
-  AddEntry(record, entry.state);
+  AddDeadEntry(record);
+  SetState(ordinal, entry.state);
   AccountTables();
   return ordinal;
 }
@@ -233,14 +258,12 @@ RegionStates Region::WrittenStates() const {
   return states;
 }
 
-void Region::AddEntry(const SummaryRecord& record, EntryState state) {
-  const auto ordinal = static_cast<uint32_t>(entries_.size());
-  if (ordinal % kEntriesPerOffset == 0) offsets_.push_back(data_bytes_);
+void Region::AddDeadEntry(const SummaryRecord& record) {
+  if (entries_.size() % kEntriesPerOffset == 0) offsets_.push_back(data_bytes_);
   if (HasGroup(record.kind, identity_.lane)) groups_.push_back(record.group);
   entries_.push_back(record.size | (record.kind == EntryKind::kRow ? kRowBit : 0));
   data_bytes_ += SizeOfCode(record.size);
   summary_bytes_ += SummaryRecordBytes(record.kind, identity_.lane);
-  SetState(ordinal, state);
 }
 
 void Region::SetState(uint32_t ordinal, EntryState state) {
@@ -248,9 +271,7 @@ void Region::SetState(uint32_t ordinal, EntryState state) {
   const EntryState before = StateOf(entry);
   entry = static_cast<uint16_t>((entry & ((1 << kStateShift) - 1)) | state << kStateShift);
 
-  // A tiny entry still uses up one of the region's entry numbers.
-  const auto bytes = static_cast<int>(std::max(
-      SizeOf(entry) + SummaryRecordBytes(KindOf(entry), identity_.lane), kRegionBytesPerEntry));
+  const auto bytes = static_cast<int>(FootprintOf(entry, identity_.lane));
   const int hot_change = int{state > kLiveUnread} - int{before > kLiveUnread};
   const int live_change = int{state != kDead} - int{before != kDead};
   hot_bytes_.store(hot_bytes() + static_cast<uint32_t>(hot_change * bytes),

@@ -127,7 +127,7 @@ class Region {
   static constexpr uint32_t kEntriesPerOffset = 32;
 
   // These need mutex_.
-  void AddEntry(const SummaryRecord& record, EntryState state);
+  void AddDeadEntry(const SummaryRecord& record);
   void SetState(uint32_t ordinal, EntryState state);
   bool IsLive(const EntryLocation& location) const;
   void AccountTables();

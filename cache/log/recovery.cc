@@ -44,7 +44,7 @@ const Commit* ChooseCommit(const std::vector<VolumeHistory>& histories) {
 class Recovery {
  public:
   Recovery(const OpenedVolumes& opened, Index& index)
-      : opened_(opened), index_(index), tallies_(opened.volumes.size()) {}
+      : opened_(opened), index_(index), loader_(index), tallies_(opened.volumes.size()) {}
 
   Recovered Run(bool keep_rows, Monitor& monitor) {
     AdoptCommit(keep_rows);
@@ -53,6 +53,7 @@ class Recovery {
     for (std::span<const FoundRegion> rest = found_; !rest.empty();) {
       rest = rest.subspan(LoadBatch(rest));
     }
+    loader_.Flush();
     for (size_t volume = 0; volume < tallies_.size(); ++volume) Report(volume, monitor);
     return std::move(recovered_);
   }
@@ -170,20 +171,16 @@ class Recovery {
     if (!records) ++tally.damaged_regions;
     if (!records || index_.crowded()) return false;
     const std::vector<EntryState> states = StatesOf(found.footer, *records);
-    if (std::count(states.begin(), states.end(), kDead) == std::ssize(states)) return false;
+    const size_t live_count =
+        states.size() - static_cast<size_t>(std::count(states.begin(), states.end(), kDead));
+    if (live_count == 0) return false;
 
     Region& region = index_.region(recovered_.region_count++);
     region.Recover(found.footer, found.address, *records, states);
     ++tally.regions;
     recovered_.commit_bytes += RegionStates::EncodedBytes(found.footer.entry_count);
-    for (auto ordinal = static_cast<uint32_t>(states.size()); ordinal-- > 0;) {
-      if (states[ordinal] == kDead) continue;
-      if (index_.full()) {
-        region.Kill(ordinal);
-      } else if (index_.InsertIfAbsent((*records)[ordinal].hash, region, ordinal)) {
-        ++tally.entries;
-      }
-    }
+    tally.entries += live_count;
+    loader_.Add(region, *records, states);
     return true;
   }
 
@@ -220,6 +217,7 @@ class Recovery {
 
   const OpenedVolumes& opened_;
   Index& index_;
+  Index::Loader loader_;
   std::unordered_map<uint64_t, const RegionStates*> committed_;  // By stamp.
   std::vector<uint64_t> horizons_;                               // By volume.
   std::vector<FoundRegion> found_;

@@ -57,6 +57,14 @@ TEST_CASE("The packed map agrees with a model as it grows and shrinks") {
     if (step % 9000 != 8999) continue;
     map.EraseIf([](uint64_t value) { return value % 3 == 0; });
     std::erase_if(model, [](const auto& entry) { return entry.second % 3 == 0; });
+
+    std::vector<PackedMap::Item> items(2000);
+    size_t refused = 0;
+    for (PackedMap::Item& item : items) {
+      item = {hash_of(random() % 5000), random() % value_limit};
+      if (!model.emplace(item.hash, item.value).second) ++refused;
+    }
+    CHECK(map.InsertAbsent(items).size() == refused);
   }
   map.EraseIf([](uint64_t) { return true; });
   CHECK(map.memory_bytes() < 1500);
@@ -67,6 +75,8 @@ TEST_CASE("The packed map says when uneven hashes have filled a partition") {
   uint64_t count = 0;
   for (; count < 100'000 && map.HasRoomFor(count); ++count) map.Insert(count, count % 100);
   CHECK(count < 65'536);
+  const PackedMap::Item one_more{count, 7};
+  CHECK(map.InsertAbsent({&one_more, 1}) == std::vector<uint64_t>{7});
   CHECK(map.Find(count - 1) == (count - 1) % 100);
 }
 
