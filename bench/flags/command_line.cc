@@ -279,6 +279,7 @@ Status Resolve(const FlagSet& flags, RawFlags& raw, Command& command) {
       store.use_direct_io_for_flush_and_compaction = store.use_direct_reads;
     }
   }
+  WARMSTONE_RETURN_IF_ERROR(CheckStoreFlags(store));
   return ResolveWorkload(raw, command);
 }
 

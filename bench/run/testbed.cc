@@ -9,6 +9,7 @@
 
 #include "cli/console.h"
 #include "db/emulated_file_system.h"
+#include "db/store/rocksdb_options.h"
 #include "db/store_environment.h"
 #include "device/emulated_device.h"
 #include "util/errors.h"
@@ -87,6 +88,10 @@ std::vector<std::string_view> CompressionTypeNames() {
   names.reserve(kCompressionTypes.size());
   for (const CompressionType& type : kCompressionTypes) names.push_back(type.name);
   return names;
+}
+
+Status CheckStoreFlags(const StoreFlags& flags) {
+  return MakeRocksDbSetup(StoreOptions(flags, {}), {}).status();
 }
 
 double Usage::FlashHitRatio() const {

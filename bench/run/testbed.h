@@ -45,6 +45,9 @@ struct StoreFlags {
 
 std::vector<std::string_view> CompressionTypeNames();
 
+// Fails if a store would refuse these options. Touches no file.
+Status CheckStoreFlags(const StoreFlags& flags);
+
 struct DeviceUsage {
   std::string role;  // "data", "wal", "flash0", ...
   std::string profile;
