@@ -5,3 +5,13 @@ warmstone_add_test(NAME bench_test TSAN
     keys_test.cc
     runner_test.cc
 )
+
+warmstone_add_test(NAME bench_program_test
+  LIBRARIES warmstone_db nlohmann_json::nlohmann_json
+  PROGRAMS warmstone_bench
+  SOURCES
+    db_bench_test.cc
+    program_test.cc
+)
+target_compile_definitions(bench_program_test
+  PRIVATE WARMSTONE_SHARED_TRACES="${PROJECT_SOURCE_DIR}/../shared/traces")
