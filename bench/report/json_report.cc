@@ -99,6 +99,7 @@ Json StepJson(const StepResult& step) {
             {"entries", usage.flash_entries},
             {"index_bytes", usage.flash_index_bytes},
             {"admission_bytes", usage.flash_admission_bytes},
+            {"rows", usage.flash_rows},
             {"row_hits", usage.flash_row_hits},
             {"bytes_read", usage.flash_bytes_read},
             {"hit_ratio", usage.FlashHitRatio()}}},

@@ -176,6 +176,7 @@ void Testbed::Accumulate() {
   usage_.flash_bytes_read += now.flash.bytes_read - before.flash.bytes_read;
   usage_.flash_bytes_written += now.flash.bytes_written - before.flash.bytes_written;
   usage_.flash_entries = now.flash.entries;
+  usage_.flash_rows = now.flash.rows;
   usage_.flash_index_bytes = now.flash.index_bytes;
   usage_.flash_admission_bytes = now.flash.admission_bytes;
 }

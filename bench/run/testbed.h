@@ -63,6 +63,7 @@ struct Usage {
   uint64_t flash_bytes_read = 0;
   uint64_t flash_bytes_written = 0;
   uint64_t flash_entries = 0;
+  uint64_t flash_rows = 0;
   uint64_t flash_index_bytes = 0;
   uint64_t flash_admission_bytes = 0;
   std::vector<DeviceUsage> emulated_devices;
