@@ -11,6 +11,7 @@ option(WARMSTONE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LE
 option(WARMSTONE_WITH_LIBURING "Batch flash reads through io_uring if liburing is found" ON)
 option(WARMSTONE_PRECOMPILE_HEADERS "Speed up a build from cold, at the cost of ccache and clangd"
        $ENV{WARMSTONE_PRECOMPILE_HEADERS})
+option(WARMSTONE_LIBFUZZER "Instrument for libFuzzer, and build test/libfuzzer (needs clang)" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -24,6 +25,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -Woverloaded-virtu
                     -Wimplicit-fallthrough -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # False alarms on joining strings.
+endif()
+if(WARMSTONE_LIBFUZZER)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
 include(cmake/Dependencies.cmake)
