@@ -5,9 +5,11 @@ if(WARMSTONE_BUILD_PROGRAMS)
   target_link_libraries(fuzz_targets PUBLIC warmstone_benchmark)
 else()
   # The sanitizers' builds have no programs, but must see their parsers.
-  foreach(source bench/trace/id_trace.cc cli/byte_source.cc cli/gflags_spelling.cc cli/text_file.cc)
+  foreach(source bench/trace/id_trace.cc cli/byte_source.cc cli/console.cc cli/gflags_spelling.cc
+                 cli/text_file.cc)
     target_sources(fuzz_targets PRIVATE "${PROJECT_SOURCE_DIR}/${source}")
   endforeach()
+  target_compile_definitions(fuzz_targets PRIVATE WARMSTONE_VERSION="${PROJECT_VERSION}")
 endif()
 
 add_executable(fuzz_driver driver.cc)
