@@ -44,7 +44,7 @@ class FlashCache {
   void LookupBatch(std::span<LookupRequest> requests);
 
   // From DRAM alone, and so wrong for about one absent key in a few hundred.
-  bool MayContain(const EntryKey& key) const;
+  bool MayContain(const EntryKey& key, Priority least = Priority::kNormal) const;
   // Counts a read that a cache above this one served. Returns MayContain(key).
   bool Touch(const EntryKey& key);
   // Roughly how often the key was read of late, from 0 to kMaxHeat, whether cached or not.
@@ -52,7 +52,7 @@ class FlashCache {
 
   // Copies the entry into the write buffer, unless admission, the write budget or a full buffer
   // refuses it, and returns whether it was taken. A row's earlier value goes either way; a block
-  // that seems to be cached already is not written again.
+  // that seems to be cached already is written again only to raise its priority.
   bool Offer(const EntryKey& key, std::string_view value, const OfferOptions& options = {});
   // Neither does any I/O. An erased block may return after a crash; an erased row never does.
   void Erase(const EntryKey& key);

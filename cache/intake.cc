@@ -23,7 +23,7 @@ bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
   if (options.inherited_heat > 0) parts_.appraiser.AddHeat(hash, options.inherited_heat);
   if (key.kind == EntryKind::kRow) {
     parts_.index.Erase(hash);  // Even if the new value is refused.
-  } else if (CanServeBlock(hash)) {
+  } else if (CanServeBlock(hash, options.priority)) {
     return true;
   }
   if (key.bytes.size() + value.size() > max_entry_bytes_) return Refuse(monitor.refused_too_large);
@@ -50,9 +50,9 @@ bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
 }
 
 // A block on a failed device is cached afresh, because that device may never return.
-bool Intake::CanServeBlock(uint64_t hash) const {
+bool Intake::CanServeBlock(uint64_t hash, Priority priority) const {
   const std::optional<EntryLocation> location = parts_.index.Find(hash, EntryKind::kBlock);
-  if (!location) return false;
+  if (!location || !location->Has(priority)) return false;
   return !location->on_flash || parts_.volumes[location->on_flash->volume]->readable();
 }
 

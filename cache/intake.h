@@ -35,7 +35,7 @@ class Intake {
   uint32_t turnover() const { return turnover_.load(std::memory_order_relaxed); }
 
  private:
-  bool CanServeBlock(uint64_t hash) const;
+  bool CanServeBlock(uint64_t hash, Priority priority) const;
   bool SomeVolumeWantsWrites() const;
   Candidate Appraise(EntryKind kind, uint64_t hash, uint64_t size_bytes) const;
   bool Buffer(Lane lane, const NewEntry& entry, int worth, bool may_wait);

@@ -38,6 +38,8 @@ struct NewEntry {
 
 // A live entry, as it was when it was looked up.
 struct EntryLocation {
+  bool Has(Priority least) const { return least == Priority::kNormal || lane == Lane::kKeep; }
+
   uint32_t region = 0;
   uint32_t ordinal = 0;
   EntryPlace place;

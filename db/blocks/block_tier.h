@@ -40,8 +40,8 @@ class BlockTier {
   std::shared_ptr<rocksdb::FileSystem> WrapFileSystem(
       const std::shared_ptr<rocksdb::FileSystem>& base) const;
 
-  // For every column family of that name, before or after it is opened. kNone also frees what is
-  // cached.
+  // For every column family of that name, before or after it is opened. Changing to kNone, or from
+  // kKeep, frees what is cached.
   void SetPolicy(const std::string& column_family, CachePolicy policy) const;
 
   // Optional, for an owner that sees the keys. Call it on the same thread just after each Get, or

@@ -19,10 +19,10 @@ std::string_view View(std::span<char> bytes) { return {bytes.data(), bytes.size(
 // The part of a read that is still to be filled. It starts at a block if the read did.
 struct Remainder {
   void Fill(const TableFile& file, std::string_view block) {
+    file.NoteFlashHit(Piece::kBlock, offset, block);
     const size_t filled = block.copy(out.data(), out.size());
     offset += filled;
     out = out.subspan(filled);
-    file.NoteFlashHit();
   }
 
   uint64_t offset;

@@ -49,7 +49,7 @@ class Extents {
       const std::string& value = lookups[i].value;
       if (lookups[i].found && value.size() == At(offsets[i]).size()) {
         value.copy(Address(offsets[i]), value.size());
-        file_.NoteFlashHit();
+        file_.NoteFlashHit(Piece::kExtent, offsets[i], value);
         ++hits_;
       } else {
         missed_.push_back(offsets[i]);

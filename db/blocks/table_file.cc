@@ -155,7 +155,8 @@ bool TableFile::Offer(Piece piece, uint64_t offset, std::string_view bytes,
   return false;
 }
 
-void TableFile::NoteFlashHit() const {
+void TableFile::NoteFlashHit(Piece piece, uint64_t offset, std::string_view bytes) const {
+  if (policy() == CachePolicy::kKeep) Offer(piece, offset, bytes, {});
   ++ThisThreadReads().flash_block_hits;
   if (!record_->may_be_on_flash) record_->may_be_on_flash = true;
 }

@@ -92,7 +92,8 @@ class TableFile {
   PieceKey Key(Piece piece, uint64_t offset) const { return {layout().identity, piece, offset}; }
   // Adds the file's group and policy to `options`.
   bool Offer(Piece piece, uint64_t offset, std::string_view bytes, OfferOptions options) const;
-  void NoteFlashHit() const;
+  // Also raises a piece that was cached before its table was kept.
+  void NoteFlashHit(Piece piece, uint64_t offset, std::string_view bytes) const;
 
  private:
   BlockContext& context_;

@@ -23,7 +23,9 @@ void TableRegistry::SetPolicy(const std::string& column_family, CachePolicy poli
   std::vector<std::shared_ptr<TableRecord>> evicted;
   {
     const std::lock_guard lock(mutex_);
-    if (policies_[column_family].exchange(policy) == policy || policy != CachePolicy::kNone) return;
+    const CachePolicy before = policies_[column_family].exchange(policy);
+    // Kept blocks would not age out.
+    if (before == policy || (policy != CachePolicy::kNone && before != CachePolicy::kKeep)) return;
     for (const auto& [identity, entry] : entries_) {
       if (entry.record->layout.column_family == column_family) evicted.push_back(entry.record);
     }

@@ -20,6 +20,10 @@ class FlashKey {
   std::string bytes_;
 };
 
+Priority PriorityOf(CachePolicy policy) {
+  return policy == CachePolicy::kKeep ? Priority::kKeep : Priority::kNormal;
+}
+
 uint32_t GroupOf(uint32_t table_id) { return static_cast<uint32_t>(Mix64(~uint64_t{table_id})); }
 
 }  // namespace
@@ -82,7 +86,7 @@ void RowCache::Fill(const Read& read, std::string_view value, Origin origin) {
   DramRows::Reminders reminders;
   if (UsesFlash(read) && origin == Origin::kWriteBuffer) {
     reminders.first_at_hit = kHitsBeforeWrittenRowSettles;
-  } else if (UsesFlash(read) && !OfferToFlash(read, value, read.settled_epoch)) {
+  } else if (UsesFlash(read) && !OfferToFlash(read, value)) {
     reminders.first_at_hit = 1;
   }
   reminders.flash_turnover = RefreshTurnover();
@@ -98,7 +102,7 @@ bool RowCache::DeservesFlash(uint32_t table_id, std::string_view key) const {
 void RowCache::FillFlash(const Read& read, std::string_view value) {
   const std::lock_guard lock(stripes_.MutexOf(read.row.hash));
   if (UsesFlash(read) && stripes_.Undisturbed(read.row.hash, read.ticket)) {
-    OfferToFlash(read, value, read.settled_epoch);
+    OfferToFlash(read, value);
   }
 }
 
@@ -122,8 +126,9 @@ bool RowCache::LookupInDram(Read& read) {
   read.row_epoch = std::max(hit->epoch, read.settled_epoch);
   dram_hits_.Add();
   if (read.row_epoch != hit->epoch) dram_.RaiseEpoch(read.row, hit->epoch, read.row_epoch);
-  if (hit->remind_flash && UsesFlash(read) && !flash_->Touch(FlashKey(read.row).entry())) {
-    FillFlash(read, read.value);
+  if (hit->remind_flash && UsesFlash(read)) {
+    const bool on_flash = flash_->Touch(FlashKey(read.row).entry());
+    if (!on_flash || read.policy == CachePolicy::kKeep) FillFlash(read, read.value);
   }
   return true;
 }
@@ -140,24 +145,23 @@ void RowCache::AcceptFromFlash(Read& read) {
   read.row_epoch = std::max(epoch, read.settled_epoch);
   const std::lock_guard lock(stripes_.MutexOf(read.row.hash));
   if (!stripes_.Undisturbed(read.row.hash, read.ticket)) return;
+  // It may have been cached before its table was kept.
+  if (read.policy == CachePolicy::kKeep) OfferToFlash(read, read.value);
   dram_.Insert(read.row, read.value, read.row_epoch, {.flash_turnover = RefreshTurnover()});
 }
 
 // The caller holds the row's mutex, and has seen its ticket undisturbed.
-bool RowCache::OfferToFlash(const Read& read, std::string_view value, uint64_t epoch) {
+bool RowCache::OfferToFlash(const Read& read, std::string_view value) {
   const FlashKey key(read.row);
-  // It is there if the lookup only skipped a slow device.
-  if (flash_->MayContain(key.entry())) return true;
+  if (flash_->MayContain(key.entry(), PriorityOf(read.policy))) return true;
   if (value.size() > flash_->max_entry_bytes()) return false;
   std::string stored;
   stored.reserve(value.size() + 1);
-  AppendVarint(stored, epoch);
+  AppendVarint(stored, read.settled_epoch);
   stored.append(value);
-  const bool keep = read.policy == CachePolicy::kKeep;
-  return flash_->Offer(key.entry(), stored,
-                       {.priority = keep ? Priority::kKeep : Priority::kNormal,
-                        .group = GroupOf(read.row.table_id),
-                        .compress = true});
+  return flash_->Offer(
+      key.entry(), stored,
+      {.priority = PriorityOf(read.policy), .group = GroupOf(read.row.table_id), .compress = true});
 }
 
 void RowCache::Erase(const RowKey& row) {

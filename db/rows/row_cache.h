@@ -87,7 +87,7 @@ class RowCache {
   bool UsesFlash(const Read& read) const;
   bool LookupInDram(Read& read);
   void AcceptFromFlash(Read& read);
-  bool OfferToFlash(const Read& read, std::string_view value, uint64_t epoch);
+  bool OfferToFlash(const Read& read, std::string_view value);
   void Erase(const RowKey& row);
   uint32_t RefreshTurnover();
 

@@ -266,6 +266,48 @@ TEST_CASE_METHOD(RowPlace, "a table's policy decides its rows' place on flash") 
   CHECK(store.GetStatistics().flash.rows == 0);
 }
 
+TEST_CASE_METHOD(RowPlace,
+                 "a table that is kept once it is warm outlasts a flood, until it is not") {
+  constexpr int kFloodKeys = 3000;
+  options.flash.mode = GENERATE(FlashMode::kAuto, FlashMode::kBlocks);
+  options.flash.devices[0].size_bytes = 4 * kMiB;
+  options.block_bytes = 512;
+  Store store = Open();
+  const Table table = Unwrap(store.CreateTable("t"));
+  std::mt19937_64 random(TestSeed());
+  for (int i = 0; i < kFloodKeys; ++i) {
+    std::string noise(4000, '\0');
+    for (char& byte : noise) byte = static_cast<char>(random());
+    REQUIRE(store.Put(KeyOf(i), noise).ok());
+  }
+  PutAll(store, table, "v");
+  // Each pass hits what it has just cached, so that it reaches the main lane.
+  const auto flood = [&store] {
+    for (const uint64_t start = store.GetStatistics().flash.evicted;
+         store.GetStatistics().flash.evicted < start + 3 * kFloodKeys;) {
+      for (int i = 0; i < kFloodKeys; ++i) {
+        for (const int back : {0, 0, 0, 0, 50}) {
+          REQUIRE(store.Get(KeyOf((i + kFloodKeys - back) * 7 % kFloodKeys)).ok());
+        }
+      }
+    }
+  };
+  const auto disk_reads_to_check = [&] {
+    const uint64_t before = store.GetStatistics().disk.reads;
+    Check(store, table);
+    return store.GetStatistics().disk.reads - before;
+  };
+  const uint64_t cold_reads = disk_reads_to_check();
+  REQUIRE(cold_reads > 10);
+
+  REQUIRE_OK(table.SetPolicy(CachePolicy::kKeep));
+  Check(store, table);
+  flood();
+  CHECK(disk_reads_to_check() <= cold_reads / 4);
+  REQUIRE_OK(table.SetPolicy(CachePolicy::kDefault));
+  CHECK(disk_reads_to_check() >= cold_reads / 2);
+}
+
 TEST_CASE_METHOD(RowPlace, "no rows are cached where data can vanish without a write") {
   options.rocksdb_options = "compaction_style=kCompactionStyleFIFO";
   options.dram_cache_bytes = kMiB;
