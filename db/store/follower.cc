@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
 #include "db/store/store_state.h"
 #include "util/errors.h"
@@ -17,6 +18,14 @@ namespace warmstone {
 namespace {
 
 constexpr int kMaxOpenAttempts = 100;
+
+bool HasBlobFiles(const Database& database) {
+  return std::any_of(database.families.begin(), database.families.end(), [&](const Family& family) {
+    uint64_t count = 0;
+    database.db->GetIntProperty(family.get(), rocksdb::DB::Properties::kNumBlobFiles, &count);
+    return count > 0;
+  });
+}
 
 }  // namespace
 
@@ -77,6 +86,10 @@ Result<Follower::View> Follower::TryToOpen() const {
     return overtaken;
   }
   if (!database.ok()) return changed ? overtaken : database.status();
+  if (!kSecondaryReadsBlobs && HasBlobFiles(*database)) {
+    return Status(StatusCode::kNotSupported,
+                  directory.path() + " has blob files, for which a follower needs RocksDB 11.8");
+  }
   return View{*stamp, *std::move(database)};
 }
 

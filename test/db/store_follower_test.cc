@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "db/rocksdb_compat.h"
 #include "test/db/store_helpers.h"
 #include "test/support/run_program.h"
 
@@ -35,6 +36,20 @@ TEST_CASE_METHOD(WriterAndFollower, "a follower sees writes when it catches up, 
   REQUIRE_OK(writer.CatchUp());
   REQUIRE_OK(follower.CatchUp());
   CHECK(RowsOf(follower.NewCursor()).empty());
+}
+
+TEST_CASE_METHOD(WriterAndFollower, "a follower reads blobs, or says that it cannot") {
+  REQUIRE_OK(writer.Close());
+  writer = Unwrap(Store::Open(path, {.rocksdb_options = "enable_blob_files=true"}));
+  REQUIRE_OK(writer.Put("key", "value"));
+  REQUIRE_OK(writer.Flush());
+  if (kSecondaryReadsBlobs) {
+    REQUIRE_OK(follower.CatchUp());
+    CHECK(Unwrap(follower.Get("key")) == "value");
+  } else {
+    CHECK_CONTAINS(MessageOf(follower.CatchUp()), "blob files");
+    CHECK(CodeOf(Store::Open(path, FollowerOptions())) == StatusCode::kNotSupported);
+  }
 }
 
 TEST_CASE_METHOD(WriterAndFollower, "a follower learns of tables and policies") {
