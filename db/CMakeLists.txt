@@ -45,6 +45,7 @@ warmstone_add_layer(warmstone_db
     store/disk_faults.cc
     store/follower.cc
     store/leases.cc
+    store/log_order.cc
     store/open.cc
     store/reads.cc
     store/rocksdb_options.cc

@@ -9,6 +9,7 @@
 #include "cache/flash_settings.h"
 #include "db/rocksdb_status.h"
 #include "db/store/access.h"
+#include "db/store/log_order.h"
 #include "db/store/rocksdb_options.h"
 #include "db/store/store_state.h"
 #include "db/store/stored_options.h"
@@ -137,8 +138,9 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
     rows_ = std::make_unique<RowTier>(flash_, block_cache_, row_host_, rocksdb_options_);
   }
 
-  InstallBlockTier(disk_faults_.Install(rocksdb_options_, NewLockedFileSystem(file_system_)),
-                   *settings);
+  InstallBlockTier(
+      disk_faults_.Install(rocksdb_options_, WithLogsInOrder(NewLockedFileSystem(file_system_))),
+      *settings);
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(rocksdb::CreateLoggerFromOptions(
       directory_.path(), rocksdb_options_, &rocksdb_options_.info_log)));
   log_.SetFile(rocksdb_options_.info_log);

@@ -89,6 +89,8 @@ rocksdb::Options HardDiskDefaults(const Options& options) {
 
   // A crash leaves a prefix of history.
   result.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+  // So that little is left when a full log is synced, which writers wait for.
+  result.wal_bytes_per_sync = 4 * kMiB;
   // Keeps even an unlogged batch whole across tables.
   result.atomic_flush = kAtomicFlushSurvivesErrors;
 
