@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -35,6 +36,17 @@ struct Call {
   Status status;
   std::condition_variable ended;
 };
+
+// The devices that have outlived their watchdogs, by name.
+struct LeftBehind {
+  std::mutex mutex;
+  std::multimap<std::string, std::weak_ptr<const void>> devices;
+};
+
+LeftBehind& AllLeftBehind() {
+  static auto* const all = new LeftBehind;  // Never destroyed: a cache may close after main().
+  return *all;
+}
 
 // The device and its threads. Each thread shares ownership, so that a stuck one can be left behind.
 class Workers : public std::enable_shared_from_this<Workers> {
@@ -74,6 +86,11 @@ class Workers : public std::enable_shared_from_this<Workers> {
     stopping_ = true;
     const bool stuck = stuck_calls_ > 0;
     lock.unlock();
+    if (stuck) {
+      LeftBehind& all = AllLeftBehind();
+      const std::lock_guard all_lock(all.mutex);
+      all.devices.emplace(device_->name(), weak_from_this());
+    }
     for (Lane* lane : {&reads_, &writes_}) {
       lane->wake.notify_all();
       for (std::thread& thread : lane->threads) stuck ? thread.detach() : thread.join();
@@ -226,6 +243,13 @@ class WatchdogDevice final : public Device {
 
 std::unique_ptr<Device> WithWatchdog(std::unique_ptr<Device> device, Duration timeout) {
   return std::make_unique<WatchdogDevice>(std::move(device), timeout);
+}
+
+bool IsLeftBehind(const std::string& name) {
+  LeftBehind& all = AllLeftBehind();
+  const std::lock_guard lock(all.mutex);
+  std::erase_if(all.devices, [](const auto& device) { return device.second.expired(); });
+  return all.devices.contains(name);
 }
 
 }  // namespace warmstone

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "device/device.h"
 #include "util/clock.h"
@@ -16,5 +17,8 @@ namespace warmstone {
 // Destroying the result destroys `device`, except that it never waits for a stuck call: `device`
 // then lives until that call returns.
 std::unique_ptr<Device> WithWatchdog(std::unique_ptr<Device> device, Duration timeout);
+
+// Whether a device of that name lives on in this process, for a stuck call.
+bool IsLeftBehind(const std::string& name);
 
 }  // namespace warmstone

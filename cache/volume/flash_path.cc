@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "device/watchdog_device.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -15,6 +16,13 @@ namespace fs = std::filesystem;
 Status Foreign(const std::string& path, const std::string& what) {
   return {StatusCode::kAlreadyExists, "flash path " + Quote(path) + " " + what +
                                           "; give the flash cache a directory of its own"};
+}
+
+// A hung call keeps its device locked, but that is the device's fault and no second user.
+Result<std::unique_ptr<FileDevice>> OpenUnlessHung(const std::string& path,
+                                                   const FileDeviceOptions& options) {
+  if (!IsLeftBehind(path)) return FileDevice::Open(path, options);
+  return Status(StatusCode::kTimedOut, path + ": the device is still not responding");
 }
 
 }  // namespace
@@ -41,11 +49,11 @@ Result<std::unique_ptr<FileDevice>> OpenFlashPath(const std::string& path,
                                                   const FileDeviceOptions& options) {
   WARMSTONE_RETURN_IF_ERROR(CheckFlashPath(path));
   std::error_code error;
-  if (fs::is_block_file(path, error)) return FileDevice::Open(path, options);
+  if (fs::is_block_file(path, error)) return OpenUnlessHung(path, options);
   if (options.create && mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) {
     return ErrnoStatus(path, errno);
   }
-  return FileDevice::Open((fs::path(path) / kFlashFileName).string(), options);
+  return OpenUnlessHung((fs::path(path) / kFlashFileName).string(), options);
 }
 
 Result<DeviceHeader> ReadHeader(Device& device) {
