@@ -14,3 +14,10 @@ warmstone_precompile_headers(warmstone_test_support <random> catch.h)
 # This is Catch2's own code, which is slow to compile under the sanitizers.
 set_source_files_properties(main.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -fno-sanitize=undefined)
+
+# Data disks that misbehave.
+add_library(warmstone_test_disks STATIC
+  failing_disk.cc
+  volatile_file_system.cc
+)
+target_link_libraries(warmstone_test_disks PUBLIC warmstone_db warmstone_test_support)

@@ -1,0 +1,179 @@
+#include "test/stress/life.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <memory>
+#include <thread>
+#include <utility>
+
+#include "db/rocksdb_compat.h"
+#include "test/stress/operations.h"
+#include "test/support/unsynced_device.h"
+#include "test/support/volatile_file_system.h"
+
+namespace warmstone::stress {
+namespace {
+
+constexpr int kOperationsPerTally = 128;
+
+class Life {
+ public:
+  Life(Shared& shared, const Setup& setup, std::shared_ptr<VolatileFileSystem> disk, int pipe)
+      : shared_(shared),
+        setup_(setup),
+        plan_(PlanLife(setup, ++shared.life)),
+        disk_(std::move(disk)),
+        supervisor_pipe_(pipe),
+        flash_(plan_.seed) {
+    disk_->before_step = [this] {
+      if (disk_steps_left_-- == 1 || flash_.power_lost()) LosePower();
+    };
+    for (const FaultRule& rule : plan_.flash_faults) flash_.Add(rule);
+    environment_.file_system = disk_;
+    environment_.flash.clock = &clock_;
+    environment_.flash.hash_mask = plan_.hash_mask;
+    environment_.flash.wrap_device = [this](std::unique_ptr<Device> device, size_t /*index*/) {
+      device = std::make_unique<UnsyncedDevice>(std::move(device));
+      const bool faulty = plan_.ending == Ending::kPowerLoss || !plan_.flash_faults.empty();
+      return faulty ? flash_.Wrap(std::move(device)) : std::move(device);
+    };
+  }
+
+  // Returns only if the plan has no crash.
+  void Run() {
+    ++shared_.tally.lives;
+    if (!plan_.caches_rows()) shared_.crashed_with_rows = false;
+    Enter(Phase::kOpening);
+    Result<Store> store = OpenStore(setup_.paths.database(), plan_.options, environment_);
+    shared_.Require(store.status(), "Open");
+    CountKeptRows(*store);
+    Work(*store);
+
+    Enter(Phase::kClosing);
+    shared_.Require(store->Close(), "Close");
+    shared_.model.NoteFlush(shared_.model.Tick());
+    AddToTally(*store);
+    shared_.phase = Phase::kClosed;
+    if (plan_.ending == Ending::kPowerLoss) LosePower();
+    while (plan_.ending == Ending::kKill) ::pause();
+    shared_.crashed_with_rows = false;
+  }
+
+ private:
+  void Work(Store& store) {
+    Arena arena{shared_, setup_, plan_, environment_, clock_, store};
+    arena.handles = CheckSurvivors(store);
+    shared_.phase = Phase::kWorking;
+    RunOperations(arena, [&](int number) {
+      ++shared_.progress;
+      const bool crash = plan_.crash.phase == Phase::kWorking && number == plan_.crash.operation;
+      if (crash || number % kOperationsPerTally == 0) AddToTally(store);
+      if (crash) LightFuse();
+      if (flash_.power_lost()) LosePower();
+    });
+  }
+
+  // A cursor never meets a cached row, so it tells what the database holds, and Get must agree.
+  TableHandles CheckSurvivors(const Store& store) {
+    View view;
+    for (int table = 0; table < kTables; ++table) {
+      TableRecord& record = shared_.model.table(table);
+      const Result<Table> found = store.OpenTable(kTableNames[table]);
+      const TableRecord::State state = StateOf(found);
+      if (state != record.settled && state != record.intended) {
+        shared_.Fail("table " + std::to_string(table) + " is not as it was left");
+      }
+      record.settled = record.intended = state;
+      if (found.ok()) view.tables[table] = {*found, record.created};
+    }
+    Reader reader(shared_, view);
+    const std::vector<Sighting> everything = reader.ScanAll();
+    shared_.HoldFate();
+    const Result<std::vector<Sighting>> written_to =
+        shared_.model.Recover(everything, kAtomicFlushSurvivesErrors);
+    if (!written_to.ok())
+      shared_.FailHoldingFate("after opening: " + written_to.status().message());
+    shared_.ReleaseFate();
+    for (const Sighting& sighting : plan_.seed % 16 == 0 ? everything : *written_to) {
+      reader.Get(sighting.table, sighting.key);
+    }
+    return view.tables;
+  }
+
+  void CountKeptRows(const Store& store) {
+    if (!shared_.crashed_with_rows.exchange(plan_.caches_rows())) return;
+    ++shared_.tally.crashes_with_rows;
+    if (store.GetStatistics().flash.rows > 0) ++shared_.tally.crashes_that_kept_rows;
+  }
+
+  void AddToTally(const Store& store) {
+    const std::lock_guard lock(tally_mutex_);
+    const FlashStatistics now = store.GetStatistics().flash;
+    const FlashStatistics before = std::exchange(tallied_, now);
+    Tally& tally = shared_.tally;
+    tally.row_hits += now.row_hits - before.row_hits;
+    tally.block_hits += now.hits - now.row_hits - (before.hits - before.row_hits);
+    tally.evictions += now.evicted - before.evicted;
+    tally.flash_bytes_written += now.bytes_written - before.bytes_written;
+    tally.flash_errors +=
+        now.io_errors + now.damaged_entries - (before.io_errors + before.damaged_entries);
+  }
+
+  void Enter(Phase phase) {
+    shared_.phase = phase;
+    if (plan_.crash.phase == phase) LightFuse();
+  }
+
+  void LightFuse() {
+    const Crash& crash = plan_.crash;
+    if (plan_.ending == Ending::kClose) return;
+    if (plan_.ending == Ending::kKill) {
+      if (::write(supervisor_pipe_, &crash.delay, sizeof crash.delay) < 0) {
+        shared_.Fail("the supervisor is gone");
+      }
+    } else if (crash.fuse == Fuse::kDiskStep) {
+      disk_steps_left_ = crash.calls;
+    } else if (crash.fuse == Fuse::kFlashWrite) {
+      flash_.Add({Fault::kPowerLoss, DeviceCall::kWrite, static_cast<uint64_t>(crash.calls)});
+    } else {
+      timer_ = std::jthread([this] {
+        std::this_thread::sleep_for(plan_.crash.delay);
+        LosePower();
+      });
+    }
+  }
+
+  void LosePower() {
+    shared_.HoldFate();
+    shared_.model.NotePowerLoss();
+    shared_.lost_power = true;
+    disk_->LosePower(plan_.seed, [this] {
+      flash_.LosePower();
+      std::raise(SIGKILL);
+    });
+  }
+
+  Shared& shared_;
+  const Setup& setup_;
+  const LifePlan plan_;
+  const std::shared_ptr<VolatileFileSystem> disk_;
+  const int supervisor_pipe_;
+  FaultPlan flash_;
+  SkippingClock clock_;
+  StoreEnvironment environment_;
+  std::atomic<int> disk_steps_left_ = 0;
+  std::jthread timer_;
+  std::mutex tally_mutex_;
+  FlashStatistics tallied_;
+};
+
+}  // namespace
+
+void LiveUntilCrash(Shared& shared, const Setup& setup, int supervisor_pipe) {
+  // One for all lives, so that a power loss can also take what a closed store left unsynced.
+  const auto disk = std::make_shared<VolatileFileSystem>(setup.paths.limbo());
+  for (;;) Life(shared, setup, disk, supervisor_pipe).Run();
+}
+
+}  // namespace warmstone::stress

@@ -1,0 +1,288 @@
+#include "test/stress/operations.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <vector>
+
+#include "db/rocksdb_compat.h"
+#include "util/errors.h"
+
+namespace warmstone::stress {
+namespace {
+
+// One thread's operations. To add one, write a method and give it a line in kOperations.
+class Worker {
+ public:
+  Worker(Arena& arena, uint64_t seed)
+      : arena_(arena), shared_(arena.shared), model_(arena.shared.model), dice_(seed) {}
+
+  void Get() { Read(&Worker::GetFrom); }
+  void MultiGet() { Read(&Worker::MultiGetFrom); }
+  void Walk() { Read(&Worker::WalkIn); }
+
+  void TakeSnapshot() {
+    snapshot_ = Now();
+    snapshot_->moment = model_.BeginRead();
+    snapshot_->snapshot = Value(arena_.store.NewSnapshot(), "NewSnapshot");
+    model_.EndRead(*snapshot_->moment);
+  }
+
+  void ReleaseSnapshot() { snapshot_.reset(); }
+
+  void Put() { Write({AnyChange(AnyKey(), /*put=*/true, 1)}); }
+  void Delete() { Write({AnyChange(AnyKey(), /*put=*/false, 1)}); }
+  void DeleteRange() { Write({AnyChange(AnyKey(), /*put=*/false, dice_.Between(2, 10))}); }
+
+  void WriteBatch() {
+    const int key = AnyKey();
+    std::vector<Change> changes(dice_.Between(2, 8));
+    for (Change& change : changes) change = AnyChange(Near(key), !dice_.OneIn(8), 1);
+    Write(changes);
+  }
+
+  void WriteBatchWithRange() {
+    const int key = AnyKey();
+    Write({AnyChange(Near(key), true, 4), AnyChange(Near(key), false, 4),
+           AnyChange(Near(key), true, 4)});
+  }
+
+  // Keeps the tables from running empty.
+  void Fill() { Write({AnyChange(dice_.Below(kShards) * kKeysPerShard, true, kKeysPerShard)}); }
+
+  void Flush() { MakeDurable(&Store::Flush, "Flush"); }
+  void Compact() { MakeDurable(&Store::Compact, "Compact"); }
+
+  void CreateTables() {
+    const std::lock_guard lock(arena_.tables_mutex);
+    for (int table = 0; table < kTables; ++table) {
+      TableRecord& record = model_.table(table);
+      if (record.settled.exists) continue;
+      record.created = model_.Tick();
+      record.intended = {true, AnyPolicy()};
+      const Result<Table> made =
+          arena_.store.CreateTable(kTableNames[table], {record.intended.policy});
+      SetHandle(table, {Value(made, "CreateTable"), record.created});
+      record.settled = record.intended;
+    }
+  }
+
+  void DropTable() {
+    const int table = dice_.Between(1, kTables - 1);
+    const std::lock_guard lock(arena_.tables_mutex);
+    TableRecord& record = model_.table(table);
+    if (!record.settled.exists) return;
+    SetHandle(table, {});
+    record.intended = {};
+    shared_.Require(arena_.store.DropTable(kTableNames[table]), "DropTable");
+    record.settled = record.intended;
+  }
+
+  void SetPolicy() {
+    const int table = dice_.Below(kTables);
+    const std::lock_guard lock(arena_.tables_mutex);
+    TableRecord& record = model_.table(table);
+    if (!record.settled.exists) return;
+    record.intended.policy = AnyPolicy();
+    shared_.Require(arena_.handles[table].table.SetPolicy(record.intended.policy), "SetPolicy");
+    record.settled = record.intended;
+  }
+
+  void Follow() {
+    if (!arena_.plan.follower) return;
+    const std::lock_guard lock(arena_.follower_mutex);
+    std::optional<View> view = CatchUp();
+    for (int reads = 0; view && reads < 20; ++reads) {
+      (this->*dice_.Pick({&Worker::GetFrom, &Worker::MultiGetFrom, &Worker::WalkIn}))(*view);
+    }
+  }
+
+  // Brings on commits, refills the write budget, and retries failed flash.
+  void LetTimePass() { arena_.clock.Skip(std::chrono::milliseconds(dice_.Below(6000))); }
+
+ private:
+  template <typename T>
+  T Value(Result<T> result, std::string_view what) {
+    shared_.Require(result.status(), what);
+    return *std::move(result);
+  }
+
+  // The threads meet on a few keys, and the same ones are hot in every life.
+  int AnyKey() { return dice_.Below(dice_.Pick({4, kKeysPerShard * 4, kKeys, kKeys})); }
+  int Near(int key) { return key - key % kKeysPerShard + (key + dice_.Below(6)) % kKeysPerShard; }
+
+  CachePolicy AnyPolicy() {
+    return dice_.OneIn(3) ? dice_.Pick({CachePolicy::kKeep, CachePolicy::kNone})
+                          : CachePolicy::kDefault;
+  }
+
+  Change AnyChange(int key, bool put, int most_keys) {
+    const int shard_end = key - key % kKeysPerShard + kKeysPerShard;
+    return {dice_.Below(kTables), key, std::min(key + most_keys, shard_end), put};
+  }
+
+  View Now() {
+    const std::lock_guard lock(arena_.handles_mutex);
+    return {.tables = arena_.handles, .may_be_dropped = [this](int table, Ticket created) {
+              const std::lock_guard later_lock(arena_.handles_mutex);
+              return arena_.handles[table].created != created;
+            }};
+  }
+
+  void SetHandle(int table, const TableHandle& handle) {
+    const std::lock_guard lock(arena_.handles_mutex);
+    arena_.handles[table] = handle;
+  }
+
+  void Read(void (Worker::*read)(View&)) {
+    if (snapshot_ && dice_.OneIn(4)) return (this->*read)(*snapshot_);
+    View now = Now();
+    (this->*read)(now);
+  }
+
+  void GetFrom(View& view) { Reader(shared_, view).Get(dice_.Below(kTables), AnyKey()); }
+  void WalkIn(View& view) { Reader(shared_, view).Walk(dice_.Below(kTables), AnyKey(), dice_); }
+
+  void MultiGetFrom(View& view) {
+    const int centre = AnyKey();
+    std::vector<int> keys(dice_.OneIn(32) ? 70 : dice_.Between(1, 8));
+    for (int& key : keys) key = dice_.OneIn(4) ? AnyKey() : Near(centre);
+    Reader(shared_, view).MultiGet(dice_.Below(kTables), keys);
+  }
+
+  void Write(std::vector<Change> changes) {
+    const std::shared_lock tables_lock(arena_.tables_mutex);
+    std::erase_if(changes,
+                  [&](const Change& change) { return !model_.table(change.table).settled.exists; });
+    if (changes.empty()) return;
+    WriteOptions options;
+    if (dice_.OneIn(arena_.plan.durable_one_in)) options.durability = Durability::kDurable;
+    if (arena_.plan.unlogged_writes && dice_.OneIn(20)) options.durability = Durability::kUnlogged;
+    const int shard = changes.front().begin / kKeysPerShard;
+    const std::lock_guard shard_lock(arena_.shard_mutexes[shard]);
+    const Ticket version = model_.BeginWrite(shard, changes, options.durability);
+    if (version == 0) return;
+    shared_.Require(Apply(changes, version, options), "a write");
+    model_.EndWrite(shard);
+    ++shared_.tally.writes;
+  }
+
+  Status Apply(std::span<const Change> changes, Ticket version, const WriteOptions& options) {
+    Batch batch;
+    for (const auto& [index, begin, end, put] : changes) {
+      const Table& table = arena_.handles[index].table;
+      const bool alone = changes.size() == 1;
+      if (put) {
+        for (int key = begin; key < end; ++key) {
+          const std::string value = model_.values().Make(index, key, version);
+          if (alone && end == begin + 1) return table.Put(KeyOf(key), value, options);
+          batch.Put(table, KeyOf(key), value);
+        }
+      } else if (end == begin + 1) {
+        if (alone) return table.Delete(KeyOf(begin), options);
+        batch.Delete(table, KeyOf(begin));
+      } else {
+        if (alone) return table.DeleteRange(KeyOf(begin), KeyOf(end), options);
+        batch.DeleteRange(table, KeyOf(begin), KeyOf(end));
+      }
+    }
+    return arena_.store.Write(batch, options);
+  }
+
+  void MakeDurable(Status (Store::*call)(), std::string_view what) {
+    const Ticket began = model_.Tick();
+    shared_.Require((arena_.store.*call)(), what);
+    model_.NoteFlush(began);
+  }
+
+  Status OpenFollower() {
+    Options options = arena_.plan.options;
+    options.read_only = true;
+    options.flash.devices = {{arena_.setup.paths.follower_flash(), 4 * kMiB}};
+    Result<Store> follower = OpenStore(arena_.setup.paths.database(), options, arena_.environment);
+    WARMSTONE_RETURN_IF_ERROR(follower.status());
+    arena_.follower = *std::move(follower);
+    return {};
+  }
+
+  std::optional<View> CatchUp() {
+    const std::shared_lock lock(arena_.tables_mutex);
+    View view{.moment = model_.BeginRead()};
+    const Status status = arena_.follower ? arena_.follower->CatchUp() : OpenFollower();
+    if (status.code() == StatusCode::kNotSupported && !kSecondaryReadsBlobs) return std::nullopt;
+    shared_.Require(status, "a follower");
+    model_.EndRead(*view.moment);
+    for (int table = 0; table < kTables; ++table) {
+      const Result<Table> found = arena_.follower->OpenTable(kTableNames[table]);
+      if (StateOf(found) != model_.table(table).settled) {
+        shared_.Fail("a follower is wrong about table " + std::to_string(table));
+      }
+      if (found.ok()) view.tables[table] = {*found, model_.table(table).created};
+    }
+    return view;
+  }
+
+  Arena& arena_;
+  Shared& shared_;
+  Model& model_;
+  Dice dice_;
+  std::optional<View> snapshot_;
+};
+
+struct Operation {
+  void (Worker::*run)();
+  int weight;
+  // Some faults show only when other operations do not mend them by the way, so each life leaves
+  // some out.
+  int percent_of_lives;
+};
+
+constexpr Operation kOperations[] = {
+    {&Worker::Get, 6000, 100},
+    {&Worker::MultiGet, 800, 80},
+    {&Worker::Walk, 200, 70},
+    {&Worker::TakeSnapshot, 50, 50},
+    {&Worker::ReleaseSnapshot, 50, 80},
+    {&Worker::Put, 1200, 90},
+    {&Worker::Delete, 150, 80},
+    {&Worker::DeleteRange, 30, 30},
+    {&Worker::WriteBatch, 300, 80},
+    {&Worker::WriteBatchWithRange, 15, 20},
+    {&Worker::Fill, 25, 70},
+    {&Worker::Flush, 10, 40},
+    {&Worker::Compact, 3, 20},
+    {&Worker::CreateTables, 30, 100},
+    {&Worker::DropTable, 5, 8},
+    {&Worker::SetPolicy, 15, 30},
+    {&Worker::Follow, 40, 100},
+    {&Worker::LetTimePass, 50, 70},
+};
+
+}  // namespace
+
+TableRecord::State StateOf(const Result<Table>& table) {
+  return table.ok() ? TableRecord::State{true, table->policy()} : TableRecord::State{};
+}
+
+void RunOperations(Arena& arena, const std::function<void(int)>& before) {
+  Dice dice(arena.plan.seed);
+  std::vector<void (Worker::*)()> deck;
+  for (const Operation& operation : kOperations) {
+    if (dice.Below(100) >= operation.percent_of_lives) continue;
+    deck.insert(deck.end(), operation.weight, operation.run);
+  }
+  std::atomic<int> next = 0;
+  std::vector<std::jthread> threads(arena.plan.threads);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&, seed = dice.Seed()] {
+      Dice draws(seed);
+      Worker worker(arena, draws.Seed());
+      for (int number = next++; number < arena.plan.operations; number = next++) {
+        before(number);
+        (worker.*deck[draws.Below(static_cast<int>(deck.size()))])();
+      }
+    });
+  }
+}
+
+}  // namespace warmstone::stress

@@ -1,0 +1,43 @@
+// The random work on an open store.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+
+#include "db/store_environment.h"
+#include "test/stress/life_plan.h"
+#include "test/stress/reader.h"
+#include "test/support/skipping_clock.h"
+
+namespace warmstone::stress {
+
+// An open store, and what its threads share.
+struct Arena {
+  Shared& shared;
+  const Setup& setup;
+  const LifePlan& plan;
+  const StoreEnvironment& environment;
+  SkippingClock& clock;
+  Store& store;
+
+  // Held exclusively to change a table, and shared to write. Readers take only `handles_mutex`, and
+  // so race with both.
+  std::shared_mutex tables_mutex;
+  std::mutex handles_mutex;
+  TableHandles handles;
+  std::array<std::mutex, kShards> shard_mutexes;
+
+  std::mutex follower_mutex;
+  std::optional<Store> follower;
+};
+
+TableRecord::State StateOf(const Result<Table>& table);
+
+// Runs the plan's operations on its threads, which call `before` with the number of each.
+void RunOperations(Arena& arena, const std::function<void(int)>& before);
+
+}  // namespace warmstone::stress

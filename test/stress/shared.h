@@ -1,0 +1,55 @@
+// What the supervisor and its child both see.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "test/stress/model.h"
+#include "test/stress/tally.h"
+#include "warmstone/status.h"
+
+namespace warmstone::stress {
+
+inline constexpr int kMostFlashDevices = 3;
+
+// Everything that a run keeps on disk lies in `root`.
+struct Paths {
+  std::string database() const { return root + "/db"; }
+  std::string flash(int device) const { return root + "/flash" + std::to_string(device); }
+  std::string follower_flash() const { return root + "/follower_flash"; }
+  std::string limbo() const { return root + "/limbo"; }
+
+  std::string root;
+};
+
+// Plain memory, mapped into both processes.
+struct Shared {
+  Shared(const Values& values, Tally& of_run) : model(values), tally(of_run) {}
+
+  // Whoever takes this, the supervisor or a thread of the child, is the only one who may end the
+  // child. So no kill interrupts Model::Recover(), a power loss or the report of a failure.
+  void HoldFate();
+  bool TryToHoldFate() { return !fate_held.exchange(true); }
+  void ReleaseFate() { fate_held = false; }
+
+  // In the child: prints the problem, and exits with status 1.
+  [[noreturn]] void Fail(std::string_view problem);
+  [[noreturn]] static void FailHoldingFate(std::string_view problem);
+  void Require(const Status& status, std::string_view what) {
+    if (!status.ok()) Fail(std::string(what) + ": " + status.ToString());
+  }
+
+  Model model;
+  Tally& tally;
+  std::atomic<uint64_t> life = 0;
+  // Rises unless the child hangs.
+  std::atomic<uint64_t> progress = 0;
+  std::atomic<bool> fate_held = false;
+  std::atomic<Phase> phase = Phase::kClosed;
+  std::atomic<bool> lost_power = false;
+  std::atomic<bool> crashed_with_rows = false;
+};
+
+}  // namespace warmstone::stress

@@ -1,0 +1,147 @@
+#include "test/stress/supervisor.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <new>
+#include <thread>
+#include <utility>
+
+#include "cache/volume/flash_path.h"
+#include "test/stress/life.h"
+#include "util/errors.h"
+
+namespace warmstone::stress {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kHangSeconds = 120;
+
+void Replace(const std::string& target, const std::string& source) {
+  fs::remove_all(target);
+  if (fs::exists(source)) fs::copy(source, target, fs::copy_options::recursive);
+}
+
+Status Failure(std::string message) { return {StatusCode::kCorruption, std::move(message)}; }
+
+}  // namespace
+
+Supervisor::Supervisor(Setup setup, Tally& tally)
+    : setup_(std::move(setup)),
+      tally_(tally),
+      dice_(setup_.seed),
+      shared_(MakeSharedMemory<Shared>(NewValues(), tally)) {}
+
+Status Supervisor::RunChild() {
+  Meddle();
+  shared_->ReleaseFate();
+  shared_->lost_power = false;
+  std::array<int, 2> pipe{};
+  if (::pipe(pipe.data()) != 0) return ErrnoStatus("pipe", errno);
+  const pid_t child = ::fork();
+  if (child == 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    LiveUntilCrash(*shared_, setup_, pipe[1]);
+  }
+  Status status = child < 0 ? ErrnoStatus("fork", errno) : Status();
+  ::close(pipe[1]);
+  if (status.ok()) status = Watch(child, pipe[0]);
+  ::close(pipe[0]);
+  return status;
+}
+
+std::string Supervisor::RecentLives() const {
+  const uint64_t last = shared_->life;
+  std::string text;
+  for (uint64_t life = last > 3 ? last - 3 : 1; life <= last; ++life) {
+    text += fmt::format("life {}: {}\n", life, PlanLife(setup_, life).ToString());
+  }
+  return text;
+}
+
+// The largest size gives more data than a flash device holds. The first database has it.
+Values Supervisor::NewValues() {
+  const uint32_t usual_bytes = databases_ == 0 ? 1500 : dice_.Pick({20U, 100U, 100U, 400U, 1500U});
+  ++tally_.databases;
+  return {++databases_, usual_bytes};
+}
+
+// What an administrator or a failing device might do between two lives. The flash stays when the
+// database is replaced, and the other way round.
+void Supervisor::Meddle() {
+  const std::string database = setup_.paths.database();
+  const std::string flash = setup_.paths.flash(0);
+  if (dice_.OneIn(200)) {
+    fs::remove_all(database);
+    shared_->model.~Model();
+    new (&shared_->model) Model(NewValues());
+  } else if (dice_.OneIn(40)) {
+    Replace(database + ".copy", database);
+    if (!model_of_copy_) model_of_copy_ = std::make_unique<Model>(Values());
+    model_of_copy_->CopyFrom(shared_->model);
+  } else if (model_of_copy_ && dice_.OneIn(60)) {
+    Replace(database, database + ".copy");
+    shared_->model.CopyFrom(*model_of_copy_);
+    ++tally_.restores;
+  } else if (dice_.OneIn(30)) {
+    Replace(flash + ".copy", flash);
+  } else if (dice_.OneIn(50)) {
+    Replace(flash, flash + ".copy");
+    ++tally_.flash_tamperings;
+  } else if (dice_.OneIn(40)) {
+    DamageFlash();
+  }
+}
+
+void Supervisor::DamageFlash() {
+  const fs::path path = fs::path(setup_.paths.flash(0)) / kFlashFileName;
+  const int bytes = fs::exists(path) ? static_cast<int>(fs::file_size(path)) : 0;
+  if (bytes == 0) return;
+  ++tally_.flash_tamperings;
+  if (dice_.OneIn(5)) return fs::resize_file(path, dice_.Below(bytes));
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  for (int spots = dice_.Pick({10, 100, 1000}); spots > 0; --spots) {
+    file.seekp(dice_.Below(bytes)).put(static_cast<char>(dice_.Below(256)));
+  }
+}
+
+Status Supervisor::Watch(int child, int pipe) {
+  bool killed = false;
+  uint64_t progress = 0;
+  int still_seconds = 0;
+  for (pollfd request{pipe, POLLIN, 0}; !killed && still_seconds < kHangSeconds;) {
+    const uint64_t before = std::exchange(progress, shared_->life + shared_->progress);
+    still_seconds = progress == before ? still_seconds + 1 : 0;
+    if (::poll(&request, 1, 1000) <= 0) continue;
+    std::chrono::microseconds delay{};
+    if (::read(pipe, &delay, sizeof delay) <= 0) break;
+    std::this_thread::sleep_for(delay);
+    // A child that holds its fate for good is about to exit, which closes the pipe.
+    for (int waited = 0; !killed && waited < kHangSeconds * 1000; ++waited) {
+      killed = shared_->TryToHoldFate();
+      if (!killed && ::poll(&request, 1, 1) > 0) break;
+    }
+  }
+  const bool hung = still_seconds >= kHangSeconds;
+  if (killed || hung) ::kill(child, hung ? SIGABRT : SIGKILL);
+  int status = 0;
+  if (::waitpid(child, &status, 0) < 0) return ErrnoStatus("waitpid", errno);
+  if (hung) return Failure(fmt::format("the child made no progress for {} s", kHangSeconds));
+  if (WIFEXITED(status))
+    return Failure(fmt::format("the child's status is {}", WEXITSTATUS(status)));
+  if (WTERMSIG(status) != SIGKILL || (!killed && !shared_->lost_power)) {
+    return Failure(fmt::format("the child died of signal {}", WTERMSIG(status)));
+  }
+  (killed ? tally_.kills : tally_.power_losses).Add(shared_->phase);
+  return {};
+}
+
+}  // namespace warmstone::stress

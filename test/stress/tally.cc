@@ -1,0 +1,31 @@
+#include "test/stress/tally.h"
+
+#include <fmt/format.h>
+
+#include "warmstone/flash_options.h"
+
+namespace warmstone::stress {
+
+std::string Tally::Crashes::ToString() const {
+  return fmt::format("{} ({} opening, {} working, {} closing, {} closed)", total(),
+                     by_phase[0].load(), by_phase[1].load(), by_phase[2].load(),
+                     by_phase[3].load());
+}
+
+std::string Tally::ToString() const {
+  return fmt::format(
+      "lives               {} (of {} databases; {} restores of an older copy)\n"
+      "kills               {}\n"
+      "power losses        {}\n"
+      "checked operations  {} ({} reads, {} writes)\n"
+      "served by flash     {} rows, {} blocks\n"
+      "rows kept           after {} of {} crashes\n"
+      "flash written       {} MiB, {} entries evicted\n"
+      "flash faults        {} met while open, {} tamperings while closed\n",
+      lives.load(), databases.load(), restores.load(), kills.ToString(), power_losses.ToString(),
+      operations(), reads.load(), writes.load(), row_hits.load(), block_hits.load(),
+      crashes_that_kept_rows.load(), crashes_with_rows.load(), flash_bytes_written / kMiB,
+      evictions.load(), flash_errors.load(), flash_tamperings.load());
+}
+
+}  // namespace warmstone::stress

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+namespace warmstone::stress {
+
+enum class Phase { kOpening, kWorking, kClosing, kClosed };
+
+// Over all the processes of a run. Counts that come from a store's statistics lack the last
+// instants before each crash.
+struct Tally {
+  using Count = std::atomic<uint64_t>;
+
+  struct Crashes {
+    void Add(Phase phase) { ++by_phase[static_cast<size_t>(phase)]; }
+    uint64_t total() const { return by_phase[0] + by_phase[1] + by_phase[2] + by_phase[3]; }
+    std::string ToString() const;
+
+    std::array<Count, 4> by_phase{};
+  };
+
+  uint64_t operations() const { return reads + writes; }
+  // Or else the run has shown nothing about flash.
+  bool used_flash() const { return row_hits > 0 && block_hits > 0 && crashes_that_kept_rows > 0; }
+  std::string ToString() const;
+
+  std::atomic<bool> failed = false;
+  Count lives = 0;
+  Count databases = 0;
+  Count restores = 0;
+  Crashes kills;
+  Crashes power_losses;
+  // Calls whose outcome the model has checked. A multi-get, a cursor or a batch is one.
+  Count reads = 0;
+  Count writes = 0;
+  Count row_hits = 0;
+  Count block_hits = 0;
+  Count evictions = 0;
+  Count flash_bytes_written = 0;
+  Count flash_errors = 0;
+  Count flash_tamperings = 0;
+  // Crashes between two lives that cache rows, and those after which flash had some.
+  Count crashes_with_rows = 0;
+  Count crashes_that_kept_rows = 0;
+};
+
+}  // namespace warmstone::stress
