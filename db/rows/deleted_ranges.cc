@@ -34,9 +34,12 @@ bool DeletedRanges::IsStale(const RowKey& row, uint64_t epoch) const {
   if (epoch >= newest_epoch_.load()) return false;
   const std::string key = BoundOf(row.table_id, row.key);
   const std::shared_lock lock(mutex_);
-  const auto range = std::partition_point(ranges_.begin(), ranges_.end(),
-                                          [&key](const Range& each) { return each.last < key; });
-  return range != ranges_.end() && range->first <= key && range->epoch > epoch;
+  auto range = std::partition_point(ranges_.begin(), ranges_.end(),
+                                    [&key](const Range& each) { return each.last < key; });
+  for (; range != ranges_.end() && range->first <= key; ++range) {
+    if (range->epoch > epoch) return true;
+  }
+  return false;
 }
 
 uint64_t DeletedRanges::Begin(uint32_t table_id, std::string_view begin, std::string_view end) {
@@ -69,7 +72,7 @@ bool DeletedRanges::DecodeFrom(ByteReader& reader) {
   std::vector<Range> ranges;
   for (uint64_t count = reader.Varint(); count > 0 && reader.ok(); --count) {
     Range range{std::string(reader.Sized()), std::string(reader.Sized()), reader.Varint()};
-    const bool in_order = ranges.empty() || ranges.back().last < range.first;
+    const bool in_order = ranges.empty() || ranges.back().last <= range.first;
     if (!in_order || range.first > range.last || range.epoch > newest_epoch) return false;
     ranges.push_back(std::move(range));
   }
@@ -80,16 +83,22 @@ bool DeletedRanges::DecodeFrom(ByteReader& reader) {
   return true;
 }
 
-void DeletedRanges::Add(Range range) {
+void DeletedRanges::Add(const Range& range) {
   const auto begin = std::partition_point(
       ranges_.begin(), ranges_.end(), [&](const Range& each) { return each.last < range.first; });
   const auto end = std::partition_point(
       begin, ranges_.end(), [&](const Range& each) { return each.first <= range.last; });
-  if (begin != end) {
-    range.first = std::min(range.first, begin->first);
-    range.last = std::max(range.last, std::prev(end)->last);
+  // What sticks out at either side keeps its epoch. Otherwise, in a table that was once emptied,
+  // every later range delete would outdate all rows.
+  std::vector<Range> pieces;
+  if (begin != end && begin->first < range.first) {
+    pieces.push_back({begin->first, range.first, begin->epoch});
   }
-  ranges_.insert(ranges_.erase(begin, end), std::move(range));
+  pieces.push_back(range);
+  if (begin != end && std::prev(end)->last > range.last) {
+    pieces.push_back({range.last, std::prev(end)->last, std::prev(end)->epoch});
+  }
+  ranges_.insert(ranges_.erase(begin, end), pieces.begin(), pieces.end());
 
   const auto encoded_bytes = [this] {
     size_t bytes = kMaxBytesBesideBounds;
@@ -98,17 +107,17 @@ void DeletedRanges::Add(Range range) {
     }
     return bytes;
   };
-  while (encoded_bytes() > kMaxEncodedBytes) MergeClosestPair();
+  while (encoded_bytes() > kMaxEncodedBytes) MergeNarrowestPair();
 }
 
-// The gap between them becomes stale too, so it should hold as few rows as can be guessed.
-void DeletedRanges::MergeClosestPair() {
+// All that the pair spans takes the later epoch, so it should hold as few rows as can be guessed.
+void DeletedRanges::MergeNarrowestPair() {
+  const auto closeness = [this](size_t i) {
+    return Closeness(ranges_[i].first, ranges_[i + 1].last);
+  };
   size_t best = 0;
   for (size_t i = 1; i + 1 < ranges_.size(); ++i) {
-    if (Closeness(ranges_[i].last, ranges_[i + 1].first) >
-        Closeness(ranges_[best].last, ranges_[best + 1].first)) {
-      best = i;
-    }
+    if (closeness(i) > closeness(best)) best = i;
   }
   ranges_[best].last = std::move(ranges_[best + 1].last);
   ranges_[best].epoch = std::max(ranges_[best].epoch, ranges_[best + 1].epoch);

@@ -43,13 +43,13 @@ class DeletedRanges {
     uint64_t epoch = 0;
   };
 
-  void Add(Range range);
-  void MergeClosestPair();
+  void Add(const Range& range);
+  void MergeNarrowestPair();
 
   std::atomic<uint64_t> newest_epoch_ = 0;
   std::atomic<uint64_t> settled_epoch_ = 0;
   mutable std::shared_mutex mutex_;
-  std::vector<Range> ranges_;  // Ascending and disjoint.
+  std::vector<Range> ranges_;  // Ascending. Neighbours share at most an end.
   std::set<uint64_t> running_;
 };
 

@@ -116,7 +116,7 @@ TEST_CASE("deleted ranges stay bounded, and never pass a stale row, also after b
   for (int i = 0; i < 1500; ++i) {
     const auto table = static_cast<uint32_t>(random() % 3 * 100);
     const uint64_t begin = random() % 50'000;
-    const uint64_t end = begin + random() % 4;
+    const uint64_t end = begin + random() % (i % 100 == 0 ? 5000 : 4);
     const uint64_t epoch = ranges.Begin(table, key_of(begin), key_of(end));
     ranges.End(epoch);
     for (uint64_t number = begin; number < end; ++number) deleted_at[{table, number}] = epoch;
@@ -140,6 +140,25 @@ TEST_CASE("deleted ranges stay bounded, and never pass a stale row, also after b
   DeletedRanges unused;
   CHECK(!DecodeCommitNote(note.substr(0, note.size() - 1), unused));
   CHECK(!DecodeCommitNote('\2' + note.substr(1), unused));
+}
+
+TEST_CASE("a range delete inside an earlier one leaves the rows around it alone") {
+  const auto key_of = [](int number) { return std::to_string(100'000 + number); };
+  DeletedRanges ranges;
+  ranges.End(ranges.Begin(0, "", "z"));
+  // Far more than the list holds.
+  for (int i = 0; i < 1000; ++i) {
+    const int number = i * 7919 % 10'000;
+    const uint64_t before = ranges.settled_epoch();
+    ranges.End(ranges.Begin(0, key_of(number), key_of(number + 1)));
+    REQUIRE(ranges.IsStale({0, key_of(number)}, before));
+    int outdated_percent = 0;
+    for (int other = 0; other < 10'000; other += 100) {
+      outdated_percent += ranges.IsStale({0, key_of(other)}, before) ? 1 : 0;
+    }
+    REQUIRE(outdated_percent <= 10);
+  }
+  for (const char* key : {"", "105000", "y"}) CHECK(ranges.IsStale({0, key}, 0));
 }
 
 TEST_CASE("endless range deletes in a queue leave other rows alone") {
