@@ -1,12 +1,12 @@
 #include "cache/flash_settings.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <set>
 #include <span>
 
 #include "util/errors.h"
+#include "util/path.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -102,25 +102,17 @@ Result<std::vector<FlashDevice>> ParseDevices(std::string_view paths, std::strin
   return devices;
 }
 
-// The same for all spellings of a path, whether or not it exists yet.
-std::filesystem::path Resolved(const std::string& path) {
-  std::error_code error;
-  std::filesystem::path resolved = std::filesystem::absolute(path, error);
-  if (!error) resolved = std::filesystem::weakly_canonical(resolved, error);
-  return (error ? std::filesystem::path(path) : resolved) / "";
-}
-
 Status ValidateDevices(const std::vector<FlashDevice>& devices) {
   if (devices.size() > kMaxFlashDevices) {
     return BadSetting("path", std::to_string(devices.size()) + " devices are past the limit of " +
                                   std::to_string(kMaxFlashDevices));
   }
-  std::set<std::filesystem::path> seen;
+  std::set<std::string> seen;
   for (const FlashDevice& device : devices) {
     if (device.path.empty() || device.path.find('\0') != std::string::npos) {
       return BadSetting("path", Quote(device.path) + " is not a path");
     }
-    if (!seen.insert(Resolved(device.path)).second) {
+    if (!seen.insert(CanonicalPath(device.path)).second) {
       return BadSetting("path", Quote(device.path) + " is given twice");
     }
     if (device.size_bytes < kMinFlashDeviceBytes || device.size_bytes > kMaxFlashDeviceBytes) {

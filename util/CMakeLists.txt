@@ -3,6 +3,7 @@ warmstone_add_layer(warmstone_util
   SOURCES
     background_task.cc
     gate.cc
+    path.cc
     random.cc
     status.cc
     text.cc

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <condition_variable>
 #include <cstdlib>
-#include <filesystem>
 #include <map>
 #include <mutex>
 #include <string>
@@ -16,6 +15,7 @@
 #include "cache/flash_settings.h"
 #include "db/attach/tier_state.h"
 #include "util/errors.h"
+#include "util/path.h"
 
 namespace warmstone {
 namespace {
@@ -103,18 +103,9 @@ Tier FindShared(const std::string& path) {
   }
 }
 
-// The same before and after the directory is created.
-std::string Resolve(const std::string& path) {
-  std::error_code error;
-  const std::filesystem::path absolute = std::filesystem::absolute(path, error);
-  std::filesystem::path resolved = std::filesystem::weakly_canonical(absolute, error);
-  if (error) return path;
-  return resolved.has_filename() ? resolved : resolved.parent_path();
-}
-
 bool SameSettings(const FlashOptions& a, const FlashOptions& b) {
   const auto same_device = [](const FlashDevice& x, const FlashDevice& y) {
-    return Resolve(x.path) == Resolve(y.path) && x.size_bytes == y.size_bytes;
+    return CanonicalPath(x.path) == CanonicalPath(y.path) && x.size_bytes == y.size_bytes;
   };
   return std::equal(a.devices.begin(), a.devices.end(), b.devices.begin(), b.devices.end(),
                     same_device) &&
@@ -131,7 +122,7 @@ Result<Tier> OpenTier(FlashOptions options, LogFunction log) {
 
 Result<Tier> OpenSharedTier(FlashOptions options) {
   if (options.devices.empty()) return InvalidArgument("flash setting path: missing");
-  std::string path = Resolve(options.devices.front().path);
+  std::string path = CanonicalPath(options.devices.front().path);
   const std::lock_guard lock(Tiers().sharing_mutex);
   Tier tier = FindShared(path);
   if (tier == nullptr) return OpenAndList(std::move(options), {}, std::move(path));

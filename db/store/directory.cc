@@ -10,6 +10,7 @@
 #include "db/rocksdb_status.h"
 #include "db/store/table_settings.h"
 #include "util/errors.h"
+#include "util/path.h"
 #include "util/text.h"
 
 namespace warmstone {
@@ -50,15 +51,6 @@ FileKind KindOf(std::string_view name) {
     return FileKind::kIncidental;
   }
   return FileKind::kOther;
-}
-
-// The same for every spelling of one path.
-std::string CanonicalPath(const std::string& path) {
-  std::error_code error;
-  std::filesystem::path canonical = std::filesystem::absolute(path, error);
-  if (!error) canonical = std::filesystem::weakly_canonical(canonical, error);
-  if (error) return path;
-  return (canonical.has_filename() ? canonical : canonical.parent_path()).string();
 }
 
 bool ContainsAny(const std::string& directory, const std::vector<std::string>& paths) {
