@@ -47,6 +47,8 @@ function(warmstone_add_public_library)
     set_target_properties(warmstone PROPERTIES
       VERSION ${PROJECT_VERSION}
       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    # RocksDB keeps the factories that it registers, so it must never be unloaded.
+    target_link_options(warmstone PRIVATE LINKER:-z,nodelete)
   endif()
   foreach(layer IN LISTS ARGN)
     target_sources(${library} PRIVATE $<TARGET_OBJECTS:${layer}>)

@@ -111,6 +111,8 @@ Status FlashTier::SetPolicy(const std::string& column_family, CachePolicy policy
   return {};
 }
 
+FlashTier FlashTier::NewScope() const { return FlashTier(state_->NewScope()); }
+
 Result<std::shared_ptr<rocksdb::SecondaryCache>> FlashTier::NewSecondaryCache() const {
   if (!state_->is_victim()) return NotSupported("a secondary cache needs mode=victim");
   return std::shared_ptr<rocksdb::SecondaryCache>(std::make_shared<TierVictimCache>(state_));

@@ -1,5 +1,5 @@
-// The flash tiers that this process has open. Those still open when it exits are closed then, for
-// programs such as db_bench never destroy their caches. Safe from many threads.
+// The flash tiers that this process has open. Each is closed with its last owner, or else at exit,
+// for programs such as db_bench never destroy their caches. Safe from many threads.
 #pragma once
 
 #include <memory>

@@ -28,7 +28,14 @@ FlashTierState::FlashTierState(FlashOptions options, std::shared_ptr<FlashCache>
       log_(std::move(log)),
       blocks_(flash_) {}
 
+std::shared_ptr<FlashTierState> FlashTierState::NewScope() {
+  auto scope = std::make_shared<FlashTierState>(options_, flash_, log_);
+  scope->root_ = root_ != nullptr ? root_ : shared_from_this();
+  return scope;
+}
+
 void FlashTierState::Close() {
+  if (root_ != nullptr) return root_->Close();
   if (flash_ != nullptr) {
     std::unique_lock lock(mutex_);
     const auto block_caches = std::exchange(block_caches_, {});
@@ -61,6 +68,7 @@ void FlashTierState::Install(rocksdb::DBOptions& options) {
 
 std::shared_ptr<rocksdb::Cache> FlashTierState::BlockCacheFor(
     const std::shared_ptr<rocksdb::Cache>& original) {
+  if (root_ != nullptr) return root_->BlockCacheFor(original);
   const std::lock_guard lock(mutex_);
   std::erase_if(block_caches_, [](const auto& pair) { return pair.second.expired(); });
   WeakCache& known = block_caches_[original];

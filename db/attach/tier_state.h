@@ -22,8 +22,9 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   // `flash` is null if there are no devices.
   FlashTierState(FlashOptions options, std::shared_ptr<FlashCache> flash,
                  std::shared_ptr<TierLog> log);
-  ~FlashTierState() { Close(); }
 
+  // Shares the flash, the log and the block caches, and keeps them open.
+  std::shared_ptr<FlashTierState> NewScope();
   void Close();
 
   // Gives `options` an Env that reads through this tier, and listeners that keep both alive.
@@ -51,6 +52,7 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   const std::shared_ptr<FlashCache> flash_;
   const std::shared_ptr<TierLog> log_;
   const BlockTier blocks_;
+  std::shared_ptr<FlashTierState> root_;  // Null unless this is a scope.
 
   std::mutex mutex_;
   std::map<Surroundings, Installation> installations_;

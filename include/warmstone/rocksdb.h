@@ -46,16 +46,18 @@ class WARMSTONE_EXPORT FlashTier {
   Status Attach(rocksdb::DBOptions& options) const;
   Status Attach(rocksdb::ColumnFamilyOptions& options) const;
 
-  // For the column family of that name in every database. Takes effect at once, before or after
-  // opening, and is not stored. Fails with kNotSupported in FlashMode::kVictim, where RocksDB does
-  // not say whose a block is.
+  // For the column family of that name in every database attached to this handle or a copy. Takes
+  // effect at once, before or after opening, and is not stored. Fails with kNotSupported in
+  // FlashMode::kVictim, where RocksDB does not say whose a block is.
   Status SetPolicy(const std::string& column_family, CachePolicy policy) const;
+  // A handle to the same cache, whose databases have policies and disk statistics of their own.
+  FlashTier NewScope() const;
 
   // Instead of Attach(), for a block cache of your own making. It is given blocks in the clear, and
   // cannot tell that a database is encrypted. Fails with kNotSupported outside FlashMode::kVictim.
   Result<std::shared_ptr<rocksdb::SecondaryCache>> NewSecondaryCache() const;
 
-  // Fills in `flash`, and `disk` for all attached databases together.
+  // Fills in `flash`, and `disk` for the attached databases together.
   Statistics GetStatistics() const;
 
   // Saves the cache and releases the flash now. Databases that are still open go on without it.

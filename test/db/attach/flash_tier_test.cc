@@ -153,6 +153,25 @@ TEST_CASE_METHOD(TierRig, "a column family's policy can change while it is open"
         StatusCode::kInvalidArgument);
 }
 
+TEST_CASE_METHOD(TierRig, "scopes of one tier give the same name different policies") {
+  std::optional flash(Unwrap(FlashTier::Open(FlashAt(FlashMode::kAuto))));
+  const std::array scopes = {flash->NewScope(), flash->NewScope()};
+  flash.reset();
+  REQUIRE_OK(scopes[0].SetPolicy("default", CachePolicy::kNone));
+  std::vector<Db> dbs;
+  for (const FlashTier& scope : scopes) {
+    rocksdb::Options options = PlainOptions();
+    REQUIRE_OK(scope.Attach(options));
+    dbs.push_back(OpenDb(options, scratch / std::to_string(dbs.size())));
+    Fill(*dbs.back(), "a");
+  }
+  CHECK(WarmReads(*dbs[0], "a") > kManyReads);
+  CHECK(WarmReads(*dbs[1], "a") < kFewReads);
+  CHECK(scopes[1].GetStatistics().disk.reads < kManyReads);
+  scopes[0].Close();
+  CHECK(FlashIsFree());
+}
+
 TEST_CASE_METHOD(TierRig, "what cannot be attached is refused, and left as it was") {
   const FlashMode mode = GENERATE(FlashMode::kAuto, FlashMode::kVictim);
   const FlashTier flash = Unwrap(FlashTier::Open(FlashAt(mode)));

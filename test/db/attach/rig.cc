@@ -11,6 +11,10 @@
 namespace warmstone {
 namespace {
 
+using rocksdb::IODebugContext;
+using rocksdb::IOOptions;
+using rocksdb::IOStatus;
+
 // Of no strength at all, but no byte survives it.
 class ToyCipher final : public rocksdb::BlockCipher {
  public:
@@ -25,6 +29,39 @@ class ToyCipher final : public rocksdb::BlockCipher {
 
  private:
   static constexpr size_t kBytes = 32;
+};
+
+// These tests open hundreds of databases and crash none, so they need not wait for the disk.
+class UnsyncedFileSystem final : public rocksdb::FileSystemWrapper {
+ public:
+  UnsyncedFileSystem() : FileSystemWrapper(Default()) {}
+  const char* Name() const override { return "UnsyncedFileSystem"; }
+
+  IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
+                           std::unique_ptr<rocksdb::FSWritableFile>* file,
+                           IODebugContext* debug) override {
+    IOStatus status = target_->NewWritableFile(path, options, file, debug);
+    if (status.ok()) *file = std::make_unique<File>(std::move(*file));
+    return status;
+  }
+
+  IOStatus NewDirectory(const std::string& /*path*/, const IOOptions& /*options*/,
+                        std::unique_ptr<rocksdb::FSDirectory>* directory,
+                        IODebugContext* /*debug*/) override {
+    *directory = std::make_unique<Directory>();
+    return {};
+  }
+
+ private:
+  struct File final : rocksdb::FSWritableFileOwnerWrapper {
+    using FSWritableFileOwnerWrapper::FSWritableFileOwnerWrapper;
+    IOStatus Sync(const IOOptions&, IODebugContext*) override { return {}; }
+    IOStatus Fsync(const IOOptions&, IODebugContext*) override { return {}; }
+  };
+  struct Directory final : rocksdb::FSDirectory {
+    IOStatus Fsync(const IOOptions&, IODebugContext*) override { return {}; }
+    IOStatus Close(const IOOptions&, IODebugContext*) override { return {}; }
+  };
 };
 
 Result<Db> Open(const rocksdb::Options& options, const std::string& path) {
@@ -78,7 +115,8 @@ std::unique_ptr<rocksdb::Env> NewEncryptingEnv(rocksdb::Env* base) {
 }
 
 Rig::Rig()
-    : env(rocksdb::NewCompositeEnv(NewMeteredFileSystem(rocksdb::FileSystem::Default(), disk))) {
+    : env(rocksdb::NewCompositeEnv(
+          NewMeteredFileSystem(std::make_shared<UnsyncedFileSystem>(), disk))) {
   table.block_size = 1024;
 }
 
@@ -91,6 +129,7 @@ rocksdb::Options Rig::PlainOptions() const {
   options.create_if_missing = true;
   options.disable_auto_compactions = true;
   options.max_file_opening_threads = 1;
+  options.allow_fallocate = false;
   options.write_buffer_size = 4 * kMiB;
   return options;
 }
