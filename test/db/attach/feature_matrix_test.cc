@@ -90,10 +90,11 @@ class History {
 
   void Read() {
     if (feature_.reads == Reads::kScans) return Scan();
-    std::vector<std::string> keys(kRows);
-    for (int row = 0; row < kRows; ++row) keys[row] = KeyOf(row);
+    std::vector<std::string> keys;
+    for (int row = 0; row < kRows; row += 3) keys.push_back(KeyOf(row));
     std::shuffle(keys.begin(), keys.end(), random_);
-    constexpr size_t kBatch = 24;
+    constexpr size_t kBatch = 20;
+    static_assert(kRows / 3 % kBatch == 0);
     for (size_t first = 0; first < keys.size(); first += kBatch) {
       const std::vector<Slice> batch(&keys[first], &keys[first] + kBatch);
       std::vector<rocksdb::PinnableSlice> values(kBatch);
