@@ -117,9 +117,9 @@ bool FlashCache::Offer(const EntryKey& key, std::string_view value, const OfferO
   return pass && state_->engine->intake().Offer(key, state_->Hash(key), value, options);
 }
 
-void FlashCache::Erase(const EntryKey& key) {
-  if (const Gate::Pass pass = state_->gate.Enter())
-    state_->engine->index().Erase(state_->Hash(key));
+bool FlashCache::Erase(const EntryKey& key) {
+  const Gate::Pass pass = state_->gate.Enter();
+  return pass && state_->engine->index().Erase(state_->Hash(key));
 }
 
 void FlashCache::EraseGroup(uint32_t group) {

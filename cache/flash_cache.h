@@ -55,7 +55,8 @@ class FlashCache {
   // that seems to be cached already is written again only to raise its priority.
   bool Offer(const EntryKey& key, std::string_view value, const OfferOptions& options = {});
   // Neither does any I/O. An erased block may return after a crash; an erased row never does.
-  void Erase(const EntryKey& key);
+  // Erase() returns what MayContain() would have.
+  bool Erase(const EntryKey& key);
   void EraseGroup(uint32_t group);
 
   // Rises by one each time the cache has admitted another 1/32 of what it holds. A cache above this

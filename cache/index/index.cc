@@ -82,12 +82,12 @@ bool Index::Move(uint64_t hash, Region& from, uint32_t from_ordinal, Region& to,
   return true;
 }
 
-void Index::Erase(uint64_t hash) {
+bool Index::Erase(uint64_t hash) {
   const ShardEdit map(ShardOf(hash), occupancy_);
   const std::optional<uint64_t> id = map->Find(hash);
-  if (!id) return;
-  RegionOf(*id).Kill(OrdinalOf(*id));
+  if (!id) return false;
   map->Erase(hash);
+  return RegionOf(*id).Kill(OrdinalOf(*id)) != kDead;
 }
 
 bool Index::Evict(uint64_t hash, Region& region, uint32_t ordinal) {

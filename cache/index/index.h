@@ -45,7 +45,8 @@ class Index {
   // Succeeds only if the original is still live, so that an erased entry never comes back.
   bool Move(uint64_t hash, Region& from, uint32_t from_ordinal, Region& to, uint32_t to_ordinal);
 
-  void Erase(uint64_t hash);
+  // Returns whether a live entry had the hash.
+  bool Erase(uint64_t hash);
   // Kills that very entry and takes it off the map. Returns whether it was live.
   bool Evict(uint64_t hash, Region& region, uint32_t ordinal);
   // Takes cleared regions off the map when their hashes are lost. Visits every entry.

@@ -1,9 +1,14 @@
 #include "cache/log/lanes.h"
 
+#include <algorithm>
+
 namespace warmstone {
 namespace {
 
 constexpr size_t kProbationSharePercent = 10;
+constexpr size_t kMaxProbationSharePercent = 80;
+// In a steady workload about half of a main region has been hit by the time it is the oldest.
+constexpr uint64_t kStaleHotPercent = 25;
 // The rest lets other data prove itself even beside a kept table that is larger than the flash.
 constexpr size_t kMaxKeepSharePercent = 94;
 // Kept entries can outlive their use unseen, as when a file is deleted while the cache is closed.
@@ -33,6 +38,7 @@ std::optional<Victim> Lanes::TakeVictim(const Need& need) {
   }
   const std::optional<Position> oldest = Oldest(need);
   if (!oldest) return std::nullopt;
+  if (oldest->lane == Lane::kMain) AdaptProbation(RegionAt(*oldest));
   return Take(*oldest, need.stalled ? Victim::Survivors::kHalfOfHot : Victim::Survivors::kHot);
 }
 
@@ -58,11 +64,26 @@ bool Lanes::KeepMustYield() {
                            added_count_ - keep.front().added_as > size() * kLapsBeforeKeepIsTested);
 }
 
+// When the hot set moves, main is full of what nobody reads any more. Probation then takes over its
+// space, so that new keys stay after one read, and gives it back once main's regions are hot again.
+void Lanes::AdaptProbation(const Region& oldest_of_main) {
+  constexpr size_t kGrowthCount = 2;
+  constexpr size_t kShrinkCount = 4;
+  const size_t probation_count = members(Lane::kProbation).size();
+  const bool stale = uint64_t{oldest_of_main.hot_bytes()} * 100 <
+                     uint64_t{oldest_of_main.live_bytes()} * kStaleHotPercent;
+  wanted_probation_count_ =
+      stale ? probation_count + kGrowthCount
+            : wanted_probation_count_ - std::min(wanted_probation_count_, kShrinkCount);
+}
+
 std::optional<Lanes::Position> Lanes::Oldest(const Need& need) {
   const size_t probation_count = members(Lane::kProbation).size();
   const size_t shared_count = probation_count + members(Lane::kMain).size();
-  Lane first = probation_count * 100 > shared_count * kProbationSharePercent ? Lane::kProbation
-                                                                             : Lane::kMain;
+  const size_t allowed_count =
+      std::clamp(wanted_probation_count_, shared_count * kProbationSharePercent / 100,
+                 shared_count * kMaxProbationSharePercent / 100);
+  Lane first = probation_count > allowed_count ? Lane::kProbation : Lane::kMain;
   if (KeepMustYield()) first = Lane::kKeep;
   for (const Lane lane : {first, Lane::kProbation, Lane::kMain, Lane::kKeep}) {
     for (size_t index = 0; index < members(lane).size(); ++index) {

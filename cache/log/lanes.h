@@ -64,6 +64,7 @@ class Lanes {
     return region.live_bytes() <= region_bytes_ / 2;
   }
   bool KeepMustYield();
+  void AdaptProbation(const Region& oldest_of_main);
   std::optional<Position> Oldest(const Need& need);
   std::optional<Position> Least(uint32_t (Region::*bytes)() const, const Need& need,
                                 bool with_keep);
@@ -72,6 +73,7 @@ class Lanes {
   const uint32_t region_bytes_;
   std::array<std::deque<Member>, kLaneCount> lanes_;
   uint64_t added_count_ = 0;
+  size_t wanted_probation_count_ = 0;  // It counts when it is above the usual share.
 };
 
 }  // namespace warmstone

@@ -10,7 +10,7 @@ namespace {
 constexpr int kCountersPerKey = 4;
 constexpr uint64_t kWantedBytesPerEntry = 8;
 constexpr size_t kMinLinesPerShard = 32;
-constexpr double kRefillsPerHalving = 1.5;
+constexpr double kRefillsPerHalving = 2;
 
 // The low four of a key's bits pick the shard, and the highest the line.
 size_t WordOf(uint64_t bits, int counter) {

@@ -169,9 +169,11 @@ void RowCache::Erase(const RowKey& row) {
   const bool was_hot = dram_.Erase(row);
   if (flash_ == nullptr) return;
   const FlashKey key(row);
-  // Its heat outlives it, so that the new value goes to flash when it is flushed.
-  if (was_hot) flash_->Touch(key.entry());
-  flash_->Erase(key.entry());
+  if (!flash_->Erase(key.entry()) && !was_hot) return;
+  // Its place outlives it as heat, so that the new value goes to flash when it is flushed.
+  for (int heat = flash_->Heat(key.entry()); heat < kHeatOfHotRow; ++heat) {
+    flash_->Touch(key.entry());
+  }
 }
 
 uint32_t RowCache::RefreshTurnover() {

@@ -265,6 +265,18 @@ TEST_CASE("Lanes give up garbage, then probation, then the rest by age, and kept
   CHECK(rig.Take().region == nullptr);
 }
 
+TEST_CASE("Probation grows into a main lane that is not hit, and keeps to its share otherwise") {
+  const EntryState state_of_main = GENERATE(kLiveUnread, kLiveHottest);
+  LanesRig rig;
+  for (int i = 0; i < 95; ++i) rig.Add(Lane::kMain, state_of_main);
+  int probation_count = 0;
+  for (int i = 0; i < 60; ++i) {
+    rig.Add(Lane::kProbation);
+    if (i < 5 || rig.Take().lane != Lane::kProbation) ++probation_count;
+  }
+  CHECK(probation_count == (state_of_main == kLiveUnread ? 60 : 10));
+}
+
 TEST_CASE("Stalled lanes give up the coldest region, and then hot entries") {
   LanesRig rig;
   rig.Add(Lane::kMain, kLiveHottest);
