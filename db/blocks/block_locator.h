@@ -16,6 +16,8 @@ class SstFileReader;
 namespace warmstone {
 
 struct BlockRange {
+  bool operator==(const BlockRange&) const = default;
+
   uint64_t offset = 0;
   uint64_t bytes = 0;
 };

@@ -79,43 +79,42 @@ void HeatTracker::AddKey(const rocksdb::Slice& key, uint64_t block_offset) {
     key_heat_ = std::max(key_heat_, heat);
   }
   if (comparator_ != nullptr && keys_in_block_ % keys_per_sample_ == keys_per_sample_ / 2) {
-    TakeSample(key);
+    samples_.push_back({static_cast<uint32_t>(blocks_.size() - 1), std::exchange(key_heat_, 0)});
+    unlocated_keys_.push_back(key.ToString());
+    if (unlocated_keys_.size() == kSamplesPerBlock) LocateSamples();
   }
   ++keys_in_block_;
 }
 
 std::vector<BlockHeat> HeatTracker::Finish() {
-  for (Source& source : sources_) ShareOut(source);
+  if (!unlocated_keys_.empty()) LocateSamples();
+  for (const Source& source : sources_) ShareOut(source, samples_.size());
   sources_.clear();
   return std::move(blocks_);
 }
 
-void HeatTracker::TakeSample(const rocksdb::Slice& key) {
-  UpdateSources(key);
-  for (Source& source : sources_) {
-    const std::optional<BlockRange> block = source.cursor.Locate(key);
-    if (block && source.block && block->offset == source.block->offset) continue;
-    ShareOut(source);
-    source.block = block;
-  }
-  samples_.push_back({static_cast<uint32_t>(blocks_.size() - 1), std::exchange(key_heat_, 0)});
+void HeatTracker::LocateSamples() {
+  UpdateSources(unlocated_keys_.front(), unlocated_keys_.back());
+  for (Source& source : sources_) Advance(source);
+  unlocated_keys_.clear();
 }
 
-void HeatTracker::UpdateSources(const rocksdb::Slice& key) {
+void HeatTracker::UpdateSources(const std::string& first_key, const std::string& last_key) {
   const auto& files = inputs_->inputs();
   const auto passed = [&](size_t input) {
-    return comparator_->Compare(key, files[input].largest_key) > 0;
+    return comparator_->Compare(first_key, files[input].largest_key) > 0;
   };
   for (auto source = sources_.begin(); source != sources_.end();) {
     if (!passed(source->input)) {
       ++source;
       continue;
     }
-    ShareOut(*source);
+    ShareOut(*source, samples_.size() - unlocated_keys_.size());
     inputs_->ReleaseLocator(source->input);
     source = sources_.erase(source);
   }
-  while (!waiting_.empty() && comparator_->Compare(key, files[waiting_.back()].smallest_key) >= 0) {
+  while (!waiting_.empty() &&
+         comparator_->Compare(last_key, files[waiting_.back()].smallest_key) >= 0) {
     const size_t input = waiting_.back();
     waiting_.pop_back();
     if (passed(input)) {
@@ -128,14 +127,45 @@ void HeatTracker::UpdateSources(const rocksdb::Slice& key) {
   }
 }
 
-void HeatTracker::ShareOut(Source& source) {
-  const auto samples =
-      std::span(samples_).subspan(std::exchange(source.first_sample, samples_.size()));
-  if (!source.block || samples.empty()) return;
+// The last key alone is looked up, unless the others can have fallen in something cached.
+void HeatTracker::Advance(Source& source) {
+  const std::optional<BlockRange> last = source.cursor.Locate(unlocated_keys_.back());
+  if (last == source.block) return;
+  const bool cold_neighbours = last && source.block && !source.cached &&
+                               last->offset == source.block->offset + source.block->bytes &&
+                               !IsCached(source, *last);
+  const size_t first = samples_.size() - unlocated_keys_.size();
+  for (size_t i = 0; !cold_neighbours && i + 1 < unlocated_keys_.size() && source.block != last;
+       ++i) {
+    MoveTo(source, source.cursor.Locate(unlocated_keys_[i]), first + i);
+  }
+  MoveTo(source, last, samples_.size() - 1);
+}
+
+void HeatTracker::MoveTo(Source& source, const std::optional<BlockRange>& block, size_t sample) {
+  if (block == source.block) return;
+  ShareOut(source, sample);
+  source.block = block;
+  source.first_sample = sample;
+  source.cached = block && IsCached(source, *block);
+}
+
+PieceKey HeatTracker::KeyOf(const Source& source, Piece piece, const BlockRange& block) const {
+  return {inputs_->inputs()[source.input].record->layout.identity, piece,
+          piece == Piece::kExtent ? AlignDown(block.offset, kExtentBytes) : block.offset};
+}
+
+bool HeatTracker::IsCached(const Source& source, const BlockRange& block) const {
+  return context_.flash->MayContain(KeyOf(source, Piece::kBlock, block).entry()) ||
+         context_.flash->MayContain(KeyOf(source, Piece::kExtent, block).entry());
+}
+
+void HeatTracker::ShareOut(const Source& source, size_t end_sample) {
+  if (!source.block || !source.cached) return;
+  const auto samples = std::span(samples_).first(end_sample).subspan(source.first_sample);
   const FlashCache& flash = *context_.flash;
-  const FileIdentity& file = inputs_->inputs()[source.input].record->layout.identity;
-  const PieceKey block(file, Piece::kBlock, source.block->offset);
-  const PieceKey extent(file, Piece::kExtent, AlignDown(source.block->offset, kExtentBytes));
+  const PieceKey block = KeyOf(source, Piece::kBlock, *source.block);
+  const PieceKey extent = KeyOf(source, Piece::kExtent, *source.block);
   const float share = 1 / static_cast<float>(samples.size());
   const float bytes = share * static_cast<float>(source.block->bytes);
 

@@ -73,15 +73,21 @@ class HeatTracker {
     // The block that the samples from `first_sample` on fell in.
     std::optional<BlockRange> block;
     size_t first_sample = 0;
+    bool cached = false;  // As a block or in an extent.
   };
   struct Sample {
     uint32_t block = 0;
     int key_heat = 0;  // Of the hottest key since the sample before.
   };
 
-  void TakeSample(const rocksdb::Slice& key);
-  void UpdateSources(const rocksdb::Slice& key);
-  void ShareOut(Source& source);
+  void LocateSamples();
+  void UpdateSources(const std::string& first_key, const std::string& last_key);
+  void Advance(Source& source);
+  // The samples from `sample` on fall in `block`.
+  void MoveTo(Source& source, const std::optional<BlockRange>& block, size_t sample);
+  void ShareOut(const Source& source, size_t end_sample);
+  PieceKey KeyOf(const Source& source, Piece piece, const BlockRange& block) const;
+  bool IsCached(const Source& source, const BlockRange& block) const;
 
   BlockContext& context_;
   const std::shared_ptr<CompactionInputs> inputs_;
@@ -91,6 +97,7 @@ class HeatTracker {
   std::list<Source> sources_;
   std::vector<BlockHeat> blocks_;
   std::vector<Sample> samples_;
+  std::vector<std::string> unlocated_keys_;  // Of the last few samples.
   size_t keys_in_block_ = 0;
   size_t keys_per_sample_ = 1;
   int key_heat_ = 0;
