@@ -62,7 +62,12 @@ class TableReader final : public rocksdb::FSRandomAccessFile {
                 char* scratch, IODebugContext* /*debug*/) const override {
     const uint64_t file_bytes = file_->layout().file_bytes;
     const std::span<char> out(scratch, std::min(size, file_bytes - std::min(offset, file_bytes)));
-    IOStatus status = out.empty() ? IOStatus::OK() : Fill(offset, out, options);
+    IOStatus status;
+    if (offset < file_->layout().data_bytes && IsTailAtOpen(offset, size)) {
+      status = file_->ReadDisk(offset, out, options);
+    } else if (!out.empty()) {
+      status = Fill(offset, out, options);
+    }
     *result = {scratch, status.ok() ? out.size() : 0};
     return status;
   }
@@ -93,9 +98,7 @@ class TableReader final : public rocksdb::FSRandomAccessFile {
   // Accepting makes RocksDB go on reading block by block; refusing makes it issue large reads.
   IOStatus Prefetch(uint64_t offset, size_t size, const IOOptions& options,
                     IODebugContext* debug) override {
-    if (offset + size == file_->layout().file_bytes && !open_.load(std::memory_order_relaxed)) {
-      return IOStatus::OK();
-    }
+    if (IsTailAtOpen(offset, size)) return IOStatus::OK();
     if (Classify(options) == ReadPurpose::kMaintenance) {
       if (file_->alignment() > 1) return IOStatus::NotSupported();
       return file_->disk_file().Prefetch(offset, size, options, debug);
@@ -103,6 +106,9 @@ class TableReader final : public rocksdb::FSRandomAccessFile {
     return ReadStream::ForHint(*file_, offset, size).IsLong() ? IOStatus::NotSupported()
                                                               : IOStatus::OK();
   }
+
+  // Or RocksDB would round its large reads to pages, even with buffered I/O.
+  size_t GetRequiredBufferAlignment() const override { return 1; }
 
   size_t GetUniqueId(char* id, size_t max_size) const override {
     return file_->disk_file().GetUniqueId(id, max_size);
@@ -156,6 +162,11 @@ class TableReader final : public rocksdb::FSRandomAccessFile {
     return FitsOneEntry(out.size())
                ? ReadMetadataBlock(*file_, offset, out, options, on_demand)
                : ReadLargeMetadataBlock(*file_, offset, out, options, on_demand);
+  }
+
+  // Whoever opens a table, a backup too, fetches its end first, and may take in data blocks.
+  bool IsTailAtOpen(uint64_t offset, size_t size) const {
+    return offset + size == file_->layout().file_bytes && !open_.load(std::memory_order_relaxed);
   }
 
   bool FitsOneEntry(size_t size) const {
