@@ -92,6 +92,7 @@ Engine::Engine(const FlashOptions& options, const FlashEnvironment& environment,
   recovered_note_ = recovered.note;
   // The clock starts late enough that recovered regions, opened at 0, count as old.
   buffers_.Start(recovered.region_count, recovered.next_region_sequence, capacity_bytes_);
+  appraiser_.Start();
   writer_.Start(recovered);
   committer_.Start(recovered);
 }

@@ -80,11 +80,9 @@ void FlashCache::LookupBatch(std::span<LookupRequest> requests) {
   for (size_t i = 0; i < requests.size(); ++i) requests[i].found = queries[i].found;
 }
 
-bool FlashCache::MayContain(const EntryKey& key, Priority least) const {
+bool FlashCache::MayContain(const EntryKey& key) const {
   const Gate::Pass pass = state_->gate.Enter();
-  if (!pass) return false;
-  const auto location = state_->engine->index().Find(state_->Hash(key), key.kind);
-  return location && location->Has(least);
+  return pass && state_->engine->index().Find(state_->Hash(key), key.kind);
 }
 
 bool FlashCache::Touch(const EntryKey& key) {

@@ -44,7 +44,7 @@ class FlashCache {
   void LookupBatch(std::span<LookupRequest> requests);
 
   // From DRAM alone, and so wrong for about one absent key in a few hundred.
-  bool MayContain(const EntryKey& key, Priority least = Priority::kNormal) const;
+  bool MayContain(const EntryKey& key) const;
   // Counts a read that a cache above this one served. Returns MayContain(key).
   bool Touch(const EntryKey& key);
   // Roughly how often the key was read of late, from 0 to kMaxHeat, whether cached or not.

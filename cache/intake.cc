@@ -63,12 +63,12 @@ bool Intake::SomeVolumeWantsWrites() const {
 }
 
 Candidate Intake::Appraise(EntryKind kind, uint64_t hash, uint64_t size_bytes) const {
-  const bool wastes_index = parts_.appraiser.WastesIndex(size_bytes);
   return {.kind = kind,
           .heat = parts_.appraiser.Heat(hash),
           .weight = parts_.appraiser.Weight(size_bytes),
-          .has_room = parts_.writer.has_room() && !wastes_index,
-          .wastes_index = wastes_index};
+          .index_weight = parts_.appraiser.IndexWeight(size_bytes),
+          .has_unused_flash = parts_.writer.has_free_slots(),
+          .has_garbage = parts_.writer.has_garbage()};
 }
 
 bool Intake::Buffer(Lane lane, const NewEntry& entry, int worth, bool may_wait) {
@@ -84,6 +84,7 @@ bool Intake::Buffer(Lane lane, const NewEntry& entry, int worth, bool may_wait) 
     return Refuse(services_.monitor.dropped);
   }
   services_.monitor.admitted.Add();
+  parts_.appraiser.NoteAdmission(bytes);
   AdvanceTurnover();
   return true;
 }

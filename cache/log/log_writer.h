@@ -32,11 +32,12 @@ class LogWriter {
   std::vector<Commit> FlushAndTakeStates();
   // Runs `action` while no entry is being moved.
   void WhileIdle(const std::function<void()>& action);
-  // Brings has_room() up to date with what has been erased.
+  // Brings the two below up to date with what has been erased.
   void Survey();
 
-  // Whether new entries would fill unused flash or garbage, and so displace nothing.
-  bool has_room() const { return has_free_slots_ || has_garbage_; }
+  // Whether new entries would fill unused flash, or garbage, and so displace nothing.
+  bool has_free_slots() const { return has_free_slots_; }
+  bool has_garbage() const { return has_garbage_; }
 
  private:
   std::unique_lock<std::mutex> TakeTurn();

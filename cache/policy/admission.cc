@@ -9,6 +9,7 @@ namespace {
 constexpr int kHeatOfProvenRow = 2;
 constexpr int kHeatOfProvenBlock = 4;
 constexpr int kHeatOfPromisingBlock = 3;
+constexpr int kHeavy = 4;
 
 Lane LaneByHeat(const Candidate& candidate) {
   const int proven = candidate.kind == EntryKind::kRow ? kHeatOfProvenRow : kHeatOfProvenBlock;
@@ -35,16 +36,21 @@ class AdmitSecondHit final : public AdmissionPolicy {
 class AdmitByWorth final : public AdmissionPolicy {
  public:
   std::optional<Lane> Admit(const Candidate& candidate) const override {
-    if (!candidate.has_room && candidate.heat < HeatNeeded(candidate)) return std::nullopt;
+    if (candidate.heat < HeatNeeded(candidate)) return std::nullopt;
     return LaneByHeat(candidate);
   }
 
  private:
   static int HeatNeeded(const Candidate& candidate) {
+    if (candidate.index_weight > 0) {
+      return std::min(kHeatOfProvenRow * candidate.index_weight, kMaxHeat);
+    }
+    // Garbage keeps coming under updates, and heavy entries would take all of it.
+    if (candidate.has_unused_flash || (candidate.has_garbage && candidate.weight < kHeavy))
+      return 0;
     if (candidate.kind == EntryKind::kBlock) {
       return std::min(kHeatOfPromisingBlock * candidate.weight, kMaxHeat);
     }
-    if (candidate.wastes_index) return kHeatOfProvenRow;
     return std::min(candidate.weight / 2, kMaxHeat);
   }
 };

@@ -13,10 +13,11 @@ struct Candidate {
   EntryKind kind = EntryKind::kBlock;
   int heat = 0;    // Recent reads, this one included.
   int weight = 1;  // How many typical entries it would displace.
-  // It would displace nothing: there is unused flash, and unused index.
-  bool has_room = false;
-  // The index is what limits the cache, and this entry would store little for its share of it.
-  bool wastes_index = false;
+  // Above 0 if the index limits the cache and this entry is too small for its place there: by how
+  // many times.
+  int index_weight = 0;
+  bool has_unused_flash = false;
+  bool has_garbage = false;  // Enough that new entries displace nothing for now.
 };
 
 // Decides which misses are worth a flash write. Stateless, and safe from many threads.
