@@ -20,12 +20,6 @@ class FlashKey {
   std::string bytes_;
 };
 
-Priority PriorityOf(CachePolicy policy) {
-  return policy == CachePolicy::kKeep ? Priority::kKeep : Priority::kNormal;
-}
-
-uint32_t GroupOf(uint32_t table_id) { return static_cast<uint32_t>(Mix64(~uint64_t{table_id})); }
-
 }  // namespace
 
 RowCache::Write::~Write() {
@@ -106,12 +100,9 @@ void RowCache::FillFlash(const Read& read, std::string_view value) {
   }
 }
 
-void RowCache::ReleaseKept(uint32_t table_id) {
-  if (flash_ != nullptr) flash_->EraseGroup(GroupOf(table_id));
-}
-
+// A kept table is on flash as blocks, which serve cursors too. Its rows would be a second copy.
 bool RowCache::UsesFlash(const Read& read) const {
-  return flash_ != nullptr && read.policy != CachePolicy::kNone;
+  return flash_ != nullptr && read.policy == CachePolicy::kDefault;
 }
 
 bool RowCache::LookupInDram(Read& read) {
@@ -126,9 +117,8 @@ bool RowCache::LookupInDram(Read& read) {
   read.row_epoch = std::max(hit->epoch, read.settled_epoch);
   dram_hits_.Add();
   if (read.row_epoch != hit->epoch) dram_.RaiseEpoch(read.row, hit->epoch, read.row_epoch);
-  if (hit->remind_flash && UsesFlash(read)) {
-    const bool on_flash = flash_->Touch(FlashKey(read.row).entry());
-    if (!on_flash || read.policy == CachePolicy::kKeep) FillFlash(read, read.value);
+  if (hit->remind_flash && UsesFlash(read) && !flash_->Touch(FlashKey(read.row).entry())) {
+    FillFlash(read, read.value);
   }
   return true;
 }
@@ -145,23 +135,20 @@ void RowCache::AcceptFromFlash(Read& read) {
   read.row_epoch = std::max(epoch, read.settled_epoch);
   const std::lock_guard lock(stripes_.MutexOf(read.row.hash));
   if (!stripes_.Undisturbed(read.row.hash, read.ticket)) return;
-  // It may have been cached before its table was kept.
-  if (read.policy == CachePolicy::kKeep) OfferToFlash(read, read.value);
   dram_.Insert(read.row, read.value, read.row_epoch, {.flash_turnover = RefreshTurnover()});
 }
 
 // The caller holds the row's mutex, and has seen its ticket undisturbed.
 bool RowCache::OfferToFlash(const Read& read, std::string_view value) {
   const FlashKey key(read.row);
-  if (flash_->MayContain(key.entry(), PriorityOf(read.policy))) return true;
+  // It is there if the lookup only skipped a slow device.
+  if (flash_->MayContain(key.entry())) return true;
   if (value.size() > flash_->max_entry_bytes()) return false;
   std::string stored;
   stored.reserve(value.size() + 1);
   AppendVarint(stored, read.settled_epoch);
   stored.append(value);
-  return flash_->Offer(
-      key.entry(), stored,
-      {.priority = PriorityOf(read.policy), .group = GroupOf(read.row.table_id), .compress = true});
+  return flash_->Offer(key.entry(), stored, {.compress = true});
 }
 
 void RowCache::Erase(const RowKey& row) {

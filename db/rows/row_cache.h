@@ -76,8 +76,6 @@ class RowCache {
   bool DeservesFlash(uint32_t table_id, std::string_view key) const;
   // As Fill(), but for flash alone.
   void FillFlash(const Read& read, std::string_view value);
-  // Frees a table's kept rows, which would not age out.
-  void ReleaseKept(uint32_t table_id);
 
   DramRows& dram() { return dram_; }
   DeletedRanges& deleted_ranges() { return deleted_ranges_; }

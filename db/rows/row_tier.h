@@ -70,8 +70,6 @@ class RowTier {
   Status Flush(const std::function<Status()>& flush);
   // RocksDB has written a new OPTIONS file.
   void NoteTablesChanged();
-  // The table has been dropped, or its policy was kKeep and is now another.
-  void ReleaseKept(uint32_t table_id) { rows_.ReleaseKept(table_id); }
 
   DramBalancer& balancer() { return balancer_; }
   uint64_t dram_hits() const { return rows_.dram_hits(); }

@@ -121,10 +121,7 @@ Status Catalog::Drop(std::string_view name) {
     tables_.erase(table->name);
   }
   Retire(*table);
-  if (store_.rows() != nullptr) {
-    store_.rows()->ReleaseKept(table->id);
-    store_.rows()->NoteTablesChanged();
-  }
+  if (store_.rows() != nullptr) store_.rows()->NoteTablesChanged();
   if (const Status saved = SaveSettings(table->name, {}); !saved.ok()) {
     store_.log().Write(LogLevel::kWarning, "a dropped table's settings remain: " + saved.message());
   }
@@ -213,9 +210,6 @@ void Catalog::ApplyPolicy(TableState& table, CachePolicy policy) {
   const CachePolicy before = table.policy.exchange(policy);
   if (before != policy && policy == CachePolicy::kNone && store_.spilling_cache() != nullptr) {
     store_.spilling_cache()->EraseUnRefEntries();
-  }
-  if (before == CachePolicy::kKeep && policy != before && store_.rows() != nullptr) {
-    store_.rows()->ReleaseKept(table.id);
   }
   store_.blocks().SetPolicy(table.name, policy);
 }

@@ -94,10 +94,9 @@ TEST_CASE("a range delete outdates the rows in it, also those read while it ran,
 TEST_CASE("a row costs flash at most 24 bytes beside its key and value") {
   Rig rig(/*on_flash=*/true);
   std::mt19937_64 random(TestSeed());
-  const auto policy = GENERATE(CachePolicy::kDefault, CachePolicy::kKeep);
   std::string value(GENERATE(50U, 200U, 2000U), '\0');
   for (char& byte : value) byte = static_cast<char>(random());
-  rig.rows->Fill(rig.rows->Begin({0, "key"}, policy), value, kFromFile);
+  rig.Fill("key", value);
   const uint64_t used_bytes = rig.flash->GetStatistics().used_bytes;
   CHECK(used_bytes > 3 + value.size());
   CHECK(used_bytes <= 3 + value.size() + 24);

@@ -255,15 +255,16 @@ TEST_CASE_METHOD(RowPlace, "a table's policy decides its rows' place on flash") 
 
   REQUIRE_OK(table.SetPolicy(CachePolicy::kKeep));
   Check(store, table);
+  CHECK(store.GetStatistics().flash.entries > 0);
+  CHECK(store.GetStatistics().flash.rows == 0);
+
+  REQUIRE_OK(table.SetPolicy(CachePolicy::kDefault));
+  Check(store, table);
   CHECK(Near(Check(store, table), kKeys));
 
-  SECTION("kept rows go with the policy") { REQUIRE_OK(table.SetPolicy(CachePolicy::kDefault)); }
-  SECTION("and with the table, whose name brings none back") {
-    REQUIRE_OK(store.DropTable("t"));
-    model.clear();
-    CHECK(Check(store, Unwrap(store.CreateTable("t"))) == 0);
-  }
-  CHECK(store.GetStatistics().flash.rows == 0);
+  REQUIRE_OK(store.DropTable("t"));
+  model.clear();
+  CHECK(Check(store, Unwrap(store.CreateTable("t"))) == 0);
 }
 
 TEST_CASE_METHOD(RowPlace,
