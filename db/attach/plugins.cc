@@ -4,7 +4,6 @@
 #include <rocksdb/convenience.h>
 #include <rocksdb/utilities/object_registry.h>
 
-#include <cstdio>
 #include <map>
 #include <mutex>
 #include <string>
@@ -96,13 +95,11 @@ class FileSystemPlugin final : public Plugin<TierFileSystem, FlashMode::kBlocks>
 
 class SecondaryCachePlugin final : public Plugin<TierVictimCache, FlashMode::kVictim> {
  public:
-  // db_bench ignores the failure to create a secondary cache, and opens its database with it. This
-  // is then the only way left to tell whoever typed the settings, and the library's only printing.
+  // db_bench ignores the failure to create a secondary cache, and opens its database with it. The
+  // options in its LOG are then the only way left to tell whoever typed the settings.
   std::string GetPrintableOptions() const override {
     if (status().ok()) return Plugin::GetPrintableOptions();
-    const std::string line = "[warmstone] no secondary cache: " + status().ToString() + "\n";
-    std::call_once(printed_, [&] { std::fputs(line.c_str(), stderr); });
-    return "    " + line;
+    return "    [warmstone] no secondary cache: " + status().ToString() + "\n";
   }
 
  private:
@@ -113,8 +110,6 @@ class SecondaryCachePlugin final : public Plugin<TierVictimCache, FlashMode::kVi
   void Use(const std::shared_ptr<FlashTierState>& tier, const ConfigOptions& /*config*/) override {
     Connect(tier);
   }
-
-  mutable std::once_flag printed_;
 };
 
 template <typename Base, typename Concrete>

@@ -90,7 +90,8 @@ TEST_CASE_METHOD(Tools, "db_bench tells of a mistyped setting") {
   if (!CanPreloadInto("db_bench")) return;
   const std::string flag = GENERATE("--fs_uri=", "--secondary_cache_uri=");
   const ProgramResult run = Try(bench, {flag + uri + ";scan=never", "--benchmarks=stats"});
-  CHECK_CONTAINS(run.err, "'scans'");
+  // It goes on without a secondary cache that was refused.
+  CHECK_CONTAINS(run.exit_status != 0 ? run.err : ReadWholeFile(scratch / "db/LOG"), "'scans'");
   CHECK(run.exit_status < 128);
   CHECK(!std::filesystem::exists(scratch / "flash"));
 }
