@@ -54,6 +54,7 @@ class [[nodiscard]] Result {
   Result(Status failure) : status_(std::move(failure)) {}
 
   bool ok() const { return value_.has_value(); }
+  bool not_found() const { return status_.not_found(); }
   const Status& status() const { return status_; }
 
   T& operator*() & { return *value_; }
@@ -62,6 +63,7 @@ class [[nodiscard]] Result {
   T* operator->() { return &*value_; }
   const T* operator->() const { return &*value_; }
 
+  // The fallback stands in for every failure, not only for kNotFound.
   T value_or(T fallback) const& { return value_.value_or(std::move(fallback)); }
   T value_or(T fallback) && { return std::move(value_).value_or(std::move(fallback)); }
 

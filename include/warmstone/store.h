@@ -57,7 +57,8 @@ class WARMSTONE_EXPORT Store {
   static Result<Store> Open(const std::string& directory, const Options& options = {});
 
   // Deletes a closed store. A missing or empty directory succeeds; one that holds no database
-  // fails with kInvalidArgument and is left alone.
+  // fails with kInvalidArgument and is left alone. Copies of its data stay on flash, where no store
+  // will read them, until they are overwritten or the flash directory is deleted.
   static Status Destroy(const std::string& directory);
 
   Store(Store&& other) noexcept;

@@ -25,6 +25,12 @@ class TableState;
 // The whole store as it was at one moment. Copies share the moment, which is released with the
 // last of them. Safe from many threads. A default-constructed one means "now".
 class Snapshot {
+ public:
+  Snapshot() = default;
+  // Declared so that a move copies, and never turns a moment into "now".
+  Snapshot(const Snapshot&) = default;
+  Snapshot& operator=(const Snapshot&) = default;
+
  private:
   friend struct internal::Access;
   std::shared_ptr<internal::SnapshotState> state_;
