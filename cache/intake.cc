@@ -67,7 +67,7 @@ Candidate Intake::Appraise(EntryKind kind, uint64_t hash, uint64_t size_bytes) c
           .heat = parts_.appraiser.Heat(hash),
           .weight = parts_.appraiser.Weight(size_bytes),
           .index_weight = parts_.appraiser.IndexWeight(size_bytes),
-          .has_unused_flash = parts_.writer.has_free_slots(),
+          .has_unused_flash = parts_.writer.has_free_slots() && !parts_.index.binding(),
           .has_garbage = parts_.writer.has_garbage()};
 }
 

@@ -19,7 +19,10 @@ constexpr uint64_t kLapsBeforeKeepIsTested = 64;
 
 void Lanes::Add(Region& region) {
   const uint32_t volume = region.slot().value_or(SlotAddress{}).volume;
-  members(region.identity().lane).push_back({&region, volume, added_count_++});
+  const uint32_t entry_bytes =
+      region.live_bytes() / std::max(region.written_footer().entry_count, 1U);
+  const uint32_t usable_bytes = region_bytes_ - region_bytes_ % std::max(entry_bytes, 1U);
+  members(region.identity().lane).push_back({&region, volume, usable_bytes, added_count_++});
 }
 
 std::optional<Victim> Lanes::TakeVictim(const Need& need) {
@@ -32,7 +35,7 @@ std::optional<Victim> Lanes::TakeVictim(const Need& need) {
   }
   if (!need.index_memory && !need.stalled) {
     const auto emptiest = Least(&Region::live_bytes, need, /*with_keep=*/true);
-    if (emptiest && MostlyGarbage(RegionAt(*emptiest))) {
+    if (emptiest && members(emptiest->lane)[emptiest->index].WorthCompacting()) {
       return Take(*emptiest, Victim::Survivors::kAll);
     }
   }
@@ -52,7 +55,7 @@ uint64_t Lanes::ReclaimableBytes() const {
   uint64_t bytes = 0;
   for (const auto& lane : lanes_) {
     for (const Member& member : lane) {
-      if (MostlyGarbage(*member.region)) bytes += region_bytes_ - member.region->live_bytes();
+      if (member.WorthCompacting()) bytes += member.usable_bytes - member.region->live_bytes();
     }
   }
   return bytes;

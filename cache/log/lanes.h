@@ -12,7 +12,7 @@ namespace warmstone {
 // A region to free, and which of its live entries to write again.
 struct Victim {
   enum class Survivors {
-    kAll,        // It is mostly garbage: entries move on as they are.
+    kAll,        // It holds much garbage: entries move on as they are.
     kHot,        // Those with a hit to their credit, at the price of that credit.
     kHalfOfHot,  // The same up to half of them, when nothing colder is left.
   };
@@ -47,9 +47,13 @@ class Lanes {
 
  private:
   struct Member {
+    // Moving its entries writes at most three bytes for each that it frees.
+    bool WorthCompacting() const { return region->live_bytes() <= usable_bytes / 4 * 3; }
+
     Region* region;
     uint32_t volume;
-    uint64_t added_as;  // The count of regions added before it.
+    uint32_t usable_bytes;  // What entries of its size can fill. The rest is not garbage.
+    uint64_t added_as;      // The count of regions added before it.
   };
   struct Position {
     Lane lane;
@@ -59,9 +63,6 @@ class Lanes {
   std::deque<Member>& members(Lane lane) { return lanes_[static_cast<size_t>(lane)]; }
   const Region& RegionAt(Position position) {
     return *members(position.lane)[position.index].region;
-  }
-  bool MostlyGarbage(const Region& region) const {
-    return region.live_bytes() <= region_bytes_ / 2;
   }
   bool KeepMustYield();
   void AdaptProbation(const Region& oldest_of_main);

@@ -16,8 +16,8 @@ struct Candidate {
   // Above 0 if the index limits the cache and this entry is too small for its place there: by how
   // many times.
   int index_weight = 0;
-  bool has_unused_flash = false;
-  bool has_garbage = false;  // Enough that new entries displace nothing for now.
+  bool has_unused_flash = false;  // And index to cover it.
+  bool has_garbage = false;       // Enough that new entries displace nothing for now.
 };
 
 // Decides which misses are worth a flash write. Stateless, and safe from many threads.

@@ -20,8 +20,7 @@ class Collector final : public rocksdb::TablePropertiesCollector {
   rocksdb::Status AddUserKey(const rocksdb::Slice& key, const rocksdb::Slice& /*value*/,
                              rocksdb::EntryType type, rocksdb::SequenceNumber /*sequence*/,
                              uint64_t /*file_size*/) override {
-    if (is_flush_ && type == rocksdb::kEntryPut &&
-        rows_.DeservesFlash(table_id_, key.ToStringView())) {
+    if (is_flush_ && type == rocksdb::kEntryPut && DeservesFlash(key.ToStringView())) {
       keys_.push_back(key.ToString());
       if (keys_.size() == kKeysPerRefill) Refill();
     }
@@ -37,6 +36,15 @@ class Collector final : public rocksdb::TablePropertiesCollector {
   const char* Name() const override { return kName; }
 
  private:
+  // Where writes go to the rows that are read, being written says as much as a second read.
+  bool DeservesFlash(std::string_view key) {
+    const int heat = rows_.HeatOffFlash(table_id_, key);
+    const bool hot = heat >= RowCache::kHeatOfHotRow;
+    ++key_count_;
+    if (hot) ++hot_key_count_;
+    return hot || (heat > 0 && hot_key_count_ * 3 > key_count_);
+  }
+
   // The value being flushed may already be outdated, so the row is read like any other. It is still
   // in memory, and the read is forbidden to go further.
   void Refill() {
@@ -56,6 +64,8 @@ class Collector final : public rocksdb::TablePropertiesCollector {
   RowHost& host_;
   const uint32_t table_id_;
   const bool is_flush_;
+  uint64_t key_count_ = 0;
+  uint64_t hot_key_count_ = 0;
   std::vector<std::string> keys_;
 };
 

@@ -7,7 +7,6 @@
 namespace warmstone {
 namespace {
 
-constexpr int kHeatOfHotRow = 2;
 // Reads in a row, with no write between, after which a freshly written row goes to flash.
 constexpr uint8_t kHitsBeforeWrittenRowSettles = 4;
 
@@ -87,10 +86,11 @@ void RowCache::Fill(const Read& read, std::string_view value, Origin origin) {
   dram_.Insert(read.row, value, read.settled_epoch, reminders);
 }
 
-bool RowCache::DeservesFlash(uint32_t table_id, std::string_view key) const {
+int RowCache::HeatOffFlash(uint32_t table_id, std::string_view key) const {
   const std::string flat = FlatKey(table_id, key);
   const EntryKey entry{EntryKind::kRow, flat};
-  return flash_->Heat(entry) >= kHeatOfHotRow && !flash_->MayContain(entry);
+  const int heat = flash_->Heat(entry);
+  return heat == 0 || flash_->MayContain(entry) ? 0 : heat;
 }
 
 void RowCache::FillFlash(const Read& read, std::string_view value) {

@@ -72,8 +72,10 @@ class RowCache {
   // Caches what the database answered after Begin(), unless a write may have overlapped.
   void Fill(const Read& read, std::string_view value, Origin origin);
 
-  // Whether a row that flash lacks was hot before it was written.
-  bool DeservesFlash(uint32_t table_id, std::string_view key) const;
+  // The recent reads of a row that flash lacks, or 0. One that was cached when it was written has
+  // at least kHeatOfHotRow.
+  static constexpr int kHeatOfHotRow = 2;
+  int HeatOffFlash(uint32_t table_id, std::string_view key) const;
   // As Fill(), but for flash alone.
   void FillFlash(const Read& read, std::string_view value);
 

@@ -234,7 +234,7 @@ TEST_CASE("Back-off leaves a slow device a trickle, and a device as fast as the 
 struct LanesRig {
   Region& Add(Lane lane, EntryState state = kLiveUnread, uint32_t volume = 0) {
     Region& region = regions.emplace_back(regions.size(), kMinRegionBytes, occupancy);
-    const SummaryRecord record{.size = CodeOfSize(60'000)};
+    const SummaryRecord record{.size = CodeOfSize(entry_bytes)};
     region.Recover({.lane = lane}, {volume, 0}, {&record, 1}, {&state, 1});
     lanes.Add(region);
     return region;
@@ -245,6 +245,7 @@ struct LanesRig {
     return lanes.TakeVictim(need).value_or(Victim{});
   }
 
+  uint32_t entry_bytes = 60'000;
   Occupancy occupancy;
   std::deque<Region> regions;
   Lanes lanes{kMinRegionBytes};
@@ -275,6 +276,14 @@ TEST_CASE("Probation grows into a main lane that is not hit, and keeps to its sh
     if (i < 5 || rig.Take().lane != Lane::kProbation) ++probation_count;
   }
   CHECK(probation_count == (state_of_main == kLiveUnread ? 60 : 10));
+}
+
+TEST_CASE("The space that large entries cannot fill is not garbage") {
+  LanesRig rig;
+  rig.entry_bytes = 33'000;
+  rig.Add(Lane::kMain);
+  CHECK(rig.lanes.ReclaimableBytes() == 0);
+  CHECK(rig.Take().survivors == Victim::Survivors::kHot);
 }
 
 TEST_CASE("Stalled lanes give up the coldest region, and then hot entries") {
