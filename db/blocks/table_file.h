@@ -17,8 +17,9 @@ namespace warmstone {
 
 struct BlockContext;
 
-// Scans are cached in aligned pieces of this size, whatever blocks they cut through.
-inline constexpr uint64_t kExtentBytes = 32 * kKiB;
+// Scans are cached in aligned pieces of this size, whatever blocks they cut through. Regions are
+// powers of two, and with their keys, pieces that were too would leave much of a small one empty.
+inline constexpr uint64_t kExtentBytes = 28 * kKiB;
 
 // A block is one that RocksDB wrote, with its trailer.
 enum class Piece : uint8_t { kBlock, kExtent };

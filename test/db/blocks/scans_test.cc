@@ -28,6 +28,17 @@ TEST_CASE("a scan reads ahead, and comes from flash once it has repeated") {
   CHECK(rig.flash_statistics().hits - hits_before < 120);
 }
 
+TEST_CASE("a scan of two thirds of a small flash fits") {
+  constexpr int kManyRows = 13'000;
+  Rig rig;
+  rig.flash_options.devices[0].size_bytes = 4 * kMiB;
+  rig.Open();
+  rig.Fill(0, kManyRows);
+  for (int pass = 0; pass < 3; ++pass) rig.Scan(0, kManyRows);
+  CHECK(rig.Scan(0, kManyRows) == 0);
+  CHECK(rig.flash_statistics().evicted == 0);
+}
+
 TEST_CASE("Gets find what a scan has cached") {
   Rig rig;
   rig.flash_options.scans = ScanPolicy::kAlways;
