@@ -327,7 +327,7 @@ TEST_CASE("A hung device costs one time-out, and does not keep the cache from cl
     rig.faults[0].Heal();
   }
   rig.environment.io_timeout = std::chrono::minutes(1);
-  Await([&rig] { return rig.TryOpen().ok(); });
+  Await([&rig] { return rig.TryOpen().ok() && rig.statistics().devices_working == 1; });
   CHECK(rig.Hits(kBlocks) > 790);
 }
 
