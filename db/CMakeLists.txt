@@ -41,6 +41,7 @@ warmstone_add_layer(warmstone_db
     store/catalog.cc
     store/cursor.cc
     store/database.cc
+    store/deferred_log.cc
     store/directory.cc
     store/disk_faults.cc
     store/follower.cc

@@ -19,15 +19,34 @@ namespace {
 
 constexpr int kMaxOpenAttempts = 100;
 
-bool HasBlobFiles(const Database& database) {
+// If a table was dropped and its name used again, RocksDB's catching up may touch the freed one.
+// That leaves a gap in the ids, which are never reused.
+bool MayHaveReusedAName(const Database& database) {
   return std::any_of(database.families.begin(), database.families.end(), [&](const Family& family) {
-    uint64_t count = 0;
-    database.db->GetIntProperty(family.get(), rocksdb::DB::Properties::kNumBlobFiles, &count);
-    return count > 0;
+    return family->GetID() >= database.families.size();
   });
 }
 
+// RocksDB asks for the size of every blob file in the MANIFEST, even of one that has gone since.
+class BlobRefusingFileSystem final : public rocksdb::FileSystemWrapper {
+ public:
+  using FileSystemWrapper::FileSystemWrapper;
+  const char* Name() const override { return "WarmstoneBlobRefusingFileSystem"; }
+
+  rocksdb::IOStatus GetFileSize(const std::string& path, const rocksdb::IOOptions& options,
+                                uint64_t* bytes, rocksdb::IODebugContext* dbg) override {
+    if (!path.ends_with(".blob")) return target()->GetFileSize(path, options, bytes, dbg);
+    return rocksdb::IOStatus::NotSupported(path, "a follower needs RocksDB 11.8 for blob files");
+  }
+};
+
 }  // namespace
+
+std::shared_ptr<rocksdb::FileSystem> FileSystemForFollower(
+    std::shared_ptr<rocksdb::FileSystem> base) {
+  if (kSecondaryReadsBlobs) return base;
+  return std::make_shared<BlobRefusingFileSystem>(base);
+}
 
 Status Follower::CatchUp() {
   const std::lock_guard lock(mutex_);
@@ -86,10 +105,6 @@ Result<Follower::View> Follower::TryToOpen() const {
     return overtaken;
   }
   if (!database.ok()) return changed ? overtaken : database.status();
-  if (!kSecondaryReadsBlobs && HasBlobFiles(*database)) {
-    return Status(StatusCode::kNotSupported,
-                  directory.path() + " has blob files, for which a follower needs RocksDB 11.8");
-  }
   return View{*stamp, *std::move(database)};
 }
 
@@ -103,7 +118,7 @@ Result<Follower::View> Follower::Open() const {
 Status Follower::Advance() {
   Catalog& catalog = store_.catalog();
   std::list<Gate::Pause> pauses;
-  if (view_.use_count() == 1 && ManifestStandsStill()) {
+  if (view_.use_count() == 1 && !MayHaveReusedAName(view_->database) && ManifestStandsStill()) {
     pauses = catalog.PauseTables();
     if (view_->database.db->TryCatchUpWithPrimary().ok() && ManifestStandsStill()) return {};
     // What it holds now may be no moment of history, so readers wait for its successor.

@@ -13,7 +13,15 @@
 #include "db/store/database.h"
 #include "warmstone/status.h"
 
+namespace rocksdb {
+class FileSystem;
+}  // namespace rocksdb
+
 namespace warmstone {
+
+// Makes a follower fail on files that RocksDB would read wrongly.
+std::shared_ptr<rocksdb::FileSystem> FileSystemForFollower(
+    std::shared_ptr<rocksdb::FileSystem> base);
 
 namespace internal {
 class StoreState;

@@ -9,6 +9,7 @@
 #include "cache/flash_settings.h"
 #include "db/rocksdb_status.h"
 #include "db/store/access.h"
+#include "db/store/deferred_log.h"
 #include "db/store/log_order.h"
 #include "db/store/rocksdb_options.h"
 #include "db/store/store_state.h"
@@ -139,7 +140,8 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   }
 
   InstallBlockTier(
-      disk_faults_.Install(rocksdb_options_, WithLogsInOrder(NewLockedFileSystem(file_system_))),
+      disk_faults_.Install(rocksdb_options_,
+                           WithLogsInOrder(WithDeferredLogs(NewLockedFileSystem(file_system_)))),
       *settings);
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(rocksdb::CreateLoggerFromOptions(
       directory_.path(), rocksdb_options_, &rocksdb_options_.info_log)));
@@ -163,7 +165,7 @@ Status StoreState::OpenAsFollower(const Options& options, const StoreEnvironment
   FlashOptions flash = options.flash;
   if (flash.mode == FlashMode::kAuto) flash.mode = FlashMode::kBlocks;
   WARMSTONE_RETURN_IF_ERROR(OpenFlash(flash, environment.flash));
-  InstallBlockTier(file_system_, *settings);
+  InstallBlockTier(FileSystemForFollower(file_system_), *settings);
   if (rocksdb_options_.info_log == nullptr) rocksdb_options_.info_log = NewSilentLogger();
   log_.SetFile(rocksdb_options_.info_log);
 

@@ -50,6 +50,24 @@ TEST_CASE_METHOD(WriterAndFollower, "a follower reads blobs, or says that it can
     CHECK_CONTAINS(MessageOf(follower.CatchUp()), "blob files");
     CHECK(CodeOf(Store::Open(path, FollowerOptions())) == StatusCode::kNotSupported);
   }
+
+  REQUIRE_OK(writer.Delete("key"));
+  REQUIRE_OK(writer.Compact());
+  REQUIRE(FilesOf(path, ".blob").empty());
+  CHECK(follower.CatchUp().ok() == kSecondaryReadsBlobs);
+}
+
+TEST_CASE_METHOD(WriterAndFollower, "a follower keeps up with a table that was made many times") {
+  for (int round = 0; round < 20; ++round) {
+    const Table table = Unwrap(writer.CreateTable("t"));
+    for (const std::string value : {"after opening anew", "with only the log grown"}) {
+      REQUIRE_OK(table.Put("key", value));
+      REQUIRE_OK(follower.CatchUp());
+      CHECK(Unwrap(Unwrap(follower.OpenTable("t")).Get("key")) == value);
+    }
+    REQUIRE_OK(writer.Flush());
+    REQUIRE_OK(writer.DropTable("t"));
+  }
 }
 
 TEST_CASE_METHOD(WriterAndFollower, "a follower learns of tables and policies") {
