@@ -25,6 +25,13 @@ Result<std::vector<std::string>> ListFamilies(const Directory& directory,
   return names;
 }
 
+// RocksDB tries the options by opening CURRENT, and blames them for any error.
+bool IsFailedProbe(const Status& status, const rocksdb::Options& options) {
+  const bool direct = options.use_direct_reads || options.use_direct_io_for_flush_and_compaction;
+  return status.message().starts_with("Found options incompatible with filesystem") ||
+         (!direct && status.message().starts_with("Direct I/O is not supported"));
+}
+
 std::set<uint64_t> TableFilesOf(rocksdb::DB& db, const Family& family) {
   rocksdb::ColumnFamilyMetaData metadata;
   db.GetColumnFamilyMetaData(family.get(), &metadata);
@@ -78,6 +85,10 @@ Result<Database> OpenDatabase(OpenAs role, const Directory& directory,
     rocksdb::DBOptions forgiving = options;
     forgiving.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
     db = OpenRocksDb(role, forgiving, directory.path(), descriptors, handles);
+  }
+  if (IsFailedProbe(db.status(), options)) {
+    return Status(StatusCode::kIoError,
+                  directory / "CURRENT" + " could not be opened (" + db.status().message() + ")");
   }
   WARMSTONE_RETURN_IF_ERROR(db.status());
   Database database{*std::move(db), {}};

@@ -4,9 +4,13 @@
 #include <rocksdb/file_system.h>
 #include <rocksdb/listener.h>
 
+#include <algorithm>
+#include <chrono>
 #include <string>
+#include <thread>
 #include <utility>
 
+#include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
 #include "db/store/table_settings.h"
 #include "util/coding.h"
@@ -35,11 +39,20 @@ class DiskFaults::Listener final : public rocksdb::EventListener {
  public:
   explicit Listener(DiskFaults& faults) : faults_(faults) {}
 
-  void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/,
-                         rocksdb::Status* error) override {
+  void OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* error) override {
     if (!error->IsIOError() && !error->IsBusy()) return;
-    *error = rocksdb::Status(*error, rocksdb::Status::kHardError);
+    // A flush that is about to start when the database stops is never started again, and Resume()
+    // then waits for good. A failed compaction is retried in any case, so it stops the database
+    // only for the sake of writers that wait for it.
+    const bool go_on =
+        reason == rocksdb::BackgroundErrorReason::kCompaction && stopped_tables_ <= 0;
+    *error = go_on ? rocksdb::Status::OK() : rocksdb::Status(*error, rocksdb::Status::kHardError);
     faults_.work_failed_ = true;
+  }
+
+  void OnStallConditionsChanged(const rocksdb::WriteStallInfo& info) override {
+    if (info.condition.cur == rocksdb::WriteStallCondition::kStopped) ++stopped_tables_;
+    if (info.condition.prev == rocksdb::WriteStallCondition::kStopped) --stopped_tables_;
   }
 
   // RocksDB's own recovery looks only every few seconds, and shuts out Resume() meanwhile.
@@ -50,6 +63,7 @@ class DiskFaults::Listener final : public rocksdb::EventListener {
 
  private:
   DiskFaults& faults_;
+  std::atomic<int> stopped_tables_ = 0;
 };
 
 class DiskFaults::LogFile final : public rocksdb::FSWritableFileOwnerWrapper {
@@ -172,6 +186,26 @@ Status DiskFaults::Repair(const Database& database, const Directory& directory) 
   return Explain(std::move(status));
 }
 
+bool DiskFaults::flush_may_be_unfinished(const Database& database) const {
+  if (!ever_resumed_) return false;
+  return std::any_of(database.families.begin(), database.families.end(), [&](const Family& family) {
+    uint64_t unflushed = 0;
+    database.db->GetIntProperty(family.get(), rocksdb::DB::Properties::kNumImmutableMemTable,
+                                &unflushed);
+    return unflushed > 0;
+  });
+}
+
+// Flushing again is how to learn of an error, after which the wait would never end.
+Status DiskFaults::FlushToTheEnd(const Database& database) const {
+  constexpr std::chrono::milliseconds kLongestPause(200);
+  for (std::chrono::milliseconds pause(1);; pause = std::min(pause * 2, kLongestPause)) {
+    WARMSTONE_RETURN_IF_ERROR(FlushDatabase(database));
+    if (!flush_may_be_unfinished(database)) return {};
+    std::this_thread::sleep_for(pause);
+  }
+}
+
 void DiskFaults::NoteLogFailure(const Status& cause) {
   const std::lock_guard lock(mutex_);
   log_failure_ = cause;
@@ -180,6 +214,7 @@ void DiskFaults::NoteLogFailure(const Status& cause) {
 
 Status DiskFaults::ResumeOnNewLog(const Database& database) {
   work_failed_ = false;
+  ever_resumed_ = true;
   WARMSTONE_RETURN_IF_ERROR(ResumeRocksDb(*database.db));
   if (!log_failed_) return {};
   // A flush starts a new log only if it has something to write. Deleting a key that nobody has
@@ -190,7 +225,7 @@ Status DiskFaults::ResumeOnNewLog(const Database& database) {
   rocksdb::WriteOptions unlogged;
   unlogged.disableWAL = true;
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(database.db->Delete(unlogged, absent_key)));
-  WARMSTONE_RETURN_IF_ERROR(FlushDatabase(database));
+  WARMSTONE_RETURN_IF_ERROR(FlushToTheEnd(database));
   log_failed_ = false;
   return {};
 }

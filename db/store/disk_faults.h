@@ -30,6 +30,10 @@ class DiskFaults {
   void NoteManifestFailure(const Status& cause) { NoteLogFailure(cause); }
   // Makes the database writable again, or fails because the disk still does. No write may run.
   Status Repair(const Database& database, const Directory& directory);
+  // After a repair, older RocksDB may return from a flush that has only begun.
+  bool flush_may_be_unfinished(const Database& database) const;
+  // Flushes, and returns only when that is done. No write may run.
+  Status FlushToTheEnd(const Database& database) const;
 
  private:
   class Listener;
@@ -42,6 +46,7 @@ class DiskFaults {
   std::atomic<bool> work_failed_ = false;
   std::atomic<bool> log_failed_ = false;
   std::atomic<bool> repairing_ = false;
+  std::atomic<bool> ever_resumed_ = false;
   std::atomic<const LogFile*> last_written_log_ = nullptr;  // Only compared.
   std::mutex mutex_;
   Status log_failure_;

@@ -92,6 +92,7 @@ class StoreState {
   Status OpenFlash(const FlashOptions& options, FlashEnvironment environment);
   void InstallBlockTier(std::shared_ptr<rocksdb::FileSystem> file_system,
                         const TableSettings& settings);
+  Status FlushTables();
   Status FinishWriting();
   Status ReleaseDatabase();
   DramStatistics MeasureDram() const;

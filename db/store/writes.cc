@@ -31,12 +31,20 @@ Status StoreState::Write(rocksdb::WriteBatch& batch, const WriteOptions& options
 Status StoreState::Flush() {
   WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
   const bool had_unlogged_writes = has_unlogged_writes_.exchange(false);
-  const auto flush = [this] {
-    return disk_faults_.Explain(FlushDatabase(catalog_.HoldAll().database));
-  };
+  const auto flush = [this] { return disk_faults_.Explain(FlushTables()); };
   Status status = rows_ != nullptr ? rows_->Flush(flush) : flush();
   if (!status.ok() && had_unlogged_writes) has_unlogged_writes_ = true;
   return status;
+}
+
+Status StoreState::FlushTables() {
+  {
+    const auto held = catalog_.HoldAll();
+    WARMSTONE_RETURN_IF_ERROR(FlushDatabase(held.database));
+    if (!disk_faults_.flush_may_be_unfinished(held.database)) return {};
+  }
+  const Gate::Pause pause(write_gate_);
+  return disk_faults_.FlushToTheEnd(catalog_.HoldAll().database);
 }
 
 Status StoreState::Compact() {
