@@ -17,7 +17,7 @@ warmstone_add_test(NAME store_test
     store_open_test.cc
 )
 warmstone_add_test(NAME store_disk_fault_test
-  LIBRARIES warmstone_db
+  LIBRARIES warmstone_test_disks
   SOURCES store_disk_fault_test.cc
 )
 warmstone_add_test(NAME blocks_test

@@ -1,14 +1,12 @@
 // The data disk fills up or fails, and later works again.
 
 #include <rocksdb/env.h>
-#include <rocksdb/file_system.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <future>
-#include <limits>
 #include <list>
 #include <thread>
 #include <utility>
@@ -16,88 +14,18 @@
 
 #include "db/store_environment.h"
 #include "test/db/store_helpers.h"
+#include "test/support/failing_disk.h"
 
 namespace warmstone {
 namespace {
 
-using rocksdb::IODebugContext;
-using rocksdb::IOOptions;
-using rocksdb::IOStatus;
-
-constexpr int64_t kUntilLifted = std::numeric_limits<int32_t>::max();
 // RocksDB sleeps for a second after a failed flush, so this many scenarios run side by side.
 constexpr int kAtOnce = 40;
 
-// Fails a run of the calls that create, append to, sync or rename a file. A failed append leaves
-// half of its bytes. Syncs that do not fail do nothing, for speed.
-class FailingDisk final : public rocksdb::FileSystemWrapper {
- public:
-  explicit FailingDisk(bool full) : FileSystemWrapper(Default()), full_(full) {}
-  const char* Name() const override { return "FailingDisk"; }
-
-  void Fail(int64_t after_calls, int64_t count) {
-    first_ = calls_ + after_calls;
-    end_ = first_ + count;
-  }
-  void Lift() { end_ = 0; }
-  bool is_failing() const { return calls_ > first_ && calls_ < end_; }
-  bool has_failed() const { return has_failed_; }
-  StatusCode code() const { return full_ ? StatusCode::kNoSpace : StatusCode::kIoError; }
-
-  IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
-                           std::unique_ptr<rocksdb::FSWritableFile>* file,
-                           IODebugContext* dbg) override {
-    IOStatus status = Call();
-    if (status.ok()) status = target()->NewWritableFile(path, options, file, dbg);
-    if (status.ok()) *file = std::make_unique<File>(std::move(*file), *this);
-    return status;
-  }
-  IOStatus RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
-                      IODebugContext* dbg) override {
-    // RocksDB's LOG is written past this file system's files, and so is not its concern.
-    const IOStatus status = from.ends_with("/LOG") ? IOStatus::OK() : Call();
-    return status.ok() ? target()->RenameFile(from, to, options, dbg) : status;
-  }
-
- private:
-  class File final : public rocksdb::FSWritableFileOwnerWrapper {
-   public:
-    File(std::unique_ptr<FSWritableFile> file, FailingDisk& disk)
-        : FSWritableFileOwnerWrapper(std::move(file)), disk_(disk) {}
-
-    using FSWritableFileOwnerWrapper::Append;
-    IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
-                    IODebugContext* dbg) override {
-      const IOStatus status = disk_.Call();
-      const size_t bytes = status.ok() ? data.size() : data.size() / 2;
-      const IOStatus appended = target()->Append({data.data(), bytes}, options, dbg);
-      return status.ok() ? appended : status;
-    }
-    IOStatus Sync(const IOOptions& /*options*/, IODebugContext* /*dbg*/) override {
-      return disk_.Call();
-    }
-
-   private:
-    FailingDisk& disk_;
-  };
-
-  IOStatus Call() {
-    const int64_t call = calls_++;
-    if (call < first_ || call >= end_) return IOStatus::OK();
-    has_failed_ = true;
-    return full_ ? IOStatus::NoSpace("injected") : IOStatus::IOError("injected");
-  }
-
-  const bool full_;
-  std::atomic<int64_t> calls_ = 0;
-  std::atomic<int64_t> first_ = 0;
-  std::atomic<int64_t> end_ = 0;
-  std::atomic<bool> has_failed_ = false;
-};
-
 // Writes each key to two tables, and remembers those that were acknowledged.
 struct Scenario {
-  explicit Scenario(bool full) : disk(std::make_shared<FailingDisk>(full)) {
+  explicit Scenario(bool full)
+      : disk(std::make_shared<FailingDisk>(full ? DiskFault::kFull : DiskFault::kWriteError)) {
     rocksdb::Env::Default()->IncBackgroundThreadsIfNeeded(kAtOnce, rocksdb::Env::HIGH);
     rocksdb::Env::Default()->IncBackgroundThreadsIfNeeded(kAtOnce, rocksdb::Env::LOW);
   }
@@ -242,7 +170,7 @@ TEST_CASE("a creation that fails at any call can be repeated") {
   const ScratchDirectory scratch;
   for (int64_t call = 0;; ++call) {
     CAPTURE(call);
-    const auto disk = std::make_shared<FailingDisk>(true);
+    const auto disk = std::make_shared<FailingDisk>(DiskFault::kFull);
     disk->Fail(call, kUntilLifted);
     const std::string path = scratch / std::to_string(call);
     if (!OpenStore(path, {}, {.file_system = disk}).ok())

@@ -20,5 +20,9 @@ target_link_libraries(warmstone_stress PRIVATE
 target_compile_options(warmstone_stress_model PRIVATE -O1)
 target_compile_options(warmstone_stress PRIVATE -O1)
 
+warmstone_add_test(NAME stress_model_test
+  LIBRARIES warmstone_stress_model
+  SOURCES model_test.cc
+)
 add_test(NAME stress_test COMMAND warmstone_stress --jobs=2 --kills=40 --power_losses=80)
 set_tests_properties(stress_test PROPERTIES TIMEOUT 600 LABELS stress)

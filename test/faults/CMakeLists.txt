@@ -1,0 +1,14 @@
+add_library(warmstone_checked_store STATIC checked_store.cc)
+target_link_libraries(warmstone_checked_store PUBLIC warmstone_stress_model warmstone_test_disks)
+
+warmstone_add_test(NAME faults_test
+  LIBRARIES warmstone_checked_store
+  SOURCES
+    data_disk_test.cc
+    flash_failure_test.cc
+    staleness_test.cc
+)
+warmstone_add_test(NAME sweep_test
+  LIBRARIES warmstone_checked_store
+  SOURCES sweep_test.cc
+)
