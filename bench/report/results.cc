@@ -3,6 +3,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+
 #include "cli/text_file.h"
 #include "util/text.h"
 
@@ -19,7 +23,152 @@ std::string ProcessorName() {
   return "";
 }
 
+bool Matches(const StepResult& step, const Selector& selector) {
+  if (step.load_only || step.measurement.stopped_early) return false;
+  if (!selector.config.empty() && selector.config != step.configuration.name) return false;
+  if (!selector.step.empty() && selector.step != step.name) return false;
+  if (selector.position && *selector.position != step.position) return false;
+  for (const std::string_view wanted : Split(selector.swept, ' ')) {
+    const auto is_wanted = [wanted](const SweptValue& value) {
+      return value.flag + "=" + value.declared == wanted;
+    };
+    if (!wanted.empty() && std::ranges::none_of(step.swept, is_wanted)) return false;
+  }
+  return ValueOf(step, metric::kP99Ms).value_or(0) <= selector.most_p99_ms;
+}
+
+std::optional<double> SelectedValue(const Results& results, size_t part, const Selector& selector,
+                                    std::string_view name) {
+  const StepResult* best = nullptr;
+  for (const StepResult& step : results.steps) {
+    if (step.part != part || !Matches(step, selector)) continue;
+    if (best == nullptr || step.measurement.OpsPerSecond() > best->measurement.OpsPerSecond()) {
+      best = &step;
+    }
+  }
+  return best == nullptr ? std::nullopt : ValueOf(*best, name);
+}
+
+std::optional<double> Quotient(double dividend, double divisor) {
+  return divisor > 0 ? std::optional(dividend / divisor) : std::nullopt;
+}
+
+bool AreRepeats(const StepResult& a, const StepResult& b) {
+  return a.part == b.part && a.position == b.position && a.swept == b.swept &&
+         a.configuration.name == b.configuration.name && !a.load_only && !b.load_only &&
+         !a.measurement.stopped_early && !b.measurement.stopped_early;
+}
+
+StepResult MedianOf(std::vector<StepResult> runs) {
+  if (runs.size() == 1) return std::move(runs[0]);
+  std::vector<Repeat> repeats;
+  std::string checked;
+  for (const StepResult& run : runs) {
+    repeats.push_back({run.measurement.OpsPerSecond(),
+                       run.measurement.OverallLatency().PercentileMicroseconds(99)});
+    if (!run.checked.empty()) checked = run.checked;
+  }
+  std::ranges::sort(runs, {}, [](const StepResult& run) { return run.measurement.OpsPerSecond(); });
+  StepResult median = std::move(runs[(runs.size() - 1) / 2]);
+  median.repeats = std::move(repeats);
+  median.checked = std::move(checked);
+  return median;
+}
+
 }  // namespace
+
+std::string MetricLabel(std::string_view name) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kLabels = {{
+      {metric::kOpsPerSecond, "operations a second"},
+      {metric::kMebibytesPerSecond, "MiB a second"},
+      {metric::kMeanMs, "mean response time, ms"},
+      {metric::kP99Ms, "99th percentile response time, ms"},
+      {metric::kCpuIdlePercent, "CPU idle, %"},
+      {metric::kDiskReadsPerOp, "disk reads an operation"},
+      {metric::kFlashHitPercent, "flash hits, %"},
+  }};
+  for (const auto& [known, label] : kLabels) {
+    if (known == name) return std::string(label);
+  }
+  std::string label(name);
+  std::ranges::replace(label, '_', ' ');
+  return label;
+}
+
+Spread StepResult::SpreadOf(double Repeat::*figure) const {
+  if (repeats.size() < 2) return {};
+  const auto count = static_cast<double>(repeats.size());
+  Spread spread = {.least = repeats[0].*figure, .most = repeats[0].*figure};
+  for (const Repeat& repeat : repeats) {
+    spread.least = std::min(spread.least, repeat.*figure);
+    spread.most = std::max(spread.most, repeat.*figure);
+    spread.mean += repeat.*figure / count;
+  }
+  double squares = 0;
+  for (const Repeat& repeat : repeats) squares += std::pow(repeat.*figure - spread.mean, 2);
+  spread.deviation = std::sqrt(squares / (count - 1));
+  return spread;
+}
+
+std::string StepResult::SweptText() const {
+  std::string text;
+  for (const SweptValue& value : swept) {
+    text.append(text.empty() ? "" : " ").append(value.flag).append("=").append(value.text);
+  }
+  return text;
+}
+
+std::optional<double> ValueOf(const StepResult& step, std::string_view name) {
+  const Measurement& run = step.measurement;
+  if (name == metric::kOpsPerSecond) return run.OpsPerSecond();
+  if (name == metric::kMebibytesPerSecond) {
+    return Quotient(static_cast<double>(run.total.bytes) / kMiB, Seconds(run.elapsed));
+  }
+  if (name == metric::kSeconds) return Seconds(run.elapsed);
+  if (name == metric::kCpuIdlePercent) return 100 * run.cpu_idle;
+  if (name == metric::kDiskReadsPerOp) return step.DiskReadsPerOp();
+  if (name == metric::kClients) return static_cast<double>(run.clients.size());
+  if (name == metric::kFlashHitPercent && step.configuration.has_flash()) {
+    return 100 * step.usage.FlashHitRatio();
+  }
+  if (!run.latencies.empty()) {
+    if (name == metric::kMeanMs) return run.OverallLatency().MeanMicroseconds() / 1000;
+    if (name == metric::kP99Ms) return run.OverallLatency().PercentileMicroseconds(99) / 1000;
+  }
+  const auto figure = std::ranges::find(step.figures, name, &Figure::name);
+  return figure == step.figures.end() ? std::nullopt : std::optional(figure->value);
+}
+
+std::optional<double> ValueOf(const Sample& sample, std::string_view name) {
+  const auto ops = static_cast<double>(sample.ops);
+  const auto disk_reads = static_cast<double>(sample.disk_reads);
+  const auto flash_hits = static_cast<double>(sample.flash_hits);
+  if (name == metric::kOpsPerSecond) return Quotient(ops, Seconds(sample.length));
+  if (name == metric::kCpuIdlePercent) return 100 * sample.cpu_idle;
+  if (name == metric::kDiskReadsPerOp) return Quotient(disk_reads, ops);
+  if (name == metric::kFlashHitPercent) return Quotient(100 * flash_hits, flash_hits + disk_reads);
+  if (name == metric::kMeanMs && sample.ops > 0) return sample.mean_us / 1000;
+  if (name == metric::kP99Ms && sample.ops > 0) return sample.p99_us / 1000;
+  return std::nullopt;
+}
+
+std::optional<double> Evaluate(const Results& results, size_t part, const Quantity& quantity) {
+  const std::optional<double> value = SelectedValue(results, part, quantity.of, quantity.metric);
+  if (!value || !quantity.over) return value;
+  return Quotient(*value,
+                  SelectedValue(results, part, *quantity.over, quantity.metric).value_or(0));
+}
+
+void MergeRepeats(std::vector<StepResult>& steps) {
+  std::vector<std::vector<StepResult>> sets;
+  for (StepResult& step : steps) {
+    const auto set = std::ranges::find_if(
+        sets, [&step](const std::vector<StepResult>& runs) { return AreRepeats(runs[0], step); });
+    (set == sets.end() ? sets.emplace_back() : *set).push_back(std::move(step));
+  }
+  steps.clear();
+  for (std::vector<StepResult>& runs : sets) steps.push_back(MedianOf(std::move(runs)));
+}
 
 Machine DescribeMachine() {
   utsname names = {};

@@ -6,9 +6,11 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "bench/report/outline.h"
 #include "bench/run/configuration.h"
 #include "bench/run/runner.h"
 #include "bench/run/testbed.h"
@@ -31,10 +33,39 @@ struct Setup {
   Machine machine;
   bool assertions = false;
   bool direct_reads = false;
-  std::span<const std::pair<std::string, FlagValue>> flags;  // Not owned.
+  // Not owned. Those of the first run, where runs differ.
+  std::span<const std::pair<std::string, FlagValue>> flags;
   std::vector<Configuration> configurations;
 };
 
+struct SweptValue {
+  std::string flag;
+  std::string text;              // As it was typed.
+  std::optional<double> number;  // If it is a number or a size.
+  std::string declared;          // The text before an experiment was scaled.
+
+  bool operator==(const SweptValue&) const = default;
+};
+
+// Something that only one kind of step measures, such as "new_orders_per_minute".
+struct Figure {
+  std::string name;
+  double value = 0;
+};
+
+struct Repeat {
+  double ops_per_second = 0;
+  double p99_us = 0;
+};
+
+struct Spread {
+  double least = 0;
+  double most = 0;
+  double mean = 0;
+  double deviation = 0;  // The sample's standard deviation.
+};
+
+// One step, on one side, at one point of a sweep.
 struct StepResult {
   std::string name;
   size_t position = 0;  // In the list of steps, which may name one twice.
@@ -47,6 +78,21 @@ struct StepResult {
   Usage usage;
   std::string summary;  // Such as "(5 of 8 found)".
 
+  size_t part = 0;  // An index into Outline::parts.
+  std::vector<SweptValue> swept;
+  double think_ms = 0;
+  double offered_rate = 0;  // Requests a second; 0 in a closed loop.
+  // An earlier run on the same store did the warm-up.
+  bool already_warm = false;
+  std::vector<Figure> figures;
+  std::string checked;  // What the step's check found to hold afterwards.
+  // Empty without --repeats. The other fields are then those of the repeat of median throughput.
+  std::vector<Repeat> repeats;
+
+  // Such as SpreadOf(&Repeat::ops_per_second). All 0 without repeats.
+  Spread SpreadOf(double Repeat::*figure) const;
+  // Such as "threads=8 cache_size=16M".
+  std::string SweptText() const;
   double DiskReadsPerOp() const { return measurement.PerOp(static_cast<double>(usage.disk.reads)); }
 };
 
@@ -54,6 +100,17 @@ struct Results {
   Setup setup;
   std::vector<StepResult> steps;
   std::string failure;  // Why the run ended before its last step, if it did.
+  Outline outline;
 };
+
+// None if the step, or a sample, has no such metric.
+std::optional<double> ValueOf(const StepResult& step, std::string_view metric);
+std::optional<double> ValueOf(const Sample& sample, std::string_view metric);
+
+// Our figure. None if the runs that it needs were not made, or not finished.
+std::optional<double> Evaluate(const Results& results, size_t part, const Quantity& quantity);
+
+// Makes one result of each set of repeats, in the place of the first.
+void MergeRepeats(std::vector<StepResult>& steps);
 
 }  // namespace warmstone

@@ -1,4 +1,4 @@
-// The one workload runner: a thread for each client, in a closed loop.
+// The one workload runner: a thread for each client, in a closed loop or at a fixed arrival rate.
 #pragma once
 
 #include <cstdint>
@@ -27,9 +27,31 @@ struct Watcher {
   std::function<Status(const Progress&)> notify;
 };
 
+// One interval of a time series.
+struct Sample {
+  Duration end{};  // Since the start of the run.
+  Duration length{};
+  uint64_t ops = 0;
+  double mean_us = 0;
+  double p99_us = 0;
+  double cpu_idle = 0;
+  uint64_t disk_reads = 0;
+  uint64_t flash_hits = 0;
+};
+
 struct RunOptions {
   // Costs one reading of the clock for each request.
   bool measure_latency = false;
+  // The mean of a measured client's random rest before each request.
+  Duration think_time{};
+  // Above 0, requests fall due at this even rate, and the next free client takes each. Its latency
+  // counts from when it was due.
+  double requests_per_second = 0;
+  // Above 0, and with `measure_latency`, a time series is kept. The period doubles after each
+  // thousand samples.
+  Duration sample_period{};
+  // Fills in what the storage did since the last sample.
+  std::function<void(Sample&)> complete_sample;
   std::vector<Watcher> watchers;
   // Polled while the run lasts. Once it says so, the clients stop after their current request.
   std::function<bool()> should_stop;
@@ -49,6 +71,9 @@ struct Measurement {
   std::vector<Tally> clients;
   // Empty unless latency was measured.
   std::vector<RequestLatency> latencies;
+  std::vector<Sample> series;
+  // At a fixed rate, the requests that were due and not begun when the time was up.
+  uint64_t backlog = 0;
   bool stopped_early = false;
 
   double OpsPerSecond() const;
@@ -64,7 +89,5 @@ Result<Measurement> WarmUp(Workload& workload, uint64_t ops, const RunOptions& o
 
 // The processors that this process may run on.
 int UsableProcessors();
-
-inline double Seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
 
 }  // namespace warmstone

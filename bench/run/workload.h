@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <string>
@@ -12,6 +13,13 @@
 #include "warmstone/status.h"
 
 namespace warmstone {
+
+struct StepResult;
+
+inline double Seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
+inline Duration FromSeconds(double seconds) {
+  return std::chrono::ceil<Duration>(std::chrono::duration<double>(seconds));
+}
 
 inline constexpr uint64_t kUnlimitedOps = std::numeric_limits<uint64_t>::max();
 
@@ -63,6 +71,8 @@ struct Workload {
   RunLimits limits;
   // For showing progress, where the limits do not tell. 0 means unknown.
   uint64_t expected_ops = 0;
+  // Optional. Adds to the result of a measured run what only the workload knows, such as `figures`.
+  std::function<void(StepResult&)> annotate;
 };
 
 }  // namespace warmstone

@@ -1,0 +1,96 @@
+// What a report should say about its results: charts, published figures and findings. An experiment
+// declares these, and they hold no figure of ours.
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace warmstone {
+
+// What can be read off a result. The name of one of a step's own figures is a metric too.
+namespace metric {
+inline constexpr const char* kOpsPerSecond = "ops_per_sec";
+inline constexpr const char* kMebibytesPerSecond = "mib_per_sec";
+inline constexpr const char* kSeconds = "seconds";
+inline constexpr const char* kMeanMs = "mean_ms";
+inline constexpr const char* kP99Ms = "p99_ms";
+inline constexpr const char* kCpuIdlePercent = "cpu_idle_percent";
+inline constexpr const char* kDiskReadsPerOp = "disk_reads_per_op";
+inline constexpr const char* kFlashHitPercent = "flash_hit_percent";
+inline constexpr const char* kClients = "clients";
+}  // namespace metric
+
+// For an axis or a column, such as "operations a second".
+std::string MetricLabel(std::string_view metric);
+
+// As a chart's `x`: the time series, with each side's steps end to end.
+inline constexpr const char* kOverTime = "time";
+
+// One line for each side, step and value of any other swept flag.
+struct Chart {
+  std::string title;
+  std::string metric = metric::kOpsPerSecond;
+  std::string x;     // A swept flag or kOverTime. Empty draws bars.
+  std::string step;  // Empty means all.
+  bool log_x = false;
+  bool log_y = false;
+};
+
+// Picks results of one part. What is left empty matches all, and of several results the one with
+// the highest throughput counts, so leaving out a swept flag asks for the peak.
+struct Selector {
+  std::string config;
+  std::string swept;  // Such as "threads=1 io_size=8K", spelled as in the declaration.
+  std::string step;
+  std::optional<size_t> position;  // In --benchmarks, from 0, where a step is named twice.
+  double most_p99_ms = std::numeric_limits<double>::infinity();
+};
+
+// A metric of one result, or its ratio to that of another.
+struct Quantity {
+  std::string metric = metric::kOpsPerSecond;
+  Selector of;
+  std::optional<Selector> over;
+};
+
+struct Published {
+  std::string what;    // Such as "Flash over disk, one client".
+  std::string source;  // Such as "F5100, table 6.3".
+  double value = 0;    // In the metric's unit, or a ratio: "33% less time" is 0.67.
+  Quantity ours;
+};
+
+// A claim that each run tests anew.
+struct Finding {
+  std::string claim;
+  Quantity quantity;
+  double at_least = -std::numeric_limits<double>::infinity();
+  double at_most = std::numeric_limits<double>::infinity();
+  std::string otherwise;  // The known reason, for a run in which it does not hold.
+
+  bool HoldsFor(double value) const { return value >= at_least && value <= at_most; }
+};
+
+// One table of results, and what goes with it.
+struct PartOutline {
+  std::string title;
+  std::vector<std::string> commands;  // Command lines that run it alone.
+  std::vector<Chart> charts;
+  std::vector<Published> published;
+  std::vector<Finding> findings;
+};
+
+struct Outline {
+  // The first four are empty unless an experiment was run.
+  std::string experiment;
+  std::string title;
+  std::string study;
+  std::vector<std::string> notes;  // Paragraphs: what to look for, and why ours differs.
+  bool quick = false;              // The runs were too short for their figures to mean much.
+  std::vector<PartOutline> parts;
+};
+
+}  // namespace warmstone

@@ -1,0 +1,107 @@
+// The steps that --benchmarks can name, and the families that they come in.
+#pragma once
+
+#include <any>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bench/run/run_flags.h"
+#include "bench/run/workload.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+class FlagSet;
+class Testbed;
+struct Measurement;
+
+// What it refers to outlives the step's workload.
+struct StepContext {
+  Testbed& testbed;
+  const RunFlags& run;
+  // For the requests. It differs from run to run on one store, and is equal on all sides.
+  uint64_t seed = 0;
+  // The workload will only warm the caches up, so its commits need not be durable.
+  bool warming_up = false;
+  // Empty at first. The step may keep there what should last from one of its runs to the next.
+  std::any& kept;
+};
+
+enum class StepRole {
+  kFill,  // Starts from an empty database.
+  kWrite,
+  kRead,    // May write too, as transactions do.
+  kDevice,  // Goes past the store and its caches.
+  kMaintain,
+  kReopen,
+  kCrash,  // The step before it runs in a process that is killed.
+  kStats,  // Only prints.
+};
+
+struct Step {
+  std::string_view name;
+  StepRole role = StepRole::kRead;
+  std::string_view help;
+  // Called for each measured run, and for a warm-up, maybe all on one store.
+  std::function<Result<Workload>(const StepContext&)> make_workload;
+  // The end of the result line, such as "(5 of 8 found)". Null if it has none.
+  std::string (*summarize)(const Measurement& measurement) = nullptr;
+
+  // Optional. Loads the step's tables if they are missing, with the delays off, and often calls
+  // ContinueLoading(). A comparison loads once, without flash, and then copies the database.
+  std::function<Status(const StepContext&)> load;
+  // Optional. Runs after the step's last run on a store, with the delays off, and says what it
+  // found to hold. An error fails the benchmark.
+  std::function<Result<std::string>(const StepContext&)> check;
+  // Its requests are a sequence, like a trace's, and no random draws. So the measured clients do
+  // the warm-up, and each run needs a store of its own.
+  bool sequential = false;
+};
+
+// Shows how far a load has come, from 0 to 1. Fails once the user has interrupted. Cheap enough for
+// each batch of rows, and safe from many threads.
+Status ContinueLoading(std::string_view what, double fraction_done);
+
+// What a sweep has to do again when a flag changes.
+enum class FlagReach {
+  kData,      // Load.
+  kCaches,    // Copy the loaded database, and warm it up.
+  kRequests,  // Nothing.
+};
+
+// How a command line uses the steps.
+struct StepUse {
+  std::span<const Step> steps;
+  const RunFlags& run;
+  bool use_existing_db = false;
+  bool many_passes = false;  // The list of steps is run more than once.
+
+  size_t Count(std::string_view name) const;
+};
+
+// Steps with flags of their own. Each command line, and each point of a sweep, gets a new object,
+// which holds the flags' values and outlives its steps and their workloads.
+class Family {
+ public:
+  virtual ~Family() = default;
+
+  // Starts a group of its own in `flags`.
+  virtual void AddFlags(FlagSet& flags) = 0;
+  // Called after parsing, and for the help.
+  virtual std::vector<Step> Steps() const = 0;
+  // Of one of this family's flags.
+  virtual FlagReach ReachOf(std::string_view /*flag*/) const { return FlagReach::kData; }
+
+  // These two are called in turn, and only if one of the family's steps is to run.
+  // Finishes reading the flags. An error is wrong usage.
+  virtual Status Resolve(const StepUse& /*use*/) { return {}; }
+  // Checks input files before any database is touched. Returns lines for the output's header.
+  virtual Result<std::string> Prepare(const StepUse& /*use*/) { return std::string(); }
+};
+
+}  // namespace warmstone
