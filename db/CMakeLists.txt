@@ -58,6 +58,7 @@ warmstone_add_layer(warmstone_db
     store/stored_options.cc
     store/table.cc
     store/table_settings.cc
+    store/torn_logs.cc
     store/writes.cc
     victim/victim_cache.cc
     victim/victim_key.cc

@@ -11,6 +11,7 @@
 #include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
 #include "db/store/store_state.h"
+#include "db/store/torn_logs.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -44,6 +45,7 @@ class BlobRefusingFileSystem final : public rocksdb::FileSystemWrapper {
 
 std::shared_ptr<rocksdb::FileSystem> FileSystemForFollower(
     std::shared_ptr<rocksdb::FileSystem> base) {
+  base = WithoutTornLogTails(base);
   if (kSecondaryReadsBlobs) return base;
   return std::make_shared<BlobRefusingFileSystem>(base);
 }

@@ -19,7 +19,7 @@ class FileSystem;
 
 namespace warmstone {
 
-// Makes a follower fail on files that RocksDB would read wrongly.
+// Keeps from a follower the files, and the parts of them, that RocksDB would read wrongly.
 std::shared_ptr<rocksdb::FileSystem> FileSystemForFollower(
     std::shared_ptr<rocksdb::FileSystem> base);
 

@@ -172,6 +172,32 @@ TEST_CASE_METHOD(WriterAndFollower, "beside a busy writer, a follower sees only 
   CHECK(only_forward);
 }
 
+TEST_CASE("a follower reads a log that a power loss left ending in zeros, as the writer would") {
+  const ScratchDirectory scratch;
+  const std::string path = scratch / "db";
+  // One record fills its block but for some padding, one spans blocks, and all end in zeros.
+  const Rows rows = {
+      {"a", std::string(32'740, '\0')}, {"b", std::string(70'000, '\0')}, {"c", {'\0'}}};
+  Store writer = Unwrap(Store::Open(path));
+  for (const auto& [key, value] : rows) REQUIRE_OK(writer.Put(key, value));
+  REQUIRE_OK(writer.Put("last", std::string(100, '.')));
+  REQUIRE_OK(writer.Close());
+  const auto [name, log] = *FilesOf(path, ".log").rbegin();
+
+  const size_t last_record = log.rfind("last") - 21;
+  for (size_t cut = last_record; cut < log.size(); cut += 5) {
+    CAPTURE(cut);
+    WriteWholeFile(path + "/" + name, log.substr(0, cut) + std::string(40'000, '\0'));
+    const Store follower = Unwrap(Store::Open(path, FollowerOptions()));
+    CHECK(RowsOf(follower.NewCursor()) == rows);
+  }
+
+  std::string damaged = log;
+  damaged[log.size() - 50] = 1;
+  WriteWholeFile(path + "/" + name, damaged);
+  CHECK(CodeOf(Store::Open(path, FollowerOptions())) == StatusCode::kCorruption);
+}
+
 TEST_CASE("the example's followers, in processes of their own, find every order") {
   const ScratchDirectory scratch;
   const ProgramResult result = RunProgram({FOLLOWERS_PATH, scratch.path()});
