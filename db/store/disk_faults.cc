@@ -1,5 +1,6 @@
 #include "db/store/disk_faults.h"
 
+#include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
 #include <rocksdb/file_system.h>
 #include <rocksdb/listener.h>
@@ -13,6 +14,7 @@
 #include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
 #include "db/store/table_settings.h"
+#include "util/background_task.h"
 #include "util/coding.h"
 #include "util/errors.h"
 #include "util/random.h"
@@ -33,6 +35,39 @@ Status ProbeDisk(const Directory& directory) {
   return FromRocksDb(status);
 }
 
+uint64_t Count(rocksdb::DB& db, const std::string& property) {
+  uint64_t count = 0;
+  db.GetAggregatedIntProperty(property, &count);
+  return count;
+}
+
+// Gives a flush that is waiting for its thread a moment to start. See the listener.
+void LetFlushStart(rocksdb::DB& db) {
+  using Properties = rocksdb::DB::Properties;
+  const TimePoint deadline = SystemClock().Now() + std::chrono::seconds(2);
+  while (Count(db, Properties::kNumRunningFlushes) == 0 &&
+         Count(db, Properties::kMemTableFlushPending) > 0 && SystemClock().Now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+// Should a flush have been lost all the same, only shutting RocksDB's background work down ends the
+// wait for it. The store then goes on reading, and takes writes again once it is reopened.
+Status ResumeOrGiveUp(rocksdb::DB& db) {
+  using Properties = rocksdb::DB::Properties;
+  constexpr int kMostIdleSeconds = 60;
+  int idle_seconds = 0;
+  BackgroundTask watch;
+  WARMSTONE_RETURN_IF_ERROR(watch.Start("warmstone:mend", std::chrono::seconds(1), [&] {
+    const bool idle = Count(db, Properties::kNumRunningFlushes) == 0 &&
+                      Count(db, Properties::kNumRunningCompactions) == 0;
+    idle_seconds = idle ? idle_seconds + 1 : 0;
+    if (idle_seconds == kMostIdleSeconds) rocksdb::CancelAllBackgroundWork(&db, /*wait=*/false);
+    return false;
+  }));
+  return ResumeRocksDb(db);
+}
+
 }  // namespace
 
 class DiskFaults::Listener final : public rocksdb::EventListener {
@@ -47,6 +82,8 @@ class DiskFaults::Listener final : public rocksdb::EventListener {
     const bool go_on =
         reason == rocksdb::BackgroundErrorReason::kCompaction && stopped_tables_ <= 0;
     *error = go_on ? rocksdb::Status::OK() : rocksdb::Status(*error, rocksdb::Status::kHardError);
+    rocksdb::DB* const db = faults_.db_;
+    if (!go_on && !faults_.stopped_.exchange(true) && db != nullptr) LetFlushStart(*db);
     faults_.work_failed_ = true;
   }
 
@@ -215,7 +252,8 @@ void DiskFaults::NoteLogFailure(const Status& cause) {
 Status DiskFaults::ResumeOnNewLog(const Database& database) {
   work_failed_ = false;
   ever_resumed_ = true;
-  WARMSTONE_RETURN_IF_ERROR(ResumeRocksDb(*database.db));
+  WARMSTONE_RETURN_IF_ERROR(ResumeOrGiveUp(*database.db));
+  stopped_ = false;
   if (!log_failed_) return {};
   // A flush starts a new log only if it has something to write. Deleting a key that nobody has
   // gives it that.

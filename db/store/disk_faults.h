@@ -23,6 +23,9 @@ class DiskFaults {
   std::shared_ptr<rocksdb::FileSystem> Install(rocksdb::DBOptions& options,
                                                const std::shared_ptr<rocksdb::FileSystem>& base);
 
+  // Names the database while it is open, and null before it closes.
+  void Watch(rocksdb::DB* db) { db_ = db; }
+
   bool need_repair() const { return log_failed_ || work_failed_; }
   // Takes note of what a write, flush or compaction returned, and gives its true cause.
   Status Explain(Status outcome);
@@ -43,6 +46,8 @@ class DiskFaults {
   void NoteLogFailure(const Status& cause);
   Status ResumeOnNewLog(const Database& database);
 
+  std::atomic<rocksdb::DB*> db_ = nullptr;
+  std::atomic<bool> stopped_ = false;  // RocksDB starts no flush until it is resumed.
   std::atomic<bool> work_failed_ = false;
   std::atomic<bool> log_failed_ = false;
   std::atomic<bool> repairing_ = false;

@@ -152,6 +152,7 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   WARMSTONE_RETURN_IF_ERROR(database.status());
 
   writer_ = database->db;
+  disk_faults_.Watch(writer_.get());
   if (rows_ != nullptr) WARMSTONE_RETURN_IF_ERROR(rows_->Start(*writer_));
   catalog_.Adopt(*database);
   catalog_.ApplySettings(*settings);
@@ -224,6 +225,7 @@ Status StoreState::ReleaseDatabase() {
   catalog_.Release();
   follower_.reset();
   if (writer_ == nullptr) return {};
+  disk_faults_.Watch(nullptr);
   return FromRocksDb(std::exchange(writer_, nullptr)->Close());
 }
 

@@ -115,6 +115,30 @@ TEST_CASE("a compaction may fail just before a flush starts") {
   CHECK_OK(test.CheckAll());
 }
 
+TEST_CASE("the MANIFEST may fail just before a flush starts") {
+  CheckedStore test(FlashMode::kBlocks, 10);
+  const auto disk = std::make_shared<FailingDisk>(DiskFault::kFull, test.disk);
+  test.environment.file_system = disk;
+  test.options.write_buffer_bytes = 64 * kKiB;
+  REQUIRE_OK(test.Open());
+  REQUIRE_OK(test.store->CreateTable("dropped"));
+  std::future<Status> dropped;
+  {
+    const PoolBlocker flushes(rocksdb::Env::HIGH);
+    while (Unwrap(test.store->GetRocksDbProperty("rocksdb.num-immutable-mem-table")) == "0") {
+      Must(test.Put(0));
+    }
+    disk->Fail(0, 1);
+    dropped = std::async(std::launch::async, [&] { return test.store->DropTable("dropped"); });
+    while (!disk->has_failed()) std::this_thread::yield();
+    // Gives RocksDB the time to stop before the flush has its thread.
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+  CHECK(dropped.get().code() == StatusCode::kNoSpace);
+  REQUIRE_OK(test.Fill());
+  CHECK_OK(test.CheckAll());
+}
+
 TEST_CASE("a store whose log's directory is missing names it, and loses nothing") {
   CheckedStore test(FlashMode::kAuto);
   const std::string logs = test.scratch / "logs";
