@@ -38,8 +38,11 @@ void CheckWarmth(const Store& store, const TableSpec& spec) {
   if (spec.policy == CachePolicy::kNone) {
     CHECK(after.disk.reads > before.disk.reads);
   } else {
-    CHECK(after.flash.row_hits - before.flash.row_hits == kRowsEnd - kRangeDeletedEnd - 1);
     CHECK(after.disk.reads == before.disk.reads);
+  }
+  // A kept table is on flash whole, as blocks.
+  if (spec.policy == CachePolicy::kDefault) {
+    CHECK(after.flash.row_hits - before.flash.row_hits == kRowsEnd - kRangeDeletedEnd - 1);
   }
 }
 
