@@ -17,8 +17,8 @@ using rocksdb::IOStatus;
 
 class DeferredLog final : public FSWritableFile {
  public:
-  DeferredLog(rocksdb::FileSystem& file_system, std::string path, FileOptions options)
-      : file_system_(file_system), path_(std::move(path)), file_options_(std::move(options)) {}
+  DeferredLog(rocksdb::FileSystem& file_system, std::string path, const FileOptions& options)
+      : file_system_(file_system), path_(std::move(path)), file_options_(options) {}
 
   IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
                   IODebugContext* dbg) override {

@@ -185,12 +185,12 @@ Status StoreState::OpenFlash(const FlashOptions& options, FlashEnvironment envir
   return flash.status();
 }
 
-void StoreState::InstallBlockTier(std::shared_ptr<rocksdb::FileSystem> file_system,
+void StoreState::InstallBlockTier(const std::shared_ptr<rocksdb::FileSystem>& file_system,
                                   const TableSettings& settings) {
   blocks_.emplace(flash_);
   // Opening the database already reads its table files.
   for (const auto& [name, table] : settings) blocks_->SetPolicy(name, table.policy);
-  blocks_->InstallInDatabase(rocksdb_options_, std::move(file_system));
+  blocks_->InstallInDatabase(rocksdb_options_, file_system);
   blocks_->InstallInColumnFamily(rocksdb_options_);
 }
 

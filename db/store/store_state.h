@@ -90,7 +90,7 @@ class StoreState {
   Status OpenAsWriter(const Options& options, const StoreEnvironment& environment);
   Status OpenAsFollower(const Options& options, const StoreEnvironment& environment);
   Status OpenFlash(const FlashOptions& options, FlashEnvironment environment);
-  void InstallBlockTier(std::shared_ptr<rocksdb::FileSystem> file_system,
+  void InstallBlockTier(const std::shared_ptr<rocksdb::FileSystem>& file_system,
                         const TableSettings& settings);
   Status FlushTables();
   Status FinishWriting();

@@ -76,8 +76,9 @@ Status CacheRig::TryOpen() {
   Close();
   log_.clear();
   auto opened = FlashCache::Open(options, environment);
-  if (opened.ok()) cache = *std::move(opened);
-  return opened.status();
+  if (!opened.ok()) return opened.status();
+  cache = *std::move(opened);
+  return {};
 }
 
 void CacheRig::Open() {

@@ -138,7 +138,8 @@ TEST_CASE_METHOD(OpenedStore, "a dropped table is gone, except for its open curs
                                table.NewCursor().status(), table.SetPolicy(CachePolicy::kNone)}) {
     CHECK(status.code() == StatusCode::kInvalidArgument);
   }
-  CHECK(RowsOf(std::move(cursor)) == Rows{{"key", "old"}});
+  const Rows seen = RowsOf(std::move(cursor));
+  CHECK(seen == Rows{{"key", "old"}});
   CHECK(FilesOf(path, ".sst").empty());
   Reopen();
   CHECK(Unwrap(store.OpenTable("t")).policy() == CachePolicy::kDefault);

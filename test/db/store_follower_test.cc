@@ -100,7 +100,8 @@ TEST_CASE_METHOD(WriterAndFollower, "a follower's snapshots and cursors stay at 
 
   CHECK(Unwrap(follower.Get("key")) == "new");
   CHECK(Unwrap(follower.Get("key", {snapshot})) == "old");
-  CHECK(RowsOf(std::move(cursor)) == Rows{{"key", "old"}});
+  const Rows seen = RowsOf(std::move(cursor));
+  CHECK(seen == Rows{{"key", "old"}});
   CHECK(RowsOf(follower.NewCursor({.snapshot = snapshot})) == Rows{{"key", "old"}});
   const Table later = Unwrap(follower.OpenTable("later"));
   CHECK(later.Get("key", {snapshot}).status().not_found());
