@@ -17,7 +17,7 @@
 #include "device/locked_file.h"
 #include "device/read_ring.h"
 #include "test/device/scratch_device.h"
-#include "test/support/run_program.h"
+#include "test/support/loop_device.h"
 
 namespace warmstone {
 namespace {
@@ -243,19 +243,6 @@ TEST_CASE("a device has a bounded number of rings") {
   waiter.join();
   CHECK(handed_over != nullptr);
 }
-
-// A block device on a scratch file. Its path is empty where none can be set up.
-struct LoopDevice {
-  LoopDevice(const std::string& file, uint64_t sector_bytes) {
-    const ProgramResult result = RunProgram(
-        {"losetup", "--find", "--show", "--sector-size", std::to_string(sector_bytes), file});
-    if (result.exit_status == 0) path = result.out.substr(0, result.out.find('\n'));
-  }
-  ~LoopDevice() {
-    if (!path.empty()) RunProgram({"losetup", "--detach", path});
-  }
-  std::string path;
-};
 
 TEST_CASE("a raw block device works as a file does") {
   const ScratchFile file(RandomBytes(64 * kPageBytes));
