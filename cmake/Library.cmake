@@ -21,7 +21,14 @@ function(warmstone_add_layer name)
     POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON
-    OPTIMIZE_DEPENDENCIES ON)
+    OPTIMIZE_DEPENDENCIES ON
+    UNITY_BUILD_MODE GROUP)
+  # With CMAKE_UNITY_BUILD, each folder is one unit, so its file-local names must differ.
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "in/${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
   # Precompiling costs what it saves on about ten files.
   list(LENGTH arg_SOURCES source_count)
   if(source_count GREATER 10 AND "warmstone::rocksdb" IN_LIST arg_LIBRARIES)

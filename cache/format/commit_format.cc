@@ -7,14 +7,14 @@
 namespace warmstone {
 namespace {
 
-constexpr std::string_view kMagic = "WsCm";
+constexpr std::string_view kCommitMagic = "WsCm";
 // Magic, version, the body's length and its checksum.
 constexpr uint64_t kPrefixBytes = 24;
 
 }  // namespace
 
 std::string EncodeCommit(const Commit& commit) {
-  std::string bytes(kMagic);
+  std::string bytes(kCommitMagic);
   AppendFixed<uint32_t>(bytes, kFlashFormatVersion);
   bytes.resize(kPrefixBytes);
   AppendFixed(bytes, commit.id);
@@ -35,7 +35,7 @@ std::string EncodeCommit(const Commit& commit) {
 
 std::optional<uint64_t> CommitBytes(std::string_view first_page) {
   ByteReader reader(first_page);
-  if (reader.Bytes(kMagic.size()) != kMagic) return std::nullopt;
+  if (reader.Bytes(kCommitMagic.size()) != kCommitMagic) return std::nullopt;
   if (reader.Fixed<uint32_t>() != kFlashFormatVersion) return std::nullopt;
   const auto body_bytes = reader.Fixed<uint64_t>();
   if (!reader.ok() || body_bytes > kTiB) return std::nullopt;

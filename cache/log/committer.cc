@@ -17,7 +17,7 @@ constexpr uint64_t kIdleCommitBytesPerSecond = kMiB;
 constexpr uint64_t kBudgetShareDivisor = 10;
 // The part-filled pages at both ends of each lane's region.
 constexpr uint64_t kFlushOverheadBytes = 2 * kLaneCount * kPageBytes;
-constexpr size_t kWritePieceBytes = kMiB;
+constexpr size_t kCommitPieceBytes = kMiB;
 
 }  // namespace
 
@@ -80,8 +80,8 @@ bool Committer::Publish(size_t volume, std::string_view bytes) {
   if (!target.writable() || !services_.budget.ReserveForMetadata(bytes.size())) return false;
   const uint64_t offset = target.layout().CommitOffset(next_areas_[volume]);
   bool written = true;
-  for (size_t done = 0; written && done < bytes.size(); done += kWritePieceBytes) {
-    written = target.Write(offset + done, bytes.substr(done, kWritePieceBytes));
+  for (size_t done = 0; written && done < bytes.size(); done += kCommitPieceBytes) {
+    written = target.Write(offset + done, bytes.substr(done, kCommitPieceBytes));
   }
   services_.budget.Settle(bytes.size());
   if (!written || !target.Sync()) return false;

@@ -19,8 +19,6 @@
 namespace warmstone {
 namespace {
 
-using rocksdb::Status;
-
 // RocksDB reports no end for a file that it abandons, or for a compaction at shutdown.
 constexpr size_t kMaxOutputsPerThread = 4;
 constexpr size_t kMaxCompactions = 1024;
@@ -58,17 +56,17 @@ class Collector final : public rocksdb::TablePropertiesCollector {
   const char* Name() const override { return "WarmstoneWarming"; }
 
   // `file_bytes` is where the key's block will start.
-  Status AddUserKey(const rocksdb::Slice& key, const rocksdb::Slice& /*value*/,
-                    rocksdb::EntryType type, rocksdb::SequenceNumber /*sequence*/,
-                    uint64_t file_bytes) override {
+  rocksdb::Status AddUserKey(const rocksdb::Slice& key, const rocksdb::Slice& /*value*/,
+                             rocksdb::EntryType type, rocksdb::SequenceNumber /*sequence*/,
+                             uint64_t file_bytes) override {
     if (tracker_ && type != rocksdb::kEntryRangeDeletion) tracker_->AddKey(key, file_bytes);
-    return Status::OK();
+    return rocksdb::Status::OK();
   }
 
-  Status Finish(rocksdb::UserCollectedProperties* /*properties*/) override {
+  rocksdb::Status Finish(rocksdb::UserCollectedProperties* /*properties*/) override {
     if (tracker_) output_->blocks = tracker_->Finish();
     tracker_.reset();
-    return Status::OK();
+    return rocksdb::Status::OK();
   }
 
   rocksdb::UserCollectedProperties GetReadableProperties() const override { return {}; }

@@ -7,7 +7,7 @@ function(check_embedding way rocksdb)
     -DWAY=${way} -DROCKSDB=${rocksdb} "-DSOURCE_DIR=${SOURCE_DIR}"
     "-DROCKSDB_INCLUDE_DIR=${ROCKSDB_INCLUDE_DIR}" "-DROCKSDB_LIBRARY=${ROCKSDB_LIBRARY}"
     # No other build covers a system without liburing.
-    -DWARMSTONE_WITH_LIBURING=OFF)
+    -DWARMSTONE_WITH_LIBURING=OFF -DCMAKE_UNITY_BUILD=ON)
   check_quickstart("${WORK_DIR}/build/app")
 endfunction()
 

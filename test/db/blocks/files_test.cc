@@ -19,17 +19,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kRows = 2000;
+constexpr int kFileRows = 2000;
 
 struct WarmRig : Rig {
   void Warm() {
     Open();
-    Fill(0, kRows);
+    Fill(0, kFileRows);
     Get(rows);
     REQUIRE(flash_statistics().entries == rows.size());
   }
 
-  const std::vector<int> rows = Rows(0, kRows, 100);
+  const std::vector<int> rows = Rows(0, kFileRows, 100);
 };
 
 TEST_CASE_METHOD(WarmRig, "a new database under the old one's cache gets its own answers") {
@@ -38,7 +38,7 @@ TEST_CASE_METHOD(WarmRig, "a new database under the old one's cache gets its own
   Close();
   fs::remove_all(directory);
   Open();
-  Fill(0, kRows, 1);
+  Fill(0, kFileRows, 1);
   REQUIRE(TableFiles() == old_files);
   CHECK(Get(rows, 1) == rows.size());
 }
@@ -50,7 +50,7 @@ TEST_CASE_METHOD(WarmRig, "a restored copy is warm where its files are the same"
   for (const int version : {1, 2}) {
     Open();
     CHECK(Get(rows) == 0);
-    Fill(0, kRows, version);
+    Fill(0, kFileRows, version);
     CHECK(Get(rows, version) == rows.size());
     Close();
     fs::remove_all(directory);
@@ -62,7 +62,7 @@ TEST_CASE_METHOD(WarmRig, "a database that changed while flash was away is read 
   Warm();
   Close();
   OpenOn(nullptr);
-  Fill(0, kRows, 1);
+  Fill(0, kFileRows, 1);
   Compact();
   Open();
   CHECK(Get(rows, 1) == rows.size());
@@ -84,7 +84,7 @@ TEST_CASE_METHOD(WarmRig, "two databases share one tier") {
   Warm();
   Rig other;
   other.OpenOn(&*tier);
-  other.Fill(0, kRows, 1);
+  other.Fill(0, kFileRows, 1);
   CHECK(other.Get(rows, 1) == rows.size());
   CHECK(other.Get(rows, 1) == 0);
   CHECK(Get(rows) == 0);
@@ -114,7 +114,7 @@ TEST_CASE_METHOD(WarmRig, "deleted or scribbled flash changes no answer") {
 
 TEST_CASE_METHOD(WarmRig, "a deleted file's blocks are freed") {
   const auto delete_rows = [&] {
-    REQUIRE_OK(db->DeleteRange({}, handles[0], Key(0), Key(kRows)));
+    REQUIRE_OK(db->DeleteRange({}, handles[0], Key(0), Key(kFileRows)));
     Compact();
   };
   SECTION("at once") {
@@ -159,7 +159,7 @@ TEST_CASE_METHOD(WarmRig, "deleting a checkpoint leaves the database warm") {
 TEST_CASE("a follower frees the blocks of files that the writer deleted") {
   Rig writer;
   writer.OpenOn(nullptr);
-  writer.Fill(0, kRows);
+  writer.Fill(0, kFileRows);
   Rig follower;
   follower.directory = writer.directory;
   follower.role = OpenAs::kSecondary;
@@ -169,7 +169,7 @@ TEST_CASE("a follower frees the blocks of files that the writer deleted") {
   follower.Get({0, 1000});
   CHECK(follower.flash_statistics().entries == 2);
 
-  writer.Fill(0, kRows, 1);
+  writer.Fill(0, kFileRows, 1);
   writer.Compact();
   REQUIRE_OK(follower.db->TryCatchUpWithPrimary());
   CHECK(follower.flash_statistics().entries == 0);
@@ -184,7 +184,7 @@ TEST_CASE_METHOD(WarmRig, "ingested files are cached, patched or not") {
   for (const int version : {1, 2}) {
     rocksdb::SstFileWriter writer({}, db->GetOptions());
     REQUIRE_OK(writer.Open(scratch / "external.sst"));
-    for (int row = 0; row < kRows; ++row) writer.Put(Key(row), Value(row, version));
+    for (int row = 0; row < kFileRows; ++row) writer.Put(Key(row), Value(row, version));
     REQUIRE_OK(writer.Finish());
     REQUIRE_OK(db->IngestExternalFile({scratch / "external.sst"}, ingest));
     fs::remove(scratch / "external.sst");
@@ -198,35 +198,35 @@ TEST_CASE_METHOD(WarmRig, "a bad read does not stay on flash") {
   base = flaky;
   flash_options.scans = GENERATE(ScanPolicy::kAuto, ScanPolicy::kAlways);
   Open();
-  Fill(0, kRows);
+  Fill(0, kFileRows);
   flaky->damage_once_at = 100;
   std::string value;
   CHECK(db->Get({}, Key(0), &value).ok() == kRetriesCorruptReads<>);
   Get({0});
 
   const int bad_pass = GENERATE(0, 1);
-  if (bad_pass == 1 && flash_options.scans == ScanPolicy::kAuto) Scan(0, kRows);
+  if (bad_pass == 1 && flash_options.scans == ScanPolicy::kAuto) Scan(0, kFileRows);
   flaky->damage_once_at = 300'000;
   const std::unique_ptr<rocksdb::Iterator> cursor(db->NewIterator({}));
   for (cursor->SeekToFirst(); cursor->Valid();) cursor->Next();
   CHECK(cursor->status().ok() == kRetriesCorruptReads<>);
   CHECK(flaky->damage_once_at == -1);
-  for (int pass = 0; pass < 3; ++pass) Scan(0, kRows);
+  for (int pass = 0; pass < 3; ++pass) Scan(0, kFileRows);
 }
 
 TEST_CASE_METHOD(WarmRig, "verification reads the disk, not the copy on flash") {
   flash_options.scans = ScanPolicy::kAlways;
   Open();
-  Fill(0, kRows);
+  Fill(0, kFileRows);
   REQUIRE_OK(db->VerifyChecksum());
   CHECK(flash_statistics().entries == 0);
-  Get(Rows(0, kRows));
-  Scan(0, kRows);
+  Get(Rows(0, kFileRows));
+  Scan(0, kFileRows);
 
   std::string bytes = ReadWholeFile(TableFiles()[0]);
   bytes[GENERATE(100, 300'000)] ^= 1;
   WriteWholeFile(TableFiles()[0], bytes);
-  CHECK(Scan(0, kRows) == 0);
+  CHECK(Scan(0, kFileRows) == 0);
   CHECK(db->VerifyChecksum().IsCorruption());
   const ScopedFlashBypass bypass;
   CHECK(Get({1000}) == 1);
@@ -257,10 +257,10 @@ TEST_CASE_METHOD(WarmRig, "an encrypted database leaves nothing on flash") {
     };
   }
   Open();
-  Fill(0, kRows);
+  Fill(0, kFileRows);
   for (int pass = 0; pass < 3; ++pass) {
     Get(rows);
-    Scan(0, kRows);
+    Scan(0, kFileRows);
   }
   Compact();
   CHECK(flash_statistics().admitted == 0);
@@ -285,7 +285,7 @@ TEST_CASE_METHOD(WarmRig, "a damaged tail names no file but its own") {
   const std::optional<TableLayout> sound = ParseTableTail(tail, file.size()).layout;
   REQUIRE(sound.has_value());
   CHECK(sound->column_family == "default");
-  CHECK(sound->data_bytes > uint64_t{kRows} * 200);
+  CHECK(sound->data_bytes > uint64_t{kFileRows} * 200);
   CHECK(ParseTableTail(file, file.size()).layout->identity == sound->identity);
   CHECK(ParseTableTail(tail.substr(4096 - 300), file.size()).wanted_bytes > 300);
 

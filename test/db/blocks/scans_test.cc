@@ -3,7 +3,7 @@
 namespace warmstone {
 namespace {
 
-constexpr int kRows = 10'000;  // 2 MiB, in 550 blocks.
+constexpr int kScannedRows = 10'000;  // 2 MiB, in 550 blocks.
 constexpr uint64_t kBlocksInShortRead = 20;
 
 TEST_CASE("a scan reads ahead, and comes from flash once it has repeated") {
@@ -16,15 +16,15 @@ TEST_CASE("a scan reads ahead, and comes from flash once it has repeated") {
   SECTION("with readahead of a set size") { read.readahead_size = 512 * kKiB; }
   SECTION("with asynchronous reads") { read.async_io = true; }
   rig.Open();
-  rig.Fill(0, kRows);
+  rig.Fill(0, kScannedRows);
 
   const uint64_t bytes_before = rig.tier->GetDiskStatistics().bytes_read;
-  CHECK(rig.Scan(0, kRows, read) < 40);
-  CHECK(rig.tier->GetDiskStatistics().bytes_read - bytes_before < uint64_t{kRows} * 250);
+  CHECK(rig.Scan(0, kScannedRows, read) < 40);
+  CHECK(rig.tier->GetDiskStatistics().bytes_read - bytes_before < uint64_t{kScannedRows} * 250);
   CHECK(rig.flash_statistics().entries <= kBlocksInShortRead);
-  rig.Scan(0, kRows, read);
+  rig.Scan(0, kScannedRows, read);
   const uint64_t hits_before = rig.flash_statistics().hits;
-  CHECK(rig.Scan(0, kRows, read) <= (read.async_io ? 4 : 0));
+  CHECK(rig.Scan(0, kScannedRows, read) <= (read.async_io ? 4 : 0));
   CHECK(rig.flash_statistics().hits - hits_before < 120);
 }
 
@@ -43,20 +43,20 @@ TEST_CASE("Gets find what a scan has cached") {
   Rig rig;
   rig.flash_options.scans = ScanPolicy::kAlways;
   rig.Open();
-  rig.Fill(0, kRows);
-  rig.Scan(0, kRows);
-  CHECK(rig.Get(Rows(0, kRows, 200)) == 0);
-  CHECK(rig.MultiGet(Rows(100, kRows, 200)) == 0);
+  rig.Fill(0, kScannedRows);
+  rig.Scan(0, kScannedRows);
+  CHECK(rig.Get(Rows(0, kScannedRows, 200)) == 0);
+  CHECK(rig.MultiGet(Rows(100, kScannedRows, 200)) == 0);
 }
 
 TEST_CASE("a backward scan is a scan too") {
   Rig rig;
   rig.Open();
-  rig.Fill(0, kRows);
-  CHECK(rig.ScanBackward(0, kRows) < 100);
+  rig.Fill(0, kScannedRows);
+  CHECK(rig.ScanBackward(0, kScannedRows) < 100);
   CHECK(rig.flash_statistics().entries <= kBlocksInShortRead);
-  rig.ScanBackward(0, kRows);
-  CHECK(rig.ScanBackward(0, kRows) == 0);
+  rig.ScanBackward(0, kScannedRows);
+  CHECK(rig.ScanBackward(0, kScannedRows) == 0);
 }
 
 TEST_CASE("scans that do not fit displace nothing, however often they come") {
@@ -65,12 +65,12 @@ TEST_CASE("scans that do not fit displace nothing, however often they come") {
   rig.flash_options.admission = Admission::kAll;
   rig.options.target_file_size_base = kMiB;
   rig.Open();
-  rig.Fill(0, 4 * kRows);
+  rig.Fill(0, 4 * kScannedRows);
   rig.Compact();
   REQUIRE(rig.TableFiles().size() > 5);
-  const std::vector<int> hot = Rows(0, 4 * kRows, 100);
+  const std::vector<int> hot = Rows(0, 4 * kScannedRows, 100);
   rig.Get(hot);
-  for (int pass = 0; pass < 3; ++pass) rig.Scan(0, 4 * kRows);
+  for (int pass = 0; pass < 3; ++pass) rig.Scan(0, 4 * kScannedRows);
   CHECK(rig.flash_statistics().admitted <=
         hot.size() + kBlocksInShortRead + 3 * rig.TableFiles().size());
   CHECK(rig.Get(hot) <= kIndexSlack);
@@ -94,16 +94,16 @@ TEST_CASE("the scans setting and the table's policy override the guess") {
   }
   rig.Open();
   rig.tier->SetPolicy("default", policy);
-  rig.Fill(0, kRows);
-  CHECK(rig.Scan(0, kRows) < 60);
-  for (int pass = 0; pass < 3; ++pass) CHECK((rig.Scan(0, kRows) == 0) == cached);
+  rig.Fill(0, kScannedRows);
+  CHECK(rig.Scan(0, kScannedRows) < 60);
+  for (int pass = 0; pass < 3; ++pass) CHECK((rig.Scan(0, kScannedRows) == 0) == cached);
 }
 
 TEST_CASE("short range reads share their blocks with Gets") {
   Rig rig;
   rig.options.use_direct_reads = GENERATE(false, true);
   rig.Open();
-  rig.Fill(0, kRows);
+  rig.Fill(0, kScannedRows);
   CHECK(rig.Scan(1000, 1150) <= 5);  // Nine blocks.
   CHECK(rig.Get(Rows(1000, 1150)) == 0);
   for (int pass = 0; pass < 20; ++pass) CHECK(rig.Scan(1000, 1150) == 0);

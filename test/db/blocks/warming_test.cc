@@ -6,7 +6,7 @@
 namespace warmstone {
 namespace {
 
-constexpr int kRows = 20'000;
+constexpr int kRewrittenRows = 20'000;
 
 // Rows of another size, between the others, move every block boundary at the next compaction.
 void AddStrangers(Rig& rig, int rows) {
@@ -21,8 +21,8 @@ TEST_CASE("compaction, flush and backup put nothing cold on flash") {
   rig.options.use_direct_reads = GENERATE(false, true);
   rig.options.compaction_readahead_size = GENERATE(uint64_t{0}, 2 * kMiB);
   rig.Open();
-  rig.Fill(0, kRows);
-  rig.Fill(0, kRows, 0, 3);
+  rig.Fill(0, kRewrittenRows);
+  rig.Fill(0, kRewrittenRows, 0, 3);
   rig.Compact();
 
   rocksdb::BackupEngine* opened = nullptr;
@@ -55,13 +55,13 @@ TEST_CASE("cached blocks stay warm through a compaction") {
   }
   SECTION("in reverse order") { rig.options.comparator = rocksdb::ReverseBytewiseComparator(); }
   rig.Open();
-  rig.Fill(0, kRows);
+  rig.Fill(0, kRewrittenRows);
   rig.Compact();
-  const std::vector<int> hot = Rows(7, kRows, 200);
+  const std::vector<int> hot = Rows(7, kRewrittenRows, 200);
   rig.Get(hot);
   if (restart) rig.Open();
 
-  AddStrangers(rig, kRows);
+  AddStrangers(rig, kRewrittenRows);
   rig.Compact();
   CHECK(rig.flash_statistics().entries <= 2 * hot.size() + 20);
   CHECK(rig.Get(hot) <= hot.size() / 5);
@@ -72,14 +72,14 @@ TEST_CASE("outputs take their inputs' place on a full flash") {
   rig.flash_options.devices[0].size_bytes = 4 * kMiB;
   rig.options.target_file_size_base = kMiB;
   rig.Open();
-  rig.Fill(0, 2 * kRows);
+  rig.Fill(0, 2 * kRewrittenRows);
   rig.Compact();
   const std::vector<int> hot = Rows(10'000, 22'000, 5);
   rig.Get(hot);
   REQUIRE(rig.Get(hot) <= 4 * kIndexSlack);
   const uint64_t blocks = rig.flash_statistics().entries;
 
-  AddStrangers(rig, 2 * kRows);
+  AddStrangers(rig, 2 * kRewrittenRows);
   rig.Compact();
   CHECK(rig.Get(hot) <= blocks / 10);
 }
@@ -88,14 +88,14 @@ TEST_CASE("the keys of Gets say exactly what to warm, even in a flush") {
   Rig rig;
   rig.note_gets = true;
   rig.Open();
-  rig.Fill(0, kRows);
-  const std::vector<int> hot = Rows(7, kRows, 200);
+  rig.Fill(0, kRewrittenRows);
+  const std::vector<int> hot = Rows(7, kRewrittenRows, 200);
   for (int pass = 0; pass < 6; ++pass) rig.Get(hot);
 
-  rig.Fill(0, kRows, 1);
+  rig.Fill(0, kRewrittenRows, 1);
   CHECK(rig.flash_statistics().entries <= 2 * hot.size());
   CHECK(rig.Get(hot, 1) <= kIndexSlack);
-  AddStrangers(rig, kRows);
+  AddStrangers(rig, kRewrittenRows);
   rig.Compact();
   CHECK(rig.Get(hot, 1) <= kIndexSlack);
 }
@@ -103,10 +103,10 @@ TEST_CASE("the keys of Gets say exactly what to warm, even in a flush") {
 TEST_CASE("a cached scan stays warm through a compaction") {
   Rig rig;
   rig.Open();
-  rig.Fill(0, kRows);
+  rig.Fill(0, kRewrittenRows);
   for (int pass = 0; pass < 2; ++pass) rig.Scan(5000, 15'000);
   const uint64_t entries = rig.flash_statistics().entries;
-  rig.Fill(0, kRows, 0, 50);
+  rig.Fill(0, kRewrittenRows, 0, 50);
   rig.Compact();
   CHECK(rig.flash_statistics().entries <= entries + 5);
   const uint64_t bytes_before = rig.tier->GetDiskStatistics().bytes_read;
@@ -121,11 +121,11 @@ TEST_CASE("where RocksDB misreports block boundaries, answers stay right") {
   SECTION("with parallel compression") { rig.options.compression_opts.parallel_threads = 2; }
   rig.note_gets = true;
   rig.Open();
-  rig.Fill(0, kRows / 4);
-  const std::vector<int> rows = Rows(0, kRows / 4, 10);
+  rig.Fill(0, kRewrittenRows / 4);
+  const std::vector<int> rows = Rows(0, kRewrittenRows / 4, 10);
   rig.Get(rows);
   rig.Get(rows);
-  AddStrangers(rig, kRows / 4);
+  AddStrangers(rig, kRewrittenRows / 4);
   rig.Compact();
   rig.Get(rows);
   CHECK(rig.Get(rows) <= 2 * kIndexSlack);
