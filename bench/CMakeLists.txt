@@ -8,10 +8,19 @@ warmstone_add_layer(warmstone_benchmark
     kv/key_chooser.cc
     kv/records.cc
     kv/steps.cc
+    report/axis.cc
+    report/csv_report.cc
+    report/formatting.cc
+    report/html_report.cc
     report/json_report.cc
     report/output_file.cc
+    report/plot.cc
+    report/reports.cc
     report/results.cc
+    report/svg_chart.cc
+    report/tables.cc
     report/text_report.cc
+    report/text_tables.cc
     report/watchers.cc
     run/configuration.cc
     run/latency_histogram.cc

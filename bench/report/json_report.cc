@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "bench/report/tables.h"
 #include "cache/flash_settings.h"
 #include "cli/console.h"
 
@@ -112,11 +113,97 @@ Json StepJson(const StepResult& step) {
           {"emulated_devices", EmulatedDevicesJson(usage)}};
 }
 
+Json SpreadJson(const Spread& spread) {
+  return {{"min", spread.least},
+          {"max", spread.most},
+          {"mean", spread.mean},
+          {"stddev", spread.deviation}};
+}
+
+Json SeriesJson(const std::vector<Sample>& series) {
+  Json samples = Json::array();
+  for (const Sample& sample : series) {
+    samples.push_back({{"end_seconds", Seconds(sample.end)},
+                       {"seconds", Seconds(sample.length)},
+                       {"ops", sample.ops},
+                       {"mean_us", sample.mean_us},
+                       {"p99_us", sample.p99_us},
+                       {"cpu_idle", sample.cpu_idle},
+                       {"disk_reads", sample.disk_reads},
+                       {"flash_hits", sample.flash_hits}});
+  }
+  return samples;
+}
+
+// Where the result stands in a sweep or an experiment, and what only some runs have.
+void AddRunDetails(const StepResult& step, Json& json) {
+  json["part"] = step.part;
+  json["position"] = step.position;
+  json["sweep"] = Json::object();
+  for (const SweptValue& value : step.swept) {
+    json["sweep"][value.flag] = value.number ? Json(*value.number) : Json(value.text);
+  }
+  json["think_ms"] = step.think_ms;
+  json["offered_rate"] = step.offered_rate;
+  json["backlog"] = step.measurement.backlog;
+  json["requests"] = Json::object();
+  for (const RequestLatency& latency : step.measurement.latencies) {
+    json["requests"][latency.kind] = {{"count", latency.histogram.count()},
+                                      {"latency_us", LatencyJson(latency.histogram)}};
+  }
+  json["figures"] = Json::object();
+  for (const Figure& figure : step.figures) json["figures"][figure.name] = figure.value;
+  if (!step.checked.empty()) json["checked"] = step.checked;
+  for (const Repeat& repeat : step.repeats) {
+    json["repeats"].push_back({{"ops_per_sec", repeat.ops_per_second}, {"p99_us", repeat.p99_us}});
+  }
+  if (!step.repeats.empty()) {
+    json["spread"] = {{"ops_per_sec", SpreadJson(step.SpreadOf(&Repeat::ops_per_second))},
+                      {"p99_us", SpreadJson(step.SpreadOf(&Repeat::p99_us))}};
+  }
+  json["series"] = SeriesJson(step.measurement.series);
+}
+
+Json ExperimentJson(const Results& results) {
+  const Outline& outline = results.outline;
+  Json parts = Json::array();
+  Json published = Json::array();
+  Json findings = Json::array();
+  for (size_t part = 0; part < outline.parts.size(); ++part) {
+    const PartOutline& declared = outline.parts[part];
+    parts.push_back({{"title", declared.title}, {"commands", declared.commands}});
+    for (const Published& figure : declared.published) {
+      const std::optional<double> ours = Evaluate(results, part, figure.ours);
+      published.push_back({{"part", part},
+                           {"what", figure.what},
+                           {"source", figure.source},
+                           {"metric", figure.ours.metric},
+                           {"ratio", figure.ours.over.has_value()},
+                           {"published", figure.value},
+                           {"ours", ours ? Json(*ours) : Json()}});
+    }
+    for (const Verdict& verdict : JudgeFindings(results, part)) {
+      findings.push_back({{"part", part},
+                          {"claim", verdict.claim},
+                          {"ours", verdict.value ? Json(*verdict.value) : Json()},
+                          {"holds", verdict.value ? Json(verdict.holds) : Json()},
+                          {"evidence", verdict.evidence},
+                          {"explanation", verdict.explanation}});
+    }
+  }
+  return {{"name", outline.experiment}, {"title", outline.title}, {"study", outline.study},
+          {"quick", outline.quick},     {"parts", parts},         {"published", published},
+          {"findings", findings},       {"notes", outline.notes}};
+}
+
 }  // namespace
 
 std::string FormatJson(const Results& results) {
   Json json = {{"setup", SetupJson(results.setup)}, {"results", Json::array()}};
-  for (const StepResult& step : results.steps) json["results"].push_back(StepJson(step));
+  for (const StepResult& step : results.steps) {
+    AddRunDetails(step, json["results"].emplace_back(StepJson(step)));
+  }
+  if (!results.outline.experiment.empty()) json["experiment"] = ExperimentJson(results);
   if (!results.failure.empty()) json["failure"] = results.failure;
   // A path need not be UTF-8.
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

@@ -6,7 +6,7 @@
 
 namespace warmstone {
 
-// {"setup": {...}, "results": [...]}, as docs/benchmark.md describes it.
+// {"setup": {...}, "results": [...]}, as docs/reports.md describes it.
 std::string FormatJson(const Results& results);
 
 }  // namespace warmstone

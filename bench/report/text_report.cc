@@ -8,6 +8,7 @@
 #include <ctime>
 #include <vector>
 
+#include "bench/report/tables.h"
 #include "cache/flash_settings.h"
 #include "cli/console.h"
 #include "util/text.h"
@@ -15,11 +16,6 @@
 
 namespace warmstone {
 namespace {
-
-// A few slow calls are the scheduler's doing, and not worth a warning.
-constexpr double kNotableSlowShare = 0.02;
-
-using Row = std::vector<std::string>;
 
 double Share(uint64_t part, uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
@@ -32,29 +28,6 @@ std::string LocalTime(std::time_t time, bool like_ctime) {
   std::strftime(text.data(), text.size(), like_ctime ? "%a %b %e %H:%M:%S %Y" : "%Y/%m/%d-%H:%M:%S",
                 &fields);
   return text.data();
-}
-
-std::string FormatLatency(double microseconds) {
-  if (microseconds >= 1e6) return fmt::format("{:.2f} s", microseconds / 1e6);
-  if (microseconds >= 1e3) return fmt::format("{:.2f} ms", microseconds / 1e3);
-  return fmt::format("{:.1f} us", microseconds);
-}
-
-// The first `text_columns` are set to the left, and the figures to the right.
-std::string FormatTable(const std::vector<Row>& rows, size_t text_columns) {
-  std::vector<size_t> widths(rows[0].size());
-  for (const Row& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) {
-      text += i < text_columns ? fmt::format("  {:<{}}", row[i], widths[i])
-                               : fmt::format("  {:>{}}", row[i], widths[i]);
-    }
-    text += '\n';
-  }
-  return text;
 }
 
 std::string ResultLine(const StepResult& step) {
@@ -92,18 +65,6 @@ std::string StorageLine(const StepResult& step) {
   return line.empty() ? line : "  " + line + "\n";
 }
 
-std::string SlowDeviceLines(const StepResult& step, const std::string& prefix) {
-  std::string text;
-  for (const DeviceUsage& device : step.usage.emulated_devices) {
-    const double slow = Share(device.statistics.slower_than_profile, device.statistics.timed_calls);
-    if (slow < kNotableSlowShare) continue;
-    text += fmt::format(
-        "  {}the real device was slower than the emulated {} ({}) in {:.0f}% of {} calls\n", prefix,
-        device.profile, device.role, 100 * slow, device.statistics.timed_calls);
-  }
-  return text;
-}
-
 // The upper end of db_bench's next bucket: half as much again, cut to its leading digits.
 uint64_t RoundedLimit(double exact) {
   auto limit = static_cast<uint64_t>(exact);
@@ -136,22 +97,6 @@ std::string HistogramRows(const LatencyHistogram& histogram) {
     exact_upper = std::max(exact_upper * 1.5, 2.0);
   }
   return text;
-}
-
-Row ComparisonRow(const StepResult& step, const StepResult& baseline) {
-  const Configuration& configuration = step.configuration;
-  const Usage& usage = step.usage;
-  const double rate = step.measurement.OpsPerSecond();
-  const double baseline_rate = baseline.measurement.OpsPerSecond();
-  const bool flash = configuration.has_flash();
-  return {step.name,
-          configuration.name + (configuration.emulated() ? " (emulated)" : ""),
-          fmt::format("{:.{}f}", rate, rate < 100 ? 2 : 0),
-          FormatLatency(step.measurement.OverallLatency().PercentileMicroseconds(99)),
-          fmt::format("{:.3f}", step.DiskReadsPerOp()),
-          flash ? fmt::format("{:.1f}%", 100 * usage.FlashHitRatio()) : "-",
-          flash ? FormatSize(usage.flash_index_bytes + usage.flash_admission_bytes) : "-",
-          baseline_rate > 0 ? fmt::format("{:.2f}x", rate / baseline_rate) : "-"};
 }
 
 }  // namespace
@@ -209,7 +154,8 @@ std::string FormatStep(const StepResult& step) {
   std::string text = ResultLine(step) + StorageLine(step);
   if (step.warm_up) text += WarmUpLine(*step.warm_up, step.configuration.emulated());
   if (step.measurement.stopped_early) text += "  interrupted before its end\n";
-  return text + SlowDeviceLines(step, "");
+  for (const std::string& caveat : Caveats(step)) text += "  " + caveat + "\n";
+  return text;
 }
 
 std::string FormatSkipped(const std::string& name, const std::string& reason) {
@@ -262,35 +208,6 @@ std::string FormatStatistics(const Statistics& statistics) {
                       flash.devices_working, flash.devices, flash.io_errors, flash.damaged_entries);
   if (flash.last_error.empty()) return text;
   return text + "Flash's last error: " + EscapeForTerminal(flash.last_error) + "\n";
-}
-
-std::string FormatComparison(const Results& results) {
-  std::vector<const StepResult*> steps;
-  for (const StepResult& step : results.steps) {
-    if (!step.load_only && !step.measurement.stopped_early) steps.push_back(&step);
-  }
-  if (steps.empty()) return "";
-  std::stable_sort(steps.begin(), steps.end(), [](const StepResult* a, const StepResult* b) {
-    return a->position < b->position;
-  });
-
-  std::vector<Row> rows = {
-      {"step", "config", "ops/sec", "p99", "disk reads/op", "flash hits", "flash index", "gain"}};
-  std::string notes;
-  const StepResult* baseline = steps[0];
-  for (const StepResult* step : steps) {
-    if (step->position != baseline->position) baseline = step;
-    rows.push_back(ComparisonRow(*step, *baseline));
-    notes += SlowDeviceLines(*step, step->name + " on " + step->configuration.name + ": ");
-  }
-  const auto skipped_delays = [](const StepResult& step) {
-    return step.configuration.emulated() && (step.warm_up || step.load_only);
-  };
-  if (std::any_of(results.steps.begin(), results.steps.end(), skipped_delays)) {
-    notes += "  The emulated delays were on in these intervals, and off to load or warm up.\n";
-  }
-  return fmt::format("{:-<48}\nComparison, with the same data, requests and DRAM cache:\n{}{}", "",
-                     FormatTable(rows, 2), notes);
 }
 
 std::string FormatProgress(const std::string& activity, const Progress& progress) {

@@ -24,7 +24,8 @@ std::string FormatSkipped(const std::string& name, const std::string& reason);
 std::string FormatHistogram(const RequestLatency& latency);
 std::string FormatStatistics(const Statistics& statistics);
 
-// One table of every step that was measured, with each configuration's gain over the first.
+// The end of a comparison, a sweep or an experiment: each part's table, published figures and
+// findings, and then the notes.
 std::string FormatComparison(const Results& results);
 
 // These two describe a run that is under way. The first has no line end.

@@ -1,0 +1,72 @@
+// What the terminal and the HTML page both say about a part of the results, before either lays it
+// out. No text here is escaped yet.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/report/results.h"
+
+namespace warmstone {
+
+struct ReportTable {
+  struct Row {
+    std::vector<std::string> cells;
+    std::string config;         // Whose row it is, if it is one side's.
+    bool starts_group = false;  // The rows of a group are compared with each other.
+  };
+
+  std::vector<std::string> headings;
+  size_t text_columns = 0;  // These come first, and the figures after them.
+  std::vector<Row> rows;
+  std::vector<std::string> notes;
+};
+
+struct Verdict {
+  std::string claim;
+  std::optional<double> value;  // None if the runs that it needs were not made.
+  bool holds = false;
+  std::string evidence;     // Such as "3.42x; needs at least 3x".
+  std::string explanation;  // Empty if it holds.
+
+  // "holds", "does not hold" or "not measured".
+  std::string Word() const;
+};
+
+using StepList = std::vector<const StepResult*>;
+
+// Keeps the order of first appearance. Returns where `item` is.
+template <typename Item>
+size_t AddIfAbsent(std::vector<Item>& items, const Item& item) {
+  const size_t index = std::find(items.begin(), items.end(), item) - items.begin();
+  if (index == items.size()) items.push_back(item);
+  return index;
+}
+
+// Counts the one that a plain run has without declaring it.
+size_t CountParts(const Results& results);
+const PartOutline& OutlineOfPart(const Results& results, size_t part);
+
+// Those that ran to their end with the delays on: by step, then point of the sweep, then side.
+StepList MeasuredSteps(const Results& results, size_t part);
+bool AnyEmulated(const StepList& steps);
+// Its name, and its turn if `steps` has that name in several places: "readrandom #2".
+std::string StepLabel(const StepResult& step, const StepList& steps);
+// Null if the flag was not swept for this result.
+const SweptValue* FindSwept(const StepResult& step, const std::string& flag);
+
+// Each has no rows if there is nothing to show.
+ReportTable ResultsTable(const Results& results, size_t part);
+ReportTable PublishedTable(const Results& results, size_t part);
+std::vector<Verdict> JudgeFindings(const Results& results, size_t part);
+
+// Sentences on what makes a result less than it seems, such as a real device that was too slow.
+std::vector<std::string> Caveats(const StepResult& step);
+
+inline constexpr const char* kQuickWarning =
+    "This was a quick run, too short and too small for its figures to mean much.";
+
+}  // namespace warmstone
