@@ -7,6 +7,10 @@ warmstone_add_layer(warmstone_db
     attach/tier_adapters.cc
     attach/tier_log.cc
     attach/tier_state.cc
+    backup/backup.cc
+    backup/inventory.cc
+    backup/new_store.cc
+    backup/restore.cc
     blocks/block_file_system.cc
     blocks/block_locator.cc
     blocks/block_tier.cc
@@ -24,6 +28,12 @@ warmstone_add_layer(warmstone_db
     blocks/warming_plan.cc
     emulated_file_system.cc
     metered_file_system.cc
+    placement/file_copy.cc
+    placement/file_move.cc
+    placement/links.cc
+    placement/placed_file_system.cc
+    placement/placement.cc
+    placement/site.cc
     rocksdb_compat.cc
     rocksdb_status.cc
     rows/batch_changes.cc
@@ -47,8 +57,10 @@ warmstone_add_layer(warmstone_db
     store/follower.cc
     store/leases.cc
     store/log_order.cc
+    store/moves.cc
     store/open.cc
     store/reads.cc
+    store/record_text.cc
     store/rocksdb_options.cc
     store/row_hosting.cc
     store/snapshot.cc

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "util/hash.h"
+#include "util/path.h"
 
 namespace warmstone {
 namespace {
@@ -213,8 +214,11 @@ class WritableFile final : public rocksdb::FSWritableFileOwnerWrapper {
 class EmulatedFileSystem final : public rocksdb::FileSystemWrapper {
  public:
   EmulatedFileSystem(const std::shared_ptr<FileSystem>& base, std::shared_ptr<TimingModel> data,
-                     std::shared_ptr<TimingModel> log)
-      : FileSystemWrapper(base), data_(std::move(data)), log_(std::move(log)) {}
+                     std::shared_ptr<TimingModel> log, std::vector<EmulatedDirectory> directories)
+      : FileSystemWrapper(base),
+        data_(std::move(data)),
+        log_(std::move(log)),
+        directories_(std::move(directories)) {}
 
   const char* Name() const override { return "WarmstoneEmulatedFileSystem"; }
 
@@ -259,7 +263,7 @@ class EmulatedFileSystem final : public rocksdb::FileSystemWrapper {
   template <typename Wrapper, typename File, typename... Arguments>
   IOStatus Wrap(IOStatus opened, const std::string& path, std::unique_ptr<File>& file,
                 Arguments... arguments) const {
-    const std::shared_ptr<TimingModel>& model = path.ends_with(".log") ? log_ : data_;
+    const std::shared_ptr<TimingModel>& model = ModelOf(path);
     if (opened.ok() && model) {
       auto timed = std::make_unique<TimedFile>(model, target_, path);
       timed->LookUpSize();  // While the file still has its name.
@@ -268,17 +272,28 @@ class EmulatedFileSystem final : public rocksdb::FileSystemWrapper {
     return opened;
   }
 
+  const std::shared_ptr<TimingModel>& ModelOf(const std::string& path) const {
+    const std::string real_path = directories_.empty() ? path : CanonicalPath(path);
+    for (const EmulatedDirectory& directory : directories_) {
+      if (real_path.starts_with(directory.path + "/")) return directory.model;
+    }
+    return path.ends_with(".log") ? log_ : data_;
+  }
+
   const std::shared_ptr<TimingModel> data_;
   const std::shared_ptr<TimingModel> log_;
+  const std::vector<EmulatedDirectory> directories_;
 };
 
 }  // namespace
 
 std::shared_ptr<rocksdb::FileSystem> NewEmulatedFileSystem(
     std::shared_ptr<TimingModel> data, std::shared_ptr<TimingModel> log,
-    std::shared_ptr<rocksdb::FileSystem> base) {
+    std::shared_ptr<rocksdb::FileSystem> base, std::vector<EmulatedDirectory> directories) {
+  for (EmulatedDirectory& directory : directories) directory.path = CanonicalPath(directory.path);
   if (!base) base = rocksdb::FileSystem::Default();
-  return std::make_shared<EmulatedFileSystem>(base, std::move(data), std::move(log));
+  return std::make_shared<EmulatedFileSystem>(base, std::move(data), std::move(log),
+                                              std::move(directories));
 }
 
 }  // namespace warmstone

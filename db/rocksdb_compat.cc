@@ -21,6 +21,14 @@ Status ResumeRocksDb(rocksdb::DB& db) {
 #endif
 }
 
+void AllowFileDeletions(rocksdb::DB& db) {
+#if WARMSTONE_ROCKSDB_AT_LEAST(9, 0)
+  db.EnableFileDeletions().PermitUncheckedError();
+#else
+  db.EnableFileDeletions(/*force=*/false).PermitUncheckedError();
+#endif
+}
+
 Result<std::unique_ptr<rocksdb::DB>> OpenRocksDb(
     OpenAs role, const rocksdb::DBOptions& options, const std::string& directory,
     const std::vector<rocksdb::ColumnFamilyDescriptor>& families,

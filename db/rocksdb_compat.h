@@ -40,6 +40,9 @@ inline constexpr bool kSecondaryReadsBlobs = WARMSTONE_ROCKSDB_AT_LEAST(11, 8);
 // DB::Resume().
 Status ResumeRocksDb(rocksdb::DB& db);
 
+// Undoes one DB::DisableFileDeletions().
+void AllowFileDeletions(rocksdb::DB& db);
+
 enum class OpenAs { kPrimary, kSecondary };
 
 // DB::Open() or DB::OpenAsSecondary(). The caller owns `handles`, and destroys them before the

@@ -30,5 +30,8 @@ struct StoreEnvironment {
 // As Store::Open().
 Result<Store> OpenStore(const std::string& directory, const Options& options,
                         const StoreEnvironment& environment);
+// As Store::Restore().
+Status RestoreStore(const std::string& backup, const std::string& directory,
+                    const RestoreOptions& options, const StoreEnvironment& environment);
 
 }  // namespace warmstone

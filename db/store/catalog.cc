@@ -86,6 +86,18 @@ Catalog::Held Catalog::Hold(std::vector<TablePointer> tables) const {
 Result<Catalog::TablePointer> Catalog::Create(std::string_view name, const TableOptions& options) {
   WARMSTONE_RETURN_IF_ERROR(CheckName(name));
   WARMSTONE_RETURN_IF_ERROR(CheckPolicy(options.policy));
+  Result<TablePointer> table = [&]() -> Result<TablePointer> {
+    const Result<SitePointer> site = store_.placement().Claim(options.directory);
+    WARMSTONE_RETURN_IF_ERROR(site.status());
+    return CreateIn(*site, std::string(name), options.policy);
+  }();
+  if (!table.ok() && !options.directory.empty()) RemoveIdleSites();
+  return table;
+}
+
+Result<Catalog::TablePointer> Catalog::CreateIn(const SitePointer& site, const std::string& name,
+                                                CachePolicy policy) {
+  const TableOptions options{policy, DirectoryOf(site)};
   const std::lock_guard change(change_mutex_);
   if (Find(name) != nullptr) {
     return Status(StatusCode::kAlreadyExists, "table " + Quote(name) + " already exists");
@@ -96,17 +108,24 @@ Result<Catalog::TablePointer> Catalog::Create(std::string_view name, const Table
   // Settings first: after a crash between the two, they name no table and are ignored.
   WARMSTONE_RETURN_IF_ERROR(SaveSettings(name, options));
   rocksdb::ColumnFamilyHandle* handle = nullptr;
-  WARMSTONE_RETURN_IF_ERROR(OutcomeOfChange(
-      db_->CreateColumnFamily(store_.rocksdb_options(), std::string(name), &handle), store_));
+  WARMSTONE_RETURN_IF_ERROR(
+      OutcomeOfChange(db_->CreateColumnFamily(store_.rocksdb_options(), name, &handle), store_));
   TablePointer table = NewTable(OwnFamily(db_, handle));
   if (store_.rows() != nullptr) store_.rows()->NoteTablesChanged();
-  ApplyPolicy(*table, options.policy);
+  store_.placement().PlaceTable(name, site);
+  ApplyOptions(*table, options);
   const std::lock_guard lock(mutex_);
   tables_.emplace(table->name, table);
   return table;
 }
 
 Status Catalog::Drop(std::string_view name) {
+  WARMSTONE_RETURN_IF_ERROR(DropFamily(name));
+  RemoveIdleSites();
+  return {};
+}
+
+Status Catalog::DropFamily(std::string_view name) {
   if (name == rocksdb::kDefaultColumnFamilyName) {
     return InvalidArgument("the default table cannot be dropped");
   }
@@ -122,9 +141,7 @@ Status Catalog::Drop(std::string_view name) {
   }
   Retire(*table);
   if (store_.rows() != nullptr) store_.rows()->NoteTablesChanged();
-  if (const Status saved = SaveSettings(table->name, {}); !saved.ok()) {
-    store_.log().Write(LogLevel::kWarning, "a dropped table's settings remain: " + saved.message());
-  }
+  store_.placement().PlaceTable(table->name, nullptr);
   return {};
 }
 
@@ -132,9 +149,35 @@ Status Catalog::SetPolicy(TableState& table, CachePolicy policy) {
   WARMSTONE_RETURN_IF_ERROR(CheckPolicy(policy));
   const std::lock_guard change(change_mutex_);
   if (table.dropped) return table.Refusal();
-  WARMSTONE_RETURN_IF_ERROR(SaveSettings(table.name, {policy}));
-  ApplyPolicy(table, policy);
+  const TableOptions options{policy, table.options().directory};
+  WARMSTONE_RETURN_IF_ERROR(SaveSettings(table.name, options));
+  ApplyOptions(table, options);
   return {};
+}
+
+Status Catalog::SetSite(TableState& table, const SitePointer& site) {
+  const std::lock_guard change(change_mutex_);
+  if (table.dropped) return table.Refusal();
+  const TableOptions options{table.options().policy, DirectoryOf(site)};
+  WARMSTONE_RETURN_IF_ERROR(SaveSettings(table.name, options));
+  store_.placement().PlaceTable(table.name, site);
+  ApplyOptions(table, options);
+  return {};
+}
+
+void Catalog::RemoveIdleSites() {
+  const std::lock_guard change(change_mutex_);
+  // A store does not open if its settings name a site that has gone.
+  Status status = SaveSettings(Settings());
+  if (status.ok()) status = store_.placement().RemoveIdleSites();
+  if (status.ok()) return;
+  store_.log().Write(LogLevel::kWarning,
+                     "unused settings or directories remain: " + status.message());
+}
+
+Status Catalog::WithSettings(const std::function<Status(const TableSettings&)>& action) {
+  const std::lock_guard change(change_mutex_);
+  return action(Settings());
 }
 
 void Catalog::CloseTables() {
@@ -185,8 +228,8 @@ void Catalog::ApplySettings(const TableSettings& settings) {
   const std::lock_guard change(change_mutex_);
   saved_settings_ = FormatTableSettings(settings);
   for (const TablePointer& table : Tables()) {
-    const auto found = settings.find(table->name);
-    ApplyPolicy(*table, found == settings.end() ? CachePolicy::kDefault : found->second.policy);
+    const auto found = settings.tables.find(table->name);
+    ApplyOptions(*table, found == settings.tables.end() ? TableOptions() : found->second);
   }
 }
 
@@ -206,18 +249,29 @@ Catalog::TablePointer Catalog::NewTable(const Family& family) const {
   return table;
 }
 
-void Catalog::ApplyPolicy(TableState& table, CachePolicy policy) {
-  const CachePolicy before = table.policy.exchange(policy);
+void Catalog::ApplyOptions(TableState& table, const TableOptions& options) {
+  table.set_options(options);
+  const CachePolicy policy = store_.placement().FlashPolicy(options);
+  const CachePolicy before = table.flash_policy.exchange(policy);
   if (before != policy && policy == CachePolicy::kNone && store_.spilling_cache() != nullptr) {
     store_.spilling_cache()->EraseUnRefEntries();
   }
   store_.blocks().SetPolicy(table.name, policy);
 }
 
+TableSettings Catalog::Settings() const {
+  TableSettings settings{.log_directory = DirectoryOf(store_.placement().SiteOfLog())};
+  for (const TablePointer& table : Tables()) settings.tables[table->name] = table->options();
+  return settings;
+}
+
 Status Catalog::SaveSettings(std::string_view name, const TableOptions& options) {
-  TableSettings settings;
-  for (const TablePointer& table : Tables()) settings[table->name].policy = table->policy;
-  settings[std::string(name)] = options;
+  TableSettings settings = Settings();
+  settings.tables[std::string(name)] = options;
+  return SaveSettings(settings);
+}
+
+Status Catalog::SaveSettings(const TableSettings& settings) {
   std::string text = FormatTableSettings(settings);
   if (text == saved_settings_) return {};
   saved_settings_.clear();  // After a failure, the file may hold either.

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "db/placement/site.h"
 #include "db/store/database.h"
 #include "db/store/directory.h"
 #include "db/store/table_settings.h"
@@ -48,6 +49,12 @@ class Catalog {
   Result<TablePointer> Create(std::string_view name, const TableOptions& options);
   Status Drop(std::string_view name);
   Status SetPolicy(internal::TableState& table, CachePolicy policy);
+  // Where its new files go.
+  Status SetSite(internal::TableState& table, const SitePointer& site);
+  // Removes the sites that hold nothing and that nothing is placed in. It only logs a failure.
+  void RemoveIdleSites();
+  // Runs `action` while the tables and their settings stand still.
+  Status WithSettings(const std::function<Status(const TableSettings&)>& action);
   // Waits for the calls on every table, and refuses new ones.
   void CloseTables();
   // Lets go of the database, after CloseTables().
@@ -64,9 +71,14 @@ class Catalog {
 
  private:
   TablePointer NewTable(const Family& family) const;
-  void ApplyPolicy(internal::TableState& table, CachePolicy policy);
+  Result<TablePointer> CreateIn(const SitePointer& site, const std::string& name,
+                                CachePolicy policy);
+  Status DropFamily(std::string_view name);
+  void ApplyOptions(internal::TableState& table, const TableOptions& options);
+  TableSettings Settings() const;
   // Brings the WARMSTONE file up to date, with `options` for the table `name`.
   Status SaveSettings(std::string_view name, const TableOptions& options);
+  Status SaveSettings(const TableSettings& settings);
 
   internal::StoreState& store_;
 

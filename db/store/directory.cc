@@ -43,11 +43,11 @@ FileKind KindOf(std::string_view name) {
       IsNumbered(name, "", ".blob")) {
     return FileKind::kData;
   }
-  if (name == "IDENTITY" || name == "LOG" || name == "LOG.old" ||
-      IsNumbered(name, "LOG.old.", "") || IsNumbered(name, "OPTIONS-", "") ||
-      IsNumbered(name, "OPTIONS-", ".dbtmp") || IsNumbered(name, "", ".dbtmp") ||
-      IsNumbered(name, "", ".sst.trash") || name == kTableSettingsFile ||
-      name.starts_with(std::string(kTableSettingsFile) + ".")) {
+  if (name == "IDENTITY" || name == "LOG" || name == "LOG.old" || name == "CURRENT.new" ||
+      IsNumbered(name, "OPTIONS-", ".new") || IsNumbered(name, "LOG.old.", "") ||
+      IsNumbered(name, "OPTIONS-", "") || IsNumbered(name, "OPTIONS-", ".dbtmp") ||
+      IsNumbered(name, "", ".dbtmp") || IsNumbered(name, "", ".sst.trash") ||
+      name == kTableSettingsFile || name.starts_with(std::string(kTableSettingsFile) + ".")) {
     return FileKind::kIncidental;
   }
   return FileKind::kOther;
@@ -103,14 +103,41 @@ Result<std::string> Directory::Read(std::string_view name) const {
 }
 
 Status Directory::Replace(std::string_view name, std::string_view contents) const {
-  const std::string draft = *this / name + ".new";
-  rocksdb::Status status =
-      rocksdb::WriteStringToFile(file_system_, ToSlice(contents), draft, /*should_sync=*/true);
-  if (status.ok()) status = file_system_->RenameFile(draft, *this / name, {}, nullptr);
+  const std::string draft = std::string(name) + ".new";
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(rocksdb::WriteStringToFile(
+      file_system_, ToSlice(contents), *this / draft, /*should_sync=*/true)));
+  WARMSTONE_RETURN_IF_ERROR(Rename(draft, name));
+  return Sync();
+}
+
+bool Directory::Lacks(std::string_view name) const {
+  // FileExists() says the same of a file that we have no right to see.
+  uint64_t bytes = 0;
+  const rocksdb::Status status = file_system_->GetFileSize(*this / name, {}, &bytes, nullptr);
+  return status.IsNotFound() || status.IsPathNotFound();
+}
+
+Status Directory::Rename(std::string_view from, std::string_view to) const {
+  return FromRocksDb(file_system_->RenameFile(*this / from, *this / to, {}, nullptr));
+}
+
+Status Directory::Delete(std::string_view name) const {
+  const Status status = NotFoundOr(file_system_->DeleteFile(*this / name, {}, nullptr), path_);
+  return status.not_found() ? Status() : status;
+}
+
+Status Directory::Sync() const {
   std::unique_ptr<rocksdb::FSDirectory> directory;
-  if (status.ok()) status = file_system_->NewDirectory(path_, {}, &directory, nullptr);
-  if (status.ok()) status = directory->Fsync({}, nullptr);
-  return FromRocksDb(status);
+  WARMSTONE_RETURN_IF_ERROR(
+      FromRocksDb(file_system_->NewDirectory(path_, {}, &directory, nullptr)));
+  return FromRocksDb(directory->Fsync({}, nullptr));
+}
+
+Status Directory::Create() const {
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system_->CreateDirIfMissing(path_, {}, nullptr)));
+  // We may have no right to read the parent, which is no reason to fail.
+  static_cast<void>(Directory(*file_system_, path_.substr(0, path_.rfind('/'))).Sync());
+  return {};
 }
 
 Result<std::vector<std::string>> Directory::ListLogs() const {
@@ -156,6 +183,17 @@ Status Directory::DeleteDatabase() const {
     }
   }
   return {};
+}
+
+void Directory::RemoveLockFile(bool and_directory) const {
+  static_cast<void>(Delete("LOCK"));
+  if (and_directory) file_system_->DeleteDir(path_, {}, nullptr).PermitUncheckedError();
+}
+
+bool IsDatabaseFile(std::string_view name) {
+  const FileKind kind = KindOf(name);
+  return kind == FileKind::kCurrent || kind == FileKind::kManifest || kind == FileKind::kData ||
+         IsNumbered(name, "OPTIONS-", "") || name == kTableSettingsFile;
 }
 
 Result<std::string> AbsolutePath(const std::string& path) {

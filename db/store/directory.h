@@ -41,17 +41,31 @@ class Directory {
   // Durably, and so that any reader, and any crash, finds the old contents or the new.
   Status Replace(std::string_view name, std::string_view contents) const;
 
+  // True only if it is certain. A link that leads nowhere is lacking.
+  bool Lacks(std::string_view name) const;
+  // These two are durable only after Sync(). Deleting what is not there succeeds.
+  Status Rename(std::string_view from, std::string_view to) const;
+  Status Delete(std::string_view name) const;
+  Status Sync() const;
+  // Creates the last component, if it is missing.
+  Status Create() const;
+
   // The names of the write-ahead logs; none if the directory is missing.
   Result<std::vector<std::string>> ListLogs() const;
   // Overlooks flash directories inside: those in use, and `flash_paths`.
   Result<DirectoryKind> Inspect(const std::vector<std::string>& flash_paths = {}) const;
   // Deletes the database's files but LOCK, which the caller holds.
   Status DeleteDatabase() const;
+  // The caller holds the lock. The directory stays if it holds anything else.
+  void RemoveLockFile(bool and_directory) const;
 
  private:
   rocksdb::FileSystem* file_system_;
   std::string path_;
 };
+
+// Whether a database needs the file of that name, rather than merely leaves it lying about.
+bool IsDatabaseFile(std::string_view name);
 
 // Fails with kInvalidArgument for an empty path or one with a NUL.
 Result<std::string> AbsolutePath(const std::string& path);

@@ -7,6 +7,7 @@
 
 #include "cache/flash_cache.h"
 #include "cache/flash_settings.h"
+#include "db/placement/placed_file_system.h"
 #include "db/rocksdb_status.h"
 #include "db/store/access.h"
 #include "db/store/deferred_log.h"
@@ -40,26 +41,6 @@ Result<DirectoryKind> InspectForOpen(const Directory& directory, const Options& 
   return Status(StatusCode::kNotFound, "there is no store in " + directory.path());
 }
 
-// The caller holds the lock. The directory stays if it holds anything else.
-void RemoveLockFile(const Directory& directory, bool and_directory) {
-  rocksdb::FileSystem& file_system = directory.file_system();
-  file_system.DeleteFile(directory / "LOCK", {}, nullptr).PermitUncheckedError();
-  if (and_directory) file_system.DeleteDir(directory.path(), {}, nullptr).PermitUncheckedError();
-}
-
-Status CreateDurably(const Directory& directory) {
-  rocksdb::FileSystem& file_system = directory.file_system();
-  WARMSTONE_RETURN_IF_ERROR(
-      FromRocksDb(file_system.CreateDirIfMissing(directory.path(), {}, nullptr)));
-  // We may have no right to read the parent, which is no reason to fail.
-  const std::string parent_path = directory.path().substr(0, directory.path().rfind('/'));
-  std::unique_ptr<rocksdb::FSDirectory> parent;
-  if (file_system.NewDirectory(parent_path, {}, &parent, nullptr).ok()) {
-    parent->Fsync({}, nullptr).PermitUncheckedError();
-  }
-  return {};
-}
-
 // Logs kept in a wal_dir. A copy of a database names the original's, but has logs of its own.
 Status DeleteDistantLogs(const Directory& directory) {
   const Result<StoredOptions> stored = ReadStoredOptions(directory);
@@ -86,7 +67,8 @@ StoreState::StoreState(const std::string& path, const Options& options,
       file_system_(environment.file_system != nullptr ? environment.file_system
                                                       : rocksdb::FileSystem::Default()),
       directory_(*file_system_, path),
-      log_(options.log) {}
+      log_(options.log),
+      placement_(directory_, options.flash) {}
 
 StoreState::~StoreState() {
   if (const Status status = Close(); !status.ok()) {
@@ -107,7 +89,7 @@ Status StoreState::Open(const Options& options, const StoreEnvironment& environm
   WARMSTONE_RETURN_IF_ERROR(found.status());
   if (options.read_only) return OpenAsFollower(options, environment);
 
-  if (*found == DirectoryKind::kMissing) WARMSTONE_RETURN_IF_ERROR(CreateDurably(directory_));
+  if (*found == DirectoryKind::kMissing) WARMSTONE_RETURN_IF_ERROR(directory_.Create());
   const bool had_lock_file =
       !file_system_->FileExists(directory_ / "LOCK", {}, nullptr).IsNotFound();
   Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(directory_);
@@ -119,8 +101,8 @@ Status StoreState::Open(const Options& options, const StoreEnvironment& environm
 
   Status status = OpenAsWriter(options, environment);
   if (!status.ok()) {
-    if (is_new) static_cast<void>(directory_.DeleteDatabase());
-    if (!had_lock_file) RemoveLockFile(directory_, *found == DirectoryKind::kMissing);
+    if (is_new) static_cast<void>(DeleteDatabaseAndSites(directory_));
+    if (!had_lock_file) directory_.RemoveLockFile(*found == DirectoryKind::kMissing);
   }
   return status;
 }
@@ -129,19 +111,21 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   // Whatever may refuse comes first, while the directory is still untouched.
   const Result<MergeOperators> merge_operators = CheckStoredOptions(directory_, rocksdb_options_);
   WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
-  const Result<TableSettings> settings = ReadTableSettings(directory_);
+  Result<TableSettings> settings = ReadTableSettings(directory_);
   WARMSTONE_RETURN_IF_ERROR(settings.status());
   FlashEnvironment flash_environment = environment.flash;
   flash_environment.owner_caches_rows =
       options.flash.mode == FlashMode::kAuto && RowTier::Suits(rocksdb_options_);
   WARMSTONE_RETURN_IF_ERROR(OpenFlash(options.flash, flash_environment));
+  WARMSTONE_RETURN_IF_ERROR(OpenPlacement(options.log_directory, *settings));
   if (flash_environment.owner_caches_rows) {
     rows_ = std::make_unique<RowTier>(flash_, block_cache_, row_host_, rocksdb_options_);
   }
 
+  placed_files_ = std::make_shared<PlacedFileSystem>(file_system_, placement_, rocksdb_options_);
   InstallBlockTier(
       disk_faults_.Install(rocksdb_options_,
-                           WithLogsInOrder(WithDeferredLogs(NewLockedFileSystem(file_system_)))),
+                           WithLogsInOrder(WithDeferredLogs(NewLockedFileSystem(placed_files_)))),
       *settings);
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(rocksdb::CreateLoggerFromOptions(
       directory_.path(), rocksdb_options_, &rocksdb_options_.info_log)));
@@ -156,6 +140,7 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   if (rows_ != nullptr) WARMSTONE_RETURN_IF_ERROR(rows_->Start(*writer_));
   catalog_.Adopt(*database);
   catalog_.ApplySettings(*settings);
+  TidyPlacement(*settings);
   default_table_ = Access::Share<Table>(catalog_.Find(rocksdb::kDefaultColumnFamilyName));
   return {};
 }
@@ -163,6 +148,7 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
 Status StoreState::OpenAsFollower(const Options& options, const StoreEnvironment& environment) {
   const Result<TableSettings> settings = ReadTableSettings(directory_);
   WARMSTONE_RETURN_IF_ERROR(settings.status());
+  WARMSTONE_RETURN_IF_ERROR(placement_.CheckPresent(*settings));
   FlashOptions flash = options.flash;
   if (flash.mode == FlashMode::kAuto) flash.mode = FlashMode::kBlocks;
   WARMSTONE_RETURN_IF_ERROR(OpenFlash(flash, environment.flash));
@@ -189,7 +175,9 @@ void StoreState::InstallBlockTier(const std::shared_ptr<rocksdb::FileSystem>& fi
                                   const TableSettings& settings) {
   blocks_.emplace(flash_);
   // Opening the database already reads its table files.
-  for (const auto& [name, table] : settings) blocks_->SetPolicy(name, table.policy);
+  for (const auto& [name, table] : settings.tables) {
+    blocks_->SetPolicy(name, placement_.FlashPolicy(table));
+  }
   blocks_->InstallInDatabase(rocksdb_options_, file_system);
   blocks_->InstallInColumnFamily(rocksdb_options_);
 }
@@ -217,6 +205,8 @@ Status StoreState::Close() {
   victim_cache_.reset();
   blocks_.reset();
   flash_.reset();
+  placed_files_.reset();
+  placement_.Close();
   lock_.reset();
   return finished.ok() ? released : finished;
 }
@@ -254,8 +244,8 @@ Status Store::Destroy(const std::string& directory) {
   const Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(doomed);
   WARMSTONE_RETURN_IF_ERROR(lock.status());
   WARMSTONE_RETURN_IF_ERROR(DeleteDistantLogs(doomed));
-  WARMSTONE_RETURN_IF_ERROR(doomed.DeleteDatabase());
-  RemoveLockFile(doomed, /*and_directory=*/true);
+  WARMSTONE_RETURN_IF_ERROR(DeleteDatabaseAndSites(doomed));
+  doomed.RemoveLockFile(/*and_directory=*/true);
   return {};
 }
 

@@ -13,7 +13,7 @@ Result<ReadSource> SourceOf(const TableState& table, const Snapshot& snapshot) {
   Result<ReadSource> source =
       state == nullptr ? ReadSource{table.db, &table.family, nullptr} : state->SourceOf(table);
   if (source.ok() && table.store.spilling_cache() != nullptr) {
-    source->fill_cache = table.policy != CachePolicy::kNone;
+    source->fill_cache = table.flash_policy != CachePolicy::kNone;
   }
   return source;
 }

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "db/backup/backup.h"
 #include "db/store/access.h"
 #include "db/store/batch.h"
 #include "db/store/snapshot.h"
@@ -122,6 +123,15 @@ Status Store::Flush() {
 
 Status Store::Compact() {
   return WhileOpen(state_, [&] { return state_->Compact(); });
+}
+
+Status Store::Backup(const std::string& directory) {
+  return WhileOpen(state_, [&] { return BackUp(*state_, directory); });
+}
+
+Status Store::Restore(const std::string& backup, const std::string& directory,
+                      const RestoreOptions& options) {
+  return RestoreStore(backup, directory, options, {});
 }
 
 Status Store::CatchUp() {

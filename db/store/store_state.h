@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "db/blocks/block_tier.h"
+#include "db/placement/placement.h"
 #include "db/rows/row_tier.h"
 #include "db/store/catalog.h"
 #include "db/store/directory.h"
@@ -30,6 +31,8 @@ class WriteBatch;
 }  // namespace rocksdb
 
 namespace warmstone {
+class FileMove;
+class PlacedFileSystem;
 class VictimCache;
 }  // namespace warmstone
 
@@ -65,6 +68,9 @@ class StoreState {
   // See RowHost. It needs no pass.
   Status LogMarker(std::string_view marker, bool sync);
 
+  // moves.cc. The caller holds no pass of any table.
+  Status MoveTable(TableState& table, const std::string& directory);
+
   // statistics.cc
   Statistics GetStatistics();
 
@@ -74,6 +80,9 @@ class StoreState {
   const rocksdb::Options& rocksdb_options() const { return rocksdb_options_; }
   DiskFaults& disk_faults() { return disk_faults_; }
   StoreLog& log() { return log_; }
+  Placement& placement() { return placement_; }
+  // The writer's files, beneath the flash tier.
+  PlacedFileSystem& placed_files() const { return *placed_files_; }
   const BlockTier& blocks() const { return *blocks_; }
   // Null unless the store caches rows.
   RowTier* rows() const { return rows_.get(); }
@@ -92,6 +101,9 @@ class StoreState {
   Status OpenFlash(const FlashOptions& options, FlashEnvironment environment);
   void InstallBlockTier(const std::shared_ptr<rocksdb::FileSystem>& file_system,
                         const TableSettings& settings);
+  Status OpenPlacement(const std::string& log_directory, TableSettings& settings);
+  void TidyPlacement(const TableSettings& settings);
+  Status GatherFiles(TableState& table, FileMove& move);
   Status FlushTables();
   Status FinishWriting();
   Status ReleaseDatabase();
@@ -102,6 +114,8 @@ class StoreState {
   const std::shared_ptr<rocksdb::FileSystem> file_system_;
   const Directory directory_;
   StoreLog log_;
+  Placement placement_;
+  std::shared_ptr<PlacedFileSystem> placed_files_;
   DiskFaults disk_faults_;
   std::unique_ptr<DirectoryLock> lock_;
   std::shared_ptr<FlashCache> flash_;  // Null without flash.
@@ -123,6 +137,7 @@ class StoreState {
   Counter gets_;
   Counter writes_;
 
+  std::mutex move_mutex_;
   std::mutex close_mutex_;
   std::optional<Statistics> final_statistics_;
 };

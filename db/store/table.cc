@@ -33,12 +33,36 @@ Status WriteOne(TableState* table, const Change& change, const WriteOptions& opt
   return table->store.Write(batch, options);
 }
 
+template <typename Action>
+Status Reconfigure(TableState* table, const Action& action) {
+  Gate::Pass store_pass;
+  {
+    // Traded for the store's, because whoever drops this table holds the catalog and waits for it.
+    const Gate::Pass table_pass = Enter(table);
+    if (!table_pass) return RefusalOf(table);
+    store_pass = table->store.gate().Enter();
+  }
+  if (!store_pass) return internal::StoreClosed();
+  WARMSTONE_RETURN_IF_ERROR(table->store.PrepareToWrite());
+  return action();
+}
+
 }  // namespace
 
 namespace internal {
 
 Status TableState::Refusal() const {
   return dropped ? InvalidArgument("table " + Quote(name) + " has been dropped") : StoreClosed();
+}
+
+TableOptions TableState::options() const {
+  const std::lock_guard lock(options_mutex_);
+  return options_;
+}
+
+void TableState::set_options(TableOptions options) {
+  const std::lock_guard lock(options_mutex_);
+  options_ = std::move(options);
 }
 
 Status EmptyHandle() { return InvalidArgument("the handle is empty, or has been moved from"); }
@@ -87,20 +111,20 @@ Status Table::DeleteRange(std::string_view begin, std::string_view end,
 }
 
 CachePolicy Table::policy() const {
-  return state_ != nullptr ? state_->policy.load() : CachePolicy::kDefault;
+  return state_ != nullptr ? state_->options().policy : CachePolicy::kDefault;
 }
 
 Status Table::SetPolicy(CachePolicy policy) const {
-  Gate::Pass store_pass;
-  {
-    // Traded for the store's, because whoever drops this table holds the catalog and waits for it.
-    const Gate::Pass table_pass = Enter(state_.get());
-    if (!table_pass) return RefusalOf(state_.get());
-    store_pass = state_->store.gate().Enter();
-  }
-  if (!store_pass) return internal::StoreClosed();
-  WARMSTONE_RETURN_IF_ERROR(state_->store.PrepareToWrite());
-  return state_->store.catalog().SetPolicy(*state_, policy);
+  return Reconfigure(state_.get(),
+                     [&] { return state_->store.catalog().SetPolicy(*state_, policy); });
+}
+
+std::string Table::directory() const {
+  return state_ != nullptr ? state_->options().directory : "";
+}
+
+Status Table::MoveTo(const std::string& directory) const {
+  return Reconfigure(state_.get(), [&] { return state_->store.MoveTable(*state_, directory); });
 }
 
 }  // namespace warmstone

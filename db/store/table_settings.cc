@@ -1,19 +1,18 @@
 #include "db/store/table_settings.h"
 
 #include <array>
-#include <charconv>
-#include <cstdint>
-#include <optional>
 #include <utility>
 #include <vector>
 
-#include "util/text.h"
+#include "db/store/record_text.h"
+#include "util/errors.h"
 
 namespace warmstone {
 namespace {
 
-constexpr uint64_t kVersion = 1;
-constexpr std::string_view kTitle = "warmstone ";
+constexpr RecordFormat kPoliciesOnly = {"warmstone", 1};
+constexpr RecordFormat kWithDirectories = {"warmstone", 2};
+constexpr std::string_view kDirectoryAttribute = "directory=";
 
 constexpr std::array<std::pair<CachePolicy, std::string_view>, 3> kPolicyAttributes = {{
     {CachePolicy::kDefault, "policy=default"},
@@ -28,49 +27,23 @@ std::string_view AttributeOf(CachePolicy policy) {
   return {};
 }
 
-std::string EscapeName(std::string_view name) {
-  constexpr std::string_view kDigits = "0123456789ABCDEF";
-  std::string text;
-  for (const char c : name) {
-    const auto byte = static_cast<uint8_t>(c);
-    if (byte > ' ' && byte <= '~' && byte != '%') {
-      text += c;
-    } else {
-      text += {'%', kDigits[byte / 16], kDigits[byte % 16]};
-    }
-  }
-  return text;
+bool ParseDirectory(std::string_view attribute, std::string& directory) {
+  if (!attribute.starts_with(kDirectoryAttribute) || !directory.empty()) return false;
+  directory = attribute.substr(kDirectoryAttribute.size());
+  return directory.starts_with('/') && directory.find('\0') == std::string::npos;
 }
 
-std::optional<std::string> UnescapeName(std::string_view text) {
-  std::string name;
-  for (size_t i = 0; i < text.size(); ++i) {
-    auto byte = static_cast<uint8_t>(text[i]);
-    if (byte == '%') {
-      const std::string_view digits = text.substr(i + 1, 2);
-      std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16);
-      i += 2;
-    }
-    name += static_cast<char>(byte);
-  }
-  // Each name has one spelling, so this refuses every bad escape.
-  if (EscapeName(name) != text) return std::nullopt;
-  return name;
-}
-
-bool ParseTableLine(std::string_view line, TableSettings& settings) {
-  const std::vector<std::string_view> words = Split(line, ' ');
-  if (words.size() != 3 || words[0] != "table") return false;
-  const std::optional<std::string> name = UnescapeName(words[1]);
-  if (!name) return false;
+bool ParseSetting(const Record& words, TableSettings& settings) {
+  if (words.size() == 2 && words[0] == "log")
+    return ParseDirectory(words[1], settings.log_directory);
+  if (words.size() < 3 || words.size() > 4 || words[0] != "table") return false;
+  TableOptions table;
+  if (words.size() == 4 && !ParseDirectory(words[3], table.directory)) return false;
   for (const auto& [policy, attribute] : kPolicyAttributes) {
-    if (attribute == words[2]) return settings.emplace(*name, TableOptions{policy}).second;
+    table.policy = policy;
+    if (attribute == words[2]) return settings.tables.emplace(words[1], table).second;
   }
   return false;
-}
-
-Status BadLine(size_t index) {
-  return {StatusCode::kCorruption, "line " + std::to_string(index + 1) + " is damaged or missing"};
 }
 
 }  // namespace
@@ -78,30 +51,25 @@ Status BadLine(size_t index) {
 bool IsValid(CachePolicy policy) { return !AttributeOf(policy).empty(); }
 
 std::string FormatTableSettings(const TableSettings& settings) {
-  std::string text = std::string(kTitle) + std::to_string(kVersion) + "\n";
-  for (const auto& [name, options] : settings) {
-    if (options.policy == CachePolicy::kDefault) continue;
-    text.append("table ").append(EscapeName(name)).append(" ");
-    text.append(AttributeOf(options.policy)).append("\n");
+  std::vector<Record> records;
+  bool any_placed = false;
+  const auto add = [&](Record record, const std::string& directory) {
+    if (!directory.empty()) record.push_back(std::string(kDirectoryAttribute) + directory);
+    any_placed = any_placed || !directory.empty();
+    records.push_back(std::move(record));
+  };
+  if (!settings.log_directory.empty()) add({"log"}, settings.log_directory);
+  for (const auto& [name, table] : settings.tables) {
+    if (table.policy == CachePolicy::kDefault && table.directory.empty()) continue;
+    add({"table", name, std::string(AttributeOf(table.policy))}, table.directory);
   }
-  return text + "end\n";
+  return FormatRecords(any_placed ? kWithDirectories : kPoliciesOnly, records);
 }
 
 Result<TableSettings> ParseTableSettings(std::string_view text) {
-  if (!text.starts_with(kTitle)) return BadLine(0);
-  const std::vector<std::string_view> lines = Split(text, '\n');
-  const uint64_t version = ParseUnsigned(lines[0].substr(kTitle.size())).value_or(0);
-  if (version == 0) return BadLine(0);
-  if (version > kVersion) {
-    return Status(StatusCode::kNotSupported,
-                  "version " + std::to_string(version) + " needs a newer Warmstone");
-  }
   TableSettings settings;
-  size_t index = 1;
-  while (index < lines.size() && ParseTableLine(lines[index], settings)) ++index;
-  if (index + 2 != lines.size() || lines[index] != "end" || !lines.back().empty()) {
-    return BadLine(index);
-  }
+  WARMSTONE_RETURN_IF_ERROR(ParseRecords(
+      kWithDirectories, text, [&](const Record& words) { return ParseSetting(words, settings); }));
   return settings;
 }
 

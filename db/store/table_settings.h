@@ -1,12 +1,13 @@
 // The WARMSTONE file, which holds what RocksDB does not know about the tables:
 //
-//   warmstone 1
-//   table orders policy=keep
+//   warmstone 2
+//   log directory=/mnt/nvram
+//   table orders policy=default directory=/mnt/flash
 //   table old%20events policy=none
 //   end
 //
-// In a name, every byte but printable ASCII is written as %XX, as are space and %. A table that
-// is not listed has the defaults. Whatever adds a line or an attribute raises the version.
+// A table that is not listed has the defaults. Whatever adds a line or an attribute raises the
+// version; a file that names no directory is still version 1.
 #pragma once
 
 #include <functional>
@@ -21,7 +22,10 @@ namespace warmstone {
 
 inline constexpr std::string_view kTableSettingsFile = "WARMSTONE";
 
-using TableSettings = std::map<std::string, TableOptions, std::less<>>;
+struct TableSettings {
+  std::map<std::string, TableOptions, std::less<>> tables;
+  std::string log_directory;
+};
 
 bool IsValid(CachePolicy policy);
 

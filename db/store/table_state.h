@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <shared_mutex>
 #include <string>
 #include <string_view>
@@ -29,13 +30,15 @@ class TableState {
 
   // Why the gate is closed.
   Status Refusal() const;
+  TableOptions options() const;
+  void set_options(TableOptions options);
   // Valid while a pass is held.
-  RowTable ForRows() const { return {id, policy.load(), db, family.get()}; }
+  RowTable ForRows() const { return {id, flash_policy.load(), db, family.get()}; }
 
   const std::string name;
   const uint32_t id;  // Of the column family. A store never uses one twice.
   const uint64_t store_id;
-  std::atomic<CachePolicy> policy = CachePolicy::kDefault;
+  std::atomic<CachePolicy> flash_policy = CachePolicy::kDefault;  // Follows from its options.
   std::atomic<bool> dropped = false;
   // Shared by flushes and compactions. A flush of a column family that has just been dropped never
   // finishes, and RocksDB may stall every write until it does.
@@ -46,6 +49,10 @@ class TableState {
   StoreState& store;
   rocksdb::DB* db = nullptr;
   std::shared_ptr<rocksdb::ColumnFamilyHandle> family;
+
+ private:
+  mutable std::mutex options_mutex_;
+  TableOptions options_;
 };
 
 // For a handle that is default-constructed or moved from.

@@ -23,6 +23,11 @@ struct Options {
 
   FlashOptions flash;
 
+  // Moves the write-ahead log to this directory, as Table::MoveTo() does a table; the store's own
+  // moves it back. The store remembers it, and empty leaves the log where it is. A follower ignores
+  // it.
+  std::string log_directory;
+
   // The one DRAM budget for cached rows and blocks.
   uint64_t dram_cache_bytes = 64 * kMiB;
   // For each table: how much is gathered in memory before it becomes a table file.
@@ -56,6 +61,14 @@ struct WriteOptions {
 
 struct TableOptions {
   CachePolicy policy = CachePolicy::kDefault;
+  // See Table::MoveTo(). Empty means the store's own. The braces let `{policy}` pass -Wextra.
+  std::string directory{};
+};
+
+struct RestoreOptions {
+  // Puts placed tables and the log in the directories that they were in, apart from the original's
+  // files. Without this, all goes into the new store's own directory.
+  bool keep_placement = true;
 };
 
 }  // namespace warmstone

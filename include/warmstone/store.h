@@ -53,13 +53,21 @@ class WARMSTONE_EXPORT Batch {
 class WARMSTONE_EXPORT Store {
  public:
   // Opens the RocksDB database in `directory`. Fails with kBusy if another store is writing it or
-  // is using its flash, and with kAlreadyExists if a flash path holds something else.
+  // is using its flash, with kAlreadyExists if a flash path holds something else, and with kIoError
+  // if the directory of a placed table or of the log is missing.
   static Result<Store> Open(const std::string& directory, const Options& options = {});
 
-  // Deletes a closed store. A missing or empty directory succeeds; one that holds no database
-  // fails with kInvalidArgument and is left alone. Copies of its data stay on flash, where no store
-  // will read them, until they are overwritten or the flash directory is deleted.
+  // Deletes a closed store, with its placed files, or a backup. A missing or empty directory
+  // succeeds; one that holds no database fails with kInvalidArgument and is left alone. Copies of
+  // its data stay on flash, where no store will read them, until they are overwritten or the flash
+  // directory is deleted.
   static Status Destroy(const std::string& directory);
+
+  // Makes a new store in `directory` from what Backup() wrote, which stays as it is. Fails with
+  // kAlreadyExists unless `directory` is missing or empty, and with kCorruption, naming the file,
+  // if the backup has changed. A failure leaves nothing.
+  static Status Restore(const std::string& backup, const std::string& directory,
+                        const RestoreOptions& options = {});
 
   Store(Store&& other) noexcept;
   Store& operator=(Store&& other) noexcept;
@@ -96,6 +104,10 @@ class WARMSTONE_EXPORT Store {
   Status Flush();
   // Rewrites every table into one sorted run, and returns when that is done.
   Status Compact();
+  // Copies one moment of the store, with every earlier write and with its placed tables, into a
+  // directory that is missing or empty, while reads and writes go on. Flash is left out. A failure
+  // leaves nothing, and a crash nothing that can be opened or restored. Not for a follower.
+  Status Backup(const std::string& directory);
   // On a follower, takes in what the writer has written since. On the writer, does nothing.
   Status CatchUp();
 

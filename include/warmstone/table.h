@@ -107,6 +107,14 @@ class WARMSTONE_EXPORT Table {
   // Takes effect at once, and is stored with the table.
   Status SetPolicy(CachePolicy policy) const;
 
+  // Where the table is placed, as an absolute path; empty if it is in the store's own directory.
+  std::string directory() const;
+  // Moves the table's files, while reads and writes go on, and returns when they are all there. ""
+  // moves them back. The last component of `directory` is created if missing, and other tables and
+  // stores may share it. These files are the only copy: never use a device that gets wiped.
+  // A failure or a crash loses nothing, and leaves the table in the old directory or the new.
+  Status MoveTo(const std::string& directory) const;
+
  private:
   friend struct internal::Access;
   std::shared_ptr<internal::TableState> state_;

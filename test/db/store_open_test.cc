@@ -247,8 +247,8 @@ TEST_CASE_METHOD(Place, "the WARMSTONE file is read strictly") {
   REQUIRE_OK(Store::Open(path));
   WriteWholeFile(path + "/WARMSTONE", text);
   CHECK(Unwrap(Store::Open(path)).default_table().policy() == CachePolicy::kKeep);
-  WriteWholeFile(path + "/WARMSTONE", "warmstone 2\nanything\n");
-  CheckRefusedUnchanged(StatusCode::kNotSupported, "WARMSTONE: version 2");
+  WriteWholeFile(path + "/WARMSTONE", "warmstone 3\nanything\n");
+  CheckRefusedUnchanged(StatusCode::kNotSupported, "WARMSTONE: version 3");
   WriteWholeFile(path + "/WARMSTONE", "warmstone 1\nanything\n");
   CheckRefusedUnchanged(StatusCode::kCorruption, "WARMSTONE: line 2");
   fs::remove(path + "/WARMSTONE");

@@ -1,0 +1,48 @@
+#include "db/backup/inventory.h"
+
+#include <optional>
+#include <set>
+
+#include "db/store/directory.h"
+#include "db/store/record_text.h"
+#include "util/errors.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+constexpr RecordFormat kInventoryFormat = {"warmstone backup", 1};
+
+std::optional<BackedUpFile> ParseFile(const Record& words) {
+  if (words.size() < 4 || words.size() > 5 || words[0] != "file") return std::nullopt;
+  const std::optional<uint64_t> bytes = ParseUnsigned(words[2]);
+  const std::optional<uint64_t> checksum = ParseUnsigned(words[3]);
+  if (!IsDatabaseFile(words[1]) || !bytes || !checksum) return std::nullopt;
+  return BackedUpFile{words[1], *bytes, *checksum, words.size() == 5 ? words[4] : ""};
+}
+
+}  // namespace
+
+std::string FormatInventory(const Inventory& inventory) {
+  std::vector<Record> records;
+  for (const BackedUpFile& file : inventory) {
+    records.push_back(
+        {"file", file.name, std::to_string(file.bytes), std::to_string(file.checksum)});
+    if (!file.directory.empty()) records.back().push_back(file.directory);
+  }
+  return FormatRecords(kInventoryFormat, records);
+}
+
+Result<Inventory> ParseInventory(std::string_view text) {
+  Inventory inventory;
+  std::set<std::string> names;
+  WARMSTONE_RETURN_IF_ERROR(ParseRecords(kInventoryFormat, text, [&](const Record& words) {
+    const std::optional<BackedUpFile> file = ParseFile(words);
+    if (file) inventory.push_back(*file);
+    return file && names.insert(file->name).second;
+  }));
+  if (!inventory.empty() && inventory.back().name == "CURRENT") return inventory;
+  return Status(StatusCode::kCorruption, "the last file is not CURRENT");
+}
+
+}  // namespace warmstone

@@ -1,0 +1,97 @@
+#include <rocksdb/file_system.h>
+
+#include <map>
+
+#include "db/backup/inventory.h"
+#include "db/backup/new_store.h"
+#include "db/placement/file_copy.h"
+#include "db/placement/placement.h"
+#include "db/store/catalog.h"
+#include "db/store_environment.h"
+#include "util/errors.h"
+
+namespace warmstone {
+namespace {
+
+Result<Inventory> ReadInventory(const Directory& backup) {
+  const Result<std::string> text = backup.Read(kInventoryFile);
+  if (text.status().not_found() || backup.Lacks("CURRENT")) {
+    return Status(StatusCode::kNotFound, "there is no finished backup in " + backup.path());
+  }
+  WARMSTONE_RETURN_IF_ERROR(text.status());
+  Result<Inventory> inventory = ParseInventory(*text);
+  if (inventory.ok()) return inventory;
+  return Status(inventory.status().code(),
+                backup / kInventoryFile + ": " + inventory.status().message());
+}
+
+class Restorer {
+ public:
+  Restorer(const Directory& backup, const Directory& target) : backup_(backup), target_(target) {}
+
+  Status Run(const Inventory& inventory, const RestoreOptions& options) {
+    Result<TableSettings> settings = ReadTableSettings(backup_);
+    WARMSTONE_RETURN_IF_ERROR(settings.status());
+    WARMSTONE_RETURN_IF_ERROR(Relocate(settings->log_directory, options));
+    for (auto& [name, table] : settings->tables)
+      WARMSTONE_RETURN_IF_ERROR(Relocate(table.directory, options));
+
+    for (const BackedUpFile& file : inventory) {
+      if (file.name == "CURRENT") {
+        WARMSTONE_RETURN_IF_ERROR(
+            target_.Replace(kTableSettingsFile, FormatTableSettings(*settings)));
+      }
+      WARMSTONE_RETURN_IF_ERROR(Bring(file));
+    }
+    return target_.Sync();
+  }
+
+ private:
+  Status Relocate(std::string& directory, const RestoreOptions& options) {
+    const Result<SitePointer> site = placement_.Claim(options.keep_placement ? directory : "");
+    WARMSTONE_RETURN_IF_ERROR(site.status());
+    sites_[directory] = *site;
+    directory = DirectoryOf(*site);
+    return {};
+  }
+
+  // A file that was on its way to another directory goes into the store's own, and the first open
+  // takes it further.
+  Status Bring(const BackedUpFile& file) {
+    const SitePointer& site = sites_[file.directory];
+    const std::string copy = site ? Site::NewFileName(file.name) : NewDraftName();
+    const std::string path = (site ? site->files() : target_) / copy;
+    const Status changed(StatusCode::kCorruption,
+                         backup_ / file.name + " is missing, or has changed since the backup");
+    if (backup_.Lacks(file.name)) return changed;
+    const Result<uint64_t> checksum =
+        CopyFile(target_.file_system(), backup_ / file.name, path, file.bytes);
+    WARMSTONE_RETURN_IF_ERROR(checksum.status());
+    if (*checksum != file.checksum) return changed;
+    if (site == nullptr) return target_.Rename(copy, file.name);
+    WARMSTONE_RETURN_IF_ERROR(site->files().Sync());
+    return PutLink(target_, file.name, path);
+  }
+
+  const Directory& backup_;
+  const Directory& target_;
+  Placement placement_{target_, {}};
+  std::map<std::string, SitePointer> sites_;  // By the directory that the backup names.
+};
+
+}  // namespace
+
+Status RestoreStore(const std::string& backup, const std::string& directory,
+                    const RestoreOptions& options, const StoreEnvironment& environment) {
+  const Result<std::string> path = AbsolutePath(backup);
+  WARMSTONE_RETURN_IF_ERROR(path.status());
+  const Directory source(
+      environment.file_system ? *environment.file_system : *rocksdb::FileSystem::Default(), *path);
+  const Result<Inventory> inventory = ReadInventory(source);
+  WARMSTONE_RETURN_IF_ERROR(inventory.status());
+  return WriteNewStore(source.file_system(), directory, [&](const Directory& target) {
+    return Restorer(source, target).Run(*inventory, options);
+  });
+}
+
+}  // namespace warmstone

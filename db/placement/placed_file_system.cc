@@ -1,0 +1,253 @@
+#include "db/placement/placed_file_system.h"
+
+#include <rocksdb/listener.h>
+#include <rocksdb/options.h>
+
+#include <utility>
+
+#include "db/rocksdb_status.h"
+#include "util/errors.h"
+
+namespace warmstone {
+namespace {
+
+using rocksdb::FileOptions;
+using rocksdb::FSRandomAccessFile;
+using rocksdb::FSWritableFile;
+using rocksdb::IODebugContext;
+using rocksdb::IOOptions;
+using rocksdb::IOStatus;
+
+// RocksDB announces a file and then creates it, on one thread.
+struct Announcement {
+  std::string path;
+  std::string table;
+};
+
+Announcement& ThisThreadAnnouncement() {
+  thread_local Announcement announcement;
+  return announcement;
+}
+
+class Announcer final : public rocksdb::EventListener {
+ public:
+  void OnTableFileCreationStarted(const rocksdb::TableFileCreationBriefInfo& file) override {
+    ThisThreadAnnouncement() = {file.file_path, file.cf_name};
+  }
+  void OnBlobFileCreationStarted(const rocksdb::BlobFileCreationBriefInfo& file) override {
+    ThisThreadAnnouncement() = {file.file_path, file.cf_name};
+  }
+};
+
+class WatchedWriter final : public rocksdb::FSWritableFileOwnerWrapper {
+ public:
+  WatchedWriter(std::unique_ptr<FSWritableFile> file, std::shared_ptr<void> token)
+      : FSWritableFileOwnerWrapper(std::move(file)), token_(std::move(token)) {}
+
+ private:
+  const std::shared_ptr<void> token_;
+};
+
+bool CanMove(std::string_view name) { return name.ends_with(".sst") || name.ends_with(".blob"); }
+
+}  // namespace
+
+// Without it, RocksDB would go on reading a moved file's original, and keep its space. The base
+// class runs asynchronous reads through Read().
+class PlacedFileSystem::Reader final : public FSRandomAccessFile {
+ public:
+  Reader(std::shared_ptr<PlacedFileSystem> owner, const std::string& name, FileOptions options,
+         std::unique_ptr<FSRandomAccessFile> file)
+      : owner_(std::move(owner)), options_(std::move(options)), file_(std::move(file)) {
+    const std::lock_guard lock(owner_->mutex_);
+    entry_ = owner_->readers_.emplace(name, this);
+  }
+  ~Reader() override {
+    const std::lock_guard lock(owner_->mutex_);
+    owner_->readers_.erase(entry_);
+  }
+
+  // Returns the former file, which may take long to close.
+  Result<std::shared_ptr<FSRandomAccessFile>> Reopen(const std::string& path) {
+    std::unique_ptr<FSRandomAccessFile> file;
+    WARMSTONE_RETURN_IF_ERROR(
+        FromRocksDb(owner_->target()->NewRandomAccessFile(path, options_, &file, nullptr)));
+    // Those who read have asked for the alignment once and for all.
+    if (direct_ && alignment_ % file->GetRequiredBufferAlignment() != 0) {
+      rocksdb::FileOptions buffered = options_;
+      buffered.use_direct_reads = false;
+      WARMSTONE_RETURN_IF_ERROR(
+          FromRocksDb(owner_->target()->NewRandomAccessFile(path, buffered, &file, nullptr)));
+    }
+    const std::lock_guard lock(mutex_);
+    return std::exchange(file_, std::move(file));
+  }
+
+  IOStatus Read(uint64_t offset, size_t bytes, const IOOptions& options, rocksdb::Slice* result,
+                char* scratch, IODebugContext* debug) const override {
+    return file()->Read(offset, bytes, options, result, scratch, debug);
+  }
+  IOStatus MultiRead(rocksdb::FSReadRequest* requests, size_t count, const IOOptions& options,
+                     IODebugContext* debug) override {
+    return file()->MultiRead(requests, count, options, debug);
+  }
+  IOStatus Prefetch(uint64_t offset, size_t bytes, const IOOptions& options,
+                    IODebugContext* debug) override {
+    return file()->Prefetch(offset, bytes, options, debug);
+  }
+  IOStatus InvalidateCache(size_t offset, size_t bytes) override {
+    return file()->InvalidateCache(offset, bytes);
+  }
+  size_t GetUniqueId(char* id, size_t room) const override { return file()->GetUniqueId(id, room); }
+  void Hint(AccessPattern pattern) override { file()->Hint(pattern); }
+  rocksdb::Temperature GetTemperature() const override { return file()->GetTemperature(); }
+  bool use_direct_io() const override { return direct_; }
+  size_t GetRequiredBufferAlignment() const override { return alignment_; }
+
+ private:
+  std::shared_ptr<FSRandomAccessFile> file() const {
+    const std::lock_guard lock(mutex_);
+    return file_;
+  }
+
+  const std::shared_ptr<PlacedFileSystem> owner_;
+  const FileOptions options_;
+  std::multimap<std::string, Reader*>::iterator entry_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<FSRandomAccessFile> file_;
+  const bool direct_ = file_->use_direct_io();
+  const size_t alignment_ = file_->GetRequiredBufferAlignment();
+};
+
+PlacedFileSystem::PlacedFileSystem(const std::shared_ptr<FileSystem>& base,
+                                   const Placement& placement, rocksdb::DBOptions& options)
+    : FileSystemWrapper(base), placement_(placement), home_path_(placement.home().path()) {
+  options.listeners.push_back(std::make_shared<Announcer>());
+}
+
+std::vector<PlacedFileSystem::NewFile> PlacedFileSystem::NewFilesOf(std::string_view table) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<NewFile> files;
+  for (const auto& [name, origin] : new_files_) {
+    if (origin.table == table) files.push_back({name, origin.writer});
+  }
+  return files;
+}
+
+Status PlacedFileSystem::Replace(const std::string& name, const std::function<Status()>& replace,
+                                 std::vector<std::string>& unlinked) {
+  std::vector<std::shared_ptr<FSRandomAccessFile>> former_files;
+  const std::lock_guard names_lock(names_mutex_);
+  if (placement_.home().Lacks(name)) return {StatusCode::kNotFound, name + " has been deleted"};
+  const Result<std::string> orphan = placement_.Unlink(name, replace);
+  WARMSTONE_RETURN_IF_ERROR(orphan.status());
+  if (!orphan->empty()) unlinked.push_back(*orphan);
+
+  const std::lock_guard lock(mutex_);
+  for (auto [entry, end] = readers_.equal_range(name); entry != end; ++entry) {
+    auto former = entry->second->Reopen(placement_.home() / name);
+    WARMSTONE_RETURN_IF_ERROR(former.status());
+    former_files.push_back(*std::move(former));
+  }
+  return {};
+}
+
+IOStatus PlacedFileSystem::NewWritableFile(const std::string& path, const FileOptions& options,
+                                           std::unique_ptr<FSWritableFile>* file,
+                                           IODebugContext* debug) {
+  const std::string name = NameOf(path);
+  if (name.ends_with(".log")) return Create(name, placement_.SiteOfLog(), options, file);
+  const Announcement& announced = ThisThreadAnnouncement();
+  if (name.empty() || announced.path != path)
+    return target()->NewWritableFile(path, options, file, debug);
+
+  // Noted before its site is looked up, so that a move which begins in between waits for it.
+  auto token = std::make_shared<bool>();
+  std::unique_lock lock(mutex_);
+  new_files_[name] = {announced.table, token};
+  lock.unlock();
+  IOStatus status = Create(name, placement_.SiteOfTable(announced.table), options, file);
+  if (status.ok()) {
+    *file = std::make_unique<WatchedWriter>(std::move(*file), std::move(token));
+  } else {
+    lock.lock();
+    new_files_.erase(name);
+  }
+  return status;
+}
+
+// A name may be used again after a crash, and what its link leads to is not ours to overwrite.
+IOStatus PlacedFileSystem::Create(const std::string& name, const SitePointer& site,
+                                  const FileOptions& options,
+                                  std::unique_ptr<FSWritableFile>* file) {
+  const Directory& home = placement_.home();
+  if (ReadLink(home, name)) {
+    const Result<std::string> orphan = placement_.Unlink(name, [&] { return home.Delete(name); });
+    if (!orphan.ok()) return ToRocksDb(orphan.status());
+    if (!orphan->empty()) static_cast<void>(placement_.DeleteUnlinked({*orphan}));
+  }
+  if (site == nullptr) return target()->NewWritableFile(home / name, options, file, nullptr);
+
+  const std::string placed = Site::NewFileName(name);
+  IOStatus created = target()->NewWritableFile(site->files() / placed, options, file, nullptr);
+  if (!created.ok()) return created;
+  Status status = site->files().Sync();
+  if (status.ok()) status = PutLink(home, name, site->files() / placed);
+  if (status.ok()) return created;
+  file->reset();
+  static_cast<void>(site->files().Delete(placed));
+  return ToRocksDb(status);
+}
+
+IOStatus PlacedFileSystem::NewRandomAccessFile(const std::string& path, const FileOptions& options,
+                                               std::unique_ptr<FSRandomAccessFile>* file,
+                                               IODebugContext* debug) {
+  const std::shared_lock names_lock(names_mutex_);
+  IOStatus status = target()->NewRandomAccessFile(path, options, file, debug);
+  if (const std::string name = NameOf(path); status.ok() && CanMove(name)) {
+    *file = std::make_unique<Reader>(shared_from_this(), name, options, std::move(*file));
+  }
+  return status;
+}
+
+IOStatus PlacedFileSystem::NewSequentialFile(const std::string& path, const FileOptions& options,
+                                             std::unique_ptr<rocksdb::FSSequentialFile>* file,
+                                             IODebugContext* debug) {
+  const std::shared_lock names_lock(names_mutex_);
+  return target()->NewSequentialFile(path, options, file, debug);
+}
+
+IOStatus PlacedFileSystem::GetFileSize(const std::string& path, const IOOptions& options,
+                                       uint64_t* bytes, IODebugContext* debug) {
+  const std::shared_lock names_lock(names_mutex_);
+  return target()->GetFileSize(path, options, bytes, debug);
+}
+
+IOStatus PlacedFileSystem::DeleteFile(const std::string& path, const IOOptions& options,
+                                      IODebugContext* debug) {
+  const std::string name = NameOf(path);
+  if (name.empty()) return target()->DeleteFile(path, options, debug);
+  std::shared_lock names_lock(names_mutex_);
+  IOStatus deleted;
+  const Result<std::string> orphan = placement_.Unlink(name, [&] {
+    deleted = target()->DeleteFile(path, options, debug);
+    return FromRocksDb(deleted);
+  });
+  names_lock.unlock();
+  if (!orphan.ok()) return deleted.ok() ? ToRocksDb(orphan.status()) : deleted;
+  {
+    const std::lock_guard lock(mutex_);
+    new_files_.erase(name);
+  }
+  return orphan->empty() ? deleted : ToRocksDb(placement_.DeleteUnlinked({*orphan}));
+}
+
+// RocksDB sometimes doubles the slash.
+std::string PlacedFileSystem::NameOf(const std::string& path) const {
+  const size_t slash = path.rfind('/');
+  const bool inside = path.starts_with(home_path_) && slash != path.npos &&
+                      path.find_first_not_of('/', home_path_.size()) == slash + 1;
+  return inside ? path.substr(slash + 1) : "";
+}
+
+}  // namespace warmstone

@@ -1,0 +1,244 @@
+#include "db/placement/placement.h"
+
+#include <rocksdb/file_system.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "cache/volume/flash_path.h"
+#include "db/rocksdb_status.h"
+#include "util/errors.h"
+#include "util/path.h"
+
+namespace warmstone {
+namespace {
+
+// A checkpoint of RocksDB's makes hard links to our links. When the store is done with such a file
+// it keeps its own link under this name, whose count of names tells when the checkpoint has gone.
+constexpr std::string_view kLentPrefix = "WARMSTONE.lent-";
+
+bool IsLent(const Link& link) { return link.name.starts_with(kLentPrefix); }
+bool IsLeftOver(const Link& link) {
+  return IsDraftName(link.name) || (IsLent(link) && !link.shared);
+}
+
+bool IsNeeded(const Link& link) {
+  return Site::IsPlacedFile(link.target) && !IsDraftName(link.name) && !IsLent(link);
+}
+
+bool IsNamed(const std::string& directory, const TableSettings& settings) {
+  return settings.log_directory == directory ||
+         std::any_of(settings.tables.begin(), settings.tables.end(),
+                     [&](const auto& table) { return table.second.directory == directory; });
+}
+
+bool IsWithin(const std::string& path, const std::string& directory) {
+  return (path + "/").starts_with(CanonicalPath(directory) + "/");
+}
+
+bool ShareAFileSystem(const std::string& one, const std::string& other) {
+  struct stat first {};
+  struct stat second {};
+  return ::stat(one.c_str(), &first) == 0 && ::stat(other.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev;
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> Placement::Open(TableSettings& settings) {
+  const Result<std::vector<Link>> links = ListLinks(home_);
+  WARMSTONE_RETURN_IF_ERROR(links.status());
+  sites_ = Site::Anchored(home_, *links);
+  found_any_ = !sites_.empty();
+  for (const SitePointer& site : sites_)
+    WARMSTONE_RETURN_IF_ERROR(OpenSite(*site, settings, *links));
+  for (const Link& link : *links) {
+    if (IsLeftOver(link) && !IsDraftName(link.name)) orphans_.push_back(home_ / link.name);
+    if (!IsNeeded(link)) continue;
+    found_any_ = true;
+    if (!home_.Lacks(link.name)) continue;
+    return Status(StatusCode::kCorruption,
+                  home_ / link.name + " was placed at " + link.target + ", which is missing");
+  }
+  const Result<std::vector<std::string>> names = home_.List();
+  WARMSTONE_RETURN_IF_ERROR(names.status());
+  for (const std::string& name : *names) {
+    // The second kind is what a copy that follows links makes of them.
+    const bool was_link = name.starts_with(kLentPrefix) || name.starts_with("WARMSTONE.site-");
+    if (IsDraftName(name) || (was_link && !ReadLink(home_, name))) orphans_.push_back(home_ / name);
+  }
+
+  std::set<std::string> forgotten;
+  const auto find = [&](std::string& directory) {
+    SitePointer site = SiteIn(directory);
+    if (site == nullptr && !directory.empty()) forgotten.insert(std::exchange(directory, ""));
+    return site;
+  };
+  log_ = find(settings.log_directory);
+  for (auto& [name, table] : settings.tables) PlaceTable(name, find(table.directory));
+  return std::vector<std::string>(forgotten.begin(), forgotten.end());
+}
+
+Status Placement::OpenSite(Site& site, const TableSettings& settings,
+                           const std::vector<Link>& links) {
+  std::set<std::string> linked;
+  bool needed = IsNamed(site.directory(), settings);
+  for (const Link& link : links) {
+    if (!site.Holds(link.target) || IsLeftOver(link)) continue;
+    linked.insert(link.target);
+    needed = needed || IsNeeded(link);
+  }
+  // Otherwise a crash has left it half made, or half removed.
+  if (Status present = site.CheckPresent(); !present.ok()) return needed ? present : Status();
+  WARMSTONE_RETURN_IF_ERROR(site.Acquire());
+  const Result<std::vector<std::string>> names = site.ListPlacedFiles();
+  WARMSTONE_RETURN_IF_ERROR(names.status());
+  for (const std::string& name : *names) {
+    if (!linked.contains(site.files() / name)) orphans_.push_back(site.files() / name);
+  }
+  return {};
+}
+
+Status Placement::CheckPresent(const TableSettings& settings) const {
+  const Result<std::vector<Link>> links = ListLinks(home_);
+  WARMSTONE_RETURN_IF_ERROR(links.status());
+  for (const SitePointer& site : Site::Anchored(home_, *links)) {
+    if (IsNamed(site->directory(), settings)) WARMSTONE_RETURN_IF_ERROR(site->CheckPresent());
+  }
+  return {};
+}
+
+Status Placement::DeleteOrphans() { return DeleteUnlinked(std::exchange(orphans_, {})); }
+
+void Placement::Close() {
+  const std::lock_guard lock(mutex_);
+  sites_.clear();
+  tables_.clear();
+  log_.reset();
+}
+
+Result<SitePointer> Placement::Claim(const std::string& directory) {
+  if (directory.empty()) return SitePointer();
+  const Result<std::string> absolute = AbsolutePath(directory);
+  WARMSTONE_RETURN_IF_ERROR(absolute.status());
+  const std::string canonical = CanonicalPath(*absolute);
+  if (canonical == CanonicalPath(home_.path())) return SitePointer();
+
+  const std::lock_guard change(change_mutex_);
+  if (const SitePointer site = SiteIn(canonical)) {
+    WARMSTONE_RETURN_IF_ERROR(site->CheckPresent());
+    return site;
+  }
+  WARMSTONE_RETURN_IF_ERROR(CheckSuitable(canonical));
+  Result<SitePointer> site = Site::Create(home_, canonical);
+  const std::lock_guard lock(mutex_);
+  if (site.ok()) sites_.push_back(*site);
+  return site;
+}
+
+Status Placement::CheckSuitable(const std::string& directory) const {
+  if (IsWithin(directory, home_.path())) {
+    return InvalidArgument(directory + " is inside the store's own directory");
+  }
+  const bool in_flash = std::any_of(flash_.begin(), flash_.end(), [&](const FlashDevice& device) {
+    return IsWithin(directory, device.path);
+  });
+  if (in_flash || home_.file_system()
+                      .FileExists(directory + "/" + std::string(kFlashFileName), {}, nullptr)
+                      .ok()) {
+    return InvalidArgument(directory + " belongs to a flash cache, which may be deleted at any " +
+                           "time; placed files are the only copy");
+  }
+  return {};
+}
+
+Status Placement::RemoveIdleSites() {
+  const std::lock_guard change(change_mutex_);
+  std::unique_lock lock(mutex_);
+  std::vector<SitePointer> unused;
+  for (const SitePointer& site : sites_) {
+    if (site.use_count() == 1) unused.push_back(site);
+  }
+  lock.unlock();
+  for (const SitePointer& site : unused) {
+    const Result<std::vector<std::string>> names = site->ListPlacedFiles();
+    WARMSTONE_RETURN_IF_ERROR(names.status());
+    if (!names->empty()) continue;
+    WARMSTONE_RETURN_IF_ERROR(site->Remove());
+    const std::lock_guard relock(mutex_);
+    std::erase(sites_, site);
+  }
+  return {};
+}
+
+SitePointer Placement::SiteOfTable(std::string_view table) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = tables_.find(table);
+  return found == tables_.end() ? nullptr : found->second;
+}
+
+void Placement::PlaceTable(const std::string& table, SitePointer site) {
+  const std::lock_guard lock(mutex_);
+  tables_.erase(table);
+  if (site != nullptr) tables_.emplace(table, std::move(site));
+}
+
+SitePointer Placement::SiteOfLog() const {
+  const std::lock_guard lock(mutex_);
+  return log_;
+}
+
+void Placement::PlaceLog(SitePointer site) {
+  const std::lock_guard lock(mutex_);
+  log_ = std::move(site);
+}
+
+Result<std::string> Placement::Unlink(std::string_view name,
+                                      const std::function<Status()>& unlink) const {
+  const std::optional<Link> link = ReadLink(home_, name);
+  const bool ours = link && Owns(link->target);
+  if (ours && link->shared) {
+    const std::string lent = std::string(kLentPrefix) + LeafOf(link->target);
+    if (!ReadLink(home_, lent)) {
+      WARMSTONE_RETURN_IF_ERROR(
+          FromRocksDb(home_.file_system().LinkFile(home_ / name, home_ / lent, {}, nullptr)));
+    }
+  }
+  WARMSTONE_RETURN_IF_ERROR(unlink());
+  return ours && !link->shared ? link->target : "";
+}
+
+Status Placement::DeleteUnlinked(const std::vector<std::string>& paths) const {
+  if (paths.empty()) return {};
+  WARMSTONE_RETURN_IF_ERROR(home_.Sync());
+  for (const std::string& path : paths) {
+    WARMSTONE_RETURN_IF_ERROR(Directory(home_.file_system(), ParentOf(path)).Delete(LeafOf(path)));
+  }
+  return {};
+}
+
+CachePolicy Placement::FlashPolicy(const TableOptions& table) const {
+  if (table.policy != CachePolicy::kDefault || table.directory.empty()) return table.policy;
+  const bool on_flash = std::any_of(flash_.begin(), flash_.end(), [&](const FlashDevice& device) {
+    return ShareAFileSystem(device.path, table.directory);
+  });
+  return on_flash ? CachePolicy::kNone : CachePolicy::kDefault;
+}
+
+SitePointer Placement::SiteIn(const std::string& directory) const {
+  const std::lock_guard lock(mutex_);
+  for (const SitePointer& site : sites_) {
+    if (site->directory() == directory) return site;
+  }
+  return nullptr;
+}
+
+bool Placement::Owns(std::string_view path) const {
+  const std::lock_guard lock(mutex_);
+  return std::any_of(sites_.begin(), sites_.end(),
+                     [&](const SitePointer& site) { return site->Holds(path); });
+}
+
+}  // namespace warmstone

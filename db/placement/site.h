@@ -1,0 +1,70 @@
+// A site is one store's share of a directory in which tables or the log are placed:
+//
+//   /data/store/WARMSTONE.site-TOKEN -> /flash/warmstone-TOKEN/OWNER      the anchor
+//   /data/store/000012.sst           -> /flash/warmstone-TOKEN/000012-OTHERTOKEN.sst
+//
+// No two stores get the same one. OWNER names the store's directory, which tells the store from a
+// copy of it that has kept the links. A copy that has followed them has no anchor, and so no site.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "db/placement/links.h"
+#include "db/store/directory.h"
+
+namespace warmstone {
+
+// Once created or acquired, it is safe from many threads until it is removed.
+class Site {
+ public:
+  // Makes a new one, durably. `directory` is canonical; its last component is created if missing.
+  static Result<std::shared_ptr<Site>> Create(const Directory& home, const std::string& directory);
+  // Those to which the store in `home`, which holds `links`, has anchors.
+  static std::vector<std::shared_ptr<Site>> Anchored(const Directory& home,
+                                                     const std::vector<Link>& links);
+  // Whether a path is that of a placed file, of this store or another.
+  static bool IsPlacedFile(std::string_view path);
+
+  Site(const Directory& home, std::string path)
+      : home_(home), files_(home.file_system(), std::move(path)) {}
+
+  // The one that the user named.
+  std::string directory() const { return ParentOf(files_.path()); }
+  const Directory& files() const { return files_; }
+  bool Holds(std::string_view path) const { return ParentOf(path) == files_.path(); }
+  // A name in files(), never used before, for what the database calls `name`.
+  static std::string NewFileName(std::string_view name);
+  Result<std::vector<std::string>> ListPlacedFiles() const;
+
+  // Fails with kIoError, naming the directory, if the site is not there.
+  Status CheckPresent() const;
+  // Locks it. Fails with kBusy if it belongs to a store of which ours is a copy, and takes it over
+  // if that store has gone, as after a rename.
+  Status Acquire();
+  // Whether OWNER names our directory, or was never written.
+  Result<bool> IsOurs() const;
+  // Deletes it with all its files, if it is there, and then its anchor.
+  Status Remove();
+
+ private:
+  std::string AnchorName() const;
+  Result<std::string> ReadOwner() const;
+  Status WriteOwner() const;
+  Status Build();
+
+  const Directory home_;
+  const Directory files_;
+  std::unique_ptr<DirectoryLock> lock_;
+};
+
+// Null stands for the store's own directory.
+using SitePointer = std::shared_ptr<Site>;
+
+// Directory::DeleteDatabase(), and the sites that are certainly this store's.
+Status DeleteDatabaseAndSites(const Directory& home);
+
+}  // namespace warmstone
