@@ -20,6 +20,15 @@ warmstone_add_test(NAME store_disk_fault_test
   LIBRARIES warmstone_test_disks
   SOURCES store_disk_fault_test.cc
 )
+warmstone_add_test(NAME placement_test
+  LIBRARIES warmstone_test_disks
+  SOURCES
+    placement/backup_test.cc
+    placement/crash_test.cc
+    placement/placement_test.cc
+    placement/rig.cc
+    placement/stock_rocksdb_test.cc
+)
 warmstone_add_test(NAME blocks_test
   LIBRARIES warmstone_db
   SOURCES

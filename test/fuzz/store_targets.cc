@@ -1,4 +1,5 @@
 // What the store reads from its own directory, from table files and from commits.
+#include "db/backup/inventory.h"
 #include "db/blocks/table_format.h"
 #include "db/rows/commit_note.h"
 #include "db/store/table_settings.h"
@@ -14,6 +15,17 @@ bool FuzzTableSettings(std::string_view input) {
   const std::string text = FormatTableSettings(*settings);
   const Result<TableSettings> again = ParseTableSettings(text);
   Expect(again.ok() && FormatTableSettings(*again) == text,
+         "what is read can be written and read again");
+  return true;
+}
+
+bool FuzzInventory(std::string_view input) {
+  const Result<Inventory> inventory = ParseInventory(input);
+  if (!inventory.ok()) return false;
+  for (const BackedUpFile& file : *inventory) {
+    Expect(file.name.find('/') == std::string::npos, "no name leads out of the directory");
+  }
+  Expect(ParseInventory(FormatInventory(*inventory)).ok(),
          "what is read can be written and read again");
   return true;
 }
@@ -90,8 +102,12 @@ std::string CommitNoteSeed() {
 std::vector<FuzzTarget> StoreTargets() {
   const std::string settings =
       "warmstone 1\ntable old%20events policy=none\ntable orders policy=keep\nend\n";
+  const std::string placed =
+      "warmstone 2\nlog directory=/a\ntable t policy=default directory=/b%20c\nend\n";
+  const std::string inventory = FormatInventory({{"000012.sst", 100, 7, "/a"}, {"CURRENT", 16, 8}});
   return {
-      {"table_settings", FuzzTableSettings, {settings}},
+      {"table_settings", FuzzTableSettings, {settings, placed}},
+      {"backup_inventory", FuzzInventory, {inventory}},
       {"table_tail", FuzzTableTail, {TableSeed()}, 10'000},
       {"commit_note", FuzzCommitNote, {CommitNoteSeed()}},
   };

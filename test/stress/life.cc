@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <filesystem>
 #include <memory>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -14,6 +16,8 @@
 
 namespace warmstone::stress {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr int kOperationsPerTally = 128;
 
@@ -53,6 +57,7 @@ class Life {
     Enter(Phase::kClosing);
     shared_.Require(store->Close(), "Close");
     shared_.model.NoteFlush(shared_.model.Tick());
+    CheckNoOrphans();
     AddToTally(*store);
     shared_.phase = Phase::kClosed;
     if (plan_.ending == Ending::kPowerLoss) LosePower();
@@ -80,7 +85,7 @@ class Life {
     for (int table = 0; table < kTables; ++table) {
       TableRecord& record = shared_.model.table(table);
       const Result<Table> found = store.OpenTable(kTableNames[table]);
-      const TableRecord::State state = StateOf(found);
+      const TableRecord::State state = StateOf(found, setup_.paths);
       if (state != record.settled && state != record.intended) {
         shared_.Fail("table " + std::to_string(table) + " is not as it was left");
       }
@@ -99,6 +104,23 @@ class Life {
       reader.Get(sighting.table, sighting.key);
     }
     return view.tables;
+  }
+
+  // Whatever crashes came before, each placed file has its link, and each link its file.
+  void CheckNoOrphans() {
+    shared_.HoldFate();
+    std::set<fs::path> linked;
+    std::set<fs::path> placed;
+    for (const fs::directory_entry& entry : fs::directory_iterator(setup_.paths.database())) {
+      if (!entry.is_symlink()) continue;
+      const fs::path target = *linked.insert(fs::read_symlink(entry)).first;
+      if (target.filename() != "OWNER") continue;
+      for (const fs::path& file : fs::directory_iterator(target.parent_path())) {
+        if (file.filename() != "LOCK") placed.insert(file);
+      }
+    }
+    if (linked != placed) shared_.FailHoldingFate("the placed files are not those that are linked");
+    shared_.ReleaseFate();
   }
 
   void CountKeptRows(const Store& store) {

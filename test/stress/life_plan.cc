@@ -62,6 +62,7 @@ Options PlanOptions(const Setup& setup, uint64_t life, Dice& dice) {
   options.bloom_bits_per_key = dice.Pick({0, 10, 10});
   options.direct_reads = dice.OneIn(8) && setup.direct_io;
   options.rocksdb_options = PlanRocksDbOptions(dice);
+  if (dice.OneIn(8)) options.log_directory = setup.paths.place(dice.Below(kPlaces));
   return options;
 }
 
@@ -92,12 +93,12 @@ std::string LifePlan::ToString() const {
   return fmt::format(
       "devices={} mode={} admission={} scans={} budget={} hash_mask={:x} flash_faults={} dram={} "
       "write_buffer={} block={} direct_reads={} threads={} operations={} unlogged={} follower={} "
-      "ending={} phase={} fuse={} {}",
+      "ending={} phase={} fuse={} log={} {}",
       flash.devices.size(), NameOf(flash.mode), NameOf(flash.admission), NameOf(flash.scans),
       flash.write_budget_bytes_per_second, hash_mask, flash_faults.size(), options.dram_cache_bytes,
       options.write_buffer_bytes, options.block_bytes, options.direct_reads, threads, operations,
       unlogged_writes, follower, static_cast<int>(ending), static_cast<int>(crash.phase),
-      static_cast<int>(crash.fuse), options.rocksdb_options);
+      static_cast<int>(crash.fuse), options.log_directory, options.rocksdb_options);
 }
 
 LifePlan PlanLife(const Setup& setup, uint64_t life) {

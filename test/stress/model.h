@@ -50,6 +50,7 @@ struct TableRecord {
   struct State {
     bool exists = false;
     CachePolicy policy = CachePolicy::kDefault;
+    int place = 0;  // See Paths.
     bool operator==(const State&) const = default;
   };
 

@@ -7,6 +7,7 @@
 
 #include "db/rocksdb_compat.h"
 #include "util/errors.h"
+#include "util/path.h"
 
 namespace warmstone::stress {
 namespace {
@@ -59,9 +60,10 @@ class Worker {
       TableRecord& record = model_.table(table);
       if (record.settled.exists) continue;
       record.created = model_.Tick();
-      record.intended = {true, AnyPolicy()};
-      const Result<Table> made =
-          arena_.store.CreateTable(kTableNames[table], {record.intended.policy});
+      record.intended = {true, AnyPolicy(), AnyPlace()};
+      const Result<Table> made = arena_.store.CreateTable(
+          kTableNames[table],
+          {record.intended.policy, arena_.setup.paths.place(record.intended.place)});
       SetHandle(table, {Value(made, "CreateTable"), record.created});
       record.settled = record.intended;
     }
@@ -88,13 +90,51 @@ class Worker {
     record.settled = record.intended;
   }
 
+  void MoveTable() {
+    const int table = dice_.Below(kTables);
+    const std::shared_lock tables_lock(arena_.tables_mutex);
+    const std::lock_guard lock(arena_.move_mutex);
+    TableRecord& record = model_.table(table);
+    if (!record.settled.exists) return;
+    record.intended.place = AnyPlace();
+    const std::string directory = arena_.setup.paths.place(record.intended.place);
+    shared_.Require(arena_.handles[table].table.MoveTo(directory), "MoveTo");
+    record.settled.place = record.intended.place;
+    ++shared_.tally.moves;
+  }
+
+  // The restored store must show one moment from during the backup. An unlogged write may miss it.
+  void BackUpAndRestore() {
+    const std::unique_lock lock(arena_.backup_mutex, std::try_to_lock);
+    if (!lock || arena_.plan.unlogged_writes) return;
+    const Paths& paths = arena_.setup.paths;
+    shared_.Require(Store::Destroy(paths.backup()), "destroying a backup");
+    shared_.Require(Store::Destroy(paths.restored()), "destroying a restored store");
+    std::shared_lock tables_lock(arena_.tables_mutex);
+    View view{.tables = arena_.handles, .moment = model_.BeginRead()};
+    shared_.Require(arena_.store.Backup(paths.backup()), "Backup");
+    model_.EndRead(*view.moment);
+    tables_lock.unlock();
+
+    shared_.Require(
+        RestoreStore(paths.backup(), paths.restored(), {dice_.OneIn(2)}, arena_.environment),
+        "Restore");
+    const Options options{.create_if_missing = false,
+                          .rocksdb_options = arena_.plan.options.rocksdb_options};
+    const Store restored =
+        Value(OpenStore(paths.restored(), options, arena_.environment), "opening a restored store");
+    for (int table = 0; table < kTables; ++table) {
+      if (view.tables[table].created == kNever) continue;
+      view.tables[table].table = Value(restored.OpenTable(kTableNames[table]), "a restored table");
+    }
+    ReadAbout(view);
+    ++shared_.tally.backups;
+  }
+
   void Follow() {
     if (!arena_.plan.follower) return;
     const std::lock_guard lock(arena_.follower_mutex);
-    std::optional<View> view = CatchUp();
-    for (int reads = 0; view && reads < 20; ++reads) {
-      (this->*dice_.Pick({&Worker::GetFrom, &Worker::MultiGetFrom, &Worker::WalkIn}))(*view);
-    }
+    if (std::optional<View> view = CatchUp()) ReadAbout(*view);
   }
 
   // Brings on commits, refills the write budget, and retries failed flash.
@@ -115,6 +155,9 @@ class Worker {
     return dice_.OneIn(3) ? dice_.Pick({CachePolicy::kKeep, CachePolicy::kNone})
                           : CachePolicy::kDefault;
   }
+
+  // Mostly at home, since flash leaves a table alone that is placed on its file system.
+  int AnyPlace() { return dice_.OneIn(2) ? dice_.Below(kPlaces) : 0; }
 
   Change AnyChange(int key, bool put, int most_keys) {
     const int shard_end = key - key % kKeysPerShard + kKeysPerShard;
@@ -138,6 +181,12 @@ class Worker {
     if (snapshot_ && dice_.OneIn(4)) return (this->*read)(*snapshot_);
     View now = Now();
     (this->*read)(now);
+  }
+
+  void ReadAbout(View& view) {
+    for (int reads = 0; reads < 20; ++reads) {
+      (this->*dice_.Pick({&Worker::GetFrom, &Worker::MultiGetFrom, &Worker::WalkIn}))(view);
+    }
   }
 
   void GetFrom(View& view) { Reader(shared_, view).Get(dice_.Below(kTables), AnyKey()); }
@@ -207,6 +256,7 @@ class Worker {
 
   std::optional<View> CatchUp() {
     const std::shared_lock lock(arena_.tables_mutex);
+    const std::lock_guard no_move(arena_.move_mutex);
     View view{.moment = model_.BeginRead()};
     const Status status = arena_.follower ? arena_.follower->CatchUp() : OpenFollower();
     if (status.code() == StatusCode::kNotSupported && !kSecondaryReadsBlobs) return std::nullopt;
@@ -214,7 +264,7 @@ class Worker {
     model_.EndRead(*view.moment);
     for (int table = 0; table < kTables; ++table) {
       const Result<Table> found = arena_.follower->OpenTable(kTableNames[table]);
-      if (StateOf(found) != model_.table(table).settled) {
+      if (StateOf(found, arena_.setup.paths) != model_.table(table).settled) {
         shared_.Fail("a follower is wrong about table " + std::to_string(table));
       }
       if (found.ok()) view.tables[table] = {*found, model_.table(table).created};
@@ -254,14 +304,19 @@ constexpr Operation kOperations[] = {
     {&Worker::CreateTables, 30, 100},
     {&Worker::DropTable, 5, 8},
     {&Worker::SetPolicy, 15, 30},
+    {&Worker::MoveTable, 20, 30},
+    {&Worker::BackUpAndRestore, 6, 15},
     {&Worker::Follow, 40, 100},
     {&Worker::LetTimePass, 50, 70},
 };
 
 }  // namespace
 
-TableRecord::State StateOf(const Result<Table>& table) {
-  return table.ok() ? TableRecord::State{true, table->policy()} : TableRecord::State{};
+TableRecord::State StateOf(const Result<Table>& table, const Paths& paths) {
+  if (!table.ok()) return {};
+  int place = kPlaces - 1;
+  while (place > 0 && CanonicalPath(paths.place(place)) != table->directory()) --place;
+  return {true, table->policy(), place};
 }
 
 void RunOperations(Arena& arena, const std::function<void(int)>& before) {

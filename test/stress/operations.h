@@ -31,11 +31,15 @@ struct Arena {
   TableHandles handles;
   std::array<std::mutex, kShards> shard_mutexes;
 
+  // Taken after `tables_mutex`, which a move only shares, so that it races with writes.
+  std::mutex move_mutex;
+  std::mutex backup_mutex;
+
   std::mutex follower_mutex;
   std::optional<Store> follower;
 };
 
-TableRecord::State StateOf(const Result<Table>& table);
+TableRecord::State StateOf(const Result<Table>& table, const Paths& paths);
 
 // Runs the plan's operations on its threads, which call `before` with the number of each.
 void RunOperations(Arena& arena, const std::function<void(int)>& before);

@@ -13,12 +13,19 @@
 namespace warmstone::stress {
 
 inline constexpr int kMostFlashDevices = 3;
+inline constexpr int kPlaces = 3;
 
 // Everything that a run keeps on disk lies in `root`.
 struct Paths {
   std::string database() const { return root + "/db"; }
   std::string flash(int device) const { return root + "/flash" + std::to_string(device); }
   std::string follower_flash() const { return root + "/follower_flash"; }
+  // Where a table or the log can be. The first is the store's own directory.
+  std::string place(int index) const {
+    return index == 0 ? database() : root + "/place" + std::to_string(index);
+  }
+  std::string backup() const { return root + "/backup"; }
+  std::string restored() const { return root + "/restored"; }
   std::string limbo() const { return root + "/limbo"; }
 
   std::string root;

@@ -27,7 +27,9 @@ constexpr int kHangSeconds = 120;
 
 void Replace(const std::string& target, const std::string& source) {
   fs::remove_all(target);
-  if (fs::exists(source)) fs::copy(source, target, fs::copy_options::recursive);
+  if (fs::exists(source)) {
+    fs::copy(source, target, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  }
 }
 
 Status Failure(std::string message) { return {StatusCode::kCorruption, std::move(message)}; }
@@ -77,18 +79,18 @@ Values Supervisor::NewValues() {
 // What an administrator or a failing device might do between two lives. The flash stays when the
 // database is replaced, and the other way round.
 void Supervisor::Meddle() {
-  const std::string database = setup_.paths.database();
-  const std::string flash = setup_.paths.flash(0);
+  const Paths& paths = setup_.paths;
+  const std::string flash = paths.flash(0);
   if (dice_.OneIn(200)) {
-    fs::remove_all(database);
+    for (int i = 0; i < kPlaces; ++i) fs::remove_all(paths.place(i));
     shared_->model.~Model();
     new (&shared_->model) Model(NewValues());
   } else if (dice_.OneIn(40)) {
-    Replace(database + ".copy", database);
+    for (int i = 0; i < kPlaces; ++i) Replace(paths.place(i) + ".copy", paths.place(i));
     if (!model_of_copy_) model_of_copy_ = std::make_unique<Model>(Values());
     model_of_copy_->CopyFrom(shared_->model);
   } else if (model_of_copy_ && dice_.OneIn(60)) {
-    Replace(database, database + ".copy");
+    for (int i = 0; i < kPlaces; ++i) Replace(paths.place(i), paths.place(i) + ".copy");
     shared_->model.CopyFrom(*model_of_copy_);
     ++tally_.restores;
   } else if (dice_.OneIn(30)) {

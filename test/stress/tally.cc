@@ -18,14 +18,15 @@ std::string Tally::ToString() const {
       "kills               {}\n"
       "power losses        {}\n"
       "checked operations  {} ({} reads, {} writes)\n"
+      "placement           {} tables moved, {} backups restored\n"
       "served by flash     {} rows, {} blocks\n"
       "rows kept           after {} of {} crashes\n"
       "flash written       {} MiB, {} entries evicted\n"
       "flash faults        {} met while open, {} tamperings while closed\n",
       lives.load(), databases.load(), restores.load(), kills.ToString(), power_losses.ToString(),
-      operations(), reads.load(), writes.load(), row_hits.load(), block_hits.load(),
-      crashes_that_kept_rows.load(), crashes_with_rows.load(), flash_bytes_written / kMiB,
-      evictions.load(), flash_errors.load(), flash_tamperings.load());
+      operations(), reads.load(), writes.load(), moves.load(), backups.load(), row_hits.load(),
+      block_hits.load(), crashes_that_kept_rows.load(), crashes_with_rows.load(),
+      flash_bytes_written / kMiB, evictions.load(), flash_errors.load(), flash_tamperings.load());
 }
 
 }  // namespace warmstone::stress

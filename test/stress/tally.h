@@ -36,6 +36,8 @@ struct Tally {
   // Calls whose outcome the model has checked. A multi-get, a cursor or a batch is one.
   Count reads = 0;
   Count writes = 0;
+  Count moves = 0;
+  Count backups = 0;  // Each restored, and read.
   Count row_hits = 0;
   Count block_hits = 0;
   Count evictions = 0;

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <map>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -128,16 +129,23 @@ void VolatileFileSystem::LosePower(uint64_t seed, const std::function<void()>& w
   std::mt19937_64 random(seed);
   for (const auto& contents : written_) contents->LosePower(random);
   written_.clear();
-  for (uint64_t lost = random() % (unsynced_names_.size() + 1); lost > 0; --lost) {
-    const NameChange& change = unsynced_names_.back();
-    std::error_code absent;  // RocksDB makes its LOG past the file system.
-    if (change.renamed_from.empty()) {
-      fs::remove(change.path);
-    } else {
-      fs::rename(change.path, change.renamed_from, absent);
+  std::map<fs::path, std::vector<NameChange>> by_directory;
+  for (const NameChange& change : unsynced_names_) {
+    by_directory[fs::path(change.path).parent_path()].push_back(change);
+  }
+  for (auto& [directory, changes] : by_directory) {
+    for (uint64_t lost = random() % (changes.size() + 1); lost > 0; --lost) {
+      const NameChange& change = changes.back();
+      // RocksDB makes its LOG past the file system, and a directory's removal is never undone.
+      std::error_code absent;
+      if (change.renamed_from.empty()) {
+        fs::remove(change.path);
+      } else {
+        fs::rename(change.path, change.renamed_from, absent);
+      }
+      if (!change.former_file.empty()) fs::rename(change.former_file, change.path, absent);
+      changes.pop_back();
     }
-    if (!change.former_file.empty()) fs::rename(change.former_file, change.path);
-    unsynced_names_.pop_back();
   }
   unsynced_names_.clear();
   if (while_dark) while_dark();

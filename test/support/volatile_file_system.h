@@ -21,8 +21,9 @@ class VolatileFileSystem final : public rocksdb::FileSystemWrapper {
 
   // Each file's unsynced tail is kept, lost, cut anywhere or zeroed from anywhere, on its own. As
   // under a journal, the creations, renames and deletions since their directory's last sync survive
-  // up to a random point. Nothing else changes a file until `while_dark` has returned, so a
-  // database that is open must be copied by then, or die with its process.
+  // up to a random point, which differs between directories. Nothing else changes a file until
+  // `while_dark` has returned, so a database that is open must be copied by then, or die with its
+  // process.
   void LosePower(uint64_t seed, const std::function<void()>& while_dark = {});
 
   // Runs before each sync, creation, rename and deletion, and may call LosePower(). Set it while

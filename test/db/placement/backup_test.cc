@@ -1,0 +1,148 @@
+#include "db/backup/inventory.h"
+#include "test/db/placement/rig.h"
+
+namespace warmstone {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct BackupRig : PlacementRig {
+  BackupRig() { options.log_directory = far; }
+  Status Restore(const std::string& to, bool keep_placement = true) const {
+    return RestoreStore(backup, to, {keep_placement}, environment);
+  }
+
+  const std::string backup = root + "/backup";
+  const std::string restored = root + "/restored";
+};
+
+TEST_CASE_METHOD(BackupRig, "a backup outlives the store and its placed directories") {
+  options.flash.devices = {{path + "/flash", 8 * kMiB}};
+  Start(near);
+  REQUIRE_OK(orders.SetPolicy(CachePolicy::kKeep));
+  REQUIRE_OK(orders.Put("unlogged", rows["unlogged"] = "too", kUnloggedWrite));
+  REQUIRE_OK(store->Backup(backup));
+  REQUIRE_OK(orders.Put("too", "late"));
+  Close();
+  for (const std::string& directory : {path, near, far}) fs::remove_all(directory);
+  CheckNoOrphans(backup, {});
+  CHECK_FALSE(fs::exists(backup + "/flash"));
+  const Rows files = FilesOf(backup);
+  CheckRows(Unwrap(Store::Open(backup, FollowerOptions())));
+
+  const bool keep_placement = GENERATE(true, false);
+  REQUIRE_OK(Store::Restore(backup, restored, {keep_placement}));
+  CHECK(CountFiles(near, ".sst") == (keep_placement ? 4 : 0));
+  const Store again = Unwrap(OpenStore(restored, {}, environment));
+  CheckRows(again);
+  const Table table = Unwrap(again.OpenTable("orders"));
+  CHECK(table.policy() == CachePolicy::kKeep);
+  CHECK(table.directory() == (keep_placement ? near : ""));
+  CHECK((CountFiles(far, ".log") > 0) == keep_placement);
+  CHECK(FilesOf(backup) == files);
+}
+
+TEST_CASE_METHOD(BackupRig, "a backup and what is restored from it leave the original alone") {
+  if (GENERATE(false, true)) {
+    options.log_directory.clear();
+    options.rocksdb_options += ";wal_dir=" + root + "/wal";
+  }
+  Start(near);
+  REQUIRE_OK(store->Backup(backup));
+  REQUIRE_OK(Restore(restored));
+  Write();
+  for (const std::string& directory : {restored, backup}) {
+    Store other = Unwrap(OpenStore(directory, {}, environment));
+    REQUIRE_OK(Unwrap(other.OpenTable("orders")).DeleteRange("0", "9"));
+    REQUIRE_OK(other.Compact());
+    REQUIRE_OK(other.Close());
+    if (directory == backup) CheckNoOrphans(backup, {});
+    REQUIRE_OK(Store::Destroy(directory));
+    CHECK_FALSE(fs::exists(directory));
+  }
+  Open();
+  CheckRows(*store);
+  CheckNoOrphans(path, {near, far});
+}
+
+TEST_CASE_METHOD(BackupRig, "flash serves a restored store nothing that is newer") {
+  options.flash = WithFlash(root + "/flash").flash;
+  options.flash.mode = GENERATE(FlashMode::kAuto, FlashMode::kBlocks, FlashMode::kVictim);
+  Start("");
+  CheckRows(*store);
+  REQUIRE_OK(store->Backup(backup));
+  const Rows old_rows = rows;
+  const int old_writes = writes;
+  const bool flush = GENERATE(false, true);
+  Write();
+  if (flush) WriteFile();
+  for (int pass = 0; pass < 3; ++pass) CheckRows(*store);
+  Close();
+  REQUIRE_OK(Store::Destroy(path));
+  REQUIRE_OK(Restore(path));
+  rows = old_rows;
+  writes = old_writes;
+  Open();
+  CheckRows(*store);
+  // File and sequence numbers now repeat, with other values.
+  writes += 30;
+  WriteFile();
+  Open();
+  CheckRows(*store);
+}
+
+TEST_CASE_METHOD(BackupRig, "backing up and restoring overwrite nothing") {
+  Start(near);
+  REQUIRE_OK(store->Backup(backup));
+  const Rows files = FilesOf(backup);
+  for (const std::string& used : {path, backup, near, root}) {
+    CHECK(CodeOf(store->Backup(used)) == StatusCode::kAlreadyExists);
+    CHECK(CodeOf(Restore(used)) == StatusCode::kAlreadyExists);
+  }
+  CHECK(FilesOf(backup) == files);
+  CHECK(CodeOf(store->Backup("")) == StatusCode::kInvalidArgument);
+  CHECK(Store::Restore(path, restored).not_found());
+  CHECK(Store::Restore(root + "/nothing", restored).not_found());
+  CHECK_FALSE(fs::exists(restored));
+  CheckRows(*store);
+}
+
+TEST_CASE_METHOD(BackupRig, "any damage to a backup fails the restore, which leaves nothing") {
+  Start(near);
+  REQUIRE_OK(store->Backup(backup));
+  for (const auto& [name, contents] : FilesOf(backup)) {
+    if (contents.empty()) continue;
+    INFO(name);
+    std::string flipped = contents;
+    flipped[flipped.size() / 2] ^= 1;
+    for (const std::string& damaged : {flipped, contents.substr(0, contents.size() - 1)}) {
+      WriteWholeFile(backup + "/" + name, damaged);
+      const Status status = Restore(restored);
+      CHECK(status.code() == StatusCode::kCorruption);
+      CHECK_CONTAINS(status.message(), name == kInventoryFile ? backup : name);
+    }
+    fs::remove(backup + "/" + name);
+    CHECK_FALSE(Restore(restored).ok());
+    REQUIRE_FALSE(fs::exists(restored));
+    WriteWholeFile(backup + "/" + name, contents);
+  }
+  CheckNoOrphans(path, {near, far});
+  CHECK_OK(Restore(restored));
+}
+
+TEST_CASE("an inventory is read strictly") {
+  const std::string text =
+      "warmstone backup 1\nfile 000012.sst 5 7 /a%20b\nfile CURRENT 16 9\nend\n";
+  CHECK(FormatInventory(Unwrap(ParseInventory(text))) == text);
+  for (size_t bytes = 0; bytes < text.size(); ++bytes) {
+    CHECK(CodeOf(ParseInventory(text.substr(0, bytes))) == StatusCode::kCorruption);
+  }
+  for (const std::string line :
+       {"file ../000012.sst 5 7", "file LOCK 0 0", "file 1.sst -5 7", "file CURRENT 16 9", ""}) {
+    CHECK_FALSE(ParseInventory("warmstone backup 1\n" + line + "\nfile CURRENT 16 9\nend\n").ok());
+  }
+  CHECK(CodeOf(ParseInventory("warmstone backup 2\n")) == StatusCode::kNotSupported);
+}
+
+}  // namespace
+}  // namespace warmstone
