@@ -6,6 +6,7 @@
 #include "db/store/directory.h"
 #include "db/store/record_text.h"
 #include "util/errors.h"
+#include "util/hash.h"
 #include "util/text.h"
 
 namespace warmstone {
@@ -21,28 +22,44 @@ std::optional<BackedUpFile> ParseFile(const Record& words) {
   return BackedUpFile{words[1], *bytes, *checksum, words.size() == 5 ? words[4] : ""};
 }
 
-}  // namespace
-
-std::string FormatInventory(const Inventory& inventory) {
+std::vector<Record> RecordsOf(const Inventory& inventory) {
   std::vector<Record> records;
   for (const BackedUpFile& file : inventory) {
     records.push_back(
         {"file", file.name, std::to_string(file.bytes), std::to_string(file.checksum)});
     if (!file.directory.empty()) records.back().push_back(file.directory);
   }
+  return records;
+}
+
+Record SealOf(const Inventory& inventory) {
+  return {"checksum",
+          std::to_string(Hash64(FormatRecords(kInventoryFormat, RecordsOf(inventory))))};
+}
+
+}  // namespace
+
+std::string FormatInventory(const Inventory& inventory) {
+  std::vector<Record> records = RecordsOf(inventory);
+  records.push_back(SealOf(inventory));
   return FormatRecords(kInventoryFormat, records);
 }
 
 Result<Inventory> ParseInventory(std::string_view text) {
   Inventory inventory;
   std::set<std::string> names;
+  bool sealed = false;
   WARMSTONE_RETURN_IF_ERROR(ParseRecords(kInventoryFormat, text, [&](const Record& words) {
-    const std::optional<BackedUpFile> file = ParseFile(words);
-    if (file) inventory.push_back(*file);
-    return file && names.insert(file->name).second;
+    if (sealed) return false;
+    if (const std::optional<BackedUpFile> file = ParseFile(words)) {
+      inventory.push_back(*file);
+      return names.insert(file->name).second;
+    }
+    sealed = words == SealOf(inventory);
+    return sealed;
   }));
-  if (!inventory.empty() && inventory.back().name == "CURRENT") return inventory;
-  return Status(StatusCode::kCorruption, "the last file is not CURRENT");
+  if (sealed && !inventory.empty() && inventory.back().name == "CURRENT") return inventory;
+  return Status(StatusCode::kCorruption, "it does not end with CURRENT and a checksum");
 }
 
 }  // namespace warmstone

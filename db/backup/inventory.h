@@ -3,10 +3,12 @@
 //   warmstone backup 1
 //   file 000012.sst 81920 6021537714983241 /mnt/flash
 //   file MANIFEST-000005 411 907236401187225
+//   file CURRENT 16 4410937262280153
+//   checksum 1795402816624470
 //   end
 //
 // After a file's name come its size, its checksum, and the directory in which it was placed, if
-// any, escaped as in the WARMSTONE file.
+// any, escaped as in the WARMSTONE file. The last checksum is of the text without its line.
 #pragma once
 
 #include <cstdint>

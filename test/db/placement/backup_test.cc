@@ -131,15 +131,16 @@ TEST_CASE_METHOD(BackupRig, "any damage to a backup fails the restore, which lea
 }
 
 TEST_CASE("an inventory is read strictly") {
-  const std::string text =
-      "warmstone backup 1\nfile 000012.sst 5 7 /a%20b\nfile CURRENT 16 9\nend\n";
+  const BackedUpFile current{"CURRENT", 16, 9};
+  const std::string text = FormatInventory({{"000012.sst", 5, 7, "/a b"}, current});
+  CHECK(text.starts_with("warmstone backup 1\nfile 000012.sst 5 7 /a%20b\nfile CURRENT 16 9\n"));
   CHECK(FormatInventory(Unwrap(ParseInventory(text))) == text);
-  for (size_t bytes = 0; bytes < text.size(); ++bytes) {
-    CHECK(CodeOf(ParseInventory(text.substr(0, bytes))) == StatusCode::kCorruption);
+  for (size_t at = 0; at < text.size(); ++at) {
+    CHECK(CodeOf(ParseInventory(text.substr(0, at))) == StatusCode::kCorruption);
+    CHECK(CodeOf(ParseInventory(std::string(text).erase(at, 1))) == StatusCode::kCorruption);
   }
-  for (const std::string line :
-       {"file ../000012.sst 5 7", "file LOCK 0 0", "file 1.sst -5 7", "file CURRENT 16 9", ""}) {
-    CHECK_FALSE(ParseInventory("warmstone backup 1\n" + line + "\nfile CURRENT 16 9\nend\n").ok());
+  for (const char* const name : {"../000012.sst", "LOCK", "CURRENT", ""}) {
+    CHECK_FALSE(ParseInventory(FormatInventory({{name}, current})).ok());
   }
   CHECK(CodeOf(ParseInventory("warmstone backup 2\n")) == StatusCode::kNotSupported);
 }

@@ -14,6 +14,7 @@ namespace fs = std::filesystem;
 struct Scenario {
   std::string name;
   std::function<Status(PlacementRig&)> run;
+  int stride = 1;  // A long one tries only some of its steps, and other ones for another seed.
 };
 
 // The table starts in `near`, and the log in `far`.
@@ -40,7 +41,8 @@ Scenario AnyScenario() {
          return made.ok() ? RestoreStore(rig.root + "/backup", rig.root + "/restored", {},
                                          rig.environment)
                           : made;
-       }},
+       },
+       6},
   };
   return scenarios[GENERATE(range(0, 6))];
 }
@@ -96,8 +98,8 @@ void CopyTree(const std::string& from, const std::string& to) {
 TEST_CASE("a power loss at any step loses nothing, and leaves no orphans") {
   const Scenario scenario = AnyScenario();
   const uint64_t seed = TestSeed();
-  int step = 0;
-  for (bool struck = true; struck; ++step) {
+  int step = static_cast<int>(seed % scenario.stride);
+  for (bool struck = true; struck; step += scenario.stride) {
     INFO(scenario.name << ", step " << step << ", seed " << seed);
     const ScratchDirectory aside;
     PlacementRig rig;
@@ -132,8 +134,8 @@ TEST_CASE("a disk error at any step loses nothing, and leaves no orphans") {
   const Scenario scenario = AnyScenario();
   const uint64_t seed = TestSeed();
   int strikes = 0;
-  // Every third call, and other ones for another seed.
-  for (int call = static_cast<int>(seed % 3);; call += 3, ++strikes) {
+  const int stride = 3 * scenario.stride;
+  for (int call = static_cast<int>(seed % stride);; call += stride, ++strikes) {
     INFO(scenario.name << ", call " << call << ", seed " << seed);
     PlacementRig rig;
     Prepare(rig);

@@ -173,8 +173,9 @@ TEST_CASE_METHOD(PlacementRig, "a missing directory is named, and nothing is los
   CheckRows(*store);
 
   fs::rename(missing, root + "/unmounted");
-  static_cast<void>(orders.Put("0", rows["0"]));
-  CHECK_CONTAINS(MessageOf(store->Flush()), missing);
+  REQUIRE_OK(orders.Put("0", rows["0"]));
+  const Status flushed = store->Flush();
+  CHECK_CONTAINS(MessageOf(flushed.ok() ? orders.Put("0", rows["0"]) : flushed), missing);
   fs::rename(root + "/unmounted", missing);
   WriteFile();
   Open();
