@@ -3,11 +3,23 @@ warmstone_add_layer(warmstone_benchmark
   LIBRARIES warmstone_cli warmstone_db
   SOURCES
     benchmark.cc
+    experiments/all.cc
+    experiments/devices.cc
+    experiments/warmth.cc
+    families.cc
     flags/command_line.cc
+    flags/flag_list.cc
+    flags/flag_table.cc
+    io/io_steps.cc
     kv/clients.cc
     kv/key_chooser.cc
     kv/records.cc
     kv/steps.cc
+    plan/experiment_parts.cc
+    plan/plan.cc
+    plan/scratch_runs.cc
+    plan/session.cc
+    plan/victim.cc
     report/axis.cc
     report/csv_report.cc
     report/formatting.cc
@@ -26,8 +38,10 @@ warmstone_add_layer(warmstone_benchmark
     run/latency_histogram.cc
     run/runner.cc
     run/scratch_space.cc
+    run/step.cc
+    run/store_steps.cc
     run/testbed.cc
-    step_sequence.cc
+    run/time_series.cc
     trace/id_trace.cc
 )
 target_link_libraries(warmstone_benchmark PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

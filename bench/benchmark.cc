@@ -1,18 +1,16 @@
 #include "bench/benchmark.h"
 
-#include <algorithm>
 #include <ctime>
-#include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
+#include "bench/plan/scratch_runs.h"
+#include "bench/plan/session.h"
 #include "bench/report/json_report.h"
 #include "bench/report/output_file.h"
 #include "bench/report/results.h"
 #include "bench/report/text_report.h"
-#include "bench/run/scratch_space.h"
-#include "bench/step_sequence.h"
-#include "bench/trace/id_trace.h"
 #include "cli/console.h"
 #include "util/errors.h"
 
@@ -25,80 +23,69 @@ constexpr bool kAssertions = false;
 constexpr bool kAssertions = true;
 #endif
 
-// None if there is no replay, or its trace is a pipe.
-Result<std::optional<TraceSurvey>> CheckTrace(const Command& command) {
-  const KvFlags& workload = command.workload;
-  if (command.CountReplays() == 0 || CanBeReadOnlyOnce(workload.trace)) {
-    return std::optional<TraceSurvey>();
-  }
-  const Result<TraceSurvey> survey =
-      SurveyTrace(workload.trace, static_cast<uint64_t>(workload.trace_limit));
-  if (!survey.ok()) return survey.status();
-  if (survey->ids <= static_cast<uint64_t>(command.warmup_reads) && !Interrupted()) {
-    return InvalidArgument("--warmup_reads leaves none of the " + std::to_string(survey->ids) +
-                           " ids of " + workload.trace + " to measure");
-  }
-  if (!command.store.use_existing_db && survey->largest_id >= static_cast<uint64_t>(workload.num)) {
-    PrintDiagnostic("warning", "the trace has ids up to " + std::to_string(survey->largest_id) +
-                                   "; --num must be above that for every key to exist");
-  }
-  return std::optional(*survey);
-}
-
 Status CheckReportFiles(const ReportFlags& report) {
   if (!report.json.empty()) WARMSTONE_RETURN_IF_ERROR(CheckWritable(report.json));
   return report.report_interval_seconds > 0 ? CheckWritable(report.report_file) : Status();
 }
 
-// Points each path at a new directory inside it: the same device, without the user's files. The
-// flash is cold, and the database is empty or a copy.
-Status MoveToScratch(ScratchSpace& scratch, StoreFlags& store, Configuration& configuration) {
-  const auto move = [&scratch](std::string& path) {
-    if (path.empty()) return Status();
-    const Result<std::string> directory = scratch.NewDirectoryIn(path);
-    if (directory.ok()) path = *directory;
-    return directory.status();
-  };
-  const StoreFlags original = store;
-  WARMSTONE_RETURN_IF_ERROR(move(store.db));
-  WARMSTONE_RETURN_IF_ERROR(move(store.wal_dir));
-  for (FlashDevice& device : configuration.flash.devices) {
-    WARMSTONE_RETURN_IF_ERROR(move(device.path));
+// Checks the input files of every point. Returns the first one's lines for the header.
+Result<std::string> PrepareFamilies(const Plan& plan) {
+  std::set<const Command*> prepared;
+  std::string header_lines;
+  for (const Session& session : plan.sessions) {
+    for (const Point& point : session.points) {
+      if (!prepared.insert(point.command.get()).second) continue;
+      for (const std::shared_ptr<Family>& family : point.command->families) {
+        const Result<std::string> lines = family->Prepare(point.command->Use());
+        if (!lines.ok()) return lines.status();
+        if (prepared.size() == 1) header_lines += *lines;
+      }
+    }
   }
-  if (!store.use_existing_db) return {};
-  return CloneDatabase(original.db, original.wal_dir, store.db, store.wal_dir);
+  return header_lines;
 }
 
-Status RunConfigurations(const Command& command, uint64_t trace_ids, Results& results) {
-  for (Configuration configuration : command.configurations) {
-    if (Interrupted()) break;
-    StoreFlags store = command.store;
-    ScratchSpace scratch;
-    if (command.compare) WARMSTONE_RETURN_IF_ERROR(MoveToScratch(scratch, store, configuration));
-    PrintOut(FormatConfiguration(configuration, store.db));
-    WARMSTONE_RETURN_IF_ERROR(RunSteps(command, store, configuration, trace_ids, results.steps));
+std::vector<Configuration> DistinctConfigurations(const Plan& plan) {
+  std::vector<Configuration> configurations;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const Session& session : plan.sessions) {
+    const Configuration& configuration = session.configuration;
+    if (seen.emplace(configuration.name, configuration.Description()).second) {
+      configurations.push_back(configuration);
+    }
   }
-  return Interrupted() ? Status(StatusCode::kClosed, "interrupted") : Status();
+  return configurations;
+}
+
+Status RunInPlace(const Session& session, std::vector<StepResult>& results) {
+  const SessionSetup setup = {session.command().store, session.configuration};
+  PrintOut(FormatConfiguration(setup.configuration, setup.store.db));
+  return RunSession(session, setup, results);
 }
 
 }  // namespace
 
-Status RunBenchmark(const Command& command) {
+Status RunBenchmark(const Plan& plan) {
+  const Command& command = plan.sessions[0].command();
   WARMSTONE_RETURN_IF_ERROR(CheckReportFiles(command.report));
-  const Result<std::optional<TraceSurvey>> trace = CheckTrace(command);
-  if (!trace.ok()) return trace.status();
+  const Result<std::string> workload_lines = PrepareFamilies(plan);
+  if (!workload_lines.ok()) return workload_lines.status();
 
   Results results = {.setup = {.unix_time = std::time(nullptr),
                                .machine = DescribeMachine(),
                                .assertions = kAssertions,
                                .direct_reads = command.store.use_direct_reads,
                                .flags = command.flag_values,
-                               .configurations = command.configurations}};
-  PrintOut(FormatHeader(results.setup, command.workload, command.store, *trace));
-  Status status = RunConfigurations(command, trace->value_or(TraceSurvey()).ids, results);
+                               .configurations = DistinctConfigurations(plan)},
+                     .outline = plan.outline};
+  PrintOut(FormatHeader(results.setup, command.store, command.run.seed, *workload_lines));
+  Status status = command.scratch ? RunOnScratchData(plan, results.steps)
+                                  : RunInPlace(plan.sessions[0], results.steps);
+  if (status.ok() && Interrupted()) status = {StatusCode::kClosed, "interrupted"};
   results.failure = status.message();
+  MergeRepeats(results.steps);
 
-  if (command.compare) PrintOut(FormatComparison(results));
+  if (command.scratch) PrintOut(FormatComparison(results));
   if (!command.report.json.empty()) {
     Status written = ReplaceFile(command.report.json, FormatJson(results));
     if (status.ok()) status = std::move(written);

@@ -2,24 +2,24 @@
 #include <vector>
 
 #include "bench/benchmark.h"
-#include "bench/flags/command_line.h"
+#include "bench/plan/plan.h"
 #include "cli/console.h"
 
 namespace warmstone {
 namespace {
 
 int Main(const std::vector<std::string>& arguments) {
-  const Result<Command> command = ParseCommandLine(arguments);
-  if (!command.ok()) {
-    PrintDiagnostic("error", command.status().message());
+  const Result<Plan> plan = MakePlan(arguments);
+  if (!plan.ok()) {
+    PrintDiagnostic("error", plan.status().message());
     return kExitWrongUsage;
   }
   Status status;
-  if (command->text_to_print.empty()) {
+  if (plan->text_to_print.empty()) {
     CatchInterrupts();
-    status = RunBenchmark(*command);
+    status = RunBenchmark(*plan);
   } else {
-    PrintOut(command->text_to_print);
+    PrintOut(plan->text_to_print);
   }
   if (status.ok()) status = OutputStatus();
   if (status.ok()) return kExitDone;

@@ -171,6 +171,7 @@ Result<std::vector<std::string>> FlagSet::Parse(std::span<const std::string> arg
     Flag& flag = *std::find_if(flags_.begin(), flags_.end(),
                                [&](const Flag& known) { return known.name == parsed[i].key(); });
     flag.given = true;
+    given_.emplace_back(flag.name, parsed[i].value());
     if (const Status set = flag.set(parsed[i].value()); !set.ok()) {
       return InvalidArgument(plain->assignments[i].origin + "--" + flag.name + ": " +
                              set.message());

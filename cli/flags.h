@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -16,6 +17,9 @@
 namespace warmstone {
 
 using FlagValue = std::variant<bool, int64_t, double, std::string>;
+
+// Names and values, in the order given. A Boolean value is "true" or "false".
+using GivenFlags = std::vector<std::pair<std::string, std::string>>;
 
 // Both ends are allowed.
 template <typename Number>
@@ -64,6 +68,8 @@ class FlagSet {
   bool help_wanted() const { return help_wanted_; }
   bool version_wanted() const { return version_wanted_; }
   bool given(std::string_view name) const;
+  // What Parse() found, with flag files read.
+  const GivenFlags& given() const { return given_; }
   // Without the built-in ones, in the order of binding.
   std::span<const Flag> flags() const { return std::span(flags_).subspan(built_in_count_); }
 
@@ -78,6 +84,7 @@ class FlagSet {
   std::string introduction_;
   std::string group_;
   std::vector<Flag> flags_;
+  GivenFlags given_;
   size_t built_in_count_ = 0;
   bool help_wanted_ = false;
   bool version_wanted_ = false;

@@ -10,11 +10,7 @@ namespace warmstone {
 // The flags that shape the key-value benchmarks, with db_bench's names and defaults.
 struct KvFlags {
   int64_t num = 1'000'000;
-  int64_t reads = -1;  // For each thread. Negative means `num`.
-  int64_t writes = -1;
-  int64_t duration = 0;  // In seconds. It replaces the count of random operations.
-  int64_t threads = 1;
-  int64_t seed = 0;
+  int64_t writes = -1;  // For each thread. Negative means `num`.
 
   uint64_t key_size = 16;
   uint64_t value_size = 100;

@@ -1,5 +1,7 @@
 #include "bench/kv/steps.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -10,6 +12,8 @@
 #include "bench/run/runner.h"
 #include "bench/run/testbed.h"
 #include "bench/trace/id_trace.h"
+#include "cli/console.h"
+#include "cli/flags.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -18,28 +22,29 @@ namespace {
 
 using ClientFactory = std::function<std::unique_ptr<Client>(const ClientSetup&)>;
 
+struct KvContext : StepContext {
+  const KvFlags& flags;
+  uint64_t trace_ids = 0;  // 0 means unknown.
+};
+
 // db_bench's counts are for each thread, and a negative one means --num.
-RunLimits Counted(const KvFlags& flags, int64_t ops_per_thread) {
-  const auto each = static_cast<uint64_t>(ops_per_thread < 0 ? flags.num : ops_per_thread);
-  const auto threads = static_cast<uint64_t>(flags.threads);
-  return {.total_ops = each > kUnlimitedOps / threads ? kUnlimitedOps : each * threads};
+RunLimits Counted(const KvContext& context, int64_t ops_per_thread) {
+  return context.run.Counted(ops_per_thread < 0 ? context.flags.num : ops_per_thread);
 }
 
-RunLimits Timed(const KvFlags& flags) { return {.duration = std::chrono::seconds(flags.duration)}; }
-
-RunLimits TimedOrCounted(const KvFlags& flags, int64_t ops_per_thread) {
-  return flags.duration > 0 ? Timed(flags) : Counted(flags, ops_per_thread);
+RunLimits TimedOrCounted(const KvContext& context, int64_t ops_per_thread) {
+  return context.run.duration > 0 ? context.run.Timed() : Counted(context, ops_per_thread);
 }
 
 enum class Background { kNone, kWriter };
 
-Workload ManyClients(const StepContext& context, const ClientFactory& new_client,
+Workload ManyClients(const KvContext& context, const ClientFactory& new_client,
                      std::vector<std::string> request_kinds, RunLimits limits,
                      Background background = Background::kNone) {
   Workload workload = {.request_kinds = std::move(request_kinds), .limits = limits};
   const auto shared = std::make_shared<KvShared>(context.testbed.store(), context.flags);
   RandomStream seeds(context.seed);
-  for (int64_t i = 0; i < context.flags.threads; ++i) {
+  for (int64_t i = 0; i < context.run.threads; ++i) {
     workload.clients.push_back(new_client({shared, seeds.Next()}));
   }
   if (background == Background::kWriter) {
@@ -49,7 +54,7 @@ Workload ManyClients(const StepContext& context, const ClientFactory& new_client
 }
 
 template <WriteOrder kOrder>
-Result<Workload> Write(const StepContext& context) {
+Result<Workload> Write(const KvContext& context) {
   const KvFlags& flags = context.flags;
   const bool random = kOrder == WriteOrder::kUniform || kOrder == WriteOrder::kChosen;
   const auto new_writer = [&flags](const ClientSetup& setup) {
@@ -57,7 +62,7 @@ Result<Workload> Write(const StepContext& context) {
   };
   Workload workload =
       ManyClients(context, new_writer, {"write"},
-                  random ? TimedOrCounted(flags, flags.writes) : Counted(flags, flags.writes));
+                  random ? TimedOrCounted(context, flags.writes) : Counted(context, flags.writes));
   if (kOrder == WriteOrder::kShuffled) {  // A second thread would repeat the keys.
     workload.limits.total_ops /= workload.clients.size();
     workload.clients.resize(1);
@@ -65,40 +70,41 @@ Result<Workload> Write(const StepContext& context) {
   return workload;
 }
 
-RunLimits RandomReads(const KvFlags& flags) { return TimedOrCounted(flags, flags.reads); }
+RunLimits RandomReads(const KvContext& context) {
+  return TimedOrCounted(context, context.run.reads);
+}
 
-RunLimits RandomReadsAndWrites(const KvFlags& flags) {
-  return TimedOrCounted(flags, std::max(flags.reads, flags.writes));
+RunLimits RandomReadsAndWrites(const KvContext& context) {
+  return TimedOrCounted(context, std::max(context.run.reads, context.flags.writes));
 }
 
 template <Background kBackground>
-Result<Workload> Read(const StepContext& context) {
-  return ManyClients(context, NewReader, {"read"}, RandomReads(context.flags), kBackground);
+Result<Workload> Read(const KvContext& context) {
+  return ManyClients(context, NewReader, {"read"}, RandomReads(context), kBackground);
 }
 
 template <Background kBackground>
-Result<Workload> Seek(const StepContext& context) {
-  return ManyClients(context, NewSeeker, {"seek"}, RandomReads(context.flags), kBackground);
+Result<Workload> Seek(const KvContext& context) {
+  return ManyClients(context, NewSeeker, {"seek"}, RandomReads(context), kBackground);
 }
 
-Result<Workload> MultiRead(const StepContext& context) {
-  return ManyClients(context, NewMultiReader, {"read"}, RandomReads(context.flags));
+Result<Workload> MultiRead(const KvContext& context) {
+  return ManyClients(context, NewMultiReader, {"read"}, RandomReads(context));
 }
 
-Result<Workload> Scan(const StepContext& context) {
-  return ManyClients(context, NewScanner, {"read"}, Counted(context.flags, context.flags.reads));
+Result<Workload> Scan(const KvContext& context) {
+  return ManyClients(context, NewScanner, {"read"}, Counted(context, context.run.reads));
 }
 
-Result<Workload> ReadAndWrite(const StepContext& context) {
-  return ManyClients(context, NewReaderWriter, {"read", "write"},
-                     RandomReadsAndWrites(context.flags));
+Result<Workload> ReadAndWrite(const KvContext& context) {
+  return ManyClients(context, NewReaderWriter, {"read", "write"}, RandomReadsAndWrites(context));
 }
 
-Result<Workload> Update(const StepContext& context) {
-  return ManyClients(context, NewUpdater, {"update"}, RandomReadsAndWrites(context.flags));
+Result<Workload> Update(const KvContext& context) {
+  return ManyClients(context, NewUpdater, {"update"}, RandomReadsAndWrites(context));
 }
 
-Result<Workload> Replay(const StepContext& context) {
+Result<Workload> Replay(const KvContext& context) {
   Result<TextFile> file = TextFile::Open(context.flags.trace);
   if (!file.ok()) return file.status();
   const auto trace =
@@ -106,36 +112,9 @@ Result<Workload> Replay(const StepContext& context) {
   const auto new_replayer = [&trace](const ClientSetup& setup) {
     return NewReplayer(setup, trace);
   };
-  Workload workload = ManyClients(context, new_replayer, {"read"}, Timed(context.flags));
-  workload.expected_ops = context.expected_trace_ids;
+  Workload workload = ManyClients(context, new_replayer, {"read"}, context.run.Timed());
+  workload.expected_ops = context.trace_ids;
   return workload;
-}
-
-class Action final : public Client {
- public:
-  explicit Action(std::function<Status()> action) : action_(std::move(action)) {}
-  Status Issue(uint64_t /*most_ops*/, Outcome& /*outcome*/) override { return action_(); }
-
- private:
-  std::function<Status()> action_;
-};
-
-Workload Once(std::string kind, std::function<Status()> action) {
-  Workload workload = {.request_kinds = {std::move(kind)}, .limits = {.total_ops = 1}};
-  workload.clients.push_back(std::make_unique<Action>(std::move(action)));
-  return workload;
-}
-
-Result<Workload> Flush(const StepContext& context) {
-  return Once("flush", [&testbed = context.testbed] { return testbed.store().Flush(); });
-}
-
-Result<Workload> Compact(const StepContext& context) {
-  return Once("compaction", [&testbed = context.testbed] { return testbed.store().Compact(); });
-}
-
-Result<Workload> Reopen(const StepContext& context) {
-  return Once("reopening", [&testbed = context.testbed] { return testbed.Reopen(); });
 }
 
 std::string Found(const Tally& tally) {
@@ -159,52 +138,171 @@ std::string Updates(const Measurement& measurement) {
   return "( updates:" + std::to_string(tally.ops) + " found:" + std::to_string(tally.found) + ")";
 }
 
-constexpr std::array kSteps = {
-    Step{"fillseq", StepRole::kFill, "Write the keys in order, into a new database",
-         Write<WriteOrder::kSequential>},
-    Step{"fillrandom", StepRole::kFill, "Write random keys into a new database; 63% come to exist",
-         Write<WriteOrder::kUniform>},
-    Step{"filluniquerandom", StepRole::kFill,
-         "Write each key once, in random order, into a new database", Write<WriteOrder::kShuffled>},
-    Step{"overwrite", StepRole::kWrite, "Write random keys", Write<WriteOrder::kChosen>},
-    Step{"readrandom", StepRole::kRead, "Get random keys", Read<Background::kNone>, FoundByOne},
-    Step{"readseq", StepRole::kRead, "Scan from the first key", Scan},
-    Step{"multireadrandom", StepRole::kRead, "Get --batch_size random keys at a time", MultiRead,
-         FoundByOne},
-    Step{"seekrandom", StepRole::kRead, "Seek to random keys, and read --seek_nexts rows",
-         Seek<Background::kNone>, FoundByOne},
-    Step{"readwhilewriting", StepRole::kRead, "readrandom, while one more thread writes",
-         Read<Background::kWriter>, FoundByOne},
-    Step{"seekrandomwhilewriting", StepRole::kRead, "seekrandom, while one more thread writes",
-         Seek<Background::kWriter>, FoundByOne},
-    Step{"readrandomwriterandom", StepRole::kRead, "Get --readwritepercent, and write the rest",
-         ReadAndWrite, ReadsAndWrites},
-    Step{"updaterandom", StepRole::kRead, "Get a random key and write it back", Update, Updates},
-    Step{"replay", StepRole::kRead, "Get each id in --trace", Replay, FoundInAll},
-    Step{"flush", StepRole::kMaintain, "Write the write buffer to a table file", Flush},
-    Step{"compact", StepRole::kMaintain, "Compact the whole database", Compact},
-    Step{"reopen", StepRole::kReopen, "Close the store and open it again", Reopen},
-    Step{"stats", StepRole::kStats, "Print RocksDB's and Warmstone's statistics"},
+struct KvStep {
+  std::string_view name;
+  StepRole role;
+  std::string_view help;
+  Result<Workload> (*make_workload)(const KvContext& context);
+  std::string (*summarize)(const Measurement& measurement) = nullptr;
+  bool sequential = false;
+};
+
+constexpr std::array kKvSteps = {
+    KvStep{"fillseq", StepRole::kFill, "Write the keys in order, into a new database",
+           Write<WriteOrder::kSequential>},
+    KvStep{"fillrandom", StepRole::kFill,
+           "Write random keys into a new database; 63% come to exist", Write<WriteOrder::kUniform>},
+    KvStep{"filluniquerandom", StepRole::kFill,
+           "Write each key once, in random order, into a new database",
+           Write<WriteOrder::kShuffled>},
+    KvStep{"overwrite", StepRole::kWrite, "Write random keys", Write<WriteOrder::kChosen>},
+    KvStep{"readrandom", StepRole::kRead, "Get random keys", Read<Background::kNone>, FoundByOne},
+    KvStep{"readseq", StepRole::kRead, "Scan from the first key", Scan, nullptr, true},
+    KvStep{"multireadrandom", StepRole::kRead, "Get --batch_size random keys at a time", MultiRead,
+           FoundByOne},
+    KvStep{"seekrandom", StepRole::kRead, "Seek to random keys, and read --seek_nexts rows",
+           Seek<Background::kNone>, FoundByOne},
+    KvStep{"readwhilewriting", StepRole::kRead, "readrandom, while one more thread writes",
+           Read<Background::kWriter>, FoundByOne},
+    KvStep{"seekrandomwhilewriting", StepRole::kRead, "seekrandom, while one more thread writes",
+           Seek<Background::kWriter>, FoundByOne},
+    KvStep{"readrandomwriterandom", StepRole::kRead, "Get --readwritepercent, and write the rest",
+           ReadAndWrite, ReadsAndWrites},
+    KvStep{"updaterandom", StepRole::kRead, "Get a random key and write it back", Update, Updates},
+    KvStep{"replay", StepRole::kRead, "Get each id in --trace", Replay, FoundInAll, true},
+};
+
+// In the order of KeyDistribution.
+std::vector<std::string_view> KeyDistributionNames() {
+  return {"uniform", "zipf", "latest", "hotspot"};
+}
+
+class KvFamily final : public Family {
+ public:
+  void AddFlags(FlagSet& flags) override {
+    constexpr int64_t kMostBatchKeys = 1 << 24;
+    constexpr Range<double> kFraction = {0, 1};
+
+    KeyChoice& keys = flags_.key_choice;
+    flags.Group("Key-value workload");
+    flags.Integer("num", flags_.num, {.least = 1}, "Keys in the key space");
+    flags.Integer("writes", flags_.writes, {.least = std::numeric_limits<int64_t>::min()},
+                  "Writes by each thread; -1 means --num");
+    flags.Bool("sync", flags_.sync, "Make every write durable");
+    flags.Bool("disable_wal", flags_.disable_wal, "Write no log");
+    flags.Size("key_size", flags_.key_size, {1, kMaxKeyBytes}, "Bytes in a key");
+    flags.Size("value_size", flags_.value_size, {0, kMaxValueBytes}, "Bytes in a value");
+    flags.Real("compression_ratio", flags_.compression_ratio, kFraction,
+               "The share of a value that is left after compression");
+    flags.Integer("batch_size", flags_.batch_size, {1, kMostBatchKeys},
+                  "Keys in each write batch or multi-get");
+    flags.Integer("readwritepercent", flags_.readwritepercent, {0, 100},
+                  "Reads among readrandomwriterandom's operations");
+    flags.Integer("seek_nexts", flags_.seek_nexts, {}, "Rows read after each seek");
+    flags.Size("benchmark_write_rate_limit", flags_.benchmark_write_rate_limit, {},
+               "Bytes written a second, by all threads together; 0 is unlimited");
+    flags.Choice("key_dist", key_dist_, KeyDistributionNames(), "Which keys are asked for");
+    flags.Real("zipf_theta", keys.zipf_theta, {}, "Skew of zipf and latest; 0 is uniform");
+    flags.Real("hotspot_data_fraction", keys.hotspot_data_fraction, kFraction,
+               "The share of the keys that is hot");
+    flags.Real("hotspot_op_fraction", keys.hotspot_op_fraction, kFraction,
+               "The share of the operations that goes to them");
+    flags.Integer("hot_set", hot_set_, {}, "Picks which keys are hot; --seed does not");
+    flags.Text("trace", flags_.trace, "FILE",
+               "For replay: one key index a line, plain or zstd; - is the standard input");
+    flags.Integer("trace_limit", flags_.trace_limit, {}, "Use only this many ids; 0 is all");
+    flags.Bool("trace_scatter", flags_.trace_scatter,
+               "Shuffle the ids below --num, so that near ids are not near keys");
+  }
+
+  std::vector<Step> Steps() const override {
+    std::vector<Step> steps;
+    for (const KvStep& step : kKvSteps) {
+      const auto make_workload = [this, &step](const StepContext& context) {
+        return step.make_workload(
+            {context, context.warming_up ? unsynced_flags_ : flags_, trace_ids_});
+      };
+      steps.push_back({step.name, step.role, step.help, make_workload, step.summarize});
+      steps.back().sequential = step.sequential;
+    }
+    return steps;
+  }
+
+  FlagReach ReachOf(std::string_view flag) const override {
+    constexpr auto kOfData = std::to_array<std::string_view>(
+        {"num", "writes", "key_size", "value_size", "compression_ratio"});
+    return std::ranges::count(kOfData, flag) > 0 ? FlagReach::kData : FlagReach::kCaches;
+  }
+
+  Status Resolve(const StepUse& use) override {
+    const std::vector<std::string_view> names = KeyDistributionNames();
+    flags_.key_choice.distribution =
+        static_cast<KeyDistribution>(std::ranges::find(names, key_dist_) - names.begin());
+    flags_.key_choice.hot_set = static_cast<uint64_t>(hot_set_);
+    if (flags_.sync && flags_.disable_wal) {
+      return InvalidArgument("--sync needs the log that --disable_wal switches off");
+    }
+    unsynced_flags_ = flags_;
+    unsynced_flags_.sync = false;
+
+    const size_t replays = use.Count("replay");
+    if (replays == 0) return {};
+    if (flags_.trace.empty()) return InvalidArgument("replay needs --trace=FILE");
+    if ((replays > 1 || use.many_passes) && CanBeReadOnlyOnce(flags_.trace)) {
+      return InvalidArgument("--trace: a pipe can be replayed only once; give a file");
+    }
+    return {};
+  }
+
+  Result<std::string> Prepare(const StepUse& use) override {
+    if (use.Count("replay") == 0 || CanBeReadOnlyOnce(flags_.trace)) return HeaderLines();
+    const Result<TraceSurvey> survey =
+        SurveyTrace(flags_.trace, static_cast<uint64_t>(flags_.trace_limit));
+    if (!survey.ok()) return survey.status();
+    trace_ids_ = survey->ids;
+    if (survey->ids <= static_cast<uint64_t>(use.run.warmup_reads) && !Interrupted()) {
+      return InvalidArgument("--warmup_reads leaves none of the " + std::to_string(survey->ids) +
+                             " ids of " + flags_.trace + " to measure");
+    }
+    if (!use.use_existing_db && survey->largest_id >= static_cast<uint64_t>(flags_.num)) {
+      PrintDiagnostic("warning", "the trace has ids up to " + std::to_string(survey->largest_id) +
+                                     "; --num must be above that for every key to exist");
+    }
+    const int headings = survey->headings_skipped;
+    return HeaderLines() +
+           fmt::format("Trace:      {} ids up to {} in {}{}\n", survey->ids, survey->largest_id,
+                       EscapeForTerminal(flags_.trace),
+                       headings > 0 ? fmt::format(", after {} heading(s)", headings) : "");
+  }
+
+ private:
+  // As in db_bench.
+  std::string HeaderLines() const {
+    const double mebirows = static_cast<double>(flags_.num) / kMiB;
+    const auto key_bytes = static_cast<double>(flags_.key_size);
+    const auto value_bytes = static_cast<double>(flags_.value_size);
+    const double compressed_bytes = value_bytes * flags_.compression_ratio;
+    return fmt::format(
+        "Keys:       {} bytes each\n"
+        "Values:     {} bytes each ({:.0f} bytes after compression)\n"
+        "Entries:    {}\n"
+        "RawSize:    {:.1f} MB (estimated)\n"
+        "FileSize:   {:.1f} MB (estimated)\n"
+        "Write rate: {} bytes/second\n",
+        flags_.key_size, flags_.value_size, compressed_bytes, flags_.num,
+        (key_bytes + value_bytes) * mebirows, (key_bytes + compressed_bytes) * mebirows,
+        flags_.benchmark_write_rate_limit);
+  }
+
+  KvFlags flags_;
+  KvFlags unsynced_flags_;  // For loading and warming up.
+  std::string key_dist_ = "uniform";
+  int64_t hot_set_ = 0;
+  uint64_t trace_ids_ = 0;
 };
 
 }  // namespace
 
-std::span<const Step> AllSteps() { return kSteps; }
-
-Result<std::vector<Step>> ParseSteps(std::string_view list) {
-  std::vector<std::string_view> names;
-  names.reserve(kSteps.size());
-  for (const Step& step : kSteps) names.push_back(step.name);
-
-  std::vector<Step> steps;
-  for (const std::string_view piece : Split(list, ',')) {
-    const std::string_view name = Trim(piece);
-    if (name.empty()) continue;
-    const auto known = std::find(names.begin(), names.end(), name);
-    if (known == names.end()) return UnknownWord("benchmark", name, names);
-    steps.push_back(kSteps[known - names.begin()]);
-  }
-  return steps;
-}
+std::unique_ptr<Family> NewKvFamily() { return std::make_unique<KvFamily>(); }
 
 }  // namespace warmstone

@@ -101,12 +101,8 @@ std::string HistogramRows(const LatencyHistogram& histogram) {
 
 }  // namespace
 
-std::string FormatHeader(const Setup& setup, const KvFlags& workload, const StoreFlags& store,
-                         const std::optional<TraceSurvey>& trace) {
-  const double mebirows = Share(workload.num, kMiB);
-  const auto key_bytes = static_cast<double>(workload.key_size);
-  const auto value_bytes = static_cast<double>(workload.value_size);
-  const double compressed_bytes = value_bytes * workload.compression_ratio;
+std::string FormatHeader(const Setup& setup, const StoreFlags& store, int64_t seed,
+                         const std::string& workload_lines) {
   std::string text;
   const auto line = [&text](std::string_view label, const std::string& value) {
     text += fmt::format("{:<11} {}\n", label, value);
@@ -115,24 +111,11 @@ std::string FormatHeader(const Setup& setup, const KvFlags& workload, const Stor
   line("RocksDB:", "version " + RocksDbVersion());
   line("Date:", LocalTime(setup.unix_time, true));
   line("CPU:", fmt::format("{} * {}", setup.machine.processors, setup.machine.cpu));
-  line("Keys:", fmt::format("{} bytes each", workload.key_size));
-  line("Values:", fmt::format("{} bytes each ({:.0f} bytes after compression)", workload.value_size,
-                              compressed_bytes));
-  line("Entries:", std::to_string(workload.num));
-  line("RawSize:", fmt::format("{:.1f} MB (estimated)", (key_bytes + value_bytes) * mebirows));
-  line("FileSize:",
-       fmt::format("{:.1f} MB (estimated)", (key_bytes + compressed_bytes) * mebirows));
-  line("Write rate:", fmt::format("{} bytes/second", workload.benchmark_write_rate_limit));
+  text += workload_lines;
   line("Compression:", store.compression_type);
   line("DRAM cache:", FormatSize(store.cache_size) +
                           (setup.direct_reads ? ", direct reads" : ", and the page cache"));
-  line("Seed:", std::to_string(workload.seed));
-  if (trace) {
-    const int headings = trace->headings_skipped;
-    line("Trace:", fmt::format("{} ids up to {} in {}{}", trace->ids, trace->largest_id,
-                               EscapeForTerminal(workload.trace),
-                               headings > 0 ? fmt::format(", after {} heading(s)", headings) : ""));
-  }
+  line("Seed:", std::to_string(seed));
   if (setup.assertions)
     text += "WARNING: Assertions are enabled; this build is slower than need be\n";
   return text;

@@ -2,18 +2,15 @@
 // whole lines. Only a result line starts with its step's name.
 #pragma once
 
-#include <optional>
 #include <string>
 
-#include "bench/kv/kv_flags.h"
 #include "bench/report/results.h"
-#include "bench/trace/id_trace.h"
 #include "warmstone/statistics.h"
 
 namespace warmstone {
 
-std::string FormatHeader(const Setup& setup, const KvFlags& workload, const StoreFlags& store,
-                         const std::optional<TraceSurvey>& trace);
+std::string FormatHeader(const Setup& setup, const StoreFlags& store, int64_t seed,
+                         const std::string& workload_lines);
 // Opens the part of the output that belongs to one configuration.
 std::string FormatConfiguration(const Configuration& configuration, const std::string& db);
 

@@ -11,24 +11,12 @@
 namespace warmstone {
 namespace {
 
-std::vector<std::string> SplitEntries(std::string_view list) {
-  const char separator = list.find(';') == std::string_view::npos ? ',' : ';';
-  std::vector<std::string> entries;
-  for (const std::string_view piece : Split(list, separator)) {
-    if (Trim(piece).empty()) continue;
-    // In "ssd:8,channel=2G/s+flash", the second piece belongs to the first.
-    if (separator == ',' && !entries.empty() && piece.find('=') < piece.find('+')) {
-      entries.back().append(",").append(piece);
-    } else {
-      entries.emplace_back(Trim(piece));
-    }
-  }
-  return entries;
-}
-
 Result<Configuration> ParseEntry(std::string_view entry, Configuration configuration) {
   const size_t plus = entry.find('+');
-  Result<DeviceProfile> data = DeviceProfile::Parse(Trim(entry.substr(0, plus)));
+  const std::string_view data_name = Trim(entry.substr(0, plus));
+  configuration.data_on_flash = ToLowerAscii(data_name) == "flash";
+  Result<DeviceProfile> data =
+      configuration.data_on_flash ? configuration.flash_device : DeviceProfile::Parse(data_name);
   if (!data.ok()) return data.status();
   configuration.data = *std::move(data);
   if (plus == std::string_view::npos) {
@@ -73,13 +61,29 @@ std::string Configuration::Description() const {
 }
 
 std::string DeriveName(const Configuration& configuration) {
-  return configuration.data.name + (configuration.has_flash() ? "+flash" : "");
+  const std::string data = configuration.data_on_flash ? "flash" : configuration.data.name;
+  return data + (configuration.has_flash() ? "+flash" : "");
+}
+
+std::vector<std::string> SplitComparison(std::string_view list) {
+  const char separator = list.find(';') == std::string_view::npos ? ',' : ';';
+  std::vector<std::string> entries;
+  for (const std::string_view piece : Split(list, separator)) {
+    if (Trim(piece).empty()) continue;
+    // In "ssd:8,channel=2G/s+flash", the second piece belongs to the first.
+    if (separator == ',' && !entries.empty() && piece.find('=') < piece.find('+')) {
+      entries.back().append(",").append(piece);
+    } else {
+      entries.emplace_back(Trim(piece));
+    }
+  }
+  return entries;
 }
 
 Result<std::vector<Configuration>> ParseComparison(std::string_view list,
                                                    const Configuration& base) {
   std::vector<Configuration> configurations;
-  for (const std::string& entry : SplitEntries(list)) {
+  for (const std::string& entry : SplitComparison(list)) {
     Result<Configuration> configuration = ParseEntry(entry, base);
     if (!configuration.ok()) return configuration.status();
     configurations.push_back(*std::move(configuration));

@@ -20,6 +20,8 @@ struct Configuration {
   DeviceProfile temp;
   DeviceProfile flash_device;  // Each flash path gets one of its own.
   FlashOptions flash;
+  std::string flash_directory;  // The first --flash_path, even without a cache. It may be empty.
+  bool data_on_flash = false;   // The database belongs in that directory.
 
   bool has_flash() const { return !flash.devices.empty(); }
   // Whether a result rests on an emulated device.
@@ -31,9 +33,13 @@ struct Configuration {
 // The name that follows from the devices.
 std::string DeriveName(const Configuration& configuration);
 
+// The entries of a --compare. Semicolons can separate them instead of commas, since a data sheet
+// has commas of its own.
+std::vector<std::string> SplitComparison(std::string_view list);
+
 // Reads a list such as "hdd:12,hdd:12+flash,hdd:12+nvme,ssd". Each entry is a data device, and then
 // maybe "+flash" for the flash cache of `base`, or "+DEVICE" for that cache on another device.
-// Semicolons can separate the entries instead, since a data sheet has commas of its own.
+// The entry "flash" has all data on the flash device.
 Result<std::vector<Configuration>> ParseComparison(std::string_view list,
                                                    const Configuration& base);
 

@@ -1,19 +1,24 @@
 #include "bench/run/runner.h"
 
 #include <sched.h>
+#include <sys/prctl.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <condition_variable>
 #include <ctime>
 #include <deque>
 #include <mutex>
+#include <optional>
+#include <random>
 #include <span>
 #include <system_error>
 #include <thread>
 #include <utility>
 
 #include "util/counter.h"
+#include "util/hash.h"
 
 namespace warmstone {
 namespace {
@@ -21,6 +26,7 @@ namespace {
 using Clients = std::span<const std::unique_ptr<Client>>;
 
 constexpr Duration kStopPollPeriod = std::chrono::milliseconds(50);
+constexpr Duration kShortestSamplePeriod = std::chrono::milliseconds(1);
 
 TimePoint Now() { return std::chrono::steady_clock::now(); }
 
@@ -30,7 +36,8 @@ Duration ProcessCpuTime() {
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 
-// One client and its thread's figures. Only `ops_so_far` is read before the thread has ended.
+// One client and its thread's figures. Only `ops_so_far` and `recent` are read before the thread
+// has ended.
 struct alignas(kCacheLineBytes) Lane {
   Client* client = nullptr;
   uint64_t quota_ops = kUnlimitedOps;
@@ -39,6 +46,10 @@ struct alignas(kCacheLineBytes) Lane {
   std::atomic<uint64_t> ops_so_far = 0;
   Tally tally;
   std::vector<LatencyHistogram> latencies;
+  std::mutex recent_mutex;
+  LatencyHistogram recent;  // Since the last sample.
+  uint64_t requests = 0;
+  std::minstd_rand think_times;
   TimePoint started;
   TimePoint ended;
 };
@@ -52,29 +63,36 @@ class Runner {
       Lane& lane = lanes_.emplace_back();
       lane.client = workload.clients[i].get();
       lane.measured = true;
+      lane.think_times.seed(Mix64(i));
       if (options.measure_latency) lane.latencies.resize(workload.request_kinds.size());
       if (limits.total_ops != kUnlimitedOps) {
         lane.quota_ops = limits.total_ops / count + (i < limits.total_ops % count ? 1 : 0);
       }
     }
     for (const auto& client : background) lanes_.emplace_back().client = client.get();
+    if (options.measure_latency && options.sample_period > Duration::zero()) {
+      series_.emplace(std::max(options.sample_period, kShortestSamplePeriod), UsableProcessors());
+    }
   }
 
   Result<Measurement> Run() {
     std::vector<std::thread> threads = StartThreads();
-    const Duration cpu_before = ProcessCpuTime();
+    cpu_at_start_ = ProcessCpuTime();
     start_ = Now();
     released_ = true;
     released_.notify_all();
     const bool stopped_early = Supervise();
-    const Duration cpu_used = ProcessCpuTime() - cpu_before;
-    const double cpu_seconds_offered = Seconds(Now() - start_) * UsableProcessors();
+    const double cpu_idle =
+        IdleShare(ProcessCpuTime() - cpu_at_start_, Now() - start_, UsableProcessors());
+    TakeSample();
     Stop({});
     for (std::thread& thread : threads) thread.join();
     if (!failure_.ok()) return failure_;
 
     Measurement measurement = Collect();
-    measurement.cpu_idle = std::clamp(1 - Seconds(cpu_used) / cpu_seconds_offered, 0.0, 1.0);
+    measurement.cpu_idle = cpu_idle;
+    if (series_) measurement.series = series_->samples();
+    if (!stopped_early) measurement.backlog = Backlog();
     measurement.stopped_early = stopped_early;
     return measurement;
   }
@@ -92,6 +110,8 @@ class Runner {
   }
 
   void Drive(Lane& lane) {
+    // The default of 50 us would be part of each latency.
+    if (options_.requests_per_second > 0) prctl(PR_SET_TIMERSLACK, 1UL);
     released_.wait(false);
     lane.started = Now();
     Status status = IssueRequests(lane);
@@ -101,27 +121,81 @@ class Runner {
     if (lane.measured && --running_ == 0) changed_.notify_all();
   }
 
-  // The hot loop: no lock, no shared write, and the end of one request is the start of the next.
+  // The hot loop: without pacing, the clients share nothing that is written, and the end of one
+  // request is the start of the next.
   Status IssueRequests(Lane& lane) {
     const bool timed = !lane.latencies.empty();
+    const bool paced = lane.measured &&
+                       (options_.requests_per_second > 0 || options_.think_time > Duration::zero());
     TimePoint request_start = lane.started;
-    while (lane.tally.ops < lane.quota_ops && !stop_.load(std::memory_order_relaxed)) {
+    while (lane.tally.ops < lane.quota_ops) {
+      if (paced) request_start = AwaitTurn(lane);
+      if (stop_.load(std::memory_order_relaxed)) break;
       Outcome outcome;
       Status status = lane.client->Issue(lane.quota_ops - lane.tally.ops, outcome);
+      if (outcome.tally.ops == 0) out_of_work_ = true;
       if (!status.ok() || outcome.tally.ops == 0) return status;
       if (timed) {
         const TimePoint now = Now();
-        lane.latencies[outcome.kind].Add(now - std::exchange(request_start, now));
+        Record(lane, outcome.kind, now - std::exchange(request_start, now));
       }
+      ++lane.requests;
       lane.tally += outcome.tally;
       lane.ops_so_far.store(lane.tally.ops, std::memory_order_relaxed);
-      if (outcome.pause > Duration::zero()) {
-        std::unique_lock lock(mutex_);
-        changed_.wait_for(lock, outcome.pause, [this] { return stop_.load(); });
-        request_start = Now();
-      }
+      if (outcome.pause > Duration::zero()) request_start = RestUntil(Now() + outcome.pause);
     }
     return {};
+  }
+
+  // Returns the time that the next request's latency counts from.
+  TimePoint AwaitTurn(Lane& lane) {
+    if (options_.requests_per_second > 0) {
+      constexpr double kNeverSeconds = 4e9;
+      const double seconds = static_cast<double>(next_arrival_++) / options_.requests_per_second;
+      const TimePoint due = start_ + FromSeconds(std::min(seconds, kNeverSeconds));
+      if (due > Now()) RestUntil(due);
+      return due;
+    }
+    // As TPC-C has it: exponential, and cut off at ten times the mean.
+    const double factor = std::min(std::exponential_distribution<>()(lane.think_times), 10.0);
+    return RestUntil(Now() + FromSeconds(factor * Seconds(options_.think_time)));
+  }
+
+  // Returns the time of waking, which is early if the run ends.
+  TimePoint RestUntil(TimePoint time) {
+    std::unique_lock lock(mutex_);
+    changed_.wait_until(lock, time, [this] { return stop_.load(); });
+    return Now();
+  }
+
+  void Record(Lane& lane, size_t kind, Duration latency) const {
+    lane.latencies[kind].Add(latency);
+    if (!series_) return;
+    const std::lock_guard lock(lane.recent_mutex);
+    lane.recent.Add(latency);
+  }
+
+  void TakeSample() {
+    if (!series_) return;
+    RunTotals totals = {.elapsed = Now() - start_, .cpu_time = ProcessCpuTime() - cpu_at_start_};
+    if (options_.count_storage) options_.count_storage(totals);
+    LatencyHistogram latency;
+    for (Lane& lane : lanes_) {
+      if (!lane.measured) continue;
+      const std::lock_guard lock(lane.recent_mutex);
+      totals.ops += lane.ops_so_far.load();
+      latency.Merge(std::exchange(lane.recent, {}));
+    }
+    series_->Add(totals, latency);
+  }
+
+  uint64_t Backlog() const {
+    if (out_of_work_) return 0;
+    const auto due =
+        static_cast<uint64_t>(std::round(Seconds(limits_.duration) * options_.requests_per_second));
+    uint64_t begun = 0;
+    for (const Lane& lane : lanes_) begun += lane.measured ? lane.requests : 0;
+    return due - std::min(due, begun);
   }
 
   void Stop(Status cause) {
@@ -150,11 +224,13 @@ class Runner {
       TimePoint wake = Now() + kStopPollPeriod;
       if (!stop_) wake = std::min(wake, deadline);
       for (const TimePoint time : due) wake = std::min(wake, time);
+      if (series_) wake = std::min(wake, start_ + series_->due());
       if (!WaitUntil(wake)) return stopped_early;
 
       const TimePoint now = Now();
       stopped_early = stopped_early || (options_.should_stop && options_.should_stop());
       if (!stop_ && (stopped_early || now >= deadline)) Stop({});
+      if (series_ && now >= start_ + series_->due()) TakeSample();
       for (size_t i = 0; i < due.size(); ++i) {
         if (due[i] > now) continue;
         const Watcher& watcher = options_.watchers[i];
@@ -208,7 +284,11 @@ class Runner {
   const RunLimits limits_;
   const RunOptions& options_;
   std::deque<Lane> lanes_;
+  std::optional<TimeSeries> series_;
   TimePoint start_;
+  Duration cpu_at_start_{};
+  std::atomic<uint64_t> next_arrival_ = 0;
+  std::atomic<bool> out_of_work_ = false;
   std::atomic<bool> released_ = false;
   std::atomic<bool> stop_ = false;  // Set under `mutex_`.
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bench/run/latency_histogram.h"
+#include "bench/run/time_series.h"
 #include "bench/run/workload.h"
 #include "util/clock.h"
 #include "warmstone/status.h"
@@ -27,18 +28,6 @@ struct Watcher {
   std::function<Status(const Progress&)> notify;
 };
 
-// One interval of a time series.
-struct Sample {
-  Duration end{};  // Since the start of the run.
-  Duration length{};
-  uint64_t ops = 0;
-  double mean_us = 0;
-  double p99_us = 0;
-  double cpu_idle = 0;
-  uint64_t disk_reads = 0;
-  uint64_t flash_hits = 0;
-};
-
 struct RunOptions {
   // Costs one reading of the clock for each request.
   bool measure_latency = false;
@@ -47,11 +36,10 @@ struct RunOptions {
   // Above 0, requests fall due at this even rate, and the next free client takes each. Its latency
   // counts from when it was due.
   double requests_per_second = 0;
-  // Above 0, and with `measure_latency`, a time series is kept. The period doubles after each
-  // thousand samples.
+  // Above 0, and with `measure_latency`, a time series is kept.
   Duration sample_period{};
-  // Fills in what the storage did since the last sample.
-  std::function<void(Sample&)> complete_sample;
+  // For each sample, fills in what the storage has done so far. It may be null.
+  std::function<void(RunTotals&)> count_storage;
   std::vector<Watcher> watchers;
   // Polled while the run lasts. Once it says so, the clients stop after their current request.
   std::function<bool()> should_stop;

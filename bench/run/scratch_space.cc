@@ -77,11 +77,15 @@ ScratchSpace::~ScratchSpace() {
   }
 }
 
-Result<std::string> ScratchSpace::NewDirectoryIn(const std::string& parent) {
+Status ScratchSpace::Provide(const std::string& directory) {
   std::error_code error;
-  if (fs::create_directory(parent, error)) created_parents_.push_back(parent);
-  if (error == std::errc::file_exists) return ErrnoStatus(parent, ENOTDIR);
-  WARMSTONE_RETURN_IF_ERROR(StatusOf(parent, error));
+  if (fs::create_directory(directory, error)) created_parents_.push_back(directory);
+  if (error == std::errc::file_exists) return ErrnoStatus(directory, ENOTDIR);
+  return StatusOf(directory, error);
+}
+
+Result<std::string> ScratchSpace::NewDirectoryIn(const std::string& parent) {
+  WARMSTONE_RETURN_IF_ERROR(Provide(parent));
   std::string directory = fs::path(parent) / "warmstone-scratch-XXXXXX";
   if (mkdtemp(directory.data()) == nullptr) return ErrnoStatus(parent, errno);
   return directories_.emplace_back(directory);

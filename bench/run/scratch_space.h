@@ -21,7 +21,9 @@ class ScratchSpace {
   ScratchSpace& operator=(const ScratchSpace&) = delete;
   ~ScratchSpace();
 
-  // A missing `parent` is created, and later removed if it is empty.
+  // Creates `directory` if it is missing, and then later removes it if it is empty.
+  Status Provide(const std::string& directory);
+  // Provides `parent` first.
   Result<std::string> NewDirectoryIn(const std::string& parent);
 
  private:

@@ -63,6 +63,9 @@ struct Step {
   bool sequential = false;
 };
 
+// Reads "fillseq,readrandom". An unknown name is kInvalidArgument, with the nearest valid one.
+Result<std::vector<Step>> ParseSteps(std::string_view list, std::span<const Step> known);
+
 // Shows how far a load has come, from 0 to 1. Fails once the user has interrupted. Cheap enough for
 // each batch of rows, and safe from many threads.
 Status ContinueLoading(std::string_view what, double fraction_done);
@@ -79,7 +82,7 @@ struct StepUse {
   std::span<const Step> steps;
   const RunFlags& run;
   bool use_existing_db = false;
-  bool many_passes = false;  // The list of steps is run more than once.
+  bool many_passes = false;  // The list of steps may be run more than once.
 
   size_t Count(std::string_view name) const;
 };

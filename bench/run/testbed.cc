@@ -181,6 +181,11 @@ void Testbed::Accumulate() {
   usage_.flash_admission_bytes = now.flash.admission_bytes;
 }
 
+const Usage& Testbed::UsageSoFar() {
+  Accumulate();
+  return usage_;
+}
+
 Usage Testbed::TakeUsage() {
   Accumulate();
   for (EmulatedDevice& device : devices_) {

@@ -81,16 +81,24 @@ class Testbed {
   // Without `use_existing_db`, each call starts with an empty database. Whatever in the directory
   // is no database is an error, and is left alone.
   Status Open();
+  // Keeps the database, whether or not it is open.
   Status Reopen();
   Status Close();
 
   // From a successful Open() until Close().
   Store& store() { return *store_; }
 
+  const StoreFlags& flags() const { return flags_; }
+  const Configuration& configuration() const { return configuration_; }
+  // Null if the data device is real.
+  TimingModel* data_model() const { return data_model_.get(); }
+
   void SetDelays(bool enabled);
 
   // What has happened since the last call, even across a Reopen().
   Usage TakeUsage();
+  // The same without starting anew, and without the emulated devices.
+  const Usage& UsageSoFar();
   // Empty unless the `statistics` flag is set.
   std::string RocksDbStatistics() const;
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bench/flags/command_line.h"
+#include "bench/plan/plan.h"
 #include "bench/trace/id_trace.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
@@ -108,9 +109,7 @@ TEST_CASE("emulation and comparison imply direct reads") {
 }
 
 TEST_CASE("flags that do not go together are refused") {
-  const auto error = [](const Words& arguments) {
-    return ParseCommandLine(arguments).status().message();
-  };
+  const auto error = [](const Words& arguments) { return MakePlan(arguments).status().message(); };
   CHECK_CONTAINS(error({"--benchmarks=replay"}), "needs --trace");
   CHECK_CONTAINS(error({"--benchmarks=replay,replay", "--trace=-"}), "only once");
   CHECK_CONTAINS(error({"--sync", "--disable_wal"}), "--disable_wal");

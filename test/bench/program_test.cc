@@ -194,10 +194,10 @@ TEST_CASE("a comparison shows that flash saves disk reads") {
               &out)
           .at("results");
   CHECK(Count(results, "/2/found") == 1000);
-  CHECK(Count(results, "/5/found") == 1000);
-  CHECK(Count(results, "/5/disk/reads") < Count(results, "/2/disk/reads"));
-  CHECK(Count(results, "/5/flash/hits") > 0);
-  CHECK(Count(results, "/5/flash/index_bytes") > 0);
+  CHECK(Count(results, "/3/found") == 1000);
+  CHECK(Count(results, "/3/disk/reads") < Count(results, "/2/disk/reads"));
+  CHECK(Count(results, "/3/flash/hits") > 0);
+  CHECK(Count(results, "/3/flash/index_bytes") > 0);
   const Words table = LinesStarting(out, "  replay  ");
   REQUIRE(table.size() == 2);
   CHECK_CONTAINS(table[1], "hdd:12+flash (emulated)");

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "bench/micro/f5100_tables.h"
+#include "bench/experiments/f5100_tables.h"
 #include "device/emulated_device.h"
 #include "test/device/scratch_device.h"
 

@@ -1,0 +1,17 @@
+#include "bench/experiments/experiment.h"
+
+namespace warmstone {
+
+// Each is declared in the file of its name.
+Experiment DevicesExperiment();
+Experiment WarmthExperiment();
+
+std::span<const Experiment> AllExperiments() {
+  static const std::vector<Experiment> experiments = {
+      DevicesExperiment(),
+      WarmthExperiment(),
+  };
+  return experiments;
+}
+
+}  // namespace warmstone

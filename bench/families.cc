@@ -1,0 +1,17 @@
+#include "bench/families.h"
+
+#include "bench/io/io_steps.h"
+#include "bench/kv/steps.h"
+#include "bench/run/store_steps.h"
+
+namespace warmstone {
+
+std::vector<std::shared_ptr<Family>> NewFamilies() {
+  return {
+      NewKvFamily(),
+      NewIoFamily(),
+      NewStoreFamily(),
+  };
+}
+
+}  // namespace warmstone

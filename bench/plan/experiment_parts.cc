@@ -1,0 +1,140 @@
+#include "bench/plan/experiment_parts.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "bench/flags/command_line.h"
+#include "cache/flash_settings.h"
+#include "util/errors.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+struct OwnDevices {
+  std::optional<std::string> data;
+  bool flash = false;
+
+  // `text` is a configuration or a side's name, and its data device ends at one of `ends`.
+  std::string Replace(const std::string& text, std::string_view ends) const {
+    const std::string rest = text.substr(std::min(text.find_first_of(ends), text.size()));
+    if (data && text.starts_with("hdd")) return *data + rest;
+    return flash && text.starts_with("ssd") ? "flash" + rest : text;
+  }
+  std::string Rename(const std::string& name) const { return Replace(name, "+ ,"); }
+
+  void ApplyTo(FlagList& flags) const {
+    const std::optional<std::string> list = flags.Find("compare");
+    if (!list || (!data && !flash)) return;
+    std::string replaced;
+    for (const std::string& entry : SplitComparison(*list)) replaced += Replace(entry, "+") + ";";
+    flags.Set("compare", replaced);
+    flags.Remove("data_device");
+  }
+};
+
+Status AddDeclared(const std::string& text, FlagList& flags) {
+  std::vector<std::string> words;
+  for (const std::string_view word : Split(text, ' ')) {
+    if (!word.empty()) words.emplace_back(word);
+  }
+  if (words.empty()) return {};
+  const Result<Arguments> arguments = ReadArguments(words);
+  return arguments.ok() ? flags.Add(arguments->flags) : arguments.status();
+}
+
+Result<FlagList> DeclaredFlags(const Experiment& experiment, const Part& part, const Side& side,
+                               bool quick, double scale) {
+  std::string text = "--seed=1 " + experiment.flags + " " + part.flags + " " + side.flags;
+  if (quick) text += " " + experiment.quick + " " + part.quick + " " + side.quick;
+  FlagList flags;
+  if (scale != 1) flags.Set("scale", "1");
+  WARMSTONE_RETURN_IF_ERROR(AddDeclared(text, flags));
+
+  WARMSTONE_RETURN_IF_ERROR(flags.Scale("flash_size", scale, kMinFlashDeviceBytes));
+  std::vector<std::string> scaled = {"scale", "num", "cache_size", "warmup_reads"};
+  scaled.insert(scaled.end(), experiment.also_scaled.begin(), experiment.also_scaled.end());
+  for (const std::string& name : scaled) WARMSTONE_RETURN_IF_ERROR(flags.Scale(name, scale));
+  return flags;
+}
+
+// Makes the outline speak of the sides by their present names, and chart only what is swept.
+void FitOutline(const OwnDevices& devices, const std::map<std::string, std::string>& names,
+                ResolvedPart& part) {
+  const auto rename = [&](Selector& selector) {
+    const auto known = names.find(selector.config);
+    selector.config = known == names.end() ? devices.Rename(selector.config) : known->second;
+  };
+  const auto rename_both = [&rename](Quantity& quantity) {
+    rename(quantity.of);
+    if (quantity.over) rename(*quantity.over);
+  };
+  for (Published& published : part.outline.published) rename_both(published.ours);
+  for (Finding& finding : part.outline.findings) rename_both(finding.quantity);
+  for (Chart& chart : part.outline.charts) {
+    const auto sweeps_x = [&chart](const ResolvedSide& side) {
+      return std::ranges::count(side.flags.SweptFlags(), chart.x) > 0;
+    };
+    if (chart.x != kOverTime && std::ranges::none_of(part.sides, sweeps_x)) chart.x.clear();
+  }
+}
+
+}  // namespace
+
+std::string ListExperiments() {
+  constexpr size_t kNameColumns = 16;
+  std::string text;
+  for (const Experiment& experiment : AllExperiments()) {
+    std::string name = experiment.name;
+    name.resize(std::max(name.size() + 1, kNameColumns), ' ');
+    text.append(name).append(experiment.title).append("\n");
+  }
+  return text;
+}
+
+Result<const Experiment*> FindExperiment(std::string_view name) {
+  std::vector<std::string_view> names = {"list"};
+  for (const Experiment& experiment : AllExperiments()) {
+    if (experiment.name == name) return &experiment;
+    names.push_back(experiment.name);
+  }
+  return UnknownWord("experiment", name, names);
+}
+
+Result<ResolvedPart> ResolvePart(const Experiment& experiment, const Part& part, bool quick,
+                                 FlagList user_flags) {
+  if (std::ranges::count(user_flags.SweptFlags(), "scale") > 0) {
+    return InvalidArgument("--sweep: an experiment runs at one --scale");
+  }
+  const double scale = std::strtod(user_flags.Remove("scale").value_or("1").c_str(), nullptr);
+  const bool own_sides = user_flags.Find("compare").has_value();
+  OwnDevices devices;
+  if (!own_sides) {
+    devices = {user_flags.Find("data_device"), user_flags.Find("flash_device").has_value()};
+  }
+
+  ResolvedPart resolved = {{part.title, {}, part.charts, part.published, part.findings}};
+  std::map<std::string, std::string> names;
+  for (const Side& side : own_sides || part.sides.empty() ? std::vector<Side>(1) : part.sides) {
+    Result<FlagList> flags = DeclaredFlags(experiment, part, side, quick, scale);
+    if (!flags.ok()) return flags.status();
+    if (own_sides) flags->Remove("data_device");
+    flags->Add(user_flags);
+    devices.ApplyTo(*flags);
+
+    std::string name = devices.Rename(side.name);
+    const auto taken = [&](const auto& other) {
+      return other.first != side.name && other.second == name;
+    };
+    if (std::ranges::any_of(names, taken)) name += " (as " + side.name + ")";
+    names[side.name] = name;
+    resolved.sides.push_back({std::move(name), *std::move(flags)});
+  }
+  FitOutline(devices, names, resolved);
+  return resolved;
+}
+
+}  // namespace warmstone

@@ -1,0 +1,143 @@
+#include "bench/plan/plan.h"
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <utility>
+
+#include "bench/flags/flag_list.h"
+#include "bench/plan/experiment_parts.h"
+#include "util/errors.h"
+
+namespace warmstone {
+namespace {
+
+// The given flags that reach at least as far as `reach`, in an order of their own.
+std::string FlagsReaching(const Command& command, FlagReach reach) {
+  std::string key;
+  for (const auto& [name, value] : std::map(command.given.begin(), command.given.end())) {
+    if (TraitsOf(name).value_or({}).reach > reach) continue;
+    key.append(name).append("=").append(value).push_back('\0');
+  }
+  return key;
+}
+
+std::string DataKey(const Command& command) {
+  std::string key = FlagsReaching(command, FlagReach::kData);
+  for (size_t i = 0; i < command.CountLoadingSteps(); ++i) {
+    key.append(command.steps[i].name).append(",");
+  }
+  return key;
+}
+
+// Without a warm-up, the first run on a store would be cold and the others warm.
+bool CanShareStore(const Command& command) {
+  const auto steady = [&run = command.run](const Step& step) {
+    if (step.role == StepRole::kRead) return run.warmup_reads > 0 && !step.sequential;
+    if (step.role == StepRole::kWrite) return run.warmup_writes > 0 && !step.sequential;
+    return step.role == StepRole::kDevice || step.role == StepRole::kStats;
+  };
+  return std::ranges::all_of(std::span(command.steps).subspan(command.CountLoadingSteps()), steady);
+}
+
+Result<std::vector<Point>> ParsePoints(const FlagList& flags, bool one_of_many) {
+  const Result<std::vector<SweepPoint>> sweep = flags.Points();
+  if (!sweep.ok()) return sweep.status();
+  std::vector<Point> points;
+  for (const SweepPoint& point : *sweep) {
+    Result<Command> command = ParseCommandLine(point.words, one_of_many || !point.swept.empty());
+    if (!command.ok()) return command.status();
+    points.push_back({std::make_shared<const Command>(*std::move(command)), point.swept});
+  }
+  return points;
+}
+
+// Unless `name` is empty, it is that of the configuration.
+Status AddSessions(const FlagList& flags, const std::string& name, Plan& plan) {
+  Result<std::vector<Point>> points = ParsePoints(flags, !plan.outline.experiment.empty());
+  if (!points.ok()) return points.status();
+  std::map<std::pair<std::string, size_t>, size_t> shared_sessions;
+  // Repeats go outermost, so that a change in the machine shows as spread and not as a trend.
+  for (int64_t repeat = 0; repeat < points->front().command->repeats; ++repeat) {
+    for (Point& point : *points) {
+      point.repeat = repeat;
+      const Command& command = *point.command;
+      for (size_t side = 0; side < command.configurations.size(); ++side) {
+        size_t index = plan.sessions.size();
+        if (CanShareStore(command)) {
+          const std::pair key(FlagsReaching(command, FlagReach::kCaches), side);
+          index = shared_sessions.try_emplace(key, index).first->second;
+        }
+        if (index == plan.sessions.size()) {
+          plan.sessions.push_back(
+              {plan.outline.parts.size() - 1, command.configurations[side], DataKey(command)});
+          if (!name.empty()) plan.sessions.back().configuration.name = name;
+        }
+        plan.sessions[index].points.push_back(point);
+      }
+    }
+  }
+  return {};
+}
+
+std::vector<Chart> UsualCharts(const FlagList& flags) {
+  const std::vector<std::string> swept = flags.SweptFlags();
+  const std::string x = swept.empty() ? "" : swept.back();
+  const bool log_x = x == "threads";
+  std::vector<Chart> charts = {
+      {.title = "Throughput", .x = x, .log_x = log_x},
+      {.title = "Response time", .metric = metric::kP99Ms, .x = x, .log_x = log_x, .log_y = true}};
+  if (swept.empty()) charts.push_back({.title = "Throughput over time", .x = kOverTime});
+  return charts;
+}
+
+// Every run has to get the same.
+void FixSeed(FlagList& flags) {
+  const bool given = flags.Find("seed").value_or("0") != "0";
+  if (given || std::ranges::count(flags.SweptFlags(), "seed") > 0) return;
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  flags.Set("seed", std::to_string(now / std::chrono::microseconds(1)));
+}
+
+Result<Plan> PlanExperiment(const std::string& name, bool quick, const FlagList& user_flags) {
+  if (name == "list") return Plan{.text_to_print = ListExperiments()};
+  const Result<const Experiment*> found = FindExperiment(name);
+  if (!found.ok()) return found.status();
+  const Experiment& experiment = **found;
+  Plan plan = {.outline = {experiment.name, experiment.title, experiment.study, experiment.notes}};
+  plan.outline.quick = quick;
+  for (const Part& declared : experiment.parts) {
+    Result<ResolvedPart> part = ResolvePart(experiment, declared, quick, user_flags);
+    if (!part.ok()) return part.status();
+    plan.outline.parts.push_back(std::move(part->outline));
+    for (ResolvedSide& side : part->sides) {
+      FixSeed(side.flags);
+      plan.outline.parts.back().commands.push_back(side.flags.CommandLine());
+      WARMSTONE_RETURN_IF_ERROR(AddSessions(side.flags, side.name, plan));
+    }
+  }
+  return plan;
+}
+
+}  // namespace
+
+Result<Plan> MakePlan(std::span<const std::string> words) {
+  const Result<Arguments> arguments = ReadArguments(words);
+  if (!arguments.ok()) return arguments.status();
+  if (!arguments->text_to_print.empty()) return Plan{.text_to_print = arguments->text_to_print};
+  FlagList flags;
+  WARMSTONE_RETURN_IF_ERROR(flags.Add(arguments->flags));
+
+  const bool quick = flags.Remove("quick") == "true";
+  if (const std::optional<std::string> name = flags.Remove("experiment")) {
+    return PlanExperiment(*name, quick, flags);
+  }
+  if (quick) return InvalidArgument("--quick shortens an --experiment; name one");
+  FixSeed(flags);
+  Plan plan;
+  plan.outline.parts.push_back({.commands = {flags.CommandLine()}, .charts = UsualCharts(flags)});
+  WARMSTONE_RETURN_IF_ERROR(AddSessions(flags, "", plan));
+  return plan;
+}
+
+}  // namespace warmstone

@@ -1,0 +1,46 @@
+// Turns a command line into the runs that it asks for, so that all wrong usage is found first.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "bench/flags/command_line.h"
+#include "bench/report/outline.h"
+#include "bench/report/results.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+struct Point {
+  std::shared_ptr<const Command> command;
+  std::vector<SweptValue> swept;
+  int64_t repeat = 0;
+};
+
+// What runs on one store. Its points differ only in flags that leave the caches as warm.
+struct Session {
+  size_t part = 0;
+  Configuration configuration;
+  // Equal for sessions that can start from copies of one loaded database.
+  std::string data_key;
+  std::vector<Point> points;  // At least one.
+
+  // For what all the points have in common.
+  const Command& command() const { return *points[0].command; }
+};
+
+struct Plan {
+  // Such as the help. Unless it is empty, there is nothing to run.
+  std::string text_to_print;
+  Outline outline;
+  std::vector<Session> sessions;
+};
+
+// `words` exclude the program's name. Every error is the user's. It creates nothing.
+Result<Plan> MakePlan(std::span<const std::string> words);
+
+}  // namespace warmstone

@@ -1,0 +1,32 @@
+// Runs steps on one store.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "bench/plan/plan.h"
+#include "bench/report/results.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+enum class SessionStage {
+  kWhole,
+  kLoad,       // Only the loading steps, and the tables of those that follow.
+  kAddTables,  // Only those tables, in a database that kLoad has made.
+  kMeasure,    // All but the loading steps, in a copy of that database.
+};
+
+struct SessionSetup {
+  StoreFlags store;
+  Configuration configuration;
+  SessionStage stage = SessionStage::kWhole;
+  bool brief = false;  // One line for each result, and not db_bench's.
+};
+
+// Opens the store, runs each step at each of the session's points until one fails or the user
+// interrupts, and closes it. Each result is printed and added to `results`.
+Status RunSession(const Session& session, const SessionSetup& setup,
+                  std::vector<StepResult>& results);
+
+}  // namespace warmstone

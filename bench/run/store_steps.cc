@@ -1,0 +1,69 @@
+#include "bench/run/store_steps.h"
+
+#include <utility>
+
+#include "bench/run/testbed.h"
+
+namespace warmstone {
+namespace {
+
+class Action final : public Client {
+ public:
+  explicit Action(std::function<Status()> action) : action_(std::move(action)) {}
+  Status Issue(uint64_t /*most_ops*/, Outcome& /*outcome*/) override { return action_(); }
+
+ private:
+  std::function<Status()> action_;
+};
+
+Result<Workload> FlushStore(const StepContext& context) {
+  return Once("flush", [&testbed = context.testbed] { return testbed.store().Flush(); });
+}
+
+Result<Workload> CompactStore(const StepContext& context) {
+  return Once("compaction", [&testbed = context.testbed] { return testbed.store().Compact(); });
+}
+
+Result<Workload> ReopenStore(const StepContext& context) {
+  return Once("reopening", [&testbed = context.testbed] { return testbed.Reopen(); });
+}
+
+class StoreFamily final : public Family {
+ public:
+  void AddFlags(FlagSet& /*flags*/) override {}
+
+  std::vector<Step> Steps() const override {
+    return {
+        {"flush", StepRole::kMaintain, "Write the write buffer to a table file", FlushStore},
+        {"compact", StepRole::kMaintain, "Compact the whole database", CompactStore},
+        {"reopen", StepRole::kReopen, "Close the store and open it again", ReopenStore},
+        {"crash", StepRole::kCrash, "Recover after the step before, run elsewhere, ends in kill -9",
+         ReopenStore},
+        {"stats", StepRole::kStats, "Print RocksDB's and Warmstone's statistics"},
+    };
+  }
+
+  Status Resolve(const StepUse& use) override {
+    bool can_be_killed = false;
+    for (const Step& step : use.steps) {
+      if (step.role == StepRole::kCrash && !can_be_killed) {
+        return {StatusCode::kInvalidArgument,
+                "crash must follow a step such as overwrite or readrandom, which it kills"};
+      }
+      can_be_killed = step.role == StepRole::kRead || step.role == StepRole::kWrite;
+    }
+    return {};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Family> NewStoreFamily() { return std::make_unique<StoreFamily>(); }
+
+Workload Once(std::string kind, std::function<Status()> action) {
+  Workload workload = {.request_kinds = {std::move(kind)}, .limits = {.total_ops = 1}};
+  workload.clients.push_back(std::make_unique<Action>(std::move(action)));
+  return workload;
+}
+
+}  // namespace warmstone

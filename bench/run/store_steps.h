@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "bench/run/step.h"
+
+namespace warmstone {
+
+// The steps that act on the whole store, whatever it holds.
+std::unique_ptr<Family> NewStoreFamily();
+
+// A workload of one operation, such as a compaction.
+Workload Once(std::string kind, std::function<Status()> action);
+
+}  // namespace warmstone
