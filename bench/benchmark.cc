@@ -7,8 +7,8 @@
 
 #include "bench/plan/scratch_runs.h"
 #include "bench/plan/session.h"
-#include "bench/report/json_report.h"
 #include "bench/report/output_file.h"
+#include "bench/report/reports.h"
 #include "bench/report/results.h"
 #include "bench/report/text_report.h"
 #include "cli/console.h"
@@ -23,8 +23,8 @@ constexpr bool kAssertions = false;
 constexpr bool kAssertions = true;
 #endif
 
-Status CheckReportFiles(const ReportFlags& report) {
-  if (!report.json.empty()) WARMSTONE_RETURN_IF_ERROR(CheckWritable(report.json));
+Status CheckOutputFiles(const ReportFlags& report) {
+  WARMSTONE_RETURN_IF_ERROR(CheckReportFiles(report.files));
   return report.report_interval_seconds > 0 ? CheckWritable(report.report_file) : Status();
 }
 
@@ -67,7 +67,7 @@ Status RunInPlace(const Session& session, std::vector<StepResult>& results) {
 
 Status RunBenchmark(const Plan& plan) {
   const Command& command = plan.sessions[0].command();
-  WARMSTONE_RETURN_IF_ERROR(CheckReportFiles(command.report));
+  WARMSTONE_RETURN_IF_ERROR(CheckOutputFiles(command.report));
   const Result<std::string> workload_lines = PrepareFamilies(plan);
   if (!workload_lines.ok()) return workload_lines.status();
 
@@ -86,11 +86,8 @@ Status RunBenchmark(const Plan& plan) {
   MergeRepeats(results.steps);
 
   if (command.scratch) PrintOut(FormatComparison(results));
-  if (!command.report.json.empty()) {
-    Status written = ReplaceFile(command.report.json, FormatJson(results));
-    if (status.ok()) status = std::move(written);
-  }
-  return status;
+  const Status written = WriteReports(results, command.report.files);
+  return status.ok() ? written : status;
 }
 
 }  // namespace warmstone

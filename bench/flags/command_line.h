@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "bench/report/reports.h"
 #include "bench/run/configuration.h"
 #include "bench/run/step.h"
 #include "bench/run/testbed.h"
@@ -49,7 +50,7 @@ struct ReportFlags {
   int64_t stats_per_interval = 0;
   int64_t report_interval_seconds = 0;
   std::string report_file = "report.csv";
-  std::string json;
+  ReportFiles files;
 };
 
 // One point of a sweep, or a command line without any: valid, with every default filled in.

@@ -133,7 +133,10 @@ void AddStoreFlags(FlagSet& flags, StoreFlags& store) {
 
 void AddReportFlags(FlagSet& flags, ReportFlags& report, StoreFlags& store) {
   flags.Group(kReportingFlags);
-  flags.Text("json", report.json, "FILE", "Write the set-up and the results as JSON");
+  flags.Text("json", report.files.json, "FILE", "Write the set-up and the results as JSON");
+  flags.Text("csv", report.files.csv, "FILE", "Write the results as CSV, a line for each");
+  flags.Text("html", report.files.html, "FILE", "Write one self-contained page, with charts");
+  flags.Text("charts_dir", report.files.charts_dir, "DIR", "Write each chart as an SVG file");
   flags.Bool("histogram", report.histogram, "Print each step's latencies");
   flags.Real("sample_seconds", report.sample_seconds, {0, kMostSeconds},
              "The period of the reports' time series; 0 keeps none");

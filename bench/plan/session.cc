@@ -202,7 +202,7 @@ class SessionRun {
     const ReportFlags& report = command_.report;
     const bool emulated = setup_.configuration.emulated() && !result.load_only;
     RunOptions options = Attended(name() + (emulated ? " (emulated)" : ""));
-    options.measure_latency = report.histogram || !report.json.empty() || command_.scratch ||
+    options.measure_latency = report.histogram || report.files.any() || command_.scratch ||
                               result.offered_rate > 0 || result.think_ms > 0;
     options.think_time = FromSeconds(result.think_ms / 1000);
     options.requests_per_second = result.offered_rate;
