@@ -13,7 +13,9 @@ warmstone_add_layer(warmstone_benchmark
     io/io_steps.cc
     kv/clients.cc
     kv/key_chooser.cc
+    kv/mixgraph.cc
     kv/records.cc
+    kv/replay.cc
     kv/steps.cc
     plan/experiment_parts.cc
     plan/plan.cc
@@ -42,7 +44,13 @@ warmstone_add_layer(warmstone_benchmark
     run/store_steps.cc
     run/testbed.cc
     run/time_series.cc
-    trace/id_trace.cc
+    trace/oracle_general.cc
+    trace/text_trace.cc
+    trace/trace.cc
+    ycsb/properties.cc
+    ycsb/steps.cc
+    ycsb/user_table.cc
+    ycsb/workload.cc
 )
 target_link_libraries(warmstone_benchmark PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 

@@ -45,19 +45,11 @@ class FileSource final : public ByteSource {
   const int descriptor_;
 };
 
-// Shows the start of a stream without consuming it, since a pipe cannot be rewound.
-class PeekingSource final : public ByteSource {
+// Yields again what has already been taken from the start of a stream.
+class PrefixedSource final : public ByteSource {
  public:
-  explicit PeekingSource(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {}
-
-  Result<std::string> Signature() {
-    while (head_.size() < kSignatureBytes) {
-      const size_t before = head_.size();
-      WARMSTONE_RETURN_IF_ERROR(source_->AppendTo(head_));
-      if (head_.size() == before) break;
-    }
-    return head_.substr(0, kSignatureBytes);
-  }
+  PrefixedSource(std::string head, std::unique_ptr<ByteSource> source)
+      : source_(std::move(source)), head_(std::move(head)) {}
 
   Status AppendTo(std::string& out) override {
     if (head_.empty()) return source_->AppendTo(out);
@@ -186,11 +178,23 @@ bool ZerosAlternate(std::string_view signature, size_t first_zero) {
 
 }  // namespace
 
+Result<std::string> Peek(std::unique_ptr<ByteSource>& source, size_t count) {
+  std::string head;
+  while (head.size() < count) {
+    const size_t before = head.size();
+    WARMSTONE_RETURN_IF_ERROR(source->AppendTo(head));
+    if (head.size() == before) break;
+  }
+  std::string start = head.substr(0, count);
+  source = std::make_unique<PrefixedSource>(std::move(head), std::move(source));
+  return start;
+}
+
 Result<std::unique_ptr<ByteSource>> OpenBytes(const std::string& path) {
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return LastError();
-  auto file = std::make_unique<PeekingSource>(std::make_unique<FileSource>(descriptor));
-  const Result<std::string> signature = file->Signature();
+  std::unique_ptr<ByteSource> file = std::make_unique<FileSource>(descriptor);
+  const Result<std::string> signature = Peek(file, kSignatureBytes);
   if (!signature.ok()) return signature.status();
   if (signature->starts_with("\x1f\x8b")) {
     return InvalidArgument("compressed with gzip; decompress it, or compress it with zstd");
@@ -200,13 +204,12 @@ Result<std::unique_ptr<ByteSource>> OpenBytes(const std::string& path) {
 }
 
 Result<std::unique_ptr<ByteSource>> DecodeText(std::unique_ptr<ByteSource> bytes) {
-  auto source = std::make_unique<PeekingSource>(std::move(bytes));
-  const Result<std::string> signature = source->Signature();
+  const Result<std::string> signature = Peek(bytes, kSignatureBytes);
   if (!signature.ok()) return signature.status();
   const bool big_endian = signature->starts_with("\xfe\xff") || ZerosAlternate(*signature, 0);
   const bool little_endian = signature->starts_with("\xff\xfe") || ZerosAlternate(*signature, 1);
-  if (!big_endian && !little_endian) return {std::move(source)};
-  return {std::make_unique<Utf16Source>(std::move(source), big_endian)};
+  if (!big_endian && !little_endian) return {std::move(bytes)};
+  return {std::make_unique<Utf16Source>(std::move(bytes), big_endian)};
 }
 
 }  // namespace warmstone

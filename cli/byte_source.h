@@ -19,6 +19,10 @@ class ByteSource {
 // The contents of a file, a pipe or ("-") the standard input, decompressed if they are zstd.
 Result<std::unique_ptr<ByteSource>> OpenBytes(const std::string& path);
 
+// The first `count` bytes of `source`, or all if it is shorter. `source` is replaced by one that
+// still yields them, since a pipe cannot be rewound.
+Result<std::string> Peek(std::unique_ptr<ByteSource>& source, size_t count);
+
 // Turns UTF-16 of either byte order into UTF-8, and passes anything else through.
 Result<std::unique_ptr<ByteSource>> DecodeText(std::unique_ptr<ByteSource> bytes);
 

@@ -13,14 +13,25 @@ constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 bool IsLineEnd(char byte) { return byte == '\n' || byte == '\r'; }
 
+std::string NameOfFile(const std::string& path) { return path == "-" ? "standard input" : path; }
+
 }  // namespace
 
+Status AboutFile(const std::string& path, const Status& problem) {
+  return {problem.code(), NameOfFile(path) + ": " + problem.message()};
+}
+
 Result<TextFile> TextFile::Open(const std::string& path, size_t longest_line_bytes) {
-  std::string name = path == "-" ? "standard input" : path;
-  Result<std::unique_ptr<ByteSource>> source = OpenBytes(path);
-  if (source.ok()) source = DecodeText(*std::move(source));
-  if (!source.ok()) return Status(source.status().code(), name + ": " + source.status().message());
-  return TextFile(std::move(name), *std::move(source), longest_line_bytes);
+  Result<std::unique_ptr<ByteSource>> bytes = OpenBytes(path);
+  if (!bytes.ok()) return AboutFile(path, bytes.status());
+  return Open(path, *std::move(bytes), longest_line_bytes);
+}
+
+Result<TextFile> TextFile::Open(const std::string& path, std::unique_ptr<ByteSource> bytes,
+                                size_t longest_line_bytes) {
+  Result<std::unique_ptr<ByteSource>> text = DecodeText(std::move(bytes));
+  if (!text.ok()) return AboutFile(path, text.status());
+  return TextFile(NameOfFile(path), *std::move(text), longest_line_bytes);
 }
 
 TextFile::TextFile(std::string name, std::unique_ptr<ByteSource> source, size_t longest_line_bytes)

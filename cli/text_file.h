@@ -13,6 +13,9 @@ namespace warmstone {
 
 class ByteSource;
 
+// `problem`, with the name of the file at `path` before its message.
+Status AboutFile(const std::string& path, const Status& problem);
+
 // Yields the lines of a file or a pipe, holding one line and a few buffers in memory. It undoes
 // zstd compression, UTF-16, byte-order marks and any system's line ends, and skips empty lines.
 // One thread at a time.
@@ -27,6 +30,9 @@ class TextFile {
 
   // "-" is the standard input. A longer line than `longest_line_bytes` is an error.
   static Result<TextFile> Open(const std::string& path,
+                               size_t longest_line_bytes = kDefaultLongestLineBytes);
+  // The same for `bytes`, which OpenBytes() gave for `path`.
+  static Result<TextFile> Open(const std::string& path, std::unique_ptr<ByteSource> bytes,
                                size_t longest_line_bytes = kDefaultLongestLineBytes);
 
   TextFile(TextFile&& other) noexcept;

@@ -7,74 +7,11 @@
 #include <utility>
 #include <vector>
 
-#include "bench/trace/id_trace.h"
+#include "bench/kv/kv_client.h"
 #include "util/errors.h"
 
 namespace warmstone {
 namespace {
-
-WriteOptions WriteOptionsFor(const KvFlags& flags) {
-  if (flags.disable_wal) return {Durability::kUnlogged};
-  return {flags.sync ? Durability::kDurable : Durability::kBuffered};
-}
-
-// An absent key is an answer; anything else that is not a value is a failure.
-Status CountLookup(std::string_view key, const Result<std::string>& value, Tally& tally) {
-  ++tally.lookups;
-  if (!value.ok()) return value.status().not_found() ? Status() : value.status();
-  ++tally.found;
-  tally.bytes += key.size() + value->size();
-  return {};
-}
-
-class KvClient : public Client {
- public:
-  explicit KvClient(const ClientSetup& setup)
-      : shared_(setup.shared),
-        random_(setup.seed),
-        key_(flags().key_size),
-        values_(shared_->values) {}
-
- protected:
-  const KvFlags& flags() const { return shared_->flags; }
-  uint64_t key_count() const { return static_cast<uint64_t>(flags().num); }
-  Store& store() const { return shared_->store; }
-  RandomStream& random() { return random_; }
-
-  // These last until the next key is asked for.
-  std::string_view Key(uint64_t index) { return key_.Of(index); }
-  std::string_view ChosenKey() { return Key(shared_->chooser.Draw(random_)); }
-
-  Status Get(std::string_view key, Outcome& outcome) const {
-    return CountLookup(key, store().Get(key), outcome.tally);
-  }
-
-  Status Put(std::string_view key, Outcome& outcome) {
-    CountWrites(1, outcome);
-    return store().Put(key, values_.Next(), shared_->write_options);
-  }
-
-  template <typename NextKey>
-  Status PutBatch(uint64_t count, const NextKey& next_key, Outcome& outcome) {
-    batch_.Clear();
-    for (uint64_t i = 0; i < count; ++i) batch_.Put(next_key(), values_.Next());
-    CountWrites(count, outcome);
-    return store().Write(batch_, shared_->write_options);
-  }
-
- private:
-  void CountWrites(uint64_t count, Outcome& outcome) {
-    const uint64_t bytes = count * (flags().key_size + flags().value_size);
-    outcome.tally.bytes += bytes;
-    outcome.pause = shared_->write_pacer.PauseAfter(bytes);
-  }
-
-  std::shared_ptr<KvShared> shared_;
-  RandomStream random_;
-  KeyBuffer key_;
-  ValueSource values_;
-  Batch batch_;
-};
 
 class Writer final : public KvClient {
  public:
@@ -167,16 +104,7 @@ class Seeker final : public KvClient {
   using KvClient::KvClient;
 
   Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
-    const std::string_view key = ChosenKey();
-    Cursor cursor = store().NewCursor();
-    cursor.Seek(key);
-    outcome.tally.lookups = 1;
-    outcome.tally.found = cursor.valid() && cursor.key() == key ? 1 : 0;
-    for (int64_t i = 0; i < flags().seek_nexts && cursor.valid(); ++i) {
-      outcome.tally.bytes += cursor.key().size() + cursor.value().size();
-      cursor.Next();
-    }
-    return cursor.status();
+    return Seek(ChosenKey(), flags().seek_nexts, outcome).status();
   }
 };
 
@@ -208,35 +136,20 @@ class Updater final : public KvClient {
   }
 };
 
-class Replayer final : public KvClient {
- public:
-  Replayer(const ClientSetup& setup, std::shared_ptr<IdTrace> trace)
-      : KvClient(setup),
-        trace_(std::move(trace)),
-        scatter_(key_count(), flags().key_choice.hot_set) {}
-
-  Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
-    const std::optional<uint64_t> id = trace_->Next();
-    if (!id) {
-      outcome.tally.ops = 0;
-      return trace_->status();
-    }
-    return Get(Key(flags().trace_scatter && *id < key_count() ? scatter_(*id) : *id), outcome);
-  }
-
- private:
-  std::shared_ptr<IdTrace> trace_;
-  const Permutation scatter_;
-};
-
 }  // namespace
 
-KvShared::KvShared(Store& store_to_use, const KvFlags& kv_flags)
+WriteOptions WriteOptionsFor(const KvFlags& flags, bool warming_up) {
+  if (flags.disable_wal) return {Durability::kUnlogged};
+  return {flags.sync && !warming_up ? Durability::kDurable : Durability::kBuffered};
+}
+
+KvShared::KvShared(Store& store_to_use, const KvFlags& kv_flags, bool only_warming_up)
     : store(store_to_use),
       flags(kv_flags),
+      warming_up(only_warming_up),
       chooser(static_cast<uint64_t>(flags.num), flags.key_choice),
       values(flags.value_size, flags.compression_ratio),
-      write_options(WriteOptionsFor(flags)),
+      write_options(WriteOptionsFor(flags, warming_up)),
       write_pacer(flags.benchmark_write_rate_limit) {}
 
 std::unique_ptr<Client> NewWriter(const ClientSetup& setup, WriteOrder order, uint64_t batch_size) {
@@ -265,10 +178,6 @@ std::unique_ptr<Client> NewReaderWriter(const ClientSetup& setup) {
 
 std::unique_ptr<Client> NewUpdater(const ClientSetup& setup) {
   return std::make_unique<Updater>(setup);
-}
-
-std::unique_ptr<Client> NewReplayer(const ClientSetup& setup, std::shared_ptr<IdTrace> trace) {
-  return std::make_unique<Replayer>(setup, std::move(trace));
 }
 
 }  // namespace warmstone

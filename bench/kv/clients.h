@@ -13,14 +13,16 @@
 
 namespace warmstone {
 
-class IdTrace;
+// Nothing that only loads or warms up is made durable.
+WriteOptions WriteOptionsFor(const KvFlags& flags, bool warming_up);
 
 // What the clients of one step have in common. The store and the flags outlive it.
 struct KvShared {
-  KvShared(Store& store_to_use, const KvFlags& kv_flags);
+  KvShared(Store& store_to_use, const KvFlags& kv_flags, bool only_warming_up);
 
   Store& store;
   const KvFlags& flags;
+  const bool warming_up;
   const KeyChooser chooser;
   const ValueSource values;
   const WriteOptions write_options;
@@ -50,7 +52,5 @@ std::unique_ptr<Client> NewSeeker(const ClientSetup& setup);
 std::unique_ptr<Client> NewReaderWriter(const ClientSetup& setup);
 // Reads a key and writes it back.
 std::unique_ptr<Client> NewUpdater(const ClientSetup& setup);
-// Gets the next id of a trace, which it may share with other clients.
-std::unique_ptr<Client> NewReplayer(const ClientSetup& setup, std::shared_ptr<IdTrace> trace);
 
 }  // namespace warmstone

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 namespace warmstone {
 namespace {
@@ -67,6 +69,15 @@ uint64_t ZipfSampler::Draw(RandomStream& random) const {
     const auto k = static_cast<double>(rank);
     if (k - x <= sure_distance_ || area >= Area(k + 0.5) - std::pow(k, -theta_)) return rank - 1;
   }
+}
+
+WeightedChoice::WeightedChoice(std::vector<double> weights) : sums_(std::move(weights)) {
+  std::partial_sum(sums_.begin(), sums_.end(), sums_.begin());
+}
+
+size_t WeightedChoice::Draw(RandomStream& random) const {
+  const double point = random.Fraction() * sums_.back();
+  return std::upper_bound(sums_.begin(), sums_.end() - 1, point) - sums_.begin();
 }
 
 KeyChooser::KeyChooser(uint64_t count, const KeyChoice& choice)

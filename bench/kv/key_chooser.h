@@ -3,7 +3,9 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "util/hash.h"
 
@@ -58,6 +60,19 @@ class ZipfSampler {
   double least_area_;
   double most_area_;
   double sure_distance_;
+};
+
+// Draws an index with a probability in proportion to its weight. Safe from many threads.
+class WeightedChoice {
+ public:
+  // No weight is negative, and one is positive.
+  explicit WeightedChoice(std::vector<double> weights);
+
+  size_t Draw(RandomStream& random) const;
+  size_t size() const { return sums_.size(); }
+
+ private:
+  std::vector<double> sums_;
 };
 
 enum class KeyDistribution { kUniform, kZipf, kLatest, kHotspot };

@@ -33,4 +33,9 @@ ValueSource::ValueSource(size_t value_bytes, double compression_ratio)
           CompressibleText(std::max<size_t>(value_bytes, kMiB), compression_ratio))),
       value_bytes_(value_bytes) {}
 
+std::string_view ValueSource::Repeated(size_t bytes) {
+  while (long_value_.size() < bytes) long_value_ += *text_;
+  return {long_value_.data(), bytes};
+}
+
 }  // namespace warmstone

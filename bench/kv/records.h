@@ -35,15 +35,20 @@ class ValueSource {
  public:
   ValueSource(size_t value_bytes, double compression_ratio);
 
-  // The bytes last as long as any copy.
-  std::string_view Next() {
-    if (position_ + value_bytes_ > text_->size()) position_ = 0;
-    position_ += value_bytes_;
-    return {text_->data() + position_ - value_bytes_, value_bytes_};
+  // The bytes last until the next call.
+  std::string_view Next() { return Next(value_bytes_); }
+  std::string_view Next(size_t bytes) {
+    if (bytes > text_->size()) return Repeated(bytes);
+    if (position_ + bytes > text_->size()) position_ = 0;
+    position_ += bytes;
+    return {text_->data() + position_ - bytes, bytes};
   }
 
  private:
+  std::string_view Repeated(size_t bytes);
+
   std::shared_ptr<const std::string> text_;
+  std::string long_value_;
   size_t value_bytes_;
   size_t position_ = 0;
 };

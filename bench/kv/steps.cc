@@ -9,10 +9,12 @@
 #include <utility>
 
 #include "bench/kv/clients.h"
+#include "bench/kv/mixgraph.h"
+#include "bench/kv/replay.h"
 #include "bench/run/runner.h"
 #include "bench/run/testbed.h"
-#include "bench/trace/id_trace.h"
-#include "cli/console.h"
+#include "bench/trace/trace.h"
+#include "bench/ycsb/steps.h"
 #include "cli/flags.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -24,7 +26,12 @@ using ClientFactory = std::function<std::unique_ptr<Client>(const ClientSetup&)>
 
 struct KvContext : StepContext {
   const KvFlags& flags;
-  uint64_t trace_ids = 0;  // 0 means unknown.
+  const MixgraphFlags& mixgraph;
+  uint64_t trace_requests = 0;  // 0 means unknown.
+
+  std::shared_ptr<KvShared> NewShared() const {
+    return std::make_shared<KvShared>(testbed.store(), flags, warming_up);
+  }
 };
 
 // db_bench's counts are for each thread, and a negative one means --num.
@@ -42,7 +49,7 @@ Workload ManyClients(const KvContext& context, const ClientFactory& new_client,
                      std::vector<std::string> request_kinds, RunLimits limits,
                      Background background = Background::kNone) {
   Workload workload = {.request_kinds = std::move(request_kinds), .limits = limits};
-  const auto shared = std::make_shared<KvShared>(context.testbed.store(), context.flags);
+  const auto shared = context.NewShared();
   RandomStream seeds(context.seed);
   for (int64_t i = 0; i < context.run.threads; ++i) {
     workload.clients.push_back(new_client({shared, seeds.Next()}));
@@ -104,16 +111,30 @@ Result<Workload> Update(const KvContext& context) {
   return ManyClients(context, NewUpdater, {"update"}, RandomReadsAndWrites(context));
 }
 
+Result<Workload> Mixgraph(const KvContext& context) {
+  Workload workload = NewMixgraphWorkload(context.mixgraph, {context.NewShared(), context.seed},
+                                          context.run.threads);
+  workload.limits = RandomReads(context);
+  return workload;
+}
+
+Result<Workload> FillFromTrace(const KvContext& context) {
+  const auto trace = Trace::Open(context.flags.trace, context.flags.trace_limit);
+  if (!trace.ok()) return trace.status();
+  Workload workload = {.request_kinds = {"write"}};
+  workload.clients.push_back(NewTraceFiller({context.NewShared(), context.seed}, *trace));
+  return workload;
+}
+
 Result<Workload> Replay(const KvContext& context) {
-  Result<TextFile> file = TextFile::Open(context.flags.trace);
-  if (!file.ok()) return file.status();
-  const auto trace =
-      std::make_shared<IdTrace>(*std::move(file), static_cast<uint64_t>(context.flags.trace_limit));
+  const auto trace = Trace::Open(context.flags.trace, context.flags.trace_limit);
+  if (!trace.ok()) return trace.status();
   const auto new_replayer = [&trace](const ClientSetup& setup) {
-    return NewReplayer(setup, trace);
+    return NewReplayer(setup, *trace);
   };
-  Workload workload = ManyClients(context, new_replayer, {"read"}, context.run.Timed());
-  workload.expected_ops = context.trace_ids;
+  Workload workload =
+      ManyClients(context, new_replayer, {"read", "write", "delete"}, context.run.Timed());
+  workload.expected_ops = context.trace_requests;
   return workload;
 }
 
@@ -169,7 +190,11 @@ constexpr std::array kKvSteps = {
     KvStep{"readrandomwriterandom", StepRole::kRead, "Get --readwritepercent, and write the rest",
            ReadAndWrite, ReadsAndWrites},
     KvStep{"updaterandom", StepRole::kRead, "Get a random key and write it back", Update, Updates},
-    KvStep{"replay", StepRole::kRead, "Get each id in --trace", Replay, FoundInAll, true},
+    KvStep{"mixgraph", StepRole::kRead, "Gets, Puts and scans by a model of a social graph",
+           Mixgraph},
+    KvStep{"filltrace", StepRole::kFill,
+           "Write the objects that --trace expects, into a new database", FillFromTrace},
+    KvStep{"replay", StepRole::kRead, "Make each request in --trace", Replay, FoundInAll, true},
 };
 
 // In the order of KeyDistribution.
@@ -209,28 +234,32 @@ class KvFamily final : public Family {
                "The share of the operations that goes to them");
     flags.Integer("hot_set", hot_set_, {}, "Picks which keys are hot; --seed does not");
     flags.Text("trace", flags_.trace, "FILE",
-               "For replay: one key index a line, plain or zstd; - is the standard input");
-    flags.Integer("trace_limit", flags_.trace_limit, {}, "Use only this many ids; 0 is all");
+               "For filltrace and replay: one key index a line, oracleGeneral or a Twitter trace, "
+               "plain or zstd; - is the standard input");
+    flags.Integer("trace_limit", flags_.trace_limit, {}, "Use only this many requests; 0 is all");
     flags.Bool("trace_scatter", flags_.trace_scatter,
                "Shuffle the ids below --num, so that near ids are not near keys");
+    ycsb_.AddFlags(flags);
+    mixgraph_.AddTo(flags);
   }
 
   std::vector<Step> Steps() const override {
     std::vector<Step> steps;
     for (const KvStep& step : kKvSteps) {
       const auto make_workload = [this, &step](const StepContext& context) {
-        return step.make_workload(
-            {context, context.warming_up ? unsynced_flags_ : flags_, trace_ids_});
+        return step.make_workload({context, flags_, mixgraph_, trace_requests_});
       };
       steps.push_back({step.name, step.role, step.help, make_workload, step.summarize});
       steps.back().sequential = step.sequential;
     }
+    for (Step& step : ycsb_.Steps()) steps.push_back(std::move(step));
     return steps;
   }
 
   FlagReach ReachOf(std::string_view flag) const override {
     constexpr auto kOfData = std::to_array<std::string_view>(
-        {"num", "writes", "key_size", "value_size", "compression_ratio"});
+        {"num", "writes", "key_size", "value_size", "compression_ratio", "ycsb_properties", "trace",
+         "trace_limit", "trace_scatter", "hot_set"});
     return std::ranges::count(kOfData, flag) > 0 ? FlagReach::kData : FlagReach::kCaches;
   }
 
@@ -242,37 +271,26 @@ class KvFamily final : public Family {
     if (flags_.sync && flags_.disable_wal) {
       return InvalidArgument("--sync needs the log that --disable_wal switches off");
     }
-    unsynced_flags_ = flags_;
-    unsynced_flags_.sync = false;
-
-    const size_t replays = use.Count("replay");
-    if (replays == 0) return {};
-    if (flags_.trace.empty()) return InvalidArgument("replay needs --trace=FILE");
-    if ((replays > 1 || use.many_passes) && CanBeReadOnlyOnce(flags_.trace)) {
-      return InvalidArgument("--trace: a pipe can be replayed only once; give a file");
-    }
-    return {};
+    if (use.Count("mixgraph") > 0) WARMSTONE_RETURN_IF_ERROR(mixgraph_.Check(flags_.num));
+    WARMSTONE_RETURN_IF_ERROR(CheckTraceFlags(flags_, use));
+    return ycsb_.Resolve(use);
   }
 
   Result<std::string> Prepare(const StepUse& use) override {
-    if (use.Count("replay") == 0 || CanBeReadOnlyOnce(flags_.trace)) return HeaderLines();
-    const Result<TraceSurvey> survey =
-        SurveyTrace(flags_.trace, static_cast<uint64_t>(flags_.trace_limit));
+    const Result<TraceSurvey> survey = CheckTraceFile(flags_, use);
     if (!survey.ok()) return survey.status();
-    trace_ids_ = survey->ids;
-    if (survey->ids <= static_cast<uint64_t>(use.run.warmup_reads) && !Interrupted()) {
-      return InvalidArgument("--warmup_reads leaves none of the " + std::to_string(survey->ids) +
-                             " ids of " + flags_.trace + " to measure");
+    trace_requests_ = survey->requests;
+    const auto uses_sizes = [&use](const KvStep& step) {
+      return use.Count(step.name) > 0 && step.name != "filltrace" &&
+             (step.name != "replay" || use.Count("filltrace") == 0);
+    };
+    std::string lines = std::ranges::any_of(kKvSteps, uses_sizes) ? HeaderLines() : "";
+    if (const int headings = survey->headings_skipped; trace_requests_ > 0) {
+      lines += fmt::format("Trace:      {} in {}{}\n", survey->Description(),
+                           EscapeForTerminal(flags_.trace),
+                           headings > 0 ? fmt::format(", after {} heading(s)", headings) : "");
     }
-    if (!use.use_existing_db && survey->largest_id >= static_cast<uint64_t>(flags_.num)) {
-      PrintDiagnostic("warning", "the trace has ids up to " + std::to_string(survey->largest_id) +
-                                     "; --num must be above that for every key to exist");
-    }
-    const int headings = survey->headings_skipped;
-    return HeaderLines() +
-           fmt::format("Trace:      {} ids up to {} in {}{}\n", survey->ids, survey->largest_id,
-                       EscapeForTerminal(flags_.trace),
-                       headings > 0 ? fmt::format(", after {} heading(s)", headings) : "");
+    return lines + ycsb_.Prepare();
   }
 
  private:
@@ -295,10 +313,11 @@ class KvFamily final : public Family {
   }
 
   KvFlags flags_;
-  KvFlags unsynced_flags_;  // For loading and warming up.
+  MixgraphFlags mixgraph_;
+  YcsbSteps ycsb_{flags_};
   std::string key_dist_ = "uniform";
   int64_t hot_set_ = 0;
-  uint64_t trace_ids_ = 0;
+  uint64_t trace_requests_ = 0;
 };
 
 }  // namespace

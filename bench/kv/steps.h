@@ -6,7 +6,7 @@
 
 namespace warmstone {
 
-// db_bench's key-value steps, and the replay of a trace.
+// db_bench's key-value steps, YCSB, and the replay of a trace.
 std::unique_ptr<Family> NewKvFamily();
 
 }  // namespace warmstone

@@ -1,82 +1,15 @@
-#include <algorithm>
-#include <numeric>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "bench/flags/command_line.h"
 #include "bench/plan/plan.h"
-#include "bench/trace/id_trace.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
 
 namespace warmstone {
 namespace {
 
-using Ids = std::vector<uint64_t>;
 using Words = std::vector<std::string>;
-
-struct TraceFile {
-  explicit TraceFile(std::string_view contents) { WriteWholeFile(path, contents); }
-  TextFile Open() const { return Unwrap(TextFile::Open(path)); }
-
-  ScratchDirectory scratch;
-  std::string path = scratch / "trace";
-};
-
-Ids Drain(IdTrace& trace) {
-  Ids ids;
-  while (const std::optional<uint64_t> id = trace.Next()) ids.push_back(*id);
-  return ids;
-}
-
-TEST_CASE("a trace may have headings, comments, quotes and other columns") {
-  const TraceFile file(GENERATE("3\n0\n18446744073709551615\n", "id\n3\n0\n18446744073709551615",
-                                "2024 orders;\n;\n\"key\";\n\"3\";\n0;\n18446744073709551615;\n",
-                                "Time;Key;Op\n7;3.0;get\n;;\n8;0;get\n9;18446744073709551615;",
-                                "# mine\n 3 \n\t\n00,,\n# more\n18446744073709551615\t\n"));
-  IdTrace trace(file.Open(), 0);
-  CHECK(Drain(trace) == Ids{3, 0, UINT64_MAX});
-  CHECK_OK(trace.status());
-}
-
-TEST_CASE("a line that is no id is an error with its number, even the first") {
-  for (const std::string line :
-       {"-5", "1.5", "1e3", "12x", "1,234", "1 2", "99999999999999999999"}) {
-    CHECK_CONTAINS(SurveyTrace(TraceFile(line + "\n1\n").path, 0).status().message(), "trace:1: ");
-  }
-  CHECK_CONTAINS(SurveyTrace(TraceFile("1\n\nid\n2").path, 0).status().message(), "trace:3: ");
-  CHECK_CONTAINS(SurveyTrace(TraceFile("a\nb\nc\nd\ne\n1").path, 0).status().message(), ":5: ");
-  for (const char* text :
-       {"time,op\n1,2\n", "id,key\n1,2\n", "time,id\n1,\n", "time,id\n1,2,3\n"}) {
-    CHECK_CONTAINS(SurveyTrace(TraceFile(text).path, 0).status().message(), "trace:2: ");
-  }
-  CHECK_CONTAINS(SurveyTrace(TraceFile("id\n").path, 0).status().message(), "without any id");
-}
-
-TEST_CASE("a survey stops at the limit") {
-  const TraceSurvey survey = Unwrap(SurveyTrace(TraceFile("id\n4\n9\n2\n77\nbad").path, 3));
-  CHECK(survey.ids == 3);
-  CHECK(survey.largest_id == 9);
-  CHECK(survey.headings_skipped == 1);
-}
-
-TEST_CASE("threads that share a trace get each id once") {
-  Ids all(50'000);
-  std::iota(all.begin(), all.end(), 0);
-  std::string text;
-  for (const uint64_t id : all) text += std::to_string(id) + "\n";
-  const TraceFile file(text);
-  IdTrace trace(file.Open(), 0);
-
-  Ids other;
-  std::thread thread([&] { other = Drain(trace); });
-  const Ids own = Drain(trace);
-  thread.join();
-  Ids merged(own.size() + other.size());
-  std::merge(own.begin(), own.end(), other.begin(), other.end(), merged.begin());
-  CHECK((merged == all));
-}
 
 Words ConfigurationNames(const Words& arguments) {
   Words names;

@@ -5,11 +5,14 @@ if(WARMSTONE_BUILD_PROGRAMS)
   target_link_libraries(fuzz_targets PUBLIC warmstone_benchmark)
 else()
   # The sanitizers' builds have no programs, but must see their parsers.
-  foreach(source bench/trace/id_trace.cc cli/byte_source.cc cli/console.cc cli/gflags_spelling.cc
-                 cli/text_file.cc)
+  foreach(source bench/trace/oracle_general.cc bench/trace/text_trace.cc bench/trace/trace.cc
+                 bench/ycsb/properties.cc cli/byte_source.cc cli/console.cc cli/flags.cc
+                 cli/gflags_spelling.cc cli/text_file.cc)
     target_sources(fuzz_targets PRIVATE "${PROJECT_SOURCE_DIR}/${source}")
   endforeach()
-  target_compile_definitions(fuzz_targets PRIVATE WARMSTONE_VERSION="${PROJECT_VERSION}")
+  target_compile_definitions(fuzz_targets PRIVATE CXXOPTS_NO_REGEX
+                             WARMSTONE_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(fuzz_targets PRIVATE cxxopts::cxxopts)
 endif()
 
 add_executable(fuzz_driver driver.cc)

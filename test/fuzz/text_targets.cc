@@ -1,13 +1,14 @@
 // What users type, and the text files that they bring.
-#include <zstd.h>
-
-#include "bench/trace/id_trace.h"
+#include "bench/trace/trace.h"
+#include "bench/ycsb/properties.h"
 #include "cache/flash_settings.h"
 #include "cli/gflags_spelling.h"
 #include "device/device_profile.h"
+#include "test/bench/sample_traces.h"
 #include "test/fuzz/fuzz_target.h"
 #include "test/support/scratch_directory.h"
 #include "util/units.h"
+#include "warmstone/options.h"
 
 namespace warmstone {
 namespace {
@@ -53,10 +54,30 @@ std::string FileWith(std::string_view contents) {
 }
 
 bool FuzzTrace(std::string_view input) {
-  constexpr uint64_t kMostIds = 10'000;
-  const Result<TraceSurvey> survey = SurveyTrace(FileWith(input), kMostIds);
-  if (!Accepted(survey)) return false;
-  Expect(survey->ids > 0 && survey->ids <= kMostIds, "a trace has ids, up to the limit");
+  constexpr uint64_t kMostRequests = 10'000;
+  const Result<std::shared_ptr<Trace>> opened = Trace::Open(FileWith(input), kMostRequests);
+  if (!Accepted(opened)) return false;
+  Trace& trace = **opened;
+  for (TraceRequest request; trace.Next(request);) {
+    Expect(request.key.size() <= kMaxKeyBytes && request.value_bytes.value_or(0) <= kMaxValueBytes,
+           "a store would take the request");
+  }
+  if (!trace.status().ok()) return Accepted(Result<bool>(trace.status()));
+  const uint64_t count = trace.survey().requests;
+  Expect(count > 0 && count <= kMostRequests, "a trace has requests, up to the limit");
+  return true;
+}
+
+bool FuzzYcsbProperties(std::string_view input) {
+  YcsbOverrides overrides;
+  if (const Status read = overrides.Read(FileWith(input)); !read.ok()) {
+    return Accepted(Result<bool>(read));
+  }
+  const Result<YcsbProperties> properties = overrides.Over(CoreYcsbWorkload('e'));
+  if (!Accepted(properties)) return false;
+  Expect(properties->minscanlength > 0 && properties->minscanlength <= properties->maxscanlength &&
+             properties->fieldcount > 0 && properties->readproportion >= 0,
+         "accepted properties describe a workload");
   return true;
 }
 
@@ -89,15 +110,13 @@ bool FuzzFlagFile(std::string_view input) {
 std::vector<std::string> InEachEncoding(const std::string& text) {
   std::string wide = "\xff\xfe";
   for (const char character : text) wide += {character, '\0'};
-  std::string compressed(ZSTD_compressBound(text.size()), '\0');
-  compressed.resize(
-      ZSTD_compress(compressed.data(), compressed.size(), text.data(), text.size(), 1));
-  return {text, wide, compressed};
+  return {text, wide, Compressed(text)};
 }
 
 }  // namespace
 
 std::vector<FuzzTarget> TextTargets() {
+  const std::string records = OracleGeneralRecord(17, 4096, 2) + OracleGeneralRecord(17, 4096);
   return {
       {"size", FuzzSize, {"64M", "1.5 GiB", "67108864", "16383P"}},
       {"flash_settings",
@@ -108,6 +127,12 @@ std::vector<FuzzTarget> TextTargets() {
        FuzzDeviceProfile,
        {"hdd:12", "ssd:8,channel=2G/s", "custom:4,latency=90us,iops=400k,bandwidth=3G/s"}},
       {"trace", FuzzTrace, InEachEncoding("time,id\r\n1,17\r\n# comment\n\n2,\"18\"\n3,19"), 2000},
+      {"twitter_trace", FuzzTrace,
+       InEachEncoding("0,a:b,9,120,1,get,0\r\n1,c,d,4,7,2,set,60\n2,a:b,9,0,1,delete,0"), 1000},
+      {"oracle_general_trace", FuzzTrace, {records, Compressed(records)}, 1000},
+      {"ycsb_properties", FuzzYcsbProperties,
+       InEachEncoding("# e\nrecordcount=10\r\nmaxscanlength : \\\n 7\nreadproportion .5\na.b=c"),
+       1000},
       {"flag_file", FuzzFlagFile,
        InEachEncoding("# run\n--cache-size=1G\r\n-nosync\n--x=1\n--undefok=x"), 2000},
   };
