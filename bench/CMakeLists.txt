@@ -17,6 +17,14 @@ warmstone_add_layer(warmstone_benchmark
     kv/records.cc
     kv/replay.cc
     kv/steps.cc
+    oltp/oltp_family.cc
+    oltp/oltp_flags.cc
+    oltp/orders.cc
+    oltp/petstore.cc
+    oltp/tpcc.cc
+    oltp/tpcc_check.cc
+    oltp/tpcc_tables.cc
+    oltp/tpcc_transactions.cc
     plan/experiment_parts.cc
     plan/plan.cc
     plan/scratch_runs.cc
@@ -44,6 +52,12 @@ warmstone_add_layer(warmstone_benchmark
     run/store_steps.cc
     run/testbed.cc
     run/time_series.cc
+    schema/database.cc
+    schema/dataset.cc
+    schema/dice.cc
+    schema/key.cc
+    schema/row_locks.cc
+    schema/transaction.cc
     trace/oracle_general.cc
     trace/text_trace.cc
     trace/trace.cc

@@ -2,6 +2,7 @@
 
 #include "bench/io/io_steps.h"
 #include "bench/kv/steps.h"
+#include "bench/oltp/oltp_family.h"
 #include "bench/run/store_steps.h"
 
 namespace warmstone {
@@ -9,6 +10,7 @@ namespace warmstone {
 std::vector<std::shared_ptr<Family>> NewFamilies() {
   return {
       NewKvFamily(),
+      NewOltpFamily(),
       NewIoFamily(),
       NewStoreFamily(),
   };

@@ -19,3 +19,13 @@ warmstone_add_test(NAME bench_program_test
 )
 target_compile_definitions(bench_program_test
   PRIVATE WARMSTONE_SHARED_TRACES="${PROJECT_SOURCE_DIR}/../shared/traces")
+
+warmstone_add_test(NAME oltp_test
+  LIBRARIES warmstone_benchmark nlohmann_json::nlohmann_json
+  PROGRAMS warmstone_bench
+  SOURCES
+    oltp_program_test.cc
+    oltp_test.cc
+    schema_test.cc
+    tpcc_test.cc
+)

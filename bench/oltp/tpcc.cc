@@ -1,0 +1,162 @@
+#include "bench/oltp/tpcc.h"
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "bench/oltp/tpcc_transactions.h"
+#include "bench/report/results.h"
+#include "util/errors.h"
+
+namespace warmstone::tpcc {
+namespace {
+
+enum Kind : size_t { kNewOrder, kPayment, kOrderStatus, kDelivery, kStockLevel };
+constexpr std::array<size_t, 5> kPercentOfKind = {45, 43, 4, 4, 4};
+
+// NURand's constants are fixed, so that one run finds the rows hot that another warmed. The first
+// is 66 from the load's, as clause 2.1.6.1 allows.
+constexpr int64_t kLastNameConstant = 223;
+constexpr int64_t kCustomerConstant = 259;
+constexpr int64_t kItemConstant = 7911;
+
+struct Company {
+  explicit Company(const LoadedDataset& dataset)
+      : database(dataset.database),
+        size(dataset.size),
+        delivered_below(size.warehouses * kDistricts) {}
+
+  const std::shared_ptr<Database> database;
+  const Size size;
+  // For each district. It may lag, which costs only time.
+  std::vector<std::atomic<int64_t>> delivered_below;
+  std::atomic<uint64_t> new_orders = 0;
+  std::atomic<uint64_t> rollbacks = 0;
+};
+
+class Terminal final : public Client {
+ public:
+  Terminal(std::shared_ptr<Company> company, uint64_t seed)
+      : company_(std::move(company)), dice_(seed) {
+    for (size_t kind = 0; kind < kPercentOfKind.size(); ++kind) {
+      deck_.insert(deck_.end(), kPercentOfKind[kind], static_cast<Kind>(kind));
+    }
+  }
+
+  Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
+    outcome.kind = DrawKind();
+    const int64_t w = dice_.Between(1, size_.warehouses);
+    if (outcome.kind == kDelivery) return DeliverInEachDistrict(w, outcome.tally);
+
+    const int64_t d = dice_.Between(1, kDistricts);
+    Transaction sql(*company_->database, outcome.kind == kOrderStatus ? Transaction::View::kSnapshot
+                                                                      : Transaction::View::kLatest);
+    bool rolled_back = false;
+    switch (outcome.kind) {
+      case kNewOrder: rolled_back = !EnterOrder(sql, w, d); break;
+      case kPayment: EnterPayment(sql, w, d); break;
+      case kOrderStatus: OrderStatus(sql, DrawCustomerByNameOrId(w, d)); break;
+      default: StockLevel(sql, w, d, dice_.Between(10, 20));
+    }
+    outcome.tally = sql.tally();
+    return rolled_back ? sql.status() : sql.Commit();
+  }
+
+ private:
+  // Deals from a deck of a hundred cards, so that even a short run has the right mix.
+  Kind DrawKind() {
+    if (cards_left_ == 0) cards_left_ = deck_.size();
+    const size_t drawn = dice_.Below(cards_left_--);
+    std::swap(deck_[drawn], deck_[cards_left_]);
+    return deck_[cards_left_];
+  }
+
+  int64_t DrawOtherWarehouse(int64_t home) {
+    if (size_.warehouses == 1) return home;
+    const int64_t other = dice_.Between(1, size_.warehouses - 1);
+    return other < home ? other : other + 1;
+  }
+
+  CustomerChoice DrawCustomer(int64_t w, int64_t d) {
+    return {w, d, NuRand(dice_, 1023, kCustomerConstant, 1, size_.customers)};
+  }
+
+  CustomerChoice DrawCustomerByNameOrId(int64_t w, int64_t d) {
+    if (dice_.Percent(40)) return DrawCustomer(w, d);
+    return {w, d, 0, LastName(NuRand(dice_, 255, kLastNameConstant, 0, size_.last_names - 1))};
+  }
+
+  bool EnterOrder(Transaction& sql, int64_t w, int64_t d) {
+    std::vector<WantedItem> wanted(dice_.Between(5, 15));
+    for (WantedItem& want : wanted) {
+      want = {.supply_warehouse = dice_.Percent(1) ? DrawOtherWarehouse(w) : w,
+              .item = NuRand(dice_, 8191, kItemConstant, 1, size_.items),
+              .quantity = dice_.Between(1, 10)};
+    }
+    const bool mistyped = dice_.Percent(1);
+    if (mistyped) wanted.back().item = size_.items + 1;
+
+    const bool placed = PlaceOrder(sql, DrawCustomer(w, d), std::move(wanted)).has_value();
+    if (!placed && !mistyped) sql.Fail({StatusCode::kCorruption, "a row of c_item is missing"});
+    ++company_->new_orders;
+    if (!placed) ++company_->rollbacks;
+    return placed;
+  }
+
+  void EnterPayment(Transaction& sql, int64_t w, int64_t d) {
+    const bool remote = dice_.Percent(15);
+    const int64_t payer_warehouse = remote ? DrawOtherWarehouse(w) : w;
+    const int64_t payer_district = remote ? dice_.Between(1, kDistricts) : d;
+    const CustomerChoice payer = DrawCustomerByNameOrId(payer_warehouse, payer_district);
+    Pay(sql, w, d, payer, dice_.Between(100, 500'000));
+  }
+
+  // Each district commits by itself, as clause 2.7.4.1 allows.
+  Status DeliverInEachDistrict(int64_t w, Tally& tally) {
+    const int64_t carrier = dice_.Between(1, 10);
+    for (int64_t d = 1; d <= kDistricts; ++d) {
+      std::atomic<int64_t>& delivered_below =
+          company_->delivered_below[(w - 1) * kDistricts + d - 1];
+      Transaction sql(*company_->database);
+      const std::optional<int64_t> order = Deliver(sql, w, d, carrier, delivered_below);
+      WARMSTONE_RETURN_IF_ERROR(sql.Commit());
+      if (order) delivered_below = *order + 1;
+      tally += sql.tally();
+    }
+    tally.ops = 1;
+    return {};
+  }
+
+  const std::shared_ptr<Company> company_;
+  const Size& size_ = company_->size;
+  Dice dice_;
+  std::vector<Kind> deck_;
+  size_t cards_left_ = 0;
+};
+
+}  // namespace
+
+Workload NewWorkload(const LoadedDataset& dataset, int64_t clients, uint64_t seed) {
+  const auto company = std::make_shared<Company>(dataset);
+  Workload workload = {
+      .request_kinds = {"new_order", "payment", "order_status", "delivery", "stock_level"}};
+  RandomStream seeds(seed);
+  for (int64_t i = 0; i < clients; ++i) {
+    workload.clients.push_back(std::make_unique<Terminal>(company, seeds.Next()));
+  }
+  workload.annotate = [company](StepResult& result) {
+    const auto new_orders = static_cast<double>(company->new_orders);
+    const Measurement& run = result.measurement;
+    result.figures.push_back(
+        {"new_orders_per_minute", 60 * run.OpsPerSecond() * run.PerOp(new_orders)});
+    result.figures.push_back({"rollbacks", static_cast<double>(company->rollbacks)});
+    result.summary = "(" + std::to_string(company->new_orders) + " new orders, " +
+                     std::to_string(company->rollbacks) + " rolled back)";
+  };
+  return workload;
+}
+
+}  // namespace warmstone::tpcc

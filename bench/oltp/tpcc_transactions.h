@@ -1,0 +1,59 @@
+// TPC-C's five transactions (clauses 2.4 to 2.8). The caller commits each, and learns of a failure
+// then.
+//
+// A row that is changed is locked first, and a column that is read without its row's lock never
+// changes, so the three that write are serializable.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/oltp/tpcc_tables.h"
+#include "bench/schema/transaction.h"
+
+namespace warmstone::tpcc {
+
+struct CustomerChoice {
+  int64_t warehouse = 0;
+  int64_t district = 0;
+  int64_t id = 0;
+  std::string last_name;  // Unless it is empty, it chooses instead of the id.
+};
+
+struct WantedItem {
+  int64_t supply_warehouse = 0;
+  int64_t item = 0;
+  int64_t quantity = 0;
+
+  auto operator<=>(const WantedItem&) const = default;
+};
+
+// Returns the total, after discount and tax. None if an item does not exist: roll back.
+std::optional<int64_t> PlaceOrder(Transaction& sql, const CustomerChoice& buyer,
+                                  std::vector<WantedItem> wanted);
+
+// At a district that need not be the customer's. Returns the customer afterwards.
+Customer Pay(Transaction& sql, int64_t warehouse, int64_t district, const CustomerChoice& payer,
+             int64_t amount);
+
+struct LatestOrder {
+  Customer customer;
+  Order order;
+  std::vector<OrderLine> lines;
+};
+
+// `sql` has to be a snapshot.
+LatestOrder OrderStatus(Transaction& sql, const CustomerChoice& asker);
+
+// Delivers a district's oldest new order, and returns its id; none if there is none. All below
+// `delivered_below` must be delivered, which saves stepping over their deleted rows.
+std::optional<int64_t> Deliver(Transaction& sql, int64_t warehouse, int64_t district,
+                               int64_t carrier, int64_t delivered_below);
+
+// Counts the items of a district's last twenty orders whose stock is under the threshold. It reads
+// committed rows, which is all that clause 2.8.2.3 asks.
+int64_t StockLevel(Transaction& sql, int64_t warehouse, int64_t district, int64_t threshold);
+
+}  // namespace warmstone::tpcc

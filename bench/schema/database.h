@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "bench/schema/row_locks.h"
+#include "warmstone/store.h"
+
+namespace warmstone {
+
+// Some tables of a store, and the locks on their rows. Safe from many threads. Transactions are
+// isolated only from those on the same Database.
+class Database {
+ public:
+  // Creates the tables that are missing. `store` must outlive the result. A transaction has to lock
+  // rows in the order of `tables`.
+  static Result<std::shared_ptr<Database>> Open(Store& store,
+                                                std::span<const std::string_view> tables,
+                                                Durability commits = Durability::kDurable);
+
+  Store& store() const { return store_; }
+  Durability commits() const { return commits_; }
+  RowLocks& locks() { return locks_; }
+
+  // An unknown name gives the position of a Table that fails every call.
+  size_t PositionOf(std::string_view table) const;
+  const Table& table(size_t position) const { return tables_[position]; }
+  const Table& table(std::string_view name) const { return tables_[PositionOf(name)]; }
+
+ private:
+  Database(Store& store, Durability commits) : store_(store), commits_(commits) {}
+
+  Store& store_;
+  const Durability commits_;
+  std::vector<Table> tables_;
+  RowLocks locks_;
+};
+
+}  // namespace warmstone
