@@ -5,6 +5,7 @@ warmstone_add_layer(warmstone_benchmark
     benchmark.cc
     experiments/all.cc
     experiments/devices.cc
+    experiments/ssd_options.cc
     experiments/warmth.cc
     families.cc
     flags/command_line.cc
@@ -39,6 +40,7 @@ warmstone_add_layer(warmstone_benchmark
     report/plot.cc
     report/reports.cc
     report/results.cc
+    report/step_list.cc
     report/svg_chart.cc
     report/tables.cc
     report/text_report.cc

@@ -15,7 +15,7 @@ constexpr double kRoundingSlack = 1e-9;
 
 // `largest` decides the suffix, so that a linear axis has only one.
 Tick RoundTick(double value, double largest) {
-  if (value == 0 || largest < 1e4) return {value, FormatGiven(value)};
+  if (value == 0 || largest < 1e3) return {value, FormatGiven(value)};
   return {value, largest < 1e6 ? FormatGiven(value / 1e3) + "k" : FormatGiven(value / 1e6) + "M"};
 }
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "bench/report/tables.h"
+#include "bench/report/step_list.h"
 #include "util/text.h"
 
 namespace warmstone {

@@ -54,14 +54,19 @@ p{max-width:78ch;margin:8px 0}
  align-items:start;margin-top:16px}
 figure{margin:0;max-width:560px;border:1px solid #d0d7de;border-radius:8px;overflow:hidden;
  break-inside:avoid}
+.charts h3{margin-top:8px}
+.charts>div{min-width:0}
+nav{margin:16px 0}
+nav ol{margin:6px 0}
+a{color:#0969da;text-decoration:none}
 svg{display:block;width:100%;height:auto}
 .scroll{overflow-x:auto;margin-bottom:8px}
 table{border-collapse:collapse;font-size:13.5px;font-variant-numeric:tabular-nums}
-th,td{padding:4px 9px;text-align:right;white-space:nowrap}
+th,td{padding:4px 7px;text-align:right;white-space:nowrap}
 th{color:#57606a;font-weight:600;border-bottom:1px solid #8c959f;vertical-align:bottom;
  white-space:normal}
 .text{text-align:left}
-.results{width:100%}
+.results,.prose{width:100%}
 .prose td{vertical-align:top;border-bottom:1px solid #eaeef2}
 .prose .text{white-space:normal}
 tr.group td{border-top:1px solid #d0d7de}
@@ -129,7 +134,8 @@ std::string FindingsHtml(const std::vector<Verdict>& verdicts) {
 std::string PartHtml(const Results& results, size_t part) {
   const PartOutline& outline = OutlineOfPart(results, part);
   const bool emulated = AnyEmulated(MeasuredSteps(results, part));
-  std::string html = Element("h2", outline.title.empty() ? "Results" : outline.title);
+  std::string html = fmt::format("<h2 id=\"part{}\">{}</h2>\n", part + 1,
+                                 EscapeMarkup(outline.title.empty() ? "Results" : outline.title));
   const ReportTable table = ResultsTable(results, part);
   if (table.rows.empty()) return html + Element("p", "Nothing was measured to its end.", "muted");
 
@@ -140,11 +146,11 @@ std::string PartHtml(const Results& results, size_t part) {
   for (const Plot& plot : PlotsOfPart(results, part)) {
     html += "<figure>" + FormatSvg(plot) + "</figure>\n";
   }
-  html += "</div>\n";
   if (const ReportTable published = PublishedTable(results, part); !published.rows.empty()) {
-    html += Labelled("h3", "Beside the published figures", emulated);
-    html += TableHtml(results, published, "prose");
+    html += "<div>" + Labelled("h3", "Beside the published figures", emulated);
+    html += TableHtml(results, published, "prose") + "</div>\n";
   }
+  html += "</div>\n";
   html += table.rows.size() <= kMostOpenRows ? "<details open>" : "<details>";
   html += Labelled("summary", fmt::format("Measurements ({})", table.rows.size()), emulated);
   html += TableHtml(results, table, "results") + "</details>\n";
@@ -204,22 +210,45 @@ std::string NoticesHtml(const Results& results) {
   return html;
 }
 
+// The parts, and how their findings came out.
+std::string ContentsHtml(const Results& results) {
+  if (CountParts(results) < 2) return "";
+  std::string html = "<nav><ol>\n";
+  for (size_t part = 0; part < CountParts(results); ++part) {
+    html += fmt::format("<li><a href=\"#part{}\">{}</a>", part + 1,
+                        EscapeMarkup(OutlineOfPart(results, part).title));
+    if (const std::vector<Verdict> verdicts = JudgeFindings(results, part); !verdicts.empty()) {
+      html += fmt::format(" <span class=\"muted\">· findings that hold: {} of {}</span>",
+                          std::ranges::count(verdicts, true, &Verdict::holds), verdicts.size());
+    }
+    html += "</li>\n";
+  }
+  return html + "</ol></nav>\n";
+}
+
+std::string PageTitle(const Results& results) {
+  if (!results.outline.title.empty()) return results.outline.title;
+  std::vector<std::string> names;
+  std::vector<std::string> sides;
+  for (const StepResult* step : MeasuredSteps(results, 0)) {
+    AddIfAbsent(names, step->name);
+    AddIfAbsent(sides, step->configuration.name);
+  }
+  if (names.empty()) return "Benchmark";
+  return fmt::format("{} on {}", fmt::join(names, ", "), fmt::join(sides, ", "));
+}
+
 }  // namespace
 
 std::string FormatHtml(const Results& results) {
   const Outline& outline = results.outline;
-  std::string title = outline.title;
-  if (title.empty()) {
-    std::vector<std::string> names;
-    for (const StepResult* step : MeasuredSteps(results, 0)) AddIfAbsent(names, step->name);
-    title = names.empty() ? "Benchmark" : fmt::format("{}", fmt::join(names, ", "));
-  }
+  const std::string title = PageTitle(results);
   std::string html = std::string(kPageHead) + Element("title", title + " · Warmstone");
   html += "</head>\n<body>\n";
   const std::string flag = outline.experiment.empty() ? "" : " --experiment=" + outline.experiment;
   html += Element("p", "warmstone_bench" + flag, "muted") + Element("h1", title);
-  if (!outline.study.empty()) html += Element("p", "After: " + outline.study, "muted");
-  html += NoticesHtml(results);
+  if (!outline.study.empty()) html += Element("p", "Study: " + outline.study, "muted");
+  html += NoticesHtml(results) + ContentsHtml(results);
   for (size_t part = 0; part < CountParts(results); ++part) html += PartHtml(results, part);
   if (!outline.notes.empty()) html += "<h2>Notes</h2>\n";
   for (const std::string& note : outline.notes) html += Element("p", note);

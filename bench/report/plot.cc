@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "bench/report/tables.h"
+#include "bench/report/step_list.h"
 #include "util/text.h"
 
 namespace warmstone {
@@ -72,18 +72,16 @@ class PlotBuilder {
   }
 
  private:
-  // `detail` tells the series of one side apart.
   PlotSeries& SeriesOf(const StepResult& step, const std::string& detail) {
     const Configuration& side = step.configuration;
     const auto is_real = [](const StepResult* other) { return !other->configuration.emulated(); };
     const bool stands_out = side.emulated() && std::any_of(steps_.begin(), steps_.end(), is_real);
-    const std::string label = JoinLabels(side.name + (stands_out ? " (emulated)" : ""), detail);
+    const std::string label = side.name + (stands_out ? " (emulated)" : "");
     for (PlotSeries& series : plot_.series) {
-      if (series.label == label) return series;
+      if (series.label == label && series.detail == detail) return series;
     }
-    return plot_.series.emplace_back(PlotSeries{.label = label,
-                                                .side = SideIndex(results_, side.name),
-                                                .variant = AddIfAbsent(details_, detail)});
+    return plot_.series.emplace_back(
+        PlotSeries{label, detail, SideIndex(results_, side.name), AddIfAbsent(details_, detail)});
   }
 
   // What sets a result apart, besides its side and the chart's own flag.
@@ -155,28 +153,33 @@ class PlotBuilder {
     }
   }
 
+  // The sides ran in turn. Here each step starts at the same time on all of them.
   void AddTimeSeries() {
     plot_.kind = Plot::Kind::kTimeSeries;
     plot_.x_label = "seconds";
-    std::vector<std::string> labels;
-    std::vector<double> clocks;
+    double start = 0;
+    double end = 0;
+    std::optional<size_t> position;
     for (const StepResult* step : steps_) {
-      PlotSeries& series = SeriesOf(*step, DetailOf(*step, false));
-      const size_t index = AddIfAbsent(labels, series.label);
-      clocks.resize(labels.size());
-      const Measurement& measurement = step->measurement;
-      const double start =
-          std::exchange(clocks[index], clocks[index] + Seconds(measurement.elapsed));
-      if (measurement.total.ops == 1) {
-        series.events.push_back({start, step->name});
-        continue;
+      const Measurement& run = step->measurement;
+      if (std::exchange(position, step->position) != step->position) {
+        start = end;
+        if (run.total.ops == 1) plot_.events.push_back({start, step->name});
       }
+      end = std::max(end, start + Seconds(run.elapsed));
+      if (run.total.ops == 1) continue;
+      std::vector<PlotPoint>& points = SeriesOf(*step, DetailOf(*step, false)).points;
       bool gap = true;
-      for (const Sample& sample : measurement.series) {
+      for (const Sample& sample : run.series) {
         const std::optional<double> y = ValueOf(sample, chart_.metric);
-        const double middle = start + Seconds(sample.end) - Seconds(sample.length) / 2;
-        if (y) series.points.push_back({.x = middle, .y = *y, .after_gap = gap});
-        gap = !y;
+        const bool after_gap = std::exchange(gap, !y);
+        if (!y) continue;
+        const double to = start + Seconds(sample.end);
+        const double from = to - Seconds(sample.length);
+        // A line goes through the middles of the intervals, and out to the ends of the outer ones.
+        if (after_gap) points.push_back({.x = from, .y = *y, .after_gap = true});
+        points.push_back({.x = (from + to) / 2, .y = *y});
+        if (&sample == &run.series.back()) points.push_back({.x = to, .y = *y});
       }
     }
   }

@@ -25,12 +25,12 @@ struct PlotPoint {
 };
 
 struct PlotSeries {
-  std::string label;
+  std::string label;   // Of its side.
+  std::string detail;  // Tells the series of one side apart.
   size_t side = 0;     // Picks the colour and the marker.
-  size_t variant = 0;  // Among the series of one side. Picks the dashes.
+  size_t variant = 0;  // One for each detail. Picks the dashes.
   bool published = false;
   std::vector<PlotPoint> points;
-  std::vector<Tick> events;  // In a time series: steps such as a compaction.
 };
 
 struct Plot {
@@ -43,6 +43,7 @@ struct Plot {
   std::string y_label;
   std::string unit;           // Follows the figure on a bar.
   std::vector<Tick> x_ticks;  // The swept values in order, or the groups of bars.
+  std::vector<Tick> events;   // In a time series: steps such as a compaction.
   bool log_x = false;
   bool log_y = false;  // Bars then get a scale for each group.
   bool emulated = false;

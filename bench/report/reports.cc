@@ -9,8 +9,8 @@
 #include "bench/report/json_report.h"
 #include "bench/report/output_file.h"
 #include "bench/report/plot.h"
+#include "bench/report/step_list.h"
 #include "bench/report/svg_chart.h"
-#include "bench/report/tables.h"
 #include "util/errors.h"
 #include "util/text.h"
 

@@ -23,8 +23,6 @@ constexpr double kFileZoom = 1.25;
 constexpr double kPlotHeight = 200;
 constexpr double kLineHeight = 17;
 constexpr double kBarHeight = 15;
-// Of the widest common sans-serif font, since no text can be measured here.
-constexpr double kCharacterWidth = 7;
 constexpr size_t kTitleCharacters = 46;
 constexpr size_t kLabelCharacters = 60;
 // On a shared scale, groups of bars that differ by more would be too short to compare.
@@ -40,10 +38,17 @@ constexpr std::string_view kAxisStroke = R"(stroke="#8c959f")";
 constexpr std::array<std::string_view, 5> kMarkers = {
     "m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0z", "m-3-3h6v6h-6z", "m0-4.2l4 7h-8z",
     "m0-4.3l4.3 4.3l-4.3 4.3l-4.3-4.3z", "m0 4.2l4-7h-8z"};
+constexpr std::string_view kRing = "m-6.5 0a6.5 6.5 0 1 0 13 0a6.5 6.5 0 1 0-13 0z";
 constexpr std::array<std::string_view, 5> kDashes = {"none", "6 3", "1.5 3", "9 3 2 3", "12 6"};
 
+// A guess for the widest common sans-serif font, since no text can be measured here.
 double TextWidth(std::string_view text) {
-  return kCharacterWidth * static_cast<double>(CountCharacters(text));
+  const auto count = [text](std::string_view characters) {
+    return static_cast<double>(std::ranges::count_if(
+        text, [characters](char byte) { return characters.find(byte) != std::string_view::npos; }));
+  };
+  return 7.6 * static_cast<double>(CountCharacters(text)) - 3.4 * count(" ,.:;()-fijlrt") +
+         3 * count("+=%MWmw");
 }
 
 std::string StrokeOf(const PlotSeries& series) {
@@ -93,32 +98,43 @@ class ChartDrawing {
         fmt::format("<path d=\"M{:.1f} {:.1f}L{:.1f} {:.1f}\" {}/>\n", x1, y1, x2, y2, attributes);
   }
 
-  // A published figure's is hollow.
+  // A published figure is a ring, so that ours shows inside it where the two agree.
   void Marker(const PlotSeries& series, double x, double y, const std::string& tooltip) {
     const std::string_view colour = ColourOfSide(series.side);
     body_ += fmt::format(
         R"(<path d="M{:.1f} {:.1f}{}" fill="{}" stroke="{}" stroke-width="{}"><title>{}</title>)"
         "</path>\n",
-        x, y, kMarkers[series.side % kMarkers.size()], series.published ? "#fff" : colour, colour,
-        series.published ? 1.5 : 0.5, EscapeMarkup(tooltip));
+        x, y, series.published ? kRing : kMarkers[series.side % kMarkers.size()],
+        series.published ? "none" : colour, colour, series.published ? 1.2 : 0.5,
+        EscapeMarkup(tooltip));
   }
 
+  // The sides by their colours, and then in grey what the dashes and rings mean on any side.
   void DrawLegend() {
-    constexpr double kSampleWidth = 26;
+    constexpr double kSampleWidth = 24;
+    std::vector<PlotSeries> entries;
+    const auto add = [&entries](PlotSeries entry) {
+      const bool known = std::ranges::count(entries, entry.label, &PlotSeries::label) > 0;
+      if (!known && !entry.label.empty()) entries.push_back(std::move(entry));
+    };
+    for (const PlotSeries& series : plot_.series) add({.label = series.label, .side = series.side});
+    for (const PlotSeries& series : plot_.series) {
+      add({series.detail, "", kOurSide, series.variant, series.published});
+    }
     double x = kMargin;
     y_ += kLineHeight + 4;
-    for (const PlotSeries& series : plot_.series) {
-      const double width = kSampleWidth + 5 + TextWidth(series.label);
+    for (const PlotSeries& entry : entries) {
+      const double width = kSampleWidth + 5 + TextWidth(entry.label);
       if (x > kMargin && x + width > kRight) {
         x = kMargin;
         y_ += kLineHeight;
       }
-      if (!series.published) Line(x, y_ - 4, x + kSampleWidth, y_ - 4, StrokeOf(series));
-      if (plot_.kind == Plot::Kind::kSweep) {
-        Marker(series, x + kSampleWidth / 2, y_ - 4, series.label);
+      if (!entry.published) Line(x, y_ - 4, x + kSampleWidth, y_ - 4, StrokeOf(entry));
+      if (entry.published || (plot_.kind == Plot::Kind::kSweep && entry.side != kOurSide)) {
+        Marker(entry, x + kSampleWidth / 2, y_ - 4, entry.label);
       }
-      Text(x + kSampleWidth + 5, y_, series.label);
-      x += width + 10;
+      Text(x + kSampleWidth + 5, y_, entry.label);
+      x += width + 12;
     }
   }
 
@@ -184,21 +200,20 @@ class ChartDrawing {
   void DrawLines() {
     ChooseAxes();
     DrawAxes();
-    double event_y = bottom_ - kPlotHeight;
+    for (size_t i = 0; i < plot_.events.size(); ++i) {
+      const Tick& event = plot_.events[i];
+      const double top = bottom_ - kPlotHeight;
+      Line(X(event.value), bottom_, X(event.value), top,
+           R"(stroke="#57606a" stroke-dasharray="2 3")");
+      Text(std::min(X(event.value) + 4, kRight - TextWidth(event.label)),
+           top + 13 * static_cast<double>(1 + i % 3), event.label, kMuted);
+    }
     for (const PlotSeries& series : plot_.series) {
-      const std::string_view colour = ColourOfSide(series.side);
-      if (!series.events.empty()) event_y += 13;
-      for (const Tick& event : series.events) {
-        const double x = X(event.value);
-        Line(x, bottom_, x, bottom_ - kPlotHeight,
-             fmt::format(R"(stroke="{}" stroke-dasharray="2 3")", colour));
-        Text(std::min(x + 4, kRight - TextWidth(event.label)), event_y, event.label,
-             fmt::format(R"(fill="{}" font-size="11")", colour));
-      }
       if (!series.published) DrawPath(series);
     }
     if (plot_.kind != Plot::Kind::kSweep) return;
     for (const PlotSeries& series : plot_.series) {
+      const std::string name = series.label + (series.detail.empty() ? "" : ", " + series.detail);
       for (const PlotPoint& point : series.points) {
         if (point.most > point.least) {
           body_ += fmt::format(
@@ -206,7 +221,7 @@ class ChartDrawing {
               "stroke=\"{}\"/>\n",
               X(point.x) - 3, Y(point.least), Y(point.most), ColourOfSide(series.side));
         }
-        Marker(series, X(point.x), Y(point.y), series.label + ": " + FormatNumber(point.y));
+        Marker(series, X(point.x), Y(point.y), name + ": " + FormatNumber(point.y));
       }
     }
   }
@@ -214,10 +229,8 @@ class ChartDrawing {
   void DrawPath(const PlotSeries& series) {
     std::string path;
     for (const PlotPoint& point : series.points) {
-      // The short stroke keeps a point between two gaps visible.
-      const bool starts = path.empty() || point.after_gap;
-      path += fmt::format("{}{:.1f} {:.1f}{}", starts ? "M" : "L", X(point.x), Y(point.y),
-                          starts ? "h-1h1" : "");
+      const char command = path.empty() || point.after_gap ? 'M' : 'L';
+      path += fmt::format("{}{:.1f} {:.1f}", command, X(point.x), Y(point.y));
     }
     body_ += fmt::format("<path d=\"{}\" {} stroke-linejoin=\"round\"/>\n", path, StrokeOf(series));
   }

@@ -1,11 +1,11 @@
 #include "bench/report/tables.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
-#include <set>
-#include <tuple>
 #include <utility>
 
 #include "bench/report/formatting.h"
@@ -19,7 +19,6 @@ constexpr double kNotableSlowShare = 0.02;
 constexpr double kNotableBacklogShare = 0.01;
 // Beyond those that the outline speaks of. JSON and CSV have them all.
 constexpr size_t kMostOtherFigures = 2;
-constexpr size_t kMostCaveats = 4;
 
 // A column whose cells are all empty is left out.
 struct Column {
@@ -89,7 +88,7 @@ std::vector<std::string> FurtherMetrics(const PartOutline& outline, const StepLi
 std::string ThroughputSpread(const StepResult& step) {
   const Spread spread = step.SpreadOf(&Repeat::ops_per_second);
   if (step.repeats.size() < 2 || spread.mean <= 0) return "";
-  return fmt::format("{} to {} (sd {:.1f}%)", FormatNumber(spread.least), FormatNumber(spread.most),
+  return fmt::format("{}-{} ({:.1f}%)", FormatNumber(spread.least), FormatNumber(spread.most),
                      100 * spread.deviation / spread.mean);
 }
 
@@ -105,7 +104,7 @@ void AddFigureColumns(const PartOutline& outline, const StepList& steps,
                       std::vector<Column>& columns) {
   const auto milliseconds = [](double value) { return FormatLatency(1e3 * value); };
   columns.push_back(RateColumn("ops/sec", metric::kOpsPerSecond, FormatNumber));
-  columns.push_back({"range of repeats", ThroughputSpread});
+  columns.push_back({"repeats (sd)", ThroughputSpread});
   for (const std::string& name : FurtherMetrics(outline, steps)) {
     std::string heading = name == metric::kMebibytesPerSecond ? "MiB/s" : name;
     std::replace(heading.begin(), heading.end(), '_', ' ');
@@ -123,10 +122,12 @@ void AddFigureColumns(const PartOutline& outline, const StepList& steps,
   if (std::any_of(steps.begin(), steps.end(), reads_disk)) {
     columns.push_back(RateColumn("disk reads/op", metric::kDiskReadsPerOp, FormatNumber));
   }
-  columns.push_back({"flash hits", [](const StepResult& step) {
-                       const double percent = 100 * step.usage.FlashHitRatio();
-                       return step.configuration.has_flash() ? fmt::format("{:.1f}%", percent) : "";
-                     }});
+  columns.push_back(
+      {"flash hits", [](const StepResult& step) {
+         const double percent = 100 * step.usage.FlashHitRatio();
+         const bool looked = step.usage.flash_hits + step.usage.flash_misses > 0 || step.reads;
+         return step.configuration.has_flash() && looked ? fmt::format("{:.1f}%", percent) : "";
+       }});
   columns.push_back({"flash index", [](const StepResult& step) {
                        const uint64_t bytes =
                            step.usage.flash_index_bytes + step.usage.flash_admission_bytes;
@@ -142,19 +143,47 @@ Column GainColumn(const StepList& steps) {
           }};
 }
 
-std::vector<std::string> TableNotes(const Results& results, size_t part, const StepList& steps) {
+double SlowShare(const DeviceUsage& device) {
+  const auto calls = static_cast<double>(device.statistics.timed_calls);
+  return calls > 0 ? static_cast<double>(device.statistics.slower_than_profile) / calls : 0;
+}
+
+bool FellBehind(const StepResult& step) {
+  const Measurement& run = step.measurement;
+  return run.PerOp(static_cast<double>(run.backlog)) >= kNotableBacklogShare;
+}
+
+// Caveats(), gathered into at most two for each side.
+std::vector<std::string> SideCaveats(const StepList& steps) {
+  std::vector<std::string> sides;
+  for (const StepResult* step : steps) AddIfAbsent(sides, step->configuration.name);
   std::vector<std::string> notes;
-  for (const StepResult* step : steps) {
-    std::string subject = StepLabel(*step, steps) + " on " + step->configuration.name;
-    if (!step->swept.empty()) subject += ", " + step->SweptText();
-    for (const std::string& caveat : Caveats(*step)) {
-      notes.push_back(fmt::format("{}: {}.", subject, caveat));
+  for (const std::string& side : sides) {
+    const DeviceUsage* slowest = nullptr;
+    std::vector<std::string> behind;
+    for (const StepResult* step : steps) {
+      if (step->configuration.name != side) continue;
+      if (FellBehind(*step)) AddIfAbsent(behind, FormatGiven(step->offered_rate));
+      for (const DeviceUsage& device : step->usage.emulated_devices) {
+        if (slowest == nullptr || SlowShare(device) > SlowShare(*slowest)) slowest = &device;
+      }
     }
+    if (slowest != nullptr && SlowShare(*slowest) >= kNotableSlowShare) {
+      notes.push_back(fmt::format(
+          "On {}, the real device was slower than the emulated {} ({}): at worst in {:.0f}% of a "
+          "row's {} calls.",
+          side, slowest->profile, slowest->role, 100 * SlowShare(*slowest),
+          slowest->statistics.timed_calls));
+    }
+    if (behind.empty()) continue;
+    notes.push_back(fmt::format("On {}, the clients fell behind the offered {} a second.", side,
+                                fmt::join(behind, " and ")));
   }
-  if (const size_t count = notes.size(); count > kMostCaveats + 1) {
-    notes.resize(kMostCaveats);
-    notes.push_back(fmt::format("The JSON has {} more caveats like these.", count - kMostCaveats));
-  }
+  return notes;
+}
+
+std::vector<std::string> TableNotes(const Results& results, size_t part, const StepList& steps) {
+  std::vector<std::string> notes = SideCaveats(steps);
   for (const StepResult* step : steps) {
     if (step->checked.empty()) continue;
     AddIfAbsent(notes, fmt::format("Checked after {}: {}", step->name, step->checked));
@@ -190,53 +219,6 @@ std::string BoundsOf(const Finding& finding) {
 }
 
 }  // namespace
-
-size_t CountParts(const Results& results) {
-  return std::max<size_t>(results.outline.parts.size(), 1);
-}
-
-const PartOutline& OutlineOfPart(const Results& results, size_t part) {
-  static const PartOutline kUndeclared;
-  return part < results.outline.parts.size() ? results.outline.parts[part] : kUndeclared;
-}
-
-StepList MeasuredSteps(const Results& results, size_t part) {
-  std::vector<std::string> points;
-  std::vector<std::tuple<size_t, size_t, const StepResult*>> order;
-  for (const StepResult& step : results.steps) {
-    if (step.part != part || step.load_only || step.measurement.stopped_early) continue;
-    order.emplace_back(step.position, AddIfAbsent(points, step.SweptText()), &step);
-  }
-  std::sort(order.begin(), order.end());
-  StepList steps;
-  steps.reserve(order.size());
-  for (const auto& entry : order) steps.push_back(std::get<const StepResult*>(entry));
-  return steps;
-}
-
-bool AnyEmulated(const StepList& steps) {
-  return std::any_of(steps.begin(), steps.end(),
-                     [](const StepResult* step) { return step->configuration.emulated(); });
-}
-
-std::string StepLabel(const StepResult& step, const StepList& steps) {
-  std::set<size_t> positions;
-  for (const StepResult* other : steps) {
-    if (other->name == step.name && other->configuration.name == step.configuration.name) {
-      positions.insert(other->position);
-    }
-  }
-  if (positions.size() < 2) return step.name;
-  return fmt::format("{} #{}", step.name,
-                     std::distance(positions.begin(), positions.upper_bound(step.position)));
-}
-
-const SweptValue* FindSwept(const StepResult& step, const std::string& flag) {
-  for (const SweptValue& value : step.swept) {
-    if (value.flag == flag) return &value;
-  }
-  return nullptr;
-}
 
 ReportTable ResultsTable(const Results& results, size_t part) {
   const StepList steps = MeasuredSteps(results, part);
@@ -274,11 +256,16 @@ ReportTable PublishedTable(const Results& results, size_t part) {
   ReportTable table = {
       .headings = {"figure", "source", "published", emulated ? "ours (emulated)" : "ours"},
       .text_columns = 2};
-  for (const Published& figure : OutlineOfPart(results, part).published) {
+  const std::vector<Published>& published = OutlineOfPart(results, part).published;
+  for (const Published& figure : published) {
     const std::string unit = UnitOf(figure.ours);
     const std::optional<double> ours = Evaluate(results, part, figure.ours);
+    if (!ours) continue;
     table.rows.push_back({{figure.what, figure.source, FormatGiven(figure.value) + unit,
-                           ours ? FormatNumber(*ours) + unit : "not measured"}});
+                           FormatNumber(*ours) + unit}});
+  }
+  if (const size_t missing = published.size() - table.rows.size(); missing > 0) {
+    table.notes.push_back(fmt::format("This run did not measure {} more.", missing));
   }
   return table;
 }
@@ -305,17 +292,14 @@ std::vector<Verdict> JudgeFindings(const Results& results, size_t part) {
 std::vector<std::string> Caveats(const StepResult& step) {
   std::vector<std::string> caveats;
   for (const DeviceUsage& device : step.usage.emulated_devices) {
-    const auto calls = static_cast<double>(device.statistics.timed_calls);
-    const auto slow = static_cast<double>(device.statistics.slower_than_profile);
-    if (slow == 0 || slow < kNotableSlowShare * calls) continue;
-    caveats.push_back(
-        fmt::format("the real device was slower than the emulated {} ({}) in {:.0f}% of {} calls",
-                    device.profile, device.role, 100 * slow / calls, calls));
+    if (SlowShare(device) < kNotableSlowShare) continue;
+    caveats.push_back(fmt::format(
+        "the real device was slower than the emulated {} ({}) in {:.0f}% of {} calls",
+        device.profile, device.role, 100 * SlowShare(device), device.statistics.timed_calls));
   }
-  const uint64_t backlog = step.measurement.backlog;
-  if (step.measurement.PerOp(static_cast<double>(backlog)) >= kNotableBacklogShare) {
-    caveats.push_back(fmt::format("it fell {} requests behind the offered {} a second", backlog,
-                                  FormatGiven(step.offered_rate)));
+  if (FellBehind(step)) {
+    caveats.push_back(fmt::format("it fell {} requests behind the offered {} a second",
+                                  step.measurement.backlog, FormatGiven(step.offered_rate)));
   }
   return caveats;
 }

@@ -2,13 +2,12 @@
 // out. No text here is escaped yet.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "bench/report/results.h"
+#include "bench/report/step_list.h"
 
 namespace warmstone {
 
@@ -35,28 +34,6 @@ struct Verdict {
   // "holds", "does not hold" or "not measured".
   std::string Word() const;
 };
-
-using StepList = std::vector<const StepResult*>;
-
-// Keeps the order of first appearance. Returns where `item` is.
-template <typename Item>
-size_t AddIfAbsent(std::vector<Item>& items, const Item& item) {
-  const size_t index = std::find(items.begin(), items.end(), item) - items.begin();
-  if (index == items.size()) items.push_back(item);
-  return index;
-}
-
-// Counts the one that a plain run has without declaring it.
-size_t CountParts(const Results& results);
-const PartOutline& OutlineOfPart(const Results& results, size_t part);
-
-// Those that ran to their end with the delays on: by step, then point of the sweep, then side.
-StepList MeasuredSteps(const Results& results, size_t part);
-bool AnyEmulated(const StepList& steps);
-// Its name, and its turn if `steps` has that name in several places: "readrandom #2".
-std::string StepLabel(const StepResult& step, const StepList& steps);
-// Null if the flag was not swept for this result.
-const SweptValue* FindSwept(const StepResult& step, const std::string& flag);
 
 // Each has no rows if there is nothing to show.
 ReportTable ResultsTable(const Results& results, size_t part);

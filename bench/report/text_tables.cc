@@ -89,7 +89,7 @@ std::string FormatComparison(const Results& results) {
   if (text.empty()) return text;
   if (!outline.title.empty()) {
     text.insert(0, std::string(kRuleCharacters, '=') + "\n" + Paragraph("", outline.title) +
-                       Paragraph("After: ", outline.study));
+                       Paragraph("Study: ", outline.study));
   }
   if (!outline.notes.empty()) text += std::string(kRuleCharacters, '-') + "\nNotes:\n";
   for (const std::string& note : outline.notes) text += Paragraph("  - ", note);

@@ -38,6 +38,16 @@ bool IsHeading(std::string_view text) {
          (!starts_as_number || text.find(' ') != std::string_view::npos);
 }
 
+// Such a line is a request with a bad cell, whatever words it has.
+bool HasColumnsOfNumbers(std::string_view line) {
+  const size_t separator = line.find_first_of(kSeparators);
+  if (separator == std::string_view::npos) return false;
+  const auto is_number = [](std::string_view cell) {
+    return ParseWhole(OnlyCell(cell)).has_value();
+  };
+  return std::ranges::count_if(Split(line, line[separator]), is_number) >= 2;
+}
+
 // A line of a Twitter trace. The time, the client and the time to live are not replayed.
 struct TwitterCells {
   std::string_view key;
@@ -47,7 +57,7 @@ struct TwitterCells {
 };
 
 // From both ends, since a key may itself hold the separator.
-std::optional<TwitterCells> SplitTwitterLine(std::string_view line) {
+std::optional<TwitterCells> SplitTwitterLine(std::string_view line, bool first) {
   line = OnlyCell(line);
   const size_t time_end = line.find_first_of(kSeparators);
   if (time_end == std::string_view::npos) return std::nullopt;
@@ -61,6 +71,12 @@ std::optional<TwitterCells> SplitTwitterLine(std::string_view line) {
     line = line.substr(0, start);
   }
   std::string_view key = Trim(line);
+  // One column too many, such as a row number, would otherwise make the time part of the key.
+  const size_t key_split = key.find(separator);
+  if (first && key_split != std::string_view::npos &&
+      ParseWhole(OnlyCell(key.substr(0, key_split)))) {
+    return std::nullopt;
+  }
   if (key.size() >= 2 && key.starts_with('"') && key.ends_with('"')) {
     key = key.substr(1, key.size() - 2);
   }
@@ -82,7 +98,7 @@ std::optional<TraceOperation> ParseMemcachedCommand(std::string_view cell) {
 
 // Either sign will do, so that a first request with one bad cell is an error and not a heading.
 bool IsTwitterRequest(std::string_view line, bool may_be_ids) {
-  const std::optional<TwitterCells> cells = SplitTwitterLine(line);
+  const std::optional<TwitterCells> cells = SplitTwitterLine(line, false);
   if (!cells) return false;
   return ParseMemcachedCommand(cells->operation).has_value() ||
          (!may_be_ids && ParseWhole(cells->key_bytes) && ParseWhole(cells->value_bytes));
@@ -97,8 +113,9 @@ class TextTraceReader final : public TraceReader {
       const std::string_view line = file_.line();
       const std::string_view text = OnlyCell(line);
       if (text.empty() || text.starts_with('#')) continue;
-      if (!format_ && IsTwitterRequest(line, column_.has_value())) format_ = TraceFormat::kTwitter;
-      if (format_ == TraceFormat::kTwitter) return ReadTwitterRequest(request);
+      const bool first = !format_;
+      if (first && IsTwitterRequest(line, column_.has_value())) format_ = TraceFormat::kTwitter;
+      if (format_ == TraceFormat::kTwitter) return ReadTwitterRequest(request, first);
 
       const std::string_view cell = column_ ? IdCell(line) : text;
       if (const std::optional<uint64_t> id = ParseWhole(cell)) {
@@ -106,7 +123,8 @@ class TextTraceReader final : public TraceReader {
         request = {.id = *id};
         return true;
       }
-      if (format_ || headings_ == TextFile::kMostHeadings || !IsHeading(cell)) {
+      if (format_ || headings_ == TextFile::kMostHeadings || !IsHeading(cell) ||
+          HasColumnsOfNumbers(line)) {
         return file_.Error(
             std::string("expected a decimal id, alone or in a column headed 'id', ") +
             (format_ ? "" : "or the seven columns of a Twitter trace, ") + "not " + Excerpt(cell));
@@ -123,8 +141,8 @@ class TextTraceReader final : public TraceReader {
   int headings_skipped() const override { return headings_; }
 
  private:
-  Result<bool> ReadTwitterRequest(TraceRequest& request) const {
-    const std::optional<TwitterCells> cells = SplitTwitterLine(file_.line());
+  Result<bool> ReadTwitterRequest(TraceRequest& request, bool first) const {
+    const std::optional<TwitterCells> cells = SplitTwitterLine(file_.line(), first);
     if (!cells || cells->key.empty()) {
       return file_.Error("expected time, key, key size, value size, client, operation and TTL");
     }

@@ -113,14 +113,31 @@ TEST_CASE("each side is compared with the first at the same point of a sweep") {
   const ReportTable table = ResultsTable(results, 0);
   CHECK(ColumnOf(table, "threads") == Texts{"1", "1", "64", "64"});
   CHECK(ColumnOf(table, "gain") == Texts{"1.00x", "4.50x", "1.00x", "25.00x"});
-  CHECK(ColumnOf(table, "range of repeats").back() == "12,000 to 13,000 (sd 4.0%)");
+  CHECK(ColumnOf(table, "repeats (sd)").back() == "12,000-13,000 (4.0%)");
   CHECK(ColumnOf(table, "config")[0] == "hdd (emulated)");
+}
+
+TEST_CASE("a table says when a device or the clients could not keep up") {
+  Results results = SweptExperiment();
+  CHECK(ResultsTable(results, 0).notes.empty());
+  for (const size_t i : {0, 2, 3}) {
+    DeviceUsage& device =
+        results.steps[i].usage.emulated_devices.emplace_back(DeviceUsage{"data", "hdd"});
+    device.statistics.timed_calls = 100;
+    device.statistics.slower_than_profile = 10 * i;
+  }
+  results.steps[1].offered_rate = 800;
+  results.steps[1].measurement.backlog = 300;
+  const Texts notes = ResultsTable(results, 0).notes;
+  REQUIRE(notes.size() == 2);
+  CHECK_CONTAINS(notes[0], "On hdd, the clients fell behind the offered 800");
+  CHECK_CONTAINS(
+      notes[1], "On ssd, the real device was slower than the emulated hdd (data): at worst in 30%");
 }
 
 TEST_CASE("findings are judged, and published figures stand beside ours, in every report") {
   const Results results = SweptExperiment();
-  CHECK(ColumnOf(PublishedTable(results, 0), "ours (emulated)") ==
-        Texts{"4.50x", "200/s", "not measured"});
+  CHECK(ColumnOf(PublishedTable(results, 0), "ours (emulated)") == Texts{"4.50x", "200/s"});
   for (const std::string& report : {FormatComparison(results), FormatHtml(results)}) {
     for (const char* words : {"3.8x", "does not hold", "4.50x; needs at least 10x", "No CPU."}) {
       CHECK_CONTAINS(report, words);
@@ -149,7 +166,7 @@ TEST_CASE("a chart has each side's figures, and the published ones that fit it")
   CHECK(plots[1].series.at(1).points.at(0).y == 4.5);
 }
 
-TEST_CASE("a time series lays a side's steps end to end") {
+TEST_CASE("in a time series, a step starts when the slowest side has ended the last") {
   Results results = {.steps = std::vector(3, SweptStep("hdd", 1, 10))};
   for (size_t i = 0; i < 3; ++i) {
     results.steps[i].position = i;
@@ -158,11 +175,14 @@ TEST_CASE("a time series lays a side's steps end to end") {
   results.steps[1].name = "reopen";
   results.steps[1].measurement.total.ops = 1;
   results.outline.parts = {{.charts = {{.x = kOverTime}}}};
-  const PlotSeries series = PlotsOfPart(results, 0).at(0).series.at(0);
-  REQUIRE(series.points.size() == 2);
-  CHECK(series.points[1].x == 2.5);
-  CHECK(series.points[1].y == 12);
-  CHECK(series.events.at(0).value == 1);
+  results.steps.push_back(SweptStep("ssd", 1, 10));
+  results.steps.back().measurement.elapsed = FromSeconds(3);
+  const Plot plot = PlotsOfPart(results, 0).at(0);
+  const std::vector<PlotPoint>& points = plot.series.at(0).points;
+  CHECK(points.front().y == 10);
+  CHECK(points.back().x == 5);
+  CHECK(points.back().y == 12);
+  CHECK(plot.events.at(0).value == 3);
 }
 
 TEST_CASE("the usual sides keep their colours, and no two share one") {
@@ -242,7 +262,7 @@ TEST_CASE("reports are checked without being created, and one that fails spares 
   CHECK_CONTAINS(WriteReports(SweptExperiment(), files).message(), "table.csv");
   CHECK(IsWellFormed(ReadWholeFile(scratch / "charts/trial-throughput.svg")));
   const std::string page = ReadWholeFile(files.html);
-  for (const char* reference : {"src=", "href=", "url(", "@import"}) {
+  for (const char* reference : {"src=", "href=\"http", "url(", "@import"}) {
     CHECK(page.find(reference) == std::string::npos);
   }
   CHECK_FALSE(CheckReportFiles({.charts_dir = files.html}).ok());

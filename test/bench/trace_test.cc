@@ -137,6 +137,9 @@ TEST_CASE("a bad line of a Twitter trace is an error, even the first") {
     CHECK_CONTAINS(TraceFile(bad + good).Error(), "trace:1: ");
     CHECK_CONTAINS(TraceFile(good + bad).Error(), "trace:2: ");
   }
+  CHECK_CONTAINS(TraceFile("1," + good).Error(), "trace:1: ");
+  CHECK_CONTAINS(TraceFile(",a,3,10,1,get,0\n" + good).Error(), "trace:1: ");
+  CHECK_CONTAINS(TraceFile("t,key,k,v,c,op,ttl\n0,a,3,10,1,fetch,0\n" + good).Error(), "trace:2: ");
   CHECK_CONTAINS(TraceFile(good + "17\n").Error(), "trace:2: ");
 }
 
