@@ -3,25 +3,25 @@
 namespace warmstone {
 namespace {
 
-// `before` and `after` are the positions of the readrandom steps around the event.
-Part Across(const std::string& event, const std::string& steps, size_t before, size_t after) {
-  const auto reads_at = [](const char* side, size_t position) {
-    return Selector{.config = side, .position = position};
-  };
+// The positions are those in --benchmarks of the reads right after the event, and of steady ones.
+Part Across(const std::string& event, const std::string& steps, size_t after, size_t steady) {
   const auto growth = [&](const char* side) {
-    return Quantity{metric::kDiskReadsPerOp, reads_at(side, after), reads_at(side, before)};
+    return Quantity{metric::kDiskReadsPerOp,
+                    {.config = side, .position = after},
+                    Selector{.config = side, .position = steady}};
   };
   return {
       .title = "Across " + event,
       .flags = "--benchmarks=fillseq,compact," + steps,
-      .sides = {{"hdd+dram", "--compare=hdd:12 --cache_size=18M", "--cache_size=4M"},
+      .sides = {{"hdd+dram", "--compare=hdd:12 --cache_size=18M", "--cache_size=4352K"},
                 {"hdd+flash", "--compare=hdd:12+flash"}},
-      .charts = {{.title = "Disk reads", .metric = metric::kDiskReadsPerOp, .x = kOverTime},
-                 {.title = "Response time", .metric = metric::kP99Ms, .x = kOverTime}},
-      .findings = {{.claim = "With flash, disk reads grow by at most a tenth after " + event,
+      .charts = {{"Disk reads", metric::kDiskReadsPerOp, kOverTime, "readrandom"},
+                 {"Response time", metric::kP99Ms, kOverTime, "readrandom"}},
+      .findings = {{.claim =
+                        "With flash, disk reads after " + event + " are within a tenth of steady",
                     .quantity = growth("hdd+flash"),
                     .at_most = 1.1},
-                   {.claim = "With as much DRAM instead, they grow by more",
+                   {.claim = "With as much more DRAM instead, they are not",
                     .quantity = growth("hdd+dram"),
                     .at_least = 1.1}},
   };
@@ -35,11 +35,19 @@ Experiment WarmthExperiment() {
       .title = "Does the cache stay warm through a restart, kill -9 and a compaction?",
       .flags =
           "--num=500000 --value_size=200 --compression_type=zstd --bloom_bits=10 --fast_load "
-          "--cache_size=2M --flash_size=16M --flash_device=ssd --key_dist=zipf --threads=16 "
-          "--warmup_reads=300000 --warmup_once --reads=1500 --sample_seconds=0.2",
-      .quick = "--num=20000 --cache_size=256K --flash_size=4M --warmup_reads=4000 --reads=40",
-      .parts = {Across("a restart", "readrandom,reopen,readrandom", 2, 4)},
-      .notes = {"Both sides have the same bytes of cache."},
+          "--cache_size=2M --flash_size=16M --flash_device=ssd --key_dist=zipf --threads=32 "
+          "--warmup_reads=400000 --warmup_once --rate=5000 --reads=400 --sample_seconds=0.25",
+      .quick =
+          "--num=40000 --cache_size=256K --flash_size=4M --warmup_reads=6000 --reads=20 "
+          "--sample_seconds=0.03",
+      .parts = {Across("a restart", "readrandom,reopen,readrandom", 4, 2),
+                Across("kill -9", "readrandom,crash,readrandom,readrandom", 4, 5),
+                Across("a compaction", "readrandom,updaterandom,compact,readrandom", 5, 2)},
+      .notes = {"Both sides have the same bytes of cache: one all in DRAM, the other mostly on "
+                "flash. Requests arrive at a fixed rate, so a cold cache shows as disk reads and "
+                "as response time, and not as less throughput.",
+                "The process that is killed is the one that warmed the cache from empty, so that "
+                "flash has seen no clean close since."},
   };
 }
 

@@ -80,17 +80,6 @@ Status AddSessions(const FlagList& flags, const std::string& name, Plan& plan) {
   return {};
 }
 
-std::vector<Chart> UsualCharts(const FlagList& flags) {
-  const std::vector<std::string> swept = flags.SweptFlags();
-  const std::string x = swept.empty() ? "" : swept.back();
-  const bool log_x = x == "threads";
-  std::vector<Chart> charts = {
-      {.title = "Throughput", .x = x, .log_x = log_x},
-      {.title = "Response time", .metric = metric::kP99Ms, .x = x, .log_x = log_x, .log_y = true}};
-  if (swept.empty()) charts.push_back({.title = "Throughput over time", .x = kOverTime});
-  return charts;
-}
-
 // Every run has to get the same.
 void FixSeed(FlagList& flags) {
   const bool given = flags.Find("seed").value_or("0") != "0";
@@ -135,7 +124,7 @@ Result<Plan> MakePlan(std::span<const std::string> words) {
   if (quick) return InvalidArgument("--quick shortens an --experiment; name one");
   FixSeed(flags);
   Plan plan;
-  plan.outline.parts.push_back({.commands = {flags.CommandLine()}, .charts = UsualCharts(flags)});
+  plan.outline.parts.push_back({.commands = {flags.CommandLine()}});
   WARMSTONE_RETURN_IF_ERROR(AddSessions(flags, "", plan));
   return plan;
 }

@@ -130,7 +130,8 @@ class Runner {
     TimePoint request_start = lane.started;
     while (lane.tally.ops < lane.quota_ops) {
       if (paced) request_start = AwaitTurn(lane);
-      if (stop_.load(std::memory_order_relaxed)) break;
+      // However busy the machine, a closed loop's time is not up before its first request.
+      if (stop_.load(std::memory_order_relaxed) && (paced || lane.requests > 0 || !time_up_)) break;
       Outcome outcome;
       Status status = lane.client->Issue(lane.quota_ops - lane.tally.ops, outcome);
       if (outcome.tally.ops == 0) out_of_work_ = true;
@@ -229,7 +230,10 @@ class Runner {
 
       const TimePoint now = Now();
       stopped_early = stopped_early || (options_.should_stop && options_.should_stop());
-      if (!stop_ && (stopped_early || now >= deadline)) Stop({});
+      if (!stop_ && (stopped_early || now >= deadline)) {
+        time_up_ = !stopped_early;
+        Stop({});
+      }
       if (series_ && now >= start_ + series_->due()) TakeSample();
       for (size_t i = 0; i < due.size(); ++i) {
         if (due[i] > now) continue;
@@ -288,6 +292,7 @@ class Runner {
   TimePoint start_;
   Duration cpu_at_start_{};
   std::atomic<uint64_t> next_arrival_ = 0;
+  std::atomic<bool> time_up_ = false;
   std::atomic<bool> out_of_work_ = false;
   std::atomic<bool> released_ = false;
   std::atomic<bool> stop_ = false;  // Set under `mutex_`.

@@ -1,8 +1,14 @@
 #include "bench/run/store_steps.h"
 
+#include <rocksdb/db.h>
+
+#include <future>
 #include <utility>
 
 #include "bench/run/testbed.h"
+#include "cli/console.h"
+#include "db/store/access.h"
+#include "db/store/store_state.h"
 
 namespace warmstone {
 namespace {
@@ -21,7 +27,8 @@ Result<Workload> FlushStore(const StepContext& context) {
 }
 
 Result<Workload> CompactStore(const StepContext& context) {
-  return Once("compaction", [&testbed = context.testbed] { return testbed.store().Compact(); });
+  return Once("compaction",
+              [&testbed = context.testbed] { return CompactUntilInterrupted(testbed.store()); });
 }
 
 Result<Workload> ReopenStore(const StepContext& context) {
@@ -59,6 +66,17 @@ class StoreFamily final : public Family {
 }  // namespace
 
 std::unique_ptr<Family> NewStoreFamily() { return std::make_unique<StoreFamily>(); }
+
+Status CompactUntilInterrupted(Store& store) {
+  std::future<Status> compacted =
+      std::async(std::launch::async, [&store] { return store.Compact(); });
+  while (compacted.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout) {
+    if (!Interrupted()) continue;
+    internal::Access::StateOf(store)->catalog().db()->DisableManualCompaction();
+    break;
+  }
+  return compacted.get();
+}
 
 Workload Once(std::string kind, std::function<Status()> action) {
   Workload workload = {.request_kinds = {std::move(kind)}, .limits = {.total_ops = 1}};

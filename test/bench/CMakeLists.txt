@@ -5,6 +5,7 @@ warmstone_add_test(NAME bench_test TSAN
     keys_test.cc
     kv_models_test.cc
     report_test.cc
+    plan_test.cc
     runner_test.cc
     trace_test.cc
 )
@@ -16,6 +17,7 @@ warmstone_add_test(NAME bench_program_test
     db_bench_test.cc
     kv_workloads_test.cc
     program_test.cc
+    sweep_test.cc
 )
 target_compile_definitions(bench_program_test
   PRIVATE WARMSTONE_SHARED_TRACES="${PROJECT_SOURCE_DIR}/../shared/traces")
@@ -29,3 +31,15 @@ warmstone_add_test(NAME oltp_test
     schema_test.cc
     tpcc_test.cc
 )
+warmstone_add_test(NAME experiments_test
+  LIBRARIES warmstone_benchmark nlohmann_json::nlohmann_json
+  PROGRAMS warmstone_bench
+  SOURCES experiments_test.cc
+)
+# In four shards, which ctest can run side by side.
+set_tests_properties(experiments_test PROPERTIES ENVIRONMENT WARMSTONE_SHARD=0/4)
+foreach(shard RANGE 1 3)
+  add_test(NAME experiments_test_${shard} COMMAND experiments_test)
+  set_tests_properties(experiments_test_${shard} PROPERTIES
+    TIMEOUT 300 LABELS bench ENVIRONMENT WARMSTONE_SHARD=${shard}/4)
+endforeach()

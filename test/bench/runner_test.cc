@@ -5,6 +5,7 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <thread>
 #include <utility>
 
 #include "bench/report/text_report.h"
@@ -117,6 +118,79 @@ TEST_CASE("a run without a count ends") {
     const auto fail = [](const Progress& /*progress*/) { return Status(StatusCode::kNoSpace, ""); };
     CHECK(Run(workload, {.watchers = {{1ms, fail}}}).status().code() == StatusCode::kNoSpace);
   }
+}
+
+// These three assert only the least time that a sleep takes, which no busy machine can undercut.
+TEST_CASE("at a fixed rate, latency counts from when a request was due") {
+  int calls = 0;
+  Workload workload = Scripted(1, {.total_ops = 100}, [&](uint64_t /*most*/, Outcome& /*outcome*/) {
+    if (calls++ == 0) std::this_thread::sleep_for(100ms);
+    return Status();
+  });
+  // All fall due during the first one's stall, and the last has waited 90 ms by then.
+  const Measurement stalled =
+      Unwrap(Run(workload, {.measure_latency = true, .requests_per_second = 10'000}));
+  CHECK(stalled.OverallLatency().count() == 100);
+  CHECK(stalled.OverallLatency().MinMicroseconds() >= 90'000);
+}
+
+TEST_CASE("clients share one rate, and what they cannot begin in time is the backlog") {
+  const auto slow = [](uint64_t /*most*/, Outcome& /*outcome*/) {
+    std::this_thread::sleep_for(20ms);
+    return Status();
+  };
+  Workload few = Scripted(2, {.duration = 50ms}, slow);
+  const Measurement overloaded = Unwrap(Run(few, {.requests_per_second = 1e6}));
+  CHECK(overloaded.total.ops + overloaded.backlog == 50'000);
+
+  Workload many = Scripted(64, {.total_ops = 64}, slow);
+  const TimePoint start = SystemClock().Now();
+  CHECK(Unwrap(Run(many, {.requests_per_second = 500})).backlog == 0);
+  CHECK(SystemClock().Now() - start >= 126ms);
+}
+
+TEST_CASE("thinking clients rest before each request, and wake when the run ends") {
+  const auto nothing = [](uint64_t /*most*/, Outcome& /*outcome*/) { return Status(); };
+  Workload counted = Scripted(4, {.total_ops = 400}, nothing);
+  CHECK(Unwrap(Run(counted, {.think_time = 1ms})).client_time >= 300ms);
+  Workload timed = Scripted(512, {.duration = 10ms}, nothing);
+  CHECK(Unwrap(Run(timed, {.think_time = 24h})).total.ops == 0);
+}
+
+TEST_CASE("a time series accounts for every operation and disk read") {
+  std::atomic<uint64_t> reads = 0;
+  Workload workload = Scripted(8, {.duration = 30ms}, [&](uint64_t /*most*/, Outcome& /*outcome*/) {
+    reads += 2;
+    return Status();
+  });
+  const auto count_storage = [&reads](RunTotals& totals) { totals.disk_reads = reads; };
+  const Measurement measurement = Unwrap(Run(
+      workload, {.measure_latency = true, .sample_period = 2ms, .count_storage = count_storage}));
+  Sample sum;
+  for (const Sample& sample : measurement.series) {
+    sum.ops += sample.ops;
+    sum.disk_reads += sample.disk_reads;
+    sum.length += sample.length;
+    CHECK(sample.end == sum.length);
+  }
+  CHECK(sum.ops == measurement.total.ops);
+  CHECK(sum.disk_reads == 2 * sum.ops);
+}
+
+TEST_CASE("a time series joins a short end to the sample before, and stays bounded") {
+  TimeSeries series(1s, 2);
+  LatencyHistogram latency;
+  latency.Add(1ms);
+  series.Add({.elapsed = 1s, .cpu_time = 1s, .ops = 1}, latency);
+  latency.Add(4ms);
+  series.Add({.elapsed = 1250ms, .cpu_time = 1s, .ops = 3}, latency);
+  REQUIRE(series.samples().size() == 1);
+  CHECK(series.samples()[0].ops == 3);
+  CHECK(series.samples()[0].mean_us == Approx(2000));
+  CHECK(series.samples()[0].cpu_idle == Approx(0.6));
+
+  while (series.due() < 365 * 24h) series.Add({.elapsed = series.due()}, {});
+  CHECK(series.samples().size() < 16'000);
 }
 
 TEST_CASE("the pacer spaces writes out, and forgives only a short stall") {

@@ -1,0 +1,186 @@
+#include "bench/plan/plan.h"
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "bench/experiments/experiment.h"
+#include "test/support/catch.h"
+
+namespace warmstone {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+Plan PlanOf(const Strings& words) { return Unwrap(MakePlan(words)); }
+
+// Such as "hdd: threads=1; threads=2;", for each store that is opened.
+Strings Sessions(const Strings& words) {
+  Strings sessions;
+  for (const Session& session : PlanOf(words).sessions) {
+    std::string& text = sessions.emplace_back(session.configuration.name + ":");
+    for (const Point& point : session.points) {
+      text.append(" ").append(StepResult{.swept = point.swept}.SweptText()).append(";");
+    }
+  }
+  return sessions;
+}
+
+std::set<std::string> SideNames(const Strings& words) {
+  std::set<std::string> names;
+  for (const Session& session : PlanOf(words).sessions) names.insert(session.configuration.name);
+  return names;
+}
+
+size_t CountLoads(Strings words) {
+  words.insert(words.end(), {"--benchmarks=fillseq,compact,readrandom", "--fast_load"});
+  std::set<std::string> keys;
+  for (const Session& session : PlanOf(words).sessions) keys.insert(session.data_key);
+  return keys.size();
+}
+
+TEST_CASE("points share a warm store only if the clients or their pace alone differ") {
+  CHECK(Sessions({"--benchmarks=readrandom", "--warmup_reads=9", "--sweep=threads=1,2",
+                  "--sweep=cache-size=1M,2M"}) ==
+        Strings{"real: threads=1 cache_size=1M; threads=2 cache_size=1M;",
+                "real: threads=1 cache_size=2M; threads=2 cache_size=2M;"});
+  CHECK(Sessions({"--benchmarks=overwrite", "--warmup_writes=9", "--sweep=rate=5,6",
+                  "--compare=hdd,ssd"}) == Strings{"hdd: rate=5; rate=6;", "ssd: rate=5; rate=6;"});
+
+  // The first would be cold; the trace would be seen twice; the data would differ.
+  for (Strings words : {Strings{"--benchmarks=readrandom"},
+                        Strings{"--benchmarks=replay", "--trace=t", "--warmup_reads=9"},
+                        Strings{"--benchmarks=readrandom,compact", "--warmup_reads=9"}}) {
+    words.emplace_back("--sweep=threads=1,2");
+    CHECK(Sessions(words) == Strings{"real: threads=1;", "real: threads=2;"});
+  }
+}
+
+TEST_CASE("data is loaded again only for a flag that shapes it") {
+  CHECK(CountLoads({"--sweep=flash_size=4M,8M", "--sweep=key_dist=zipf,uniform",
+                    "--sweep=data_device=hdd;ssd:2,channel=1G/s", "--repeats=2"}) == 1);
+  CHECK(CountLoads({"--sweep=block_size=4K,8K", "--sweep=value_size=1,2,3", "--compare=hdd,ssd"}) ==
+        6);
+}
+
+TEST_CASE("all runs of a comparison get one seed, even from the clock") {
+  std::set<int64_t> seeds;
+  for (const Session& session : PlanOf({"--sweep=num=5,6", "--seed=0"}).sessions) {
+    seeds.insert(session.command().run.seed);
+  }
+  REQUIRE(seeds.size() == 1);
+  CHECK(*seeds.begin() != 0);
+}
+
+TEST_CASE("a bad sweep is refused before anything runs") {
+  const auto error = [](const Strings& words) { return MakePlan(words).status().message(); };
+  CHECK_CONTAINS(error({"--sweep=threds=1,2"}), "did you mean 'threads'");
+  CHECK_CONTAINS(error({"--sweep=threads"}), "such as threads=1,8,64");
+  CHECK_CONTAINS(error({"--sweep=threads=1,0"}), "--threads: at least 1");
+  CHECK_CONTAINS(error({"--sweep=threads=1,1"}), "twice");
+  CHECK_CONTAINS(error({"--sweep=json=a,b"}), "cannot be swept");
+  CHECK_CONTAINS(error({"--sweep=num=1,2,3,4,5,6", "--sweep=seed=1,2,3,4,5,6",
+                        "--sweep=reads=1,2,3,4,5,6", "--sweep=writes=1,2,3,4,5,6"}),
+                 "at most 1000");
+  CHECK_CONTAINS(error({"--rate=5", "--think_ms=5"}), "--think_ms");
+  CHECK_CONTAINS(error({"--quick"}), "--experiment");
+  CHECK_CONTAINS(error({"--experiment=wamth"}), "did you mean 'warmth'");
+  CHECK_CONTAINS(error({"--benchmarks=compact,crash"}), "must follow");
+  CHECK_CONTAINS(error({"--flash_device=ssd"}), "--flash_path");
+}
+
+TEST_CASE("--scale grows an experiment's data and caches, but not what the user gives") {
+  const Plan usual = PlanOf({"--experiment=warmth"});
+  const Plan grown = PlanOf({"--experiment=warmth", "--scale=2.5", "--warmup_reads=7"});
+  const Session& before = usual.sessions.back();
+  const Session& after = grown.sessions.back();
+  CHECK(2 * after.command().store.cache_size == 5 * before.command().store.cache_size);
+  CHECK(2 * after.configuration.flash.devices.at(0).size_bytes ==
+        5 * before.configuration.flash.devices.at(0).size_bytes);
+  CHECK(after.command().run.scale == 2.5);
+  CHECK(after.command().run.warmup_reads == 7);
+}
+
+TEST_CASE("the user's devices and flags replace an experiment's") {
+  using Names = std::set<std::string>;
+  CHECK(SideNames({"--experiment=warmth", "--data_device=cloud"}) ==
+        Names{"cloud+dram", "cloud+flash"});
+  CHECK(SideNames({"--experiment=warmth", "--compare=nvme"}) == Names{"nvme"});
+
+  const Plan plan = PlanOf({"--experiment=devices", "--data_device=real", "--flash_device=real",
+                            "--flash_path=/flash", "--threads=3"});
+  CHECK(plan.sessions.at(1).configuration.name == "flash");
+  CHECK(plan.sessions.at(1).configuration.flash_directory == "/flash");
+  for (const Session& session : plan.sessions) {
+    CHECK_FALSE(session.configuration.emulated());
+    for (const Point& point : session.points) CHECK(point.command->run.threads == 3);
+  }
+  CHECK(plan.outline.parts.at(0).published.at(0).ours.of.config == "real");
+}
+
+// A result for each run of the plan, in which nothing took any time.
+Results PlannedResults(const Plan& plan) {
+  Results results;
+  for (const Session& session : plan.sessions) {
+    const std::vector<Step>& steps = session.command().steps;
+    for (const Point& point : session.points) {
+      for (size_t i = session.command().CountLoadingSteps(); i < steps.size(); ++i) {
+        results.steps.push_back({.name = std::string(steps[i].name),
+                                 .position = i,
+                                 .configuration = session.configuration,
+                                 .part = session.part,
+                                 .swept = point.swept});
+      }
+    }
+  }
+  return results;
+}
+
+TEST_CASE("every published figure, finding and chart speaks of runs that its experiment makes") {
+  for (const Experiment& experiment : AllExperiments()) {
+    const Plan plan = PlanOf({"--experiment=" + experiment.name, "--scale=1.5"});
+    const Results results = PlannedResults(plan);
+    for (size_t part = 0; part < experiment.parts.size(); ++part) {
+      const PartOutline& outline = plan.outline.parts.at(part);
+      const auto check = [&](const std::string& what, const Quantity& quantity) {
+        CAPTURE(experiment.name, what);
+        CHECK(Evaluate(results, part, {.of = quantity.of}).has_value());
+        if (quantity.over) CHECK(Evaluate(results, part, {.of = *quantity.over}).has_value());
+      };
+      for (const Published& figure : outline.published) check(figure.what, figure.ours);
+      for (const Finding& finding : outline.findings) check(finding.claim, finding.quantity);
+      for (size_t i = 0; i < outline.charts.size(); ++i) {
+        const Chart& chart = experiment.parts[part].charts[i];
+        check(chart.title, {.of = {.step = chart.step}});
+        CHECK(outline.charts[i].x == chart.x);
+      }
+    }
+  }
+}
+
+StepResult OneSecondOf(const std::string& side, const std::string& threads, uint64_t ops) {
+  StepResult step = {.swept = {{"threads", threads, {}, threads}}};
+  step.configuration.name = side;
+  step.measurement = {.elapsed = std::chrono::seconds(1), .total = {.ops = ops}};
+  return step;
+}
+
+TEST_CASE("repeats become their median and spread, and a selector finds the peak") {
+  Results results = {.steps = {OneSecondOf("hdd", "1", 60), OneSecondOf("ssd", "1", 100),
+                               OneSecondOf("hdd", "1", 10), OneSecondOf("hdd", "8", 50),
+                               OneSecondOf("hdd", "1", 20)}};
+  MergeRepeats(results.steps);
+  REQUIRE(results.steps.size() == 3);
+  const Spread spread = results.steps[0].SpreadOf(&Repeat::ops_per_second);
+  CHECK(spread.least == 10);
+  CHECK(spread.most == 60);
+  CHECK(spread.mean == Approx(30));
+  CHECK(spread.deviation == Approx(26.4575));
+  CHECK(Evaluate(results, 0, {.of = {"ssd"}, .over = Selector{"hdd", "threads=1"}}) == 5);
+  CHECK(Evaluate(results, 0, {.of = {"ssd"}, .over = Selector{"hdd"}}) == 2);
+  CHECK_FALSE(Evaluate(results, 0, {.of = {"ssd", "threads=8"}}).has_value());
+}
+
+}  // namespace
+}  // namespace warmstone
