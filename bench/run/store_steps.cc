@@ -1,14 +1,11 @@
 #include "bench/run/store_steps.h"
 
-#include <rocksdb/db.h>
-
 #include <future>
 #include <utility>
 
 #include "bench/run/testbed.h"
 #include "cli/console.h"
-#include "db/store/access.h"
-#include "db/store/store_state.h"
+#include "db/store_environment.h"
 
 namespace warmstone {
 namespace {
@@ -72,7 +69,7 @@ Status CompactUntilInterrupted(Store& store) {
       std::async(std::launch::async, [&store] { return store.Compact(); });
   while (compacted.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout) {
     if (!Interrupted()) continue;
-    internal::Access::StateOf(store)->catalog().db()->DisableManualCompaction();
+    AbandonCompactions(store);
     break;
   }
   return compacted.get();

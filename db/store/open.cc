@@ -230,6 +230,10 @@ Result<Store> OpenStore(const std::string& directory, const Options& options,
   return internal::Access::MakeStore(std::move(state));
 }
 
+void AbandonCompactions(Store& store) {
+  internal::Access::StateOf(store)->catalog().db()->DisableManualCompaction();
+}
+
 Result<Store> Store::Open(const std::string& directory, const Options& options) {
   return OpenStore(directory, options, {});
 }
