@@ -125,22 +125,22 @@ Status ParseBandwidth(std::string_view text, AccessCosts& costs) {
   return {};
 }
 
-Status ParseStripe(std::string_view text, uint64_t& stripe_bytes) {
-  stripe_bytes = ParseSize(text).value_or(0);
-  if (stripe_bytes > 0 && stripe_bytes % kPageBytes == 0 && stripe_bytes <= kMostStripeBytes) {
-    return {};
-  }
+Status ParsePages(std::string_view text, uint64_t& bytes) {
+  bytes = ParseSize(text).value_or(0);
+  if (bytes > 0 && bytes % kPageBytes == 0 && bytes <= kMostStripeBytes) return {};
   return InvalidArgument(Quote(text) + " is not a multiple of 4K from 4K to 1G");
 }
 
-constexpr std::array<std::string_view, 12> kSettings{
+constexpr std::array<std::string_view, 13> kSettings{
     "latency",   "read_latency",   "write_latency",   "iops", "read_iops", "write_iops",
-    "bandwidth", "read_bandwidth", "write_bandwidth", "sync", "stripe",    "channel"};
+    "bandwidth", "read_bandwidth", "write_bandwidth", "sync", "stripe",    "channel",
+    "align"};
 
 // `name` is one of kSettings.
 Status Apply(std::string_view name, std::string_view value, DeviceProfile& profile) {
   if (name == "sync") return ParseTime(value, profile.sync);
-  if (name == "stripe") return ParseStripe(value, profile.stripe_bytes);
+  if (name == "stripe") return ParsePages(value, profile.stripe_bytes);
+  if (name == "align") return ParsePages(value, profile.write_alignment_bytes);
   if (name == "channel") return ParseRate(value, profile.channel_bytes_per_second);
   auto* parse = ParseBandwidth;
   if (name.ends_with("latency")) parse = ParseLatency;

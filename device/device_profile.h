@@ -54,6 +54,9 @@ struct DeviceProfile {
   // A sequential write pays this if it is shorter than half a page.
   Duration short_append{};
 
+  // Writes are widened to multiples of this, as a file system that writes whole pages does.
+  uint64_t write_alignment_bytes = 1;
+
   // Files are striped over this many drives.
   uint32_t drives = 1;
   uint64_t stripe_bytes = uint64_t{256} << 10;

@@ -31,6 +31,14 @@ Duration MisalignmentPenalty(const DeviceProfile& profile, const IoRequest& writ
   return profile.partial_page_write * (one_page ? std::min(partial_ends, 1) : partial_ends);
 }
 
+IoRequest Widened(IoRequest request, uint64_t unit_bytes) {
+  if (request.kind != IoKind::kWrite || request.bytes == 0) return request;
+  const uint64_t last = request.offset + request.bytes - 1;
+  request.offset -= request.offset % unit_bytes;
+  request.bytes = last - last % unit_bytes + unit_bytes - request.offset;
+  return request;
+}
+
 }  // namespace
 
 // One spindle or flash module. It works on one request at a time, in order of arrival; only their
@@ -122,7 +130,8 @@ TimePoint TimingModel::Schedule(const IoRequest& request, TimePoint now) {
   return ScheduleLocked(request, now);
 }
 
-TimePoint TimingModel::ScheduleLocked(const IoRequest& request, TimePoint now) {
+TimePoint TimingModel::ScheduleLocked(const IoRequest& asked, TimePoint now) {
+  const IoRequest request = Widened(asked, profile_.write_alignment_bytes);
   if (request.kind == IoKind::kSync) {
     for (Drive& drive : drives_) drive.Sync(request.file);
     return now + profile_.sync;

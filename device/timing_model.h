@@ -87,7 +87,7 @@ class TimingModel {
   };
 
   void Count(const IoRequest& request);
-  TimePoint ScheduleLocked(const IoRequest& request, TimePoint now);
+  TimePoint ScheduleLocked(const IoRequest& asked, TimePoint now);
 
   const DeviceProfile profile_;
   Timer& timer_;

@@ -5,6 +5,7 @@
 //
 // No two stores get the same one. OWNER names the store's directory, which tells the store from a
 // copy of it that has kept the links. A copy that has followed them has no anchor, and so no site.
+// Its first line is "warmstone site 1", and the rest is that path and a newline.
 #pragma once
 
 #include <memory>

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <chrono>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,22 @@ struct EmulatedFiles {
   std::shared_ptr<TimingModel> log = Model("latency=1ms");
   std::shared_ptr<rocksdb::FileSystem> files = NewEmulatedFileSystem(data, log);
 };
+
+TEST_CASE_METHOD(EmulatedFiles, "a directory's device serves its files, through links too") {
+  const std::shared_ptr<TimingModel> placed = Model("latency=2ms");
+  files = NewEmulatedFileSystem(data, log, nullptr, {{directory / "placed", placed}});
+  std::filesystem::create_directory(directory / "placed");
+  std::filesystem::create_symlink(directory / "placed/2.sst", directory / "2.sst");
+  for (const char* const name : {"placed/1.log", "2.sst", "placed.sst"}) {
+    WriteWholeFile(directory / name, "");
+    const auto file = Create(name);
+    REQUIRE(file->Append("bytes", {}, nullptr).ok());
+    REQUIRE(file->Close({}, nullptr).ok());
+  }
+  CHECK(placed->statistics().writes == 2);
+  CHECK(data->statistics().writes == 1);
+  CHECK(log->statistics().writes == 0);
+}
 
 TEST_CASE_METHOD(EmulatedFiles, "no way of reading a table file is free") {
   WriteWholeFile(directory / "1.sst", "0123456789");

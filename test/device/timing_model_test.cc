@@ -186,5 +186,14 @@ TEST_CASE("an emulated device delays and counts real I/O") {
   CHECK(statistics.busy_time == 4ms);
 }
 
+TEST_CASE("aligned writes cost what whole pages do") {
+  for (const Pattern pattern : {Pattern::kRandom, Pattern::kSyncedAppends}) {
+    const double pages = PerSecond("ssd", IoKind::kWrite, 4096, 1, pattern);
+    CHECK(PerSecond("ssd,align=4K", IoKind::kWrite, 512, 1, pattern) == Near(pages));
+    CHECK(PerSecond("ssd", IoKind::kWrite, 512, 1, pattern) < pages / 2);
+  }
+  CHECK_FALSE(DeviceProfile::Parse("ssd,align=100").ok());
+}
+
 }  // namespace
 }  // namespace warmstone
