@@ -47,7 +47,7 @@ bool ShareAFileSystem(const std::string& one, const std::string& other) {
 
 }  // namespace
 
-Result<std::vector<std::string>> Placement::Open(TableSettings& settings) {
+Result<TableSettings> Placement::Open(TableSettings settings) {
   const Result<std::vector<Link>> links = ListLinks(home_);
   WARMSTONE_RETURN_IF_ERROR(links.status());
   sites_ = Site::Anchored(home_, *links);
@@ -55,7 +55,6 @@ Result<std::vector<std::string>> Placement::Open(TableSettings& settings) {
   for (const SitePointer& site : sites_)
     WARMSTONE_RETURN_IF_ERROR(OpenSite(*site, settings, *links));
   for (const Link& link : *links) {
-    if (IsLeftOver(link) && !IsDraftName(link.name)) orphans_.push_back(home_ / link.name);
     if (!IsNeeded(link)) continue;
     found_any_ = true;
     if (!home_.Lacks(link.name)) continue;
@@ -65,20 +64,23 @@ Result<std::vector<std::string>> Placement::Open(TableSettings& settings) {
   const Result<std::vector<std::string>> names = home_.List();
   WARMSTONE_RETURN_IF_ERROR(names.status());
   for (const std::string& name : *names) {
-    // The second kind is what a copy that follows links makes of them.
-    const bool was_link = name.starts_with(kLentPrefix) || name.starts_with("WARMSTONE.site-");
-    if (IsDraftName(name) || (was_link && !ReadLink(home_, name))) orphans_.push_back(home_ / name);
+    if (!IsDraftName(name) && !name.starts_with(kLentPrefix) && !Site::IsAnchorName(name)) continue;
+    // A copy that follows links makes files of them.
+    const std::optional<Link> link = ReadLink(home_, name);
+    if (!link || IsLeftOver(*link)) orphans_.push_back(home_ / name);
   }
 
-  std::set<std::string> forgotten;
+  // Only now, so that an outdated copy is refused before it can shut out the real store.
+  for (const SitePointer& site : sites_) WARMSTONE_RETURN_IF_ERROR(site->TakeOver());
+
   const auto find = [&](std::string& directory) {
     SitePointer site = SiteIn(directory);
-    if (site == nullptr && !directory.empty()) forgotten.insert(std::exchange(directory, ""));
+    if (site == nullptr) directory.clear();
     return site;
   };
   log_ = find(settings.log_directory);
   for (auto& [name, table] : settings.tables) PlaceTable(name, find(table.directory));
-  return std::vector<std::string>(forgotten.begin(), forgotten.end());
+  return settings;
 }
 
 Status Placement::OpenSite(Site& site, const TableSettings& settings,

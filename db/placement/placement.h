@@ -25,9 +25,9 @@ class Placement {
       : home_(home), flash_(flash.devices) {}
 
   // For the writer, before the database opens. Acquires the sites, and fails, naming it, if a
-  // placed directory or file is missing. Takes from `settings` each directory in which this store
-  // has no site, as in a backup, and returns those.
-  Result<std::vector<std::string>> Open(TableSettings& settings);
+  // placed directory or file is missing. Returns `settings` without the directories in which this
+  // store has no site, as a backup has none.
+  Result<TableSettings> Open(TableSettings settings);
   // For a follower, which needs no more than this.
   Status CheckPresent(const TableSettings& settings) const;
   // Once the database has opened, and so does not miss them, deletes the orphans that Open() found.

@@ -1,8 +1,11 @@
 #include "db/placement/site.h"
 
+#include <rocksdb/file_system.h>
+
 #include <filesystem>
 #include <system_error>
 
+#include "db/rocksdb_status.h"
 #include "db/store/table_settings.h"
 #include "util/errors.h"
 #include "util/path.h"
@@ -68,6 +71,8 @@ bool Site::IsPlacedFile(std::string_view path) {
   return IsPlacedName(path) && IsSitePath(ParentOf(path));
 }
 
+bool Site::IsAnchorName(std::string_view name) { return name.starts_with(kAnchorPrefix); }
+
 std::string Site::NewFileName(std::string_view name) {
   const size_t dot = name.rfind('.');
   return std::string(name.substr(0, dot)) + "-" + NewToken() + std::string(name.substr(dot));
@@ -98,7 +103,21 @@ Status Site::Acquire() {
   Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(files_);
   WARMSTONE_RETURN_IF_ERROR(lock.status());
   lock_ = *std::move(lock);
-  return ours ? Status() : WriteOwner();
+  ownerless_ = !ours;
+  return {};
+}
+
+Status Site::TakeOver() { return std::exchange(ownerless_, false) ? WriteOwner() : Status(); }
+
+Status Site::CheckDirectIo() const {
+  rocksdb::FileOptions direct;
+  direct.use_direct_reads = true;
+  std::unique_ptr<rocksdb::FSRandomAccessFile> file;
+  const Status status = FromRocksDb(
+      files_.file_system().NewRandomAccessFile(files_ / kOwnerFile, direct, &file, nullptr));
+  if (status.ok()) return {};
+  return {status.code(), "the store uses direct I/O, which fails in " + directory() + " (" +
+                             status.message() + ")"};
 }
 
 Result<bool> Site::IsOurs() const {

@@ -29,6 +29,7 @@ class Site {
                                                      const std::vector<Link>& links);
   // Whether a path is that of a placed file, of this store or another.
   static bool IsPlacedFile(std::string_view path);
+  static bool IsAnchorName(std::string_view name);
 
   Site(const Directory& home, std::string path)
       : home_(home), files_(home.file_system(), std::move(path)) {}
@@ -43,9 +44,12 @@ class Site {
 
   // Fails with kIoError, naming the directory, if the site is not there.
   Status CheckPresent() const;
-  // Locks it. Fails with kBusy if it belongs to a store of which ours is a copy, and takes it over
-  // if that store has gone, as after a rename.
+  // Locks it. Fails with kBusy if it belongs to a store of which ours is a copy.
   Status Acquire();
+  // Makes OWNER name our directory, if it is acquired and its owner has gone, as after a rename.
+  Status TakeOver();
+  // Fails, naming the directory, if its file system has no direct I/O.
+  Status CheckDirectIo() const;
   // Whether OWNER names our directory, or was never written.
   Result<bool> IsOurs() const;
   // Deletes it with all its files, if it is there, and then its anchor.
@@ -60,6 +64,7 @@ class Site {
   const Directory home_;
   const Directory files_;
   std::unique_ptr<DirectoryLock> lock_;
+  bool ownerless_ = false;
 };
 
 // Null stands for the store's own directory.

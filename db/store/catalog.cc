@@ -87,7 +87,7 @@ Result<Catalog::TablePointer> Catalog::Create(std::string_view name, const Table
   WARMSTONE_RETURN_IF_ERROR(CheckName(name));
   WARMSTONE_RETURN_IF_ERROR(CheckPolicy(options.policy));
   Result<TablePointer> table = [&]() -> Result<TablePointer> {
-    const Result<SitePointer> site = store_.placement().Claim(options.directory);
+    const Result<SitePointer> site = store_.ClaimForTable(options.directory);
     WARMSTONE_RETURN_IF_ERROR(site.status());
     return CreateIn(*site, std::string(name), options.policy);
   }();

@@ -45,15 +45,19 @@ Status CheckLogCanBePlaced(const rocksdb::Options& options) {
 
 }  // namespace
 
-Status StoreState::OpenPlacement(const std::string& log_directory, TableSettings& settings) {
-  if (!log_directory.empty()) WARMSTONE_RETURN_IF_ERROR(CheckLogCanBePlaced(rocksdb_options_));
-  const std::string stored = FormatTableSettings(settings);
-  const Result<std::vector<std::string>> forgotten = placement_.Open(settings);
-  WARMSTONE_RETURN_IF_ERROR(forgotten.status());
-  for (const std::string& directory : *forgotten) {
-    log_.Write(LogLevel::kInfo, directory_.path() +
-                                    " is a backup or a copy, and keeps here what its " +
-                                    "original has in " + directory);
+Result<SitePointer> StoreState::ClaimForTable(const std::string& directory) {
+  Result<SitePointer> site = placement_.Claim(directory);
+  const bool direct =
+      rocksdb_options_.use_direct_reads || rocksdb_options_.use_direct_io_for_flush_and_compaction;
+  if (site.ok() && *site != nullptr && direct) WARMSTONE_RETURN_IF_ERROR((*site)->CheckDirectIo());
+  return site;
+}
+
+Status StoreState::SettlePlacement(const std::string& log_directory, const TableSettings& stored,
+                                   TableSettings& settings) {
+  if (FormatTableSettings(settings) != FormatTableSettings(stored)) {
+    log_.Write(LogLevel::kInfo,
+               directory_.path() + " is a backup or a copy, so nothing in it is placed");
   }
   if (!log_directory.empty()) {
     const Result<SitePointer> site = placement_.Claim(log_directory);
@@ -64,7 +68,8 @@ Status StoreState::OpenPlacement(const std::string& log_directory, TableSettings
   if (!settings.log_directory.empty())
     WARMSTONE_RETURN_IF_ERROR(CheckLogCanBePlaced(rocksdb_options_));
   const std::string text = FormatTableSettings(settings);
-  return text == stored ? Status() : directory_.Replace(kTableSettingsFile, text);
+  return text == FormatTableSettings(stored) ? Status()
+                                             : directory_.Replace(kTableSettingsFile, text);
 }
 
 // The store works wherever its files are, so none of this can fail an open.
@@ -91,7 +96,7 @@ void StoreState::TidyPlacement(const TableSettings& settings) {
 Status StoreState::MoveTable(TableState& table, const std::string& directory) {
   const std::lock_guard lock(move_mutex_);
   Status status = [&]() -> Status {
-    const Result<SitePointer> site = placement_.Claim(directory);
+    const Result<SitePointer> site = ClaimForTable(directory);
     WARMSTONE_RETURN_IF_ERROR(site.status());
     FileMove move(*placed_files_, placement_, *site, [&] { return WhyStop(table); });
     const Result<std::vector<std::string>> names = LiveFilesOf(table);

@@ -111,13 +111,15 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   // Whatever may refuse comes first, while the directory is still untouched.
   const Result<MergeOperators> merge_operators = CheckStoredOptions(directory_, rocksdb_options_);
   WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
-  Result<TableSettings> settings = ReadTableSettings(directory_);
+  const Result<TableSettings> stored = ReadTableSettings(directory_);
+  WARMSTONE_RETURN_IF_ERROR(stored.status());
+  Result<TableSettings> settings = placement_.Open(*stored);
   WARMSTONE_RETURN_IF_ERROR(settings.status());
   FlashEnvironment flash_environment = environment.flash;
   flash_environment.owner_caches_rows =
       options.flash.mode == FlashMode::kAuto && RowTier::Suits(rocksdb_options_);
   WARMSTONE_RETURN_IF_ERROR(OpenFlash(options.flash, flash_environment));
-  WARMSTONE_RETURN_IF_ERROR(OpenPlacement(options.log_directory, *settings));
+  WARMSTONE_RETURN_IF_ERROR(SettlePlacement(options.log_directory, *stored, *settings));
   if (flash_environment.owner_caches_rows) {
     rows_ = std::make_unique<RowTier>(flash_, block_cache_, row_host_, rocksdb_options_);
   }

@@ -70,6 +70,7 @@ class StoreState {
 
   // moves.cc. The caller holds no pass of any table.
   Status MoveTable(TableState& table, const std::string& directory);
+  Result<SitePointer> ClaimForTable(const std::string& directory);
 
   // statistics.cc
   Statistics GetStatistics();
@@ -101,7 +102,8 @@ class StoreState {
   Status OpenFlash(const FlashOptions& options, FlashEnvironment environment);
   void InstallBlockTier(const std::shared_ptr<rocksdb::FileSystem>& file_system,
                         const TableSettings& settings);
-  Status OpenPlacement(const std::string& log_directory, TableSettings& settings);
+  Status SettlePlacement(const std::string& log_directory, const TableSettings& stored,
+                         TableSettings& settings);
   void TidyPlacement(const TableSettings& settings);
   Status GatherFiles(TableState& table, FileMove& move);
   Status FlushTables();

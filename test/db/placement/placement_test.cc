@@ -257,6 +257,40 @@ TEST_CASE_METHOD(PlacementRig, "a renamed store keeps its placed files") {
   CHECK(fs::is_empty(near));
 }
 
+TEST_CASE_METHOD(PlacementRig, "an outdated copy does not take a renamed store's files") {
+  Start(near);
+  Close();
+  fs::copy(path, root + "/copy", fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  Open();
+  REQUIRE_OK(store->Compact());
+  Close();
+  fs::rename(path, root + "/renamed");
+  CHECK(CodeOf(Store::Open(root + "/copy")) == StatusCode::kCorruption);
+  REQUIRE_OK(Store::Destroy(root + "/copy"));
+  CheckRows(Unwrap(OpenStore(root + "/renamed", {}, environment)));
+}
+
+TEST_CASE_METHOD(PlacementRig, "a store with direct I/O moves only where that works") {
+  struct NoDirectIoFar final : rocksdb::FileSystemWrapper {
+    using FileSystemWrapper::FileSystemWrapper;
+    const char* Name() const override { return "NoDirectIoFar"; }
+    rocksdb::IOStatus NewRandomAccessFile(const std::string& name, const rocksdb::FileOptions& how,
+                                          std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
+                                          rocksdb::IODebugContext* debug) override {
+      if (how.use_direct_reads && name.find("/far away/") != name.npos)
+        return rocksdb::IOStatus::IOError("refused");
+      return target()->NewRandomAccessFile(name, {}, file, debug);
+    }
+  };
+  environment.file_system = std::make_shared<NoDirectIoFar>(disk);
+  options.direct_reads = true;
+  Start(near);
+  CHECK_CONTAINS(MessageOf(orders.MoveTo(far)), "direct I/O, which fails in " + far);
+  CHECK_FALSE(store->CreateTable("other", {.directory = far}).ok());
+  CHECK(orders.directory() == near);
+  CHECK(fs::is_empty(far));
+}
+
 TEST_CASE_METHOD(PlacementRig, "a follower reads through moves") {
   options.log_directory = far;
   Start(near);
