@@ -46,6 +46,7 @@ warmstone_add_layer(warmstone_benchmark
     report/text_report.cc
     report/text_tables.cc
     report/watchers.cc
+    run/backup_steps.cc
     run/configuration.cc
     run/latency_histogram.cc
     run/runner.cc

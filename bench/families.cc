@@ -3,6 +3,7 @@
 #include "bench/io/io_steps.h"
 #include "bench/kv/steps.h"
 #include "bench/oltp/oltp_family.h"
+#include "bench/run/backup_steps.h"
 #include "bench/run/store_steps.h"
 
 namespace warmstone {
@@ -13,6 +14,7 @@ std::vector<std::shared_ptr<Family>> NewFamilies() {
       NewOltpFamily(),
       NewIoFamily(),
       NewStoreFamily(),
+      NewBackupFamily(),
   };
 }
 

@@ -51,10 +51,38 @@ Status ResolveFlash(const FlagSet& flags, const RawFlags& raw, const Command& co
   base.flash = *std::move(flash);
   // A side that quietly went on without its flash would make a false comparison.
   if (command.scratch) base.flash.required = true;
-  if (raw.compare.empty() && base.flash_device.emulated() && !base.has_flash()) {
+  if (raw.compare.empty() && base.flash_device.emulated() && !base.has_flash() &&
+      raw.placed_tables.empty()) {
     return InvalidArgument(
         "--flash_device needs a flash cache: give --flash_path and --flash_size");
   }
+  return {};
+}
+
+// On scratch data it will get a new directory inside `neighbour`.
+std::string PathBeside(std::string neighbour, const char* suffix, const Command& command) {
+  while (neighbour.size() > 1 && neighbour.back() == '/') neighbour.pop_back();
+  return command.scratch ? neighbour : neighbour + suffix;
+}
+
+Status ResolveDirectories(const RawFlags& raw, const Command& command, Configuration& base) {
+  DirectoryOnDevice placed = {raw.placed_dir, base.flash_device};
+  DirectoryOnDevice backup = {raw.backup_dir};
+  if (!raw.placed_device.empty())
+    WARMSTONE_RETURN_IF_ERROR(ParseDevice("placed_device", raw.placed_device, placed.device));
+  WARMSTONE_RETURN_IF_ERROR(ParseDevice("backup_device", raw.backup_device, backup.device));
+  const std::string& db = command.store.db;
+  if (placed.path.empty())
+    placed.path =
+        PathBeside(base.flash_directory.empty() ? db : base.flash_directory, "-placed", command);
+  if (backup.path.empty()) backup.path = PathBeside(db, "-backup", command);
+
+  for (const std::string_view table : Split(raw.placed_tables, ',')) {
+    if (!Trim(table).empty()) base.placed_tables.emplace_back(Trim(table));
+  }
+  if (!base.placed_tables.empty()) base.placed = std::move(placed);
+  if (std::ranges::count(command.steps, StepRole::kCopy, &Step::role) > 0)
+    base.backup = std::move(backup);
   return {};
 }
 
@@ -67,6 +95,7 @@ Status ResolveConfigurations(const FlagSet& flags, const RawFlags& raw, Command&
     WARMSTONE_RETURN_IF_ERROR(ParseDevice("wal_device", raw.wal_device, base.wal.emplace()));
   }
   WARMSTONE_RETURN_IF_ERROR(ResolveFlash(flags, raw, command, base));
+  WARMSTONE_RETURN_IF_ERROR(ResolveDirectories(raw, command, base));
   base.name = DeriveName(base);
   if (raw.compare.empty()) {
     command.configurations = {base};

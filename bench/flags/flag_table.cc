@@ -95,6 +95,15 @@ void AddDeviceFlags(FlagSet& flags, RawFlags& raw) {
              "The same, for the write-ahead log (default: it shares the data device)");
   flags.Text("temp_device", raw.temp_device, "DEVICE",
              "The same, for spill files, which the key-value steps do not write");
+  flags.Text("placed_device", raw.placed_device, "DEVICE",
+             "The same, for --placed_tables (default: as --flash_device)");
+  flags.Text("backup_device", raw.backup_device, "DEVICE", "The same, for backups");
+  flags.Text("placed_tables", raw.placed_tables, "LIST",
+             "Tables to move to --placed_dir once they are loaded");
+  flags.Text("placed_dir", raw.placed_dir, "DIR",
+             "For those tables (default: beside --flash_path, or else --db)");
+  flags.Text("backup_dir", raw.backup_dir, "DIR",
+             "For the steps backup and restore (default: beside --db)");
 }
 
 void AddStoreFlags(FlagSet& flags, StoreFlags& store) {

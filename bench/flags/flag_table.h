@@ -17,6 +17,11 @@ struct RawFlags {
   std::string flash_device = "real";
   std::string wal_device;
   std::string temp_device = "real";
+  std::string placed_tables;
+  std::string placed_dir;
+  std::string placed_device;
+  std::string backup_dir;
+  std::string backup_device = "real";
   FlashFlags flash;
   std::string compare;
   std::string sweep;

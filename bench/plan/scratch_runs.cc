@@ -30,6 +30,8 @@ Status MoveToScratch(ScratchSpace& scratch, const StoreFlags* original, SessionS
   }
   WARMSTONE_RETURN_IF_ERROR(move(store.db));
   WARMSTONE_RETURN_IF_ERROR(move(store.wal_dir));
+  WARMSTONE_RETURN_IF_ERROR(move(configuration.placed.path));
+  WARMSTONE_RETURN_IF_ERROR(move(configuration.backup.path));
   for (FlashDevice& device : configuration.flash.devices) {
     WARMSTONE_RETURN_IF_ERROR(move(device.path));
   }

@@ -10,6 +10,7 @@
 #include "bench/plan/victim.h"
 #include "bench/report/text_report.h"
 #include "bench/report/watchers.h"
+#include "bench/run/scratch_space.h"
 #include "cli/console.h"
 #include "util/errors.h"
 #include "util/hash.h"
@@ -71,7 +72,8 @@ class SessionRun {
   // Such a step has no rate to follow and no spread of latencies.
   bool IsOneOperation() const {
     const StepRole role = step().role;
-    return role == StepRole::kMaintain || role == StepRole::kReopen || role == StepRole::kCrash;
+    return role == StepRole::kMaintain || role == StepRole::kCopy || role == StepRole::kReopen ||
+           role == StepRole::kCrash;
   }
 
   // Each step, and each of its runs, has requests of its own, so that none retraces another's.
@@ -88,7 +90,12 @@ class SessionRun {
       WARMSTONE_RETURN_IF_ERROR(step().load(Context(command_.run, Mix64(command_.run.seed), true)));
     }
     // The step's tables exist, and nothing has been measured or warmed up.
-    return {};
+    const auto may_add_tables = [](const Step& later) {
+      return later.load || later.role == StepRole::kFill;
+    };
+    const bool more_tables =
+        std::any_of(command_.steps.begin() + position_ + 1, command_.steps.end(), may_add_tables);
+    return testbed_.PlaceTables(/*all_exist=*/!more_tables && step().role != StepRole::kFill);
   }
 
   Status RunStep() {
@@ -216,6 +223,9 @@ class SessionRun {
     result.usage = testbed_.TakeUsage();
     result.measurement = *std::move(measurement);
     if (step().summarize != nullptr) result.summary = step().summarize(result.measurement);
+    if (const std::string& placed = setup_.configuration.placed.path; !placed.empty()) {
+      result.figures.push_back({"placed_mib", static_cast<double>(BytesUnder(placed)) / kMiB});
+    }
     if (workload.annotate) workload.annotate(result);
     return {};
   }

@@ -19,6 +19,10 @@ Json ConfigurationJson(const Configuration& configuration) {
   Json devices = {{"data", DeviceJson(configuration.data)},
                   {"wal", DeviceJson(configuration.wal.value_or(configuration.data))},
                   {"temp", DeviceJson(configuration.temp)}};
+  if (!configuration.placed.path.empty())
+    devices["placed"] = DeviceJson(configuration.placed.device);
+  if (!configuration.backup.path.empty())
+    devices["backup"] = DeviceJson(configuration.backup.device);
   if (configuration.has_flash()) devices["flash"] = DeviceJson(configuration.flash_device);
   return {{"name", configuration.name},
           {"emulated", configuration.emulated()},

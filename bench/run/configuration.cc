@@ -46,12 +46,15 @@ std::string DescribeDevice(const DeviceProfile& device) {
 }  // namespace
 
 bool Configuration::emulated() const {
-  return data.emulated() || (wal && wal->emulated()) || (has_flash() && flash_device.emulated());
+  return data.emulated() || (wal && wal->emulated()) || (has_flash() && flash_device.emulated()) ||
+         placed.device.emulated() || backup.device.emulated();
 }
 
 std::string Configuration::Description() const {
   std::string text = "data on " + DescribeDevice(data);
   if (wal) text += ", log on " + DescribeDevice(*wal);
+  if (!placed.path.empty()) text += ", placed tables on " + DescribeDevice(placed.device);
+  if (!backup.path.empty()) text += ", backup on " + DescribeDevice(backup.device);
   if (has_flash()) {
     text += ", " + FormatSize(TotalFlashBytes(flash)) + " of flash on ";
     if (flash.devices.size() > 1) text += std::to_string(flash.devices.size()) + " paths, each ";
@@ -62,7 +65,8 @@ std::string Configuration::Description() const {
 
 std::string DeriveName(const Configuration& configuration) {
   const std::string data = configuration.data_on_flash ? "flash" : configuration.data.name;
-  return data + (configuration.has_flash() ? "+flash" : "");
+  return data + (configuration.placed_tables.empty() ? "" : "+placed") +
+         (configuration.has_flash() ? "+flash" : "");
 }
 
 std::vector<std::string> SplitComparison(std::string_view list) {

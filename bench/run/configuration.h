@@ -11,6 +11,11 @@
 
 namespace warmstone {
 
+struct DirectoryOnDevice {
+  std::string path;  // Empty if it is not used.
+  DeviceProfile device;
+};
+
 // The storage under a run: one side of a comparison.
 struct Configuration {
   // Such as "hdd", "hdd:12+flash" or "real".
@@ -22,6 +27,9 @@ struct Configuration {
   FlashOptions flash;
   std::string flash_directory;  // The first --flash_path, even without a cache. It may be empty.
   bool data_on_flash = false;   // The database belongs in that directory.
+  std::vector<std::string> placed_tables;
+  DirectoryOnDevice placed;
+  DirectoryOnDevice backup;
 
   bool has_flash() const { return !flash.devices.empty(); }
   // Whether a result rests on an emulated device.

@@ -26,7 +26,8 @@ Result<std::vector<fs::path>> FilesIn(const fs::path& directory) {
   for (fs::directory_iterator entry(directory, error), end; !error && entry != end;
        entry.increment(error)) {
     std::error_code ignored;
-    if (entry->is_regular_file(ignored)) files.push_back(entry->path());
+    // A link that leads nowhere, as to a placed file that is missing, then fails to be copied.
+    if (entry->is_regular_file(ignored) || !entry->exists(ignored)) files.push_back(entry->path());
   }
   if (error && error != std::errc::no_such_file_or_directory) return StatusOf(directory, error);
   return files;
@@ -67,6 +68,18 @@ Status CloneDatabase(const std::string& db, const std::string& wal_dir, const st
     if (IsLog(file)) WARMSTONE_RETURN_IF_ERROR(CloneFile(file, to_wal_dir));
   }
   return {};
+}
+
+uint64_t BytesUnder(const std::string& directory) {
+  uint64_t bytes = 0;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(directory, error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::error_code no_file;
+    const uint64_t size = entry->file_size(no_file);
+    if (!no_file) bytes += size;
+  }
+  return bytes;
 }
 
 ScratchSpace::~ScratchSpace() {

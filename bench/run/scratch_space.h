@@ -1,6 +1,7 @@
 // Scratch data for a comparison, which leaves the user's own files alone.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -9,9 +10,13 @@
 namespace warmstone {
 
 // Makes the empty directory `to` a database of its own with the same contents, logs included, and
-// changes nothing in the original. Table files never change, so they are linked where possible.
+// changes nothing in the original. Nothing in it is placed. Table files never change, so they are
+// linked where possible.
 Status CloneDatabase(const std::string& db, const std::string& wal_dir, const std::string& to,
                      const std::string& to_wal_dir);
+
+// Of the files anywhere in it; 0 if it cannot be read.
+uint64_t BytesUnder(const std::string& directory);
 
 // Owns directories under new names, and deletes them with their contents.
 class ScratchSpace {

@@ -13,6 +13,7 @@
 #include "db/store_environment.h"
 #include "device/emulated_device.h"
 #include "util/errors.h"
+#include "util/text.h"
 
 namespace warmstone {
 namespace {
@@ -106,6 +107,14 @@ Testbed::Testbed(StoreFlags flags, Configuration configuration)
       data_model_(Emulate("data", configuration_.data)),
       wal_model_(configuration_.wal ? Emulate("wal", *configuration_.wal) : data_model_),
       rocksdb_statistics_(flags_.statistics ? rocksdb::CreateDBStatistics() : nullptr) {
+  std::vector<EmulatedDirectory> directories;
+  for (const auto& [role, directory] :
+       {std::pair("placed", configuration_.placed), std::pair("backup", configuration_.backup)}) {
+    if (!directory.path.empty())
+      directories.push_back({directory.path, Emulate(role, directory.device)});
+  }
+  if (!devices_.empty())
+    file_system_ = NewEmulatedFileSystem(data_model_, wal_model_, nullptr, std::move(directories));
   for (size_t i = 0; i < configuration_.flash.devices.size(); ++i) {
     flash_models_.push_back(Emulate("flash" + std::to_string(i), configuration_.flash_device));
   }
@@ -140,9 +149,7 @@ Status Testbed::Close() {
 
 Status Testbed::OpenStoreOnDevices() {
   StoreEnvironment environment;
-  if (data_model_ || wal_model_) {
-    environment.file_system = NewEmulatedFileSystem(data_model_, wal_model_);
-  }
+  environment.file_system = file_system_;
   environment.flash.wrap_device = [models = flash_models_](std::unique_ptr<Device> device,
                                                            size_t index) {
     return WithTiming(std::move(device), models[index]);
@@ -155,6 +162,19 @@ Status Testbed::OpenStoreOnDevices() {
   Result<Store> store = OpenStore(flags_.db, StoreOptions(flags_, configuration_), environment);
   if (!store.ok()) return store.status();
   store_ = *std::move(store);
+  return {};
+}
+
+Status Testbed::PlaceTables(bool all_exist) {
+  for (const std::string& name : configuration_.placed_tables) {
+    const Result<Table> table = store().OpenTable(name);
+    if (table.ok()) {
+      WARMSTONE_RETURN_IF_ERROR(table->MoveTo(configuration_.placed.path));
+    } else if (all_exist) {
+      const std::vector<std::string> names = store().TableNames();
+      return UnknownWord("table", name, std::vector<std::string_view>(names.begin(), names.end()));
+    }
+  }
   return {};
 }
 

@@ -11,6 +11,7 @@
 #include "warmstone/store.h"
 
 namespace rocksdb {
+class FileSystem;
 class Statistics;
 }  // namespace rocksdb
 
@@ -92,6 +93,12 @@ class Testbed {
   const Configuration& configuration() const { return configuration_; }
   // Null if the data device is real.
   TimingModel* data_model() const { return data_model_.get(); }
+  // The emulated devices; null if all are real.
+  const std::shared_ptr<rocksdb::FileSystem>& file_system() const { return file_system_; }
+
+  // Moves those of the configuration's placed tables that exist. If all should, one that does not
+  // is an error.
+  Status PlaceTables(bool all_exist);
 
   void SetDelays(bool enabled);
 
@@ -121,6 +128,7 @@ class Testbed {
   std::shared_ptr<TimingModel> wal_model_;
   std::vector<std::shared_ptr<TimingModel>> flash_models_;
   std::shared_ptr<rocksdb::Statistics> rocksdb_statistics_;
+  std::shared_ptr<rocksdb::FileSystem> file_system_;
 
   std::optional<Store> store_;
   Statistics accumulated_up_to_;

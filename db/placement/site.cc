@@ -132,7 +132,7 @@ Status Site::Remove() {
   if (!names.status().not_found()) {
     WARMSTONE_RETURN_IF_ERROR(names.status());
     for (const std::string& name : *names) {
-      if (IsPlacedName(name) || name.starts_with(kOwnerFile)) {
+      if (IsPlacedName(name) || name.starts_with(kOwnerFile) || name == "LOCK") {
         WARMSTONE_RETURN_IF_ERROR(files_.Delete(name));
       }
     }
