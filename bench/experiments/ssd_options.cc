@@ -25,7 +25,7 @@ Part HarrisonRandomAccess() {
   return {
       .title = "Random reads, and reads with updates",
       .flags =
-          "--benchmarks=oltp_readonly1,oltp_batchupdate --reads=2000 --warmup_reads=150000 "
+          "--benchmarks=oltp_readonly1,oltp_batchupdate --reads=1500 --warmup_reads=100000 "
           "--warmup_once",
       .quick = "--reads=30 --warmup_reads=4000",
       .sides = HarrisonSides(),
@@ -71,11 +71,14 @@ Part HarrisonScans() {
                     .quantity = {metric::kSeconds,
                                  {.config = "ssd", .position = 0},
                                  Selector{.config = "hdd", .position = 0}},
-                    .at_most = 0.8},
+                    .at_most = 0.9},
                    {.claim = "In mode blocks, the fourth scan takes less time than the first",
                     .quantity = last_over_first("hdd+blocks"),
-                    .at_most = 0.8},
-                   {.claim = "In mode victim, it does not",
+                    .at_most = 0.9},
+                   {.claim = "Flash then serves nearly all of it",
+                    .quantity = {metric::kFlashHitPercent, {.config = "hdd+blocks", .position = 3}},
+                    .at_least = 95},
+                   {.claim = "In mode victim, the fourth scan is no faster than the first",
                     .quantity = last_over_first("hdd+victim"),
                     .at_least = 0.9}},
   };
@@ -89,31 +92,36 @@ Experiment SsdOptionsExperiment() {
       .title = "A flash cache, or the table on flash: random reads, updates and scans",
       .study = "Guy Harrison, Evaluating the options for exploiting SSD (2011)",
       .flags =
-          "--oltp_orders=400000 --compression_type=none --cache_size=3M --flash_size=256M "
+          "--oltp_orders=400000 --compression_type=none --cache_size=2M --flash_size=256M "
           "--flash_device=ssd --threads=1",
-      .quick = "--oltp_orders=20000 --cache_size=256K --flash_size=16M",
+      .quick = "--oltp_orders=20000 --cache_size=100K --flash_size=16M",
       .also_scaled = {"oltp_orders"},
       .parts = {HarrisonRandomAccess(), HarrisonScans()},
-      .notes =
-          {"The cache is as much larger than the table as Harrison's, and is measured warm. His "
-           "times "
-           "include filling it, which takes one disk read for each block, so his cache gains less "
-           "than his "
-           "flash device. How much less depends on the number of reads, which he does not give.",
-           "His flash was a PCIe card, and ours is the slower module of an F5100, so our gain on "
-           "flash is "
-           "smaller.",
-           "An update goes to the write buffer and, at the commit, to the log. Nothing rewrites a "
-           "block in "
-           "place, so updates cost a cache less here than they did in Oracle. The run is shorter "
-           "than "
-           "10,000 rows and so commits once; --reads makes it longer.",
-           "Mode victim is the design of Oracle's flash cache: it holds what leaves the DRAM "
-           "cache. Mode blocks sits "
-           "below the files like the directCache of figure 4.4. hdd+flash is mode auto, which adds "
-           "rows to it. With "
-           "scans=auto the first scan is only remembered, the second fills the flash, and later "
-           "ones read it."},
+      .notes = {"The cache holds the whole table, and is measured warm. "
+                "Harrison's times include filling it, which takes one disk read for each block, so "
+                "his cache gains less "
+                "than his flash device. How much less depends on the number of reads, which he "
+                "does not give.",
+                "His flash was a PCIe card, and ours is one module of an F5100. It reads at random "
+                "eleven times "
+                "as fast as the disk and in sequence under three times, and a scan needs processor "
+                "time besides.",
+                "An update goes to the write buffer and, at the commit, to the log. Nothing "
+                "rewrites a block in "
+                "place, so updates cost a cache less here than they did in Oracle. The run is "
+                "shorter than "
+                "10,000 rows and so commits once; --reads makes it longer.",
+                "Mode victim is the design of Oracle's flash cache: it holds what leaves the DRAM "
+                "cache. Oracle's "
+                "scans go past both, and neither gain nor lose. RocksDB's go through them, so a "
+                "repeated scan "
+                "fetches each block from flash by itself, without readahead, and is far slower "
+                "than the disk.",
+                "Mode blocks sits below the files, like the directCache of figure 4.4, and reads "
+                "ahead. hdd+flash "
+                "is mode auto, which adds rows to it. In both, the first scan is only remembered, "
+                "the second "
+                "fills the flash, and later ones read it."},
   };
 }
 

@@ -25,8 +25,6 @@ constexpr double kLineHeight = 17;
 constexpr double kBarHeight = 15;
 constexpr size_t kTitleCharacters = 46;
 constexpr size_t kLabelCharacters = 60;
-// On a shared scale, groups of bars that differ by more would be too short to compare.
-constexpr double kMostSharedScaleRatio = 25;
 
 constexpr std::string_view kMuted = R"(fill="#57606a")";
 constexpr std::string_view kMutedCentred = R"(fill="#57606a" text-anchor="middle")";
@@ -245,21 +243,20 @@ class ChartDrawing {
         most = std::max({most, point.y, point.most});
       }
     }
-    const auto [least, most] = std::minmax_element(longest.begin(), longest.end());
-    const bool own_scales =
-        longest.size() > 1 && (plot_.log_y || *most > kMostSharedScaleRatio * *least);
+    const double most = *std::max_element(longest.begin(), longest.end());
+    const bool own_scales = plot_.log_y && longest.size() > 1;
     const std::string label = plot_.y_label + (own_scales ? "; each group has its own scale" : "");
     for (const std::string& line : WrapText(label, kLabelCharacters)) {
       Text(kMargin, y_ += kLineHeight, line, kMuted);
     }
-    const double room = kRight - left_ - TextWidth(FormatNumber(*most) + plot_.unit) - 22;
+    const double room = kRight - left_ - TextWidth(FormatNumber(most) + plot_.unit) - 22;
     for (size_t group = 0; group < longest.size(); ++group) {
       y_ += 6;
       for (const std::string& line : WrapText(plot_.x_ticks[group].label, kLabelCharacters - 6)) {
         Text(kMargin, y_ += kLineHeight - 2, line, R"(font-weight="600")");
       }
       y_ += 4;
-      const double full = own_scales ? longest[group] : *most;
+      const double full = own_scales ? longest[group] : most;
       for (const PlotSeries& series : plot_.series) {
         for (const PlotPoint& point : series.points) {
           if (static_cast<size_t>(point.x) == group) Bar(series, point, full > 0 ? room / full : 0);
