@@ -76,7 +76,8 @@ pre{padding:10px 12px;border-radius:6px;background:#f6f8fa;font-size:12.5px;whit
 dl{display:grid;grid-template-columns:fit-content(40%) 1fr;gap:4px 18px;margin:0;font-size:14px}
 dt{color:#57606a}
 dd{margin:0;overflow-wrap:anywhere}
-@media (max-width:560px){.findings li{flex-direction:column}th,td{padding:4px 6px}}
+@media (max-width:560px){.findings li{flex-direction:column}table{font-size:12px}
+ th,td{padding:4px 5px}.text{white-space:normal}.swatch{display:none}.prose td:first-child{width:45%}}
 </style>
 )";
 
