@@ -161,6 +161,11 @@ class Listener final : public rocksdb::EventListener {
     plan.CarryOut(*table);
   }
 
+  // An SstFileManager deletes through the Env that it was made with, which may not be ours.
+  void OnTableFileDeleted(const rocksdb::TableFileDeletionInfo& file) override {
+    if (file.status.ok()) context_->registry.Remove(file.file_path);
+  }
+
   void OnCompactionCompleted(rocksdb::DB* db, const rocksdb::CompactionJobInfo& job) override {
     const Compaction compaction = TakeCompaction({db->GetName(), job.job_id});
     if (compaction.postponed.empty() || !job.status.ok()) return;

@@ -129,6 +129,13 @@ TEST_CASE_METHOD(WarmRig, "a deleted file's blocks are freed") {
     Warm();
     delete_rows();
   }
+  SECTION("by a file manager with an Env of its own") {
+    adjust = [](rocksdb::Options& opened) {
+      opened.sst_file_manager.reset(rocksdb::NewSstFileManager(rocksdb::Env::Default()));
+    };
+    Warm();
+    delete_rows();
+  }
   SECTION("by a process that never opened it") {
     Warm();
     Close();
