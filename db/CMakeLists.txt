@@ -1,5 +1,16 @@
+# The part that needs no RocksDB, and so can run under the thread sanitizer.
+warmstone_add_layer(warmstone_row_cache
+  LIBRARIES warmstone_cache
+  SOURCES
+    rows/commit_note.cc
+    rows/deleted_ranges.cc
+    rows/dram_rows.cc
+    rows/dram_split.cc
+    rows/row_cache.cc
+)
+
 warmstone_add_layer(warmstone_db
-  LIBRARIES warmstone_cache warmstone::rocksdb
+  LIBRARIES warmstone_row_cache warmstone::rocksdb
   SOURCES
     attach/flash_tier.cc
     attach/open_tiers.cc
@@ -37,13 +48,8 @@ warmstone_add_layer(warmstone_db
     rocksdb_compat.cc
     rocksdb_status.cc
     rows/batch_changes.cc
-    rows/commit_note.cc
-    rows/deleted_ranges.cc
     rows/dram_balancer.cc
-    rows/dram_rows.cc
-    rows/dram_split.cc
     rows/flush_warming.cc
-    rows/row_cache.cc
     rows/row_journal.cc
     rows/row_recovery.cc
     rows/row_tier.cc

@@ -38,11 +38,13 @@ warmstone_add_test(NAME blocks_test
     blocks/scans_test.cc
     blocks/warming_test.cc
 )
-warmstone_add_test(NAME rows_test
+warmstone_add_test(NAME row_cache_test TSAN
+  LIBRARIES warmstone_row_cache
+  SOURCES rows/row_cache_test.cc
+)
+warmstone_add_test(NAME row_store_test
   LIBRARIES warmstone_db
-  SOURCES
-    rows/row_cache_test.cc
-    rows/row_store_test.cc
+  SOURCES rows/row_store_test.cc
 )
 
 add_subdirectory(attach)

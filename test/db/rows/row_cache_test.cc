@@ -2,9 +2,13 @@
 
 #include "db/rows/row_cache.h"
 
+#include <array>
+#include <atomic>
 #include <map>
 #include <random>
 #include <string>
+#include <thread>
+#include <vector>
 
 #include "cache/flash_cache.h"
 #include "db/rows/commit_note.h"
@@ -89,6 +93,66 @@ TEST_CASE("a range delete outdates the rows in it, also those read while it ran,
   CHECK(rig.Cached("z") == "old");
   rig.Fill("c", "new");
   CHECK(rig.Cached("c") == "new");
+}
+
+// A stand-in for the database, whose rows hold their version.
+struct Race {
+  static constexpr int kKeys = 64;
+
+  static std::string Key(int key) { return std::to_string(100 + key); }
+
+  void Change(int key, bool as_range) {
+    {
+      RowCache::Write write(rows);
+      as_range ? write.ChangeRange(0, Key(key), Key(key + 1)) : write.Change(0, Key(key));
+      ++stored[key];
+    }
+    ++acknowledged[key];
+  }
+
+  void Read(int key) {
+    const int oldest_allowed = acknowledged[key];
+    const std::string name = Key(key);
+    RowCache::Read read = rows.Begin({0, name}, CachePolicy::kDefault);
+    rows.Lookup(read);
+    if (!read.found) {
+      rows.Fill(read, std::to_string(stored[key]) + std::string(200, ' '), kFromFile);
+      return;
+    }
+    ++(read.in_dram ? dram_hits : flash_hits);
+    if (std::stoi(read.value) < oldest_allowed) ++stale_reads;
+  }
+
+  RowCache& rows;
+  std::array<std::atomic<int>, kKeys> stored{};
+  std::array<std::atomic<int>, kKeys> acknowledged{};
+  std::atomic<int> dram_hits = 0;
+  std::atomic<int> flash_hits = 0;
+  std::atomic<int> stale_reads = 0;
+};
+
+TEST_CASE("no row is stale while removals race with fills and with promotions from flash") {
+  const ScratchDirectory scratch;
+  RowCache rows(kMiB, Unwrap(FlashCache::Open({.devices = {{scratch / "flash", 4 * kMiB}}}, {})));
+  Race race{rows};
+  const uint64_t seed = TestSeed();
+  {
+    std::vector<std::jthread> threads(4);
+    for (size_t thread = 0; thread < threads.size(); ++thread) {
+      threads[thread] = std::jthread([&, thread] {
+        std::mt19937_64 random(seed + thread);
+        for (int step = 0; step < 20'000; ++step) {
+          const auto key = static_cast<int>(random() % Race::kKeys);
+          random() % 8 == 0 ? race.Change(key, random() % 4 == 0) : race.Read(key);
+          // Empties DRAM now and then, so that rows come back from flash.
+          if (step % 100 < 2) rows.dram().SetCapacity(step % 100 * kMiB);
+        }
+      });
+    }
+  }
+  CHECK(race.stale_reads == 0);
+  CHECK(race.dram_hits > 0);
+  CHECK(race.flash_hits > 0);
 }
 
 TEST_CASE("a row costs flash at most 24 bytes beside its key and value") {
