@@ -1,5 +1,7 @@
 // A store with its flash tier.
 
+#include <sys/mount.h>
+
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -90,6 +92,40 @@ TEST_CASE_METHOD(FlashPlace, "unusable flash is reported in both logs, or fails 
   REQUIRE_OK(Unwrap(Store::Open(path, options)).Put("key", "value"));
   CHECK_CONTAINS(errors, unusable);
   CHECK_CONTAINS(ReadWholeFile(path + "/LOG"), unusable);
+}
+
+// A file system that refuses direct I/O. Only root can mount one.
+struct RamFileSystem {
+  explicit RamFileSystem(std::string at) : path(std::move(at)) {
+    fs::create_directory(path);
+    mounted = ::mount("none", path.c_str(), "ramfs", 0, nullptr) == 0;
+  }
+  ~RamFileSystem() {
+    if (mounted) ::umount2(path.c_str(), MNT_DETACH);
+  }
+  const std::string path;
+  bool mounted = false;
+};
+
+TEST_CASE_METHOD(FlashPlace, "flash works without direct I/O, and is left out once read-only") {
+  const RamFileSystem ram(scratch / "ram");
+  if (!ram.mounted) {
+    WARN("skipped: cannot mount a ramfs here");
+    return;
+  }
+  options.flash.devices[0].path = ram.path + "/flash";
+  Store store = Unwrap(Store::Open(path, options));
+  Fill(store, store.default_table(), 'a');
+  DiskReadsToCheck(store, store.default_table(), 'a');
+  REQUIRE_OK(store.Close());
+  store = Unwrap(Store::Open(path, options));
+  CHECK(DiskReadsToCheck(store, store.default_table(), 'a') < kKeys / 10);
+  REQUIRE_OK(store.Close());
+
+  REQUIRE(::mount(nullptr, ram.path.c_str(), nullptr, MS_REMOUNT | MS_RDONLY, nullptr) == 0);
+  store = Unwrap(Store::Open(path, options));
+  CHECK(DiskReadsToCheck(store, store.default_table(), 'a') >= kKeys / 2);
+  CHECK_CONTAINS(store.GetStatistics().flash.last_error, "Read-only file system");
 }
 
 TEST_CASE_METHOD(FlashPlace, "a follower needs flash of its own") {
