@@ -101,18 +101,14 @@ def updates(stores: Stores) -> None:
     # Small write buffers and files, so that the work goes through many flushes and compactions.
     tree = ["--write_buffer_size=2M", "--target_file_size_base=4M", "--max_bytes_for_level_base=8M"]
     for percent in (5, 50):
-        reads = {}
+        print(f"Disk reads per operation with {percent}% updates, compaction's included:")
         for mode in ("auto", "blocks"):
-            results = stores.cold().run(
+            warming, warm = stores.cold().run(
                 "readrandomwriterandom,readrandomwriterandom",
-                *(ZIPF, "--reads=400000", "--seed=1", *tree),
+                *(ZIPF, "--reads=1000000", "--seed=1", *tree),
                 *(f"--readwritepercent={100 - percent}", f"--flash_mode={mode}"),
             )
-            reads[mode] = reads_per_op(results[-1])
-        print(
-            f"Disk reads per operation with {percent}% updates: "
-            f"auto {reads['auto']:.3f}, blocks {reads['blocks']:.3f}"
-        )
+            print(f"  {mode}: {reads_per_op(warm):.3f}, after {reads_per_op(warming):.3f} from cold")
 
 
 def uniform(stores: Stores) -> None:
