@@ -42,6 +42,7 @@ warmstone_add_layer(warmstone_db
     placement/file_copy.cc
     placement/file_move.cc
     placement/links.cc
+    placement/ownership.cc
     placement/placed_file_system.cc
     placement/placement.cc
     placement/site.cc

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "bench/flags/flag_table.h"
+#include "cache/volume/flash_path.h"
 #include "cli/console.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -59,10 +60,13 @@ Status ResolveFlash(const FlagSet& flags, const RawFlags& raw, const Command& co
   return {};
 }
 
-// On scratch data it will get a new directory inside `neighbour`.
+// On scratch data it will get a new directory inside `neighbour`, unless that is a flash cache.
 std::string PathBeside(std::string neighbour, const char* suffix, const Command& command) {
   while (neighbour.size() > 1 && neighbour.back() == '/') neighbour.pop_back();
-  return command.scratch ? neighbour : neighbour + suffix;
+  std::error_code absent;
+  const bool is_cache =
+      std::filesystem::exists(neighbour + "/" + std::string(kFlashFileName), absent);
+  return command.scratch && !is_cache ? neighbour : neighbour + suffix;
 }
 
 Status ResolveDirectories(const RawFlags& raw, const Command& command, Configuration& base) {

@@ -78,9 +78,9 @@ class BackupWriter {
   Status Copy(const rocksdb::LiveFileStorageInfo& file) {
     const std::string name = LeafOf(file.relative_filename);
     const Directory source(store_.placed_files(), file.directory);
-    const Result<uint64_t> checksum =
-        CopyFile(source.file_system(), source / name, target_ / name, file.size,
-                 [this] { return store_.gate().closed() ? internal::StoreClosed() : Status(); });
+    const Result<uint64_t> checksum = CopyAndVerify(
+        source.file_system(), source / name, target_ / name, file.size,
+        [this] { return store_.gate().closed() ? internal::StoreClosed() : Status(); });
     WARMSTONE_RETURN_IF_ERROR(checksum.status());
     inventory_.push_back({name, file.size, *checksum});
     if (const auto link = ReadLink(source, name); link && Site::IsPlacedFile(link->target)) {
@@ -114,6 +114,7 @@ class BackupWriter {
 
 Status BackUp(StoreState& store, const std::string& directory) {
   WARMSTONE_RETURN_IF_ERROR(store.PrepareToWrite());
+  WARMSTONE_RETURN_IF_ERROR(store.placement().CheckOutsideFlash(directory));
   return WriteNewStore(store.directory().file_system(), directory,
                        [&](const Directory& target) { return BackupWriter(store, target).Run(); });
 }

@@ -1,5 +1,7 @@
 #include "db/backup/new_store.h"
 
+#include <algorithm>
+#include <filesystem>
 #include <memory>
 
 #include "db/placement/site.h"
@@ -8,10 +10,19 @@
 namespace warmstone {
 namespace {
 
+// Files with a database's names are the user's, unless its LOCK is there too.
 Result<DirectoryKind> InspectUnused(const Directory& directory) {
   Result<DirectoryKind> kind = directory.Inspect();
-  if (!kind.ok() || *kind == DirectoryKind::kMissing || *kind == DirectoryKind::kVacant)
-    return kind;
+  if (!kind.ok() || *kind == DirectoryKind::kMissing) return kind;
+  const Result<std::vector<std::string>> names = directory.List();
+  WARMSTONE_RETURN_IF_ERROR(names.status());
+  const auto is_file = [&](const std::string& name) {
+    std::error_code unknown;
+    return !std::filesystem::is_directory(directory / name, unknown);
+  };
+  const bool only_ours =
+      std::ranges::count(*names, "LOCK") > 0 || std::ranges::none_of(*names, is_file);
+  if (*kind == DirectoryKind::kVacant && only_ours) return kind;
   return Status(StatusCode::kAlreadyExists, directory.path() + " is not an empty directory");
 }
 

@@ -49,7 +49,11 @@ class Restorer {
  private:
   Status Relocate(std::string& directory, const RestoreOptions& options) {
     const Result<SitePointer> site = placement_.Claim(options.keep_placement ? directory : "");
-    WARMSTONE_RETURN_IF_ERROR(site.status());
+    if (!site.ok()) {
+      return {site.status().code(), site.status().message() +
+                                        "; without keep_placement, a restore does not need " +
+                                        directory};
+    }
     sites_[directory] = *site;
     directory = DirectoryOf(*site);
     return {};

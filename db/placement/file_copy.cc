@@ -1,6 +1,8 @@
 #include "db/placement/file_copy.h"
 
 #include <rocksdb/file_system.h>
+#include <rocksdb/sst_file_reader.h>
+#include <rocksdb/table.h>
 
 #include <algorithm>
 #include <memory>
@@ -16,38 +18,79 @@ namespace {
 // Each piece is hashed with the hash so far as its seed, so stored checksums depend on this.
 constexpr uint64_t kCopyPieceBytes = kMiB;
 
-}  // namespace
+using PieceHandler = std::function<rocksdb::IOStatus(uint64_t offset, const rocksdb::Slice& piece)>;
 
-Result<uint64_t> CopyFile(rocksdb::FileSystem& file_system, const std::string& from,
-                          const std::string& to, uint64_t bytes, const Interruption& interruption) {
-  rocksdb::FileOptions options;
-  options.use_mmap_writes = false;
-  std::unique_ptr<rocksdb::FSSequentialFile> source;
-  WARMSTONE_RETURN_IF_ERROR(
-      FromRocksDb(file_system.NewSequentialFile(from, options, &source, nullptr)));
-  std::unique_ptr<rocksdb::FSWritableFile> copy;
-  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system.NewWritableFile(to, options, &copy, nullptr)));
-
+// Returns the checksum.
+Result<uint64_t> ReadPieces(rocksdb::FileSystem& file_system, const std::string& path,
+                            uint64_t bytes, const Interruption& interruption,
+                            const PieceHandler& handle) {
+  std::unique_ptr<rocksdb::FSSequentialFile> file;
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system.NewSequentialFile(path, {}, &file, nullptr)));
   std::string buffer(std::min(bytes, kCopyPieceBytes), '\0');
   uint64_t checksum = 0;
   for (uint64_t offset = 0; offset < bytes; offset += buffer.size()) {
     if (interruption) WARMSTONE_RETURN_IF_ERROR(interruption());
     const size_t wanted = std::min(bytes - offset, kCopyPieceBytes);
     rocksdb::Slice piece;
-    WARMSTONE_RETURN_IF_ERROR(
-        FromRocksDb(source->Read(wanted, {}, &piece, buffer.data(), nullptr)));
+    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file->Read(wanted, {}, &piece, buffer.data(), nullptr)));
     if (piece.size() < wanted) {
       return Status(StatusCode::kCorruption,
-                    from + " is shorter than " + std::to_string(bytes) + " bytes");
+                    path + " is shorter than " + std::to_string(bytes) + " bytes");
     }
     checksum = Hash64(piece.ToStringView(), checksum);
-    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(copy->Append(piece, {}, nullptr)));
-    // Starts the writing, so that the last sync does not hold up the log's.
-    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(copy->RangeSync(offset, wanted, {}, nullptr)));
+    if (handle) WARMSTONE_RETURN_IF_ERROR(FromRocksDb(handle(offset, piece)));
   }
+  return checksum;
+}
+
+Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path) {
+  const std::shared_ptr<rocksdb::FileSystem> borrowed(&file_system, [](rocksdb::FileSystem*) {});
+  const std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(borrowed);
+  rocksdb::BlockBasedTableOptions table;
+  table.no_block_cache = true;
+  rocksdb::Options options;
+  options.env = env.get();
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  rocksdb::SstFileReader reader(options);
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(reader.Open(path)));
+  rocksdb::ReadOptions in_long_reads;
+  in_long_reads.readahead_size = 2 * kMiB;
+  return FromRocksDb(reader.VerifyChecksum(in_long_reads));
+}
+
+}  // namespace
+
+Result<uint64_t> CopyFile(rocksdb::FileSystem& file_system, const std::string& from,
+                          const std::string& to, uint64_t bytes, const Interruption& interruption) {
+  rocksdb::FileOptions options;
+  options.use_mmap_writes = false;
+  std::unique_ptr<rocksdb::FSWritableFile> copy;
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system.NewWritableFile(to, options, &copy, nullptr)));
+  const auto append = [&copy](uint64_t offset, const rocksdb::Slice& piece) {
+    const rocksdb::IOStatus status = copy->Append(piece, {}, nullptr);
+    // Starts the writing, so that the last sync does not hold up the log's.
+    return status.ok() ? copy->RangeSync(offset, piece.size(), {}, nullptr) : status;
+  };
+  Result<uint64_t> checksum = ReadPieces(file_system, from, bytes, interruption, append);
+  WARMSTONE_RETURN_IF_ERROR(checksum.status());
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(copy->Sync({}, nullptr)));
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(copy->Close({}, nullptr)));
   return checksum;
+}
+
+Result<uint64_t> CopyAndVerify(rocksdb::FileSystem& file_system, const std::string& from,
+                               const std::string& to, uint64_t bytes,
+                               const Interruption& interruption) {
+  Result<uint64_t> checksum = CopyFile(file_system, from, to, bytes, interruption);
+  if (!checksum.ok()) return checksum;
+  if (from.ends_with(".sst")) {
+    const Status status = VerifyTableFile(file_system, to);
+    if (status.ok()) return checksum;
+    return Status(status.code(), "checking a copy of " + from + ": " + status.message());
+  }
+  Result<uint64_t> again = ReadPieces(file_system, from, bytes, interruption, {});
+  if (!again.ok() || *again == *checksum) return again;
+  return Status(StatusCode::kCorruption, from + " does not read the same twice");
 }
 
 uint64_t ChecksumOf(std::string_view contents) {

@@ -22,6 +22,11 @@ using Interruption = std::function<Status()>;
 Result<uint64_t> CopyFile(rocksdb::FileSystem& file_system, const std::string& from,
                           const std::string& to, uint64_t bytes,
                           const Interruption& interruption = {});
+// The same, for a file whose checksum nobody knows. Fails with kCorruption if a table file's copy
+// has a damaged block, or if any other file does not read the same again.
+Result<uint64_t> CopyAndVerify(rocksdb::FileSystem& file_system, const std::string& from,
+                               const std::string& to, uint64_t bytes,
+                               const Interruption& interruption);
 // What CopyFile() gives for a file with these contents.
 uint64_t ChecksumOf(std::string_view contents);
 

@@ -27,7 +27,8 @@ Status FileMove::Copy(const std::vector<std::string>& names) {
     uint64_t bytes = 0;
     Status status = FromRocksDb(files_.GetFileSize(home / name, {}, &bytes, nullptr));
     if (status.ok())
-      status = CopyFile(files_, home / name, destination() / copy, bytes, interruption_).status();
+      status =
+          CopyAndVerify(files_, home / name, destination() / copy, bytes, interruption_).status();
     if (status.ok()) continue;
     // A link that dangles is no deletion.
     if (!home.Lacks(name) || ReadLink(home, name)) return status;

@@ -27,9 +27,10 @@ class FileMove {
   Status Copy(const std::vector<std::string>& names);
   // Makes each copy the real file, and deletes the originals.
   Status Switch();
-  bool IsThere(const std::string& name) const;
+  const SitePointer& site() const { return site_; }
 
  private:
+  bool IsThere(const std::string& name) const;
   const Directory& destination() const;
 
   PlacedFileSystem& files_;

@@ -129,7 +129,7 @@ std::vector<PlacedFileSystem::NewFile> PlacedFileSystem::NewFilesOf(std::string_
   const std::lock_guard lock(mutex_);
   std::vector<NewFile> files;
   for (const auto& [name, origin] : new_files_) {
-    if (origin.table == table) files.push_back({name, origin.writer});
+    if (origin.table == table) files.push_back(origin.file);
   }
   return files;
 }
@@ -161,12 +161,13 @@ IOStatus PlacedFileSystem::NewWritableFile(const std::string& path, const FileOp
   if (name.empty() || announced.path != path)
     return target()->NewWritableFile(path, options, file, debug);
 
-  // Noted before its site is looked up, so that a move which begins in between waits for it.
+  // Its site is looked up under the lock, so that a move either redirects it or learns of it.
   auto token = std::make_shared<bool>();
   std::unique_lock lock(mutex_);
-  new_files_[name] = {announced.table, token};
+  const SitePointer site = placement_.SiteOfTable(announced.table);
+  new_files_[name] = {announced.table, {name, DirectoryOf(site), token}};
   lock.unlock();
-  IOStatus status = Create(name, placement_.SiteOfTable(announced.table), options, file);
+  IOStatus status = Create(name, site, options, file);
   if (status.ok()) {
     *file = std::make_unique<WatchedWriter>(std::move(*file), std::move(token));
   } else {

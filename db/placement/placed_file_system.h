@@ -26,6 +26,7 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
 
   struct NewFile {
     std::string name;
+    std::string begun_in;        // As DirectoryOf() gives it. Its link may not exist yet.
     std::weak_ptr<void> writer;  // Expires when the file is complete, or abandoned.
   };
   // A table's files that were begun since the store opened, and have not been deleted. RocksDB does
@@ -59,7 +60,7 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
 
   struct Origin {
     std::string table;
-    std::weak_ptr<void> writer;
+    NewFile file;
   };
 
   // Empty for a path outside the store's directory.

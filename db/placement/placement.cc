@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 #include <utility>
 
@@ -34,6 +35,19 @@ bool IsNamed(const std::string& directory, const TableSettings& settings) {
                      [&](const auto& table) { return table.second.directory == directory; });
 }
 
+// A crash may have left a half-made site beside the real one.
+Status CheckNamedSites(const std::vector<SitePointer>& sites, const TableSettings& settings) {
+  std::map<std::string, Status> best;
+  for (const SitePointer& site : sites) {
+    const auto [entry, first] = best.try_emplace(site->directory());
+    if (first || !entry->second.ok()) entry->second = site->CheckPresent();
+  }
+  for (const auto& [directory, present] : best) {
+    if (IsNamed(directory, settings)) WARMSTONE_RETURN_IF_ERROR(present);
+  }
+  return {};
+}
+
 bool IsWithin(const std::string& path, const std::string& directory) {
   return (path + "/").starts_with(CanonicalPath(directory) + "/");
 }
@@ -50,14 +64,12 @@ bool ShareAFileSystem(const std::string& one, const std::string& other) {
 Result<TableSettings> Placement::Open(TableSettings settings) {
   const Result<std::vector<Link>> links = ListLinks(home_);
   WARMSTONE_RETURN_IF_ERROR(links.status());
-  sites_ = Site::Anchored(home_, *links);
-  found_any_ = !sites_.empty();
-  for (const SitePointer& site : sites_)
-    WARMSTONE_RETURN_IF_ERROR(OpenSite(*site, settings, *links));
+  const std::vector<SitePointer> anchored = Site::Anchored(home_, *links);
+  WARMSTONE_RETURN_IF_ERROR(CheckNamedSites(anchored, settings));
+  for (const SitePointer& site : anchored) WARMSTONE_RETURN_IF_ERROR(OpenSite(site, *links));
+  found_any_ = !anchored.empty() || std::any_of(links->begin(), links->end(), IsNeeded);
   for (const Link& link : *links) {
-    if (!IsNeeded(link)) continue;
-    found_any_ = true;
-    if (!home_.Lacks(link.name)) continue;
+    if (!IsNeeded(link) || !home_.Lacks(link.name)) continue;
     return Status(StatusCode::kCorruption,
                   home_ / link.name + " was placed at " + link.target + ", which is missing");
   }
@@ -70,9 +82,14 @@ Result<TableSettings> Placement::Open(TableSettings settings) {
     if (!link || IsLeftOver(*link)) orphans_.push_back(home_ / name);
   }
 
-  // Only now, so that an outdated copy is refused before it can shut out the real store.
-  for (const SitePointer& site : sites_) WARMSTONE_RETURN_IF_ERROR(site->TakeOver());
-
+  // RocksDB would miss a table file, but takes no log for an empty one.
+  const auto is_log = [](const std::string& name) { return name.ends_with(".log"); };
+  if (!settings.log_directory.empty() && SiteIn(settings.log_directory) == nullptr &&
+      !home_.Lacks("CURRENT") && std::none_of(names->begin(), names->end(), is_log)) {
+    return Status(StatusCode::kCorruption, home_.path() + " has lost its links to the log in " +
+                                               settings.log_directory +
+                                               ", as a copy does that skips links");
+  }
   const auto find = [&](std::string& directory) {
     SitePointer site = SiteIn(directory);
     if (site == nullptr) directory.clear();
@@ -83,36 +100,46 @@ Result<TableSettings> Placement::Open(TableSettings settings) {
   return settings;
 }
 
-Status Placement::OpenSite(Site& site, const TableSettings& settings,
-                           const std::vector<Link>& links) {
+Status Placement::OpenSite(const SitePointer& site, const std::vector<Link>& links) {
   std::set<std::string> linked;
-  bool needed = IsNamed(site.directory(), settings);
+  bool needed = false;
   for (const Link& link : links) {
-    if (!site.Holds(link.target) || IsLeftOver(link)) continue;
+    if (!site->Holds(link.target) || IsLeftOver(link)) continue;
     linked.insert(link.target);
     needed = needed || IsNeeded(link);
   }
-  // Otherwise a crash has left it half made, or half removed.
-  if (Status present = site.CheckPresent(); !present.ok()) return needed ? present : Status();
-  WARMSTONE_RETURN_IF_ERROR(site.Acquire());
-  const Result<std::vector<std::string>> names = site.ListPlacedFiles();
+  if (Status present = site->CheckPresent(); !present.ok()) {
+    broken_sites_.push_back(site);
+    return needed ? present : Status();
+  }
+  WARMSTONE_RETURN_IF_ERROR(site->Acquire());
+  sites_.push_back(site);
+  const Result<std::vector<std::string>> names = site->ListPlacedFiles();
   WARMSTONE_RETURN_IF_ERROR(names.status());
   for (const std::string& name : *names) {
-    if (!linked.contains(site.files() / name)) orphans_.push_back(site.files() / name);
+    if (!linked.contains(site->files() / name)) orphans_.push_back(site->files() / name);
   }
   return {};
 }
 
 Status Placement::CheckPresent(const TableSettings& settings) const {
   const Result<std::vector<Link>> links = ListLinks(home_);
-  WARMSTONE_RETURN_IF_ERROR(links.status());
-  for (const SitePointer& site : Site::Anchored(home_, *links)) {
-    if (IsNamed(site->directory(), settings)) WARMSTONE_RETURN_IF_ERROR(site->CheckPresent());
-  }
+  return links.ok() ? CheckNamedSites(Site::Anchored(home_, *links), settings) : links.status();
+}
+
+Status Placement::DeleteOrphans() {
+  WARMSTONE_RETURN_IF_ERROR(DeleteUnlinked(std::exchange(orphans_, {})));
+  for (const SitePointer& site : std::exchange(broken_sites_, {}))
+    WARMSTONE_RETURN_IF_ERROR(site->Remove());
   return {};
 }
 
-Status Placement::DeleteOrphans() { return DeleteUnlinked(std::exchange(orphans_, {})); }
+// A site that lags behind is still ours, so a full device does not keep the store from opening.
+void Placement::Renew() {
+  const std::lock_guard change(change_mutex_);
+  if (sites_.empty() || !RaiseGeneration(home_).ok()) return;
+  for (const SitePointer& site : sites_) static_cast<void>(site->Sign());
+}
 
 void Placement::Close() {
   const std::lock_guard lock(mutex_);
@@ -133,27 +160,27 @@ Result<SitePointer> Placement::Claim(const std::string& directory) {
     WARMSTONE_RETURN_IF_ERROR(site->CheckPresent());
     return site;
   }
-  WARMSTONE_RETURN_IF_ERROR(CheckSuitable(canonical));
+  if (IsWithin(canonical, home_.path()))
+    return InvalidArgument(canonical + " is inside the store's own directory");
+  WARMSTONE_RETURN_IF_ERROR(CheckOutsideFlash(canonical));
   Result<SitePointer> site = Site::Create(home_, canonical);
   const std::lock_guard lock(mutex_);
   if (site.ok()) sites_.push_back(*site);
   return site;
 }
 
-Status Placement::CheckSuitable(const std::string& directory) const {
-  if (IsWithin(directory, home_.path())) {
-    return InvalidArgument(directory + " is inside the store's own directory");
-  }
-  const bool in_flash = std::any_of(flash_.begin(), flash_.end(), [&](const FlashDevice& device) {
-    return IsWithin(directory, device.path);
+Status Placement::CheckOutsideFlash(const std::string& directory) const {
+  const std::string canonical = CanonicalPath(directory);
+  bool inside = std::any_of(flash_.begin(), flash_.end(), [&](const FlashDevice& device) {
+    return IsWithin(canonical, device.path);
   });
-  if (in_flash || home_.file_system()
-                      .FileExists(directory + "/" + std::string(kFlashFileName), {}, nullptr)
-                      .ok()) {
-    return InvalidArgument(directory + " belongs to a flash cache, which may be deleted at any " +
-                           "time; placed files are the only copy");
+  for (std::string path = canonical; !inside && path.size() > 1; path = ParentOf(path)) {
+    std::error_code absent;
+    inside = std::filesystem::is_regular_file(std::filesystem::path(path) / kFlashFileName, absent);
   }
-  return {};
+  if (!inside) return {};
+  return InvalidArgument(canonical +
+                         " is in a flash cache's directory, which may be deleted at any time");
 }
 
 Status Placement::RemoveIdleSites() {

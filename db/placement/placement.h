@@ -26,16 +26,20 @@ class Placement {
 
   // For the writer, before the database opens. Acquires the sites, and fails, naming it, if a
   // placed directory or file is missing. Returns `settings` without the directories in which this
-  // store has no site, as a backup has none.
+  // store has no site, as a copy may.
   Result<TableSettings> Open(TableSettings settings);
   // For a follower, which needs no more than this.
   Status CheckPresent(const TableSettings& settings) const;
   // Once the database has opened, and so does not miss them, deletes the orphans that Open() found.
   Status DeleteOrphans();
+  // Outdates every copy of the store's directory. Once the database has opened, and has closed.
+  void Renew();
   void Close();
 
   // The store's site in `directory`, new if need be. Null for "" and for the store's own directory.
   Result<SitePointer> Claim(const std::string& directory);
+  // For a directory that is to hold the only copy of anything.
+  Status CheckOutsideFlash(const std::string& directory) const;
   // Removes the sites that hold no file and that nobody has a pointer to. The WARMSTONE file must
   // not name them.
   Status RemoveIdleSites();
@@ -59,15 +63,15 @@ class Placement {
   bool found_any() const { return found_any_; }
 
  private:
-  Status OpenSite(Site& site, const TableSettings& settings, const std::vector<Link>& links);
+  Status OpenSite(const SitePointer& site, const std::vector<Link>& links);
   SitePointer SiteIn(const std::string& directory) const;
   bool Owns(std::string_view path) const;
-  Status CheckSuitable(const std::string& directory) const;
 
   const Directory home_;
   const std::vector<FlashDevice> flash_;
   bool found_any_ = false;
   std::vector<std::string> orphans_;
+  std::vector<SitePointer> broken_sites_;  // A crash has left them half made, or half removed.
 
   std::mutex change_mutex_;  // Held throughout the making or removing of a site.
   mutable std::mutex mutex_;

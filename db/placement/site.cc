@@ -8,16 +8,12 @@
 #include "db/rocksdb_status.h"
 #include "db/store/table_settings.h"
 #include "util/errors.h"
-#include "util/path.h"
 
 namespace warmstone {
 namespace {
 
 constexpr std::string_view kSitePrefix = "warmstone-";
 constexpr std::string_view kAnchorPrefix = "WARMSTONE.site-";
-constexpr std::string_view kOwnerFile = "OWNER";
-// The store's path follows, and then a newline.
-constexpr std::string_view kOwnerTitle = "warmstone site 1\n";
 
 bool IsSitePath(std::string_view path) {
   const std::string name = LeafOf(path);
@@ -53,7 +49,7 @@ Status Site::Build() {
   WARMSTONE_RETURN_IF_ERROR(home_.Sync());
   WARMSTONE_RETURN_IF_ERROR(files_.Create());
   WARMSTONE_RETURN_IF_ERROR(Directory(home_.file_system(), directory()).Sync());
-  WARMSTONE_RETURN_IF_ERROR(WriteOwner());
+  WARMSTONE_RETURN_IF_ERROR(Sign());
   return Acquire();
 }
 
@@ -92,22 +88,33 @@ Status Site::CheckPresent() const {
 }
 
 Status Site::Acquire() {
-  const Result<std::string> owner = ReadOwner();
+  const Result<SiteOwner> owner = ReadOwner(files_);
   WARMSTONE_RETURN_IF_ERROR(owner.status());
-  const bool ours = IsSameDirectory(*owner, home_.path());
-  if (!ours && ReadLink(Directory(home_.file_system(), *owner), AnchorName())) {
-    return {StatusCode::kBusy, home_.path() + " is a copy of " + *owner +
-                                   " that shares its files in " + directory() +
-                                   "; make a backup instead, or a copy that follows links"};
-  }
+  const Result<SiteOwner> us = DescribeOwner(home_);
+  WARMSTONE_RETURN_IF_ERROR(us.status());
+  WARMSTONE_RETURN_IF_ERROR(CheckNotACopy(*owner, *us));
   Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(files_);
-  WARMSTONE_RETURN_IF_ERROR(lock.status());
-  lock_ = *std::move(lock);
-  ownerless_ = !ours;
-  return {};
+  if (lock.ok()) lock_ = std::move(*lock);
+  return lock.status();
 }
 
-Status Site::TakeOver() { return std::exchange(ownerless_, false) ? WriteOwner() : Status(); }
+Status Site::CheckNotACopy(const SiteOwner& owner, const SiteOwner& us) const {
+  const std::string advice = "; make a backup instead, or a copy that follows links";
+  if (!IsSameDirectory(owner.path, us.path) &&
+      ReadLink(Directory(home_.file_system(), owner.path), AnchorName())) {
+    return {StatusCode::kBusy, home_.path() + " is a copy of " + owner.path +
+                                   " that shares its files in " + directory() + advice};
+  }
+  if (us.generation >= owner.generation) return {};
+  return {StatusCode::kCorruption, home_.path() +
+                                       " is an outdated copy of the store whose files are in " +
+                                       files_.path() + advice};
+}
+
+Status Site::Sign() const {
+  const Result<SiteOwner> us = DescribeOwner(home_);
+  return us.ok() ? WriteOwner(files_, *us) : us.status();
+}
 
 Status Site::CheckDirectIo() const {
   rocksdb::FileOptions direct;
@@ -120,11 +127,14 @@ Status Site::CheckDirectIo() const {
                              status.message() + ")"};
 }
 
-Result<bool> Site::IsOurs() const {
+Result<bool> Site::IsCertainlyOurs() const {
   if (files_.Lacks(kOwnerFile)) return true;
-  const Result<std::string> owner = ReadOwner();
+  const Result<SiteOwner> owner = ReadOwner(files_);
   WARMSTONE_RETURN_IF_ERROR(owner.status());
-  return IsSameDirectory(*owner, home_.path());
+  const Result<SiteOwner> us = DescribeOwner(home_);
+  WARMSTONE_RETURN_IF_ERROR(us.status());
+  return CheckNotACopy(*owner, *us).ok() &&
+         (owner->inode == us->inode || IsSameDirectory(owner->path, us->path));
 }
 
 Status Site::Remove() {
@@ -148,21 +158,6 @@ std::string Site::AnchorName() const {
   return std::string(kAnchorPrefix) + LeafOf(files_.path()).substr(kSitePrefix.size());
 }
 
-Result<std::string> Site::ReadOwner() const {
-  const Result<std::string> text = files_.Read(kOwnerFile);
-  if (text.status().not_found()) return Status(StatusCode::kIoError, text.status().message());
-  WARMSTONE_RETURN_IF_ERROR(text.status());
-  if (!text->starts_with(std::string(kOwnerTitle) + "/") || !text->ends_with('\n')) {
-    return Status(StatusCode::kCorruption,
-                  files_ / kOwnerFile + " is damaged, or needs a newer Warmstone");
-  }
-  return text->substr(kOwnerTitle.size(), text->size() - kOwnerTitle.size() - 1);
-}
-
-Status Site::WriteOwner() const {
-  return files_.Replace(kOwnerFile, std::string(kOwnerTitle) + CanonicalPath(home_.path()) + "\n");
-}
-
 Status DeleteDatabaseAndSites(const Directory& home) {
   const Result<std::vector<Link>> links = ListLinks(home);
   WARMSTONE_RETURN_IF_ERROR(links.status());
@@ -173,7 +168,10 @@ Status DeleteDatabaseAndSites(const Directory& home) {
     WARMSTONE_RETURN_IF_ERROR(home.Delete(kTableSettingsFile));
   }
   for (const SitePointer& site : sites) {
-    if (site->IsOurs().value_or(false)) WARMSTONE_RETURN_IF_ERROR(site->Remove());
+    const Result<bool> ours = site->IsCertainlyOurs();
+    // The anchor stays while another try may tell.
+    if (ours.status().code() == StatusCode::kIoError) return ours.status();
+    if (ours.value_or(false)) WARMSTONE_RETURN_IF_ERROR(site->Remove());
   }
   return home.DeleteDatabase();
 }

@@ -3,9 +3,8 @@
 //   /data/store/WARMSTONE.site-TOKEN -> /flash/warmstone-TOKEN/OWNER      the anchor
 //   /data/store/000012.sst           -> /flash/warmstone-TOKEN/000012-OTHERTOKEN.sst
 //
-// No two stores get the same one. OWNER names the store's directory, which tells the store from a
-// copy of it that has kept the links. A copy that has followed them has no anchor, and so no site.
-// Its first line is "warmstone site 1", and the rest is that path and a newline.
+// No two stores get the same one. A copy of the store that has followed the links has no anchor,
+// and so no site; for one that has kept them, see ownership.h.
 #pragma once
 
 #include <memory>
@@ -15,6 +14,7 @@
 #include <vector>
 
 #include "db/placement/links.h"
+#include "db/placement/ownership.h"
 #include "db/store/directory.h"
 
 namespace warmstone {
@@ -44,27 +44,25 @@ class Site {
 
   // Fails with kIoError, naming the directory, if the site is not there.
   Status CheckPresent() const;
-  // Locks it. Fails with kBusy if it belongs to a store of which ours is a copy.
+  // Locks it. Fails if it belongs to a store of which ours is a copy.
   Status Acquire();
-  // Makes OWNER name our directory, if it is acquired and its owner has gone, as after a rename.
-  Status TakeOver();
+  // Makes OWNER describe our store as it is now.
+  Status Sign() const;
   // Fails, naming the directory, if its file system has no direct I/O.
   Status CheckDirectIo() const;
-  // Whether OWNER names our directory, or was never written.
-  Result<bool> IsOurs() const;
+  // Stricter than Acquire(), which also takes a current copy for a store that has been moved.
+  Result<bool> IsCertainlyOurs() const;
   // Deletes it with all its files, if it is there, and then its anchor.
   Status Remove();
 
  private:
   std::string AnchorName() const;
-  Result<std::string> ReadOwner() const;
-  Status WriteOwner() const;
+  Status CheckNotACopy(const SiteOwner& owner, const SiteOwner& us) const;
   Status Build();
 
   const Directory home_;
   const Directory files_;
   std::unique_ptr<DirectoryLock> lock_;
-  bool ownerless_ = false;
 };
 
 // Null stands for the store's own directory.

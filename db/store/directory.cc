@@ -35,6 +35,14 @@ bool IsNumbered(std::string_view name, std::string_view prefix, std::string_view
 
 bool IsLog(std::string_view name) { return IsNumbered(name, "", ".log"); }
 
+bool IsWarmstoneFile(std::string_view name) {
+  if (!name.starts_with(kTableSettingsFile)) return false;
+  name.remove_prefix(kTableSettingsFile.size());
+  if (name.ends_with(".new")) name.remove_suffix(4);
+  return name.empty() || name == ".probe" || name == ".backup" || name == ".generation" ||
+         name.starts_with(".site-") || name.starts_with(".draft-") || name.starts_with(".lent-");
+}
+
 FileKind KindOf(std::string_view name) {
   if (name == "CURRENT") return FileKind::kCurrent;
   if (name == "LOCK") return FileKind::kLock;
@@ -47,7 +55,7 @@ FileKind KindOf(std::string_view name) {
       IsNumbered(name, "OPTIONS-", ".new") || IsNumbered(name, "LOG.old.", "") ||
       IsNumbered(name, "OPTIONS-", "") || IsNumbered(name, "OPTIONS-", ".dbtmp") ||
       IsNumbered(name, "", ".dbtmp") || IsNumbered(name, "", ".sst.trash") ||
-      name == kTableSettingsFile || name.starts_with(std::string(kTableSettingsFile) + ".")) {
+      IsWarmstoneFile(name)) {
     return FileKind::kIncidental;
   }
   return FileKind::kOther;

@@ -56,8 +56,7 @@ Result<SitePointer> StoreState::ClaimForTable(const std::string& directory) {
 Status StoreState::SettlePlacement(const std::string& log_directory, const TableSettings& stored,
                                    TableSettings& settings) {
   if (FormatTableSettings(settings) != FormatTableSettings(stored)) {
-    log_.Write(LogLevel::kInfo,
-               directory_.path() + " is a backup or a copy, so nothing in it is placed");
+    log_.Write(LogLevel::kInfo, directory_.path() + " is a copy, so nothing in it is placed");
   }
   if (!log_directory.empty()) {
     const Result<SitePointer> site = placement_.Claim(log_directory);
@@ -77,6 +76,7 @@ void StoreState::TidyPlacement(const TableSettings& settings) {
   const auto report = [this](const std::string& what, const Status& status) {
     if (!status.ok()) log_.Write(LogLevel::kWarning, what + ": " + status.ToString());
   };
+  placement_.Renew();
   report("files that a crash left behind remain", placement_.DeleteOrphans());
   if (!placement_.found_any()) return;
   // A crash has cut a move short, or stock RocksDB has written the table.
@@ -116,7 +116,8 @@ Status StoreState::GatherFiles(TableState& table, FileMove& move) {
   Result<std::vector<std::string>> names = LiveFilesOf(table);
   WARMSTONE_RETURN_IF_ERROR(names.status());
   for (const PlacedFileSystem::NewFile& file : new_files) {
-    while (!file.writer.expired() && !move.IsThere(file.name)) {
+    if (!file.writer.expired() && file.begun_in == DirectoryOf(move.site())) continue;
+    while (!file.writer.expired()) {
       WARMSTONE_RETURN_IF_ERROR(WhyStop(table));
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }

@@ -7,6 +7,7 @@
 
 #include "cache/flash_cache.h"
 #include "cache/flash_settings.h"
+#include "db/backup/inventory.h"
 #include "db/placement/placed_file_system.h"
 #include "db/rocksdb_status.h"
 #include "db/store/access.h"
@@ -88,6 +89,9 @@ Status StoreState::Open(const Options& options, const StoreEnvironment& environm
   const Result<DirectoryKind> found = InspectForOpen(directory_, options);
   WARMSTONE_RETURN_IF_ERROR(found.status());
   if (options.read_only) return OpenAsFollower(options, environment);
+  if (file_system_->FileExists(directory_ / kInventoryFile, {}, nullptr).ok()) {
+    return InvalidArgument(directory_.path() + " is a backup; restore it, or open it read-only");
+  }
 
   if (*found == DirectoryKind::kMissing) WARMSTONE_RETURN_IF_ERROR(directory_.Create());
   const bool had_lock_file =
@@ -195,7 +199,9 @@ Status StoreState::Close() {
   const Status finished = writer_ != nullptr ? FinishWriting() : Status();
   if (rows_ != nullptr) rows_->Stop();
   const DramStatistics dram = MeasureDram();
+  const bool was_writer = writer_ != nullptr;
   const Status released = ReleaseDatabase();
+  if (was_writer) placement_.Renew();
   if (flash_ != nullptr && victim_cache_ != nullptr) SpillToFlash(*block_cache_, *flash_);
   if (flash_ != nullptr) flash_->Close();
   final_statistics_ = ReadCounters(dram);

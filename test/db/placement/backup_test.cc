@@ -51,12 +51,12 @@ TEST_CASE_METHOD(BackupRig, "a backup and what is restored from it leave the ori
   REQUIRE_OK(store->Backup(backup));
   REQUIRE_OK(Restore(restored));
   Write();
+  Store other = Unwrap(OpenStore(restored, {}, environment));
+  REQUIRE_OK(Unwrap(other.OpenTable("orders")).DeleteRange("0", "9"));
+  REQUIRE_OK(other.Compact());
+  REQUIRE_OK(other.Close());
+  CHECK_CONTAINS(MessageOf(Store::Open(backup)), "is a backup");
   for (const std::string& directory : {restored, backup}) {
-    Store other = Unwrap(OpenStore(directory, {}, environment));
-    REQUIRE_OK(Unwrap(other.OpenTable("orders")).DeleteRange("0", "9"));
-    REQUIRE_OK(other.Compact());
-    REQUIRE_OK(other.Close());
-    if (directory == backup) CheckNoOrphans(backup, {});
     REQUIRE_OK(Store::Destroy(directory));
     CHECK_FALSE(fs::exists(directory));
   }
@@ -94,8 +94,14 @@ TEST_CASE_METHOD(BackupRig, "flash serves a restored store nothing that is newer
 TEST_CASE_METHOD(BackupRig, "backing up and restoring overwrite nothing") {
   Start(near);
   REQUIRE_OK(store->Backup(backup));
+  fs::create_directory(root + "/mine");
+  WriteWholeFile(root + "/mine/LOG", "precious");
+  WriteWholeFile(backup + "/WARMSTONE.tar.gz", "precious");
+  REQUIRE_OK(Store::Destroy(backup));
+  CHECK(fs::remove(backup + "/WARMSTONE.tar.gz"));
+  REQUIRE_OK(store->Backup(backup));
   const Rows files = FilesOf(backup);
-  for (const std::string& used : {path, backup, near, root}) {
+  for (const std::string& used : {path, backup, near, root, root + "/mine"}) {
     CHECK(CodeOf(store->Backup(used)) == StatusCode::kAlreadyExists);
     CHECK(CodeOf(Restore(used)) == StatusCode::kAlreadyExists);
   }
@@ -128,6 +134,22 @@ TEST_CASE_METHOD(BackupRig, "any damage to a backup fails the restore, which lea
   }
   CheckNoOrphans(path, {near, far});
   CHECK_OK(Restore(restored));
+}
+
+TEST_CASE_METHOD(BackupRig, "a damaged table file is neither backed up nor moved") {
+  Start("");
+  Close();
+  for (auto [name, contents] : FilesOf(path, ".sst")) {
+    contents[10] ^= 1;
+    WriteWholeFile(path + "/" + name, contents);
+  }
+  Open();
+  for (const Status& status : {store->Backup(backup), orders.MoveTo(near)}) {
+    CHECK(status.code() == StatusCode::kCorruption);
+    CHECK_CONTAINS(status.message(), path);
+  }
+  CHECK_FALSE(fs::exists(backup));
+  CHECK(fs::is_empty(near));
 }
 
 TEST_CASE("an inventory is read strictly") {

@@ -60,8 +60,8 @@ void Prepare(PlacementRig& rig) {
 void CheckAndDestroyCopies(const PlacementRig& rig) {
   const std::string restored = rig.root + "/restored";
   const std::string backup = rig.root + "/backup";
-  const Options existing{.create_if_missing = false};
   for (const std::string& directory : {restored, backup}) {
+    const Options existing{.create_if_missing = false, .read_only = directory == backup};
     if (fs::exists(directory + "/CURRENT")) {
       rig.CheckRows(Unwrap(OpenStore(directory, existing, rig.environment)));
     } else {
@@ -74,7 +74,6 @@ void CheckAndDestroyCopies(const PlacementRig& rig) {
 }
 
 void CheckRecovery(PlacementRig& rig) {
-  rig.options.log_directory.clear();
   rig.Open();
   rig.CheckRows(*rig.store);
   CheckAndDestroyCopies(rig);

@@ -1,4 +1,6 @@
 #include <atomic>
+#include <chrono>
+#include <functional>
 #include <thread>
 
 #include "test/db/placement/rig.h"
@@ -89,6 +91,42 @@ TEST_CASE_METHOD(PlacementRig, "a move keeps up with flushes and compactions") {
   Close();
   CHECK(CountFiles(far, ".sst") == 0);
   CheckNoOrphans(path, {near, far});
+}
+
+TEST_CASE_METHOD(PlacementRig, "a move waits for a file that has been begun in the old directory") {
+  struct SlowToCreate final : rocksdb::FileSystemWrapper {
+    using FileSystemWrapper::FileSystemWrapper;
+    const char* Name() const override { return "SlowToCreate"; }
+    rocksdb::IOStatus NewWritableFile(const std::string& name, const rocksdb::FileOptions& how,
+                                      std::unique_ptr<rocksdb::FSWritableFile>* file,
+                                      rocksdb::IODebugContext* debug) override {
+      if (name.ends_with(".sst") && armed.exchange(false)) hold();
+      return target()->NewWritableFile(name, how, file, debug);
+    }
+    std::atomic<bool> armed = false;
+    std::function<void()> hold;
+  };
+  const auto slow = std::make_shared<SlowToCreate>(disk);
+  environment.file_system = slow;
+  const bool homeward = GENERATE(false, true);
+  const std::string to = homeward ? "" : near;
+  Start(homeward ? near : "");
+  REQUIRE_OK(store->Flush());
+  REQUIRE_OK(orders.Put("new", rows["new"] = "row"));
+  slow->hold = [&] {
+    while (orders.directory() != to) std::this_thread::yield();
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  };
+  slow->armed = true;
+  Status flushed;
+  std::jthread flusher([&] { flushed = store->Flush(); });
+  while (slow->armed) std::this_thread::yield();
+  CHECK_OK(orders.MoveTo(to));
+  flusher.join();
+  CHECK_OK(flushed);
+  CHECK(CountFiles(near, ".sst") == (homeward ? 0 : 5));
+  Open();
+  CheckRows(*store);
 }
 
 TEST_CASE_METHOD(PlacementRig, "a move may meet a drop or a close") {
@@ -232,6 +270,11 @@ TEST_CASE_METHOD(PlacementRig, "a copy never touches the original's placed files
     CHECK(status.code() == StatusCode::kBusy);
     CHECK_CONTAINS(status.message(), "is a copy of " + path);
   }
+  SECTION("so is one that skips them") {
+    REQUIRE_OK(Unwrap(OpenStore(path, {}, environment)).OpenTable("orders")->MoveTo(""));
+    fs::copy(path, copy, fs::copy_options::recursive | fs::copy_options::skip_symlinks);
+    CHECK_CONTAINS(MessageOf(Store::Open(copy)), "lost its links to the log in " + far);
+  }
   SECTION("one that follows them stands alone") {
     fs::copy(path, copy, fs::copy_options::recursive);
     Store alone = Unwrap(OpenStore(copy, {}, environment));
@@ -252,7 +295,7 @@ TEST_CASE_METHOD(PlacementRig, "a renamed store keeps its placed files") {
   Close();
   fs::rename(path, root + "/renamed");
   Open();  // Another store, under the old name.
-  CheckRows(Unwrap(OpenStore(root + "/renamed", {}, environment)));
+  if (GENERATE(false, true)) CheckRows(Unwrap(OpenStore(root + "/renamed", {}, environment)));
   REQUIRE_OK(Store::Destroy(root + "/renamed"));
   CHECK(fs::is_empty(near));
 }
@@ -262,11 +305,13 @@ TEST_CASE_METHOD(PlacementRig, "an outdated copy does not take a renamed store's
   Close();
   fs::copy(path, root + "/copy", fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   Open();
-  REQUIRE_OK(store->Compact());
+  WriteFile();
   Close();
   fs::rename(path, root + "/renamed");
-  CHECK(CodeOf(Store::Open(root + "/copy")) == StatusCode::kCorruption);
-  REQUIRE_OK(Store::Destroy(root + "/copy"));
+  const std::string copy = GENERATE(false, true) ? path : root + "/copy";
+  fs::rename(root + "/copy", copy);
+  CHECK_CONTAINS(MessageOf(Store::Open(copy)), "outdated copy");
+  REQUIRE_OK(Store::Destroy(copy));
   CheckRows(Unwrap(OpenStore(root + "/renamed", {}, environment)));
 }
 
