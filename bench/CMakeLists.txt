@@ -5,7 +5,11 @@ warmstone_add_layer(warmstone_benchmark
     benchmark.cc
     experiments/all.cc
     experiments/devices.cc
+    experiments/oltp_readonly.cc
+    experiments/oltp_readwrite.cc
+    experiments/petstore.cc
     experiments/ssd_options.cc
+    experiments/tpcc.cc
     experiments/warmth.cc
     families.cc
     flags/command_line.cc

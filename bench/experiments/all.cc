@@ -4,13 +4,17 @@ namespace warmstone {
 
 // Each is declared in the file of its name.
 Experiment DevicesExperiment();
+Experiment OltpReadonlyExperiment();
+Experiment OltpReadwriteExperiment();
+Experiment PetstoreExperiment();
+Experiment TpccExperiment();
 Experiment SsdOptionsExperiment();
 Experiment WarmthExperiment();
 
 std::span<const Experiment> AllExperiments() {
   static const std::vector<Experiment> experiments = {
-      DevicesExperiment(),
-      SsdOptionsExperiment(),
+      DevicesExperiment(),  OltpReadonlyExperiment(), OltpReadwriteExperiment(),
+      PetstoreExperiment(), TpccExperiment(),         SsdOptionsExperiment(),
       WarmthExperiment(),
   };
   return experiments;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "bench/run/step.h"
+#include "bench/run/store_steps.h"
 #include "bench/schema/transaction.h"
 #include "util/errors.h"
 
@@ -80,7 +81,7 @@ class LoadClient final : public Client {
     if (record_.finished != 0) return {};
     Store& store = database_->store();
     WARMSTONE_RETURN_IF_ERROR(store.Flush());
-    WARMSTONE_RETURN_IF_ERROR(store.Compact());
+    WARMSTONE_RETURN_IF_ERROR(CompactUntilInterrupted(store));
     record_.finished = 1;
     WARMSTONE_RETURN_IF_ERROR(WriteRecord(store, record_));
     return store.Flush();

@@ -18,8 +18,8 @@ TEST_CASE_METHOD(OltpProgram, "oltp_readonlyN reads the disk N times a transacti
   // A twentieth of the default orders and DRAM.
   const nlohmann::json results =
       Results({"--benchmarks=oltp_readonly1,oltp_readonly2,oltp_readonly4", "--scale=0.05",
-               "--cache_size=410K", "--data_device=hdd:72", "--threads=32", "--reads=100",
-               "--warmup_reads=2000", "--seed=1"});
+               "--cache_size=410K", "--data_device=hdd:72", "--threads=64", "--reads=50",
+               "--compression_type=none", "--warmup_reads=2000", "--seed=1"});
   REQUIRE(results.size() == 3);
   for (size_t i = 0; i < results.size(); ++i) {
     REQUIRE(results[i]["ops"] == 3200);
