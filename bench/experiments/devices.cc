@@ -1,29 +1,40 @@
 #include "bench/experiments/experiment.h"
 #include "bench/experiments/f5100_tables.h"
+#include "util/units.h"
 
 namespace warmstone {
 namespace {
 
-Part RandomRequests(const std::string& size, uint64_t bytes) {
+void AddThroughputs(const f5100::Throughput& row, Part& part) {
+  const std::string side(row.profile);
+  const bool reads = row.kind == IoKind::kRead;
+  const std::string what = side + (reads ? " reads a second, " : " writes a second, ");
+  const std::string swept = reads ? "io_write_percent=0 threads=" : "io_write_percent=100 threads=";
+  for (size_t i = 0; i < f5100::kUsers.size(); ++i) {
+    const std::string users = std::to_string(f5100::kUsers[i]);
+    part.published.push_back({what + users + " at a time",
+                              "F5100, table 2.2",
+                              row.per_second[i],
+                              {.of = {side, swept + users}}});
+  }
+  // With no queue to hide it, one client feels every late call.
+  part.findings.push_back({what + "for one client, are within 15% of the published",
+                           {.of = {side, swept + "1"}},
+                           row.per_second[0] * (1 - f5100::kTolerance),
+                           row.per_second[0] * (1 + f5100::kTolerance),
+                           "A delay cannot make up for a slower real device, or a busy machine."});
+}
+
+Part RandomRequests(uint64_t bytes) {
   Part part = {
-      .title = "Random requests of " + size + "iB",
-      .flags = "--io_size=" + size + " --sweep=io_write_percent=0,100 --sweep=threads=1,2,4,8,16",
+      .title = "Random requests of " + FormatSize(bytes),
+      .flags = "--sweep=io_write_percent=0,100 --sweep=threads=1,2,4,8,16 --io_size=" +
+               std::to_string(bytes),
       .quick = "--sweep=threads=1,16",
       .charts = {{.title = "Throughput", .x = "threads", .log_x = true, .log_y = true}},
   };
   for (const f5100::Throughput& row : f5100::kThroughputs) {
-    const bool reads = row.kind == IoKind::kRead;
-    for (size_t i = 0; row.bytes == bytes && i < f5100::kUsers.size(); ++i) {
-      const std::string side(row.profile);
-      const std::string users = std::to_string(f5100::kUsers[i]);
-      const std::string what = reads ? " reads a second, " : " writes a second, ";
-      const std::string swept =
-          reads ? "io_write_percent=0 threads=" : "io_write_percent=100 threads=";
-      part.published.push_back({std::string(side).append(what).append(users).append(" at a time"),
-                                "F5100, table 2.2",
-                                row.per_second[i],
-                                {.of = {side, swept + users}}});
-    }
+    if (row.bytes == bytes) AddThroughputs(row, part);
   }
   return part;
 }
@@ -117,8 +128,8 @@ Experiment DevicesExperiment() {
       .flags = "--benchmarks=io --compare=hdd,ssd --io_file_size=256M --duration=1",
       .quick = "--io_file_size=8M --duration=0.03",
       .also_scaled = {"io_file_size"},
-      .parts = {RandomRequests("8K", 8 << 10), RandomRequests("1M", 1 << 20), RequestSizes(),
-                Mixes(), Alignment(), ReadCosts()},
+      .parts = {RandomRequests(8 << 10), RandomRequests(1 << 20), RequestSizes(), Mixes(),
+                Alignment(), ReadCosts()},
       .notes =
           {"The emulated hdd and ssd are fitted to table 2.2, so agreement shows that the "
            "emulation keeps time on this machine, and says nothing new about hardware. Give "

@@ -13,7 +13,7 @@ Part Across(const std::string& event, const std::string& steps, size_t after, si
   return {
       .title = "Across " + event,
       .flags = "--benchmarks=fillseq,compact," + steps,
-      .sides = {{"hdd+dram", "--compare=hdd:12 --cache_size=18M", "--cache_size=4352K"},
+      .sides = {{"hdd+dram", "--compare=hdd:12 --cache_size=20M", "--cache_size=4352K"},
                 {"hdd+flash", "--compare=hdd:12+flash"}},
       .charts = {{"Disk reads", metric::kDiskReadsPerOp, kOverTime, "readrandom"},
                  {"Response time", metric::kP99Ms, kOverTime, "readrandom"}},
@@ -43,11 +43,13 @@ Experiment WarmthExperiment() {
       .parts = {Across("a restart", "readrandom,reopen,readrandom", 4, 2),
                 Across("kill -9", "readrandom,crash,readrandom,readrandom", 4, 5),
                 Across("a compaction", "readrandom,updaterandom,compact,readrandom", 5, 2)},
-      .notes = {"Both sides have the same bytes of cache: one all in DRAM, the other mostly on "
-                "flash. Requests arrive at a fixed rate, so a cold cache shows as disk reads and "
-                "as response time, and not as less throughput.",
-                "The process that is killed is the one that warmed the cache from empty, so that "
-                "flash has seen no clean close since."},
+      .notes =
+          {"One side has in DRAM what the other has in DRAM, on flash and in the flash index "
+           "together. Requests arrive at a fixed rate, so a cold cache shows as disk reads and "
+           "as response time, and not as less throughput.",
+           "The process that is killed is the one that warmed the cache from empty, so no clean "
+           "close has saved anything. There, the second step of reads stands for the steady "
+           "state, though the side without flash has not reached it yet."},
   };
 }
 
