@@ -10,6 +10,7 @@ StatusCode CodeOf(const rocksdb::Status& status) {
     return StatusCode::kNoSpace;
   }
   if (status.IsPathNotFound()) return StatusCode::kIoError;
+  if (status.IsManualCompactionPaused()) return StatusCode::kClosed;
   switch (status.code()) {
     case rocksdb::Status::kNotFound: return StatusCode::kNotFound;
     case rocksdb::Status::kCorruption: return StatusCode::kCorruption;

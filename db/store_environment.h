@@ -34,7 +34,7 @@ Result<Store> OpenStore(const std::string& directory, const Options& options,
 Status RestoreStore(const std::string& backup, const std::string& directory,
                     const RestoreOptions& options, const StoreEnvironment& environment);
 
-// Makes a running Compact() of an open store fail, and every later one until it is opened again.
+// Makes the store's running Compact(), and every later one, fail with kClosed. The store is open.
 void AbandonCompactions(Store& store);
 
 }  // namespace warmstone

@@ -119,6 +119,17 @@ TEST_CASE("the user's devices and flags replace an experiment's") {
   CHECK(plan.outline.parts.at(0).published.at(0).ours.of.config == "real");
 }
 
+TEST_CASE("every experiment takes the user's own hardware, and a small scale") {
+  for (const Experiment& experiment : AllExperiments()) {
+    CAPTURE(experiment.name);
+    const std::string name = "--experiment=" + experiment.name;
+    CHECK_OK(MakePlan(Strings{name, "--quick", "--data_device=real", "--db=/disk",
+                              "--flash_device=real", "--flash_path=/flash"})
+                 .status());
+    CHECK_OK(MakePlan(Strings{name, "--scale=0.01"}).status());
+  }
+}
+
 // A result for each run of the plan, in which nothing took any time.
 Results PlannedResults(const Plan& plan) {
   Results results;

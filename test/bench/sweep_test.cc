@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "db/store_environment.h"
 #include "test/bench/bench_program.h"
 
 namespace warmstone {
@@ -73,6 +74,18 @@ TEST_CASE("io charges the emulated device for the bytes that it asks for") {
     CHECK(device.at("reads").get<int>() == Approx(210).margin(40));
     CHECK(device.at("bytes_read").get<int>() + device.at("bytes_written").get<int>() == 300'000);
   }
+}
+
+TEST_CASE("an abandoned compaction is no disk error, and loses nothing") {
+  const BenchProgram bench;
+  bench.Run({"--benchmarks=fillseq"});
+  {
+    Store store = Unwrap(Store::Open(bench.db));
+    AbandonCompactions(store);
+    CHECK(store.Compact().code() == StatusCode::kClosed);
+    CHECK_OK(store.Put("one", "more"));
+  }
+  CHECK(bench.ReadRows().size() == 1001);
 }
 
 TEST_CASE("Ctrl-C leaves no scratch data, whatever is under way") {
