@@ -32,7 +32,7 @@ class Restorer {
   Status Run(const Inventory& inventory, const RestoreOptions& options) {
     Result<TableSettings> settings = ReadTableSettings(backup_);
     WARMSTONE_RETURN_IF_ERROR(settings.status());
-    WARMSTONE_RETURN_IF_ERROR(Relocate(settings->log_directory, options));
+    WARMSTONE_RETURN_IF_ERROR(Relocate(settings->wal_directory, options));
     for (auto& [name, table] : settings->tables)
       WARMSTONE_RETURN_IF_ERROR(Relocate(table.directory, options));
 

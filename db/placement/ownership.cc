@@ -14,7 +14,6 @@ namespace {
 
 constexpr RecordFormat kOwnerFormat = {"warmstone site", 1};
 constexpr RecordFormat kGenerationFormat = {"warmstone generation", 1};
-constexpr std::string_view kGenerationFile = "WARMSTONE.generation";
 
 bool ParseNumberInto(std::string_view word, uint64_t& number) {
   const std::optional<uint64_t> parsed = ParseUnsigned(word);

@@ -5,8 +5,8 @@
 //   owner /data/store 1835011 7
 //   end
 //
-// The store raises its generation as it opens and as it closes: first in its own file
-// WARMSTONE.generation, and then in its sites. So a directory that is behind a site is a copy.
+// The store raises its generation as it opens, as it closes and after a move: first in its own
+// file WARMSTONE.generation, and then in its sites. So a directory that is behind a site is a copy.
 #pragma once
 
 #include <cstdint>
@@ -18,6 +18,7 @@
 namespace warmstone {
 
 inline constexpr std::string_view kOwnerFile = "OWNER";
+inline constexpr std::string_view kGenerationFile = "WARMSTONE.generation";
 
 struct SiteOwner {
   std::string path;

@@ -30,7 +30,7 @@ bool IsNeeded(const Link& link) {
 }
 
 bool IsNamed(const std::string& directory, const TableSettings& settings) {
-  return settings.log_directory == directory ||
+  return settings.wal_directory == directory ||
          std::any_of(settings.tables.begin(), settings.tables.end(),
                      [&](const auto& table) { return table.second.directory == directory; });
 }
@@ -84,10 +84,10 @@ Result<TableSettings> Placement::Open(TableSettings settings) {
 
   // RocksDB would miss a table file, but takes no log for an empty one.
   const auto is_log = [](const std::string& name) { return name.ends_with(".log"); };
-  if (!settings.log_directory.empty() && SiteIn(settings.log_directory) == nullptr &&
+  if (!settings.wal_directory.empty() && SiteIn(settings.wal_directory) == nullptr &&
       !home_.Lacks("CURRENT") && std::none_of(names->begin(), names->end(), is_log)) {
     return Status(StatusCode::kCorruption, home_.path() + " has lost its links to the log in " +
-                                               settings.log_directory +
+                                               settings.wal_directory +
                                                ", as a copy does that skips links");
   }
   const auto find = [&](std::string& directory) {
@@ -95,7 +95,7 @@ Result<TableSettings> Placement::Open(TableSettings settings) {
     if (site == nullptr) directory.clear();
     return site;
   };
-  log_ = find(settings.log_directory);
+  log_ = find(settings.wal_directory);
   for (auto& [name, table] : settings.tables) PlaceTable(name, find(table.directory));
   return settings;
 }

@@ -32,7 +32,7 @@ class Placement {
   Status CheckPresent(const TableSettings& settings) const;
   // Once the database has opened, and so does not miss them, deletes the orphans that Open() found.
   Status DeleteOrphans();
-  // Outdates every copy of the store's directory. Once the database has opened, and has closed.
+  // Outdates every copy of the store's directory, and has followers open its files anew.
   void Renew();
   void Close();
 

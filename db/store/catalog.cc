@@ -260,7 +260,7 @@ void Catalog::ApplyOptions(TableState& table, const TableOptions& options) {
 }
 
 TableSettings Catalog::Settings() const {
-  TableSettings settings{.log_directory = DirectoryOf(store_.placement().SiteOfLog())};
+  TableSettings settings{.wal_directory = DirectoryOf(store_.placement().SiteOfLog())};
   for (const TablePointer& table : Tables()) settings.tables[table->name] = table->options();
   return settings;
 }

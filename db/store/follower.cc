@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "db/placement/ownership.h"
 #include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
 #include "db/store/store_state.h"
@@ -63,7 +64,7 @@ std::shared_ptr<const Database> Follower::Freeze() {
   return {view_, &view_->database};
 }
 
-// Differs after any flush, compaction, change of tables or restart of the writer.
+// Differs after any flush, compaction, move, change of tables or restart of the writer.
 Result<std::string> Follower::ReadManifestStamp() const {
   const Directory& directory = store_.directory();
   const Result<std::string> current = directory.Read("CURRENT");
@@ -71,7 +72,8 @@ Result<std::string> Follower::ReadManifestStamp() const {
   uint64_t bytes = 0;
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
       directory.file_system().GetFileSize(directory / Trim(*current), {}, &bytes, nullptr)));
-  return directory.Read("IDENTITY").value_or("") + *current + std::to_string(bytes);
+  return directory.Read("IDENTITY").value_or("") + directory.Read(kGenerationFile).value_or("") +
+         *current + std::to_string(bytes);
 }
 
 bool Follower::ManifestStandsStill() const {

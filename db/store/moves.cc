@@ -39,7 +39,7 @@ Status CheckLogCanBePlaced(const rocksdb::Options& options) {
     return {};
   }
   return InvalidArgument(
-      "a store with a log_directory cannot use wal_dir, WAL_ttl_seconds, WAL_size_limit_MB or "
+      "a store with a wal_directory cannot use wal_dir, WAL_ttl_seconds, WAL_size_limit_MB or "
       "recycle_log_file_num");
 }
 
@@ -53,18 +53,18 @@ Result<SitePointer> StoreState::ClaimForTable(const std::string& directory) {
   return site;
 }
 
-Status StoreState::SettlePlacement(const std::string& log_directory, const TableSettings& stored,
+Status StoreState::SettlePlacement(const std::string& wal_directory, const TableSettings& stored,
                                    TableSettings& settings) {
   if (FormatTableSettings(settings) != FormatTableSettings(stored)) {
     log_.Write(LogLevel::kInfo, directory_.path() + " is a copy, so nothing in it is placed");
   }
-  if (!log_directory.empty()) {
-    const Result<SitePointer> site = placement_.Claim(log_directory);
+  if (!wal_directory.empty()) {
+    const Result<SitePointer> site = placement_.Claim(wal_directory);
     WARMSTONE_RETURN_IF_ERROR(site.status());
     placement_.PlaceLog(*site);
-    settings.log_directory = DirectoryOf(*site);
+    settings.wal_directory = DirectoryOf(*site);
   }
-  if (!settings.log_directory.empty())
+  if (!settings.wal_directory.empty())
     WARMSTONE_RETURN_IF_ERROR(CheckLogCanBePlaced(rocksdb_options_));
   const std::string text = FormatTableSettings(settings);
   return text == FormatTableSettings(stored) ? Status()
@@ -106,6 +106,7 @@ Status StoreState::MoveTable(TableState& table, const std::string& directory) {
     WARMSTONE_RETURN_IF_ERROR(move.Switch());
     return GatherFiles(table, move);
   }();
+  if (status.ok()) placement_.Renew();
   catalog_.RemoveIdleSites();
   return status;
 }

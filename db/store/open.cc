@@ -123,7 +123,7 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   flash_environment.owner_caches_rows =
       options.flash.mode == FlashMode::kAuto && RowTier::Suits(rocksdb_options_);
   WARMSTONE_RETURN_IF_ERROR(OpenFlash(options.flash, flash_environment));
-  WARMSTONE_RETURN_IF_ERROR(SettlePlacement(options.log_directory, *stored, *settings));
+  WARMSTONE_RETURN_IF_ERROR(SettlePlacement(options.wal_directory, *stored, *settings));
   if (flash_environment.owner_caches_rows) {
     rows_ = std::make_unique<RowTier>(flash_, block_cache_, row_host_, rocksdb_options_);
   }

@@ -102,7 +102,7 @@ class StoreState {
   Status OpenFlash(const FlashOptions& options, FlashEnvironment environment);
   void InstallBlockTier(const std::shared_ptr<rocksdb::FileSystem>& file_system,
                         const TableSettings& settings);
-  Status SettlePlacement(const std::string& log_directory, const TableSettings& stored,
+  Status SettlePlacement(const std::string& wal_directory, const TableSettings& stored,
                          TableSettings& settings);
   void TidyPlacement(const TableSettings& settings);
   Status GatherFiles(TableState& table, FileMove& move);

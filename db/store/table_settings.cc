@@ -34,8 +34,8 @@ bool ParseDirectory(std::string_view attribute, std::string& directory) {
 }
 
 bool ParseSetting(const Record& words, TableSettings& settings) {
-  if (words.size() == 2 && words[0] == "log")
-    return ParseDirectory(words[1], settings.log_directory);
+  if (words.size() == 2 && words[0] == "wal")
+    return ParseDirectory(words[1], settings.wal_directory);
   if (words.size() < 3 || words.size() > 4 || words[0] != "table") return false;
   TableOptions table;
   if (words.size() == 4 && !ParseDirectory(words[3], table.directory)) return false;
@@ -58,7 +58,7 @@ std::string FormatTableSettings(const TableSettings& settings) {
     any_placed = any_placed || !directory.empty();
     records.push_back(std::move(record));
   };
-  if (!settings.log_directory.empty()) add({"log"}, settings.log_directory);
+  if (!settings.wal_directory.empty()) add({"wal"}, settings.wal_directory);
   for (const auto& [name, table] : settings.tables) {
     if (table.policy == CachePolicy::kDefault && table.directory.empty()) continue;
     add({"table", name, std::string(AttributeOf(table.policy))}, table.directory);

@@ -1,7 +1,7 @@
 // The WARMSTONE file, which holds what RocksDB does not know about the tables:
 //
 //   warmstone 2
-//   log directory=/mnt/nvram
+//   wal directory=/mnt/nvram
 //   table orders policy=default directory=/mnt/flash
 //   table old%20events policy=none
 //   end
@@ -24,7 +24,7 @@ inline constexpr std::string_view kTableSettingsFile = "WARMSTONE";
 
 struct TableSettings {
   std::map<std::string, TableOptions, std::less<>> tables;
-  std::string log_directory;
+  std::string wal_directory;
 };
 
 bool IsValid(CachePolicy policy);

@@ -26,7 +26,7 @@ struct Options {
   // Moves the write-ahead log to this directory, as Table::MoveTo() does a table; the store's own
   // moves it back. The store remembers it, and empty leaves the log where it is. A follower ignores
   // it.
-  std::string log_directory;
+  std::string wal_directory;
 
   // The one DRAM budget for cached rows and blocks.
   uint64_t dram_cache_bytes = 64 * kMiB;

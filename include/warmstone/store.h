@@ -106,7 +106,8 @@ class WARMSTONE_EXPORT Store {
   Status Compact();
   // Copies one moment of the store, with every earlier write and with its placed tables, into a
   // directory that is missing or empty, while reads and writes go on. Flash is left out. A failure
-  // leaves nothing, and a crash nothing that can be opened or restored. Not for a follower.
+  // leaves nothing, and a crash nothing that can be opened or restored. Unlogged writes during the
+  // call may be missing from that moment. Not for a follower.
   Status Backup(const std::string& directory);
   // On a follower, takes in what the writer has written since. On the writer, does nothing.
   Status CatchUp();

@@ -103,7 +103,7 @@ std::vector<FuzzTarget> StoreTargets() {
   const std::string settings =
       "warmstone 1\ntable old%20events policy=none\ntable orders policy=keep\nend\n";
   const std::string placed =
-      "warmstone 2\nlog directory=/a\ntable t policy=default directory=/b%20c\nend\n";
+      "warmstone 2\nwal directory=/a\ntable t policy=default directory=/b%20c\nend\n";
   const std::string inventory = FormatInventory({{"000012.sst", 100, 7, "/a"}, {"CURRENT", 16, 8}});
   return {
       {"table_settings", FuzzTableSettings, {settings, placed}},

@@ -62,7 +62,7 @@ Options PlanOptions(const Setup& setup, uint64_t life, Dice& dice) {
   options.bloom_bits_per_key = dice.Pick({0, 10, 10});
   options.direct_reads = dice.OneIn(8) && setup.direct_io;
   options.rocksdb_options = PlanRocksDbOptions(dice);
-  if (dice.OneIn(8)) options.log_directory = setup.paths.place(dice.Below(kPlaces));
+  if (dice.OneIn(8)) options.wal_directory = setup.paths.place(dice.Below(kPlaces));
   return options;
 }
 
@@ -98,7 +98,7 @@ std::string LifePlan::ToString() const {
       flash.write_budget_bytes_per_second, hash_mask, flash_faults.size(), options.dram_cache_bytes,
       options.write_buffer_bytes, options.block_bytes, options.direct_reads, threads, operations,
       unlogged_writes, follower, static_cast<int>(ending), static_cast<int>(crash.phase),
-      static_cast<int>(crash.fuse), options.log_directory, options.rocksdb_options);
+      static_cast<int>(crash.fuse), options.wal_directory, options.rocksdb_options);
 }
 
 LifePlan PlanLife(const Setup& setup, uint64_t life) {

@@ -7,7 +7,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct BackupRig : PlacementRig {
-  BackupRig() { options.log_directory = far; }
+  BackupRig() { options.wal_directory = far; }
   Status Restore(const std::string& to, bool keep_placement = true) const {
     return RestoreStore(backup, to, {keep_placement}, environment);
   }
@@ -44,7 +44,7 @@ TEST_CASE_METHOD(BackupRig, "a backup outlives the store and its placed director
 
 TEST_CASE_METHOD(BackupRig, "a backup and what is restored from it leave the original alone") {
   if (GENERATE(false, true)) {
-    options.log_directory.clear();
+    options.wal_directory.clear();
     options.rocksdb_options += ";wal_dir=" + root + "/wal";
   }
   Start(near);

@@ -32,7 +32,7 @@ Scenario AnyScenario() {
        }},
       {"move the log",
        [](PlacementRig& rig) {
-         rig.options.log_directory = rig.root + "/third";
+         rig.options.wal_directory = rig.root + "/third";
          return rig.TryToOpen();
        }},
       {"back up and restore",
@@ -48,7 +48,7 @@ Scenario AnyScenario() {
 }
 
 void Prepare(PlacementRig& rig) {
-  rig.options.log_directory = rig.far;
+  rig.options.wal_directory = rig.far;
   rig.Open();
   rig.orders = Unwrap(rig.store->CreateTable("orders", {.directory = rig.near}));
   rig.WriteFile();

@@ -11,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 TEST_CASE_METHOD(PlacementRig, "a placed table and the log stay where they were put") {
-  options.log_directory = far;
+  options.wal_directory = far;
   Start(near + "/../near/");
   CHECK(orders.directory() == near);
   CHECK(store->default_table().directory().empty());
@@ -21,7 +21,7 @@ TEST_CASE_METHOD(PlacementRig, "a placed table and the log stay where they were 
   CHECK(CountFiles(far, ".log") > 0);
   REQUIRE_OK(orders.SetPolicy(CachePolicy::kKeep));
 
-  options.log_directory.clear();
+  options.wal_directory.clear();
   Open();
   CheckRows(*store);
   CHECK(orders.directory() == near);
@@ -34,7 +34,7 @@ TEST_CASE_METHOD(PlacementRig, "a placed table and the log stay where they were 
   CHECK(CountFiles(near, ".sst") == 1);
   CheckNoOrphans(path, {near, far});
 
-  options.log_directory = path;
+  options.wal_directory = path;
   Open();
   CheckRows(*store);
   CHECK(CountFiles(path, ".log") > 0);
@@ -151,7 +151,7 @@ TEST_CASE_METHOD(PlacementRig, "a move may meet a drop or a close") {
 }
 
 TEST_CASE_METHOD(PlacementRig, "dropping and destroying take placed files and nothing else") {
-  options.log_directory = near;
+  options.wal_directory = near;
   Start(far);
   WriteWholeFile(near + "/000001.log", "somebody else's");
   REQUIRE_OK(store->DropTable("orders"));
@@ -177,13 +177,13 @@ TEST_CASE_METHOD(PlacementRig, "a directory that does not suit is refused") {
     CHECK_CONTAINS(MessageOf(orders.MoveTo(bad)), bad);
     CHECK_CONTAINS(MessageOf(store->CreateTable("other", {.directory = bad})), bad);
     CHECK_CONTAINS(
-        MessageOf(Store::Open(root + "/new", {.flash = {}, .log_directory = root + "/file"})),
+        MessageOf(Store::Open(root + "/new", {.flash = {}, .wal_directory = root + "/file"})),
         root + "/file");
   }
   CHECK(CodeOf(orders.MoveTo(std::string("a\0b", 3))) == StatusCode::kInvalidArgument);
   CHECK(CodeOf(store->CreateTable("orders", {.directory = far})) == StatusCode::kAlreadyExists);
   CHECK(CodeOf(Store::Open(root + "/new",
-                           {.log_directory = far, .rocksdb_options = "wal_dir=" + near})) ==
+                           {.wal_directory = far, .rocksdb_options = "wal_dir=" + near})) ==
         StatusCode::kInvalidArgument);
   CHECK_FALSE(fs::exists(root + "/new"));
   CHECK(orders.directory() == near);
@@ -192,7 +192,7 @@ TEST_CASE_METHOD(PlacementRig, "a directory that does not suit is refused") {
 }
 
 TEST_CASE_METHOD(PlacementRig, "a missing directory is named, and nothing is lost") {
-  options.log_directory = far;
+  options.wal_directory = far;
   Start(near);
   Close();
   const std::string missing = GENERATE(false, true) ? near : far;
@@ -221,7 +221,7 @@ TEST_CASE_METHOD(PlacementRig, "a missing directory is named, and nothing is los
 }
 
 TEST_CASE_METHOD(PlacementRig, "a lost log is an error, and a lost link costs no placed file") {
-  options.log_directory = far;
+  options.wal_directory = far;
   Start(near);
   Close();
   fs::path log;
@@ -242,10 +242,10 @@ TEST_CASE_METHOD(PlacementRig, "a lost log is an error, and a lost link costs no
 }
 
 TEST_CASE_METHOD(PlacementRig, "two stores share a directory") {
-  options.log_directory = near;
+  options.wal_directory = near;
   Start(near);
   PlacementRig other;
-  other.options.log_directory = near;
+  other.options.wal_directory = near;
   other.writes = 100;
   other.Start(near);
   Open();
@@ -260,7 +260,7 @@ TEST_CASE_METHOD(PlacementRig, "two stores share a directory") {
 }
 
 TEST_CASE_METHOD(PlacementRig, "a copy never touches the original's placed files") {
-  options.log_directory = far;
+  options.wal_directory = far;
   Start(near);
   Close();
   const std::string copy = root + "/copy";
@@ -337,7 +337,7 @@ TEST_CASE_METHOD(PlacementRig, "a store with direct I/O moves only where that wo
 }
 
 TEST_CASE_METHOD(PlacementRig, "a follower reads through moves") {
-  options.log_directory = far;
+  options.wal_directory = far;
   Start(near);
   Store follower = Unwrap(Store::Open(path, FollowerOptions()));
   const Table followed = Unwrap(follower.OpenTable("orders"));
@@ -350,6 +350,7 @@ TEST_CASE_METHOD(PlacementRig, "a follower reads through moves") {
   REQUIRE_OK(follower.CatchUp());
   CheckRows(follower);
   CHECK(followed.directory() == far);
+  CHECK(CountOpenFiles(near, ".sst") == 0);
 }
 
 TEST_CASE_METHOD(PlacementRig, "flash keeps no copy of what lies on its own file system") {

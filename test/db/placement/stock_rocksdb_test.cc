@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 struct StockRig : PlacementRig {
   StockRig() {
-    options.log_directory = far;
+    options.wal_directory = far;
     Start(near);
     Close();
   }
