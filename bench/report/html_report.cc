@@ -67,7 +67,7 @@ th{color:#57606a;font-weight:600;border-bottom:1px solid #8c959f;vertical-align:
  white-space:normal}
 .text{text-align:left}
 .results,.prose{width:100%}
-.prose td{vertical-align:top;border-bottom:1px solid #eaeef2}
+.prose td{vertical-align:top;line-height:1.35;border-bottom:1px solid #eaeef2}
 .prose .text{white-space:normal}
 tr.group td{border-top:1px solid #d0d7de}
 tbody tr:hover{background:#f6f8fa}

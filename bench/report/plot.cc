@@ -223,15 +223,15 @@ std::vector<Chart> SuitableCharts(const StepList& steps) {
       charts.push_back({"Response time of " + name, metric::kP99Ms, flag, name});
     }
   }
-  for (const std::string& name : single_operations) {
-    charts.push_back({"Time of " + name, metric::kSeconds, flags[0], name});
-  }
   const auto has_series = [](const StepResult* step) {
     return step->swept.empty() && step->measurement.series.size() > 2;
   };
   if (std::any_of(steps.begin(), steps.end(), has_series)) {
     charts.push_back({"Throughput over time", metric::kOpsPerSecond, kOverTime});
     charts.push_back({"Response time over time", metric::kP99Ms, kOverTime});
+  }
+  for (const std::string& name : single_operations) {
+    charts.push_back({"Time of " + name, metric::kSeconds, flags[0], name});
   }
   return charts;
 }

@@ -156,6 +156,8 @@ class ChartDrawing {
                                        : Axis::Linear(least, most);
     if (plot_.kind == Plot::Kind::kTimeSeries) {
       x_axis_ = Axis::Linear(0, last_x);
+      x_axis_.high = last_x;
+      std::erase_if(x_axis_.ticks, [last_x](const Tick& tick) { return tick.value > last_x; });
     } else {
       const double first_x = plot_.x_ticks.front().value;
       x_axis_ = {first_x, plot_.x_ticks.back().value, plot_.log_x && first_x > 0, plot_.x_ticks};
