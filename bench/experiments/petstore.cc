@@ -1,4 +1,3 @@
-#include <limits>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,12 +38,15 @@ Part ByRange() {
       .published = {{"Cache over disk, the range in DRAM", "Fujitsu, figure 27", 1,
                      ShopGain("hdd+flash", "hdd", kRangeInDram)}},
       .findings = {{"While the range fits DRAM, the cache changes nothing",
-                    ShopGain("hdd+flash", "hdd", kRangeInDram), 0.75, 1.33},
+                    ShopGain("hdd+flash", "hdd", kRangeInDram), 0.75, 1.33,
+                    "No device is in the way here, and a store with flash spends more CPU on a hit "
+                    "in DRAM."},
                    {"Nor does all-flash", ShopGain("ssd", "hdd", kRangeInDram), 0.75, 1.33},
-                   {"Where the range is the flash's size, the cache gives three times the disk",
-                    ShopGain("hdd+flash", "hdd", kRangeOfFlash), 3,
-                    std::numeric_limits<double>::infinity(),
-                    "The side with the cache ran out of processors; see CPU idle."}},
+                   {.claim =
+                        "Where the range is the flash's size, the cache gives three times the disk",
+                    .quantity = ShopGain("hdd+flash", "hdd", kRangeOfFlash),
+                    .at_least = 3,
+                    .otherwise = "The side with the cache ran out of processors; see CPU idle."}},
   };
 }
 
@@ -101,6 +103,9 @@ Experiment PetstoreExperiment() {
                 "gentle slope, and all-flash leads the disk by more than its two times, for one "
                 "reason: the study's server was out of CPU at twice its disks' throughput, while a "
                 "visit that DRAM serves costs us a few dozen microseconds.",
+                "A visit reads neighbouring rows, which one block serves together. Cached as rows "
+                "they take a read each, so the default mode makes about twice as many reads past "
+                "DRAM as the mode blocks, and is the slower here.",
                 "The study proposed compression, and kept its inventory off flash to spare it "
                 "writes. Here an update writes nothing to flash, and the inventory is read as "
                 "often as the items, so the policy none only adds disk reads."},
