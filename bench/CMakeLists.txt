@@ -5,9 +5,12 @@ warmstone_add_layer(warmstone_benchmark
     benchmark.cc
     experiments/all.cc
     experiments/devices.cc
+    experiments/maintenance.cc
     experiments/oltp_readonly.cc
     experiments/oltp_readwrite.cc
     experiments/petstore.cc
+    experiments/placement.cc
+    experiments/redo.cc
     experiments/ssd_options.cc
     experiments/tpcc.cc
     experiments/warmth.cc

@@ -9,12 +9,16 @@ Experiment OltpReadwriteExperiment();
 Experiment PetstoreExperiment();
 Experiment TpccExperiment();
 Experiment SsdOptionsExperiment();
+Experiment MaintenanceExperiment();
+Experiment PlacementExperiment();
+Experiment RedoExperiment();
 Experiment WarmthExperiment();
 
 std::span<const Experiment> AllExperiments() {
   static const std::vector<Experiment> experiments = {
-      DevicesExperiment(),  OltpReadonlyExperiment(), OltpReadwriteExperiment(),
-      PetstoreExperiment(), TpccExperiment(),         SsdOptionsExperiment(),
+      DevicesExperiment(),     OltpReadonlyExperiment(), OltpReadwriteExperiment(),
+      PetstoreExperiment(),    TpccExperiment(),         SsdOptionsExperiment(),
+      MaintenanceExperiment(), PlacementExperiment(),    RedoExperiment(),
       WarmthExperiment(),
   };
   return experiments;
