@@ -41,12 +41,24 @@ uint64_t Count(rocksdb::DB& db, const std::string& property) {
   return count;
 }
 
+bool IsFlushing(rocksdb::DB& db) {
+  return Count(db, rocksdb::DB::Properties::kNumRunningFlushes) > 0;
+}
+bool IsCompacting(rocksdb::DB& db) {
+  return Count(db, rocksdb::DB::Properties::kNumRunningCompactions) > 0;
+}
+
+bool HasBackgroundWork(rocksdb::DB& db) {
+  return IsFlushing(db) || IsCompacting(db) ||
+         db.GetEnv()->GetThreadPoolQueueLen(rocksdb::Env::HIGH) > 0 ||
+         db.GetEnv()->GetThreadPoolQueueLen(rocksdb::Env::LOW) > 0;
+}
+
 // Gives a flush that is waiting for its thread a moment to start. See the listener.
 void LetFlushStart(rocksdb::DB& db) {
-  using Properties = rocksdb::DB::Properties;
   const TimePoint deadline = SystemClock().Now() + std::chrono::seconds(2);
-  while (Count(db, Properties::kNumRunningFlushes) == 0 &&
-         Count(db, Properties::kMemTableFlushPending) > 0 && SystemClock().Now() < deadline) {
+  while (!IsFlushing(db) && Count(db, rocksdb::DB::Properties::kMemTableFlushPending) > 0 &&
+         SystemClock().Now() < deadline) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }
@@ -54,18 +66,17 @@ void LetFlushStart(rocksdb::DB& db) {
 // Should a flush have been lost all the same, only shutting RocksDB's background work down ends the
 // wait for it. The store then goes on reading, and takes writes again once it is reopened.
 Status ResumeOrGiveUp(rocksdb::DB& db) {
-  using Properties = rocksdb::DB::Properties;
-  constexpr int kMostIdleSeconds = 60;
+  constexpr int kMostIdleSeconds = 20;
   int idle_seconds = 0;
   BackgroundTask watch;
   WARMSTONE_RETURN_IF_ERROR(watch.Start("warmstone:mend", std::chrono::seconds(1), [&] {
-    const bool idle = Count(db, Properties::kNumRunningFlushes) == 0 &&
-                      Count(db, Properties::kNumRunningCompactions) == 0;
-    idle_seconds = idle ? idle_seconds + 1 : 0;
+    idle_seconds = HasBackgroundWork(db) ? 0 : idle_seconds + 1;
     if (idle_seconds == kMostIdleSeconds) rocksdb::CancelAllBackgroundWork(&db, /*wait=*/false);
     return false;
   }));
-  return ResumeRocksDb(db);
+  Status status = ResumeRocksDb(db);
+  if (status.code() != StatusCode::kClosed) return status;
+  return {StatusCode::kClosed, "RocksDB could not resume after a disk error: reopen the store"};
 }
 
 }  // namespace
@@ -250,6 +261,10 @@ void DiskFaults::NoteLogFailure(const Status& cause) {
 }
 
 Status DiskFaults::ResumeOnNewLog(const Database& database) {
+  // A job that reported its failure after Resume() began would end it, and lose the next flush.
+  while (IsFlushing(*database.db) || (stopped_ && IsCompacting(*database.db))) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
   work_failed_ = false;
   ever_resumed_ = true;
   WARMSTONE_RETURN_IF_ERROR(ResumeOrGiveUp(*database.db));
