@@ -18,6 +18,7 @@ constexpr uint32_t kSamplesPerDecision = 16;
 
 void DiskLatency::Note(Duration latency, size_t bytes, bool direct) {
   if (bytes > kMaxSampledBytes) return;
+  latest_bytes_.store(bytes, std::memory_order_relaxed);
   const auto sample = std::max(latency, direct ? Duration(1) : kLeastBufferedLatency).count();
   const auto median = median_nanoseconds_.load(std::memory_order_relaxed);
   if (sample == median) return;
@@ -32,8 +33,15 @@ Duration DiskLatency::median() const {
   return median == 0 ? kAssumedDiskLatency : Duration(median);
 }
 
+// A scan's extents would lose against the disk's single blocks, and the scan, which takes no new
+// samples of the disk, would then stay off flash for good.
+bool DiskLatency::IsComparable(size_t bytes) const {
+  const size_t latest = latest_bytes_.load(std::memory_order_relaxed);
+  return bytes <= std::clamp(2 * latest, kMaxSampledBytes / 2, kMaxSampledBytes);
+}
+
 void BackOff::NoteRead(Duration latency, size_t bytes) {
-  if (bytes > kMaxSampledBytes) return;
+  if (!disk_.IsComparable(bytes)) return;
   // The margin keeps two equally fast devices from flapping.
   const bool slow = latency > disk_.median() * 3 / 2;
   if (slow) ++slow_samples_;

@@ -15,8 +15,11 @@ class DiskLatency {
   void Note(Duration latency, size_t bytes, bool direct);
   // A hard disk's until the first sample.
   Duration median() const;
+  // Whether a read of `bytes` is small enough, beside the disk's latest, to be held against it.
+  bool IsComparable(size_t bytes) const;
 
  private:
+  std::atomic<size_t> latest_bytes_ = 0;
   std::atomic<Duration::rep> median_nanoseconds_ = 0;
 };
 

@@ -229,6 +229,9 @@ TEST_CASE("Back-off leaves a slow device a trickle, and a device as fast as the 
   CHECK(trickle > 0);
   CHECK(trickle < 100);
   CHECK(uses_after(milliseconds(4)) == 1000);
+  // A scan's extents are not held against the disk's smaller reads.
+  for (int i = 0; i < 1000; ++i) back_off.NoteRead(milliseconds(40), 28 << 10);
+  for (int i = 0; i < 100; ++i) REQUIRE(back_off.ShouldUse());
 }
 
 struct LanesRig {
