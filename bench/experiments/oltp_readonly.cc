@@ -36,18 +36,21 @@ Part ReadOnlyPart(int reads, const ReadOnlyTable& table) {
                      ratio("ssd", "hdd", "threads=1")},
                     {"Flash over disk, peak to peak", source, table.flash_peak / table.disk_peak,
                      ratio("ssd", "hdd", "")}},
-      .findings =
-          {{"On disk, each order read is one physical read",
-            {metric::kDiskReadsPerOp, {"hdd"}},
-            0.95 * reads,
-            1.05 * reads},
-           {"For one client, flash is well ahead of disk", ratio("ssd", "hdd", "threads=1"), 5},
-           {.claim = "Its lead shrinks once the processors are full",
-            .quantity = ratio("ssd", "hdd", ""),
-            .at_most = 5,
-            .otherwise = "The disks' queues filled before the processors did; see CPU idle."},
-           {"The cache is ahead of disk", ratio("hdd+flash", "hdd", "threads=8"), 1.1},
-           {"All-flash is ahead of the cache", ratio("ssd", "hdd+flash", "threads=8"), 1.1}},
+      .findings = {{"On disk, each order read is one physical read",
+                    {metric::kDiskReadsPerOp, {"hdd"}},
+                    0.95 * reads,
+                    1.05 * reads},
+                   {"For one client, flash is well ahead of disk", ratio("ssd", "hdd", "threads=1"),
+                    5},
+                   {.claim = "Peak to peak, its lead is smaller",
+                    .quantity = ratio("ssd", "hdd", ""),
+                    .at_most = 5,
+                    .otherwise =
+                        "The disks' queues filled before the processors did; see CPU idle."},
+                   {"For eight clients, the cache is ahead of disk",
+                    ratio("hdd+flash", "hdd", "threads=8"), 1.1},
+                   {"For eight clients, all-flash is ahead of the cache",
+                    ratio("ssd", "hdd+flash", "threads=8"), 1.1}},
   };
 }
 

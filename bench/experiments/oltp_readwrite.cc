@@ -24,14 +24,17 @@ Experiment OltpReadwriteExperiment() {
                     {"Flash over disk, 32 clients", source, 1.8, ratio("ssd", "hdd", "threads=32")},
                     {"Flash over disk, 128 clients", source, 1.3,
                      ratio("ssd", "hdd", "threads=128")}},
-      .findings =
-          {{"For one client, flash is well ahead of disk", ratio("ssd", "hdd", "threads=1"), 2},
-           {.claim = "Its lead shrinks once the processors are full",
-            .quantity = ratio("ssd", "hdd", ""),
-            .at_most = 2,
-            .otherwise = "The disks' queues filled before the processors did; see CPU idle."},
-           {"The cache is ahead of disk", ratio("hdd+flash", "hdd", "threads=8"), 1.1},
-           {"All-flash is ahead of the cache", ratio("ssd", "hdd+flash", "threads=8"), 1.1}},
+      .findings = {{"For one client, flash is well ahead of disk", ratio("ssd", "hdd", "threads=1"),
+                    2},
+                   {.claim = "Peak to peak, its lead is smaller",
+                    .quantity = ratio("ssd", "hdd", ""),
+                    .at_most = 2,
+                    .otherwise =
+                        "The disks' queues filled before the processors did; see CPU idle."},
+                   {"For eight clients, the cache is ahead of disk",
+                    ratio("hdd+flash", "hdd", "threads=8"), 1.1},
+                   {"For eight clients, all-flash is ahead of the cache",
+                    ratio("ssd", "hdd+flash", "threads=8"), 1.1}},
   };
   return {
       .name = "oltp_readwrite",

@@ -37,11 +37,12 @@ Part ByRange() {
                  {"Response time", metric::kMeanMs, "petstore_range"}},
       .published = {{"Cache over disk, the range in DRAM", "Fujitsu, figure 27", 1,
                      ShopGain("hdd+flash", "hdd", kRangeInDram)}},
-      .findings = {{"While the range fits DRAM, the cache changes nothing",
+      .findings = {{"While the range fits DRAM, the cache is within a third of the disk",
                     ShopGain("hdd+flash", "hdd", kRangeInDram), 0.75, 1.33,
                     "No device is in the way here, and a store with flash spends more CPU on a hit "
                     "in DRAM."},
-                   {"Nor does all-flash", ShopGain("ssd", "hdd", kRangeInDram), 0.75, 1.33},
+                   {"All-flash is then within a third of the disk too",
+                    ShopGain("ssd", "hdd", kRangeInDram), 0.75, 1.33},
                    {.claim =
                         "Where the range is the flash's size, the cache gives three times the disk",
                     .quantity = ShopGain("hdd+flash", "hdd", kRangeOfFlash),

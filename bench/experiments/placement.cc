@@ -17,8 +17,9 @@ Experiment PlacementExperiment() {
                 {"hdd+flash", "--compare=hdd:12+flash --warmup_reads=20000", "--warmup_reads=300"}},
       .charts = {{.title = "Throughput", .x = "petstore_range"},
                  {"Response time", metric::kMeanMs, "petstore_range"}},
-      .findings = {{"Placing tables helps", gain("hdd+placed", "hdd", range_of_flash), 1.1},
-                   {"The cache wins, as in the study",
+      .findings = {{"Where the range is the flash's size, placing tables helps",
+                    gain("hdd+placed", "hdd", range_of_flash), 1.1},
+                   {"There the cache wins, as in the study",
                     gain("hdd+flash", "hdd+placed", range_of_flash), 1.1}},
   };
   return {

@@ -30,13 +30,13 @@ Experiment RedoExperiment() {
            {"Flash over array, 32 clients", source, 0.58, ratio(flash, array, "threads=32")},
            {"Flash over array, 128 clients", source, 1.01, ratio(flash, array, "threads=128")},
            {"Flash over array, 512 clients", source, 1.09, ratio(flash, array, "threads=512")},
-           {"Flash over disk, one client", "Harrison, figure 13", 1,
+           {"Flash over disk, one client", "Harrison, figure 4.7", 1,
             ratio(flash, disk, "threads=1")}},
       .findings = {{"For one client, an array with a write cache beats flash",
                     ratio(array, flash, "threads=1"), 1.2},
-                   {"Aligning the writes wins much of that back",
-                    ratio(aligned, flash, "threads=1"), 1.2},
-                   {"With many clients, commits share a write and flash catches up",
+                   {"Aligning the writes makes flash faster", ratio(aligned, flash, "threads=1"),
+                    1.2},
+                   {"With many clients, flash is within a fifth of the array or ahead",
                     ratio(flash, array, "threads=512"), 0.8}},
   };
   return {

@@ -35,14 +35,14 @@ Experiment TpccExperiment() {
                 {"ssd", "--compare=nvme:2 --sweep=threads=8,32,128,256,384"}},
       .charts = {{.title = "Throughput", .x = "threads", .log_x = true},
                  {"Response time", metric::kP99Ms, "threads", "", true, true}},
-      .published = {{"All-flash over disk", "Dell, figure 5", 5.69, TpccGain("ssd")},
+      .published = {{"All-flash over disk", "Dell, summary", 5.69, TpccGain("ssd")},
                     {"Clients within a second, all-flash over disk", "Dell, figure 6", 3.5,
                      most_clients("ssd")},
                     {"The indexes on flash", "Dell, figure 7", 1.14, TpccGain("hdd+indexes")},
                     {"The stock too", "Dell, figure 7", 2.9, TpccGain("hdd+indexes+stock")},
                     {"Four tables too", "Dell, figure 7", 4.1, TpccGain("hdd+indexes+4 tables")},
-                    {"The cache", "Dell, figure 11", 1.445, TpccGain("hdd+flash")},
-                    {"Four times the cache", "Dell, figure 11", 1.445, TpccGain("hdd+flash x4")}},
+                    {"The cache", "Dell, summary", 1.445, TpccGain("hdd+flash")},
+                    {"Four times the cache", "Dell, summary", 1.445, TpccGain("hdd+flash x4")}},
       .findings = {{"All-flash is well ahead of disk", TpccGain("ssd"), 3},
                    {"The cache is ahead of disk", TpccGain("hdd+flash"), 1.1},
                    {"The indexes alone gain little", TpccGain("hdd+indexes"), 0.8, 1.4},
@@ -64,7 +64,9 @@ Experiment TpccExperiment() {
       .parts = {part},
       .notes = {"This follows TPC-C, but is no audited result. As in the study, the data is on "
                 "eight disks, and DRAM, the two flash caches and the data stand as about 8 to 20 "
-                "and 80 to 500. Gains are peak to peak.",
+                "and 80 to 500. Gains compare the best of the numbers of clients tried, and a side "
+                "may not have peaked by then. The study's 569% is taken as 5.69 times, and its "
+                "three set-ups differ in servers and data.",
                 "The study does not name its four tables; ours are the stock, customers, orders "
                 "and order lines. Our indexes are only the two secondary ones, since a table's own "
                 "index is always in memory.",

@@ -17,11 +17,11 @@ Part Across(const std::string& event, const std::string& steps, size_t after, si
                 {"hdd+flash", "--compare=hdd:12+flash"}},
       .charts = {{"Disk reads", metric::kDiskReadsPerOp, kOverTime, "readrandom"},
                  {"Response time", metric::kP99Ms, kOverTime, "readrandom"}},
-      .findings = {{.claim =
-                        "With flash, disk reads after " + event + " are within a tenth of steady",
+      .findings = {{.claim = "With flash, disk reads after " + event +
+                             " are at most a tenth above steady",
                     .quantity = growth("hdd+flash"),
                     .at_most = 1.1},
-                   {.claim = "With as much more DRAM instead, they are not",
+                   {.claim = "With as much more DRAM instead, they rise by more",
                     .quantity = growth("hdd+dram"),
                     .at_least = 1.1}},
   };
