@@ -45,8 +45,7 @@ Part ReadOnlyPart(int reads, const ReadOnlyTable& table) {
                    {.claim = "Peak to peak, its lead is smaller",
                     .quantity = ratio("ssd", "hdd", ""),
                     .at_most = 5,
-                    .otherwise =
-                        "The disks' queues filled before the processors did; see CPU idle."},
+                    .otherwise = "If their CPU idle is high, the disks filled first."},
                    {"For eight clients, the cache is ahead of disk",
                     ratio("hdd+flash", "hdd", "threads=8"), 1.1},
                    {"For eight clients, all-flash is ahead of the cache",

@@ -29,8 +29,7 @@ Experiment OltpReadwriteExperiment() {
                    {.claim = "Peak to peak, its lead is smaller",
                     .quantity = ratio("ssd", "hdd", ""),
                     .at_most = 2,
-                    .otherwise =
-                        "The disks' queues filled before the processors did; see CPU idle."},
+                    .otherwise = "If their CPU idle is high, the disks filled first."},
                    {"For eight clients, the cache is ahead of disk",
                     ratio("hdd+flash", "hdd", "threads=8"), 1.1},
                    {"For eight clients, all-flash is ahead of the cache",

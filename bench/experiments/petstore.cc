@@ -47,7 +47,7 @@ Part ByRange() {
                         "Where the range is the flash's size, the cache gives three times the disk",
                     .quantity = ShopGain("hdd+flash", "hdd", kRangeOfFlash),
                     .at_least = 3,
-                    .otherwise = "The side with the cache ran out of processors; see CPU idle."}},
+                    .otherwise = "If its CPU idle is low, the cache ran out of processors."}},
   };
 }
 
