@@ -34,7 +34,7 @@ class Loader {
   template <typename Row>
   void Insert(const Row& row) {
     Put(Row::kTable, KeyOf(row), ValueOf(row));
-    ForEachIndexEntry(row, [this](const auto& entry) { Insert(entry); });
+    ForEachIndexEntry(row, [this](const auto& entry) { this->Insert(entry); });
   }
 
   bool full() const;

@@ -102,12 +102,12 @@ class Transaction {
   template <typename Row>
   void Insert(const Row& row) {
     Write(Row::kTable, KeyOf(row), ValueOf(row));
-    ForEachIndexEntry(row, [this](const auto& entry) { Insert(entry); });
+    ForEachIndexEntry(row, [this](const auto& entry) { this->Insert(entry); });
   }
   template <typename Row>
   void Delete(const Row& row) {
     Write(Row::kTable, KeyOf(row), std::nullopt);
-    ForEachIndexEntry(row, [this](const auto& entry) { Delete(entry); });
+    ForEachIndexEntry(row, [this](const auto& entry) { this->Delete(entry); });
   }
 
   // Ends the transaction, with its first failure if there was one. Without changes it is free.

@@ -56,9 +56,9 @@ bool CanMove(std::string_view name) { return name.ends_with(".sst") || name.ends
 // class runs asynchronous reads through Read().
 class PlacedFileSystem::Reader final : public FSRandomAccessFile {
  public:
-  Reader(std::shared_ptr<PlacedFileSystem> owner, const std::string& name, FileOptions options,
-         std::unique_ptr<FSRandomAccessFile> file)
-      : owner_(std::move(owner)), options_(std::move(options)), file_(std::move(file)) {
+  Reader(std::shared_ptr<PlacedFileSystem> owner, const std::string& name,
+         const FileOptions& options, std::unique_ptr<FSRandomAccessFile> file)
+      : owner_(std::move(owner)), options_(options), file_(std::move(file)) {
     const std::lock_guard lock(owner_->mutex_);
     entry_ = owner_->readers_.emplace(name, this);
   }

@@ -62,7 +62,8 @@ TEST_CASE_METHOD(PlacementRig, "a move takes files and their readers along") {
     CheckNoOrphans(path, {near, far});
   }
   CHECK(fs::is_empty(far));
-  CHECK(RowsOf(std::move(early)) == early_rows);
+  const Rows seen_early = RowsOf(std::move(early));
+  CHECK(seen_early == early_rows);
   Open();
   CheckRows(*store);
 }
