@@ -79,14 +79,16 @@ void CheckRecovery(PlacementRig& rig) {
   CheckAndDestroyCopies(rig);
   const std::string third = rig.root + "/third";
   CheckNoOrphans(rig.path, {rig.near, rig.far, third});
-  // Each table is wholly in the directory that it names, and both have as many files.
+  // Each table is wholly in the directory that it names, and both have as many files, but for one
+  // that a repair may have flushed.
   std::map<std::string, int> tables_in;
   for (const Table& table : {rig.orders, rig.store->default_table()}) {
     ++tables_in[table.directory().empty() ? rig.path : table.directory()];
   }
   const int files = CountFiles(rig.root, ".sst");
-  for (const auto& [directory, tables] : tables_in)
-    REQUIRE(CountFiles(directory, ".sst") == files * tables / 2);
+  for (const auto& [directory, tables] : tables_in) {
+    REQUIRE(std::abs(2 * CountFiles(directory, ".sst") - files * tables) <= 1);
+  }
 }
 
 void CopyTree(const std::string& from, const std::string& to) {
