@@ -61,6 +61,7 @@ warmstone_add_layer(warmstone_db
     store/deferred_log.cc
     store/directory.cc
     store/disk_faults.cc
+    store/flush_sync.cc
     store/follower.cc
     store/leases.cc
     store/log_order.cc

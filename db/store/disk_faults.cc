@@ -13,6 +13,7 @@
 
 #include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
+#include "db/store/flush_sync.h"
 #include "db/store/table_settings.h"
 #include "util/background_task.h"
 #include "util/coding.h"
@@ -209,7 +210,7 @@ std::shared_ptr<rocksdb::FileSystem> DiskFaults::Install(
     rocksdb::DBOptions& options, const std::shared_ptr<rocksdb::FileSystem>& base) {
   options.listeners.push_back(std::make_shared<Listener>(*this));
   options.max_bgerror_resume_count = 0;
-  return std::make_shared<LogFileSystem>(base, *this);
+  return std::make_shared<LogFileSystem>(WithFlushSyncsOwed(options, base), *this);
 }
 
 Status DiskFaults::Explain(Status outcome) {
