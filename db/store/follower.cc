@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <list>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -27,6 +28,20 @@ bool MayHaveReusedAName(const Database& database) {
   return std::any_of(database.families.begin(), database.families.end(), [&](const Family& family) {
     return family->GetID() >= database.families.size();
   });
+}
+
+// The names of the logs, and of the table and blob files.
+Result<std::set<std::string>> ListDataFiles(const Directory& directory,
+                                            const Directory& log_directory) {
+  const Result<std::vector<std::string>> logs = log_directory.ListLogs();
+  WARMSTONE_RETURN_IF_ERROR(logs.status());
+  const Result<std::vector<std::string>> others = directory.List();
+  WARMSTONE_RETURN_IF_ERROR(others.status());
+  std::set<std::string> names(logs->begin(), logs->end());
+  for (const std::string& name : *others) {
+    if (name.ends_with(".sst") || name.ends_with(".blob")) names.insert(name);
+  }
+  return names;
 }
 
 // RocksDB asks for the size of every blob file in the MANIFEST, even of one that has gone since.
@@ -93,19 +108,20 @@ Result<Follower::View> Follower::TryToOpen() const {
   if (!stamp.ok()) return ReadManifestStamp().ok() ? overtaken : stamp.status();
   const Result<MergeOperators> merge_operators = CheckStoredOptions(directory, options);
   WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
-  const Result<std::vector<std::string>> logs_before = log_directory.ListLogs();
-  WARMSTONE_RETURN_IF_ERROR(logs_before.status());
+  const Result<std::set<std::string>> files_before = ListDataFiles(directory, log_directory);
+  WARMSTONE_RETURN_IF_ERROR(files_before.status());
+  const std::string generation = directory.Read(kGenerationFile).value_or("");
 
   Result<Database> database =
       OpenDatabase(OpenAs::kSecondary, directory, options, *merge_operators);
   const bool changed = ReadManifestStamp().value_or("") != *stamp;
 
-  // RocksDB reads the MANIFEST and then the logs. One that went between the two leaves a gap.
-  const Result<std::vector<std::string>> logs = log_directory.ListLogs();
-  WARMSTONE_RETURN_IF_ERROR(logs.status());
-  if (!std::all_of(logs_before->begin(), logs_before->end(), [&](const std::string& log) {
-        return std::find(logs->begin(), logs->end(), log) != logs->end();
-      })) {
+  // RocksDB reads the MANIFEST and then the logs. A log that went between the two leaves a gap, and
+  // for want of a table file that went or moved, it silently takes an older state of that table.
+  const Result<std::set<std::string>> files = ListDataFiles(directory, log_directory);
+  WARMSTONE_RETURN_IF_ERROR(files.status());
+  if (!std::includes(files->begin(), files->end(), files_before->begin(), files_before->end()) ||
+      directory.Read(kGenerationFile).value_or("") != generation) {
     return overtaken;
   }
   if (!database.ok()) return changed ? overtaken : database.status();
