@@ -32,11 +32,6 @@ namespace warmstone {
 // Before 8.7, an atomic flush that met a disk error could leave every later flush waiting for good.
 inline constexpr bool kAtomicFlushSurvivesErrors = WARMSTONE_ROCKSDB_AT_LEAST(8, 7);
 
-// A secondary instance of 7.8 follows a dangling reference to the database's id whenever it reads a
-// blob, and silently stays in the past once a blob file has been deleted. No release note names the
-// fixes, so this is the first version known to have them.
-inline constexpr bool kSecondaryReadsBlobs = WARMSTONE_ROCKSDB_AT_LEAST(11, 8);
-
 // DB::Resume().
 Status ResumeRocksDb(rocksdb::DB& db);
 

@@ -44,7 +44,8 @@ Result<std::set<std::string>> ListDataFiles(const Directory& directory,
   return names;
 }
 
-// RocksDB asks for the size of every blob file in the MANIFEST, even of one that has gone since.
+// Once a blob file has been deleted, a secondary may silently show its table as it was long ago, or
+// as empty. It asks for every blob file in the MANIFEST, even for one that has gone since.
 class BlobRefusingFileSystem final : public rocksdb::FileSystemWrapper {
  public:
   using FileSystemWrapper::FileSystemWrapper;
@@ -52,18 +53,28 @@ class BlobRefusingFileSystem final : public rocksdb::FileSystemWrapper {
 
   rocksdb::IOStatus GetFileSize(const std::string& path, const rocksdb::IOOptions& options,
                                 uint64_t* bytes, rocksdb::IODebugContext* dbg) override {
-    if (!path.ends_with(".blob")) return target()->GetFileSize(path, options, bytes, dbg);
-    return rocksdb::IOStatus::NotSupported(path, "a follower needs RocksDB 11.8 for blob files");
+    return path.ends_with(".blob") ? Refusal(path)
+                                   : target()->GetFileSize(path, options, bytes, dbg);
+  }
+  rocksdb::IOStatus NewRandomAccessFile(const std::string& path,
+                                        const rocksdb::FileOptions& options,
+                                        std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
+                                        rocksdb::IODebugContext* dbg) override {
+    if (path.ends_with(".blob")) return Refusal(path);
+    return target()->NewRandomAccessFile(path, options, file, dbg);
+  }
+
+ private:
+  static rocksdb::IOStatus Refusal(const std::string& path) {
+    return rocksdb::IOStatus::NotSupported(path, "a follower cannot read blob files");
   }
 };
 
 }  // namespace
 
 std::shared_ptr<rocksdb::FileSystem> FileSystemForFollower(
-    std::shared_ptr<rocksdb::FileSystem> base) {
-  base = WithoutTornLogTails(base);
-  if (kSecondaryReadsBlobs) return base;
-  return std::make_shared<BlobRefusingFileSystem>(base);
+    const std::shared_ptr<rocksdb::FileSystem>& base) {
+  return std::make_shared<BlobRefusingFileSystem>(WithoutTornLogTails(base));
 }
 
 Status Follower::CatchUp() {

@@ -21,7 +21,7 @@ namespace warmstone {
 
 // Keeps from a follower the files, and the parts of them, that RocksDB would read wrongly.
 std::shared_ptr<rocksdb::FileSystem> FileSystemForFollower(
-    std::shared_ptr<rocksdb::FileSystem> base);
+    const std::shared_ptr<rocksdb::FileSystem>& base);
 
 namespace internal {
 class StoreState;

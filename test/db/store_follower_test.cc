@@ -3,7 +3,6 @@
 #include <utility>
 #include <vector>
 
-#include "db/rocksdb_compat.h"
 #include "test/db/store_helpers.h"
 #include "test/support/run_program.h"
 
@@ -38,23 +37,18 @@ TEST_CASE_METHOD(WriterAndFollower, "a follower sees writes when it catches up, 
   CHECK(RowsOf(follower.NewCursor()).empty());
 }
 
-TEST_CASE_METHOD(WriterAndFollower, "a follower reads blobs, or says that it cannot") {
+TEST_CASE_METHOD(WriterAndFollower, "a follower refuses blob files, also those that have gone") {
   REQUIRE_OK(writer.Close());
   writer = Unwrap(Store::Open(path, {.rocksdb_options = "enable_blob_files=true"}));
   REQUIRE_OK(writer.Put("key", "value"));
   REQUIRE_OK(writer.Flush());
-  if (kSecondaryReadsBlobs) {
-    REQUIRE_OK(follower.CatchUp());
-    CHECK(Unwrap(follower.Get("key")) == "value");
-  } else {
-    CHECK_CONTAINS(MessageOf(follower.CatchUp()), "blob files");
-    CHECK(CodeOf(Store::Open(path, FollowerOptions())) == StatusCode::kNotSupported);
-  }
+  CHECK_CONTAINS(MessageOf(follower.CatchUp()), "blob files");
+  CHECK(CodeOf(Store::Open(path, FollowerOptions())) == StatusCode::kNotSupported);
 
   REQUIRE_OK(writer.Delete("key"));
   REQUIRE_OK(writer.Compact());
   REQUIRE(FilesOf(path, ".blob").empty());
-  CHECK(follower.CatchUp().ok() == kSecondaryReadsBlobs);
+  CHECK(CodeOf(follower.CatchUp()) == StatusCode::kNotSupported);
 }
 
 TEST_CASE_METHOD(WriterAndFollower, "a follower keeps up with a table that was made many times") {

@@ -259,7 +259,7 @@ class Worker {
     const std::lock_guard no_move(arena_.move_mutex);
     View view{.moment = model_.BeginRead()};
     const Status status = arena_.follower ? arena_.follower->CatchUp() : OpenFollower();
-    if (status.code() == StatusCode::kNotSupported && !kSecondaryReadsBlobs) return std::nullopt;
+    if (status.code() == StatusCode::kNotSupported) return std::nullopt;  // It has had blob files.
     shared_.Require(status, "a follower");
     model_.EndRead(*view.moment);
     for (int table = 0; table < kTables; ++table) {
