@@ -5,10 +5,15 @@
 namespace warmstone {
 namespace {
 
+bool IsFullDisk(const rocksdb::Status& status) {
+  if (status.IsNoSpace() || status.subcode() == rocksdb::Status::kSpaceLimit) return true;
+  // A failure to write the OPTIONS file keeps only the text of its cause.
+  return status.IsIOError() &&
+         status.ToString().find("IO error: No space left on device") != std::string::npos;
+}
+
 StatusCode CodeOf(const rocksdb::Status& status) {
-  if (status.IsNoSpace() || status.subcode() == rocksdb::Status::kSpaceLimit) {
-    return StatusCode::kNoSpace;
-  }
+  if (IsFullDisk(status)) return StatusCode::kNoSpace;
   if (status.IsPathNotFound()) return StatusCode::kIoError;
   if (status.IsManualCompactionPaused()) return StatusCode::kClosed;
   switch (status.code()) {
