@@ -30,10 +30,10 @@ Status FileMove::Copy(const std::vector<std::string>& names) {
       status =
           CopyAndVerify(files_, home / name, destination() / copy, bytes, interruption_).status();
     if (status.ok()) continue;
-    // A link that dangles is no deletion.
-    if (!home.Lacks(name) || ReadLink(home, name)) return status;
     WARMSTONE_RETURN_IF_ERROR(destination().Delete(copy));
     copies_.erase(name);
+    // A link that dangles is no deletion.
+    if (!home.Lacks(name) || ReadLink(home, name)) return status;
   }
   return {};
 }

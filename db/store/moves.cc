@@ -114,16 +114,18 @@ Status StoreState::MoveTable(TableState& table, const std::string& directory) {
 // New files already go where `move` leads. This brings those that were begun before.
 Status StoreState::GatherFiles(TableState& table, FileMove& move) {
   const std::vector<PlacedFileSystem::NewFile> new_files = placed_files_->NewFilesOf(table.name);
-  Result<std::vector<std::string>> names = LiveFilesOf(table);
-  WARMSTONE_RETURN_IF_ERROR(names.status());
   for (const PlacedFileSystem::NewFile& file : new_files) {
     if (!file.writer.expired() && file.begun_in == DirectoryOf(move.site())) continue;
     while (!file.writer.expired()) {
       WARMSTONE_RETURN_IF_ERROR(WhyStop(table));
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }
-    names->push_back(file.name);
+    // RocksDB abandons some files, empty or half written. One that is live gets its turn below.
+    Status copied = move.Copy({file.name});
+    if (!copied.ok() && copied.code() != StatusCode::kCorruption) return copied;
   }
+  const Result<std::vector<std::string>> names = LiveFilesOf(table);
+  WARMSTONE_RETURN_IF_ERROR(names.status());
   WARMSTONE_RETURN_IF_ERROR(move.Copy(*names));
   return move.Switch();
 }
