@@ -10,11 +10,7 @@ namespace warmstone {
 
 std::vector<std::shared_ptr<Family>> NewFamilies() {
   return {
-      NewKvFamily(),
-      NewOltpFamily(),
-      NewIoFamily(),
-      NewStoreFamily(),
-      NewBackupFamily(),
+      NewKvFamily(), NewOltpFamily(), NewIoFamily(), NewStoreFamily(), NewBackupFamily(),
   };
 }
 

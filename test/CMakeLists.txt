@@ -5,8 +5,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test")
 # Builds the Catch2 program NAME, as test/NAME in the build directory, and registers it with ctest.
 # Each target in PROGRAMS is built first, and its path is the macro <TARGET>_PATH.
 #
-# The thread sanitizer cannot see into RocksDB, so it runs the tests of the layers beneath db/, and
-# others only if they are marked TSAN.
+# TSAN marks a test for the thread sanitizer: one that has threads, but none in RocksDB, which the
+# sanitizer cannot see into.
 function(warmstone_add_test)
   cmake_parse_arguments(PARSE_ARGV 0 arg "TSAN" "NAME" "SOURCES;LIBRARIES;PROGRAMS")
   add_executable(${arg_NAME} ${arg_SOURCES})
@@ -24,7 +24,7 @@ function(warmstone_add_test)
   add_test(NAME ${arg_NAME} COMMAND ${arg_NAME})
   file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}/test" "${CMAKE_CURRENT_SOURCE_DIR}")
   string(REPLACE "/" ";" labels "${folder}")
-  if(arg_TSAN OR folder MATCHES "^(util|device|cache)(/|$)")
+  if(arg_TSAN)
     list(APPEND labels tsan)
     add_dependencies(tsan_tests ${arg_NAME})
   endif()

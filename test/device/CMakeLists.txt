@@ -1,4 +1,4 @@
-warmstone_add_test(NAME device_test
+warmstone_add_test(NAME device_test TSAN
   LIBRARIES warmstone_device
   SOURCES
     file_device_test.cc
