@@ -12,10 +12,7 @@ Experiment OltpReadwriteExperiment() {
   const char* const source = "F5100, table 6.5";
   const Part part = {
       .title = "One update and a durable commit",
-      .sides = {{"hdd", "--compare=hdd:72"},
-                {"hdd+flash", "--compare=hdd:72+flash --warmup_reads=150000",
-                 "--warmup_reads=3000"},
-                {"ssd", "--compare=ssd:60"}},
+      .sides = UsualSides("hdd:72", "ssd:60"),
       .charts = {{.title = "Throughput", .x = "threads", .log_x = true, .log_y = true},
                  {"Response time", metric::kMeanMs, "threads", "", true, true}},
       .published = {{"Disk, one client", source, 259, rate("hdd", "threads=1")},
@@ -43,10 +40,10 @@ Experiment OltpReadwriteExperiment() {
       .flags =
           "--benchmarks=oltp_readwrite --wal_device=raid_cache --scale=0.2 --cache_size=1M "
           "--write_buffer_size=1M --flash_size=22M --flash_device=ssd:60 --bloom_bits=10 "
-          "--compression_type=none --block_size=8K --warmup_reads=30000 --duration=2.5 "
+          "--compression_type=none --block_size=8K --warmup_reads=150000 --duration=2.5 "
           "--sweep=threads=1,8,16,32,64,128,256,512",
       .quick =
-          "--scale=0.04 --cache_size=200K --flash_size=4M --warmup_reads=500 --duration=0 "
+          "--scale=0.04 --cache_size=200K --flash_size=4M --warmup_reads=3000 --duration=0 "
           "--reads=15 "
           "--sweep=threads=1,8,32,128",
       .also_scaled = {"write_buffer_size"},

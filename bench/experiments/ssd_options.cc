@@ -99,22 +99,23 @@ Experiment SsdOptionsExperiment() {
       .also_scaled = {"oltp_orders"},
       .parts = {HarrisonRandomAccess(), HarrisonScans()},
       .notes =
-          {"The cache holds the whole table, and is measured warm. Harrison's times include "
-           "filling it, which takes one disk read for each block, so his cache gains less than his "
-           "flash device. How much less depends on the number of reads, which he does not give.",
-           "His flash was a PCIe card, and ours is one module of an F5100. It reads at random "
-           "eleven times as fast as the disk and in sequence under three times, and a scan needs "
-           "processor time besides.",
-           "An update goes to the write buffer and, at the commit, to the log. Nothing rewrites a "
-           "block in place, so updates cost a cache less here than they did in Oracle. The run is "
-           "shorter than 10,000 rows and so commits once; --reads makes it longer.",
-           "Mode victim is the design of Oracle's flash cache: it holds what leaves the DRAM "
-           "cache. Oracle's scans go past both, and neither gain nor lose. RocksDB's go through "
-           "them, so a repeated scan fetches each block from flash by itself, without readahead, "
-           "and is far slower than the disk.",
-           "Mode blocks sits below the files, like the directCache of figure 4.4, and reads ahead. "
-           "hdd+flash is mode auto, which adds rows to it. In both, the first scan is only "
-           "remembered, the second fills the flash, and later ones read it."},
+          {("The cache holds the whole table, and is measured warm. Harrison's times include "
+            "filling it, which takes one disk read for each block, so his cache gains less than "
+            "his "
+            "flash device. How much less depends on the number of reads, which he does not give."),
+           ("His flash was a PCIe card, and ours is one module of an F5100. It reads at random "
+            "eleven times as fast as the disk and in sequence under three times, and a scan needs "
+            "processor time besides."),
+           ("An update goes to the write buffer and, at the commit, to the log. Nothing rewrites a "
+            "block in place, so updates cost a cache less here than they did in Oracle. The run is "
+            "shorter than 10,000 rows and so commits once; --reads makes it longer."),
+           ("Mode victim is the design of Oracle's flash cache: it holds what leaves the DRAM "
+            "cache. Oracle's scans go past both, and neither gain nor lose. RocksDB's go through "
+            "them, so a repeated scan fetches each block from flash by itself, without readahead, "
+            "and is far slower than the disk."),
+           ("Mode blocks sits below the files, like the directCache of figure 4.4, and reads "
+            "ahead. hdd+flash is mode auto, which adds rows to it. In both, the first scan is "
+            "only remembered, the second fills the flash, and later ones read it.")},
   };
 }
 

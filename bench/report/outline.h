@@ -40,7 +40,8 @@ struct Chart {
 };
 
 // Picks results of one part. What is left empty matches all, and of several results the one with
-// the highest throughput counts, so leaving out a swept flag asks for the peak.
+// the highest throughput counts, so leaving out a swept flag asks for the peak. For
+// metric::kClients, the one with the most clients counts.
 struct Selector {
   std::string config;
   std::string swept;  // Such as "threads=1 io_size=8K", spelled as in the declaration.

@@ -39,12 +39,13 @@ bool Matches(const StepResult& step, const Selector& selector) {
 
 std::optional<double> SelectedValue(const Results& results, size_t part, const Selector& selector,
                                     std::string_view name) {
+  const auto rank = [name](const StepResult& step) {
+    return ValueOf(step, name == metric::kClients ? name : metric::kOpsPerSecond);
+  };
   const StepResult* best = nullptr;
   for (const StepResult& step : results.steps) {
     if (step.part != part || !Matches(step, selector)) continue;
-    if (best == nullptr || step.measurement.OpsPerSecond() > best->measurement.OpsPerSecond()) {
-      best = &step;
-    }
+    if (best == nullptr || rank(step) > rank(*best)) best = &step;
   }
   return best == nullptr ? std::nullopt : ValueOf(*best, name);
 }
