@@ -11,6 +11,7 @@
 #include "bench/report/reports.h"
 #include "bench/report/results.h"
 #include "bench/report/text_report.h"
+#include "bench/run/backup_steps.h"
 #include "cli/console.h"
 #include "util/errors.h"
 
@@ -58,7 +59,13 @@ std::vector<Configuration> DistinctConfigurations(const Plan& plan) {
 }
 
 Status RunInPlace(const Session& session, std::vector<StepResult>& results) {
-  const SessionSetup setup = {session.command().store, session.configuration};
+  const Command& command = session.command();
+  const std::string& backup = session.configuration.backup.path;
+  if (command.Gives("backup_dir") && command.Use().Count("backup") > 0 && HoldsBackup(backup)) {
+    return {StatusCode::kAlreadyExists,
+            backup + " holds a backup already; delete it, or give another --backup_dir"};
+  }
+  const SessionSetup setup = {command.store, session.configuration};
   PrintOut(FormatConfiguration(setup.configuration, setup.store.db));
   return RunSession(session, setup, results);
 }
@@ -67,6 +74,7 @@ Status RunInPlace(const Session& session, std::vector<StepResult>& results) {
 
 Status RunBenchmark(const Plan& plan) {
   const Command& command = plan.sessions[0].command();
+  for (const std::string& warning : plan.warnings) PrintDiagnostic("warning", warning);
   WARMSTONE_RETURN_IF_ERROR(CheckOutputFiles(command.report));
   const Result<std::string> workload_lines = PrepareFamilies(plan);
   if (!workload_lines.ok()) return workload_lines.status();

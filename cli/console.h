@@ -35,8 +35,8 @@ bool ProgressIsShown();
 // Prints warnings and errors as diagnostics.
 LogFunction ConsoleLog();
 
-// From now on, SIGINT, SIGTERM or a closed pipe only makes Interrupted() true. A later SIGINT or
-// SIGTERM ends the process at once.
+// From now on, SIGINT, SIGTERM, SIGHUP or a closed pipe only makes Interrupted() true. A later one
+// of the three ends the process at once. A SIGHUP that is ignored, as under nohup, stays so.
 void CatchInterrupts();
 bool Interrupted();
 

@@ -1,5 +1,6 @@
 #include "bench/flags/command_line.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -60,13 +61,29 @@ Status ResolveFlash(const FlagSet& flags, const RawFlags& raw, const Command& co
   return {};
 }
 
-// On scratch data it will get a new directory inside `neighbour`, unless that is a flash cache.
-std::string PathBeside(std::string neighbour, const char* suffix, const Command& command) {
+// As a mount point is, or a link to another device.
+bool IsOffParentsFileSystem(const std::string& path) {
+  const std::filesystem::path parent = std::filesystem::path(path).parent_path();
+  struct stat own = {};
+  struct stat parents = {};
+  return stat(path.c_str(), &own) == 0 &&
+         stat(parent.empty() ? "." : parent.c_str(), &parents) == 0 && own.st_dev != parents.st_dev;
+}
+
+// Unless `flag` gave a path, chooses one on the file system of `neighbour`. On scratch data it will
+// get a new directory inside `neighbour`, unless that is a flash cache.
+Status DefaultToBeside(std::string neighbour, const char* suffix, const char* flag,
+                       const Command& command, std::string& path) {
+  if (!path.empty()) return {};
   while (neighbour.size() > 1 && neighbour.back() == '/') neighbour.pop_back();
   std::error_code absent;
   const bool is_cache =
       std::filesystem::exists(neighbour + "/" + std::string(kFlashFileName), absent);
-  return command.scratch && !is_cache ? neighbour : neighbour + suffix;
+  const bool inside = command.scratch && !is_cache;
+  path = inside ? neighbour : neighbour + suffix;
+  if (inside || !IsOffParentsFileSystem(neighbour)) return {};
+  return InvalidArgument(path + " would not be on the file system of " + neighbour + "; give " +
+                         flag);
 }
 
 Status ResolveDirectories(const RawFlags& raw, const Command& command, Configuration& base) {
@@ -76,17 +93,21 @@ Status ResolveDirectories(const RawFlags& raw, const Command& command, Configura
     WARMSTONE_RETURN_IF_ERROR(ParseDevice("placed_device", raw.placed_device, placed.device));
   WARMSTONE_RETURN_IF_ERROR(ParseDevice("backup_device", raw.backup_device, backup.device));
   const std::string& db = command.store.db;
-  if (placed.path.empty())
-    placed.path =
-        PathBeside(base.flash_directory.empty() ? db : base.flash_directory, "-placed", command);
-  if (backup.path.empty()) backup.path = PathBeside(db, "-backup", command);
 
   for (const std::string_view table : Split(raw.placed_tables, ',')) {
     if (!Trim(table).empty()) base.placed_tables.emplace_back(Trim(table));
   }
-  if (!base.placed_tables.empty()) base.placed = std::move(placed);
-  if (std::ranges::count(command.steps, StepRole::kCopy, &Step::role) > 0)
+  if (!base.placed_tables.empty()) {
+    const std::string& flash = base.flash_directory.empty() ? db : base.flash_directory;
+    WARMSTONE_RETURN_IF_ERROR(
+        DefaultToBeside(flash, "-placed", "--placed_dir", command, placed.path));
+    base.placed = std::move(placed);
+  }
+  if (std::ranges::count(command.steps, StepRole::kCopy, &Step::role) > 0) {
+    WARMSTONE_RETURN_IF_ERROR(
+        DefaultToBeside(db, "-bench-backup", "--backup_dir", command, backup.path));
     base.backup = std::move(backup);
+  }
   return {};
 }
 
@@ -148,7 +169,7 @@ Status ResolveCommand(FlagTable& table) {
       store.use_direct_io_for_flush_and_compaction = store.use_direct_reads;
     }
   }
-  return CheckStoreFlags(store);
+  return CheckStoreFlags(store, command.scratch);
 }
 
 }  // namespace
@@ -161,6 +182,12 @@ Result<FlagTraits> TraitsOf(std::string_view name) {
   names.reserve(all.size());
   for (const FlagTraits& flag : all) names.push_back(flag.name);
   return UnknownWord("flag", name, names);
+}
+
+bool AsksForComparison(const GivenFlags& flags) {
+  return std::ranges::any_of(flags, [](const auto& flag) {
+    return TraitsOf(flag.first).value_or({}).group == kComparingFlags;
+  });
 }
 
 Result<Arguments> ReadArguments(std::span<const std::string> words) {
@@ -178,6 +205,12 @@ Result<Arguments> ReadArguments(std::span<const std::string> words) {
   return arguments;
 }
 
+bool Command::Gives(std::string_view flag) const {
+  const auto last = std::find_if(given.rbegin(), given.rend(),
+                                 [flag](const auto& entry) { return entry.first == flag; });
+  return last != given.rend() && !last->second.empty();
+}
+
 size_t Command::CountLoadingSteps() const {
   if (!fast_load || steps.empty() || steps[0].role != StepRole::kFill) return 0;
   const auto is_loading = [](const Step& step) {
@@ -190,7 +223,7 @@ Result<Command> ParseCommandLine(std::span<const std::string> words, bool one_of
   FlagTable table;
   WARMSTONE_RETURN_IF_ERROR(table.flags.Parse(words).status());
   Command& command = table.command;
-  command.scratch = one_of_many || !table.raw.compare.empty() || command.repeats > 1;
+  command.scratch = one_of_many || AsksForComparison(table.flags.given());
   WARMSTONE_RETURN_IF_ERROR(ResolveCommand(table));
   command.given = table.flags.given();
   for (const Flag& flag : table.flags.flags()) {

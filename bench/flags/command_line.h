@@ -33,6 +33,9 @@ struct FlagTraits {
 // `name` is spelled with underscores. An unknown one is an error with the nearest valid one.
 Result<FlagTraits> TraitsOf(std::string_view name);
 
+// Whether any is under "Comparing", whatever its value. The user's database is then left alone.
+bool AsksForComparison(const GivenFlags& flags);
+
 // A command line whose flags are each valid, whether or not they go together.
 struct Arguments {
   // For --help and --version. Unless it is empty, there is nothing to run.
@@ -59,7 +62,8 @@ struct Command {
   std::vector<Step> steps;
   bool fast_load = false;
   int64_t repeats = 1;
-  // It is one of several runs, each in scratch directories. Otherwise there is one configuration.
+  // It is a comparison, whose runs are in scratch directories. Otherwise there is one
+  // configuration.
   bool scratch = false;
   std::vector<Configuration> configurations;
 
@@ -70,6 +74,8 @@ struct Command {
   std::vector<std::pair<std::string, FlagValue>> flag_values;
 
   StepUse Use() const { return {steps, run, store.use_existing_db, scratch}; }
+  // Whether the flag was given a value that is not empty.
+  bool Gives(std::string_view flag) const;
   // How many of the first steps are loading, by --fast_load.
   size_t CountLoadingSteps() const;
 };

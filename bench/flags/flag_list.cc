@@ -113,6 +113,13 @@ std::optional<std::string> FlagList::Find(std::string_view name) const {
   return entry->values[0].text;
 }
 
+std::vector<std::string> FlagList::Names() const {
+  std::vector<std::string> names;
+  names.reserve(entries_.size());
+  for (const Entry& entry : entries_) names.push_back(entry.name);
+  return names;
+}
+
 std::vector<std::string> FlagList::SweptFlags() const {
   std::vector<std::string> names;
   for (const Entry& entry : entries_) {

@@ -29,6 +29,7 @@ class FlagList {
 
   // None unless the flag has a value that is not swept.
   std::optional<std::string> Find(std::string_view name) const;
+  std::vector<std::string> Names() const;
   std::vector<std::string> SweptFlags() const;
 
   // Multiplies the flag's values, if it has any. A count or a size stays whole, and at least

@@ -103,7 +103,7 @@ void AddDeviceFlags(FlagSet& flags, RawFlags& raw) {
   flags.Text("placed_dir", raw.placed_dir, "DIR",
              "For those tables (default: beside --flash_path, or else --db)");
   flags.Text("backup_dir", raw.backup_dir, "DIR",
-             "For the steps backup and restore (default: beside --db)");
+             "For the steps backup and restore (default: --db with -bench-backup added)");
 }
 
 void AddStoreFlags(FlagSet& flags, StoreFlags& store) {

@@ -190,7 +190,8 @@ class IoFamily final : public Family {
     flags.Bool("io_sequential", flags_.sequential, "Each request follows the last");
     flags.Size("io_file_size", flags_.file_size, {1, 16 * kTiB}, "Of the scratch file");
     flags.Choice("io_reader", flags_.reader, {"pread", "cache", "thread"},
-                 "Read plainly, as the flash cache does, or as it does without io_uring");
+                 "Read plainly, as the flash cache does, or as it does without io_uring "
+                 "(unstable: it may change or go)");
   }
 
   std::vector<Step> Steps() const override {

@@ -96,6 +96,19 @@ Result<Workload> OnlyCheckTpcc(const StepContext& context) {
   return Once("check", [&store = context.testbed.store()] { return CheckTpcc(store).status(); });
 }
 
+Status RequireTablesToCheck(const StepUse& use) {
+  if (use.use_existing_db) return {};
+  bool loaded = false;
+  for (const Step& step : use.steps) {
+    if (step.role == StepRole::kFill) loaded = false;
+    if (step.name == "tpcc" || step.name == "tpcc_load") loaded = true;
+    if (step.name == "tpcc_check" && !loaded) {
+      return InvalidArgument("tpcc_check needs --use_existing_db, or tpcc or tpcc_load before it");
+    }
+  }
+  return {};
+}
+
 class OltpFamily final : public Family {
  public:
   void AddFlags(FlagSet& flags) override { flags_.AddTo(flags); }
@@ -130,7 +143,8 @@ class OltpFamily final : public Family {
                                                               : FlagReach::kData;
   }
 
-  Status Resolve(const StepUse& /*use*/) override {
+  Status Resolve(const StepUse& use) override {
+    WARMSTONE_RETURN_IF_ERROR(RequireTablesToCheck(use));
     Result<TablePolicies> policies = ParseTablePolicies(flags_.table_policy);
     if (!policies.ok()) return InvalidArgument("--table_policy: " + policies.status().message());
     policies_ = *std::move(policies);

@@ -22,7 +22,8 @@ struct OwnDevices {
   std::string Replace(const std::string& text, std::string_view ends) const {
     const std::string rest = text.substr(std::min(text.find_first_of(ends), text.size()));
     if (data && text.starts_with("hdd")) return *data + rest;
-    return flash && text.starts_with("ssd") ? "flash" + rest : text;
+    const bool all_flash = text.starts_with("ssd") || text.starts_with("nvme");
+    return flash && all_flash ? "flash" + rest : text;
   }
   std::string Rename(const std::string& name) const { return Replace(name, "+ ,"); }
 
@@ -59,6 +60,23 @@ Result<FlagList> DeclaredFlags(const Experiment& experiment, const Part& part, c
   scaled.insert(scaled.end(), experiment.also_scaled.begin(), experiment.also_scaled.end());
   for (const std::string& name : scaled) WARMSTONE_RETURN_IF_ERROR(flags.Scale(name, scale));
   return flags;
+}
+
+// The side would no longer be what its name says, and might be the same as another.
+Status RefuseOverriding(const Side& side, const FlagList& user_flags) {
+  FlagList own;
+  WARMSTONE_RETURN_IF_ERROR(AddDeclared(side.flags, own));
+  // Where the data's device tells the sides apart, the log may go to the user's hardware with it.
+  if (own.Remove("compare")) own.Remove("wal_device");
+  own.Remove("warmup_reads");
+  own.Remove("threads");
+  const std::vector<std::string> given = user_flags.Names();
+  for (const std::string& name : own.Names()) {
+    if (std::ranges::count(given, name) == 0) continue;
+    return InvalidArgument("--" + name + " is what sets the side " + Quote(side.name) +
+                           " apart; leave it out, or give sides of your own with --compare");
+  }
+  return {};
 }
 
 // Makes the outline speak of the sides by their present names, and chart only what is swept.
@@ -121,6 +139,7 @@ Result<ResolvedPart> ResolvePart(const Experiment& experiment, const Part& part,
   for (const Side& side : own_sides || part.sides.empty() ? std::vector<Side>(1) : part.sides) {
     Result<FlagList> flags = DeclaredFlags(experiment, part, side, quick, scale);
     if (!flags.ok()) return flags.status();
+    WARMSTONE_RETURN_IF_ERROR(RefuseOverriding(side, user_flags));
     if (own_sides) flags->Remove("data_device");
     flags->Add(user_flags);
     devices.ApplyTo(*flags);

@@ -27,7 +27,8 @@ struct ResolvedPart {
 };
 
 // The user's --compare replaces the sides. Their --data_device replaces the disks that hold data,
-// and their --flash_device also holds the data of an all-flash side.
+// and their --flash_device also holds the data of an all-flash side. A flag that sets a side apart
+// cannot be overridden.
 Result<ResolvedPart> ResolvePart(const Experiment& experiment, const Part& part, bool quick,
                                  FlagList user_flags);
 

@@ -88,6 +88,34 @@ void FixSeed(FlagList& flags) {
   flags.Set("seed", std::to_string(now / std::chrono::microseconds(1)));
 }
 
+// Of the last part, once it has all its sessions.
+Status CheckSides(Plan& plan) {
+  bool data_on_real_disk = false;
+  bool data_on_flash_without_path = false;
+  bool cache_real_by_default = false;
+  for (const Session& session : plan.sessions) {
+    if (session.part + 1 != plan.outline.parts.size()) continue;
+    const Configuration& side = session.configuration;
+    if (side.data.emulated()) {
+      cache_real_by_default |= session.command().scratch && side.name.ends_with("+flash") &&
+                               !session.command().Gives("flash_device");
+    } else if (side.data_on_flash) {
+      data_on_flash_without_path |= side.flash_directory.empty();
+    } else {
+      data_on_real_disk = true;
+    }
+  }
+  if (data_on_real_disk && data_on_flash_without_path) {
+    return InvalidArgument("real and flash would be the same device; give --flash_path");
+  }
+  if (cache_real_by_default && plan.warnings.empty()) {
+    plan.warnings.emplace_back(
+        "the flash cache is on the real device, beside emulated disks; give --flash_device=ssd to "
+        "emulate it too, or --flash_device=real if that is meant");
+  }
+  return {};
+}
+
 Result<Plan> PlanExperiment(const std::string& name, bool quick, const FlagList& user_flags) {
   if (name == "list") return Plan{.text_to_print = ListExperiments()};
   const Result<const Experiment*> found = FindExperiment(name);
@@ -104,6 +132,7 @@ Result<Plan> PlanExperiment(const std::string& name, bool quick, const FlagList&
       plan.outline.parts.back().commands.push_back(side.flags.CommandLine());
       WARMSTONE_RETURN_IF_ERROR(AddSessions(side.flags, side.name, plan));
     }
+    WARMSTONE_RETURN_IF_ERROR(CheckSides(plan));
   }
   return plan;
 }
@@ -122,10 +151,15 @@ Result<Plan> MakePlan(std::span<const std::string> words) {
     return PlanExperiment(*name, quick, flags);
   }
   if (quick) return InvalidArgument("--quick shortens an --experiment; name one");
+  // Even if a later flag has replaced the only sweep, the user counts on scratch data.
+  const bool compares =
+      !flags.SweptFlags().empty() || flags.Find("compare") || flags.Find("repeats");
+  if (!compares && AsksForComparison(arguments->flags)) flags.Set("repeats", "1");
   FixSeed(flags);
   Plan plan;
   plan.outline.parts.push_back({.commands = {flags.CommandLine()}});
   WARMSTONE_RETURN_IF_ERROR(AddSessions(flags, "", plan));
+  WARMSTONE_RETURN_IF_ERROR(CheckSides(plan));
   return plan;
 }
 

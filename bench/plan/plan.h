@@ -38,6 +38,7 @@ struct Plan {
   std::string text_to_print;
   Outline outline;
   std::vector<Session> sessions;
+  std::vector<std::string> warnings;  // Of what is valid, but may not be what the user meant.
 };
 
 // `words` exclude the program's name. Every error is the user's. It creates nothing.

@@ -33,6 +33,12 @@ std::string BriefLine(const StepResult& result) {
       Seconds(measurement.elapsed), measurement.stopped_early ? ", interrupted" : "");
 }
 
+bool FoundNothing(const StepResult& result) {
+  const Tally& total = result.measurement.total;
+  return result.reads && !result.measurement.stopped_early && total.found == 0 &&
+         (total.lookups > 0 || total.ops == 0);
+}
+
 class SessionRun {
  public:
   SessionRun(const Session& session, const SessionSetup& setup, std::vector<StepResult>& results)
@@ -282,6 +288,10 @@ class SessionRun {
 
   void Report(StepResult result) {
     PrintOut(setup_.brief ? BriefLine(result) : FormatStep(result));
+    if (command_.scratch && FoundNothing(result)) {
+      PrintDiagnostic("warning", name() + " on " + result.configuration.name +
+                                     " found nothing, so its gain is not that of reading data");
+    }
     if (command_.report.histogram && !IsOneOperation()) {
       for (const RequestLatency& latency : result.measurement.latencies) {
         if (latency.histogram.count() > 0) PrintOut(FormatHistogram(latency));

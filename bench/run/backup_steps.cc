@@ -25,11 +25,8 @@ Workload Copying(std::string kind, const std::string& backup, std::function<Stat
 
 Result<Workload> BackUpStore(const StepContext& context) {
   const std::string& backup = context.testbed.configuration().backup.path;
-  // An earlier backup gives way. Anything else there makes Backup() fail.
-  std::error_code ignored;
-  if (std::filesystem::exists(std::filesystem::path(backup) / kInventoryFile, ignored)) {
-    WARMSTONE_RETURN_IF_ERROR(Store::Destroy(backup));
-  }
+  // The benchmark's own backup gives way. Anything else there makes Backup() fail.
+  if (HoldsBackup(backup)) WARMSTONE_RETURN_IF_ERROR(Store::Destroy(backup));
   return Copying("backup", backup,
                  [&testbed = context.testbed, &backup] { return testbed.store().Backup(backup); });
 }
@@ -70,6 +67,11 @@ class BackupFamily final : public Family {
 };
 
 }  // namespace
+
+bool HoldsBackup(const std::string& directory) {
+  std::error_code ignored;
+  return std::filesystem::exists(std::filesystem::path(directory) / kInventoryFile, ignored);
+}
 
 std::unique_ptr<Family> NewBackupFamily() { return std::make_unique<BackupFamily>(); }
 

@@ -1,5 +1,6 @@
 #include "bench/run/configuration.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -90,6 +91,9 @@ Result<std::vector<Configuration>> ParseComparison(std::string_view list,
   for (const std::string& entry : SplitComparison(list)) {
     Result<Configuration> configuration = ParseEntry(entry, base);
     if (!configuration.ok()) return configuration.status();
+    if (std::ranges::count(configurations, configuration->name, &Configuration::name) > 0) {
+      return InvalidArgument(Quote(configuration->name) + " is given twice; see --repeats");
+    }
     configurations.push_back(*std::move(configuration));
   }
   if (configurations.empty()) return InvalidArgument("expected a list such as hdd,hdd+flash,ssd");

@@ -70,6 +70,15 @@ Options StoreOptions(const StoreFlags& flags, const Configuration& configuration
   return options;
 }
 
+// The library's advice is for callers who have no --wal_dir.
+Status InTermsOfFlags(const Status& failure) {
+  constexpr std::string_view kAdvice = "set wal_dir in rocksdb_options";
+  std::string message = failure.message();
+  const size_t at = message.rfind(kAdvice);
+  if (at != std::string::npos) message.replace(at, kAdvice.size(), "set --wal_dir");
+  return {failure.code(), std::move(message)};
+}
+
 TimingStatistics Since(TimingStatistics now, const TimingStatistics& before) {
   now.reads -= before.reads;
   now.writes -= before.writes;
@@ -91,8 +100,16 @@ std::vector<std::string_view> CompressionTypeNames() {
   return names;
 }
 
-Status CheckStoreFlags(const StoreFlags& flags) {
-  return MakeRocksDbSetup(StoreOptions(flags, {}), {}).status();
+Status CheckStoreFlags(const StoreFlags& flags, bool scratch) {
+  const Result<RocksDbSetup> setup = MakeRocksDbSetup(StoreOptions(flags, {}), {});
+  if (!setup.ok()) return setup.status();
+  if (!setup->options.wal_dir.empty()) {
+    return InvalidArgument("--rocksdb_options cannot set wal_dir; give --wal_dir");
+  }
+  if (scratch && !setup->options.db_log_dir.empty()) {
+    return InvalidArgument("--rocksdb_options cannot set db_log_dir in a comparison");
+  }
+  return {};
 }
 
 double Usage::FlashHitRatio() const {
@@ -160,7 +177,7 @@ Status Testbed::OpenStoreOnDevices() {
     if (rocksdb_statistics_) options.statistics = rocksdb_statistics_;
   };
   Result<Store> store = OpenStore(flags_.db, StoreOptions(flags_, configuration_), environment);
-  if (!store.ok()) return store.status();
+  if (!store.ok()) return InTermsOfFlags(store.status());
   store_ = *std::move(store);
   return {};
 }

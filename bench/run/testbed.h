@@ -46,8 +46,9 @@ struct StoreFlags {
 
 std::vector<std::string_view> CompressionTypeNames();
 
-// Fails if a store would refuse these options. Touches no file.
-Status CheckStoreFlags(const StoreFlags& flags);
+// Fails if a store would refuse these options, or if they name a directory that a scratch copy
+// would share with the original. Touches no file.
+Status CheckStoreFlags(const StoreFlags& flags, bool scratch);
 
 struct DeviceUsage {
   std::string role;  // "data", "wal", "flash0", ...

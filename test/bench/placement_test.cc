@@ -50,7 +50,7 @@ TEST_CASE_METHOD(PlacingBench, "placed tables and backups use their own devices"
   }
   Run(flags);
   CHECK(ReadRows().size() == 1000);
-  for (const std::string& store : {db, db + "-backup"}) REQUIRE_OK(Store::Destroy(store));
+  for (const std::string& store : {db, db + "-bench-backup"}) REQUIRE_OK(Store::Destroy(store));
   CHECK(std::filesystem::is_empty(db + "-placed"));
 }
 
@@ -72,9 +72,23 @@ TEST_CASE_METHOD(PlacingBench, "an unknown table is named, and no store gives wa
   CHECK(typo.exit_status == 1);
   CHECK_CONTAINS(typo.err, "did you mean 'default'");
 
-  REQUIRE_OK(Unwrap(Store::Open(db + "-backup")).Put("precious", "row"));
+  REQUIRE_OK(Unwrap(Store::Open(db + "-bench-backup")).Put("precious", "row"));
   CHECK(Try({"--benchmarks=fillseq,backup"}).exit_status == 1);
-  CHECK_OK(Unwrap(Store::Open(db + "-backup")).Get("precious"));
+  CHECK_OK(Unwrap(Store::Open(db + "-bench-backup")).Get("precious"));
+}
+
+TEST_CASE_METHOD(PlacingBench, "a backup in --backup_dir gives way only to the run that made it") {
+  const std::string backup = "--backup_dir=" + db + "-backup";
+  Run({"--benchmarks=fillseq,backup,backup", backup});
+  const std::string inventory = ReadWholeFile(db + "-backup/WARMSTONE.backup");
+  const ProgramResult again = Try({"--benchmarks=fillseq,backup", "--num=5", backup});
+  CHECK(again.exit_status == 1);
+  CHECK_CONTAINS(again.err, "holds a backup");
+  CHECK(ReadRows().size() == 1000);
+
+  Run({"--benchmarks=restore", backup});
+  Run({"--benchmarks=fillseq,backup", "--num=5"});
+  CHECK(ReadWholeFile(db + "-backup/WARMSTONE.backup") == inventory);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "bench/plan/plan.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -191,6 +192,88 @@ TEST_CASE("repeats become their median and spread, and a selector finds the peak
   CHECK(Evaluate(results, 0, {.of = {"ssd"}, .over = Selector{"hdd", "threads=1"}}) == 5);
   CHECK(Evaluate(results, 0, {.of = {"ssd"}, .over = Selector{"hdd"}}) == 2);
   CHECK_FALSE(Evaluate(results, 0, {.of = {"ssd", "threads=8"}}).has_value());
+}
+
+TEST_CASE("the most clients within a limit are not those of the peak") {
+  Results results;
+  for (const auto& [clients, ops] : {std::pair(8, 90), std::pair(32, 80), std::pair(2, 70)}) {
+    results.steps.push_back(OneSecondOf("ssd", std::to_string(clients), ops));
+    results.steps.back().measurement.clients.resize(clients);
+  }
+  CHECK(Evaluate(results, 0, {metric::kClients, {.config = "ssd", .most_p99_ms = 1000}}) == 32);
+}
+
+TEST_CASE("sides that write get the same warm-up and the same clients") {
+  const std::string name = GENERATE("tpcc", "oltp_readwrite", "redo");
+  std::map<size_t, std::vector<int64_t>> first_of_part;
+  for (const Session& session : PlanOf({"--experiment=" + name}).sessions) {
+    std::vector<int64_t> load = {session.command().run.warmup_reads};
+    for (const Point& point : session.points) load.push_back(point.command->run.threads);
+    CAPTURE(name, session.configuration.name);
+    CHECK(first_of_part.try_emplace(session.part, load).first->second == load);
+  }
+}
+
+TEST_CASE("on the user's own hardware, no experiment but redo emulates anything") {
+  for (const Experiment& experiment : AllExperiments()) {
+    if (experiment.name == "redo") continue;
+    const Plan plan = PlanOf({"--experiment=" + experiment.name, "--data_device=real", "--db=/disk",
+                              "--flash_device=real", "--flash_path=/flash", "--wal_device=real",
+                              "--backup_device=real"});
+    for (const Session& session : plan.sessions) {
+      CAPTURE(experiment.name, session.configuration.name);
+      CHECK_FALSE(session.configuration.emulated());
+    }
+  }
+}
+
+TEST_CASE("sides that would be the same are refused") {
+  const auto error = [](const Strings& words) { return MakePlan(words).status().message(); };
+  CHECK_CONTAINS(error({"--experiment=redo", "--wal_device=real"}), "--wal_device is what");
+  CHECK_CONTAINS(error({"--experiment=warmth", "--cache_size=256K"}), "'hdd+dram'");
+  CHECK_CONTAINS(error({"--experiment=tpcc", "--sweep=flash_size=4M,8M"}), "--flash_size is what");
+  CHECK(error({"--experiment=redo", "--compare=real", "--wal_device=real"}).empty());
+  CHECK_CONTAINS(error({"--compare=hdd,ssd,hdd"}), "twice");
+  CHECK_CONTAINS(error({"--compare=real,flash"}), "give --flash_path");
+  CHECK_CONTAINS(error({"--experiment=tpcc", "--data_device=real", "--flash_device=real"}),
+                 "give --flash_path");
+  CHECK(error({"--compare=real,flash", "--flash_device=ssd"}).empty());
+}
+
+TEST_CASE("a real cache beside emulated disks gets a warning, unless it is asked for") {
+  CHECK(PlanOf({"--compare=hdd,hdd+flash", "--flash_size=4M"}).warnings.size() == 1);
+  CHECK(PlanOf({"--compare=hdd+flash", "--flash_size=4M", "--flash_device=real"}).warnings.empty());
+  CHECK(PlanOf({"--compare=hdd+real,hdd+ssd,real+flash", "--flash_size=4M"}).warnings.empty());
+}
+
+TEST_CASE("any comparing flag spares the user's database") {
+  CHECK_FALSE(PlanOf({"--threads=1"}).sessions.at(0).command().scratch);
+  for (const Strings& words : {Strings{"--repeats=1"}, Strings{"--compare="},
+                               Strings{"--sweep=threads=1,2", "--threads=1"}}) {
+    CAPTURE(words);
+    CHECK(PlanOf(words).sessions.at(0).command().scratch);
+  }
+}
+
+TEST_CASE("what would destroy the user's files is wrong usage") {
+  const auto error = [](const Strings& words) { return MakePlan(words).status().message(); };
+  CHECK_CONTAINS(error({"--rocksdb_options=num_levels=4; wal_dir=log"}), "give --wal_dir");
+  CHECK_CONTAINS(error({"--rocksdb_options=db_log_dir=log", "--repeats=2"}), "db_log_dir");
+  CHECK(error({"--rocksdb_options=db_log_dir=log"}).empty());
+  CHECK_CONTAINS(error({"--benchmarks=tpcc_check"}), "--use_existing_db");
+  CHECK_CONTAINS(error({"--benchmarks=tpcc,fillseq,tpcc_check"}), "--use_existing_db");
+  CHECK(error({"--benchmarks=tpcc_load,tpcc_check"}).empty());
+  CHECK(error({"--benchmarks=tpcc,crash,tpcc_check"}).empty());
+}
+
+TEST_CASE("no directory is put beside one that has a file system of its own") {
+  const auto error = [](const Strings& words) { return MakePlan(words).status().message(); };
+  // Always a mount point, and planning writes nothing.
+  Strings words = {"--flash_path=/proc/", "--flash_size=4M", "--placed_tables=default"};
+  CHECK_CONTAINS(error(words), "give --placed_dir");
+  words.emplace_back("--placed_dir=placed");
+  CHECK(error(words).empty());
+  CHECK_CONTAINS(error({"--db=/proc", "--benchmarks=backup"}), "give --backup_dir");
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // The program's comparisons: sweeps, repeats, a crash, and being interrupted at any stage.
+#include <csignal>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -115,6 +116,44 @@ TEST_CASE("Ctrl-C leaves no scratch data, whatever is under way") {
   CHECK(result.exit_status == 1);
   CHECK(ReadWholeFile(elsewhere / "log").ends_with("error: interrupted\n"));
   CHECK(std::filesystem::is_empty(bench.scratch.path()));
+}
+
+TEST_CASE("a hang-up is an interrupt, unless it is ignored") {
+  const std::string hang_up = R"(
+    log=$0; trap "$1" HUP; shift
+    "$@" >"$log" 2>&1 &
+    until grep -qs ^Config "$log" || ! kill -0 $!; do sleep 0.05; done
+    kill -HUP $!
+    wait $!)";
+  const bool ignored = GENERATE(false, true);
+  const BenchProgram bench;
+  const ScratchDirectory elsewhere;
+  // A shell cannot undo the nohup that the tests themselves may run under.
+  const auto inherited = std::signal(SIGHUP, SIG_DFL);
+  const ProgramResult result =
+      bench.Try({"--benchmarks=overwrite", "--repeats=1", "--think_ms=1",
+                 ignored ? "--duration=1" : "--duration=20000"},
+                {"sh", "-c", hang_up, elsewhere / "log", ignored ? "" : "-", WARMSTONE_BENCH_PATH});
+  std::signal(SIGHUP, inherited);
+  CHECK(result.exit_status == (ignored ? 0 : 1));
+  CHECK(std::filesystem::is_empty(bench.scratch.path()));
+}
+
+TEST_CASE("a comparison warns of reads that find nothing") {
+  const BenchProgram bench;
+  const auto warns = [&bench](const std::string& steps) {
+    const ProgramResult result = bench.Try({"--benchmarks=" + steps, "--compare=real"});
+    return result.err.find("found nothing") != std::string::npos;
+  };
+  CHECK(warns("readrandom"));
+  CHECK(warns("readseq"));
+  CHECK_FALSE(warns("fillseq,readrandom,readseq"));
+}
+
+TEST_CASE("a log that is elsewhere is asked for by its flag") {
+  const BenchProgram bench;
+  bench.Run({"--benchmarks=fillseq", "--wal_dir=" + bench.scratch / "wal"});
+  CHECK_CONTAINS(bench.Try({"--benchmarks=readseq", "--use_existing_db"}).err, "set --wal_dir");
 }
 
 }  // namespace
