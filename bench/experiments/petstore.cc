@@ -11,6 +11,10 @@ namespace {
 constexpr const char* kRangeInDram = "petstore_range=0.018";
 constexpr const char* kRangeOfFlash = "petstore_range=0.18";
 
+constexpr const char* kNoDeviceInTheWay =
+    "No side reads its data device here, so the processors and the log's syncs set the pace. Both "
+    "vary on a shared machine: use --repeats.";
+
 Quantity ShopGain(const char* side, const char* over, const char* swept) {
   return {metric::kOpsPerSecond, {side, swept}, Selector{over, swept}};
 }
@@ -38,11 +42,9 @@ Part ByRange() {
       .published = {{"Cache over disk, the range in DRAM", "Fujitsu, figure 27", 1,
                      ShopGain("hdd+flash", "hdd", kRangeInDram)}},
       .findings = {{"While the range fits DRAM, the cache is within a third of the disk",
-                    ShopGain("hdd+flash", "hdd", kRangeInDram), 0.75, 1.33,
-                    "No device is in the way here, and a store with flash spends more CPU on a hit "
-                    "in DRAM."},
+                    ShopGain("hdd+flash", "hdd", kRangeInDram), 0.75, 1.33, kNoDeviceInTheWay},
                    {"All-flash is then within a third of the disk too",
-                    ShopGain("ssd", "hdd", kRangeInDram), 0.75, 1.33},
+                    ShopGain("ssd", "hdd", kRangeInDram), 0.75, 1.33, kNoDeviceInTheWay},
                    {.claim =
                         "Where the range is the flash's size, the cache gives three times the disk",
                     .quantity = ShopGain("hdd+flash", "hdd", kRangeOfFlash),
