@@ -108,7 +108,7 @@ def updates(stores: Stores) -> None:
                 *(ZIPF, "--reads=1000000", "--seed=1", *tree),
                 *(f"--readwritepercent={100 - percent}", f"--flash_mode={mode}"),
             )
-            print(f"  {mode}: {reads_per_op(warm):.3f}, after {reads_per_op(warming):.3f} from cold")
+            print(f"  {mode}: {reads_per_op(warm):.3f} warm, {reads_per_op(warming):.3f} from cold")
 
 
 def uniform(stores: Stores) -> None:

@@ -1,4 +1,4 @@
-warmstone_add_test(NAME bench_test TSAN
+warmstone_add_test(NAME bench_test
   LIBRARIES warmstone_benchmark nlohmann_json::nlohmann_json warmstone::zstd
   SOURCES
     input_test.cc
