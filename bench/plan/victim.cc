@@ -53,8 +53,7 @@ Result<pid_t> SpawnVictim(std::vector<std::string> words) {
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
-  std::string mark = kVictimVariable;
-  mark += "=1";
+  std::string mark = std::string(kVictimVariable) + "=1";
   std::vector<char*> environment = {mark.data()};
   for (char** entry = environ; *entry != nullptr; ++entry) environment.push_back(*entry);
   environment.push_back(nullptr);
