@@ -78,6 +78,9 @@ warmstone_add_layer(warmstone_benchmark
 )
 target_link_libraries(warmstone_benchmark PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
+# With a precompiled <string>, GCC 12 raises false alarms on the reports' joined strings.
+set_target_properties(warmstone_benchmark PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+
 add_executable(warmstone_bench main.cc)
 target_link_libraries(warmstone_bench PRIVATE warmstone_benchmark)
 
