@@ -3,6 +3,8 @@ warmstone_add_layer(warmstone_benchmark
   LIBRARIES warmstone_cli warmstone_db
   SOURCES
     benchmark.cc
+    dss/date.cc
+    dss/warehouse.cc
     experiments/all.cc
     experiments/devices.cc
     experiments/maintenance.cc

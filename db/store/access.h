@@ -22,6 +22,7 @@ struct Access {
     return handle;
   }
 
+  static BulkLoad MakeBulkLoad(std::unique_ptr<BulkLoadState> state);
   static Cursor MakeCursor(std::unique_ptr<CursorState> state);
   static Store MakeStore(std::shared_ptr<StoreState> state) { return Store(std::move(state)); }
 };

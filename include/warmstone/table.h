@@ -2,6 +2,7 @@
 // bytewise. Arguments are copied as needed, so they only have to outlive the call.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -17,6 +18,7 @@ namespace warmstone {
 
 namespace internal {
 struct Access;
+class BulkLoadState;
 class CursorState;
 class SnapshotState;
 class TableState;
@@ -44,6 +46,12 @@ struct CursorOptions {
   std::optional<std::string> lower_bound;  // Inclusive.
   std::optional<std::string> upper_bound;  // Exclusive.
   Snapshot snapshot;
+  // For long forward scans: reads table files in pieces of this size, at most 64 MiB. A hard disk
+  // wants several MiB. The cursor needs about twice that in memory for each file that it is in. 0
+  // starts with one block and grows to 256 KiB.
+  uint64_t readahead_bytes = 0;
+  // False keeps the blocks that it reads from pushing others out of DRAM.
+  bool fill_dram_cache = true;
 };
 
 // Walks a table in either direction, within its bounds, as the table was when the cursor was made.
@@ -78,6 +86,33 @@ class WARMSTONE_EXPORT Cursor {
   std::unique_ptr<internal::CursorState> state_;
 };
 
+// Writes many rows straight into table files, past the log and the write buffer, with little
+// memory. Nobody sees them until Commit(). A load that is destroyed before that, or cut short by a
+// crash, Store::Close() or the dropping of its table, leaves nothing. One thread at a time; any
+// number of loads may run beside each other, and beside reads and writes.
+//
+//   BulkLoad load = table.NewBulkLoad();
+//   for (const auto& [key, value] : sorted_rows) if (!load.Add(key, value).ok()) break;
+//   Status status = load.Commit();
+class WARMSTONE_EXPORT BulkLoad {
+ public:
+  BulkLoad(BulkLoad&& other) noexcept;
+  BulkLoad& operator=(BulkLoad&& other) noexcept;
+  ~BulkLoad();
+
+  // Each key must be greater than the one before, or this fails with kInvalidArgument. Any failure
+  // ends the load, and every later call returns it.
+  Status Add(std::string_view key, std::string_view value);
+  // Puts all the rows at once, durably, over any with the same keys; the table's other rows stay.
+  // After a disk error or a crash the table has all of them or none. Later calls fail.
+  Status Commit();
+
+ private:
+  friend struct internal::Access;
+  explicit BulkLoad(std::unique_ptr<internal::BulkLoadState> state);
+  std::unique_ptr<internal::BulkLoadState> state_;
+};
+
 // A handle to a named table: cheap to copy and safe from many threads. It may outlive its table
 // and its store; calls then fail with kInvalidArgument and kClosed. Any call can fail with kIoError
 // or kCorruption from the data disk, and a write with kNoSpace. Flash never makes one fail.
@@ -102,6 +137,8 @@ class WARMSTONE_EXPORT Table {
   // Deletes the keys in [begin, end).
   Status DeleteRange(std::string_view begin, std::string_view end,
                      const WriteOptions& options = {}) const;
+  // A failure shows in the load's Add() and Commit().
+  BulkLoad NewBulkLoad() const;
 
   CachePolicy policy() const;
   // Takes effect at once, and is stored with the table.
