@@ -10,6 +10,7 @@
 #include <memory>
 #include <string>
 
+#include "warmstone/advice.h"
 #include "warmstone/export.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/statistics.h"
@@ -59,6 +60,9 @@ class WARMSTONE_EXPORT FlashTier {
 
   // Fills in `flash`, and `disk` for the attached databases together.
   Statistics GetStatistics() const;
+  // As Store::Advise(), for all databases on this cache since it was opened. A tier with no devices
+  // samples too, so advice can come before the flash.
+  Result<Advice> Advise(const AdviceOptions& options = {}) const;
 
   // Saves the cache and releases the flash now. Databases that are still open go on without it.
   void Close() const;

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "warmstone/advice.h"
 #include "warmstone/export.h"
 #include "warmstone/options.h"
 #include "warmstone/statistics.h"
@@ -114,6 +115,10 @@ class WARMSTONE_EXPORT Store {
 
   // After Close(), the final counts.
   Statistics GetStatistics() const;
+  // Predicts from a sample of the writer's reads, which outlasts restarts; a follower uses the one
+  // that the writer last saved. It may compute for a second. Too small a sample is no failure: see
+  // Advice::reliable. Fails with kInvalidArgument for bad options.
+  Result<Advice> Advise(const AdviceOptions& options = {}) const;
   // One of RocksDB's own reports on the default table, such as "rocksdb.stats".
   Result<std::string> GetRocksDbProperty(std::string_view name) const;
 
