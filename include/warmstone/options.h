@@ -40,6 +40,11 @@ struct Options {
   // Read table files past the operating system's page cache.
   bool direct_reads = false;
 
+  // Samples and times the workload, and has a writer save that with its statistics every few
+  // seconds, for `warmstone stats`, `report` and `advise`. Without it only the counts are kept, and
+  // what an earlier run saved stays as it is.
+  bool record_workload = true;
+
   // Further RocksDB options in RocksDB's own syntax, applied last and to every table, such as
   // "max_background_jobs=4;block_based_table_factory={cache_index_and_filter_blocks=true}".
   std::string rocksdb_options;

@@ -58,7 +58,8 @@ class WARMSTONE_EXPORT FlashTier {
   // cannot tell that a database is encrypted. Fails with kNotSupported outside FlashMode::kVictim.
   Result<std::shared_ptr<rocksdb::SecondaryCache>> NewSecondaryCache() const;
 
-  // Fills in `flash`, and `disk` for the attached databases together.
+  // For the attached databases together, and `flash` for the whole cache. Each database that is
+  // open for writing also has them saved in its directory, for `warmstone stats` and `report`.
   Statistics GetStatistics() const;
   // As Store::Advise(), for all databases on this cache since it was opened. A tier with no devices
   // samples too, so advice can come before the flash.

@@ -1,11 +1,66 @@
 // Plain copies of Warmstone's counters. Counts run from the moment of opening; sizes are current.
+// Figures marked "Store only" are 0 for attached databases, whose calls Warmstone never sees.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
+#include <vector>
+
+#include "warmstone/export.h"
 
 namespace warmstone {
 
+// How long requests took.
+struct WARMSTONE_EXPORT Latencies {
+  static constexpr size_t kBuckets = 28;
+  // A bucket counts the times up to this, and above the limit of the one before. The last has none.
+  static constexpr uint64_t LimitNanoseconds(size_t bucket) { return uint64_t{128} << bucket; }
+
+  uint64_t count() const;
+  // The time that `percent` of the requests did not exceed, interpolated within its bucket. 0 if
+  // there were none.
+  double PercentileNanoseconds(double percent) const;
+
+  std::array<uint64_t, kBuckets> buckets{};
+  uint64_t sum_nanoseconds = 0;
+};
+
+struct LatencyStatistics {
+  Latencies get;         // Store only, and a sample: about one call in 60. MultiGet is left out.
+  Latencies write;       // The same.
+  Latencies disk_read;   // Those in the foreground.
+  Latencies flash_read;  // Reads that were issued together count as one.
+  Latencies log_sync;
+};
+
+// Where the time went, summed over threads, so it can be more than the time that has passed.
+struct WaitStatistics {
+  // Of the whole process, the caller's own work included.
+  uint64_t cpu_nanoseconds = 0;
+  uint64_t disk_read_nanoseconds = 0;  // In the foreground: for Gets and cursors.
+  uint64_t flash_read_nanoseconds = 0;
+  // In a Store, all the time of durable writes, of which many can wait for one sync. In attached
+  // databases, that of the syncs themselves.
+  uint64_t log_sync_nanoseconds = 0;
+  // Store only: RocksDB held writes back until compaction had caught up.
+  uint64_t write_stall_nanoseconds = 0;
+  // No Get waits for these: compaction, verification and backup.
+  uint64_t background_read_nanoseconds = 0;
+};
+
+// Store only: Gets by the slowest place that they had to read. A MultiGet counts one key for each
+// of its disk reads and flash hits, and the rest for DRAM.
+struct ServedStatistics {
+  uint64_t by_dram = 0;
+  uint64_t by_flash = 0;
+  uint64_t by_disk = 0;
+  uint64_t failed = 0;  // With an error other than kNotFound. The four add up to `gets`.
+};
+
+// Store only.
 struct DramStatistics {
   uint64_t row_hits = 0;
   uint64_t block_hits = 0;
@@ -22,6 +77,21 @@ struct DiskStatistics {
   uint64_t writes = 0;
   uint64_t bytes_read = 0;
   uint64_t bytes_written = 0;
+  uint64_t background_reads = 0;  // Those among `reads` for compaction, verification and backup.
+  uint64_t errors = 0;            // Failed reads, writes and syncs.
+};
+
+struct WARMSTONE_EXPORT FlashDeviceStatistics {
+  // How long a new device would last at the rate of writing so far, if it is rated for
+  // `endurance_bytes` (its TBW). Infinite if nothing has been written.
+  double LifeYears(uint64_t endurance_bytes) const;
+
+  std::string path;
+  uint64_t working = 0;  // 1 or 0.
+  uint64_t capacity_bytes = 0;
+  uint64_t bytes_written = 0;
+  uint64_t io_errors = 0;
+  uint64_t uptime_nanoseconds = 0;  // Since it was opened.
 };
 
 struct FlashStatistics {
@@ -55,14 +125,62 @@ struct FlashStatistics {
   uint64_t io_errors = 0;
   uint64_t damaged_entries = 0;
   std::string last_error;  // Empty if there has been none.
+
+  std::vector<FlashDeviceStatistics> by_device{};  // Those that could be opened.
+};
+
+// One table, or the attached column families of one name. The caches do not record whose an entry
+// is, so evictions and cached bytes are not known by table; in FlashMode::kVictim, neither are
+// flash hits and admissions. Blob files are left out.
+struct TableStatistics {
+  std::string name;
+  // Its table files. In attached databases, those that RocksDB has opened.
+  uint64_t file_bytes = 0;
+
+  uint64_t gets = 0;  // Store only.
+  ServedStatistics served;
+  Latencies get_latencies;
+
+  // For Gets and cursors.
+  uint64_t flash_hits = 0;
+  uint64_t disk_reads = 0;
+  uint64_t disk_bytes_read = 0;
+  uint64_t disk_read_nanoseconds = 0;
+
+  uint64_t background_reads = 0;  // Not among `disk_reads`.
+  uint64_t disk_errors = 0;       // Failed reads.
+
+  // As in FlashStatistics.
+  uint64_t admitted = 0;
+  uint64_t admitted_bytes = 0;
+  uint64_t refused_by_admission = 0;
+  uint64_t refused_by_budget = 0;
+  uint64_t refused_too_large = 0;
+  uint64_t dropped = 0;
+
+  // Store only, as in DramStatistics.
+  uint64_t table_reader_bytes = 0;
+  uint64_t write_buffer_bytes = 0;
 };
 
 struct Statistics {
-  uint64_t gets = 0;    // Keys asked for by Get and MultiGet.
-  uint64_t writes = 0;  // Puts, deletes and range deletes, alone or in batches.
+  uint64_t gets = 0;    // Store only: keys asked for by Get and MultiGet.
+  uint64_t writes = 0;  // Store only: puts, deletes and range deletes, alone or in batches.
   DramStatistics dram;
   FlashStatistics flash;
   DiskStatistics disk;
+  ServedStatistics served{};
+  // These two are 0 without Options::record_workload.
+  WaitStatistics waits{};
+  LatencyStatistics latencies{};
+  std::vector<TableStatistics> tables{};  // By name, in bytewise order.
+  uint64_t uptime_nanoseconds = 0;
+  bool attached = false;  // They come from a FlashTier, not from a Store.
 };
+
+// In Prometheus's text format, version 0.0.4, without the figures that are not known. Every series
+// gets the label `database`, unless that is empty. Safe from many threads.
+WARMSTONE_EXPORT std::string FormatPrometheus(const Statistics& statistics,
+                                              std::string_view database = {});
 
 }  // namespace warmstone
