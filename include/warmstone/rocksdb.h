@@ -13,10 +13,13 @@
 #include "warmstone/advice.h"
 #include "warmstone/export.h"
 #include "warmstone/flash_options.h"
+#include "warmstone/operations.h"
 #include "warmstone/statistics.h"
 #include "warmstone/status.h"
 
 namespace rocksdb {
+class ColumnFamilyHandle;
+class DB;
 class SecondaryCache;
 }  // namespace rocksdb
 
@@ -53,6 +56,17 @@ class WARMSTONE_EXPORT FlashTier {
   Status SetPolicy(const std::string& column_family, CachePolicy policy) const;
   // A handle to the same cache, whose databases have policies and disk statistics of their own.
   FlashTier NewScope() const;
+
+  // Table::Warm() for a column family of `db`, or for its default one if `family` is null. Both
+  // stay open until it returns. The bounds follow the family's comparator, and write buffers are
+  // not flushed. Fails with kInvalidArgument if `db` is not attached to this cache.
+  Result<WarmResult> Warm(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* family,
+                          const WarmOptions& options = {}) const;
+
+  // As on a Store, for all handles and scopes of the cache. After Close() they fail with kClosed.
+  Status SetFlashWriteBudget(uint64_t bytes_per_second) const;
+  Status AddFlashDevice(const FlashDevice& device) const;
+  Status DropFlashDevice(const std::string& path) const;
 
   // Instead of Attach(), for a block cache of your own making. It is given blocks in the clear, and
   // cannot tell that a database is encrypted. Fails with kNotSupported outside FlashMode::kVictim.

@@ -11,6 +11,7 @@
 
 #include "warmstone/advice.h"
 #include "warmstone/export.h"
+#include "warmstone/operations.h"
 #include "warmstone/options.h"
 #include "warmstone/statistics.h"
 #include "warmstone/status.h"
@@ -70,6 +71,11 @@ class WARMSTONE_EXPORT Store {
   static Status Restore(const std::string& backup, const std::string& directory,
                         const RestoreOptions& options = {});
 
+  // Check() for a store or a backup that is not open here, even one too damaged to open. It may run
+  // beside a writer, and changes nothing. Fails with kNotFound if `directory` holds no store.
+  static Result<CheckResult> CheckDirectory(const std::string& directory,
+                                            const ProgressFunction& progress = {});
+
   Store(Store&& other) noexcept;
   Store& operator=(Store&& other) noexcept;
   // Closes the store. Call Close() first to learn of an error.
@@ -112,6 +118,21 @@ class WARMSTONE_EXPORT Store {
   Status Backup(const std::string& directory);
   // On a follower, takes in what the writer has written since. On the writer, does nothing.
   Status CatchUp();
+  // Reads every table file from the disk, past all caches, and verifies its checksums, while reads
+  // and writes go on. The result names each damaged or missing file; a failure means that the files
+  // could not be listed. Also for a follower. Close() ends it, with kClosed.
+  Result<CheckResult> Check(const ProgressFunction& progress = {}) const;
+
+  // These three change FlashOptions while reads and writes go on, on a follower too. Nothing is
+  // stored: give the next Open() the new settings. They fail with kNotSupported if the store was
+  // opened without flash, and a failure changes nothing.
+  Status SetFlashWriteBudget(uint64_t bytes_per_second);
+  // Fails as Open() would with FlashOptions::required, and with kInvalidArgument for a device whose
+  // size does not suit the flash that is there.
+  Status AddFlashDevice(const FlashDevice& device);
+  // The device is released on return, and the others stay warm. Fails with kNotFound if `path` is
+  // none of the devices.
+  Status DropFlashDevice(const std::string& path);
 
   // After Close(), the final counts.
   Statistics GetStatistics() const;

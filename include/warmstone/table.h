@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "warmstone/export.h"
+#include "warmstone/operations.h"
 #include "warmstone/options.h"
 #include "warmstone/status.h"
 
@@ -143,6 +144,12 @@ class WARMSTONE_EXPORT Table {
   CachePolicy policy() const;
   // Takes effect at once, and is stored with the table.
   Status SetPolicy(CachePolicy policy) const;
+
+  // Copies the table, or a range of it, to flash ahead of use, while reads and writes go on. It
+  // waits for the write budget, and stops at four fifths of the flash. Close() ends it, with
+  // kClosed. Fails with kNotSupported if flash would never serve the table: without flash, in
+  // FlashMode::kVictim, under CachePolicy::kNone, or if the table is placed on the flash device.
+  Result<WarmResult> Warm(const WarmOptions& options = {}) const;
 
   // Where the table is placed, as an absolute path; empty if it is in the store's own directory.
   std::string directory() const;
