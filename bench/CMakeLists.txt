@@ -42,10 +42,8 @@ warmstone_add_layer(warmstone_benchmark
     plan/victim.cc
     report/axis.cc
     report/csv_report.cc
-    report/formatting.cc
     report/html_report.cc
     report/json_report.cc
-    report/output_file.cc
     report/plot.cc
     report/reports.cc
     report/results.cc

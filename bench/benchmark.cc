@@ -7,12 +7,12 @@
 
 #include "bench/plan/scratch_runs.h"
 #include "bench/plan/session.h"
-#include "bench/report/output_file.h"
 #include "bench/report/reports.h"
 #include "bench/report/results.h"
 #include "bench/report/text_report.h"
 #include "bench/run/backup_steps.h"
 #include "cli/console.h"
+#include "cli/report/output_file.h"
 #include "util/errors.h"
 
 namespace warmstone {

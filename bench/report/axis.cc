@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/report/formatting.h"
+#include "cli/report/formatting.h"
 
 namespace warmstone {
 namespace {

@@ -7,10 +7,10 @@
 #include "bench/report/csv_report.h"
 #include "bench/report/html_report.h"
 #include "bench/report/json_report.h"
-#include "bench/report/output_file.h"
 #include "bench/report/plot.h"
 #include "bench/report/step_list.h"
 #include "bench/report/svg_chart.h"
+#include "cli/report/output_file.h"
 #include "util/errors.h"
 #include "util/text.h"
 

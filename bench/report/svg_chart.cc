@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "bench/report/axis.h"
-#include "bench/report/formatting.h"
+#include "cli/report/formatting.h"
 
 namespace warmstone {
 namespace {

@@ -8,7 +8,7 @@
 #include <functional>
 #include <utility>
 
-#include "bench/report/formatting.h"
+#include "cli/report/formatting.h"
 #include "util/units.h"
 
 namespace warmstone {

@@ -8,21 +8,9 @@
 #include <vector>
 
 #include "bench/report/step_list.h"
+#include "cli/report/report_table.h"
 
 namespace warmstone {
-
-struct ReportTable {
-  struct Row {
-    std::vector<std::string> cells;
-    std::string config;         // Whose row it is, if it is one side's.
-    bool starts_group = false;  // The rows of a group are compared with each other.
-  };
-
-  std::vector<std::string> headings;
-  size_t text_columns = 0;  // These come first, and the figures after them.
-  std::vector<Row> rows;
-  std::vector<std::string> notes;
-};
 
 struct Verdict {
   std::string claim;

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <utility>
 
-#include "bench/report/output_file.h"
 #include "bench/report/text_report.h"
 #include "cli/console.h"
+#include "cli/report/output_file.h"
 #include "util/errors.h"
 
 namespace warmstone {

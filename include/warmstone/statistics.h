@@ -170,12 +170,15 @@ struct Statistics {
   FlashStatistics flash;
   DiskStatistics disk;
   ServedStatistics served{};
-  // These two are 0 without Options::record_workload.
   WaitStatistics waits{};
   LatencyStatistics latencies{};
   std::vector<TableStatistics> tables{};  // By name, in bytewise order.
   uint64_t uptime_nanoseconds = 0;
-  bool attached = false;  // They come from a FlashTier, not from a Store.
+
+  // These tell a figure that is not known from one that is 0.
+  bool attached = false;       // From a FlashTier, not from a Store.
+  bool timed = true;           // There are waits and latencies: see Options::record_workload.
+  bool flash_by_table = true;  // False in FlashMode::kVictim.
 };
 
 // In Prometheus's text format, version 0.0.4, without the figures that are not known. Every series

@@ -1,8 +1,9 @@
-#include "bench/report/formatting.h"
+#include "cli/report/formatting.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "util/text.h"
@@ -33,6 +34,14 @@ std::string FormatLatency(double microseconds) {
   if (microseconds >= 1e6) return FormatNumber(microseconds / 1e6) + " s";
   if (microseconds >= 1e3) return FormatNumber(microseconds / 1e3) + " ms";
   return FormatNumber(microseconds) + " us";
+}
+
+std::string FormatUtcTime(std::time_t time) {
+  std::tm fields = {};
+  gmtime_r(&time, &fields);
+  std::array<char, 32> text = {};
+  std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M UTC", &fields);
+  return text.data();
 }
 
 std::string EscapeMarkup(std::string_view bytes) {

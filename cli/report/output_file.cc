@@ -1,4 +1,4 @@
-#include "bench/report/output_file.h"
+#include "cli/report/output_file.h"
 
 #include <unistd.h>
 

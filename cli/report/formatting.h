@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <ctime>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,8 @@ std::string FormatNumber(double value);
 std::string FormatGiven(double value);
 // Such as "85.0 us" or "1.20 ms".
 std::string FormatLatency(double microseconds);
+// Such as "2024-03-01 12:30 UTC".
+std::string FormatUtcTime(std::time_t time);
 
 // Any bytes as the text of an HTML or SVG element, or of an attribute in quotes.
 std::string EscapeMarkup(std::string_view bytes);
