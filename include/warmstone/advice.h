@@ -34,8 +34,8 @@ struct Forecast {
   double scan_miss_ratio = 0;
   uint64_t index_bytes = 0;  // DRAM.
   double cost = 0;           // Of the data on disk, this flash and its index.
-  // The sample did not last long enough to fill this much flash.
-  bool extrapolated = false;
+  // The sample is too short to fill this much flash, or too thin to describe so little.
+  bool uncertain = false;
 };
 
 enum class TableAction {
@@ -65,8 +65,8 @@ struct Advice {
 
   Forecast without_flash;
   std::vector<Forecast> forecasts;  // By size.
-  // The least flash that saves nine tenths of the disk reads that more could. It need not be among
-  // `forecasts`, and its size is 0 if flash would not help.
+  // Where more flash stops paying. It need not be among `forecasts`, and its size is 0 if flash
+  // would not help.
   Forecast recommended;
   double all_flash_cost = 0;  // Of the data on flash, with no disk.
 
