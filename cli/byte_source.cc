@@ -176,6 +176,13 @@ bool ZerosAlternate(std::string_view signature, size_t first_zero) {
   return true;
 }
 
+bool IsGzip(std::string_view signature) { return signature.starts_with("\x1f\x8b"); }
+
+bool IsUtf16(std::string_view signature, bool big_endian) {
+  return signature.starts_with(big_endian ? "\xfe\xff" : "\xff\xfe") ||
+         ZerosAlternate(signature, big_endian ? 0 : 1);
+}
+
 }  // namespace
 
 Result<std::string> Peek(std::unique_ptr<ByteSource>& source, size_t count) {
@@ -196,7 +203,7 @@ Result<std::unique_ptr<ByteSource>> OpenBytes(const std::string& path) {
   std::unique_ptr<ByteSource> file = std::make_unique<FileSource>(descriptor);
   const Result<std::string> signature = Peek(file, kSignatureBytes);
   if (!signature.ok()) return signature.status();
-  if (signature->starts_with("\x1f\x8b")) {
+  if (IsGzip(*signature)) {
     return InvalidArgument("compressed with gzip; decompress it, or compress it with zstd");
   }
   if (!ZstdSource::Recognizes(*signature)) return {std::move(file)};
@@ -206,10 +213,14 @@ Result<std::unique_ptr<ByteSource>> OpenBytes(const std::string& path) {
 Result<std::unique_ptr<ByteSource>> DecodeText(std::unique_ptr<ByteSource> bytes) {
   const Result<std::string> signature = Peek(bytes, kSignatureBytes);
   if (!signature.ok()) return signature.status();
-  const bool big_endian = signature->starts_with("\xfe\xff") || ZerosAlternate(*signature, 0);
-  const bool little_endian = signature->starts_with("\xff\xfe") || ZerosAlternate(*signature, 1);
-  if (!big_endian && !little_endian) return {std::move(bytes)};
+  const bool big_endian = IsUtf16(*signature, true);
+  if (!big_endian && !IsUtf16(*signature, false)) return {std::move(bytes)};
   return {std::make_unique<Utf16Source>(std::move(bytes), big_endian)};
+}
+
+bool LooksEncoded(std::string_view start) {
+  return IsGzip(start) || ZstdSource::Recognizes(start) || IsUtf16(start, true) ||
+         IsUtf16(start, false);
 }
 
 }  // namespace warmstone

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "warmstone/status.h"
 
@@ -25,5 +26,8 @@ Result<std::string> Peek(std::unique_ptr<ByteSource>& source, size_t count);
 
 // Turns UTF-16 of either byte order into UTF-8, and passes anything else through.
 Result<std::unique_ptr<ByteSource>> DecodeText(std::unique_ptr<ByteSource> bytes);
+
+// Whether a file that starts so would be taken for compressed or for UTF-16.
+bool LooksEncoded(std::string_view start);
 
 }  // namespace warmstone

@@ -86,6 +86,12 @@ Status OutputStatus() {
                                    : ErrnoStatus("standard output", console.output_error);
 }
 
+bool OutputWasClosed() {
+  Console& console = TheConsole();
+  const std::lock_guard lock(console.mutex);
+  return console.output_error == EPIPE;
+}
+
 void ShowProgress(std::string_view line) {
   if (ProgressIsShown()) Print(stderr, line, true);
 }

@@ -27,6 +27,8 @@ void PrintErr(std::string_view text);
 void PrintDiagnostic(std::string_view label, std::string_view message);
 // Fails if anything given to PrintOut() was lost, as on a full disk.
 Status OutputStatus();
+// Whether that was because the reader of a pipe had gone, as `head` does.
+bool OutputWasClosed();
 
 // Replaces the progress line on the standard error, if that is a terminal. Empty removes it.
 void ShowProgress(std::string_view line);

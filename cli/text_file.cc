@@ -59,8 +59,22 @@ bool TextFile::NextEvenIfEmpty() {
   ++line_number_;
   if (position_ == buffer_.size() && !Refill()) return false;
   if (after_carriage_return_ && buffer_[position_] == '\n') ++position_;
+  TakeLine(0);
+  return status_.ok();
+}
 
-  size_t length = 0;
+bool TextFile::Extend() {
+  if (!status_.ok() || line_.empty()) return false;
+  const size_t start = line_.data() - buffer_.data();
+  if (start + line_.size() == position_) return false;  // It had no line end.
+  if (!line_.ends_with('\r') || after_carriage_return_) ++line_number_;
+  position_ = start;
+  TakeLine(line_.size() + 1);
+  return status_.ok();
+}
+
+void TextFile::TakeLine(size_t least_bytes) {
+  size_t length = least_bytes;
   bool ended = false;
   do {
     const std::string_view rest = std::string_view(buffer_).substr(position_);
@@ -75,7 +89,6 @@ bool TextFile::NextEvenIfEmpty() {
   position_ += length;
   after_carriage_return_ = ended && buffer_[position_] == '\r';
   if (ended) ++position_;
-  return status_.ok();
 }
 
 bool TextFile::Refill() {

@@ -41,6 +41,9 @@ class TextFile {
 
   // False at the end and after an error; status() tells which.
   bool Next();
+  // Adds the line end and the next line to line(), byte for byte, for a quoted field that goes on.
+  // CRLF takes two calls. False at the end and after an error.
+  bool Extend();
   const Status& status() const { return status_; }
 
   // Without its line end. The bytes last until Next().
@@ -55,6 +58,7 @@ class TextFile {
   TextFile(std::string name, std::unique_ptr<ByteSource> source, size_t longest_line_bytes);
 
   bool NextEvenIfEmpty();
+  void TakeLine(size_t least_bytes);
   bool Refill();
 
   std::string name_;

@@ -11,6 +11,7 @@
 
 namespace rocksdb {
 class FileSystem;
+struct ColumnFamilyOptions;
 struct Options;
 }  // namespace rocksdb
 
@@ -25,6 +26,8 @@ struct StoreEnvironment {
   int block_cache_shard_bits = -1;
   // Runs after Options::rocksdb_options is applied, for what a string cannot say.
   std::function<void(rocksdb::Options&)> adjust_rocksdb_options;
+  // Runs last, for each table that the writer finds as it opens.
+  std::function<void(const std::string& table, rocksdb::ColumnFamilyOptions&)> adjust_table_options;
 };
 
 // As Store::Open().

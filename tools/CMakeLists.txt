@@ -1,7 +1,12 @@
 add_executable(warmstone_tool
   command.cc
   flash_commands.cc
+  json_output.cc
   main.cc
+  progress.cc
+  service_options.cc
+  store_command.cc
 )
-target_link_libraries(warmstone_tool PRIVATE warmstone_cli fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(warmstone_tool
+  PRIVATE warmstone_cli warmstone_db fmt::fmt nlohmann_json::nlohmann_json)
 set_target_properties(warmstone_tool PROPERTIES OUTPUT_NAME warmstone)

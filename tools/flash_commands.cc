@@ -9,14 +9,13 @@
 #include "cache/flash_admin.h"
 #include "cli/console.h"
 #include "cli/flash_flags.h"
+#include "tools/json_output.h"
 #include "util/errors.h"
 #include "util/text.h"
 #include "util/units.h"
 
 namespace warmstone {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 bool IsBlockDevice(const std::string& path) {
   std::error_code ignored;
@@ -80,10 +79,7 @@ class FlashCommand : public Command {
       }
       report.push_back(std::move(facts));
     }
-    // A path need not be UTF-8.
-    if (json_) {
-      PrintOut(Json{{"devices", report}}.dump(2, ' ', true, Json::error_handler_t::replace) + "\n");
-    }
+    if (json_) PrintJson({{"devices", report}});
     return exit_status;
   }
 

@@ -1,4 +1,5 @@
 #include <array>
+#include <csignal>
 
 #include "cli/console.h"
 #include "tools/command.h"
@@ -8,6 +9,9 @@ namespace warmstone {
 namespace {
 
 int Main(const std::vector<std::string>& arguments) {
+  // A closed pipe or a file size limit fails the write, so that the store is still closed properly.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   const std::array commands = {
       NewFlashInfoCommand(),
       NewFlashFormatCommand(),
@@ -16,7 +20,7 @@ int Main(const std::vector<std::string>& arguments) {
   const int exit_status = RunCommand(commands, arguments);
   const Status output = OutputStatus();
   if (output.ok()) return exit_status;
-  PrintDiagnostic("error", output.message());
+  if (!OutputWasClosed()) PrintDiagnostic("error", output.message());
   return kExitFailed;
 }
 

@@ -66,7 +66,7 @@ Family OwnFamily(std::shared_ptr<rocksdb::DB> db, rocksdb::ColumnFamilyHandle* h
 
 Result<Database> OpenDatabase(OpenAs role, const Directory& directory,
                               const rocksdb::Options& options,
-                              const MergeOperators& merge_operators) {
+                              const MergeOperators& merge_operators, const FamilyAdjuster& adjust) {
   const Result<std::vector<std::string>> names = ListFamilies(directory, options);
   WARMSTONE_RETURN_IF_ERROR(names.status());
   std::vector<rocksdb::ColumnFamilyDescriptor> descriptors;
@@ -75,6 +75,7 @@ Result<Database> OpenDatabase(OpenAs role, const Directory& directory,
     if (const auto found = merge_operators.find(name); found != merge_operators.end()) {
       descriptors.back().options.merge_operator = found->second;
     }
+    if (adjust) adjust(name, descriptors.back().options);
   }
   std::vector<rocksdb::ColumnFamilyHandle*> handles;
   Result<std::unique_ptr<rocksdb::DB>> db =

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "db/rocksdb_compat.h"
@@ -21,10 +23,13 @@ struct Database {
 
 Family OwnFamily(std::shared_ptr<rocksdb::DB> db, rocksdb::ColumnFamilyHandle* handle);
 
+using FamilyAdjuster = std::function<void(const std::string& name, rocksdb::ColumnFamilyOptions&)>;
+
 // Opens every column family there is.
 Result<Database> OpenDatabase(OpenAs role, const Directory& directory,
                               const rocksdb::Options& options,
-                              const MergeOperators& merge_operators);
+                              const MergeOperators& merge_operators,
+                              const FamilyAdjuster& adjust = {});
 
 // Writes all write buffers to table files, and waits for that.
 Status FlushDatabase(const Database& database);

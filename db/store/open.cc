@@ -138,7 +138,8 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   log_.SetFile(rocksdb_options_.info_log);
 
   const Result<Database> database =
-      OpenDatabase(OpenAs::kPrimary, directory_, rocksdb_options_, *merge_operators);
+      OpenDatabase(OpenAs::kPrimary, directory_, rocksdb_options_, *merge_operators,
+                   environment.adjust_table_options);
   WARMSTONE_RETURN_IF_ERROR(database.status());
 
   writer_ = database->db;

@@ -34,17 +34,25 @@ StoredOptions Parse(std::string_view text) {
   constexpr std::string_view kFamilyStart = "[CFOptions \"";
   StoredOptions stored;
   StoredOptions::Family* family = nullptr;
+  StoredOptions::Section* section = nullptr;
   for (std::string_view line : Split(text, '\n')) {
     line = Trim(line);
     if (line.starts_with(kFamilyStart)) {
       line.remove_prefix(kFamilyStart.size());
       family = &stored.families[Unescape(line.substr(0, line.rfind('"')))];
+      section = &family->options;
+      continue;
+    }
+    if (line.starts_with('[')) {
+      section = line == "[DBOptions]" ? &stored.db_options : nullptr;
+      if (family != nullptr && line.starts_with("[TableOptions/")) section = &family->table_options;
       continue;
     }
     const size_t equals = line.find('=');
     if (equals == std::string_view::npos) continue;
     const std::string_view name = line.substr(0, equals);
     const std::string value = Unescape(line.substr(equals + 1));
+    if (section != nullptr) section->emplace(name, value);
     if (value == "nullptr") continue;
     if (name == "wal_dir") stored.wal_dir = value;
     if (family == nullptr) continue;

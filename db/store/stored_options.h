@@ -1,6 +1,6 @@
-// The few things in a database's OPTIONS file that decide whether we read it correctly. RocksDB's
-// own loader is of no use here: it stops at options of other versions, and drops the name of an
-// object that it cannot make.
+// A database's OPTIONS file, and the things in it that decide whether we read it correctly.
+// RocksDB's own loader is of no use here: it stops at options of other versions, and drops the name
+// of an object that it cannot make.
 #pragma once
 
 #include <map>
@@ -12,19 +12,25 @@
 
 namespace rocksdb {
 class MergeOperator;
+struct ColumnFamilyOptions;
 struct Options;
 }  // namespace rocksdb
 
 namespace warmstone {
 
 struct StoredOptions {
+  using Section = std::map<std::string, std::string>;
+
   struct Family {
     std::string comparator;
     std::string merge_operator;
     std::string table_factory;
+    Section options;
+    Section table_options;
   };
 
   std::string wal_dir;
+  Section db_options;
   std::map<std::string, Family> families;
 };
 

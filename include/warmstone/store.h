@@ -114,7 +114,8 @@ class WARMSTONE_EXPORT Store {
   // Copies one moment of the store, with every earlier write and with its placed tables, into a
   // directory that is missing or empty, while reads and writes go on. Flash is left out. A failure
   // leaves nothing, and a crash nothing that can be opened or restored. Unlogged writes during the
-  // call may be missing from that moment. Not for a follower.
+  // call may be missing from that moment. A follower copies the writer's store as it is now, with
+  // the writes that have reached its log, and needs a file descriptor for each file meanwhile.
   Status Backup(const std::string& directory);
   // On a follower, takes in what the writer has written since. On the writer, does nothing.
   Status CatchUp();

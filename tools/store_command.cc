@@ -1,0 +1,140 @@
+#include "tools/store_command.h"
+
+#include <rocksdb/db.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "cli/console.h"
+#include "db/store/rocksdb_options.h"
+#include "tools/progress.h"
+#include "tools/service_options.h"
+#include "util/errors.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+Status CheckOperandCount(const CommandHelp& help, const std::vector<std::string>& operands) {
+  const std::vector<std::string_view> wanted = Split(help.operands, ' ');
+  const std::string usage =
+      "; the usage is: warmstone " + std::string(help.name) + " " + std::string(help.operands);
+  if (operands.size() < wanted.size() && !wanted[operands.size()].starts_with('[')) {
+    return InvalidArgument(std::string(wanted[operands.size()]) + " is missing" + usage);
+  }
+  if (operands.size() > wanted.size() && wanted.back().find("...") == std::string_view::npos) {
+    return InvalidArgument(Quote(operands[wanted.size()]) + " is one operand too many" + usage);
+  }
+  return {};
+}
+
+// A store keeps every table file open, and a shell's usual limit is far below a service's.
+void AllowManyOpenFiles() {
+  rlimit limit = {};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+bool HoldsStore(const std::string& directory) {
+  std::error_code unknown;
+  return std::filesystem::exists(directory + "/CURRENT", unknown);
+}
+
+}  // namespace
+
+void StoreCommand::AddFlags(FlagSet& flags) {
+  flags_ = &flags;
+  AddOwnFlags(flags);
+  flags.Group("Store");
+  options_.create_if_missing = role_ == Role::kCreator;
+  if (role_ == Role::kCreator) {
+    flags.Bool("create_if_missing", options_.create_if_missing, "Make the store if there is none");
+  }
+  flags.Text("rocksdb_options", options_.rocksdb_options, "NAME=VALUE;...",
+             "Further RocksDB options, such as wal_dir");
+  if (role_ == Role::kReader) return;
+  flags.Group("Flash (give the service's own, to keep its cache warm)");
+  flash_flags_.AddTo(flags);
+}
+
+// A reader ignores the flash flags, so that one flag file serves every command.
+void StoreCommand::AddHiddenFlags(FlagSet& flags) {
+  const auto is_about_flash = [](const Flag& flag) { return flag.name.starts_with("flash_"); };
+  if (std::ranges::none_of(flags.flags(), is_about_flash)) flash_flags_.AddTo(flags);
+}
+
+Status StoreCommand::Prepare(const std::vector<std::string>& operands) {
+  WARMSTONE_RETURN_IF_ERROR(CheckOperandCount(Help(), operands));
+  directory_ = operands.front();
+  if (directory_.empty())
+    return InvalidArgument(std::string(Split(Help().operands, ' ')[0]) + " is empty");
+  Result<FlashOptions> flash = flash_flags_.Parse();
+  WARMSTONE_RETURN_IF_ERROR(flash.status());
+  options_.read_only = role_ == Role::kReader;
+  if (!options_.read_only) options_.flash = *std::move(flash);
+  options_.log = ConsoleLog();
+  WARMSTONE_RETURN_IF_ERROR(MakeRocksDbSetup(options_, {}).status());
+  return TakeOperands(std::span(operands).subspan(1));
+}
+
+int StoreCommand::Run() {
+  exit_status_after_failure_ = kExitFailed;
+  const Status status = Execute();
+  if (status.ok()) return kExitDone;
+  // Lost output is reported as the program ends.
+  if (status.message() != OutputStatus().message()) {
+    PrintDiagnostic("error", Interrupted() ? "interrupted" : status.message());
+  }
+  return exit_status_after_failure_;
+}
+
+Result<Store> StoreCommand::Open() {
+  AllowManyOpenFiles();
+  const Progress progress("opening the store");
+  if (options_.read_only) return Store::Open(directory_, options_);
+
+  const bool is_new = !HoldsStore(directory_);
+  const Result<StoreEnvironment> environment =
+      WithServiceOptions(directory_, options_.rocksdb_options);
+  WARMSTONE_RETURN_IF_ERROR(environment.status());
+  Result<Store> store = OpenStore(directory_, options_, *environment);
+  if (store.status().code() == StatusCode::kBusy) {
+    return Status(StatusCode::kBusy, "'" + std::string(Help().name) +
+                                         "' needs the store closed, so stop the program that has "
+                                         "it open: " +
+                                         store.status().message());
+  }
+  if (store.ok() && is_new) PrintDiagnostic("note", "made a new store in " + Quote(directory_));
+  return store;
+}
+
+Result<Table> StoreCommand::FindTable(const Store& store, std::string_view name) {
+  Result<Table> table = store.OpenTable(name);
+  if (table.not_found()) return NoSuchTable(name, store.TableNames());
+  return table;
+}
+
+Status StoreCommand::CheckTableExists(std::string_view name) {
+  std::vector<std::string> names = {rocksdb::kDefaultColumnFamilyName};
+  if (name == names.front()) return {};
+  const bool known = HoldsStore(directory_)
+                         ? rocksdb::DB::ListColumnFamilies({}, directory_, &names).ok()
+                         : options_.create_if_missing;
+  // Otherwise Open() has more to say.
+  return !known || std::ranges::count(names, name) > 0 ? Status() : NoSuchTable(name, names);
+}
+
+Status StoreCommand::ExitWith(int exit_status, Status reason) {
+  exit_status_after_failure_ = exit_status;
+  return reason;
+}
+
+Status StoreCommand::NoSuchTable(std::string_view name, const std::vector<std::string>& names) {
+  const std::vector<std::string_view> views(names.begin(), names.end());
+  return ExitWith(kExitWrongUsage, UnknownWord("table", name, views));
+}
+
+}  // namespace warmstone

@@ -1,0 +1,67 @@
+// What the commands of the form "warmstone COMMAND DB ..." share.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/flash_flags.h"
+#include "tools/command.h"
+#include "warmstone/store.h"
+
+namespace warmstone {
+
+// The help's operands start with DB, and their number is checked against it.
+class StoreCommand : public Command {
+ public:
+  enum class Role {
+    kReader,   // Works beside a running writer, and changes no file and no flash.
+    kWriter,   // Needs the store closed.
+    kCreator,  // A writer that makes a missing store, unless told not to.
+  };
+
+  explicit StoreCommand(Role role) : role_(role) {}
+
+  void AddFlags(FlagSet& flags) final;
+  void AddHiddenFlags(FlagSet& flags) final;
+  Status Prepare(const std::vector<std::string>& operands) final;
+  int Run() final;
+
+ protected:
+  virtual void AddOwnFlags(FlagSet& /*flags*/) {}
+  // Takes the operands after DB once the flags are set, and changes nothing outside. Failure is
+  // wrong usage.
+  virtual Status TakeOperands(std::span<const std::string> /*operands*/) { return {}; }
+  // Does the work. A failure is printed, and ends the program with kExitFailed.
+  virtual Status Execute() = 0;
+
+  // DB, as it was typed.
+  const std::string& directory() const { return directory_; }
+  bool given(std::string_view flag) const { return flags_->given(flag); }
+  // What a writer's --flash_* flags say.
+  const FlashOptions& flash() const { return options_.flash; }
+
+  // As a follower without flash for a reader. Otherwise as the writer, with the RocksDB options
+  // that the store was last written with; such a store must be closed with Close(), to learn of
+  // errors.
+  Result<Store> Open();
+  // An unknown name is wrong usage, and the message has the nearest.
+  Result<Table> FindTable(const Store& store, std::string_view name);
+  // The same test before a writer's Open(), which may create a store or cost it warmth.
+  Status CheckTableExists(std::string_view name);
+  // Returns `reason`. If Execute() fails, the program ends with `exit_status`.
+  Status ExitWith(int exit_status, Status reason);
+
+ private:
+  Status NoSuchTable(std::string_view name, const std::vector<std::string>& names);
+
+  const Role role_;
+  const FlagSet* flags_ = nullptr;
+  FlashFlags flash_flags_;
+  Options options_;
+  std::string directory_;
+  int exit_status_after_failure_ = 0;
+};
+
+}  // namespace warmstone
