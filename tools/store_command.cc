@@ -76,6 +76,7 @@ Status StoreCommand::Prepare(const std::vector<std::string>& operands) {
   options_.read_only = role_ == Role::kReader;
   if (!options_.read_only) options_.flash = *std::move(flash);
   options_.log = ConsoleLog();
+  options_.record_workload = false;  // What the service saved of its own must stay.
   WARMSTONE_RETURN_IF_ERROR(MakeRocksDbSetup(options_, {}).status());
   return TakeOperands(std::span(operands).subspan(1));
 }
