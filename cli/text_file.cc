@@ -51,8 +51,8 @@ bool TextFile::Next() {
   return false;
 }
 
-Status TextFile::Error(std::string_view problem) const {
-  return InvalidArgument(name_ + ":" + std::to_string(line_number_) + ": " + std::string(problem));
+Status TextFile::Error(uint64_t line_number, std::string_view problem) const {
+  return InvalidArgument(name_ + ":" + std::to_string(line_number) + ": " + std::string(problem));
 }
 
 bool TextFile::NextEvenIfEmpty() {

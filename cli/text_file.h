@@ -52,7 +52,8 @@ class TextFile {
   uint64_t line_number() const { return line_number_; }
 
   // kInvalidArgument, as "PATH:LINE: problem".
-  Status Error(std::string_view problem) const;
+  Status Error(std::string_view problem) const { return Error(line_number_, problem); }
+  Status Error(uint64_t line_number, std::string_view problem) const;
 
  private:
   TextFile(std::string name, std::unique_ptr<ByteSource> source, size_t longest_line_bytes);
