@@ -15,4 +15,5 @@ dependencies:
   - fmt
   - nlohmann_json
   - catch2
+  - benchmark
   - jq

@@ -8,7 +8,7 @@ toolchain=system
 
 # environment.yml lists the same for conda-forge.
 packages=(g++ cmake ninja-build pkgconf librocksdb-dev rocksdb-tools libzstd-dev libxxhash-dev
-  liburing-dev libcxxopts-dev libfmt-dev nlohmann-json3-dev catch2 jq)
+  liburing-dev libcxxopts-dev libfmt-dev nlohmann-json3-dev catch2 libbenchmark-dev jq)
 
 say() { printf '==> %s\n' "$*" >&2; }
 fail() { printf '%s: %s\n' "${script##*/}" "$*" >&2 && exit 1; }

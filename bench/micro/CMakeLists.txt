@@ -1,3 +1,11 @@
 # Benchmarks of single parts. They are not installed.
 add_executable(flash_scale_bench flash_scale_bench.cc)
 target_link_libraries(flash_scale_bench PRIVATE warmstone_cache fmt::fmt)
+
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(warmstone_micro engine_benchmarks.cc row_benchmarks.cc)
+  target_link_libraries(warmstone_micro PRIVATE warmstone_db benchmark::benchmark_main)
+else()
+  message(STATUS "Warmstone: building without warmstone_micro, for lack of Google Benchmark")
+endif()
