@@ -3,6 +3,7 @@ warmstone_add_layer(warmstone_util
   SOURCES
     background_task.cc
     gate.cc
+    grace_periods.cc
     path.cc
     random.cc
     status.cc

@@ -25,7 +25,8 @@ void DramBalancer::Rebalance() {
                               statistics_->getTickerCount(rocksdb::BLOCK_CACHE_FILTER_MISS);
   const uint64_t row_bytes = split_.Update({.row_hits = rows_.dram_hits(),
                                             .block_hits = block_hits,
-                                            .row_bytes = rows_.dram().used_bytes()});
+                                            .row_bytes = rows_.dram().used_bytes(),
+                                            .block_bytes = blocks_->GetUsage()});
   if (row_bytes == row_capacity_bytes_) return;
   // Whichever side shrinks goes first.
   if (row_bytes < row_capacity_bytes_) rows_.dram().SetCapacity(row_bytes);

@@ -31,8 +31,13 @@ uint64_t DramSplit::Update(const Reading& reading) {
     recent_block_hits_ *= remembered / total;
   }
 
+  // Each side keeps this much room to grow into.
+  const uint64_t headroom_bytes = budget_bytes_ / 16;
+  const uint64_t unfilled_by_blocks =
+      budget_bytes_ - std::min(reading.block_bytes + headroom_bytes, budget_bytes_);
   const uint64_t wanted_bytes =
-      std::min(static_cast<uint64_t>(row_share * budget), reading.row_bytes + budget_bytes_ / 16);
+      std::min(std::max(static_cast<uint64_t>(row_share * budget), unfilled_by_blocks),
+               reading.row_bytes + headroom_bytes);
   // Every move evicts something, so small ones are not made.
   const uint64_t move_bytes =
       std::max(wanted_bytes, row_capacity_bytes_) - std::min(wanted_bytes, row_capacity_bytes_);

@@ -7,7 +7,7 @@ namespace warmstone {
 // Divides one DRAM budget between rows and blocks, in proportion to the reads that each has saved
 // of late. Hit ratios grow roughly with the logarithm of a cache's size, and then that is where the
 // last byte of each saves the same. Neither side falls so low that it could not show its worth
-// again, and what rows have not filled yet is lent to blocks. Not thread-safe.
+// again, and what one has not filled is lent to the other. Not thread-safe.
 class DramSplit {
  public:
   // Counts since opening.
@@ -15,6 +15,7 @@ class DramSplit {
     uint64_t row_hits = 0;
     uint64_t block_hits = 0;
     uint64_t row_bytes = 0;
+    uint64_t block_bytes = 0;
   };
 
   explicit DramSplit(uint64_t budget_bytes) : budget_bytes_(budget_bytes) {}

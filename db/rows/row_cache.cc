@@ -1,6 +1,7 @@
 #include "db/rows/row_cache.h"
 
 #include <algorithm>
+#include <array>
 
 #include "cache/flash_cache.h"
 
@@ -10,25 +11,45 @@ namespace {
 // Reads in a row, with no write between, after which a freshly written row goes to flash.
 constexpr uint8_t kHitsBeforeWrittenRowSettles = 4;
 
+// As FlatKey(), but every write makes one, so the usual key is not allocated.
 class FlashKey {
  public:
-  explicit FlashKey(const RowKey& row) : bytes_(FlatKey(row.table_id, row.key)) {}
-  EntryKey entry() const { return {EntryKind::kRow, bytes_}; }
+  FlashKey(uint32_t table_id, std::string_view key) {
+    AppendVarint(spilled_, table_id);
+    size_ = spilled_.size() + key.size();
+    if (size_ > kept_.size()) {
+      spilled_.append(key);
+    } else {
+      key.copy(kept_.data() + spilled_.copy(kept_.data(), spilled_.size()), key.size());
+    }
+  }
+  explicit FlashKey(const RowKey& row) : FlashKey(row.table_id, row.key) {}
+
+  EntryKey entry() const {
+    return {EntryKind::kRow, {size_ > kept_.size() ? spilled_.data() : kept_.data(), size_}};
+  }
 
  private:
-  std::string bytes_;
+  std::array<char, 64> kept_{};
+  std::string spilled_;
+  size_t size_;
 };
 
 }  // namespace
 
 RowCache::Write::~Write() {
-  for (const uint64_t hash : hashes_) cache_.stripes_.EndWrite(hash);
+  if (first_hash_) cache_.stripes_.EndWrite(*first_hash_);
+  for (const uint64_t hash : later_hashes_) cache_.stripes_.EndWrite(hash);
   for (const uint64_t epoch : range_epochs_) cache_.deleted_ranges_.End(epoch);
 }
 
 void RowCache::Write::Change(uint32_t table_id, std::string_view key) {
   const RowKey row(table_id, key);
-  hashes_.push_back(row.hash);
+  if (first_hash_) {
+    later_hashes_.push_back(row.hash);
+  } else {
+    first_hash_ = row.hash;
+  }
   cache_.stripes_.BeginWrite(row.hash);
   cache_.Erase(row);
 }
@@ -87,8 +108,8 @@ void RowCache::Fill(const Read& read, std::string_view value, Origin origin) {
 }
 
 int RowCache::HeatOffFlash(uint32_t table_id, std::string_view key) const {
-  const std::string flat = FlatKey(table_id, key);
-  const EntryKey entry{EntryKind::kRow, flat};
+  const FlashKey flash_key(table_id, key);
+  const EntryKey entry = flash_key.entry();
   const int heat = flash_->Heat(entry);
   return heat == 0 || flash_->MayContain(entry) ? 0 : heat;
 }
@@ -117,10 +138,16 @@ bool RowCache::LookupInDram(Read& read) {
   read.row_epoch = std::max(hit->epoch, read.settled_epoch);
   dram_hits_.Add();
   if (read.row_epoch != hit->epoch) dram_.RaiseEpoch(read.row, hit->epoch, read.row_epoch);
-  if (hit->remind_flash && UsesFlash(read) && !flash_->Touch(FlashKey(read.row).entry())) {
-    FillFlash(read, read.value);
-  }
+  if (hit->remind_flash) RemindFlash(read);
   return true;
+}
+
+void RowCache::RemindFlash(const Read& read) {
+  if (UsesFlash(read) && !flash_->Touch(FlashKey(read.row).entry())) {
+    FillFlash(read, read.value);
+  } else {
+    dram_.StopCountingHits(read.row);
+  }
 }
 
 void RowCache::AcceptFromFlash(Read& read) {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -56,7 +57,8 @@ class RowCache {
 
    private:
     RowCache& cache_;
-    std::vector<uint64_t> hashes_;
+    std::optional<uint64_t> first_hash_;  // Apart, so that a single Put allocates nothing.
+    std::vector<uint64_t> later_hashes_;
     std::vector<uint64_t> range_epochs_;
   };
 
@@ -86,6 +88,7 @@ class RowCache {
  private:
   bool UsesFlash(const Read& read) const;
   bool LookupInDram(Read& read);
+  void RemindFlash(const Read& read);
   void AcceptFromFlash(Read& read);
   bool OfferToFlash(const Read& read, std::string_view value);
   void Erase(const RowKey& row);

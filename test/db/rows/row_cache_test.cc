@@ -262,17 +262,19 @@ TEST_CASE("DRAM rows keep to their capacity, and keep what is hit through a floo
   CHECK(rows.used_bytes() <= 64 * kKiB);
 }
 
-TEST_CASE("DRAM goes to whichever cache is hit, and rows only get what they fill") {
+TEST_CASE("DRAM goes to whichever cache is hit, and each only gets what it fills") {
   constexpr uint64_t kBudgetBytes = 16 * kMiB;
   DramSplit split(kBudgetBytes);
   DramSplit::Reading reading;
-  const auto run = [&](uint64_t row_hits, uint64_t block_hits, uint64_t most_row_bytes) {
+  const auto run = [&](uint64_t row_hits, uint64_t block_hits, uint64_t most_row_bytes,
+                       uint64_t most_block_bytes = kGiB) {
     uint64_t capacity_bytes = 0;
     for (int i = 0; i < 1000; ++i) {
       reading.row_hits += row_hits;
       reading.block_hits += block_hits;
       capacity_bytes = split.Update(reading);
       reading.row_bytes = std::min(capacity_bytes, most_row_bytes);
+      reading.block_bytes = std::min(kBudgetBytes - capacity_bytes, most_block_bytes);
     }
     return static_cast<double>(capacity_bytes) / kBudgetBytes;
   };
@@ -280,6 +282,34 @@ TEST_CASE("DRAM goes to whichever cache is hit, and rows only get what they fill
   CHECK(run(200, 0, kBudgetBytes) == Approx(0.9375).margin(0.02));
   CHECK(run(100, 100, kBudgetBytes) == Approx(0.5).margin(0.02));
   CHECK(run(0, 200, kBudgetBytes) == Approx(0.0625).margin(0.02));
+  CHECK(run(0, 200, kBudgetBytes, kMiB) == Approx(0.875).margin(0.02));
+  CHECK(run(0, 200, kBudgetBytes) == Approx(0.0625).margin(0.02));
+}
+
+TEST_CASE("readers of DRAM rows see whole values while rows are replaced, evicted and rehashed") {
+  constexpr int kKeys = 2000;
+  const auto value_of = [](int id) { return std::string(100 + id % 50, static_cast<char>(id)); };
+  DramRows rows(256 * kKiB);
+  std::atomic<bool> done = false;
+  std::atomic<int> hits = 0;
+  std::atomic<int> wrong = 0;
+  std::vector<std::jthread> readers(3);
+  for (std::jthread& reader : readers) {
+    reader = std::jthread([&] {
+      std::string found;
+      for (int id = 0; !done; id = (id + 7) % kKeys) {
+        if (rows.Find({0, std::to_string(id)}, 0, found)) ++(found == value_of(id) ? hits : wrong);
+      }
+    });
+  }
+  for (int i = 0; i < 40'000 || hits < 10'000; ++i) {
+    if (i % 4000 == 0) rows.SetCapacity(i % 8000 == 0 ? 256 * kKiB : 8 * kKiB);
+    rows.Insert({0, std::to_string(i % kKeys)}, value_of(i % kKeys), 0, {.first_at_hit = 1});
+    if (i % 3 == 0) rows.Erase({0, std::to_string(i / 3 % kKeys)});
+  }
+  done = true;
+  readers.clear();
+  CHECK(wrong == 0);
 }
 
 }  // namespace
