@@ -1,7 +1,12 @@
 #include "cache/engine.h"
 
+#include <algorithm>
+#include <unordered_map>
+
 #include "cache/flash_settings.h"
 #include "util/errors.h"
+#include "util/path.h"
+#include "util/text.h"
 #include "util/units.h"
 
 namespace warmstone {
@@ -62,16 +67,15 @@ Result<std::unique_ptr<Engine>> Engine::Open(const FlashOptions& options,
       OpenVolumes(options, environment, services, LeastRegionBytes(options));
   if (!opened.ok()) return opened.status();
   std::unique_ptr<Engine> engine(new Engine(options, environment, services, *std::move(opened)));
-  if (environment.background_thread && !engine->opened_.volumes.empty()) {
-    WARMSTONE_RETURN_IF_ERROR(engine->background_.Start(
-        "warmstone:flash", kIdlePeriod, [&engine = *engine] { return engine.Work(); }));
-  }
+  WARMSTONE_RETURN_IF_ERROR(engine->StartThread());
   return engine;
 }
 
 Engine::Engine(const FlashOptions& options, const FlashEnvironment& environment,
                const Services& services, OpenedVolumes opened)
-    : environment_(environment),
+    : options_(options),
+      environment_(environment),
+      services_(services),
       opened_(std::move(opened)),
       slot_count_(SlotCount(opened_.volumes)),
       capacity_bytes_(slot_count_ * opened_.region_bytes),
@@ -99,11 +103,69 @@ Engine::Engine(const FlashOptions& options, const FlashEnvironment& environment,
 
 Engine::~Engine() {
   background_.Stop();
+  if (handed_over_) return;
   if (environment_.owner_caches_rows) {
     writer_.Flush();
   } else {
     CommitWithoutRows();
   }
+}
+
+Result<Engine::Plan> Engine::PlanToAddDevice(const FlashDevice& device) const {
+  Plan plan{options_, opened_};
+  plan.opened.histories.resize(opened_.volumes.size());
+  plan.options.devices.push_back(device);
+  WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(plan.options));
+  WARMSTONE_RETURN_IF_ERROR(CheckIndexMemory(plan.options));
+  WARMSTONE_RETURN_IF_ERROR(OpenLastVolume(plan.options, environment_, services_,
+                                           LeastRegionBytes(plan.options), plan.opened));
+  return plan;
+}
+
+Result<Engine::Plan> Engine::PlanToDropDevice(const std::string& path) const {
+  Plan plan{options_, {.region_bytes = opened_.region_bytes}};
+  const auto is_dropped = [canonical = CanonicalPath(path)](const std::string& other) {
+    return CanonicalPath(other) == canonical;
+  };
+  if (path.empty() || path.find('\0') != std::string::npos ||
+      std::erase_if(plan.options.devices,
+                    [&](const FlashDevice& device) { return is_dropped(device.path); }) == 0) {
+    return Status(StatusCode::kNotFound, Quote(path) + " is none of the flash devices");
+  }
+  for (size_t index = 0; index < opened_.volumes.size(); ++index) {
+    if (is_dropped(opened_.paths[index])) continue;
+    plan.opened.Add(opened_.paths[index], opened_.volumes[index], {});
+  }
+  return plan;
+}
+
+std::unique_ptr<Engine> Engine::HandOver(Plan plan) {
+  background_.Stop();
+  committer_.HandOver(plan.opened);
+  handed_over_ = true;
+  services_.budget.ForgetReservations();  // Of what the flush could not write.
+  return std::unique_ptr<Engine>(
+      new Engine(plan.options, environment_, services_, std::move(plan.opened)));
+}
+
+void Engine::CatchUpWith(Engine& predecessor) {
+  std::unordered_map<uint64_t, Region*> by_stamp;
+  for (Region& region : index_.regions()) {
+    if (region.slot()) by_stamp[region.identity().stamp] = &region;
+  }
+  for (const Region& former : predecessor.index_.regions()) {
+    const RegionStates states = former.WrittenStates();
+    const auto found = by_stamp.find(states.stamp);
+    if (found == by_stamp.end()) continue;
+    for (uint32_t ordinal = 0; ordinal < states.count; ++ordinal) {
+      if (states.At(ordinal) == kDead) found->second->Kill(ordinal);
+    }
+  }
+}
+
+Status Engine::StartThread() {
+  if (!environment_.background_thread || opened_.volumes.empty()) return {};
+  return background_.Start("warmstone:flash", kIdlePeriod, [this] { return Work(); });
 }
 
 bool Engine::Work() {
@@ -122,6 +184,7 @@ void Engine::AddSizesTo(FlashStatistics& statistics) const {
   statistics.index_bytes = index_.memory_bytes();
   statistics.admission_bytes = appraiser_.memory_bytes();
   statistics.buffer_bytes = buffers_.memory_bytes();
+  statistics.devices = options_.devices.size();
   for (const auto& volume : opened_.volumes) {
     if (volume->writable()) ++statistics.devices_working;
   }

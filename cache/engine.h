@@ -27,6 +27,22 @@ class Engine {
   // Stops the thread, writes out what is buffered, and releases the devices.
   ~Engine();
 
+  // An engine's devices are fixed, so a change of them takes a successor. These two say what it
+  // would have, and leave this one as it is. Errors are as for their FlashCache namesakes.
+  struct Plan {
+    FlashOptions options;
+    OpenedVolumes opened;
+  };
+  Result<Plan> PlanToAddDevice(const FlashDevice& device) const;
+  Result<Plan> PlanToDropDevice(const std::string& path) const;
+  // Once the intake is closed and idle. From here on this engine writes and moves nothing, but
+  // still serves lookups and erases. The successor has what is live now, and no thread yet.
+  std::unique_ptr<Engine> HandOver(Plan plan);
+  // Kills the entries that have died in `predecessor` since it handed over.
+  void CatchUpWith(Engine& predecessor);
+  Status StartThread();
+
+  const FlashOptions& options() const { return options_; }
   Index& index() { return index_; }
   Appraiser& appraiser() { return appraiser_; }
   Reader& reader() { return reader_; }
@@ -49,7 +65,9 @@ class Engine {
   bool WaitForBuffer();
   void CommitWithoutRows();
 
+  const FlashOptions options_;
   const FlashEnvironment& environment_;
+  const Services services_;
   OpenedVolumes opened_;
   const uint64_t slot_count_;
   const uint64_t capacity_bytes_;
@@ -61,6 +79,7 @@ class Engine {
   Reader reader_;
   Intake intake_;
   std::optional<std::string> recovered_note_;
+  bool handed_over_ = false;
   BackgroundTask background_;
 };
 

@@ -43,6 +43,9 @@ struct OfferOptions {
   bool compress = false;
   // Wait a moment for room in the write buffer instead of dropping it. Never for a read.
   bool may_wait = false;
+  // A user asked for it ahead of use. It starts with a hit to its credit, and goes even to a slow
+  // device. The caller offers it again if there is no room, so that counts as no refusal.
+  bool warming = false;
 };
 
 }  // namespace warmstone

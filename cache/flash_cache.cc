@@ -1,16 +1,26 @@
 #include "cache/flash_cache.h"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
+#include <shared_mutex>
+#include <utility>
 #include <vector>
 
 #include "cache/engine.h"
+#include "util/errors.h"
 #include "util/gate.h"
+#include "util/units.h"
 
 namespace warmstone {
+namespace {
 
-// What lasts from Open() to destruction. The engine lasts only until Close(), so every use of it
-// holds a pass.
+Status FlashClosed() { return {StatusCode::kClosed, "the flash cache has been closed"}; }
+
+}  // namespace
+
+// What lasts from Open() to destruction. An engine lasts only until Close() or a change of devices,
+// so every use of it holds a pass.
 struct FlashCache::State {
   State(FlashOptions flash_options, FlashEnvironment flash_environment)
       : options(std::move(flash_options)),
@@ -19,6 +29,9 @@ struct FlashCache::State {
         budget(options.write_budget_bytes_per_second, *environment.clock) {}
 
   uint64_t Hash(const EntryKey& key) const { return HashKey(key) & environment.hash_mask; }
+  void NoteSizes();
+  // Needs close_mutex.
+  void ChangeDevices(Engine::Plan plan);
 
   const FlashOptions options;
   const FlashEnvironment environment;
@@ -26,15 +39,46 @@ struct FlashCache::State {
   WriteBudget budget;
   DiskLatency disk_latency;
 
+  // Shared, before they take their pass, by the calls that write or may wait long. So a pause of
+  // the gate waits only for lookups and offers.
+  std::shared_mutex change_mutex;
   Gate gate;
   std::unique_ptr<Engine> engine;
-  uint64_t capacity_bytes = 0;
-  size_t max_entry_bytes = 0;
+  std::unique_ptr<Engine> successor;  // While there is one, it gets every erase too.
+  std::atomic<uint64_t> capacity_bytes = 0;
+  std::atomic<size_t> max_entry_bytes = 0;
   std::optional<std::string> recovered_note;
 
   std::mutex close_mutex;
   FlashStatistics sizes_at_close;
 };
+
+void FlashCache::State::NoteSizes() {
+  capacity_bytes = engine->capacity_bytes();
+  max_entry_bytes = engine->intake().max_entry_bytes();
+}
+
+// No erase is lost on the way. One that ends before the second pause shows in the old engine when
+// the successor catches up with it, and any later one goes to both.
+void FlashCache::State::ChangeDevices(Engine::Plan plan) {
+  const std::lock_guard no_writing(change_mutex);
+  engine->intake().Close();
+  { const Gate::Pause until_offers_have_ended(gate); }
+  std::unique_ptr<Engine> other = engine->HandOver(std::move(plan));
+  {
+    const Gate::Pause pause(gate);
+    successor = std::move(other);
+  }
+  successor->CatchUpWith(*engine);
+  {
+    const Gate::Pause pause(gate);
+    other = std::exchange(engine, std::move(successor));
+    NoteSizes();
+  }
+  if (const Status status = engine->StartThread(); !status.ok()) {
+    monitor.LogError("flash takes little more until it is reopened: " + status.ToString());
+  }
+}
 
 Result<std::shared_ptr<FlashCache>> FlashCache::Open(const FlashOptions& options,
                                                      FlashEnvironment environment) {
@@ -44,8 +88,7 @@ Result<std::shared_ptr<FlashCache>> FlashCache::Open(const FlashOptions& options
   auto engine = Engine::Open(state->options, state->environment, services);
   if (!engine.ok()) return engine.status();
   state->engine = *std::move(engine);
-  state->capacity_bytes = state->engine->capacity_bytes();
-  state->max_entry_bytes = state->engine->intake().max_entry_bytes();
+  state->NoteSizes();
   state->recovered_note = state->engine->recovered_note();
   return std::shared_ptr<FlashCache>(new FlashCache(std::move(state)));
 }
@@ -61,6 +104,8 @@ void FlashCache::Close() {
   state_->engine->AddSizesTo(state_->sizes_at_close);
   state_->engine.reset();
 }
+
+bool FlashCache::closed() const { return state_->gate.closed(); }
 
 bool FlashCache::Lookup(const EntryKey& key, std::string& value) {
   const Gate::Pass pass = state_->gate.Enter();
@@ -83,6 +128,11 @@ void FlashCache::LookupBatch(std::span<LookupRequest> requests) {
 bool FlashCache::MayContain(const EntryKey& key) const {
   const Gate::Pass pass = state_->gate.Enter();
   return pass && state_->engine->index().Find(state_->Hash(key), key.kind);
+}
+
+bool FlashCache::HasBlock(const EntryKey& key, Priority priority) const {
+  const Gate::Pass pass = state_->gate.Enter();
+  return pass && state_->engine->intake().CanServeBlock(state_->Hash(key), priority);
 }
 
 bool FlashCache::Touch(const EntryKey& key) {
@@ -112,18 +162,27 @@ int FlashCache::Heat(const EntryKey& key) const {
 
 bool FlashCache::Offer(const EntryKey& key, std::string_view value, const OfferOptions& options) {
   const Gate::Pass pass = state_->gate.Enter();
-  return pass && state_->engine->intake().Offer(key, state_->Hash(key), value, options);
+  if (!pass) return false;
+  const uint64_t hash = state_->Hash(key);
+  if (state_->successor && key.kind == EntryKind::kRow) state_->successor->index().Erase(hash);
+  return state_->engine->intake().Offer(key, hash, value, options);
 }
 
 bool FlashCache::Erase(const EntryKey& key) {
   const Gate::Pass pass = state_->gate.Enter();
-  return pass && state_->engine->index().Erase(state_->Hash(key));
+  if (!pass) return false;
+  const uint64_t hash = state_->Hash(key);
+  if (state_->successor) state_->successor->index().Erase(hash);
+  return state_->engine->index().Erase(hash);
 }
 
 void FlashCache::EraseGroup(uint32_t group) {
   const Gate::Pass pass = state_->gate.Enter();
   if (!pass) return;
-  for (Region& region : state_->engine->index().regions()) region.KillGroup(group);
+  for (Engine* const engine : {state_->engine.get(), state_->successor.get()}) {
+    if (engine == nullptr) continue;
+    for (Region& region : engine->index().regions()) region.KillGroup(group);
+  }
   state_->engine->WakeWriter();
 }
 
@@ -137,10 +196,12 @@ void FlashCache::NoteDiskRead(Duration latency, size_t bytes, bool direct) {
 }
 
 void FlashCache::Flush() {
+  const std::shared_lock no_change(state_->change_mutex);
   if (const Gate::Pass pass = state_->gate.Enter()) state_->engine->writer().Flush();
 }
 
 void FlashCache::RunBackgroundWork() {
+  const std::shared_lock no_change(state_->change_mutex);
   const Gate::Pass pass = state_->gate.Enter();
   while (pass && state_->engine->Work()) {
   }
@@ -151,6 +212,7 @@ const std::optional<std::string>& FlashCache::recovered_note() const {
 }
 
 void FlashCache::EraseAllRows() {
+  const std::shared_lock no_change(state_->change_mutex);
   const Gate::Pass pass = state_->gate.Enter();
   if (!pass) return;
   // With the writer held, or a row on its way to a region that has been visited would escape.
@@ -168,8 +230,48 @@ bool FlashCache::CommitDue() const {
 }
 
 bool FlashCache::Commit(const std::function<std::optional<std::string>()>& vouch) {
+  const std::shared_lock no_change(state_->change_mutex);
   const Gate::Pass pass = state_->gate.Enter();
   return pass && state_->engine->committer().Commit(vouch);
+}
+
+Status FlashCache::SetWriteBudget(uint64_t bytes_per_second) {
+  const std::lock_guard lock(state_->close_mutex);
+  if (!state_->engine) return FlashClosed();
+  if (bytes_per_second == state_->budget.bytes_per_second()) return {};
+  state_->engine->writer().Flush();
+  state_->budget.SetRate(bytes_per_second);
+  state_->engine->WakeWriter();
+  state_->monitor.Log(
+      LogLevel::kInfo,
+      "the flash write budget is now " +
+          (bytes_per_second == 0 ? "unlimited" : FormatSize(bytes_per_second) + "/s"));
+  return {};
+}
+
+Status FlashCache::AddDevice(const FlashDevice& device) {
+  const std::lock_guard lock(state_->close_mutex);
+  if (!state_->engine) return FlashClosed();
+  Result<Engine::Plan> plan = state_->engine->PlanToAddDevice(device);
+  WARMSTONE_RETURN_IF_ERROR(plan.status());
+  state_->ChangeDevices(*std::move(plan));
+  state_->monitor.Log(LogLevel::kInfo, "flash " + device.path + " has been added");
+  return {};
+}
+
+Status FlashCache::DropDevice(const std::string& path) {
+  const std::lock_guard lock(state_->close_mutex);
+  if (!state_->engine) return FlashClosed();
+  Result<Engine::Plan> plan = state_->engine->PlanToDropDevice(path);
+  WARMSTONE_RETURN_IF_ERROR(plan.status());
+  state_->ChangeDevices(*std::move(plan));
+  state_->monitor.Log(LogLevel::kInfo, "flash " + path + " has been dropped");
+  return {};
+}
+
+std::vector<FlashDevice> FlashCache::devices() const {
+  const Gate::Pass pass = state_->gate.Enter();
+  return pass ? state_->engine->options().devices : std::vector<FlashDevice>();
 }
 
 const FlashOptions& FlashCache::options() const { return state_->options; }
@@ -187,7 +289,6 @@ FlashStatistics FlashCache::GetStatistics() const {
     statistics = state_->sizes_at_close;
   }
   state_->monitor.AddCountsTo(statistics);
-  statistics.devices = state_->options.devices.size();
   return statistics;
 }
 

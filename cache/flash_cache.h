@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cache/entry.h"
 #include "cache/flash_environment.h"
@@ -37,6 +38,7 @@ class FlashCache {
 
   // Writes out what is buffered and releases the devices. Later calls miss or do nothing.
   void Close();
+  bool closed() const;
 
   // One flash read, and never a wait for a write. Counts as a read of the key.
   bool Lookup(const EntryKey& key, std::string& value);
@@ -45,6 +47,8 @@ class FlashCache {
 
   // From DRAM alone, and so wrong for about one absent key in a few hundred.
   bool MayContain(const EntryKey& key) const;
+  // Whether Offer() would find the block there already: on a working device, at that priority.
+  bool HasBlock(const EntryKey& key, Priority priority) const;
   // Counts a read that a cache above this one served. Returns MayContain(key).
   bool Touch(const EntryKey& key);
   // Roughly how often the key was read of late, from 0 to kMaxHeat, whether cached or not.
@@ -84,6 +88,19 @@ class FlashCache {
   // device has the new one.
   bool Commit(const std::function<std::optional<std::string>()>& vouch);
 
+  // Changes while open. They fail with kClosed after Close(), and a failure changes nothing.
+  // What is buffered is written first, under the old budget.
+  Status SetWriteBudget(uint64_t bytes_per_second);
+  // These rebuild the index, which takes as long as opening. Meanwhile lookups and erases go on,
+  // offers are dropped, and commits wait. An added device keeps its blocks, but none of its rows.
+  // Fails as Open() does with `required`, and if the device does not suit the present regions.
+  Status AddDevice(const FlashDevice& device);
+  // Fails with kNotFound for a path that is none of devices().
+  Status DropDevice(const std::string& path);
+  // As they are now, the unusable ones included. None after Close().
+  std::vector<FlashDevice> devices() const;
+
+  // As given to Open().
   const FlashOptions& options() const;
   uint64_t capacity_bytes() const;
   // Larger entries, key and value together, are refused. At least 48 KiB.

@@ -27,9 +27,12 @@ bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
     return true;
   }
   if (key.bytes.size() + value.size() > max_entry_bytes_) return Refuse(monitor.refused_too_large);
-  if (parts_.index.full() || !SomeVolumeWantsWrites()) return Refuse(monitor.dropped);
+  if (closed_ || parts_.index.full() || !SomeVolumeWantsWrites(options.warming)) {
+    return !options.warming && Refuse(monitor.dropped);
+  }
 
   NewEntry entry{.stored = {key, value}, .hash = hash, .group = options.group};
+  if (options.warming) ++entry.state;
   std::string compressed;
   if (options.compress && CompressValue(value, compressed)) {
     entry.stored.value = compressed;
@@ -39,14 +42,14 @@ bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
   const Candidate candidate = Appraise(key.kind, hash, SizeOfCode(EncodedSize(entry.stored)));
   const int worth = candidate.heat / candidate.weight;
   if (options.priority == Priority::kKeep) {
-    return Buffer(Lane::kKeep, entry, kMaxHeat, options.may_wait);
+    return Buffer(Lane::kKeep, entry, kMaxHeat, options);
   }
   if (options.skip_admission) {
-    return Buffer(Lane::kMain, entry, std::max(worth, kWorthWithoutAdmission), options.may_wait);
+    return Buffer(Lane::kMain, entry, std::max(worth, kWorthWithoutAdmission), options);
   }
   const std::optional<Lane> lane = parts_.policy.Admit(candidate);
   if (!lane) return Refuse(monitor.refused_by_admission);
-  return Buffer(*lane, entry, worth, options.may_wait);
+  return Buffer(*lane, entry, worth, options);
 }
 
 // A block on a failed device is cached afresh, because that device may never return.
@@ -56,9 +59,9 @@ bool Intake::CanServeBlock(uint64_t hash, Priority priority) const {
   return !location->on_flash || parts_.volumes[location->on_flash->volume]->readable();
 }
 
-bool Intake::SomeVolumeWantsWrites() const {
-  return std::any_of(parts_.volumes.begin(), parts_.volumes.end(), [](const auto& volume) {
-    return volume->writable() && volume->back_off().ShouldUse();
+bool Intake::SomeVolumeWantsWrites(bool however_slow) const {
+  return std::any_of(parts_.volumes.begin(), parts_.volumes.end(), [=](const auto& volume) {
+    return volume->writable() && (however_slow || volume->back_off().ShouldUse());
   });
 }
 
@@ -71,17 +74,18 @@ Candidate Intake::Appraise(EntryKind kind, uint64_t hash, uint64_t size_bytes) c
           .has_garbage = parts_.writer.has_garbage()};
 }
 
-bool Intake::Buffer(Lane lane, const NewEntry& entry, int worth, bool may_wait) {
+bool Intake::Buffer(Lane lane, const NewEntry& entry, int worth, const OfferOptions& options) {
   const uint64_t bytes =
       SizeOfCode(EncodedSize(entry.stored)) + SummaryRecordBytes(entry.stored.key.kind, lane);
   if (!services_.budget.ReserveForAdmission(bytes, worth)) {
-    return Refuse(services_.monitor.refused_by_budget);
+    return !options.warming && Refuse(services_.monitor.refused_by_budget);
   }
-  const bool taken = parts_.buffers.Admit(lane, entry) ||
-                     (may_wait && parts_.wait_for_buffer() && parts_.buffers.Admit(lane, entry));
+  const bool taken =
+      parts_.buffers.Admit(lane, entry) ||
+      (options.may_wait && parts_.wait_for_buffer() && parts_.buffers.Admit(lane, entry));
   if (!taken) {
     services_.budget.Release(bytes);
-    return Refuse(services_.monitor.dropped);
+    return !options.warming && Refuse(services_.monitor.dropped);
   }
   services_.monitor.admitted.Add();
   parts_.appraiser.NoteAdmission(bytes);

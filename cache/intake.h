@@ -33,17 +33,20 @@ class Intake {
              const OfferOptions& options);
   size_t max_entry_bytes() const { return max_entry_bytes_; }
   uint32_t turnover() const { return turnover_.load(std::memory_order_relaxed); }
+  bool CanServeBlock(uint64_t hash, Priority priority) const;
+  // Offers that begin after this are dropped.
+  void Close() { closed_ = true; }
 
  private:
-  bool CanServeBlock(uint64_t hash, Priority priority) const;
-  bool SomeVolumeWantsWrites() const;
+  bool SomeVolumeWantsWrites(bool however_slow) const;
   Candidate Appraise(EntryKind kind, uint64_t hash, uint64_t size_bytes) const;
-  bool Buffer(Lane lane, const NewEntry& entry, int worth, bool may_wait);
+  bool Buffer(Lane lane, const NewEntry& entry, int worth, const OfferOptions& options);
   void AdvanceTurnover();
 
   const Parts parts_;
   const Services services_;
   const size_t max_entry_bytes_;
+  std::atomic<bool> closed_ = false;
   std::atomic<uint32_t> turnover_ = 0;
   std::atomic<uint64_t> turnover_at_bytes_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "util/hash.h"
 
@@ -16,6 +17,12 @@ constexpr uint64_t kMaxWindow = uint64_t{1} << 30;
 
 ScanFilter::ScanFilter(uint64_t window_extents)
     : window_(static_cast<uint32_t>(std::min(window_extents, kMaxWindow))) {}
+
+void ScanFilter::SetWindow(uint64_t window_extents) {
+  const auto window = static_cast<uint32_t>(std::min(window_extents, kMaxWindow));
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(window_, window) != window) slots_ = std::vector<Slot>();
+}
 
 bool ScanFilter::ShouldAdmit(const Sighting& sighting) {
   const auto fingerprint = std::max<uint32_t>(sighting.extent_hash & 0x7ffffff, 1);

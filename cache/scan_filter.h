@@ -14,6 +14,9 @@ class ScanFilter {
  public:
   explicit ScanFilter(uint64_t window_extents);
 
+  // For a cache whose size has changed. A new window forgets all sightings.
+  void SetWindow(uint64_t window_extents);
+
   struct Sighting {
     uint64_t extent_hash = 0;
     // Tells apart the threads that scan at the same time. Only its low four bits count.
@@ -36,8 +39,8 @@ class ScanFilter {
   };
   static constexpr size_t kWays = 8;
 
-  const uint32_t window_;
   std::mutex mutex_;
+  uint32_t window_;
   std::vector<Slot> slots_;
   uint32_t now_ = 0;  // Extents scanned. It may wrap.
 };

@@ -28,6 +28,8 @@ warmstone_add_layer(warmstone_db
     blocks/heat_tracker.cc
     blocks/hot_keys.cc
     blocks/point_reads.cc
+    blocks/range_files.cc
+    blocks/range_warmer.cc
     blocks/read_pool.cc
     blocks/read_stream.cc
     blocks/scan_reads.cc
@@ -56,6 +58,7 @@ warmstone_add_layer(warmstone_db
     rows/row_tier.cc
     store/batch.cc
     store/catalog.cc
+    store/check.cc
     store/cursor.cc
     store/database.cc
     store/deferred_log.cc
@@ -64,9 +67,11 @@ warmstone_add_layer(warmstone_db
     store/flush_sync.cc
     store/follower.cc
     store/leases.cc
+    store/live_files.cc
     store/log_order.cc
     store/moves.cc
     store/open.cc
+    store/operations.cc
     store/reads.cc
     store/record_text.cc
     store/rocksdb_options.cc

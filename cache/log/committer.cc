@@ -73,6 +73,30 @@ bool Committer::Commit(const Vouch& vouch) {
   return published;
 }
 
+void Committer::HandOver(OpenedVolumes& successor) {
+  const std::lock_guard lock(commit_mutex_);
+  std::vector<warmstone::Commit> states = writer_.FlushAndTakeStates();
+  for (const VolumeHistory& history : successor.histories) {
+    for (const auto& found : history.commits) {
+      if (found) next_sequence_ = std::max(next_sequence_, found->sequence + 1);
+    }
+  }
+  for (size_t index = 0; index < successor.volumes.size(); ++index) {
+    const auto ours = static_cast<size_t>(
+        std::find(volumes_.begin(), volumes_.end(), successor.volumes[index]) - volumes_.begin());
+    warmstone::Commit commit;
+    int last_area = 0;
+    if (ours < volumes_.size()) {
+      commit = std::move(states[ours]);
+      last_area = (next_areas_[ours] + kCommitAreas - 1) % kCommitAreas;
+    }
+    commit.sequence = next_sequence_;
+    commit.note = "handed over";
+    successor.histories[index].commits = {};
+    successor.histories[index].commits[static_cast<size_t>(last_area)] = std::move(commit);
+  }
+}
+
 // The regions need not reach the device first: each is checked against its stamp and checksums, so
 // a commit that outran them only loses them.
 bool Committer::Publish(size_t volume, std::string_view bytes) {

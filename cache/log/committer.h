@@ -31,6 +31,10 @@ class Committer {
   bool Due() const;
   bool Commit(const Vouch& vouch);
 
+  // Flushes, and gives `successor` one commit, in memory only, of what is live now. It replaces the
+  // commits that a volume new to this cache came with, so that none of its rows is recovered.
+  void HandOver(OpenedVolumes& successor);
+
  private:
   // Where things stood at the last attempt.
   struct Mark {

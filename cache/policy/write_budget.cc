@@ -30,6 +30,29 @@ WriteBudget::WriteBudget(uint64_t bytes_per_second, const Clock& clock)
       advanced_at_(clock.Now()),
       tokens_(bytes_per_second_ * kBucketSeconds) {}
 
+void WriteBudget::SetRate(uint64_t bytes_per_second) {
+  const std::lock_guard lock(mutex_);
+  Advance();
+  const auto rate = static_cast<double>(bytes_per_second);
+  const double former_rate = bytes_per_second_.exchange(rate);
+  if (former_rate == 0) {
+    tokens_ = rate * kBucketSeconds;
+  } else if (rate < former_rate) {
+    const double share = rate / former_rate;
+    tokens_ *= share;
+    reserved_bytes_ = minute_bytes_ = 0;
+    for (uint64_t& bytes : second_bytes_) {
+      bytes = static_cast<uint64_t>(static_cast<double>(bytes) * share);
+      minute_bytes_ += bytes;
+    }
+  }
+}
+
+void WriteBudget::ForgetReservations() {
+  const std::lock_guard lock(mutex_);
+  reserved_bytes_ = 0;
+}
+
 bool WriteBudget::ReserveForAdmission(uint64_t bytes, int worth) {
   // An entry that was read once needs the bucket half full, and each further read halves that.
   const double least_level = std::ldexp(worth > 0 ? 1 : 0.75, -std::clamp(worth, 0, kMaxHeat));
@@ -46,8 +69,7 @@ bool WriteBudget::ReserveForMetadata(uint64_t bytes) {
 
 void WriteBudget::SetAside(uint64_t bytes) {
   const std::lock_guard lock(mutex_);
-  set_aside_bytes_ =
-      std::min(static_cast<double>(bytes), kMostShareSetAside * 60 * bytes_per_second_);
+  wanted_aside_bytes_ = bytes;
 }
 
 void WriteBudget::Settle(uint64_t bytes) { Book(bytes, bytes); }
@@ -57,8 +79,9 @@ void WriteBudget::Release(uint64_t bytes) { Book(0, bytes); }
 void WriteBudget::CountUnreserved(uint64_t bytes) { Book(bytes, 0); }
 
 Duration WriteBudget::TimeFor(uint64_t bytes) const {
-  if (bytes_per_second_ == 0) return {};
-  const Seconds time(static_cast<double>(bytes) / bytes_per_second_);
+  const double rate = bytes_per_second_;
+  if (rate == 0) return {};
+  const Seconds time(static_cast<double>(bytes) / rate);
   return std::chrono::duration_cast<Duration>(std::min<Seconds>(time, std::chrono::hours(1)));
 }
 
@@ -68,7 +91,7 @@ bool WriteBudget::Reserve(uint64_t bytes, Use use, double least_tokens) {
   Advance();
   const auto wanted_bytes = static_cast<double>(minute_bytes_ + reserved_bytes_ + bytes);
   double limit_bytes = 60 * bytes_per_second_;
-  if (use == Use::kEntries) limit_bytes = limit_bytes * kEntriesShareOfMinute - set_aside_bytes_;
+  if (use == Use::kEntries) limit_bytes = limit_bytes * kEntriesShareOfMinute - SetAsideBytes();
   if (tokens_ < least_tokens || wanted_bytes > limit_bytes) return false;
   tokens_ -= static_cast<double>(bytes);
   reserved_bytes_ += bytes;
@@ -79,6 +102,7 @@ void WriteBudget::Book(uint64_t written_bytes, uint64_t released_bytes) {
   if (bytes_per_second_ == 0) return;
   const std::lock_guard lock(mutex_);
   Advance();
+  released_bytes = std::min(released_bytes, reserved_bytes_);  // Less, after a change of rate.
   reserved_bytes_ -= released_bytes;
   minute_bytes_ += written_bytes;
   second_bytes_[WholeSeconds(advanced_at_) % kSeconds] += written_bytes;
@@ -87,7 +111,7 @@ void WriteBudget::Book(uint64_t written_bytes, uint64_t released_bytes) {
 
 void WriteBudget::Advance() {
   const TimePoint now = clock_.Now();
-  const double paced_bytes_per_second = bytes_per_second_ * kPacedShare - set_aside_bytes_ / 60;
+  const double paced_bytes_per_second = bytes_per_second_ * kPacedShare - SetAsideBytes() / 60;
   tokens_ = std::min(tokens_ + Seconds(now - advanced_at_).count() * paced_bytes_per_second,
                      bytes_per_second_ * kBucketSeconds);
   const uint64_t new_seconds = WholeSeconds(now) - WholeSeconds(advanced_at_);
@@ -97,6 +121,11 @@ void WriteBudget::Advance() {
     expired_bytes = 0;
   }
   advanced_at_ = now;
+}
+
+double WriteBudget::SetAsideBytes() const {
+  return std::min(static_cast<double>(wanted_aside_bytes_),
+                  kMostShareSetAside * 60 * bytes_per_second_);
 }
 
 }  // namespace warmstone

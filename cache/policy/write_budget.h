@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 
@@ -18,6 +19,13 @@ class WriteBudget {
  public:
   // 0 means unlimited.
   WriteBudget(uint64_t bytes_per_second, const Clock& clock);
+
+  uint64_t bytes_per_second() const { return static_cast<uint64_t>(bytes_per_second_); }
+  // A lower rate finds the same share of its minute used. It forgets the open reservations, which
+  // might never fit it; their bytes still count when they are written.
+  void SetRate(uint64_t bytes_per_second);
+  // For buffers that are thrown away.
+  void ForgetReservations();
 
   // `worth` is recent reads per typical entry's bytes.
   bool ReserveForAdmission(uint64_t bytes, int worth);
@@ -45,15 +53,17 @@ class WriteBudget {
 
   bool Reserve(uint64_t bytes, Use use, double least_tokens);
   void Book(uint64_t written_bytes, uint64_t released_bytes);
+  // These need the lock.
   void Advance();
+  double SetAsideBytes() const;
 
-  const double bytes_per_second_;
+  std::atomic<double> bytes_per_second_;  // Changed under the lock.
   const Clock& clock_;
 
   std::mutex mutex_;
   TimePoint advanced_at_;
   double tokens_;
-  double set_aside_bytes_ = 0;
+  uint64_t wanted_aside_bytes_ = 0;
   uint64_t reserved_bytes_ = 0;
   uint64_t minute_bytes_ = 0;
   std::array<uint64_t, kSeconds> second_bytes_{};

@@ -112,7 +112,38 @@ Status GoOnWithout(const FlashOptions& options, size_t index, const Status& caus
   return {};
 }
 
+// Whether each device was last used at this size and in such regions. They then stay as they are,
+// even if they were chosen for a larger device that has been dropped since.
+bool AreUnchanged(const std::vector<Claim>& claims, uint32_t region_bytes) {
+  return std::all_of(claims.begin(), claims.end(), [&](const Claim& claim) {
+    const std::optional<Layout>& layout = claim.header.layout;
+    return layout && layout->region_bytes() == region_bytes &&
+           layout->size_bytes() == RoundDownToPage(claim.size_bytes);
+  });
+}
+
+Status CheckRegionsSuit(const std::vector<FlashDevice>& devices, uint32_t region_bytes,
+                        uint32_t least_region_bytes) {
+  const FlashDevice& added = devices.back();
+  const bool too_small = added.size_bytes / 4 < region_bytes;
+  if (!too_small && region_bytes >= least_region_bytes &&
+      ChooseRegionBytes(devices, region_bytes) <= region_bytes) {
+    return {};
+  }
+  return InvalidArgument("flash " + added.path + " cannot join flash that is in regions of " +
+                         FormatSize(region_bytes) + ": it " +
+                         (too_small ? "needs at least " + FormatSize(uint64_t{region_bytes} * 4)
+                                    : std::string("would make too many of them for the index")) +
+                         ". Reopening with it starts all flash afresh");
+}
+
 }  // namespace
+
+void OpenedVolumes::Add(std::string path, std::shared_ptr<Volume> volume, VolumeHistory history) {
+  paths.push_back(std::move(path));
+  volumes.push_back(std::move(volume));
+  histories.push_back(std::move(history));
+}
 
 Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnvironment& environment,
                                   const Services& services, uint32_t least_region_bytes) {
@@ -138,7 +169,9 @@ Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnviro
   if (current_region_bytes < least_region_bytes) current_region_bytes.reset();
 
   OpenedVolumes opened;
-  opened.region_bytes = ChooseRegionBytes(sizes, current_region_bytes);
+  opened.region_bytes = current_region_bytes && AreUnchanged(claims, *current_region_bytes)
+                            ? *current_region_bytes
+                            : ChooseRegionBytes(sizes, current_region_bytes);
   for (Claim& claim : claims) {
     const Layout layout(claim.size_bytes, opened.region_bytes);
     Result<VolumeHistory> history = Prepare(claim, layout, services);
@@ -147,10 +180,42 @@ Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnviro
           GoOnWithout(options, claim.index, history.status(), services.monitor));
       continue;
     }
-    opened.volumes.push_back(std::make_unique<Volume>(std::move(claim.device), layout, services));
-    opened.histories.push_back(*std::move(history));
+    opened.Add(options.devices[claim.index].path,
+               std::make_shared<Volume>(std::move(claim.device), layout, services),
+               *std::move(history));
   }
   return opened;
+}
+
+Status OpenLastVolume(const FlashOptions& options, const FlashEnvironment& environment,
+                      const Services& services, uint32_t least_region_bytes,
+                      OpenedVolumes& opened) {
+  std::vector<FlashDevice> sizes = options.devices;
+  const auto check_regions = [&] {
+    return opened.volumes.empty()
+               ? Status()
+               : CheckRegionsSuit(sizes, opened.region_bytes, least_region_bytes);
+  };
+  WARMSTONE_RETURN_IF_ERROR(CheckFlashPath(sizes.back().path));
+  WARMSTONE_RETURN_IF_ERROR(check_regions());
+  Result<Claim> claim = ClaimDevice(options, sizes.size() - 1, environment);
+  WARMSTONE_RETURN_IF_ERROR(claim.status());
+  sizes.back().size_bytes = claim->size_bytes;  // A block device may be smaller.
+  WARMSTONE_RETURN_IF_ERROR(check_regions());
+
+  if (opened.volumes.empty()) {
+    std::optional<uint32_t> current_bytes;
+    if (claim->header.layout) current_bytes = claim->header.layout->region_bytes();
+    if (current_bytes < least_region_bytes) current_bytes.reset();
+    opened.region_bytes = ChooseRegionBytes(sizes, current_bytes);
+  }
+  const Layout layout(claim->size_bytes, opened.region_bytes);
+  Result<VolumeHistory> history = Prepare(*claim, layout, services);
+  WARMSTONE_RETURN_IF_ERROR(history.status());
+  opened.Add(sizes.back().path,
+             std::make_shared<Volume>(std::move(claim->device), layout, services),
+             *std::move(history));
+  return {};
 }
 
 }  // namespace warmstone

@@ -20,8 +20,12 @@ struct VolumeHistory {
 
 // The usable devices, which may be none.
 struct OpenedVolumes {
+  void Add(std::string path, std::shared_ptr<Volume> volume, VolumeHistory history);
+
   uint32_t region_bytes = kMinRegionBytes;
   Volumes volumes;
+  // For each volume. A path is as FlashOptions has it.
+  std::vector<std::string> paths;
   std::vector<VolumeHistory> histories;
 };
 
@@ -29,5 +33,10 @@ struct OpenedVolumes {
 // not kept. Errors are as for FlashCache::Open().
 Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnvironment& environment,
                                   const Services& services, uint32_t least_region_bytes);
+
+// Does the same for the last device of `options`, and adds it to `opened`, whose region size stays
+// if it has volumes. An unusable device is an error, and so is one that those regions do not suit.
+Status OpenLastVolume(const FlashOptions& options, const FlashEnvironment& environment,
+                      const Services& services, uint32_t least_region_bytes, OpenedVolumes& opened);
 
 }  // namespace warmstone

@@ -69,6 +69,7 @@ class Volume {
   Duration pause_{};
 };
 
-using Volumes = std::vector<std::unique_ptr<Volume>>;
+// Shared between an engine and its successor, while the set of devices changes.
+using Volumes = std::vector<std::shared_ptr<Volume>>;
 
 }  // namespace warmstone

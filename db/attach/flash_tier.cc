@@ -1,3 +1,4 @@
+#include <rocksdb/db.h>
 #include <rocksdb/table.h>
 #include <rocksdb/table_properties.h>
 
@@ -8,6 +9,8 @@
 #include "cache/flash_cache.h"
 #include "db/attach/open_tiers.h"
 #include "db/attach/tier_adapters.h"
+#include "db/blocks/block_context.h"
+#include "db/blocks/range_warmer.h"
 #include "util/errors.h"
 #include "warmstone/rocksdb.h"
 
@@ -17,6 +20,10 @@ namespace {
 using internal::FlashTierState;
 
 Status NotSupported(std::string message) { return {StatusCode::kNotSupported, std::move(message)}; }
+
+Status HasNoFlash() {
+  return NotSupported("the tier was opened without flash, and must be opened again to get any");
+}
 
 Status AlreadyAttached() {
   return {StatusCode::kAlreadyExists, "these options already have a flash tier attached"};
@@ -112,6 +119,33 @@ Status FlashTier::SetPolicy(const std::string& column_family, CachePolicy policy
 }
 
 FlashTier FlashTier::NewScope() const { return FlashTier(state_->NewScope()); }
+
+Result<WarmResult> FlashTier::Warm(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* family,
+                                   const WarmOptions& options) const {
+  if (state_->flash() == nullptr || state_->is_victim()) return CannotWarm(state_->flash().get());
+  const std::optional<BlockLayer> layer = FindBlockLayer(*db.GetFileSystem());
+  if (!layer || layer->context->flash != state_->flash()) {
+    return InvalidArgument(db.GetName() + " is not attached to this flash tier");
+  }
+  if (family == nullptr) family = db.DefaultColumnFamily();
+  const auto list_files = [&](rocksdb::ColumnFamilyMetaData& files) {
+    db.GetColumnFamilyMetaData(family, &files);
+    return Status();
+  };
+  return WarmRange(*layer, {db.GetOptions(family), list_files, [] { return Status(); }}, options);
+}
+
+Status FlashTier::SetFlashWriteBudget(uint64_t bytes_per_second) const {
+  return state_->flash() ? state_->flash()->SetWriteBudget(bytes_per_second) : HasNoFlash();
+}
+
+Status FlashTier::AddFlashDevice(const FlashDevice& device) const {
+  return state_->flash() ? state_->flash()->AddDevice(device) : HasNoFlash();
+}
+
+Status FlashTier::DropFlashDevice(const std::string& path) const {
+  return state_->flash() ? state_->flash()->DropDevice(path) : HasNoFlash();
+}
 
 Result<std::shared_ptr<rocksdb::SecondaryCache>> FlashTier::NewSecondaryCache() const {
   if (!state_->is_victim()) return NotSupported("a secondary cache needs mode=victim");

@@ -26,7 +26,9 @@ class BlockFileSystem final : public rocksdb::FileSystemWrapper {
   BlockFileSystem(std::shared_ptr<BlockContext> context, const std::shared_ptr<FileSystem>& disk)
       : FileSystemWrapper(disk), context_(std::move(context)) {}
 
-  const char* Name() const override { return "WarmstoneBlockFileSystem"; }
+  static const char* kClassName() { return "WarmstoneBlockFileSystem"; }
+  const char* Name() const override { return kClassName(); }
+  BlockLayer layer() const { return {context_, target_}; }
 
   IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
                                std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
@@ -105,6 +107,12 @@ class BlockFileSystem final : public rocksdb::FileSystemWrapper {
 std::shared_ptr<rocksdb::FileSystem> NewBlockFileSystem(
     std::shared_ptr<BlockContext> context, const std::shared_ptr<rocksdb::FileSystem>& disk) {
   return std::make_shared<BlockFileSystem>(std::move(context), disk);
+}
+
+std::optional<BlockLayer> FindBlockLayer(const rocksdb::FileSystem& file_system) {
+  const auto* const found = file_system.CheckedCast<BlockFileSystem>();
+  if (found == nullptr) return std::nullopt;
+  return found->layer();
 }
 
 }  // namespace warmstone

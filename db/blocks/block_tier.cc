@@ -82,8 +82,13 @@ void BlockTier::InstallInColumnFamily(rocksdb::ColumnFamilyOptions& options) con
 
 std::shared_ptr<rocksdb::FileSystem> BlockTier::WrapFileSystem(
     const std::shared_ptr<rocksdb::FileSystem>& base) const {
-  const auto disk = NewMeteredFileSystem(base, disk_counters_);
+  const auto disk = PastFlash(base);
   return context_ == nullptr ? disk : NewBlockFileSystem(context_, disk);
+}
+
+std::shared_ptr<rocksdb::FileSystem> BlockTier::PastFlash(
+    const std::shared_ptr<rocksdb::FileSystem>& base) const {
+  return NewMeteredFileSystem(base, disk_counters_);
 }
 
 void BlockTier::SetPolicy(const std::string& column_family, CachePolicy policy) const {

@@ -40,6 +40,10 @@ class BlockTier {
   std::shared_ptr<rocksdb::FileSystem> WrapFileSystem(
       const std::shared_ptr<rocksdb::FileSystem>& base) const;
 
+  // `base`, with its I/O counted and nothing cached.
+  std::shared_ptr<rocksdb::FileSystem> PastFlash(
+      const std::shared_ptr<rocksdb::FileSystem>& base) const;
+
   // For every column family of that name, before or after it is opened. Changing to kNone, or from
   // kKeep, frees what is cached.
   void SetPolicy(const std::string& column_family, CachePolicy policy) const;

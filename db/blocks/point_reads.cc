@@ -166,7 +166,9 @@ IOStatus ReadMetadataBlock(const TableFile& file, uint64_t offset, std::span<cha
       on_demand || file.context().flash->MayContain(file.Key(Piece::kBlock, offset).entry());
   if (worth_looking && LookupBlock(file, rest) && rest.out.empty()) return IOStatus::OK();
 
-  IOStatus status = file.ReadDisk(rest.offset, rest.out, options);
+  IOStatus status = ReadFromExtents(file, rest.offset, rest.out)
+                        ? IOStatus::OK()
+                        : file.ReadDisk(rest.offset, rest.out, options);
   if (status.ok() && on_demand && file.layout().checker.IsBlock(offset, View(out))) {
     file.Offer(Piece::kBlock, offset, View(out), {.priority = Priority::kKeep});
   }

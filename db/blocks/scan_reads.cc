@@ -87,6 +87,7 @@ class Extents {
 void OfferIfRepeated(const TableFile& file, const ReadStream& stream, const Extents& extents) {
   ScanFilter& filter = file.context().scan_filter;
   filter.NoteHits(extents.hits());
+  if (!extents.missed().empty()) filter.SetWindow(file.context().usable_bytes() / kExtentBytes);
   for (const uint64_t offset : extents.missed()) {
     // The bytes are part of the name, so only what the disk returned twice is admitted.
     const uint64_t name = Hash64(file.Key(Piece::kExtent, offset).entry().bytes);
@@ -96,6 +97,11 @@ void OfferIfRepeated(const TableFile& file, const ReadStream& stream, const Exte
       file.Offer(Piece::kExtent, offset, extents.At(offset), {.skip_admission = true});
     }
   }
+}
+
+bool MayHaveExtent(const TableFile& file, uint64_t offset) {
+  const PieceKey key = file.Key(Piece::kExtent, AlignDown(offset, kExtentBytes));
+  return file.context().flash->MayContain(key.entry());
 }
 
 void CopyOut(const FileWindow& window, uint64_t offset, std::span<char> out) {
@@ -108,7 +114,9 @@ IOStatus ReadScan(const TableFile& file, ReadStream& stream, uint64_t offset, st
                   const IOOptions& options) {
   const ScanPolicy scans = file.context().flash->options().scans;
   const CachePolicy policy = file.policy();
-  if (scans == ScanPolicy::kNever || policy == CachePolicy::kNone) {
+  // Scans that are never admitted still use what has been warmed.
+  if (policy == CachePolicy::kNone ||
+      (scans == ScanPolicy::kNever && !MayHaveExtent(file, offset))) {
     return ReadPastFlash(file, stream, offset, out, options);
   }
   stream.TakeSpare(offset, out);
@@ -119,6 +127,7 @@ IOStatus ReadScan(const TableFile& file, ReadStream& stream, uint64_t offset, st
   if (!status.ok()) return status;
   CopyOut(extents.window(), offset, out);
   stream.KeepSpare(extents.window(), offset, offset + out.size());
+  if (scans == ScanPolicy::kNever) return status;
   if (scans == ScanPolicy::kAlways || policy == CachePolicy::kKeep) {
     extents.OfferMissed({.skip_admission = true});
   } else {
@@ -128,8 +137,7 @@ IOStatus ReadScan(const TableFile& file, ReadStream& stream, uint64_t offset, st
 }
 
 bool ReadFromExtents(const TableFile& file, uint64_t offset, std::span<char> out) {
-  const PieceKey first = file.Key(Piece::kExtent, AlignDown(offset, kExtentBytes));
-  if (!file.context().flash->MayContain(first.entry())) return false;
+  if (!MayHaveExtent(file, offset)) return false;
   Extents extents(file, offset, out.size());
   extents.ReadFlash();
   if (!extents.missed().empty()) return false;

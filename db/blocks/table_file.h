@@ -74,6 +74,7 @@ class TableFile {
   const std::string& path() const { return path_; }
   const TableLayout& layout() const { return record_->layout; }
   TableRecord& record() const { return *record_; }
+  const std::shared_ptr<TableRecord>& shared_record() const { return record_; }
   CachePolicy policy() const { return record_->policy.load(std::memory_order_relaxed); }
   // Unique among all handles, and never 0.
   uint64_t serial() const { return serial_; }

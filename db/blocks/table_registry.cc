@@ -33,6 +33,12 @@ void TableRegistry::SetPolicy(const std::string& column_family, CachePolicy poli
   for (const auto& record : evicted) Free(*record);
 }
 
+CachePolicy TableRegistry::PolicyOf(const std::string& column_family) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = policies_.find(column_family);
+  return found == policies_.end() ? CachePolicy::kDefault : found->second.load();
+}
+
 void TableRegistry::NoteCreated(const std::string& path) {
   Remove(path);
   const std::lock_guard lock(mutex_);

@@ -41,6 +41,7 @@ class TableRegistry {
   explicit TableRegistry(FlashCache& flash);
 
   void SetPolicy(const std::string& column_family, CachePolicy policy);
+  CachePolicy PolicyOf(const std::string& column_family) const;
 
   // A file that this process writes has nothing on flash from earlier ones.
   void NoteCreated(const std::string& path);

@@ -171,7 +171,8 @@ Result<SitePointer> Placement::Claim(const std::string& directory) {
 
 Status Placement::CheckOutsideFlash(const std::string& directory) const {
   const std::string canonical = CanonicalPath(directory);
-  bool inside = std::any_of(flash_.begin(), flash_.end(), [&](const FlashDevice& device) {
+  const std::vector<FlashDevice> flash = FlashDevices();
+  bool inside = std::any_of(flash.begin(), flash.end(), [&](const FlashDevice& device) {
     return IsWithin(canonical, device.path);
   });
   for (std::string path = canonical; !inside && path.size() > 1; path = ParentOf(path)) {
@@ -250,10 +251,21 @@ Status Placement::DeleteUnlinked(const std::vector<std::string>& paths) const {
 
 CachePolicy Placement::FlashPolicy(const TableOptions& table) const {
   if (table.policy != CachePolicy::kDefault || table.directory.empty()) return table.policy;
-  const bool on_flash = std::any_of(flash_.begin(), flash_.end(), [&](const FlashDevice& device) {
+  const std::vector<FlashDevice> flash = FlashDevices();
+  const bool on_flash = std::any_of(flash.begin(), flash.end(), [&](const FlashDevice& device) {
     return ShareAFileSystem(device.path, table.directory);
   });
   return on_flash ? CachePolicy::kNone : CachePolicy::kDefault;
+}
+
+void Placement::SetFlash(std::vector<FlashDevice> devices) {
+  const std::lock_guard lock(mutex_);
+  flash_ = std::move(devices);
+}
+
+std::vector<FlashDevice> Placement::FlashDevices() const {
+  const std::lock_guard lock(mutex_);
+  return flash_;
 }
 
 SitePointer Placement::SiteIn(const std::string& directory) const {

@@ -57,6 +57,7 @@ class Placement {
 
   // What flash is to do for a table: a copy on the device that holds the original is of no use.
   CachePolicy FlashPolicy(const TableOptions& table) const;
+  void SetFlash(std::vector<FlashDevice> devices);
 
   const Directory& home() const { return home_; }
   // Whether Open() found any site, or a link to a placed file.
@@ -66,15 +67,16 @@ class Placement {
   Status OpenSite(const SitePointer& site, const std::vector<Link>& links);
   SitePointer SiteIn(const std::string& directory) const;
   bool Owns(std::string_view path) const;
+  std::vector<FlashDevice> FlashDevices() const;
 
   const Directory home_;
-  const std::vector<FlashDevice> flash_;
   bool found_any_ = false;
   std::vector<std::string> orphans_;
   std::vector<SitePointer> broken_sites_;  // A crash has left them half made, or half removed.
 
   std::mutex change_mutex_;  // Held throughout the making or removing of a site.
   mutable std::mutex mutex_;
+  std::vector<FlashDevice> flash_;
   std::vector<SitePointer> sites_;
   std::map<std::string, SitePointer, std::less<>> tables_;
   SitePointer log_;

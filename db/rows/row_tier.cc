@@ -184,7 +184,7 @@ Status RowTier::Flush(const std::function<Status()>& flush) {
   return status;
 }
 
-void RowTier::NoteTablesChanged() {
+void RowTier::RequestCommit() {
   if (journal_ != nullptr) journal_->RequestCommit();
 }
 

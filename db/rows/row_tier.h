@@ -68,8 +68,8 @@ class RowTier {
 
   // Runs `flush`, which writes out every table's write buffer.
   Status Flush(const std::function<Status()>& flush);
-  // RocksDB has written a new OPTIONS file.
-  void NoteTablesChanged();
+  // The last commit is out of date: RocksDB has written a new OPTIONS file, or the devices changed.
+  void RequestCommit();
 
   DramBalancer& balancer() { return balancer_; }
   uint64_t dram_hits() const { return rows_.dram_hits(); }

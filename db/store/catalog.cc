@@ -111,7 +111,7 @@ Result<Catalog::TablePointer> Catalog::CreateIn(const SitePointer& site, const s
   WARMSTONE_RETURN_IF_ERROR(
       OutcomeOfChange(db_->CreateColumnFamily(store_.rocksdb_options(), name, &handle), store_));
   TablePointer table = NewTable(OwnFamily(db_, handle));
-  if (store_.rows() != nullptr) store_.rows()->NoteTablesChanged();
+  if (store_.rows() != nullptr) store_.rows()->RequestCommit();
   store_.placement().PlaceTable(name, site);
   ApplyOptions(*table, options);
   const std::lock_guard lock(mutex_);
@@ -140,7 +140,7 @@ Status Catalog::DropFamily(std::string_view name) {
     tables_.erase(table->name);
   }
   Retire(*table);
-  if (store_.rows() != nullptr) store_.rows()->NoteTablesChanged();
+  if (store_.rows() != nullptr) store_.rows()->RequestCommit();
   store_.placement().PlaceTable(table->name, nullptr);
   return {};
 }
@@ -178,6 +178,12 @@ void Catalog::RemoveIdleSites() {
 Status Catalog::WithSettings(const std::function<Status(const TableSettings&)>& action) {
   const std::lock_guard change(change_mutex_);
   return action(Settings());
+}
+
+void Catalog::ApplyOptionsAgain(const std::function<void()>& change) {
+  const std::lock_guard lock(change_mutex_);
+  change();
+  for (const TablePointer& table : Tables()) ApplyOptions(*table, table->options());
 }
 
 void Catalog::CloseTables() {

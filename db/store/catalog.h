@@ -55,6 +55,8 @@ class Catalog {
   void RemoveIdleSites();
   // Runs `action` while the tables and their settings stand still.
   Status WithSettings(const std::function<Status(const TableSettings&)>& action);
+  // Runs `change` likewise, and then works out anew what flash is to do for each table.
+  void ApplyOptionsAgain(const std::function<void()>& change);
   // Waits for the calls on every table, and refuses new ones.
   void CloseTables();
   // Lets go of the database, after CloseTables().

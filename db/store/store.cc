@@ -5,9 +5,11 @@
 #include <type_traits>
 #include <utility>
 
+#include "cache/flash_cache.h"
 #include "db/backup/backup.h"
 #include "db/store/access.h"
 #include "db/store/batch.h"
+#include "db/store/check.h"
 #include "db/store/snapshot.h"
 #include "db/store/store_state.h"
 #include "util/errors.h"
@@ -26,6 +28,11 @@ std::invoke_result_t<Call> WhileOpen(const std::shared_ptr<StoreState>& state, C
   const Gate::Pass pass = state->gate().Enter();
   if (!pass) return internal::StoreClosed();
   return call();
+}
+
+Status ChangeFlash(const std::shared_ptr<StoreState>& state,
+                   const std::function<Status(FlashCache&)>& change) {
+  return WhileOpen(state, [&] { return state->ChangeFlash(change); });
 }
 
 // By reference: copying the handle would have every thread write to one reference count.
@@ -138,6 +145,30 @@ Status Store::CatchUp() {
   return WhileOpen(state_, [&] {
     return state_->follower() != nullptr ? state_->follower()->CatchUp() : Status();
   });
+}
+
+Result<CheckResult> Store::Check(const ProgressFunction& progress) const {
+  return WhileOpen(state_, [&] { return state_->Check(progress); });
+}
+
+Result<CheckResult> Store::CheckDirectory(const std::string& directory,
+                                          const ProgressFunction& progress) {
+  const Result<std::string> path = AbsolutePath(directory);
+  WARMSTONE_RETURN_IF_ERROR(path.status());
+  return CheckTableFiles(rocksdb::FileSystem::Default(), *path, progress, [] { return Status(); });
+}
+
+Status Store::SetFlashWriteBudget(uint64_t bytes_per_second) {
+  return ChangeFlash(state_,
+                     [&](FlashCache& flash) { return flash.SetWriteBudget(bytes_per_second); });
+}
+
+Status Store::AddFlashDevice(const FlashDevice& device) {
+  return ChangeFlash(state_, [&](FlashCache& flash) { return flash.AddDevice(device); });
+}
+
+Status Store::DropFlashDevice(const std::string& path) {
+  return ChangeFlash(state_, [&](FlashCache& flash) { return flash.DropDevice(path); });
 }
 
 Statistics Store::GetStatistics() const {

@@ -72,6 +72,11 @@ class StoreState {
   Status MoveTable(TableState& table, const std::string& directory);
   Result<SitePointer> ClaimForTable(const std::string& directory);
 
+  // operations.cc. The caller holds no pass of any table.
+  Result<WarmResult> Warm(TableState& table, const WarmOptions& options);
+  Result<CheckResult> Check(const ProgressFunction& progress);
+  Status ChangeFlash(const std::function<Status(FlashCache&)>& change);
+
   // statistics.cc
   Statistics GetStatistics();
 

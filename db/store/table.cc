@@ -33,8 +33,9 @@ Status WriteOne(TableState* table, const Change& change, const WriteOptions& opt
   return table->store.Write(batch, options);
 }
 
+// Runs `action`, which returns a Status or a Result, with a pass of the table's store.
 template <typename Action>
-Status Reconfigure(TableState* table, const Action& action) {
+auto InStoreOf(TableState* table, const Action& action) -> decltype(action()) {
   Gate::Pass store_pass;
   {
     // Traded for the store's, because whoever drops this table holds the catalog and waits for it.
@@ -43,8 +44,15 @@ Status Reconfigure(TableState* table, const Action& action) {
     store_pass = table->store.gate().Enter();
   }
   if (!store_pass) return internal::StoreClosed();
-  WARMSTONE_RETURN_IF_ERROR(table->store.PrepareToWrite());
   return action();
+}
+
+template <typename Action>
+Status Reconfigure(TableState* table, const Action& action) {
+  return InStoreOf(table, [&]() -> Status {
+    WARMSTONE_RETURN_IF_ERROR(table->store.PrepareToWrite());
+    return action();
+  });
 }
 
 }  // namespace
@@ -117,6 +125,10 @@ CachePolicy Table::policy() const {
 Status Table::SetPolicy(CachePolicy policy) const {
   return Reconfigure(state_.get(),
                      [&] { return state_->store.catalog().SetPolicy(*state_, policy); });
+}
+
+Result<WarmResult> Table::Warm(const WarmOptions& options) const {
+  return InStoreOf(state_.get(), [&] { return state_->store.Warm(*state_, options); });
 }
 
 std::string Table::directory() const {

@@ -1,0 +1,212 @@
+#include "db/store/check.h"
+
+#include <rocksdb/env.h>
+#include <rocksdb/file_system.h>
+#include <rocksdb/sst_file_reader.h>
+#include <rocksdb/table.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "db/rocksdb_status.h"
+#include "db/store/directory.h"
+#include "db/store/live_files.h"
+#include "db/store/store_log.h"
+#include "util/errors.h"
+
+namespace warmstone {
+namespace {
+
+// Rounds after the first check what compaction has made of the files that it took away meanwhile.
+constexpr int kMaxCheckRounds = 4;
+constexpr size_t kCheckReadBytes = 2 * kMiB;
+
+// Is told of each read's size before it, and returns whether to go on.
+using ReadWatcher = std::function<bool(size_t bytes)>;
+
+class WatchedFile final : public rocksdb::FSRandomAccessFileOwnerWrapper {
+ public:
+  WatchedFile(std::unique_ptr<rocksdb::FSRandomAccessFile> file, const ReadWatcher& watcher)
+      : FSRandomAccessFileOwnerWrapper(std::move(file)), watcher_(watcher) {}
+
+  rocksdb::IOStatus Read(uint64_t offset, size_t size, const rocksdb::IOOptions& options,
+                         rocksdb::Slice* result, char* scratch,
+                         rocksdb::IODebugContext* debug) const override {
+    if (!watcher_(size)) return rocksdb::IOStatus::IOError("the check was stopped");
+    rocksdb::IOOptions background = options;
+    background.rate_limiter_priority = rocksdb::Env::IO_LOW;
+    return target()->Read(offset, size, background, result, scratch, debug);
+  }
+  // So that RocksDB makes large reads of its own.
+  rocksdb::IOStatus Prefetch(uint64_t, size_t, const rocksdb::IOOptions&,
+                             rocksdb::IODebugContext*) override {
+    return rocksdb::IOStatus::NotSupported();
+  }
+
+ private:
+  const ReadWatcher& watcher_;
+};
+
+// Reads past the page cache, which may hold a sound copy of what the disk has lost.
+class UncachedFileSystem final : public rocksdb::FileSystemWrapper {
+ public:
+  UncachedFileSystem(const std::shared_ptr<FileSystem>& disk, ReadWatcher watcher)
+      : FileSystemWrapper(disk), watcher_(std::move(watcher)) {}
+  const char* Name() const override { return "WarmstoneUncachedFileSystem"; }
+
+  rocksdb::IOStatus NewRandomAccessFile(const std::string& path,
+                                        const rocksdb::FileOptions& options,
+                                        std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
+                                        rocksdb::IODebugContext* debug) override {
+    rocksdb::FileOptions direct = options;
+    direct.use_direct_reads = true;
+    rocksdb::IOStatus status = target()->NewRandomAccessFile(path, direct, file, debug);
+    if (!status.ok()) {
+      status = target()->NewRandomAccessFile(path, options, file, debug);
+      if (!status.ok()) return status;
+      (*file)->InvalidateCache(0, 0).PermitUncheckedError();
+    }
+    *file = std::make_unique<WatchedFile>(std::move(*file), watcher_);
+    return status;
+  }
+
+ private:
+  const ReadWatcher watcher_;
+};
+
+class FileChecker {
+ public:
+  FileChecker(const std::shared_ptr<rocksdb::FileSystem>& disk, const ProgressFunction& progress,
+              const std::function<Status()>& check_open)
+      : disk_(disk),
+        progress_(progress),
+        check_open_(check_open),
+        env_(rocksdb::NewCompositeEnv(std::make_shared<UncachedFileSystem>(
+            disk, [this](size_t bytes) { return NoteRead(bytes); }))) {
+    rocksdb::BlockBasedTableOptions table;
+    table.no_block_cache = true;
+    options_.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+    options_.env = env_.get();
+    options_.info_log = NewSilentLogger();
+  }
+
+  // A file that seems damaged or missing may only have been compacted away, or have been on the
+  // move. So it is reported only if the MANIFEST still names it afterwards, and it fails again.
+  Result<CheckResult> Run(const std::string& directory) {
+    for (int round = 1;; ++round) {
+      const Result<LiveFiles> files = ListLiveFiles(disk_, directory);
+      WARMSTONE_RETURN_IF_ERROR(files.status());
+      LiveFiles due;
+      for (const auto& [path, file] : *files) {
+        const auto known = verdicts_.find(path);
+        if (known == verdicts_.end() ? round <= kMaxCheckRounds
+                                     : !known->second.problem.ok() && known->second.tries < 2) {
+          due.emplace(path, file);
+        }
+      }
+      std::erase_if(verdicts_, [&](const auto& verdict) {
+        return !verdict.second.problem.ok() && !files->contains(verdict.first);
+      });
+      const bool all_sound = CheckAll(due);
+      WARMSTONE_RETURN_IF_ERROR(interruption_);
+      if (all_sound || cancelled_) return Summarize();
+    }
+  }
+
+ private:
+  struct Verdict {
+    LiveFile file;
+    Status problem;
+    int tries = 0;
+  };
+
+  bool stopped() const { return cancelled_ || !interruption_.ok(); }
+
+  bool CheckAll(const LiveFiles& files) {
+    for (const auto& [path, file] : files) {
+      if (!verdicts_.contains(path)) total_bytes_ += file.bytes;
+    }
+    bool all_sound = true;
+    for (const auto& [path, file] : files) {
+      end_of_file_bytes_ = done_bytes_ + (verdicts_.contains(path) ? 0 : file.bytes);
+      Status problem = NoteRead(0) ? Verify(path, file.bytes) : Status();
+      if (stopped()) return false;
+      done_bytes_ = end_of_file_bytes_;
+      all_sound = all_sound && problem.ok();
+      Verdict& verdict = verdicts_[path];
+      verdict = {file, std::move(problem), verdict.tries + 1};
+    }
+    return all_sound;
+  }
+
+  Status Verify(const std::string& path, uint64_t expected_bytes) const {
+    uint64_t bytes = 0;
+    if (const rocksdb::Status found = disk_->GetFileSize(path, {}, &bytes, nullptr); !found.ok()) {
+      const bool missing = found.IsPathNotFound() || found.IsNotFound();
+      return missing ? Status(StatusCode::kNotFound, "the file is missing") : FromRocksDb(found);
+    }
+    if (bytes != expected_bytes) {
+      return {StatusCode::kCorruption, "the file has " + std::to_string(bytes) + " bytes, not " +
+                                           std::to_string(expected_bytes)};
+    }
+    if (!path.ends_with(".sst")) return {};
+    rocksdb::SstFileReader reader(options_);
+    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(reader.Open(path)));
+    rocksdb::ReadOptions in_large_reads;
+    in_large_reads.readahead_size = kCheckReadBytes;
+    return FromRocksDb(reader.VerifyChecksum(in_large_reads));
+  }
+
+  bool NoteRead(size_t bytes) {
+    if (stopped()) return false;
+    cancelled_ = progress_ && !progress_(done_bytes_, total_bytes_);
+    interruption_ = check_open_();
+    done_bytes_ = std::min(done_bytes_ + bytes, end_of_file_bytes_);
+    return !stopped();
+  }
+
+  CheckResult Summarize() const {
+    CheckResult result{.cancelled = cancelled_};
+    for (const auto& [path, verdict] : verdicts_) {
+      ++result.files;
+      result.bytes += verdict.file.bytes;
+      if (!verdict.problem.ok())
+        result.damaged.push_back({verdict.file.table, path, verdict.problem});
+    }
+    if (progress_ && !cancelled_) progress_(total_bytes_, total_bytes_);
+    return result;
+  }
+
+  const std::shared_ptr<rocksdb::FileSystem>& disk_;
+  const ProgressFunction& progress_;
+  const std::function<Status()>& check_open_;
+  const std::unique_ptr<rocksdb::Env> env_;
+  rocksdb::Options options_;
+
+  std::map<std::string, Verdict> verdicts_;  // By path.
+  uint64_t total_bytes_ = 0;
+  uint64_t done_bytes_ = 0;
+  uint64_t end_of_file_bytes_ = 0;  // What done_bytes_ will be after the file in hand.
+  bool cancelled_ = false;
+  Status interruption_;
+};
+
+}  // namespace
+
+Result<CheckResult> CheckTableFiles(const std::shared_ptr<rocksdb::FileSystem>& disk,
+                                    const std::string& path, const ProgressFunction& progress,
+                                    const std::function<Status()>& check_open) {
+  const Result<DirectoryKind> kind = Directory(*disk, path).Inspect();
+  WARMSTONE_RETURN_IF_ERROR(kind.status());
+  if (*kind == DirectoryKind::kRemains) {
+    return Status(StatusCode::kCorruption,
+                  path + " holds a database without its CURRENT or MANIFEST file");
+  }
+  if (*kind != DirectoryKind::kDatabase) {
+    return Status(StatusCode::kNotFound, "there is no store in " + path);
+  }
+  return FileChecker(disk, progress, check_open).Run(path);
+}
+
+}  // namespace warmstone

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "warmstone/operations.h"
+
+namespace rocksdb {
+class FileSystem;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+// See Store::Check(). It takes the list of files from the MANIFEST on `disk`, and so needs no open
+// database. `path` is absolute. A failure of `check_open`, which is called often, ends it.
+Result<CheckResult> CheckTableFiles(const std::shared_ptr<rocksdb::FileSystem>& disk,
+                                    const std::string& path, const ProgressFunction& progress,
+                                    const std::function<Status()>& check_open);
+
+}  // namespace warmstone
