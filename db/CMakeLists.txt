@@ -57,6 +57,7 @@ warmstone_add_layer(warmstone_db
     rows/row_recovery.cc
     rows/row_tier.cc
     store/batch.cc
+    store/bulk_load.cc
     store/catalog.cc
     store/check.cc
     store/cursor.cc
@@ -66,6 +67,7 @@ warmstone_add_layer(warmstone_db
     store/disk_faults.cc
     store/flush_sync.cc
     store/follower.cc
+    store/ingestion.cc
     store/leases.cc
     store/live_files.cc
     store/log_order.cc

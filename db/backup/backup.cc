@@ -56,6 +56,7 @@ class BackupWriter {
       settings_text = FormatTableSettings(settings);
       rocksdb::LiveFilesStorageInfoOptions without_flush;
       without_flush.wal_size_for_flush = std::numeric_limits<uint64_t>::max();
+      const Gate::Pass between_loads = store_.load_gate().Enter();
       return FromRocksDb(store_.writer()->GetLiveFilesStorageInfo(without_flush, &files));
     }));
 

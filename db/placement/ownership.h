@@ -5,8 +5,9 @@
 //   owner /data/store 1835011 7
 //   end
 //
-// The store raises its generation as it opens, as it closes and after a move: first in its own
-// file WARMSTONE.generation, and then in its sites. So a directory that is behind a site is a copy.
+// The store raises its generation as it opens, as it closes and after a move or a bulk load: first
+// in its own file WARMSTONE.generation, and then in its sites. So a directory that is behind a site
+// is a copy.
 #pragma once
 
 #include <cstdint>

@@ -152,11 +152,51 @@ Status PlacedFileSystem::Replace(const std::string& name, const std::function<St
   return {};
 }
 
+std::string PlacedFileSystem::AnnounceDraft(SitePointer site) {
+  const std::string name = NewDraftName();
+  const std::lock_guard lock(mutex_);
+  announced_drafts_[name] = std::move(site);
+  return placement_.home() / name;
+}
+
+void PlacedFileSystem::EndIngestion(bool keep_files) {
+  std::unique_lock lock(mutex_);
+  const std::map<std::string, bool> ingested = std::exchange(being_ingested_, {});
+  lock.unlock();
+  for (const auto& [name, doomed] : ingested) {
+    if (!doomed || keep_files) continue;
+    DeleteFile(placement_.home() / name, {}, nullptr).PermitUncheckedError();
+  }
+}
+
+bool PlacedFileSystem::PutOffDeleting(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  const auto found = being_ingested_.find(name);
+  if (found == being_ingested_.end()) return false;
+  found->second = true;
+  return true;
+}
+
+IOStatus PlacedFileSystem::LinkFile(const std::string& from, const std::string& to,
+                                    const IOOptions& options, IODebugContext* debug) {
+  if (!IsDraftName(NameOf(from))) return target()->LinkFile(from, to, options, debug);
+  IOStatus status = target()->RenameFile(from, to, options, debug);
+  const std::lock_guard lock(mutex_);
+  if (status.ok()) being_ingested_[NameOf(to)] = false;
+  return status;
+}
+
 IOStatus PlacedFileSystem::NewWritableFile(const std::string& path, const FileOptions& options,
                                            std::unique_ptr<FSWritableFile>* file,
                                            IODebugContext* debug) {
   const std::string name = NameOf(path);
   if (name.ends_with(".log")) return Create(name, placement_.SiteOfLog(), options, file);
+  if (IsDraftName(name)) {
+    std::unique_lock lock(mutex_);
+    const auto draft = announced_drafts_.extract(name);
+    lock.unlock();
+    if (!draft.empty()) return Create(name, draft.mapped(), options, file);
+  }
   const Announcement& announced = ThisThreadAnnouncement();
   if (name.empty() || announced.path != path)
     return target()->NewWritableFile(path, options, file, debug);
@@ -189,7 +229,7 @@ IOStatus PlacedFileSystem::Create(const std::string& name, const SitePointer& si
   }
   if (site == nullptr) return target()->NewWritableFile(home / name, options, file, nullptr);
 
-  const std::string placed = Site::NewFileName(name);
+  const std::string placed = Site::NewFileName(IsDraftName(name) ? "load.sst" : name);
   IOStatus created = target()->NewWritableFile(site->files() / placed, options, file, nullptr);
   if (!created.ok()) return created;
   Status status = site->files().Sync();
@@ -228,6 +268,10 @@ IOStatus PlacedFileSystem::DeleteFile(const std::string& path, const IOOptions& 
                                       IODebugContext* debug) {
   const std::string name = NameOf(path);
   if (name.empty()) return target()->DeleteFile(path, options, debug);
+  if (PutOffDeleting(name)) return IOStatus::OK();
+  if (IsDraftName(name) && placement_.home().Lacks(name) && !ReadLink(placement_.home(), name)) {
+    return IOStatus::OK();  // It has been ingested.
+  }
   std::shared_lock names_lock(names_mutex_);
   IOStatus deleted;
   const Result<std::string> orphan = placement_.Unlink(name, [&] {

@@ -39,6 +39,12 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
   Status Replace(const std::string& name, const std::function<Status()>& replace,
                  std::vector<std::string>& unlinked);
 
+  // The path for a table file of a bulk load, which the caller creates next. When RocksDB ingests
+  // it and links it to its final name, it is renamed instead, which works anywhere.
+  std::string AnnounceDraft(SitePointer site);
+  // The deletion of those files is put off until this call, which ends the one running ingestion.
+  void EndIngestion(bool keep_files);
+
   const char* Name() const override { return "WarmstonePlacedFileSystem"; }
   rocksdb::IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                                     std::unique_ptr<rocksdb::FSWritableFile>* file,
@@ -52,6 +58,9 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
                                       rocksdb::IODebugContext* debug) override;
   rocksdb::IOStatus GetFileSize(const std::string& path, const rocksdb::IOOptions& options,
                                 uint64_t* bytes, rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus LinkFile(const std::string& from, const std::string& to,
+                             const rocksdb::IOOptions& options,
+                             rocksdb::IODebugContext* debug) override;
   rocksdb::IOStatus DeleteFile(const std::string& path, const rocksdb::IOOptions& options,
                                rocksdb::IODebugContext* debug) override;
 
@@ -69,6 +78,8 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
                            const rocksdb::FileOptions& options,
                            std::unique_ptr<rocksdb::FSWritableFile>* file);
 
+  bool PutOffDeleting(const std::string& name);
+
   const Placement& placement_;
   const std::string home_path_;
 
@@ -76,6 +87,8 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
   std::shared_mutex names_mutex_;
   mutable std::mutex mutex_;
   std::map<std::string, Origin> new_files_;
+  std::map<std::string, SitePointer> announced_drafts_;
+  std::map<std::string, bool> being_ingested_;  // True once RocksDB has asked to delete it.
   std::multimap<std::string, Reader*> readers_;
 };
 

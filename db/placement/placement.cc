@@ -135,10 +135,17 @@ Status Placement::DeleteOrphans() {
 }
 
 // A site that lags behind is still ours, so a full device does not keep the store from opening.
-void Placement::Renew() {
+void Placement::RenewEvenWithoutSites() {
   const std::lock_guard change(change_mutex_);
-  if (sites_.empty() || !RaiseGeneration(home_).ok()) return;
+  if (!RaiseGeneration(home_).ok()) return;
   for (const SitePointer& site : sites_) static_cast<void>(site->Sign());
+}
+
+void Placement::Renew() {
+  std::unique_lock change(change_mutex_);
+  if (sites_.empty()) return;
+  change.unlock();
+  RenewEvenWithoutSites();
 }
 
 void Placement::Close() {

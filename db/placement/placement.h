@@ -34,6 +34,7 @@ class Placement {
   Status DeleteOrphans();
   // Outdates every copy of the store's directory, and has followers open its files anew.
   void Renew();
+  void RenewEvenWithoutSites();
   void Close();
 
   // The store's site in `directory`, new if need be. Null for "" and for the store's own directory.

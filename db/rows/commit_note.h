@@ -13,6 +13,9 @@ namespace warmstone {
 // Covers the note, the markers, and the keys and values of rows on flash.
 inline constexpr uint8_t kRowFormatVersion = 1;
 
+// Written to the log before a change that the log will not hold. It voids every earlier commit.
+inline constexpr std::string_view kUnloggedChangeMarker = "warmstone: unlogged change";
+
 struct CommitNote {
   // Two records for the write-ahead log that no other history holds. The commit's rows were noted
   // between them.

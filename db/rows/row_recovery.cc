@@ -56,6 +56,7 @@ void RowRecovery::OnRange(uint32_t table_id, std::string_view begin, std::string
 }
 
 void RowRecovery::OnLogData(std::string_view data) {
+  if (data == kUnloggedChangeMarker && opened_) doubt_ = "a bulk load has followed their saving";
   if (data == opening_marker_) opened_ = true;
   if (data == closing_marker_ && opened_) closed_ = true;
 }

@@ -176,6 +176,15 @@ void RowTier::Write::OnRange(uint32_t table_id, std::string_view begin, std::str
   changes_.ChangeRange(table_id, begin, end);
 }
 
+RowTier::Load::Load(RowTier& tier, uint32_t table_id, std::string_view first, std::string_view last)
+    : changes_(tier.rows_), journal_(tier.journal_.get()) {
+  changes_.ChangeRange(table_id, first, std::string(last) + '\0');
+}
+
+RowTier::Load::~Load() {
+  if (journal_ != nullptr) journal_->RequestCommit();
+}
+
 Status RowTier::Flush(const std::function<Status()>& flush) {
   if (journal_ == nullptr) return flush();
   const uint64_t unlogged_writes = journal_->UnloggedWritesEnded();

@@ -66,6 +66,19 @@ class RowTier {
     RowJournal* const unlogged_in_;
   };
 
+  // Exists from before the keys in [first, last] change past the log, until after that.
+  class Load {
+   public:
+    Load(RowTier& tier, uint32_t table_id, std::string_view first, std::string_view last);
+    Load(const Load&) = delete;
+    Load& operator=(const Load&) = delete;
+    ~Load();
+
+   private:
+    RowCache::Write changes_;
+    RowJournal* const journal_;
+  };
+
   // Runs `flush`, which writes out every table's write buffer.
   Status Flush(const std::function<Status()>& flush);
   // The last commit is out of date: RocksDB has written a new OPTIONS file, or the devices changed.

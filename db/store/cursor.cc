@@ -17,7 +17,7 @@ class CursorState final : public Lease {
  public:
   CursorState(TableState* table, const CursorOptions& options)
       : lower_bound_(options.lower_bound), upper_bound_(options.upper_bound) {
-    status_ = table != nullptr ? Open(*table, options.snapshot) : EmptyHandle();
+    status_ = table != nullptr ? Open(*table, options) : EmptyHandle();
   }
   CursorState(const CursorState&) = delete;
   CursorState& operator=(const CursorState&) = delete;
@@ -53,27 +53,34 @@ class CursorState final : public Lease {
   std::string_view value() const { return value_; }
 
  private:
+  static constexpr uint64_t kMostReadaheadBytes = 64 * kMiB;
+
   bool closed() const { return leases_ != nullptr && leases_->gate().closed(); }
 
-  Status Open(TableState& table, const Snapshot& snapshot) {
+  Status Open(TableState& table, const CursorOptions& options) {
     const Gate::Pass pass = table.gate.Enter();
     if (!pass) return table.Refusal();
     if (lower_bound_ && upper_bound_ && *upper_bound_ < *lower_bound_) {
       return InvalidArgument("the upper bound lies below the lower bound");
     }
-    const Result<ReadSource> source = SourceOf(table, snapshot);
+    if (options.readahead_bytes > kMostReadaheadBytes) {
+      return InvalidArgument("readahead_bytes is past the limit of 64 MiB");
+    }
+    const Result<ReadSource> source = SourceOf(table, options.snapshot);
     WARMSTONE_RETURN_IF_ERROR(source.status());
-    iterator_.reset(source->family != nullptr ? NewIterator(*source) : rocksdb::NewEmptyIterator());
+    iterator_.reset(source->family != nullptr ? NewIterator(*source, options)
+                                              : rocksdb::NewEmptyIterator());
     if (table.store.rows() != nullptr) balancer_ = &table.store.rows()->balancer();
     leases_ = table.store.leases();
     leases_->Add(*this);
     return FromRocksDb(iterator_->status());
   }
 
-  rocksdb::Iterator* NewIterator(const ReadSource& source) {
+  rocksdb::Iterator* NewIterator(const ReadSource& source, const CursorOptions& wanted) {
     rocksdb::ReadOptions options;
     options.snapshot = source.snapshot;
-    options.fill_cache = source.fill_cache;
+    options.fill_cache = source.fill_cache && wanted.fill_dram_cache;
+    options.readahead_size = wanted.readahead_bytes;
     options.total_order_seek = true;  // Whatever prefix extractor rocksdb_options has set.
     if (lower_bound_) options.iterate_lower_bound = &(lower_slice_ = *lower_bound_);
     if (upper_bound_) options.iterate_upper_bound = &(upper_slice_ = *upper_bound_);

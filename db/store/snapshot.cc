@@ -22,6 +22,7 @@ SnapshotState::SnapshotState(StoreState& store) : store_id_(store.id()), leases_
   if (store.follower() != nullptr) {
     frozen_ = store.follower()->Freeze();
   } else {
+    const Gate::Pass between_loads = store.load_gate().Enter();
     db_ = store.writer();
     snapshot_ = db_->GetSnapshot();
   }

@@ -38,6 +38,8 @@ class VictimCache;
 
 namespace warmstone::internal {
 
+struct LoadFiles;
+
 // All that an open Store owns. Every call but Open(), Close() and GetStatistics() is made with a
 // pass, of gate() or of a table, which is what Close() waits for.
 class StoreState {
@@ -68,6 +70,9 @@ class StoreState {
   // See RowHost. It needs no pass.
   Status LogMarker(std::string_view marker, bool sync);
 
+  // ingestion.cc. The caller holds no pass of any table.
+  Status Ingest(TableState& table, const LoadFiles& files);
+
   // moves.cc. The caller holds no pass of any table.
   Status MoveTable(TableState& table, const std::string& directory);
   Result<SitePointer> ClaimForTable(const std::string& directory);
@@ -81,6 +86,8 @@ class StoreState {
   Statistics GetStatistics();
 
   Gate& gate() { return gate_; }
+  // Paused while a bulk load enters the database. Whoever fixes a moment of it holds a pass.
+  Gate& load_gate() { return load_gate_; }
   uint64_t id() const { return id_; }
   const Directory& directory() const { return directory_; }
   const rocksdb::Options& rocksdb_options() const { return rocksdb_options_; }
@@ -111,6 +118,8 @@ class StoreState {
                          TableSettings& settings);
   void TidyPlacement(const TableSettings& settings);
   Status GatherFiles(TableState& table, FileMove& move);
+  Status IngestBetweenWrites(TableState& table, const LoadFiles& files);
+  Status AppendMarker(std::string_view marker, bool sync);
   Status FlushTables();
   Status FinishWriting();
   Status ReleaseDatabase();
@@ -139,7 +148,8 @@ class StoreState {
   const std::shared_ptr<Leases> leases_ = std::make_shared<Leases>();
 
   Gate gate_;
-  Gate write_gate_;  // Around each write to RocksDB. Paused for a repair, and never closed.
+  Gate write_gate_;  // Around each write to RocksDB. Paused for a repair or a bulk load.
+  Gate load_gate_;
   std::atomic<bool> has_unlogged_writes_ = false;
   Counter gets_;
   Counter writes_;

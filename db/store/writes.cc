@@ -67,9 +67,13 @@ Status StoreState::PrepareToWrite() {
 }
 
 Status StoreState::LogMarker(std::string_view marker, bool sync) {
+  const Gate::Pass pass = write_gate_.Enter();
+  return AppendMarker(marker, sync);
+}
+
+Status StoreState::AppendMarker(std::string_view marker, bool sync) {
   rocksdb::WriteBatch batch;
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(batch.PutLogData(ToSlice(marker))));
-  const Gate::Pass pass = write_gate_.Enter();
   if (disk_faults_.need_repair()) return {StatusCode::kIoError, "the disk has failed"};
   rocksdb::Status status = writer_->Write({}, &batch);
   // Apart from the write, so that other writers do not queue behind it.

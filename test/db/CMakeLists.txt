@@ -24,6 +24,7 @@ warmstone_add_test(NAME placement_test
   LIBRARIES warmstone_test_disks
   SOURCES
     placement/backup_test.cc
+    placement/bulk_load_test.cc
     placement/crash_test.cc
     placement/placement_test.cc
     placement/rig.cc

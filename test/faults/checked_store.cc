@@ -79,6 +79,15 @@ Status CheckedStore::Fill() {
   return store->Flush();
 }
 
+Status CheckedStore::Load(int begin, int end) {
+  BulkLoad load = store->default_table().NewBulkLoad();
+  const Ticket version = ++last_version;
+  for (int key = begin; key < end; ++key) {
+    WARMSTONE_RETURN_IF_ERROR(load.Add(KeyOf(key), values.Make(0, key, version)));
+  }
+  return Record(begin, end, version, load.Commit());
+}
+
 Status CheckedStore::Get(int key, const ReadOptions& read_options) {
   return Check(key, store->Get(KeyOf(key), read_options));
 }

@@ -38,6 +38,8 @@ class CheckedStore {
   Status Delete(int key);
   // Gives every key a new value, in a table file.
   Status Fill();
+  // Gives the keys in [begin, end) new values, by a bulk load.
+  Status Load(int begin, int end);
 
   Status Get(int key, const ReadOptions& read_options = {});
   // In an order that is no scan.

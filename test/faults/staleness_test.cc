@@ -3,6 +3,9 @@
 #include <rocksdb/db.h>
 #include <rocksdb/sst_file_writer.h>
 
+#include <atomic>
+#include <set>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -10,6 +13,7 @@
 #include "db/rocksdb_status.h"
 #include "test/faults/checked_store.h"
 #include "test/faults/every_mode.h"
+#include "test/support/seed.h"
 
 namespace warmstone {
 namespace {
@@ -185,6 +189,66 @@ TEST_CASE("what was deleted or overwritten stays so after a close or a kill") {
   REQUIRE_OK(later.Open());
   CHECK_OK(later.CheckAll());
   CHECK(later.flash_statistics().hits > 0);
+}
+
+TEST_CASE("a bulk load outdates the rows that it covers, now and after a close or a kill") {
+  const FlashMode mode = EveryMode();
+  CheckedStore test(mode);
+  test.Warm();
+  if (GENERATE(false, true)) REQUIRE_OK(test.Put(20));
+  CheckedStore before(mode);
+  before.CopyFrom(test);
+  REQUIRE_OK(test.Load(10, 50));
+  CHECK_OK(test.CheckAll());
+  const bool closed = GENERATE(false, true);
+  if (closed) REQUIRE_OK(test.Close());
+
+  CheckedStore later(mode);
+  later.CopyFrom(test);
+  // Nothing has reached flash since the load began.
+  if (!closed) ReplaceWithCopy(later.flash_path(), before.flash_path());
+  REQUIRE_OK(later.Open());
+  CHECK_OK(later.CheckAll());
+  if (closed && mode == FlashMode::kAuto) CHECK(later.flash_statistics().row_hits > 0);
+}
+
+TEST_CASE("a power loss at any step of a bulk load leaves all of it or none") {
+  const uint64_t seed = TestSeed();
+  CheckedStore start(FlashMode::kAuto, 12);
+  start.options.dram_cache_bytes = 2 * kKiB;
+  start.Warm();
+  REQUIRE_OK(start.Close());
+  std::set<bool> outcomes;
+  for (int step = 0, steps = 1; step <= steps; ++step) {
+    CAPTURE(seed, step);
+    CheckedStore test(FlashMode::kAuto, start.keys);
+    CheckedStore later(FlashMode::kAuto, start.keys);
+    test.options.rocksdb_options += ";target_file_size_base=1k";
+    test.CopyFrom(start);
+    std::atomic<int> steps_left = -1;
+    const auto lose_power = [&] {
+      test.disk->LosePower(seed + step, [&] { later.CopyFrom(test); });
+    };
+    test.disk->before_step = [&, tester = std::this_thread::get_id()] {
+      if (std::this_thread::get_id() == tester && steps_left-- == 0) lose_power();
+    };
+    REQUIRE_OK(test.Open());
+    steps_left = step;
+    static_cast<void>(test.Load(0, test.keys));
+    if (steps_left.exchange(-1) >= 0) {
+      lose_power();
+    } else {
+      steps = step + 1;
+    }
+
+    REQUIRE_OK(later.Open());
+    const std::string first = Unwrap(later.store->Get(KeyOf(0)));
+    const bool loaded = first == test.values.Make(0, 0, test.last_version);
+    for (int key = 0; key < test.keys && loaded; ++key) later.expected[key] = {test.last_version};
+    CHECK_OK(later.CheckAll());
+    outcomes.insert(loaded);
+  }
+  CHECK(outcomes.size() == 2);
 }
 
 TEST_CASE("a dropped table's rows do not show in its successor") {

@@ -138,6 +138,29 @@ bool RunOnFailingDisk(CheckedStore& test, DiskFault fault, int call, int64_t tim
   return met;
 }
 
+TEST_CASE("whichever call fails in a bulk load, a crash or a repair finds a sound store") {
+  const int64_t times = GENERATE(int64_t{1}, kUntilLifted);
+  CAPTURE(times);
+  const int met = Sweep(1, [&](CheckedStore& test, int call) {
+    const auto disk = std::make_shared<FailingDisk>(DiskFault::kAnyError, test.disk);
+    test.environment.file_system = disk;
+    Must(test.Open());
+    disk->Fail(call, times);
+    const Status loaded = test.Load(2, 9);
+    if (loaded.code() != disk->code() && loaded.code() != StatusCode::kCorruption) Must(loaded);
+    disk->Lift();
+
+    CheckedStore killed(test.options.flash.mode, kKeys);
+    killed.CopyFrom(test);
+    Must(killed.Open());
+    Must(killed.CheckAll());
+    Must(test.Load(4, 11));
+    Must(test.CheckAll());
+    return disk->has_failed();
+  });
+  CHECK(met > 5);
+}
+
 TEST_CASE("whichever call to the data disk fails, the store loses nothing and works again") {
   const int64_t times = GENERATE(int64_t{1}, kUntilLifted);
   const DiskFault fault = GENERATE(DiskFault::kAnyError, DiskFault::kFull, DiskFault::kShortRead,

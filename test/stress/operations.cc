@@ -51,6 +51,26 @@ class Worker {
   // Keeps the tables from running empty.
   void Fill() { Write({AnyChange(dice_.Below(kShards) * kKeysPerShard, true, kKeysPerShard)}); }
 
+  // One in four is abandoned.
+  void Load() {
+    const Change change = AnyChange(AnyKey(), /*put=*/true, dice_.Between(1, kKeysPerShard));
+    const std::shared_lock tables_lock(arena_.tables_mutex);
+    if (!model_.table(change.table).settled.exists) return;
+    BulkLoad load = arena_.handles[change.table].table.NewBulkLoad();
+    if (dice_.OneIn(4)) return shared_.Require(load.Add(KeyOf(change.begin), "abandoned"), "Add");
+    const int shard = change.begin / kKeysPerShard;
+    const std::lock_guard shard_lock(arena_.shard_mutexes[shard]);
+    const Ticket version = model_.BeginWrite(shard, {&change, 1}, Durability::kDurable);
+    if (version == 0) return;
+    for (int key = change.begin; key < change.end; ++key) {
+      shared_.Require(load.Add(KeyOf(key), model_.values().Make(change.table, key, version)),
+                      "Add");
+    }
+    shared_.Require(load.Commit(), "committing a bulk load");
+    model_.EndWrite(shard);
+    ++shared_.tally.writes;
+  }
+
   void Flush() { MakeDurable(&Store::Flush, "Flush"); }
   void Compact() { MakeDurable(&Store::Compact, "Compact"); }
 
@@ -299,6 +319,7 @@ constexpr Operation kOperations[] = {
     {&Worker::WriteBatch, 300, 80},
     {&Worker::WriteBatchWithRange, 15, 20},
     {&Worker::Fill, 25, 70},
+    {&Worker::Load, 12, 30},
     {&Worker::Flush, 10, 40},
     {&Worker::Compact, 3, 20},
     {&Worker::CreateTables, 30, 100},

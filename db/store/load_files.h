@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace warmstone::internal {
+
+// The finished table files of a bulk load, in key order. They are drafts, which the next open
+// deletes, until the store ingests them.
+struct LoadFiles {
+  std::vector<std::string> paths;
+  std::vector<std::string> begun_in;  // For each, as DirectoryOf() gives it.
+  std::string first_key;
+  std::string last_key;
+};
+
+}  // namespace warmstone::internal
