@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "bench/report/pricing.h"
 #include "bench/report/reports.h"
 #include "bench/run/configuration.h"
 #include "bench/run/step.h"
@@ -54,6 +55,7 @@ struct ReportFlags {
   int64_t report_interval_seconds = 0;
   std::string report_file = "report.csv";
   ReportFiles files;
+  Pricing pricing;
 };
 
 // One point of a sweep, or a command line without any: valid, with every default filled in.

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "bench/report/outline.h"
+#include "bench/report/pricing.h"
 #include "bench/run/configuration.h"
 #include "bench/run/runner.h"
 #include "bench/run/testbed.h"
@@ -36,6 +37,7 @@ struct Setup {
   // Not owned. Those of the first run, where runs differ.
   std::span<const std::pair<std::string, FlagValue>> flags;
   std::vector<Configuration> configurations;
+  Pricing pricing;
 };
 
 struct SweptValue {
@@ -76,6 +78,8 @@ struct StepResult {
   std::optional<Measurement> warm_up;
   Measurement measurement;
   Usage usage;
+  uint64_t dram_cache_bytes = 0;
+  uint64_t stored_bytes = 0;  // In table files, placed ones too.
   std::string summary;  // Such as "(5 of 8 found)".
 
   size_t part = 0;  // An index into Outline::parts.
