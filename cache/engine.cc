@@ -96,6 +96,9 @@ Engine::Engine(const FlashOptions& options, const FlashEnvironment& environment,
   recovered_note_ = recovered.note;
   // The clock starts late enough that recovered regions, opened at 0, count as old.
   buffers_.Start(recovered.region_count, recovered.next_region_sequence, capacity_bytes_);
+  for (size_t i = 0; i < opened_.volumes.size(); ++i) {
+    services.monitor.NoteDeviceOpened(opened_.volumes[i]->name(), opened_.paths[i]);
+  }
   appraiser_.Start();
   writer_.Start(recovered);
   committer_.Start(recovered);
@@ -185,8 +188,14 @@ void Engine::AddSizesTo(FlashStatistics& statistics) const {
   statistics.admission_bytes = appraiser_.memory_bytes();
   statistics.buffer_bytes = buffers_.memory_bytes();
   statistics.devices = options_.devices.size();
-  for (const auto& volume : opened_.volumes) {
+  for (size_t i = 0; i < opened_.volumes.size(); ++i) {
+    const auto& volume = opened_.volumes[i];
     if (volume->writable()) ++statistics.devices_working;
+    const Layout& layout = volume->layout();
+    statistics.by_device.push_back(
+        {.path = opened_.paths[i],
+         .working = volume->writable() ? 1U : 0U,
+         .capacity_bytes = uint64_t{layout.slot_count()} * layout.region_bytes()});
   }
 }
 

@@ -6,6 +6,8 @@
 
 namespace warmstone {
 
+struct OfferAccount;
+
 enum class EntryKind : uint8_t {
   // Its key always means the same bytes, so it is recovered wherever it is found intact.
   kBlock,
@@ -46,6 +48,8 @@ struct OfferOptions {
   // A user asked for it ahead of use. It starts with a hit to its credit, and goes even to a slow
   // device. The caller offers it again if there is no room, so that counts as no refusal.
   bool warming = false;
+  // Also counts the outcome, unless null.
+  OfferAccount* account = nullptr;
 };
 
 }  // namespace warmstone

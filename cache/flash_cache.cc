@@ -280,6 +280,12 @@ uint64_t FlashCache::capacity_bytes() const { return state_->capacity_bytes; }
 
 size_t FlashCache::max_entry_bytes() const { return state_->max_entry_bytes; }
 
+Latencies FlashCache::GetReadLatencies() const {
+  Latencies latencies;
+  state_->monitor.read_latencies.AddTo(latencies);
+  return latencies;
+}
+
 FlashStatistics FlashCache::GetStatistics() const {
   FlashStatistics statistics;
   if (const Gate::Pass pass = state_->gate.Enter()) {

@@ -106,6 +106,7 @@ class FlashCache {
   // Larger entries, key and value together, are refused. At least 48 KiB.
   size_t max_entry_bytes() const;
   FlashStatistics GetStatistics() const;
+  Latencies GetReadLatencies() const;
 
  private:
   struct State;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cache/format/compression.h"
+#include "cache/offer_account.h"
 
 namespace warmstone {
 namespace {
@@ -10,8 +11,10 @@ namespace {
 // What a caller's own judgement counts for, when the write budget is short.
 constexpr int kWorthWithoutAdmission = 2;
 
-bool Refuse(Counter& reason) {
+bool Refuse(Counter& reason, const OfferOptions& options,
+            std::atomic<uint64_t> OfferAccount::*in_account) {
   reason.Add();
+  if (options.account != nullptr) ++(options.account->*in_account);
   return false;
 }
 
@@ -26,9 +29,11 @@ bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
   } else if (CanServeBlock(hash, options.priority)) {
     return true;
   }
-  if (key.bytes.size() + value.size() > max_entry_bytes_) return Refuse(monitor.refused_too_large);
+  if (key.bytes.size() + value.size() > max_entry_bytes_) {
+    return Refuse(monitor.refused_too_large, options, &OfferAccount::refused_too_large);
+  }
   if (closed_ || parts_.index.full() || !SomeVolumeWantsWrites(options.warming)) {
-    return !options.warming && Refuse(monitor.dropped);
+    return !options.warming && Refuse(monitor.dropped, options, &OfferAccount::dropped);
   }
 
   NewEntry entry{.stored = {key, value}, .hash = hash, .group = options.group};
@@ -48,7 +53,9 @@ bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
     return Buffer(Lane::kMain, entry, std::max(worth, kWorthWithoutAdmission), options);
   }
   const std::optional<Lane> lane = parts_.policy.Admit(candidate);
-  if (!lane) return Refuse(monitor.refused_by_admission);
+  if (!lane) {
+    return Refuse(monitor.refused_by_admission, options, &OfferAccount::refused_by_admission);
+  }
   return Buffer(*lane, entry, worth, options);
 }
 
@@ -78,16 +85,21 @@ bool Intake::Buffer(Lane lane, const NewEntry& entry, int worth, const OfferOpti
   const uint64_t bytes =
       SizeOfCode(EncodedSize(entry.stored)) + SummaryRecordBytes(entry.stored.key.kind, lane);
   if (!services_.budget.ReserveForAdmission(bytes, worth)) {
-    return !options.warming && Refuse(services_.monitor.refused_by_budget);
+    return !options.warming &&
+           Refuse(services_.monitor.refused_by_budget, options, &OfferAccount::refused_by_budget);
   }
   const bool taken =
       parts_.buffers.Admit(lane, entry) ||
       (options.may_wait && parts_.wait_for_buffer() && parts_.buffers.Admit(lane, entry));
   if (!taken) {
     services_.budget.Release(bytes);
-    return !options.warming && Refuse(services_.monitor.dropped);
+    return !options.warming && Refuse(services_.monitor.dropped, options, &OfferAccount::dropped);
   }
   services_.monitor.admitted.Add();
+  if (options.account != nullptr) {
+    ++options.account->admitted;
+    options.account->admitted_bytes += bytes;
+  }
   parts_.appraiser.NoteAdmission(bytes);
   AdvanceTurnover();
   return true;

@@ -1,5 +1,7 @@
 #include "cache/monitor.h"
 
+#include <algorithm>
+
 namespace warmstone {
 
 void Monitor::Log(LogLevel level, const std::string& message) const {
@@ -14,6 +16,23 @@ void Monitor::LogError(const std::string& message) {
 void Monitor::RememberError(const std::string& message) {
   const std::lock_guard lock(mutex_);
   last_error_ = message;
+}
+
+void Monitor::NoteDeviceOpened(const std::string& device, const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  devices_[device].path = path;
+}
+
+void Monitor::NoteWritten(const std::string& device, uint64_t bytes) {
+  bytes_written.Add(bytes);
+  const std::lock_guard lock(mutex_);
+  devices_[device].bytes_written += bytes;
+}
+
+void Monitor::NoteIoError(const std::string& device) {
+  io_errors.Add();
+  const std::lock_guard lock(mutex_);
+  ++devices_[device].io_errors;
 }
 
 void Monitor::AddCountsTo(FlashStatistics& statistics) const {
@@ -34,6 +53,14 @@ void Monitor::AddCountsTo(FlashStatistics& statistics) const {
   statistics.damaged_entries = damaged_entries.Sum();
   const std::lock_guard lock(mutex_);
   statistics.last_error = last_error_;
+  for (FlashDeviceStatistics& device : statistics.by_device) {
+    const auto found = std::ranges::find_if(
+        devices_, [&device](const auto& pair) { return pair.second.path == device.path; });
+    if (found == devices_.end()) continue;
+    device.bytes_written = found->second.bytes_written;
+    device.io_errors = found->second.io_errors;
+    device.uptime_nanoseconds = NanosecondsOf(SystemClock().Now() - found->second.opened);
+  }
 }
 
 }  // namespace warmstone

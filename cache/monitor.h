@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <string>
 #include <utility>
 
 #include "util/counter.h"
+#include "util/latency_counter.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/statistics.h"
 
@@ -20,6 +22,13 @@ class Monitor {
   void LogError(const std::string& message);
   void RememberError(const std::string& message);
 
+  // `device` is a Device's name, and `path` is as FlashOptions has it.
+  void NoteDeviceOpened(const std::string& device, const std::string& path);
+  // These count in the totals too.
+  void NoteWritten(const std::string& device, uint64_t bytes);
+  void NoteIoError(const std::string& device);
+
+  // Also to the devices that `statistics` lists.
   void AddCountsTo(FlashStatistics& statistics) const;
 
   // As in FlashStatistics.
@@ -28,11 +37,20 @@ class Monitor {
   Counter evicted, reinserted;
   Counter bytes_read, bytes_written;
   Counter io_errors, damaged_entries;
+  LatencyCounter<> read_latencies;
 
  private:
+  struct DeviceCounts {
+    std::string path;
+    TimePoint opened = SystemClock().Now();
+    uint64_t bytes_written = 0;
+    uint64_t io_errors = 0;
+  };
+
   const LogFunction log_;
   mutable std::mutex mutex_;
   std::string last_error_;
+  std::map<std::string, DeviceCounts> devices_;
 };
 
 }  // namespace warmstone

@@ -32,8 +32,9 @@ void Reader::LookupBatch(std::span<Query> queries) {
     Volume& volume = *volumes_[index];
     const TimePoint start = services_.clock.Now();
     volume.ReadBatch(batch.reads);
-    volume.back_off().NoteRead((services_.clock.Now() - start) / std::ssize(batch.reads),
-                               batch.bytes / batch.reads.size());
+    const Duration time = services_.clock.Now() - start;
+    services_.monitor.read_latencies.Note(time);
+    volume.back_off().NoteRead(time / std::ssize(batch.reads), batch.bytes / batch.reads.size());
     for (size_t i = 0; i < batch.reads.size(); ++i) {
       const auto& [query, location] = batch.waiting[i];
       const bool read = batch.reads[i].status.ok();
@@ -66,11 +67,14 @@ Reader::Outcome Reader::Attempt(const Query& query) {
     Volume& volume = *volumes_[location->on_flash->volume];
     const ReadRequest request = RequestFor(query, *location, *location->on_flash);
     const TimePoint start = services_.clock.Now();
-    if (!volume.Read(request.offset, request.into)) {
+    const bool read = volume.Read(request.offset, request.into);
+    const Duration time = services_.clock.Now() - start;
+    services_.monitor.read_latencies.Note(time);
+    if (!read) {
       NoteFailedRead(*location, volume);
       return Outcome::kMiss;
     }
-    volume.back_off().NoteRead(services_.clock.Now() - start, request.into.size());
+    volume.back_off().NoteRead(time, request.into.size());
   }
   return Accept(query, *location);
 }

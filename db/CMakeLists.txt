@@ -56,6 +56,12 @@ warmstone_add_layer(warmstone_db
     rows/row_journal.cc
     rows/row_recovery.cc
     rows/row_tier.cc
+    stats/fields.cc
+    stats/meter.cc
+    stats/prometheus.cc
+    stats/saved_statistics.cc
+    stats/saver.cc
+    stats/tickers.cc
     store/batch.cc
     store/bulk_load.cc
     store/catalog.cc

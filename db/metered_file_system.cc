@@ -6,7 +6,10 @@
 #include <string>
 #include <utility>
 
+#include "db/blocks/block_tier.h"
+#include "db/blocks/table_file.h"
 #include "db/rocksdb_compat.h"
+#include "db/stats/meter.h"
 #include "db/thread_reads.h"
 
 namespace warmstone {
@@ -21,32 +24,52 @@ using rocksdb::IOOptions;
 using rocksdb::IOStatus;
 using rocksdb::Slice;
 
+bool IsBackground(const IOOptions& options) {
+  const ReadPurpose purpose = PurposeOf(options);
+  return purpose == ReadPurpose::kMaintenance || purpose == ReadPurpose::kTableOpen ||
+         ScopedFlashBypass::active();
+}
+
+TimePoint NowIfTimed(const Meter& meter) {
+  return meter.records_workload() ? SystemClock().Now() : TimePoint();
+}
+
 class MeteredReader final : public rocksdb::FSRandomAccessFileOwnerWrapper {
  public:
-  MeteredReader(std::unique_ptr<FSRandomAccessFile> file, std::shared_ptr<DiskCounters> counters)
-      : FSRandomAccessFileOwnerWrapper(std::move(file)), counters_(std::move(counters)) {}
+  MeteredReader(std::unique_ptr<FSRandomAccessFile> file, std::shared_ptr<Meter> meter,
+                std::shared_ptr<const MeteredFile> identity)
+      : FSRandomAccessFileOwnerWrapper(std::move(file)),
+        meter_(std::move(meter)),
+        identity_(std::move(identity)) {}
 
   IOStatus Read(uint64_t offset, size_t size, const IOOptions& options, Slice* result,
                 char* scratch, IODebugContext* debug) const override {
+    const TimePoint start = NowIfTimed(*meter_);
     IOStatus status = target()->Read(offset, size, options, result, scratch, debug);
-    Count(status.ok() ? result->size() : 0);
+    Time(options, start);
+    Count(options, status, result->size());
     return status;
   }
 
   IOStatus MultiRead(FSReadRequest* requests, size_t count, const IOOptions& options,
                      IODebugContext* debug) override {
+    const TimePoint start = NowIfTimed(*meter_);
     IOStatus status = target()->MultiRead(requests, count, options, debug);
-    for (const FSReadRequest& request : std::span(requests, count)) Count(request.result.size());
+    Time(options, start);
+    for (const FSReadRequest& request : std::span(requests, count)) {
+      Count(options, status.ok() ? request.status : status, request.result.size());
+    }
     return status;
   }
 
+  // Nobody waits in an asynchronous read, so it is not timed.
   IOStatus ReadAsync(FSReadRequest& request, const IOOptions& options, ReadAsyncCallback callback,
                      void* argument, void** handle, rocksdb::IOHandleDeleter* deleter,
                      IODebugContext* debug) override {
     const size_t size = request.len;
     IOStatus status = target()->ReadAsync(request, options, std::move(callback), argument, handle,
                                           deleter, debug);
-    if (status.ok()) Count(size);
+    if (status.ok()) Count(options, status, size);
     return status;
   }
 
@@ -54,25 +77,49 @@ class MeteredReader final : public rocksdb::FSRandomAccessFileOwnerWrapper {
   bool SubmitReadAsync(FSReadRequest& request, const IOOptions& options,
                        std::function<void(FSReadRequest&)> callback,
                        IODebugContext* debug) override {
-    Count(request.len);
+    Count(options, IOStatus::OK(), request.len);
     return target()->SubmitReadAsync(request, options, std::move(callback), debug);
   }
 #endif
 
  private:
-  void Count(size_t bytes) const {
-    counters_->reads.Add();
-    counters_->bytes_read.Add(bytes);
+  TableMeter& table() const {
+    TableMeter* const known = identity_->table();
+    return known != nullptr ? *known : meter_->no_table();
+  }
+
+  void Count(const IOOptions& options, const IOStatus& status, size_t bytes) const {
+    TableMeter& counts = table();
+    const bool background = IsBackground(options);
+    TableMeter::Add(background ? counts.background_reads : counts.slot().disk_reads);
+    if (status.ok()) {
+      TableMeter::Add(background ? counts.background_bytes_read : counts.slot().disk_bytes_read,
+                      bytes);
+    } else {
+      TableMeter::Add(counts.disk_errors);
+    }
     ++ThisThreadReads().disk_reads;
   }
 
-  std::shared_ptr<DiskCounters> counters_;
+  void Time(const IOOptions& options, TimePoint start) const {
+    if (!meter_->records_workload()) return;
+    const Duration time = SystemClock().Now() - start;
+    if (IsBackground(options)) {
+      TableMeter::Add(table().background_read_nanoseconds, NanosecondsOf(time));
+    } else {
+      TableMeter::Add(table().slot().disk_read_nanoseconds, NanosecondsOf(time));
+      meter_->disk_read_latencies.Note(time);
+    }
+  }
+
+  const std::shared_ptr<Meter> meter_;
+  const std::shared_ptr<const MeteredFile> identity_;
 };
 
 class MeteredWriter final : public rocksdb::FSWritableFileOwnerWrapper {
  public:
-  MeteredWriter(std::unique_ptr<FSWritableFile> file, std::shared_ptr<DiskCounters> counters)
-      : FSWritableFileOwnerWrapper(std::move(file)), counters_(std::move(counters)) {}
+  MeteredWriter(std::unique_ptr<FSWritableFile> file, std::shared_ptr<Meter> meter, bool is_log)
+      : FSWritableFileOwnerWrapper(std::move(file)), meter_(std::move(meter)), is_log_(is_log) {}
 
   IOStatus Append(const Slice& data, const IOOptions& options, IODebugContext* debug) override {
     return Count(data, target()->Append(data, options, debug));
@@ -93,62 +140,118 @@ class MeteredWriter final : public rocksdb::FSWritableFileOwnerWrapper {
     return Count(data, target()->PositionedAppend(data, offset, options, check, debug));
   }
 
+  IOStatus Sync(const IOOptions& options, IODebugContext* debug) override {
+    const TimePoint start = NowIfTimed(*meter_);
+    return CountSync(start, target()->Sync(options, debug));
+  }
+
+  IOStatus Fsync(const IOOptions& options, IODebugContext* debug) override {
+    const TimePoint start = NowIfTimed(*meter_);
+    return CountSync(start, target()->Fsync(options, debug));
+  }
+
  private:
   IOStatus Count(const Slice& data, IOStatus status) const {
-    counters_->writes.Add();
-    if (status.ok()) counters_->bytes_written.Add(data.size());
+    meter_->disk_writes.Add();
+    if (status.ok()) {
+      meter_->disk_bytes_written.Add(data.size());
+    } else {
+      meter_->disk_write_errors.Add();
+    }
     return status;
   }
 
-  std::shared_ptr<DiskCounters> counters_;
+  IOStatus CountSync(TimePoint start, IOStatus status) const {
+    if (is_log_ && meter_->records_workload()) {
+      meter_->log_sync_latencies.Note(SystemClock().Now() - start);
+    }
+    if (!status.ok()) meter_->disk_write_errors.Add();
+    return status;
+  }
+
+  const std::shared_ptr<Meter> meter_;
+  const bool is_log_;
 };
 
 class MeteredFileSystem final : public rocksdb::FileSystemWrapper {
  public:
-  MeteredFileSystem(const std::shared_ptr<FileSystem>& base, std::shared_ptr<DiskCounters> counters)
-      : FileSystemWrapper(base), counters_(std::move(counters)) {}
+  MeteredFileSystem(const std::shared_ptr<FileSystem>& base, std::shared_ptr<Meter> meter,
+                    TableFiles table_files)
+      : FileSystemWrapper(base), meter_(std::move(meter)), table_files_(table_files) {}
 
   const char* Name() const override { return "WarmstoneMeteredFileSystem"; }
 
   IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
                                std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
                                IODebugContext* debug) override {
-    return Wrap<MeteredReader>(target()->NewRandomAccessFile(path, options, file, debug), *file);
+    IOStatus status = target()->NewRandomAccessFile(path, options, file, debug);
+    if (!status.ok()) return status;
+    const std::shared_ptr<const MeteredFile> identity = meter_->File(path);
+    *file = std::make_unique<MeteredReader>(std::move(*file), meter_, identity);
+    if (table_files_ == TableFiles::kIdentifiedHere && identity->table() == nullptr &&
+        path.ends_with(".sst") && !options.use_mmap_reads) {
+      FileWindow tail;
+      const std::optional<TableLayout> layout = ReadTableLayout(*target(), path, **file, tail);
+      if (layout) meter_->Identify(path, *layout);
+    }
+    return status;
   }
 
   IOStatus NewWritableFile(const std::string& path, const FileOptions& options,
                            std::unique_ptr<FSWritableFile>* file, IODebugContext* debug) override {
-    return Wrap<MeteredWriter>(target()->NewWritableFile(path, options, file, debug), *file);
+    return Wrap(path, target()->NewWritableFile(path, options, file, debug), *file);
   }
 
   IOStatus ReopenWritableFile(const std::string& path, const FileOptions& options,
                               std::unique_ptr<FSWritableFile>* file,
                               IODebugContext* debug) override {
-    return Wrap<MeteredWriter>(target()->ReopenWritableFile(path, options, file, debug), *file);
+    return Wrap(path, target()->ReopenWritableFile(path, options, file, debug), *file);
   }
 
   IOStatus ReuseWritableFile(const std::string& path, const std::string& old_path,
                              const FileOptions& options, std::unique_ptr<FSWritableFile>* file,
                              IODebugContext* debug) override {
-    return Wrap<MeteredWriter>(target()->ReuseWritableFile(path, old_path, options, file, debug),
-                               *file);
+    return Wrap(path, target()->ReuseWritableFile(path, old_path, options, file, debug), *file);
+  }
+
+  IOStatus DeleteFile(const std::string& path, const IOOptions& options,
+                      IODebugContext* debug) override {
+    meter_->ForgetFile(path);
+    return target()->DeleteFile(path, options, debug);
+  }
+
+  IOStatus RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
+                      IODebugContext* debug) override {
+    meter_->ForgetFile(from);
+    meter_->ForgetFile(to);
+    return target()->RenameFile(from, to, options, debug);
   }
 
  private:
-  template <typename Metered, typename File>
-  IOStatus Wrap(IOStatus opened, std::unique_ptr<File>& file) const {
-    if (opened.ok()) file = std::make_unique<Metered>(std::move(file), counters_);
+  IOStatus Wrap(const std::string& path, IOStatus opened,
+                std::unique_ptr<FSWritableFile>& file) const {
+    if (!opened.ok()) return opened;
+    meter_->ForgetFile(path);
+    file = std::make_unique<MeteredWriter>(std::move(file), meter_, path.ends_with(".log"));
     return opened;
   }
 
-  std::shared_ptr<DiskCounters> counters_;
+  const std::shared_ptr<Meter> meter_;
+  const TableFiles table_files_;
 };
 
 }  // namespace
 
 std::shared_ptr<rocksdb::FileSystem> NewMeteredFileSystem(
-    const std::shared_ptr<rocksdb::FileSystem>& base, std::shared_ptr<DiskCounters> counters) {
-  return std::make_shared<MeteredFileSystem>(base, std::move(counters));
+    const std::shared_ptr<rocksdb::FileSystem>& base, std::shared_ptr<Meter> meter,
+    TableFiles table_files) {
+  return std::make_shared<MeteredFileSystem>(base, std::move(meter), table_files);
+}
+
+IOOptions BackgroundRead() {
+  IOOptions options;
+  options.rate_limiter_priority = rocksdb::Env::IO_LOW;
+  return options;
 }
 
 }  // namespace warmstone

@@ -2,32 +2,28 @@
 
 #include <memory>
 
-#include "util/counter.h"
-#include "warmstone/statistics.h"
-
 namespace rocksdb {
 class FileSystem;
+struct IOOptions;
 }  // namespace rocksdb
 
 namespace warmstone {
 
-struct DiskCounters {
-  DiskStatistics Sum() const {
-    return {.reads = reads.Sum(),
-            .writes = writes.Sum(),
-            .bytes_read = bytes_read.Sum(),
-            .bytes_written = bytes_written.Sum()};
-  }
+class Meter;
 
-  Counter reads;
-  Counter writes;
-  Counter bytes_read;
-  Counter bytes_written;
+// Who tells the meter whose a table file is.
+enum class TableFiles {
+  kIdentifiedAbove,
+  kIdentifiedHere,  // At the cost of one read, the first time that the file is opened.
 };
 
-// Counts the random reads of `base` and its appends, and changes nothing else. Reads also count in
-// ThisThreadReads(). Safe from many threads.
+// Counts and times the random reads of `base`, its appends and its logs' syncs, and changes nothing
+// else. Reads also count in ThisThreadReads(). Safe from many threads.
 std::shared_ptr<rocksdb::FileSystem> NewMeteredFileSystem(
-    const std::shared_ptr<rocksdb::FileSystem>& base, std::shared_ptr<DiskCounters> counters);
+    const std::shared_ptr<rocksdb::FileSystem>& base, std::shared_ptr<Meter> meter,
+    TableFiles table_files);
+
+// For a read that no Get or cursor waits for.
+rocksdb::IOOptions BackgroundRead();
 
 }  // namespace warmstone

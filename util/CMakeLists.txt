@@ -6,6 +6,7 @@ warmstone_add_layer(warmstone_util
     grace_periods.cc
     path.cc
     random.cc
+    statistics.cc
     status.cc
     text.cc
     units.cc

@@ -48,6 +48,7 @@ Options StoreOptions(const StoreFlags& flags, const Configuration& configuration
   options.block_bytes = flags.block_size;
   options.bloom_bits_per_key = static_cast<int>(std::max<int64_t>(flags.bloom_bits, 0));
   options.direct_reads = flags.use_direct_reads;
+  options.record_workload = flags.record_workload;
   options.log = ConsoleLog();
   for (const CompressionType& type : kCompressionTypes) {
     if (type.name != flags.compression_type) continue;

@@ -41,6 +41,7 @@ struct StoreFlags {
   bool use_direct_reads = false;
 
   bool statistics = false;
+  bool record_workload = true;
   std::string rocksdb_options;
 };
 

@@ -93,7 +93,7 @@ Result<VolumeHistory> Prepare(Claim& claim, const Layout& layout, const Services
   if (claim.header.layout != layout) {
     services.budget.CountUnreserved(kPageBytes);
     WARMSTONE_RETURN_IF_ERROR(claim.device->Write(0, EncodeHeader(layout)));
-    services.monitor.bytes_written.Add(kPageBytes);
+    services.monitor.NoteWritten(claim.device->name(), kPageBytes);
   }
   return history;
 }

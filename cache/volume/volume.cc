@@ -35,7 +35,7 @@ void Volume::ReadBatch(std::span<ReadRequest> requests) {
 
 bool Volume::Write(uint64_t offset, std::string_view bytes) {
   if (!writable() || !NoteWrite(device_->Write(offset, bytes))) return false;
-  services_.monitor.bytes_written.Add(bytes.size());
+  services_.monitor.NoteWritten(name_, bytes.size());
   return true;
 }
 
@@ -62,7 +62,7 @@ void Volume::Probe() {
   std::string page = EncodeHeader(layout_);
   const bool written = device_->Write(0, page).ok();
   services_.budget.Settle(kPageBytes);
-  if (written) services_.monitor.bytes_written.Add(kPageBytes);
+  if (written) services_.monitor.NoteWritten(name_, kPageBytes);
   if (!device_->Read(0, page).ok()) return;
   failed_reads_ = 0;
   readable_ = true;
@@ -77,7 +77,7 @@ bool Volume::NoteRead(const Status& status, size_t bytes) {
     if (failed_reads_.load(std::memory_order_relaxed) != 0) failed_reads_ = 0;
     return true;
   }
-  services_.monitor.io_errors.Add();
+  services_.monitor.NoteIoError(name_);
   services_.monitor.RememberError(status.ToString());
   if (status.code() == StatusCode::kTimedOut || ++failed_reads_ >= kFailedReadsBeforeGivingUp) {
     TakeOutOfService(status, /*reads_too=*/true);
@@ -87,7 +87,7 @@ bool Volume::NoteRead(const Status& status, size_t bytes) {
 
 bool Volume::NoteWrite(const Status& status) {
   if (status.ok()) return true;
-  services_.monitor.io_errors.Add();
+  services_.monitor.NoteIoError(name_);
   TakeOutOfService(status, /*reads_too=*/status.code() == StatusCode::kTimedOut);
   return false;
 }

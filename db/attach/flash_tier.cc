@@ -153,10 +153,7 @@ Result<std::shared_ptr<rocksdb::SecondaryCache>> FlashTier::NewSecondaryCache() 
 }
 
 Statistics FlashTier::GetStatistics() const {
-  Statistics statistics;
-  if (state_->flash() != nullptr) statistics.flash = state_->flash()->GetStatistics();
-  statistics.disk = state_->blocks().GetDiskStatistics();
-  return statistics;
+  return state_->blocks().meter()->Read(state_->flash().get());
 }
 
 void FlashTier::Close() const { state_->Close(); }

@@ -6,6 +6,7 @@
 
 #include "cache/flash_cache.h"
 #include "db/rocksdb_status.h"
+#include "util/path.h"
 #include "util/units.h"
 
 namespace warmstone {
@@ -56,6 +57,7 @@ void TierFileSystem::Connect(const internal::FlashTierState& tier,
                              std::shared_ptr<FileSystem> target) {
   target_ = std::move(target);
   mode_ = tier.options().mode;
+  saver_ = tier.saver();
   if (tier.flash() == nullptr) return;
   log_ = tier.log();
   summary_ = [flash = tier.flash()] { return Summarize(flash->GetStatistics()); };
@@ -75,6 +77,30 @@ rocksdb::IOStatus TierFileSystem::NewLogger(const std::string& path,
   rocksdb::IOStatus status = target_->NewLogger(path, options, file, debug);
   if (status.ok()) JoinLog(*file);
   return status;
+}
+
+// Only a writer takes the lock, and it is the one sign of it that a file system gets.
+rocksdb::IOStatus TierFileSystem::LockFile(const std::string& path,
+                                           const rocksdb::IOOptions& options,
+                                           rocksdb::FileLock** lock,
+                                           rocksdb::IODebugContext* debug) {
+  rocksdb::IOStatus status = target_->LockFile(path, options, lock, debug);
+  if (!status.ok() || saver_ == nullptr || !path.ends_with("/LOCK")) return status;
+  const std::string directory = CanonicalPath(path.substr(0, path.rfind('/')));
+  saver_->Begin(directory);
+  const std::lock_guard guard(mutex_);
+  locked_directories_[*lock] = directory;
+  return status;
+}
+
+rocksdb::IOStatus TierFileSystem::UnlockFile(rocksdb::FileLock* lock,
+                                             const rocksdb::IOOptions& options,
+                                             rocksdb::IODebugContext* debug) {
+  std::unique_lock guard(mutex_);
+  const auto locked = locked_directories_.extract(lock);
+  guard.unlock();
+  if (locked) saver_->End(locked.mapped(), std::nullopt);
+  return target_->UnlockFile(lock, options, debug);
 }
 
 void TierFileSystem::JoinLog(std::shared_ptr<rocksdb::Logger>& file) const {

@@ -4,7 +4,9 @@
 #include <rocksdb/file_system.h>
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "db/attach/tier_state.h"
@@ -18,8 +20,9 @@ inline constexpr char kPluginName[] = "warmstone";
 // Whether a database with these options can use a tier of that mode.
 Status CheckDatabaseOptions(const rocksdb::DBOptions& options, FlashMode mode);
 
-// The top layer of a database's files. It checks the options that the database is opened with, and
-// lets the tier write to its LOG. It does not keep the tier open.
+// The top layer of a database's files. It checks the options that the database is opened with,
+// lets the tier write to its LOG, and has statistics saved while the database is locked. It does
+// not keep the tier open.
 class TierFileSystem : public rocksdb::FileSystemWrapper {
  public:
   TierFileSystem() : FileSystemWrapper(FileSystem::Default()) {}
@@ -33,6 +36,10 @@ class TierFileSystem : public rocksdb::FileSystemWrapper {
   rocksdb::IOStatus NewLogger(const std::string& path, const rocksdb::IOOptions& options,
                               std::shared_ptr<rocksdb::Logger>* file,
                               rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus LockFile(const std::string& path, const rocksdb::IOOptions& options,
+                             rocksdb::FileLock** lock, rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus UnlockFile(rocksdb::FileLock* lock, const rocksdb::IOOptions& options,
+                               rocksdb::IODebugContext* debug) override;
 
   // Replaces a new LOG by one that gets the tier's lines too.
   void JoinLog(std::shared_ptr<rocksdb::Logger>& file) const;
@@ -41,6 +48,9 @@ class TierFileSystem : public rocksdb::FileSystemWrapper {
   FlashMode mode_ = FlashMode::kBlocks;
   std::shared_ptr<TierLog> log_;
   std::function<std::string()> summary_;
+  std::shared_ptr<Saver> saver_;
+  std::mutex mutex_;
+  std::map<const rocksdb::FileLock*, std::string> locked_directories_;
 };
 
 // Lays a TierFileSystem over `target`, which reads through `tier` and must outlive the result.

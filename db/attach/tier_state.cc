@@ -26,7 +26,11 @@ FlashTierState::FlashTierState(FlashOptions options, std::shared_ptr<FlashCache>
     : options_(std::move(options)),
       flash_(std::move(flash)),
       log_(std::move(log)),
-      blocks_(flash_) {}
+      blocks_(flash_),
+      saver_(std::make_shared<Saver>(
+          blocks_.meter(),
+          [meter = blocks_.meter(), cache = flash_] { return meter->Read(cache.get()); },
+          [lines = log_](LogLevel level, std::string_view line) { lines->Write(level, line); })) {}
 
 std::shared_ptr<FlashTierState> FlashTierState::NewScope() {
   auto scope = std::make_shared<FlashTierState>(options_, flash_, log_);
@@ -45,6 +49,7 @@ void FlashTierState::Close() {
     }
     flash_->Close();
   }
+  saver_->SaveNow();
   log_->DropUserLog();
 }
 

@@ -10,6 +10,7 @@
 
 #include "db/attach/tier_log.h"
 #include "db/blocks/block_tier.h"
+#include "db/stats/saver.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/status.h"
 
@@ -38,6 +39,7 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   const std::shared_ptr<FlashCache>& flash() const { return flash_; }
   const std::shared_ptr<TierLog>& log() const { return log_; }
   const BlockTier& blocks() const { return blocks_; }
+  const std::shared_ptr<Saver>& saver() const { return saver_; }
 
  private:
   struct Installation {
@@ -52,6 +54,7 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   const std::shared_ptr<FlashCache> flash_;
   const std::shared_ptr<TierLog> log_;
   const BlockTier blocks_;
+  const std::shared_ptr<Saver> saver_;
   std::shared_ptr<FlashTierState> root_;  // Null unless this is a scope.
 
   std::mutex mutex_;

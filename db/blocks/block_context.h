@@ -9,13 +9,15 @@
 #include "db/blocks/read_pool.h"
 #include "db/blocks/table_file.h"
 #include "db/blocks/table_registry.h"
+#include "db/stats/meter.h"
 
 namespace warmstone {
 
 // What the files and databases of one BlockTier share.
 struct BlockContext {
-  explicit BlockContext(std::shared_ptr<FlashCache> cache)
+  BlockContext(std::shared_ptr<FlashCache> cache, std::shared_ptr<Meter> counters)
       : flash(std::move(cache)),
+        meter(std::move(counters)),
         registry(*flash),
         scan_filter(usable_bytes() / kExtentBytes),
         hot_keys(flash->capacity_bytes()) {}
@@ -24,6 +26,7 @@ struct BlockContext {
   uint64_t usable_bytes() const { return flash->capacity_bytes() / 5 * 4; }
 
   const std::shared_ptr<FlashCache> flash;
+  const std::shared_ptr<Meter> meter;
   TableRegistry registry;
   ScanFilter scan_filter;
   HotKeys hot_keys;

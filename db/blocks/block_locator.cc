@@ -8,6 +8,8 @@
 #include <string>
 #include <utility>
 
+#include "db/metered_file_system.h"
+
 namespace warmstone {
 namespace {
 
@@ -21,7 +23,7 @@ class DatalessFile final : public rocksdb::FSRandomAccessFile {
  public:
   explicit DatalessFile(std::shared_ptr<TableFile> file) : file_(std::move(file)) {}
 
-  IOStatus Read(uint64_t offset, size_t size, const rocksdb::IOOptions& options,
+  IOStatus Read(uint64_t offset, size_t size, const rocksdb::IOOptions& /*options*/,
                 rocksdb::Slice* result, char* scratch, IODebugContext* /*debug*/) const override {
     const TableLayout& layout = file_->layout();
     result->clear();
@@ -31,7 +33,7 @@ class DatalessFile final : public rocksdb::FSRandomAccessFile {
     }
     if (offset >= layout.file_bytes) return IOStatus::OK();
     size = std::min(size, layout.file_bytes - offset);
-    IOStatus status = file_->ReadDisk(offset, {scratch, size}, options);
+    IOStatus status = file_->ReadDisk(offset, {scratch, size}, BackgroundRead());
     if (status.ok()) *result = {scratch, size};
     return status;
   }

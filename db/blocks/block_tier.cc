@@ -51,17 +51,17 @@ class InstalledEnv final : public rocksdb::EventListener {
 
 }  // namespace
 
-BlockTier::BlockTier(std::shared_ptr<FlashCache> flash)
-    : disk_counters_(std::make_shared<DiskCounters>()) {
+BlockTier::BlockTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<Meter> meter)
+    : meter_(meter != nullptr ? std::move(meter) : std::make_shared<Meter>()) {
   if (flash != nullptr && flash->options().mode != FlashMode::kVictim) {
-    context_ = std::make_shared<BlockContext>(std::move(flash));
+    context_ = std::make_shared<BlockContext>(std::move(flash), meter_);
   }
 }
 
 void BlockTier::InstallInDatabase(rocksdb::DBOptions& options,
                                   const std::shared_ptr<rocksdb::FileSystem>& base) const {
   std::shared_ptr<rocksdb::FileSystem> file_system =
-      NewMeteredFileSystem(base != nullptr ? base : options.env->GetFileSystem(), disk_counters_);
+      PastFlash(base != nullptr ? base : options.env->GetFileSystem());
   if (context_ != nullptr) {
     options.listeners.push_back(
         NewWarmingListener(context_, file_system, options.use_direct_reads));
@@ -88,7 +88,9 @@ std::shared_ptr<rocksdb::FileSystem> BlockTier::WrapFileSystem(
 
 std::shared_ptr<rocksdb::FileSystem> BlockTier::PastFlash(
     const std::shared_ptr<rocksdb::FileSystem>& base) const {
-  return NewMeteredFileSystem(base, disk_counters_);
+  return NewMeteredFileSystem(
+      base, meter_,
+      context_ != nullptr ? TableFiles::kIdentifiedAbove : TableFiles::kIdentifiedHere);
 }
 
 void BlockTier::SetPolicy(const std::string& column_family, CachePolicy policy) const {
@@ -115,6 +117,6 @@ void BlockTier::NoteGet(uint32_t column_family_id, std::string_view key) const {
       [file = std::move(file), block] { CopyBlockToFlash(*file, block.offset, block.bytes); });
 }
 
-DiskStatistics BlockTier::GetDiskStatistics() const { return disk_counters_->Sum(); }
+DiskStatistics BlockTier::GetDiskStatistics() const { return meter_->ReadDisk(); }
 
 }  // namespace warmstone

@@ -18,16 +18,17 @@ struct DBOptions;
 namespace warmstone {
 
 class FlashCache;
+class Meter;
 struct BlockContext;
-struct DiskCounters;
 
 // Keeps the blocks of RocksDB's table files on flash, for any number of databases. What it puts
 // into their options keeps its state alive, so it may be destroyed before them. Nothing here can
 // fail. Safe from many threads.
 class BlockTier {
  public:
-  // With no `flash`, or one in FlashMode::kVictim, it only counts disk I/O.
-  explicit BlockTier(std::shared_ptr<FlashCache> flash);
+  // With no `flash`, or one in FlashMode::kVictim, it only counts disk I/O. Without a `meter` it
+  // makes its own.
+  explicit BlockTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<Meter> meter = nullptr);
 
   // Replaces `options.env` by one that differs only in reading through this tier, and adds
   // listeners. They own the new Env, so they must stay in `options.listeners`. A `base` stands in
@@ -54,9 +55,10 @@ class BlockTier {
   void NoteGet(uint32_t column_family_id, std::string_view key) const;
 
   DiskStatistics GetDiskStatistics() const;
+  const std::shared_ptr<Meter>& meter() const { return meter_; }
 
  private:
-  std::shared_ptr<DiskCounters> disk_counters_;
+  std::shared_ptr<Meter> meter_;
   std::shared_ptr<BlockContext> context_;  // Null when it only counts.
 };
 

@@ -7,6 +7,7 @@
 
 #include "db/blocks/block_context.h"
 #include "db/blocks/scan_reads.h"
+#include "db/metered_file_system.h"
 
 namespace warmstone {
 namespace {
@@ -177,7 +178,7 @@ IOStatus ReadMetadataBlock(const TableFile& file, uint64_t offset, std::span<cha
 
 void CopyBlockToFlash(const TableFile& file, uint64_t offset, size_t size) {
   FileWindow block;
-  if (file.ReadDisk(offset, offset + size, {}, block).ok() &&
+  if (file.ReadDisk(offset, offset + size, BackgroundRead(), block).ok() &&
       file.layout().checker.IsBlock(offset, block.bytes)) {
     file.Offer(Piece::kBlock, offset, block.bytes, {});
   }

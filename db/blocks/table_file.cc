@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "db/blocks/block_context.h"
+#include "db/metered_file_system.h"
 #include "db/rocksdb_compat.h"
 #include "db/thread_reads.h"
 
@@ -68,6 +69,25 @@ bool IsTransformed(const rocksdb::FileSystem& disk, const std::string& path,
 
 }  // namespace
 
+std::optional<TableLayout> ReadTableLayout(rocksdb::FileSystem& disk, const std::string& path,
+                                           const FSRandomAccessFile& file, FileWindow& tail) {
+  uint64_t file_bytes = 0;
+  if (!disk.GetFileSize(path, {}, &file_bytes, nullptr).ok() || file_bytes >= kMaxFileBytes) {
+    return std::nullopt;
+  }
+  ParsedTail parsed{.wanted_bytes = std::min(kTailBytes, file_bytes)};
+  while (parsed.wanted_bytes > 0 && parsed.wanted_bytes <= kMaxTailBytes) {
+    tail.offset = file_bytes - parsed.wanted_bytes;
+    tail.bytes.resize(parsed.wanted_bytes);
+    if (!ReadExactly(file, AlignmentOf(file), path, tail.offset, tail.bytes, BackgroundRead())
+             .ok()) {
+      break;
+    }
+    parsed = ParseTableTail(tail.bytes, file_bytes);
+  }
+  return std::move(parsed.layout);
+}
+
 PieceKey::PieceKey(const FileIdentity& file, Piece piece, uint64_t offset) {
   const uint64_t place = offset * 2 + static_cast<uint64_t>(piece);
   std::memcpy(bytes_.data(), file.data(), sizeof file);
@@ -79,19 +99,11 @@ std::shared_ptr<TableFile> TableFile::Identify(BlockContext& context,
                                                const std::string& path,
                                                std::unique_ptr<FSRandomAccessFile>& file,
                                                FileWindow& tail) {
-  uint64_t file_bytes = 0;
-  if (!disk->GetFileSize(path, {}, &file_bytes, nullptr).ok() || file_bytes >= kMaxFileBytes) {
-    return nullptr;
-  }
-  ParsedTail parsed{.wanted_bytes = std::min(kTailBytes, file_bytes)};
-  while (parsed.wanted_bytes > 0 && parsed.wanted_bytes <= kMaxTailBytes) {
-    tail.offset = file_bytes - parsed.wanted_bytes;
-    tail.bytes.resize(parsed.wanted_bytes);
-    if (!ReadExactly(*file, AlignmentOf(*file), path, tail.offset, tail.bytes, {}).ok()) break;
-    parsed = ParseTableTail(tail.bytes, file_bytes);
-  }
-  if (!parsed.layout || IsTransformed(*disk, path, tail)) return nullptr;
-  auto record = context.registry.Add(path, *std::move(parsed.layout));
+  std::optional<TableLayout> layout = ReadTableLayout(*disk, path, *file, tail);
+  if (!layout) return nullptr;
+  context.meter->Identify(path, *layout);
+  if (IsTransformed(*disk, path, tail)) return nullptr;
+  auto record = context.registry.Add(path, *std::move(layout));
   return std::make_shared<TableFile>(context, std::move(disk), path, std::move(file),
                                      std::move(record));
 }
@@ -115,6 +127,7 @@ TableFile::TableFile(BlockContext& context, std::shared_ptr<rocksdb::FileSystem>
       path_(std::move(path)),
       file_(std::move(file)),
       record_(std::move(record)),
+      meter_(context.meter->Identify(path_, record_->layout)),
       serial_([] {
         static std::atomic<uint64_t> handles = 0;
         return ++handles;
@@ -147,6 +160,7 @@ bool TableFile::Offer(Piece piece, uint64_t offset, std::string_view bytes,
   if (unwanted()) return false;
   if (policy() == CachePolicy::kKeep) options.priority = Priority::kKeep;
   options.group = record_->group();
+  options.account = &meter_->offers;
   const PieceKey key = Key(piece, offset);
   if (!context_.flash->Offer(key.entry(), bytes, options)) return false;
   if (!record_->may_be_on_flash) record_->may_be_on_flash = true;
@@ -158,6 +172,7 @@ bool TableFile::Offer(Piece piece, uint64_t offset, std::string_view bytes,
 void TableFile::NoteFlashHit(Piece piece, uint64_t offset, std::string_view bytes) const {
   if (policy() == CachePolicy::kKeep) Offer(piece, offset, bytes, {});
   ++ThisThreadReads().flash_block_hits;
+  TableMeter::Add(meter_->slot().flash_hits);
   if (!record_->may_be_on_flash) record_->may_be_on_flash = true;
 }
 

@@ -16,6 +16,7 @@
 namespace warmstone {
 
 struct BlockContext;
+struct TableMeter;
 
 // Scans are cached in aligned pieces of this size, whatever blocks they cut through. Regions are
 // powers of two, and with their keys, pieces that were too would leave much of a small one empty.
@@ -48,6 +49,11 @@ struct FileWindow {
   uint64_t offset = 0;
   std::string bytes;
 };
+
+// Reads the end of `file`, which is open at `path`, into `tail`. None unless that identifies it.
+std::optional<TableLayout> ReadTableLayout(rocksdb::FileSystem& disk, const std::string& path,
+                                           const rocksdb::FSRandomAccessFile& file,
+                                           FileWindow& tail);
 
 // An open table file whose identity is known: its bytes on disk, and its pieces on flash. Safe
 // from many threads.
@@ -103,6 +109,7 @@ class TableFile {
   const std::string path_;
   const std::unique_ptr<rocksdb::FSRandomAccessFile> file_;
   const std::shared_ptr<TableRecord> record_;
+  const std::shared_ptr<TableMeter> meter_;
   const uint64_t serial_;
   const size_t alignment_;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "db/metered_file_system.h"
+
 namespace warmstone {
 namespace {
 
@@ -101,7 +103,7 @@ void WarmingPlan::CarryOut(const TableFile& file) const {
          ++count) {
       end = std::max(end, rest[count].offset + rest[count].bytes);
     }
-    if (!file.ReadDisk(begin, end, {}, window).ok()) return;
+    if (!file.ReadDisk(begin, end, BackgroundRead(), window).ok()) return;
     Place(file, rest.first(count), window);
     rest = rest.subspan(count);
   }

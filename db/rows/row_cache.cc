@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cache/flash_cache.h"
+#include "db/thread_reads.h"
 
 namespace warmstone {
 namespace {
@@ -159,6 +160,7 @@ void RowCache::AcceptFromFlash(Read& read) {
   }
   read.value.erase(0, read.value.size() - stored.rest().size());
   read.found = true;
+  ++ThisThreadReads().flash_row_hits;
   read.row_epoch = std::max(epoch, read.settled_epoch);
   const std::lock_guard lock(stripes_.MutexOf(read.row.hash));
   if (!stripes_.Undisturbed(read.row.hash, read.ticket)) return;
@@ -175,7 +177,8 @@ bool RowCache::OfferToFlash(const Read& read, std::string_view value) {
   stored.reserve(value.size() + 1);
   AppendVarint(stored, read.settled_epoch);
   stored.append(value);
-  return flash_->Offer(key.entry(), stored, {.compress = true});
+  return flash_->Offer(key.entry(), stored,
+                       {.compress = true, .account = ThisThreadReads().row_account});
 }
 
 void RowCache::Erase(const RowKey& row) {

@@ -140,6 +140,7 @@ Status Catalog::DropFamily(std::string_view name) {
     tables_.erase(table->name);
   }
   Retire(*table);
+  store_.meter().ForgetTable(table->name);
   if (store_.rows() != nullptr) store_.rows()->RequestCommit();
   store_.placement().PlaceTable(table->name, nullptr);
   return {};
@@ -252,6 +253,7 @@ Catalog::TablePointer Catalog::NewTable(const Family& family) const {
       std::make_shared<TableState>(store_, store_.id(), family->GetName(), family->GetID());
   table->db = db_.get();
   table->family = family;
+  table->meter = store_.meter().Table(table->name);
   return table;
 }
 

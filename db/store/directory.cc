@@ -40,7 +40,8 @@ bool IsWarmstoneFile(std::string_view name) {
   name.remove_prefix(kTableSettingsFile.size());
   if (name.ends_with(".new")) name.remove_suffix(4);
   return name.empty() || name == ".probe" || name == ".backup" || name == ".generation" ||
-         name.starts_with(".site-") || name.starts_with(".draft-") || name.starts_with(".lent-");
+         name == ".statistics" || name.starts_with(".site-") || name.starts_with(".draft-") ||
+         name.starts_with(".lent-");
 }
 
 FileKind KindOf(std::string_view name) {

@@ -10,6 +10,8 @@
 #include "db/backup/inventory.h"
 #include "db/placement/placed_file_system.h"
 #include "db/rocksdb_status.h"
+#include "db/stats/saved_statistics.h"
+#include "db/stats/saver.h"
 #include "db/store/access.h"
 #include "db/store/deferred_log.h"
 #include "db/store/log_order.h"
@@ -69,6 +71,7 @@ StoreState::StoreState(const std::string& path, const Options& options,
                                                       : rocksdb::FileSystem::Default()),
       directory_(*file_system_, path),
       log_(options.log),
+      meter_(std::make_shared<Meter>(options.record_workload)),
       placement_(directory_, options.flash) {}
 
 StoreState::~StoreState() {
@@ -103,7 +106,9 @@ Status StoreState::Open(const Options& options, const StoreEnvironment& environm
   const bool is_new = file_system_->FileExists(directory_ / "CURRENT", {}, nullptr).IsNotFound() &&
                       *found != DirectoryKind::kDatabase;
 
+  if (is_new) RemoveOrphanedStatistics(directory_.path());
   Status status = OpenAsWriter(options, environment);
+  if (status.ok() && options.record_workload) StartSaving();
   if (!status.ok()) {
     if (is_new) static_cast<void>(DeleteDatabaseAndSites(directory_));
     if (!had_lock_file) directory_.RemoveLockFile(*found == DirectoryKind::kMissing);
@@ -180,7 +185,7 @@ Status StoreState::OpenFlash(const FlashOptions& options, FlashEnvironment envir
 
 void StoreState::InstallBlockTier(const std::shared_ptr<rocksdb::FileSystem>& file_system,
                                   const TableSettings& settings) {
-  blocks_.emplace(flash_);
+  blocks_.emplace(flash_, meter_);
   // Opening the database already reads its table files.
   for (const auto& [name, table] : settings.tables) {
     blocks_->SetPolicy(name, placement_.FlashPolicy(table));
@@ -199,13 +204,14 @@ Status StoreState::Close() {
   // No call is running now, and none can start.
   const Status finished = writer_ != nullptr ? FinishWriting() : Status();
   if (rows_ != nullptr) rows_->Stop();
-  const DramStatistics dram = MeasureDram();
+  Statistics measured = MeasureDatabase(/*closing=*/true);
   const bool was_writer = writer_ != nullptr;
   const Status released = ReleaseDatabase();
   if (was_writer) placement_.Renew();
   if (flash_ != nullptr && victim_cache_ != nullptr) SpillToFlash(*block_cache_, *flash_);
   if (flash_ != nullptr) flash_->Close();
-  final_statistics_ = ReadCounters(dram);
+  final_statistics_ = ReadCounters(std::move(measured));
+  if (saver_ != nullptr) saver_->End(directory_.path(), final_statistics_);
 
   log_.SetFile(nullptr);
   rocksdb_options_ = {};

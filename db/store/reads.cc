@@ -60,7 +60,6 @@ void MultiGetFromDatabase(const ReadSource& source, std::span<const std::string_
 
 Result<std::string> StoreState::Get(const TableState& table, std::string_view key,
                                     const ReadOptions& options) {
-  gets_.Add();
   WARMSTONE_RETURN_IF_ERROR(CheckKey(key));
   const Result<ReadSource> source = SourceOf(table, options.snapshot);
   if (!source.ok()) return source.status();
@@ -76,7 +75,6 @@ Result<std::string> StoreState::Get(const TableState& table, std::string_view ke
 std::vector<Result<std::string>> StoreState::MultiGet(const TableState& table,
                                                       std::span<const std::string_view> keys,
                                                       const ReadOptions& options) {
-  gets_.Add(keys.size());
   const Result<ReadSource> source = SourceOf(table, options.snapshot);
   std::vector<Result<std::string>> results(keys.size(), source.ok() ? Absent() : source.status());
   if (!source.ok()) return results;

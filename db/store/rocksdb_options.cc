@@ -3,7 +3,6 @@
 #include <rocksdb/comparator.h>
 #include <rocksdb/convenience.h>
 #include <rocksdb/filter_policy.h>
-#include <rocksdb/statistics.h>
 #include <rocksdb/table.h>
 
 #include <algorithm>
@@ -14,6 +13,7 @@
 
 #include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
+#include "db/stats/tickers.h"
 #include "db/victim/victim_cache.h"
 #include "util/errors.h"
 
@@ -171,10 +171,7 @@ Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnviron
   }
   setup.block_cache = rocksdb::NewLRUCache(lru);
   UseBlockCache(setup.block_cache, result);
-  if (result.statistics == nullptr) {
-    result.statistics = rocksdb::CreateDBStatistics();
-    result.statistics->set_stats_level(rocksdb::kExceptHistogramOrTimers);
-  }
+  if (result.statistics == nullptr) result.statistics = NewStoreTickers();
   result.create_if_missing = options.create_if_missing;
   // Close() flushes when that is needed, and can report a failure.
   result.avoid_flush_during_shutdown = true;

@@ -8,6 +8,7 @@ namespace warmstone::internal {
 void RowHosting::WithTable(uint32_t id, const std::function<void(const RowTable&)>& action) {
   const Catalog::TablePointer table = store_.catalog().FindById(id);
   if (table == nullptr) return;
+  const ScopedRowAccount charge(table->meter->offers);
   if (const Gate::Pass pass = table->gate.Enter()) action(table->ForRows());
 }
 

@@ -15,6 +15,7 @@
 #include "db/blocks/block_tier.h"
 #include "db/placement/placement.h"
 #include "db/rows/row_tier.h"
+#include "db/stats/meter.h"
 #include "db/store/catalog.h"
 #include "db/store/directory.h"
 #include "db/store/disk_faults.h"
@@ -33,6 +34,7 @@ class WriteBatch;
 namespace warmstone {
 class FileMove;
 class PlacedFileSystem;
+class Saver;
 class VictimCache;
 }  // namespace warmstone
 
@@ -92,6 +94,7 @@ class StoreState {
   const Directory& directory() const { return directory_; }
   const rocksdb::Options& rocksdb_options() const { return rocksdb_options_; }
   DiskFaults& disk_faults() { return disk_faults_; }
+  Meter& meter() const { return *meter_; }
   StoreLog& log() { return log_; }
   Placement& placement() { return placement_; }
   // The writer's files, beneath the flash tier.
@@ -123,13 +126,16 @@ class StoreState {
   Status FlushTables();
   Status FinishWriting();
   Status ReleaseDatabase();
-  DramStatistics MeasureDram() const;
-  Statistics ReadCounters(const DramStatistics& dram) const;
+  void StartSaving();
+  // What only an open database can tell.
+  Statistics MeasureDatabase(bool closing) const;
+  Statistics ReadCounters(Statistics measured) const;
 
   const uint64_t id_;
   const std::shared_ptr<rocksdb::FileSystem> file_system_;
   const Directory directory_;
   StoreLog log_;
+  const std::shared_ptr<Meter> meter_;
   Placement placement_;
   std::shared_ptr<PlacedFileSystem> placed_files_;
   DiskFaults disk_faults_;
@@ -151,12 +157,12 @@ class StoreState {
   Gate write_gate_;  // Around each write to RocksDB. Paused for a repair or a bulk load.
   Gate load_gate_;
   std::atomic<bool> has_unlogged_writes_ = false;
-  Counter gets_;
   Counter writes_;
 
   std::mutex move_mutex_;
   std::mutex close_mutex_;
   std::optional<Statistics> final_statistics_;
+  std::unique_ptr<Saver> saver_;  // Null unless this is a writer that records its workload.
 };
 
 }  // namespace warmstone::internal

@@ -1,3 +1,4 @@
+#include "db/stats/probes.h"
 #include "db/store/batch.h"
 #include "db/store/store_state.h"
 #include "db/store/table_state.h"
@@ -31,6 +32,14 @@ Status WriteOne(TableState* table, const Change& change, const WriteOptions& opt
   rocksdb::WriteBatch batch;
   WARMSTONE_RETURN_IF_ERROR(change.AppendTo(batch, table->family.get()));
   return table->store.Write(batch, options);
+}
+
+Result<std::string> CountedGet(const TableState& table, std::string_view key,
+                               const ReadOptions& options) {
+  GetProbe probe(*table.meter, table.store.meter().records_workload());
+  Result<std::string> value = table.store.Get(table, key, options);
+  probe.Finish({&value, 1});
+  return value;
 }
 
 // Runs `action`, which returns a Status or a Result, with a pass of the table's store.
@@ -94,15 +103,20 @@ std::string_view Table::name() const {
 Result<std::string> Table::Get(std::string_view key, const ReadOptions& options) const {
   const Gate::Pass pass = Enter(state_.get());
   if (!pass) return RefusalOf(state_.get());
-  return state_->store.Get(*state_, key, options);
+  return CountedGet(*state_, key, options);
 }
 
 std::vector<Result<std::string>> Table::MultiGet(std::span<const std::string_view> keys,
                                                  const ReadOptions& options) const {
   const Gate::Pass pass = Enter(state_.get());
-  if (pass) return state_->store.MultiGet(*state_, keys, options);
-  std::vector<Result<std::string>> refusals(keys.size(), RefusalOf(state_.get()));
-  return refusals;
+  if (!pass) {
+    std::vector<Result<std::string>> refusals(keys.size(), RefusalOf(state_.get()));
+    return refusals;
+  }
+  GetProbe probe(*state_->meter, /*may_time=*/false);
+  std::vector<Result<std::string>> values = state_->store.MultiGet(*state_, keys, options);
+  probe.Finish(values);
+  return values;
 }
 
 Status Table::Put(std::string_view key, std::string_view value, const WriteOptions& options) const {

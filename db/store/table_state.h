@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "db/rows/row_host.h"
+#include "db/stats/table_meter.h"
 #include "util/gate.h"
 #include "warmstone/table.h"
 
@@ -49,6 +50,7 @@ class TableState {
   StoreState& store;
   rocksdb::DB* db = nullptr;
   std::shared_ptr<rocksdb::ColumnFamilyHandle> family;
+  std::shared_ptr<TableMeter> meter;  // Needs no pass.
 
  private:
   mutable std::mutex options_mutex_;

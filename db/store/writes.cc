@@ -4,6 +4,7 @@
 #include <rocksdb/write_batch.h>
 
 #include "db/rocksdb_status.h"
+#include "db/stats/probes.h"
 #include "db/store/store_state.h"
 #include "util/errors.h"
 
@@ -11,6 +12,7 @@ namespace warmstone::internal {
 
 Status StoreState::Write(rocksdb::WriteBatch& batch, const WriteOptions& options) {
   WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
+  const WriteProbe probe(*meter_, options.durability == Durability::kDurable);
   rocksdb::WriteOptions how;
   how.sync = options.durability == Durability::kDurable;
   how.disableWAL = options.durability == Durability::kUnlogged;

@@ -65,7 +65,7 @@ TEST_CASE_METHOD(TierRig, "attaching keeps the program's own Env, listeners and 
   CHECK(kept->block_cache->GetCapacity() == dram_bytes);
   const Statistics statistics = flash.GetStatistics();
   CHECK(statistics.flash.hits > kRows);
-  CHECK(statistics.disk.reads == disk->reads.Sum());
+  CHECK(statistics.disk.reads == disk->ReadDisk().reads);
   CHECK_CONTAINS(ReadWholeFile(path + "/LOG"),
                  "[warmstone] flash so far: " + std::to_string(statistics.flash.hits) + " hits");
 
@@ -225,7 +225,7 @@ TEST_CASE_METHOD(TierRig, "a tier without devices only counts") {
   const Db db = OpenDb(options, path);
   Fill(*db, "a");
   CHECK(WarmReads(*db, "a") > kManyReads);
-  CHECK(flash.GetStatistics().disk.reads == disk->reads.Sum());
+  CHECK(flash.GetStatistics().disk.reads == disk->ReadDisk().reads);
 }
 
 TEST_CASE_METHOD(TierRig, "an unusable device is reported in the LOG, and changes no answer") {

@@ -115,8 +115,8 @@ std::unique_ptr<rocksdb::Env> NewEncryptingEnv(rocksdb::Env* base) {
 }
 
 Rig::Rig()
-    : env(rocksdb::NewCompositeEnv(
-          NewMeteredFileSystem(std::make_shared<UnsyncedFileSystem>(), disk))) {
+    : env(rocksdb::NewCompositeEnv(NewMeteredFileSystem(std::make_shared<UnsyncedFileSystem>(),
+                                                        disk, TableFiles::kIdentifiedAbove))) {
   table.block_size = 1024;
 }
 
@@ -156,9 +156,9 @@ rocksdb::Options Rig::WithFlash(Way way, rocksdb::Options options) {
 }
 
 uint64_t Rig::DiskReadsOf(const std::function<void()>& work) const {
-  const uint64_t before = disk->reads.Sum();
+  const uint64_t before = disk->ReadDisk().reads;
   work();
-  return disk->reads.Sum() - before;
+  return disk->ReadDisk().reads - before;
 }
 
 bool Rig::FlashHolds(const std::string& text) const {

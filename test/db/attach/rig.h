@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "db/metered_file_system.h"
+#include "db/stats/meter.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
 #include "warmstone/rocksdb.h"
@@ -61,7 +62,7 @@ struct Rig {
   rocksdb::BlockBasedTableOptions table;
   size_t dram_bytes = kSmallDramBytes;
   // The program's own Env, which counts what gets past the flash.
-  std::shared_ptr<DiskCounters> disk = std::make_shared<DiskCounters>();
+  std::shared_ptr<Meter> disk = std::make_shared<Meter>();
   std::unique_ptr<rocksdb::Env> env;
   std::shared_ptr<rocksdb::Env> named_env;
 };

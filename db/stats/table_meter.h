@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "cache/offer_account.h"
+#include "util/latency_counter.h"
+
+namespace warmstone {
+
+// The counters of one table, in 1.4 KiB. The store's totals are their sums, so that a read is
+// counted once. Safe from many threads.
+struct TableMeter {
+  using Count = std::atomic<uint64_t>;
+
+  // What every read raises, in a cache line that other threads leave alone.
+  struct alignas(kCacheLineBytes) Slot {
+    Count served_by_dram = 0;
+    Count served_by_flash = 0;
+    Count served_by_disk = 0;
+    Count failed_gets = 0;
+    Count flash_hits = 0;
+    Count disk_reads = 0;
+    Count disk_bytes_read = 0;
+    Count disk_read_nanoseconds = 0;
+  };
+
+  static void Add(Count& count, uint64_t amount = 1) {
+    count.fetch_add(amount, std::memory_order_relaxed);
+  }
+  Slot& slot() { return slots[ThreadSlot()]; }
+
+  std::array<Slot, kThreadSlots> slots;
+  LatencyCounter<1> get_latencies;
+  OfferAccount offers;
+  Count background_reads = 0;
+  Count background_bytes_read = 0;
+  Count background_read_nanoseconds = 0;
+  Count disk_errors = 0;
+};
+
+}  // namespace warmstone

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+namespace rocksdb {
+class Statistics;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+// Keeps the few of RocksDB's tickers that a store reads. RocksDB's own object would raise a dozen
+// counters for every Get, and ask for the processor's number each time.
+std::shared_ptr<rocksdb::Statistics> NewStoreTickers();
+
+}  // namespace warmstone
