@@ -3,13 +3,17 @@ warmstone_add_layer(warmstone_benchmark
   LIBRARIES warmstone_cli warmstone_db
   SOURCES
     benchmark.cc
+    engines/stock_engine.cc
+    engines/store_engine.cc
     dss/date.cc
     dss/warehouse.cc
     experiments/all.cc
     experiments/devices.cc
+    experiments/hit_cost.cc
     experiments/maintenance.cc
     experiments/oltp_readonly.cc
     experiments/oltp_readwrite.cc
+    experiments/peers.cc
     experiments/petstore.cc
     experiments/placement.cc
     experiments/redo.cc
@@ -21,6 +25,7 @@ warmstone_add_layer(warmstone_benchmark
     flags/flag_list.cc
     flags/flag_table.cc
     io/io_steps.cc
+    io/recovery_steps.cc
     kv/clients.cc
     kv/key_chooser.cc
     kv/mixgraph.cc
@@ -39,6 +44,7 @@ warmstone_add_layer(warmstone_benchmark
     plan/plan.cc
     plan/scratch_runs.cc
     plan/session.cc
+    plan/turns.cc
     plan/victim.cc
     report/axis.cc
     report/csv_report.cc

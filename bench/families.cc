@@ -1,6 +1,7 @@
 #include "bench/families.h"
 
 #include "bench/io/io_steps.h"
+#include "bench/io/recovery_steps.h"
 #include "bench/kv/steps.h"
 #include "bench/oltp/oltp_family.h"
 #include "bench/run/backup_steps.h"
@@ -10,7 +11,8 @@ namespace warmstone {
 
 std::vector<std::shared_ptr<Family>> NewFamilies() {
   return {
-      NewKvFamily(), NewOltpFamily(), NewIoFamily(), NewStoreFamily(), NewBackupFamily(),
+      NewKvFamily(),       NewOltpFamily(),  NewIoFamily(),
+      NewRecoveryFamily(), NewStoreFamily(), NewBackupFamily(),
   };
 }
 

@@ -13,13 +13,15 @@ Experiment MaintenanceExperiment();
 Experiment PlacementExperiment();
 Experiment RedoExperiment();
 Experiment WarmthExperiment();
+Experiment HitCostExperiment();
+Experiment PeersExperiment();
 
 std::span<const Experiment> AllExperiments() {
   static const std::vector<Experiment> experiments = {
       DevicesExperiment(),     OltpReadonlyExperiment(), OltpReadwriteExperiment(),
       PetstoreExperiment(),    TpccExperiment(),         SsdOptionsExperiment(),
       MaintenanceExperiment(), PlacementExperiment(),    RedoExperiment(),
-      WarmthExperiment(),
+      WarmthExperiment(),      HitCostExperiment(),      PeersExperiment(),
   };
   return experiments;
 }

@@ -31,6 +31,7 @@ struct Part {
   std::vector<Chart> charts;
   std::vector<Published> published;
   std::vector<Finding> findings;
+  std::string only_with;  // Unless it is empty, the part runs only if the user gives this flag.
 };
 
 // It runs on scratch data, with direct I/O and a fixed seed. Parts that need the same data share

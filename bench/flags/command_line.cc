@@ -151,6 +151,20 @@ Status ResolveSteps(FlagTable& table) {
   return {};
 }
 
+Status CheckPeer(const Configuration& side, const Command& command) {
+  if (side.peer == Peer::kNone) return {};
+  const auto refuse = [&side](std::string_view what) {
+    return InvalidArgument(std::string(what) + " needs a Warmstone store, and " + side.name +
+                           " is stock RocksDB");
+  };
+  for (const Step& step : command.steps) {
+    if (!step.suits_peers) return refuse("the step " + std::string(step.name));
+  }
+  if (!side.placed_tables.empty()) return refuse("--placed_tables");
+  if (command.report.stats_per_interval > 0) return refuse("--stats_per_interval");
+  return CheckPeerFlash(side);
+}
+
 Status ResolveCommand(FlagTable& table) {
   const FlagSet& flags = table.flags;
   Command& command = table.command;
@@ -162,6 +176,9 @@ Status ResolveCommand(FlagTable& table) {
   StoreFlags& store = command.store;
   if (store.db.empty()) store.db = DefaultDatabase(command.scratch && !store.use_existing_db);
   WARMSTONE_RETURN_IF_ERROR(ResolveConfigurations(flags, table.raw, command));
+  for (const Configuration& side : command.configurations) {
+    WARMSTONE_RETURN_IF_ERROR(CheckPeer(side, command));
+  }
   if (command.scratch || command.configurations[0].emulated()) {
     // Saying no is for file systems without direct I/O.
     if (!flags.given("use_direct_reads")) store.use_direct_reads = true;

@@ -64,6 +64,7 @@ struct Command {
   std::vector<Step> steps;
   bool fast_load = false;
   int64_t repeats = 1;
+  bool interleave = false;
   // It is a comparison, whose runs are in scratch directories. Otherwise there is one
   // configuration.
   bool scratch = false;

@@ -72,14 +72,19 @@ void AddComparingFlags(FlagSet& flags, Command& command, RawFlags& raw) {
   flags.Group(kComparingFlags);
   flags.Text("compare", raw.compare, "CONFIG,...",
              "Run the steps on scratch data under each configuration, such as hdd,hdd+flash,ssd, "
-             "and end with one table");
+             "and end with one table. Stock RocksDB is hdd+rocksdb, or with a cache of "
+             "--flash_size hdd+block_cache, +row_cache, +compressed_cache or +persistent_cache");
   flags.Text(
       "sweep", raw.sweep, "FLAG=VALUE,...",
       "The same for each value of a flag, such as threads=1,8,64; give it again for another");
   flags.Integer("repeats", command.repeats, {1, 100},
                 "Measure this many times, and report the median and the spread");
+  flags.Bool("interleave", command.interleave,
+             "Keep all sides open, and let them take turns at their repeats and points");
   flags.Text("experiment", raw.experiment, "NAME",
              "Run a whole comparison, whose flags yours override; list names them");
+  flags.Integer("part", raw.part, {},
+                "Run only this part of the experiment, counting from 1; 0 is all");
   flags.Bool("quick", raw.quick, "Shrink the experiment to a few seconds, to see it work");
 }
 

@@ -27,6 +27,7 @@ struct RawFlags {
   std::string sweep;
   std::string experiment;
   bool quick = false;
+  int64_t part = 0;
 };
 
 // Every flag of warmstone_bench, bound to a variable that holds its default.

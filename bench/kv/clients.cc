@@ -1,7 +1,6 @@
 #include "bench/kv/clients.h"
 
 #include <algorithm>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -63,11 +62,7 @@ class MultiReader final : public KvClient {
     keys_.resize(outcome.tally.ops);
     for (std::string& key : keys_) key = ChosenKey();
     views_.assign(keys_.begin(), keys_.end());
-    const std::vector<Result<std::string>> values = store().MultiGet(views_);
-    for (size_t i = 0; i < values.size(); ++i) {
-      WARMSTONE_RETURN_IF_ERROR(CountLookup(views_[i], values[i], outcome.tally));
-    }
-    return {};
+    return table().MultiGet(views_, outcome.tally);
   }
 
  private:
@@ -80,23 +75,12 @@ class Scanner final : public KvClient {
   using KvClient::KvClient;
 
   Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
-    if (cursor_) {
-      cursor_->Next();
-    } else {
-      cursor_.emplace(store().NewCursor()).SeekToFirst();
-    }
-    if (!cursor_->valid()) {
-      outcome.tally.ops = 0;
-      return cursor_->status();
-    }
-    outcome.tally.bytes = cursor_->key().size() + cursor_->value().size();
-    return {};
+    const Result<bool> found = table().Walk(outcome.tally);
+    if (!found.value_or(false)) outcome.tally.ops = 0;
+    return found.status();
   }
 
-  void EndWarmUp() override { cursor_.reset(); }
-
- private:
-  std::optional<Cursor> cursor_;
+  void EndWarmUp() override { table().RestartWalk(); }
 };
 
 class Seeker final : public KvClient {
@@ -104,7 +88,7 @@ class Seeker final : public KvClient {
   using KvClient::KvClient;
 
   Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
-    return Seek(ChosenKey(), flags().seek_nexts, outcome).status();
+    return table().Seek(ChosenKey(), flags().seek_nexts, outcome.tally).status();
   }
 };
 
@@ -143,8 +127,8 @@ WriteOptions WriteOptionsFor(const KvFlags& flags, bool warming_up) {
   return {flags.sync && !warming_up ? Durability::kDurable : Durability::kBuffered};
 }
 
-KvShared::KvShared(Store& store_to_use, const KvFlags& kv_flags, bool only_warming_up)
-    : store(store_to_use),
+KvShared::KvShared(KvEngine& engine_to_use, const KvFlags& kv_flags, bool only_warming_up)
+    : engine(engine_to_use),
       flags(kv_flags),
       warming_up(only_warming_up),
       chooser(static_cast<uint64_t>(flags.num), flags.key_choice),

@@ -4,23 +4,23 @@
 #include <cstdint>
 #include <memory>
 
+#include "bench/engines/kv_engine.h"
 #include "bench/kv/key_chooser.h"
 #include "bench/kv/kv_flags.h"
 #include "bench/kv/records.h"
 #include "bench/run/pacer.h"
 #include "bench/run/workload.h"
-#include "warmstone/store.h"
 
 namespace warmstone {
 
 // Nothing that only loads or warms up is made durable.
 WriteOptions WriteOptionsFor(const KvFlags& flags, bool warming_up);
 
-// What the clients of one step have in common. The store and the flags outlive it.
+// What the clients of one step have in common. The engine and the flags outlive it.
 struct KvShared {
-  KvShared(Store& store_to_use, const KvFlags& kv_flags, bool only_warming_up);
+  KvShared(KvEngine& engine_to_use, const KvFlags& kv_flags, bool only_warming_up);
 
-  Store& store;
+  KvEngine& engine;
   const KvFlags& flags;
   const bool warming_up;
   const KeyChooser chooser;

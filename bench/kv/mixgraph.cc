@@ -102,7 +102,7 @@ class MixClient final : public KvClient {
     // As in db_bench, a draw past its limit wraps round.
     if (outcome.kind == kMixSeek) {
       const Result<uint64_t> rows =
-          Seek(key, model.iter.Draw(random()) % model.mix_max_scan_len, outcome);
+          table().Seek(key, model.iter.Draw(random()) % model.mix_max_scan_len, outcome.tally);
       ++seeks_;
       scanned_rows_ += rows.value_or(0);
       return rows.status();

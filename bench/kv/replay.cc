@@ -56,11 +56,12 @@ class Replayer final : public TraceClient {
 
     uint64_t bytes = request().value_bytes.value_or(0);
     if (operation != TraceOperation::kPut) {
-      const Result<std::string> old = store().Get(key);
-      if (!old.ok() && !old.not_found()) return old.status();
-      if (old.ok() == (operation == TraceOperation::kPutIfAbsent)) return {};
+      Tally lookup;
+      std::string_view old;
+      WARMSTONE_RETURN_IF_ERROR(table().Get(key, lookup, &old));
+      if ((lookup.found > 0) == (operation == TraceOperation::kPutIfAbsent)) return {};
       if (operation == TraceOperation::kAppend) {
-        bytes += old->size();
+        bytes += old.size();
         if (bytes > kMostAppendedBytes) return {};
       }
     }

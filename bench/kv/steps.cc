@@ -30,7 +30,7 @@ struct KvContext : StepContext {
   uint64_t trace_requests = 0;  // 0 means unknown.
 
   std::shared_ptr<KvShared> NewShared() const {
-    return std::make_shared<KvShared>(testbed.store(), flags, warming_up);
+    return std::make_shared<KvShared>(testbed.engine(), flags, warming_up);
   }
 };
 
@@ -253,6 +253,7 @@ class KvFamily final : public Family {
       steps.back().sequential = step.sequential;
     }
     for (Step& step : ycsb_.Steps()) steps.push_back(std::move(step));
+    for (Step& step : steps) step.suits_peers = true;
     return steps;
   }
 

@@ -8,9 +8,12 @@
 #include "bench/flags/flag_list.h"
 #include "bench/plan/experiment_parts.h"
 #include "util/errors.h"
+#include "util/text.h"
 
 namespace warmstone {
 namespace {
+
+constexpr size_t kMostInterleavedStores = 16;
 
 // The given flags that reach at least as far as `reach`, in an order of their own.
 std::string FlagsReaching(const Command& command, FlagReach reach) {
@@ -93,8 +96,18 @@ Status CheckSides(Plan& plan) {
   bool data_on_real_disk = false;
   bool data_on_flash_without_path = false;
   bool cache_real_by_default = false;
+  size_t interleaved = 0;
   for (const Session& session : plan.sessions) {
     if (session.part + 1 != plan.outline.parts.size()) continue;
+    if (session.command().interleave && !CanShareStore(session.command())) {
+      return InvalidArgument(
+          "--interleave needs steps that can be repeated on one store: give --fast_load and a "
+          "warm-up, and leave out steps such as reopen");
+    }
+    if (session.command().interleave && ++interleaved > kMostInterleavedStores) {
+      return InvalidArgument("--interleave keeps at most " +
+                             std::to_string(kMostInterleavedStores) + " stores open");
+    }
     const Configuration& side = session.configuration;
     if (side.data.emulated()) {
       cache_real_by_default |= session.command().scratch && side.name.ends_with("+flash") &&
@@ -116,22 +129,51 @@ Status CheckSides(Plan& plan) {
   return {};
 }
 
-Result<Plan> PlanExperiment(const std::string& name, bool quick, const FlagList& user_flags) {
+// Those that the user's flags ask for.
+Result<std::vector<const Part*>> ChooseParts(const Experiment& experiment, FlagList& user_flags) {
+  const uint64_t number = ParseUnsigned(user_flags.Remove("part").value_or("0")).value_or(0);
+  if (number > experiment.parts.size()) {
+    return InvalidArgument("--part: " + experiment.name + " has only " +
+                           std::to_string(experiment.parts.size()));
+  }
+  std::vector<const Part*> parts;
+  for (const Part& part : experiment.parts) {
+    if (number > 0 && &part != &experiment.parts[number - 1]) continue;
+    if (part.only_with.empty() || std::ranges::count(user_flags.Names(), part.only_with) > 0) {
+      parts.push_back(&part);
+    } else if (number > 0) {
+      return InvalidArgument("--part: this one needs --" + part.only_with);
+    }
+  }
+  return parts;
+}
+
+// A declared side that cannot work at this size is left out, and the report says why.
+Status AddSide(ResolvedSide& side, Plan& plan) {
+  FixSeed(side.flags);
+  Status added = AddSessions(side.flags, side.name, plan);
+  if (added.ok()) plan.outline.parts.back().commands.push_back(side.flags.CommandLine());
+  if (added.code() != StatusCode::kNotSupported || side.name.empty()) return added;
+  const std::string note = "Where " + side.name + " is missing: " + added.message() + ".";
+  std::vector<std::string>& notes = plan.outline.notes;
+  if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+  return {};
+}
+
+Result<Plan> PlanExperiment(const std::string& name, bool quick, FlagList user_flags) {
   if (name == "list") return Plan{.text_to_print = ListExperiments()};
   const Result<const Experiment*> found = FindExperiment(name);
   if (!found.ok()) return found.status();
   const Experiment& experiment = **found;
   Plan plan = {.outline = {experiment.name, experiment.title, experiment.study, experiment.notes}};
   plan.outline.quick = quick;
-  for (const Part& declared : experiment.parts) {
-    Result<ResolvedPart> part = ResolvePart(experiment, declared, quick, user_flags);
+  const Result<std::vector<const Part*>> parts = ChooseParts(experiment, user_flags);
+  if (!parts.ok()) return parts.status();
+  for (const Part* declared : *parts) {
+    Result<ResolvedPart> part = ResolvePart(experiment, *declared, quick, user_flags);
     if (!part.ok()) return part.status();
     plan.outline.parts.push_back(std::move(part->outline));
-    for (ResolvedSide& side : part->sides) {
-      FixSeed(side.flags);
-      plan.outline.parts.back().commands.push_back(side.flags.CommandLine());
-      WARMSTONE_RETURN_IF_ERROR(AddSessions(side.flags, side.name, plan));
-    }
+    for (ResolvedSide& side : part->sides) WARMSTONE_RETURN_IF_ERROR(AddSide(side, plan));
     WARMSTONE_RETURN_IF_ERROR(CheckSides(plan));
   }
   return plan;
@@ -151,6 +193,7 @@ Result<Plan> MakePlan(std::span<const std::string> words) {
     return PlanExperiment(*name, quick, flags);
   }
   if (quick) return InvalidArgument("--quick shortens an --experiment; name one");
+  if (flags.Find("part")) return InvalidArgument("--part picks from an --experiment; name one");
   // Even if a later flag has replaced the only sweep, the user counts on scratch data.
   const bool compares =
       !flags.SweptFlags().empty() || flags.Find("compare") || flags.Find("repeats");

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "bench/plan/session.h"
+#include "bench/plan/turns.h"
 #include "bench/report/text_report.h"
 #include "bench/run/scratch_space.h"
 #include "cli/console.h"
@@ -82,11 +83,12 @@ bool StartsWithLoading(const Command& command) {
   return command.CountLoadingSteps() > 0 || (first != command.steps.end() && first->load);
 }
 
-Status RunOnCopy(const Session& session, const LoadedData* data, bool brief,
+Status RunOnCopy(const Session& session, const LoadedData* data, bool brief, const YieldTurn& yield,
                  std::vector<StepResult>& results) {
   const Command& command = session.command();
   SessionSetup setup = {command.store, session.configuration,
-                        data == nullptr ? SessionStage::kWhole : SessionStage::kMeasure, brief};
+                        data == nullptr ? SessionStage::kWhole : SessionStage::kMeasure, brief,
+                        yield};
   ScratchSpace scratch;
   WARMSTONE_RETURN_IF_ERROR(
       MoveToScratch(scratch, data == nullptr ? ExistingDatabase(command) : &data->store(), setup));
@@ -97,18 +99,29 @@ Status RunOnCopy(const Session& session, const LoadedData* data, bool brief,
 Status RunSessions(const Plan& plan, std::vector<StepResult>& results) {
   const bool brief = !plan.outline.experiment.empty();
   std::map<std::string, LoadedData> loaded;
-  for (auto session = plan.sessions.begin(); session != plan.sessions.end(); ++session) {
-    if (Interrupted()) break;
-    if (brief && (session == plan.sessions.begin() || session[-1].part != session->part)) {
-      PrintOut(plan.outline.parts[session->part].title + "\n");
+  for (auto first = plan.sessions.begin(); first != plan.sessions.end() && !Interrupted();) {
+    if (brief && (first == plan.sessions.begin() || first[-1].part != first->part)) {
+      PrintOut(plan.outline.parts[first->part].title + "\n");
     }
-    LoadedData* const data =
-        StartsWithLoading(session->command()) ? &loaded[session->data_key] : nullptr;
-    if (data != nullptr) WARMSTONE_RETURN_IF_ERROR(data->LoadFor(*session, brief, results));
-    if (Interrupted()) break;
-    WARMSTONE_RETURN_IF_ERROR(RunOnCopy(*session, data, brief, results));
-    const auto needs_it = [&](const Session& later) { return later.data_key == session->data_key; };
-    if (std::none_of(session + 1, plan.sessions.end(), needs_it)) loaded.erase(session->data_key);
+    const auto is_apart = [&first](const Session& other) {
+      return other.part != first->part || !first->command().interleave;
+    };
+    const auto end = std::find_if(first + 1, plan.sessions.end(), is_apart);
+    std::vector<TurnTaker> runs;
+    for (const Session& session : std::span(first, end)) {
+      LoadedData* const data =
+          StartsWithLoading(session.command()) ? &loaded[session.data_key] : nullptr;
+      if (data != nullptr) WARMSTONE_RETURN_IF_ERROR(data->LoadFor(session, brief, results));
+      if (Interrupted()) return {};
+      runs.emplace_back([&session, data, brief, &results](const YieldTurn& yield) {
+        return RunOnCopy(session, data, brief, yield, results);
+      });
+    }
+    WARMSTONE_RETURN_IF_ERROR(runs.size() == 1 ? runs[0](nullptr) : TakeTurns(runs));
+    first = end;
+    std::erase_if(loaded, [&](const auto& data) {
+      return std::ranges::count(end, plan.sessions.end(), data.first, &Session::data_key) == 0;
+    });
   }
   return {};
 }

@@ -67,7 +67,7 @@ class SessionRun {
       PrintOut("STATISTICS:\n" + testbed_.RocksDbStatistics() + "\n");
     }
     // Or each copy would start by replaying the log.
-    if (!measures && !Interrupted()) WARMSTONE_RETURN_IF_ERROR(testbed_.store().Flush());
+    if (!measures && !Interrupted()) WARMSTONE_RETURN_IF_ERROR(testbed_.engine().Flush());
     return testbed_.Close();
   }
 
@@ -126,6 +126,7 @@ class SessionRun {
     for (size_t i = 0; i < session_.points.size() && !Interrupted(); ++i) {
       WARMSTONE_RETURN_IF_ERROR(RunPoint(i));
     }
+    if (setup_.yield_turn) setup_.yield_turn();
     return Interrupted() || IsVictim() ? Status() : Check();
   }
 
@@ -196,11 +197,12 @@ class SessionRun {
       WARMSTONE_RETURN_IF_ERROR(WarmUpWith(*workload, warm_up_ops, result));
       workload->expected_ops -= std::min(workload->expected_ops, warm_up_ops);
     }
+    if (setup_.yield_turn) setup_.yield_turn();
     if (Interrupted()) return {};
 
     if (!setup_.brief) PrintPoint(point, result);
     WARMSTONE_RETURN_IF_ERROR(Measure(*workload, result));
-    Report(std::move(result));
+    Report(std::move(result), /*print=*/!setup_.brief || !setup_.yield_turn || index == 0);
     return {};
   }
 
@@ -227,6 +229,7 @@ class SessionRun {
     testbed_.SetDelays(false);
     if (!measurement.ok()) return measurement.status();
     result.usage = testbed_.TakeUsage();
+    if (setup_.yield_turn) result.usage.memory_bytes = 0;  // It would be that of all sides.
     result.measurement = *std::move(measurement);
     if (step().summarize != nullptr) result.summary = step().summarize(result.measurement);
     if (const std::string& placed = setup_.configuration.placed.path; !placed.empty()) {
@@ -241,7 +244,10 @@ class SessionRun {
     Result<std::string> checked = step().check(Context(command_.run, Seed(command_.run, 0), false));
     if (!checked.ok()) return checked.status();
     PrintOut("  checked: " + *checked + "\n");
-    results_.back().checked = *std::move(checked);
+    const auto is_own = [this](const StepResult& result) {
+      return result.configuration.name == session_.configuration.name;
+    };
+    std::find_if(results_.rbegin(), results_.rend(), is_own)->checked = *std::move(checked);
     return {};
   }
 
@@ -283,11 +289,12 @@ class SessionRun {
       text += fmt::format("{}repeat {} of {}", text.empty() ? "" : ", ", point.repeat + 1,
                           command_.repeats);
     }
+    if (setup_.yield_turn) text += (text.empty() ? "on " : ", on ") + session_.configuration.name;
     if (!text.empty()) PrintOut("Point:      " + text + "\n");
   }
 
-  void Report(StepResult result) {
-    PrintOut(setup_.brief ? BriefLine(result) : FormatStep(result));
+  void Report(StepResult result, bool print = true) {
+    if (print) PrintOut(setup_.brief ? BriefLine(result) : FormatStep(result));
     if (command_.scratch && FoundNothing(result)) {
       PrintDiagnostic("warning", name() + " on " + result.configuration.name +
                                      " found nothing, so its gain is not that of reading data");

@@ -22,6 +22,8 @@ struct SessionSetup {
   Configuration configuration;
   SessionStage stage = SessionStage::kWhole;
   bool brief = false;  // One line for each result, and not db_bench's.
+  // Unless it is null, other sessions run meanwhile: before each measured run, and after the last.
+  std::function<void()> yield_turn;
 };
 
 // Opens the store, runs each step at each of the session's points until one fails or the user

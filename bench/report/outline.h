@@ -21,6 +21,12 @@ inline constexpr const char* kCpuIdlePercent = "cpu_idle_percent";
 inline constexpr const char* kDiskReadsPerOp = "disk_reads_per_op";
 inline constexpr const char* kFlashHitPercent = "flash_hit_percent";
 inline constexpr const char* kClients = "clients";
+inline constexpr const char* kMemoryMebibytes = "memory_mib";
+inline constexpr const char* kDramRowHitsPerOp = "dram_row_hits_per_op";
+inline constexpr const char* kFlashRowHitsPerOp = "flash_row_hits_per_op";
+inline constexpr const char* kFlashBlockHitsPerOp = "flash_block_hits_per_op";
+inline constexpr const char* kFlashBytesReadPerOp = "flash_bytes_read_per_op";
+inline constexpr const char* kFlashBytesWrittenPerOp = "flash_bytes_written_per_op";
 }  // namespace metric
 
 // For an axis or a column, such as "operations a second".
@@ -37,6 +43,8 @@ struct Chart {
   std::string step;  // Empty means all.
   bool log_x = false;
   bool log_y = false;
+  // Names for the groups of bars, in the place of their steps. Used if there is one for each.
+  std::vector<std::string> groups;
 };
 
 // Picks results of one part. What is left empty matches all, and of several results the one with

@@ -196,6 +196,9 @@ class PlotBuilder {
       SeriesOf(*step, "").points.push_back(
           PointOf(*step, chart_.metric, x, ValueOf(*step, chart_.metric).value_or(0)));
     }
+    if (chart_.groups.size() != groups.size()) return;
+    for (size_t i = 0; i < groups.size(); ++i)
+      plot_.x_ticks[i] = {plot_.x_ticks[i].value, chart_.groups[i]};
   }
 
   const Results& results_;

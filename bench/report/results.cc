@@ -54,6 +54,19 @@ std::optional<double> Quotient(double dividend, double divisor) {
   return divisor > 0 ? std::optional(dividend / divisor) : std::nullopt;
 }
 
+// None unless `name` is that of a count for each operation.
+std::optional<uint64_t> CountBehind(const StepResult& step, std::string_view name) {
+  const Usage& usage = step.usage;
+  const bool has_rows = step.configuration.peer == Peer::kNone;
+  if (name == metric::kDramRowHitsPerOp && has_rows) return usage.dram_row_hits;
+  if (!step.configuration.has_flash()) return std::nullopt;
+  if (name == metric::kFlashRowHitsPerOp) return usage.flash_row_hits;
+  if (name == metric::kFlashBlockHitsPerOp) return usage.flash_hits - usage.flash_row_hits;
+  if (name == metric::kFlashBytesReadPerOp) return usage.flash_bytes_read;
+  if (name == metric::kFlashBytesWrittenPerOp) return usage.flash_bytes_written;
+  return std::nullopt;
+}
+
 bool AreRepeats(const StepResult& a, const StepResult& b) {
   return a.part == b.part && a.position == b.position && a.swept == b.swept &&
          a.configuration.name == b.configuration.name && !a.load_only && !b.load_only &&
@@ -79,7 +92,7 @@ StepResult MedianOf(std::vector<StepResult> runs) {
 }  // namespace
 
 std::string MetricLabel(std::string_view name) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kLabels = {{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kLabels = {{
       {metric::kOpsPerSecond, "operations a second"},
       {metric::kMebibytesPerSecond, "MiB a second"},
       {metric::kMeanMs, "mean response time, ms"},
@@ -87,6 +100,8 @@ std::string MetricLabel(std::string_view name) {
       {metric::kCpuIdlePercent, "CPU idle, %"},
       {metric::kDiskReadsPerOp, "disk reads an operation"},
       {metric::kFlashHitPercent, "flash hits, %"},
+      {metric::kMemoryMebibytes, "resident memory, MiB"},
+      {metric::kFlashBytesWrittenPerOp, "flash bytes written an operation"},
   }};
   for (const auto& [known, label] : kLabels) {
     if (known == name) return std::string(label);
@@ -131,6 +146,12 @@ std::optional<double> ValueOf(const StepResult& step, std::string_view name) {
   if (name == metric::kClients) return static_cast<double>(run.clients.size());
   if (name == metric::kFlashHitPercent && step.configuration.has_flash()) {
     return 100 * step.usage.FlashHitRatio();
+  }
+  if (name == metric::kMemoryMebibytes && step.usage.memory_bytes > 0) {
+    return static_cast<double>(step.usage.memory_bytes) / kMiB;
+  }
+  if (const std::optional<uint64_t> count = CountBehind(step, name)) {
+    return run.PerOp(static_cast<double>(*count));
   }
   if (!run.latencies.empty()) {
     if (name == metric::kMeanMs) return run.OverallLatency().MeanMicroseconds() / 1000;

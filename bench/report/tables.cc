@@ -131,7 +131,8 @@ void AddFigureColumns(const PartOutline& outline, const StepList& steps,
   columns.push_back({"flash index", [](const StepResult& step) {
                        const uint64_t bytes =
                            step.usage.flash_index_bytes + step.usage.flash_admission_bytes;
-                       return step.configuration.has_flash() ? FormatSize(bytes) : "";
+                       const Configuration& side = step.configuration;
+                       return side.has_flash() && side.peer == Peer::kNone ? FormatSize(bytes) : "";
                      }});
 }
 

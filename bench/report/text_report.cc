@@ -124,7 +124,7 @@ std::string FormatHeader(const Setup& setup, const StoreFlags& store, int64_t se
 std::string FormatConfiguration(const Configuration& configuration, const std::string& db) {
   std::string text = fmt::format("{:-<48}\nConfig:     {}: {}\n", "", configuration.name,
                                  configuration.Description());
-  if (configuration.has_flash()) {
+  if (configuration.has_flash() && configuration.peer == Peer::kNone) {
     const FlashOptions& flash = configuration.flash;
     text += fmt::format("Flash:      mode {}, admission {}, scans {}, index memory at most {}\n",
                         NameOf(flash.mode), NameOf(flash.admission), NameOf(flash.scans),

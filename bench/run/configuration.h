@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,9 @@ struct DirectoryOnDevice {
   DeviceProfile device;
 };
 
+// Stock RocksDB in the place of a Store, named after the cache that it has beside --cache_size.
+enum class Peer { kNone, kPlain, kBlockCache, kRowCache, kCompressedCache, kPersistentCache };
+
 // The storage under a run: one side of a comparison.
 struct Configuration {
   // Such as "hdd", "hdd:12+flash" or "real".
@@ -30,6 +34,8 @@ struct Configuration {
   std::vector<std::string> placed_tables;
   DirectoryOnDevice placed;
   DirectoryOnDevice backup;
+  Peer peer = Peer::kNone;
+  uint64_t peer_dram_bytes = 0;  // Of a peer's cache, unless that is on `flash`.
 
   bool has_flash() const { return !flash.devices.empty(); }
   // Whether a result rests on an emulated device.
@@ -41,13 +47,17 @@ struct Configuration {
 // The name that follows from the devices.
 std::string DeriveName(const Configuration& configuration);
 
+// Fails with kNotSupported if the configuration's peer cannot work with its flash.
+Status CheckPeerFlash(const Configuration& configuration);
+
 // The entries of a --compare. Semicolons can separate them instead of commas, since a data sheet
 // has commas of its own.
 std::vector<std::string> SplitComparison(std::string_view list);
 
 // Reads a list such as "hdd:12,hdd:12+flash,hdd:12+nvme,ssd". Each entry is a data device, and then
 // maybe "+flash" for the flash cache of `base`, or "+DEVICE" for that cache on another device.
-// The entry "flash" has all data on the flash device.
+// The entry "flash" has all data on the flash device. "+rocksdb", "+row_cache" and so on name a
+// peer, whose cache is as large as that flash.
 Result<std::vector<Configuration>> ParseComparison(std::string_view list,
                                                    const Configuration& base);
 

@@ -62,6 +62,8 @@ struct Step {
   // Its requests are a sequence, like a trace's, and no random draws. So the measured clients do
   // the warm-up, and each run needs a store of its own.
   bool sequential = false;
+  // It uses Testbed::engine() and never store(), so stock RocksDB can run it too.
+  bool suits_peers = false;
 };
 
 // Reads "fillseq,readrandom". An unknown name is kInvalidArgument, with the nearest valid one.

@@ -5,7 +5,6 @@
 
 #include "bench/run/testbed.h"
 #include "cli/console.h"
-#include "db/store_environment.h"
 
 namespace warmstone {
 namespace {
@@ -19,13 +18,24 @@ class Action final : public Client {
   std::function<Status()> action_;
 };
 
+Status CompactEngine(KvEngine& engine) {
+  std::future<Status> compacted =
+      std::async(std::launch::async, [&engine] { return engine.Compact(); });
+  while (compacted.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout) {
+    if (!Interrupted()) continue;
+    engine.AbandonCompactions();
+    break;
+  }
+  return compacted.get();
+}
+
 Result<Workload> FlushStore(const StepContext& context) {
-  return Once("flush", [&testbed = context.testbed] { return testbed.store().Flush(); });
+  return Once("flush", [&testbed = context.testbed] { return testbed.engine().Flush(); });
 }
 
 Result<Workload> CompactStore(const StepContext& context) {
   return Once("compaction",
-              [&testbed = context.testbed] { return CompactUntilInterrupted(testbed.store()); });
+              [&testbed = context.testbed] { return CompactEngine(testbed.engine()); });
 }
 
 Result<Workload> ReopenStore(const StepContext& context) {
@@ -37,7 +47,7 @@ class StoreFamily final : public Family {
   void AddFlags(FlagSet& /*flags*/) override {}
 
   std::vector<Step> Steps() const override {
-    return {
+    std::vector<Step> steps = {
         {"flush", StepRole::kMaintain, "Write the write buffer to a table file", FlushStore},
         {"compact", StepRole::kMaintain, "Compact the whole database", CompactStore},
         {"reopen", StepRole::kReopen, "Close the store and open it again", ReopenStore},
@@ -45,6 +55,10 @@ class StoreFamily final : public Family {
          ReopenStore},
         {"stats", StepRole::kStats, "Print RocksDB's and Warmstone's statistics"},
     };
+    for (Step& step : steps) {
+      step.suits_peers = step.role == StepRole::kMaintain || step.role == StepRole::kReopen;
+    }
+    return steps;
   }
 
   Status Resolve(const StepUse& use) override {
@@ -64,16 +78,7 @@ class StoreFamily final : public Family {
 
 std::unique_ptr<Family> NewStoreFamily() { return std::make_unique<StoreFamily>(); }
 
-Status CompactUntilInterrupted(Store& store) {
-  std::future<Status> compacted =
-      std::async(std::launch::async, [&store] { return store.Compact(); });
-  while (compacted.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout) {
-    if (!Interrupted()) continue;
-    AbandonCompactions(store);
-    break;
-  }
-  return compacted.get();
-}
+Status CompactUntilInterrupted(Store& store) { return CompactEngine(*NewStoreEngine(store)); }
 
 Workload Once(std::string kind, std::function<Status()> action) {
   Workload workload = {.request_kinds = {std::move(kind)}, .limits = {.total_ops = 1}};

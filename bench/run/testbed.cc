@@ -1,13 +1,17 @@
 #include "bench/run/testbed.h"
 
+#include <malloc.h>
 #include <rocksdb/options.h>
 #include <rocksdb/statistics.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
+#include "bench/engines/stock_engine.h"
 #include "cli/console.h"
+#include "cli/text_file.h"
 #include "db/emulated_file_system.h"
 #include "db/store/rocksdb_options.h"
 #include "db/store_environment.h"
@@ -80,6 +84,21 @@ Status InTermsOfFlags(const Status& failure) {
   return {failure.code(), std::move(message)};
 }
 
+// 0 if the kernel does not say.
+uint64_t ResidentBytes() {
+  Result<TextFile> file = TextFile::Open("/proc/self/statm");
+  if (!file.ok() || !file->Next()) return 0;
+  const std::vector<std::string_view> pages = Split(file->line(), ' ');
+  return pages.size() < 2 ? 0 : ParseUnsigned(pages[1]).value_or(0) * sysconf(_SC_PAGESIZE);
+}
+
+// Or what an earlier store has freed would be reused by the next, and not count against it.
+void ReturnFreedMemory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 TimingStatistics Since(TimingStatistics now, const TimingStatistics& before) {
   now.reads -= before.reads;
   now.writes -= before.writes;
@@ -137,6 +156,8 @@ Testbed::Testbed(StoreFlags flags, Configuration configuration)
     flash_models_.push_back(Emulate("flash" + std::to_string(i), configuration_.flash_device));
   }
   SetDelays(false);
+  ReturnFreedMemory();
+  resident_at_start_ = ResidentBytes();
 }
 
 std::shared_ptr<TimingModel> Testbed::Emulate(std::string role, const DeviceProfile& profile) {
@@ -157,10 +178,12 @@ Status Testbed::Reopen() {
 }
 
 Status Testbed::Close() {
-  if (!store_) return {};
-  Status closed = store_->Close();
+  if (!engine_) return {};
+  Status closed = engine_->Close();
   Accumulate();
+  engine_.reset();
   store_.reset();
+  ReturnFreedMemory();
   accumulated_up_to_ = {};
   return closed;
 }
@@ -177,9 +200,18 @@ Status Testbed::OpenStoreOnDevices() {
     if (!flags_.wal_dir.empty()) options.wal_dir = flags_.wal_dir;
     if (rocksdb_statistics_) options.statistics = rocksdb_statistics_;
   };
-  Result<Store> store = OpenStore(flags_.db, StoreOptions(flags_, configuration_), environment);
+  const Options options = StoreOptions(flags_, configuration_);
+  if (configuration_.peer != Peer::kNone) {
+    auto stock = OpenStockEngine(flags_.db, options, environment, configuration_,
+                                 flash_models_.empty() ? nullptr : flash_models_[0]);
+    if (!stock.ok()) return stock.status();
+    engine_ = *std::move(stock);
+    return {};
+  }
+  Result<Store> store = OpenStore(flags_.db, options, environment);
   if (!store.ok()) return InTermsOfFlags(store.status());
   store_ = *std::move(store);
+  engine_ = NewStoreEngine(*store_);
   return {};
 }
 
@@ -201,13 +233,14 @@ void Testbed::SetDelays(bool enabled) {
 }
 
 void Testbed::Accumulate() {
-  if (!store_) return;
-  const Statistics before = std::exchange(accumulated_up_to_, store_->GetStatistics());
+  if (!engine_) return;
+  const Statistics before = std::exchange(accumulated_up_to_, engine_->GetStatistics());
   const Statistics& now = accumulated_up_to_;
   usage_.disk.reads += now.disk.reads - before.disk.reads;
   usage_.disk.writes += now.disk.writes - before.disk.writes;
   usage_.disk.bytes_read += now.disk.bytes_read - before.disk.bytes_read;
   usage_.disk.bytes_written += now.disk.bytes_written - before.disk.bytes_written;
+  usage_.dram_row_hits += now.dram.row_hits - before.dram.row_hits;
   usage_.flash_hits += now.flash.hits - before.flash.hits;
   usage_.flash_row_hits += now.flash.row_hits - before.flash.row_hits;
   usage_.flash_misses += now.flash.misses - before.flash.misses;
@@ -231,6 +264,7 @@ Usage Testbed::TakeUsage() {
     usage_.emulated_devices.push_back(
         {device.role, device.model->profile().name, Since(device.taken, before)});
   }
+  usage_.memory_bytes = std::max(ResidentBytes(), resident_at_start_) - resident_at_start_;
   return std::exchange(usage_, {});
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/engines/kv_engine.h"
 #include "bench/run/configuration.h"
 #include "device/timing_model.h"
 #include "warmstone/store.h"
@@ -60,6 +61,9 @@ struct DeviceUsage {
 // What the storage did over some interval. Sizes are as at its end.
 struct Usage {
   DiskStatistics disk;
+  // How far the resident memory of the process has grown since the testbed was made; 0 if unknown.
+  uint64_t memory_bytes = 0;
+  uint64_t dram_row_hits = 0;
   uint64_t flash_hits = 0;
   uint64_t flash_row_hits = 0;
   uint64_t flash_misses = 0;
@@ -75,8 +79,8 @@ struct Usage {
   double FlashHitRatio() const;
 };
 
-// A store on a configuration's devices. The emulated delays start switched off. One thread at a
-// time, though the store itself is safe from many.
+// A store, or its peer, on a configuration's devices. The emulated delays start switched off. One
+// thread at a time, though the store itself is safe from many.
 class Testbed {
  public:
   Testbed(StoreFlags flags, Configuration configuration);
@@ -88,8 +92,9 @@ class Testbed {
   Status Reopen();
   Status Close();
 
-  // From a successful Open() until Close().
+  // From a successful Open() until Close(). A peer has no store.
   Store& store() { return *store_; }
+  KvEngine& engine() { return *engine_; }
 
   const StoreFlags& flags() const { return flags_; }
   const Configuration& configuration() const { return configuration_; }
@@ -132,7 +137,9 @@ class Testbed {
   std::shared_ptr<rocksdb::Statistics> rocksdb_statistics_;
   std::shared_ptr<rocksdb::FileSystem> file_system_;
 
+  uint64_t resident_at_start_ = 0;
   std::optional<Store> store_;
+  std::unique_ptr<KvEngine> engine_;
   Statistics accumulated_up_to_;
   Usage usage_;
 };

@@ -51,7 +51,7 @@ std::vector<Step> YcsbSteps::Steps() const {
       return MakeWorkload(letter, context);
     };
     added.load = [this, letter](const StepContext& context) {
-      return LoadYcsbTable(context.testbed.store(), workloads_.at(letter), kv_.compression_ratio);
+      return LoadYcsbTable(context.testbed.engine(), workloads_.at(letter), kv_.compression_ratio);
     };
   }
   return steps;
@@ -87,8 +87,8 @@ Result<Workload> YcsbSteps::MakeWorkload(char letter, const StepContext& context
   const YcsbProperties& properties = workloads_.at(letter);
   const RunFlags& run = context.run;
   Result<Workload> workload = NewYcsbWorkload(
-      context.testbed.store(), {properties, run.threads, context.seed, kv_.compression_ratio,
-                                WriteOptionsFor(kv_, context.warming_up)});
+      context.testbed.engine(), {properties, run.threads, context.seed, kv_.compression_ratio,
+                                 WriteOptionsFor(kv_, context.warming_up)});
   if (!workload.ok()) return workload;
   workload->limits = run.Limits();
   const bool file_limits = properties.operationcount > 0 || properties.maxexecutiontime > 0;

@@ -88,40 +88,38 @@ Status RecordMaker::ChangeOneField(std::string& record, RandomStream& random) {
   return {};
 }
 
-Result<uint64_t> CountYcsbRecords(const Table& table, const YcsbProperties& properties) {
+Result<uint64_t> CountYcsbRecords(KvConnection& table, const YcsbProperties& properties) {
   uint64_t present = 0;  // So many exist.
   uint64_t stride = 1;
   for (bool growing = true; stride > 0; stride = growing ? 2 * stride : stride / 2) {
-    const Result<std::string> record = table.Get(YcsbKey(properties, present + stride - 1));
-    if (!record.ok() && !record.not_found()) return record.status();
-    if (record.ok()) present += stride;
-    growing = growing && record.ok();
+    Tally lookup;
+    WARMSTONE_RETURN_IF_ERROR(table.Get(YcsbKey(properties, present + stride - 1), lookup));
+    if (lookup.found > 0) present += stride;
+    growing = growing && lookup.found > 0;
   }
   return present;
 }
 
-Status LoadYcsbTable(Store& store, const YcsbProperties& properties, double compression_ratio) {
-  Result<Table> table = store.OpenTable(kYcsbTable);
-  if (table.not_found()) table = store.CreateTable(kYcsbTable);
-  if (!table.ok()) return table.status();
+Status LoadYcsbTable(KvEngine& engine, const YcsbProperties& properties, double compression_ratio) {
+  WARMSTONE_RETURN_IF_ERROR(engine.ProvideTable(kYcsbTable));
+  const std::unique_ptr<KvConnection> table = engine.Connect(kYcsbTable, {Durability::kUnlogged});
   const Result<uint64_t> present = CountYcsbRecords(*table, properties);
   const auto wanted = static_cast<uint64_t>(properties.recordcount);
   if (!present.ok() || *present >= wanted) return present.status();
 
   RecordMaker maker(properties, compression_ratio);
   RandomStream random(*present);
-  Batch batch;
-  for (uint64_t index = *present; index < wanted; batch.Clear()) {
+  for (uint64_t index = *present; index < wanted;) {
     WARMSTONE_RETURN_IF_ERROR(
         ContinueLoading(kYcsbTable, static_cast<double>(index) / static_cast<double>(wanted)));
     for (uint64_t bytes = 0; bytes < kMiB && index < wanted; ++index) {
       const std::string record = maker.New(random);
-      batch.Put(*table, YcsbKey(properties, index), record);
+      table->AddToBatch(YcsbKey(properties, index), record);
       bytes += record.size();
     }
-    WARMSTONE_RETURN_IF_ERROR(store.Write(batch, {Durability::kUnlogged}));
+    WARMSTONE_RETURN_IF_ERROR(table->WriteBatch());
   }
-  return store.Compact();
+  return engine.Compact();
 }
 
 }  // namespace warmstone

@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
+#include "bench/engines/kv_engine.h"
 #include "bench/kv/key_chooser.h"
 #include "bench/kv/records.h"
 #include "bench/ycsb/properties.h"
-#include "warmstone/store.h"
 
 namespace warmstone {
 
@@ -52,9 +52,9 @@ class RecordMaker {
 };
 
 // Records are inserted in the order of their indexes, so this takes only a binary search.
-Result<uint64_t> CountYcsbRecords(const Table& table, const YcsbProperties& properties);
+Result<uint64_t> CountYcsbRecords(KvConnection& table, const YcsbProperties& properties);
 
 // Adds whichever of the first `recordcount` records are missing, and then compacts.
-Status LoadYcsbTable(Store& store, const YcsbProperties& properties, double compression_ratio);
+Status LoadYcsbTable(KvEngine& engine, const YcsbProperties& properties, double compression_ratio);
 
 }  // namespace warmstone

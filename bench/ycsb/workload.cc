@@ -9,7 +9,6 @@
 #include <string>
 #include <utility>
 
-#include "bench/kv/kv_client.h"
 #include "bench/report/results.h"
 #include "bench/ycsb/user_table.h"
 #include "util/errors.h"
@@ -49,10 +48,8 @@ class InsertCounter {
 
 // What the clients of one run have in common.
 struct YcsbShared {
-  YcsbShared(Table user_table, const YcsbRun& run, uint64_t stored_records)
-      : table(std::move(user_table)),
-        properties(run.properties),
-        write_options(run.write_options),
+  YcsbShared(const YcsbRun& run, uint64_t stored_records)
+      : properties(run.properties),
         loaded(properties.recordcount),
         ranks(properties.requestdistribution == "latest" ? stored_records : kScrambledItems,
               kYcsbTheta),
@@ -76,9 +73,7 @@ struct YcsbShared {
     return random.Below(loaded);
   }
 
-  const Table table;
   const YcsbProperties properties;
-  const WriteOptions write_options;
   const uint64_t loaded;
   const ZipfSampler ranks;
   const LengthChooser scan_lengths;
@@ -89,26 +84,34 @@ struct YcsbShared {
 
 class YcsbClient final : public Client {
  public:
-  YcsbClient(std::shared_ptr<YcsbShared> shared, RecordMaker maker, uint64_t seed)
-      : shared_(std::move(shared)), maker_(std::move(maker)), random_(seed) {}
+  YcsbClient(std::shared_ptr<YcsbShared> shared, std::unique_ptr<KvConnection> table,
+             RecordMaker maker, uint64_t seed)
+      : shared_(std::move(shared)),
+        table_(std::move(table)),
+        maker_(std::move(maker)),
+        random_(seed) {}
 
   Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
     outcome.kind = shared_->mix.Draw(random_);
     ++counts_[outcome.kind];
     if (outcome.kind == kYcsbInsert) return Insert(outcome.tally);
     const std::string key = YcsbKey(shared_->properties, shared_->DrawIndex(random_));
-    if (outcome.kind == kYcsbScan) return Scan(key, outcome.tally);
+    if (outcome.kind == kYcsbScan) {
+      return table_->Seek(key, shared_->scan_lengths.Draw(random_), outcome.tally).status();
+    }
     if (outcome.kind == kYcsbUpdate && shared_->properties.writeallfields) {
       return Put(key, maker_.New(random_), outcome.tally);
     }
+    if (outcome.kind == kYcsbRead) return table_->Get(key, outcome.tally);
 
     // A record is one value, so changing one field starts with a read too.
-    Result<std::string> record = shared_->table.Get(key);
-    WARMSTONE_RETURN_IF_ERROR(CountLookup(key, record, outcome.tally));
-    if (outcome.kind == kYcsbRead || !record.ok()) return {};
+    std::string_view stored;
+    WARMSTONE_RETURN_IF_ERROR(table_->Get(key, outcome.tally, &stored));
+    if (outcome.tally.found == 0) return {};
     if (shared_->properties.writeallfields) return Put(key, maker_.New(random_), outcome.tally);
-    WARMSTONE_RETURN_IF_ERROR(maker_.ChangeOneField(*record, random_));
-    return Put(key, *record, outcome.tally);
+    std::string record(stored);
+    WARMSTONE_RETURN_IF_ERROR(maker_.ChangeOneField(record, random_));
+    return Put(key, record, outcome.tally);
   }
 
   uint64_t count(size_t operation) const { return counts_[operation]; }
@@ -116,7 +119,7 @@ class YcsbClient final : public Client {
  private:
   Status Put(std::string_view key, std::string_view record, Tally& tally) const {
     tally.bytes += key.size() + record.size();
-    return shared_->table.Put(key, record, shared_->write_options);
+    return table_->Put(key, record);
   }
 
   Status Insert(Tally& tally) {
@@ -126,19 +129,8 @@ class YcsbClient final : public Client {
     return {};
   }
 
-  Status Scan(std::string_view key, Tally& tally) {
-    Cursor cursor = shared_->table.NewCursor();
-    cursor.Seek(key);
-    tally.lookups = 1;
-    tally.found = cursor.valid() && cursor.key() == key ? 1 : 0;
-    for (uint64_t left = shared_->scan_lengths.Draw(random_); cursor.valid(); cursor.Next()) {
-      tally.bytes += cursor.key().size() + cursor.value().size();
-      if (--left == 0) break;
-    }
-    return cursor.status();
-  }
-
   const std::shared_ptr<YcsbShared> shared_;
+  const std::unique_ptr<KvConnection> table_;
   RecordMaker maker_;
   RandomStream random_;
   std::array<uint64_t, kYcsbModify + 1> counts_ = {};
@@ -146,20 +138,20 @@ class YcsbClient final : public Client {
 
 }  // namespace
 
-Result<Workload> NewYcsbWorkload(const Store& store, const YcsbRun& run) {
-  const Result<Table> table = store.OpenTable(kYcsbTable);
-  if (!table.ok()) return table.status();
-  const Result<uint64_t> stored = CountYcsbRecords(*table, run.properties);
+Result<Workload> NewYcsbWorkload(KvEngine& engine, const YcsbRun& run) {
+  WARMSTONE_RETURN_IF_ERROR(engine.ProvideTable(kYcsbTable));
+  const Result<uint64_t> stored = CountYcsbRecords(*engine.Connect(kYcsbTable, {}), run.properties);
   if (!stored.ok()) return stored.status();
-  const auto shared = std::make_shared<YcsbShared>(
-      *table, run, std::max<uint64_t>(*stored, run.properties.recordcount));
+  const auto shared =
+      std::make_shared<YcsbShared>(run, std::max<uint64_t>(*stored, run.properties.recordcount));
 
   Workload workload = {.request_kinds = {"read", "update", "insert", "scan", "readmodifywrite"}};
   const RecordMaker maker(run.properties, run.compression_ratio);
   RandomStream seeds(run.seed);
   std::vector<const YcsbClient*> clients;
   for (int64_t i = 0; i < run.clients; ++i) {
-    auto client = std::make_unique<YcsbClient>(shared, maker, seeds.Next());
+    auto client = std::make_unique<YcsbClient>(
+        shared, engine.Connect(kYcsbTable, run.write_options), maker, seeds.Next());
     clients.push_back(client.get());
     workload.clients.push_back(std::move(client));
   }

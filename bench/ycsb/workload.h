@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
+#include "bench/engines/kv_engine.h"
 #include "bench/run/workload.h"
 #include "bench/ycsb/properties.h"
-#include "warmstone/store.h"
 
 namespace warmstone {
 
@@ -17,6 +17,6 @@ struct YcsbRun {
 };
 
 // YCSB's core workload on a table that LoadYcsbTable() has filled. The caller sets its limits.
-Result<Workload> NewYcsbWorkload(const Store& store, const YcsbRun& run);
+Result<Workload> NewYcsbWorkload(KvEngine& engine, const YcsbRun& run);
 
 }  // namespace warmstone

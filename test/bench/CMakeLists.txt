@@ -16,6 +16,7 @@ warmstone_add_test(NAME bench_program_test
   SOURCES
     db_bench_test.cc
     kv_workloads_test.cc
+    peers_test.cc
     placement_test.cc
     program_test.cc
     sweep_test.cc

@@ -151,7 +151,7 @@ Results PlannedResults(const Plan& plan) {
 
 TEST_CASE("every published figure, finding and chart speaks of runs that its experiment makes") {
   for (const Experiment& experiment : AllExperiments()) {
-    const Plan plan = PlanOf({"--experiment=" + experiment.name, "--scale=1.5"});
+    const Plan plan = PlanOf({"--experiment=" + experiment.name, "--scale=1.5", "--trace=ids"});
     const Results results = PlannedResults(plan);
     for (size_t part = 0; part < experiment.parts.size(); ++part) {
       const PartOutline& outline = plan.outline.parts.at(part);

@@ -1,0 +1,313 @@
+#include "bench/engines/stock_engine.h"
+
+#include <rocksdb/db.h>
+#include <rocksdb/env.h>
+#include <rocksdb/persistent_cache.h>
+#include <rocksdb/table.h>
+
+#include <algorithm>
+#include <chrono>
+#include <optional>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "db/emulated_file_system.h"
+#include "db/metered_file_system.h"
+#include "db/rocksdb_compat.h"
+#include "db/rocksdb_status.h"
+#include "db/store/rocksdb_options.h"
+#include "util/errors.h"
+
+namespace warmstone {
+namespace {
+
+class StockConnection final : public KvConnection {
+ public:
+  StockConnection(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* table, const WriteOptions& options)
+      : db_(db), table_(table) {
+    writing_.sync = options.durability == Durability::kDurable;
+    writing_.disableWAL = options.durability == Durability::kUnlogged;
+  }
+
+  // The value stays pinned in its block, and is not copied.
+  Status Get(std::string_view key, Tally& tally, std::string_view* value) override {
+    value_.Reset();
+    const rocksdb::Status status = db_.Get(reading_, table_, ToSlice(key), &value_);
+    if (value != nullptr && status.ok()) *value = {value_.data(), value_.size()};
+    return CountLookup(key, status, value_, tally);
+  }
+
+  Status MultiGet(std::span<const std::string_view> keys, Tally& tally) override {
+    keys_.clear();
+    for (const std::string_view key : keys) keys_.push_back(ToSlice(key));
+    values_.resize(keys.size());
+    statuses_.resize(keys.size());
+    for (rocksdb::PinnableSlice& value : values_) value.Reset();
+    db_.MultiGet(reading_, table_, keys.size(), keys_.data(), values_.data(), statuses_.data());
+    for (size_t i = 0; i < keys.size(); ++i) {
+      WARMSTONE_RETURN_IF_ERROR(CountLookup(keys[i], statuses_[i], values_[i], tally));
+    }
+    return {};
+  }
+
+  Result<uint64_t> Seek(std::string_view key, uint64_t most_rows, Tally& tally) override {
+    const std::unique_ptr<rocksdb::Iterator> rows(db_.NewIterator(reading_, table_));
+    rows->Seek(ToSlice(key));
+    ++tally.lookups;
+    if (rows->Valid() && rows->key() == ToSlice(key)) ++tally.found;
+    uint64_t count = 0;
+    for (; count < most_rows && rows->Valid(); ++count, rows->Next()) {
+      tally.bytes += rows->key().size() + rows->value().size();
+    }
+    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(rows->status()));
+    return count;
+  }
+
+  Result<bool> Walk(Tally& tally) override {
+    if (walk_ == nullptr) {
+      walk_.reset(db_.NewIterator(reading_, table_));
+      walk_->SeekToFirst();
+    } else if (walk_->Valid()) {
+      walk_->Next();
+    }
+    if (!walk_->Valid()) {
+      return walk_->status().ok() ? Result<bool>(false) : FromRocksDb(walk_->status());
+    }
+    tally.bytes += walk_->key().size() + walk_->value().size();
+    return true;
+  }
+  void RestartWalk() override { walk_.reset(); }
+
+  Status Put(std::string_view key, std::string_view value) override {
+    return FromRocksDb(db_.Put(writing_, table_, ToSlice(key), ToSlice(value)));
+  }
+  Status Delete(std::string_view key) override {
+    return FromRocksDb(db_.Delete(writing_, table_, ToSlice(key)));
+  }
+  // A batch refuses only what is far past the limits of the flags.
+  void AddToBatch(std::string_view key, std::string_view value) override {
+    batch_.Put(table_, ToSlice(key), ToSlice(value)).PermitUncheckedError();
+  }
+  Status WriteBatch() override {
+    Status status = FromRocksDb(db_.Write(writing_, &batch_));
+    batch_.Clear();
+    return status;
+  }
+
+ private:
+  static Status CountLookup(std::string_view key, const rocksdb::Status& status,
+                            const rocksdb::Slice& value, Tally& tally) {
+    ++tally.lookups;
+    if (!status.ok()) return status.IsNotFound() ? Status() : FromRocksDb(status);
+    ++tally.found;
+    tally.bytes += key.size() + value.size();
+    return {};
+  }
+
+  rocksdb::DB& db_;
+  rocksdb::ColumnFamilyHandle* const table_;
+  const rocksdb::ReadOptions reading_;
+  rocksdb::WriteOptions writing_;
+  rocksdb::PinnableSlice value_;
+  std::vector<rocksdb::Slice> keys_;
+  std::vector<rocksdb::PinnableSlice> values_;
+  std::vector<rocksdb::Status> statuses_;
+  std::unique_ptr<rocksdb::Iterator> walk_;
+  rocksdb::WriteBatch batch_;
+};
+
+// A file system whose reads and writes are counted, as the Env that RocksDB wants.
+struct MeteredEnv {
+  explicit MeteredEnv(const std::shared_ptr<rocksdb::FileSystem>& base)
+      : env(rocksdb::NewCompositeEnv(
+            NewMeteredFileSystem(base ? base : rocksdb::FileSystem::Default(), counters))) {}
+
+  const std::shared_ptr<DiskCounters> counters = std::make_shared<DiskCounters>();
+  const std::unique_ptr<rocksdb::Env> env;
+};
+
+// Of the kind that this RocksDB gives a table by default, which is the one that it recommends.
+std::shared_ptr<rocksdb::Cache> NewStockBlockCache(uint64_t bytes, int shard_bits) {
+  const std::unique_ptr<rocksdb::TableFactory> usual(rocksdb::NewBlockBasedTableFactory());
+  const std::string_view kind =
+      usual->GetOptions<rocksdb::BlockBasedTableOptions>()->block_cache->Name();
+  if (kind == "LRUCache") return rocksdb::NewLRUCache(bytes, shard_bits);
+  return rocksdb::HyperClockCacheOptions(bytes, /*estimated_entry_charge=*/0, shard_bits)
+      .MakeSharedCache();
+}
+
+std::shared_ptr<rocksdb::Cache> NewBlockCacheWithCompressedTier(
+    uint64_t bytes, int shard_bits, uint64_t tier_bytes, rocksdb::CompressionType of_tables) {
+  rocksdb::CompressedSecondaryCacheOptions tier;
+  tier.capacity = tier_bytes;
+  // Its default is LZ4. Against a disk, the room that zstd gains is worth far more than its time.
+  if (of_tables != rocksdb::kNoCompression) tier.compression_type = of_tables;
+  rocksdb::LRUCacheOptions lru;
+  lru.capacity = bytes;
+  lru.num_shard_bits = shard_bits;
+  lru.secondary_cache = rocksdb::NewCompressedSecondaryCache(tier);
+  return rocksdb::NewLRUCache(lru);
+}
+
+// RocksDB's PersistentCache, as its one public factory makes it for an SSD.
+class StockFlash {
+ public:
+  explicit StockFlash(const std::shared_ptr<TimingModel>& model)
+      : device_(model ? NewEmulatedFileSystem(model, model) : nullptr) {}
+
+  // It fails an assertion if it is destroyed while the end of a file is still to be written.
+  ~StockFlash() {
+    uint64_t written = 0;
+    do {
+      written = device_.counters->bytes_written.Sum();
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    } while (written != device_.counters->bytes_written.Sum());
+  }
+
+  Status Open(const FlashDevice& place) {
+    return FromRocksDb(rocksdb::NewPersistentCache(device_.env.get(), place.path, place.size_bytes,
+                                                   nullptr, /*optimized_for_nvm=*/false, &cache_));
+  }
+
+  const std::shared_ptr<rocksdb::PersistentCache>& cache() const { return cache_; }
+
+  FlashStatistics GetStatistics() const {
+    const DiskStatistics device = device_.counters->Sum();
+    FlashStatistics flash = {.bytes_read = device.bytes_read,
+                             .bytes_written = device.bytes_written};
+    for (const auto& tier : cache_->Stats()) {
+      for (const auto& [name, value] : tier) {
+        if (name.ends_with(".cache_hits")) flash.hits += static_cast<uint64_t>(value);
+        if (name.ends_with(".cache_misses")) flash.misses += static_cast<uint64_t>(value);
+      }
+    }
+    return flash;
+  }
+
+ private:
+  const MeteredEnv device_;
+  std::shared_ptr<rocksdb::PersistentCache> cache_;
+};
+
+class StockEngine final : public KvEngine {
+ public:
+  explicit StockEngine(const StoreEnvironment& environment) : disk_(environment.file_system) {}
+  ~StockEngine() override { static_cast<void>(Close()); }
+
+  Status Configure(const Options& options, const StoreEnvironment& environment,
+                   const Configuration& side, const std::shared_ptr<TimingModel>& flash_model) {
+    // A store counts with RocksDB's statistics. Stock RocksDB pays for them only if they are
+    // wanted.
+    rocksdb::Options wanted;
+    if (environment.adjust_rocksdb_options) environment.adjust_rocksdb_options(wanted);
+    const Result<RocksDbSetup> setup = MakeRocksDbSetup(options, environment);
+    if (!setup.ok()) return setup.status();
+    options_ = setup->options;
+    options_.statistics = wanted.statistics;
+    options_.avoid_flush_during_shutdown = false;
+    options_.env = disk_.env.get();
+
+    auto table = *options_.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
+    const int shard_bits = environment.block_cache_shard_bits;
+    const uint64_t block_bytes =
+        options.dram_cache_bytes + (side.peer == Peer::kBlockCache ? side.peer_dram_bytes : 0);
+    table.block_cache =
+        side.peer == Peer::kCompressedCache
+            ? NewBlockCacheWithCompressedTier(block_bytes, shard_bits, side.peer_dram_bytes,
+                                              options_.compression)
+            : NewStockBlockCache(block_bytes, shard_bits);
+    // As in db_bench.
+    table.no_block_cache = block_bytes == 0 && side.peer != Peer::kCompressedCache;
+    if (side.peer == Peer::kRowCache)
+      options_.row_cache = rocksdb::NewLRUCache(side.peer_dram_bytes);
+    if (side.peer == Peer::kPersistentCache) {
+      WARMSTONE_RETURN_IF_ERROR(flash_.emplace(flash_model).Open(side.flash.devices[0]));
+      table.persistent_cache = flash_->cache();
+    }
+    options_.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+    return {};
+  }
+
+  Status Open(const std::string& directory) {
+    std::vector<std::string> names = {std::string(kDefaultKvTable)};
+    if (options_.env->FileExists(directory + "/CURRENT").ok()) {
+      WARMSTONE_RETURN_IF_ERROR(
+          FromRocksDb(rocksdb::DB::ListColumnFamilies(options_, directory, &names)));
+    }
+    std::vector<rocksdb::ColumnFamilyDescriptor> families;
+    families.reserve(names.size());
+    for (const std::string& name : names) families.emplace_back(name, options_);
+    auto db = OpenRocksDb(OpenAs::kPrimary, options_, directory, families, tables_);
+    if (!db.ok()) return db.status();
+    db_ = *std::move(db);
+    return {};
+  }
+
+  Status ProvideTable(std::string_view name) override {
+    if (Find(name) != nullptr) return {};
+    rocksdb::ColumnFamilyHandle* table = nullptr;
+    WARMSTONE_RETURN_IF_ERROR(
+        FromRocksDb(db_->CreateColumnFamily(options_, std::string(name), &table)));
+    tables_.push_back(table);
+    return {};
+  }
+  std::unique_ptr<KvConnection> Connect(std::string_view table,
+                                        const WriteOptions& options) override {
+    return std::make_unique<StockConnection>(*db_, Find(table), options);
+  }
+
+  Status Flush() override { return FromRocksDb(db_->Flush({}, tables_)); }
+  Status Compact() override {
+    rocksdb::CompactRangeOptions options;
+    options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+    for (rocksdb::ColumnFamilyHandle* table : tables_) {
+      WARMSTONE_RETURN_IF_ERROR(FromRocksDb(db_->CompactRange(options, table, nullptr, nullptr)));
+    }
+    return {};
+  }
+  void AbandonCompactions() override { db_->DisableManualCompaction(); }
+
+  Status Close() override {
+    if (db_ == nullptr) return {};
+    for (rocksdb::ColumnFamilyHandle* table : std::exchange(tables_, {})) {
+      db_->DestroyColumnFamilyHandle(table).PermitUncheckedError();
+    }
+    return FromRocksDb(std::exchange(db_, nullptr)->Close());
+  }
+
+  Statistics GetStatistics() const override {
+    return {.flash = flash_ ? flash_->GetStatistics() : FlashStatistics(),
+            .disk = disk_.counters->Sum()};
+  }
+
+ private:
+  rocksdb::ColumnFamilyHandle* Find(std::string_view name) const {
+    const auto table = std::ranges::find(tables_, name, &rocksdb::ColumnFamilyHandle::GetName);
+    return table == tables_.end() ? nullptr : *table;
+  }
+
+  const MeteredEnv disk_;
+  std::optional<StockFlash> flash_;
+  rocksdb::Options options_;
+  std::unique_ptr<rocksdb::DB> db_;
+  std::vector<rocksdb::ColumnFamilyHandle*> tables_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<KvEngine>> OpenStockEngine(const std::string& directory,
+                                                  const Options& options,
+                                                  const StoreEnvironment& environment,
+                                                  const Configuration& configuration,
+                                                  const std::shared_ptr<TimingModel>& flash_model) {
+  Options without_flash = options;
+  without_flash.flash = {};
+  auto engine = std::make_unique<StockEngine>(environment);
+  WARMSTONE_RETURN_IF_ERROR(
+      engine->Configure(without_flash, environment, configuration, flash_model));
+  WARMSTONE_RETURN_IF_ERROR(engine->Open(directory));
+  return std::unique_ptr<KvEngine>(std::move(engine));
+}
+
+}  // namespace warmstone
