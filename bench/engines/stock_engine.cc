@@ -16,6 +16,7 @@
 #include "db/metered_file_system.h"
 #include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
+#include "db/stats/meter.h"
 #include "db/store/rocksdb_options.h"
 #include "util/errors.h"
 
@@ -120,10 +121,10 @@ class StockConnection final : public KvConnection {
 // A file system whose reads and writes are counted, as the Env that RocksDB wants.
 struct MeteredEnv {
   explicit MeteredEnv(const std::shared_ptr<rocksdb::FileSystem>& base)
-      : env(rocksdb::NewCompositeEnv(
-            NewMeteredFileSystem(base ? base : rocksdb::FileSystem::Default(), counters))) {}
+      : env(rocksdb::NewCompositeEnv(NewMeteredFileSystem(
+            base ? base : rocksdb::FileSystem::Default(), meter, TableFiles::kIdentifiedAbove))) {}
 
-  const std::shared_ptr<DiskCounters> counters = std::make_shared<DiskCounters>();
+  const std::shared_ptr<Meter> meter = std::make_shared<Meter>(/*records_workload=*/false);
   const std::unique_ptr<rocksdb::Env> env;
 };
 
@@ -160,9 +161,9 @@ class StockFlash {
   ~StockFlash() {
     uint64_t written = 0;
     do {
-      written = device_.counters->bytes_written.Sum();
+      written = device_.meter->ReadDisk().bytes_written;
       std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    } while (written != device_.counters->bytes_written.Sum());
+    } while (written != device_.meter->ReadDisk().bytes_written);
   }
 
   Status Open(const FlashDevice& place) {
@@ -173,7 +174,7 @@ class StockFlash {
   const std::shared_ptr<rocksdb::PersistentCache>& cache() const { return cache_; }
 
   FlashStatistics GetStatistics() const {
-    const DiskStatistics device = device_.counters->Sum();
+    const DiskStatistics device = device_.meter->ReadDisk();
     FlashStatistics flash = {.bytes_read = device.bytes_read,
                              .bytes_written = device.bytes_written};
     for (const auto& tier : cache_->Stats()) {
@@ -278,7 +279,7 @@ class StockEngine final : public KvEngine {
 
   Statistics GetStatistics() const override {
     return {.flash = flash_ ? flash_->GetStatistics() : FlashStatistics(),
-            .disk = disk_.counters->Sum()};
+            .disk = disk_.meter->ReadDisk()};
   }
 
  private:
