@@ -44,7 +44,7 @@ add_subdirectory(device)
 add_subdirectory(cache)
 add_subdirectory(db)
 warmstone_add_public_library(warmstone_util warmstone_device warmstone_cache warmstone_row_cache
-                             warmstone_db)
+                             warmstone_advisor warmstone_db)
 
 if(WARMSTONE_BUILD_PROGRAMS OR WARMSTONE_BUILD_TESTS)
   add_subdirectory(cli)

@@ -9,9 +9,22 @@ warmstone_add_layer(warmstone_row_cache
     rows/row_cache.cc
 )
 
-warmstone_add_layer(warmstone_db
-  LIBRARIES warmstone_row_cache warmstone::rocksdb
+# Likewise.
+warmstone_add_layer(warmstone_advisor
+  LIBRARIES warmstone_cache
   SOURCES
+    advisor/advise.cc
+    advisor/cache_model.cc
+    advisor/forecaster.cc
+    advisor/sample.cc
+    advisor/sampler.cc
+)
+
+warmstone_add_layer(warmstone_db
+  LIBRARIES warmstone_advisor warmstone_row_cache warmstone::rocksdb
+  SOURCES
+    advisor/sampling_file_system.cc
+    advisor/saved_sample.cc
     attach/flash_tier.cc
     attach/open_tiers.cc
     attach/plugins.cc
@@ -62,6 +75,7 @@ warmstone_add_layer(warmstone_db
     stats/saved_statistics.cc
     stats/saver.cc
     stats/tickers.cc
+    store/advice.cc
     store/batch.cc
     store/bulk_load.cc
     store/catalog.cc

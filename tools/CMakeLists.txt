@@ -1,4 +1,5 @@
 add_executable(warmstone_tool
+  advise_command.cc
   command.cc
   flash_commands.cc
   json_output.cc

@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "cli/console.h"
+#include "tools/advise_command.h"
 #include "tools/command.h"
 #include "tools/flash_commands.h"
 
@@ -13,6 +14,7 @@ int Main(const std::vector<std::string>& arguments) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   const std::array commands = {
+      NewAdviseCommand(),
       NewFlashInfoCommand(),
       NewFlashFormatCommand(),
       NewFlashClearCommand(),

@@ -114,7 +114,7 @@ Status FlashTier::SetPolicy(const std::string& column_family, CachePolicy policy
     return InvalidArgument("not a cache policy");
   }
   if (state_->is_victim()) return NotSupported("mode=victim cannot tell column families apart");
-  state_->blocks().SetPolicy(column_family, policy);
+  state_->SetPolicy(column_family, policy);
   return {};
 }
 
@@ -154,6 +154,10 @@ Result<std::shared_ptr<rocksdb::SecondaryCache>> FlashTier::NewSecondaryCache() 
 
 Statistics FlashTier::GetStatistics() const {
   return state_->blocks().meter()->Read(state_->flash().get());
+}
+
+Result<Advice> FlashTier::Advise(const AdviceOptions& options) const {
+  return state_->Advise(options);
 }
 
 void FlashTier::Close() const { state_->Close(); }

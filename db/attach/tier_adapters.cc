@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cache/flash_cache.h"
+#include "db/advisor/saved_sample.h"
 #include "db/rocksdb_status.h"
 #include "util/path.h"
 #include "util/units.h"
@@ -58,6 +59,7 @@ void TierFileSystem::Connect(const internal::FlashTierState& tier,
   target_ = std::move(target);
   mode_ = tier.options().mode;
   saver_ = tier.saver();
+  sampler_ = tier.sampler();
   if (tier.flash() == nullptr) return;
   log_ = tier.log();
   summary_ = [flash = tier.flash()] { return Summarize(flash->GetStatistics()); };
@@ -87,6 +89,7 @@ rocksdb::IOStatus TierFileSystem::LockFile(const std::string& path,
   rocksdb::IOStatus status = target_->LockFile(path, options, lock, debug);
   if (!status.ok() || saver_ == nullptr || !path.ends_with("/LOCK")) return status;
   const std::string directory = CanonicalPath(path.substr(0, path.rfind('/')));
+  ResumeSavedSample(*sampler_, directory);
   saver_->Begin(directory);
   const std::lock_guard guard(mutex_);
   locked_directories_[*lock] = directory;
@@ -120,6 +123,7 @@ TierVictimCache::TierVictimCache(std::shared_ptr<internal::FlashTierState> tier)
 
 void TierVictimCache::Connect(std::shared_ptr<internal::FlashTierState> tier) {
   tier_ = std::move(tier);
+  SampleInto(tier_->sampler());
   VictimCache::Connect(tier_->flash(), [log = tier_->log()](LogLevel level, std::string_view line) {
     log->Write(level, line);
   });

@@ -49,6 +49,7 @@ class TierFileSystem : public rocksdb::FileSystemWrapper {
   std::shared_ptr<TierLog> log_;
   std::function<std::string()> summary_;
   std::shared_ptr<Saver> saver_;
+  std::shared_ptr<Sampler> sampler_;
   std::mutex mutex_;
   std::map<const rocksdb::FileLock*, std::string> locked_directories_;
 };

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "cache/flash_cache.h"
+#include "db/advisor/advise.h"
+#include "db/advisor/saved_sample.h"
 #include "db/attach/tier_adapters.h"
 
 namespace warmstone::internal {
@@ -26,7 +28,10 @@ FlashTierState::FlashTierState(FlashOptions options, std::shared_ptr<FlashCache>
     : options_(std::move(options)),
       flash_(std::move(flash)),
       log_(std::move(log)),
-      blocks_(flash_),
+      sampler_(NewSavedSampler(meter_, {.index_memory_bytes = options_.index_memory_bytes,
+                                        .admission = options_.admission,
+                                        .scans = options_.scans})),
+      blocks_(flash_, meter_, sampler_),
       saver_(std::make_shared<Saver>(
           blocks_.meter(),
           [meter = blocks_.meter(), cache = flash_] { return meter->Read(cache.get()); },
@@ -51,6 +56,23 @@ void FlashTierState::Close() {
   }
   saver_->SaveNow();
   log_->DropUserLog();
+}
+
+void FlashTierState::SetPolicy(const std::string& column_family, CachePolicy policy) {
+  blocks_.SetPolicy(column_family, policy);
+  const std::lock_guard lock(mutex_);
+  policies_[column_family] = policy;
+}
+
+Result<Advice> FlashTierState::Advise(const AdviceOptions& options) {
+  std::vector<TableFacts> tables;
+  for (const TableStatistics& table : meter_->Read(nullptr).tables) {
+    TableFacts& facts = tables.emplace_back(TableFacts{table.name, table.file_bytes});
+    const std::lock_guard lock(mutex_);
+    if (const auto set = policies_.find(table.name); set != policies_.end())
+      facts.policy = set->second;
+  }
+  return AdviseFrom(sampler_->Copy(), tables, options);
 }
 
 void FlashTierState::Install(rocksdb::DBOptions& options) {

@@ -5,12 +5,14 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <tuple>
 #include <vector>
 
 #include "db/attach/tier_log.h"
 #include "db/blocks/block_tier.h"
 #include "db/stats/saver.h"
+#include "warmstone/advice.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/status.h"
 
@@ -28,6 +30,9 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   std::shared_ptr<FlashTierState> NewScope();
   void Close();
 
+  void SetPolicy(const std::string& column_family, CachePolicy policy);
+  Result<Advice> Advise(const AdviceOptions& options);
+
   // Gives `options` an Env that reads through this tier, and listeners that keep both alive.
   void Install(rocksdb::DBOptions& options);
   // An LRU cache like `original`, with flash behind it, that spills before it is destroyed. Those
@@ -40,6 +45,7 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   const std::shared_ptr<TierLog>& log() const { return log_; }
   const BlockTier& blocks() const { return blocks_; }
   const std::shared_ptr<Saver>& saver() const { return saver_; }
+  const std::shared_ptr<Sampler>& sampler() const { return sampler_; }
 
  private:
   struct Installation {
@@ -53,11 +59,14 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   const FlashOptions options_;
   const std::shared_ptr<FlashCache> flash_;
   const std::shared_ptr<TierLog> log_;
+  const std::shared_ptr<Meter> meter_ = std::make_shared<Meter>();
+  const std::shared_ptr<Sampler> sampler_;
   const BlockTier blocks_;
   const std::shared_ptr<Saver> saver_;
   std::shared_ptr<FlashTierState> root_;  // Null unless this is a scope.
 
   std::mutex mutex_;
+  std::map<std::string, CachePolicy> policies_;
   std::map<Surroundings, Installation> installations_;
   std::map<WeakCache, WeakCache, std::owner_less<>> block_caches_;  // By the original.
 };

@@ -6,6 +6,7 @@
 
 #include <utility>
 
+#include "db/advisor/sampling_file_system.h"
 #include "db/blocks/block_context.h"
 #include "db/blocks/block_file_system.h"
 #include "db/blocks/point_reads.h"
@@ -51,8 +52,10 @@ class InstalledEnv final : public rocksdb::EventListener {
 
 }  // namespace
 
-BlockTier::BlockTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<Meter> meter)
-    : meter_(meter != nullptr ? std::move(meter) : std::make_shared<Meter>()) {
+BlockTier::BlockTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<Meter> meter,
+                     std::shared_ptr<Sampler> sampler)
+    : meter_(meter != nullptr ? std::move(meter) : std::make_shared<Meter>()),
+      sampler_(std::move(sampler)) {
   if (flash != nullptr && flash->options().mode != FlashMode::kVictim) {
     context_ = std::make_shared<BlockContext>(std::move(flash), meter_);
   }
@@ -67,6 +70,7 @@ void BlockTier::InstallInDatabase(rocksdb::DBOptions& options,
         NewWarmingListener(context_, file_system, options.use_direct_reads));
     file_system = NewBlockFileSystem(context_, file_system);
   }
+  file_system = Sampled(file_system);
   const auto installed =
       base != nullptr ? std::make_shared<InstalledEnv>(rocksdb::NewCompositeEnv(base), file_system)
                       : std::make_shared<InstalledEnv>(options.env, file_system);
@@ -83,7 +87,12 @@ void BlockTier::InstallInColumnFamily(rocksdb::ColumnFamilyOptions& options) con
 std::shared_ptr<rocksdb::FileSystem> BlockTier::WrapFileSystem(
     const std::shared_ptr<rocksdb::FileSystem>& base) const {
   const auto disk = PastFlash(base);
-  return context_ == nullptr ? disk : NewBlockFileSystem(context_, disk);
+  return Sampled(context_ == nullptr ? disk : NewBlockFileSystem(context_, disk));
+}
+
+std::shared_ptr<rocksdb::FileSystem> BlockTier::Sampled(
+    const std::shared_ptr<rocksdb::FileSystem>& top) const {
+  return sampler_ == nullptr ? top : NewSamplingFileSystem(top, sampler_, meter_);
 }
 
 std::shared_ptr<rocksdb::FileSystem> BlockTier::PastFlash(

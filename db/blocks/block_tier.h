@@ -19,6 +19,7 @@ namespace warmstone {
 
 class FlashCache;
 class Meter;
+class Sampler;
 struct BlockContext;
 
 // Keeps the blocks of RocksDB's table files on flash, for any number of databases. What it puts
@@ -27,8 +28,9 @@ struct BlockContext;
 class BlockTier {
  public:
   // With no `flash`, or one in FlashMode::kVictim, it only counts disk I/O. Without a `meter` it
-  // makes its own.
-  explicit BlockTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<Meter> meter = nullptr);
+  // makes its own. A `sampler` hears of the reads.
+  explicit BlockTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<Meter> meter = nullptr,
+                     std::shared_ptr<Sampler> sampler = nullptr);
 
   // Replaces `options.env` by one that differs only in reading through this tier, and adds
   // listeners. They own the new Env, so they must stay in `options.listeners`. A `base` stands in
@@ -58,7 +60,11 @@ class BlockTier {
   const std::shared_ptr<Meter>& meter() const { return meter_; }
 
  private:
+  std::shared_ptr<rocksdb::FileSystem> Sampled(
+      const std::shared_ptr<rocksdb::FileSystem>& top) const;
+
   std::shared_ptr<Meter> meter_;
+  std::shared_ptr<Sampler> sampler_;
   std::shared_ptr<BlockContext> context_;  // Null when it only counts.
 };
 

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "cache/flash_cache.h"
+#include "db/advisor/sampler.h"
 #include "db/rocksdb_compat.h"
 #include "db/rows/flush_warming.h"
 #include "db/rows/row_recovery.h"
@@ -69,6 +70,11 @@ class OriginProbe {
   const uint64_t blocks_before_ = BlocksRead();
 };
 
+void SampleIfFromFlash(Sampler* sampler, const RowCache::Read& read) {
+  if (!read.in_dram && read.found && sampler != nullptr)
+    sampler->NoteFlashRow(read.row, read.value);
+}
+
 }  // namespace
 
 bool RowTier::Suits(const rocksdb::Options& options) {
@@ -77,9 +83,10 @@ bool RowTier::Suits(const rocksdb::Options& options) {
 }
 
 RowTier::RowTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<rocksdb::Cache> block_cache,
-                 RowHost& host, rocksdb::Options& options)
+                 RowHost& host, Sampler* sampler, rocksdb::Options& options)
     : flash_(std::move(flash)),
       host_(host),
+      sampler_(sampler),
       rows_(block_cache->GetCapacity(), flash_),
       balancer_(rows_, std::move(block_cache), options.statistics) {
   if (flash_ == nullptr) return;
@@ -114,10 +121,14 @@ Result<std::string> RowTier::Get(const RowTable& table, std::string_view key,
   RowCache::Read read = rows_.Begin({table.id, key}, table.policy);
   rows_.Lookup(read);
   if (!read.in_dram) balancer_.NoteGet();
+  SampleIfFromFlash(sampler_, read);
   if (read.found) return std::move(read.value);
   const OriginProbe probe;
+  Sampler::RowFetch fetch(sampler_);
   Result<std::string> value = read_database();
-  if (value.ok()) rows_.Fill(read, *value, probe.origin());
+  if (!value.ok()) return value;
+  rows_.Fill(read, *value, probe.origin());
+  fetch.Found(read.row, *value);
   return value;
 }
 
@@ -142,6 +153,7 @@ void RowTier::MultiGet(const RowTable& table, std::span<const std::string_view> 
   for (size_t i = 0; i < reads.size(); ++i) {
     if (!reads[i].in_dram) balancer_.NoteGet();
     if (snapshot) reads[i].found = usable(reads[i]);
+    SampleIfFromFlash(sampler_, reads[i]);
     if (reads[i].found) {
       results[wanted[i]] = std::move(reads[i].value);
     } else {
@@ -151,10 +163,13 @@ void RowTier::MultiGet(const RowTable& table, std::span<const std::string_view> 
   if (!snapshot) return;
 
   const OriginProbe probe;
+  Sampler::RowFetch fetch(sampler_);
   read_database(snapshot->snapshot(), uncached);
   for (size_t i = 0; i < reads.size(); ++i) {
     const Result<std::string>& result = results[wanted[i]];
-    if (!reads[i].found && result.ok()) rows_.Fill(reads[i], *result, probe.origin());
+    if (reads[i].found || !result.ok()) continue;
+    rows_.Fill(reads[i], *result, probe.origin());
+    fetch.Found(reads[i].row, *result);
   }
 }
 

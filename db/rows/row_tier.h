@@ -22,6 +22,7 @@ struct Options;
 namespace warmstone {
 
 class RowRecovery;
+class Sampler;
 
 // Puts cached rows in front of one writable RocksDB, all of whose writes it must see. It outlives
 // the database. Safe from many threads, between Start() and Stop().
@@ -32,9 +33,9 @@ class RowTier {
 
   // Before the database is opened with `options`, to which it adds its hooks. `flash` may be null,
   // and otherwise was opened for an owner that caches rows. Rows take their DRAM from
-  // `block_cache`.
+  // `block_cache`. `sampler` is borrowed, and may be null.
   RowTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<rocksdb::Cache> block_cache,
-          RowHost& host, rocksdb::Options& options);
+          RowHost& host, Sampler* sampler, rocksdb::Options& options);
   ~RowTier();
 
   // Once the database is open, and before anything is read or written.
@@ -91,6 +92,7 @@ class RowTier {
  private:
   const std::shared_ptr<FlashCache> flash_;
   RowHost& host_;
+  Sampler* const sampler_;
   RowCache rows_;
   DramBalancer balancer_;
   // These two are null without flash.

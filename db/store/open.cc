@@ -129,8 +129,10 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
       options.flash.mode == FlashMode::kAuto && RowTier::Suits(rocksdb_options_);
   WARMSTONE_RETURN_IF_ERROR(OpenFlash(options.flash, flash_environment));
   WARMSTONE_RETURN_IF_ERROR(SettlePlacement(options.wal_directory, *stored, *settings));
+  StartSampling(options, flash_environment.owner_caches_rows);
   if (flash_environment.owner_caches_rows) {
-    rows_ = std::make_unique<RowTier>(flash_, block_cache_, row_host_, rocksdb_options_);
+    rows_ = std::make_unique<RowTier>(flash_, block_cache_, row_host_, sampler_.get(),
+                                      rocksdb_options_);
   }
 
   placed_files_ = std::make_shared<PlacedFileSystem>(file_system_, placement_, rocksdb_options_);
@@ -185,7 +187,7 @@ Status StoreState::OpenFlash(const FlashOptions& options, FlashEnvironment envir
 
 void StoreState::InstallBlockTier(const std::shared_ptr<rocksdb::FileSystem>& file_system,
                                   const TableSettings& settings) {
-  blocks_.emplace(flash_, meter_);
+  blocks_.emplace(flash_, meter_, sampler_);
   // Opening the database already reads its table files.
   for (const auto& [name, table] : settings.tables) {
     blocks_->SetPolicy(name, placement_.FlashPolicy(table));

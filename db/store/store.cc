@@ -175,6 +175,10 @@ Statistics Store::GetStatistics() const {
   return state_ != nullptr ? state_->GetStatistics() : Statistics();
 }
 
+Result<Advice> Store::Advise(const AdviceOptions& options) const {
+  return WhileOpen(state_, [&] { return state_->Advise(options); });
+}
+
 Result<std::string> Store::GetRocksDbProperty(std::string_view name) const {
   return WhileOpen(state_, [&]() -> Result<std::string> {
     std::string report;

@@ -84,6 +84,9 @@ class StoreState {
   Result<CheckResult> Check(const ProgressFunction& progress);
   Status ChangeFlash(const std::function<Status(FlashCache&)>& change);
 
+  // advice.cc
+  Result<Advice> Advise(const AdviceOptions& options);
+
   // statistics.cc
   Statistics GetStatistics();
 
@@ -127,6 +130,7 @@ class StoreState {
   Status FinishWriting();
   Status ReleaseDatabase();
   void StartSaving();
+  void StartSampling(const Options& options, bool caches_rows);
   // What only an open database can tell.
   Statistics MeasureDatabase(bool closing) const;
   Statistics ReadCounters(Statistics measured) const;
@@ -136,6 +140,7 @@ class StoreState {
   const Directory directory_;
   StoreLog log_;
   const std::shared_ptr<Meter> meter_;
+  std::shared_ptr<Sampler> sampler_;  // Null unless it is a writer that records its workload.
   Placement placement_;
   std::shared_ptr<PlacedFileSystem> placed_files_;
   DiskFaults disk_faults_;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "cache/flash_cache.h"
+#include "db/advisor/sampler.h"
 #include "db/thread_reads.h"
 #include "db/victim/victim_key.h"
 
@@ -105,6 +106,7 @@ void VictimCache::SaveBytes(const Slice& key, const Slice& bytes, SavedForm form
 VictimCache::Handle VictimCache::Find(const Slice& cache_key, ObjectMaker make, bool wait) {
   const std::optional<VictimKey> key = VictimKey::From(cache_key.ToStringView());
   if (!enabled_ || !key) return nullptr;
+  if (sampler_ != nullptr) sampler_->NoteVictimLookup(Hash64(key->entry().bytes));
   auto read = std::make_unique<FlashRead>(*flash_, *key, std::move(make));
   if (!wait && flash_->MayContain(key->entry())) return read;
   read->Wait();  // A sure miss too, which takes no I/O and counts towards admission.

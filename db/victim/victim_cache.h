@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "db/secondary_cache_compat.h"
@@ -13,12 +14,15 @@
 namespace warmstone {
 
 class FlashCache;
+class Sampler;
 
 // Keeps on flash, compressed, what RocksDB evicts from DRAM. Safe from many threads.
 class VictimCache : public PortableSecondaryCache {
  public:
   // It holds nothing until this is called, which is before its first use.
   void Connect(std::shared_ptr<FlashCache> flash, LogFunction log);
+  // Optional, and also before its first use.
+  void SampleInto(std::shared_ptr<Sampler> sampler) { sampler_ = std::move(sampler); }
 
   const char* Name() const override { return "warmstone"; }
   void Erase(const rocksdb::Slice& key) override;
@@ -39,6 +43,7 @@ class VictimCache : public PortableSecondaryCache {
 
   std::shared_ptr<FlashCache> flash_;
   LogFunction log_;
+  std::shared_ptr<Sampler> sampler_;
   std::atomic<bool> enabled_ = false;
 };
 

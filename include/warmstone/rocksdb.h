@@ -75,7 +75,7 @@ class WARMSTONE_EXPORT FlashTier {
   // For the attached databases together, and `flash` for the whole cache. Each database that is
   // open for writing also has them saved in its directory, for `warmstone stats` and `report`.
   Statistics GetStatistics() const;
-  // As Store::Advise(), for all databases on this cache since it was opened. A tier with no devices
+  // As Store::Advise(), for the attached databases together. A tier with no devices
   // samples too, so advice can come before the flash.
   Result<Advice> Advise(const AdviceOptions& options = {}) const;
 

@@ -48,4 +48,5 @@ warmstone_add_test(NAME row_store_test
   SOURCES rows/row_store_test.cc
 )
 
+add_subdirectory(advisor)
 add_subdirectory(attach)

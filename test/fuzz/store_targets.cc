@@ -1,10 +1,12 @@
 // What the store reads from its own directory, from table files and from commits.
+#include "db/advisor/advise.h"
 #include "db/backup/inventory.h"
 #include "db/blocks/table_format.h"
 #include "db/rows/commit_note.h"
 #include "db/store/table_settings.h"
 #include "test/fuzz/fuzz_target.h"
 #include "util/coding.h"
+#include "util/hash.h"
 
 namespace warmstone {
 namespace {
@@ -97,6 +99,37 @@ std::string CommitNoteSeed() {
   return EncodeCommitNote({1, 2, "mark"}, ranges);
 }
 
+// The input gets a true checksum, so that mutations reach the parser and the model behind it.
+bool FuzzSample(std::string_view input) {
+  static_cast<void>(DecodeSample(input));
+  std::string bytes(input);
+  AppendFixed(bytes, Hash64(input));
+  Result<Sample> sample = DecodeSample(bytes);
+  if (!sample.ok()) return false;
+  const Result<Advice> advice =
+      AdviseFrom(*sample, std::vector<TableFacts>{{"t", 8 * kMiB, 1000}}, {});
+  Expect(advice.ok(), "any sample gives advice");
+  for (const Forecast& forecast : advice->forecasts) {
+    Expect(forecast.miss_ratio >= 0 && forecast.miss_ratio <= 1, "a miss ratio is a share");
+  }
+  sample->Add({.level = 64});
+  Expect(DecodeSample(EncodeSample(*sample)).ok(),
+         "what is read can be added to, written and read again");
+  return true;
+}
+
+std::string SampleSeed() {
+  Sample sample{.setup = {.dram_bytes = kMiB, .caches_rows = true}, .level = 9};
+  sample.tables.push_back({"t", 200, 100, 5000});
+  for (uint32_t i = 0; i < 24; ++i) {
+    if (i > 0 && i % 4 == 0) sample.stretches.emplace_back();
+    sample.stretches.back().totals = {4000, 2000, 100, 1 << 20, 50};
+    sample.Add({i % 19, CodeOfSize(2000), 1, static_cast<ReadKind>(i % 4), 20});
+  }
+  const std::string bytes = EncodeSample(sample);
+  return bytes.substr(0, bytes.size() - sizeof(uint64_t));
+}
+
 }  // namespace
 
 std::vector<FuzzTarget> StoreTargets() {
@@ -110,6 +143,7 @@ std::vector<FuzzTarget> StoreTargets() {
       {"backup_inventory", FuzzInventory, {inventory}},
       {"table_tail", FuzzTableTail, {TableSeed()}, 10'000},
       {"commit_note", FuzzCommitNote, {CommitNoteSeed()}},
+      {"workload_sample", FuzzSample, {SampleSeed()}, 5'000},
   };
 }
 

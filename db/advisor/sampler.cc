@@ -1,0 +1,194 @@
+#include "db/advisor/sampler.h"
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+
+#include "cache/format/compression.h"
+#include "cache/format/layout.h"
+
+namespace warmstone {
+namespace {
+
+constexpr uint64_t kReadsPerStretch = 256;
+// Compressing costs as much as a read from the page cache, so few rows are tried, and only in part.
+constexpr uint32_t kRowsPerTrial = 64;
+constexpr size_t kMostTrialBytes = 16 * kKiB;
+
+SampledRead MakeRead(ReadKind kind, uint64_t hash, size_t bytes) {
+  constexpr size_t kLargestBytes = kMaxRegionBytes - kMaxRegionBytes / 1024;
+  return {.name = static_cast<uint32_t>(hash),
+          .size = CodeOfSize(static_cast<uint32_t>(std::min(bytes, kLargestBytes))),
+          .kind = kind,
+          .level = static_cast<uint8_t>(std::countl_zero(hash))};
+}
+
+}  // namespace
+
+Sampler::Sampler(const SampledSetup& setup, Host host) : host_(std::move(host)), sample_{setup} {}
+
+void Sampler::Resume(Sample earlier) {
+  const std::lock_guard lock(mutex_);
+  const SampledSetup setup = sample_.setup;
+  if (sample_.reads.size() >= kEnoughSampledReads || earlier.reads.empty()) return;
+  if (!sample_.reads.empty() || sample_.tables.size() > 1 || !earlier.setup.SeesSameReads(setup)) {
+    stand_in_ = std::move(earlier);
+    return;
+  }
+  sample_ = std::move(earlier);
+  sample_.setup = setup;
+  most_hash_ = UINT64_MAX >> sample_.level;
+  for (size_t i = 0; i < sample_.tables.size(); ++i) {
+    tables_by_name_.emplace(sample_.tables[i].name, static_cast<uint16_t>(i));
+  }
+}
+
+void Sampler::NoteBlock(std::string_view table, uint64_t hash, size_t bytes) {
+  if (has_victims_.load(std::memory_order_relaxed)) {
+    const size_t mean = mean_block_bytes_.load(std::memory_order_relaxed);  // A race loses a size.
+    mean_block_bytes_.store(mean == 0 ? bytes : (mean * 15 + bytes) / 16,
+                            std::memory_order_relaxed);
+    return;
+  }
+  block_reads_.Add();
+  RowFetch* const fetch = RowFetch::current_;
+  const bool for_row = fetch != nullptr && fetch->sampler_ == this;
+  if (for_row) ++fetch->block_count_;
+  if (!Wants(hash)) return;
+  const SampledRead read = Describe(ReadKind::kBlock, table, hash, bytes);
+  if (for_row) {
+    fetch->pending_.push_back(read);
+  } else {
+    Add(read);
+  }
+}
+
+void Sampler::NoteScanExtent(std::string_view table, uint64_t hash, size_t bytes) {
+  if (has_victims_.load(std::memory_order_relaxed)) return;
+  scan_bytes_.Add(bytes);
+  if (Wants(hash)) Add(Describe(ReadKind::kScanExtent, table, hash, bytes));
+}
+
+void Sampler::NoteCompacted(std::string_view table, uint64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  sample_.tables[TableIndex(table)].compacted_bytes += bytes;
+}
+
+void Sampler::NoteVictimLookup(uint64_t hash) {
+  if (!has_victims_.load(std::memory_order_relaxed)) has_victims_ = true;
+  block_reads_.Add();
+  if (!Wants(hash)) return;
+  const size_t bytes = mean_block_bytes_.load(std::memory_order_relaxed);
+  Add(MakeRead(ReadKind::kBlock, hash, bytes != 0 ? bytes : kPageBytes));
+}
+
+Sample Sampler::Copy() {
+  Settle();
+  const std::lock_guard lock(mutex_);
+  return stand_in_ && stand_in_->reads.size() > sample_.reads.size() ? *stand_in_ : sample_;
+}
+
+SampledRead Sampler::Describe(const RowKey& row, std::string_view value) {
+  SampledRead read = MakeRead(ReadKind::kRow, Mix64(row.hash), row.key.size() + value.size());
+  read.cost = SampledRead::kUnknownCost;
+  std::unique_lock lock(mutex_);
+  if (const auto known = tables_by_id_.find(row.table_id); known != tables_by_id_.end()) {
+    read.table = known->second;
+  } else {
+    lock.unlock();
+    const std::string name = host_.table_name ? host_.table_name(row.table_id) : "";
+    lock.lock();
+    if (tables_by_id_.size() >= kMaxSampledTables) tables_by_id_.clear();
+    read.table = tables_by_id_[row.table_id] = TableIndex(name);
+  }
+  if (read.name % kRowsPerTrial != 0 && sample_.tables[read.table].row_bytes != 0) return read;
+
+  lock.unlock();
+  const std::string_view part = value.substr(0, kMostTrialBytes);
+  std::string compressed;
+  const size_t stored_bytes = CompressValue(part, compressed) ? compressed.size() : part.size();
+  lock.lock();
+  sample_.tables[read.table].row_bytes += row.key.size() + part.size();
+  sample_.tables[read.table].compressed_row_bytes += row.key.size() + stored_bytes;
+  return read;
+}
+
+SampledRead Sampler::Describe(ReadKind kind, std::string_view table, uint64_t hash, size_t bytes) {
+  SampledRead read = MakeRead(kind, hash, bytes);
+  const std::lock_guard lock(mutex_);
+  read.table = TableIndex(table);
+  return read;
+}
+
+// The rows share the cost of the blocks. If no row was found, only the blocks can save a read.
+void Sampler::Finish(RowFetch& fetch) {
+  for (SampledRead& read : fetch.pending_) {
+    if (read.kind == ReadKind::kRow) {
+      read.cost = static_cast<uint8_t>(
+          std::min<uint64_t>(fetch.block_count_ * SampledRead::kCostOfOneRead / fetch.found_count_,
+                             SampledRead::kUnknownCost - 1));
+    } else if (fetch.found_count_ > 0) {
+      read.kind = ReadKind::kBlockOfRow;
+    }
+    Add(read);
+  }
+}
+
+void Sampler::Add(const SampledRead& read) {
+  std::unique_lock lock(mutex_);
+  if (read.level < sample_.level) return;
+  const uint8_t level = sample_.level;
+  sample_.Add(read);
+  if (sample_.level != level) most_hash_ = UINT64_MAX >> sample_.level;
+  if (reads_to_next_freeing_ > 0) --reads_to_next_freeing_;
+  if (sample_.reads.size() >= kEnoughSampledReads) stand_in_.reset();
+  if (sample_.stretches.back().read_count < kReadsPerStretch) return;
+  lock.unlock();
+  Settle();
+}
+
+void Sampler::Settle() {
+  const auto age = std::chrono::floor<std::chrono::milliseconds>(SystemClock().Now() - start_);
+  const ReadTotals now{host_.count_gets ? host_.count_gets() : 0, block_reads_.Sum(),
+                       flash_rows_.Sum(), scan_bytes_.Sum(), static_cast<uint64_t>(age.count())};
+  const std::lock_guard lock(mutex_);
+  const ReadTotals since = now - settled_;
+  settled_ += since;
+  Stretch& newest = sample_.stretches.back();
+  newest.totals += since;
+  if (newest.read_count >= kReadsPerStretch && sample_.stretches.size() < kMaxStretches) {
+    sample_.stretches.emplace_back();
+  }
+}
+
+uint16_t Sampler::TableIndex(std::string_view name) {
+  name = name.substr(0, kMaxSampledNameBytes);
+  if (const auto known = tables_by_name_.find(name); known != tables_by_name_.end()) {
+    return known->second;
+  }
+  if (sample_.tables.size() < kMaxSampledTables) {
+    free_tables_.push_back(static_cast<uint16_t>(sample_.tables.size()));
+    sample_.tables.emplace_back();
+  } else if (free_tables_.empty() && reads_to_next_freeing_ == 0) {
+    FreeUnusedTables();
+  }
+  if (free_tables_.empty()) return 0;
+  const uint16_t index = free_tables_.back();
+  free_tables_.pop_back();
+  sample_.tables[index] = {std::string(name)};
+  return tables_by_name_[std::string(name)] = index;
+}
+
+void Sampler::FreeUnusedTables() {
+  std::vector<bool> used(sample_.tables.size());
+  for (const SampledRead& read : sample_.reads) used[read.table] = true;
+  for (size_t i = 1; i < used.size(); ++i) {
+    if (used[i]) continue;
+    tables_by_name_.erase(std::exchange(sample_.tables[i], {}).name);
+    free_tables_.push_back(static_cast<uint16_t>(i));
+  }
+  tables_by_id_.clear();
+  reads_to_next_freeing_ = kEnoughSampledReads;
+}
+
+}  // namespace warmstone

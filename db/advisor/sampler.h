@@ -1,0 +1,117 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "db/advisor/sample.h"
+#include "db/rows/row_key.h"
+#include "util/clock.h"
+#include "util/counter.h"
+#include "util/hash.h"
+
+namespace warmstone {
+
+// Gathers a Sample of the reads that get past DRAM, so a hit there costs nothing. One that is not
+// sampled costs a count and a comparison. Safe from many threads.
+class Sampler {
+ public:
+  // What only a Store knows. They are called from reads, with no lock held.
+  struct Host {
+    std::function<uint64_t()> count_gets;
+    std::function<std::string(uint32_t table_id)> table_name;
+  };
+
+  // The rows that this thread fetches from the database while it exists, and their blocks.
+  class RowFetch {
+   public:
+    // `sampler` may be null.
+    explicit RowFetch(Sampler* sampler)
+        : sampler_(sampler), outer_(std::exchange(current_, this)) {}
+    RowFetch(const RowFetch&) = delete;
+    RowFetch& operator=(const RowFetch&) = delete;
+    ~RowFetch() {
+      current_ = outer_;
+      if (!pending_.empty()) sampler_->Finish(*this);
+    }
+
+    void Found(const RowKey& row, std::string_view value) {
+      ++found_count_;
+      if (sampler_ == nullptr || !sampler_->Wants(Mix64(row.hash))) return;
+      pending_.push_back(sampler_->Describe(row, value));
+    }
+
+    static bool active() { return current_ != nullptr; }
+
+   private:
+    friend class Sampler;
+    static inline thread_local RowFetch* current_ = nullptr;
+
+    Sampler* const sampler_;
+    RowFetch* const outer_;
+    uint64_t found_count_ = 0;
+    uint64_t block_count_ = 0;
+    std::vector<SampledRead> pending_;
+  };
+
+  Sampler(const SampledSetup& setup, Host host);
+
+  // Goes on from `earlier`, if nothing has been sampled yet and DRAM was the same. Otherwise that
+  // stands in until the new sample is large enough, so that a moment's use loses nothing.
+  void Resume(Sample earlier);
+
+  void NoteFlashRow(const RowKey& row, std::string_view value) {
+    flash_rows_.Add();
+    if (Wants(Mix64(row.hash))) Add(Describe(row, value));
+  }
+
+  // A `hash` is well mixed, and the same for a block or an extent in every process.
+  void NoteBlock(std::string_view table, uint64_t hash, size_t bytes);
+  void NoteScanExtent(std::string_view table, uint64_t hash, size_t bytes);
+  void NoteCompacted(std::string_view table, uint64_t bytes);
+
+  // A secondary cache hides its hits from the file system. So once this has been called, its
+  // lookups are the sample, and NoteBlock() only says how large a block is.
+  void NoteVictimLookup(uint64_t hash);
+
+  Sample Copy();
+
+ private:
+  bool Wants(uint64_t hash) const { return hash <= most_hash_.load(std::memory_order_relaxed); }
+  SampledRead Describe(const RowKey& row, std::string_view value);
+  SampledRead Describe(ReadKind kind, std::string_view table, uint64_t hash, size_t bytes);
+  void Finish(RowFetch& fetch);
+  void Add(const SampledRead& read);
+  // Brings the newest stretch's totals up to date, and starts another if it is long enough.
+  void Settle();
+  uint16_t TableIndex(std::string_view name);  // Requires the lock.
+  void FreeUnusedTables();                     // Likewise.
+
+  const Host host_;
+  const TimePoint start_ = SystemClock().Now();
+  std::atomic<uint64_t> most_hash_ = UINT64_MAX;
+  std::atomic<bool> has_victims_ = false;
+  std::atomic<size_t> mean_block_bytes_ = 0;
+  Counter block_reads_;
+  Counter flash_rows_;
+  Counter scan_bytes_;
+
+  std::mutex mutex_;
+  Sample sample_;
+  std::optional<Sample> stand_in_;
+  ReadTotals settled_;
+  std::map<std::string, uint16_t, std::less<>> tables_by_name_ = {{"", 0}};
+  std::map<uint32_t, uint16_t> tables_by_id_;
+  std::vector<uint16_t> free_tables_;
+  size_t reads_to_next_freeing_ = 0;
+};
+
+}  // namespace warmstone

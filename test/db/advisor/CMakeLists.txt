@@ -1,0 +1,8 @@
+warmstone_add_test(NAME advisor_test TSAN
+  LIBRARIES warmstone_advisor
+  SOURCES advisor_test.cc
+)
+warmstone_add_test(NAME advice_test
+  LIBRARIES warmstone_db
+  SOURCES advice_test.cc
+)

@@ -1,0 +1,62 @@
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "test/support/catch.h"
+#include "test/support/run_program.h"
+#include "test/support/scratch_directory.h"
+#include "warmstone/store.h"
+
+namespace warmstone {
+namespace {
+
+ProgramResult RunAdvise(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {WARMSTONE_TOOL_PATH, "advise"});
+  return RunProgram(std::move(arguments));
+}
+
+TEST_CASE("advise prints what the library predicts") {
+  const ScratchDirectory scratch;
+  const std::string path = scratch / "db";
+  Options options;
+  options.dram_cache_bytes = 0;
+  options.block_bytes = 4 * kKiB;
+  Store store = Unwrap(Store::Open(path, options));
+  const ProgramResult early = RunAdvise({path});
+  CHECK(early.exit_status == 0);
+  CHECK(early.out.find("too small") != std::string::npos);
+
+  const Table table = Unwrap(store.CreateTable("red\x1b[31m"));
+  for (int key = 0; key < 1000; ++key) {
+    REQUIRE_OK(table.Put(std::to_string(key), std::string(100, 'v')));
+  }
+  REQUIRE_OK(store.Flush());
+  for (int i = 0; i < 10'000; ++i) REQUIRE_OK(table.Get(std::to_string(i * 37 % 1000)).status());
+  const Advice expected = Unwrap(store.Advise({{8 * kMiB}, 0, {1, 1024, 0}}));
+  REQUIRE_OK(store.Close());
+
+  const ProgramResult json = RunAdvise(
+      {path, "--json", "--sizes=8M", "--price_disk=1", "--price_flash=1024", "--price_dram=0"});
+  REQUIRE(json.exit_status == 0);
+  const auto facts = nlohmann::json::parse(json.out);
+  CHECK(facts.at("reliable") == true);
+  CHECK(facts.at("gets") == 10'000);
+  CHECK(facts.at("without_flash").at("disk_reads_per_get") == 1.0);
+  CHECK(facts.at("forecasts").at(0).at("disk_reads_per_get") == 0.0);
+  CHECK(facts.at("forecasts").at(0).at("cost") == expected.forecasts.at(0).cost);
+  CHECK(expected.forecasts.at(0).cost > 8);
+  CHECK(facts.at("tables").at(0).at("name") == table.name());
+
+  const ProgramResult text = RunAdvise({path});
+  CHECK(text.out.find("Recommended: 4 MiB") != std::string::npos);
+  CHECK(text.out.find('\x1b') == std::string::npos);
+
+  for (const char* flag : {"--sizes=1M", "--sizes=8M,", "--sizes=many", "--price_disk=-1"}) {
+    CHECK(RunAdvise({path, flag}).exit_status == 2);
+  }
+  CHECK(RunAdvise({scratch / "missing"}).exit_status == 1);
+  std::ofstream(path + "/WARMSTONE.statistics") << "damaged";
+  CHECK(RunAdvise({path}).exit_status == 1);
+}
+
+}  // namespace
+}  // namespace warmstone

@@ -1,0 +1,184 @@
+#include "tools/advise_command.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <utility>
+
+#include "cli/console.h"
+#include "cli/report/formatting.h"
+#include "cli/report/report_table.h"
+#include "db/advisor/advise.h"
+#include "tools/json_output.h"
+#include "tools/store_command.h"
+#include "util/errors.h"
+#include "util/text.h"
+#include "util/units.h"
+
+namespace warmstone {
+namespace {
+
+std::string_view WordFor(TableAction action) {
+  if (action == TableAction::kKeep) return "keep";
+  if (action == TableAction::kNone) return "none";
+  return action == TableAction::kPlace ? "place" : "leave";
+}
+
+// An attached database does not show its Gets.
+Json ForecastJson(const Forecast& forecast, bool has_gets) {
+  return {{"flash_bytes", forecast.flash_bytes},
+          {"disk_reads_per_get", has_gets ? Json(forecast.disk_reads_per_get) : Json()},
+          {"miss_ratio", forecast.miss_ratio},
+          {"scan_miss_ratio", forecast.scan_miss_ratio},
+          {"index_bytes", forecast.index_bytes},
+          {"cost", forecast.cost},
+          {"uncertain", forecast.uncertain}};
+}
+
+Json AdviceJson(const Advice& advice) {
+  const bool has_gets = advice.gets > 0;
+  Json forecasts = Json::array();
+  for (const Forecast& forecast : advice.forecasts) {
+    forecasts.push_back(ForecastJson(forecast, has_gets));
+  }
+  Json tables = Json::array();
+  for (const TableAdvice& table : advice.tables) {
+    tables.push_back({{"name", table.name},
+                      {"bytes", table.bytes},
+                      {"read_share", table.read_share},
+                      {"miss_ratio", table.miss_ratio},
+                      {"action", WordFor(table.action)},
+                      {"reason", table.reason}});
+  }
+  return {{"reliable", advice.reliable},
+          {"notes", advice.notes},
+          {"gets", advice.gets},
+          {"sampled_reads", advice.sampled_reads},
+          {"data_bytes", advice.data_bytes},
+          {"without_flash", ForecastJson(advice.without_flash, has_gets)},
+          {"forecasts", std::move(forecasts)},
+          {"recommended", ForecastJson(advice.recommended, has_gets)},
+          {"all_flash_cost", advice.all_flash_cost},
+          {"tables", std::move(tables)}};
+}
+
+std::string WholePercent(double share) { return fmt::format("{:.0f}%", share * 100); }
+
+ReportTable ForecastTable(const Advice& advice) {
+  const bool has_scans = advice.without_flash.scan_miss_ratio > 0;
+  ReportTable table{.headings = {"Flash", "Disk reads per Get", "Reads left"}, .text_columns = 1};
+  if (has_scans) table.headings.emplace_back("Scans left");
+  table.headings.insert(table.headings.end(), {"Index DRAM", "Cost", "Of all-flash"});
+  bool any_uncertain = false;
+  const auto add = [&](const Forecast& forecast) {
+    const std::string mark = forecast.uncertain ? "~" : "";
+    any_uncertain = any_uncertain || forecast.uncertain;
+    std::vector<std::string> cells = {
+        forecast.flash_bytes == 0 ? "none" : FormatSize(forecast.flash_bytes),
+        advice.gets > 0 ? fmt::format("{}{:.3f}", mark, forecast.disk_reads_per_get) : "-",
+        mark + WholePercent(forecast.miss_ratio)};
+    if (has_scans) cells.push_back(mark + WholePercent(forecast.scan_miss_ratio));
+    cells.push_back(FormatSize(forecast.index_bytes));
+    cells.push_back(FormatNumber(forecast.cost));
+    cells.push_back(advice.all_flash_cost > 0 ? WholePercent(forecast.cost / advice.all_flash_cost)
+                                              : "-");
+    table.rows.push_back({std::move(cells)});
+  };
+  add(advice.without_flash);
+  for (const Forecast& forecast : advice.forecasts) add(forecast);
+  if (any_uncertain) table.notes.emplace_back("~ is a guess: the sample does not cover that size.");
+  return table;
+}
+
+std::string Recommendation(const Advice& advice) {
+  const Forecast& best = advice.recommended;
+  if (best.flash_bytes == 0) return "no flash.";
+  return fmt::format(
+      "{} of flash. It leaves {} of the disk's reads and costs {} with the disk and "
+      "the index, against {} for all the data on flash.",
+      FormatSize(best.flash_bytes), WholePercent(best.miss_ratio), FormatNumber(best.cost),
+      FormatNumber(advice.all_flash_cost));
+}
+
+std::string AdviceText(const Advice& advice) {
+  std::string text = fmt::format("{} of data; {} reads sampled", FormatSize(advice.data_bytes),
+                                 advice.sampled_reads);
+  text += advice.gets > 0 ? fmt::format(" during {} Gets.\n", advice.gets) : ".\n";
+  if (advice.sampled_reads > 0) {
+    text += "\n" + LayOutTable(ForecastTable(advice)) + "\n";
+    text +=
+        Paragraph(advice.reliable ? "Recommended: " : "A first guess: ", Recommendation(advice));
+  }
+  for (const std::string& note : advice.notes) text += Paragraph("Note: ", note);
+  if (advice.tables.empty()) return text;
+
+  ReportTable tables{.headings = {"Table", "Advice", "Size", "Share of reads", "Reads left"},
+                     .text_columns = 2};
+  for (const TableAdvice& table : advice.tables) {
+    const std::string action(WordFor(table.action));
+    tables.rows.push_back({{table.name, action, FormatSize(table.bytes),
+                            WholePercent(table.read_share), WholePercent(table.miss_ratio)}});
+    if (table.action == TableAction::kLeave) continue;
+    tables.notes.push_back(fmt::format("{}, {}: {}", table.name, action, table.reason));
+  }
+  return text + "\n" + LayOutTable(tables);
+}
+
+class AdviseCommand final : public StoreCommand {
+ public:
+  AdviseCommand() : StoreCommand(Role::kReader) {}
+
+  CommandHelp Help() const override {
+    return {"advise", "DB", "Predict disk reads at other flash sizes, and advise on tables",
+            "It works from the sample of its reads that the store saves as it runs, with or "
+            "without flash. Prices are for each GiB, in any one currency.",
+            "warmstone advise /data/orders --sizes=16G,64G,256G --price_flash=0.08"};
+  }
+
+ protected:
+  void AddOwnFlags(FlagSet& flags) override {
+    flags.Text("sizes", sizes_, "SIZE[,...]", "Flash sizes (default: a ladder up to the data's)");
+    flags.Size("index_memory", options_.index_memory_bytes, {},
+               "The most DRAM for the flash index; 0 for the store's own setting");
+    flags.Real("price_disk", options_.prices.disk_per_gib, {}, "The price of a GiB of disk");
+    flags.Real("price_flash", options_.prices.flash_per_gib, {}, "The price of a GiB of flash");
+    flags.Real("price_dram", options_.prices.dram_per_gib, {}, "The price of a GiB of DRAM");
+    flags.Bool("json", json_, "Print JSON");
+  }
+
+  Status TakeOperands(std::span<const std::string> /*operands*/) override {
+    if (!sizes_.empty()) {
+      for (const std::string_view text : Split(sizes_, ',')) {
+        const Result<uint64_t> bytes = ParseSize(text);
+        if (!bytes.ok()) return InvalidArgument("--sizes: " + bytes.status().message());
+        options_.flash_sizes_bytes.push_back(*bytes);
+      }
+    }
+    return CheckAdviceOptions(options_);
+  }
+
+  Status Execute() override {
+    const Result<Store> store = Open();
+    WARMSTONE_RETURN_IF_ERROR(store.status());
+    const Result<Advice> advice = store->Advise(options_);
+    WARMSTONE_RETURN_IF_ERROR(advice.status());
+    if (json_) {
+      PrintJson(AdviceJson(*advice));
+    } else {
+      PrintOut(AdviceText(*advice));
+    }
+    return {};
+  }
+
+ private:
+  AdviceOptions options_;
+  std::string sizes_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> NewAdviseCommand() { return std::make_unique<AdviseCommand>(); }
+
+}  // namespace warmstone
