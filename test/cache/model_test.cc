@@ -52,6 +52,12 @@ class Workload {
     return std::stoul(*note);
   }
 
+  // Drops the device, or adds it back. It may bring erased blocks with it, but no row.
+  void ToggleDevice(const FlashDevice& device) {
+    if (rig_->DropDevice(device.path).not_found()) REQUIRE_OK(rig_->AddDevice(device));
+    for (uint64_t id = 0; id < ids_; ++id) model.blocks.insert(id);
+  }
+
   uint64_t CheckAll() {
     const uint64_t before = hits;
     for (uint64_t id = 0; id < ids_; ++id) {
@@ -153,6 +159,28 @@ TEST_CASE("Random work with restarts and kills agrees with a model") {
     CHECK(work.CheckAll() == rig.statistics().entries);
   }
   CHECK(reinserted > 0);
+  CHECK(work.hits > 1000);
+}
+
+TEST_CASE("Random work agrees with a model while devices come and go and the budget changes") {
+  CacheRig rig(4 * kMiB, 3);
+  rig.environment.hash_mask = GENERATE(~uint64_t{0}, 0x3ffU);
+  const std::vector<FlashDevice> devices = rig.options.devices;
+  Workload work(rig, 600, 24'000, TestSeed());
+  std::mt19937_64 random(TestSeed());
+  work.Reopen();
+  for (int round = 0; round < 30; ++round) {
+    work.ToggleDevice(devices[random() % devices.size()]);
+    CHECK(work.CheckAll() == rig.statistics().entries);
+    REQUIRE_OK(rig->SetWriteBudget(random() % 3 * 200 * kKiB));
+    work.Run(250);
+    CHECK(rig.statistics().damaged_entries + rig.statistics().io_errors == 0);
+    if (round % 5 != 4) continue;
+    // The devices that were dropped come back with it.
+    rig.Kill();
+    work.Reopen();
+    work.CheckAll();
+  }
   CHECK(work.hits > 1000);
 }
 

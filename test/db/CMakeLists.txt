@@ -30,6 +30,13 @@ warmstone_add_test(NAME placement_test
     placement/rig.cc
     placement/stock_rocksdb_test.cc
 )
+warmstone_add_test(NAME operations_test
+  LIBRARIES warmstone_db
+  SOURCES
+    operations/changes_test.cc
+    operations/check_test.cc
+    operations/warm_test.cc
+)
 warmstone_add_test(NAME blocks_test
   LIBRARIES warmstone_db
   SOURCES

@@ -1,4 +1,4 @@
-# Each script builds examples/quickstart from outside, as a user's project would, and runs it.
+# Each script runs examples, and most build them from outside first, as a user's project would.
 function(warmstone_add_packaging_test name)
   add_test(NAME ${name}_test COMMAND "${CMAKE_COMMAND}"
     "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}"
@@ -11,11 +11,14 @@ function(warmstone_add_packaging_test name)
     "-DROCKSDB_INCLUDE_DIR=${WARMSTONE_ROCKSDB_INCLUDE_DIR}"
     "-DROCKSDB_LIBRARY=${WARMSTONE_ROCKSDB_LIBRARY}"
     "-DQUICKSTART=$<TARGET_FILE:quickstart>"
+    "-DPET_STORE=$<TARGET_FILE:pet_store>"
+    "-DEVENT_ARCHIVE=$<TARGET_FILE:event_archive>"
     -P "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.cmake")
   set_tests_properties(${name}_test PROPERTIES TIMEOUT 900 LABELS ${name})
 endfunction()
 
 warmstone_add_packaging_test(quickstart)
+warmstone_add_packaging_test(examples)
 if(WARMSTONE_BUILD_PROGRAMS AND WARMSTONE_INSTALL)
   warmstone_add_packaging_test(install)
   warmstone_add_packaging_test(embedding)

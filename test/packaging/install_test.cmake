@@ -1,5 +1,6 @@
 # Installs, moves the installed tree, and uses it through find_package and through pkg-config.
 include("${CMAKE_CURRENT_LIST_DIR}/common.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/examples.cmake")
 
 set(prefix "${WORK_DIR}/moved")
 set(example "${SOURCE_DIR}/examples/quickstart")
@@ -13,6 +14,11 @@ run("${prefix}/bin/warmstone_bench" --help)
 
 build_project("${example}" "${WORK_DIR}/find_package" "-DCMAKE_PREFIX_PATH=${prefix}")
 check_quickstart("${WORK_DIR}/find_package/quickstart")
+
+foreach(app IN ITEMS pet_store event_archive)
+  build_project("${SOURCE_DIR}/examples/${app}" "${WORK_DIR}/${app}" "-DCMAKE_PREFIX_PATH=${prefix}")
+  cmake_language(CALL check_${app} "${WORK_DIR}/${app}/${app}")
+endforeach()
 
 set(ENV{PKG_CONFIG_PATH} "${prefix}/${LIBDIR}/pkgconfig")
 run(pkg-config --cflags --libs "warmstone >= 0.1.0")

@@ -9,6 +9,7 @@ add_executable(warmstone_stress
   life_plan.cc
   main.cc
   operations.cc
+  operator.cc
   reader.cc
   shared.cc
   supervisor.cc

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "db/rocksdb_compat.h"
+#include "test/stress/operator.h"
 #include "util/errors.h"
 #include "util/path.h"
 
@@ -154,8 +155,13 @@ class Worker {
   void Follow() {
     if (!arena_.plan.follower) return;
     const std::lock_guard lock(arena_.follower_mutex);
-    if (std::optional<View> view = CatchUp()) ReadAbout(*view);
+    if (std::optional<View> view = CatchUp()) shared_.tally.follower_reads += ReadAbout(*view);
   }
+
+  void Warm() { WarmSomeRange(arena_, dice_); }
+  void Check() { CheckFiles(arena_, dice_); }
+  void SetWriteBudget() { ChangeWriteBudget(arena_, dice_); }
+  void ChangeDevices() { AddOrDropDevice(arena_, dice_); }
 
   // Brings on commits, refills the write budget, and retries failed flash.
   void LetTimePass() { arena_.clock.Skip(std::chrono::milliseconds(dice_.Below(6000))); }
@@ -203,10 +209,12 @@ class Worker {
     (this->*read)(now);
   }
 
-  void ReadAbout(View& view) {
+  // Returns how many reads found their table, and were checked.
+  uint64_t ReadAbout(View& view) {
     for (int reads = 0; reads < 20; ++reads) {
       (this->*dice_.Pick({&Worker::GetFrom, &Worker::MultiGetFrom, &Worker::WalkIn}))(view);
     }
+    return view.checked_reads;
   }
 
   void GetFrom(View& view) { Reader(shared_, view).Get(dice_.Below(kTables), AnyKey()); }
@@ -279,7 +287,11 @@ class Worker {
     const std::lock_guard no_move(arena_.move_mutex);
     View view{.moment = model_.BeginRead()};
     const Status status = arena_.follower ? arena_.follower->CatchUp() : OpenFollower();
-    if (status.code() == StatusCode::kNotSupported) return std::nullopt;  // It has had blob files.
+    if (status.code() == StatusCode::kNotSupported &&
+        status.message().find("a follower cannot read blob files") != std::string::npos) {
+      ++shared_.tally.follower_refusals;
+      return std::nullopt;
+    }
     shared_.Require(status, "a follower");
     model_.EndRead(*view.moment);
     for (int table = 0; table < kTables; ++table) {
@@ -328,6 +340,10 @@ constexpr Operation kOperations[] = {
     {&Worker::MoveTable, 20, 30},
     {&Worker::BackUpAndRestore, 6, 15},
     {&Worker::Follow, 40, 100},
+    {&Worker::Warm, 20, 30},
+    {&Worker::Check, 10, 20},
+    {&Worker::SetWriteBudget, 15, 15},
+    {&Worker::ChangeDevices, 30, 20},
     {&Worker::LetTimePass, 50, 70},
 };
 

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <shared_mutex>
+#include <vector>
 
 #include "db/store_environment.h"
 #include "test/stress/life_plan.h"
@@ -34,6 +35,9 @@ struct Arena {
   // Taken after `tables_mutex`, which a move only shares, so that it races with writes.
   std::mutex move_mutex;
   std::mutex backup_mutex;
+
+  std::mutex devices_mutex;
+  std::vector<FlashDevice> devices = plan.options.flash.devices;
 
   std::mutex follower_mutex;
   std::optional<Store> follower;

@@ -117,7 +117,10 @@ void Reader::Conclude(std::string_view what) {
     shared_.Fail(std::string(what) + (view_.moment ? " of a snapshot or follower: " : ": ") +
                  verdict.message());
   }
-  if (!sightings_.empty()) ++shared_.tally.reads;
+  if (!sightings_.empty()) {
+    ++shared_.tally.reads;
+    ++view_.checked_reads;
+  }
   sightings_.clear();
   if (view_.moment) {
     view_.moment = window_;

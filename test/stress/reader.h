@@ -28,6 +28,7 @@ struct View {
   std::optional<Window> moment;
   // Whether a table may be dropped under a read, which then fails.
   std::function<bool(int table, Ticket created)> may_be_dropped;
+  uint64_t checked_reads = 0;
 };
 
 // A wrong answer ends the process. One thread at a time.

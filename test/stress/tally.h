@@ -37,7 +37,12 @@ struct Tally {
   Count reads = 0;
   Count writes = 0;
   Count moves = 0;
-  Count backups = 0;  // Each restored, and read.
+  Count backups = 0;            // Each restored, and read.
+  Count follower_reads = 0;     // Among `reads`.
+  Count follower_refusals = 0;  // Of databases that have had blob files.
+  Count warmings = 0;           // That left something on flash.
+  Count checks = 0;             // That ran to their end.
+  Count device_changes = 0;
   Count row_hits = 0;
   Count block_hits = 0;
   Count evictions = 0;
