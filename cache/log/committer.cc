@@ -88,6 +88,7 @@ void Committer::HandOver(OpenedVolumes& successor) {
     int last_area = 0;
     if (ours < volumes_.size()) {
       commit = std::move(states[ours]);
+      successor.histories[index].old_slot_count = volumes_[ours]->layout().slot_count();
       last_area = (next_areas_[ours] + kCommitAreas - 1) % kCommitAreas;
     }
     commit.sequence = next_sequence_;

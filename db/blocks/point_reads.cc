@@ -70,6 +70,10 @@ bool OfferBlocks(const TableFile& file, uint64_t offset, std::string_view bytes)
   return false;
 }
 
+// A block is a smaller read than its extent, and worth having too if it earns its place. A kept one
+// would not have to, and its table would take twice its size.
+bool WantsBlockBesideExtent(const TableFile& file) { return file.policy() != CachePolicy::kKeep; }
+
 // Reads on to where RocksDB has said it is going, in the same request.
 IOStatus ReadWithReadahead(const TableFile& file, ReadStream& stream, Remainder rest,
                            const IOOptions& options) {
@@ -100,9 +104,9 @@ IOStatus ReadDataBlocks(const TableFile& file, ReadStream& stream, uint64_t offs
     if (rest.out.empty()) return IOStatus::OK();
     stream.NoteReadahead();
   }
-  IOStatus status = ReadFromExtents(file, rest.offset, rest.out)
-                        ? IOStatus::OK()
-                        : ReadWithReadahead(file, stream, rest, options);
+  const bool in_extents = ReadFromExtents(file, rest.offset, rest.out);
+  if (in_extents && !WantsBlockBesideExtent(file)) return IOStatus::OK();
+  IOStatus status = in_extents ? IOStatus::OK() : ReadWithReadahead(file, stream, rest, options);
   if (status.ok() && !OfferBlocks(file, rest.offset, View(rest.out))) stream.NoteReadahead();
   return status;
 }
@@ -139,7 +143,7 @@ void ReadDataBlockBatch(const TableFile& file, std::span<rocksdb::FSReadRequest*
         rest.Fill(file, lookups[i].value);
         if (!rest.out.empty()) longer.push_back(index);
       } else if (ReadFromExtents(file, rest.offset, rest.out)) {
-        OfferBlocks(file, rest.offset, View(rest.out));
+        if (WantsBlockBesideExtent(file)) OfferBlocks(file, rest.offset, View(rest.out));
       } else {
         missed.push_back(index);
       }
