@@ -34,6 +34,11 @@ class ManifestOnlyFileSystem final : public rocksdb::FileSystemWrapper {
     if (path.ends_with(".log")) return rocksdb::IOStatus::IOError(path);
     return target()->NewSequentialFile(path, options, file, debug);
   }
+  // A writer's newest files would look obsolete to it.
+  rocksdb::IOStatus DeleteFile(const std::string& path, const rocksdb::IOOptions& /*options*/,
+                               rocksdb::IODebugContext* /*debug*/) override {
+    return rocksdb::IOStatus::NotSupported(path);
+  }
 };
 
 Result<LiveFiles> TryToListLiveFiles(const Directory& directory, rocksdb::Env& env) {

@@ -22,9 +22,10 @@ TEST_CASE_METHOD(WarmRig, "a warmed table costs no disk read, also after a resta
     options.rocksdb_options +=
         ";block_based_table_factory={index_type=kTwoLevelIndexSearch;partition_filters=true}";
   }
-  Load(5000);
+  options.flash.devices[0].size_bytes = 4 * kMiB;  // No room for a second copy.
+  Load(2200);
   if (variant == 5) REQUIRE_OK(table.SetPolicy(CachePolicy::kKeep));
-  Fill(table, 0, 5000, 10);  // Still in the write buffer.
+  Fill(table, 0, 2200, 10);  // Still in the write buffer.
 
   std::vector<std::pair<uint64_t, uint64_t>> reports;
   const WarmResult result = Unwrap(table.Warm({.progress = [&](uint64_t done, uint64_t total) {
@@ -32,16 +33,16 @@ TEST_CASE_METHOD(WarmRig, "a warmed table costs no disk read, also after a resta
     return true;
   }}));
   CHECK(result.complete());
-  CHECK(result.total_bytes > 5500 * kRowBytes);
-  CHECK(reports.size() > 5);
+  CHECK(result.total_bytes > 2400 * kRowBytes);
+  CHECK(reports.size() > 3);
   CHECK(std::is_sorted(reports.begin(), reports.end()));
   CHECK(reports.back() == std::pair(result.total_bytes, result.total_bytes));
   CHECK(flash().dropped == 0);
   CHECK(flash().bytes_written < result.total_bytes * 5 / 4);
 
   for (int life = 0; life < 2; ++life) {
-    CHECK(CostOfGets(0, 5000) == 0);
-    CHECK(CostOfScans(0, 5000) == 0);
+    CHECK(CostOfGets(0, 2200) == 0);
+    CHECK(CostOfScans(0, 2200) == 0);
     Reopen();
   }
   const uint64_t reads = disk_reads();
