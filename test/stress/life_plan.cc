@@ -29,12 +29,11 @@ FlashOptions PlanFlash(const Paths& paths, Dice& layout, Dice& dice) {
   return flash;
 }
 
-std::string PlanRocksDbOptions(Dice& dice) {
+std::string PlanRocksDbOptions(const Setup& setup, Dice& dice) {
   constexpr std::array kOddities = {
       "avoid_flush_during_recovery=true",
       "block_based_table_factory={cache_index_and_filter_blocks=true}",
       "block_based_table_factory={index_type=kTwoLevelIndexSearch;metadata_block_size=256}",
-      "enable_blob_files=true;min_blob_size=2000;enable_blob_garbage_collection=true",
       "level0_file_num_compaction_trigger=2",
       "max_background_jobs=4;max_subcompactions=2",
       "max_manifest_file_size=2000",
@@ -46,6 +45,10 @@ std::string PlanRocksDbOptions(Dice& dice) {
       "max_file_opening_threads=1";
   for (const char* const oddity : kOddities) {
     if (dice.OneIn(10)) text.append(";").append(oddity);
+  }
+  // Blob files outlast their life and keep followers out, so every other job has none.
+  if (dice.OneIn(10) && setup.seed % 2 == 1) {
+    text += ";enable_blob_files=true;min_blob_size=2000;enable_blob_garbage_collection=true";
   }
   return text;
 }
@@ -61,7 +64,7 @@ Options PlanOptions(const Setup& setup, uint64_t life, Dice& dice) {
       dice.Pick({Compression::kNone, Compression::kSnappy, Compression::kLz4, Compression::kZstd});
   options.bloom_bits_per_key = dice.Pick({0, 10, 10});
   options.direct_reads = dice.OneIn(8) && setup.direct_io;
-  options.rocksdb_options = PlanRocksDbOptions(dice);
+  options.rocksdb_options = PlanRocksDbOptions(setup, dice);
   if (dice.OneIn(8)) options.wal_directory = setup.paths.place(dice.Below(kPlaces));
   return options;
 }
