@@ -53,7 +53,7 @@ class RangeWarmer {
     }
     WARMSTONE_RETURN_IF_ERROR(CheckWanted());
     WarmResult result{.total_bytes = total_bytes_, .cancelled = cancelled_};
-    for (const auto& [path, part] : parts_) result.warmed_bytes += BytesOnFlash(part);
+    result.warmed_bytes = BytesOnFlash();
     // All is done, so there is nothing left to cancel.
     if (options_.progress && !cancelled_) {
       options_.progress(std::max(result.warmed_bytes, std::min(done_bytes_, total_bytes_)),
@@ -133,12 +133,17 @@ class RangeWarmer {
                             priority);
   }
 
-  uint64_t BytesOnFlash(const Part& part) const {
-    if (part.record == nullptr) return 0;
+  // It looks no further than flash could hold, for a table may be a thousand times that.
+  uint64_t BytesOnFlash() const {
     uint64_t bytes = 0;
-    for (const ByteRange& range : part.ranges) {
-      for (uint64_t offset = range.begin; offset < range.end; offset += kExtentBytes) {
-        if (IsOnFlash(*part.record, offset)) bytes += std::min(kExtentBytes, range.end - offset);
+    uint64_t looks_left = flash().capacity_bytes() / kExtentBytes + 2 * parts_.size();
+    for (const auto& [path, part] : parts_) {
+      if (part.record == nullptr) continue;
+      for (const ByteRange& range : part.ranges) {
+        for (uint64_t offset = range.begin; offset < range.end; offset += kExtentBytes) {
+          if (looks_left-- == 0) return bytes;
+          if (IsOnFlash(*part.record, offset)) bytes += std::min(kExtentBytes, range.end - offset);
+        }
       }
     }
     return bytes;

@@ -66,6 +66,20 @@ TEST_CASE("A dropped device is free at once, and the other stays warm") {
   CHECK(rig.Fill(more_than_fit) == more_than_fit.count());
 }
 
+TEST_CASE("A device that fails or hangs can be dropped") {
+  CacheRig rig(4 * kMiB, 2);
+  rig.environment.io_timeout = std::chrono::seconds(1);
+  rig.Open();
+  rig.Fill(kSomeRows);
+  rig.faults[1].Add({.fault = GENERATE(Fault::kIoError, Fault::kHang), .times = kForGood});
+  CHECK_OK(rig->DropDevice(rig.options.devices[1].path));
+  CHECK(rig.statistics().devices_working == 1);
+  CHECK(rig.Hits(kSomeRows) > kSomeRows.count() / 4);
+  rig.faults[1].Heal();
+  // A stuck call holds the device until it returns.
+  while (!rig->AddDevice(rig.options.devices[1]).ok()) std::this_thread::yield();
+}
+
 TEST_CASE("A device that comes back has its blocks, and none of its rows") {
   CacheRig rig(4 * kMiB, GENERATE(1, 2));
   rig.Open();

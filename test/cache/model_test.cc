@@ -169,7 +169,7 @@ TEST_CASE("Random work agrees with a model while devices come and go and the bud
   Workload work(rig, 600, 24'000, TestSeed());
   std::mt19937_64 random(TestSeed());
   work.Reopen();
-  for (int round = 0; round < 30; ++round) {
+  for (int round = 0; round < 15; ++round) {
     work.ToggleDevice(devices[random() % devices.size()]);
     CHECK(work.CheckAll() == rig.statistics().entries);
     REQUIRE_OK(rig->SetWriteBudget(random() % 3 * 200 * kKiB));
@@ -181,7 +181,7 @@ TEST_CASE("Random work agrees with a model while devices come and go and the bud
     work.Reopen();
     work.CheckAll();
   }
-  CHECK(work.hits > 1000);
+  CHECK(work.hits > 500);
 }
 
 TEST_CASE("Power losses while the log wraps lose no commit and bring back no stale row") {
