@@ -6,6 +6,10 @@ add_executable(warmstone_tool
   main.cc
   progress.cc
   service_options.cc
+  statistics_commands.cc
+  stats/listing.cc
+  stats/observation.cc
+  stats/wait_report.cc
   store_command.cc
 )
 target_link_libraries(warmstone_tool

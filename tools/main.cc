@@ -5,6 +5,7 @@
 #include "tools/advise_command.h"
 #include "tools/command.h"
 #include "tools/flash_commands.h"
+#include "tools/statistics_commands.h"
 
 namespace warmstone {
 namespace {
@@ -14,10 +15,8 @@ int Main(const std::vector<std::string>& arguments) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   const std::array commands = {
-      NewAdviseCommand(),
-      NewFlashInfoCommand(),
-      NewFlashFormatCommand(),
-      NewFlashClearCommand(),
+      NewStatsCommand(),     NewReportCommand(),      NewAdviseCommand(),
+      NewFlashInfoCommand(), NewFlashFormatCommand(), NewFlashClearCommand(),
   };
   const int exit_status = RunCommand(commands, arguments);
   const Status output = OutputStatus();

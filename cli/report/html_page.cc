@@ -58,6 +58,7 @@ th{color:#57606a;font-weight:600;border-bottom:1px solid #8c959f;vertical-align:
 tr.group td{border-top:1px solid #d0d7de}
 tbody tr:hover{background:#f6f8fa}
 .swatch{display:inline-block;width:9px;height:9px;border-radius:2px;margin-right:6px}
+.bars td:last-child{width:230px}
 .bar{float:left;height:11px;margin:5px 8px 0 0;border-radius:2px;background:#0072b2}
 pre{padding:10px 12px;border-radius:6px;background:#f6f8fa;font-size:12.5px;white-space:pre-wrap}
 dl{display:grid;grid-template-columns:fit-content(40%) 1fr;gap:4px 18px;margin:0;font-size:14px}

@@ -1,3 +1,5 @@
+#include "db/stats/prometheus.h"
+
 #include <algorithm>
 #include <string>
 #include <utility>
@@ -27,6 +29,10 @@ std::string Label(std::string_view name, std::string_view bytes) {
   return text + '"';
 }
 
+std::string DatabaseLabel(std::string_view database) {
+  return database.empty() ? "" : Label("database", database);
+}
+
 std::string JoinLabels(const std::string& first, const std::string& second) {
   return first + (first.empty() || second.empty() ? "" : ",") + second;
 }
@@ -52,13 +58,12 @@ class Exposition {
   template <typename Record>
   using Series = std::vector<std::pair<const Record*, std::string>>;
 
-  explicit Exposition(const Statistics& all) : all_(all) {}
-
   template <typename Record>
-  void Add(std::string_view prefix, const Fields<Record>& fields, const Series<Record>& series) {
+  void Add(std::string_view prefix, const Fields<Record>& fields, const Series<Record>& series,
+           const Statistics& all) {
     if (series.empty()) return;
     for (const Field<Record>& field : fields.numbers) {
-      if (!field.KnownIn(all_)) continue;
+      if (!field.KnownIn(all)) continue;
       const std::string name = MetricName(prefix, field.name) + (field.is_gauge() ? "" : "_total");
       Describe(name, field.help, field.is_gauge() ? "gauge" : "counter");
       for (const auto& [record, labels] : series) {
@@ -67,16 +72,13 @@ class Exposition {
       }
     }
     for (const Field<Record, Latencies>& field : fields.histograms) {
-      if (!field.KnownIn(all_)) continue;
+      if (!field.KnownIn(all)) continue;
       const std::string name = MetricName(prefix, field.name);
       Describe(name, field.help, "histogram");
       for (const auto& [record, labels] : series) Histogram(name, labels, field.In(*record));
     }
   }
 
-  std::string Take() { return std::move(text_); }
-
- private:
   void Describe(const std::string& name, std::string_view help, std::string_view type) {
     text_.append("# HELP ").append(name).append(" ").append(help).append(".\n");
     text_.append("# TYPE ").append(name).append(" ").append(type).append("\n");
@@ -88,6 +90,9 @@ class Exposition {
     text_.append(" ").append(value).append("\n");
   }
 
+  std::string Take() { return std::move(text_); }
+
+ private:
   void Histogram(const std::string& name, const std::string& labels, const Latencies& latencies) {
     uint64_t count = 0;
     for (size_t bucket = 0; bucket < Latencies::kBuckets; ++bucket) {
@@ -100,14 +105,21 @@ class Exposition {
     Sample(name + "_count", labels, std::to_string(count));
   }
 
-  const Statistics& all_;
   std::string text_;
 };
 
 }  // namespace
 
+std::string FormatPrometheusGauge(const std::string& name, std::string_view help,
+                                  std::string_view database, uint64_t value) {
+  Exposition exposition;
+  exposition.Describe(name, help, "gauge");
+  exposition.Sample(name, DatabaseLabel(database), std::to_string(value));
+  return exposition.Take();
+}
+
 std::string FormatPrometheus(const Statistics& statistics, std::string_view database) {
-  const std::string labels = database.empty() ? "" : Label("database", database);
+  const std::string labels = DatabaseLabel(database);
   Exposition::Series<FlashDeviceStatistics> devices;
   for (const FlashDeviceStatistics& device : statistics.flash.by_device) {
     devices.emplace_back(&device, JoinLabels(labels, Label("device", device.path)));
@@ -116,10 +128,10 @@ std::string FormatPrometheus(const Statistics& statistics, std::string_view data
   for (const TableStatistics& table : statistics.tables) {
     tables.emplace_back(&table, JoinLabels(labels, Label("table", table.name)));
   }
-  Exposition exposition(statistics);
-  exposition.Add("warmstone_", StoreFields(), {{&statistics, labels}});
-  exposition.Add("warmstone_device_", DeviceFields(), devices);
-  exposition.Add("warmstone_table_", TableFields(), tables);
+  Exposition exposition;
+  exposition.Add("warmstone_", StoreFields(), {{&statistics, labels}}, statistics);
+  exposition.Add("warmstone_device_", DeviceFields(), devices, statistics);
+  exposition.Add("warmstone_table_", TableFields(), tables, statistics);
   return exposition.Take();
 }
 

@@ -20,6 +20,10 @@ warmstone_add_test(NAME store_disk_fault_test
   LIBRARIES warmstone_test_disks
   SOURCES store_disk_fault_test.cc
 )
+warmstone_add_test(NAME statistics_test
+  LIBRARIES warmstone_test_disks
+  SOURCES statistics_test.cc
+)
 warmstone_add_test(NAME placement_test
   LIBRARIES warmstone_test_disks
   SOURCES

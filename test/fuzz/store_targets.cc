@@ -3,6 +3,7 @@
 #include "db/backup/inventory.h"
 #include "db/blocks/table_format.h"
 #include "db/rows/commit_note.h"
+#include "db/stats/saved_statistics.h"
 #include "db/store/table_settings.h"
 #include "test/fuzz/fuzz_target.h"
 #include "util/coding.h"
@@ -30,6 +31,27 @@ bool FuzzInventory(std::string_view input) {
   Expect(ParseInventory(FormatInventory(*inventory)).ok(),
          "what is read can be written and read again");
   return true;
+}
+
+// The input lacks its checksum, which no mutation would get right.
+bool FuzzSavedStatistics(std::string_view input) {
+  std::string bytes(input);
+  AppendFixed(bytes, Hash64(input));
+  const Result<SavedStatistics> saved = DecodeSavedStatistics(bytes);
+  if (!saved.ok()) return false;
+  bytes = EncodeSavedStatistics(*saved);
+  const Result<SavedStatistics> again = DecodeSavedStatistics(bytes);
+  Expect(again.ok() && EncodeSavedStatistics(*again) == bytes,
+         "what is read can be written and read again");
+  return true;
+}
+
+std::string SavedStatisticsSeed() {
+  SavedStatistics saved{.advisor_state = "sample"};
+  saved.statistics.tables = {{.name = "default", .gets = 300}, {.name = "orders"}};
+  saved.statistics.flash.by_device = {{.path = "/flash"}};
+  const std::string bytes = EncodeSavedStatistics(saved);
+  return bytes.substr(0, bytes.size() - sizeof(uint64_t));
 }
 
 // The input is a whole table file, and also the end of a longer one.
@@ -142,6 +164,7 @@ std::vector<FuzzTarget> StoreTargets() {
       {"table_settings", FuzzTableSettings, {settings, placed}},
       {"backup_inventory", FuzzInventory, {inventory}},
       {"table_tail", FuzzTableTail, {TableSeed()}, 10'000},
+      {"saved_statistics", FuzzSavedStatistics, {SavedStatisticsSeed()}, 4000},
       {"commit_note", FuzzCommitNote, {CommitNoteSeed()}},
       {"workload_sample", FuzzSample, {SampleSeed()}, 5'000},
   };

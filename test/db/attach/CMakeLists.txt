@@ -9,6 +9,7 @@ target_sources(attach_plugins INTERFACE
 warmstone_add_test(NAME attach_test
   LIBRARIES attach_plugins attach_rig
   SOURCES
+    attached_statistics_test.cc
     compaction_test.cc
     flash_tier_test.cc
     victim_cache_test.cc
