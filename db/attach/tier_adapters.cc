@@ -41,6 +41,13 @@ class TierEnv final : public rocksdb::EnvWrapper {
     return status;
   }
 
+  rocksdb::Status LockFile(const std::string& path, rocksdb::FileLock** lock) override {
+    return files_->LockFile(path, {}, lock, nullptr);
+  }
+  rocksdb::Status UnlockFile(rocksdb::FileLock* lock) override {
+    return files_->UnlockFile(lock, {}, nullptr);
+  }
+
  private:
   const std::shared_ptr<TierFileSystem> files_;
 };
