@@ -140,9 +140,11 @@ Experiment PeersExperiment() {
             "--cache_size of DRAM for its block cache; Warmstone shares that with its rows. "
             "hdd+rocksdb has no more. Warmstone and PersistentCache each add --flash_size of "
             "flash. The other three add as many bytes of DRAM, which is dearer and faster."),
-           ("Memory is how far the process has grown, so it includes indexes, filters, write "
-            "buffers and the clients' threads. PersistentCache has 220 MiB of write buffers, and "
-            "serves up to 100 MiB of its newest blocks from them; those count as flash hits."),
+           ("Memory is how far the heap in use has grown, so it includes indexes, filters and "
+            "write "
+            "buffers. PersistentCache has 220 MiB of write buffers, and serves up to 100 MiB of "
+            "its "
+            "newest blocks from them; those count as flash hits."),
            ("No peer's cache outlives a restart, and all of them lose what a compaction rewrites. "
             "The intervals after those events are short, and so show the peers at their "
             "coldest.")},

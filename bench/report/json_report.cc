@@ -108,7 +108,7 @@ Json StepJson(const StepResult& step) {
             {"row_hits", usage.flash_row_hits},
             {"bytes_read", usage.flash_bytes_read},
             {"hit_ratio", usage.FlashHitRatio()}}},
-          {"dram", {{"row_hits", usage.dram_row_hits}, {"resident_bytes", usage.memory_bytes}}},
+          {"dram", {{"row_hits", usage.dram_row_hits}, {"heap_bytes", usage.memory_bytes}}},
           {"lookups", measurement.total.lookups},
           {"found", measurement.total.found},
           {"warmup_ops", step.warm_up ? step.warm_up->total.ops : 0},

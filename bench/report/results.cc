@@ -100,7 +100,7 @@ std::string MetricLabel(std::string_view name) {
       {metric::kCpuIdlePercent, "CPU idle, %"},
       {metric::kDiskReadsPerOp, "disk reads an operation"},
       {metric::kFlashHitPercent, "flash hits, %"},
-      {metric::kMemoryMebibytes, "resident memory, MiB"},
+      {metric::kMemoryMebibytes, "heap in use, MiB"},
       {metric::kFlashBytesWrittenPerOp, "flash bytes written an operation"},
   }};
   for (const auto& [known, label] : kLabels) {

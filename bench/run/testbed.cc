@@ -3,7 +3,6 @@
 #include <malloc.h>
 #include <rocksdb/options.h>
 #include <rocksdb/statistics.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -11,7 +10,6 @@
 
 #include "bench/engines/stock_engine.h"
 #include "cli/console.h"
-#include "cli/text_file.h"
 #include "db/emulated_file_system.h"
 #include "db/store/rocksdb_options.h"
 #include "db/store_environment.h"
@@ -84,18 +82,14 @@ Status InTermsOfFlags(const Status& failure) {
   return {failure.code(), std::move(message)};
 }
 
-// 0 if the kernel does not say.
-uint64_t ResidentBytes() {
-  Result<TextFile> file = TextFile::Open("/proc/self/statm");
-  if (!file.ok() || !file->Next()) return 0;
-  const std::vector<std::string_view> pages = Split(file->line(), ' ');
-  return pages.size() < 2 ? 0 : ParseUnsigned(pages[1]).value_or(0) * sysconf(_SC_PAGESIZE);
-}
-
-// Or what an earlier store has freed would be reused by the next, and not count against it.
-void ReturnFreedMemory() {
-#ifdef __GLIBC__
-  malloc_trim(0);
+// Not the resident size, which hides what one side reuses of the pages that another has freed.
+// 0 if the allocator does not say.
+uint64_t HeapBytesInUse() {
+#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 33)
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+#else
+  return 0;
 #endif
 }
 
@@ -156,8 +150,7 @@ Testbed::Testbed(StoreFlags flags, Configuration configuration)
     flash_models_.push_back(Emulate("flash" + std::to_string(i), configuration_.flash_device));
   }
   SetDelays(false);
-  ReturnFreedMemory();
-  resident_at_start_ = ResidentBytes();
+  heap_bytes_at_start_ = HeapBytesInUse();
 }
 
 std::shared_ptr<TimingModel> Testbed::Emulate(std::string role, const DeviceProfile& profile) {
@@ -183,7 +176,6 @@ Status Testbed::Close() {
   Accumulate();
   engine_.reset();
   store_.reset();
-  ReturnFreedMemory();
   accumulated_up_to_ = {};
   return closed;
 }
@@ -264,7 +256,7 @@ Usage Testbed::TakeUsage() {
     usage_.emulated_devices.push_back(
         {device.role, device.model->profile().name, Since(device.taken, before)});
   }
-  usage_.memory_bytes = std::max(ResidentBytes(), resident_at_start_) - resident_at_start_;
+  usage_.memory_bytes = std::max(HeapBytesInUse(), heap_bytes_at_start_) - heap_bytes_at_start_;
   return std::exchange(usage_, {});
 }
 

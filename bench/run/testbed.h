@@ -61,7 +61,7 @@ struct DeviceUsage {
 // What the storage did over some interval. Sizes are as at its end.
 struct Usage {
   DiskStatistics disk;
-  // How far the resident memory of the process has grown since the testbed was made; 0 if unknown.
+  // How far the heap in use has grown since the testbed was made; 0 if unknown.
   uint64_t memory_bytes = 0;
   uint64_t dram_row_hits = 0;
   uint64_t flash_hits = 0;
@@ -137,7 +137,7 @@ class Testbed {
   std::shared_ptr<rocksdb::Statistics> rocksdb_statistics_;
   std::shared_ptr<rocksdb::FileSystem> file_system_;
 
-  uint64_t resident_at_start_ = 0;
+  uint64_t heap_bytes_at_start_ = 0;
   std::optional<Store> store_;
   std::unique_ptr<KvEngine> engine_;
   Statistics accumulated_up_to_;
