@@ -36,17 +36,19 @@ Result = dict[str, Any]
 class Store:
     """A database and its flash, in a folder of their own."""
 
-    def __init__(self, bench: str, folder: Path) -> None:
+    def __init__(self, bench: str, folder: Path, shape: list[str] = SHAPE) -> None:
         self.bench = bench
         self.folder = folder
+        self.shape = shape
 
     def copy(self) -> "Store":
         folder = Path(tempfile.mkdtemp(dir=self.folder.parent))
         shutil.copytree(self.folder, folder, dirs_exist_ok=True)
-        return Store(self.bench, folder)
+        return Store(self.bench, folder, self.shape)
 
     def command(self, steps: str, *flags: str, flash: bool = True) -> list[str]:
-        command = [self.bench, f"--db={self.folder}/db", *SHAPE, f"--benchmarks={steps}", *flags]
+        command = [self.bench, f"--db={self.folder}/db", *self.shape, f"--benchmarks={steps}"]
+        command += flags
         if not steps.startswith("fill"):
             command.append("--use_existing_db")
         if flash:

@@ -65,8 +65,10 @@ Json AdviceJson(const Advice& advice) {
 
 std::string WholePercent(double share) { return fmt::format("{:.0f}%", share * 100); }
 
+bool HasScans(const Advice& advice) { return advice.without_flash.scan_miss_ratio > 0; }
+
 ReportTable ForecastTable(const Advice& advice) {
-  const bool has_scans = advice.without_flash.scan_miss_ratio > 0;
+  const bool has_scans = HasScans(advice);
   ReportTable table{.headings = {"Flash", "Disk reads per Get", "Reads left"}, .text_columns = 1};
   if (has_scans) table.headings.emplace_back("Scans left");
   table.headings.insert(table.headings.end(), {"Index DRAM", "Cost", "Of all-flash"});
@@ -94,10 +96,12 @@ ReportTable ForecastTable(const Advice& advice) {
 std::string Recommendation(const Advice& advice) {
   const Forecast& best = advice.recommended;
   if (best.flash_bytes == 0) return "no flash.";
+  std::string left = WholePercent(best.miss_ratio) + " of the disk's reads";
+  if (HasScans(advice)) left += " and " + WholePercent(best.scan_miss_ratio) + " of its scans";
   return fmt::format(
-      "{} of flash. It leaves {} of the disk's reads and costs {} with the disk and "
-      "the index, against {} for all the data on flash.",
-      FormatSize(best.flash_bytes), WholePercent(best.miss_ratio), FormatNumber(best.cost),
+      "{} of flash, which leaves {}. With the disk and the index it costs {}, against {} for all "
+      "the data on flash.",
+      FormatSize(best.flash_bytes), left, FormatNumber(best.cost),
       FormatNumber(advice.all_flash_cost));
 }
 

@@ -18,8 +18,8 @@ constexpr double kFlashBytesBesideBlock = 41;
 constexpr double kDramBytesBesideRow = 80;
 // DRAM's hits never reach the sample, yet flash keeps a copy of each row that stays there.
 constexpr double kShareOfDramThatStays = 0.7;
-// Of index_memory, admission has a third, and the index binds at seven eighths of the rest.
-constexpr double kIndexMemoryPerEntry = 8.0 * 3 / 2 * 8 / 7;
+// The index takes 7.2 bytes an entry, has two thirds of index_memory, and evicts at 15/16 of that.
+constexpr double kIndexMemoryPerEntry = 7.2 * 3 / 2 * 16 / 15;
 constexpr double kLeastModelEntries = 50;
 
 double Ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }

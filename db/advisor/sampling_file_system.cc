@@ -86,6 +86,15 @@ class SampledFile final : public rocksdb::FSRandomAccessFileOwnerWrapper {
                                debug);
   }
 
+#if WARMSTONE_HAS_SUBMIT_READ_ASYNC
+  bool SubmitReadAsync(FSReadRequest& request, const IOOptions& options,
+                       std::function<void(FSReadRequest&)> callback,
+                       IODebugContext* debug) override {
+    Note(request.offset, request.len, options);
+    return target()->SubmitReadAsync(request, options, std::move(callback), debug);
+  }
+#endif
+
   IOStatus Prefetch(uint64_t offset, size_t size, const IOOptions& options,
                     IODebugContext* debug) override {
     if (identified() && offset < layout().data_bytes)

@@ -160,6 +160,7 @@ class Worker {
 
   void Warm() { WarmSomeRange(arena_, dice_); }
   void Check() { CheckFiles(arena_, dice_); }
+  void Advise() { AskForAdvice(arena_); }
   void SetWriteBudget() { ChangeWriteBudget(arena_, dice_); }
   void ChangeDevices() { AddOrDropDevice(arena_, dice_); }
 
@@ -342,6 +343,7 @@ constexpr Operation kOperations[] = {
     {&Worker::Follow, 40, 100},
     {&Worker::Warm, 20, 30},
     {&Worker::Check, 10, 20},
+    {&Worker::Advise, 5, 20},
     {&Worker::SetWriteBudget, 15, 15},
     {&Worker::ChangeDevices, 30, 20},
     {&Worker::LetTimePass, 50, 70},

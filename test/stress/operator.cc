@@ -67,6 +67,8 @@ void CheckFiles(Arena& arena, Dice& dice) {
   if (result->sound()) ++arena.shared.tally.checks;
 }
 
+void AskForAdvice(Arena& arena) { arena.shared.Require(arena.store.Advise().status(), "Advise"); }
+
 void ChangeWriteBudget(Arena& arena, Dice& dice) {
   const uint64_t budget = dice.OneIn(2) ? 0 : dice.Pick({kKiB, 64 * kKiB, 4 * kMiB});
   RequireChange(arena, arena.store.SetFlashWriteBudget(budget), "SetFlashWriteBudget");

@@ -9,6 +9,7 @@ namespace warmstone::stress {
 void WarmSomeRange(Arena& arena, Dice& dice);
 // No file may seem damaged or missing, whatever compactions and moves do meanwhile.
 void CheckFiles(Arena& arena, Dice& dice);
+void AskForAdvice(Arena& arena);
 void ChangeWriteBudget(Arena& arena, Dice& dice);
 // Drops a device, or adds one back with the rows that it had when it left.
 void AddOrDropDevice(Arena& arena, Dice& dice);
