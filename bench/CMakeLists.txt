@@ -6,6 +6,12 @@ warmstone_add_layer(warmstone_benchmark
     engines/stock_engine.cc
     engines/store_engine.cc
     dss/date.cc
+    dss/operators/grouper.cc
+    dss/operators/hash_join.cc
+    dss/operators/parallel.cc
+    dss/operators/sorter.cc
+    dss/operators/spill_run.cc
+    dss/operators/spill_space.cc
     dss/warehouse.cc
     experiments/all.cc
     experiments/devices.cc
