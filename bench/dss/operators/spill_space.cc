@@ -10,7 +10,7 @@
 #include "bench/dss/operators/parallel.h"
 #include "util/errors.h"
 #include "util/hash.h"
-#include "util/units.h"
+#include "warmstone/flash_options.h"
 
 namespace warmstone::tpch {
 namespace {
