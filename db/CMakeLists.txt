@@ -56,6 +56,7 @@ warmstone_add_layer(warmstone_db
     metered_file_system.cc
     placement/file_copy.cc
     placement/file_move.cc
+    placement/held_ends.cc
     placement/links.cc
     placement/ownership.cc
     placement/placed_file_system.cc

@@ -159,9 +159,15 @@ std::string PlacedFileSystem::AnnounceDraft(SitePointer site) {
   return placement_.home() / name;
 }
 
+void PlacedFileSystem::BeginIngestion(std::map<std::string, FileEnds> ends) {
+  const std::lock_guard lock(mutex_);
+  draft_ends_ = std::move(ends);
+}
+
 void PlacedFileSystem::EndIngestion(bool keep_files) {
   std::unique_lock lock(mutex_);
   const std::map<std::string, bool> ingested = std::exchange(being_ingested_, {});
+  draft_ends_.clear();
   lock.unlock();
   for (const auto& [name, doomed] : ingested) {
     if (!doomed || keep_files) continue;
@@ -243,6 +249,12 @@ IOStatus PlacedFileSystem::Create(const std::string& name, const SitePointer& si
 IOStatus PlacedFileSystem::NewRandomAccessFile(const std::string& path, const FileOptions& options,
                                                std::unique_ptr<FSRandomAccessFile>* file,
                                                IODebugContext* debug) {
+  if (IsDraftName(NameOf(path))) {
+    std::unique_lock lock(mutex_);
+    const auto ends = draft_ends_.extract(path);
+    lock.unlock();
+    if (!ends.empty()) return OpenWithHeldEnds(*target(), path, ends.mapped(), file);
+  }
   const std::shared_lock names_lock(names_mutex_);
   IOStatus status = target()->NewRandomAccessFile(path, options, file, debug);
   if (const std::string name = NameOf(path); status.ok() && CanMove(name)) {

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "db/placement/held_ends.h"
 #include "db/placement/placement.h"
 
 namespace warmstone {
@@ -42,7 +43,9 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
   // The path for a table file of a bulk load, which the caller creates next. When RocksDB ingests
   // it and links it to its final name, it is renamed instead, which works anywhere.
   std::string AnnounceDraft(SitePointer site);
-  // The deletion of those files is put off until this call, which ends the one running ingestion.
+  // Around the one running ingestion, whose deletions are put off until its end. `ends` goes by
+  // the drafts' paths.
+  void BeginIngestion(std::map<std::string, FileEnds> ends);
   void EndIngestion(bool keep_files);
 
   const char* Name() const override { return "WarmstonePlacedFileSystem"; }
@@ -88,6 +91,7 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
   mutable std::mutex mutex_;
   std::map<std::string, Origin> new_files_;
   std::map<std::string, SitePointer> announced_drafts_;
+  std::map<std::string, FileEnds> draft_ends_;
   std::map<std::string, bool> being_ingested_;  // True once RocksDB has asked to delete it.
   std::multimap<std::string, Reader*> readers_;
 };

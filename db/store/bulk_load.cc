@@ -57,6 +57,7 @@ class BulkLoadState final : public Lease {
     const Gate::Pass pass = table_->gate.Enter();
     if (!pass) return table_->Refusal();
     WARMSTONE_RETURN_IF_ERROR(table_->store.PrepareToWrite());
+    WARMSTONE_RETURN_IF_ERROR(table_->store.disk_faults().CheckCanIngest());
     leases_ = table_->store.leases();
     leases_->Add(*this);
     return {};
@@ -83,6 +84,7 @@ class BulkLoadState final : public Lease {
     if (writer_ == nullptr) WARMSTONE_RETURN_IF_ERROR(BeginFile());
     const rocksdb::Status put = writer_->Put(ToSlice(key), ToSlice(value));
     if (!put.ok()) return FromRocksDb(put);
+    if (first_block_end_ == 0) first_block_end_ = writer_->FileSize();
     const bool full = ++rows_in_file_ == kMostRowsPerFile ||
                       writer_->FileSize() >= table_->store.rocksdb_options().target_file_size_base;
     return full ? FinishFile() : Status();
@@ -94,7 +96,7 @@ class BulkLoadState final : public Lease {
     rocksdb::EnvOptions file_options(options);
     file_options.use_direct_writes = options.use_direct_io_for_flush_and_compaction;
     writer_ = std::make_unique<rocksdb::SstFileWriter>(file_options, options, table_->family.get());
-    rows_in_file_ = 0;
+    rows_in_file_ = first_block_end_ = 0;
 
     SitePointer site = store.placement().SiteOfTable(table_->name);
     files_.begun_in.push_back(DirectoryOf(site));
@@ -102,7 +104,10 @@ class BulkLoadState final : public Lease {
     return FromRocksDb(writer_->Open(files_.paths.back()));
   }
 
-  Status FinishFile() { return FromRocksDb(std::exchange(writer_, nullptr)->Finish()); }
+  Status FinishFile() {
+    files_.ends[files_.paths.back()] = {first_block_end_, writer_->FileSize()};
+    return FromRocksDb(std::exchange(writer_, nullptr)->Finish());
+  }
 
   Status FinishAndIngest() {
     Gate::Pass store_pass;
@@ -125,6 +130,7 @@ class BulkLoadState final : public Lease {
   LoadFiles files_;
   std::unique_ptr<rocksdb::SstFileWriter> writer_;  // Null between files.
   uint64_t rows_in_file_ = 0;
+  uint64_t first_block_end_ = 0;
 };
 
 BulkLoad Access::MakeBulkLoad(std::unique_ptr<BulkLoadState> state) {

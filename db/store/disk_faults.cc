@@ -95,6 +95,7 @@ class DiskFaults::Listener final : public rocksdb::EventListener {
         reason == rocksdb::BackgroundErrorReason::kCompaction && stopped_tables_ <= 0;
     *error = go_on ? rocksdb::Status::OK() : rocksdb::Status(*error, rocksdb::Status::kHardError);
     rocksdb::DB* const db = faults_.db_;
+    if (!go_on) faults_.ever_stopped_ = true;
     if (!go_on && !faults_.stopped_.exchange(true) && db != nullptr) LetFlushStart(*db);
     faults_.work_failed_ = true;
   }
@@ -243,6 +244,12 @@ bool DiskFaults::flush_may_be_unfinished(const Database& database) const {
                                 &unflushed);
     return unflushed > 0;
   });
+}
+
+Status DiskFaults::CheckCanIngest() const {
+  if (WARMSTONE_ROCKSDB_AT_LEAST(9, 0) || !ever_stopped_) return {};
+  return {StatusCode::kNotSupported,
+          "after a disk error, RocksDB before 9.0 takes no bulk load until the store is reopened"};
 }
 
 // Flushing again is how to learn of an error, after which the wait would never end.

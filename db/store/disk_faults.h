@@ -35,6 +35,8 @@ class DiskFaults {
   Status Repair(const Database& database, const Directory& directory);
   // After a repair, older RocksDB may return from a flush that has only begun.
   bool flush_may_be_unfinished(const Database& database) const;
+  // Once a fault has stopped it, older RocksDB gives an ingested file the number 0.
+  Status CheckCanIngest() const;
   // Flushes, and returns only when that is done. No write may run.
   Status FlushToTheEnd(const Database& database) const;
 
@@ -48,6 +50,7 @@ class DiskFaults {
 
   std::atomic<rocksdb::DB*> db_ = nullptr;
   std::atomic<bool> stopped_ = false;  // RocksDB starts no flush until it is resumed.
+  std::atomic<bool> ever_stopped_ = false;
   std::atomic<bool> work_failed_ = false;
   std::atomic<bool> log_failed_ = false;
   std::atomic<bool> repairing_ = false;

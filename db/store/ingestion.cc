@@ -81,11 +81,13 @@ Status StoreState::IngestBetweenWrites(TableState& table, const LoadFiles& files
   if (table.dropped) return table.Refusal();
   // The sync also keeps the load from outliving an earlier write in a power loss.
   WARMSTONE_RETURN_IF_ERROR(AppendMarker(kUnloggedChangeMarker, /*sync=*/true));
+  WARMSTONE_RETURN_IF_ERROR(disk_faults_.CheckCanIngest());
   if (HasUnflushedRows(table)) WARMSTONE_RETURN_IF_ERROR(disk_faults_.FlushToTheEnd(held.database));
 
   std::optional<RowTier::Load> row_changes;
   if (rows_ != nullptr) row_changes.emplace(*rows_, table.id, files.first_key, files.last_key);
   const Gate::Pause no_new_moments(load_gate_);
+  placed_files_->BeginIngestion(files.ends);
   Status status = FromRocksDb(IngestInRocksDb(table, files));
   // A MANIFEST whose write has failed may name the files all the same. The repair replaces it, and
   // deletes them then.

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
+
+#include "db/placement/held_ends.h"
 
 namespace warmstone::internal {
 
@@ -9,7 +12,8 @@ namespace warmstone::internal {
 // deletes, until the store ingests them.
 struct LoadFiles {
   std::vector<std::string> paths;
-  std::vector<std::string> begun_in;  // For each, as DirectoryOf() gives it.
+  std::vector<std::string> begun_in;     // For each, as DirectoryOf() gives it.
+  std::map<std::string, FileEnds> ends;  // By path.
   std::string first_key;
   std::string last_key;
 };

@@ -140,7 +140,8 @@ bool RunOnFailingDisk(CheckedStore& test, DiskFault fault, int call, int64_t tim
 
 TEST_CASE("whichever call fails in a bulk load, a crash or a repair finds a sound store") {
   const int64_t times = GENERATE(int64_t{1}, kUntilLifted);
-  CAPTURE(times);
+  const bool crashes = GENERATE(false, true);
+  CAPTURE(times, crashes);
   const int met = Sweep(1, [&](CheckedStore& test, int call) {
     const auto disk = std::make_shared<FailingDisk>(DiskFault::kAnyError, test.disk);
     test.environment.file_system = disk;
@@ -150,11 +151,16 @@ TEST_CASE("whichever call fails in a bulk load, a crash or a repair finds a soun
     if (loaded.code() != disk->code() && loaded.code() != StatusCode::kCorruption) Must(loaded);
     disk->Lift();
 
-    CheckedStore killed(test.options.flash.mode, kKeys);
-    killed.CopyFrom(test);
-    Must(killed.Open());
-    Must(killed.CheckAll());
-    Must(test.Load(4, 11));
+    if (crashes) {
+      CheckedStore later(test.options.flash.mode, kKeys);
+      test.disk->LosePower(call, [&] { later.CopyFrom(test); });
+      Must(later.Open());
+      Must(later.CheckAll());
+      return disk->has_failed();
+    }
+    if (test.Load(4, 11).code() == StatusCode::kNotSupported) Must(test.Reopen());
+    Must(test.CheckAll());
+    Must(test.Load(3, 11));
     Must(test.CheckAll());
     return disk->has_failed();
   });

@@ -1,0 +1,23 @@
+// To ingest a file, older RocksDB reads its first and last data blocks for their keys, and does not
+// ask whether those reads have failed. It then aborts, or enters the file with wrong bounds.
+#pragma once
+
+#include <rocksdb/file_system.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace warmstone {
+
+struct FileEnds {
+  uint64_t head_bytes = 0;   // At or past the end of the first data block.
+  uint64_t tail_offset = 0;  // At or before the last one.
+};
+
+// Opens a file and reads both ends at once, so that later reads there cannot fail.
+rocksdb::IOStatus OpenWithHeldEnds(rocksdb::FileSystem& file_system, const std::string& path,
+                                   const FileEnds& ends,
+                                   std::unique_ptr<rocksdb::FSRandomAccessFile>* file);
+
+}  // namespace warmstone
