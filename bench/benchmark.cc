@@ -7,6 +7,7 @@
 
 #include "bench/plan/scratch_runs.h"
 #include "bench/plan/session.h"
+#include "bench/report/purchase.h"
 #include "bench/report/reports.h"
 #include "bench/report/results.h"
 #include "bench/report/text_report.h"
@@ -84,7 +85,8 @@ Status RunBenchmark(const Plan& plan) {
                                .assertions = kAssertions,
                                .direct_reads = command.store.use_direct_reads,
                                .flags = command.flag_values,
-                               .configurations = DistinctConfigurations(plan)},
+                               .configurations = DistinctConfigurations(plan),
+                               .pricing = command.report.pricing},
                      .outline = plan.outline};
   PrintOut(FormatHeader(results.setup, command.store, command.run.seed, *workload_lines));
   Status status = command.scratch ? RunOnScratchData(plan, results.steps)
@@ -92,6 +94,7 @@ Status RunBenchmark(const Plan& plan) {
   if (status.ok() && Interrupted()) status = {StatusCode::kClosed, "interrupted"};
   results.failure = status.message();
   MergeRepeats(results.steps);
+  AddPrices(results);
 
   if (command.scratch) PrintOut(FormatComparison(results));
   const Status written = WriteReports(results, command.report.files);

@@ -11,6 +11,7 @@ Experiment TpccExperiment();
 Experiment SsdOptionsExperiment();
 Experiment MaintenanceExperiment();
 Experiment PlacementExperiment();
+Experiment PurchaseExperiment();
 Experiment RedoExperiment();
 Experiment WarmthExperiment();
 Experiment HitCostExperiment();
@@ -21,7 +22,8 @@ std::span<const Experiment> AllExperiments() {
       DevicesExperiment(),     OltpReadonlyExperiment(), OltpReadwriteExperiment(),
       PetstoreExperiment(),    TpccExperiment(),         SsdOptionsExperiment(),
       MaintenanceExperiment(), PlacementExperiment(),    RedoExperiment(),
-      WarmthExperiment(),      HitCostExperiment(),      PeersExperiment(),
+      PurchaseExperiment(),    WarmthExperiment(),       HitCostExperiment(),
+      PeersExperiment(),
   };
   return experiments;
 }

@@ -166,6 +166,22 @@ void AddReportFlags(FlagSet& flags, ReportFlags& report, StoreFlags& store) {
   flags.Text("report_file", report.report_file, "FILE", "A CSV file, which each step replaces");
 }
 
+void AddPricingFlags(FlagSet& flags, Pricing& pricing) {
+  constexpr Range<double> kAmount = {0, 1e12};
+  flags.Real(
+      "p99_limit_ms", pricing.p99_limit_ms, kAmount,
+      "Price a comparison's sides, and name the cheapest whose 99th percentile is within this");
+  flags.Size("priced_data_size", pricing.data_bytes, {},
+             "Price capacities in proportion, for this much data; 0 prices them as they are run");
+  flags.Real("price_disk", pricing.prices.disk_per_gib, kAmount, "Of a GiB, in any currency");
+  flags.Real("price_flash", pricing.prices.flash_per_gib, kAmount, "Of a GiB");
+  flags.Real("price_dram", pricing.prices.dram_per_gib, kAmount, "Of a GiB");
+  flags.Real("price_spindle", pricing.price_of_spindle, kAmount, "Of a disk, beside its bytes");
+  flags.Real("watts_spindle", pricing.watts_of_spindle, kAmount, "For each disk");
+  flags.Real("watts_flash", pricing.watts_of_flash_device, kAmount, "For each flash device");
+  flags.Real("watts_dram", pricing.watts_of_dram_gib, kAmount, "For each GiB of DRAM");
+}
+
 // Of a flag that belongs to no family.
 FlagReach CommonReach(const Flag& flag) {
   constexpr auto kOfRequests =
@@ -201,6 +217,7 @@ FlagTable::FlagTable()
   }
   AddStoreFlags(flags, command.store);
   AddReportFlags(flags, command.report, command.store);
+  AddPricingFlags(flags, command.report.pricing);
   describe_new_flags(nullptr);
 }
 

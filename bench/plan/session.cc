@@ -231,6 +231,8 @@ class SessionRun {
     result.usage = testbed_.TakeUsage();
     if (setup_.yield_turn) result.usage.memory_bytes = 0;  // It would be that of all sides.
     result.measurement = *std::move(measurement);
+    result.dram_cache_bytes = setup_.store.cache_size;
+    result.stored_bytes = BytesOfTableFiles(setup_.store.db);
     if (step().summarize != nullptr) result.summary = step().summarize(result.measurement);
     if (const std::string& placed = setup_.configuration.placed.path; !placed.empty()) {
       result.figures.push_back({"placed_mib", static_cast<double>(BytesUnder(placed)) / kMiB});

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bench/report/plot.h"
+#include "bench/report/purchase.h"
 #include "bench/report/svg_chart.h"
 #include "bench/report/tables.h"
 #include "cli/console.h"
@@ -58,6 +59,11 @@ std::string PartHtml(const Results& results, size_t part) {
   const ReportTable table = ResultsTable(results, part);
   if (table.rows.empty()) return html + Element("p", "Nothing was measured to its end.", "muted");
 
+  if (const std::optional<Purchase> purchase = ChoosePurchase(results, part)) {
+    html += Element("p", purchase->answer, purchase->choice ? "notice answer" : "notice failure");
+    html += Labelled("h3", "The set-ups, cheapest first", emulated);
+    html += SidesTableHtml(results, purchase->table, "results");
+  }
   if (const std::vector<Verdict> verdicts = JudgeFindings(results, part); !verdicts.empty()) {
     html += Labelled("h3", "Findings", emulated) + FindingsHtml(verdicts);
   }

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "bench/report/purchase.h"
 #include "bench/report/tables.h"
 #include "cache/flash_settings.h"
 #include "cli/console.h"
@@ -201,6 +202,21 @@ Json ExperimentJson(const Results& results) {
           {"findings", findings},       {"notes", outline.notes}};
 }
 
+Json PurchaseJson(const Purchase& purchase, size_t part) {
+  Json setups = Json::array();
+  for (const PricedSetup& setup : purchase.setups) {
+    setups.push_back({{"name", setup.name},
+                      {"price", setup.price},
+                      {"watts", setup.watts},
+                      {"p99_ms", setup.p99_ms},
+                      {"meets_limit", setup.meets_limit}});
+  }
+  return {{"part", part},
+          {"cheapest", purchase.choice ? Json(purchase.setups[*purchase.choice].name) : Json()},
+          {"answer", purchase.answer},
+          {"setups", setups}};
+}
+
 }  // namespace
 
 std::string FormatJson(const Results& results) {
@@ -209,6 +225,10 @@ std::string FormatJson(const Results& results) {
     AddRunDetails(step, json["results"].emplace_back(StepJson(step)));
   }
   if (!results.outline.experiment.empty()) json["experiment"] = ExperimentJson(results);
+  for (size_t part = 0; part < CountParts(results); ++part) {
+    const std::optional<Purchase> purchase = ChoosePurchase(results, part);
+    if (purchase) json["purchase"].push_back(PurchaseJson(*purchase, part));
+  }
   if (!results.failure.empty()) json["failure"] = results.failure;
   // A path need not be UTF-8.
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

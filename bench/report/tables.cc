@@ -149,11 +149,6 @@ double SlowShare(const DeviceUsage& device) {
   return calls > 0 ? static_cast<double>(device.statistics.slower_than_profile) / calls : 0;
 }
 
-bool FellBehind(const StepResult& step) {
-  const Measurement& run = step.measurement;
-  return run.PerOp(static_cast<double>(run.backlog)) >= kNotableBacklogShare;
-}
-
 // Caveats(), gathered into at most two for each side.
 std::vector<std::string> SideCaveats(const StepList& steps) {
   std::vector<std::string> sides;
@@ -220,6 +215,11 @@ std::string BoundsOf(const Finding& finding) {
 }
 
 }  // namespace
+
+bool FellBehind(const StepResult& step) {
+  const Measurement& run = step.measurement;
+  return run.PerOp(static_cast<double>(run.backlog)) >= kNotableBacklogShare;
+}
 
 ReportTable ResultsTable(const Results& results, size_t part) {
   const StepList steps = MeasuredSteps(results, part);

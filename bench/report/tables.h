@@ -28,6 +28,8 @@ ReportTable ResultsTable(const Results& results, size_t part);
 ReportTable PublishedTable(const Results& results, size_t part);
 std::vector<Verdict> JudgeFindings(const Results& results, size_t part);
 
+// Whether the clients could not keep up with the offered rate.
+bool FellBehind(const StepResult& step);
 // Sentences on what makes a result less than it seems, such as a real device that was too slow.
 std::vector<std::string> Caveats(const StepResult& step);
 

@@ -1,6 +1,7 @@
 // The tables that end the output in a terminal.
 #include <vector>
 
+#include "bench/report/purchase.h"
 #include "bench/report/tables.h"
 #include "bench/report/text_report.h"
 
@@ -34,6 +35,9 @@ std::string PartText(const Results& results, size_t part) {
     const bool emulated = AnyEmulated(MeasuredSteps(results, part));
     text += emulated ? "\nFindings, on emulated devices:\n" : "\nFindings:\n";
     text += FindingLines(verdicts);
+  }
+  if (const std::optional<Purchase> purchase = ChoosePurchase(results, part)) {
+    text += "\n" + LayOutTable(purchase->table) + "\n" + Paragraph("", purchase->answer);
   }
   return text;
 }

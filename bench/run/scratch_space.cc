@@ -82,6 +82,18 @@ uint64_t BytesUnder(const std::string& directory) {
   return bytes;
 }
 
+uint64_t BytesOfTableFiles(const std::string& db) {
+  uint64_t bytes = 0;
+  std::error_code error;
+  for (fs::directory_iterator entry(db, error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::error_code gone;
+    const uint64_t size = entry->file_size(gone);
+    if (!gone && entry->path().extension() == ".sst") bytes += size;
+  }
+  return bytes;
+}
+
 ScratchSpace::~ScratchSpace() {
   std::error_code ignored;
   for (const std::string& directory : directories_) fs::remove_all(directory, ignored);

@@ -17,6 +17,8 @@ Status CloneDatabase(const std::string& db, const std::string& wal_dir, const st
 
 // Of the files anywhere in it; 0 if it cannot be read.
 uint64_t BytesUnder(const std::string& directory);
+// The same for a database's table files, placed ones too.
+uint64_t BytesOfTableFiles(const std::string& db);
 
 // Owns directories under new names, and deletes them with their contents.
 class ScratchSpace {

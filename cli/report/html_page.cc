@@ -26,6 +26,7 @@ p{max-width:78ch;margin:8px 0}
 .muted,.note{color:#57606a}
 .note{font-size:13px;margin:4px 0;max-width:none}
 .notice{max-width:none;padding:9px 14px;border-left:4px solid #d4a72c;background:#fff8e1}
+.notice.answer{border-color:#1a7f37;background:#dafbe1;font-size:17px}
 .notice.failure{border-color:#cf222e;background:#ffebe9}
 .tag{padding:1px 8px;border-radius:10px;font-size:12px;font-weight:600;white-space:nowrap;
  background:#fff1c2;color:#7d4e00}

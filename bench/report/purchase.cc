@@ -1,0 +1,161 @@
+#include "bench/report/purchase.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "bench/report/step_list.h"
+#include "bench/report/tables.h"
+#include "cli/report/formatting.h"
+#include "util/units.h"
+
+namespace warmstone {
+namespace {
+
+bool HoldsDataOnFlash(const Configuration& side) {
+  return side.data_on_flash || side.data.name.starts_with("ssd") ||
+         side.data.name.starts_with("nvme");
+}
+
+// Every side is priced for the same data: that of the part's first.
+PricedSetup PriceOf(const StepResult& step, const StepResult& first, const Pricing& pricing) {
+  const Configuration& side = step.configuration;
+  const auto stored_bytes = static_cast<double>(std::max<uint64_t>(first.stored_bytes, 1));
+  const double data_gib =
+      (pricing.data_bytes > 0 ? static_cast<double>(pricing.data_bytes) : stored_bytes) / kGiB;
+  const auto priced_gib = [&](double bytes) { return bytes / stored_bytes * data_gib; };
+
+  PricedSetup setup = {.name = side.name + (step.swept.empty() ? "" : ", " + step.SweptText()),
+                       .config = side.name,
+                       .dram_gib = priced_gib(static_cast<double>(step.dram_cache_bytes))};
+  uint32_t flash_devices = 0;
+  for (const FlashDevice& device : side.flash.devices) {
+    setup.flash_gib += priced_gib(static_cast<double>(device.size_bytes));
+    flash_devices += side.flash_device.drives;
+  }
+  // The cache's index is in DRAM too.
+  setup.dram_gib += priced_gib(
+      static_cast<double>(step.usage.flash_index_bytes + step.usage.flash_admission_bytes));
+
+  const double placed_gib =
+      std::min(priced_gib(ValueOf(step, "placed_mib").value_or(0) * kMiB), data_gib);
+  if (!side.placed.path.empty()) flash_devices += side.placed.device.drives;
+  const double disk_gib = HoldsDataOnFlash(side) ? 0 : data_gib - placed_gib;
+  setup.flash_gib += data_gib - disk_gib;
+  if (HoldsDataOnFlash(side)) {
+    flash_devices += side.data.drives;
+  } else {
+    setup.spindles = static_cast<int>(side.data.drives);
+  }
+
+  const Prices& prices = pricing.prices;
+  setup.price = setup.spindles * pricing.price_of_spindle + disk_gib * prices.disk_per_gib +
+                setup.flash_gib * prices.flash_per_gib + setup.dram_gib * prices.dram_per_gib;
+  setup.watts = setup.spindles * pricing.watts_of_spindle +
+                flash_devices * pricing.watts_of_flash_device +
+                setup.dram_gib * pricing.watts_of_dram_gib;
+  return setup;
+}
+
+std::vector<PricedSetup> PriceAll(const StepList& steps, const Pricing& pricing) {
+  std::vector<PricedSetup> setups;
+  for (const StepResult* step : steps) {
+    const std::optional<double> p99_ms = ValueOf(*step, metric::kP99Ms);
+    if (!p99_ms || step->measurement.total.ops == 1) continue;
+    PricedSetup priced = PriceOf(*step, *steps[0], pricing);
+    priced.ops_per_second = step->measurement.OpsPerSecond();
+    auto setup = std::ranges::find(setups, priced.name, &PricedSetup::name);
+    if (setup == setups.end()) setup = setups.insert(setup, priced);
+    setup->p99_ms = std::max(setup->p99_ms, *p99_ms);
+    setup->ops_per_second = std::min(setup->ops_per_second, priced.ops_per_second);
+    setup->kept_up = setup->kept_up && !FellBehind(*step);
+    setup->meets_limit = setup->kept_up && setup->p99_ms <= pricing.p99_limit_ms;
+  }
+  std::ranges::stable_sort(setups, {}, &PricedSetup::price);
+  return setups;
+}
+
+std::string AnswerOf(const Purchase& purchase, const StepList& steps, const Pricing& pricing) {
+  const double rate = steps[0]->offered_rate;
+  const std::string demand = fmt::format(
+      "{} {} with 99% of the requests within {} ms{}", steps.back()->name,
+      rate > 0 ? fmt::format("at {} requests a second", FormatGiven(rate))
+               : fmt::format("for {} clients", steps.back()->measurement.clients.size()),
+      FormatGiven(pricing.p99_limit_ms), AnyEmulated(steps) ? ", on emulated devices" : "");
+  if (!purchase.choice) {
+    const PricedSetup& nearest =
+        *std::ranges::min_element(purchase.setups, {}, &PricedSetup::p99_ms);
+    return fmt::format("None of these set-ups runs {}. The nearest is {}, with {} ms{}.", demand,
+                       nearest.name, FormatNumber(nearest.p99_ms),
+                       nearest.kept_up ? "" : ", but it fell behind");
+  }
+  const PricedSetup& choice = purchase.setups[*purchase.choice];
+  return fmt::format(
+      "Buy {}: it is the cheapest set-up that runs {}. It costs {}, draws {} W, and took {} ms.",
+      choice.name, demand, FormatNumber(choice.price), FormatNumber(choice.watts),
+      FormatNumber(choice.p99_ms));
+}
+
+std::string GibText(double gib) {
+  if (gib <= 0) return "-";
+  return gib >= 1 ? FormatNumber(gib) + " GiB" : FormatNumber(gib * 1024) + " MiB";
+}
+
+ReportTable TableOf(const Purchase& purchase, const StepList& steps, const Pricing& pricing) {
+  ReportTable table = {.headings = {"meets the limit", "set-up", "disks", "flash", "DRAM", "price",
+                                    "watts", "ops/sec", "p99"},
+                       .text_columns = 2};
+  for (const PricedSetup& setup : purchase.setups) {
+    std::string verdict = setup.meets_limit ? "yes" : setup.kept_up ? "no" : "no, fell behind";
+    if (purchase.choice == table.rows.size()) verdict = "yes, cheapest";
+    table.rows.push_back(
+        {{verdict, setup.name, setup.spindles > 0 ? std::to_string(setup.spindles) : "-",
+          GibText(setup.flash_gib), GibText(setup.dram_gib), FormatNumber(setup.price),
+          FormatNumber(setup.watts), FormatNumber(setup.ops_per_second),
+          FormatLatency(1e3 * setup.p99_ms)},
+         setup.config});
+  }
+  if (pricing.data_bytes > 0) {
+    table.notes.push_back(fmt::format(
+        "The run had {} of data. Flash, DRAM and disk space are priced in the same proportions for "
+        "{} (--priced_data_size); the numbers of devices and the requests are as run.",
+        GibText(static_cast<double>(steps[0]->stored_bytes) / kGiB),
+        FormatSize(pricing.data_bytes)));
+  }
+  const Prices& prices = pricing.prices;
+  table.notes.push_back(fmt::format(
+      "Assumed: a GiB costs {} on disk, {} on flash and {} in DRAM, and each disk {} more "
+      "(--price_*). A disk draws {} W, a flash device {} W and a GiB of DRAM {} W (--watts_*). The "
+      "server and the log's device are left out, and a real device counts as one.",
+      prices.disk_per_gib, prices.flash_per_gib, prices.dram_per_gib, pricing.price_of_spindle,
+      pricing.watts_of_spindle, pricing.watts_of_flash_device, pricing.watts_of_dram_gib));
+  return table;
+}
+
+}  // namespace
+
+void AddPrices(Results& results) {
+  if (results.setup.pricing.p99_limit_ms <= 0) return;
+  for (StepResult& step : results.steps) {
+    const StepList steps = MeasuredSteps(results, step.part);
+    if (steps.empty()) continue;
+    const PricedSetup setup = PriceOf(step, *steps[0], results.setup.pricing);
+    step.figures.insert(step.figures.end(), {{"price", setup.price}, {"watts", setup.watts}});
+  }
+}
+
+std::optional<Purchase> ChoosePurchase(const Results& results, size_t part) {
+  const Pricing& pricing = results.setup.pricing;
+  // After a failure, a cheaper set-up may not have had its turn.
+  if (pricing.p99_limit_ms <= 0 || !results.failure.empty()) return std::nullopt;
+  const StepList steps = MeasuredSteps(results, part);
+  Purchase purchase = {.setups = PriceAll(steps, pricing)};
+  if (purchase.setups.empty()) return std::nullopt;
+  const auto choice = std::ranges::find(purchase.setups, true, &PricedSetup::meets_limit);
+  if (choice != purchase.setups.end()) purchase.choice = choice - purchase.setups.begin();
+  purchase.answer = AnswerOf(purchase, steps, pricing);
+  purchase.table = TableOf(purchase, steps, pricing);
+  return purchase;
+}
+
+}  // namespace warmstone

@@ -1,0 +1,43 @@
+// What each set-up of a comparison costs, and which to buy.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/report/results.h"
+#include "cli/report/report_table.h"
+
+namespace warmstone {
+
+// One side, at one point of a sweep.
+struct PricedSetup {
+  std::string name;
+  std::string config;
+  // At the size of the priced data.
+  int spindles = 0;
+  double flash_gib = 0;
+  double dram_gib = 0;
+  double price = 0;
+  double watts = 0;
+  // The worst of its steps.
+  double p99_ms = 0;
+  double ops_per_second = 0;
+  bool kept_up = true;  // With the offered rate, if there was one.
+  bool meets_limit = false;
+};
+
+struct Purchase {
+  std::vector<PricedSetup> setups;  // The cheapest first.
+  std::optional<size_t> choice;
+  std::string answer;  // Names the choice, or says that there is none.
+  ReportTable table;
+};
+
+// Adds the figures "price" and "watts" to each result, if there is a limit.
+void AddPrices(Results& results);
+// None without a limit, without latencies, or if the run has ended early.
+std::optional<Purchase> ChoosePurchase(const Results& results, size_t part);
+
+}  // namespace warmstone

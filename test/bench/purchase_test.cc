@@ -1,0 +1,52 @@
+#include "bench/report/purchase.h"
+
+#include <chrono>
+
+#include "test/support/catch.h"
+
+namespace warmstone {
+namespace {
+
+// On 100 MiB of data, with 1 MiB of DRAM.
+StepResult RunOn(const std::string& name, const std::string& device, int latency_ms) {
+  StepResult step = {.name = "petstore", .dram_cache_bytes = kMiB, .stored_bytes = 100 * kMiB};
+  step.configuration = {.name = name, .data = Unwrap(DeviceProfile::Parse(device))};
+  step.measurement.total.ops = 100;
+  step.measurement.latencies.push_back({"read"});
+  step.measurement.latencies[0].histogram.Add(std::chrono::milliseconds(latency_ms));
+  return step;
+}
+
+TEST_CASE("the purchase is the cheapest set-up that meets the limit and keeps up") {
+  Results results = {.steps = {RunOn("hdd", "hdd:2", 90), RunOn("hdd+flash", "hdd:2", 30),
+                               RunOn("ssd", "ssd:3", 3)}};
+  results.steps[1].configuration.flash.devices = {{"flash", 10 * kMiB}};
+  CHECK_FALSE(ChoosePurchase(results, 0));
+
+  Pricing& pricing = results.setup.pricing = {.p99_limit_ms = 50,
+                                              .data_bytes = 100 * kGiB,
+                                              .prices = {1, 10, 50},
+                                              .price_of_spindle = 100,
+                                              .watts_of_spindle = 8,
+                                              .watts_of_flash_device = 5,
+                                              .watts_of_dram_gib = 1};
+  const auto choose = [&] { return ChoosePurchase(results, 0).value_or(Purchase()); };
+  CHECK_CONTAINS(choose().answer, "Buy hdd+flash:");
+  CHECK_CONTAINS(choose().answer, "costs 450, draws 22.0 W");
+  CHECK_CONTAINS(choose().answer, "emulated");
+
+  results.steps[1].measurement.backlog = 50;
+  CHECK_CONTAINS(choose().answer, "Buy ssd:");
+  CHECK_CONTAINS(choose().answer, "costs 1,050, draws 16.0 W");
+  results.steps[1].measurement.backlog = 0;
+  pricing.prices.flash_per_gib = 2;
+  CHECK_CONTAINS(choose().answer, "Buy ssd:");
+
+  pricing.p99_limit_ms = 1;
+  CHECK_FALSE(choose().choice);
+  CHECK_CONTAINS(choose().answer, "None of these");
+  CHECK_CONTAINS(choose().answer, "nearest is ssd");
+}
+
+}  // namespace
+}  // namespace warmstone
