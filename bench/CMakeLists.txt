@@ -3,16 +3,24 @@ warmstone_add_layer(warmstone_benchmark
   LIBRARIES warmstone_cli warmstone_db
   SOURCES
     benchmark.cc
-    engines/stock_engine.cc
-    engines/store_engine.cc
+    dss/data_source.cc
     dss/date.cc
+    dss/dss_family.cc
+    dss/generator.cc
+    dss/loader.cc
     dss/operators/grouper.cc
     dss/operators/hash_join.cc
     dss/operators/parallel.cc
     dss/operators/sorter.cc
     dss/operators/spill_run.cc
     dss/operators/spill_space.cc
+    dss/order_lookups.cc
+    dss/tbl_fields.cc
+    dss/tbl_files.cc
+    dss/vocabulary.cc
     dss/warehouse.cc
+    engines/stock_engine.cc
+    engines/store_engine.cc
     experiments/all.cc
     experiments/devices.cc
     experiments/hit_cost.cc
@@ -22,6 +30,7 @@ warmstone_add_layer(warmstone_benchmark
     experiments/peers.cc
     experiments/petstore.cc
     experiments/placement.cc
+    experiments/purchase.cc
     experiments/redo.cc
     experiments/ssd_options.cc
     experiments/tpcc.cc
@@ -57,6 +66,7 @@ warmstone_add_layer(warmstone_benchmark
     report/html_report.cc
     report/json_report.cc
     report/plot.cc
+    report/purchase.cc
     report/reports.cc
     report/results.cc
     report/step_list.cc

@@ -1,5 +1,6 @@
 #include "bench/families.h"
 
+#include "bench/dss/dss_family.h"
 #include "bench/io/io_steps.h"
 #include "bench/io/recovery_steps.h"
 #include "bench/kv/steps.h"
@@ -11,7 +12,7 @@ namespace warmstone {
 
 std::vector<std::shared_ptr<Family>> NewFamilies() {
   return {
-      NewKvFamily(),       NewOltpFamily(),  NewIoFamily(),
+      NewKvFamily(),       NewOltpFamily(),  NewDssFamily(),    NewIoFamily(),
       NewRecoveryFamily(), NewStoreFamily(), NewBackupFamily(),
   };
 }

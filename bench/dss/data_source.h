@@ -20,6 +20,8 @@ class DataSource {
   Status LoadIfMissing(const StepContext& context) const;
 
  private:
+  Result<Tally> Load(const StepContext& context) const;
+
   std::string tpch_dir_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "bench/schema/dataset.h"
 #include "util/errors.h"
 
 namespace warmstone::tpch {
@@ -55,14 +56,27 @@ Result<Warehouse> Warehouse::Open(Store& store) {
   return warehouse;
 }
 
+Result<std::vector<Table>> Warehouse::MakeEmptyTables(Store& store) {
+  const bool begun_before = store.OpenTable(kSummaryTable).ok();
+  std::vector<Table> tables;
+  for (const std::string_view name : kTables) {
+    Result<Table> table = store.OpenTable(name);
+    if (table.not_found()) table = store.CreateTable(name);
+    if (!table.ok()) return table.status();
+    WARMSTONE_RETURN_IF_ERROR(MakeEmpty(*table, begun_before));
+    tables.push_back(*std::move(table));
+  }
+  if (!begun_before) WARMSTONE_RETURN_IF_ERROR(store.CreateTable(kSummaryTable).status());
+  return tables;
+}
+
 Status Warehouse::MarkLoaded(Store& store, const Summaries& summaries) {
   std::string record;
   AppendVarint(record, kLayoutVersion);
   for (const TableSummary& summary : summaries) {
     for (const int64_t* field : FieldsOf(summary)) AppendColumn(record, *field);
   }
-  Result<Table> table = store.OpenTable(kSummaryTable);
-  if (table.not_found()) table = store.CreateTable(kSummaryTable);
+  const Result<Table> table = store.OpenTable(kSummaryTable);
   if (!table.ok()) return table.status();
   WARMSTONE_RETURN_IF_ERROR(table->Put(kSummaryKey, record));
   return store.Flush();

@@ -17,6 +17,9 @@ namespace warmstone::tpch {
 
 inline constexpr int64_t kOrdersAtScale1 = 1'500'000;
 
+// Of the order with this number, from 1. Only the first eight of every 32 keys are used.
+inline int64_t OrderKeyOf(int64_t number) { return number / 8 * 32 + number % 8; }
+
 struct KeyRange {
   std::string begin;  // Inclusive.
   std::string end;    // Exclusive.
@@ -48,6 +51,9 @@ class Warehouse {
 
   // Fails with kNotFound unless a load has finished.
   static Result<Warehouse> Open(Store& store);
+  // The first act of a load. Creates the tables, in the order of kTables, or empties those of an
+  // unfinished load. Fails with kAlreadyExists if one holds other rows.
+  static Result<std::vector<Table>> MakeEmptyTables(Store& store);
   // The last act of a load.
   static Status MarkLoaded(Store& store, const Summaries& summaries);
 

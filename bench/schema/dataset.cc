@@ -46,16 +46,6 @@ Status WriteRecord(Store& store, const DatasetRecord& record) {
   return sql.Commit();
 }
 
-// Tables are emptied rather than dropped, which keeps their policies and places.
-Status MakeEmpty(const Table& table, bool rows_are_ours) {
-  Cursor cursor = table.NewCursor();
-  cursor.SeekToLast();
-  if (!cursor.valid()) return cursor.status();
-  if (rows_are_ours) return table.DeleteRange("", std::string(cursor.key()) + '\0');
-  return {StatusCode::kAlreadyExists,
-          "table " + std::string(table.name()) + " holds rows that this benchmark did not load"};
-}
-
 class LoadClient final : public Client {
  public:
   LoadClient(std::shared_ptr<Database> database, DatasetRecord record, std::vector<LoadPart> parts)
@@ -97,6 +87,16 @@ class LoadClient final : public Client {
 };
 
 }  // namespace
+
+// Tables are emptied rather than dropped, which keeps their policies and places.
+Status MakeEmpty(const Table& table, bool rows_are_ours) {
+  Cursor cursor = table.NewCursor();
+  cursor.SeekToLast();
+  if (!cursor.valid()) return cursor.status();
+  if (rows_are_ours) return table.DeleteRange("", std::string(cursor.key()) + '\0');
+  return {StatusCode::kAlreadyExists,
+          "table " + std::string(table.name()) + " holds rows that this benchmark did not load"};
+}
 
 void Loader::Put(std::string_view table, const Key& key, std::string_view value) {
   batch_.Put(database_.table(table), key.bytes(), value);

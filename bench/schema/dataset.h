@@ -56,6 +56,9 @@ struct LoadPart {
   std::function<void(int64_t index, Dice& dice, Loader& loader)> insert;
 };
 
+// Deletes the rows of an unfinished load. Any others are an error, kAlreadyExists.
+Status MakeEmpty(const Table& table, bool rows_are_ours);
+
 // One client that fills the tables, compacts them, and only then records the dataset as loaded. The
 // rows depend on the size alone. It has nothing to do if the dataset is there at any size, starts
 // again after an unfinished load, and fails with kAlreadyExists if a table holds other rows.

@@ -6,7 +6,9 @@ warmstone_add_test(NAME bench_test
     kv_models_test.cc
     report_test.cc
     plan_test.cc
+    purchase_test.cc
     runner_test.cc
+    tpch_data_test.cc
     trace_test.cc
 )
 

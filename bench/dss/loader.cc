@@ -1,0 +1,190 @@
+#include "bench/dss/loader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "bench/dss/operators/parallel.h"
+#include "bench/dss/operators/sorter.h"
+#include "bench/dss/tbl_files.h"
+#include "bench/dss/warehouse.h"
+#include "bench/run/runner.h"
+#include "bench/run/step.h"
+#include "util/errors.h"
+
+namespace warmstone::tpch {
+namespace {
+
+constexpr double kStoredRowsAtScale1 = 16.2e6;  // With the indexes.
+constexpr int64_t kRowsBetweenReports = 1 << 14;
+// Each may have a sort of its own, of 64 MiB.
+constexpr int kMostLoadThreads = 4;
+
+int64_t KeyColumnOf(std::string_view key, size_t column) {
+  const char* bytes = &key[column * sizeof(uint64_t)];
+  int64_t number = 0;
+  format::TakeFromKey(bytes, number);
+  return number;
+}
+
+// One table's rows, on their way into its files.
+class TableFill {
+ public:
+  explicit TableFill(const Table& table) : table_(table), load_(table.NewBulkLoad()) {}
+
+  const TableSummary& summary() const { return summary_; }
+  bool InOrder(std::string_view key) const { return key > last_key_; }
+
+  Status Add(std::string_view key, std::string_view value) {
+    last_key_ = key;
+    summary_.greatest = KeyColumnOf(key, 0);
+    if (summary_.rows++ == 0) summary_.least = summary_.greatest;
+    summary_.bytes += std::ssize(key) + std::ssize(value);
+    return load_.Add(key, value);
+  }
+
+  // For rows that have been sorted, so that the only disorder is a key that comes again.
+  Status AddSorted(std::string_view key, std::string_view value) {
+    if (InOrder(key)) return Add(key, value);
+    if (table_.name() == PartSupp::kTable) {
+      return Add(KeyFrom(KeyColumnOf(key, 0), KeyColumnOf(key, 1), KeyColumnOf(last_key_, 2) + 1),
+                 value);
+    }
+    // An index repeats an entry only where its table repeats a row, which is the error to show.
+    if (value.empty()) return {};
+    std::string columns = std::to_string(KeyColumnOf(key, 0));
+    if (key.size() > sizeof(uint64_t)) columns += fmt::format(", {}", KeyColumnOf(key, 1));
+    return InvalidArgument(
+        fmt::format("{} has two rows with the key {}", TblNameOf(table_.name()), columns));
+  }
+
+  void StartAgain() { *this = TableFill(table_); }
+  Status Commit() { return load_.Commit(); }
+
+ private:
+  Table table_;
+  BulkLoad load_;
+  TableSummary summary_;
+  std::string last_key_;
+};
+
+class WarehouseLoad {
+ public:
+  WarehouseLoad(const RowSource& source, const std::vector<Table>& tables, std::string directory)
+      : source_(source),
+        fills_(tables.begin(), tables.end()),
+        sort_directory_(std::move(directory)) {}
+
+  Result<Tally> Run(Store& store) {
+    // The largest tables come last in kTables, and go first here.
+    std::atomic<int> remaining = kTables.size();
+    const auto work = [&](size_t /*worker*/) {
+      for (int position = --remaining; position >= 0 && !failed_; position = --remaining) {
+        NoteOutcome(Fill(position));
+      }
+      return Status();
+    };
+    WARMSTONE_RETURN_IF_ERROR(InParallel(std::min(UsableProcessors(), kMostLoadThreads), work));
+    if (failed_) return failure_;
+
+    Warehouse::Summaries summaries;
+    Tally tally;
+    for (size_t position = 0; position < fills_.size(); ++position) {
+      WARMSTONE_RETURN_IF_ERROR(fills_[position].Commit());
+      const TableSummary& summary = summaries[position] = fills_[position].summary();
+      tally.ops += summary.rows;
+      tally.bytes += summary.bytes;
+    }
+    WARMSTONE_RETURN_IF_ERROR(Warehouse::MarkLoaded(store, summaries));
+    return tally;
+  }
+
+ private:
+  void NoteOutcome(Status status) {
+    const std::lock_guard lock(mutex_);
+    if (!status.ok() && !failed_.exchange(true)) failure_ = std::move(status);
+  }
+
+  // Rows go straight in for as long as they are in order.
+  Status Fill(size_t position) {
+    TableFill& fill = fills_[position];
+    bool in_order = true;
+    Status status = Read(kTables[position], [&](std::string_view key, std::string_view value) {
+      in_order = fill.InOrder(key);
+      return in_order ? Counted(fill, fill.Add(key, value)) : InvalidArgument("out of order");
+    });
+    if (in_order) return status;
+
+    fill.StartAgain();
+    SpillSpace space({.directory = sort_directory_});
+    Sorter sorter(space);
+    WARMSTONE_RETURN_IF_ERROR(
+        Read(kTables[position], [&](std::string_view key, std::string_view value) {
+          return failed_ ? Abandoned() : sorter.Add(key, value);
+        }));
+    return sorter.Drain([&](std::string_view key, std::string_view value) {
+      return Counted(fill, fill.AddSorted(key, value));
+    });
+  }
+
+  Status Read(std::string_view table, RecordSink sink) const {
+    if (table == OrderByDate::kTable) {
+      return ReadIndex<Order>(sink, [](const Order& row) {
+        return OrderByDate{row.date, row.key};
+      });
+    }
+    if (table == LineItemByPart::kTable) {
+      return ReadIndex<LineItem>(sink, [](const LineItem& row) {
+        return LineItemByPart{row.part_key, row.order_key, row.line_number};
+      });
+    }
+    return source_.read(table, sink);
+  }
+
+  // Reading the table a second time lets its index be made beside it.
+  template <typename Row, typename EntryOf>
+  Status ReadIndex(RecordSink sink, const EntryOf& entry_of) const {
+    std::string entry_key;
+    std::string entry_value;
+    return source_.read(Row::kTable, [&](std::string_view key, std::string_view value) {
+      Row row;
+      Decode(key, value, row);
+      Encode(entry_of(row), entry_key, entry_value);
+      return sink(entry_key, entry_value);
+    });
+  }
+
+  Status Counted(const TableFill& fill, Status added) {
+    if (!added.ok() || fill.summary().rows % kRowsBetweenReports != 0) return added;
+    if (failed_) return Abandoned();
+    const auto rows = static_cast<double>(rows_so_far_ += kRowsBetweenReports);
+    return ContinueLoading("TPC-H",
+                           std::min(rows / (kStoredRowsAtScale1 * source_.estimated_scale), 1.0));
+  }
+
+  static Status Abandoned() { return {StatusCode::kClosed, "another table has failed"}; }
+
+  const RowSource& source_;
+  std::vector<TableFill> fills_;  // In the order of kTables.
+  const std::string sort_directory_;
+  std::atomic<int64_t> rows_so_far_ = 0;
+  std::atomic<bool> failed_ = false;
+  std::mutex mutex_;
+  Status failure_;
+};
+
+}  // namespace
+
+Result<Tally> LoadWarehouse(Store& store, const RowSource& source,
+                            const std::string& sort_directory) {
+  const Result<std::vector<Table>> tables = Warehouse::MakeEmptyTables(store);
+  if (!tables.ok()) return tables.status();
+  return WarehouseLoad(source, *tables, sort_directory).Run(store);
+}
+
+}  // namespace warmstone::tpch
