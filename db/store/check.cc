@@ -91,26 +91,20 @@ class FileChecker {
     options_.info_log = NewSilentLogger();
   }
 
-  // A file that seems damaged or missing may only have been compacted away, or have been on the
-  // move. So it is reported only if the MANIFEST still names it afterwards, and it fails again.
+  // A file that seems to be missing may only have been compacted away. So no failure is reported,
+  // not even after cancelling, unless the MANIFEST still names its file afterwards.
   Result<CheckResult> Run(const std::string& directory) {
     for (int round = 1;; ++round) {
-      const Result<LiveFiles> files = ListLiveFiles(disk_, directory);
+      Result<LiveFiles> files = ListLiveFiles(disk_, directory);
       WARMSTONE_RETURN_IF_ERROR(files.status());
-      LiveFiles due;
-      for (const auto& [path, file] : *files) {
-        const auto known = verdicts_.find(path);
-        if (known == verdicts_.end() ? round <= kMaxCheckRounds
-                                     : !known->second.problem.ok() && known->second.tries < 2) {
-          due.emplace(path, file);
-        }
-      }
       std::erase_if(verdicts_, [&](const auto& verdict) {
         return !verdict.second.problem.ok() && !files->contains(verdict.first);
       });
-      const bool all_sound = CheckAll(due);
+      if (cancelled_ || round > kMaxCheckRounds) return Summarize();
+      std::erase_if(*files, [&](const auto& file) { return verdicts_.contains(file.first); });
+      const bool any_failed = CheckAll(*files);
       WARMSTONE_RETURN_IF_ERROR(interruption_);
-      if (all_sound || cancelled_) return Summarize();
+      if (!any_failed) return Summarize();
     }
   }
 
@@ -118,26 +112,24 @@ class FileChecker {
   struct Verdict {
     LiveFile file;
     Status problem;
-    int tries = 0;
   };
 
   bool stopped() const { return cancelled_ || !interruption_.ok(); }
 
+  // Returns whether any failed.
   bool CheckAll(const LiveFiles& files) {
+    for (const auto& [path, file] : files) total_bytes_ += file.bytes;
+    bool any_failed = false;
     for (const auto& [path, file] : files) {
-      if (!verdicts_.contains(path)) total_bytes_ += file.bytes;
-    }
-    bool all_sound = true;
-    for (const auto& [path, file] : files) {
-      end_of_file_bytes_ = done_bytes_ + (verdicts_.contains(path) ? 0 : file.bytes);
+      end_of_file_bytes_ = done_bytes_ + file.bytes;
       Status problem = NoteRead(0) ? Verify(path, file.bytes) : Status();
-      if (stopped()) return false;
+      if (!problem.ok()) problem = Verify(path, file.bytes);  // It may have been on the move.
+      if (stopped()) break;
       done_bytes_ = end_of_file_bytes_;
-      all_sound = all_sound && problem.ok();
-      Verdict& verdict = verdicts_[path];
-      verdict = {file, std::move(problem), verdict.tries + 1};
+      any_failed = any_failed || !problem.ok();
+      verdicts_[path] = {file, std::move(problem)};
     }
-    return all_sound;
+    return any_failed;
   }
 
   Status Verify(const std::string& path, uint64_t expected_bytes) const {

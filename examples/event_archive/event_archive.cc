@@ -52,6 +52,9 @@ Status Import(const Table& events) {
     if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);  // Some editors begin a file so.
     line.erase(line.find_last_not_of(" \t\r") + 1);
     if (line.empty()) continue;
+    if (line.find('\r') != std::string::npos) {
+      return {StatusCode::kInvalidArgument, "lines must end with LF or CRLF"};
+    }
     std::string time, source, kind, details;
     std::istringstream fields(line);
     std::getline(fields >> time >> source >> kind >> std::ws, details);

@@ -94,6 +94,9 @@ bool Serve(Shop& shop) {
   bool all_succeeded = true;
   for (std::string line; std::getline(std::cin, line);) {
     if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);  // Some editors begin a file so.
+    if (line.find('\r') < line.size() - 1) {
+      return Succeeded({warmstone::StatusCode::kInvalidArgument, "lines must end with LF or CRLF"});
+    }
     std::istringstream stream(line);
     const Words words(std::istream_iterator<std::string>(stream), {});
     if (words.empty() || words[0].starts_with('#')) continue;

@@ -61,6 +61,10 @@ function(check_event_archive program)
   expect("${program}" ARGS get 2026-03-05T10:00:00 a STATUS 1
          PRINTS "event_archive: there is no event 2026-03-05T10:00:00 a\n")
 
+  file(WRITE "${WORK_DIR}/input" "2026-03-04T10:00:00 a early\r2026-03-05T10:00:00 a late\r")
+  expect("${program}" ARGS import INPUT "${WORK_DIR}/input" STATUS 1
+         PRINTS "event_archive: lines must end with LF or CRLF\n")
+
   expect("${program}" ARGS warm 2026-03 2026-04 PRINTS "the range is on flash\n")
   expect("${program}" ARGS report 2026-03 2026-04 PRINTS
          "2026-03-01 alarm 1\n2026-03-01 motion 1\n2026-03-01 opened 2\n2026-03-02 opened 1\n")

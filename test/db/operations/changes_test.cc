@@ -13,29 +13,29 @@ TEST_CASE_METHOD(ChangeRig, "a store stays warm through adding a device, and thr
   options.flash.mode = GENERATE(FlashMode::kAuto, FlashMode::kBlocks, FlashMode::kVictim);
   options.flash.admission = Admission::kAll;
   options.dram_cache_bytes = 64 * kKiB;
-  Load(2000);
-  REQUIRE(CostOfGets(0, 2000) > 400);
+  Load(800);
+  REQUIRE(CostOfGets(0, 800) > 160);
   options.flash.devices.push_back({scratch / "second", 8 * kMiB});
   REQUIRE_OK(store->AddFlashDevice(options.flash.devices.back()));
   CHECK(flash().devices_working == 2);
-  CHECK(CostOfGets(0, 2000) < 20);
+  CHECK(CostOfGets(0, 800) < 20);
   const uint64_t rows = flash().rows;
   Reopen();
   CHECK(flash().rows + 20 > rows);
-  CHECK(CostOfGets(0, 2000) < 20);
+  CHECK(CostOfGets(0, 800) < 20);
 }
 
 TEST_CASE_METHOD(ChangeRig, "a device that comes back serves no stale row") {
   const FlashDevice second{scratch / "second", 8 * kMiB};
   if (GENERATE(false, true)) options.flash.devices.clear();
   options.flash.devices.push_back(second);
-  Load(1000);
-  CostOfGets(0, 1000);
+  Load(400);
+  CostOfGets(0, 400);
   Reopen();
-  REQUIRE(flash().rows > 900);
+  REQUIRE(flash().rows > 360);
   REQUIRE_OK(store->DropFlashDevice(second.path));
-  CHECK(flash().rows < 900);
-  Fill(table, 0, 1000, 1, /*version=*/1);
+  CHECK(flash().rows < 360);
+  Fill(table, 0, 400, 1, /*version=*/1);
 
   SECTION("in this process") { REQUIRE_OK(store->AddFlashDevice(second)); }
   SECTION("after a restart") { Reopen(); }
@@ -48,7 +48,7 @@ TEST_CASE_METHOD(ChangeRig, "a device that comes back serves no stale row") {
     store = Unwrap(Store::Open(copy(path), options));
     table = store->default_table();
   }
-  CostOfGets(0, 1000, /*version=*/1);
+  CostOfGets(0, 400, /*version=*/1);
   CHECK(flash().devices_working == options.flash.devices.size());
 }
 

@@ -102,6 +102,12 @@ TEST_CASE_METHOD(CheckRig, "files that are compacted away under a check are not 
       follower.Check([&](uint64_t, uint64_t) { return ++calls != 2 || store->Compact().ok(); }));
   CHECK(result.sound());
   CHECK(result.files >= TableFiles().size());
+
+  calls = 0;
+  const CheckResult cancelled = Unwrap(follower.Check(
+      [&](uint64_t, uint64_t) { return ++calls > 1 ? calls < 3 : store->Compact().ok(); }));
+  CHECK(cancelled.cancelled);
+  CHECK(cancelled.damaged.empty());
 }
 
 TEST_CASE_METHOD(CheckRig, "a check can be cancelled or closed on, and needs a store") {

@@ -85,11 +85,12 @@ TEST_CASE_METHOD(WarmRig, "a table larger than the flash is warmed in part, and 
 TEST_CASE_METHOD(WarmRig, "warming makes room on flash that is full") {
   options.flash.admission = Admission::kAll;
   options.flash.mode = GENERATE(FlashMode::kAuto, FlashMode::kBlocks);
-  Load(14'000);
-  for (int pass = 0; pass < 2; ++pass) CostOfGets(5000, 14'000);
+  options.flash.devices[0].size_bytes = 4 * kMiB;
+  Load(7000);
+  for (int pass = 0; pass < 2; ++pass) CostOfGets(2500, 7000);
   REQUIRE(flash().evicted > 0);
-  CHECK(Unwrap(table.Warm({.upper_bound = Key(4500)})).complete());
-  CHECK(CostOfScans(0, 4500) == 0);
+  CHECK(Unwrap(table.Warm({.upper_bound = Key(2000)})).complete());
+  CHECK(CostOfScans(0, 2000) == 0);
 }
 
 TEST_CASE_METHOD(WarmRig, "warming waits for the write budget, and can be cancelled or closed on") {
