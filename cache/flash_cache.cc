@@ -278,6 +278,11 @@ const FlashOptions& FlashCache::options() const { return state_->options; }
 
 uint64_t FlashCache::capacity_bytes() const { return state_->capacity_bytes; }
 
+uint64_t FlashCache::used_bytes() const {
+  const Gate::Pass pass = state_->gate.Enter();
+  return pass ? state_->engine->index().live_bytes() : 0;
+}
+
 size_t FlashCache::max_entry_bytes() const { return state_->max_entry_bytes; }
 
 Latencies FlashCache::GetReadLatencies() const {

@@ -103,6 +103,7 @@ class FlashCache {
   // As given to Open().
   const FlashOptions& options() const;
   uint64_t capacity_bytes() const;
+  uint64_t used_bytes() const;
   // Larger entries, key and value together, are refused. At least 48 KiB.
   size_t max_entry_bytes() const;
   FlashStatistics GetStatistics() const;

@@ -70,9 +70,12 @@ bool OfferBlocks(const TableFile& file, uint64_t offset, std::string_view bytes)
   return false;
 }
 
-// A block is a smaller read than its extent, and worth having too if it earns its place. A kept one
-// would not have to, and its table would take twice its size.
-bool WantsBlockBesideExtent(const TableFile& file) { return file.policy() != CachePolicy::kKeep; }
+// A block is a smaller read than its extent, but a second copy. That saves no disk read, so it must
+// not push out what does, nor hold a kept table's place twice.
+bool WantsBlockBesideExtent(const TableFile& file) {
+  const FlashCache& flash = *file.context().flash;
+  return file.policy() != CachePolicy::kKeep && flash.used_bytes() < flash.capacity_bytes() / 2;
+}
 
 // Reads on to where RocksDB has said it is going, in the same request.
 IOStatus ReadWithReadahead(const TableFile& file, ReadStream& stream, Remainder rest,
