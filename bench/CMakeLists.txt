@@ -8,12 +8,19 @@ warmstone_add_layer(warmstone_benchmark
     dss/dss_family.cc
     dss/generator.cc
     dss/loader.cc
+    dss/operators/columns.cc
+    dss/operators/execution.cc
     dss/operators/grouper.cc
     dss/operators/hash_join.cc
     dss/operators/parallel.cc
     dss/operators/sorter.cc
     dss/operators/spill_run.cc
     dss/operators/spill_space.cc
+    dss/queries/parts.cc
+    dss/queries/reports.cc
+    dss/queries/tpch_12_to_22.cc
+    dss/queries/tpch_1_to_11.cc
+    dss/query_steps.cc
     dss/order_lookups.cc
     dss/tbl_fields.cc
     dss/tbl_files.cc
@@ -67,6 +74,7 @@ warmstone_add_layer(warmstone_benchmark
     report/json_report.cc
     report/plot.cc
     report/purchase.cc
+    report/query_table.cc
     report/reports.cc
     report/results.cc
     report/step_list.cc

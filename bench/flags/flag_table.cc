@@ -98,8 +98,7 @@ void AddDeviceFlags(FlagSet& flags, RawFlags& raw) {
   flags.Text("flash_device", raw.flash_device, "DEVICE", "The same, for each flash path");
   flags.Text("wal_device", raw.wal_device, "DEVICE",
              "The same, for the write-ahead log (default: it shares the data device)");
-  flags.Text("temp_device", raw.temp_device, "DEVICE",
-             "The same, for spill files, which the key-value steps do not write");
+  flags.Text("temp_device", raw.temp_device, "DEVICE", "The same, for what queries spill");
   flags.Text("placed_device", raw.placed_device, "DEVICE",
              "The same, for --placed_tables (default: as --flash_device)");
   flags.Text("backup_device", raw.backup_device, "DEVICE", "The same, for backups");

@@ -106,6 +106,11 @@ std::string FormatCsv(const Results& results) {
     for (const Figure& figure : step.figures) {
       row.emplace_back("figure_" + figure.name, RealCell(figure.value));
     }
+    for (const QueryResult& query : step.queries) {
+      for (const Figure& figure : query.figures) {
+        row.emplace_back(query.name + "_" + figure.name, RealCell(figure.value));
+      }
+    }
     for (const auto& cell : row) AddIfAbsent(headings, cell.first);
   }
   CsvRow header;

@@ -8,6 +8,7 @@
 
 #include "bench/report/plot.h"
 #include "bench/report/purchase.h"
+#include "bench/report/query_table.h"
 #include "bench/report/svg_chart.h"
 #include "bench/report/tables.h"
 #include "cli/console.h"
@@ -79,6 +80,11 @@ std::string PartHtml(const Results& results, size_t part) {
   html += table.rows.size() <= kMostOpenRows ? "<details open>" : "<details>";
   html += Labelled("summary", fmt::format("Measurements ({})", table.rows.size()), emulated);
   html += SidesTableHtml(results, table, "results") + "</details>\n";
+  if (const ReportTable queries = QueryTable(MeasuredSteps(results, part)); !queries.rows.empty()) {
+    html += queries.rows.size() <= kMostOpenRows ? "<details open>" : "<details>";
+    html += Labelled("summary", "Each query", emulated);
+    html += SidesTableHtml(results, queries, "results") + "</details>\n";
+  }
   if (outline.commands.empty()) return html;
   html += "<details><summary>Commands</summary>\n";
   for (const std::string& command : outline.commands) html += Element("pre", command);

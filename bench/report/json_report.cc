@@ -159,6 +159,10 @@ void AddRunDetails(const StepResult& step, Json& json) {
   }
   json["figures"] = Json::object();
   for (const Figure& figure : step.figures) json["figures"][figure.name] = figure.value;
+  for (const QueryResult& query : step.queries) {
+    Json& entry = json["queries"].emplace_back(Json{{"name", query.name}});
+    for (const Figure& figure : query.figures) entry[figure.name] = figure.value;
+  }
   if (!step.checked.empty()) json["checked"] = step.checked;
   for (const Repeat& repeat : step.repeats) {
     json["repeats"].push_back({{"ops_per_sec", repeat.ops_per_second}, {"p99_us", repeat.p99_us}});

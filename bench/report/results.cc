@@ -157,6 +157,11 @@ std::optional<double> ValueOf(const StepResult& step, std::string_view name) {
     if (name == metric::kMeanMs) return run.OverallLatency().MeanMicroseconds() / 1000;
     if (name == metric::kP99Ms) return run.OverallLatency().PercentileMicroseconds(99) / 1000;
   }
+  for (const QueryResult& query : step.queries) {
+    for (const Figure& own : query.figures) {
+      if (name == query.name + "_" + own.name) return own.value;
+    }
+  }
   const auto figure = std::ranges::find(step.figures, name, &Figure::name);
   return figure == step.figures.end() ? std::nullopt : std::optional(figure->value);
 }

@@ -55,6 +55,12 @@ struct Figure {
   double value = 0;
 };
 
+// Its figure "seconds" is the step's metric "q18_seconds". All queries have the same figures.
+struct QueryResult {
+  std::string name;
+  std::vector<Figure> figures;
+};
+
 struct Repeat {
   double ops_per_second = 0;
   double p99_us = 0;
@@ -80,7 +86,7 @@ struct StepResult {
   Usage usage;
   uint64_t dram_cache_bytes = 0;
   uint64_t stored_bytes = 0;  // In table files, placed ones too.
-  std::string summary;  // Such as "(5 of 8 found)".
+  std::string summary;        // Such as "(5 of 8 found)".
 
   size_t part = 0;  // An index into Outline::parts.
   std::vector<SweptValue> swept;
@@ -89,6 +95,7 @@ struct StepResult {
   // An earlier run on the same store did the warm-up.
   bool already_warm = false;
   std::vector<Figure> figures;
+  std::vector<QueryResult> queries;
   std::string checked;  // What the step's check found to hold afterwards.
   // Empty without --repeats. The other fields are then those of the repeat of median throughput.
   std::vector<Repeat> repeats;

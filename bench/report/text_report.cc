@@ -8,6 +8,7 @@
 #include <ctime>
 #include <vector>
 
+#include "bench/report/query_table.h"
 #include "bench/report/tables.h"
 #include "cache/flash_settings.h"
 #include "cli/console.h"
@@ -136,6 +137,7 @@ std::string FormatConfiguration(const Configuration& configuration, const std::s
 std::string FormatStep(const StepResult& step) {
   std::string text = ResultLine(step) + StorageLine(step);
   if (step.warm_up) text += WarmUpLine(*step.warm_up, step.configuration.emulated());
+  if (!step.queries.empty()) text += LayOutTable(QueryTable({&step}));
   if (step.measurement.stopped_early) text += "  interrupted before its end\n";
   for (const std::string& caveat : Caveats(step)) text += "  " + caveat + "\n";
   return text;

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "bench/report/purchase.h"
+#include "bench/report/query_table.h"
 #include "bench/report/tables.h"
 #include "bench/report/text_report.h"
 
@@ -28,6 +29,9 @@ std::string PartText(const Results& results, size_t part) {
   if (title.empty()) title = table.headings.back() == "gain" ? "Comparison" : "Results";
   std::string text = std::string(kRuleCharacters, '-') + "\n" + Paragraph("", title + ":");
   text += LayOutTable(table);
+  if (const ReportTable queries = QueryTable(MeasuredSteps(results, part)); !queries.rows.empty()) {
+    text += "\nEach query:\n" + LayOutTable(queries);
+  }
   if (const ReportTable published = PublishedTable(results, part); !published.rows.empty()) {
     text += "\nBeside the published figures:\n" + LayOutTable(published);
   }

@@ -77,7 +77,7 @@ std::string DescribeDevice(const DeviceProfile& device) {
 
 bool Configuration::emulated() const {
   return data.emulated() || (wal && wal->emulated()) || (has_flash() && flash_device.emulated()) ||
-         placed.device.emulated() || backup.device.emulated();
+         temp.emulated() || placed.device.emulated() || backup.device.emulated();
 }
 
 std::string Configuration::Description() const {
@@ -89,6 +89,7 @@ std::string Configuration::Description() const {
         ", " + FormatSize(peer_dram_bytes) + " " + std::string(named.cache_in_dram) + " in DRAM";
   }
   if (wal) text += ", log on " + DescribeDevice(*wal);
+  if (temp.emulated()) text += ", spills on " + DescribeDevice(temp);
   if (!placed.path.empty()) text += ", placed tables on " + DescribeDevice(placed.device);
   if (!backup.path.empty()) text += ", backup on " + DescribeDevice(backup.device);
   if (has_flash()) {

@@ -149,6 +149,7 @@ Testbed::Testbed(StoreFlags flags, Configuration configuration)
   for (size_t i = 0; i < configuration_.flash.devices.size(); ++i) {
     flash_models_.push_back(Emulate("flash" + std::to_string(i), configuration_.flash_device));
   }
+  temp_model_ = Emulate("temp", configuration_.temp);
   SetDelays(false);
   heap_bytes_at_start_ = HeapBytesInUse();
 }

@@ -100,6 +100,8 @@ class Testbed {
   const Configuration& configuration() const { return configuration_; }
   // Null if the data device is real.
   TimingModel* data_model() const { return data_model_.get(); }
+  // Likewise, for spill files.
+  TimingModel* temp_model() const { return temp_model_.get(); }
   // The emulated devices; null if all are real.
   const std::shared_ptr<rocksdb::FileSystem>& file_system() const { return file_system_; }
 
@@ -133,6 +135,7 @@ class Testbed {
   // Null where the device is real.
   std::shared_ptr<TimingModel> data_model_;
   std::shared_ptr<TimingModel> wal_model_;
+  std::shared_ptr<TimingModel> temp_model_;
   std::vector<std::shared_ptr<TimingModel>> flash_models_;
   std::shared_ptr<rocksdb::Statistics> rocksdb_statistics_;
   std::shared_ptr<rocksdb::FileSystem> file_system_;

@@ -34,7 +34,8 @@ TEST_CASE("emulation and comparison imply direct reads") {
   const auto direct = [](const Words& arguments) {
     return Unwrap(ParseCommandLine(arguments)).store.use_direct_reads;
   };
-  CHECK_FALSE(direct({"--flash_path=/a", "--flash_size=4M", "--temp_device=hdd"}));
+  CHECK_FALSE(direct({"--flash_path=/a", "--flash_size=4M"}));
+  CHECK(direct({"--temp_device=hdd"}));
   CHECK(direct({"--flash_path=/a", "--flash_size=4M", "--flash_device=ssd"}));
   CHECK(direct({"--data_device=cloud"}));
   CHECK(direct({"--compare=real"}));

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <concepts>
-
 namespace warmstone::tpch {
 
 template <typename Signature>
@@ -11,7 +9,7 @@ class FunctionRef;
 template <typename Returned, typename... Arguments>
 class FunctionRef<Returned(Arguments...)> {
  public:
-  template <std::invocable<Arguments...> Callable>
+  template <typename Callable>
   FunctionRef(const Callable& callable) : callable_(&callable), call_(&Call<Callable>) {}
 
   Returned operator()(Arguments... arguments) const { return call_(callable_, arguments...); }
