@@ -12,9 +12,9 @@
 
 namespace warmstone {
 
-// Reading the clock twice would add a quarter to a Get that DRAM serves. A prime, so that a program
+// Reading the clock twice would add half to a Get that DRAM serves. A prime, so that a program
 // that repeats a round of requests has each of them timed.
-inline constexpr uint32_t kCallsPerTiming = 61;
+inline constexpr uint32_t kCallsPerTiming = 251;
 
 inline bool TakeTurnToTime(uint32_t& calls_to_skip) {
   if (calls_to_skip-- > 0) return false;

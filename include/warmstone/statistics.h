@@ -29,7 +29,7 @@ struct WARMSTONE_EXPORT Latencies {
 };
 
 struct LatencyStatistics {
-  Latencies get;         // Store only, and a sample: about one call in 60. MultiGet is left out.
+  Latencies get;         // Store only, and a sample: a few calls in 1,000. MultiGet is left out.
   Latencies write;       // The same.
   Latencies disk_read;   // Those in the foreground.
   Latencies flash_read;  // Reads that were issued together count as one.
