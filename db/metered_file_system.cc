@@ -44,18 +44,16 @@ class MeteredReader final : public rocksdb::FSRandomAccessFileOwnerWrapper {
 
   IOStatus Read(uint64_t offset, size_t size, const IOOptions& options, Slice* result,
                 char* scratch, IODebugContext* debug) const override {
-    const TimePoint start = NowIfTimed(*meter_);
-    IOStatus status = target()->Read(offset, size, options, result, scratch, debug);
-    Time(options, start);
+    IOStatus status = Timed(
+        options, [&] { return target()->Read(offset, size, options, result, scratch, debug); });
     Count(options, status, result->size());
     return status;
   }
 
   IOStatus MultiRead(FSReadRequest* requests, size_t count, const IOOptions& options,
                      IODebugContext* debug) override {
-    const TimePoint start = NowIfTimed(*meter_);
-    IOStatus status = target()->MultiRead(requests, count, options, debug);
-    Time(options, start);
+    IOStatus status =
+        Timed(options, [&] { return target()->MultiRead(requests, count, options, debug); });
     for (const FSReadRequest& request : std::span(requests, count)) {
       Count(options, status.ok() ? request.status : status, request.result.size());
     }
@@ -101,15 +99,23 @@ class MeteredReader final : public rocksdb::FSRandomAccessFileOwnerWrapper {
     ++ThisThreadReads().disk_reads;
   }
 
-  void Time(const IOOptions& options, TimePoint start) const {
-    if (!meter_->records_workload()) return;
+  template <typename Call>
+  IOStatus Timed(const IOOptions& options, const Call& read) const {
+    if (!meter_->records_workload()) return read();
+    const bool background = IsBackground(options);
+    const uint64_t weight = background ? 1 : meter_->read_timing.NextWeight();
+    if (weight == 0) return read();
+    const TimePoint start = SystemClock().Now();
+    IOStatus status = read();
     const Duration time = SystemClock().Now() - start;
-    if (IsBackground(options)) {
+    if (background) {
       TableMeter::Add(table().background_read_nanoseconds, NanosecondsOf(time));
     } else {
-      TableMeter::Add(table().slot().disk_read_nanoseconds, NanosecondsOf(time));
-      meter_->disk_read_latencies.Note(time);
+      TableMeter::Add(table().slot().disk_read_nanoseconds, NanosecondsOf(time) * weight);
+      meter_->disk_read_latencies.Note(time, weight);
+      meter_->read_timing.Note(time);
     }
+    return status;
   }
 
   const std::shared_ptr<Meter> meter_;

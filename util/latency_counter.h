@@ -22,13 +22,14 @@ inline uint64_t NanosecondsOf(Duration time) {
 template <size_t kSlots = kThreadSlots>
 class LatencyCounter {
  public:
-  void Note(Duration latency) {
+  void Note(Duration latency, uint64_t times = 1) {
     const uint64_t nanoseconds = NanosecondsOf(latency);
     const size_t bucket =
         std::bit_width((std::max<uint64_t>(nanoseconds, 1) - 1) / Latencies::LimitNanoseconds(0));
     Slot& slot = slots_[ThreadSlot() % kSlots];
-    slot.buckets[std::min(bucket, Latencies::kBuckets - 1)].fetch_add(1, std::memory_order_relaxed);
-    slot.sum_nanoseconds.fetch_add(nanoseconds, std::memory_order_relaxed);
+    slot.buckets[std::min(bucket, Latencies::kBuckets - 1)].fetch_add(times,
+                                                                      std::memory_order_relaxed);
+    slot.sum_nanoseconds.fetch_add(nanoseconds * times, std::memory_order_relaxed);
   }
 
   void Add(const Latencies& latencies) {

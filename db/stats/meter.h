@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "db/blocks/table_format.h"
+#include "db/stats/read_timing.h"
 #include "db/stats/table_meter.h"
 #include "util/counter.h"
 #include "warmstone/statistics.h"
@@ -67,6 +68,7 @@ class Meter {
   Counter disk_bytes_written;
   Counter disk_write_errors;
   Counter durable_write_nanoseconds;
+  ReadTiming read_timing;
   LatencyCounter<> disk_read_latencies;
   LatencyCounter<1> log_sync_latencies;
   LatencyCounter<1> write_latencies;

@@ -39,10 +39,11 @@ TableStatistics TableIn(const Statistics& all, const std::string& name) {
   return *found;
 }
 
-// Each row has a block to itself, and DRAM holds none.
+// Each row has a block to itself, DRAM holds none, and nothing reads unasked.
 Options Uncached(Options options = {}) {
   options.dram_cache_bytes = 0;
   options.block_bytes = 1;
+  options.rocksdb_options = "disable_auto_compactions=true";
   return options;
 }
 
@@ -221,6 +222,25 @@ TEST_CASE("a latency falls in the bucket of its limit, and wear gives a life") {
   CHECK(std::isinf(device.LifeYears(kTiB)));
   device.bytes_written = kTiB;
   CHECK(device.LifeYears(1461 * kTiB) == Approx(4));
+}
+
+TEST_CASE("only a long run of fast reads is sampled, and the weights make up for that") {
+  ReadTiming timing;
+  for (uint32_t i = 0; i < ReadTiming::kLongRun; ++i) {
+    REQUIRE(timing.NextWeight() == 1);
+    timing.Note(ReadTiming::kFastRead);
+  }
+  uint64_t timed = 0;
+  uint64_t weights = 0;
+  for (int i = 0; i < 160'000; ++i) {
+    const uint64_t weight = timing.NextWeight();
+    timed += weight > 0 ? 1 : 0;
+    weights += weight;
+  }
+  CHECK(timed < 11'000);
+  CHECK(static_cast<double>(weights) == Approx(160'000).epsilon(0.05));
+  timing.Note(2 * ReadTiming::kFastRead);
+  CHECK(timing.NextWeight() == 1);
 }
 
 TEST_CASE("every number in the structs is in the list of fields") {

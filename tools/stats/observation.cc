@@ -118,7 +118,7 @@ Json DevicesJson(const Observation& observation) {
 }
 
 ReportTable LatencyTable(const Observation& observation) {
-  ReportTable table{.headings = {"request", "timed", "mean", "p50", "p99", "p99.9"},
+  ReportTable table{.headings = {"request", "count", "mean", "p50", "p99", "p99.9"},
                     .text_columns = 1,
                     .notes = {"Percentiles are right to within a factor of two."}};
   for (const Field<Statistics, Latencies>& field : StoreFields().histograms) {
