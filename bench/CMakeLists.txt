@@ -8,6 +8,7 @@ warmstone_add_layer(warmstone_benchmark
     dss/dss_family.cc
     dss/generator.cc
     dss/loader.cc
+    dss/mixed_step.cc
     dss/operators/columns.cc
     dss/operators/execution.cc
     dss/operators/grouper.cc
@@ -21,7 +22,6 @@ warmstone_add_layer(warmstone_benchmark
     dss/queries/tpch_12_to_22.cc
     dss/queries/tpch_1_to_11.cc
     dss/query_steps.cc
-    dss/order_lookups.cc
     dss/tbl_fields.cc
     dss/tbl_files.cc
     dss/vocabulary.cc
@@ -32,6 +32,7 @@ warmstone_add_layer(warmstone_benchmark
     experiments/devices.cc
     experiments/hit_cost.cc
     experiments/maintenance.cc
+    experiments/mixed.cc
     experiments/oltp_readonly.cc
     experiments/oltp_readwrite.cc
     experiments/peers.cc

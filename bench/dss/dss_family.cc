@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bench/dss/data_source.h"
+#include "bench/dss/mixed_step.h"
 #include "bench/dss/query_steps.h"
 #include "cli/flags.h"
 #include "util/errors.h"
@@ -18,16 +19,19 @@ class DssFamily final : public Family {
     flags.Group("Decision support");
     data_.AddFlags(flags);
     queries_.AddTo(flags);
+    mixed_.AddFlags(flags);
   }
 
   std::vector<Step> Steps() const override {
     std::vector<Step> steps =
         queries_.Steps(std::bind_front(&tpch::DataSource::LoadIfMissing, &data_));
     steps.insert(steps.begin(), data_.LoadStep());
+    steps.push_back(mixed_.Make(queries_, steps.back().load));
     return steps;
   }
 
   FlagReach ReachOf(std::string_view flag) const override {
+    if (tpch::MixedStep::Has(flag)) return FlagReach::kCaches;
     return tpch::QueryFlags::Has(flag) ? FlagReach::kRequests : FlagReach::kData;
   }
 
@@ -41,6 +45,7 @@ class DssFamily final : public Family {
  private:
   tpch::DataSource data_;
   tpch::QueryFlags queries_;
+  tpch::MixedStep mixed_;
 };
 
 }  // namespace

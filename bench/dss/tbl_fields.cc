@@ -113,9 +113,13 @@ std::string_view TblFields::Text() {
   return field;
 }
 
+std::string_view TblFields::Words() { return Unpadded(Text()); }
+
 std::string_view TblFields::LastText() {
   const std::string_view field = Text();
-  const auto is_blank = [this](char letter) { return letter == separator_ || letter == ' '; };
+  const auto is_blank = [this](char letter) {
+    return letter == separator_ || letter == ' ' || letter == '"';
+  };
   if (problem_.empty() && !std::ranges::all_of(rest_, is_blank)) {
     problem_ = fmt::format("there are more than {} fields; put text that holds {} in double quotes",
                            columns_.size(), Quote({&separator_, 1}));

@@ -26,7 +26,8 @@ class TblFields {
   Hundredths Decimal();
   Date Day();
   char Letter();
-  std::string_view Text();
+  std::string_view Text();   // As it is, since dbgen's may begin or end with a space.
+  std::string_view Words();  // Without padding.
   // The last column, with or without a separator after it.
   std::string_view LastText();
 

@@ -28,30 +28,30 @@ struct TblLayout {
 constexpr std::array<TblLayout, 8> kTblLayouts = {{
     {Region::kTable, "r_regionkey r_name r_comment",
      [](TblFields& in, std::string& key, std::string& value) {
-       Encode(Region{in.Key(), in.Text(), in.LastText()}, key, value);
+       Encode(Region{in.Key(), in.Words(), in.LastText()}, key, value);
      }},
     {Nation::kTable, "n_nationkey n_name n_regionkey n_comment",
      [](TblFields& in, std::string& key, std::string& value) {
-       Encode(Nation{in.Key(), in.Text(), in.Integer(), in.LastText()}, key, value);
+       Encode(Nation{in.Key(), in.Words(), in.Integer(), in.LastText()}, key, value);
      }},
     {Supplier::kTable, "s_suppkey s_name s_address s_nationkey s_phone s_acctbal s_comment",
      [](TblFields& in, std::string& key, std::string& value) {
-       Encode(Supplier{in.Key(), in.Text(), in.Text(), in.Integer(), in.Text(), in.Decimal(),
+       Encode(Supplier{in.Key(), in.Words(), in.Text(), in.Integer(), in.Words(), in.Decimal(),
                        in.LastText()},
               key, value);
      }},
     {Customer::kTable,
      "c_custkey c_name c_address c_nationkey c_phone c_acctbal c_mktsegment c_comment",
      [](TblFields& in, std::string& key, std::string& value) {
-       Encode(Customer{in.Key(), in.Text(), in.Text(), in.Integer(), in.Text(), in.Decimal(),
-                       in.Text(), in.LastText()},
+       Encode(Customer{in.Key(), in.Words(), in.Text(), in.Integer(), in.Words(), in.Decimal(),
+                       in.Words(), in.LastText()},
               key, value);
      }},
     {Part::kTable,
      "p_partkey p_name p_mfgr p_brand p_type p_size p_container p_retailprice p_comment",
      [](TblFields& in, std::string& key, std::string& value) {
-       Encode(Part{in.Key(), in.Text(), in.Text(), in.Text(), in.Text(), in.Integer(), in.Text(),
-                   in.Decimal(), in.LastText()},
+       Encode(Part{in.Key(), in.Words(), in.Words(), in.Words(), in.Words(), in.Integer(),
+                   in.Words(), in.Decimal(), in.LastText()},
               key, value);
      }},
     {PartSupp::kTable, "ps_partkey ps_suppkey ps_availqty ps_supplycost ps_comment",
@@ -63,8 +63,8 @@ constexpr std::array<TblLayout, 8> kTblLayouts = {{
      "o_orderkey o_custkey o_orderstatus o_totalprice o_orderdate o_orderpriority o_clerk "
      "o_shippriority o_comment",
      [](TblFields& in, std::string& key, std::string& value) {
-       Encode(Order{in.Key(), in.Integer(), in.Letter(), in.Decimal(), in.Day(), in.Text(),
-                    in.Text(), in.Integer(), in.LastText()},
+       Encode(Order{in.Key(), in.Integer(), in.Letter(), in.Decimal(), in.Day(), in.Words(),
+                    in.Words(), in.Integer(), in.LastText()},
               key, value);
      }},
     {LineItem::kTable,
@@ -74,7 +74,7 @@ constexpr std::array<TblLayout, 8> kTblLayouts = {{
      [](TblFields& in, std::string& key, std::string& value) {
        Encode(LineItem{in.Key(), in.Integer(), in.Integer(), in.Key(), in.Decimal(), in.Decimal(),
                        in.Decimal(), in.Decimal(), in.Letter(), in.Letter(), in.Day(), in.Day(),
-                       in.Day(), in.Text(), in.Text(), in.LastText()},
+                       in.Day(), in.Words(), in.Words(), in.LastText()},
               key, value);
      }},
 }};

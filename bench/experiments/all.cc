@@ -11,6 +11,7 @@ Experiment TpccExperiment();
 Experiment SsdOptionsExperiment();
 Experiment MaintenanceExperiment();
 Experiment PlacementExperiment();
+Experiment MixedExperiment();
 Experiment PurchaseExperiment();
 Experiment RedoExperiment();
 Experiment WarmthExperiment();
@@ -22,8 +23,8 @@ std::span<const Experiment> AllExperiments() {
       DevicesExperiment(),     OltpReadonlyExperiment(), OltpReadwriteExperiment(),
       PetstoreExperiment(),    TpccExperiment(),         SsdOptionsExperiment(),
       MaintenanceExperiment(), PlacementExperiment(),    RedoExperiment(),
-      PurchaseExperiment(),    WarmthExperiment(),       HitCostExperiment(),
-      PeersExperiment(),
+      MixedExperiment(),       PurchaseExperiment(),     WarmthExperiment(),
+      HitCostExperiment(),     PeersExperiment(),
   };
   return experiments;
 }

@@ -24,13 +24,13 @@ Experiment PurchaseExperiment() {
       .title = "What is the cheapest storage that meets the limit?",
       .study = "Oracle, on the F5100 (2010), table 2.1; Oracle and Fujitsu (2010)",
       .flags =
-          "--benchmarks=petstore --rate=500 --p99_limit_ms=50 --scale=0.22 --petstore_range=0.18 "
+          "--benchmarks=petstore --rate=1500 --p99_limit_ms=50 --scale=0.22 --petstore_range=0.18 "
           "--cache_size=1800K --flash_size=10M --flash_device=ssd:4 --wal_device=raid_cache "
           "--write_buffer_size=1M --compression_type=none --block_size=8K --bloom_bits=10 "
           "--threads=200 --warmup_reads=2000 --duration=7",
       .quick =
           "--scale=0.02 --cache_size=256K --flash_size=4M --warmup_reads=100 --threads=16 "
-          "--duration=0 --reads=5",
+          "--rate=500 --duration=0 --reads=5",
       .also_scaled = {"write_buffer_size"},
       .parts = {part},
       .notes =
@@ -40,7 +40,9 @@ Experiment PurchaseExperiment() {
            "workload or other set-ups, give --benchmarks and --compare. More disks can only be "
            "emulated: with --data_device=real those sides repeat the first.",
            "DRAM, flash and data stand as about 16 to 90 to 500, as in Fujitsu's study. The "
-           "larger DRAM, the flash cache and the placed tables are of about one size.",
+           "larger DRAM, the flash cache and the placed tables are of about one size. The cache's "
+           "index counts as DRAM, in the proportion measured here, which overstates that of a "
+           "large cache.",
            "The default prices are round figures for today, so put in your own quotes. In the "
            "F5100 study flash cost 17 times as much as disk for a byte, and a thirteenth as "
            "much for a read. Its figures are --price_spindle=708 --price_disk=0 "

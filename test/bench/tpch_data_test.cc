@@ -112,12 +112,14 @@ TEST_CASE("dbgen's files are read exactly, in any order and however they were sa
       "\xef\xbb\xbf"
       "1|Supplier#1| N,k|0|10-918|-5.07|sly\r\n\r\n||||||\r\n",
       "Suppliers, 2024\ns_suppkey,s_name\n\"1\",Supplier#1,\" N,k\",0,10-918,-5.07,\"sly\"",
-      "1;Supplier#1; N,k;0;10-918;-5,07;sly\n", "1\tSupplier#1\t N,k\t0\t10-918\t-5.07\tsly\t\n");
+      "1; Supplier#1 ; N,k;0;10-918; -5,07;sly;\"\"\n",
+      "1\tSupplier#1\t N,k\t0\t10-918\t-5.07\tsly\t\n");
   rig.files["orders.tbl.1"] = rig.files.extract("orders.tbl").mapped();
   rig.files["orders.tbl.2"] = "32|1|O|0.1|1992-01-01|5-LOW|Clerk#1|0|\"say \"\"|\"\"\"|\n";
   const Warehouse warehouse = Unwrap(rig.LoadFiles());
 
   ForEachRow<Supplier>(warehouse, [](const Supplier& row) {
+    CHECK(row.name == "Supplier#1");
     CHECK(row.address == " N,k");
     CHECK(row.balance == -507);
     CHECK(row.comment == "sly");

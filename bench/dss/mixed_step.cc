@@ -1,11 +1,14 @@
-#include "bench/dss/order_lookups.h"
+#include "bench/dss/mixed_step.h"
 
 #include <memory>
 #include <string>
 #include <utility>
 
+#include "bench/dss/warehouse.h"
 #include "bench/kv/key_chooser.h"
 #include "bench/report/results.h"
+#include "bench/run/testbed.h"
+#include "cli/flags.h"
 #include "db/thread_reads.h"
 #include "util/counter.h"
 
@@ -24,6 +27,7 @@ struct LookupsShared {
   Counter disk_reads;
 };
 
+// Reads an order, its customer and its first line.
 class OrderLookupClient final : public Client {
  public:
   OrderLookupClient(std::shared_ptr<LookupsShared> shared, uint64_t seed)
@@ -64,8 +68,7 @@ class OrderLookupClient final : public Client {
   RandomStream random_;
 };
 
-}  // namespace
-
+// The figure counts the reads of these clients alone, whatever else runs on the store.
 Workload NewOrderLookups(const Warehouse& warehouse, int64_t clients, uint64_t seed) {
   const auto shared = std::make_shared<LookupsShared>(warehouse);
   Workload workload = {.request_kinds = {"lookup"}};
@@ -79,6 +82,34 @@ Workload NewOrderLookups(const Warehouse& warehouse, int64_t clients, uint64_t s
     result.figures.push_back({"oltp_flash_hit_percent", 100 * hits / reads});
   };
   return workload;
+}
+
+}  // namespace
+
+void MixedStep::AddFlags(FlagSet& flags) {
+  flags.Integer("mixed_reports", report_clients_, {0, 64},
+                "Clients that run the reports R1 to R7 during the step mixed");
+}
+
+Step MixedStep::Make(const QueryFlags& queries,
+                     std::function<Status(const StepContext&)> load) const {
+  const auto make = [this, &queries](const StepContext& context) -> Result<Workload> {
+    const Result<Warehouse> warehouse = Warehouse::Open(context.testbed.store());
+    if (!warehouse.ok()) return warehouse.status();
+    Workload workload = NewOrderLookups(*warehouse, context.run.threads, context.seed);
+    workload.limits = context.run.Limits();
+    while (std::ssize(workload.background) < report_clients_) {
+      Result<Workload> reports =
+          NewQueryWorkload(QuerySet::kReports, queries, context, /*endless=*/true);
+      if (!reports.ok()) return reports.status();
+      workload.background.push_back(std::move(reports->clients[0]));
+    }
+    return workload;
+  };
+  return {.name = "mixed",
+          .help = "Look up TPC-H's orders while reports run",
+          .make_workload = make,
+          .load = std::move(load)};
 }
 
 }  // namespace warmstone::tpch
