@@ -41,7 +41,7 @@ Part OnEqualFlash() {
       .title = "Zipf reads on equal flash",
       .flags =
           "--benchmarks=fillseq,flush,readrandom,reopen,readrandom --num=16000000 --cache_size=32M "
-          "--flash_size=256M --warmup_reads=6000000 --reads=300 --batch_size=1000 "
+          "--flash_size=256M --warmup_reads=6000000 --reads=625 --batch_size=1000 "
           "--max_background_jobs=8 --max_write_buffer_number=4",
       .quick = "--flash_size=256M",
       .sides = {SideWith("rocksdb"), SideWith("persistent_cache"), SideWith("flash")},
@@ -145,6 +145,8 @@ Experiment PeersExperiment() {
             "buffers. PersistentCache has 220 MiB of write buffers, and serves up to 100 MiB of "
             "its "
             "newest blocks from them; those count as flash hits."),
+           ("YCSB's \"zipfian\" ranks ten billion items and hashes them onto the table, so most of "
+            "its requests are spread evenly, and no cache of this size gains much."),
            ("No peer's cache outlives a restart, and all of them lose what a compaction rewrites. "
             "The intervals after those events are short, and so show the peers at their "
             "coldest.")},
