@@ -89,7 +89,7 @@ def main() -> None:
     parser.add_argument("--only", action="append", metavar="NAME", help="a work or a trace")
     parser.add_argument("--scratch", default=".")
     parser.add_argument("--measured", type=Path, help="a file that keeps the runs on flash")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     kept = arguments.measured
     measured = json.loads(kept.read_text()) if kept and kept.exists() else {}
     worst = 0.0

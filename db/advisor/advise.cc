@@ -137,7 +137,7 @@ class Advisor {
     } else if (advice_.recommended.uncertain) {
       advice_.notes.emplace_back(
           "The sample is too small to trust at the recommended size, which the reads so far would "
-          "not have filled. Run the workload for longer.");
+          "have filled late or never. Run the workload for longer.");
     } else {
       advice_.reliable = true;
     }

@@ -267,9 +267,11 @@ Simulation Forecaster::Simulate(uint64_t flash_bytes, uint64_t index_memory_byte
   const double uncacheable = ShareOfReads(tallies, &Tally::uncacheable_reads, from, tallies.size());
   double scanned_bytes = 0;
   double missed_scan_bytes = 0;
-  for (const Tally& tally : std::span(tallies).subspan(from)) {
-    scanned_bytes += tally.scanned_bytes;
-    missed_scan_bytes += tally.missed_scan_bytes;
+  ReadTotals warm_totals;
+  for (size_t i = from; i < tallies.size(); ++i) {
+    scanned_bytes += tallies[i].scanned_bytes;
+    missed_scan_bytes += tallies[i].missed_scan_bytes;
+    warm_totals += sample_.stretches[i].totals;
   }
 
   Forecast& forecast = result.forecast;
@@ -279,15 +281,19 @@ Simulation Forecaster::Simulate(uint64_t flash_bytes, uint64_t index_memory_byte
   forecast.flash_bytes = flash_bytes;
   forecast.miss_ratio = flash_bytes == 0 && reads > 0 ? 1 : std::min(missed + uncacheable, 1.0);
   forecast.scan_miss_ratio = Ratio(missed_scan_bytes, scanned_bytes);
+  // DRAM was warming too at first, so the later reads for each Get may be fewer.
   forecast.disk_reads_per_get =
-      forecast.miss_ratio * Ratio(reads, static_cast<double>(totals_.gets));
+      forecast.miss_ratio *
+      std::min(Ratio(reads, static_cast<double>(totals_.gets)),
+               Ratio(DiskReads(warm_totals), static_cast<double>(warm_totals.gets)));
   const double held_bytes =
       std::min(geometry.capacity_bytes, std::max(whole_bytes_, model.used_bytes() * scale_));
   forecast.index_bytes = static_cast<uint64_t>(
       std::min(Ratio(held_bytes, mean_entry_bytes) * kIndexMemoryPerEntry, index_bytes));
-  // Once the misses have all but stopped, there is little left to guess.
-  const bool guessed =
-      !result.filled && ShareOfReads(tallies, &Tally::missed_reads, from, tallies.size()) > 0.05;
+  // A cache that has only just filled has yet to learn what is hot. But once the misses have all
+  // but stopped, there is little left to guess.
+  const bool guessed = (!result.filled || from > StretchAt(0.5)) &&
+                       ShareOfReads(tallies, &Tally::missed_reads, from, tallies.size()) > 0.05;
   forecast.uncertain =
       flash_bytes > 0 && (guessed || (result.filled && model.entries() < kLeastModelEntries));
   result.work_ratio =
