@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compare what `warmstone advise` predicts from one run without flash with runs on real flash.
 
-The built-in works are measured once warm. A trace, one id a line and compressed by zstd, is measured
+Built-in works are measured once warm. A trace, one id a line and compressed by zstd, is measured
 from cold, with 2,000-byte rows, DRAM for 1% of them and flash for 5%, 10% and 20%. The exit status
 is 1 if a prediction is off by more than 0.05 disk reads per Get.
 """

@@ -11,6 +11,7 @@ namespace warmstone {
 namespace {
 
 constexpr uint64_t kReadsPerStretch = 256;
+constexpr uint8_t kLeastLevelWithoutRests = 3;
 // Compressing costs as much as a read from the page cache, so few rows are tried, and only in part.
 constexpr uint32_t kRowsPerTrial = 64;
 constexpr size_t kMostTrialBytes = 16 * kKiB;
@@ -83,7 +84,7 @@ void Sampler::NoteVictimLookup(uint64_t hash) {
 }
 
 Sample Sampler::Copy() {
-  Settle();
+  Settle(/*then_rest=*/false);
   const std::lock_guard lock(mutex_);
   return stand_in_ && stand_in_->reads.size() > sample_.reads.size() ? *stand_in_ : sample_;
 }
@@ -138,16 +139,19 @@ void Sampler::Add(const SampledRead& read) {
   std::unique_lock lock(mutex_);
   if (read.level < sample_.level) return;
   const uint8_t level = sample_.level;
+  const size_t count = sample_.reads.size();
   sample_.Add(read);
   if (sample_.level != level) most_hash_ = UINT64_MAX >> sample_.level;
   if (reads_to_next_freeing_ > 0) --reads_to_next_freeing_;
   if (sample_.reads.size() >= kEnoughSampledReads) stand_in_.reset();
-  if (sample_.stretches.back().read_count < kReadsPerStretch) return;
+  const bool rest =
+      sample_.reads.size() < count && sample_.level == level && level < kLeastLevelWithoutRests;
+  if (!rest && sample_.stretches.back().read_count < kReadsPerStretch) return;
   lock.unlock();
-  Settle();
+  Settle(rest);
 }
 
-void Sampler::Settle() {
+void Sampler::Settle(bool then_rest) {
   const auto age = std::chrono::floor<std::chrono::milliseconds>(SystemClock().Now() - start_);
   const ReadTotals now{host_.count_gets ? host_.count_gets() : 0, block_reads_.Sum(),
                        flash_rows_.Sum(), scan_bytes_.Sum(), static_cast<uint64_t>(age.count())};
@@ -155,7 +159,10 @@ void Sampler::Settle() {
   const ReadTotals since = now - settled_;
   settled_ += since;
   Stretch& newest = sample_.stretches.back();
-  newest.totals += since;
+  if (!resting_) newest.totals += since;
+  if (std::exchange(resting_, then_rest) != then_rest) {
+    most_hash_ = then_rest ? 0 : UINT64_MAX >> sample_.level;
+  }
   if (newest.read_count >= kReadsPerStretch && sample_.stretches.size() < kMaxStretches) {
     sample_.stretches.emplace_back();
   }

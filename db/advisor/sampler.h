@@ -82,6 +82,8 @@ class Sampler {
   // lookups are the sample, and NoteBlock() only says how large a block is.
   void NoteVictimLookup(uint64_t hash);
 
+  // Also ends a rest: a full sample of few rows and blocks takes a large share of the reads, which
+  // costs too much to go on with all the time.
   Sample Copy();
 
  private:
@@ -91,7 +93,8 @@ class Sampler {
   void Finish(RowFetch& fetch);
   void Add(const SampledRead& read);
   // Brings the newest stretch's totals up to date, and starts another if it is long enough.
-  void Settle();
+  // A rest lasts until the next call, and what happens in it is left out.
+  void Settle(bool then_rest);
   uint16_t TableIndex(std::string_view name);  // Requires the lock.
   void FreeUnusedTables();                     // Likewise.
 
@@ -108,6 +111,7 @@ class Sampler {
   Sample sample_;
   std::optional<Sample> stand_in_;
   ReadTotals settled_;
+  bool resting_ = false;
   std::map<std::string, uint16_t, std::less<>> tables_by_name_ = {{"", 0}};
   std::map<uint32_t, uint16_t> tables_by_id_;
   std::vector<uint16_t> free_tables_;

@@ -99,6 +99,19 @@ TEST_CASE("the sample follows a workload that shrinks") {
   CHECK(DecodeSample(EncodeSample(sample)).ok());
 }
 
+TEST_CASE("a full sample of a small hot set rests until it is next copied") {
+  Workbench bench;
+  const std::vector<TableFacts> tables = {OfBlocks("t", 2048)};
+  bench.ReadEvenly("t", 2048, 500'000);
+  const Advice rested = bench.Advise(tables, {{4 * kMiB}});
+  CHECK(rested.gets < kMaxSampledReads);
+  CHECK(IsNear(rested.forecasts[0].disk_reads_per_get, 0.53));
+  bench.ReadEvenly("t", 2048, 1000);
+  const Advice resumed = bench.Advise(tables);
+  CHECK(resumed.gets == rested.gets + 1000);
+  CHECK(resumed.sampled_reads > rested.sampled_reads + 900);
+}
+
 TEST_CASE("the index's memory can limit the cache") {
   Workbench bench;
   for (int i = 0; i < 600'000; ++i) bench.Read("t", bench.random() % 60'000, 256);
