@@ -30,6 +30,7 @@ warmstone_add_layer(warmstone_benchmark
     engines/store_engine.cc
     experiments/all.cc
     experiments/devices.cc
+    experiments/dss.cc
     experiments/hit_cost.cc
     experiments/maintenance.cc
     experiments/mixed.cc
@@ -41,7 +42,9 @@ warmstone_add_layer(warmstone_benchmark
     experiments/purchase.cc
     experiments/redo.cc
     experiments/ssd_options.cc
+    experiments/temp.cc
     experiments/tpcc.cc
+    experiments/tpch.cc
     experiments/warmth.cc
     families.cc
     flags/command_line.cc

@@ -14,6 +14,9 @@ Experiment PlacementExperiment();
 Experiment MixedExperiment();
 Experiment PurchaseExperiment();
 Experiment RedoExperiment();
+Experiment DssExperiment();
+Experiment TpchExperiment();
+Experiment TempExperiment();
 Experiment WarmthExperiment();
 Experiment HitCostExperiment();
 Experiment PeersExperiment();
@@ -23,7 +26,8 @@ std::span<const Experiment> AllExperiments() {
       DevicesExperiment(),     OltpReadonlyExperiment(), OltpReadwriteExperiment(),
       PetstoreExperiment(),    TpccExperiment(),         SsdOptionsExperiment(),
       MaintenanceExperiment(), PlacementExperiment(),    RedoExperiment(),
-      MixedExperiment(),       PurchaseExperiment(),     WarmthExperiment(),
+      PurchaseExperiment(),    DssExperiment(),          TpchExperiment(),
+      TempExperiment(),        MixedExperiment(),        WarmthExperiment(),
       HitCostExperiment(),     PeersExperiment(),
   };
   return experiments;

@@ -35,6 +35,15 @@ warmstone_add_test(NAME oltp_test
     schema_test.cc
     tpcc_test.cc
 )
+
+warmstone_add_test(NAME dss_queries_test
+  LIBRARIES warmstone_benchmark nlohmann_json::nlohmann_json
+  PROGRAMS warmstone_bench
+  SOURCES
+    operators_test.cc
+    queries_test.cc
+)
+
 warmstone_add_test(NAME experiments_test
   LIBRARIES warmstone_benchmark nlohmann_json::nlohmann_json
   PROGRAMS warmstone_bench
