@@ -32,6 +32,7 @@ warmstone_add_layer(warmstone_db
     attach/tier_log.cc
     attach/tier_state.cc
     backup/backup.cc
+    backup/frozen_store.cc
     backup/inventory.cc
     backup/new_store.cc
     backup/restore.cc

@@ -1,16 +1,28 @@
 add_executable(warmstone_tool
   advise_command.cc
   command.cc
+  dump_commands.cc
   flash_commands.cc
   json_output.cc
+  key_commands.cc
+  load_command.cc
   main.cc
+  output_stream.cc
   progress.cc
+  row_flags.cc
+  rows/csv_rows.cc
+  rows/json_rows.cc
+  rows/row_reader.cc
+  rows/row_text.cc
+  rows/row_writer.cc
   service_options.cc
   statistics_commands.cc
   stats/listing.cc
   stats/observation.cc
   stats/wait_report.cc
   store_command.cc
+  table_commands.cc
+  upkeep_commands.cc
 )
 target_link_libraries(warmstone_tool
   PRIVATE warmstone_cli warmstone_db fmt::fmt nlohmann_json::nlohmann_json)

@@ -3,7 +3,7 @@
 
 #include "cli/console.h"
 #include "tools/advise_command.h"
-#include "tools/command.h"
+#include "tools/commands.h"
 #include "tools/flash_commands.h"
 #include "tools/statistics_commands.h"
 
@@ -15,8 +15,33 @@ int Main(const std::vector<std::string>& arguments) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   const std::array commands = {
-      NewStatsCommand(),     NewReportCommand(),      NewAdviseCommand(),
-      NewFlashInfoCommand(), NewFlashFormatCommand(), NewFlashClearCommand(),
+      // Rows
+      NewGetCommand(),
+      NewPutCommand(),
+      NewDeleteCommand(),
+      NewScanCommand(),
+      NewDumpCommand(),
+      NewLoadCommand(),
+      // Tables
+      NewTablesListCommand(),
+      NewTablesCreateCommand(),
+      NewTablesDropCommand(),
+      NewTablesPolicyCommand(),
+      NewTablesMoveCommand(),
+      // The workload
+      NewStatsCommand(),
+      NewReportCommand(),
+      NewAdviseCommand(),
+      // Upkeep
+      NewWarmCommand(),
+      NewCompactCommand(),
+      NewCheckCommand(),
+      NewBackupCommand(),
+      NewRestoreCommand(),
+      // Flash paths
+      NewFlashInfoCommand(),
+      NewFlashFormatCommand(),
+      NewFlashClearCommand(),
   };
   const int exit_status = RunCommand(commands, arguments);
   const Status output = OutputStatus();

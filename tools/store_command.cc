@@ -1,6 +1,7 @@
 #include "tools/store_command.h"
 
 #include <rocksdb/db.h>
+#include <rocksdb/file_system.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "cli/console.h"
+#include "db/backup/frozen_store.h"
 #include "db/store/rocksdb_options.h"
 #include "tools/progress.h"
 #include "tools/service_options.h"
@@ -41,6 +43,19 @@ void AllowManyOpenFiles() {
 bool HoldsStore(const std::string& directory) {
   std::error_code unknown;
   return std::filesystem::exists(directory + "/CURRENT", unknown);
+}
+
+// A follower starts again if the writer retires a log while it replays one, so that a very busy
+// writer can keep it out. No command catches up, so each follows the files as they are now.
+StoreEnvironment AtThisMoment(const std::string& directory, const Options& options) {
+  if (!HoldsStore(directory) || options.rocksdb_options.find("wal_dir") != std::string::npos) {
+    return {};
+  }
+  const Directory home(*rocksdb::FileSystem::Default(),
+                       AbsolutePath(directory).value_or(directory));
+  Result<FrozenFiles> files = FreezeFiles(home, home);
+  if (!files.ok()) return {};  // Opening says best what is wrong.
+  return {.file_system = NewFrozenFileSystem(home, *std::move(files))};
 }
 
 }  // namespace
@@ -95,7 +110,8 @@ int StoreCommand::Run() {
 Result<Store> StoreCommand::Open() {
   AllowManyOpenFiles();
   const Progress progress("opening the store");
-  if (options_.read_only) return Store::Open(directory_, options_);
+  if (options_.read_only)
+    return OpenStore(directory_, options_, AtThisMoment(directory_, options_));
 
   const bool is_new = !HoldsStore(directory_);
   const Result<StoreEnvironment> environment =
@@ -110,6 +126,23 @@ Result<Store> StoreCommand::Open() {
   }
   if (store.ok() && is_new) PrintDiagnostic("note", "made a new store in " + Quote(directory_));
   return store;
+}
+
+Status StoreCommand::WithStore(const std::function<Status(Store&)>& work) {
+  Result<Store> store = Open();
+  WARMSTONE_RETURN_IF_ERROR(store.status());
+  const Status done = work(*store);
+  const Status closed = store->Close();
+  return done.ok() ? closed : done;
+}
+
+Status StoreCommand::WithTable(std::string_view name,
+                               const std::function<Status(Store&, const Table&)>& work) {
+  if (role_ != Role::kReader) WARMSTONE_RETURN_IF_ERROR(CheckTableExists(name));
+  return WithStore([&](Store& store) {
+    const Result<Table> table = FindTable(store, name);
+    return table.ok() ? work(store, *table) : table.status();
+  });
 }
 
 Result<Table> StoreCommand::FindTable(const Store& store, std::string_view name) {

@@ -1,6 +1,7 @@
 // What the commands of the form "warmstone COMMAND DB ..." share.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,12 +41,15 @@ class StoreCommand : public Command {
   const std::string& directory() const { return directory_; }
   bool given(std::string_view flag) const { return flags_->given(flag); }
   // What a writer's --flash_* flags say.
-  const FlashOptions& flash() const { return options_.flash; }
+  FlashOptions& flash() { return options_.flash; }
 
   // As a follower without flash for a reader. Otherwise as the writer, with the RocksDB options
   // that the store was last written with; such a store must be closed with Close(), to learn of
   // errors.
   Result<Store> Open();
+  // These open the store, do the work and close it.
+  Status WithStore(const std::function<Status(Store&)>& work);
+  Status WithTable(std::string_view name, const std::function<Status(Store&, const Table&)>& work);
   // An unknown name is wrong usage, and the message has the nearest.
   Result<Table> FindTable(const Store& store, std::string_view name);
   // The same test before a writer's Open(), which may create a store or cost it warmth.

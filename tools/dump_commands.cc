@@ -1,0 +1,137 @@
+// The commands that print many rows: scan, for looking, and dump, for loading elsewhere.
+
+#include <atomic>
+#include <limits>
+#include <utility>
+
+#include "cli/console.h"
+#include "tools/commands.h"
+#include "tools/output_stream.h"
+#include "tools/progress.h"
+#include "tools/row_flags.h"
+#include "tools/rows/row_writer.h"
+#include "tools/store_command.h"
+#include "util/errors.h"
+
+namespace warmstone {
+namespace {
+
+class RowsCommand : public StoreCommand {
+ public:
+  RowsCommand() : StoreCommand(Role::kReader) {}
+
+ protected:
+  void AddOwnFlags(FlagSet& flags) override {
+    rows_.AddTo(flags);
+    rows_.AddRangeTo(flags);
+    flags.Integer("limit", limit_, {-1}, "At most this many rows; -1 means all");
+    flags.Choice("format", format_, {"ldb", "csv", "jsonl"}, "The format, by default the first");
+    flags.Bool("json", json_, "The same as --format=jsonl");
+  }
+
+  Status TakeOperands(std::span<const std::string> operands) override {
+    if (!operands.empty()) path_ = operands[0];
+    if (path_.empty()) return InvalidArgument("FILE is empty");
+    if (path_.ends_with(".zst") || path_.ends_with(".gz")) {
+      return InvalidArgument("a dump is not compressed; pipe it through zstd");
+    }
+    if (json_ && !format_.empty() && format_ != "jsonl") {
+      return InvalidArgument("--json contradicts --format=" + format_);
+    }
+    style_.format = ChooseFormat(json_ ? "jsonl" : format_, path_).value_or(RowFormat::kLdb);
+    style_.hex = rows_.hex();
+    Result<CursorOptions> range = rows_.Range();
+    WARMSTONE_RETURN_IF_ERROR(range.status());
+    range_ = *std::move(range);
+    return {};
+  }
+
+  Status PrintRows(const Table& table, bool with_trailer) {
+    constexpr size_t kPieceBytes = 64 * kKiB;
+    OutputStream output(path_);
+    WARMSTONE_RETURN_IF_ERROR(output.Open());
+    if (output.has_draft()) CatchInterrupts();
+    style_.for_terminal = output.is_terminal();
+    const uint64_t most_rows = limit_ < 0 ? std::numeric_limits<uint64_t>::max() : limit_;
+    std::atomic<uint64_t> count = 0;
+    const Progress progress("reading", [&count] { return Counted(count, "row"); });
+
+    std::string text = HeaderOf(style_);
+    Status status;
+    Cursor cursor = table.NewCursor(range_);
+    for (reverse_ ? cursor.SeekToLast() : cursor.SeekToFirst(); cursor.valid() && count < most_rows;
+         reverse_ ? cursor.Prev() : cursor.Next()) {
+      status = AppendRow(style_, cursor.key(), cursor.value(), text);
+      if (!status.ok()) break;
+      ++count;
+      if (text.size() < kPieceBytes) continue;
+      if (Interrupted()) return {StatusCode::kClosed, "interrupted"};
+      WARMSTONE_RETURN_IF_ERROR(output.Write(text));
+      text.clear();
+    }
+    if (status.ok()) status = cursor.status();
+    if (status.ok() && with_trailer) text += TrailerOf(style_, count);
+    WARMSTONE_RETURN_IF_ERROR(output.Write(text));
+    return status.ok() ? output.Finish() : status;
+  }
+
+  RowFlags rows_;
+  RowStyle style_;
+  CursorOptions range_;
+  int64_t limit_ = -1;
+  bool reverse_ = false;
+
+ private:
+  std::string format_;
+  bool json_ = false;
+  std::string path_ = "-";
+};
+
+class ScanCommand final : public RowsCommand {
+  CommandHelp Help() const override {
+    return {"scan", "DB", "Print the rows of a table, or of a range, in order",
+            "A terminal gets escaped text. It works beside a running store.",
+            "warmstone scan /data/store --prefix=app --limit=10"};
+  }
+
+  void AddOwnFlags(FlagSet& flags) override {
+    RowsCommand::AddOwnFlags(flags);
+    flags.Bool("reverse", reverse_, "Start from the last key");
+    flags.Bool("keys_only", style_.keys_only, "Leave the values out");
+  }
+
+  Status Execute() override {
+    return WithTable(rows_.table(), [this](Store& /*store*/, const Table& table) {
+      return PrintRows(table, /*with_trailer=*/false);
+    });
+  }
+};
+
+class DumpCommand final : public RowsCommand {
+  CommandHelp Help() const override {
+    return {"dump", "DB [FILE]", "Write out one moment of a table, for 'load' or ldb",
+            "It goes to the standard output, or to FILE, whose ending .csv or .jsonl picks the\n"
+            "format. CSV and JSON Lines hold any bytes. ldb's format needs --hex for some, and\n"
+            "fails rather than change them. It works beside a running store.",
+            "warmstone dump /data/store --hex > rows.txt"};
+  }
+
+  Status Execute() override {
+    return WithTable(rows_.table(), [this](Store& store, const Table& table) {
+      if (const size_t others = store.TableNames().size() - 1; others > 0 && !given("table")) {
+        PrintDiagnostic("note", "this is the default table alone; --table names one of the " +
+                                    Counted(others, "other"));
+      }
+      range_.fill_dram_cache = false;
+      if (limit_ < 0) range_.readahead_bytes = 2 * kMiB;
+      return PrintRows(table, /*with_trailer=*/true);
+    });
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Command> NewScanCommand() { return std::make_unique<ScanCommand>(); }
+std::unique_ptr<Command> NewDumpCommand() { return std::make_unique<DumpCommand>(); }
+
+}  // namespace warmstone

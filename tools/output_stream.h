@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+// Long output, to a file or ("-") the standard output. A regular file is replaced only by Finish(),
+// so that nobody takes a part for the whole. Errors name the path.
+class OutputStream {
+ public:
+  explicit OutputStream(std::string path) : path_(std::move(path)) {}
+  OutputStream(const OutputStream&) = delete;
+  OutputStream& operator=(const OutputStream&) = delete;
+  ~OutputStream();
+
+  Status Open();
+  bool is_terminal() const;
+  // Whether it holds a draft, which only its destructor would delete.
+  bool has_draft() const { return !draft_path_.empty(); }
+  Status Write(std::string_view bytes);
+  Status Finish();
+
+ private:
+  const std::string path_;
+  std::string final_path_;  // Where `path_` leads, if it is a link.
+  std::string draft_path_;
+  int descriptor_ = -1;
+};
+
+}  // namespace warmstone

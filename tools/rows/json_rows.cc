@@ -1,0 +1,52 @@
+// Reading JSON Lines.
+
+#include <nlohmann/json.hpp>
+
+#include "tools/rows/row_input.h"
+#include "util/errors.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+// The member `name`, or else its hexadecimal twin.
+Result<std::string_view> FindMember(const nlohmann::json& row, const std::string& name, bool& hex) {
+  hex = !row.contains(name);
+  const auto member = row.find(hex ? name + "_hex" : name);
+  if (member == row.end()) return InvalidArgument("the object has no \"" + name + "\"");
+  if (member->is_string()) return std::string_view(member->get_ref<const std::string&>());
+  return InvalidArgument("\"" + member.key() + "\" must be a string, and not of the type " +
+                         member->type_name());
+}
+
+Status TakeJsonRow(RowInput& input) {
+  const TextFile& file = input.file();
+  const auto row = nlohmann::json::parse(file.line(), nullptr, /*allow_exceptions=*/false);
+  // The parser would stop at a NUL.
+  if (!row.is_object() || file.line().find('\0') != std::string_view::npos) {
+    return file.Error("expected one JSON object in UTF-8, not " + QuoteStart(file.line()));
+  }
+  HexFields hex;
+  const Result<std::string_view> key = FindMember(row, "key", hex.key);
+  if (!key.ok()) return file.Error(key.status().message());
+  const Result<std::string_view> value = FindMember(row, "value", hex.value);
+  if (!value.ok()) return file.Error(value.status().message());
+  if (row.size() != 2) return file.Error("the object holds more than a key and a value");
+  return input.Take(file.line_number(), *key, *value, hex);
+}
+
+}  // namespace
+
+bool IsJsonRow(std::string_view line) {
+  line = Trim(line);
+  return line.starts_with('{') && line.ends_with('}') && nlohmann::json::accept(line);
+}
+
+Status ReadJsonRows(RowInput& input) {
+  do {
+    WARMSTONE_RETURN_IF_ERROR(TakeJsonRow(input));
+  } while (input.NextLine());
+  return input.file().status();
+}
+
+}  // namespace warmstone

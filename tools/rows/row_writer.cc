@@ -1,0 +1,130 @@
+#include "tools/rows/row_writer.h"
+
+#include <algorithm>
+
+#include "cli/byte_source.h"
+#include "tools/rows/row_reader.h"
+#include "util/errors.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
+
+std::string Spell(std::string_view bytes, bool hex, const RowStyle& style) {
+  if (hex) return ToHex(bytes);
+  return style.for_terminal ? EscapeForTerminal(bytes) : std::string(bytes);
+}
+
+bool HasLineBreak(std::string_view text) {
+  return text.find('\n') != std::string_view::npos || text.find('\r') != std::string_view::npos;
+}
+
+// Empty if the line reads back as it is. Any line may come first in a file, once that is split.
+std::string_view LdbObstacle(std::string_view line, size_t key_bytes) {
+  if (HasLineBreak(line)) return "a line break";
+  if (line.find(kLdbArrow) != key_bytes) return "' ==> ' in its key";
+  if (line.starts_with(kUtf8Mark) || LooksEncoded(line) || IsJsonRow(line)) {
+    return "a key that starts like another kind of file";
+  }
+  return {};
+}
+
+Status AppendLdbRow(const RowStyle& style, std::string_view key, std::string_view value,
+                    std::string& out) {
+  std::string line = Spell(key, style.hex.key, style);
+  const size_t key_bytes = line.size();
+  std::string_view obstacle;
+  if (style.keys_only) {
+    if (HasLineBreak(line)) obstacle = "a line break";
+  } else {
+    line.append(kLdbArrow).append(Spell(value, style.hex.value, style));
+    if (!style.for_terminal) obstacle = LdbObstacle(line, key_bytes);
+  }
+  if (!obstacle.empty()) {
+    return InvalidArgument("the row with the key " + QuoteStart(key) + " has " +
+                           std::string(obstacle) + ", which ldb's format holds only with --hex; " +
+                           "--format=csv and --format=jsonl hold any row");
+  }
+  out.append(line) += '\n';
+  return {};
+}
+
+// Quotes also tell a row from an empty line and from a second header.
+void AppendCsvField(std::string_view text, std::string& out) {
+  const auto is_special = [](char byte) {
+    return byte == ',' || byte == '"' || byte == ';' || byte == '\t' || byte == '\n' ||
+           byte == '\r';
+  };
+  const bool quoted = text.empty() || Trim(text).size() != text.size() || text == "key" ||
+                      text.starts_with(kUtf8Mark) || std::ranges::any_of(text, is_special);
+  if (!quoted) {
+    out += text;
+    return;
+  }
+  out += '"';
+  for (const char byte : text) out.append(byte == '"' ? 2 : 1, byte);
+  out += '"';
+}
+
+// Empty unless `bytes` are UTF-8 that is printable but for tabs and line breaks.
+std::string ToJsonString(std::string_view bytes) {
+  std::string text = "\"";
+  bool ascii = true;
+  size_t backslashes = 0;
+  for (const char byte : bytes) {
+    const size_t special = std::string_view("\"\\\t\n\r").find(byte);
+    if (special != std::string_view::npos) {
+      text += {'\\', "\"\\tnr"[special]};
+      backslashes += byte == '\\' ? 2 : 1;
+    } else {
+      text += byte;
+      ascii = ascii && byte >= ' ' && byte <= '~';
+    }
+  }
+  text += '"';
+  // Escaping only doubles the backslashes of printable text.
+  return ascii || EscapeForTerminal(text).size() == text.size() + backslashes ? text : "";
+}
+
+void AppendJsonMember(std::string_view name, std::string_view bytes, bool hex, std::string& out) {
+  const std::string text = hex ? "" : ToJsonString(bytes);
+  out.append("\"").append(name);
+  if (text.empty()) {
+    out.append("_hex\":\"").append(ToHex(bytes)) += '"';
+  } else {
+    out.append("\":").append(text);
+  }
+}
+
+}  // namespace
+
+std::string HeaderOf(const RowStyle& style) {
+  if (style.format != RowFormat::kCsv) return "";
+  std::string header = style.hex.key ? "key_hex" : "key";
+  if (!style.keys_only) header += style.hex.value ? ",value_hex" : ",value";
+  return header + "\n";
+}
+
+std::string TrailerOf(const RowStyle& style, uint64_t rows) {
+  if (style.format != RowFormat::kLdb) return "";
+  return std::string(kLdbTrailer) + std::to_string(rows) + "\n";
+}
+
+Status AppendRow(const RowStyle& style, std::string_view key, std::string_view value,
+                 std::string& out) {
+  if (style.format == RowFormat::kLdb) return AppendLdbRow(style, key, value, out);
+  if (style.format == RowFormat::kCsv) {
+    AppendCsvField(Spell(key, style.hex.key, style), out);
+    if (!style.keys_only) AppendCsvField(Spell(value, style.hex.value, style), out += ',');
+  } else {
+    AppendJsonMember("key", key, style.hex.key, out += '{');
+    if (!style.keys_only) AppendJsonMember("value", value, style.hex.value, out += ',');
+    out += '}';
+  }
+  out += '\n';
+  return {};
+}
+
+}  // namespace warmstone

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "tools/rows/row_text.h"
+
+namespace warmstone {
+
+struct RowStyle {
+  RowFormat format = RowFormat::kLdb;
+  HexFields hex;
+  bool keys_only = false;
+  // Escapes what is not printable, for people. Such text does not load as the same bytes.
+  bool for_terminal = false;
+};
+
+// What comes before the rows, and after `rows` of them.
+std::string HeaderOf(const RowStyle& style);
+std::string TrailerOf(const RowStyle& style, uint64_t rows);
+
+// Appends a line. Fails, naming the flag to use, if reading it would give other bytes.
+Status AppendRow(const RowStyle& style, std::string_view key, std::string_view value,
+                 std::string& out);
+
+}  // namespace warmstone

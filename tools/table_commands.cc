@@ -1,0 +1,194 @@
+// The commands that list, make, drop and place tables.
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "cli/console.h"
+#include "cli/report/report_table.h"
+#include "tools/commands.h"
+#include "tools/json_output.h"
+#include "tools/progress.h"
+#include "tools/store_command.h"
+#include "util/errors.h"
+#include "util/text.h"
+#include "util/units.h"
+
+namespace warmstone {
+namespace {
+
+// In the order of CachePolicy.
+constexpr std::array<std::string_view, 3> kPolicyWords = {"default", "keep", "none"};
+
+Status TakePolicy(std::string_view word, CachePolicy& policy) {
+  const auto found = std::ranges::find(kPolicyWords, ToLowerAscii(word));
+  if (found == kPolicyWords.end()) return UnknownWord("policy", word, kPolicyWords);
+  policy = static_cast<CachePolicy>(found - kPolicyWords.begin());
+  return {};
+}
+
+void WarnIfPlaced(const Table& table) {
+  if (table.directory().empty()) return;
+  PrintDiagnostic("warning", Quote(table.directory()) + " now holds the only copy of " +
+                                 Quote(table.name()) +
+                                 ". If that device gets wiped, as a cloud machine's local SSD "
+                                 "does, the store is lost; use the policy 'keep' there instead");
+}
+
+class ListTablesCommand final : public StoreCommand {
+ public:
+  ListTablesCommand() : StoreCommand(Role::kReader) {}
+
+  CommandHelp Help() const override {
+    return {"tables list", "DB", "List the tables, with their sizes, policies and directories",
+            "The size is that of the table's files. It works beside a running store.",
+            "warmstone tables /data/store"};
+  }
+
+ private:
+  void AddOwnFlags(FlagSet& flags) override { flags.Bool("json", json_, "Print JSON"); }
+
+  Status Execute() override {
+    const Result<Store> store = Open();
+    WARMSTONE_RETURN_IF_ERROR(store.status());
+    Json facts = Json::array();
+    ReportTable listing{.headings = {"Table", "Policy", "Directory", "Size"}, .text_columns = 3};
+    for (const TableStatistics& counts : store->GetStatistics().tables) {
+      const Result<Table> table = store->OpenTable(counts.name);
+      WARMSTONE_RETURN_IF_ERROR(table.status());
+      const std::string policy(kPolicyWords.at(static_cast<size_t>(table->policy())));
+      const std::string place = table->directory();
+      facts.push_back({{"name", counts.name},
+                       {"policy", policy},
+                       {"directory", place},
+                       {"file_bytes", counts.file_bytes}});
+      listing.rows.push_back(
+          {{counts.name, policy, place.empty() ? "-" : place, FormatSize(counts.file_bytes)}});
+    }
+    json_ ? PrintJson({{"tables", facts}}) : PrintOut(LayOutTable(listing));
+    return {};
+  }
+
+  bool json_ = false;
+};
+
+// One whose first operand after DB is a table.
+class TableCommand : public StoreCommand {
+ public:
+  explicit TableCommand(Role role = Role::kWriter) : StoreCommand(role) {}
+
+ protected:
+  Status TakeOperands(std::span<const std::string> operands) override {
+    name_ = operands[0];
+    return name_.empty() ? InvalidArgument("TABLE is empty") : Status();
+  }
+
+  std::string name_;
+};
+
+class CreateTableCommand final : public TableCommand {
+ public:
+  CreateTableCommand() : TableCommand(Role::kCreator) {}
+
+  CommandHelp Help() const override {
+    return {"tables create", "DB TABLE", "Make a table",
+            "The store must be closed, and is made if it is missing. See 'tables policy' and\n"
+            "'tables move' for the flags.",
+            "warmstone tables create /data/store orders --policy=keep"};
+  }
+
+ private:
+  void AddOwnFlags(FlagSet& flags) override {
+    flags.Choice("policy", policy_, {kPolicyWords.begin(), kPolicyWords.end()},
+                 "Its claim on flash");
+    flags.Text("directory", table_.directory, "PATH",
+               "Keep its files here: never on a device that gets wiped");
+  }
+
+  Status Execute() override {
+    WARMSTONE_RETURN_IF_ERROR(TakePolicy(policy_, table_.policy));
+    return WithStore([this](Store& store) {
+      const Result<Table> table = store.CreateTable(name_, table_);
+      if (table.ok()) WarnIfPlaced(*table);
+      return table.status();
+    });
+  }
+
+  std::string policy_ = "default";
+  TableOptions table_;
+};
+
+class DropTableCommand final : public TableCommand {
+  CommandHelp Help() const override {
+    return {"tables drop", "DB TABLE", "Delete a table and all its rows",
+            "This cannot be undone. The store must be closed.",
+            "warmstone tables drop /data/store orders"};
+  }
+
+  Status Execute() override {
+    if (name_ == "default") {
+      return ExitWith(kExitWrongUsage, InvalidArgument("the default table cannot be dropped"));
+    }
+    return WithTable(
+        name_, [this](Store& store, const Table& /*table*/) { return store.DropTable(name_); });
+  }
+};
+
+class TablePolicyCommand final : public TableCommand {
+  CommandHelp Help() const override {
+    return {"tables policy", "DB TABLE POLICY", "Set a table's claim on flash",
+            "  keep     admitted on the first read, and evicted only by other kept data\n"
+            "  none     never written to flash\n"
+            "  default  competes with the rest\n"
+            "The store must be closed.",
+            "warmstone tables policy /data/store orders keep"};
+  }
+
+  Status TakeOperands(std::span<const std::string> operands) override {
+    WARMSTONE_RETURN_IF_ERROR(TableCommand::TakeOperands(operands));
+    return TakePolicy(operands[1], policy_);
+  }
+
+  Status Execute() override {
+    return WithTable(
+        name_, [this](Store& /*store*/, const Table& table) { return table.SetPolicy(policy_); });
+  }
+
+  CachePolicy policy_ = CachePolicy::kDefault;
+};
+
+class MoveTableCommand final : public TableCommand {
+  CommandHelp Help() const override {
+    return {"tables move", "DB TABLE DIRECTORY", "Move a table's files to another directory",
+            "Those files are the only copy: NEVER use a device that gets wiped, such as a cloud\n"
+            "machine's local SSD. DB as the DIRECTORY moves them back. An interrupted move loses\n"
+            "nothing. The store must be closed.",
+            "warmstone tables move /data/store orders /mnt/ssd/tables"};
+  }
+
+  Status TakeOperands(std::span<const std::string> operands) override {
+    destination_ = operands[1];
+    return TableCommand::TakeOperands(operands);
+  }
+
+  Status Execute() override {
+    return WithTable(name_, [this](Store& store, const Table& table) {
+      const Progress progress("moving", {}, [&store] { static_cast<void>(store.Close()); });
+      Status moved = table.MoveTo(destination_);
+      if (moved.ok()) WarnIfPlaced(table);
+      return moved;
+    });
+  }
+
+  std::string destination_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> NewTablesListCommand() { return std::make_unique<ListTablesCommand>(); }
+std::unique_ptr<Command> NewTablesCreateCommand() { return std::make_unique<CreateTableCommand>(); }
+std::unique_ptr<Command> NewTablesDropCommand() { return std::make_unique<DropTableCommand>(); }
+std::unique_ptr<Command> NewTablesPolicyCommand() { return std::make_unique<TablePolicyCommand>(); }
+std::unique_ptr<Command> NewTablesMoveCommand() { return std::make_unique<MoveTableCommand>(); }
+
+}  // namespace warmstone

@@ -1,0 +1,278 @@
+// The commands for long work on a whole store: warm, compact, check, backup and restore.
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "cli/console.h"
+#include "db/store_environment.h"
+#include "tools/commands.h"
+#include "tools/json_output.h"
+#include "tools/progress.h"
+#include "tools/row_flags.h"
+#include "tools/store_command.h"
+#include "util/errors.h"
+#include "util/text.h"
+#include "util/units.h"
+
+namespace warmstone {
+namespace {
+
+// Of the table files and logs in a store's directory, and of those that it links to.
+uint64_t DataBytesIn(const std::string& directory) {
+  uint64_t total = 0;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(directory, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::filesystem::path ending = entry->path().extension();
+    if (ending != ".sst" && ending != ".blob" && ending != ".log") continue;
+    std::error_code gone;
+    const uint64_t bytes = entry->file_size(gone);
+    if (!gone) total += bytes;
+  }
+  return total;
+}
+
+// Shows what the library reports, and cancels the work after an interrupt.
+class ByteProgress {
+ public:
+  explicit ByteProgress(std::string activity)
+      : progress_(
+            std::move(activity),
+            [this] { return FormatSize(done_bytes_) + " of " + FormatSize(total_bytes_); }, [] {}) {
+  }
+
+  ProgressFunction Function() {
+    return [this](uint64_t done_bytes, uint64_t total_bytes) {
+      done_bytes_ = done_bytes;
+      total_bytes_ = total_bytes;
+      return !Interrupted();
+    };
+  }
+
+ private:
+  std::atomic<uint64_t> done_bytes_ = 0;
+  std::atomic<uint64_t> total_bytes_ = 0;
+  Progress progress_;
+};
+
+class UpkeepCommand : public StoreCommand {
+ public:
+  using StoreCommand::StoreCommand;
+
+ protected:
+  void AddOwnFlags(FlagSet& flags) override {
+    flags.Bool("json", json_, "Print the outcome as JSON");
+  }
+
+  void Report(const Json& facts, const std::string& text) const {
+    json_ ? PrintJson(facts) : PrintOut(text);
+  }
+
+ private:
+  bool json_ = false;
+};
+
+class WarmCommand final : public UpkeepCommand {
+ public:
+  WarmCommand() : UpkeepCommand(Role::kWriter) {}
+
+  CommandHelp Help() const override {
+    return {
+        "warm", "DB", "Copy a table, or a range of it, to flash ahead of use",
+        "It needs the --flash_* settings of the program that will use the store, and the store\n"
+        "closed. It keeps to the write budget, and stops at four fifths of the flash.",
+        "warmstone warm /data/store --table=orders --flash_path=/mnt/nvme/cache "
+        "--flash_size=64G"};
+  }
+
+ private:
+  void AddOwnFlags(FlagSet& flags) override {
+    rows_.AddTo(flags);
+    rows_.AddRangeTo(flags);
+    UpkeepCommand::AddOwnFlags(flags);
+  }
+
+  Status TakeOperands(std::span<const std::string> /*operands*/) override {
+    if (flash().devices.empty()) return InvalidArgument("give --flash_path and --flash_size");
+    if (flash().mode == FlashMode::kVictim) {
+      return InvalidArgument("flash cannot be warmed with --flash_mode=victim");
+    }
+    flash().required = true;
+    const Result<CursorOptions> range = rows_.Range();
+    if (range.ok()) warming_ = {range->lower_bound, range->upper_bound};
+    return range.status();
+  }
+
+  Status Execute() override {
+    WarmResult result;
+    WARMSTONE_RETURN_IF_ERROR(WithTable(rows_.table(), [&](Store& /*store*/, const Table& table) {
+      ByteProgress progress("warming");
+      warming_.progress = progress.Function();
+      const Result<WarmResult> warmed = table.Warm(warming_);
+      if (warmed.ok()) result = *warmed;
+      return warmed.status();
+    }));
+    Report({{"table", rows_.table()},
+            {"total_bytes", result.total_bytes},
+            {"warmed_bytes", result.warmed_bytes},
+            {"complete", result.complete()}},
+           fmt::format("{} of {} is on flash{}.\n", FormatSize(result.warmed_bytes),
+                       FormatSize(result.total_bytes),
+                       result.complete() || result.cancelled ? "" : ", which takes no more"));
+    return result.cancelled ? Status(StatusCode::kClosed, "interrupted") : Status();
+  }
+
+  RowFlags rows_;
+  WarmOptions warming_;
+};
+
+class CompactCommand final : public UpkeepCommand {
+ public:
+  CompactCommand() : UpkeepCommand(Role::kWriter) {}
+
+  CommandHelp Help() const override {
+    return {"compact", "DB", "Rewrite every table into one sorted run",
+            "This frees the space of deleted rows. Without the service's --flash_* settings, it\n"
+            "leaves the flash cold. The store must be closed.",
+            "warmstone compact /data/store --flash_path=/mnt/nvme/cache --flash_size=64G"};
+  }
+
+ private:
+  Status Execute() override {
+    const uint64_t before = DataBytesIn(directory());
+    WARMSTONE_RETURN_IF_ERROR(WithStore([](Store& store) {
+      const Progress progress(
+          "compacting",
+          [&store] { return FormatSize(store.GetStatistics().disk.bytes_written) + " written"; },
+          [&store] { AbandonCompactions(store); });
+      return store.Compact();
+    }));
+    const uint64_t after = DataBytesIn(directory());
+    Report({{"bytes_before", before}, {"bytes_after", after}},
+           fmt::format("Compacted {} into {}.\n", FormatSize(before), FormatSize(after)));
+    return {};
+  }
+};
+
+class CheckCommand final : public UpkeepCommand {
+ public:
+  CheckCommand() : UpkeepCommand(Role::kReader) {}
+
+  CommandHelp Help() const override {
+    return {"check", "DB", "Verify the checksums of every table file",
+            "It reads the disk and no copy on flash, names each damaged or missing file, and then\n"
+            "fails. It works beside a running store, on a backup, and on a store that won't open.",
+            "warmstone check /data/store"};
+  }
+
+ private:
+  Status Execute() override {
+    const Result<CheckResult> result =
+        Store::CheckDirectory(directory(), ByteProgress("checking").Function());
+    WARMSTONE_RETURN_IF_ERROR(result.status());
+    Json damaged = Json::array();
+    std::string text;
+    for (const DamagedFile& file : result->damaged) {
+      damaged.push_back(
+          {{"table", file.table}, {"path", file.path}, {"problem", file.problem.ToString()}});
+      text += fmt::format("{}, of table {}: {}\n", EscapeForTerminal(file.path), Quote(file.table),
+                          EscapeForTerminal(file.problem.ToString()));
+    }
+    text += fmt::format("Checked {} ({}): {} damaged.\n", Counted(result->files, "file"),
+                        FormatSize(result->bytes), damaged.size());
+    Report({{"sound", result->sound()},
+            {"files", result->files},
+            {"bytes", result->bytes},
+            {"damaged", damaged}},
+           text);
+    if (result->sound()) return {};
+    if (result->damaged.empty()) return {StatusCode::kClosed, "interrupted"};
+    return {StatusCode::kCorruption,
+            "the store is damaged, first in " + Quote(result->damaged.front().path)};
+  }
+};
+
+// One that copies its first operand to its second.
+class CopyCommand : public UpkeepCommand {
+ public:
+  CopyCommand() : UpkeepCommand(Role::kReader) {}
+
+ protected:
+  Status TakeOperands(std::span<const std::string> operands) override {
+    target_ = operands[0];
+    return target_.empty() ? InvalidArgument("the new directory's name is empty") : Status();
+  }
+
+  std::function<std::string()> Copied() const {
+    return [this] { return FormatSize(DataBytesIn(target_)) + " copied"; };
+  }
+
+  void ReportCopy(std::string_view verb) const {
+    const uint64_t bytes = DataBytesIn(target_);
+    Report({{"directory", target_}, {"bytes", bytes}},
+           fmt::format("{} {} to {}.\n", verb, FormatSize(bytes), Quote(target_)));
+  }
+
+  std::string target_;
+};
+
+class BackupCommand final : public CopyCommand {
+  CommandHelp Help() const override {
+    return {"backup", "DB BACKUP", "Copy one moment of the store into a new directory",
+            "The copy has all tables, placed ones too, and is checked as it is made. It works\n"
+            "beside a running store, and then has every logged write that ended before it began.",
+            "warmstone backup /data/store /backups/monday"};
+  }
+
+  Status Execute() override {
+    WARMSTONE_RETURN_IF_ERROR(WithStore([this](Store& store) {
+      const Progress progress("backing up", Copied(),
+                              [&store] { static_cast<void>(store.Close()); });
+      return store.Backup(target_);
+    }));
+    ReportCopy("Backed up");
+    return {};
+  }
+};
+
+class RestoreCommand final : public CopyCommand {
+  CommandHelp Help() const override {
+    return {
+        "restore", "BACKUP DB", "Make a new store from a backup",
+        "DB must be missing or empty: nothing is overwritten. Each file is checked against the\n"
+        "checksum that was taken with the backup.",
+        "warmstone restore /backups/monday /data/restored"};
+  }
+
+  void AddOwnFlags(FlagSet& flags) override {
+    flags.Bool("keep_placement", restoring_.keep_placement,
+               "Put placed tables and the log in their old directories; --nokeep_placement puts "
+               "all in DB");
+    CopyCommand::AddOwnFlags(flags);
+  }
+
+  Status Execute() override {
+    {
+      const Progress progress("restoring", Copied());
+      WARMSTONE_RETURN_IF_ERROR(Store::Restore(directory(), target_, restoring_));
+    }
+    ReportCopy("Restored");
+    return {};
+  }
+
+  RestoreOptions restoring_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> NewWarmCommand() { return std::make_unique<WarmCommand>(); }
+std::unique_ptr<Command> NewCompactCommand() { return std::make_unique<CompactCommand>(); }
+std::unique_ptr<Command> NewCheckCommand() { return std::make_unique<CheckCommand>(); }
+std::unique_ptr<Command> NewBackupCommand() { return std::make_unique<BackupCommand>(); }
+std::unique_ptr<Command> NewRestoreCommand() { return std::make_unique<RestoreCommand>(); }
+
+}  // namespace warmstone
