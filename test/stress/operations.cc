@@ -131,9 +131,12 @@ class Worker {
     const Paths& paths = arena_.setup.paths;
     shared_.Require(Store::Destroy(paths.backup()), "destroying a backup");
     shared_.Require(Store::Destroy(paths.restored()), "destroying a restored store");
+    std::unique_lock follower_lock(arena_.follower_mutex);
+    Store& source = arena_.follower && dice_.OneIn(2) ? *arena_.follower : arena_.store;
+    follower_lock.unlock();
     std::shared_lock tables_lock(arena_.tables_mutex);
     View view{.tables = arena_.handles, .moment = model_.BeginRead()};
-    shared_.Require(arena_.store.Backup(paths.backup()), "Backup");
+    shared_.Require(source.Backup(paths.backup()), "Backup");
     model_.EndRead(*view.moment);
     tables_lock.unlock();
 

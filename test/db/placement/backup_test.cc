@@ -1,3 +1,4 @@
+#include "db/backup/frozen_store.h"
 #include "db/backup/inventory.h"
 #include "test/db/placement/rig.h"
 
@@ -63,6 +64,33 @@ TEST_CASE_METHOD(BackupRig, "a backup and what is restored from it leave the ori
   Open();
   CheckRows(*store);
   CheckNoOrphans(path, {near, far});
+}
+
+TEST_CASE_METHOD(BackupRig, "a follower backs up the writer's store as it is now") {
+  if (GENERATE(false, true)) {
+    options.wal_directory.clear();
+    options.rocksdb_options += ";wal_dir=" + root + "/wal";
+  }
+  Start(near);
+  Store follower = Unwrap(Store::Open(path, FollowerOptions(options)));
+  WriteFile();
+  Write();
+  WriteWholeFile(path + "/900000.sst", "as a compaction has begun it");
+  REQUIRE_OK(follower.Backup(backup));
+  CHECK_FALSE(fs::exists(backup + "/900000.sst"));
+  const int placed_files = CountFiles(near, ".sst");
+  REQUIRE_OK(Restore(restored));
+  CHECK(CountFiles(near, ".sst") == 2 * placed_files);
+  CheckRows(Unwrap(OpenStore(restored, {}, environment)));
+}
+
+TEST_CASE_METHOD(BackupRig, "frozen files outlast their deletion, and do not grow") {
+  Start(near);
+  const Directory home(*rocksdb::FileSystem::Default(), path);
+  const auto frozen = NewFrozenFileSystem(home, Unwrap(FreezeFiles(home, home)));
+  REQUIRE_OK(orders.DeleteRange("0", "9"));
+  REQUIRE_OK(store->Compact());
+  CheckRows(Unwrap(OpenStore(path, FollowerOptions(), {.file_system = frozen})));
 }
 
 TEST_CASE_METHOD(BackupRig, "flash serves a restored store nothing that is newer") {
