@@ -129,6 +129,10 @@ class FrozenRandomReader final : public rocksdb::FSRandomAccessFile {
   IOStatus Read(uint64_t offset, size_t wanted, const IOOptions& options, rocksdb::Slice* result,
                 char* scratch, IODebugContext* debug) const override {
     const uint64_t left = file_.bytes - std::min(offset, file_.bytes);
+    if (left == 0 || wanted == 0) {  // RocksDB takes a read of nothing for a failure.
+      *result = {scratch, 0};
+      return IOStatus::OK();
+    }
     return file_.contents->Read(offset, std::min<uint64_t>(wanted, left), options, result, scratch,
                                 debug);
   }

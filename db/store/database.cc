@@ -10,6 +10,7 @@
 
 #include "db/rocksdb_status.h"
 #include "util/errors.h"
+#include "util/text.h"
 
 namespace warmstone {
 namespace {
@@ -23,6 +24,14 @@ Result<std::vector<std::string>> ListFamilies(const Directory& directory,
   WARMSTONE_RETURN_IF_ERROR(
       FromRocksDb(rocksdb::DB::ListColumnFamilies(options, directory.path(), &names)));
   return names;
+}
+
+int LevelsOnRecord(const StoredOptions& stored, const std::string& table) {
+  constexpr uint64_t kMostLevels = 1024;
+  const auto family = stored.families.find(table);
+  if (family == stored.families.end() || !family->second.options.contains("num_levels")) return 0;
+  const uint64_t levels = ParseUnsigned(family->second.options.at("num_levels")).value_or(0);
+  return static_cast<int>(std::min(levels, kMostLevels));
 }
 
 // RocksDB tries the options by opening CURRENT, and blames them for any error.
@@ -69,12 +78,18 @@ Result<Database> OpenDatabase(OpenAs role, const Directory& directory,
                               const MergeOperators& merge_operators, const FamilyAdjuster& adjust) {
   const Result<std::vector<std::string>> names = ListFamilies(directory, options);
   WARMSTONE_RETURN_IF_ERROR(names.status());
+  const Result<StoredOptions> stored =
+      role == OpenAs::kPrimary ? StoredOptions() : ReadStoredOptions(directory);
+  WARMSTONE_RETURN_IF_ERROR(stored.status());
   std::vector<rocksdb::ColumnFamilyDescriptor> descriptors;
   for (const std::string& name : *names) {
     descriptors.emplace_back(name, options);
     if (const auto found = merge_operators.find(name); found != merge_operators.end()) {
       descriptors.back().options.merge_operator = found->second;
     }
+    // A secondary crashes on a file in a level that it does not have.
+    int& levels = descriptors.back().options.num_levels;
+    levels = std::max(levels, LevelsOnRecord(*stored, name));
     if (adjust) adjust(name, descriptors.back().options);
   }
   std::vector<rocksdb::ColumnFamilyHandle*> handles;

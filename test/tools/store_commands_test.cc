@@ -253,6 +253,8 @@ TEST_CASE_METHOD(ToolRig, "writing keeps the options that each table was written
   Tool(0, {"put", db, "k", "v"});
   Tool(0, {"compact", db});
   CHECK(Tool(0, {"get", db, "k"}) == "v");
+  Tool(0, {"check", db});
+  Tool(0, {"backup", db, other});
   const std::string after = NewestOptions(db);
   const std::vector<std::string_view> old_lines = Split(before, '\n');
   const std::vector<std::string_view> new_lines = Split(after, '\n');

@@ -130,6 +130,9 @@ class CsvReader {
       if (layout && has_header != false) {
         for (const CsvRecord& title : start) input_.SkipHeading(title.line, title.text);
         layout_ = *layout;
+        if (record->text.find(std::string{layout_.delimiter, ' '}) != std::string::npos) {
+          input_.Warn(record->line, "a space after the delimiter is part of the field");
+        }
         header_ = std::move(record->text);
         return {};
       }
