@@ -118,9 +118,8 @@ class DumpCommand final : public RowsCommand {
 
   Status Execute() override {
     return WithTable(rows_.table(), [this](Store& store, const Table& table) {
-      if (const size_t others = store.TableNames().size() - 1; others > 0 && !given("table")) {
-        PrintDiagnostic("note", "this is the default table alone; --table names one of the " +
-                                    Counted(others, "other"));
+      if (store.TableNames().size() > 1 && !given("table")) {
+        PrintDiagnostic("note", "this is the default table alone; --table names another");
       }
       range_.fill_dram_cache = false;
       if (limit_ < 0) range_.readahead_bytes = 2 * kMiB;

@@ -97,7 +97,7 @@ class LoadCommand final : public StoreCommand {
     WARMSTONE_RETURN_IF_ERROR(WriteBatch());
     // Or every reading command would replay the log.
     WARMSTONE_RETURN_IF_ERROR(store_->Flush());
-    return store_->Close();
+    return Close(*store_);
   }
 
   RowFlags rows_;

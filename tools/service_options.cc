@@ -10,9 +10,11 @@
 #include <memory>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "db/store/stored_options.h"
 #include "util/errors.h"
+#include "util/path.h"
 
 namespace warmstone {
 namespace {
@@ -82,7 +84,43 @@ rocksdb::Options Overridden(const rocksdb::Options& options, const std::string& 
   return applied ? changed : options;
 }
 
+// Each starts with its heading, but for the comment at the top.
+std::vector<std::string_view> SectionsOf(std::string_view record) {
+  std::vector<std::string_view> sections;
+  while (!record.empty()) {
+    const size_t next = record.find("\n[");
+    sections.push_back(record.substr(0, next == std::string_view::npos ? next : next + 1));
+    record.remove_prefix(sections.back().size());
+  }
+  return sections;
+}
+
+std::string_view HeadingOf(std::string_view section) {
+  return section.substr(0, section.find('\n'));
+}
+
 }  // namespace
+
+Result<std::string> ReadOptionsRecord(const std::string& directory) {
+  const Directory home(*rocksdb::FileSystem::Default(), CanonicalPath(directory));
+  Result<std::string> name = NewestOptionsFile(home);
+  return name.ok() && !name->empty() ? home.Read(*name) : name;
+}
+
+Status RestoreOptionsRecord(const std::string& directory, std::string_view record) {
+  const Directory home(*rocksdb::FileSystem::Default(), CanonicalPath(directory));
+  const Result<std::string> name = NewestOptionsFile(home);
+  if (!name.ok() || name->empty()) return name.status();
+  const Result<std::string> written = home.Read(*name);
+  WARMSTONE_RETURN_IF_ERROR(written.status());
+  const std::vector<std::string_view> old_sections = SectionsOf(record);
+  std::string text;
+  for (const std::string_view section : SectionsOf(*written)) {
+    const auto old = std::ranges::find(old_sections, HeadingOf(section), HeadingOf);
+    text += old == old_sections.end() ? section : *old;
+  }
+  return text == *written ? Status() : home.Replace(*name, text);
+}
 
 Result<StoreEnvironment> WithServiceOptions(const std::string& directory,
                                             const std::string& overrides) {

@@ -117,7 +117,11 @@ Result<Store> StoreCommand::Open() {
   const Result<StoreEnvironment> environment =
       WithServiceOptions(directory_, options_.rocksdb_options);
   WARMSTONE_RETURN_IF_ERROR(environment.status());
+  if (!is_new && options_.rocksdb_options.empty()) {
+    options_record_ = ReadOptionsRecord(directory_).value_or("");
+  }
   Result<Store> store = OpenStore(directory_, options_, *environment);
+  if (store.ok()) KeepOptionsRecord();
   if (store.status().code() == StatusCode::kBusy) {
     return Status(StatusCode::kBusy, "'" + std::string(Help().name) +
                                          "' needs the store closed, so stop the program that has "
@@ -128,11 +132,23 @@ Result<Store> StoreCommand::Open() {
   return store;
 }
 
+Status StoreCommand::Close(Store& store) {
+  // Making or dropping a table has written it again. An interrupt may have closed the store.
+  if (!Interrupted()) KeepOptionsRecord();
+  return store.Close();
+}
+
+void StoreCommand::KeepOptionsRecord() const {
+  if (options_record_.empty()) return;
+  const Status kept = RestoreOptionsRecord(directory_, options_record_);
+  if (!kept.ok()) PrintDiagnostic("warning", "the OPTIONS file has changed: " + kept.message());
+}
+
 Status StoreCommand::WithStore(const std::function<Status(Store&)>& work) {
   Result<Store> store = Open();
   WARMSTONE_RETURN_IF_ERROR(store.status());
   const Status done = work(*store);
-  const Status closed = store->Close();
+  const Status closed = Close(*store);
   return done.ok() ? closed : done;
 }
 

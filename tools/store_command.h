@@ -44,9 +44,9 @@ class StoreCommand : public Command {
   FlashOptions& flash() { return options_.flash; }
 
   // As a follower without flash for a reader. Otherwise as the writer, with the RocksDB options
-  // that the store was last written with; such a store must be closed with Close(), to learn of
-  // errors.
+  // that the store was last written with; such a store must be given to Close().
   Result<Store> Open();
+  Status Close(Store& store);
   // These open the store, do the work and close it.
   Status WithStore(const std::function<Status(Store&)>& work);
   Status WithTable(std::string_view name, const std::function<Status(Store&, const Table&)>& work);
@@ -59,12 +59,14 @@ class StoreCommand : public Command {
 
  private:
   Status NoSuchTable(std::string_view name, const std::vector<std::string>& names);
+  void KeepOptionsRecord() const;
 
   const Role role_;
   const FlagSet* flags_ = nullptr;
   FlashFlags flash_flags_;
   Options options_;
   std::string directory_;
+  std::string options_record_;  // As a writer found it. Empty if it is to change.
   int exit_status_after_failure_ = 0;
 };
 

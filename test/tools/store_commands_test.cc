@@ -255,15 +255,18 @@ TEST_CASE_METHOD(ToolRig, "writing keeps the options that each table was written
   CHECK(Tool(0, {"get", db, "k"}) == "v");
   Tool(0, {"check", db});
   Tool(0, {"backup", db, other});
-  const std::string after = NewestOptions(db);
-  const std::vector<std::string_view> old_lines = Split(before, '\n');
-  const std::vector<std::string_view> new_lines = Split(after, '\n');
-  REQUIRE(old_lines.size() == new_lines.size());
-  for (size_t i = 0; i < old_lines.size(); ++i) CHECK(old_lines[i] == new_lines[i]);
+  Tool(0, {"tables", "create", db, "brief"});
+  CHECK_CONTAINS(NewestOptions(db), "[CFOptions \"brief\"]");
+  Tool(0, {"tables", "drop", db, "brief"});
+  CHECK(NewestOptions(db) == before);
 
+  // An override goes on record, with the options that the tool really wrote with.
   Tool(0, {"put", db, "k", "v", "--rocksdb_options=compression=kZSTD"});
   CHECK(NewestOptions(db).find("=kLZ4Compression") == std::string::npos);
-  CHECK_CONTAINS(NewestOptions(db), "block_size=2048");
+  for (const char* const kept : {"block_size=2048", "bloomfilter:17", "max_background_jobs=5",
+                                 "=kCompactionStyleUniversal", "=kCompactionStyleLevel"}) {
+    CHECK_CONTAINS(NewestOptions(db), kept);
+  }
 }
 
 TEST_CASE_METHOD(ToolRig, "a write leaves no stale row on flash, with or without the flash flags") {
