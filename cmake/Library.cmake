@@ -56,6 +56,9 @@ function(warmstone_add_public_library)
       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
     # RocksDB keeps the factories that it registers, so it must never be unloaded.
     target_link_options(warmstone PRIVATE LINKER:-z,nodelete)
+    # Hidden visibility does not cover the standard library's templates.
+    target_link_options(warmstone PRIVATE
+      "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
   endif()
   foreach(layer IN LISTS ARGN)
     target_sources(${library} PRIVATE $<TARGET_OBJECTS:${layer}>)

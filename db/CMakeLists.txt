@@ -94,6 +94,7 @@ warmstone_add_layer(warmstone_db
     store/live_files.cc
     store/log_order.cc
     store/moves.cc
+    store/multi_getter.cc
     store/open.cc
     store/operations.cc
     store/reads.cc

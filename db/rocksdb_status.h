@@ -14,6 +14,14 @@ namespace warmstone {
 // A missing file becomes kIoError, so that kNotFound never stands for a fault.
 Status FromRocksDb(const rocksdb::Status& status);
 
+// With no message, which would cost an allocation.
+inline Status Absent() { return {StatusCode::kNotFound, {}}; }
+
+// As FromRocksDb(), but an absent key is Absent().
+inline Status FromFailedGet(const rocksdb::Status& status) {
+  return status.IsNotFound() && !status.IsPathNotFound() ? Absent() : FromRocksDb(status);
+}
+
 // An IOStatus is also a rocksdb::Status.
 rocksdb::IOStatus ToRocksDb(const Status& status);
 

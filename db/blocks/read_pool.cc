@@ -13,7 +13,6 @@ namespace {
 
 constexpr size_t kThreads = 16;
 constexpr unsigned kMaxWaiting = 64;
-constexpr Duration kSlowDisk = std::chrono::microseconds(200);
 
 // The caller works through the reads too, so a busy pool delays nothing.
 class Batch {
@@ -22,20 +21,22 @@ class Batch {
 
   void Work() {
     for (size_t index = next_++; index < count_; index = next_++) {
-      uint64_t& own_disk_reads = ThisThreadReads().disk_reads;
-      const uint64_t before = own_disk_reads;
+      ThreadReads& own = ThisThreadReads();
+      const ThreadReads before = own;
       read_(index);
       const std::lock_guard lock(mutex_);
-      disk_reads_ += std::exchange(own_disk_reads, before) - before;
+      disk_reads_ += std::exchange(own.disk_reads, before.disk_reads) - before.disk_reads;
+      flash_hits_ +=
+          std::exchange(own.flash_block_hits, before.flash_block_hits) - before.flash_block_hits;
       if (++done_ == count_) all_done_.notify_one();
     }
   }
 
-  // Returns how many disk reads were made.
-  uint64_t Wait() {
+  void WaitAndTakeCounts() {
     std::unique_lock lock(mutex_);
     all_done_.wait(lock, [&] { return done_ == count_; });
-    return disk_reads_;
+    ThisThreadReads().disk_reads += disk_reads_;
+    ThisThreadReads().flash_block_hits += flash_hits_;
   }
 
  private:
@@ -46,11 +47,12 @@ class Batch {
   std::condition_variable all_done_;
   size_t done_ = 0;
   uint64_t disk_reads_ = 0;
+  uint64_t flash_hits_ = 0;
 };
 
 }  // namespace
 
-ReadPool::ReadPool() : mean_latency_(kSlowDisk.count()) {}
+ReadPool::ReadPool(Duration assumed_latency) : mean_latency_(assumed_latency.count()) {}
 
 ReadPool::~ReadPool() {
   if (threads_ != nullptr) threads_->JoinAllThreads();
@@ -62,7 +64,7 @@ void ReadPool::NoteLatency(Duration latency) {
 }
 
 void ReadPool::RunAll(size_t count, const std::function<void(size_t)>& read) {
-  if (count < 2 || mean_latency_.load(std::memory_order_relaxed) < kSlowDisk.count()) {
+  if (count < 2 || !overlaps_reads()) {
     for (size_t index = 0; index < count; ++index) read(index);
     return;
   }
@@ -71,8 +73,7 @@ void ReadPool::RunAll(size_t count, const std::function<void(size_t)>& read) {
     RunLater([batch] { batch->Work(); });
   }
   batch->Work();
-  const uint64_t disk_reads = batch->Wait();
-  ThisThreadReads().disk_reads += disk_reads;
+  batch->WaitAndTakeCounts();
 }
 
 void ReadPool::RunLater(std::function<void()> read) {

@@ -12,48 +12,13 @@
 namespace warmstone::internal {
 namespace {
 
-// With no message, which would cost an allocation.
-Status Absent() { return {StatusCode::kNotFound, {}}; }
-
-Status FailureOf(const rocksdb::Status& status) {
-  const bool absent = status.IsNotFound() && !status.IsPathNotFound();
-  return absent ? Absent() : FromRocksDb(status);
-}
-
-rocksdb::ReadOptions ReadOptionsOf(const ReadSource& source) {
-  rocksdb::ReadOptions options;
-  options.snapshot = source.snapshot;
-  options.fill_cache = source.fill_cache;
-  return options;
-}
-
 Result<std::string> GetFromDatabase(const ReadSource& source, std::string_view key) {
   if (source.family == nullptr) return Absent();
   std::string value;
   const rocksdb::Status status =
-      source.db->Get(ReadOptionsOf(source), source.family->get(), ToSlice(key), &value);
-  if (!status.ok()) return FailureOf(status);
+      source.db->Get(source.ToReadOptions(), source.family->get(), ToSlice(key), &value);
+  if (!status.ok()) return FromFailedGet(status);
   return value;
-}
-
-// Sets results[i] for each i in `wanted`.
-void MultiGetFromDatabase(const ReadSource& source, std::span<const std::string_view> keys,
-                          std::span<const size_t> wanted, std::span<Result<std::string>> results) {
-  if (source.family == nullptr || wanted.empty()) return;
-  std::vector<rocksdb::Slice> slices;
-  slices.reserve(wanted.size());
-  for (const size_t index : wanted) slices.push_back(ToSlice(keys[index]));
-  std::vector<rocksdb::PinnableSlice> values(wanted.size());
-  std::vector<rocksdb::Status> statuses(wanted.size());
-  source.db->MultiGet(ReadOptionsOf(source), source.family->get(), wanted.size(), slices.data(),
-                      values.data(), statuses.data());
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    if (statuses[i].ok()) {
-      results[wanted[i]] = values[i].ToString();
-    } else {
-      results[wanted[i]] = FailureOf(statuses[i]);
-    }
-  }
 }
 
 }  // namespace
@@ -88,14 +53,15 @@ std::vector<Result<std::string>> StoreState::MultiGet(const TableState& table,
     }
   }
   if (rows_ != nullptr && source->snapshot == nullptr) {
-    rows_->MultiGet(
-        table.ForRows(), keys, wanted, results,
-        [&](const rocksdb::Snapshot* moment, std::span<const size_t> uncached) {
-          MultiGetFromDatabase({source->db, source->family, moment}, keys, uncached, results);
-        });
+    rows_->MultiGet(table.ForRows(), keys, wanted, results,
+                    [&](const rocksdb::Snapshot* moment, std::span<const size_t> uncached) {
+                      ReadSource at_moment = *source;
+                      at_moment.snapshot = moment;
+                      multi_getter_.Read(at_moment, keys, uncached, results);
+                    });
     return results;
   }
-  MultiGetFromDatabase(*source, keys, wanted, results);
+  multi_getter_.Read(*source, keys, wanted, results);
   for (const size_t index : wanted) blocks_->NoteGet(table.id, keys[index]);
   return results;
 }

@@ -8,11 +8,20 @@
 
 namespace warmstone::internal {
 
+rocksdb::ReadOptions ReadSource::ToReadOptions() const {
+  rocksdb::ReadOptions options;
+  options.snapshot = snapshot;
+  options.fill_cache = fill_cache;
+  return options;
+}
+
 Result<ReadSource> SourceOf(const TableState& table, const Snapshot& snapshot) {
   const std::shared_ptr<SnapshotState>& state = Access::StateOf(snapshot);
   Result<ReadSource> source =
       state == nullptr ? ReadSource{table.db, &table.family, nullptr} : state->SourceOf(table);
-  if (source.ok() && table.store.spilling_cache() != nullptr) {
+  if (!source.ok()) return source;
+  source->has_snapshots = table.store.writer() != nullptr;
+  if (table.store.spilling_cache() != nullptr) {
     source->fill_cache = table.flash_policy != CachePolicy::kNone;
   }
   return source;

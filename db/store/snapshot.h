@@ -9,6 +9,7 @@
 
 namespace rocksdb {
 class Snapshot;
+struct ReadOptions;
 }  // namespace rocksdb
 
 namespace warmstone {
@@ -19,11 +20,14 @@ namespace internal {
 
 // Where to read one table at one moment. Valid while the table's pass and the snapshot are held.
 struct ReadSource {
+  rocksdb::ReadOptions ToReadOptions() const;
+
   rocksdb::DB* db = nullptr;
   // Null if the table did not exist yet, and so has no rows.
   const std::shared_ptr<rocksdb::ColumnFamilyHandle>* family = nullptr;
   const rocksdb::Snapshot* snapshot = nullptr;
-  bool fill_cache = true;  // False if the blocks would go on from DRAM to where they must not.
+  bool fill_cache = true;      // False if the blocks would go on from DRAM to where they must not.
+  bool has_snapshots = false;  // A follower's database has none.
 };
 
 // Fails for another store's snapshot. The caller holds a pass of `table`.

@@ -21,6 +21,7 @@
 #include "db/store/disk_faults.h"
 #include "db/store/follower.h"
 #include "db/store/leases.h"
+#include "db/store/multi_getter.h"
 #include "db/store/row_hosting.h"
 #include "db/store/store_log.h"
 #include "db/store_environment.h"
@@ -156,6 +157,7 @@ class StoreState {
   std::unique_ptr<Follower> follower_;
   Catalog catalog_{*this};
   Table default_table_;
+  MultiGetter multi_getter_;
   const std::shared_ptr<Leases> leases_ = std::make_shared<Leases>();
 
   Gate gate_;

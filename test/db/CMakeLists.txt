@@ -14,6 +14,7 @@ warmstone_add_test(NAME store_test
     store_flash_test.cc
     store_follower_test.cc
     store_model_test.cc
+    store_multi_get_test.cc
     store_open_test.cc
 )
 warmstone_add_test(NAME store_disk_fault_test

@@ -1,0 +1,86 @@
+#include "db/store/multi_getter.h"
+
+#include <rocksdb/db.h>
+#include <rocksdb/snapshot.h>
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "db/rocksdb_status.h"
+#include "db/thread_reads.h"
+
+namespace warmstone::internal {
+namespace {
+
+constexpr size_t kMostParts = 16;
+
+// Divides sorted keys where RocksDB's indexes put a block boundary between them. Two threads would
+// each read a block that their keys shared.
+std::vector<std::span<const size_t>> DivideAtBlocks(const ReadSource& source,
+                                                    std::span<const std::string_view> keys,
+                                                    std::span<const size_t> sorted) {
+  const size_t least_keys = (sorted.size() + kMostParts - 1) / kMostParts;
+  std::vector<std::span<const size_t>> parts;
+  size_t begin = 0;
+  for (size_t end = least_keys; end < sorted.size(); ++end) {
+    if (end - begin < least_keys) continue;
+    const rocksdb::Range gap(ToSlice(keys[sorted[end - 1]]), ToSlice(keys[sorted[end]]));
+    uint64_t gap_bytes = 0;
+    const rocksdb::Status status = source.db->GetApproximateSizes(
+        rocksdb::SizeApproximationOptions(), source.family->get(), &gap, 1, &gap_bytes);
+    if (!status.ok() || gap_bytes == 0) continue;
+    parts.push_back(sorted.subspan(begin, end - begin));
+    begin = end;
+  }
+  parts.push_back(sorted.subspan(begin));
+  return parts;
+}
+
+}  // namespace
+
+void MultiGetter::Read(ReadSource source, std::span<const std::string_view> keys,
+                       std::span<const size_t> wanted, std::span<Result<std::string>> results) {
+  if (source.family == nullptr || wanted.empty()) return;
+  if (wanted.size() == 1 || !source.has_snapshots || !pool_.overlaps_reads()) {
+    ReadOnThisThread(source, keys, wanted, results);
+    return;
+  }
+  std::vector<size_t> sorted(wanted.begin(), wanted.end());
+  const rocksdb::Comparator& order = *source.family->get()->GetComparator();
+  std::sort(sorted.begin(), sorted.end(), [&](size_t a, size_t b) {
+    return order.Compare(ToSlice(keys[a]), ToSlice(keys[b])) < 0;
+  });
+  const std::vector<std::span<const size_t>> parts = DivideAtBlocks(source, keys, sorted);
+  std::optional<rocksdb::ManagedSnapshot> moment;
+  if (source.snapshot == nullptr) source.snapshot = moment.emplace(source.db).snapshot();
+  pool_.RunAll(parts.size(),
+               [&](size_t part) { ReadOnThisThread(source, keys, parts[part], results); });
+}
+
+void MultiGetter::ReadOnThisThread(const ReadSource& source, std::span<const std::string_view> keys,
+                                   std::span<const size_t> wanted,
+                                   std::span<Result<std::string>> results) {
+  std::vector<rocksdb::Slice> slices;
+  slices.reserve(wanted.size());
+  for (const size_t index : wanted) slices.push_back(ToSlice(keys[index]));
+  std::vector<rocksdb::PinnableSlice> values(wanted.size());
+  std::vector<rocksdb::Status> statuses(wanted.size());
+
+  const uint64_t reads_before = ThisThreadReads().disk_reads;
+  const TimePoint start = SystemClock().Now();
+  source.db->MultiGet(source.ToReadOptions(), source.family->get(), wanted.size(), slices.data(),
+                      values.data(), statuses.data());
+  const auto reads = static_cast<Duration::rep>(ThisThreadReads().disk_reads - reads_before);
+  pool_.NoteLatency(reads == 0 ? Duration::zero() : (SystemClock().Now() - start) / reads);
+
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (statuses[i].ok()) {
+      results[wanted[i]] = values[i].ToString();
+    } else {
+      results[wanted[i]] = FromFailedGet(statuses[i]);
+    }
+  }
+}
+
+}  // namespace warmstone::internal
