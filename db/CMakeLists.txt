@@ -53,7 +53,15 @@ warmstone_add_layer(warmstone_db
     blocks/table_registry.cc
     blocks/warmer.cc
     blocks/warming_plan.cc
+    durability/deferred_log.cc
+    durability/flush_sync.cc
+    durability/log_order.cc
+    durability/torn_logs.cc
     emulated_file_system.cc
+    metadata/directory.cc
+    metadata/record_text.cc
+    metadata/stored_options.cc
+    metadata/table_settings.cc
     metered_file_system.cc
     placement/file_copy.cc
     placement/file_move.cc
@@ -84,31 +92,23 @@ warmstone_add_layer(warmstone_db
     store/check.cc
     store/cursor.cc
     store/database.cc
-    store/deferred_log.cc
-    store/directory.cc
     store/disk_faults.cc
-    store/flush_sync.cc
     store/follower.cc
     store/ingestion.cc
     store/leases.cc
     store/live_files.cc
-    store/log_order.cc
     store/moves.cc
     store/multi_getter.cc
     store/open.cc
     store/operations.cc
     store/reads.cc
-    store/record_text.cc
     store/rocksdb_options.cc
     store/row_hosting.cc
     store/snapshot.cc
     store/statistics.cc
     store/store.cc
     store/store_log.cc
-    store/stored_options.cc
     store/table.cc
-    store/table_settings.cc
-    store/torn_logs.cc
     store/writes.cc
     victim/victim_cache.cc
     victim/victim_key.cc

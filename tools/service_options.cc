@@ -12,7 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "db/store/stored_options.h"
+#include "db/metadata/stored_options.h"
 #include "util/errors.h"
 #include "util/path.h"
 

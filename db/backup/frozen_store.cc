@@ -6,12 +6,12 @@
 #include <utility>
 #include <vector>
 
+#include "db/metadata/stored_options.h"
+#include "db/metadata/table_settings.h"
 #include "db/placement/links.h"
 #include "db/placement/ownership.h"
 #include "db/placement/site.h"
 #include "db/rocksdb_status.h"
-#include "db/store/stored_options.h"
-#include "db/store/table_settings.h"
 #include "util/errors.h"
 #include "util/text.h"
 

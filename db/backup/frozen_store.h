@@ -10,7 +10,7 @@
 #include <memory>
 #include <string>
 
-#include "db/store/directory.h"
+#include "db/metadata/directory.h"
 
 namespace rocksdb {
 class FSRandomAccessFile;

@@ -3,8 +3,8 @@
 #include <optional>
 #include <set>
 
-#include "db/store/directory.h"
-#include "db/store/record_text.h"
+#include "db/metadata/directory.h"
+#include "db/metadata/record_text.h"
 #include "util/errors.h"
 #include "util/hash.h"
 #include "util/text.h"

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "db/store/directory.h"
+#include "db/metadata/directory.h"
 
 namespace warmstone {
 

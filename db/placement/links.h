@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "db/store/directory.h"
+#include "db/metadata/directory.h"
 
 namespace warmstone {
 

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "db/store/record_text.h"
+#include "db/metadata/record_text.h"
 #include "util/errors.h"
 #include "util/path.h"
 #include "util/text.h"

@@ -14,7 +14,7 @@
 #include <string>
 #include <string_view>
 
-#include "db/store/directory.h"
+#include "db/metadata/directory.h"
 
 namespace warmstone {
 

@@ -12,8 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "db/metadata/table_settings.h"
 #include "db/placement/site.h"
-#include "db/store/table_settings.h"
 #include "warmstone/flash_options.h"
 
 namespace warmstone {

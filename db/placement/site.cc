@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <system_error>
 
+#include "db/metadata/table_settings.h"
 #include "db/rocksdb_status.h"
-#include "db/store/table_settings.h"
 #include "util/errors.h"
 
 namespace warmstone {

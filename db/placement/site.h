@@ -13,9 +13,9 @@
 #include <utility>
 #include <vector>
 
+#include "db/metadata/directory.h"
 #include "db/placement/links.h"
 #include "db/placement/ownership.h"
-#include "db/store/directory.h"
 
 namespace warmstone {
 

@@ -10,10 +10,10 @@
 #include <string_view>
 #include <vector>
 
+#include "db/metadata/directory.h"
+#include "db/metadata/table_settings.h"
 #include "db/placement/site.h"
 #include "db/store/database.h"
-#include "db/store/directory.h"
-#include "db/store/table_settings.h"
 #include "db/store/table_state.h"
 
 namespace warmstone {

@@ -9,8 +9,8 @@
 #include <map>
 #include <utility>
 
+#include "db/metadata/directory.h"
 #include "db/rocksdb_status.h"
-#include "db/store/directory.h"
 #include "db/store/live_files.h"
 #include "db/store/store_log.h"
 #include "util/errors.h"

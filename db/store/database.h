@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "db/metadata/directory.h"
+#include "db/metadata/stored_options.h"
 #include "db/rocksdb_compat.h"
-#include "db/store/directory.h"
-#include "db/store/stored_options.h"
 #include "warmstone/status.h"
 
 namespace warmstone {

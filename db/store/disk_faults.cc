@@ -11,10 +11,10 @@
 #include <thread>
 #include <utility>
 
+#include "db/durability/flush_sync.h"
+#include "db/metadata/table_settings.h"
 #include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
-#include "db/store/flush_sync.h"
-#include "db/store/table_settings.h"
 #include "util/background_task.h"
 #include "util/coding.h"
 #include "util/errors.h"

@@ -10,8 +10,8 @@
 #include <memory>
 #include <mutex>
 
+#include "db/metadata/directory.h"
 #include "db/store/database.h"
-#include "db/store/directory.h"
 #include "warmstone/status.h"
 
 namespace warmstone {

@@ -9,11 +9,11 @@
 #include <utility>
 #include <vector>
 
+#include "db/durability/torn_logs.h"
 #include "db/placement/ownership.h"
 #include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
 #include "db/store/store_state.h"
-#include "db/store/torn_logs.h"
 #include "util/errors.h"
 #include "util/text.h"
 

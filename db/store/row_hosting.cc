@@ -1,7 +1,7 @@
 #include "db/store/row_hosting.h"
 
+#include "db/metadata/stored_options.h"
 #include "db/store/store_state.h"
-#include "db/store/stored_options.h"
 
 namespace warmstone::internal {
 

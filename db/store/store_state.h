@@ -13,11 +13,11 @@
 #include <vector>
 
 #include "db/blocks/block_tier.h"
+#include "db/metadata/directory.h"
 #include "db/placement/placement.h"
 #include "db/rows/row_tier.h"
 #include "db/stats/meter.h"
 #include "db/store/catalog.h"
-#include "db/store/directory.h"
 #include "db/store/disk_faults.h"
 #include "db/store/follower.h"
 #include "db/store/leases.h"

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "db/metadata/table_settings.h"
 #include "db/rocksdb_compat.h"
-#include "db/store/table_settings.h"
 #include "test/db/store_helpers.h"
 #include "test/support/run_program.h"
 

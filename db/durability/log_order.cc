@@ -1,4 +1,4 @@
-#include "db/store/log_order.h"
+#include "db/durability/log_order.h"
 
 #include <rocksdb/file_system.h>
 

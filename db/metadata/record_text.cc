@@ -1,4 +1,4 @@
-#include "db/store/record_text.h"
+#include "db/metadata/record_text.h"
 
 #include <charconv>
 #include <optional>

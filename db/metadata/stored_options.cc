@@ -1,4 +1,4 @@
-#include "db/store/stored_options.h"
+#include "db/metadata/stored_options.h"
 
 #include <rocksdb/comparator.h>
 #include <rocksdb/convenience.h>

@@ -1,4 +1,4 @@
-#include "db/store/directory.h"
+#include "db/metadata/directory.h"
 
 #include <rocksdb/file_system.h>
 
@@ -7,8 +7,8 @@
 #include <system_error>
 
 #include "cache/volume/flash_path.h"
+#include "db/metadata/table_settings.h"
 #include "db/rocksdb_status.h"
-#include "db/store/table_settings.h"
 #include "util/errors.h"
 #include "util/path.h"
 #include "util/text.h"

@@ -1,4 +1,4 @@
-#include "db/store/deferred_log.h"
+#include "db/durability/deferred_log.h"
 
 #include <rocksdb/file_system.h>
 

@@ -1,4 +1,4 @@
-#include "db/store/torn_logs.h"
+#include "db/durability/torn_logs.h"
 
 #include <rocksdb/file_checksum.h>
 #include <rocksdb/file_system.h>

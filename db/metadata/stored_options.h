@@ -7,7 +7,7 @@
 #include <memory>
 #include <string>
 
-#include "db/store/directory.h"
+#include "db/metadata/directory.h"
 #include "warmstone/status.h"
 
 namespace rocksdb {

@@ -1,10 +1,10 @@
-#include "db/store/table_settings.h"
+#include "db/metadata/table_settings.h"
 
 #include <array>
 #include <utility>
 #include <vector>
 
-#include "db/store/record_text.h"
+#include "db/metadata/record_text.h"
 #include "util/errors.h"
 
 namespace warmstone {

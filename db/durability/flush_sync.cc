@@ -1,4 +1,4 @@
-#include "db/store/flush_sync.h"
+#include "db/durability/flush_sync.h"
 
 #include <rocksdb/file_system.h>
 #include <rocksdb/listener.h>
