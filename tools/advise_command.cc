@@ -21,7 +21,7 @@ namespace {
 
 std::string_view WordFor(TableAction action) {
   if (action == TableAction::kKeep) return "keep";
-  if (action == TableAction::kNone) return "none";
+  if (action == TableAction::kExclude) return "none";
   return action == TableAction::kPlace ? "place" : "leave";
 }
 

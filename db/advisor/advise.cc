@@ -180,7 +180,7 @@ class Advisor {
         room_bytes -= bytes;
         AdviseWhole(sample_.tables[i], table);
       } else if (table.miss_ratio >= 0.85 && written_share >= 0.2) {
-        table.action = TableAction::kNone;
+        table.action = TableAction::kExclude;
         table.reason = "It would cause " + AsPercent(written_share) +
                        " of the writes to flash, and " + AsPercent(table.miss_ratio) +
                        " of its reads would still miss.";

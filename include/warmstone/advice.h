@@ -39,9 +39,9 @@ struct Forecast {
 };
 
 enum class TableAction {
-  kLeave,
-  kKeep,  // Give it CachePolicy::kKeep.
-  kNone,  // Give it CachePolicy::kNone.
+  kLeave,    // Change nothing.
+  kKeep,     // Give it CachePolicy::kKeep.
+  kExclude,  // Give it CachePolicy::kNone.
   // Move it to flash. That is then its only copy: never use a device that gets wiped.
   kPlace,
 };

@@ -59,7 +59,7 @@ struct WARMSTONE_EXPORT FlashOptions {
   static Result<FlashOptions> Parse(std::string_view settings);
 
   // Up to 16. None means no flash tier.
-  std::vector<FlashDevice> devices;
+  std::vector<FlashDevice> devices{};
   // The most DRAM for the flash index and admission state. 0 means a sixteenth of the flash size,
   // kept between 4 and 256 MiB, or 1/128 of it if that is more.
   uint64_t index_memory_bytes = 0;

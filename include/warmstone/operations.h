@@ -16,7 +16,6 @@ namespace warmstone {
 // neither close it nor throw.
 using ProgressFunction = std::function<bool(uint64_t done_bytes, uint64_t total_bytes)>;
 
-// The braces let a caller name only some fields under -Wextra.
 struct WarmOptions {
   std::optional<std::string> lower_bound{};  // Inclusive.
   std::optional<std::string> upper_bound{};  // Exclusive.

@@ -21,12 +21,12 @@ struct Options {
   // Store::CatchUp(). It needs a flash path of its own, and caches blocks only.
   bool read_only = false;
 
-  FlashOptions flash;
+  FlashOptions flash{};
 
   // Moves the write-ahead log to this directory, as Table::MoveTo() does a table; the store's own
   // moves it back. The store remembers it, and empty leaves the log where it is. A follower ignores
   // it.
-  std::string wal_directory;
+  std::string wal_directory{};
 
   // The one DRAM budget for cached rows and blocks.
   uint64_t dram_cache_bytes = 64 * kMiB;
@@ -47,10 +47,11 @@ struct Options {
 
   // Further RocksDB options in RocksDB's own syntax, applied last and to every table, such as
   // "max_background_jobs=4;block_based_table_factory={cache_index_and_filter_blocks=true}".
-  std::string rocksdb_options;
+  std::string rocksdb_options{};
 
-  // Warmstone's lines always go to the LOG file in the store's directory; this gets them too.
-  LogFunction log;
+  // Warmstone's lines go to the LOG file in the store's directory; this gets them too, until the
+  // store has closed. A follower's go only here.
+  LogFunction log{};
 };
 
 // What a write has survived by the time it returns.
@@ -66,7 +67,7 @@ struct WriteOptions {
 
 struct TableOptions {
   CachePolicy policy = CachePolicy::kDefault;
-  // See Table::MoveTo(). Empty means the store's own. The braces let `{policy}` pass -Wextra.
+  // See Table::MoveTo(). Empty means the store's own.
   std::string directory{};
 };
 

@@ -1,12 +1,13 @@
 // The flash tier for programs that use RocksDB themselves. They link the same RocksDB as Warmstone.
 //
-//   auto flash = warmstone::FlashTier::Open({.devices = {{"/mnt/nvme/cache", 64 * kGiB}}});
-//   warmstone::Status status = flash.ok() ? flash->Attach(options) : flash.status();
+//   auto flash = FlashTier::Open({.devices = {{"/mnt/nvme/cache", 64 * kGiB}}});
+//   Status status = flash.ok() ? flash->Attach(options) : flash.status();
 //   if (!status.ok()) ...
 #pragma once
 
 #include <rocksdb/options.h>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -75,8 +76,8 @@ class WARMSTONE_EXPORT FlashTier {
   // For the attached databases together, and `flash` for the whole cache. Each database that is
   // open for writing also has them saved in its directory, for `warmstone stats` and `report`.
   Statistics GetStatistics() const;
-  // As Store::Advise(), for the attached databases together. A tier with no devices
-  // samples too, so advice can come before the flash.
+  // As Store::Advise(), for the attached databases together. A tier with no devices samples too, so
+  // advice can come before the flash.
   Result<Advice> Advise(const AdviceOptions& options = {}) const;
 
   // Saves the cache and releases the flash now. Databases that are still open go on without it.

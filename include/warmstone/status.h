@@ -10,7 +10,7 @@
 
 namespace warmstone {
 
-// Later releases may add codes.
+// Later releases may add codes. Messages are for people, and may change.
 enum class StatusCode {
   kOk,
   kNotFound,         // No such key, table or store.

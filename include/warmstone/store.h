@@ -1,8 +1,13 @@
 // An embedded key-value store on RocksDB, with a persistent flash cache in front of its disk.
 // This header brings in all that a Store needs, and nothing of RocksDB.
+//
+// In all of these headers, later releases may add enumerators, and members at the end of a struct.
+// Members have initialisers so that a caller can name only some under -Wextra. What is in the
+// namespace `internal` is no part of the API.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -52,6 +57,7 @@ class WARMSTONE_EXPORT Batch {
 
 // Owns an open database and its caches. Every method is safe from many threads, Close() included.
 // Errors are as described at Table; on a follower, whatever would write fails with kNotSupported.
+// Moving or destroying it must not overlap a call; once moved from, it fails with kInvalidArgument.
 class WARMSTONE_EXPORT Store {
  public:
   // Opens the RocksDB database in `directory`. Fails with kBusy if another store is writing it or
@@ -62,7 +68,7 @@ class WARMSTONE_EXPORT Store {
   // Deletes a closed store, with its placed files, or a backup. A missing or empty directory
   // succeeds; one that holds no database fails with kInvalidArgument and is left alone. Copies of
   // its data stay on flash, where no store will read them, until they are overwritten or the flash
-  // directory is deleted.
+  // directory is deleted. Fails with kBusy while a store is writing it.
   static Status Destroy(const std::string& directory);
 
   // Makes a new store in `directory` from what Backup() wrote, which stays as it is. Fails with
@@ -81,8 +87,8 @@ class WARMSTONE_EXPORT Store {
   // Closes the store. Call Close() first to learn of an error.
   ~Store();
 
-  // Waits for running calls and saves the flash tier's state. Tables, cursors and snapshots that
-  // remain are harmless, and report kClosed. Closing again succeeds.
+  // Waits for running calls and saves the flash tier's state. Tables, cursors, snapshots and bulk
+  // loads that remain are harmless, and report kClosed. Closing again succeeds.
   Status Close();
 
   // These act on the default table; see Table.
@@ -100,9 +106,11 @@ class WARMSTONE_EXPORT Store {
 
   // A table is a RocksDB column family. The one named "default" always exists.
   Table default_table() const;
+  // The name is any 1 to kMaxKeyBytes bytes. Fails with kAlreadyExists if it is taken.
   Result<Table> CreateTable(std::string_view name, const TableOptions& options = {});
   // Fails with kNotFound if there is none of that name.
   Result<Table> OpenTable(std::string_view name) const;
+  // Deletes the table and its rows. Fails as OpenTable(), and with kInvalidArgument for "default".
   Status DropTable(std::string_view name);
   // In bytewise order.
   std::vector<std::string> TableNames() const;
@@ -141,7 +149,8 @@ class WARMSTONE_EXPORT Store {
   // that the writer last saved. It may compute for a second. Too small a sample is no failure: see
   // Advice::reliable. Fails with kInvalidArgument for bad options.
   Result<Advice> Advise(const AdviceOptions& options = {}) const;
-  // One of RocksDB's own reports on the default table, such as "rocksdb.stats".
+  // One of RocksDB's own reports on the default table, such as "rocksdb.stats". Names and contents
+  // are RocksDB's, and change with it. Fails with kNotFound for a name that it does not know.
   Result<std::string> GetRocksDbProperty(std::string_view name) const;
 
  private:

@@ -26,7 +26,8 @@ class TableState;
 }  // namespace internal
 
 // The whole store as it was at one moment. Copies share the moment, which is released with the
-// last of them. Safe from many threads. A default-constructed one means "now".
+// last of them. Safe from many threads. A default-constructed one means "now". Reading another
+// store with it fails with kInvalidArgument.
 class Snapshot {
  public:
   Snapshot() = default;
@@ -40,13 +41,13 @@ class Snapshot {
 };
 
 struct ReadOptions {
-  Snapshot snapshot;
+  Snapshot snapshot{};
 };
 
 struct CursorOptions {
-  std::optional<std::string> lower_bound;  // Inclusive.
-  std::optional<std::string> upper_bound;  // Exclusive.
-  Snapshot snapshot;
+  std::optional<std::string> lower_bound{};  // Inclusive.
+  std::optional<std::string> upper_bound{};  // Exclusive.
+  Snapshot snapshot{};
   // For long forward scans: reads table files in pieces of this size, at most 64 MiB. A hard disk
   // wants several MiB. The cursor needs about twice that in memory for each file that it is in. 0
   // starts with one block and grows to 256 KiB.
@@ -122,6 +123,7 @@ class WARMSTONE_EXPORT Table {
   // Refers to no table: calls fail with kInvalidArgument.
   Table() = default;
 
+  // The bytes last as long as this handle refers to the table.
   std::string_view name() const;
 
   // kNotFound means that the key is absent, and nothing else.
@@ -135,7 +137,7 @@ class WARMSTONE_EXPORT Table {
   Status Put(std::string_view key, std::string_view value, const WriteOptions& options = {}) const;
   // Deleting an absent key succeeds.
   Status Delete(std::string_view key, const WriteOptions& options = {}) const;
-  // Deletes the keys in [begin, end).
+  // Deletes the keys in [begin, end). Fails with kInvalidArgument if `end` is before `begin`.
   Status DeleteRange(std::string_view begin, std::string_view end,
                      const WriteOptions& options = {}) const;
   // A failure shows in the load's Add() and Commit().

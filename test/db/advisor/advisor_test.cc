@@ -151,7 +151,7 @@ TEST_CASE("tables are advised by their reads, their size and their rewriting") {
   CHECK(by_name["churning"].action == TableAction::kPlace);
   CHECK(by_name["churning"].reason.find("only copy") != std::string::npos);
   CHECK(by_name["skewed"].action == TableAction::kLeave);
-  CHECK(by_name["archive"].action == TableAction::kNone);
+  CHECK(by_name["archive"].action == TableAction::kExclude);
 
   // The forecasts follow the tables' present settings.
   tables[0].policy = CachePolicy::kNone;
