@@ -133,7 +133,8 @@ std::shared_ptr<rocksdb::Cache> NewStockBlockCache(uint64_t bytes, int shard_bit
   const std::unique_ptr<rocksdb::TableFactory> usual(rocksdb::NewBlockBasedTableFactory());
   const std::string_view kind =
       usual->GetOptions<rocksdb::BlockBasedTableOptions>()->block_cache->Name();
-  if (kind == "LRUCache") return rocksdb::NewLRUCache(bytes, shard_bits);
+  // An empty HyperClock cache aborts the process.
+  if (kind == "LRUCache" || bytes == 0) return rocksdb::NewLRUCache(bytes, shard_bits);
   return rocksdb::HyperClockCacheOptions(bytes, /*estimated_entry_charge=*/0, shard_bits)
       .MakeSharedCache();
 }

@@ -3,6 +3,7 @@
 #include <rocksdb/file_system.h>
 
 #include <atomic>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -42,6 +43,15 @@ class OverlapCountingDisk final : public rocksdb::FileSystemWrapper {
       if (disk.slow) std::this_thread::sleep_for(std::chrono::milliseconds(5));
       --disk.under_way_;
       return target()->Read(offset, size, options, result, scratch, debug);
+    }
+
+    rocksdb::IOStatus MultiRead(rocksdb::FSReadRequest* requests, size_t count,
+                                const rocksdb::IOOptions& options,
+                                rocksdb::IODebugContext* debug) override {
+      for (rocksdb::FSReadRequest& one : std::span(requests, count)) {
+        one.status = Read(one.offset, one.len, options, &one.result, one.scratch, debug);
+      }
+      return rocksdb::IOStatus::OK();
     }
 
     OverlapCountingDisk& disk;
