@@ -72,17 +72,17 @@ warmstone_add_layer(warmstone_benchmark
     plan/session.cc
     plan/turns.cc
     plan/victim.cc
-    report/axis.cc
+    report/charts/axis.cc
+    report/charts/plot.cc
+    report/charts/svg_chart.cc
     report/csv_report.cc
     report/html_report.cc
     report/json_report.cc
-    report/plot.cc
     report/purchase.cc
     report/query_table.cc
     report/reports.cc
     report/results.cc
     report/step_list.cc
-    report/svg_chart.cc
     report/tables.cc
     report/text_report.cc
     report/text_tables.cc

@@ -1,5 +1,5 @@
-// Every difference between the RocksDB versions that Warmstone builds with, 7.8 and newer. No other
-// file looks at RocksDB's version.
+// Every difference between the RocksDB versions that Warmstone builds with, 7.8 and newer. Only
+// this file, its source and secondary_cache_compat.h look at RocksDB's version.
 #pragma once
 
 #include <rocksdb/file_system.h>
@@ -31,6 +31,9 @@ namespace warmstone {
 
 // Before 8.7, an atomic flush that met a disk error could leave every later flush waiting for good.
 inline constexpr bool kAtomicFlushSurvivesErrors = WARMSTONE_ROCKSDB_AT_LEAST(8, 7);
+
+// Before 9.0, a database that a disk error has stopped takes no ingestion until it is reopened.
+inline constexpr bool kIngestsAfterResume = WARMSTONE_ROCKSDB_AT_LEAST(9, 0);
 
 // DB::Resume().
 Status ResumeRocksDb(rocksdb::DB& db);

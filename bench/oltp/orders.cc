@@ -101,7 +101,7 @@ class BatchUpdater final : public Client {
 // A scan of orders that goes on from one request to the next.
 class OrderScan {
  public:
-  OrderScan(Database& database, const Key& first, const Key& last)
+  OrderScan(SchemaDatabase& database, const Key& first, const Key& last)
       : sql_(database), orders_(sql_.Select<Order>(first, last)) {}
 
   // Returns no operations at the end.
@@ -140,14 +140,15 @@ class OrderScanner final : public Client {
   }
 
  private:
-  const std::shared_ptr<Database> database_;
+  const std::shared_ptr<SchemaDatabase> database_;
   std::optional<OrderScan> scan_;
   int64_t total_cents_ = 0;
 };
 
 class IndexBuilder final : public Client {
  public:
-  explicit IndexBuilder(std::shared_ptr<Database> database) : database_(std::move(database)) {}
+  explicit IndexBuilder(std::shared_ptr<SchemaDatabase> database)
+      : database_(std::move(database)) {}
 
   Status Issue(uint64_t most_ops, Outcome& outcome) override {
     const Result<Tally> read = scan_.Continue(most_ops, [this](const Order& order) {
@@ -159,7 +160,7 @@ class IndexBuilder final : public Client {
   }
 
  private:
-  const std::shared_ptr<Database> database_;
+  const std::shared_ptr<SchemaDatabase> database_;
   OrderScan scan_{*database_, {}, {}};
   Loader loader_{*database_};
 };
@@ -210,7 +211,7 @@ std::unique_ptr<Client> NewOrderScanner(const ClientSetup& setup) {
   return std::make_unique<OrderScanner>(setup);
 }
 
-std::unique_ptr<Client> NewIndexBuilder(std::shared_ptr<Database> database) {
+std::unique_ptr<Client> NewIndexBuilder(std::shared_ptr<SchemaDatabase> database) {
   return std::make_unique<IndexBuilder>(std::move(database));
 }
 

@@ -61,7 +61,7 @@ using OrderKeys = std::vector<int64_t>;
 Result<std::shared_ptr<const OrderKeys>> ReadOrderKeys(const LoadedDataset& dataset);
 
 struct ClientSetup {
-  std::shared_ptr<Database> database;
+  std::shared_ptr<SchemaDatabase> database;
   std::shared_ptr<const OrderKeys> keys;
   uint64_t seed = 0;
   size_t number = 0;  // Below `clients`.
@@ -78,6 +78,6 @@ std::unique_ptr<Client> NewBatchUpdater(const ClientSetup& setup);
 // Reads its share of the orders once. An operation is a row.
 std::unique_ptr<Client> NewOrderScanner(const ClientSetup& setup);
 // Builds OrderByDate. An operation is a row.
-std::unique_ptr<Client> NewIndexBuilder(std::shared_ptr<Database> database);
+std::unique_ptr<Client> NewIndexBuilder(std::shared_ptr<SchemaDatabase> database);
 
 }  // namespace warmstone::orders

@@ -65,7 +65,7 @@ void InsertProduct(int64_t id, Dice& dice, Loader& loader) {
 }
 
 struct Shop {
-  std::shared_ptr<Database> database;
+  std::shared_ptr<SchemaDatabase> database;
   int64_t products = 0;  // In the range searched.
   std::atomic<int64_t> next_order = 0;
 };

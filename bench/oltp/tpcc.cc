@@ -29,7 +29,7 @@ struct Company {
         size(dataset.size),
         delivered_below(size.warehouses * kDistricts) {}
 
-  const std::shared_ptr<Database> database;
+  const std::shared_ptr<SchemaDatabase> database;
   const Size size;
   // For each district. It may lag, which costs only time.
   std::vector<std::atomic<int64_t>> delivered_below;

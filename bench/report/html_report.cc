@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/report/plot.h"
+#include "bench/report/charts/plot.h"
+#include "bench/report/charts/svg_chart.h"
 #include "bench/report/purchase.h"
 #include "bench/report/query_table.h"
-#include "bench/report/svg_chart.h"
 #include "bench/report/tables.h"
 #include "cli/console.h"
 #include "cli/report/formatting.h"

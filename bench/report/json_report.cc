@@ -126,9 +126,9 @@ Json SpreadJson(const Spread& spread) {
           {"stddev", spread.deviation}};
 }
 
-Json SeriesJson(const std::vector<Sample>& series) {
+Json SeriesJson(const std::vector<SeriesSample>& series) {
   Json samples = Json::array();
-  for (const Sample& sample : series) {
+  for (const SeriesSample& sample : series) {
     samples.push_back({{"end_seconds", Seconds(sample.end)},
                        {"seconds", Seconds(sample.length)},
                        {"ops", sample.ops},

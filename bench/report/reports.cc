@@ -4,12 +4,12 @@
 #include <set>
 #include <utility>
 
+#include "bench/report/charts/plot.h"
+#include "bench/report/charts/svg_chart.h"
 #include "bench/report/csv_report.h"
 #include "bench/report/html_report.h"
 #include "bench/report/json_report.h"
-#include "bench/report/plot.h"
 #include "bench/report/step_list.h"
-#include "bench/report/svg_chart.h"
 #include "cli/report/output_file.h"
 #include "util/errors.h"
 #include "util/text.h"

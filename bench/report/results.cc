@@ -166,7 +166,7 @@ std::optional<double> ValueOf(const StepResult& step, std::string_view name) {
   return figure == step.figures.end() ? std::nullopt : std::optional(figure->value);
 }
 
-std::optional<double> ValueOf(const Sample& sample, std::string_view name) {
+std::optional<double> ValueOf(const SeriesSample& sample, std::string_view name) {
   const auto ops = static_cast<double>(sample.ops);
   const auto disk_reads = static_cast<double>(sample.disk_reads);
   const auto flash_hits = static_cast<double>(sample.flash_hits);

@@ -116,7 +116,7 @@ struct Results {
 
 // None if the step, or a sample, has no such metric.
 std::optional<double> ValueOf(const StepResult& step, std::string_view metric);
-std::optional<double> ValueOf(const Sample& sample, std::string_view metric);
+std::optional<double> ValueOf(const SeriesSample& sample, std::string_view metric);
 
 // Our figure. None if the runs that it needs were not made, or not finished.
 std::optional<double> Evaluate(const Results& results, size_t part, const Quantity& quantity);

@@ -59,7 +59,7 @@ struct Measurement {
   std::vector<Tally> clients;
   // Empty unless latency was measured.
   std::vector<RequestLatency> latencies;
-  std::vector<Sample> series;
+  std::vector<SeriesSample> series;
   // At a fixed rate, the requests that were due and not begun when the time was up.
   uint64_t backlog = 0;
   bool stopped_early = false;

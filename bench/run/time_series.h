@@ -9,7 +9,7 @@
 namespace warmstone {
 
 // One interval of a time series.
-struct Sample {
+struct SeriesSample {
   Duration end{};  // Since the start of the run.
   Duration length{};
   uint64_t ops = 0;
@@ -40,12 +40,12 @@ class TimeSeries {
   // `latency` is of the requests since the last call. An interval of under half a period, such as
   // the end of a run, joins the one before.
   void Add(const RunTotals& totals, const LatencyHistogram& latency);
-  const std::vector<Sample>& samples() const { return samples_; }
+  const std::vector<SeriesSample>& samples() const { return samples_; }
 
  private:
   Duration period_;
   const int processors_;
-  std::vector<Sample> samples_;
+  std::vector<SeriesSample> samples_;
   // At the start and the end of the last sample, and between them.
   RunTotals previous_;
   RunTotals latest_;

@@ -4,10 +4,9 @@
 
 namespace warmstone {
 
-Result<std::shared_ptr<Database>> Database::Open(Store& store,
-                                                 std::span<const std::string_view> tables,
-                                                 Durability commits) {
-  std::shared_ptr<Database> database(new Database(store, commits));
+Result<std::shared_ptr<SchemaDatabase>> SchemaDatabase::Open(
+    Store& store, std::span<const std::string_view> tables, Durability commits) {
+  std::shared_ptr<SchemaDatabase> database(new SchemaDatabase(store, commits));
   for (const std::string_view name : tables) {
     Result<Table> table = store.OpenTable(name);
     if (table.not_found()) table = store.CreateTable(name);
@@ -18,7 +17,7 @@ Result<std::shared_ptr<Database>> Database::Open(Store& store,
   return database;
 }
 
-size_t Database::PositionOf(std::string_view table) const {
+size_t SchemaDatabase::PositionOf(std::string_view table) const {
   size_t position = 0;
   while (position + 1 < tables_.size() && tables_[position].name() != table) ++position;
   return position;

@@ -12,14 +12,14 @@
 namespace warmstone {
 
 // Some tables of a store, and the locks on their rows. Safe from many threads. Transactions are
-// isolated only from those on the same Database.
-class Database {
+// isolated only from those on the same SchemaDatabase.
+class SchemaDatabase {
  public:
   // Creates the tables that are missing. `store` must outlive the result. A transaction has to lock
   // rows in the order of `tables`.
-  static Result<std::shared_ptr<Database>> Open(Store& store,
-                                                std::span<const std::string_view> tables,
-                                                Durability commits = Durability::kDurable);
+  static Result<std::shared_ptr<SchemaDatabase>> Open(Store& store,
+                                                      std::span<const std::string_view> tables,
+                                                      Durability commits = Durability::kDurable);
 
   Store& store() const { return store_; }
   Durability commits() const { return commits_; }
@@ -31,7 +31,7 @@ class Database {
   const Table& table(std::string_view name) const { return tables_[PositionOf(name)]; }
 
  private:
-  Database(Store& store, Durability commits) : store_(store), commits_(commits) {}
+  SchemaDatabase(Store& store, Durability commits) : store_(store), commits_(commits) {}
 
   Store& store_;
   const Durability commits_;

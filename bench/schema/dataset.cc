@@ -39,7 +39,8 @@ Result<DatasetRecord> ReadRecord(Store& store, const Dataset& dataset) {
 }
 
 Status WriteRecord(Store& store, const DatasetRecord& record) {
-  const Result<std::shared_ptr<Database>> records = Database::Open(store, kTablesOf<DatasetRecord>);
+  const Result<std::shared_ptr<SchemaDatabase>> records =
+      SchemaDatabase::Open(store, kTablesOf<DatasetRecord>);
   if (!records.ok()) return records.status();
   Transaction sql(**records);
   sql.Insert(record);
@@ -48,7 +49,8 @@ Status WriteRecord(Store& store, const DatasetRecord& record) {
 
 class LoadClient final : public Client {
  public:
-  LoadClient(std::shared_ptr<Database> database, DatasetRecord record, std::vector<LoadPart> parts)
+  LoadClient(std::shared_ptr<SchemaDatabase> database, DatasetRecord record,
+             std::vector<LoadPart> parts)
       : database_(std::move(database)), record_(std::move(record)), parts_(std::move(parts)) {}
 
   Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
@@ -77,7 +79,7 @@ class LoadClient final : public Client {
     return store.Flush();
   }
 
-  const std::shared_ptr<Database> database_;
+  const std::shared_ptr<SchemaDatabase> database_;
   DatasetRecord record_;
   const std::vector<LoadPart> parts_;
   Loader loader_{*database_};
@@ -117,7 +119,7 @@ Result<Workload> NewLoad(Store& store, const Dataset& dataset, const DatasetSize
                          std::vector<LoadPart> parts) {
   const Result<DatasetRecord> earlier = ReadRecord(store, dataset);
   if (!earlier.ok() && !earlier.not_found()) return earlier.status();
-  Result<std::shared_ptr<Database>> database = Database::Open(store, dataset.tables);
+  Result<std::shared_ptr<SchemaDatabase>> database = SchemaDatabase::Open(store, dataset.tables);
   if (!database.ok()) return database.status();
 
   DatasetRecord record = {std::string(dataset.name), dataset.version, 0, size};
@@ -157,7 +159,8 @@ Result<LoadedDataset> OpenDataset(Store& store, const Dataset& dataset, Durabili
     return Status(StatusCode::kNotFound,
                   "the database lacks the " + std::string(dataset.name) + " tables");
   }
-  Result<std::shared_ptr<Database>> database = Database::Open(store, dataset.tables, commits);
+  Result<std::shared_ptr<SchemaDatabase>> database =
+      SchemaDatabase::Open(store, dataset.tables, commits);
   if (!database.ok()) return database.status();
   return LoadedDataset{*std::move(database), record->size};
 }

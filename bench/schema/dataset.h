@@ -29,7 +29,7 @@ struct Dataset {
 class Loader {
  public:
   // `database` must outlive it.
-  explicit Loader(const Database& database) : database_(database) {}
+  explicit Loader(const SchemaDatabase& database) : database_(database) {}
 
   template <typename Row>
   void Insert(const Row& row) {
@@ -44,7 +44,7 @@ class Loader {
  private:
   void Put(std::string_view table, const Key& key, std::string_view value);
 
-  const Database& database_;
+  const SchemaDatabase& database_;
   Batch batch_;
   uint64_t bytes_ = 0;
 };
@@ -70,7 +70,7 @@ Result<Workload> NewLoad(Store& store, const Dataset& dataset, const DatasetSize
 Status RunLoad(Workload& load, const Dataset& dataset);
 
 struct LoadedDataset {
-  std::shared_ptr<Database> database;
+  std::shared_ptr<SchemaDatabase> database;
   DatasetSize size = {};
 };
 

@@ -7,7 +7,7 @@
 
 namespace warmstone {
 
-Transaction::Transaction(Database& database, View view) : database_(database), view_(view) {
+Transaction::Transaction(SchemaDatabase& database, View view) : database_(database), view_(view) {
   if (view != View::kSnapshot) return;
   const Result<Snapshot> snapshot = database.store().NewSnapshot();
   status_ = snapshot.status();

@@ -38,7 +38,7 @@ class Transaction {
     kSnapshot,  // Each sees the moment of the start. Such a transaction takes no locks.
   };
 
-  explicit Transaction(Database& database, View view = View::kLatest);
+  explicit Transaction(SchemaDatabase& database, View view = View::kLatest);
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction() { ReleaseLocks(); }
@@ -144,7 +144,7 @@ class Transaction {
   void ReleaseLocks();
   void FailOnRow(std::string_view table, std::string_view key, std::string_view complaint);
 
-  Database& database_;
+  SchemaDatabase& database_;
   const View view_;
   Snapshot snapshot_;
   // By table position and key. No value means deleted.

@@ -247,7 +247,7 @@ bool DiskFaults::flush_may_be_unfinished(const Database& database) const {
 }
 
 Status DiskFaults::CheckCanIngest() const {
-  if (WARMSTONE_ROCKSDB_AT_LEAST(9, 0) || !ever_stopped_) return {};
+  if (kIngestsAfterResume || !ever_stopped_) return {};
   return {StatusCode::kNotSupported,
           "after a disk error, RocksDB before 9.0 takes no bulk load until the store is reopened"};
 }

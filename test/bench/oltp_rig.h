@@ -20,7 +20,7 @@ struct OltpRig {
     dataset = Unwrap(OpenDataset(store, wanted, Durability::kBuffered));
   }
 
-  Database& database() const { return *dataset.database; }
+  SchemaDatabase& database() const { return *dataset.database; }
 
   static Measurement RunFor(Workload& workload, uint64_t ops) {
     workload.limits = {.total_ops = ops};

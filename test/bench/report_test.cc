@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "bench/report/axis.h"
+#include "bench/report/charts/axis.h"
+#include "bench/report/charts/svg_chart.h"
 #include "bench/report/csv_report.h"
 #include "bench/report/html_report.h"
 #include "bench/report/json_report.h"
 #include "bench/report/reports.h"
-#include "bench/report/svg_chart.h"
 #include "bench/report/tables.h"
 #include "bench/report/text_report.h"
 #include "cli/report/formatting.h"

@@ -166,8 +166,8 @@ TEST_CASE("a time series accounts for every operation and disk read") {
   const auto count_storage = [&reads](RunTotals& totals) { totals.disk_reads = reads; };
   const Measurement measurement = Unwrap(Run(
       workload, {.measure_latency = true, .sample_period = 2ms, .count_storage = count_storage}));
-  Sample sum;
-  for (const Sample& sample : measurement.series) {
+  SeriesSample sum;
+  for (const SeriesSample& sample : measurement.series) {
     sum.ops += sample.ops;
     sum.disk_reads += sample.disk_reads;
     sum.length += sample.length;

@@ -41,7 +41,7 @@ struct Bank {
     return NewLoad(store, dataset, {count}, {{count, 2, insert}});
   }
 
-  std::shared_ptr<Database> Load(int64_t count) {
+  std::shared_ptr<SchemaDatabase> Load(int64_t count) {
     Workload load = Unwrap(StartLoad(count));
     REQUIRE_OK(RunLoad(load, kPurses));
     return Unwrap(OpenDataset(store, kPurses, Durability::kBuffered)).database;
@@ -51,7 +51,7 @@ struct Bank {
   Store store = Unwrap(Store::Open(scratch / "db"));
 };
 
-std::vector<int64_t> PursesOf(Database& database, const std::string& owner) {
+std::vector<int64_t> PursesOf(SchemaDatabase& database, const std::string& owner) {
   std::vector<int64_t> ids;
   Transaction sql(database);
   for (const PurseByOwner& entry : sql.Select<PurseByOwner>({owner})) ids.push_back(entry.purse);

@@ -4,22 +4,22 @@ warmstone_add_test(NAME emulated_file_system_test
   SOURCES emulated_file_system_test.cc
 )
 
-add_executable(store_child store_child.cc)
+add_executable(store_child store/child.cc)
 target_link_libraries(store_child PRIVATE Warmstone::warmstone)
 warmstone_add_test(NAME store_test
   LIBRARIES warmstone_db
   PROGRAMS followers store_child
   SOURCES
-    store_api_test.cc
-    store_flash_test.cc
-    store_follower_test.cc
-    store_model_test.cc
-    store_multi_get_test.cc
-    store_open_test.cc
+    store/api_test.cc
+    store/flash_test.cc
+    store/follower_test.cc
+    store/model_test.cc
+    store/multi_get_test.cc
+    store/open_test.cc
 )
 warmstone_add_test(NAME store_disk_fault_test
   LIBRARIES warmstone_test_disks
-  SOURCES store_disk_fault_test.cc
+  SOURCES store/disk_fault_test.cc
 )
 warmstone_add_test(NAME statistics_test
   LIBRARIES warmstone_test_disks

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "bench/report/plot.h"
+#include "bench/report/charts/plot.h"
 
 namespace warmstone {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "bench/report/plot.h"
+#include "bench/report/charts/plot.h"
 
 namespace warmstone {
 

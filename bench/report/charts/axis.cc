@@ -1,4 +1,4 @@
-#include "bench/report/axis.h"
+#include "bench/report/charts/axis.h"
 
 #include <algorithm>
 #include <cmath>

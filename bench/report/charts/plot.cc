@@ -1,4 +1,4 @@
-#include "bench/report/plot.h"
+#include "bench/report/charts/plot.h"
 
 #include <algorithm>
 #include <array>
@@ -170,7 +170,7 @@ class PlotBuilder {
       if (run.total.ops == 1) continue;
       std::vector<PlotPoint>& points = SeriesOf(*step, DetailOf(*step, false)).points;
       bool gap = true;
-      for (const Sample& sample : run.series) {
+      for (const SeriesSample& sample : run.series) {
         const std::optional<double> y = ValueOf(sample, chart_.metric);
         const bool after_gap = std::exchange(gap, !y);
         if (!y) continue;

@@ -1,4 +1,4 @@
-#include "bench/report/svg_chart.h"
+#include "bench/report/charts/svg_chart.h"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "bench/report/axis.h"
+#include "bench/report/charts/axis.h"
 #include "cli/report/formatting.h"
 
 namespace warmstone {
