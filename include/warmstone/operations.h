@@ -32,7 +32,7 @@ struct WarmResult {
 };
 
 struct DamagedFile {
-  std::string table;
+  std::string table;  // Empty for a backup's files that are no one table's, such as its log.
   std::string path;
   Status problem;  // kNotFound if it is missing, and otherwise mostly kCorruption or kIoError.
 };

@@ -79,6 +79,7 @@ class WARMSTONE_EXPORT Store {
 
   // Check() for a store or a backup that is not open here, even one too damaged to open. It may run
   // beside a writer, and changes nothing. Fails with kNotFound if `directory` holds no store.
+  // Of a backup it verifies every file, as Restore() would.
   static Result<CheckResult> CheckDirectory(const std::string& directory,
                                             const ProgressFunction& progress = {});
 
