@@ -165,7 +165,8 @@ class CheckCommand final : public UpkeepCommand {
   CommandHelp Help() const override {
     return {"check", "DB", "Verify the checksums of every table file",
             "It reads the disk and no copy on flash, names each damaged or missing file, and then\n"
-            "fails. It works beside a running store, on a backup, and on a store that won't open.",
+            "fails. It works beside a running store, and on one that won't open. Of a backup it\n"
+            "verifies every file, as a restore would.",
             "warmstone check /data/store"};
   }
 
@@ -179,7 +180,8 @@ class CheckCommand final : public UpkeepCommand {
     for (const DamagedFile& file : result->damaged) {
       damaged.push_back(
           {{"table", file.table}, {"path", file.path}, {"problem", file.problem.ToString()}});
-      text += fmt::format("{}, of table {}: {}\n", EscapeForTerminal(file.path), Quote(file.table),
+      text += fmt::format("{}{}: {}\n", EscapeForTerminal(file.path),
+                          file.table.empty() ? "" : ", of table " + Quote(file.table),
                           EscapeForTerminal(file.problem.ToString()));
     }
     text += fmt::format("Checked {} ({}): {} damaged.\n", Counted(result->files, "file"),

@@ -20,6 +20,8 @@
 
 namespace warmstone {
 
+class Directory;
+
 inline constexpr std::string_view kInventoryFile = "WARMSTONE.backup";
 
 struct BackedUpFile {
@@ -36,5 +38,7 @@ std::string FormatInventory(const Inventory& inventory);
 // Fails with kNotSupported for a newer version, and with kCorruption, naming the line, for anything
 // else that a backup would not hold.
 Result<Inventory> ParseInventory(std::string_view text);
+// The same, naming the file. Fails with kNotFound unless `backup` holds a finished one.
+Result<Inventory> ReadInventory(const Directory& backup);
 
 }  // namespace warmstone

@@ -13,18 +13,6 @@
 namespace warmstone {
 namespace {
 
-Result<Inventory> ReadInventory(const Directory& backup) {
-  const Result<std::string> text = backup.Read(kInventoryFile);
-  if (text.status().not_found() || backup.Lacks("CURRENT")) {
-    return Status(StatusCode::kNotFound, "there is no finished backup in " + backup.path());
-  }
-  WARMSTONE_RETURN_IF_ERROR(text.status());
-  Result<Inventory> inventory = ParseInventory(*text);
-  if (inventory.ok()) return inventory;
-  return Status(inventory.status().code(),
-                backup / kInventoryFile + ": " + inventory.status().message());
-}
-
 class Restorer {
  public:
   Restorer(const Directory& backup, const Directory& target) : backup_(backup), target_(target) {}

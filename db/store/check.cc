@@ -9,11 +9,14 @@
 #include <map>
 #include <utility>
 
+#include "db/backup/inventory.h"
 #include "db/metadata/directory.h"
 #include "db/rocksdb_status.h"
 #include "db/store/live_files.h"
 #include "db/store/store_log.h"
+#include "device/aligned_buffer.h"
 #include "util/errors.h"
+#include "util/hash.h"
 
 namespace warmstone {
 namespace {
@@ -21,6 +24,8 @@ namespace {
 // Rounds after the first check what compaction has made of the files that it took away meanwhile.
 constexpr int kMaxCheckRounds = 4;
 constexpr size_t kCheckReadBytes = 2 * kMiB;
+// As in CopyFile(), whose checksums a backup keeps.
+constexpr size_t kChecksumPieceBytes = kMiB;
 
 // Is told of each read's size before it, and returns whether to go on.
 using ReadWatcher = std::function<bool(size_t bytes)>;
@@ -108,6 +113,24 @@ class FileChecker {
     }
   }
 
+  // A backup never changes, and its blocks were verified as it was made. So this asks of all its
+  // files, the log and the MANIFEST too, what a restore will: that they are as they were then.
+  Result<CheckResult> RunOnBackup(const Directory& backup) {
+    const Result<Inventory> inventory = ReadInventory(backup);
+    WARMSTONE_RETURN_IF_ERROR(inventory.status());
+    // Only for the names of the tables: the MANIFEST may be the damaged file.
+    LiveFiles table_files = ListLiveFiles(disk_, backup.path()).value_or(LiveFiles());
+    LiveFiles files;
+    for (const BackedUpFile& file : *inventory) {
+      const std::string path = backup / file.name;
+      files[path] = {table_files[path].table, file.bytes};
+      checksums_[path] = file.checksum;
+    }
+    CheckAll(files);
+    WARMSTONE_RETURN_IF_ERROR(interruption_);
+    return Summarize();
+  }
+
  private:
   struct Verdict {
     LiveFile file;
@@ -142,12 +165,31 @@ class FileChecker {
       return {StatusCode::kCorruption, "the file has " + std::to_string(bytes) + " bytes, not " +
                                            std::to_string(expected_bytes)};
     }
+    if (const auto known = checksums_.find(path); known != checksums_.end()) {
+      return VerifyWhole(path, bytes, known->second);
+    }
     if (!path.ends_with(".sst")) return {};
     rocksdb::SstFileReader reader(options_);
     WARMSTONE_RETURN_IF_ERROR(FromRocksDb(reader.Open(path)));
     rocksdb::ReadOptions in_large_reads;
     in_large_reads.readahead_size = kCheckReadBytes;
     return FromRocksDb(reader.VerifyChecksum(in_large_reads));
+  }
+
+  Status VerifyWhole(const std::string& path, uint64_t bytes, uint64_t expected_checksum) const {
+    std::unique_ptr<rocksdb::FSRandomAccessFile> file;
+    WARMSTONE_RETURN_IF_ERROR(
+        FromRocksDb(env_->GetFileSystem()->NewRandomAccessFile(path, {}, &file, nullptr)));
+    AlignedBuffer buffer(kChecksumPieceBytes);
+    uint64_t checksum = 0;
+    for (uint64_t offset = 0; offset < bytes; offset += kChecksumPieceBytes) {
+      rocksdb::Slice piece;
+      WARMSTONE_RETURN_IF_ERROR(
+          FromRocksDb(file->Read(offset, kChecksumPieceBytes, {}, &piece, buffer.data(), nullptr)));
+      checksum = Hash64(piece.ToStringView(), checksum);
+    }
+    if (checksum == expected_checksum) return {};
+    return {StatusCode::kCorruption, "the file has changed since the backup"};
   }
 
   bool NoteRead(size_t bytes) {
@@ -176,7 +218,8 @@ class FileChecker {
   const std::unique_ptr<rocksdb::Env> env_;
   rocksdb::Options options_;
 
-  std::map<std::string, Verdict> verdicts_;  // By path.
+  std::map<std::string, Verdict> verdicts_;    // By path.
+  std::map<std::string, uint64_t> checksums_;  // Likewise, of a backup's files.
   uint64_t total_bytes_ = 0;
   uint64_t done_bytes_ = 0;
   uint64_t end_of_file_bytes_ = 0;  // What done_bytes_ will be after the file in hand.
@@ -189,7 +232,11 @@ class FileChecker {
 Result<CheckResult> CheckTableFiles(const std::shared_ptr<rocksdb::FileSystem>& disk,
                                     const std::string& path, const ProgressFunction& progress,
                                     const std::function<Status()>& check_open) {
-  const Result<DirectoryKind> kind = Directory(*disk, path).Inspect();
+  const Directory directory(*disk, path);
+  if (!directory.Lacks(kInventoryFile) && !directory.Lacks("CURRENT")) {
+    return FileChecker(disk, progress, check_open).RunOnBackup(directory);
+  }
+  const Result<DirectoryKind> kind = directory.Inspect();
   WARMSTONE_RETURN_IF_ERROR(kind.status());
   if (*kind == DirectoryKind::kRemains) {
     return Status(StatusCode::kCorruption,

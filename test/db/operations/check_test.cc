@@ -94,6 +94,33 @@ TEST_CASE_METHOD(CheckRig, "a flipped bit in any block of a table file is found"
   CHECK(Unwrap(Store::CheckDirectory(path)).sound());
 }
 
+TEST_CASE_METHOD(CheckRig, "a check of a backup finds whatever would fail its restore") {
+  options.flash = {};
+  Load(12);
+  REQUIRE_OK(store->Put("in the log", std::string(2 * kMiB, 'v'), kDurableWrite));
+  const std::string backup = scratch / "backup";
+  REQUIRE_OK(Unwrap(Store::Open(path, FollowerOptions())).Backup(backup));
+  REQUIRE(!FilesOf(backup, ".log").empty());
+  CHECK(Unwrap(Store::CheckDirectory(backup)).sound());
+  for (const auto& [name, bytes] : FilesOf(backup)) {
+    if (bytes.empty()) continue;
+    const std::string file = backup + "/" + name;
+    CAPTURE(name);
+    FlipBit(file, bytes.size() - 2);
+    const Result<CheckResult> result = Store::CheckDirectory(backup);
+    if (name == "WARMSTONE.backup") {
+      CHECK(CodeOf(result) == StatusCode::kCorruption);
+    } else {
+      CHECK(Findings(result) == std::map<std::string, StatusCode>{{file, StatusCode::kCorruption}});
+      CHECK(result->damaged.at(0).table == (name.ends_with(".sst") ? "default" : ""));
+      std::filesystem::remove(file);
+      const Result<CheckResult> without = Store::CheckDirectory(backup);
+      CHECK(!(without.ok() && without->sound()));
+    }
+    WriteWholeFile(file, bytes);
+  }
+}
+
 TEST_CASE_METHOD(CheckRig, "files that are compacted away under a check are not missing") {
   Load(4000);
   const Store follower = Unwrap(Store::Open(path, FollowerOptions()));
