@@ -118,7 +118,9 @@ Status FlashTier::SetPolicy(const std::string& column_family, CachePolicy policy
   return {};
 }
 
-FlashTier FlashTier::NewScope() const { return FlashTier(state_->NewScope()); }
+FlashTier FlashTier::NewScope(const ScopeOptions& options) const {
+  return FlashTier(state_->NewScope(options.record_workload));
+}
 
 Result<WarmResult> FlashTier::Warm(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* family,
                                    const WarmOptions& options) const {

@@ -15,6 +15,7 @@
 #include "db/attach/tier_adapters.h"
 #include "db/rocksdb_status.h"
 #include "util/errors.h"
+#include "util/text.h"
 
 namespace warmstone {
 namespace {
@@ -22,6 +23,15 @@ namespace {
 using internal::FlashTierState;
 using rocksdb::ConfigOptions;
 using SettingMap = std::unordered_map<std::string, std::string>;
+
+// The one setting that is not about the flash, so that users of one cache may differ in it.
+Result<bool> TakeRecordWorkload(std::map<std::string, std::string>& settings) {
+  const auto setting = settings.extract("record_workload");
+  const std::string word = setting ? ToLowerAscii(Trim(setting.mapped())) : "";
+  if (word.empty() || word == "true" || word == "1") return true;
+  if (word == "false" || word == "0") return false;
+  return InvalidArgument("record_workload is true or false, not " + Quote(word));
+}
 
 // Takes its settings past RocksDB's own parser, which would go on to prepare an object with
 // defaults after it had refused one of them.
@@ -50,7 +60,10 @@ class Plugin : public Adapter {
 
  private:
   Status Open(const ConfigOptions& config) {
-    Result<FlashOptions> options = ParseFlashSettings({settings_.begin(), settings_.end()});
+    std::map<std::string, std::string> settings = settings_;
+    const Result<bool> records_workload = TakeRecordWorkload(settings);
+    WARMSTONE_RETURN_IF_ERROR(records_workload.status());
+    Result<FlashOptions> options = ParseFlashSettings({settings.begin(), settings.end()});
     WARMSTONE_RETURN_IF_ERROR(options.status());
     if (options->mode != FlashMode::kAuto && options->mode != kMode) {
       return InvalidArgument(
@@ -60,7 +73,7 @@ class Plugin : public Adapter {
     options->mode = FlashMode::kBlocks;  // So that both kinds can share a tier.
     const Result<std::shared_ptr<FlashTierState>> tier = OpenSharedTier(*std::move(options));
     WARMSTONE_RETURN_IF_ERROR(tier.status());
-    tier_ = *tier;
+    tier_ = *records_workload ? *tier : (*tier)->NewScope(/*records_workload=*/false);
     Use(tier_, config);
     return {};
   }

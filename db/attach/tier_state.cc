@@ -21,30 +21,47 @@ class Keeper final : public rocksdb::EventListener {
   const std::shared_ptr<FlashTierState> tier_;
 };
 
+std::shared_ptr<Sampler> NewTierSampler(const std::shared_ptr<Meter>& meter,
+                                        const FlashOptions& options) {
+  if (!meter->records_workload()) return nullptr;
+  return NewSavedSampler(meter, {.index_memory_bytes = options.index_memory_bytes,
+                                 .admission = options.admission,
+                                 .scans = options.scans});
+}
+
+std::shared_ptr<Saver> NewTierSaver(const std::shared_ptr<Meter>& meter,
+                                    const std::shared_ptr<FlashCache>& flash,
+                                    const std::shared_ptr<TierLog>& log) {
+  if (!meter->records_workload()) return nullptr;
+  return std::make_shared<Saver>(
+      meter, [meter, flash] { return meter->Read(flash.get()); },
+      [log](LogLevel level, std::string_view line) { log->Write(level, line); });
+}
+
 }  // namespace
 
 FlashTierState::FlashTierState(FlashOptions options, std::shared_ptr<FlashCache> flash,
-                               std::shared_ptr<TierLog> log)
+                               std::shared_ptr<TierLog> log, bool records_workload)
     : options_(std::move(options)),
       flash_(std::move(flash)),
       log_(std::move(log)),
-      sampler_(NewSavedSampler(meter_, {.index_memory_bytes = options_.index_memory_bytes,
-                                        .admission = options_.admission,
-                                        .scans = options_.scans})),
+      meter_(std::make_shared<Meter>(records_workload)),
+      sampler_(NewTierSampler(meter_, options_)),
       blocks_(flash_, meter_, sampler_),
-      saver_(std::make_shared<Saver>(
-          blocks_.meter(),
-          [meter = blocks_.meter(), cache = flash_] { return meter->Read(cache.get()); },
-          [lines = log_](LogLevel level, std::string_view line) { lines->Write(level, line); })) {}
+      saver_(NewTierSaver(meter_, flash_, log_)) {}
 
-std::shared_ptr<FlashTierState> FlashTierState::NewScope() {
-  auto scope = std::make_shared<FlashTierState>(options_, flash_, log_);
+std::shared_ptr<FlashTierState> FlashTierState::NewScope(bool records_workload) {
+  auto scope = std::make_shared<FlashTierState>(options_, flash_, log_, records_workload);
   scope->root_ = root_ != nullptr ? root_ : shared_from_this();
   return scope;
 }
 
 void FlashTierState::Close() {
-  if (root_ != nullptr) return root_->Close();
+  if (root_ != nullptr) {
+    root_->Close();
+    if (saver_ != nullptr) saver_->SaveNow();
+    return;
+  }
   if (flash_ != nullptr) {
     std::unique_lock lock(mutex_);
     const auto block_caches = std::exchange(block_caches_, {});
@@ -54,7 +71,7 @@ void FlashTierState::Close() {
     }
     flash_->Close();
   }
-  saver_->SaveNow();
+  if (saver_ != nullptr) saver_->SaveNow();
   log_->DropUserLog();
 }
 
@@ -72,7 +89,7 @@ Result<Advice> FlashTierState::Advise(const AdviceOptions& options) {
     if (const auto set = policies_.find(table.name); set != policies_.end())
       facts.policy = set->second;
   }
-  return AdviseFrom(sampler_->Copy(), tables, options);
+  return AdviseFrom(sampler_ != nullptr ? sampler_->Copy() : Sample(), tables, options);
 }
 
 void FlashTierState::Install(rocksdb::DBOptions& options) {

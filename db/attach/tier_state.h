@@ -24,10 +24,11 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
  public:
   // `flash` is null if there are no devices.
   FlashTierState(FlashOptions options, std::shared_ptr<FlashCache> flash,
-                 std::shared_ptr<TierLog> log);
+                 std::shared_ptr<TierLog> log, bool records_workload = true);
 
-  // Shares the flash, the log and the block caches, and keeps them open.
-  std::shared_ptr<FlashTierState> NewScope();
+  // Shares the flash, the log and the block caches, and keeps them open. See
+  // Options::record_workload.
+  std::shared_ptr<FlashTierState> NewScope(bool records_workload);
   void Close();
 
   void SetPolicy(const std::string& column_family, CachePolicy policy);
@@ -44,6 +45,7 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   const std::shared_ptr<FlashCache>& flash() const { return flash_; }
   const std::shared_ptr<TierLog>& log() const { return log_; }
   const BlockTier& blocks() const { return blocks_; }
+  // These two are null unless it records its workload.
   const std::shared_ptr<Saver>& saver() const { return saver_; }
   const std::shared_ptr<Sampler>& sampler() const { return sampler_; }
 
@@ -59,7 +61,7 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   const FlashOptions options_;
   const std::shared_ptr<FlashCache> flash_;
   const std::shared_ptr<TierLog> log_;
-  const std::shared_ptr<Meter> meter_ = std::make_shared<Meter>();
+  const std::shared_ptr<Meter> meter_;
   const std::shared_ptr<Sampler> sampler_;
   const BlockTier blocks_;
   const std::shared_ptr<Saver> saver_;

@@ -30,6 +30,11 @@ namespace internal {
 class FlashTierState;
 }  // namespace internal
 
+struct ScopeOptions {
+  // As in Options. Without it nothing is sampled, timed or saved in the databases' directories.
+  bool record_workload = true;
+};
+
 // A handle to one flash cache, for any number of databases: cheap to copy and safe from many
 // threads. Handles, attached options and their databases all keep the cache open, and may be
 // destroyed in any order. It is saved when the last of them goes, or when the process exits.
@@ -56,7 +61,7 @@ class WARMSTONE_EXPORT FlashTier {
   // FlashMode::kVictim, where RocksDB does not say whose a block is.
   Status SetPolicy(const std::string& column_family, CachePolicy policy) const;
   // A handle to the same cache, whose databases have policies and disk statistics of their own.
-  FlashTier NewScope() const;
+  FlashTier NewScope(const ScopeOptions& options = {}) const;
 
   // Table::Warm() for a column family of `db`, or for its default one if `family` is null. Both
   // stay open until it returns. The bounds follow the family's comparator, and write buffers are

@@ -1,3 +1,5 @@
+#include <rocksdb/convenience.h>
+
 #include <filesystem>
 
 #include "db/stats/saved_statistics.h"
@@ -44,6 +46,39 @@ TEST_CASE_METHOD(Rig, "an attached database saves statistics by column family") 
   CHECK(Unwrap(ReadSavedStatistics(path)).saved_unix_milliseconds == saved.saved_unix_milliseconds);
   REQUIRE_DONE(rocksdb::DestroyDB(path, options));
   CHECK_FALSE(std::filesystem::exists(path));
+}
+
+TEST_CASE_METHOD(Rig, "with record_workload=false, what the service saved stays") {
+  Fill(*OpenDb(WithFlash(Way::kFileSystemByName, PlainOptions()), path), "service");
+  const std::string saved = ReadWholeFile(path + "/" + kStatisticsFile);
+  rocksdb::Options options = PlainOptions();
+  const auto name_flash = [&](const std::string& value) {
+    named_env.reset();
+    rocksdb::ConfigOptions config;
+    config.env = env.get();
+    return rocksdb::Env::CreateFromUri(config, "", Uri() + ";record_workload=" + value,
+                                       &options.env, &named_env);
+  };
+  CHECK_CONTAINS(name_flash("never").ToString(), "record_workload");
+  REQUIRE_DONE(name_flash("false"));
+  {
+    const Db db = OpenDb(options, path);
+    Fill(*db, "tool");
+    const uint64_t cold_reads = DiskReadsOf([&] { CheckRows(*db, "tool"); });
+    CHECK(DiskReadsOf([&] { CheckRows(*db, "tool"); }) < cold_reads / 2);
+  }
+  named_env.reset();
+
+  const FlashTier quiet =
+      Unwrap(FlashTier::Open(FlashAt(FlashMode::kAuto))).NewScope({.record_workload = false});
+  options = PlainOptions();
+  REQUIRE_OK(quiet.Attach(options));
+  CheckRows(*OpenDb(options, path), "tool");
+  CHECK(quiet.GetStatistics().flash.hits > 0);
+  CHECK(!quiet.GetStatistics().timed);
+  CHECK(Unwrap(quiet.Advise()).sampled_reads == 0);
+  quiet.Close();
+  CHECK((ReadWholeFile(path + "/" + kStatisticsFile) == saved));
 }
 
 TEST_CASE_METHOD(Rig, "an encrypted database's statistics are not saved in the clear") {
