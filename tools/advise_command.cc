@@ -10,6 +10,7 @@
 #include "cli/report/formatting.h"
 #include "cli/report/report_table.h"
 #include "db/advisor/advise.h"
+#include "db/stats/saved_statistics.h"
 #include "tools/json_output.h"
 #include "tools/store_command.h"
 #include "util/errors.h"
@@ -135,7 +136,7 @@ class AdviseCommand final : public StoreCommand {
 
   CommandHelp Help() const override {
     return {"advise", "DB", "Predict disk reads at other flash sizes, and advise on tables",
-            "It works from the sample of its reads that the store saves as it runs, with or "
+            "It works from the sample of its reads that the store saves as it runs, with or\n"
             "without flash. Prices are for each GiB, in any one currency.",
             "warmstone advise /data/orders --sizes=16G,64G,256G --price_flash=0.08"};
   }
@@ -163,9 +164,7 @@ class AdviseCommand final : public StoreCommand {
   }
 
   Status Execute() override {
-    const Result<Store> store = Open();
-    WARMSTONE_RETURN_IF_ERROR(store.status());
-    const Result<Advice> advice = store->Advise(options_);
+    const Result<Advice> advice = Advise();
     WARMSTONE_RETURN_IF_ERROR(advice.status());
     if (json_) {
       PrintJson(AdviceJson(*advice));
@@ -176,6 +175,30 @@ class AdviseCommand final : public StoreCommand {
   }
 
  private:
+  // The store knows its tables best. But an attached database may need its program's own code to
+  // open, and a sample that several share must be set against the tables of all.
+  Result<Advice> Advise() {
+    const Result<SavedStatistics> saved = ReadSavedStatistics(directory());
+    const bool attached = saved.ok() && saved->statistics.attached;
+    if (!attached || saved->databases == 1) {
+      const Result<Store> store = Open();
+      if (store.ok()) return store->Advise(options_);
+      if (!attached || store.not_found()) return store.status();
+    }
+    const Result<Sample> sample = DecodeSample(saved->advisor_state);
+    WARMSTONE_RETURN_IF_ERROR(sample.status());
+    std::vector<TableFacts> tables;
+    for (const TableStatistics& table : saved->statistics.tables) {
+      tables.push_back({table.name, table.file_bytes});
+    }
+    Result<Advice> advice = AdviseFrom(*sample, tables, options_);
+    if (advice.ok() && saved->databases > 1) {
+      advice->notes.push_back(
+          fmt::format("This is for {} attached databases together.", saved->databases));
+    }
+    return advice;
+  }
+
   AdviceOptions options_;
   std::string sizes_;
   bool json_ = false;

@@ -1,9 +1,14 @@
+#include <rocksdb/comparator.h>
+#include <rocksdb/db.h>
+
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "db/rocksdb_compat.h"
 #include "test/support/catch.h"
 #include "test/support/run_program.h"
 #include "test/support/scratch_directory.h"
+#include "warmstone/rocksdb.h"
 #include "warmstone/store.h"
 
 namespace warmstone {
@@ -56,6 +61,45 @@ TEST_CASE("advise prints what the library predicts") {
   CHECK(RunAdvise({scratch / "missing"}).exit_status == 1);
   std::ofstream(path + "/WARMSTONE.statistics") << "damaged";
   CHECK(RunAdvise({path}).exit_status == 1);
+}
+
+TEST_CASE("advise serves attached databases that it cannot open, or that share a sample") {
+  class OwnOrder final : public rocksdb::Comparator {
+   public:
+    const char* Name() const override { return "OwnOrder"; }
+    int Compare(const rocksdb::Slice& a, const rocksdb::Slice& b) const override {
+      return b.compare(a);
+    }
+    void FindShortestSeparator(std::string*, const rocksdb::Slice&) const override {}
+    void FindShortSuccessor(std::string*) const override {}
+  };
+  const OwnOrder order;
+  const ScratchDirectory scratch;
+  const int count = GENERATE(1, 2);
+  const FlashTier tier = Unwrap(FlashTier::Open({}));
+  rocksdb::Options options;
+  options.create_if_missing = true;
+  if (count == 1) options.comparator = &order;
+  REQUIRE_OK(tier.Attach(options));
+  std::vector<std::shared_ptr<rocksdb::DB>> databases;
+  for (int i = 0; i < count; ++i) {
+    std::vector<rocksdb::ColumnFamilyHandle*> handles;
+    const auto& db = databases.emplace_back(Unwrap(OpenRocksDb(
+        OpenAs::kPrimary, options, scratch / std::to_string(i), {{"default", options}}, handles)));
+    const std::unique_ptr<rocksdb::ColumnFamilyHandle> handle(handles.at(0));
+    std::string value;
+    REQUIRE((db->Put({}, "a", "1").ok() && db->Flush({}).ok() && db->Get({}, "a", &value).ok()));
+  }
+  const Advice expected = Unwrap(tier.Advise());
+  REQUIRE(expected.sampled_reads > 0);
+  databases.front().reset();
+
+  const ProgramResult result = RunAdvise({scratch / "0", "--json"});
+  CAPTURE(result.err);
+  REQUIRE(result.exit_status == 0);
+  const auto facts = nlohmann::json::parse(result.out);
+  CHECK(facts.at("sampled_reads") == expected.sampled_reads);
+  CHECK(facts.at("data_bytes") == expected.data_bytes);
 }
 
 }  // namespace
