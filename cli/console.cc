@@ -1,5 +1,6 @@
 #include "cli/console.h"
 
+#include <fcntl.h>
 #include <rocksdb/version.h>
 #include <unistd.h>
 
@@ -42,6 +43,18 @@ void OnInterrupt(int signal) {
   if (FirstInterrupt().compare_exchange_strong(first, now)) return;
   if (signal != SIGPIPE && now - first > kEcho) _exit(kExitFailed);
 }
+
+// If a program starts with a standard stream closed, the next file that it opens gets that number,
+// and messages would be written into a store's file. These stand-ins fail as closed streams do.
+bool FillClosedStreams() noexcept {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) >= 0) continue;
+    if (open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0) _exit(kExitFailed);
+  }
+  return true;
+}
+
+[[maybe_unused]] const bool kStreamsFilled = FillClosedStreams();
 
 bool Write(std::FILE* stream, std::string_view text) {
   return text.empty() ||

@@ -35,6 +35,7 @@ class RowsCommand : public StoreCommand {
     if (path_.ends_with(".zst") || path_.ends_with(".gz")) {
       return InvalidArgument("a dump is not compressed; pipe it through zstd");
     }
+    WARMSTONE_RETURN_IF_ERROR(CheckNotStoreFile(path_));
     if (json_ && !format_.empty() && format_ != "jsonl") {
       return InvalidArgument("--json contradicts --format=" + format_);
     }

@@ -1,6 +1,7 @@
 #include "tools/output_stream.h"
 
 #include <fcntl.h>
+#include <rocksdb/file_system.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,6 +9,8 @@
 #include <cstdio>
 
 #include "cli/console.h"
+#include "db/metadata/directory.h"
+#include "db/placement/links.h"
 #include "util/errors.h"
 #include "util/path.h"
 
@@ -59,7 +62,7 @@ Status OutputStream::Finish() {
     return ErrnoStatus(path_, errno);
   }
   draft_path_.clear();
-  return {};
+  return Directory(*rocksdb::FileSystem::Default(), ParentOf(final_path_)).Sync();
 }
 
 }  // namespace warmstone

@@ -114,8 +114,9 @@ class ReportCommand final : public ObservingCommand {
   }
 
   Status TakeOperands(std::span<const std::string> /*operands*/) override {
-    return given("html") && html_path_.empty() ? InvalidArgument("--html needs a file's name")
-                                               : Status();
+    if (!given("html")) return {};
+    return html_path_.empty() ? InvalidArgument("--html needs a file's name")
+                              : CheckNotStoreFile(html_path_);
   }
 
   Status Execute() override {

@@ -10,10 +10,13 @@
 
 #include "cli/console.h"
 #include "db/backup/frozen_store.h"
+#include "db/metadata/table_settings.h"
+#include "db/placement/links.h"
 #include "db/store/rocksdb_options.h"
 #include "tools/progress.h"
 #include "tools/service_options.h"
 #include "util/errors.h"
+#include "util/path.h"
 #include "util/text.h"
 
 namespace warmstone {
@@ -175,6 +178,20 @@ Status StoreCommand::CheckTableExists(std::string_view name) {
                          : options_.create_if_missing;
   // Otherwise Open() has more to say.
   return !known || std::ranges::count(names, name) > 0 ? Status() : NoSuchTable(name, names);
+}
+
+Status StoreCommand::CheckNotStoreFile(const std::string& path) const {
+  const std::string home = CanonicalPath(directory_);
+  // A placed file is a link that leads out of the directory, and a link outside may lead in.
+  for (const std::string& spelling : {AbsolutePath(path).value_or(path), CanonicalPath(path)}) {
+    const std::string name = LeafOf(spelling);
+    const bool reserved = IsDatabaseFile(name) || name == "LOCK" || name == "IDENTITY" ||
+                          name.starts_with(kTableSettingsFile);
+    if (reserved && CanonicalPath(ParentOf(spelling)) == home) {
+      return InvalidArgument(Quote(path) + " is the name of one of the store's own files");
+    }
+  }
+  return {};
 }
 
 Status StoreCommand::ExitWith(int exit_status, Status reason) {

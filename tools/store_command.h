@@ -54,6 +54,8 @@ class StoreCommand : public Command {
   Result<Table> FindTable(const Store& store, std::string_view name);
   // The same test before a writer's Open(), which may create a store or cost it warmth.
   Status CheckTableExists(std::string_view name);
+  // Fails if output to `path` would replace one of the store's own files, or be taken for one.
+  Status CheckNotStoreFile(const std::string& path) const;
   // Returns `reason`. If Execute() fails, the program ends with `exit_status`.
   Status ExitWith(int exit_status, Status reason);
 

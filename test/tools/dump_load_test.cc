@@ -217,6 +217,38 @@ TEST_CASE_METHOD(ToolRig, "a bad line is named, with the count of the rows befor
   }
 }
 
+TEST_CASE_METHOD(ToolRig, "a dump that was cut short loads with a warning") {
+  Fill(db, {{"a", "first"}, {"b", "second"}});
+  CHECK(Shell(0, "$w dump db --hex | tee rows | $w load other --hex 2>&1").find("cut short") ==
+        std::string::npos);
+  const std::string said = Shell(0, "head -n 2 rows | head -c -5 | $w load other --hex 2>&1");
+  CHECK_CONTAINS(said, "standard input:2: ");
+  CHECK_CONTAINS(said, "cut short");
+}
+
+TEST_CASE_METHOD(ToolRig, "no output replaces a file of the store") {
+  Fill(db, {{"a", "1"}});
+  Tool(0, {"tables", "move", db, "default", scratch / "placed"});
+  Shell(0, "ln -s db/CURRENT link");
+  const Rows files = FilesOf(db);
+  for (const char* const path :
+       {"db/CURRENT", "link", "db/../db/WARMSTONE", "db/999999.log", "$(ls db/*.sst)"}) {
+    CHECK_CONTAINS(Shell(2, "$w dump db "s + path), "own files");
+    CHECK_CONTAINS(Shell(2, "$w report db --html="s + path), "own files");
+  }
+  CHECK((FilesOf(db) == files));
+  Shell(0, "$w dump db db/rows.txt && $w dump db CURRENT");
+}
+
+TEST_CASE_METHOD(ToolRig, "what is said to a closed stream lands in no file") {
+  Shell(0, "$w put db a 1 --flash_path=flash --flash_size=4M <&- >&- 2>&-");
+  Shell(0, "$w put other a 1 2>&-");
+  CHECK(Shell(0, "! grep -rl 'made a new store' .").empty());
+  CHECK_CONTAINS(Shell(1, "$w get db a >&-"), "standard output");
+  CHECK_CONTAINS(Shell(1, "$w put db a <&-"), "standard input");
+  CHECK(RowsIn(db) == Rows{{"a", "1"}});
+}
+
 TEST_CASE_METHOD(ToolRig, "a dump that cannot be written fails, and spares the old file") {
   Fill(db, AwkwardRows());
   CHECK(Shell(1, "$w dump db --hex | head -c 1 > /dev/null").empty());

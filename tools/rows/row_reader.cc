@@ -43,12 +43,14 @@ std::string Expectation(std::optional<RowFormat> wanted) {
 Status ReadLdbRows(RowInput& input) {
   TextFile& file = input.file();
   uint64_t rows_since_trailer = 0;
+  uint64_t last_row_line = 0;
   do {
     const std::string_view line = file.line();
     if (const size_t arrow = line.find(kLdbArrow); arrow != std::string_view::npos) {
       WARMSTONE_RETURN_IF_ERROR(input.Take(file.line_number(), line.substr(0, arrow),
                                            line.substr(arrow + kLdbArrow.size()), std::nullopt));
       ++rows_since_trailer;
+      last_row_line = file.line_number();
     } else if (const std::optional<uint64_t> count = CountInTrailer(line)) {
       const uint64_t found = std::exchange(rows_since_trailer, 0);
       if (found == *count) continue;
@@ -60,6 +62,11 @@ Status ReadLdbRows(RowInput& input) {
                         "; rows that hold line breaks must be dumped with --hex");
     }
   } while (input.NextLine());
+  if (file.status().ok() && rows_since_trailer > 0) {
+    input.Warn(last_row_line,
+               "no 'Keys in range' line follows this row: if this is a dump, it was cut short, "
+               "perhaps within the row");
+  }
   return file.status();
 }
 
