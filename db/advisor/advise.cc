@@ -22,6 +22,8 @@ constexpr size_t kLadderRungs = 10;
 // Just under one, so that data which is read evenly is cached whole.
 constexpr double kLeastWorthwhileSlope = 0.75;
 constexpr double kLeastWorthwhileSaving = 0.05;
+// Of the disk's work without flash. Two replays of one sample differ by about this much.
+constexpr double kMostHarmOfPolicy = 0.02;
 
 double ShareOf(double part, double whole) { return whole > 0 ? part / whole : 0; }
 double InGiB(uint64_t bytes) { return static_cast<double>(bytes) / kGiB; }
@@ -162,6 +164,16 @@ class Advisor {
     double room_bytes = flash_bytes * 3 / 4;
     // With one table, a policy has nobody to favour it over.
     const bool may_act = advice_.reliable && order.size() > 1 && flash_bytes > 0;
+    // A policy also changes what the other tables get, so each is tried, on top of those before it.
+    std::vector<TableFacts> advised = facts_;
+    const auto adopt = [&](size_t i, CachePolicy policy) {
+      advised[i].policy = policy;
+      const Simulation trial = Forecaster(sample_, advised, sample_.setup.caches_rows)
+                                   .Simulate(best.forecast.flash_bytes, index_memory_bytes());
+      const bool harmless = trial.work_ratio <= best.work_ratio + kMostHarmOfPolicy;
+      if (!harmless) advised[i].policy = CachePolicy::kDefault;
+      return harmless;
+    };
     for (const size_t i : order) {
       const TableOutcome& outcome = best.tables[i];
       TableAdvice table{.name = facts_[i].name,
@@ -176,10 +188,11 @@ class Advisor {
       } else if (!may_act) {
         table.reason = "Nothing speaks for a policy.";
       } else if (bytes <= room_bytes && forecaster_.coverage(i) >= 0.5 &&
-                 table.read_share >= std::max(bytes / flash_bytes, 0.01)) {
+                 table.read_share >= std::max(bytes / flash_bytes, 0.01) &&
+                 adopt(i, CachePolicy::kKeep)) {
         room_bytes -= bytes;
         AdviseWhole(sample_.tables[i], table);
-      } else if (table.miss_ratio >= 0.85 && written_share >= 0.2) {
+      } else if (table.miss_ratio >= 0.85 && written_share >= 0.2 && adopt(i, CachePolicy::kNone)) {
         table.action = TableAction::kExclude;
         table.reason = "It would cause " + AsPercent(written_share) +
                        " of the writes to flash, and " + AsPercent(table.miss_ratio) +

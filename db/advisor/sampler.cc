@@ -54,10 +54,11 @@ void Sampler::NoteBlock(std::string_view table, uint64_t hash, size_t bytes) {
   block_reads_.Add();
   RowFetch* const fetch = RowFetch::current_;
   const bool for_row = fetch != nullptr && fetch->sampler_ == this;
-  if (for_row) ++fetch->block_count_;
+  if (for_row) fetch->block_count_.fetch_add(1, std::memory_order_relaxed);
   if (!Wants(hash)) return;
   const SampledRead read = Describe(ReadKind::kBlock, table, hash, bytes);
   if (for_row) {
+    const std::lock_guard lock(mutex_);
     fetch->pending_.push_back(read);
   } else {
     Add(read);

@@ -50,6 +50,7 @@ class Sampler {
     }
 
     static bool active() { return current_ != nullptr; }
+    static RowFetch* current() { return current_; }
 
    private:
     friend class Sampler;
@@ -58,8 +59,21 @@ class Sampler {
     Sampler* const sampler_;
     RowFetch* const outer_;
     uint64_t found_count_ = 0;
-    uint64_t block_count_ = 0;
-    std::vector<SampledRead> pending_;
+    std::atomic<uint64_t> block_count_ = 0;
+    std::vector<SampledRead> pending_;  // Blocks are added under the sampler's lock.
+  };
+
+  // While it exists, this thread's blocks belong to `fetch`, which may be null. The thread of that
+  // must wait for it meanwhile, or only read blocks too.
+  class Helping {
+   public:
+    explicit Helping(RowFetch* fetch) : outer_(std::exchange(RowFetch::current_, fetch)) {}
+    Helping(const Helping&) = delete;
+    Helping& operator=(const Helping&) = delete;
+    ~Helping() { RowFetch::current_ = outer_; }
+
+   private:
+    RowFetch* const outer_;
   };
 
   Sampler(const SampledSetup& setup, Host host);

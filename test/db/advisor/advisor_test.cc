@@ -160,6 +160,22 @@ TEST_CASE("tables are advised by their reads, their size and their rewriting") {
   CHECK(bench.Advise(tables).without_flash.disk_reads_per_get < 0.75);
 }
 
+TEST_CASE("no policy is advised that would add to the disk's work") {
+  Workbench bench({.admission = Admission::kAll});
+  for (int i = 0; i < 8000; ++i) {
+    bench.ReadEvenly("small", 20, 5);
+    // It misses nine times in ten, but the tenth is still worth having.
+    bench.ReadEvenly("archive", 40, 1);
+    bench.ReadEvenly("archive", 1 << 22, 8);
+  }
+  const Advice advice = bench.Advise({OfBlocks("small", 20), OfBlocks("archive", 1 << 22)});
+  REQUIRE(advice.reliable);
+  const TableAdvice& archive = advice.tables.at(0);
+  CHECK(archive.name == "archive");
+  CHECK(archive.miss_ratio > 0.85);
+  CHECK(archive.action == TableAction::kLeave);
+}
+
 TEST_CASE("a sample outlasts a restart, and a short one with other settings") {
   Workbench first({.dram_bytes = kMiB});
   first.ReadEvenly("t", 1 << 20, 20'000);
@@ -196,6 +212,33 @@ TEST_CASE("too few reads and bad options are said to be so") {
         AdviceOptions{std::vector<uint64_t>(65, kGiB)}, AdviceOptions{.prices = {-1}},
         AdviceOptions{.prices = {1, NAN}}}) {
     CHECK(AdviseFrom({}, {}, options).status().code() == StatusCode::kInvalidArgument);
+  }
+}
+
+TEST_CASE("the blocks that other threads read for a multi-get are the cost of its rows") {
+  Workbench bench;
+  constexpr uint64_t kRows = 4;
+  {
+    Sampler::RowFetch fetch(&bench.sampler);
+    std::vector<std::jthread> helpers;
+    helpers.reserve(kRows);
+    for (uint64_t row = 0; row < kRows; ++row) {
+      helpers.emplace_back([&bench, row, whole = Sampler::RowFetch::current()] {
+        const Sampler::Helping helping(whole);
+        bench.Read("t", row);
+      });
+    }
+    helpers.clear();
+    for (uint64_t row = 0; row < kRows; ++row) {
+      const std::string key = std::to_string(row);
+      fetch.Found({0, key}, key);
+    }
+  }
+  const Sample sample = bench.sampler.Copy();
+  CHECK(sample.reads.size() == 2 * kRows);
+  for (const SampledRead& read : sample.reads) {
+    CHECK(read.kind != ReadKind::kBlock);
+    CHECK(read.cost == SampledRead::kCostOfOneRead);
   }
 }
 
