@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "db/advisor/sampler.h"
 #include "db/rocksdb_status.h"
 #include "db/thread_reads.h"
 
@@ -54,8 +55,11 @@ void MultiGetter::Read(ReadSource source, std::span<const std::string_view> keys
   const std::vector<std::span<const size_t>> parts = DivideAtBlocks(source, keys, sorted);
   std::optional<rocksdb::ManagedSnapshot> moment;
   if (source.snapshot == nullptr) source.snapshot = moment.emplace(source.db).snapshot();
-  pool_.RunAll(parts.size(),
-               [&](size_t part) { ReadOnThisThread(source, keys, parts[part], results); });
+  Sampler::RowFetch* const fetch = Sampler::RowFetch::current();
+  pool_.RunAll(parts.size(), [&](size_t part) {
+    const Sampler::Helping helping(fetch);
+    ReadOnThisThread(source, keys, parts[part], results);
+  });
 }
 
 void MultiGetter::ReadOnThisThread(const ReadSource& source, std::span<const std::string_view> keys,
