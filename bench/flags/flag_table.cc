@@ -142,6 +142,8 @@ void AddStoreFlags(FlagSet& flags, StoreFlags& store) {
   flags.Integer("open_files", store.open_files, {-1, kMostInt}, "The most open files; -1 is all");
   flags.Bool("use_direct_reads", store.use_direct_reads,
              "Read past the page cache; the default with emulation and --compare");
+  flags.Bool("record_workload", store.record_workload,
+             "Sample the workload and save statistics, for the warmstone tool");
 }
 
 void AddReportFlags(FlagSet& flags, ReportFlags& report, StoreFlags& store) {
@@ -154,8 +156,6 @@ void AddReportFlags(FlagSet& flags, ReportFlags& report, StoreFlags& store) {
   flags.Real("sample_seconds", report.sample_seconds, {0, kMostSeconds},
              "The period of the reports' time series; 0 keeps none");
   flags.Bool("statistics", store.statistics, "Collect RocksDB's counters, and print them last");
-  flags.Bool("record_workload", store.record_workload,
-             "Sample the workload and save statistics, for the warmstone tool");
   flags.Integer("stats_interval_seconds", report.stats_interval_seconds, kSeconds,
                 "Print each thread's rate this often");
   flags.Integer("stats_per_interval", report.stats_per_interval, {},
