@@ -71,6 +71,7 @@ warmstone_add_layer(warmstone_db
     placement/placed_file_system.cc
     placement/placement.cc
     placement/site.cc
+    readahead.cc
     rocksdb_compat.cc
     rocksdb_status.cc
     rows/batch_changes.cc

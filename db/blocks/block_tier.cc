@@ -12,6 +12,7 @@
 #include "db/blocks/point_reads.h"
 #include "db/blocks/warmer.h"
 #include "db/metered_file_system.h"
+#include "db/readahead.h"
 
 namespace warmstone {
 namespace {
@@ -63,8 +64,8 @@ BlockTier::BlockTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<Meter> m
 
 void BlockTier::InstallInDatabase(rocksdb::DBOptions& options,
                                   const std::shared_ptr<rocksdb::FileSystem>& base) const {
-  std::shared_ptr<rocksdb::FileSystem> file_system =
-      PastFlash(base != nullptr ? base : options.env->GetFileSystem());
+  std::shared_ptr<rocksdb::FileSystem> file_system = NewReadaheadFileSystem(
+      PastFlash(base != nullptr ? base : options.env->GetFileSystem()), meter_);
   if (context_ != nullptr) {
     options.listeners.push_back(
         NewWarmingListener(context_, file_system, options.use_direct_reads));

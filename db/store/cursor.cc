@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "db/readahead.h"
 #include "db/rocksdb_status.h"
 #include "db/store/access.h"
 #include "db/store/leases.h"
@@ -16,7 +17,9 @@ namespace internal {
 class CursorState final : public Lease {
  public:
   CursorState(TableState* table, const CursorOptions& options)
-      : lower_bound_(options.lower_bound), upper_bound_(options.upper_bound) {
+      : lower_bound_(options.lower_bound),
+        upper_bound_(options.upper_bound),
+        readahead_(options.readahead_bytes > 0) {
     status_ = table != nullptr ? Open(*table, options) : EmptyHandle();
   }
   CursorState(const CursorState&) = delete;
@@ -26,6 +29,7 @@ class CursorState final : public Lease {
   }
 
   void Release() override {
+    readahead_.Stop();
     iterator_.reset();
     family_.reset();
   }
@@ -35,6 +39,7 @@ class CursorState final : public Lease {
     if (leases_ == nullptr) return;
     const Gate::Pass pass = leases_->gate().Enter();
     if (!pass) return;
+    const Readahead::Scope reads_are_ours(readahead_);
     step(*iterator_);
     if (balancer_ != nullptr) balancer_->NoteCursorStep();
     valid_ = iterator_->Valid();
@@ -47,15 +52,28 @@ class CursorState final : public Lease {
     }
   }
 
+  void Next() {
+    Move([this](rocksdb::Iterator& it) {
+      if (readahead_.ready_to_start()) readahead_.Start(BytesLeft());
+      it.Next();
+    });
+  }
+
   bool valid() const { return valid_ && !closed(); }
   Status status() const { return closed() ? StoreClosed() : status_; }
   std::string_view key() const { return key_; }
   std::string_view value() const { return value_; }
 
  private:
-  static constexpr uint64_t kMostReadaheadBytes = 64 * kMiB;
-
   bool closed() const { return leases_ != nullptr && leases_->gate().closed(); }
+
+  // In table files, from here to the upper bound.
+  uint64_t BytesLeft() const {
+    if (!upper_bound_) return UINT64_MAX;
+    const rocksdb::Range rest(ToSlice(key_), upper_slice_);
+    uint64_t bytes = 0;
+    return db_->GetApproximateSizes({}, family_.get(), &rest, 1, &bytes).ok() ? bytes : 0;
+  }
 
   Status Open(TableState& table, const CursorOptions& options) {
     const Gate::Pass pass = table.gate.Enter();
@@ -63,7 +81,7 @@ class CursorState final : public Lease {
     if (lower_bound_ && upper_bound_ && *upper_bound_ < *lower_bound_) {
       return InvalidArgument("the upper bound lies below the lower bound");
     }
-    if (options.readahead_bytes > kMostReadaheadBytes) {
+    if (options.readahead_bytes > Readahead::kMostBytes) {
       return InvalidArgument("readahead_bytes is past the limit of 64 MiB");
     }
     const Result<ReadSource> source = SourceOf(table, options.snapshot);
@@ -85,6 +103,7 @@ class CursorState final : public Lease {
     if (lower_bound_) options.iterate_lower_bound = &(lower_slice_ = *lower_bound_);
     if (upper_bound_) options.iterate_upper_bound = &(upper_slice_ = *upper_bound_);
     family_ = *source.family;
+    db_ = source.db;
     return source.db->NewIterator(options, family_.get());
   }
 
@@ -94,7 +113,9 @@ class CursorState final : public Lease {
   rocksdb::Slice upper_slice_;
   std::shared_ptr<Leases> leases_;  // Null if the cursor could not be made.
   Family family_;                   // Lets it go on after its table is dropped.
+  rocksdb::DB* db_ = nullptr;
   std::unique_ptr<rocksdb::Iterator> iterator_;
+  Readahead readahead_;
   DramBalancer* balancer_ = nullptr;
 
   bool valid_ = false;
@@ -136,7 +157,7 @@ void Cursor::SeekForPrev(std::string_view key) {
 }
 
 void Cursor::Next() {
-  if (valid()) state_->Move([](rocksdb::Iterator& it) { it.Next(); });
+  if (valid()) state_->Next();
 }
 
 void Cursor::Prev() {

@@ -19,7 +19,7 @@ warmstone_add_test(NAME store_test
 )
 warmstone_add_test(NAME store_disk_fault_test
   LIBRARIES warmstone_test_disks
-  SOURCES store/disk_fault_test.cc
+  SOURCES store/disk_fault_test.cc store/readahead_test.cc
 )
 warmstone_add_test(NAME statistics_test
   LIBRARIES warmstone_test_disks
