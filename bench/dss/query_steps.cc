@@ -46,14 +46,16 @@ std::vector<Query> ChosenQueries(const QueryStep& step, const std::vector<uint64
   return chosen;
 }
 
-std::vector<Figure> QueryCosts(const Statistics& before, const Statistics& after,
-                               const SpillStatistics& spills) {
+std::vector<Figure> QueryCosts(const Statistics& before, const Statistics& after, Execution& run) {
+  const SpillStatistics spills = run.space().statistics();
   const auto seconds = [&](uint64_t WaitStatistics::*nanoseconds) {
     return static_cast<double>(after.waits.*nanoseconds - before.waits.*nanoseconds) / 1e9;
   };
+  const double disk_wait =
+      seconds(&WaitStatistics::disk_read_nanoseconds) - Seconds(run.overlapped_read_time());
   const auto mib = [](uint64_t bytes) { return static_cast<double>(bytes) / kMiB; };
   return {{"cpu_seconds", seconds(&WaitStatistics::cpu_nanoseconds)},
-          {"disk_wait_seconds", seconds(&WaitStatistics::disk_read_nanoseconds)},
+          {"disk_wait_seconds", std::max(disk_wait, 0.0)},
           {"flash_wait_seconds", seconds(&WaitStatistics::flash_read_nanoseconds)},
           {"spill_wait_seconds", Seconds(spills.wait)},
           {"disk_read_mib", mib(after.disk.bytes_read - before.disk.bytes_read)},
@@ -97,8 +99,7 @@ class QueryClient final : public Client {
     const auto rows = static_cast<double>(std::ranges::count(answer, '\n') - 1);
     QueryResult& result = results_.emplace_back(
         QueryResult{std::string(query.name), {{"rows", rows}, {metric::kSeconds, seconds}}});
-    for (const Figure& cost :
-         QueryCosts(before, store_.GetStatistics(), run.space().statistics())) {
+    for (const Figure& cost : QueryCosts(before, store_.GetStatistics(), run)) {
       result.figures.push_back(cost);
     }
     if (flags_.answers_dir.empty()) return {};

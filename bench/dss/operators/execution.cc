@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bench/dss/operators/parallel.h"
+#include "db/readahead.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -31,12 +32,15 @@ Status Execution::Scan(const Table& table, const TableSummary& summary, ScanSink
       std::clamp<uint64_t>(std::min(bytes / 8, kAllWorkersReadaheadBytes) / workers,
                            kSmallTableBytes, kMostReadaheadBytes);
   return InParallel(ranges.size(), [&](size_t worker) {
-    return Read(
+    const Duration overlapped_before = Readahead::TimeOverlapped();
+    Status status = Read(
         table.NewCursor({.lower_bound = ranges[worker].begin,
                          .upper_bound = ranges[worker].end,
                          .readahead_bytes = readahead_bytes,
                          .fill_dram_cache = bytes <= kSmallTableBytes}),
         [&](std::string_view key, std::string_view value) { return sink(worker, key, value); });
+    overlapped_ticks_ += (Readahead::TimeOverlapped() - overlapped_before).count();
+    return status;
   });
 }
 
