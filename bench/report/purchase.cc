@@ -1,8 +1,12 @@
 #include "bench/report/purchase.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <map>
 
 #include "bench/report/step_list.h"
 #include "bench/report/tables.h"
@@ -12,17 +16,23 @@
 namespace warmstone {
 namespace {
 
+constexpr double kNarrowMargin = 0.8;  // Of the limit.
+
 bool HoldsDataOnFlash(const Configuration& side) {
   return side.data_on_flash || side.data.name.starts_with("ssd") ||
          side.data.name.starts_with("nvme");
+}
+
+double PricedGib(const StepResult& first, const Pricing& pricing) {
+  const uint64_t bytes = pricing.data_bytes > 0 ? pricing.data_bytes : first.stored_bytes;
+  return static_cast<double>(std::max<uint64_t>(bytes, 1)) / kGiB;
 }
 
 // Every side is priced for the same data: that of the part's first.
 PricedSetup PriceOf(const StepResult& step, const StepResult& first, const Pricing& pricing) {
   const Configuration& side = step.configuration;
   const auto stored_bytes = static_cast<double>(std::max<uint64_t>(first.stored_bytes, 1));
-  const double data_gib =
-      (pricing.data_bytes > 0 ? static_cast<double>(pricing.data_bytes) : stored_bytes) / kGiB;
+  const double data_gib = PricedGib(first, pricing);
   const auto priced_gib = [&](double bytes) { return bytes / stored_bytes * data_gib; };
 
   PricedSetup setup = {.name = side.name + (step.swept.empty() ? "" : ", " + step.SweptText()),
@@ -75,6 +85,53 @@ std::vector<PricedSetup> PriceAll(const StepList& steps, const Pricing& pricing)
   return setups;
 }
 
+std::string GibText(double gib) {
+  if (gib <= 0) return "-";
+  if (gib >= 1024) return FormatNumber(gib / 1024) + " TiB";
+  return gib >= 1 ? FormatNumber(gib) + " GiB" : FormatNumber(gib * 1024) + " MiB";
+}
+
+// For a reader to whom its name says nothing.
+std::string PartsOf(const PricedSetup& setup) {
+  std::vector<std::string> parts;
+  if (setup.spindles > 0) {
+    parts.push_back(fmt::format("{} disk{}", setup.spindles, setup.spindles == 1 ? "" : "s"));
+  }
+  if (setup.flash_gib > 0) parts.push_back(GibText(setup.flash_gib) + " of flash");
+  if (setup.dram_gib > 0) parts.push_back(GibText(setup.dram_gib) + " of DRAM");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+// The next best set-up, and the sizes at which the answer changes: all of a price grows with the
+// data, but for the spindles.
+std::string AlternativesTo(const PricedSetup& choice, const Purchase& purchase, double data_gib,
+                           const Pricing& pricing) {
+  std::string text;
+  std::map<double, std::string> cheaper_beyond;
+  for (const PricedSetup& other : purchase.setups) {
+    if (!other.meets_limit || &other == &choice) continue;
+    const double dearer_by = other.price - choice.price;
+    if (text.empty()) {
+      text = fmt::format(" The next that is fast enough, {}, costs {} more.", other.name,
+                         FormatNumber(dearer_by));
+    }
+    const double for_spindles = (other.spindles - choice.spindles) * pricing.price_of_spindle;
+    const double growth = for_spindles / (for_spindles - dearer_by);
+    if (std::isfinite(growth) && growth > 0) cheaper_beyond.emplace(growth, other.name);
+  }
+  const auto larger = cheaper_beyond.upper_bound(1);
+  const auto smaller = std::make_reverse_iterator(cheaper_beyond.lower_bound(1));
+  if (larger != cheaper_beyond.end()) {
+    text += fmt::format(" With more than {} of data, {} is cheaper.",
+                        GibText(larger->first * data_gib), larger->second);
+  }
+  if (smaller != cheaper_beyond.rend()) {
+    text += fmt::format(" With less than {} of data, {} is cheaper.",
+                        GibText(smaller->first * data_gib), smaller->second);
+  }
+  return text.empty() ? " No other is fast enough." : text;
+}
+
 std::string AnswerOf(const Purchase& purchase, const StepList& steps, const Pricing& pricing) {
   const double rate = steps[0]->offered_rate;
   const std::string demand = fmt::format(
@@ -90,15 +147,15 @@ std::string AnswerOf(const Purchase& purchase, const StepList& steps, const Pric
                        nearest.kept_up ? "" : ", but it fell behind");
   }
   const PricedSetup& choice = purchase.setups[*purchase.choice];
+  const double data_gib = PricedGib(*steps[0], pricing);
+  const bool narrowly = choice.p99_ms > kNarrowMargin * pricing.p99_limit_ms;
   return fmt::format(
-      "Buy {}: it is the cheapest set-up that runs {}. It costs {}, draws {} W, and took {} ms.",
-      choice.name, demand, FormatNumber(choice.price), FormatNumber(choice.watts),
-      FormatNumber(choice.p99_ms));
-}
-
-std::string GibText(double gib) {
-  if (gib <= 0) return "-";
-  return gib >= 1 ? FormatNumber(gib) + " GiB" : FormatNumber(gib * 1024) + " MiB";
+      "Buy {}: it is the cheapest set-up that runs {}. For {} of data that is {}. It costs {}, "
+      "draws {} W, and took {} ms{}.{}",
+      choice.name, demand, GibText(data_gib), PartsOf(choice), FormatNumber(choice.price),
+      FormatNumber(choice.watts), FormatNumber(choice.p99_ms),
+      narrowly ? ", which leaves little to spare" : "",
+      AlternativesTo(choice, purchase, data_gib, pricing));
 }
 
 ReportTable TableOf(const Purchase& purchase, const StepList& steps, const Pricing& pricing) {

@@ -34,10 +34,18 @@ TEST_CASE("the purchase is the cheapest set-up that meets the limit and keeps up
   CHECK_CONTAINS(choose().answer, "Buy hdd+flash:");
   CHECK_CONTAINS(choose().answer, "costs 450, draws 22.0 W");
   CHECK_CONTAINS(choose().answer, "emulated");
+  CHECK_CONTAINS(choose().answer, "2 disks, 10.0 GiB of flash, 1.00 GiB of DRAM");
+  CHECK_CONTAINS(choose().answer, "ssd, costs 600 more");
+  CHECK_CONTAINS(choose().answer, "less than 25.0 GiB of data, ssd is cheaper");
+  pricing.data_bytes = 20 * kGiB;
+  CHECK_CONTAINS(choose().answer, "Buy ssd:");
+  CHECK_CONTAINS(choose().answer, "more than 25.0 GiB of data, hdd+flash is cheaper");
+  pricing.data_bytes = 100 * kGiB;
 
   results.steps[1].measurement.backlog = 50;
   CHECK_CONTAINS(choose().answer, "Buy ssd:");
   CHECK_CONTAINS(choose().answer, "costs 1,050, draws 16.0 W");
+  CHECK_CONTAINS(choose().answer, "No other is fast enough");
   results.steps[1].measurement.backlog = 0;
   pricing.prices.flash_per_gib = 2;
   CHECK_CONTAINS(choose().answer, "Buy ssd:");
