@@ -59,6 +59,7 @@ class Gate {
 
   // For good. Returns when every pass is gone.
   void Close();
+  bool paused() const { return state_.load() == State::kPaused; }
   bool closed() const { return state_.load(std::memory_order_acquire) == State::kClosed; }
 
  private:

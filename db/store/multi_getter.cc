@@ -55,6 +55,8 @@ void MultiGetter::Read(ReadSource source, std::span<const std::string_view> keys
   const std::vector<std::span<const size_t>> parts = DivideAtBlocks(source, keys, sorted);
   std::optional<rocksdb::ManagedSnapshot> moment;
   if (source.snapshot == nullptr) source.snapshot = moment.emplace(source.db).snapshot();
+  // A load hides its files only from the snapshots that were there when it began.
+  if (load_gate_.paused()) return ReadOnThisThread(source, keys, wanted, results);
   Sampler::RowFetch* const fetch = Sampler::RowFetch::current();
   pool_.RunAll(parts.size(), [&](size_t part) {
     const Sampler::Helping helping(fetch);

@@ -7,6 +7,7 @@
 
 #include "db/blocks/read_pool.h"
 #include "db/store/snapshot.h"
+#include "util/gate.h"
 
 namespace warmstone::internal {
 
@@ -14,6 +15,9 @@ namespace warmstone::internal {
 // that means waiting for a slow disk, the keys are divided among threads. Safe from many threads.
 class MultiGetter {
  public:
+  // Borrows the gate that a bulk load pauses while it adds its files.
+  explicit MultiGetter(const Gate& load_gate) : load_gate_(load_gate) {}
+
   // Sets results[i] for each i in `wanted`, all from one moment.
   void Read(ReadSource source, std::span<const std::string_view> keys,
             std::span<const size_t> wanted, std::span<Result<std::string>> results);
@@ -22,6 +26,7 @@ class MultiGetter {
   void ReadOnThisThread(const ReadSource& source, std::span<const std::string_view> keys,
                         std::span<const size_t> wanted, std::span<Result<std::string>> results);
 
+  const Gate& load_gate_;
   ReadPool pool_{Duration::zero()};
 };
 

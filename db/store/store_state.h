@@ -157,12 +157,12 @@ class StoreState {
   std::unique_ptr<Follower> follower_;
   Catalog catalog_{*this};
   Table default_table_;
-  MultiGetter multi_getter_;
   const std::shared_ptr<Leases> leases_ = std::make_shared<Leases>();
 
   Gate gate_;
   Gate write_gate_;  // Around each write to RocksDB. Paused for a repair or a bulk load.
   Gate load_gate_;
+  MultiGetter multi_getter_{load_gate_};
   std::atomic<bool> has_unlogged_writes_ = false;
   Counter writes_;
 
