@@ -89,7 +89,10 @@ struct Buckets {
   }
   static size_t Bytes(size_t count) { return sizeof(Buckets) + count * sizeof(Head); }
 
-  Head& HeadOf(uint64_t hash) { return reinterpret_cast<Head*>(this + 1)[hash & (count - 1)]; }
+  static Head* HeadAt(Buckets* buckets, size_t index) {
+    return reinterpret_cast<Head*>(buckets + 1) + index;
+  }
+  Head& HeadOf(uint64_t hash) { return *HeadAt(this, hash & (count - 1)); }
 
   size_t count;  // A power of two.
 };
@@ -110,6 +113,12 @@ class DramRows::Shard {
 
   std::mutex& mutex() { return mutex_; }
   uint64_t used_bytes() const { return used_bytes_.load(kRelaxed); }
+
+  // Reads nothing through `buckets_`, which may be on its way to being freed.
+  void Prefetch(uint64_t hash) const {
+    __builtin_prefetch(&mutex_, /*rw=*/1);
+    __builtin_prefetch(Buckets::HeadAt(buckets_.load(kRelaxed), hash & mask_hint_.load(kRelaxed)));
+  }
 
   // Without the mutex, it may miss a row while the buckets are being resized.
   Row* Find(const RowKey& name) const {
@@ -205,6 +214,7 @@ class DramRows::Shard {
     Buckets* const fresh = Buckets::Make(count);
     for (Row* row = oldest_; row != nullptr; row = row->newer) Link(*row, *fresh);
     Buckets* const old = buckets_.exchange(fresh);
+    mask_hint_.store(count - 1, kRelaxed);
     const size_t old_bytes = Buckets::Bytes(old->count);
     Charge(static_cast<int64_t>(Buckets::Bytes(count)) - static_cast<int64_t>(old_bytes));
     retired_.Add(old, old_bytes);
@@ -212,6 +222,7 @@ class DramRows::Shard {
 
   // All that a reader touches, apart from what writers change.
   alignas(kCacheLineBytes) std::atomic<Buckets*> buckets_ = Buckets::Make(kLeastBuckets);
+  std::atomic<size_t> mask_hint_ = kLeastBuckets - 1;
 
   alignas(kCacheLineBytes) std::mutex mutex_;
   Row* oldest_ = nullptr;
@@ -255,6 +266,8 @@ void DramRows::Insert(const RowKey& row, std::string_view value, uint64_t epoch,
   made->reminder_gap.store(reminders.first_at_hit, kRelaxed);
   shard.Add(std::move(made));
 }
+
+void DramRows::Prefetch(const RowKey& row) const { ShardOf(row).Prefetch(row.hash); }
 
 bool DramRows::Erase(const RowKey& row) {
   Shard& shard = ShardOf(row);

@@ -38,6 +38,8 @@ class DramRows {
   std::optional<Hit> Find(const RowKey& row, uint32_t flash_turnover, std::string& value);
   // Replaces any row with that key. One that is too large is left out.
   void Insert(const RowKey& row, std::string_view value, uint64_t epoch, Reminders reminders);
+  // Starts to fetch from memory what a call for that row will need first.
+  void Prefetch(const RowKey& row) const;
   // Returns whether the row was there and had been hit.
   bool Erase(const RowKey& row);
   // For a row found fresh at `old_epoch`, so that it need not be checked again.

@@ -46,6 +46,9 @@ RowCache::Write::~Write() {
 
 void RowCache::Write::Change(uint32_t table_id, std::string_view key) {
   const RowKey row(table_id, key);
+  // Each step below starts with a miss in the processor's cache, and so they overlap.
+  cache_.stripes_.Prefetch(row.hash);
+  cache_.dram_.Prefetch(row);
   if (first_hash_) {
     later_hashes_.push_back(row.hash);
   } else {
@@ -183,10 +186,10 @@ bool RowCache::OfferToFlash(const Read& read, std::string_view value) {
 
 void RowCache::Erase(const RowKey& row) {
   const std::lock_guard lock(stripes_.MutexOf(row.hash));
-  const bool was_hot = dram_.Erase(row);
-  if (flash_ == nullptr) return;
   const FlashKey key(row);
-  if (!flash_->Erase(key.entry()) && !was_hot) return;
+  const bool was_on_flash = flash_ != nullptr && flash_->Erase(key.entry());
+  const bool was_hot = dram_.Erase(row);
+  if (flash_ == nullptr || (!was_on_flash && !was_hot)) return;
   // Its place outlives it as heat, so that the new value goes to flash when it is flushed.
   for (int heat = flash_->Heat(key.entry()); heat < kHeatOfHotRow; ++heat) {
     flash_->Touch(key.entry());

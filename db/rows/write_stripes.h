@@ -22,6 +22,10 @@ class WriteStripes {
     return (ticket & kRunningMask) == 0 && Take(hash) == ticket;
   }
 
+  void Prefetch(uint64_t hash) const {
+    __builtin_prefetch(&stripes_[hash % kStripes], /*rw=*/1);
+    __builtin_prefetch(&mutexes_[hash % kMutexes], /*rw=*/1);
+  }
   void BeginWrite(uint64_t hash) { stripes_[hash % kStripes] += kRunningMask + 2; }
   void EndWrite(uint64_t hash) { --stripes_[hash % kStripes]; }
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "db/stats/probes.h"
 #include "db/store/batch.h"
 #include "db/store/store_state.h"
@@ -29,7 +31,10 @@ Status RefusalOf(const TableState* table) {
 Status WriteOne(TableState* table, const Change& change, const WriteOptions& options) {
   const Gate::Pass pass = Enter(table);
   if (!pass) return RefusalOf(table);
-  rocksdb::WriteBatch batch;
+  // Room for the header and the lengths too, so that it is allocated once.
+  constexpr size_t kFramingBytes = 32;
+  const size_t change_bytes = change.key.size() + change.value_or_end.size();
+  rocksdb::WriteBatch batch(std::min<size_t>(change_bytes, kMiB) + kFramingBytes);
   WARMSTONE_RETURN_IF_ERROR(change.AppendTo(batch, table->family.get()));
   return table->store.Write(batch, options);
 }
