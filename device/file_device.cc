@@ -202,7 +202,6 @@ FileDevice::FileDevice(std::string path, uint64_t size_bytes, std::unique_ptr<Ha
 FileDevice::~FileDevice() = default;
 
 bool FileDevice::is_block_device() const { return handles_->file.is_block_device(); }
-bool FileDevice::uses_direct_io() const { return sector_bytes() > 1; }
 uint64_t FileDevice::sector_bytes() const { return handles_->file.sector_bytes(); }
 bool FileDevice::reads_time_out() const { return handles_->rings != nullptr; }
 

@@ -37,7 +37,6 @@ class FileDevice final : public Device {
   ~FileDevice() override;
 
   bool is_block_device() const;
-  bool uses_direct_io() const;
   // A read is widened to multiples of this: the logical sector, or 1 without direct I/O.
   uint64_t sector_bytes() const;
 

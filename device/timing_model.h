@@ -50,7 +50,6 @@ class TimingModel {
 
   // Delays start switched on.
   void set_delays_enabled(bool enabled) { delays_enabled_ = enabled; }
-  bool delays_enabled() const { return delays_enabled_; }
 
   // Calls `real_io`, and returns its result once `request` has ended too. The two run side by side.
   template <typename RealIo>

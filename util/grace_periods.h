@@ -12,8 +12,8 @@
 namespace warmstone {
 
 // Lets readers follow pointers without a lock, by telling a writer when nobody can still hold what
-// it has unlinked. The pointers must be loaded and stored in the default, sequential order. Nobody
-// ever waits. Safe from many threads.
+// it has unlinked. Loads, and the stores that unlink, must be in the default, sequential order.
+// Nobody ever waits. Safe from many threads.
 class GracePeriods {
  public:
   // What a thread finds while it holds one of these stays allocated.
