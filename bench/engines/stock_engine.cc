@@ -208,6 +208,9 @@ class StockEngine final : public KvEngine {
     options_ = setup->options;
     options_.statistics = wanted.statistics;
     options_.avoid_flush_during_shutdown = false;
+    // Nor does it pay for what a store does to keep its promises about crashes.
+    options_.wal_bytes_per_sync = wanted.wal_bytes_per_sync;
+    options_.atomic_flush = wanted.atomic_flush;
     options_.env = disk_.env.get();
 
     auto table = *options_.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();

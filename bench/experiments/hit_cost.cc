@@ -3,9 +3,10 @@
 namespace warmstone {
 namespace {
 
-// The machine's speed drifts, so the sides take turns in many short rounds.
-constexpr const char* kRounds = " --repeats=41 --interleave";
-constexpr const char* kQuickRounds = " --repeats=3 --reads=96";
+// The machine's speed drifts, and a shared device stalls now and then. So the sides take turns in
+// rounds so short that most of them see no stall.
+constexpr const char* kReadRounds = " --reads=96 --repeats=401 --interleave";
+constexpr const char* kQuickRounds = "--repeats=3 --cache_size=0";
 
 Quantity ThroughputOver(const char* side, const char* other, const char* step = "") {
   return {metric::kOpsPerSecond,
@@ -24,7 +25,7 @@ Finding NearlyAlways(const char* claim, const char* share, Selector selector) {
 Part RowOnFlash() {
   return {
       .title = "A row on flash",
-      .flags = std::string("--cache_size=0 --reads=640") + kRounds,
+      .flags = std::string("--cache_size=32K") + kReadRounds,
       .quick = kQuickRounds,
       .sides = {{"bare read",
                  "--compare=flash --benchmarks=fillseq,compact,io --io_size=512 "
@@ -55,9 +56,8 @@ Part RowOnFlash() {
 Part BlockOnFlash() {
   return {
       .title = "A block on flash",
-      .flags = std::string("--cache_size=0 --reads=640 --warmup_reads=40000 --num=100000 "
-                           "--flash_size=32M") +
-               kRounds,
+      .flags = std::string("--cache_size=0 --warmup_reads=40000 --num=100000 --flash_size=32M") +
+               kReadRounds,
       .quick = kQuickRounds,
       .sides = {{"RocksDB", "--compare=flash+rocksdb --warmup_reads=1000"},
                 {"Warmstone", "--compare=flash+flash --flash_mode=blocks"}},
@@ -78,9 +78,9 @@ Part RowInDram() {
   const Selector stock = {.config = "RocksDB", .swept = "threads=1"};
   return {
       .title = "A hit in DRAM",
-      .flags = std::string("--cache_size=64M --sweep=threads=1,2 --duration=0.03 "
-                           "--warmup_reads=600000") +
-               kRounds,
+      .flags =
+          "--cache_size=64M --sweep=threads=1,2 --duration=0.03 --warmup_reads=600000 --repeats=41 "
+          "--interleave",
       .quick = "--repeats=3 --duration=0.01",
       .sides = {{"RocksDB", "--compare=flash+rocksdb --warmup_reads=50000"},
                 {"Warmstone", "--compare=flash+flash"}},
@@ -103,8 +103,8 @@ Part WritesWithFlash() {
   return {
       .title = "Writes",
       .flags =
-          "--benchmarks=fillrandom,readrandom,overwrite --fast_load=false --num=100000 "
-          "--write_buffer_size=4M --reads=10000 --warmup_reads=0 --repeats=7",
+          "--benchmarks=fillrandom,readrandom,overwrite --fast_load=false --num=400000 "
+          "--reads=10000 --warmup_reads=0 --repeats=7",
       .quick = "--reads=100 --warmup_reads=0 --repeats=1",
       .sides = {{"RocksDB", "--compare=flash+rocksdb"}, {"Warmstone", "--compare=flash+flash"}},
       .charts = {{"Puts into a new database", metric::kOpsPerSecond, "", "fillrandom"},
@@ -148,7 +148,8 @@ Experiment HitCostExperiment() {
             "use the device of --flash_path, or else that of --db. Compare figures only within "
             "one run."),
            ("The bare read is one pread() of one sector. A row may straddle two, and its Get also "
-            "looks in DRAM and in the index, checks the entry and copies the value."),
+            "looks in DRAM and in the index, checks the entry, and copies the value to the caller "
+            "and into DRAM. Flash admits everything here, so that it is soon full."),
            ("Stock RocksDB runs in this same program, with the same table options and files. It "
             "keeps no statistics and does not copy the value that it finds. Each request on every "
             "side includes choosing its key and one reading of the clock, which draws the ratios "

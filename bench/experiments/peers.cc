@@ -54,9 +54,8 @@ Part OnEqualFlash() {
                     .at_least = 2.5}},
   };
   part.charts[0].title = "Zipf reads: Warmstone (hdd+flash) and stock RocksDB";
-  // Caches of blocks are full, and stop improving, far sooner than one of rows.
+  // Its small block cache is full, and stops improving, far sooner.
   part.sides[0].flags += " --warmup_reads=100000";
-  part.sides[1].flags += " --warmup_reads=1000000";
   return part;
 }
 
@@ -131,7 +130,7 @@ Experiment PeersExperiment() {
       .flags =
           "--num=250000 --value_size=200 --compression_type=zstd --bloom_bits=10 --fast_load "
           "--cache_size=512K --flash_size=4M --flash_device=ssd --key_dist=zipf --threads=32 "
-          "--reads=80 --warmup_reads=200000 --warmup_once",
+          "--reads=160 --warmup_reads=200000 --warmup_once",
       .quick = "--num=10000 --cache_size=128K --warmup_reads=2000 --threads=8 --reads=8",
       .parts = {OnEqualFlash(), ZipfBesidePeers(), YcsbBesidePeers(), MixgraphBesidePeers(),
                 TraceBesidePeers()},
@@ -141,10 +140,9 @@ Experiment PeersExperiment() {
             "hdd+rocksdb has no more. Warmstone and PersistentCache each add --flash_size of "
             "flash. The other three add as many bytes of DRAM, which is dearer and faster."),
            ("Memory is how far the heap in use has grown, so it includes indexes, filters and "
-            "write "
-            "buffers. PersistentCache has 220 MiB of write buffers, and serves up to 100 MiB of "
-            "its "
-            "newest blocks from them; those count as flash hits."),
+            "write buffers. PersistentCache has 220 MiB of write buffers, and serves up to 100 MiB "
+            "of its newest blocks from them; those count as flash hits. It evicts 100 MiB at a "
+            "time, which costs it most at this, its smallest, size."),
            ("YCSB's \"zipfian\" ranks ten billion items and hashes them onto the table, so most of "
             "its requests are spread evenly, and no cache of this size gains much."),
            ("No peer's cache outlives a restart, and all of them lose what a compaction rewrites. "

@@ -77,7 +77,7 @@ void AddComparingFlags(FlagSet& flags, Command& command, RawFlags& raw) {
   flags.Text(
       "sweep", raw.sweep, "FLAG=VALUE,...",
       "The same for each value of a flag, such as threads=1,8,64; give it again for another");
-  flags.Integer("repeats", command.repeats, {1, 100},
+  flags.Integer("repeats", command.repeats, {1, 1000},
                 "Measure this many times, and report the median and the spread");
   flags.Bool("interleave", command.interleave,
              "Keep all sides open, and let them take turns at their repeats and points");
