@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "bench/dss/operators/spill_space.h"
 #include "bench/flags/command_line.h"
 #include "cache/flash_settings.h"
 #include "util/errors.h"
@@ -47,6 +48,12 @@ Status AddDeclared(const std::string& text, FlagList& flags) {
   return arguments.ok() ? flags.Add(arguments->flags) : arguments.status();
 }
 
+// A small scale must not take a flag below what it accepts.
+uint64_t LeastOf(std::string_view flag) {
+  if (flag == "flash_size") return kMinFlashDeviceBytes;
+  return flag == "work_memory" ? tpch::kLeastWorkMemory : 1;
+}
+
 Result<FlagList> DeclaredFlags(const Experiment& experiment, const Part& part, const Side& side,
                                bool quick, double scale) {
   std::string text = "--seed=1 " + experiment.flags + " " + part.flags + " " + side.flags;
@@ -55,10 +62,11 @@ Result<FlagList> DeclaredFlags(const Experiment& experiment, const Part& part, c
   if (scale != 1) flags.Set("scale", "1");
   WARMSTONE_RETURN_IF_ERROR(AddDeclared(text, flags));
 
-  WARMSTONE_RETURN_IF_ERROR(flags.Scale("flash_size", scale, kMinFlashDeviceBytes));
-  std::vector<std::string> scaled = {"scale", "num", "cache_size", "warmup_reads"};
+  std::vector<std::string> scaled = {"scale", "num", "cache_size", "flash_size", "warmup_reads"};
   scaled.insert(scaled.end(), experiment.also_scaled.begin(), experiment.also_scaled.end());
-  for (const std::string& name : scaled) WARMSTONE_RETURN_IF_ERROR(flags.Scale(name, scale));
+  for (const std::string& name : scaled) {
+    WARMSTONE_RETURN_IF_ERROR(flags.Scale(name, scale, LeastOf(name)));
+  }
   return flags;
 }
 

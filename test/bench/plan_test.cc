@@ -214,9 +214,10 @@ TEST_CASE("sides that write get the same warm-up and the same clients") {
   }
 }
 
-TEST_CASE("on the user's own hardware, no experiment but redo emulates anything") {
+TEST_CASE("on the user's own hardware, no experiment but redo and temp emulates anything") {
   for (const Experiment& experiment : AllExperiments()) {
-    if (experiment.name == "redo") continue;
+    // An emulated device is what sets their sides apart.
+    if (experiment.name == "redo" || experiment.name == "temp") continue;
     const Plan plan = PlanOf({"--experiment=" + experiment.name, "--data_device=real", "--db=/disk",
                               "--flash_device=real", "--flash_path=/flash", "--wal_device=real",
                               "--backup_device=real"});
