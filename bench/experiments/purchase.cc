@@ -5,14 +5,15 @@ namespace warmstone {
 Experiment PurchaseExperiment() {
   const Part part = {
       .title = "Five ways to spend the money, beside twelve disks",
-      .sides = {{"hdd", "--compare=hdd:12"},
-                {"hdd:24", "--compare=hdd:24"},
-                {"hdd:48", "--compare=hdd:48"},
-                {"hdd+dram", "--compare=hdd:12 --cache_size=12M --warmup_reads=20000",
+      .sides = {{"hdd", "--compare=hdd:12,stripe=64K"},
+                {"hdd:24", "--compare=hdd:24,stripe=64K"},
+                {"hdd:48", "--compare=hdd:48,stripe=64K"},
+                {"hdd+dram", "--compare=hdd:12,stripe=64K --cache_size=12M --warmup_reads=20000",
                  "--cache_size=1M --warmup_reads=300"},
-                {"hdd+flash", "--compare=hdd:12+flash --warmup_reads=20000", "--warmup_reads=300"},
+                {"hdd+flash", "--compare=hdd:12,stripe=64K+flash --warmup_reads=20000",
+                 "--warmup_reads=300"},
                 {"hdd+placed",
-                 "--compare=hdd:12 --placed_tables=product,product_name,product_descn,"
+                 "--compare=hdd:12,stripe=64K --placed_tables=product,product_name,product_descn,"
                  "product_category,itemprod,account,profile,signon,category"},
                 {"ssd", "--compare=ssd:4"}},
       .charts = {{.title = "Response time", .metric = metric::kP99Ms, .log_y = true},
@@ -43,6 +44,8 @@ Experiment PurchaseExperiment() {
            "larger DRAM, the flash cache and the placed tables are of about one size. The cache's "
            "index counts as DRAM, in the proportion measured here, which overstates that of a "
            "large cache.",
+           "The stripes are narrow because the tables are small. With wider ones the searched rows "
+           "would lie on a few disks, and more disks would get nothing to do.",
            "The default prices are round figures for today, so put in your own quotes. In the "
            "F5100 study flash cost 17 times as much as disk for a byte, and a thirteenth as "
            "much for a read. Its figures are --price_spindle=708 --price_disk=0 "
