@@ -40,8 +40,7 @@ Experiment MixedExperiment() {
            "not serve, the share that flash did. The column of flash hits is the whole "
            "store's, and falls whenever a report reads the disk.",
            "With scans=auto a small table whose scan repeats and fits is still admitted, and so "
-           "are "
-           "the rows that R5 and R6 look up. That costs the lookups a little of their flash.",
+           "are the rows that R5 and R6 look up. That costs the lookups a little of their flash.",
            "Keeping their flash does not shield the lookups from all else: those that miss "
            "still wait behind the reports' long reads, and all share the processors."},
   };

@@ -44,21 +44,23 @@ Part DegreesOfParallelism() {
                             Selector{.config = "ssd", .swept = "dop=32"}};
   return {
       .title = "Parallelism",
-      .flags = "--sweep=dop=2,20,32",
-      .quick = "--queries=1,18",
+      .flags = "--sweep=dop=2,8,20,32",
+      .quick = "--sweep=dop=2,20,32 --queries=1,18",
       .sides = SanDiskSides(),
       .charts = {{.title = "Time for all", .metric = metric::kSeconds, .x = "dop"}},
       .published = {{"Flash: time with 20 threads over 32", "SanDisk, figure 7", 1, past_20}},
       .findings = {{.claim = "Threads beyond twenty gain nothing",
                     .quantity = past_20,
-                    .at_most = 1.1}},
+                    .at_most = 1.1,
+                    .otherwise = "Either there are processors to spare, or their speed has changed "
+                                 "between two short runs. Try --repeats."}},
   };
 }
 
 Part WarehouseSizes() {
   return {
       .title = "Size",
-      .flags = "--sweep=scale=0.01,0.03,0.1",
+      .flags = "--sweep=scale=0.01,0.03,0.1,0.3",
       .quick = "--sweep=scale=0.001,0.002 --queries=1,18",
       .sides = SanDiskSides(),
       .charts = {{.title = "Time for all", .metric = metric::kSeconds, .x = "scale"}},
@@ -81,6 +83,8 @@ Experiment TpchExperiment() {
           {("These are no audited TPC-H results. All the plans but Q17's scan their tables, so "
             "flash gains what it saves in seeks and transfers, until the processors are full. "
             "The study had sixteen cores; with fewer, both sides reach that limit sooner."),
+           ("Q17 goes by index, and gains most. The scans gain less as the tables grow, because "
+            "each thread's reads grow with them, and the disks seek less."),
            ("Our Q18 is one scan and a grouping that fits in memory, and gains no more than "
             "the others. The study does not say why its own gained most. The experiment temp "
             "shows what happens when such a query spills. Here, spills go to the real device "
