@@ -136,6 +136,10 @@ class TableReader final : public rocksdb::FSRandomAccessFile {
     if (offset >= file_->layout().data_bytes) return FillMetadata(offset, out, options, purpose);
 
     NoteOpeningOver();
+    if (purpose == ReadPurpose::kGet && FitsOneEntry(out.size())) {
+      ReadStream alone;  // Searching this thread's streams would touch 70 cache lines.
+      return ReadDataBlocks(*file_, alone, offset, out, options);
+    }
     const bool maintenance = purpose == ReadPurpose::kMaintenance;
     ReadStream& stream = ReadStream::ForRead(*file_, offset, out.size(), maintenance);
     if (maintenance) return ReadPastFlash(*file_, stream, offset, out, options);
