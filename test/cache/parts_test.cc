@@ -234,6 +234,14 @@ TEST_CASE("Back-off leaves a slow device a trickle, and a device as fast as the 
   for (int i = 0; i < 100; ++i) REQUIRE(back_off.ShouldUse());
 }
 
+TEST_CASE("Back-off does not hold reads from memory against flash") {
+  DiskLatency disk;
+  disk.Note(std::chrono::microseconds(2), 4096, true);
+  BackOff back_off(disk);
+  for (int i = 0; i < 1000; ++i) back_off.NoteRead(std::chrono::microseconds(10), 4096);
+  for (int i = 0; i < 100; ++i) REQUIRE(back_off.ShouldUse());
+}
+
 struct LanesRig {
   Region& Add(Lane lane, EntryState state = kLiveUnread, uint32_t volume = 0) {
     Region& region = regions.emplace_back(regions.size(), kMinRegionBytes, occupancy);

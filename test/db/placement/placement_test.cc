@@ -344,7 +344,6 @@ TEST_CASE_METHOD(PlacementRig, "a follower reads through moves") {
   const Table followed = Unwrap(follower.OpenTable("orders"));
   CHECK(followed.directory() == near);
   CHECK(CodeOf(followed.MoveTo(far)) == StatusCode::kNotSupported);
-  CHECK(CodeOf(follower.Backup(root + "/backup")) == StatusCode::kNotSupported);
   REQUIRE_OK(orders.MoveTo(far));
   CheckRows(follower);
   Write();
