@@ -140,6 +140,8 @@ class Worker {
     model_.EndRead(*view.moment);
     tables_lock.unlock();
 
+    const CheckResult checked = Value(Store::CheckDirectory(paths.backup()), "checking a backup");
+    for (const DamagedFile& file : checked.damaged) shared_.Require(file.problem, file.path);
     shared_.Require(
         RestoreStore(paths.backup(), paths.restored(), {dice_.OneIn(2)}, arena_.environment),
         "Restore");
