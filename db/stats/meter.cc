@@ -26,6 +26,7 @@ void AddServed(const TableMeter& table, ServedStatistics& served) {
     served.by_disk += slot.served_by_disk;
     served.failed += slot.failed_gets;
   }
+  for (const TableMeter::Seat& seat : table.seats) served.by_dram += seat.served_by_dram;
 }
 
 uint64_t GetsOf(const ServedStatistics& served) {

@@ -56,7 +56,7 @@ class Meter {
 
   // Fills in all that is counted, as for attached databases. `flash` may be null.
   Statistics Read(const FlashCache* flash) const;
-  // Parts of that. Each reads 17 cache lines of every table.
+  // Parts of that. Each reads up to 32 cache lines of every table.
   DiskStatistics ReadDisk() const;
   uint64_t CountGets() const;
 

@@ -2,9 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "db/stats/meter.h"
 #include "db/thread_reads.h"
@@ -22,40 +26,94 @@ inline bool TakeTurnToTime(uint32_t& calls_to_skip) {
   return true;
 }
 
-// Around a Get or a MultiGet. It tells what served them from what the thread has read meanwhile.
+// What a thread needs to count its Gets, behind one look-up of thread-local storage. A locked
+// addition would make the quickest Get a twentieth slower, so the first threads each hold one seat
+// in every TableMeter until they end, and add without a lock. The others share slots.
+struct CountingThread {
+  static constexpr size_t kNoSeat = kThreadSlots;
+
+  ThreadReads* reads = nullptr;
+  size_t seat = kNoSeat;
+};
+
+[[gnu::noinline]] inline CountingThread StartCounting(CountingThread& thread) {
+  constexpr size_t kNoSeat = CountingThread::kNoSeat;
+  static constinit std::array<std::atomic<bool>, kThreadSlots> taken{};
+  // The destructor of another thread-local object may still make Gets afterwards.
+  const auto give_back = [](CountingThread* ended) {
+    taken[std::exchange(ended->seat, CountingThread::kNoSeat)] = false;
+  };
+  thread_local std::unique_ptr<CountingThread, decltype(give_back)> holder;
+  thread = {&ThisThreadReads(), 0};
+  while (thread.seat < kNoSeat && taken[thread.seat].exchange(true)) ++thread.seat;
+  if (thread.seat != kNoSeat) holder.reset(&thread);
+  return thread;
+}
+
+inline CountingThread ThisCountingThread() {
+  static constinit thread_local CountingThread thread;
+  const CountingThread known = thread;
+  return known.reads != nullptr ? known : StartCounting(thread);
+}
+
+// Around a Get or a MultiGet. It tells what served them from what the thread has read meanwhile,
+// and has the rows that are offered to flash count for the table.
 class GetProbe {
  public:
-  GetProbe(TableMeter& table, bool may_time)
-      : table_(table), charge_(table.offers), before_(reads_) {
-    if (may_time && TakeTurnToTime(reads_.gets_to_skip)) start_ = SystemClock().Now();
+  GetProbe(TableMeter& table, bool may_time) : table_(table) {
+    if (may_time && TakeTurnToTime(thread_.reads->gets_to_skip)) [[unlikely]] {
+      start_ = SystemClock().Now();
+    }
+  }
+  GetProbe(const GetProbe&) = delete;
+  GetProbe& operator=(const GetProbe&) = delete;
+  ~GetProbe() { thread_.reads->row_account = outer_account_; }
+
+  [[gnu::always_inline]] void Finish(std::span<const Result<std::string>> values) {
+    const ThreadReads& now = *thread_.reads;
+    const uint64_t disk_reads = now.disk_reads - disk_reads_;
+    const uint64_t block_hits = now.flash_block_hits - block_hits_;
+    const uint64_t row_hits = now.flash_row_hits - row_hits_;
+    if (values.size() == 1 && values[0].ok() && (disk_reads | block_hits | row_hits) == 0 &&
+        thread_.seat != CountingThread::kNoSeat) [[likely]] {
+      TableMeter::Count& count = table_.seats[thread_.seat].served_by_dram;
+      count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    } else {
+      Classify(table_.slot(), values, disk_reads, block_hits, row_hits);
+    }
+    if (start_ != TimePoint()) [[unlikely]] {
+      table_.get_latencies.Note(SystemClock().Now() - start_);
+    }
   }
 
-  void Finish(std::span<const Result<std::string>> values) {
+ private:
+  [[gnu::noinline]] static void Classify(TableMeter::Slot& slot,
+                                         std::span<const Result<std::string>> values,
+                                         uint64_t disk_reads, uint64_t block_hits,
+                                         uint64_t row_hits) {
     uint64_t keys = values.size();
     uint64_t failed_keys = 0;
     for (const Result<std::string>& value : values) {
       if (!value.ok() && !value.status().not_found()) ++failed_keys;
     }
-    TableMeter::Slot& slot = table_.slot();
     const auto take = [&keys](TableMeter::Count& count, uint64_t most) {
       const uint64_t taken = std::min(keys, most);
       if (taken > 0) TableMeter::Add(count, taken);
       keys -= taken;
     };
-    const uint64_t row_hits = reads_.flash_row_hits - before_.flash_row_hits;
     if (row_hits > 0) TableMeter::Add(slot.flash_hits, row_hits);
     take(slot.failed_gets, failed_keys);
-    take(slot.served_by_disk, reads_.disk_reads - before_.disk_reads);
-    take(slot.served_by_flash, row_hits + reads_.flash_block_hits - before_.flash_block_hits);
+    take(slot.served_by_disk, disk_reads);
+    take(slot.served_by_flash, row_hits + block_hits);
     take(slot.served_by_dram, keys);
-    if (start_ != TimePoint()) table_.get_latencies.Note(SystemClock().Now() - start_);
   }
 
- private:
   TableMeter& table_;
-  ThreadReads& reads_ = ThisThreadReads();
-  const ScopedRowAccount charge_;
-  const ThreadReads before_;
+  const CountingThread thread_ = ThisCountingThread();
+  OfferAccount* const outer_account_ = std::exchange(thread_.reads->row_account, &table_.offers);
+  const uint64_t disk_reads_ = thread_.reads->disk_reads;
+  const uint64_t block_hits_ = thread_.reads->flash_block_hits;
+  const uint64_t row_hits_ = thread_.reads->flash_row_hits;
   TimePoint start_;
 };
 

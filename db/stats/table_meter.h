@@ -9,7 +9,7 @@
 
 namespace warmstone {
 
-// The counters of one table, in 1.4 KiB. The store's totals are their sums, so that a read is
+// The counters of one table, in 2.4 KiB. The store's totals are their sums, so that a read is
 // counted once. Safe from many threads.
 struct TableMeter {
   using Count = std::atomic<uint64_t>;
@@ -26,12 +26,18 @@ struct TableMeter {
     Count disk_read_nanoseconds = 0;
   };
 
+  // More Gets that DRAM served, raised only by the one thread that holds the seat: see probes.h.
+  struct alignas(kCacheLineBytes) Seat {
+    Count served_by_dram = 0;
+  };
+
   static void Add(Count& count, uint64_t amount = 1) {
     count.fetch_add(amount, std::memory_order_relaxed);
   }
   Slot& slot() { return slots[ThreadSlot()]; }
 
   std::array<Slot, kThreadSlots> slots;
+  std::array<Seat, kThreadSlots> seats;
   LatencyCounter<1> get_latencies;
   OfferAccount offers;
   Count background_reads = 0;

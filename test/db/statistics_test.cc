@@ -1,4 +1,5 @@
 #include <cmath>
+#include <latch>
 #include <set>
 #include <thread>
 
@@ -383,6 +384,30 @@ TEST_CASE("the saver follows changes, and otherwise writes nothing") {
     AwaitSaved(scratch.path(), round);
     for (const int enough = looks + 3; looks < enough;) std::this_thread::yield();
     CHECK(Unwrap(ReadSavedStatistics(scratch.path())).advisor_state == std::to_string(round + 1));
+  }
+}
+
+TEST_CASE("no Get is lost among more threads than seats, nor when threads come and go") {
+  constexpr size_t kThreads = 2 * kThreadSlots;
+  constexpr uint64_t kGets = 500;
+  const ScratchDirectory scratch;
+  Store store = Unwrap(Store::Open(scratch / "db"));
+  REQUIRE_OK(store.Put("key", "value"));
+  for (uint64_t wave = 1; wave <= 2; ++wave) {
+    std::latch all_started(kThreads);
+    std::atomic<size_t> seated = 0;
+    std::vector<std::jthread> threads(kThreads);
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([&] {
+        if (ThisCountingThread().seat != CountingThread::kNoSeat) ++seated;
+        all_started.arrive_and_wait();
+        for (uint64_t i = 0; i < kGets; ++i) static_cast<void>(store.Get("key"));
+      });
+    }
+    threads.clear();
+    CHECK(seated >= kThreadSlots - 1);  // This thread may have one.
+    CHECK(seated <= kThreadSlots);
+    CHECK(store.GetStatistics().served.by_dram == wave * kThreads * kGets);
   }
 }
 
