@@ -9,7 +9,7 @@
 #include "db/blocks/table_file.h"
 #include "db/rocksdb_compat.h"
 #include "db/stats/meter.h"
-#include "device/aligned_buffer.h"
+#include "device/device.h"
 
 namespace warmstone {
 
@@ -29,6 +29,21 @@ namespace {
 
 thread_local Duration time_overlapped{};
 
+// Memory that starts on a page. It is no AlignedBuffer, because glibc before 2.38 often cannot
+// reuse a large aligned block for the next of its size, and the heap would grow with every scan.
+struct PieceMemory {
+  explicit PieceMemory(size_t wanted_bytes)
+      : bytes(wanted_bytes), block(std::make_unique_for_overwrite<char[]>(bytes + kPageBytes)) {}
+
+  char* data() const {
+    const auto address = reinterpret_cast<uintptr_t>(block.get());
+    return &block[AlignUp(address, kPageBytes) - address];
+  }
+
+  size_t bytes;
+  std::unique_ptr<char[]> block;
+};
+
 // A part of a file, which is read by whoever comes to it first: the pool or the cursor.
 class AheadPiece {
  public:
@@ -39,8 +54,8 @@ class AheadPiece {
         offset_(offset),
         size_(size),
         options_(std::move(options)),
-        buffer_(spent != nullptr && spent->buffer_.span().size() >= size ? std::move(spent->buffer_)
-                                                                         : AlignedBuffer(size)) {}
+        buffer_(spent != nullptr && spent->buffer_.bytes >= size ? std::move(spent->buffer_)
+                                                                 : PieceMemory(size)) {}
 
   void Read() {
     std::call_once(settled_, [this] {
@@ -78,7 +93,7 @@ class AheadPiece {
   const uint64_t offset_;
   const size_t size_;
   const rocksdb::IOOptions options_;
-  AlignedBuffer buffer_;
+  PieceMemory buffer_;
   std::once_flag settled_;
   std::string_view bytes_;
   Duration read_time_{};
