@@ -49,8 +49,9 @@ struct CursorOptions {
   std::optional<std::string> upper_bound{};  // Exclusive.
   Snapshot snapshot{};
   // For long forward scans: reads table files in pieces of this size, at most 64 MiB. A hard disk
-  // wants several MiB. The cursor needs about twice that in memory for each file that it is in. 0
-  // starts with one block and grows to 256 KiB.
+  // wants several MiB. 0 starts with one block. On a slow disk the next piece is read in the
+  // background, and pieces grow to 2 MiB. The cursor needs the memory of about three pieces for
+  // each file that it is in.
   uint64_t readahead_bytes = 0;
   // False keeps the blocks that it reads from pushing others out of DRAM.
   bool fill_dram_cache = true;
