@@ -12,7 +12,7 @@ constexpr size_t kMaxSampledBytes = 32 << 10;
 constexpr Duration kAssumedDiskLatency = std::chrono::milliseconds(10);
 // A buffered read may have come from the page cache, which says nothing about the disk.
 constexpr Duration kLeastBufferedLatency = std::chrono::milliseconds(1);
-// So does a direct read that was faster than any device, as on tmpfs.
+// A direct read that is faster than this came from memory too, as on tmpfs.
 constexpr Duration kLeastDirectLatency = std::chrono::microseconds(25);
 constexpr uint32_t kSamplesPerDecision = 16;
 
@@ -21,8 +21,8 @@ constexpr uint32_t kSamplesPerDecision = 16;
 void DiskLatency::Note(Duration latency, size_t bytes, bool direct) {
   if (bytes > kMaxSampledBytes) return;
   latest_bytes_.store(bytes, std::memory_order_relaxed);
-  const auto sample =
-      std::max(latency, direct ? kLeastDirectLatency : kLeastBufferedLatency).count();
+  const bool from_device = direct && latency >= kLeastDirectLatency;
+  const auto sample = (from_device ? latency : std::max(latency, kLeastBufferedLatency)).count();
   const auto median = median_nanoseconds_.load(std::memory_order_relaxed);
   if (sample == median) return;
   // A small step towards each sample converges on the median, whatever the outliers.

@@ -238,7 +238,7 @@ TEST_CASE("Back-off does not hold reads from memory against flash") {
   DiskLatency disk;
   disk.Note(std::chrono::microseconds(2), 4096, true);
   BackOff back_off(disk);
-  for (int i = 0; i < 1000; ++i) back_off.NoteRead(std::chrono::microseconds(10), 4096);
+  for (int i = 0; i < 1000; ++i) back_off.NoteRead(std::chrono::microseconds(100), 4096);
   for (int i = 0; i < 100; ++i) REQUIRE(back_off.ShouldUse());
 }
 
