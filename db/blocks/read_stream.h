@@ -32,12 +32,19 @@ class ReadStream {
   // The latest read was not one block, so it came from RocksDB's own readahead.
   void NoteReadahead() { readahead_bytes_ = last_read_bytes_; }
 
+  // Of its extents: those that came round again soon enough to be cached, and the others.
+  void NoteRepeated(uint64_t extents) { repeated_ += extents; }
+  void NoteUnrepeated() { ++unrepeated_; }
+  bool MostlyRepeats() const { return unrepeated_ <= repeated_ / 4 + kForgivenExtents; }
+
   // Fills the front or the back of `out` from the spare bytes, and narrows both to the rest.
   void TakeSpare(uint64_t& offset, std::span<char>& out) const;
   // Keeps for the next read what `window` holds beyond [begin, end).
   void KeepSpare(const FileWindow& window, uint64_t begin, uint64_t end);
 
  private:
+  static constexpr uint64_t kForgivenExtents = 8;
+
   struct Table;
   static Table& ThisThread();
   static ReadStream& Start(const TableFile& file, uint64_t offset, bool maintenance);
@@ -48,6 +55,8 @@ class ReadStream {
   uint64_t data_bytes_ = 0;
   uint64_t short_bytes_ = 0;
   uint64_t passed_bytes_ = 0;
+  uint64_t repeated_ = 0;
+  uint64_t unrepeated_ = 0;
   // The next read begins in [next_read_, end_], and the next hint in [next_hint_, end_].
   uint64_t next_read_ = 0;
   uint64_t next_hint_ = 0;

@@ -84,16 +84,23 @@ class Extents {
   uint64_t hits_ = 0;
 };
 
-void OfferIfRepeated(const TableFile& file, const ReadStream& stream, const Extents& extents) {
+void OfferIfRepeated(const TableFile& file, ReadStream& stream, const Extents& extents) {
   ScanFilter& filter = file.context().scan_filter;
   filter.NoteHits(extents.hits());
+  stream.NoteRepeated(extents.hits());
   if (!extents.missed().empty()) filter.SetWindow(file.context().usable_bytes() / kExtentBytes);
   for (const uint64_t offset : extents.missed()) {
     // The bytes are part of the name, so only what the disk returned twice is admitted.
     const uint64_t name = Hash64(file.Key(Piece::kExtent, offset).entry().bytes);
-    if (filter.ShouldAdmit({.extent_hash = Hash64(extents.At(offset), name),
-                            .reader = static_cast<uint32_t>(ThreadSlot()),
-                            .position = stream.passed_bytes() / kExtentBytes})) {
+    if (!filter.ShouldAdmit({.extent_hash = Hash64(extents.At(offset), name),
+                             .reader = static_cast<uint32_t>(ThreadSlot()),
+                             .position = stream.passed_bytes() / kExtentBytes})) {
+      stream.NoteUnrepeated();
+      continue;
+    }
+    stream.NoteRepeated(1);
+    // Threads that share a scan drift apart, so part of one that does not fit comes round early.
+    if (stream.MostlyRepeats()) {
       file.Offer(Piece::kExtent, offset, extents.At(offset), {.skip_admission = true});
     }
   }
