@@ -39,6 +39,17 @@ TEST_CASE("a scan of two thirds of a small flash fits") {
   CHECK(rig.flash_statistics().evicted == 0);
 }
 
+TEST_CASE("the end of a scan is not admitted if it alone has repeated") {
+  Rig rig;
+  rig.Open();
+  rig.Fill(0, kScannedRows);
+  rig.Scan(kScannedRows / 2, kScannedRows);
+  rig.Scan(0, kScannedRows);
+  CHECK(rig.flash_statistics().entries <= 2 * kBlocksInShortRead);
+  rig.Scan(0, kScannedRows);
+  CHECK(rig.Scan(0, kScannedRows) == 0);
+}
+
 TEST_CASE("Gets find what a scan has cached") {
   Rig rig;
   rig.flash_options.scans = ScanPolicy::kAlways;
