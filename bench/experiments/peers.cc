@@ -112,8 +112,8 @@ Part TraceBesidePeers() {
   return {
       .title = "Your trace: after a warm-up, then from its start after a restart and a compaction",
       .flags =
-          "--benchmarks=filltrace,compact,replay,reopen,replay,compact,replay --duration=2 "
-          "--warmup_reads=100000",
+          "--benchmarks=filltrace,compact,replay,reopen,replay,compact,replay "
+          "--trace_limit=120000 --warmup_reads=100000",
       .quick = "--duration=0.05",
       .sides = EveryPeer(),
       .charts = PeerCharts("replay", ThreeMoments()),
