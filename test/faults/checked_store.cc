@@ -184,9 +184,4 @@ void Must(const Status& status) {
   if (!status.ok()) throw std::runtime_error(status.ToString());
 }
 
-void ReplaceWithCopy(const std::string& target, const std::string& source) {
-  std::filesystem::remove_all(target);
-  std::filesystem::copy(source, target);
-}
-
 }  // namespace warmstone

@@ -12,6 +12,7 @@
 #include "db/store_environment.h"
 #include "device/fault_device.h"
 #include "test/stress/records.h"
+#include "test/support/copy_directory.h"
 #include "test/support/scratch_directory.h"
 #include "test/support/skipping_clock.h"
 #include "test/support/volatile_file_system.h"
@@ -88,6 +89,5 @@ class CheckedStore {
 
 // Throws unless `status` is OK.
 void Must(const Status& status);
-void ReplaceWithCopy(const std::string& target, const std::string& source);
 
 }  // namespace warmstone

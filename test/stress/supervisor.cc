@@ -16,6 +16,7 @@
 
 #include "cache/volume/flash_path.h"
 #include "test/stress/life.h"
+#include "test/support/copy_directory.h"
 #include "util/errors.h"
 
 namespace warmstone::stress {
@@ -27,9 +28,7 @@ constexpr int kHangSeconds = 120;
 
 void Replace(const std::string& target, const std::string& source) {
   fs::remove_all(target);
-  if (fs::exists(source)) {
-    fs::copy(source, target, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
-  }
+  if (fs::exists(source)) ReplaceWithCopy(target, source);
 }
 
 Status Failure(std::string message) { return {StatusCode::kCorruption, std::move(message)}; }

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "test/db/operations/rig.h"
+#include "test/support/copy_directory.h"
 
 namespace warmstone {
 namespace {
@@ -41,7 +42,7 @@ TEST_CASE_METHOD(ChangeRig, "a device that comes back serves no stale row") {
   SECTION("after a restart") { Reopen(); }
   SECTION("after a crash") {
     const auto copy = [&](const std::string& from) {
-      std::filesystem::copy(from, from + ".crashed");
+      ReplaceWithCopy(from + ".crashed", from);
       return from + ".crashed";
     };
     for (FlashDevice& device : options.flash.devices) device.path = copy(device.path);

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "test/db/placement/rig.h"
+#include "test/support/copy_directory.h"
 
 namespace warmstone {
 namespace {
@@ -106,17 +107,14 @@ TEST_CASE("a bulk load that ends without its commit leaves nothing") {
 }
 
 TEST_CASE("the next open deletes the files of a bulk load that was killed") {
-  namespace fs = std::filesystem;
   PlacementRig rig;
   StartWithSmallFiles(rig, GENERATE(false, true) ? rig.near : "");
   BulkLoad load = rig.orders.NewBulkLoad();
   AddManyRows(load);
   const ScratchDirectory aside;
-  const auto links_too = fs::copy_options::recursive | fs::copy_options::copy_symlinks;
-  fs::copy(rig.root, aside / "killed", links_too);
+  ReplaceWithCopy(aside / "killed", rig.root);
   rig.Close();
-  fs::remove_all(rig.root);
-  fs::copy(aside / "killed", rig.root, links_too);
+  ReplaceWithCopy(rig.root, aside / "killed");
   REQUIRE(CountDrafts(rig) > 2);
 
   rig.Open();

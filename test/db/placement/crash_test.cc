@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "test/db/placement/rig.h"
+#include "test/support/copy_directory.h"
 #include "test/support/seed.h"
 #include "test/support/volatile_file_system.h"
 
@@ -91,11 +92,6 @@ void CheckRecovery(PlacementRig& rig) {
   }
 }
 
-void CopyTree(const std::string& from, const std::string& to) {
-  fs::remove_all(to);
-  fs::copy(from, to, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
-}
-
 TEST_CASE("a power loss at any step loses nothing, and leaves no orphans") {
   const Scenario scenario = AnyScenario();
   const uint64_t seed = TestSeed();
@@ -107,7 +103,7 @@ TEST_CASE("a power loss at any step loses nothing, and leaves no orphans") {
     const auto disk = std::make_shared<VolatileFileSystem>(aside / "limbo");
     std::atomic<int> steps_left = -1;
     const auto lose_power = [&] {
-      disk->LosePower(seed + step, [&] { CopyTree(rig.root, aside / "dark"); });
+      disk->LosePower(seed + step, [&] { ReplaceWithCopy(aside / "dark", rig.root); });
     };
     disk->before_step = [&] {
       if (steps_left-- == 0) lose_power();
@@ -123,7 +119,7 @@ TEST_CASE("a power loss at any step loses nothing, and leaves no orphans") {
       lose_power();
     }
     rig.store.reset();
-    CopyTree(aside / "dark", rig.root);
+    ReplaceWithCopy(rig.root, aside / "dark");
     rig.environment.file_system = rig.disk;
     CheckRecovery(rig);
     if (!struck) CHECK(rig.orders.directory() == directory);

@@ -12,6 +12,7 @@
 #include "db/rocksdb_compat.h"
 #include "db/store_environment.h"
 #include "test/db/store_helpers.h"
+#include "test/support/copy_directory.h"
 #include "test/support/seed.h"
 
 namespace warmstone {
@@ -65,7 +66,7 @@ struct RowPlace {
   // Goes on with a copy of the files as they are now, which is what kill -9 would leave.
   void Crash() {
     const std::string copy = home + "+";
-    fs::copy(home, copy, fs::copy_options::recursive);
+    ReplaceWithCopy(copy, home);
     home = copy;
   }
 
@@ -138,7 +139,7 @@ TEST_CASE_METHOD(RowPlace, "rows are dropped when the database changed while the
     // An older copy, taken within the life that saved the rows.
     {
       Store store = Open();
-      fs::copy(home + "/db", scratch / "backup");
+      ReplaceWithCopy(scratch / "backup", home + "/db");
       const Rows older = model;
       PutAll(store, store.default_table(), "newer");
       Check(store);
