@@ -37,13 +37,9 @@ warmstone_add_layer(warmstone_db
     backup/new_store.cc
     backup/restore.cc
     blocks/block_file_system.cc
-    blocks/block_locator.cc
     blocks/block_tier.cc
-    blocks/heat_tracker.cc
     blocks/hot_keys.cc
     blocks/point_reads.cc
-    blocks/range_files.cc
-    blocks/range_warmer.cc
     blocks/read_pool.cc
     blocks/read_stream.cc
     blocks/scan_reads.cc
@@ -51,8 +47,12 @@ warmstone_add_layer(warmstone_db
     blocks/table_format.cc
     blocks/table_reader.cc
     blocks/table_registry.cc
-    blocks/warmer.cc
-    blocks/warming_plan.cc
+    blocks/warming/block_locator.cc
+    blocks/warming/heat_tracker.cc
+    blocks/warming/range_files.cc
+    blocks/warming/range_warmer.cc
+    blocks/warming/warmer.cc
+    blocks/warming/warming_plan.cc
     durability/deferred_log.cc
     durability/flush_sync.cc
     durability/log_order.cc
@@ -86,30 +86,30 @@ warmstone_add_layer(warmstone_db
     stats/saved_statistics.cc
     stats/saver.cc
     stats/tickers.cc
-    store/advice.cc
-    store/batch.cc
-    store/bulk_load.cc
     store/catalog.cc
-    store/check.cc
-    store/cursor.cc
     store/database.cc
     store/disk_faults.cc
     store/follower.cc
+    store/handles/batch.cc
+    store/handles/bulk_load.cc
+    store/handles/cursor.cc
+    store/handles/leases.cc
+    store/handles/snapshot.cc
+    store/handles/store.cc
+    store/handles/table.cc
     store/ingestion.cc
-    store/leases.cc
-    store/live_files.cc
-    store/moves.cc
     store/multi_getter.cc
     store/open.cc
-    store/operations.cc
     store/reads.cc
     store/rocksdb_options.cc
     store/row_hosting.cc
-    store/snapshot.cc
-    store/statistics.cc
-    store/store.cc
     store/store_log.cc
-    store/table.cc
+    store/upkeep/advice.cc
+    store/upkeep/check.cc
+    store/upkeep/live_files.cc
+    store/upkeep/moves.cc
+    store/upkeep/operations.cc
+    store/upkeep/statistics.cc
     store/writes.cc
     victim/victim_cache.cc
     victim/victim_key.cc

@@ -10,7 +10,7 @@
 #include "db/attach/open_tiers.h"
 #include "db/attach/tier_adapters.h"
 #include "db/blocks/block_context.h"
-#include "db/blocks/range_warmer.h"
+#include "db/blocks/warming/range_warmer.h"
 #include "util/errors.h"
 #include "warmstone/rocksdb.h"
 

@@ -10,7 +10,7 @@
 #include "db/blocks/block_context.h"
 #include "db/blocks/block_file_system.h"
 #include "db/blocks/point_reads.h"
-#include "db/blocks/warmer.h"
+#include "db/blocks/warming/warmer.h"
 #include "db/metered_file_system.h"
 #include "db/readahead.h"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "db/blocks/read_pool.h"
-#include "db/store/snapshot.h"
+#include "db/store/handles/snapshot.h"
 #include "util/gate.h"
 
 namespace warmstone::internal {

@@ -15,7 +15,7 @@
 #include "db/rocksdb_status.h"
 #include "db/stats/saved_statistics.h"
 #include "db/stats/saver.h"
-#include "db/store/access.h"
+#include "db/store/handles/access.h"
 #include "db/store/rocksdb_options.h"
 #include "db/store/store_state.h"
 #include "db/victim/victim_cache.h"

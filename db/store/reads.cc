@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "db/rocksdb_status.h"
-#include "db/store/snapshot.h"
+#include "db/store/handles/snapshot.h"
 #include "db/store/store_state.h"
 #include "util/errors.h"
 

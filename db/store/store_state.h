@@ -20,7 +20,7 @@
 #include "db/store/catalog.h"
 #include "db/store/disk_faults.h"
 #include "db/store/follower.h"
-#include "db/store/leases.h"
+#include "db/store/handles/leases.h"
 #include "db/store/multi_getter.h"
 #include "db/store/row_hosting.h"
 #include "db/store/store_log.h"

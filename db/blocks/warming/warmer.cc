@@ -1,4 +1,4 @@
-#include "db/blocks/warmer.h"
+#include "db/blocks/warming/warmer.h"
 
 #include <rocksdb/db.h>
 #include <rocksdb/listener.h>
@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "db/blocks/block_context.h"
-#include "db/blocks/heat_tracker.h"
-#include "db/blocks/warming_plan.h"
+#include "db/blocks/warming/heat_tracker.h"
+#include "db/blocks/warming/warming_plan.h"
 
 namespace warmstone {
 namespace {

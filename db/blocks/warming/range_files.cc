@@ -1,4 +1,4 @@
-#include "db/blocks/range_files.h"
+#include "db/blocks/warming/range_files.h"
 
 #include <rocksdb/comparator.h>
 #include <rocksdb/metadata.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "db/blocks/block_locator.h"
+#include "db/blocks/warming/block_locator.h"
 
 namespace warmstone {
 namespace {

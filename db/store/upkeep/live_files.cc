@@ -1,4 +1,4 @@
-#include "db/store/live_files.h"
+#include "db/store/upkeep/live_files.h"
 
 #include <rocksdb/db.h>
 #include <rocksdb/file_system.h>

@@ -1,4 +1,4 @@
-#include "db/store/check.h"
+#include "db/store/upkeep/check.h"
 
 #include <rocksdb/env.h>
 #include <rocksdb/file_system.h>
@@ -12,8 +12,8 @@
 #include "db/backup/inventory.h"
 #include "db/metadata/directory.h"
 #include "db/rocksdb_status.h"
-#include "db/store/live_files.h"
 #include "db/store/store_log.h"
+#include "db/store/upkeep/live_files.h"
 #include "device/aligned_buffer.h"
 #include "util/errors.h"
 #include "util/hash.h"

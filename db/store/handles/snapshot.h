@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "db/store/leases.h"
+#include "db/store/handles/leases.h"
 #include "db/store/table_state.h"
 #include "warmstone/table.h"
 

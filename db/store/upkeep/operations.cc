@@ -3,9 +3,9 @@
 #include <rocksdb/db.h>
 
 #include "cache/flash_cache.h"
-#include "db/blocks/range_warmer.h"
-#include "db/store/check.h"
+#include "db/blocks/warming/range_warmer.h"
 #include "db/store/store_state.h"
+#include "db/store/upkeep/check.h"
 #include "util/errors.h"
 
 namespace warmstone::internal {

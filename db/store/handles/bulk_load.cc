@@ -7,7 +7,7 @@
 
 #include "db/placement/placed_file_system.h"
 #include "db/rocksdb_status.h"
-#include "db/store/access.h"
+#include "db/store/handles/access.h"
 #include "db/store/load_files.h"
 #include "db/store/store_state.h"
 #include "util/errors.h"

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "db/blocks/block_locator.h"
+#include "db/blocks/warming/block_locator.h"
 
 namespace warmstone {
 

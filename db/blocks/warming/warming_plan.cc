@@ -1,4 +1,4 @@
-#include "db/blocks/warming_plan.h"
+#include "db/blocks/warming/warming_plan.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "db/stats/probes.h"
-#include "db/store/batch.h"
+#include "db/store/handles/batch.h"
 #include "db/store/store_state.h"
 #include "db/store/table_state.h"
 #include "util/errors.h"

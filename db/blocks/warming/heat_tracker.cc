@@ -1,4 +1,4 @@
-#include "db/blocks/heat_tracker.h"
+#include "db/blocks/warming/heat_tracker.h"
 
 #include <rocksdb/comparator.h>
 

@@ -1,8 +1,8 @@
-#include "db/store/snapshot.h"
+#include "db/store/handles/snapshot.h"
 
 #include <rocksdb/db.h>
 
-#include "db/store/access.h"
+#include "db/store/handles/access.h"
 #include "db/store/store_state.h"
 #include "util/errors.h"
 

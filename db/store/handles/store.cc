@@ -7,11 +7,11 @@
 
 #include "cache/flash_cache.h"
 #include "db/backup/backup.h"
-#include "db/store/access.h"
-#include "db/store/batch.h"
-#include "db/store/check.h"
-#include "db/store/snapshot.h"
+#include "db/store/handles/access.h"
+#include "db/store/handles/batch.h"
+#include "db/store/handles/snapshot.h"
 #include "db/store/store_state.h"
+#include "db/store/upkeep/check.h"
 #include "util/errors.h"
 #include "util/text.h"
 

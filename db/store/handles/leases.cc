@@ -1,4 +1,4 @@
-#include "db/store/leases.h"
+#include "db/store/handles/leases.h"
 
 namespace warmstone {
 

@@ -1,9 +1,9 @@
-#include "db/store/batch.h"
+#include "db/store/handles/batch.h"
 
 #include <utility>
 
 #include "db/rocksdb_status.h"
-#include "db/store/access.h"
+#include "db/store/handles/access.h"
 #include "util/errors.h"
 #include "util/text.h"
 

@@ -1,4 +1,4 @@
-#include "db/blocks/block_locator.h"
+#include "db/blocks/warming/block_locator.h"
 
 #include <rocksdb/iterator.h>
 #include <rocksdb/sst_file_reader.h>

@@ -1,4 +1,4 @@
-#include "db/blocks/range_warmer.h"
+#include "db/blocks/warming/range_warmer.h"
 
 #include <rocksdb/comparator.h>
 #include <rocksdb/metadata.h>
@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "db/blocks/block_context.h"
-#include "db/blocks/range_files.h"
+#include "db/blocks/warming/range_files.h"
 #include "db/rocksdb_status.h"
 #include "util/errors.h"
 #include "util/text.h"

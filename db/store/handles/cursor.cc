@@ -4,9 +4,9 @@
 
 #include "db/readahead.h"
 #include "db/rocksdb_status.h"
-#include "db/store/access.h"
-#include "db/store/leases.h"
-#include "db/store/snapshot.h"
+#include "db/store/handles/access.h"
+#include "db/store/handles/leases.h"
+#include "db/store/handles/snapshot.h"
 #include "db/store/store_state.h"
 #include "util/errors.h"
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "db/blocks/heat_tracker.h"
 #include "db/blocks/table_file.h"
+#include "db/blocks/warming/heat_tracker.h"
 
 namespace warmstone {
 
