@@ -15,9 +15,6 @@
 namespace warmstone {
 namespace {
 
-// Each piece is hashed with the hash so far as its seed, so stored checksums depend on this.
-constexpr uint64_t kCopyPieceBytes = kMiB;
-
 using PieceHandler = std::function<rocksdb::IOStatus(uint64_t offset, const rocksdb::Slice& piece)>;
 
 // Returns the checksum.
@@ -26,21 +23,29 @@ Result<uint64_t> ReadPieces(rocksdb::FileSystem& file_system, const std::string&
                             const PieceHandler& handle) {
   std::unique_ptr<rocksdb::FSSequentialFile> file;
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system.NewSequentialFile(path, {}, &file, nullptr)));
-  std::string buffer(std::min(bytes, kCopyPieceBytes), '\0');
-  uint64_t checksum = 0;
+  std::string buffer(std::min(bytes, FileChecksum::kPieceBytes), '\0');
+  FileChecksum checksum;
   for (uint64_t offset = 0; offset < bytes; offset += buffer.size()) {
     if (interruption) WARMSTONE_RETURN_IF_ERROR(interruption());
-    const size_t wanted = std::min(bytes - offset, kCopyPieceBytes);
+    const size_t wanted = std::min(bytes - offset, FileChecksum::kPieceBytes);
     rocksdb::Slice piece;
     WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file->Read(wanted, {}, &piece, buffer.data(), nullptr)));
     if (piece.size() < wanted) {
       return Status(StatusCode::kCorruption,
                     path + " is shorter than " + std::to_string(bytes) + " bytes");
     }
-    checksum = Hash64(piece.ToStringView(), checksum);
+    checksum.Add(piece.ToStringView());
     if (handle) WARMSTONE_RETURN_IF_ERROR(FromRocksDb(handle(offset, piece)));
   }
-  return checksum;
+  return checksum.value();
+}
+
+}  // namespace
+
+void FileChecksum::Add(std::string_view bytes) {
+  for (size_t offset = 0; offset < bytes.size(); offset += kPieceBytes) {
+    value_ = Hash64(bytes.substr(offset, kPieceBytes), value_);
+  }
 }
 
 Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path) {
@@ -57,8 +62,6 @@ Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path
   in_long_reads.readahead_size = 2 * kMiB;
   return FromRocksDb(reader.VerifyChecksum(in_long_reads));
 }
-
-}  // namespace
 
 Result<uint64_t> CopyFile(rocksdb::FileSystem& file_system, const std::string& from,
                           const std::string& to, uint64_t bytes, const Interruption& interruption) {
@@ -94,11 +97,9 @@ Result<uint64_t> CopyAndVerify(rocksdb::FileSystem& file_system, const std::stri
 }
 
 uint64_t ChecksumOf(std::string_view contents) {
-  uint64_t checksum = 0;
-  for (size_t offset = 0; offset < contents.size(); offset += kCopyPieceBytes) {
-    checksum = Hash64(contents.substr(offset, kCopyPieceBytes), checksum);
-  }
-  return checksum;
+  FileChecksum checksum;
+  checksum.Add(contents);
+  return checksum.value();
 }
 
 }  // namespace warmstone

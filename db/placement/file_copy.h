@@ -16,6 +16,19 @@ namespace warmstone {
 // Asked between pieces of long work, which ends with the first failure that this returns.
 using Interruption = std::function<Status()>;
 
+// A file's checksum, as backups store it: each piece is hashed with the hash so far as its seed.
+class FileChecksum {
+ public:
+  static constexpr uint64_t kPieceBytes = uint64_t{1} << 20;
+
+  // Takes the file in order, in whole pieces but for its end.
+  void Add(std::string_view bytes);
+  uint64_t value() const { return value_; }
+
+ private:
+  uint64_t value_ = 0;
+};
+
 // Copies the first `bytes` of a file to a new one, past the flash tier, and syncs that but not its
 // directory. Returns a checksum, which may be stored. A shorter file is kCorruption. A failure may
 // leave part of the copy.
@@ -29,5 +42,7 @@ Result<uint64_t> CopyAndVerify(rocksdb::FileSystem& file_system, const std::stri
                                const Interruption& interruption);
 // What CopyFile() gives for a file with these contents.
 uint64_t ChecksumOf(std::string_view contents);
+// Reads every block of a table file, and fails with kCorruption at a damaged one.
+Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path);
 
 }  // namespace warmstone

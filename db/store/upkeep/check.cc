@@ -2,8 +2,6 @@
 
 #include <rocksdb/env.h>
 #include <rocksdb/file_system.h>
-#include <rocksdb/sst_file_reader.h>
-#include <rocksdb/table.h>
 
 #include <algorithm>
 #include <map>
@@ -11,21 +9,17 @@
 
 #include "db/backup/inventory.h"
 #include "db/metadata/directory.h"
+#include "db/placement/file_copy.h"
 #include "db/rocksdb_status.h"
-#include "db/store/store_log.h"
 #include "db/store/upkeep/live_files.h"
 #include "device/aligned_buffer.h"
 #include "util/errors.h"
-#include "util/hash.h"
 
 namespace warmstone {
 namespace {
 
 // Rounds after the first check what compaction has made of the files that it took away meanwhile.
 constexpr int kMaxCheckRounds = 4;
-constexpr size_t kCheckReadBytes = 2 * kMiB;
-// As in CopyFile(), whose checksums a backup keeps.
-constexpr size_t kChecksumPieceBytes = kMiB;
 
 // Is told of each read's size before it, and returns whether to go on.
 using ReadWatcher = std::function<bool(size_t bytes)>;
@@ -87,14 +81,7 @@ class FileChecker {
       : disk_(disk),
         progress_(progress),
         check_open_(check_open),
-        env_(rocksdb::NewCompositeEnv(std::make_shared<UncachedFileSystem>(
-            disk, [this](size_t bytes) { return NoteRead(bytes); }))) {
-    rocksdb::BlockBasedTableOptions table;
-    table.no_block_cache = true;
-    options_.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-    options_.env = env_.get();
-    options_.info_log = NewSilentLogger();
-  }
+        uncached_(disk, [this](size_t bytes) { return NoteRead(bytes); }) {}
 
   // A file that seems to be missing may only have been compacted away. So no failure is reported,
   // not even after cancelling, unless the MANIFEST still names its file afterwards.
@@ -155,7 +142,7 @@ class FileChecker {
     return any_failed;
   }
 
-  Status Verify(const std::string& path, uint64_t expected_bytes) const {
+  Status Verify(const std::string& path, uint64_t expected_bytes) {
     uint64_t bytes = 0;
     if (const rocksdb::Status found = disk_->GetFileSize(path, {}, &bytes, nullptr); !found.ok()) {
       const bool missing = found.IsPathNotFound() || found.IsNotFound();
@@ -168,27 +155,21 @@ class FileChecker {
     if (const auto known = checksums_.find(path); known != checksums_.end()) {
       return VerifyWhole(path, bytes, known->second);
     }
-    if (!path.ends_with(".sst")) return {};
-    rocksdb::SstFileReader reader(options_);
-    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(reader.Open(path)));
-    rocksdb::ReadOptions in_large_reads;
-    in_large_reads.readahead_size = kCheckReadBytes;
-    return FromRocksDb(reader.VerifyChecksum(in_large_reads));
+    return path.ends_with(".sst") ? VerifyTableFile(uncached_, path) : Status();
   }
 
-  Status VerifyWhole(const std::string& path, uint64_t bytes, uint64_t expected_checksum) const {
+  Status VerifyWhole(const std::string& path, uint64_t bytes, uint64_t expected_checksum) {
     std::unique_ptr<rocksdb::FSRandomAccessFile> file;
-    WARMSTONE_RETURN_IF_ERROR(
-        FromRocksDb(env_->GetFileSystem()->NewRandomAccessFile(path, {}, &file, nullptr)));
-    AlignedBuffer buffer(kChecksumPieceBytes);
-    uint64_t checksum = 0;
-    for (uint64_t offset = 0; offset < bytes; offset += kChecksumPieceBytes) {
+    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(uncached_.NewRandomAccessFile(path, {}, &file, nullptr)));
+    AlignedBuffer buffer(FileChecksum::kPieceBytes);
+    FileChecksum checksum;
+    for (uint64_t offset = 0; offset < bytes; offset += FileChecksum::kPieceBytes) {
       rocksdb::Slice piece;
-      WARMSTONE_RETURN_IF_ERROR(
-          FromRocksDb(file->Read(offset, kChecksumPieceBytes, {}, &piece, buffer.data(), nullptr)));
-      checksum = Hash64(piece.ToStringView(), checksum);
+      WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
+          file->Read(offset, FileChecksum::kPieceBytes, {}, &piece, buffer.data(), nullptr)));
+      checksum.Add(piece.ToStringView());
     }
-    if (checksum == expected_checksum) return {};
+    if (checksum.value() == expected_checksum) return {};
     return {StatusCode::kCorruption, "the file has changed since the backup"};
   }
 
@@ -215,8 +196,7 @@ class FileChecker {
   const std::shared_ptr<rocksdb::FileSystem>& disk_;
   const ProgressFunction& progress_;
   const std::function<Status()>& check_open_;
-  const std::unique_ptr<rocksdb::Env> env_;
-  rocksdb::Options options_;
+  UncachedFileSystem uncached_;
 
   std::map<std::string, Verdict> verdicts_;    // By path.
   std::map<std::string, uint64_t> checksums_;  // Likewise, of a backup's files.
