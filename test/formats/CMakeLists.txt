@@ -11,10 +11,12 @@ target_compile_definitions(formats_test PRIVATE
   ARCHIVES_PATH="${archives}" CMAKE_PATH="${CMAKE_COMMAND}")
 
 # Writes this version's archive. Build it with the oldest RocksDB, and never replace the archive of
-# a version that has been released.
+# a version that has been released. The archive keeps the path at which it was made.
+set(sample /tmp/warmstone-sample)
 add_custom_target(format_archive
-  COMMAND "${CMAKE_COMMAND}" -E rm -rf sample
-  COMMAND make_sample sample
-  COMMAND "${CMAKE_COMMAND}" -E chdir sample
-          "${CMAKE_COMMAND}" -E tar cJf "${archives}/${PROJECT_VERSION}.tar.xz" db flash
+  COMMAND "${CMAKE_COMMAND}" -E rm -rf ${sample}
+  COMMAND make_sample ${sample}
+  COMMAND "${CMAKE_COMMAND}" -E chdir ${sample}
+          "${CMAKE_COMMAND}" -E tar cJf "${archives}/${PROJECT_VERSION}.tar.xz" db flash placed
+  COMMAND "${CMAKE_COMMAND}" -E rm -rf ${sample}
   VERBATIM)

@@ -2,15 +2,22 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "cache/flash_admin.h"
 #include "cache/format/layout.h"
+#include "db/metadata/record_text.h"
+#include "db/metadata/table_settings.h"
+#include "db/placement/links.h"
 #include "test/db/store_helpers.h"
 #include "test/formats/sample.h"
 #include "test/support/run_program.h"
+#include "util/path.h"
 
 namespace warmstone::sample {
 namespace {
+
+namespace fs = std::filesystem;
 
 void CheckAnswers(const Store& store, const TableSpec& spec) {
   CAPTURE(spec.name);
@@ -66,15 +73,61 @@ bool CheckSample(const std::string& directory) {
   return current;
 }
 
+// Placement records absolute paths. This makes them say that the sample was written in `directory`.
+void Relocate(const std::string& directory) {
+  const std::string home = directory + "/db";
+  const TableSettings settings = Unwrap(ParseTableSettings(ReadWholeFile(home + "/WARMSTONE")));
+  const std::string origin = ParentOf(settings.wal_directory);
+  const auto as_word = [](const std::string& path) {
+    const std::string text = FormatRecords({}, {{path}});
+    const size_t begin = text.find('\n') + 1;
+    return text.substr(begin, text.find('\n', begin) - begin);
+  };
+  const std::string from = as_word(origin);
+  const std::string to = as_word(directory);
+  const std::vector<fs::path> paths(fs::recursive_directory_iterator(directory), {});
+  for (const fs::path& path : paths) {
+    if (fs::is_symlink(path)) {
+      const std::string target = fs::read_symlink(path);
+      REQUIRE(target.starts_with(origin));
+      fs::remove(path);
+      fs::create_symlink(directory + target.substr(origin.size()), path);
+    } else if (path == home + "/WARMSTONE" || path.filename() == "OWNER") {
+      std::string text = ReadWholeFile(path);
+      for (size_t at = text.find(from); at != std::string::npos;
+           at = text.find(from, at + to.size())) {
+        text.replace(at, from.size(), to);
+      }
+      WriteWholeFile(path, text);
+    }
+  }
+}
+
+void CheckPlacedSample(const std::string& directory) {
+  Relocate(directory);
+  REQUIRE_OK(
+      Store::Restore(directory + "/backup", directory + "/restored", {.keep_placement = false}));
+  for (const std::string name : {"db", "restored"}) {
+    CAPTURE(name);
+    Options options;
+    options.create_if_missing = false;
+    const Store store = Unwrap(Store::Open(fs::path(directory) / name, options));
+    for (const TableSpec& spec : kTables) CheckAnswers(store, spec);
+    CHECK(Unwrap(store.OpenTable(kPlacedTable)).directory() ==
+          (name == "db" ? directory + "/tables" : ""));
+  }
+}
+
 TEST_CASE("every archived store opens with all its answers, and the current one is warm") {
   bool has_current = false;
-  for (const auto& archive : std::filesystem::directory_iterator(ARCHIVES_PATH)) {
+  for (const auto& archive : fs::directory_iterator(ARCHIVES_PATH)) {
     CAPTURE(archive.path().string());
     const ScratchDirectory scratch;
     REQUIRE(RunProgram({CMAKE_PATH, "-E", "chdir", scratch.path(), CMAKE_PATH, "-E", "tar", "xf",
                         archive.path()})
                 .exit_status == 0);
     has_current = CheckSample(scratch.path()) || has_current;
+    CheckPlacedSample(CanonicalPath(scratch.path()) + "/placed");
   }
   INFO("A new format needs a new archive: build the target format_archive.");
   CHECK(has_current);
@@ -84,6 +137,7 @@ TEST_CASE("a store that another process has just written is warm") {
   const ScratchDirectory scratch;
   REQUIRE(RunProgram({MAKE_SAMPLE_PATH, scratch.path()}).exit_status == 0);
   CHECK(CheckSample(scratch.path()));
+  CheckPlacedSample(CanonicalPath(scratch.path()) + "/placed");
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// Writes the sample store into DIRECTORY/db, and its flash into DIRECTORY/flash.
+// Writes the sample store into DIRECTORY/db, and its flash into DIRECTORY/flash. The folder
+// DIRECTORY/placed gets the same rows with a table and the log placed, and a backup of those.
 
 #include <cstdio>
 #include <cstdlib>
@@ -23,9 +24,7 @@ T Must(Result<T> result) {
   return *std::move(result);
 }
 
-void Make(const std::string& directory) {
-  std::filesystem::create_directories(directory);
-  Store store = Must(Store::Open(directory + "/db", OptionsFor(directory)));
+void Fill(Store& store) {
   // So that the tables' ids have a gap.
   Must(store.CreateTable("dropped"));
   Must(store.DropTable("dropped"));
@@ -53,6 +52,28 @@ void Make(const std::string& directory) {
     batch.DeleteRange(table, Key(kDeletedEnd), Key(kRangeDeletedEnd));
   }
   Must(store.Write(batch));
+}
+
+void MakeWithFlash(const std::string& directory) {
+  std::filesystem::create_directories(directory);
+  Store store = Must(Store::Open(directory + "/db", OptionsFor(directory)));
+  Fill(store);
+  Must(store.Close());
+  std::filesystem::remove(directory + "/db/LOG");
+}
+
+void MakePlaced(const std::string& directory) {
+  std::filesystem::create_directories(directory);
+  Options options;
+  options.wal_directory = directory + "/log";
+  Store store = Must(Store::Open(directory + "/db", options));
+  Fill(store);
+  Must(Must(store.OpenTable(kPlacedTable)).MoveTo(directory + "/tables"));
+  Must(store.Backup(directory + "/backup"));
+  // That has flushed, and one answer should depend on the placed log.
+  Must(store.Delete(Key(0)));
+  Must(store.Flush());
+  Must(store.Put(Key(0), FinalValue(kTables[0].name, 0).value_or("")));
   Must(store.Close());
   std::filesystem::remove(directory + "/db/LOG");
 }
@@ -65,6 +86,7 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "usage: make_sample DIRECTORY\n");
     return 2;
   }
-  warmstone::sample::Make(argv[1]);
+  warmstone::sample::MakeWithFlash(argv[1]);
+  warmstone::sample::MakePlaced(std::string(argv[1]) + "/placed");
   return 0;
 }

@@ -21,6 +21,7 @@ inline constexpr std::array<TableSpec, 4> kTables = {{{"default", CachePolicy::k
                                                       {"kept", CachePolicy::kKeep},
                                                       {"uncached", CachePolicy::kNone},
                                                       {"odd name\n%\xff", CachePolicy::kKeep}}};
+inline constexpr std::string_view kPlacedTable = "kept";
 
 // The keys are in table files. The first few were then changed, which only the log holds.
 inline constexpr int kKeys = 120;
