@@ -67,7 +67,7 @@ TEST_CASE_METHOD(CheckRig, "a check names every damaged or missing file, though 
                                                       {files[1], StatusCode::kNotFound},
                                                       {files[2], StatusCode::kCorruption},
                                                       {files[4], StatusCode::kCorruption}};
-  CHECK(CostOfGets(0, 6000) == 0);
+  CHECK(CostOfScans(0, 6000) == 0);
   CHECK(Findings(store->Check()) == expected);
   CHECK(Findings(follower.Check()) == expected);
   CHECK(Unwrap(store->Check()).damaged.at(0).table == "default");

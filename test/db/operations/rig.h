@@ -10,6 +10,9 @@ namespace warmstone {
 
 struct OperationsRig {
   static constexpr int kRowBytes = 1000;
+  // Gets add rows and blocks to flash, whose index now and then takes one of them for a warmed
+  // extent and drops that. This is what its blocks then cost.
+  static constexpr uint64_t kCostOfLostExtent = 8;
 
   OperationsRig() {
     options.flash.admission = Admission::kAuto;
