@@ -48,6 +48,23 @@ bool EndsLikePlainBlock(std::string_view contents) {
   return restarts > 0 && restarts <= contents.size() / 8;
 }
 
+// Where the rows of an uncompressed data block end, or 0 if `bytes` do not begin with such. The
+// first row shares no prefix, whereas a compressed block begins with its size. After the last comes
+// the first restart point, which is 0, and no row can begin like that.
+size_t EndOfPlainRows(std::string_view bytes) {
+  constexpr std::string_view kFirstRestart("\0\0\0\0", 4);
+  if (!bytes.starts_with('\0')) return 0;
+  ByteReader rows(bytes);
+  while (rows.ok() && !rows.rest().starts_with(kFirstRestart)) {
+    rows.Varint();
+    const uint64_t own_key_bytes = rows.Varint();
+    const uint64_t value_bytes = rows.Varint();
+    rows.Bytes(own_key_bytes);
+    rows.Bytes(value_bytes);
+  }
+  return rows.ok() ? bytes.size() - rows.rest().size() : 0;
+}
+
 struct BlockHandle {
   uint64_t offset = 0;
   uint64_t bytes = 0;  // Without the trailer.
@@ -190,7 +207,8 @@ size_t BlockChecker::FirstBlockBytes(uint64_t offset, std::string_view bytes) co
   constexpr size_t kSmallestBlockBytes = 8;
   constexpr size_t kMaxHashedBytes = size_t{2} << 20;
   size_t hashed_bytes = 0;
-  for (size_t end = kSmallestBlockBytes; end + kTrailerBytes <= bytes.size(); ++end) {
+  const size_t least_bytes = std::max(EndOfPlainRows(bytes), kSmallestBlockBytes);
+  for (size_t end = least_bytes; end + kTrailerBytes <= bytes.size(); ++end) {
     const auto compression = static_cast<rocksdb::CompressionType>(bytes[end]);
     const bool plausible = compression == rocksdb::kNoCompression
                                ? EndsLikePlainBlock(bytes.substr(0, end))

@@ -1,4 +1,5 @@
 #include "test/db/blocks/rig.h"
+#include "util/coding.h"
 
 namespace warmstone {
 namespace {
@@ -26,6 +27,18 @@ TEST_CASE("a scan reads ahead, and comes from flash once it has repeated") {
   const uint64_t hits_before = rig.flash_statistics().hits;
   CHECK(rig.Scan(0, kScannedRows, read) <= (read.async_io ? 4 : 0));
   CHECK(rig.flash_statistics().hits - hits_before < 120);
+}
+
+TEST_CASE("a scan whose first read takes the whole file is cached too") {
+  constexpr int kFewRows = 1000;
+  Rig rig;
+  rig.options.use_direct_reads = GENERATE(false, true);
+  rocksdb::ReadOptions read;
+  read.readahead_size = 4 * kMiB;
+  rig.Open();
+  rig.Fill(0, kFewRows);
+  for (int pass = 0; pass < 2; ++pass) CHECK(rig.Scan(0, kFewRows, read) > 0);
+  CHECK(rig.Scan(0, kFewRows, read) == 0);
 }
 
 TEST_CASE("a scan of two thirds of a small flash fits") {
@@ -120,6 +133,27 @@ TEST_CASE("short range reads share their blocks with Gets") {
   for (int pass = 0; pass < 20; ++pass) CHECK(rig.Scan(1000, 1150) == 0);
   rig.Get(Rows(5000, 5200));
   CHECK(rig.Scan(5000, 5150) == 0);
+}
+
+TEST_CASE("large plain blocks are told apart in one read, though their rows look like trailers") {
+  Rig rig;
+  rig.flash_options.devices[0].size_bytes = 256 * kMiB;  // So that several blocks fit an entry.
+  rig.options.compression = rocksdb::kNoCompression;
+  rig.table.block_size = 32 * kKiB;
+  rig.Open();
+  std::string small_numbers;
+  for (uint64_t number = 1; number <= 16; ++number) AppendFixed(small_numbers, number);
+  for (int row = 0; row < 2000; ++row) {
+    REQUIRE_OK(StatusOf(rig.db->Put({}, Rig::Key(row), small_numbers)));
+  }
+  REQUIRE_OK(StatusOf(rig.db->Flush({})));
+
+  rocksdb::ReadOptions read;
+  read.readahead_size = 64 * kKiB;
+  const std::unique_ptr<rocksdb::Iterator> rows(rig.db->NewIterator(read));
+  rows->Seek(Rig::Key(500));
+  REQUIRE(rows->Valid());
+  CHECK(rig.flash_statistics().entries >= 2);
 }
 
 }  // namespace
