@@ -119,7 +119,7 @@ void FlashCache::LookupBatch(std::span<LookupRequest> requests) {
   std::vector<Reader::Query> queries;
   queries.reserve(requests.size());
   for (LookupRequest& request : requests) {
-    queries.push_back({request.key, state_->Hash(request.key), request.count_miss, &request.value});
+    queries.push_back({request.key, state_->Hash(request.key), request.scanning, &request.value});
   }
   if (const Gate::Pass pass = state_->gate.Enter()) state_->engine->reader().LookupBatch(queries);
   for (size_t i = 0; i < requests.size(); ++i) requests[i].found = queries[i].found;

@@ -19,8 +19,9 @@ namespace warmstone {
 
 struct LookupRequest {
   EntryKey key;
-  // Whether a miss is evidence for admitting the key. Scans and guesses say no.
-  bool count_miss = true;
+  // For a piece of a scan. Its miss is no evidence for admitting it, and its read's time says
+  // nothing beside the disk's time for a block.
+  bool scanning = false;
   bool found = false;
   std::string value;
 };

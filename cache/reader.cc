@@ -5,6 +5,11 @@
 #include "cache/format/compression.h"
 
 namespace warmstone {
+namespace {
+
+bool ShouldRead(Volume& volume) { return volume.readable() && volume.back_off().ShouldUse(); }
+
+}  // namespace
 
 void Reader::Lookup(Query& query) { Conclude(query, Attempt(query)); }
 
@@ -13,6 +18,8 @@ void Reader::LookupBatch(std::span<Query> queries) {
     std::vector<ReadRequest> reads;
     std::vector<std::pair<Query*, EntryLocation>> waiting;
     size_t bytes = 0;
+    // Asked once for all: a scan that lacks one piece of a range reads the rest from the disk too.
+    std::optional<bool> uses_volume;
   };
   std::vector<Batch> batches(volumes_.size());
   for (Query& query : queries) {
@@ -22,6 +29,11 @@ void Reader::LookupBatch(std::span<Query> queries) {
       continue;
     }
     Batch& batch = batches[location->on_flash->volume];
+    if (!batch.uses_volume) batch.uses_volume = ShouldRead(*volumes_[location->on_flash->volume]);
+    if (!*batch.uses_volume) {
+      Conclude(query, Outcome::kBypassed);
+      continue;
+    }
     batch.reads.push_back(RequestFor(query, *location, *location->on_flash));
     batch.waiting.emplace_back(&query, *location);
     batch.bytes += location->size_bytes;
@@ -34,7 +46,11 @@ void Reader::LookupBatch(std::span<Query> queries) {
     volume.ReadBatch(batch.reads);
     const Duration time = services_.clock.Now() - start;
     services_.monitor.read_latencies.Note(time);
-    volume.back_off().NoteRead(time / std::ssize(batch.reads), batch.bytes / batch.reads.size());
+    if (batch.waiting.front().first->scanning) {
+      volume.back_off().NoteScan();
+    } else {
+      volume.back_off().NoteRead(time / std::ssize(batch.reads), batch.bytes / batch.reads.size());
+    }
     for (size_t i = 0; i < batch.reads.size(); ++i) {
       const auto& [query, location] = batch.waiting[i];
       const bool read = batch.reads[i].status.ok();
@@ -45,12 +61,7 @@ void Reader::LookupBatch(std::span<Query> queries) {
 }
 
 std::optional<EntryLocation> Reader::Locate(const Query& query) {
-  std::optional<EntryLocation> location = index_.Find(query.hash, query.key.kind, query.value);
-  if (!location || !location->on_flash) return location;
-  Volume& volume = *volumes_[location->on_flash->volume];
-  if (volume.readable() && volume.back_off().ShouldUse()) return location;
-  services_.monitor.bypassed.Add();
-  return std::nullopt;
+  return index_.Find(query.hash, query.key.kind, query.value);
 }
 
 ReadRequest Reader::RequestFor(const Query& query, const EntryLocation& location,
@@ -65,6 +76,7 @@ Reader::Outcome Reader::Attempt(const Query& query) {
   if (!location) return Outcome::kMiss;
   if (location->on_flash) {
     Volume& volume = *volumes_[location->on_flash->volume];
+    if (!ShouldRead(volume)) return Outcome::kBypassed;
     const ReadRequest request = RequestFor(query, *location, *location->on_flash);
     const TimePoint start = services_.clock.Now();
     const bool read = volume.Read(request.offset, request.into);
@@ -118,8 +130,9 @@ void Reader::Conclude(Query& query, Outcome outcome) {
     return;
   }
   query.value->clear();
+  if (outcome == Outcome::kBypassed) services_.monitor.bypassed.Add();
   services_.monitor.misses.Add();
-  if (query.count_miss) appraiser_.NoteMiss(query.hash, query.key.kind);
+  if (!query.scanning) appraiser_.NoteMiss(query.hash, query.key.kind);
 }
 
 }  // namespace warmstone

@@ -19,7 +19,7 @@ class Reader {
   struct Query {
     EntryKey key;
     uint64_t hash = 0;
-    bool count_miss = true;
+    bool scanning = false;
     std::string* value = nullptr;
     bool found = false;
   };
@@ -36,9 +36,9 @@ class Reader {
   void LookupBatch(std::span<Query> queries);
 
  private:
-  enum class Outcome { kHit, kMiss, kMoved };
+  enum class Outcome { kHit, kMiss, kBypassed, kMoved };
 
-  // An entry that is worth reading. Its bytes pass through the query's value.
+  // An entry's bytes pass through the query's value.
   std::optional<EntryLocation> Locate(const Query& query);
   ReadRequest RequestFor(const Query& query, const EntryLocation& location, SlotAddress address);
   Outcome Attempt(const Query& query);

@@ -14,19 +14,25 @@ constexpr Duration kAssumedDiskLatency = std::chrono::milliseconds(10);
 constexpr Duration kLeastBufferedLatency = std::chrono::milliseconds(1);
 // A direct read that is faster than this came from memory too, as on tmpfs.
 constexpr Duration kLeastDirectLatency = std::chrono::microseconds(25);
+// So many samples in a row seldom fall on one side of the median by chance.
+constexpr int kTellingStreak = 8;
 constexpr uint32_t kSamplesPerDecision = 16;
 
 }  // namespace
 
 void DiskLatency::Note(Duration latency, size_t bytes, bool direct) {
   if (bytes > kMaxSampledBytes) return;
-  latest_bytes_.store(bytes, std::memory_order_relaxed);
   const bool from_device = direct && latency >= kLeastDirectLatency;
   const auto sample = (from_device ? latency : std::max(latency, kLeastBufferedLatency)).count();
   const auto median = median_nanoseconds_.load(std::memory_order_relaxed);
   if (sample == median) return;
-  // A small step towards each sample converges on the median, whatever the outliers.
-  const auto step = median == 0 ? sample : median / 16 + 1;
+  const int side = sample > median ? 1 : -1;
+  const int earlier = streak_.load(std::memory_order_relaxed) * side;
+  const int streak = std::clamp(earlier + 1, 1, kTellingStreak);
+  streak_.store(streak * side, std::memory_order_relaxed);
+  // A small step towards each sample converges on the median, whatever the outliers. Long ones
+  // follow a disk that has changed, of which there are few samples while flash serves the reads.
+  const auto step = median == 0 ? sample : median / (streak == kTellingStreak ? 2 : 16) + 1;
   median_nanoseconds_.store(std::clamp(sample, median - step, median + step),
                             std::memory_order_relaxed);
 }
@@ -36,17 +42,13 @@ Duration DiskLatency::median() const {
   return median == 0 ? kAssumedDiskLatency : Duration(median);
 }
 
-// A scan's extents would lose against the disk's single blocks, and the scan, which takes no new
-// samples of the disk, would then stay off flash for good.
-bool DiskLatency::IsComparable(size_t bytes) const {
-  const size_t latest = latest_bytes_.load(std::memory_order_relaxed);
-  return bytes <= std::clamp(2 * latest, kMaxSampledBytes / 2, kMaxSampledBytes);
+void BackOff::NoteRead(Duration latency, size_t bytes) {
+  if (bytes > kMaxSampledBytes) return;
+  // The margin keeps two equally fast devices from flapping.
+  NoteSample(latency > disk_.median() * 3 / 2);
 }
 
-void BackOff::NoteRead(Duration latency, size_t bytes) {
-  if (!disk_.IsComparable(bytes)) return;
-  // The margin keeps two equally fast devices from flapping.
-  const bool slow = latency > disk_.median() * 3 / 2;
+void BackOff::NoteSample(bool slow) {
   if (slow) ++slow_samples_;
   if (++samples_ % kSamplesPerDecision != 0) return;
   const uint32_t share = share_;

@@ -15,12 +15,10 @@ class DiskLatency {
   void Note(Duration latency, size_t bytes, bool direct);
   // A hard disk's until the first sample.
   Duration median() const;
-  // Whether a read of `bytes` is small enough, beside the disk's latest, to be held against it.
-  bool IsComparable(size_t bytes) const;
 
  private:
-  std::atomic<size_t> latest_bytes_ = 0;
   std::atomic<Duration::rep> median_nanoseconds_ = 0;
+  std::atomic<int> streak_ = 0;  // Samples in a row above the median, or if negative, below it.
 };
 
 // How much one flash device is used. While most of its reads take clearly longer than the disk's,
@@ -32,11 +30,16 @@ class BackOff {
   explicit BackOff(const DiskLatency& disk) : disk_(disk) {}
 
   void NoteRead(Duration latency, size_t bytes);
+  // A piece of a scan cannot be compared, and counts in the device's favour. Otherwise a bad spell
+  // would never be forgotten while there are only scans.
+  void NoteScan() { NoteSample(/*slow=*/false); }
   // Whether the next read or admission should use the device.
   bool ShouldUse();
 
  private:
   static constexpr uint32_t kFullShare = 256;
+
+  void NoteSample(bool slow);
 
   const DiskLatency& disk_;
   std::atomic<uint32_t> share_ = kFullShare;

@@ -43,7 +43,7 @@ class Extents {
     }
     std::vector<LookupRequest> lookups;
     lookups.reserve(keys.size());
-    for (const PieceKey& key : keys) lookups.push_back({.key = key.entry(), .count_miss = false});
+    for (const PieceKey& key : keys) lookups.push_back({.key = key.entry(), .scanning = true});
     if (!lookups.empty()) flash.LookupBatch(lookups);
     for (size_t i = 0; i < lookups.size(); ++i) {
       const std::string& value = lookups[i].value;

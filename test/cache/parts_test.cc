@@ -215,6 +215,14 @@ TEST_CASE("The disk's median latency ignores outliers") {
   CHECK(disk.median() < milliseconds(5));
 }
 
+TEST_CASE("The disk's median latency follows a lasting change within a few samples") {
+  DiskLatency disk;
+  for (const Duration latency : {milliseconds(1), milliseconds(50), milliseconds(1)}) {
+    for (int i = 0; i < 20; ++i) disk.Note(latency, 4096, true);
+    CHECK(disk.median() == latency);
+  }
+}
+
 TEST_CASE("Back-off leaves a slow device a trickle, and a device as fast as the disk alone") {
   DiskLatency disk;
   disk.Note(milliseconds(4), 4096, true);
@@ -229,8 +237,8 @@ TEST_CASE("Back-off leaves a slow device a trickle, and a device as fast as the 
   CHECK(trickle > 0);
   CHECK(trickle < 100);
   CHECK(uses_after(milliseconds(4)) == 1000);
-  // A scan's extents are not held against the disk's smaller reads.
-  for (int i = 0; i < 1000; ++i) back_off.NoteRead(milliseconds(40), 28 << 10);
+  // Large reads are not held against the disk's small ones.
+  for (int i = 0; i < 1000; ++i) back_off.NoteRead(milliseconds(40), 64 << 10);
   for (int i = 0; i < 100; ++i) REQUIRE(back_off.ShouldUse());
 }
 

@@ -1,4 +1,6 @@
 // What the flash cache admits and keeps, and the limits that it stays within.
+#include <algorithm>
+
 #include "test/cache/cache_rig.h"
 #include "test/support/catch.h"
 
@@ -230,6 +232,38 @@ TEST_CASE("A device that is slower than the disk is used less, until it is fast 
   rig.read_latency = std::chrono::microseconds(100);
   for (int pass = 0; pass < 8; ++pass) rig.Hits(entries);
   CHECK(rig.Hits(entries) >= 495);
+}
+
+TEST_CASE("A scan's piece uses a slow device wholly or not at all, and ends a past back-off") {
+  constexpr size_t kPieceEntries = 8;
+  CacheRig rig;
+  rig.Open();
+  const Entries entries{0, 500};
+  rig.Fill(entries);
+  rig.Open();
+  std::vector<std::string> keys;
+  for (uint64_t id = 0; keys.size() < kPieceEntries; ++id) {
+    if (rig.Lookup(EntryKind::kBlock, id)) keys.push_back("key" + std::to_string(id));
+  }
+  const auto pieces_served_of = [&](int pieces) {
+    int served = 0;
+    for (int piece = 0; piece < pieces; ++piece) {
+      std::vector<LookupRequest> requests(keys.size(), {.scanning = true});
+      for (size_t i = 0; i < keys.size(); ++i) requests[i].key = {EntryKind::kBlock, keys[i]};
+      rig->LookupBatch(requests);
+      const auto found = std::ranges::count(requests, true, &LookupRequest::found);
+      REQUIRE((found == 0 || found == std::ssize(keys)));
+      served += found > 0 ? 1 : 0;
+    }
+    return served;
+  };
+
+  rig->NoteDiskRead(milliseconds(5), 4096, true);
+  rig.read_latency = milliseconds(50);
+  for (int pass = 0; pass < 8; ++pass) rig.Hits(entries);
+  CHECK(pieces_served_of(100) < 20);
+  pieces_served_of(2000);
+  CHECK(pieces_served_of(100) == 100);
 }
 
 }  // namespace
