@@ -118,7 +118,7 @@ TEST_CASE("the index's memory can limit the cache") {
   const std::vector<TableFacts> tables = {{"t", uint64_t{60'000} * 256}};
   CHECK(IsNear(bench.Advise(tables, {{32 * kMiB}}).forecasts[0].miss_ratio, 0));
   const Forecast bound = bench.Advise(tables, {{32 * kMiB}, 256 * kKiB}).forecasts[0];
-  CHECK(bound.miss_ratio > 0.6);
+  CHECK(IsNear(bound.miss_ratio, 0.62));  // That memory indexes about 22,750 of the blocks.
   CHECK(bound.index_bytes <= 256 * kKiB);
 }
 
