@@ -48,6 +48,20 @@ bool EndsLikePlainBlock(std::string_view contents) {
   return restarts > 0 && restarts <= contents.size() / 8;
 }
 
+struct BlockEntry {
+  uint64_t shared_key_bytes = 0;  // With the entry before.
+  std::string_view rest_of_key;
+  std::string_view value;
+};
+
+BlockEntry TakeEntry(ByteReader& reader) {
+  const uint64_t shared_key_bytes = reader.Varint();
+  const uint64_t own_key_bytes = reader.Varint();
+  const uint64_t value_bytes = reader.Varint();
+  const std::string_view rest_of_key = reader.Bytes(own_key_bytes);
+  return {shared_key_bytes, rest_of_key, reader.Bytes(value_bytes)};
+}
+
 // Where the rows of an uncompressed data block end, or 0 if `bytes` do not begin with such. The
 // first row shares no prefix, whereas a compressed block begins with its size. After the last comes
 // the first restart point, which is 0, and no row can begin like that.
@@ -55,13 +69,7 @@ size_t EndOfPlainRows(std::string_view bytes) {
   constexpr std::string_view kFirstRestart("\0\0\0\0", 4);
   if (!bytes.starts_with('\0')) return 0;
   ByteReader rows(bytes);
-  while (rows.ok() && !rows.rest().starts_with(kFirstRestart)) {
-    rows.Varint();
-    const uint64_t own_key_bytes = rows.Varint();
-    const uint64_t value_bytes = rows.Varint();
-    rows.Bytes(own_key_bytes);
-    rows.Bytes(value_bytes);
-  }
+  while (rows.ok() && !rows.rest().starts_with(kFirstRestart)) TakeEntry(rows);
   return rows.ok() ? bytes.size() - rows.rest().size() : 0;
 }
 
@@ -84,14 +92,11 @@ bool ForEachEntry(std::string_view block,
   ByteReader reader(block.substr(0, block.size() - restart_bytes));
   std::string key;
   while (!reader.rest().empty()) {
-    const uint64_t shared_bytes = reader.Varint();
-    const uint64_t own_bytes = reader.Varint();
-    const uint64_t value_bytes = reader.Varint();
-    if (shared_bytes > key.size()) return false;
-    key.resize(shared_bytes);
-    key += reader.Bytes(own_bytes);
-    const std::string_view value = reader.Bytes(value_bytes);
-    if (reader.ok()) visit(key, value);
+    const BlockEntry entry = TakeEntry(reader);
+    if (entry.shared_key_bytes > key.size()) return false;
+    key.resize(entry.shared_key_bytes);
+    key += entry.rest_of_key;
+    if (reader.ok()) visit(key, entry.value);
   }
   return reader.ok();
 }
