@@ -56,8 +56,13 @@ warmstone_add_layer(warmstone_db
     durability/deferred_log.cc
     durability/flush_sync.cc
     durability/log_order.cc
-    durability/torn_logs.cc
     emulated_file_system.cc
+    integrity/dropped_errors.cc
+    integrity/log_format.cc
+    integrity/manifest.cc
+    integrity/survey.cc
+    integrity/surveyed_files.cc
+    integrity/sync_marks.cc
     metadata/directory.cc
     metadata/record_text.cc
     metadata/stored_options.cc
@@ -72,6 +77,10 @@ warmstone_add_layer(warmstone_db
     placement/placement.cc
     placement/site.cc
     readahead.cc
+    repair/rebuild.cc
+    repair/repair.cc
+    repair/rewrite.cc
+    repair/salvage.cc
     rocksdb_compat.cc
     rocksdb_status.cc
     rows/batch_changes.cc
@@ -106,7 +115,6 @@ warmstone_add_layer(warmstone_db
     store/store_log.cc
     store/upkeep/advice.cc
     store/upkeep/check.cc
-    store/upkeep/live_files.cc
     store/upkeep/moves.cc
     store/upkeep/operations.cc
     store/upkeep/statistics.cc

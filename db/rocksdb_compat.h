@@ -35,15 +35,36 @@ inline constexpr bool kAtomicFlushSurvivesErrors = WARMSTONE_ROCKSDB_AT_LEAST(8,
 // Before 9.0, a database that a disk error has stopped takes no ingestion until it is reopened.
 inline constexpr bool kIngestsAfterResume = WARMSTONE_ROCKSDB_AT_LEAST(9, 0);
 
+// See integrity/dropped_errors.h.
+inline constexpr bool kIteratorsDropErrors = !WARMSTONE_ROCKSDB_AT_LEAST(8, 7);
+inline constexpr bool kCompactionsDropErrors =
+    kIteratorsDropErrors && WARMSTONE_ROCKSDB_AT_LEAST(8, 0);
+
+// Before 9.10, a compaction beside a snapshot at sequence number 0 drops every row that has that
+// number, as the rows of a store's first bulk loads would.
+inline constexpr bool kSequenceZeroIsSafe = WARMSTONE_ROCKSDB_AT_LEAST(9, 10);
+
+inline constexpr uint32_t kNewestReadableTableFormat = WARMSTONE_ROCKSDB_AT_LEAST(10, 4)  ? 7
+                                                       : WARMSTONE_ROCKSDB_AT_LEAST(8, 6) ? 6
+                                                                                          : 5;
+
+// From 8.5 on, a compaction fails if a file has fewer rows than it says.
+template <typename Options>
+void ForgiveMissingRows(Options& options) {
+  if constexpr (requires { options.compaction_verify_record_count; }) {
+    options.compaction_verify_record_count = false;
+  }
+}
+
 // DB::Resume().
 Status ResumeRocksDb(rocksdb::DB& db);
 
 // Undoes one DB::DisableFileDeletions().
 void AllowFileDeletions(rocksdb::DB& db);
 
-enum class OpenAs { kPrimary, kSecondary, kReadOnly };
+enum class OpenAs { kPrimary, kSecondary };
 
-// DB::Open(), OpenAsSecondary() or OpenForReadOnly(). The caller owns `handles`, and destroys them
+// DB::Open() or OpenAsSecondary(). The caller owns `handles`, and destroys them
 // before the database. A secondary needs `options.info_log`, or it would start a LOG in
 // `directory`.
 Result<std::unique_ptr<rocksdb::DB>> OpenRocksDb(

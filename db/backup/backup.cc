@@ -2,14 +2,14 @@
 
 #include <rocksdb/db.h>
 
-#include <limits>
-#include <set>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "db/backup/frozen_store.h"
 #include "db/backup/inventory.h"
 #include "db/backup/new_store.h"
+#include "db/integrity/survey.h"
 #include "db/placement/file_copy.h"
 #include "db/placement/placed_file_system.h"
 #include "db/rocksdb_compat.h"
@@ -50,6 +50,42 @@ class BackupWriter {
  public:
   BackupWriter(StoreState& store, const Directory& target) : store_(store), target_(target) {}
 
+  // Tells where a file is placed.
+  using PlaceFinder = std::function<std::string(const Directory& source, const std::string& name)>;
+
+  Status CopyAll(const Survey& survey, const TableSettings& settings, const PlaceFinder& place_of) {
+    const Directory& home = survey.directory();
+    for (const auto& [name, file] : LiveFilesOf(survey.manifest())) {
+      WARMSTONE_RETURN_IF_ERROR(Copy(home, name, file.bytes, place_of(home, name)));
+    }
+    SyncedBytes marks;
+    const auto copy_records = [&](const Directory& source, const LogScan& scan) {
+      marks[scan.name()] = scan.whole_bytes();
+      return Copy(source, scan.name(), scan.whole_bytes(), place_of(source, scan.name()));
+    };
+    WARMSTONE_RETURN_IF_ERROR(copy_records(home, survey.manifest_scan()));
+    for (const auto& [number, log] : survey.logs()) {
+      WARMSTONE_RETURN_IF_ERROR(copy_records(survey.log_directory(), log.scan));
+    }
+    WARMSTONE_RETURN_IF_ERROR(WriteSyncMarks(target_, marks));
+    WARMSTONE_RETURN_IF_ERROR(
+        Write(std::string(kTableSettingsFile), FormatTableSettings(settings)));
+
+    const std::string current = survey.manifest_scan().name() + "\n";
+    Note("CURRENT", current);
+    WARMSTONE_RETURN_IF_ERROR(target_.Replace(kInventoryFile, FormatInventory(inventory_)));
+    return target_.Replace("CURRENT", current);
+  }
+
+  Status CopyOptions(const Directory& source) {
+    const Result<std::string> name = NewestOptionsFile(source);
+    if (!name.ok() || name->empty()) return name.status();
+    const Result<std::string> text = source.Read(*name);
+    if (text.status().not_found()) return {StatusCode::kIoError, text.status().message()};
+    return text.ok() ? Write(*name, WithoutWalDir(*text)) : text.status();
+  }
+
+ private:
   Status Copy(const Directory& source, const std::string& name, uint64_t bytes,
               std::string placed_in) {
     const Result<uint64_t> checksum = CopyAndVerify(
@@ -60,20 +96,6 @@ class BackupWriter {
     return {};
   }
 
-  Status CopyOptions(const Directory& source, const std::string& name) {
-    const Result<std::string> text = source.Read(name);
-    if (text.status().not_found()) return {StatusCode::kIoError, text.status().message()};
-    return text.ok() ? Write(name, WithoutWalDir(*text)) : text.status();
-  }
-
-  Status Finish(std::string_view settings_text, std::string_view current) {
-    WARMSTONE_RETURN_IF_ERROR(Write(std::string(kTableSettingsFile), settings_text));
-    Note("CURRENT", current);
-    WARMSTONE_RETURN_IF_ERROR(target_.Replace(kInventoryFile, FormatInventory(inventory_)));
-    return target_.Replace("CURRENT", current);
-  }
-
- private:
   Status Write(const std::string& name, std::string_view contents) {
     Note(name, contents);
     return target_.Replace(name, contents);
@@ -92,53 +114,17 @@ Status CopyFromWriter(StoreState& store, BackupWriter& backup) {
   // For the unlogged writes. It also leaves little of the log to copy and to replay.
   WARMSTONE_RETURN_IF_ERROR(store.Flush());
   const DeletionsHeld held(*store.writer());
-  std::vector<rocksdb::LiveFileStorageInfo> files;
-  std::string settings_text;
-  WARMSTONE_RETURN_IF_ERROR(store.catalog().WithSettings([&](const TableSettings& settings) {
-    settings_text = FormatTableSettings(settings);
-    rocksdb::LiveFilesStorageInfoOptions without_flush;
-    without_flush.wal_size_for_flush = std::numeric_limits<uint64_t>::max();
+  const Directory home(store.placed_files(), store.directory().path());
+  std::optional<Result<Survey>> survey;
+  TableSettings settings;
+  // RocksDB's own list of files can give the MANIFEST no bytes, or wait for good.
+  WARMSTONE_RETURN_IF_ERROR(store.catalog().WithSettings([&](const TableSettings& now) {
+    settings = now;
     const Gate::Pass between_loads = store.load_gate().Enter();
-    return FromRocksDb(store.writer()->GetLiveFilesStorageInfo(without_flush, &files));
+    survey = Survey::TakeOfSound(home, LogDirectoryOf(home, store.rocksdb_options()));
+    return survey->ok() ? backup.CopyOptions(home) : survey->status();
   }));
-
-  std::string current;
-  for (const rocksdb::LiveFileStorageInfo& file : files) {
-    const std::string name = LeafOf(file.relative_filename);
-    const Directory source(store.placed_files(), file.directory);
-    if (file.file_type == rocksdb::kCurrentFile) {
-      current = file.replacement_contents;
-    } else if (file.file_type == rocksdb::kOptionsFile) {
-      WARMSTONE_RETURN_IF_ERROR(backup.CopyOptions(store.directory(), name));
-    } else {
-      WARMSTONE_RETURN_IF_ERROR(backup.Copy(source, name, file.size, PlacedIn(source, name)));
-    }
-  }
-  return backup.Finish(settings_text, current);
-}
-
-// The names of the table and blob files that the database in `frozen` needs. RocksDB recovers it
-// to tell, which also proves that the backup will open.
-Result<std::set<std::string>> ListNeededFiles(const Directory& frozen, rocksdb::Env& env,
-                                              rocksdb::Options options) {
-  options.env = &env;
-  options.listeners.clear();
-  options.wal_dir.clear();
-  options.create_if_missing = false;
-  options.use_direct_reads = false;
-  options.max_open_files = 64;  // The follower has every index in memory already.
-  const Result<MergeOperators> merge_operators = CheckStoredOptions(frozen, options);
-  WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
-  const Result<Database> database =
-      OpenDatabase(OpenAs::kReadOnly, frozen, options, *merge_operators);
-  WARMSTONE_RETURN_IF_ERROR(database.status());
-  std::vector<std::string> paths;
-  uint64_t manifest_bytes = 0;
-  WARMSTONE_RETURN_IF_ERROR(
-      FromRocksDb(database->db->GetLiveFiles(paths, &manifest_bytes, /*flush_memtable=*/false)));
-  std::set<std::string> names;
-  for (const std::string& path : paths) names.insert(LeafOf(path));
-  return names;
+  return backup.CopyAll(**survey, settings, PlacedIn);
 }
 
 Status CheckLogsOnlyGrow(const Directory& directory) {
@@ -153,29 +139,21 @@ Status CheckLogsOnlyGrow(const Directory& directory) {
 
 Status CopyFromFollower(StoreState& store, BackupWriter& backup) {
   const Directory& home = store.directory();
-  const rocksdb::Options& options = store.rocksdb_options();
-  const Result<FrozenFiles> files = FreezeFiles(
-      home, Directory(home.file_system(), options.wal_dir.empty() ? home.path() : options.wal_dir));
+  const Result<FrozenFiles> files =
+      FreezeFiles(home, LogDirectoryOf(home, store.rocksdb_options()));
   WARMSTONE_RETURN_IF_ERROR(files.status());
   const std::shared_ptr<rocksdb::FileSystem> file_system = NewFrozenFileSystem(home, *files);
   const Directory frozen(*file_system, home.path());
   WARMSTONE_RETURN_IF_ERROR(CheckLogsOnlyGrow(frozen));
-  const Result<std::set<std::string>> needed =
-      ListNeededFiles(frozen, *rocksdb::NewCompositeEnv(file_system), options);
-  WARMSTONE_RETURN_IF_ERROR(needed.status());
-
-  for (const auto& [name, file] : *files) {
-    const bool is_data = name.ends_with(".sst") || name.ends_with(".blob");
-    if (name.starts_with("OPTIONS-")) {
-      WARMSTONE_RETURN_IF_ERROR(backup.CopyOptions(frozen, name));
-    } else if (is_data ? needed->contains(name) : name != "CURRENT" && name != kTableSettingsFile) {
-      WARMSTONE_RETURN_IF_ERROR(backup.Copy(frozen, name, file.bytes, file.placed_in));
-    }
-  }
+  const Result<Survey> survey = Survey::TakeOfSound(frozen, frozen);
+  WARMSTONE_RETURN_IF_ERROR(survey.status());
   const Result<TableSettings> settings = ReadTableSettings(frozen);
   WARMSTONE_RETURN_IF_ERROR(settings.status());
-  const Result<std::string> current = frozen.Read("CURRENT");
-  return current.ok() ? backup.Finish(FormatTableSettings(*settings), *current) : current.status();
+  WARMSTONE_RETURN_IF_ERROR(backup.CopyOptions(frozen));
+  return backup.CopyAll(*survey, *settings,
+                        [&](const Directory& /*source*/, const std::string& name) {
+                          return files->at(name).placed_in;
+                        });
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "db/integrity/sync_marks.h"
 #include "db/metadata/stored_options.h"
 #include "db/metadata/table_settings.h"
 #include "db/placement/links.h"
@@ -25,10 +26,24 @@ using rocksdb::IOStatus;
 constexpr int kMostFreezeAttempts = 200;
 
 bool IsFrozenKind(std::string_view name) {
-  return name == "CURRENT" || name == kTableSettingsFile || name.starts_with("MANIFEST-") ||
-         name.starts_with("OPTIONS-") || name.ends_with(".log") || name.ends_with(".sst") ||
-         name.ends_with(".blob");
+  return name == "CURRENT" || name == kTableSettingsFile || name == kSyncMarksFile ||
+         name.starts_with("MANIFEST-") || name.starts_with("OPTIONS-") || name.ends_with(".log") ||
+         name.ends_with(".sst") || name.ends_with(".blob");
 }
+
+class FileInMemory final : public rocksdb::FSRandomAccessFile {
+ public:
+  explicit FileInMemory(std::string bytes) : bytes_(std::move(bytes)) {}
+
+  IOStatus Read(uint64_t offset, size_t wanted, const IOOptions& /*options*/,
+                rocksdb::Slice* result, char* scratch, IODebugContext* /*debug*/) const override {
+    *result = {scratch, bytes_.copy(scratch, wanted, offset)};
+    return IOStatus::OK();
+  }
+
+ private:
+  const std::string bytes_;
+};
 
 class Freezer {
  public:
@@ -60,16 +75,17 @@ class Freezer {
   }
 
   Status HoldAll() {
-    const Result<std::string> current = directory_.Read("CURRENT");
+    // The marks come first, so that they claim no more than is held.
+    for (const std::string_view name : {kSyncMarksFile, kTableSettingsFile}) {
+      const Status remembered = Remember(name).status();
+      if (!remembered.not_found()) WARMSTONE_RETURN_IF_ERROR(remembered);
+    }
+    const Result<std::string> current = Remember("CURRENT");
     WARMSTONE_RETURN_IF_ERROR(current.status());
-    WARMSTONE_RETURN_IF_ERROR(Hold(directory_, "CURRENT"));
     WARMSTONE_RETURN_IF_ERROR(Hold(directory_, std::string(Trim(*current))));
     const Result<std::string> options = NewestOptionsFile(directory_);
     WARMSTONE_RETURN_IF_ERROR(options.status());
     if (!options->empty()) WARMSTONE_RETURN_IF_ERROR(Hold(directory_, *options));
-    if (!directory_.Lacks(kTableSettingsFile)) {
-      WARMSTONE_RETURN_IF_ERROR(Hold(directory_, std::string(kTableSettingsFile)));
-    }
 
     // Newest first: a log is complete before the next gets a record, so this leaves no gap.
     Result<std::vector<std::string>> logs = log_directory_.ListLogs();
@@ -95,7 +111,15 @@ class Freezer {
     return {};
   }
 
-  // Fails with kNotFound if the file has gone, or is being replaced.
+  // For a file that changes under its name.
+  Result<std::string> Remember(std::string_view name) {
+    Result<std::string> text = directory_.Read(name);
+    if (text.ok())
+      files_[std::string(name)] = {std::make_shared<FileInMemory>(*text), text->size()};
+    return text;
+  }
+
+  // Fails with kNotFound if the file has gone.
   Status Hold(const Directory& home, const std::string& name) {
     rocksdb::FileSystem& file_system = home.file_system();
     const std::string path = home / name;
@@ -105,14 +129,6 @@ class Freezer {
     if (status.ok()) status = file_system.GetFileSize(path, {}, &bytes, nullptr);
     if (status.IsPathNotFound()) return {StatusCode::kNotFound, path + " has gone"};
     WARMSTONE_RETURN_IF_ERROR(FromRocksDb(status));
-    // These two are replaced under their names, so `bytes` may be of a successor.
-    if (name == "CURRENT" || name == kTableSettingsFile) {
-      std::string scratch(bytes + 1, '\0');
-      rocksdb::Slice all;
-      WARMSTONE_RETURN_IF_ERROR(
-          FromRocksDb(contents->Read(0, scratch.size(), {}, &all, scratch.data(), nullptr)));
-      if (all.size() != bytes) return {StatusCode::kNotFound, path + " was replaced"};
-    }
     files_[name] = {std::move(contents), bytes, PlacedIn(home, name)};
     return {};
   }

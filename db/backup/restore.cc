@@ -4,6 +4,7 @@
 
 #include "db/backup/inventory.h"
 #include "db/backup/new_store.h"
+#include "db/integrity/sync_marks.h"
 #include "db/placement/file_copy.h"
 #include "db/placement/placement.h"
 #include "db/store/catalog.h"
@@ -28,6 +29,7 @@ class Restorer {
       if (file.name == "CURRENT") {
         WARMSTONE_RETURN_IF_ERROR(
             target_.Replace(kTableSettingsFile, FormatTableSettings(*settings)));
+        WARMSTONE_RETURN_IF_ERROR(WriteSyncMarks(target_, ReadSyncMarks(backup_)));
       }
       WARMSTONE_RETURN_IF_ERROR(Bring(file));
     }

@@ -1,14 +1,13 @@
 #include "db/blocks/table_format.h"
 
 #include <rocksdb/compression_type.h>
-#include <rocksdb/file_checksum.h>
 #include <xxhash.h>
 
 #include <algorithm>
-#include <bit>
 #include <functional>
 #include <utility>
 
+#include "db/crc32c.h"
 #include "util/coding.h"
 
 namespace warmstone {
@@ -20,16 +19,6 @@ constexpr uint64_t kBlockBasedMagic = 0x88e241b785f4cff7;
 constexpr uint32_t kNewestFormatVersion = 7;
 
 enum ChecksumType : uint8_t { kNone, kCrc32c, kXxHash32, kXxHash64, kXxh3 };
-
-uint32_t MaskedCrc32c(std::string_view bytes) {
-  // RocksDB exports its accelerated CRC only as a checksum of files, in big-endian bytes.
-  const auto generator =
-      rocksdb::GetFileChecksumGenCrc32cFactory()->CreateFileChecksumGenerator({});
-  generator->Update(bytes.data(), bytes.size());
-  generator->Finalize();
-  const uint32_t crc = __builtin_bswap32(ByteReader(generator->GetChecksum()).Fixed<uint32_t>());
-  return std::rotr(crc, 15) + 0xa282ead8;
-}
 
 uint32_t Checksum(uint8_t type, std::string_view bytes) {
   switch (type) {
@@ -135,6 +124,7 @@ class TailParser {
       metaindex_.offset = layout_.file_bytes - kFooterBytes - kTrailerBytes - metaindex_.bytes;
     }
     layout_.checker = BlockChecker(checksum_type, context);
+    layout_.format_version = version;
     return footer.ok() && checksum_type <= kXxh3;
   }
 
@@ -199,10 +189,22 @@ class TailParser {
 bool BlockChecker::IsBlock(uint64_t offset, std::string_view bytes) const {
   if (bytes.size() <= kTrailerBytes) return false;
   if (type_ == kNone) return true;
-  uint32_t expected = Checksum(type_, bytes.substr(0, bytes.size() - 4));
+  return ChecksumAt(offset, bytes.substr(0, bytes.size() - 4)) ==
+         LoadFixed<uint32_t>(&bytes[bytes.size() - 4]);
+}
+
+// Zeros say: no restart points, and no compression.
+std::string BlockChecker::EmptyBlock(uint64_t offset, size_t bytes) const {
+  std::string block(bytes - 4, '\0');
+  AppendFixed(block, type_ == kNone ? 0 : ChecksumAt(offset, block));
+  return block;
+}
+
+uint32_t BlockChecker::ChecksumAt(uint64_t offset, std::string_view bytes) const {
   // From format 6 on, a checksum also says where its block belongs.
-  if (context_ != 0) expected += context_ ^ static_cast<uint32_t>(offset + (offset >> 32));
-  return expected == LoadFixed<uint32_t>(&bytes[bytes.size() - 4]);
+  const uint32_t place =
+      context_ == 0 ? 0 : context_ ^ static_cast<uint32_t>(offset + (offset >> 32));
+  return Checksum(type_, bytes) + place;
 }
 
 size_t BlockChecker::FirstBlockBytes(uint64_t offset, std::string_view bytes) const {

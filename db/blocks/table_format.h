@@ -22,8 +22,12 @@ class BlockChecker {
   bool IsBlock(uint64_t offset, std::string_view bytes) const;
   // The length of the sound data block that `bytes` begin with, or 0 if none is found.
   size_t FirstBlockBytes(uint64_t offset, std::string_view bytes) const;
+  // A sound block without rows, of `bytes` with its trailer.
+  std::string EmptyBlock(uint64_t offset, size_t bytes) const;
 
  private:
+  uint32_t ChecksumAt(uint64_t offset, std::string_view bytes) const;
+
   uint8_t type_ = 0;
   uint32_t context_ = 0;
 };
@@ -36,6 +40,7 @@ struct TableLayout {
   uint64_t file_bytes = 0;
   uint64_t data_bytes = 0;  // Index, filter and other metadata blocks lie behind the data blocks.
   uint64_t mean_block_bytes = 0;
+  uint32_t format_version = 0;
   std::string column_family;
   std::string comparator;
   BlockChecker checker;

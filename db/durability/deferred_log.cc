@@ -22,7 +22,7 @@ class DeferredLog final : public FSWritableFile {
 
   IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
                   IODebugContext* dbg) override {
-    const IOStatus status = created_ ? IOStatus::OK() : Create(options, dbg);
+    const IOStatus status = created_ ? IOStatus::OK() : Create(dbg);
     return status.ok() ? file_->Append(data, options, dbg) : status;
   }
   IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
@@ -44,13 +44,8 @@ class DeferredLog final : public FSWritableFile {
   bool IsSyncThreadSafe() const override { return true; }
 
  private:
-  // RocksDB syncs the directory once for each log, and may have done so already.
-  IOStatus Create(const IOOptions& options, IODebugContext* dbg) {
-    std::unique_ptr<rocksdb::FSDirectory> directory;
-    IOStatus status =
-        file_system_.NewDirectory(path_.substr(0, path_.rfind('/')), options, &directory, dbg);
-    if (status.ok()) status = file_system_.NewWritableFile(path_, file_options_, &file_, dbg);
-    if (status.ok()) status = directory->Fsync(options, dbg);
+  IOStatus Create(IODebugContext* dbg) {
+    IOStatus status = file_system_.NewWritableFile(path_, file_options_, &file_, dbg);
     created_ = status.ok();
     return status;
   }

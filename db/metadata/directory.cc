@@ -40,8 +40,8 @@ bool IsWarmstoneFile(std::string_view name) {
   name.remove_prefix(kTableSettingsFile.size());
   if (name.ends_with(".new")) name.remove_suffix(4);
   return name.empty() || name == ".probe" || name == ".backup" || name == ".generation" ||
-         name == ".statistics" || name.starts_with(".site-") || name.starts_with(".draft-") ||
-         name.starts_with(".lent-");
+         name == ".statistics" || name == ".synced" || name == ".repair" ||
+         name.starts_with(".site-") || name.starts_with(".draft-") || name.starts_with(".lent-");
 }
 
 FileKind KindOf(std::string_view name) {
@@ -53,10 +53,10 @@ FileKind KindOf(std::string_view name) {
     return FileKind::kData;
   }
   if (name == "IDENTITY" || name == "LOG" || name == "LOG.old" || name == "CURRENT.new" ||
-      IsNumbered(name, "OPTIONS-", ".new") || IsNumbered(name, "LOG.old.", "") ||
-      IsNumbered(name, "OPTIONS-", "") || IsNumbered(name, "OPTIONS-", ".dbtmp") ||
-      IsNumbered(name, "", ".dbtmp") || IsNumbered(name, "", ".sst.trash") ||
-      IsWarmstoneFile(name)) {
+      IsNumbered(name, "OPTIONS-", ".new") || IsNumbered(name, "MANIFEST-", ".new") ||
+      IsNumbered(name, "LOG.old.", "") || IsNumbered(name, "OPTIONS-", "") ||
+      IsNumbered(name, "OPTIONS-", ".dbtmp") || IsNumbered(name, "", ".dbtmp") ||
+      IsNumbered(name, "", ".sst.trash") || IsWarmstoneFile(name)) {
     return FileKind::kIncidental;
   }
   return FileKind::kOther;
@@ -170,6 +170,7 @@ Result<DirectoryKind> Directory::Inspect(const std::vector<std::string>& flash_p
   if (has(FileKind::kCurrent) && has(FileKind::kManifest)) return DirectoryKind::kDatabase;
   for (const std::string& name : *names) {
     if (KindOf(name) != FileKind::kOther || name == "lost+found") continue;
+    if (name.starts_with("WARMSTONE.damaged-")) continue;
     const std::string flash_file = *this / name + "/" + std::string(kFlashFileName);
     if (file_system_->FileExists(flash_file, {}, nullptr).ok()) continue;
     if (!ContainsAny(*this / name, flash_paths)) return DirectoryKind::kForeign;

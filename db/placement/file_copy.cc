@@ -40,15 +40,7 @@ Result<uint64_t> ReadPieces(rocksdb::FileSystem& file_system, const std::string&
   return checksum.value();
 }
 
-}  // namespace
-
-void FileChecksum::Add(std::string_view bytes) {
-  for (size_t offset = 0; offset < bytes.size(); offset += kPieceBytes) {
-    value_ = Hash64(bytes.substr(offset, kPieceBytes), value_);
-  }
-}
-
-Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path) {
+Status ReadTableFile(rocksdb::FileSystem& file_system, const std::string& path, bool every_block) {
   const std::shared_ptr<rocksdb::FileSystem> borrowed(&file_system, [](rocksdb::FileSystem*) {});
   const std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(borrowed);
   rocksdb::BlockBasedTableOptions table;
@@ -57,10 +49,28 @@ Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path
   options.env = env.get();
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   rocksdb::SstFileReader reader(options);
-  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(reader.Open(path)));
   rocksdb::ReadOptions in_long_reads;
   in_long_reads.readahead_size = 2 * kMiB;
-  return FromRocksDb(reader.VerifyChecksum(in_long_reads));
+  Status status = FromRocksDb(reader.Open(path));
+  if (status.ok() && every_block) status = FromRocksDb(reader.VerifyChecksum(in_long_reads));
+  if (status.ok() || status.message().find(path) != std::string::npos) return status;
+  return {status.code(), path + ": " + status.message()};
+}
+
+}  // namespace
+
+void FileChecksum::Add(std::string_view bytes) {
+  for (size_t offset = 0; offset < bytes.size(); offset += kPieceBytes) {
+    value_ = Hash64(bytes.substr(offset, kPieceBytes), value_);
+  }
+}
+
+Status OpenTableFile(rocksdb::FileSystem& file_system, const std::string& path) {
+  return ReadTableFile(file_system, path, /*every_block=*/false);
+}
+
+Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path) {
+  return ReadTableFile(file_system, path, /*every_block=*/true);
 }
 
 Result<uint64_t> CopyFile(rocksdb::FileSystem& file_system, const std::string& from,

@@ -42,7 +42,9 @@ Result<uint64_t> CopyAndVerify(rocksdb::FileSystem& file_system, const std::stri
                                const Interruption& interruption);
 // What CopyFile() gives for a file with these contents.
 uint64_t ChecksumOf(std::string_view contents);
-// Reads every block of a table file, and fails with kCorruption at a damaged one.
+// These read a table file as opening it does, or every block too. Their failures name the file, and
+// are kCorruption for damage.
+Status OpenTableFile(rocksdb::FileSystem& file_system, const std::string& path);
 Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path);
 
 }  // namespace warmstone

@@ -9,30 +9,12 @@
 #include <utility>
 
 #include "db/rocksdb_status.h"
+#include "util/coding.h"
 #include "util/errors.h"
-#include "util/text.h"
+#include "util/random.h"
 
 namespace warmstone {
 namespace {
-
-Result<std::vector<std::string>> ListFamilies(const Directory& directory,
-                                              const rocksdb::Options& options) {
-  if (directory.file_system().FileExists(directory / "CURRENT", {}, nullptr).IsNotFound()) {
-    return std::vector<std::string>{rocksdb::kDefaultColumnFamilyName};
-  }
-  std::vector<std::string> names;
-  WARMSTONE_RETURN_IF_ERROR(
-      FromRocksDb(rocksdb::DB::ListColumnFamilies(options, directory.path(), &names)));
-  return names;
-}
-
-int LevelsOnRecord(const StoredOptions& stored, const std::string& table) {
-  constexpr uint64_t kMostLevels = 1024;
-  const auto family = stored.families.find(table);
-  if (family == stored.families.end() || !family->second.options.contains("num_levels")) return 0;
-  const uint64_t levels = ParseUnsigned(family->second.options.at("num_levels")).value_or(0);
-  return static_cast<int>(std::min(levels, kMostLevels));
-}
 
 // RocksDB tries the options by opening CURRENT, and blames them for any error.
 bool IsFailedProbe(const Status& status, const rocksdb::Options& options) {
@@ -73,31 +55,27 @@ Family OwnFamily(std::shared_ptr<rocksdb::DB> db, rocksdb::ColumnFamilyHandle* h
           }};
 }
 
-Result<Database> OpenDatabase(OpenAs role, const Directory& directory,
-                              const rocksdb::Options& options,
+Result<Database> OpenDatabase(OpenAs role, const Survey& survey, const rocksdb::Options& options,
                               const MergeOperators& merge_operators, const FamilyAdjuster& adjust) {
-  const Result<std::vector<std::string>> names = ListFamilies(directory, options);
-  WARMSTONE_RETURN_IF_ERROR(names.status());
-  const Result<StoredOptions> stored =
-      role == OpenAs::kPrimary ? StoredOptions() : ReadStoredOptions(directory);
-  WARMSTONE_RETURN_IF_ERROR(stored.status());
+  const Directory& directory = survey.directory();
   std::vector<rocksdb::ColumnFamilyDescriptor> descriptors;
-  for (const std::string& name : *names) {
+  for (const auto& [id, table] : survey.manifest().tables) {
+    const std::string& name = table.name;
     descriptors.emplace_back(name, options);
     if (const auto found = merge_operators.find(name); found != merge_operators.end()) {
       descriptors.back().options.merge_operator = found->second;
     }
     // A secondary crashes on a file in a level that it does not have.
     int& levels = descriptors.back().options.num_levels;
-    levels = std::max(levels, LevelsOnRecord(*stored, name));
+    if (role == OpenAs::kSecondary) levels = std::max(levels, survey.manifest().levels);
     if (adjust) adjust(name, descriptors.back().options);
   }
   std::vector<rocksdb::ColumnFamilyHandle*> handles;
   Result<std::unique_ptr<rocksdb::DB>> db =
       OpenRocksDb(role, options, directory.path(), descriptors, handles);
   if (db.status().message().starts_with("SST file is ahead of WALs")) {
-    // A repair flushed only some tables after a failed write tore the log's last record. This mode
-    // forgives nothing but that.
+    // A failed write tore the log's last record, and then only some tables were flushed. The survey
+    // has refused any other tear that tables are ahead of.
     rocksdb::DBOptions forgiving = options;
     forgiving.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
     db = OpenRocksDb(role, forgiving, directory.path(), descriptors, handles);
@@ -106,12 +84,19 @@ Result<Database> OpenDatabase(OpenAs role, const Directory& directory,
     return Status(StatusCode::kIoError,
                   directory / "CURRENT" + " could not be opened (" + db.status().message() + ")");
   }
-  WARMSTONE_RETURN_IF_ERROR(db.status());
+  if (!db.ok()) return survey.Explain(db.status());
   Database database{*std::move(db), {}};
   for (rocksdb::ColumnFamilyHandle* handle : handles) {
     database.families.push_back(OwnFamily(database.db, handle));
   }
   return database;
+}
+
+std::string NewAbsentKey() {
+  std::string key;
+  AppendFixed(key, UniqueId64());
+  AppendFixed(key, UniqueId64());
+  return key;
 }
 
 Status FlushDatabase(const Database& database) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "db/metadata/directory.h"
+#include "db/integrity/survey.h"
 #include "db/metadata/stored_options.h"
 #include "db/rocksdb_compat.h"
 #include "warmstone/status.h"
@@ -25,11 +25,14 @@ Family OwnFamily(std::shared_ptr<rocksdb::DB> db, rocksdb::ColumnFamilyHandle* h
 
 using FamilyAdjuster = std::function<void(const std::string& name, rocksdb::ColumnFamilyOptions&)>;
 
-// Opens every column family there is.
-Result<Database> OpenDatabase(OpenAs role, const Directory& directory,
-                              const rocksdb::Options& options,
+// Opens every column family that the survey has found. Through `options`, RocksDB sees the files
+// as SurveyedFiles shows them.
+Result<Database> OpenDatabase(OpenAs role, const Survey& survey, const rocksdb::Options& options,
                               const MergeOperators& merge_operators,
                               const FamilyAdjuster& adjust = {});
+
+// A key that nobody has. Deleting it is a write that changes no row.
+std::string NewAbsentKey();
 
 // Writes all write buffers to table files, and waits for that.
 Status FlushDatabase(const Database& database);

@@ -13,12 +13,12 @@
 
 #include "db/durability/flush_sync.h"
 #include "db/metadata/table_settings.h"
+#include "db/placement/links.h"
 #include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
 #include "util/background_task.h"
-#include "util/coding.h"
 #include "util/errors.h"
-#include "util/random.h"
+#include "util/text.h"
 
 namespace warmstone {
 namespace {
@@ -194,6 +194,16 @@ class DiskFaults::LogFileSystem final : public rocksdb::FileSystemWrapper {
                              IODebugContext* dbg) override {
     return Watch(target()->ReuseWritableFile(path, old_path, options, file, dbg), path, *file);
   }
+  // Before 9.6, RocksDB takes a new MANIFEST that it could not write for the current one.
+  IOStatus DeleteFile(const std::string& path, const IOOptions& options,
+                      IODebugContext* dbg) override {
+    if (const std::string name = LeafOf(path); name.starts_with("MANIFEST-")) {
+      const Result<std::string> current = Directory(*target(), ParentOf(path)).Read("CURRENT");
+      const bool in_use = current.ok() ? Trim(*current) == name : !current.not_found();
+      if (in_use) return IOStatus::IOError(path, "it may be in use");
+    }
+    return target()->DeleteFile(path, options, dbg);
+  }
 
  private:
   IOStatus Watch(IOStatus opened, const std::string& path,
@@ -280,12 +290,9 @@ Status DiskFaults::ResumeOnNewLog(const Database& database) {
   if (!log_failed_) return {};
   // A flush starts a new log only if it has something to write. Deleting a key that nobody has
   // gives it that.
-  std::string absent_key;
-  AppendFixed(absent_key, UniqueId64());
-  AppendFixed(absent_key, UniqueId64());
   rocksdb::WriteOptions unlogged;
   unlogged.disableWAL = true;
-  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(database.db->Delete(unlogged, absent_key)));
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(database.db->Delete(unlogged, NewAbsentKey())));
   WARMSTONE_RETURN_IF_ERROR(FlushToTheEnd(database));
   log_failed_ = false;
   return {};

@@ -5,11 +5,9 @@
 
 #include <algorithm>
 #include <list>
-#include <set>
 #include <utility>
 #include <vector>
 
-#include "db/durability/torn_logs.h"
 #include "db/placement/ownership.h"
 #include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
@@ -30,18 +28,18 @@ bool MayHaveReusedAName(const Database& database) {
   });
 }
 
-// The names of the logs, and of the table and blob files.
-Result<std::set<std::string>> ListDataFiles(const Directory& directory,
-                                            const Directory& log_directory) {
-  const Result<std::vector<std::string>> logs = log_directory.ListLogs();
-  WARMSTONE_RETURN_IF_ERROR(logs.status());
-  const Result<std::vector<std::string>> others = directory.List();
-  WARMSTONE_RETURN_IF_ERROR(others.status());
-  std::set<std::string> names(logs->begin(), logs->end());
-  for (const std::string& name : *others) {
-    if (name.ends_with(".sst") || name.ends_with(".blob")) names.insert(name);
-  }
-  return names;
+// For want of a table file that it can open, a secondary takes an older state of that table.
+Status CheckHasAllFiles(const Database& database, const Survey& survey) {
+  std::vector<rocksdb::LiveFileMetaData> opened;
+  database.db->GetLiveFilesMetaData(&opened);
+  LiveFiles lacking = LiveFilesOf(survey.manifest());
+  const size_t wanted = lacking.size();
+  for (const rocksdb::LiveFileMetaData& file : opened) lacking.erase(file.relative_filename);
+  if (lacking.empty() && opened.size() == wanted) return {};
+  return survey.Explain(
+      {StatusCode::kCorruption,
+       survey.directory() / (lacking.empty() ? "CURRENT" : lacking.begin()->first) +
+           ": a follower could not open it"});
 }
 
 // Once a blob file has been deleted, a secondary may silently show its table as it was long ago, or
@@ -72,10 +70,10 @@ class BlobRefusingFileSystem final : public rocksdb::FileSystemWrapper {
 
 }  // namespace
 
-std::shared_ptr<rocksdb::FileSystem> FileSystemForFollower(
-    const std::shared_ptr<rocksdb::FileSystem>& base) {
-  return std::make_shared<BlobRefusingFileSystem>(WithoutTornLogTails(base));
-}
+Follower::Follower(internal::StoreState& store, const std::shared_ptr<rocksdb::FileSystem>& disk)
+    : store_(store),
+      files_(std::make_shared<SurveyedFiles>(std::make_shared<BlobRefusingFileSystem>(disk),
+                                             SurveyedFiles::Reader::kFollower)) {}
 
 Status Follower::CatchUp() {
   const std::lock_guard lock(mutex_);
@@ -110,33 +108,24 @@ bool Follower::ManifestStandsStill() const {
 Result<Follower::View> Follower::TryToOpen() const {
   const Directory& directory = store_.directory();
   const rocksdb::Options& options = store_.rocksdb_options();
-  const Directory log_directory(directory.file_system(),
-                                options.wal_dir.empty() ? directory.path() : options.wal_dir);
   const Status overtaken(StatusCode::kBusy,
                          directory.path() + " changes faster than a follower can open it");
-
-  const Result<std::string> stamp = ReadManifestStamp();
-  if (!stamp.ok()) return ReadManifestStamp().ok() ? overtaken : stamp.status();
+  const std::string stamp = ReadManifestStamp().value_or("");
+  const std::string generation = directory.Read(kGenerationFile).value_or("");
   const Result<MergeOperators> merge_operators = CheckStoredOptions(directory, options);
   WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
-  const Result<std::set<std::string>> files_before = ListDataFiles(directory, log_directory);
-  WARMSTONE_RETURN_IF_ERROR(files_before.status());
-  const std::string generation = directory.Read(kGenerationFile).value_or("");
+  Result<Survey> survey = Survey::TakeOfSound(directory, LogDirectoryOf(directory, options));
+  WARMSTONE_RETURN_IF_ERROR(survey.status());
 
-  Result<Database> database =
-      OpenDatabase(OpenAs::kSecondary, directory, options, *merge_operators);
-  const bool changed = ReadManifestStamp().value_or("") != *stamp;
-
-  // RocksDB reads the MANIFEST and then the logs. A log that went between the two leaves a gap, and
-  // for want of a table file that went or moved, it silently takes an older state of that table.
-  const Result<std::set<std::string>> files = ListDataFiles(directory, log_directory);
-  WARMSTONE_RETURN_IF_ERROR(files.status());
-  if (!std::includes(files->begin(), files->end(), files_before->begin(), files_before->end()) ||
-      directory.Read(kGenerationFile).value_or("") != generation) {
+  files_->Show(*survey);
+  Result<Database> database = OpenDatabase(OpenAs::kSecondary, *survey, options, *merge_operators);
+  const Status status = database.ok() ? CheckHasAllFiles(*database, *survey) : database.status();
+  // RocksDB passes over a log that has gone, and no log holds a bulk load that came meanwhile.
+  if (survey->HasLostALog() || directory.Read(kGenerationFile).value_or("") != generation) {
     return overtaken;
   }
-  if (!database.ok()) return changed ? overtaken : database.status();
-  return View{*stamp, *std::move(database)};
+  if (!status.ok()) return ReadManifestStamp().value_or("") == stamp ? status : overtaken;
+  return View{stamp, *std::move(survey), *std::move(database)};
 }
 
 Result<Follower::View> Follower::Open() const {
@@ -146,13 +135,20 @@ Result<Follower::View> Follower::Open() const {
   }
 }
 
+// After a failure, what it holds may be no moment of history.
+bool Follower::CatchUpInPlace() {
+  files_->Show(view_->survey);
+  return view_->database.db->TryCatchUpWithPrimary().ok() && !view_->survey.HasLostALog();
+}
+
 Status Follower::Advance() {
   Catalog& catalog = store_.catalog();
   std::list<Gate::Pause> pauses;
-  if (view_.use_count() == 1 && !MayHaveReusedAName(view_->database) && ManifestStandsStill()) {
+  if (view_.use_count() == 1 && !MayHaveReusedAName(view_->database) && ManifestStandsStill() &&
+      view_->survey.ContinueLogs().ok() && ManifestStandsStill()) {
     pauses = catalog.PauseTables();
-    if (view_->database.db->TryCatchUpWithPrimary().ok() && ManifestStandsStill()) return {};
-    // What it holds now may be no moment of history, so readers wait for its successor.
+    if (CatchUpInPlace()) return {};
+    // Readers wait for its successor.
   }
   Result<View> opened = Open();
   WARMSTONE_RETURN_IF_ERROR(opened.status());

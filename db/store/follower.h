@@ -10,18 +10,11 @@
 #include <mutex>
 #include <string>
 
+#include "db/integrity/surveyed_files.h"
 #include "db/store/database.h"
 #include "warmstone/status.h"
 
-namespace rocksdb {
-class FileSystem;
-}  // namespace rocksdb
-
 namespace warmstone {
-
-// Keeps from a follower the files, and the parts of them, that RocksDB would read wrongly.
-std::shared_ptr<rocksdb::FileSystem> FileSystemForFollower(
-    const std::shared_ptr<rocksdb::FileSystem>& base);
 
 namespace internal {
 class StoreState;
@@ -30,7 +23,10 @@ class StoreState;
 // Safe from many threads.
 class Follower {
  public:
-  explicit Follower(internal::StoreState& store) : store_(store) {}
+  Follower(internal::StoreState& store, const std::shared_ptr<rocksdb::FileSystem>& disk);
+
+  // For its database. It keeps back the files, and the parts of them, that RocksDB would misread.
+  std::shared_ptr<rocksdb::FileSystem> file_system() const { return files_; }
 
   // Brings the store's catalog up to date. The first call opens the database.
   Status CatchUp();
@@ -40,6 +36,7 @@ class Follower {
  private:
   struct View {
     std::string manifest_stamp;
+    Survey survey;
     Database database;
   };
 
@@ -47,9 +44,11 @@ class Follower {
   bool ManifestStandsStill() const;
   Result<View> TryToOpen() const;
   Result<View> Open() const;
+  bool CatchUpInPlace();
   Status Advance();
 
   internal::StoreState& store_;
+  const std::shared_ptr<SurveyedFiles> files_;
   std::mutex mutex_;
   std::shared_ptr<View> view_;
 };

@@ -50,7 +50,8 @@ rocksdb::Status IngestInRocksDb(TableState& table, const LoadFiles& files) {
   // Without a snapshot, RocksDB gives only the files that overlap a new sequence number, and a
   // multi-get might see the others first.
   std::optional<rocksdb::ManagedSnapshot> snapshot;
-  if (OverlapsTableFiles(table, files)) snapshot.emplace(table.db);
+  const bool would_stay_at_zero = !kSequenceZeroIsSafe && table.db->GetLatestSequenceNumber() == 0;
+  if (OverlapsTableFiles(table, files) || would_stay_at_zero) snapshot.emplace(table.db);
   return table.db->IngestExternalFile(table.family.get(), files.paths, options);
 }
 

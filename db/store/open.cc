@@ -10,8 +10,11 @@
 #include "db/backup/inventory.h"
 #include "db/durability/deferred_log.h"
 #include "db/durability/log_order.h"
+#include "db/integrity/dropped_errors.h"
+#include "db/integrity/surveyed_files.h"
 #include "db/metadata/stored_options.h"
 #include "db/placement/placed_file_system.h"
+#include "db/repair/repair.h"
 #include "db/rocksdb_status.h"
 #include "db/stats/saved_statistics.h"
 #include "db/stats/saver.h"
@@ -37,8 +40,8 @@ Result<DirectoryKind> InspectForOpen(const Directory& directory, const Options& 
   if (!kind.ok() || *kind == DirectoryKind::kDatabase) return kind;
   if (*kind == DirectoryKind::kForeign) return NotADatabase(directory);
   if (*kind == DirectoryKind::kRemains) {
-    return Status(StatusCode::kCorruption,
-                  directory.path() + " holds a database without its CURRENT or MANIFEST file");
+    WARMSTONE_RETURN_IF_ERROR(Survey::TakeOfSound(directory, directory).status());
+    return DirectoryKind::kDatabase;  // The listing met a writer that was replacing its MANIFEST.
   }
   if (options.create_if_missing && !options.read_only) return kind;
   return Status(StatusCode::kNotFound, "there is no store in " + directory.path());
@@ -124,6 +127,11 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   WARMSTONE_RETURN_IF_ERROR(stored.status());
   Result<TableSettings> settings = placement_.Open(*stored);
   WARMSTONE_RETURN_IF_ERROR(settings.status());
+  const Directory log_directory = LogDirectoryOf(directory_, rocksdb_options_);
+  const Result<Survey> survey = directory_.Lacks("CURRENT")
+                                    ? Survey(directory_, log_directory)
+                                    : Survey::TakeOfSound(directory_, log_directory);
+  WARMSTONE_RETURN_IF_ERROR(survey.status());
   FlashEnvironment flash_environment = environment.flash;
   flash_environment.owner_caches_rows =
       options.flash.mode == FlashMode::kAuto && RowTier::Suits(rocksdb_options_);
@@ -135,17 +143,15 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
                                       rocksdb_options_);
   }
 
-  placed_files_ = std::make_shared<PlacedFileSystem>(file_system_, placement_, rocksdb_options_);
-  InstallBlockTier(
-      disk_faults_.Install(rocksdb_options_,
-                           WithLogsInOrder(WithDeferredLogs(NewLockedFileSystem(placed_files_)))),
-      *settings);
+  const Result<std::shared_ptr<rocksdb::FileSystem>> file_system = WriterFileSystem(*survey);
+  WARMSTONE_RETURN_IF_ERROR(file_system.status());
+  InstallBlockTier(*file_system, *settings);
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(rocksdb::CreateLoggerFromOptions(
       directory_.path(), rocksdb_options_, &rocksdb_options_.info_log)));
   log_.SetFile(rocksdb_options_.info_log);
 
   const Result<Database> database =
-      OpenDatabase(OpenAs::kPrimary, directory_, rocksdb_options_, *merge_operators,
+      OpenDatabase(OpenAs::kPrimary, *survey, rocksdb_options_, *merge_operators,
                    environment.adjust_table_options);
   WARMSTONE_RETURN_IF_ERROR(database.status());
 
@@ -154,9 +160,46 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   if (rows_ != nullptr) WARMSTONE_RETURN_IF_ERROR(rows_->Start(*writer_));
   catalog_.Adopt(*database);
   catalog_.ApplySettings(*settings);
+  TidyLogs(*survey);
   TidyPlacement(*settings);
   default_table_ = Access::Share<Table>(catalog_.Find(rocksdb::kDefaultColumnFamilyName));
-  return {};
+  return LiveFilesOf(survey->manifest()).empty() ? Status() : LeaveSequenceZero();
+}
+
+Result<std::shared_ptr<rocksdb::FileSystem>> StoreState::WriterFileSystem(const Survey& survey) {
+  Result<std::unique_ptr<SyncMarks>> marks = SyncMarks::Open(directory_, survey.marks());
+  WARMSTONE_RETURN_IF_ERROR(marks.status());
+  sync_marks_ = *std::move(marks);
+  placed_files_ = std::make_shared<PlacedFileSystem>(file_system_, placement_, rocksdb_options_);
+  const auto surveyed = std::make_shared<SurveyedFiles>(NewLockedFileSystem(placed_files_),
+                                                        SurveyedFiles::Reader::kWriter);
+  surveyed->Show(survey);
+  return disk_faults_.Install(
+      rocksdb_options_,
+      WithCheckedCompactions(rocksdb_options_,
+                             WithLogsInOrder(WithDeferredLogs(sync_marks_->Watch(surveyed)))));
+}
+
+void StoreState::TidyLogs(const Survey& survey) {
+  const Directory logs(*rocksdb_options_.env->GetFileSystem(), survey.log_directory().path());
+  for (const auto& [number, log] : survey.logs()) {
+    if (!survey.IsNeededLog(number)) {
+      // RocksDB keeps it until the next flush, which may never come.
+      if (!rocksdb_options_.allow_2pc) static_cast<void>(logs.Delete(log.scan.name()));
+    } else if (log.scan.ending() != LogScan::Ending::kClean && !log.scan.recycled()) {
+      log_.Write(LogLevel::kWarning, logs / log.scan.name() + " is torn after byte " +
+                                         std::to_string(log.scan.whole_bytes()) +
+                                         "; the writes after that were never synced, and are lost");
+    }
+  }
+}
+
+// For a store that an earlier release, or stock RocksDB, has filled by bulk loads alone.
+Status StoreState::LeaveSequenceZero() {
+  if (kSequenceZeroIsSafe || writer_->GetLatestSequenceNumber() > 0) return {};
+  rocksdb::WriteBatch batch;
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(batch.Delete(NewAbsentKey())));
+  return Write(batch, {});
 }
 
 Status StoreState::OpenAsFollower(const Options& options, const StoreEnvironment& environment) {
@@ -166,11 +209,11 @@ Status StoreState::OpenAsFollower(const Options& options, const StoreEnvironment
   FlashOptions flash = options.flash;
   if (flash.mode == FlashMode::kAuto) flash.mode = FlashMode::kBlocks;
   WARMSTONE_RETURN_IF_ERROR(OpenFlash(flash, environment.flash));
-  InstallBlockTier(FileSystemForFollower(file_system_), *settings);
+  follower_ = std::make_unique<Follower>(*this, file_system_);
+  InstallBlockTier(follower_->file_system(), *settings);
   if (rocksdb_options_.info_log == nullptr) rocksdb_options_.info_log = NewSilentLogger();
   log_.SetFile(rocksdb_options_.info_log);
 
-  follower_ = std::make_unique<Follower>(*this);
   WARMSTONE_RETURN_IF_ERROR(follower_->CatchUp());
   default_table_ = Access::Share<Table>(catalog_.Find(rocksdb::kDefaultColumnFamilyName));
   return {};
@@ -209,6 +252,8 @@ Status StoreState::Close() {
   Statistics measured = MeasureDatabase(/*closing=*/true);
   const bool was_writer = writer_ != nullptr;
   const Status released = ReleaseDatabase();
+  // If this fails, the store merely goes on asking for a log that holds no rows.
+  if (was_writer && !needs_log_) static_cast<void>(sync_marks_->ForgetLogs());
   if (was_writer) placement_.Renew();
   if (flash_ != nullptr && victim_cache_ != nullptr) SpillToFlash(*block_cache_, *flash_);
   if (flash_ != nullptr) flash_->Close();
@@ -223,6 +268,7 @@ Status StoreState::Close() {
   blocks_.reset();
   flash_.reset();
   placed_files_.reset();
+  sync_marks_.reset();
   placement_.Close();
   lock_.reset();
   return finished.ok() ? released : finished;
@@ -253,6 +299,18 @@ void AbandonCompactions(Store& store) {
 
 Result<Store> Store::Open(const std::string& directory, const Options& options) {
   return OpenStore(directory, options, {});
+}
+
+Result<RepairResult> Store::Repair(const std::string& directory, const Options& options) {
+  Result<RepairResult> result = RepairFiles(directory, options, {});
+  if (!result.ok() || result->losses.empty()) return result;
+  Options writer = options;
+  writer.read_only = false;
+  Result<Store> store = Open(directory, writer);
+  const Status closed = store.ok() ? store->Close() : store.status();
+  if (closed.ok()) return result;
+  return Status(closed.code(), closed.message() + " (after the repair that " +
+                                   result->kept_directory + "/REPORT describes)");
 }
 
 Status Store::Destroy(const std::string& directory) {

@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include "db/integrity/dropped_errors.h"
 #include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
 #include "db/stats/tickers.h"
@@ -149,6 +150,7 @@ void UseBlockCache(const std::shared_ptr<rocksdb::Cache>& cache, rocksdb::Option
   rocksdb::BlockBasedTableOptions table = *TableOptionsOf(options);
   table.no_block_cache = false;
   table.block_cache = cache;
+  CountFailedBlocks(options, table);
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 }
 
@@ -170,10 +172,10 @@ Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnviron
     lru.secondary_cache = setup.victim_cache = std::make_shared<VictimCache>();
   }
   setup.block_cache = rocksdb::NewLRUCache(lru);
-  UseBlockCache(setup.block_cache, result);
   if (result.statistics == nullptr) result.statistics = NewStoreTickers();
+  UseBlockCache(setup.block_cache, result);
   result.create_if_missing = options.create_if_missing;
-  // Close() flushes when that is needed, and can report a failure.
+  // Close() flushes by itself, and can report a failure.
   result.avoid_flush_during_shutdown = true;
   // Only an open file can be read after the writer has deleted it.
   if (options.read_only) result.max_open_files = -1;

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "db/blocks/block_tier.h"
+#include "db/integrity/survey.h"
 #include "db/metadata/directory.h"
 #include "db/placement/placement.h"
 #include "db/rows/row_tier.h"
@@ -118,6 +119,9 @@ class StoreState {
  private:
   Status OpenAsWriter(const Options& options, const StoreEnvironment& environment);
   Status OpenAsFollower(const Options& options, const StoreEnvironment& environment);
+  Result<std::shared_ptr<rocksdb::FileSystem>> WriterFileSystem(const Survey& survey);
+  void TidyLogs(const Survey& survey);
+  Status LeaveSequenceZero();
   Status OpenFlash(const FlashOptions& options, FlashEnvironment environment);
   void InstallBlockTier(const std::shared_ptr<rocksdb::FileSystem>& file_system,
                         const TableSettings& settings);
@@ -144,6 +148,7 @@ class StoreState {
   std::shared_ptr<Sampler> sampler_;  // Null unless it is a writer that records its workload.
   Placement placement_;
   std::shared_ptr<PlacedFileSystem> placed_files_;
+  std::unique_ptr<SyncMarks> sync_marks_;  // Null on a follower.
   DiskFaults disk_faults_;
   std::unique_ptr<DirectoryLock> lock_;
   std::shared_ptr<FlashCache> flash_;  // Null without flash.
@@ -164,6 +169,7 @@ class StoreState {
   Gate load_gate_;
   MultiGetter multi_getter_{load_gate_};
   std::atomic<bool> has_unlogged_writes_ = false;
+  bool needs_log_ = true;  // Until Close() has flushed.
   Counter writes_;
 
   std::mutex move_mutex_;

@@ -83,10 +83,15 @@ Status StoreState::AppendMarker(std::string_view marker, bool sync) {
   return disk_faults_.Explain(FromRocksDb(status));
 }
 
+// Should the flush fail, the log still has all but the unlogged writes.
 Status StoreState::FinishWriting() {
-  if (has_unlogged_writes_) return Flush();
-  WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
-  return disk_faults_.Explain(FromRocksDb(writer_->SyncWAL()));
+  Status synced = PrepareToWrite();
+  if (synced.ok()) synced = disk_faults_.Explain(FromRocksDb(writer_->SyncWAL()));
+  Status flushed = Flush();
+  needs_log_ = !flushed.ok();
+  if (flushed.ok() || has_unlogged_writes_) return flushed;
+  log_.Write(LogLevel::kWarning, directory_.path() + " still needs its log: " + flushed.ToString());
+  return synced;
 }
 
 }  // namespace warmstone::internal

@@ -1,4 +1,4 @@
-// What goes into and comes out of the long operations, warming and checking: plain values.
+// What goes into and comes out of the long operations, warming, checking and repair: plain values.
 #pragma once
 
 #include <cstdint>
@@ -32,7 +32,7 @@ struct WarmResult {
 };
 
 struct DamagedFile {
-  std::string table;  // Empty for a backup's files that are no one table's, such as its log.
+  std::string table;  // Empty for a file that is no one table's, such as a log.
   std::string path;
   Status problem;  // kNotFound if it is missing, and otherwise mostly kCorruption or kIoError.
 };
@@ -40,10 +40,27 @@ struct DamagedFile {
 struct CheckResult {
   bool sound() const { return !cancelled && damaged.empty(); }
 
-  uint64_t files = 0;  // Those checked, the damaged ones included.
+  uint64_t files = 0;  // The table files, or all of a backup's, and any other that is damaged.
   uint64_t bytes = 0;  // Their size.
   std::vector<DamagedFile> damaged;
   bool cancelled = false;
+};
+
+// What one piece of damage has cost.
+struct Loss {
+  std::string path{};   // Of the damaged or missing file.
+  Status problem{};     // What was wrong with it.
+  std::string table{};  // Empty if it may concern any.
+  std::string what{};   // For people.
+  // Where these are known, no key outside them is affected. Both are inclusive.
+  std::optional<std::string> first_key{};
+  std::optional<std::string> last_key{};
+};
+
+struct RepairResult {
+  std::vector<Loss> losses;  // Empty if the store was sound, and then nothing has changed.
+  // Holds the damaged files as they were, and the losses in the file REPORT. Delete it at will.
+  std::string kept_directory;
 };
 
 }  // namespace warmstone

@@ -62,7 +62,8 @@ class WARMSTONE_EXPORT Store {
  public:
   // Opens the RocksDB database in `directory`. Fails with kBusy if another store is writing it or
   // is using its flash, with kAlreadyExists if a flash path holds something else, and with kIoError
-  // if the directory of a placed table or of the log is missing.
+  // if the directory of a placed table or of the log is missing. Fails with kCorruption, naming the
+  // file, if one is missing or cut, or the MANIFEST or the synced part of a log is damaged.
   static Result<Store> Open(const std::string& directory, const Options& options = {});
 
   // Deletes a closed store, with its placed files, or a backup. A missing or empty directory
@@ -83,13 +84,20 @@ class WARMSTONE_EXPORT Store {
   static Result<CheckResult> CheckDirectory(const std::string& directory,
                                             const ProgressFunction& progress = {});
 
+  // Gives up what is damaged in a closed store, so that it opens and passes a check. It saves the
+  // sound blocks of table files and the writes before a log's damage, and keeps the damaged files
+  // aside. It reads all of the store, and without a sound MANIFEST rewrites all. `options` are
+  // those for Open(). Fails as that does, and can be run again after a failure or a crash.
+  static Result<RepairResult> Repair(const std::string& directory, const Options& options = {});
+
   Store(Store&& other) noexcept;
   Store& operator=(Store&& other) noexcept;
   // Closes the store. Call Close() first to learn of an error.
   ~Store();
 
-  // Waits for running calls and saves the flash tier's state. Tables, cursors, snapshots and bulk
-  // loads that remain are harmless, and report kClosed. Closing again succeeds.
+  // Waits for running calls, flushes, so that the store needs no log, and saves the flash tier's
+  // state. Tables, cursors, snapshots and bulk loads that remain are harmless, and report kClosed.
+  // Closing again succeeds.
   Status Close();
 
   // These act on the default table; see Table.
@@ -128,9 +136,10 @@ class WARMSTONE_EXPORT Store {
   Status Backup(const std::string& directory);
   // On a follower, takes in what the writer has written since. On the writer, does nothing.
   Status CatchUp();
-  // Reads every table file from the disk, past all caches, and verifies its checksums, while reads
-  // and writes go on. The result names each damaged or missing file; a failure means that the files
-  // could not be listed. Also for a follower. Close() ends it, with kClosed.
+  // Reads every table file and log from the disk, past all caches, and verifies its checksums,
+  // while reads and writes go on. The result names each damaged or missing file. A failure means
+  // that the files could not be listed, and is kCorruption for a damaged MANIFEST. Also for a
+  // follower. Close() ends it, with kClosed.
   Result<CheckResult> Check(const ProgressFunction& progress = {}) const;
 
   // These three change FlashOptions while reads and writes go on, on a follower too. Nothing is

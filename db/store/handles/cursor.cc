@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "db/integrity/dropped_errors.h"
 #include "db/readahead.h"
 #include "db/rocksdb_status.h"
 #include "db/store/handles/access.h"
@@ -104,7 +105,7 @@ class CursorState final : public Lease {
     if (upper_bound_) options.iterate_upper_bound = &(upper_slice_ = *upper_bound_);
     family_ = *source.family;
     db_ = source.db;
-    return source.db->NewIterator(options, family_.get());
+    return NewCheckedIterator(*source.db, options, family_.get());
   }
 
   const std::optional<std::string> lower_bound_;

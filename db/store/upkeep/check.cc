@@ -8,10 +8,11 @@
 #include <utility>
 
 #include "db/backup/inventory.h"
+#include "db/integrity/survey.h"
 #include "db/metadata/directory.h"
 #include "db/placement/file_copy.h"
 #include "db/rocksdb_status.h"
-#include "db/store/upkeep/live_files.h"
+#include "db/store/catalog.h"
 #include "device/aligned_buffer.h"
 #include "util/errors.h"
 
@@ -70,6 +71,14 @@ class UncachedFileSystem final : public rocksdb::FileSystemWrapper {
     return status;
   }
 
+  rocksdb::IOStatus NewSequentialFile(const std::string& path, const rocksdb::FileOptions& options,
+                                      std::unique_ptr<rocksdb::FSSequentialFile>* file,
+                                      rocksdb::IODebugContext* debug) override {
+    rocksdb::IOStatus status = target()->NewSequentialFile(path, options, file, debug);
+    if (status.ok()) (*file)->InvalidateCache(0, 0).PermitUncheckedError();
+    return status;
+  }
+
  private:
   const ReadWatcher watcher_;
 };
@@ -85,9 +94,9 @@ class FileChecker {
 
   // A file that seems to be missing may only have been compacted away. So no failure is reported,
   // not even after cancelling, unless the MANIFEST still names its file afterwards.
-  Result<CheckResult> Run(const std::string& directory) {
+  Result<CheckResult> Run(const std::string& path) {
     for (int round = 1;; ++round) {
-      Result<LiveFiles> files = ListLiveFiles(disk_, directory);
+      Result<LiveFiles> files = ListFiles(Directory(uncached_, path));
       WARMSTONE_RETURN_IF_ERROR(files.status());
       std::erase_if(verdicts_, [&](const auto& verdict) {
         return !verdict.second.problem.ok() && !files->contains(verdict.first);
@@ -106,11 +115,12 @@ class FileChecker {
     const Result<Inventory> inventory = ReadInventory(backup);
     WARMSTONE_RETURN_IF_ERROR(inventory.status());
     // Only for the names of the tables: the MANIFEST may be the damaged file.
-    LiveFiles table_files = ListLiveFiles(disk_, backup.path()).value_or(LiveFiles());
+    const Result<Survey> survey = Survey::Take(backup, backup);
+    LiveFiles table_files = survey.ok() ? LiveFilesOf(survey->manifest()) : LiveFiles();
     LiveFiles files;
     for (const BackedUpFile& file : *inventory) {
       const std::string path = backup / file.name;
-      files[path] = {table_files[path].table, file.bytes};
+      files[path] = {table_files[file.name].table, file.bytes};
       checksums_[path] = file.checksum;
     }
     CheckAll(files);
@@ -125,6 +135,22 @@ class FileChecker {
   };
 
   bool stopped() const { return cancelled_ || !interruption_.ok(); }
+
+  // The table and blob files, by path. On the way it checks the MANIFEST, logs and settings.
+  Result<LiveFiles> ListFiles(const Directory& directory) {
+    const Result<Survey> survey = Survey::Take(directory, FindLogDirectory(directory));
+    WARMSTONE_RETURN_IF_ERROR(survey.status());
+    if (!survey->has_manifest() || !directory.Lacks(kUnfinishedRepairFile))
+      return survey->Verdict();
+    other_damage_ = survey->damaged();
+    std::erase_if(other_damage_, [](const DamagedFile& file) { return !file.table.empty(); });
+    if (const Status settings = ReadTableSettings(directory).status(); !settings.ok()) {
+      other_damage_.push_back({"", directory / kTableSettingsFile, settings});
+    }
+    LiveFiles files;
+    for (const auto& [name, file] : LiveFilesOf(survey->manifest())) files[directory / name] = file;
+    return files;
+  }
 
   // Returns whether any failed.
   bool CheckAll(const LiveFiles& files) {
@@ -142,16 +168,8 @@ class FileChecker {
     return any_failed;
   }
 
-  Status Verify(const std::string& path, uint64_t expected_bytes) {
-    uint64_t bytes = 0;
-    if (const rocksdb::Status found = disk_->GetFileSize(path, {}, &bytes, nullptr); !found.ok()) {
-      const bool missing = found.IsPathNotFound() || found.IsNotFound();
-      return missing ? Status(StatusCode::kNotFound, "the file is missing") : FromRocksDb(found);
-    }
-    if (bytes != expected_bytes) {
-      return {StatusCode::kCorruption, "the file has " + std::to_string(bytes) + " bytes, not " +
-                                           std::to_string(expected_bytes)};
-    }
+  Status Verify(const std::string& path, uint64_t bytes) {
+    WARMSTONE_RETURN_IF_ERROR(CheckFileSize(*disk_, path, bytes));
     if (const auto known = checksums_.find(path); known != checksums_.end()) {
       return VerifyWhole(path, bytes, known->second);
     }
@@ -182,7 +200,7 @@ class FileChecker {
   }
 
   CheckResult Summarize() const {
-    CheckResult result{.cancelled = cancelled_};
+    CheckResult result{other_damage_.size(), 0, other_damage_, cancelled_};
     for (const auto& [path, verdict] : verdicts_) {
       ++result.files;
       result.bytes += verdict.file.bytes;
@@ -200,6 +218,7 @@ class FileChecker {
 
   std::map<std::string, Verdict> verdicts_;    // By path.
   std::map<std::string, uint64_t> checksums_;  // Likewise, of a backup's files.
+  std::vector<DamagedFile> other_damage_;      // Not of table files.
   uint64_t total_bytes_ = 0;
   uint64_t done_bytes_ = 0;
   uint64_t end_of_file_bytes_ = 0;  // What done_bytes_ will be after the file in hand.
@@ -218,11 +237,7 @@ Result<CheckResult> CheckTableFiles(const std::shared_ptr<rocksdb::FileSystem>& 
   }
   const Result<DirectoryKind> kind = directory.Inspect();
   WARMSTONE_RETURN_IF_ERROR(kind.status());
-  if (*kind == DirectoryKind::kRemains) {
-    return Status(StatusCode::kCorruption,
-                  path + " holds a database without its CURRENT or MANIFEST file");
-  }
-  if (*kind != DirectoryKind::kDatabase) {
+  if (*kind != DirectoryKind::kDatabase && *kind != DirectoryKind::kRemains) {
     return Status(StatusCode::kNotFound, "there is no store in " + path);
   }
   return FileChecker(disk, progress, check_open).Run(path);

@@ -1,0 +1,39 @@
+// Before 8.7, RocksDB's merging of table files can drop the error of one: a scan then ends early,
+// or shows what the unread block would have hidden, and says OK. From 8.0 on a compaction can do
+// the same, which loses the rows for good.
+//
+// No hook tells of a block that failed its checksum, but the statistics do. A miss of the block
+// cache is counted before a block is read, and with read_amp_bytes_per_bit its size is counted
+// once it has been read, checked and parsed. A miss without that sequel is a failure.
+#pragma once
+
+#include <memory>
+
+namespace rocksdb {
+class ColumnFamilyHandle;
+class DB;
+class FileSystem;
+class Iterator;
+struct BlockBasedTableOptions;
+struct DBOptions;
+struct ReadOptions;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+// With a newer RocksDB, none of these changes anything.
+
+// `options` has its statistics.
+void CountFailedBlocks(rocksdb::DBOptions& options, rocksdb::BlockBasedTableOptions& table);
+
+// DB::NewIterator(), for a database with those options. The caller owns the result, which stays
+// failed once a block has failed: RocksDB would use that block again without a word.
+rocksdb::Iterator* NewCheckedIterator(rocksdb::DB& db, const rocksdb::ReadOptions& options,
+                                      rocksdb::ColumnFamilyHandle* family);
+
+// Once a compaction has dropped an error, the MANIFEST takes no more edits, so that its output
+// never replaces its input. Adds a listener to `options`.
+std::shared_ptr<rocksdb::FileSystem> WithCheckedCompactions(
+    rocksdb::DBOptions& options, const std::shared_ptr<rocksdb::FileSystem>& base);
+
+}  // namespace warmstone
