@@ -12,3 +12,13 @@ warmstone_add_test(NAME sweep_test
   LIBRARIES warmstone_checked_store
   SOURCES sweep_test.cc
 )
+
+add_library(warmstone_specimen STATIC specimen.cc)
+target_link_libraries(warmstone_specimen PUBLIC warmstone_test_disks warmstone_test_support)
+warmstone_add_test(NAME damage_test
+  LIBRARIES warmstone_specimen
+  SOURCES
+    damage_sweep_test.cc
+    damage_test.cc
+    rocksdb_faults_test.cc
+)

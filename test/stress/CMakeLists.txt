@@ -5,6 +5,7 @@ add_library(warmstone_stress_model STATIC
 target_link_libraries(warmstone_stress_model PUBLIC warmstone_util)
 
 add_executable(warmstone_stress
+  disk_damage.cc
   life.cc
   life_plan.cc
   main.cc

@@ -56,6 +56,7 @@ struct Shared {
   std::atomic<bool> fate_held = false;
   std::atomic<Phase> phase = Phase::kClosed;
   std::atomic<bool> lost_power = false;
+  std::atomic<bool> killed_at_work = false;  // How the last life ended.
   std::atomic<bool> crashed_with_rows = false;
 };
 

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "cache/volume/flash_path.h"
+#include "test/stress/disk_damage.h"
 #include "test/stress/life.h"
 #include "test/support/copy_directory.h"
 #include "util/errors.h"
@@ -47,9 +48,11 @@ Status Supervisor::RunChild() {
   shared_->lost_power = false;
   std::array<int, 2> pipe{};
   if (::pipe(pipe.data()) != 0) return ErrnoStatus("pipe", errno);
+  const uint64_t damage_seed = dice_.OneIn(shared_->killed_at_work ? 2 : 8) ? dice_.Seed() : 0;
   const pid_t child = ::fork();
   if (child == 0) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (damage_seed != 0) DamageDataDisk(*shared_, setup_, damage_seed);
     LiveUntilCrash(*shared_, setup_, pipe[1]);
   }
   Status status = child < 0 ? ErrnoStatus("fork", errno) : Status();
@@ -91,6 +94,8 @@ void Supervisor::Meddle() {
   } else if (model_of_copy_ && dice_.OneIn(60)) {
     for (int i = 0; i < kPlaces; ++i) Replace(paths.place(i), paths.place(i) + ".copy");
     shared_->model.CopyFrom(*model_of_copy_);
+    shared_->phase = Phase::kOpening;  // Nobody knows how that copy's life ended.
+    shared_->killed_at_work = false;
     ++tally_.restores;
   } else if (dice_.OneIn(30)) {
     Replace(flash + ".copy", flash);
@@ -141,6 +146,7 @@ Status Supervisor::Watch(int child, int pipe) {
   if (WTERMSIG(status) != SIGKILL || (!killed && !shared_->lost_power)) {
     return Failure(fmt::format("the child died of signal {}", WTERMSIG(status)));
   }
+  shared_->killed_at_work = killed && shared_->phase == Phase::kWorking;
   (killed ? tally_.kills : tally_.power_losses).Add(shared_->phase);
   return {};
 }

@@ -24,13 +24,14 @@ std::string Tally::ToString() const {
       "served by flash     {} rows, {} blocks\n"
       "rows kept           after {} of {} crashes\n"
       "flash written       {} MiB, {} entries evicted\n"
-      "flash faults        {} met while open, {} tamperings while closed\n",
+      "flash faults        {} met while open, {} tamperings while closed\n"
+      "data disk damaged   {} times, {} of them reported\n",
       lives.load(), databases.load(), restores.load(), kills.ToString(), power_losses.ToString(),
       operations(), reads.load(), writes.load(), moves.load(), backups.load(),
       follower_reads.load(), follower_refusals.load(), warmings.load(), checks.load(),
       device_changes.load(), row_hits.load(), block_hits.load(), crashes_that_kept_rows.load(),
       crashes_with_rows.load(), flash_bytes_written / kMiB, evictions.load(), flash_errors.load(),
-      flash_tamperings.load());
+      flash_tamperings.load(), disk_damages.load(), disk_damages_reported.load());
 }
 
 }  // namespace warmstone::stress

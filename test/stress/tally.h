@@ -49,6 +49,8 @@ struct Tally {
   Count flash_bytes_written = 0;
   Count flash_errors = 0;
   Count flash_tamperings = 0;
+  Count disk_damages = 0;
+  Count disk_damages_reported = 0;  // The others were to parts that nothing needed.
   // Crashes between two lives that cache rows, and those after which flash had some.
   Count crashes_with_rows = 0;
   Count crashes_that_kept_rows = 0;

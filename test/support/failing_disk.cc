@@ -34,6 +34,25 @@ class FailingDisk::WritableFile final : public rocksdb::FSWritableFileOwnerWrapp
   FailingDisk& disk_;
 };
 
+class FailingDisk::OverwrittenFile final : public rocksdb::FSRandomRWFileOwnerWrapper {
+ public:
+  OverwrittenFile(std::unique_ptr<FSRandomRWFile> file, FailingDisk& disk)
+      : FSRandomRWFileOwnerWrapper(std::move(file)), disk_(disk) {}
+
+  IOStatus Write(uint64_t offset, const Slice& data, const IOOptions& options,
+                 IODebugContext* debug) override {
+    const IOStatus status = disk_.WriteCall();
+    return status.ok() ? target()->Write(offset, data, options, debug) : status;
+  }
+  IOStatus Sync(const IOOptions& options, IODebugContext* debug) override {
+    const IOStatus status = disk_.WriteCall();
+    return status.ok() && disk_.syncs_ ? target()->Sync(options, debug) : status;
+  }
+
+ private:
+  FailingDisk& disk_;
+};
+
 class FailingDisk::RandomAccessFile final : public rocksdb::FSRandomAccessFileOwnerWrapper {
  public:
   RandomAccessFile(std::unique_ptr<FSRandomAccessFile> file, FailingDisk& disk)
@@ -117,6 +136,15 @@ IOStatus FailingDisk::NewRandomAccessFile(const std::string& path, const FileOpt
   IOStatus status = OtherCall();
   if (status.ok()) status = target()->NewRandomAccessFile(path, options, file, debug);
   if (status.ok()) *file = std::make_unique<RandomAccessFile>(std::move(*file), *this);
+  return status;
+}
+
+IOStatus FailingDisk::NewRandomRWFile(const std::string& path, const FileOptions& options,
+                                      std::unique_ptr<rocksdb::FSRandomRWFile>* file,
+                                      IODebugContext* debug) {
+  IOStatus status = OtherCall();
+  if (status.ok()) status = target()->NewRandomRWFile(path, options, file, debug);
+  if (status.ok()) *file = std::make_unique<OverwrittenFile>(std::move(*file), *this);
   return status;
 }
 

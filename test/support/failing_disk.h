@@ -17,7 +17,7 @@ namespace warmstone {
 inline constexpr int64_t kUntilLifted = std::numeric_limits<int32_t>::max();
 
 enum class DiskFault {
-  // These fail the calls that create, append to, sync or rename a file. A failed append leaves half
+  // These fail the calls that create, write to, sync or rename a file. A failed append leaves half
   // of its bytes.
   kFull,
   kWriteError,
@@ -54,6 +54,9 @@ class FailingDisk final : public rocksdb::FileSystemWrapper {
                                         const rocksdb::FileOptions& options,
                                         std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
                                         rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus NewRandomRWFile(const std::string& path, const rocksdb::FileOptions& options,
+                                    std::unique_ptr<rocksdb::FSRandomRWFile>* file,
+                                    rocksdb::IODebugContext* debug) override;
   rocksdb::IOStatus NewSequentialFile(const std::string& path, const rocksdb::FileOptions& options,
                                       std::unique_ptr<rocksdb::FSSequentialFile>* file,
                                       rocksdb::IODebugContext* debug) override;
@@ -71,6 +74,7 @@ class FailingDisk final : public rocksdb::FileSystemWrapper {
 
  private:
   class Directory;
+  class OverwrittenFile;
   class RandomAccessFile;
   class SequentialFile;
   class WritableFile;

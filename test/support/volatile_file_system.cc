@@ -29,10 +29,8 @@ int OrThrow(int result) {
 // One written file, under whatever name it has by now.
 class VolatileFileSystem::Contents {
  public:
-  // RocksDB takes zeros at the end of a MANIFEST for damage, and does not open.
   explicit Contents(const std::string& path)
-      : descriptor_(OrThrow(::open(path.c_str(), O_WRONLY | O_CLOEXEC))),
-        may_be_zeroed_(!fs::path(path).filename().string().starts_with("MANIFEST")) {}
+      : descriptor_(OrThrow(::open(path.c_str(), O_WRONLY | O_CLOEXEC))) {}
   Contents(const Contents&) = delete;
   Contents& operator=(const Contents&) = delete;
   ~Contents() { ::close(descriptor_); }
@@ -47,7 +45,7 @@ class VolatileFileSystem::Contents {
     const off_t bytes = Stat().st_size;
     const off_t cut = std::uniform_int_distribution<off_t>(synced_bytes_, bytes)(random);
     OrThrow(::ftruncate(descriptor_, fate == kLost ? synced_bytes_ : cut));
-    if (fate == kZeroed && may_be_zeroed_) OrThrow(::ftruncate(descriptor_, bytes));
+    if (fate == kZeroed) OrThrow(::ftruncate(descriptor_, bytes));
   }
 
  private:
@@ -58,7 +56,6 @@ class VolatileFileSystem::Contents {
   }
 
   const int descriptor_;
-  const bool may_be_zeroed_;
   off_t synced_bytes_ = 0;
 };
 
@@ -101,6 +98,32 @@ class VolatileFileSystem::File final : public rocksdb::FSWritableFileOwnerWrappe
   VolatileFileSystem& owner_;
 };
 
+class VolatileFileSystem::OverwrittenFile final : public rocksdb::FSRandomRWFileWrapper {
+ public:
+  OverwrittenFile(std::shared_ptr<FSRandomRWFile> file, VolatileFileSystem& owner)
+      : FSRandomRWFileWrapper(file.get()), file_(std::move(file)), owner_(owner) {}
+
+  IOStatus Write(uint64_t offset, const rocksdb::Slice& data, const IOOptions& options,
+                 IODebugContext* debug) override {
+    const std::lock_guard lock(owner_.mutex_);
+    std::string former(data.size(), '\0');
+    rocksdb::Slice read;
+    IOStatus status = file_->Read(offset, former.size(), options, &read, former.data(), debug);
+    owner_.unsynced_overwrites_.push_back({file_, offset, std::move(former)});
+    return status.ok() ? file_->Write(offset, data, options, debug) : status;
+  }
+  IOStatus Sync(const IOOptions& /*options*/, IODebugContext* /*debug*/) override {
+    const auto lock = owner_.BeginStep();
+    std::erase_if(owner_.unsynced_overwrites_,
+                  [this](const Overwrite& overwrite) { return overwrite.file == file_; });
+    return IOStatus::OK();
+  }
+
+ private:
+  const std::shared_ptr<FSRandomRWFile> file_;
+  VolatileFileSystem& owner_;
+};
+
 class VolatileFileSystem::Directory final : public rocksdb::FSDirectory {
  public:
   Directory(std::string path, VolatileFileSystem& owner) : path_(std::move(path)), owner_(owner) {}
@@ -129,6 +152,11 @@ void VolatileFileSystem::LosePower(uint64_t seed, const std::function<void()>& w
   std::mt19937_64 random(seed);
   for (const auto& contents : written_) contents->LosePower(random);
   written_.clear();
+  for (; !unsynced_overwrites_.empty(); unsynced_overwrites_.pop_back()) {
+    const Overwrite& last = unsynced_overwrites_.back();
+    if (random() % 2 == 0) continue;
+    last.file->Write(last.offset, last.former_bytes, {}, nullptr).PermitUncheckedError();
+  }
   std::map<fs::path, std::vector<NameChange>> by_directory;
   for (const NameChange& change : unsynced_names_) {
     by_directory[fs::path(change.path).parent_path()].push_back(change);
@@ -162,6 +190,15 @@ IOStatus VolatileFileSystem::NewWritableFile(const std::string& path,
   if (!status.ok()) return status;
   written_.push_back(std::make_shared<Contents>(path));
   *file = std::make_unique<File>(std::move(*file), written_.back(), *this);
+  return status;
+}
+
+IOStatus VolatileFileSystem::NewRandomRWFile(const std::string& path,
+                                             const rocksdb::FileOptions& options,
+                                             std::unique_ptr<rocksdb::FSRandomRWFile>* file,
+                                             IODebugContext* debug) {
+  IOStatus status = target()->NewRandomRWFile(path, options, file, debug);
+  if (status.ok()) *file = std::make_unique<OverwrittenFile>(std::move(*file), *this);
   return status;
 }
 

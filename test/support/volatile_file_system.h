@@ -19,7 +19,8 @@ class VolatileFileSystem final : public rocksdb::FileSystemWrapper {
   // Files whose deletion is not yet synced wait in `limbo`, a directory that this replaces.
   explicit VolatileFileSystem(std::string limbo);
 
-  // Each file's unsynced tail is kept, lost, cut anywhere or zeroed from anywhere, on its own. As
+  // Each file's unsynced tail is kept, lost, cut anywhere or zeroed from anywhere, on its own, and
+  // each unsynced overwrite is kept or lost. As
   // under a journal, the creations, renames and deletions since their directory's last sync survive
   // up to a random point, which differs between directories. Nothing else changes a file until
   // `while_dark` has returned, so a database that is open must be copied by then, or die with its
@@ -34,6 +35,9 @@ class VolatileFileSystem final : public rocksdb::FileSystemWrapper {
   rocksdb::IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                                     std::unique_ptr<rocksdb::FSWritableFile>* file,
                                     rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus NewRandomRWFile(const std::string& path, const rocksdb::FileOptions& options,
+                                    std::unique_ptr<rocksdb::FSRandomRWFile>* file,
+                                    rocksdb::IODebugContext* debug) override;
   rocksdb::IOStatus NewDirectory(const std::string& path, const rocksdb::IOOptions& options,
                                  std::unique_ptr<rocksdb::FSDirectory>* directory,
                                  rocksdb::IODebugContext* debug) override;
@@ -47,12 +51,19 @@ class VolatileFileSystem final : public rocksdb::FileSystemWrapper {
   class Contents;
   class Directory;
   class File;
+  class OverwrittenFile;
 
   // A creation, rename or deletion: `path` came to mean another file, or none.
   struct NameChange {
     std::string path;
     std::string renamed_from;
     std::string former_file;  // In limbo. Empty if there was none.
+  };
+
+  struct Overwrite {
+    std::shared_ptr<rocksdb::FSRandomRWFile> file;
+    uint64_t offset = 0;
+    std::string former_bytes;
   };
 
   std::unique_lock<std::mutex> BeginStep();
@@ -63,6 +74,7 @@ class VolatileFileSystem final : public rocksdb::FileSystemWrapper {
   std::mutex mutex_;
   uint64_t files_in_limbo_ = 0;
   std::vector<std::shared_ptr<Contents>> written_;
+  std::vector<Overwrite> unsynced_overwrites_;
   std::vector<NameChange> unsynced_names_;
 };
 
