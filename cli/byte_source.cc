@@ -1,6 +1,7 @@
 #include "cli/byte_source.h"
 
 #include <fcntl.h>
+#include <iconv.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -8,6 +9,7 @@
 #include <cstdint>
 #include <string_view>
 #include <system_error>
+#include <type_traits>
 #include <utility>
 
 #include "util/coding.h"
@@ -18,6 +20,7 @@ namespace {
 
 constexpr size_t kPieceBytes = size_t{64} << 10;
 constexpr size_t kSignatureBytes = 4;
+constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 
 Status LastError() {
   const int error = errno;
@@ -103,21 +106,11 @@ class ZstdSource final : public ByteSource {
   bool between_frames_ = false;
 };
 
-void AppendUtf8(std::string& out, uint32_t code_point) {
-  if (code_point < 0x80) return out.push_back(static_cast<char>(code_point));
-  int continuations = 1;
-  if (code_point >= 0x800) ++continuations;
-  if (code_point >= 0x10000) ++continuations;
-  out.push_back(static_cast<char>((0xff80U >> continuations) | code_point >> (6 * continuations)));
-  while (continuations-- > 0) {
-    out.push_back(static_cast<char>(0x80U | (code_point >> (6 * continuations) & 0x3fU)));
-  }
-}
-
 class Utf16Source final : public ByteSource {
  public:
-  Utf16Source(std::unique_ptr<ByteSource> source, bool big_endian)
-      : source_(std::move(source)), big_endian_(big_endian) {}
+  // Takes over `converter`.
+  Utf16Source(std::unique_ptr<ByteSource> source, iconv_t converter)
+      : source_(std::move(source)), converter_(converter, &iconv_close) {}
 
   Status AppendTo(std::string& out) override {
     // What precedes a fault is delivered first, so that the fault is reported on its own line.
@@ -133,67 +126,49 @@ class Utf16Source final : public ByteSource {
   }
 
  private:
-  static constexpr uint32_t kSurrogateMask = 0xfc00;
-  static constexpr uint32_t kHighSurrogate = 0xd800;
-  static constexpr uint32_t kLowSurrogate = 0xdc00;
-
-  uint32_t UnitAt(size_t offset) const {
-    const auto unit = LoadFixed<uint16_t>(&pending_[offset]);
-    return big_endian_ ? __builtin_bswap16(unit) : unit;
-  }
-
   // Leaves an incomplete character pending.
   bool Convert(std::string& out) {
-    size_t offset = 0;
-    for (; offset + 2 <= pending_.size(); offset += 2) {
-      uint32_t code_point = UnitAt(offset);
-      if ((code_point & kSurrogateMask) == kLowSurrogate) return false;
-      if ((code_point & kSurrogateMask) == kHighSurrogate) {
-        if (offset + 4 > pending_.size()) break;
-        offset += 2;
-        const uint32_t low = UnitAt(offset);
-        if ((low & kSurrogateMask) != kLowSurrogate) return false;
-        code_point = 0x10000 + ((code_point - kHighSurrogate) << 10) + (low - kLowSurrogate);
-      }
-      AppendUtf8(out, code_point);
-    }
-    pending_.erase(0, offset);
-    return true;
+    char* from = pending_.data();
+    size_t from_bytes = pending_.size();
+    size_t room_bytes = 2 * from_bytes;
+    out.resize(out.size() + room_bytes);
+    char* to = &out[out.size() - room_bytes];
+    const size_t result = iconv(converter_.get(), &from, &from_bytes, &to, &room_bytes);
+    const bool sound = result != static_cast<size_t>(-1) || errno == EINVAL;
+    out.resize(out.size() - room_bytes);
+    pending_.erase(0, pending_.size() - from_bytes);
+    return sound;
   }
 
   std::unique_ptr<ByteSource> source_;
-  const bool big_endian_;
+  std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter_;
   std::string pending_;
   bool malformed_ = false;
 };
 
-// Without a byte-order mark, UTF-16 shows in the zero half of its first two, ASCII, characters.
-bool ZerosAlternate(std::string_view signature, size_t first_zero) {
-  if (signature.size() < kSignatureBytes) return false;
-  for (size_t i = 0; i < kSignatureBytes; ++i) {
-    if ((signature[i] == '\0') != (i % 2 == first_zero)) return false;
-  }
-  return true;
-}
-
 bool IsGzip(std::string_view signature) { return signature.starts_with("\x1f\x8b"); }
 
-bool IsUtf16(std::string_view signature, bool big_endian) {
-  return signature.starts_with(big_endian ? "\xfe\xff" : "\xff\xfe") ||
-         ZerosAlternate(signature, big_endian ? 0 : 1);
+bool HasUtf16Mark(std::string_view signature) {
+  return signature.starts_with("\xff\xfe") || signature.starts_with("\xfe\xff");
+}
+
+Result<std::string> ReadAtLeast(ByteSource& source, size_t count) {
+  std::string head;
+  while (head.size() < count) {
+    const size_t before = head.size();
+    WARMSTONE_RETURN_IF_ERROR(source.AppendTo(head));
+    if (head.size() == before) break;
+  }
+  return head;
 }
 
 }  // namespace
 
 Result<std::string> Peek(std::unique_ptr<ByteSource>& source, size_t count) {
-  std::string head;
-  while (head.size() < count) {
-    const size_t before = head.size();
-    WARMSTONE_RETURN_IF_ERROR(source->AppendTo(head));
-    if (head.size() == before) break;
-  }
-  std::string start = head.substr(0, count);
-  source = std::make_unique<PrefixedSource>(std::move(head), std::move(source));
+  Result<std::string> head = ReadAtLeast(*source, count);
+  if (!head.ok()) return head;
+  std::string start = head->substr(0, count);
+  source = std::make_unique<PrefixedSource>(*std::move(head), std::move(source));
   return start;
 }
 
@@ -211,16 +186,19 @@ Result<std::unique_ptr<ByteSource>> OpenBytes(const std::string& path) {
 }
 
 Result<std::unique_ptr<ByteSource>> DecodeText(std::unique_ptr<ByteSource> bytes) {
-  const Result<std::string> signature = Peek(bytes, kSignatureBytes);
-  if (!signature.ok()) return signature.status();
-  const bool big_endian = IsUtf16(*signature, true);
-  if (!big_endian && !IsUtf16(*signature, false)) return {std::move(bytes)};
-  return {std::make_unique<Utf16Source>(std::move(bytes), big_endian)};
+  const Result<std::string> head = ReadAtLeast(*bytes, kSignatureBytes);
+  if (!head.ok()) return head.status();
+  const size_t skipped = head->starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0;
+  bytes = std::make_unique<PrefixedSource>(head->substr(skipped), std::move(bytes));
+  if (!HasUtf16Mark(*head)) return {std::move(bytes)};
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1) return ErrnoStatus("decoding UTF-16", errno);
+  return {std::make_unique<Utf16Source>(std::move(bytes), converter)};
 }
 
 bool LooksEncoded(std::string_view start) {
-  return IsGzip(start) || ZstdSource::Recognizes(start) || IsUtf16(start, true) ||
-         IsUtf16(start, false);
+  return IsGzip(start) || ZstdSource::Recognizes(start) || HasUtf16Mark(start) ||
+         start.starts_with(kUtf8Mark);
 }
 
 }  // namespace warmstone

@@ -24,10 +24,11 @@ Result<std::unique_ptr<ByteSource>> OpenBytes(const std::string& path);
 // still yields them, since a pipe cannot be rewound.
 Result<std::string> Peek(std::unique_ptr<ByteSource>& source, size_t count);
 
-// Turns UTF-16 of either byte order into UTF-8, and passes anything else through.
+// Takes a byte-order mark off the start, and turns what it marks as UTF-16 into UTF-8. Anything
+// else passes through byte for byte.
 Result<std::unique_ptr<ByteSource>> DecodeText(std::unique_ptr<ByteSource> bytes);
 
-// Whether a file that starts so would be taken for compressed or for UTF-16.
+// Whether a file that starts so would be taken for compressed, or has a byte-order mark.
 bool LooksEncoded(std::string_view start);
 
 }  // namespace warmstone

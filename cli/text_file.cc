@@ -9,8 +9,6 @@
 namespace warmstone {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 bool IsLineEnd(char byte) { return byte == '\n' || byte == '\r'; }
 
 std::string NameOfFile(const std::string& path) { return path == "-" ? "standard input" : path; }
@@ -43,8 +41,6 @@ TextFile::~TextFile() = default;
 
 bool TextFile::Next() {
   while (status_.ok() && NextEvenIfEmpty()) {
-    // On any line, because files get concatenated.
-    if (line_.starts_with(kByteOrderMark)) line_.remove_prefix(kByteOrderMark.size());
     if (!line_.empty()) return true;
   }
   line_ = {};
@@ -64,31 +60,28 @@ bool TextFile::NextEvenIfEmpty() {
 }
 
 bool TextFile::Extend() {
-  if (!status_.ok() || line_.empty()) return false;
-  const size_t start = line_.data() - buffer_.data();
-  if (start + line_.size() == position_) return false;  // It had no line end.
+  if (!status_.ok() || line_.empty() || !has_line_end_) return false;
   if (!line_.ends_with('\r') || after_carriage_return_) ++line_number_;
-  position_ = start;
+  position_ = line_.data() - buffer_.data();
   TakeLine(line_.size() + 1);
   return status_.ok();
 }
 
 void TextFile::TakeLine(size_t least_bytes) {
   size_t length = least_bytes;
-  bool ended = false;
   do {
     const std::string_view rest = std::string_view(buffer_).substr(position_);
     length = std::find_if(rest.begin() + length, rest.end(), IsLineEnd) - rest.begin();
-    ended = length < rest.size();
-  } while (!ended && length <= longest_line_bytes_ && Refill());
+    has_line_end_ = length < rest.size();
+  } while (!has_line_end_ && length <= longest_line_bytes_ && Refill());
   if (length > longest_line_bytes_) {
     status_ = Error("the line is longer than " + std::to_string(longest_line_bytes_) + " bytes");
   }
 
   line_ = std::string_view(buffer_).substr(position_, length);
   position_ += length;
-  after_carriage_return_ = ended && buffer_[position_] == '\r';
-  if (ended) ++position_;
+  after_carriage_return_ = has_line_end_ && buffer_[position_] == '\r';
+  if (has_line_end_) ++position_;
 }
 
 bool TextFile::Refill() {

@@ -17,8 +17,8 @@ class ByteSource;
 Status AboutFile(const std::string& path, const Status& problem);
 
 // Yields the lines of a file or a pipe, holding one line and a few buffers in memory. It undoes
-// zstd compression, UTF-16, byte-order marks and any system's line ends, and skips empty lines.
-// One thread at a time.
+// zstd compression, a leading byte-order mark, the UTF-16 that it may announce, and any system's
+// line ends, and skips empty lines. One thread at a time.
 //
 //   while (file.Next()) if (!Use(file.line())) return file.Error("expected a number");
 //   return file.status();
@@ -48,6 +48,8 @@ class TextFile {
 
   // Without its line end. The bytes last until Next().
   std::string_view line() const { return line_; }
+  // False only for a last line, which may then have been cut short.
+  bool has_line_end() const { return has_line_end_; }
   // From 1, as an editor counts.
   uint64_t line_number() const { return line_number_; }
 
@@ -67,6 +69,7 @@ class TextFile {
   size_t longest_line_bytes_;
   std::string buffer_;
   size_t position_ = 0;
+  bool has_line_end_ = false;
   bool after_carriage_return_ = false;
   std::string_view line_;
   uint64_t line_number_ = 0;

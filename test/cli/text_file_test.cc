@@ -54,13 +54,19 @@ TEST_CASE("a text file reads the same however it was saved") {
       "\xef\xbb\xbf" + clean,
       Utf16(u"\ufeffone\r\n\r\ntwo é€😀\r\n"),
       Utf16(u"\ufeffone\n\ntwo é€😀", true),
-      Utf16(u"one\n\ntwo é€😀"),
-      Utf16(u"one\n\ntwo é€😀", true),
       Zstd(clean),
       Zstd("one\n\nt") + Zstd("") + Zstd("wo é€😀"),
       Zstd(Utf16(u"\ufeffone\n\ntwo é€😀")),
   };
   for (const std::string& contents : variants) CHECK(Read(contents) == Lines{"1:one", "3:two é€😀"});
+}
+
+TEST_CASE("a byte-order mark counts only at the start of a file") {
+  const std::string mark = "\xef\xbb\xbf";
+  const Lines expected = {"1:" + mark + "a", "2:" + mark, "3:" + mark + "b"};
+  CHECK(Read(mark + mark + "a\n" + mark + "\n" + mark + "b") == expected);
+  CHECK(Read(Utf16(u"\ufeff\ufeffa\n\ufeff\n\ufeffb")) == expected);
+  CHECK(Read(Utf16(u"ab")) == Lines{"1:" + Utf16(u"ab")});
 }
 
 TEST_CASE("an empty or tiny text file") {
