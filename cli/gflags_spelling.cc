@@ -49,6 +49,13 @@ std::optional<bool> ParseBool(std::string_view text) {
   return std::nullopt;
 }
 
+// In a flag file a value runs to the end of its line, and would swallow a flag or a comment.
+bool IsWrittenForShell(std::string_view value) {
+  const auto has = [value](std::string_view part) { return value.find(part) != value.npos; };
+  const bool quoted = value.find_first_of("\"'") == 0 && value.back() == value.front();
+  return quoted || has(" --") || has("\t--") || has(" # ") || has("\t#") || value.ends_with(" \\");
+}
+
 class Rewriter {
  public:
   explicit Rewriter(std::span<const Flag> flags) : flags_(flags) {}
@@ -127,18 +134,19 @@ class Rewriter {
     if (depth > kDeepestFlagFiles) return InvalidArgument(path + ": flag files include each other");
     Result<TextFile> file = TextFile::Open(path);
     if (!file.ok()) return file.status();
-    int headings_left = TextFile::kMostHeadings;
     while (file->Next()) {
       const std::string_view line = Trim(file->line());
       if (line.empty() || line.starts_with('#')) continue;
-      if (!IsFlag(line) && line.find('=') == std::string_view::npos && headings_left-- > 0)
-        continue;
-      headings_left = 0;
-      // gflags would ignore "--num 7" here, so neither reading of it is safe.
+      // Not even a title is passed over: it may be a mistyped flag that guards the data. gflags
+      // would ignore "--num 7" here, so neither reading of that is safe.
       if (!IsFlag(line) || line.find_first_of(" \t") < line.find('=')) {
-        return file->Error("expected --flag=value, not " + Quote(line));
+        return file->Error("expected --flag=value, or a comment after '#', not " + Quote(line));
       }
       Spelling spelling = SplitFlag(line);
+      if (spelling.value && IsWrittenForShell(*spelling.value)) {
+        return file->Error(Quote(*spelling.value) + " would all be the value; write one flag a " +
+                           "line, with no quotes, backslash or comment after it");
+      }
       spelling.origin = file->Error("").message();
       WARMSTONE_RETURN_IF_ERROR(Take(std::move(spelling), depth));
     }

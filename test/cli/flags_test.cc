@@ -110,7 +110,7 @@ TEST_CASE("a flag file expands in place") {
   const std::string flagfile = "--flagfile=" + scratch / "flags";
   WriteWholeFile(scratch / "inner", "--ratio=0.25");
   WriteWholeFile(scratch / "flags",
-                 "\xef\xbb\xbfMy run\r\n# comment\r\n\r\n  --num=7 \r\n--db=a b\r\n-histogram\r\n"
+                 "\xef\xbb\xbf# My run\r\n# comment\r\n\r\n  --num=7 \r\n--db=a b\r\n-histogram\r\n"
                  "--flagfile=" +
                      scratch / "inner");
   Program program;
@@ -126,6 +126,18 @@ TEST_CASE("a flag file expands in place") {
   }
   WriteWholeFile(scratch / "flags", flagfile);
   CHECK_CONTAINS(ErrorOf({flagfile}), "include each other");
+}
+
+TEST_CASE("no line of a flag file is passed over, or swallowed by a value") {
+  const ScratchDirectory scratch;
+  for (const std::string wrong :
+       {"My run", "histogram", "\u2013histogram", "\u2014histogram", "\u00a0--histogram",
+        "--histogram\u00a0", "\ufeff--histogram", "\"--histogram\"", "--histogram \\", "-",
+        "--db=a --histogram", "--db=a # mine", "--db=\"a b\"", "--db=a \\"}) {
+    CAPTURE(wrong);
+    WriteWholeFile(scratch / "flags", "\n" + wrong + "\n--num=7\n");
+    CHECK_CONTAINS(ErrorOf({"--flagfile=" + scratch / "flags"}), scratch / "flags:2: ");
+  }
 }
 
 TEST_CASE("flash flags go through the settings parser") {
