@@ -4,6 +4,7 @@ warmstone_add_layer(warmstone_cli
   SOURCES
     byte_source.cc
     console.cc
+    csv.cc
     flags.cc
     flash_flags.cc
     gflags_spelling.cc

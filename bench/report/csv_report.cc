@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "bench/report/step_list.h"
+#include "cli/csv.h"
 #include "util/text.h"
 
 namespace warmstone {
@@ -17,13 +18,9 @@ namespace {
 using CsvRow = std::vector<std::pair<std::string, std::string>>;
 
 std::string TextCell(std::string_view bytes) {
-  std::string text = EscapeForTerminal(bytes);
-  // A spreadsheet would run such a cell as a formula.
-  if (text.find_first_of("=+-@") == 0) text.insert(0, "'");
-  if (text.find_first_of(",;\"") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char character : text) quoted.append(character == '"' ? 2 : 1, character);
-  return quoted + '"';
+  std::string cell;
+  AppendCsvCell(EscapeFormula(EscapeForTerminal(bytes)), cell);
+  return cell;
 }
 
 std::string RealCell(double value) {

@@ -1,7 +1,10 @@
 // What users type, and the text files that they bring.
+#include <algorithm>
+
 #include "bench/trace/trace.h"
 #include "bench/ycsb/properties.h"
 #include "cache/flash_settings.h"
+#include "cli/csv.h"
 #include "cli/gflags_spelling.h"
 #include "device/device_profile.h"
 #include "test/bench/sample_traces.h"
@@ -51,6 +54,22 @@ std::string FileWith(std::string_view contents) {
   static const ScratchDirectory directory;
   WriteWholeFile(directory / "input", contents);
   return directory / "input";
+}
+
+bool FuzzCsv(std::string_view input) {
+  CsvSplitter splitter;
+  const Result<CsvSplitter::Cells> cells = splitter.Split(input, ',');
+  if (!Accepted(cells)) return false;
+  std::string written;
+  for (const std::string_view cell : *cells) {
+    AppendCsvCell(EscapeFormula(cell), written);
+    written += ',';
+  }
+  written.pop_back();
+  CsvSplitter again;
+  Expect(std::ranges::equal(again.Split(written, ',').value_or({}), *cells, {}, UnescapeFormula),
+         "cells read back");
+  return true;
 }
 
 bool FuzzTrace(std::string_view input) {
@@ -126,6 +145,7 @@ std::vector<FuzzTarget> TextTargets() {
       {"device_profile",
        FuzzDeviceProfile,
        {"hdd:12", "ssd:8,channel=2G/s", "custom:4,latency=90us,iops=400k,bandwidth=3G/s"}},
+      {"csv", FuzzCsv, {"a,\"b,\"\"c\r\n\",,'=1, -2"}},
       {"trace", FuzzTrace, InEachEncoding("time,id\r\n1,17\r\n# comment\n\n2,\"18\"\n3,19"), 2000},
       {"twitter_trace", FuzzTrace,
        InEachEncoding("0,a:b,9,120,1,get,0\r\n1,c,d,4,7,2,set,60\n2,a:b,9,0,1,delete,0"), 1000},
