@@ -10,6 +10,7 @@ add_executable(warmstone_tool
   output_stream.cc
   progress.cc
   row_flags.cc
+  rows/csv_header.cc
   rows/csv_rows.cc
   rows/json_rows.cc
   rows/row_reader.cc

@@ -1,7 +1,7 @@
 // The commands that print many rows: scan, for looking, and dump, for loading elsewhere.
 
+#include <algorithm>
 #include <atomic>
-#include <limits>
 #include <utility>
 
 #include "cli/console.h"
@@ -53,27 +53,38 @@ class RowsCommand : public StoreCommand {
     WARMSTONE_RETURN_IF_ERROR(output.Open());
     if (output.has_draft()) CatchInterrupts();
     style_.for_terminal = output.is_terminal();
-    const uint64_t most_rows = limit_ < 0 ? std::numeric_limits<uint64_t>::max() : limit_;
+    Cursor cursor = table.NewCursor(range_);
+    if (style_.format == RowFormat::kCsv && !style_.for_terminal) {
+      WARMSTONE_RETURN_IF_ERROR(LookForFormulas(cursor));
+    }
     std::atomic<uint64_t> count = 0;
     const Progress progress("reading", [&count] { return Counted(count, "row"); });
 
     std::string text = HeaderOf(style_);
+    const size_t held_bytes = style_.for_terminal ? 0 : ClosingBytesOf(style_);
+    const auto write_unfinished = [&] {
+      const size_t bytes = text.size() - std::min(held_bytes, text.size());
+      Status written = output.Write(std::string_view(text).substr(0, bytes));
+      text.erase(0, bytes);
+      return written;
+    };
     Status status;
-    Cursor cursor = table.NewCursor(range_);
-    for (reverse_ ? cursor.SeekToLast() : cursor.SeekToFirst(); cursor.valid() && count < most_rows;
-         reverse_ ? cursor.Prev() : cursor.Next()) {
+    for (Rewind(cursor); HasRow(cursor, count); Advance(cursor)) {
       status = AppendRow(style_, cursor.key(), cursor.value(), text);
       if (!status.ok()) break;
       ++count;
       if (text.size() < kPieceBytes) continue;
       if (Interrupted()) return {StatusCode::kClosed, "interrupted"};
-      WARMSTONE_RETURN_IF_ERROR(output.Write(text));
-      text.clear();
+      WARMSTONE_RETURN_IF_ERROR(write_unfinished());
     }
     if (status.ok()) status = cursor.status();
-    if (status.ok() && with_trailer) text += TrailerOf(style_, count);
+    if (!status.ok()) {
+      WARMSTONE_RETURN_IF_ERROR(write_unfinished());
+      return status;
+    }
+    if (with_trailer) text += TrailerOf(style_, count);
     WARMSTONE_RETURN_IF_ERROR(output.Write(text));
-    return status.ok() ? output.Finish() : status;
+    return output.Finish();
   }
 
   RowFlags rows_;
@@ -83,6 +94,25 @@ class RowsCommand : public StoreCommand {
   bool reverse_ = false;
 
  private:
+  void Rewind(Cursor& cursor) const { reverse_ ? cursor.SeekToLast() : cursor.SeekToFirst(); }
+  void Advance(Cursor& cursor) const { reverse_ ? cursor.Prev() : cursor.Next(); }
+  bool HasRow(const Cursor& cursor, uint64_t rows_before) const {
+    return cursor.valid() && (limit_ < 0 || std::cmp_less(rows_before, limit_));
+  }
+
+  // The header has to say whether any row is escaped. The cursor sees the same rows again.
+  Status LookForFormulas(Cursor& cursor) {
+    if (style_.hex.key && (style_.hex.value || style_.keys_only)) return {};
+    std::atomic<uint64_t> count = 0;
+    const Progress progress("looking for formulas", [&count] { return Counted(count, "row"); });
+    for (Rewind(cursor); HasRow(cursor, count) && !style_.escapes_formulas; Advance(cursor)) {
+      if (Interrupted()) return {StatusCode::kClosed, "interrupted"};
+      style_.escapes_formulas = HasFormula(style_, cursor.key(), cursor.value());
+      ++count;
+    }
+    return cursor.status();
+  }
+
   std::string format_;
   bool json_ = false;
   std::string path_ = "-";
@@ -110,11 +140,13 @@ class ScanCommand final : public RowsCommand {
 
 class DumpCommand final : public RowsCommand {
   CommandHelp Help() const override {
-    return {"dump", "DB [FILE]", "Write out one moment of a table, for 'load' or ldb",
-            "It goes to the standard output, or to FILE, whose ending .csv or .jsonl picks the\n"
-            "format. CSV and JSON Lines hold any bytes. ldb's format needs --hex for some, and\n"
-            "fails rather than change them. It works beside a running store.",
-            "warmstone dump /data/store --hex > rows.txt"};
+    return {
+        "dump", "DB [FILE]", "Write out one moment of a table, for 'load' or ldb",
+        "It goes to the standard output, or to FILE, whose ending .csv or .jsonl picks the\n"
+        "format. CSV and JSON Lines hold any bytes. ldb's format needs --hex for some, and\n"
+        "fails rather than change them. In CSV, what a spreadsheet would run as a formula gets\n"
+        "a ' in front, which 'load' takes off. It works beside a running store.",
+        "warmstone dump /data/store --hex > rows.txt"};
   }
 
   Status Execute() override {

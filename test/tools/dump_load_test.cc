@@ -1,5 +1,6 @@
 #include <zstd.h>
 
+#include <algorithm>
 #include <random>
 
 #include "test/support/seed.h"
@@ -43,6 +44,10 @@ Words AwkwardPieces() {
           "\xc3",
           "{\"",
           "sep=",
+          "=",
+          "-1",
+          "'",
+          "key_hex",
           "Keys in range: 1"};
 }
 
@@ -150,8 +155,7 @@ Words SavedOtherwise(const std::string& clean) {
   std::string packed(ZSTD_compressBound(clean.size()), '\0');
   packed.resize(ZSTD_compress(packed.data(), packed.size(), clean.data(), clean.size(), 1));
   return {"\xef\xbb\xbf" + Replaced(clean, '\n', "\r\n"), utf16, packed,
-          "Fruit, in May\n\n" + Replaced(clean, '\n', "\n \n"),
-          clean + clean.substr(0, clean.size() - 1)};
+          "Fruit, in May\n\n" + Replaced(clean, '\n', "\n \n"), clean.substr(0, clean.size() - 1)};
 }
 
 TEST_CASE_METHOD(ToolRig, "a file loads the same however it was saved") {
@@ -179,6 +183,9 @@ TEST_CASE_METHOD(ToolRig, "CSV without the usual header is read as the user says
   CHECK(RowsIn(db) == Rows{{"id", "price"}, {"a", "1,5"}});
   Tool(0, {"load", other, file, "--format=csv", "--header"});
   CHECK(RowsIn(other) == Rows{{"a", "1,5"}});
+  WriteWholeFile(file, "Prices,\n,\nid,price\na,2\n");
+  Tool(0, {"load", other, file, "--format=csv", "--header"});
+  CHECK(RowsIn(other) == Rows{{"a", "2"}});
 }
 
 TEST_CASE_METHOD(ToolRig, "a bad line is named, with the count of the rows before it") {
@@ -195,12 +202,15 @@ TEST_CASE_METHOD(ToolRig, "a bad line is named, with the count of the rows befor
       {"0x61 ==> 0x62\n", {}, ":1: this looks hexadecimal; give --hex", 0},
       {"0x61 ==> 0x62\n0x6 ==> 0x\n", {"--hex"}, ":2: expected 0x and pairs", 1},
       {"61 ==> 62\n", {"--hex"}, ":1: expected 0x and pairs", 0},
-      {std::string(kMaxKeyBytes + 1, 'k') + " ==> v", {}, ":1: a key is limited to 64 KiB", 0},
+      {"a ==> 1\nb ==> 2", {}, ":2: the file ends within this line", 1},
+      {std::string(kMaxKeyBytes + 1, 'k') + " ==> v\n", {}, ":1: a key is limited to 64 KiB", 0},
       {"key,value\na,\"1\r\n\r\n\"\nb,2,3\n", {}, ":5: more than two columns", 1},
       {"key,value\na,\"1\nb,2\n", {}, ":2: a quote is never closed", 0},
       {"key,value\n\"a\"b,1\n", {}, ":2: a quoted field must end", 0},
       {"key,value\na\n", {}, ":2: only one column", 0},
       {"a;1,5\n", {"--format=csv"}, ":1: more than one of comma", 0},
+      {"k\0,\0v\0\n\0"s, {"--format=csv"}, ":1: the first row holds NUL bytes", 0},
+      {R"({"key":"a","key":"b","value":"1"})", {}, ":1: the object holds more", 0},
       {R"({"key":"a","value":1})", {}, ":1: \"value\" must be a string", 0},
       {R"({"key":"a","value":"1","ttl":"2"})", {}, ":1: the object holds more", 0},
       {"{\"key\":\"a\",\"val\n{\"key\":\"b\",\"value\":\"2\"}", {}, ":1: expected one JSON", 0},
@@ -217,13 +227,92 @@ TEST_CASE_METHOD(ToolRig, "a bad line is named, with the count of the rows befor
   }
 }
 
-TEST_CASE_METHOD(ToolRig, "a dump that was cut short loads with a warning") {
-  Fill(db, {{"a", "first"}, {"b", "second"}});
-  CHECK(Shell(0, "$w dump db --hex | tee rows | $w load other --hex 2>&1").find("cut short") ==
-        std::string::npos);
-  const std::string said = Shell(0, "head -n 2 rows | head -c -5 | $w load other --hex 2>&1");
-  CHECK_CONTAINS(said, "standard input:2: ");
-  CHECK_CONTAINS(said, "cut short");
+TEST_CASE_METHOD(ToolRig, "CSV from elsewhere loads byte for byte") {
+  const std::string mark = "\xef\xbb\xbf";
+  WriteWholeFile(file, mark + "key,value\r\na,1\r\n;,;\r\n" + mark + "a,2\r\n , \r\n\t,\r\n" +
+                           "#N/A,'=1\r\n'-,=1\r\nkey,value\r\nkey_hex,value_hex\r\n,,\r\nz,25");
+  const std::string said = Shell(0, "$w load db rows 2>&1");
+  CHECK(RowsIn(db) == Rows{{"a", "1"},
+                           {";", ";"},
+                           {mark + "a", "2"},
+                           {" ", " "},
+                           {"\t", ""},
+                           {"#N/A", "'=1"},
+                           {"'-", "=1"},
+                           {"key", "value"},
+                           {"key_hex", "value_hex"},
+                           {"z", "25"}});
+  CHECK_CONTAINS(said, "rows:9: this repeats the header");
+  CHECK_CONTAINS(said, "rows:11: skipped 1 row of bare separators");
+  CHECK_CONTAINS(said, "rows:12: the last row has no line end");
+
+  WriteWholeFile(file, " \t \n;\t,\nb\t2\n");
+  Tool(0, {"load", other, file, "--format=csv", "--noheader"});
+  CHECK(RowsIn(other) == Rows{{" ", " "}, {";", ","}, {"b", "2"}});
+}
+
+TEST_CASE_METHOD(ToolRig, "CSV keeps formulas as text, and its header says when it has to") {
+  const Rows rows = {{"'a", "1"}, {"=k", "+1"}, {"b", "'=1"}, {"c", "\t-"}, {"d", "@x"}};
+  Fill(db, rows);
+  const std::string plain = "key,\"value\"\n'a,1\n";
+  const std::string escaped =
+      "key_escaped,value_escaped\n'a,1\n'=k,'+1\nb,''=1\nc,\"'\t-\"\nd,'@x\n";
+  const auto csv = [&](const char* command, const Words& flags) {
+    return Tool(0, {command, db, "--format=csv"}, flags);
+  };
+  CHECK(csv("dump", {"--limit=1"}) == plain);
+  CHECK(csv("dump", {}) == escaped);
+  CHECK(csv("scan", {"--reverse", "--limit=1"}) == "key_escaped,value_escaped\nd,'@x\n");
+  CHECK(csv("scan", {"--keys_only", "--to=b"}) == "key_escaped\n'a\n'=k\n");
+  CHECK(csv("dump", {"--key_hex", "--from=0x64"}) == "key_hex,value_escaped\n0x64,'@x\n");
+  WriteWholeFile(file, plain + escaped + csv("dump", {"--hex"}));
+  CHECK(Tool(0, {"load", other, file}) == "Loaded 11 rows.\n");
+  CHECK(RowsIn(other) == rows);
+}
+
+TEST_CASE_METHOD(ToolRig, "a dump that is cut at any byte stores no part of a row") {
+  struct Case {
+    std::string format;
+    std::string last_value;
+    std::string hex_flag = "--nohex";
+  };
+  const Case dump = GENERATE(Case{"ldb", "25"}, Case{"ldb", "2", "--hex"}, Case{"csv", "\"\n2"},
+                             Case{"csv", "-25"}, Case{"jsonl", "}"});
+  const Rows rows = {{"a", "10"}, {"b", dump.last_value}};
+  Fill(db, rows);
+  const Words flags = {"--format=" + dump.format, dump.hex_flag};
+  const std::string whole = Tool(0, {"dump", db}, flags);
+  for (size_t size = 1; size < whole.size(); ++size) {
+    const std::string cut = whole.substr(0, size);
+    WriteWholeFile(file, cut);
+    const ProgramResult result =
+        RunProgram({WARMSTONE_TOOL_PATH, "load", other, file, flags[0], flags[1]});
+    CAPTURE(cut, result.err);
+    const Rows stored = std::filesystem::exists(other) ? RowsIn(other) : Rows();
+    CHECK(std::ranges::includes(rows, stored));
+    if (cut.ends_with('\n') || whole[size] == '\n') {  // It may be a whole file of fewer rows.
+      if (dump.format == "ldb" && size + 1 < whole.size()) CHECK_CONTAINS(result.err, "cut short");
+    } else {
+      CHECK(result.exit_status == 1);
+    }
+    std::filesystem::remove_all(other);
+  }
+}
+
+TEST_CASE_METHOD(ToolRig, "a dump that fails between two rows does not load as if it were whole") {
+  Rows rows;
+  for (int i = 0; i < 3000; ++i) rows[std::to_string(i)] = std::string(500, 'v');
+  Fill(db, rows);
+  for (const auto& entry : std::filesystem::directory_iterator(db)) {
+    if (entry.path().extension() != ".sst") continue;
+    std::string bytes = ReadWholeFile(entry.path());
+    bytes[bytes.size() / 2] ^= 1;
+    WriteWholeFile(entry.path(), bytes);
+  }
+  for (const std::string flags : {"--format=csv --hex", "--format=jsonl"}) {
+    Shell(1, "$w dump db " + flags + " > rows");
+    CHECK_CONTAINS(Tool(1, {"load", other, file}), "cut short");
+  }
 }
 
 TEST_CASE_METHOD(ToolRig, "no output replaces a file of the store") {

@@ -1,10 +1,12 @@
-// Reading CSV: RFC 4180's quoting, with a comma, a semicolon or a tab between the two columns.
+// Reading rows from CSV: two columns, with a comma, a semicolon or a tab between them.
 
 #include <algorithm>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "cli/csv.h"
+#include "tools/rows/csv_header.h"
 #include "tools/rows/row_input.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -12,147 +14,120 @@
 namespace warmstone {
 namespace {
 
-constexpr std::string_view kCsvDelimiters = ",;\t";
-
 // A line, or several if a quoted field goes on.
 struct CsvRecord {
   uint64_t line = 0;
   std::string text;
+  bool has_line_end = true;
 };
 
-struct CsvLayout {
-  char delimiter = ',';
-  bool value_first = false;
-  std::optional<HexFields> named;
-};
+using CellPair = std::pair<std::string_view, std::string_view>;
 
-// Any of `delimiters` may end a field.
-Result<CsvRecord> GatherRecord(TextFile& file, std::string_view delimiters) {
-  const uint64_t first_line = file.line_number();
-  bool in_quotes = false;
-  bool quote_opens = true;  // At the start of a field, or as the second of two.
-  size_t scanned = 0;
-  do {
-    for (const char byte : file.line().substr(scanned)) {
-      if (byte == '"' && (in_quotes || quote_opens)) {
-        in_quotes = !in_quotes;
-      } else if (!in_quotes) {
-        quote_opens = delimiters.find(byte) != std::string_view::npos;
-      }
-    }
-    if (!in_quotes) return CsvRecord{first_line, std::string(file.line())};
-    scanned = file.line().size();
-  } while (file.Extend());
-  WARMSTONE_RETURN_IF_ERROR(file.status());
-  return file.Error(first_line, "a quote is never closed");
-}
-
-// Takes a field off the front of `text`, up to its delimiter. None if it is wrongly quoted.
-std::optional<std::string> TakeField(std::string_view& text, char delimiter) {
-  if (!text.starts_with('"')) {
-    const std::string_view field = text.substr(0, text.find(delimiter));
-    text.remove_prefix(field.size());
-    return field.find('\n') == std::string_view::npos ? std::optional<std::string>(field)
-                                                      : std::nullopt;
-  }
-  std::string field;
-  while (true) {
-    const size_t quote = text.find('"', 1);
-    if (quote == std::string_view::npos) return std::nullopt;
-    field += text.substr(1, quote - 1);
-    text.remove_prefix(quote + 1);
-    if (text.empty() || text.front() == delimiter) return field;
-    if (text.front() != '"') return std::nullopt;
-    field += '"';
-  }
-}
-
-// Empty columns after the second, as spreadsheets leave them, do not count.
-Result<TextRow> SplitInTwo(std::string_view text, char delimiter) {
-  TextRow row;
-  for (int column = 0;; ++column) {
-    std::optional<std::string> field = TakeField(text, delimiter);
-    if (!field) return InvalidArgument("a quoted field must end at its closing quote");
-    if (column < 2) {
-      (column == 0 ? row.key : row.value) = *std::move(field);
-    } else if (!field->empty()) {
-      return InvalidArgument("more than two columns; quote a field that holds " +
-                             Quote({&delimiter, 1}));
-    }
-    if (text.empty()) {
-      return column > 0 ? Result<TextRow>(std::move(row)) : InvalidArgument("only one column");
-    }
-    text.remove_prefix(1);
-  }
-}
-
-std::optional<CsvLayout> LayoutInHeader(std::string_view line) {
-  for (const char delimiter : kCsvDelimiters) {
-    const Result<TextRow> names = SplitInTwo(line, delimiter);
-    if (!names.ok()) continue;
-    std::string key = ToLowerAscii(Trim(names->key));
-    std::string value = ToLowerAscii(Trim(names->value));
-    const bool value_first = value.starts_with("key");
-    if (value_first) key.swap(value);
-    if ((key == "key" || key == "key_hex") && (value == "value" || value == "value_hex")) {
-      return CsvLayout{delimiter, value_first, HexFields{key != "key", value != "value"}};
-    }
-  }
-  return std::nullopt;
-}
-
-bool IsEmptyRow(std::string_view text) {
-  return text.find_first_not_of(",;\t ") == std::string_view::npos;
-}
-
-class CsvReader {
+class CsvRowReader {
  public:
-  explicit CsvReader(RowInput& input) : input_(input), file_(input.file()) {}
+  explicit CsvRowReader(RowInput& input) : input_(input), file_(input.file()) {}
 
   Status Read() {
     WARMSTONE_RETURN_IF_ERROR(ReadStart());
-    while (input_.NextLine()) {
-      const Result<CsvRecord> record = GatherRecord(file_, {&layout_.delimiter, 1});
+    while (file_.Next()) {
+      const Result<CsvRecord> record = CurrentRecord({&layout_.separator, 1});
       WARMSTONE_RETURN_IF_ERROR(record.ok() ? Take(*record) : record.status());
+    }
+    if (empty_rows_ > 0) {
+      input_.Warn(first_empty_line_, "skipped " + Counted(empty_rows_, "row") +
+                                         " of bare separators, from here on; an empty key with an "
+                                         "empty value is written with quotes: \"\"");
     }
     return file_.status();
   }
 
  private:
-  // Up to the header, or until it is clear that there is none.
-  Status ReadStart() {
-    const std::optional<bool> has_header = input_.reading().csv_header;
-    std::vector<CsvRecord> start;
-    do {
-      Result<CsvRecord> record = GatherRecord(file_, kCsvDelimiters);
-      WARMSTONE_RETURN_IF_ERROR(record.status());
-      const std::optional<CsvLayout> layout = LayoutInHeader(record->text);
-      if (layout && has_header != false) {
-        for (const CsvRecord& title : start) input_.SkipHeading(title.line, title.text);
-        layout_ = *layout;
-        if (record->text.find(std::string{layout_.delimiter, ' '}) != std::string::npos) {
-          input_.Warn(record->line, "a space after the delimiter is part of the field");
-        }
-        header_ = std::move(record->text);
-        return {};
-      }
-      if (!IsEmptyRow(record->text)) start.push_back(*std::move(record));
-    } while (start.size() <= TextFile::kMostHeadings && input_.NextLine());
-    WARMSTONE_RETURN_IF_ERROR(file_.status());
-    return start.empty() ? Status() : TakeUnnamed(start, has_header);
+  Result<CsvRecord> CurrentRecord(std::string_view separators) {
+    const uint64_t line = file_.line_number();
+    WARMSTONE_RETURN_IF_ERROR(CompleteCsvRecord(file_, separators));
+    return CsvRecord{line, std::string(file_.line()), file_.has_line_end()};
   }
 
-  Status TakeUnnamed(std::span<const CsvRecord> start, std::optional<bool> has_header) {
-    const auto is_title = [](const CsvRecord& record) {
-      return record.text.find_first_of(kCsvDelimiters) == std::string::npos ||
-             record.text.starts_with("sep=");
-    };
-    for (; start.size() > 1 && is_title(start.front()); start = start.subspan(1)) {
-      input_.SkipHeading(start.front().line, start.front().text);
+  // Empty columns after the second, as spreadsheets leave them, do not count.
+  Result<CellPair> SplitInTwo(std::string_view text, char separator) {
+    const Result<CsvSplitter::Cells> cells = splitter_.Split(text, separator);
+    if (!cells.ok()) return cells.status();
+    if (cells->size() < 2) return InvalidArgument("only one column");
+    if (!std::ranges::all_of(cells->subspan(2), &std::string_view::empty)) {
+      return InvalidArgument(
+          "more than two columns; remove the others, or quote a field that holds " +
+          Quote({&separator, 1}));
     }
-    WARMSTONE_RETURN_IF_ERROR(ChooseDelimiter(start));
+    return CellPair((*cells)[0], (*cells)[1]);
+  }
+
+  // Up to the header, or until it is clear that there is none.
+  Status ReadStart() {
+    constexpr size_t kMostRecordsHeld = 100;
+    const bool may_have_header = input_.reading().csv_header != false;
+    std::vector<CsvRecord> start;
+    int filled = 0;
+    do {
+      Result<CsvRecord> record = CurrentRecord(kCsvSeparators);
+      WARMSTONE_RETURN_IF_ERROR(record.status());
+      if (may_have_header && !record->has_line_end && BeginsDumpHeader(record->text)) {
+        return input_.CutShort(record->line);
+      }
+      if (may_have_header && TakeHeader(*record)) {
+        for (const CsvRecord& title : start) SkipTitle(title);
+        return {};
+      }
+      if (!IsPadding(*record)) ++filled;
+      start.push_back(*std::move(record));
+    } while (filled <= TextFile::kMostHeadings && start.size() < kMostRecordsHeld && file_.Next());
+    WARMSTONE_RETURN_IF_ERROR(file_.status());
+    return TakeUnnamed(start);
+  }
+
+  static bool IsPadding(const CsvRecord& record) {
+    const std::string_view text = Trim(record.text);
+    return text.find_first_not_of(',') == text.npos || text.find_first_not_of(';') == text.npos;
+  }
+
+  void SkipTitle(const CsvRecord& title) const {
+    if (!IsPadding(title)) input_.SkipHeading(title.line, title.text);
+  }
+
+  bool TakeHeader(const CsvRecord& record) {
+    const std::optional<CsvLayout> layout = ParseCsvHeader(record.text);
+    if (!layout) return false;
+    layout_ = *layout;
+    header_ = record.text;
+    is_dump_ = BeginsDumpHeader(header_ + "\n");
+    if (header_.find(std::string{layout_.separator, ' '}) != std::string::npos) {
+      input_.Warn(record.line, "a space after the delimiter is part of the field");
+    }
+    return true;
+  }
+
+  // A header of the user's own has two names, so there a title may be padded with separators.
+  bool IsTitle(const CsvRecord& record) const {
+    std::string_view text = record.text;
+    if (text.starts_with("sep=") && text.size() == 5) return true;
+    if (input_.reading().csv_header == true) {
+      text = text.substr(0, text.find_last_not_of(kCsvSeparators) + 1);
+    }
+    return text.find_first_of(kCsvSeparators) == text.npos;
+  }
+
+  Status TakeUnnamed(std::span<const CsvRecord> start) {
+    const std::optional<bool> has_header = input_.reading().csv_header;
+    for (; start.size() > 1 && IsTitle(start.front()); start = start.subspan(1)) {
+      SkipTitle(start.front());
+    }
+    const CsvRecord& first = start.front();
+    if (has_header != false && first.text.find('\0') != std::string::npos) {
+      return file_.Error(first.line, "the first row holds NUL bytes; save the file as UTF-8, or " +
+                                         std::string("give --noheader to store it as it is"));
+    }
+    WARMSTONE_RETURN_IF_ERROR(ChooseSeparator(start));
     if (!has_header) {
-      input_.Warn(start.front().line,
+      input_.Warn(first.line,
                   "this is not the header 'key,value', so it is taken for a row; --header skips "
                   "it, and --noheader says that it is one");
     }
@@ -163,17 +138,17 @@ class CsvReader {
   }
 
   // The one that makes two columns of most records.
-  Status ChooseDelimiter(std::span<const CsvRecord> records) {
+  Status ChooseSeparator(std::span<const CsvRecord> records) {
     ptrdiff_t most = 0;
     bool tied = false;
-    for (const char delimiter : kCsvDelimiters) {
+    for (const char separator : kCsvSeparators) {
       const ptrdiff_t count = std::ranges::count_if(records, [&](const CsvRecord& record) {
-        return SplitInTwo(record.text, delimiter).ok();
+        return SplitInTwo(record.text, separator).ok();
       });
       if (count == 0 || count < most) continue;
       tied = count == most;
       most = count;
-      layout_.delimiter = delimiter;
+      layout_.separator = separator;
     }
     if (!tied) return {};
     return file_.Error(records.front().line,
@@ -182,29 +157,45 @@ class CsvReader {
   }
 
   Status Take(const CsvRecord& record) {
-    if (IsEmptyRow(record.text)) return {};
-    if (record.text == header_) {  // Files get concatenated.
-      input_.SkipHeading(record.line, record.text);
+    const std::string& text = record.text;
+    if (is_dump_ && !record.has_line_end) return input_.CutShort(record.line);
+    // Dumps get concatenated, and none has a row that is spelled like a header.
+    if (is_dump_ && BeginsDumpHeader(text + "\n") && TakeHeader(record)) return {};
+    if (Trim(text).empty() && text.find(layout_.separator) == text.npos) return {};
+    if (text.find_first_not_of(layout_.separator) == text.npos) {
+      if (empty_rows_++ == 0) first_empty_line_ = record.line;
       return {};
     }
-    Result<TextRow> row = SplitInTwo(record.text, layout_.delimiter);
-    if (!row.ok()) {
-      return file_.Error(record.line, row.status().message() + ": " + QuoteStart(record.text));
+    const Result<CellPair> cells = SplitInTwo(text, layout_.separator);
+    if (!cells.ok()) {
+      return file_.Error(record.line, cells.status().message() + ": " + QuoteStart(text));
     }
-    if (layout_.value_first) row->key.swap(row->value);
-    return input_.Take(record.line, row->key, row->value, layout_.named);
+    if (text == header_)
+      input_.Warn(record.line, "this repeats the header, and is taken for a row");
+    if (!record.has_line_end) {
+      input_.Warn(record.line, "the last row has no line end, and is taken to be whole");
+    }
+    auto [key, value] = *cells;
+    if (layout_.value_first) key.swap(value);
+    if (layout_.key == CsvSpelling::kEscaped) key = UnescapeFormula(key);
+    if (layout_.value == CsvSpelling::kEscaped) value = UnescapeFormula(value);
+    const HexFields hex = {layout_.key == CsvSpelling::kHex, layout_.value == CsvSpelling::kHex};
+    return input_.Take(record.line, key, value,
+                       header_.empty() ? std::nullopt : std::optional(hex));
   }
 
   RowInput& input_;
   TextFile& file_;
+  CsvSplitter splitter_;
   CsvLayout layout_;
-  std::string header_;
+  std::string header_;  // Empty if the file does not name its columns.
+  bool is_dump_ = false;
+  uint64_t empty_rows_ = 0;
+  uint64_t first_empty_line_ = 0;
 };
 
 }  // namespace
 
-bool IsCsvHeader(std::string_view line) { return LayoutInHeader(line).has_value(); }
-
-Status ReadCsvRows(RowInput& input) { return CsvReader(input).Read(); }
+Status ReadCsvRows(RowInput& input) { return CsvRowReader(input).Read(); }
 
 }  // namespace warmstone

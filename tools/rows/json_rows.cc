@@ -21,17 +21,25 @@ Result<std::string_view> FindMember(const nlohmann::json& row, const std::string
 
 Status TakeJsonRow(RowInput& input) {
   const TextFile& file = input.file();
-  const auto row = nlohmann::json::parse(file.line(), nullptr, /*allow_exceptions=*/false);
+  // The parser keeps only the last of two members with one name.
+  int members = 0;
+  const auto count_members = [&members](int /*depth*/, nlohmann::json::parse_event_t event,
+                                        const nlohmann::json& /*parsed*/) {
+    if (event == nlohmann::json::parse_event_t::key) ++members;
+    return true;
+  };
+  const auto row = nlohmann::json::parse(file.line(), count_members, /*allow_exceptions=*/false);
   // The parser would stop at a NUL.
   if (!row.is_object() || file.line().find('\0') != std::string_view::npos) {
-    return file.Error("expected one JSON object in UTF-8, not " + QuoteStart(file.line()));
+    return file.Error("expected one JSON object in UTF-8, not " + QuoteStart(file.line()) +
+                      (file.has_line_end() ? "" : "; the file may have been cut short"));
   }
   HexFields hex;
   const Result<std::string_view> key = FindMember(row, "key", hex.key);
   if (!key.ok()) return file.Error(key.status().message());
   const Result<std::string_view> value = FindMember(row, "value", hex.value);
   if (!value.ok()) return file.Error(value.status().message());
-  if (row.size() != 2) return file.Error("the object holds more than a key and a value");
+  if (members != 2) return file.Error("the object holds more than a key and a value");
   return input.Take(file.line_number(), *key, *value, hex);
 }
 

@@ -27,6 +27,8 @@ class RowInput {
   Status Take(uint64_t line, std::string_view key, std::string_view value,
               std::optional<HexFields> named);
 
+  // The error for a last line that lacks its line end, where a dump would have one.
+  Status CutShort(uint64_t line) const;
   void Warn(uint64_t line, std::string_view message) const;
   void SkipHeading(uint64_t line, std::string_view text) const;
 
@@ -40,7 +42,5 @@ class RowInput {
 // These read from the current line to the end of the file.
 Status ReadCsvRows(RowInput& input);
 Status ReadJsonRows(RowInput& input);
-
-bool IsCsvHeader(std::string_view line);
 
 }  // namespace warmstone

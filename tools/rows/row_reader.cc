@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "tools/rows/csv_header.h"
 #include "tools/rows/row_input.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -24,11 +25,10 @@ std::optional<uint64_t> CountInTrailer(std::string_view line) {
 
 // The format that a file is in if `line` is where its headings end.
 std::optional<RowFormat> Recognize(std::string_view line, std::optional<RowFormat> wanted) {
-  if (wanted == RowFormat::kCsv) return wanted;  // Its reader looks ahead for a header.
   if (wanted == RowFormat::kJsonLines) return Trim(line).starts_with('{') ? wanted : std::nullopt;
   if (!wanted && IsJsonRow(line)) return RowFormat::kJsonLines;
   if (HasArrow(line) || CountInTrailer(line)) return RowFormat::kLdb;
-  if (!wanted && IsCsvHeader(line)) return RowFormat::kCsv;
+  if (!wanted && ParseCsvHeader(line)) return RowFormat::kCsv;
   // A damaged first row is no heading.
   if (!wanted && line.starts_with("{\"")) return RowFormat::kJsonLines;
   return std::nullopt;
@@ -46,6 +46,10 @@ Status ReadLdbRows(RowInput& input) {
   uint64_t last_row_line = 0;
   do {
     const std::string_view line = file.line();
+    // Only the count shows that such a line is whole.
+    if (!file.has_line_end() && CountInTrailer(line) != rows_since_trailer) {
+      return input.CutShort(file.line_number());
+    }
     if (const size_t arrow = line.find(kLdbArrow); arrow != std::string_view::npos) {
       WARMSTONE_RETURN_IF_ERROR(input.Take(file.line_number(), line.substr(0, arrow),
                                            line.substr(arrow + kLdbArrow.size()), std::nullopt));
@@ -64,8 +68,7 @@ Status ReadLdbRows(RowInput& input) {
   } while (input.NextLine());
   if (file.status().ok() && rows_since_trailer > 0) {
     input.Warn(last_row_line,
-               "no 'Keys in range' line follows this row: if this is a dump, it was cut short, "
-               "perhaps within the row");
+               "no 'Keys in range' line follows this row: if this is a dump, it was cut short");
   }
   return file.status();
 }
@@ -101,6 +104,12 @@ Status RowInput::Take(uint64_t line, std::string_view key, std::string_view valu
   return handle_({*std::move(key_bytes), *std::move(value_bytes)});
 }
 
+Status RowInput::CutShort(uint64_t line) const {
+  return file_.Error(line,
+                     "the file ends within this line, as a dump does that was cut short; if the "
+                     "line is whole, put a line end after it");
+}
+
 void RowInput::Warn(uint64_t line, std::string_view message) const {
   if (reading_.warn) reading_.warn(file_.Error(line, message).message());
 }
@@ -113,6 +122,8 @@ Status ReadRows(const std::string& path, const RowReading& reading, const RowHan
   Result<TextFile> file = TextFile::Open(path, kLongestRowBytes);
   WARMSTONE_RETURN_IF_ERROR(file.status());
   RowInput input(*file, reading, handle);
+  // Its reader looks ahead for a header, and has rows that are all white space.
+  if (reading.format == RowFormat::kCsv && file->Next()) return ReadCsvRows(input);
 
   std::vector<std::pair<uint64_t, std::string>> headings;
   std::optional<RowFormat> format;
@@ -122,7 +133,10 @@ Status ReadRows(const std::string& path, const RowReading& reading, const RowHan
   }
   WARMSTONE_RETURN_IF_ERROR(file->status());
   if (!format) {
-    if (headings.empty()) return {};
+    if (headings.empty()) {
+      input.Warn(1, "the file is empty");
+      return {};
+    }
     return file->Error(headings[0].first, "expected " + Expectation(reading.format) + ", not " +
                                               QuoteStart(headings[0].second));
   }

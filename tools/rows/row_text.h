@@ -5,6 +5,7 @@
 //   jsonl  {"key":"apple","value":"red"}
 //
 // In CSV and JSON Lines, the names key_hex and value_hex say that a field is in hexadecimal.
+// csv_header.h has the rest of what a header can say.
 #pragma once
 
 #include <cstdint>

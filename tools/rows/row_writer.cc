@@ -1,16 +1,16 @@
 #include "tools/rows/row_writer.h"
 
-#include <algorithm>
+#include <optional>
 
 #include "cli/byte_source.h"
+#include "cli/csv.h"
+#include "tools/rows/csv_header.h"
 #include "tools/rows/row_reader.h"
 #include "util/errors.h"
 #include "util/text.h"
 
 namespace warmstone {
 namespace {
-
-constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 
 std::string Spell(std::string_view bytes, bool hex, const RowStyle& style) {
   if (hex) return ToHex(bytes);
@@ -25,7 +25,7 @@ bool HasLineBreak(std::string_view text) {
 std::string_view LdbObstacle(std::string_view line, size_t key_bytes) {
   if (HasLineBreak(line)) return "a line break";
   if (line.find(kLdbArrow) != key_bytes) return "' ==> ' in its key";
-  if (line.starts_with(kUtf8Mark) || LooksEncoded(line) || IsJsonRow(line)) {
+  if (LooksEncoded(line) || IsJsonRow(line)) {
     return "a key that starts like another kind of file";
   }
   return {};
@@ -51,21 +51,16 @@ Status AppendLdbRow(const RowStyle& style, std::string_view key, std::string_vie
   return {};
 }
 
-// Quotes also tell a row from an empty line and from a second header.
-void AppendCsvField(std::string_view text, std::string& out) {
-  const auto is_special = [](char byte) {
-    return byte == ',' || byte == '"' || byte == ';' || byte == '\t' || byte == '\n' ||
-           byte == '\r';
-  };
-  const bool quoted = text.empty() || Trim(text).size() != text.size() || text == "key" ||
-                      text.starts_with(kUtf8Mark) || std::ranges::any_of(text, is_special);
-  if (!quoted) {
-    out += text;
-    return;
-  }
-  out += '"';
-  for (const char byte : text) out.append(byte == '"' ? 2 : 1, byte);
-  out += '"';
+CsvSpelling CsvSpellingOf(bool hex, const RowStyle& style) {
+  if (hex) return CsvSpelling::kHex;
+  return style.escapes_formulas ? CsvSpelling::kEscaped : CsvSpelling::kPlain;
+}
+
+void AppendCsvField(std::string_view bytes, bool hex, const RowStyle& style, std::string& out) {
+  std::string text = Spell(bytes, hex, style);
+  if (style.escapes_formulas) text = EscapeFormula(text);
+  // Quotes also tell a row from an empty line and from a second header.
+  AppendCsvCell(text, out, /*always_quoted=*/text.empty() || IsKeyColumnName(text));
 }
 
 // Empty unless `bytes` are UTF-8 that is printable but for tabs and line breaks.
@@ -100,11 +95,16 @@ void AppendJsonMember(std::string_view name, std::string_view bytes, bool hex, s
 
 }  // namespace
 
+bool HasFormula(const RowStyle& style, std::string_view key, std::string_view value) {
+  return (!style.hex.key && NeedsFormulaEscape(key)) ||
+         (!style.hex.value && !style.keys_only && NeedsFormulaEscape(value));
+}
+
 std::string HeaderOf(const RowStyle& style) {
   if (style.format != RowFormat::kCsv) return "";
-  std::string header = style.hex.key ? "key_hex" : "key";
-  if (!style.keys_only) header += style.hex.value ? ",value_hex" : ",value";
-  return header + "\n";
+  const CsvSpelling value = CsvSpellingOf(style.hex.value, style);
+  return DumpHeader(CsvSpellingOf(style.hex.key, style),
+                    style.keys_only ? std::nullopt : std::optional(value));
 }
 
 std::string TrailerOf(const RowStyle& style, uint64_t rows) {
@@ -112,12 +112,17 @@ std::string TrailerOf(const RowStyle& style, uint64_t rows) {
   return std::string(kLdbTrailer) + std::to_string(rows) + "\n";
 }
 
+size_t ClosingBytesOf(const RowStyle& style) {
+  if (style.format == RowFormat::kLdb) return 0;  // It has a trailer.
+  return std::string_view(style.format == RowFormat::kCsv ? "\n" : "}\n").size();
+}
+
 Status AppendRow(const RowStyle& style, std::string_view key, std::string_view value,
                  std::string& out) {
   if (style.format == RowFormat::kLdb) return AppendLdbRow(style, key, value, out);
   if (style.format == RowFormat::kCsv) {
-    AppendCsvField(Spell(key, style.hex.key, style), out);
-    if (!style.keys_only) AppendCsvField(Spell(value, style.hex.value, style), out += ',');
+    AppendCsvField(key, style.hex.key, style, out);
+    if (!style.keys_only) AppendCsvField(value, style.hex.value, style, out += ',');
   } else {
     AppendJsonMember("key", key, style.hex.key, out += '{');
     if (!style.keys_only) AppendJsonMember("value", value, style.hex.value, out += ',');
