@@ -20,7 +20,8 @@ std::string TraceSurvey::Description() const {
   return count + " " + ids;
 }
 
-Result<std::shared_ptr<Trace>> Trace::Open(const std::string& path, uint64_t most_requests) {
+Result<std::shared_ptr<Trace>> Trace::Open(const std::string& path, uint64_t most_requests,
+                                           bool is_survey) {
   Result<std::unique_ptr<ByteSource>> bytes = OpenBytes(path);
   if (!bytes.ok()) return AboutFile(path, bytes.status());
   const Result<std::string> head = Peek(*bytes, kOracleGeneralRecordBytes);
@@ -30,7 +31,12 @@ Result<std::shared_ptr<Trace>> Trace::Open(const std::string& path, uint64_t mos
   }
   Result<TextFile> file = TextFile::Open(path, *std::move(bytes));
   if (!file.ok()) return file.status();
-  return std::make_shared<Trace>(NewTextTraceReader(*std::move(file)), most_requests);
+  TraceWarner warn;
+  if (is_survey || CanBeReadOnlyOnce(path)) {
+    warn = [](std::string_view message) { PrintDiagnostic("warning", message); };
+  }
+  return std::make_shared<Trace>(NewTextTraceReader(*std::move(file), std::move(warn)),
+                                 most_requests);
 }
 
 bool Trace::Next(TraceRequest& request) {
@@ -67,7 +73,8 @@ bool CanBeReadOnlyOnce(const std::string& path) {
 }
 
 Result<TraceSurvey> SurveyTrace(const std::string& path, uint64_t most_requests) {
-  const Result<std::shared_ptr<Trace>> opened = Trace::Open(path, most_requests);
+  const Result<std::shared_ptr<Trace>> opened =
+      Trace::Open(path, most_requests, /*is_survey=*/true);
   if (!opened.ok()) return opened.status();
   Trace& trace = **opened;
   TraceRequest request;

@@ -28,7 +28,9 @@ struct TraceSurvey {
 class Trace {
  public:
   // The contents tell the format, and may be compressed. A `most_requests` of 0 means all.
-  static Result<std::shared_ptr<Trace>> Open(const std::string& path, uint64_t most_requests);
+  // Skipped titles get a warning from a survey, and from the one pass over a pipe.
+  static Result<std::shared_ptr<Trace>> Open(const std::string& path, uint64_t most_requests,
+                                             bool is_survey = false);
 
   Trace(std::unique_ptr<TraceReader> reader, uint64_t most_requests)
       : reader_(std::move(reader)), most_requests_(most_requests) {}

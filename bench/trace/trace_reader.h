@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -45,10 +46,12 @@ class TraceReader {
   virtual int headings_skipped() const { return 0; }
 };
 
-// One decimal id a line, or Twitter's seven columns: the first request decides. Beyond what
-// TextFile forgives, it skips '#' comments and leading title or header lines, and takes an id in
-// quotes, beside empty columns, or from the column headed "id" or "key".
-std::unique_ptr<TraceReader> NewTextTraceReader(TextFile file);
+// Hears of each title that is passed over, with its file and line. It may be null.
+using TraceWarner = std::function<void(std::string_view message)>;
+
+// CSV with one decimal id a line, with a header that names the column of ids, or with Twitter's
+// seven columns: the first request decides. It skips empty rows, '#' comments and leading titles.
+std::unique_ptr<TraceReader> NewTextTraceReader(TextFile file, TraceWarner warn);
 
 inline constexpr size_t kOracleGeneralRecordBytes = 24;
 

@@ -89,6 +89,17 @@ TEST_CASE("mixgraph mixes as its flags say") {
   CHECK(bench.Try({"--benchmarks=mixgraph", "--mix_get_ratio=0"}).exit_status == 2);
 }
 
+TEST_CASE("a title above a trace is reported once, from a file or a pipe") {
+  const BenchProgram bench;
+  const std::string trace = bench.scratch / "trace";
+  WriteWholeFile(trace, "Monday\nid\n1\n");
+  const ProgramResult result = bench.Try({"--benchmarks=filltrace,replay", "--trace=" + trace});
+  CHECK(result.err ==
+        "warmstone_bench: warning: " + trace + ":1: skipped as a heading: 'Monday'\n");
+  const Words piped = {"bash", "-c", R"(cat "$0" | "$@")", trace, WARMSTONE_BENCH_PATH};
+  CHECK_CONTAINS(bench.Try({"--benchmarks=replay", "--trace=-"}, piped).err, "input:1: skipped");
+}
+
 TEST_CASE("an oracleGeneral trace is loaded at its sizes") {
   const BenchProgram bench;
   WriteWholeFile(bench.scratch / "trace",

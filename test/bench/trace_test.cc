@@ -40,6 +40,28 @@ TEST_CASE("a trace may have headings, comments, quotes and other columns") {
   CHECK_OK(trace->status());
 }
 
+TEST_CASE("ids are found under the headers that traces have, among any other cells") {
+  const TraceFile file(
+      GENERATE("version,time,op,size,lbn\n1,50,2a,512,3\n1,51,28,512,0\n",
+               "# time, object, size, next_access_vtime\n0, 3, 70, -1\n0, 0, 80, -1\n",
+               "Obj-ID\tsize\n3\t1\n0\t1\n", "object,key\n9,3\n9,0\n", ",id\n0,3\n1,0\n",
+               "\"name, first\";id\n\"a;b\";3\n\"say \"\"x\"\"\n# y\";0\n",
+               "name,id\n\"a,b\",3\n#N/A,0\n", "name,id\n# a,7\n\"#1\",3\n#note\n#DIV/0!,0\n",
+               "id,name\n#7,out\n3,a\n0,\n", "# id, as recorded\n3\n#7\n0\n"));
+  const std::shared_ptr<Trace> trace = file.Open();
+  CHECK(Drain(*trace) == Ids{3, 0});
+  CHECK_OK(trace->status());
+}
+
+TEST_CASE("a row with a bad id is never taken for a comment, a title or an empty row") {
+  for (const char* text : {"1\n#N/A\n2\n", "\n#REF!\n2\n", "id\nNULL\n2\n", "1\n\"\"\n2\n",
+                           "id,op\n#N/A,get\n", "name,id\n#12,5\n", "name,id\n;,;\n",
+                           "name,id\na,x\nb,1\n", "1\n\ufeff2\n", "name,id\n\"a,1\nb,2\n"}) {
+    CAPTURE(text);
+    CHECK_CONTAINS(TraceFile(text).Error(), "trace:2: ");
+  }
+}
+
 TEST_CASE("a line that is no id is an error with its number, even the first") {
   for (const std::string line :
        {"-5", "1.5", "1e3", "12x", "1,234", "1 2", "99999999999999999999"}) {
@@ -128,6 +150,14 @@ TEST_CASE("a Twitter trace has keys, sizes and operations") {
   CHECK((requests[2].value_bytes == 0U));
   CHECK(requests[3].operation == TraceOperation::kDelete);
   CHECK(Unwrap(SurveyTrace(file.path, 0)).writes == 2);
+}
+
+TEST_CASE("a Twitter trace is quoted as any CSV") {
+  const std::vector<TraceRequest> requests =
+      AllRequests(TraceFile("0,\"1,\"\"a\"\"\",1,10,\"x,y\",get,0\n#N/A,b,1,10,1,set,0\n"));
+  REQUIRE(requests.size() == 2);
+  CHECK(requests[0].key == "1,\"a\"");
+  CHECK(requests[1].key == "b");
 }
 
 TEST_CASE("a bad line of a Twitter trace is an error, even the first") {
