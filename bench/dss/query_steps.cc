@@ -12,6 +12,7 @@
 #include "bench/dss/queries/queries.h"
 #include "bench/report/results.h"
 #include "cli/console.h"
+#include "cli/csv.h"
 #include "cli/flags.h"
 #include "cli/report/output_file.h"
 #include "util/errors.h"
@@ -64,6 +65,20 @@ std::vector<Figure> QueryCosts(const Statistics& before, const Statistics& after
           {"spill_passes", static_cast<double>(spills.passes)}};
 }
 
+// An answer's text comes from the user's .tbl files. Negative numbers and dbgen's comments may
+// start with '-' too, but call nothing, and stay as they are for comparing with published answers.
+std::string WithFormulasAsText(std::string_view answer) {
+  std::string text;
+  while (!answer.empty()) {
+    const std::string_view cell = answer.substr(0, answer.find_first_of("|\n"));
+    const bool harmless = cell.starts_with('-') && cell.find_first_of("=+@(") == cell.npos;
+    text.append(harmless ? std::string(cell) : EscapeFormula(cell));
+    text.append(answer.substr(cell.size(), 1));
+    answer.remove_prefix(std::min(cell.size() + 1, answer.size()));
+  }
+  return text;
+}
+
 class QueryClient final : public Client {
  public:
   QueryClient(std::vector<Query> queries, const QueryFlags& flags, Testbed& testbed,
@@ -103,7 +118,7 @@ class QueryClient final : public Client {
       result.figures.push_back(cost);
     }
     if (flags_.answers_dir.empty()) return {};
-    return ReplaceFile(flags_.answers_dir + "/" + result.name + ".csv", answer);
+    return ReplaceFile(flags_.answers_dir + "/" + result.name + ".csv", WithFormulasAsText(answer));
   }
 
   void Annotate(StepResult& step) const {

@@ -67,13 +67,10 @@ std::string_view Unpadded(std::string_view field) {
 
 }  // namespace
 
-void TblFields::Start(std::string_view line, char separator) {
-  rest_ = line;
+void TblFields::Start(std::span<const std::string_view> cells, char separator) {
+  cells_ = cells;
   separator_ = separator;
-  ended_ = false;
   taken_ = 0;
-  unquoted_.clear();
-  if (unquoted_.capacity() < line.size()) unquoted_.reserve(line.size());
   problem_.clear();
 }
 
@@ -117,10 +114,8 @@ std::string_view TblFields::Words() { return Unpadded(Text()); }
 
 std::string_view TblFields::LastText() {
   const std::string_view field = Text();
-  const auto is_blank = [this](char letter) {
-    return letter == separator_ || letter == ' ' || letter == '"';
-  };
-  if (problem_.empty() && !std::ranges::all_of(rest_, is_blank)) {
+  const auto is_blank = [](std::string_view cell) { return Trim(cell).empty(); };
+  if (problem_.empty() && !std::ranges::all_of(cells_.subspan(taken_), is_blank)) {
     problem_ = fmt::format("there are more than {} fields; put text that holds {} in double quotes",
                            columns_.size(), Quote({&separator_, 1}));
   }
@@ -129,37 +124,12 @@ std::string_view TblFields::LastText() {
 
 std::string_view TblFields::Take() {
   if (!problem_.empty()) return {};
-  if (ended_) {
+  if (taken_ == cells_.size()) {
     problem_ = fmt::format("the line ends before {}, after {} of {} fields", columns_[taken_],
                            taken_, columns_.size());
     return {};
   }
-  ++taken_;
-  if (rest_.starts_with('"')) return TakeQuoted();
-  const std::string_view field = rest_.substr(0, rest_.find(separator_));
-  ended_ = field.size() == rest_.size();
-  rest_.remove_prefix(field.size() + (ended_ ? 0 : 1));
-  return field;
-}
-
-std::string_view TblFields::TakeQuoted() {
-  const std::string_view whole = rest_;
-  const size_t start = unquoted_.size();
-  // A doubled quote stands for one.
-  while (rest_.starts_with('"')) {
-    const size_t closing = rest_.find('"', 1);
-    if (closing == rest_.npos) break;
-    const size_t first = rest_.size() == whole.size() ? 1 : 0;
-    unquoted_.append(rest_.substr(first, closing - first));
-    rest_.remove_prefix(closing + 1);
-  }
-  ended_ = rest_.empty();
-  if (rest_.starts_with(separator_)) {
-    rest_.remove_prefix(1);
-  } else if (!ended_) {
-    Reject(whole, "does not end with its closing quote");
-  }
-  return std::string_view(unquoted_).substr(start);
+  return cells_[taken_++];
 }
 
 void TblFields::Reject(std::string_view field, std::string_view why) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,8 +19,8 @@ class TblFields {
   // `columns` names the table's, for messages.
   explicit TblFields(std::vector<std::string_view> columns) : columns_(std::move(columns)) {}
 
-  // A field may be in double quotes. `line` must last for as long as text from it is used.
-  void Start(std::string_view line, char separator);
+  // `cells`, which `separator` parted, must last for as long as text from them is used.
+  void Start(std::span<const std::string_view> cells, char separator);
 
   int64_t Key();  // A whole number, which may be larger than Integer()'s.
   int64_t Integer();
@@ -36,16 +37,13 @@ class TblFields {
 
  private:
   std::string_view Take();
-  std::string_view TakeQuoted();
   int64_t Number(int64_t unit, int64_t largest);
   void Reject(std::string_view field, std::string_view why);
 
   const std::vector<std::string_view> columns_;
-  std::string_view rest_;
+  std::span<const std::string_view> cells_;
   char separator_ = '|';
-  bool ended_ = false;
   size_t taken_ = 0;
-  std::string unquoted_;  // Never grows past its capacity within a line.
   std::string problem_;
 };
 

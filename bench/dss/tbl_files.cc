@@ -9,6 +9,8 @@
 
 #include "bench/dss/row_format.h"
 #include "bench/dss/tbl_fields.h"
+#include "cli/console.h"
+#include "cli/csv.h"
 #include "cli/text_file.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -123,20 +125,30 @@ std::optional<char> SeparatorOfRow(std::string_view line,
   }
   // A row whose key is damaged must not pass for a header.
   const auto is_number = [](std::string_view field) { return ParseUnsigned(field).has_value(); };
-  const bool has_number = std::ranges::any_of(Split(line, '|'), is_number);
-  const bool has_fields = std::ranges::count(line, '|') + 1 >= std::ssize(columns);
-  return has_number && has_fields ? std::optional('|') : std::nullopt;
+  CsvSplitter splitter;
+  for (const char separator : kTblSeparators) {
+    const CsvSplitter::Cells cells = splitter.Split(line, separator).value_or({});
+    if (cells.size() >= columns.size() && std::ranges::any_of(cells, is_number)) return separator;
+  }
+  return std::nullopt;
 }
 
 // A header is not needed, but one that names the columns in another order must not be passed over.
-bool NamesColumnsOutOfOrder(std::string_view heading,
-                            const std::vector<std::string_view>& columns) {
-  const std::string text = ToLowerAscii(heading);
+Status SkipTblHeading(const TextFile& file, const TblLayout& layout, int headings_before) {
+  const std::string text = ToLowerAscii(file.line());
   std::vector<size_t> places;
-  for (const std::string_view column : columns) {
+  for (const std::string_view column : Split(layout.columns, ' ')) {
     if (const size_t place = text.find(column); place != text.npos) places.push_back(place);
   }
-  return !std::ranges::is_sorted(places);
+  if (headings_before == TextFile::kMostHeadings || !std::ranges::is_sorted(places)) {
+    return file.Error("expected the columns " + std::string(layout.columns) + ", in that order");
+  }
+  if (places.empty()) {
+    constexpr size_t kMostShownBytes = 60;
+    const std::string shown = Quote(file.line().substr(0, kMostShownBytes));
+    PrintDiagnostic("warning", file.Error("skipped as a heading: " + shown).message());
+  }
+  return {};
 }
 
 Status ReadTblFile(const std::string& path, const TblLayout& layout, RecordSink sink,
@@ -144,23 +156,33 @@ Status ReadTblFile(const std::string& path, const TblLayout& layout, RecordSink 
   Result<TextFile> file = TextFile::Open(path);
   if (!file.ok()) return file.status();
   const std::vector<std::string_view> columns = Split(layout.columns, ' ');
-  const std::string expected = "expected the columns " + std::string(layout.columns);
+  CsvSplitter splitter;
   TblFields fields(columns);
   std::optional<char> separator;
+  size_t cells_before = 0;
   std::string key;
   std::string value;
   for (int headings = 0; file->Next();) {
     if (IsBlankRow(file->line())) continue;
     if (!separator) separator = SeparatorOfRow(file->line(), columns);
     if (!separator) {
-      if (++headings > TextFile::kMostHeadings || NamesColumnsOutOfOrder(file->line(), columns)) {
-        return file->Error(expected + ", in that order");
-      }
+      WARMSTONE_RETURN_IF_ERROR(SkipTblHeading(*file, layout, headings++));
       continue;
     }
-    fields.Start(file->line(), *separator);
+    const uint64_t line = file->line_number();
+    WARMSTONE_RETURN_IF_ERROR(CompleteCsvRecord(*file, {&*separator, 1}));
+    const Result<CsvSplitter::Cells> cells = splitter.Split(file->line(), *separator);
+    if (!cells.ok()) return file->Error(line, cells.status().message());
+    fields.Start(*cells, *separator);
     layout.read(fields, key, value);
-    if (!fields.problem().empty()) return file->Error(fields.problem());
+    if (!fields.problem().empty()) return file->Error(line, fields.problem());
+    // dbgen puts a separator after the last field too.
+    if (!file->has_line_end() && cells->size() < cells_before) {
+      return file->Error(
+          line,
+          "the file is cut short within this row; if the row is whole, put a line end after it");
+    }
+    cells_before = cells->size();
     WARMSTONE_RETURN_IF_ERROR(sink(key, value));
     ++rows;
   }

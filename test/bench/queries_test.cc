@@ -38,6 +38,24 @@ QueryRun RunQueries(const BenchProgram& program, const Words& more) {
   return run;
 }
 
+TEST_CASE("an answer keeps a formula from a .tbl file as text") {
+  const BenchProgram bench;
+  const Rows tables = {
+      {"region", "0|AFRICA|a"},
+      {"nation", "0|=1+1|0|a"},
+      {"supplier", "1|S|a|0|1|1|a"},
+      {"customer", "1|C|a|0|1|1|BUILDING|a"},
+      {"part", "1|P|M|B|T|1|BOX|1|a"},
+      {"partsupp", "1|1|1|1|a"},
+      {"orders", "1|1|O|-2.50|1996-01-02|5-LOW|C|0|a"},
+      {"lineitem", "1|1|1|1|1|1|0|0|N|O|1996-03-13|1996-02-12|1996-03-22|NONE|AIR|a"}};
+  for (const auto& [name, row] : tables)
+    WriteWholeFile(bench.scratch / (name + ".tbl"), row + "|\n");
+  bench.Run({"--benchmarks=dss", "--queries=2", "--tpch_dir=" + bench.scratch.path(),
+             "--answers_dir=" + bench.scratch / "answers"});
+  CHECK(ReadWholeFile(bench.scratch / "answers/r2.csv") == "n_name|revenue\n'=1+1|-2.50\n");
+}
+
 TEST_CASE("answers do not depend on the storage, the threads or the memory") {
   const BenchProgram program;
   program.Run({"--benchmarks=tpch_load", "--scale=0.01"});

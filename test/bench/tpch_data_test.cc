@@ -145,6 +145,8 @@ TEST_CASE("a bad file is named with its line, and nothing is stored") {
       Case{good + "2|9999999999|F|1|1997-02-28|2-HIGH|C|0|x|", "o_custkey: '9999999999' is too"},
       Case{good + "2|1|F|1.00", "orders.tbl:2: the line ends before o_orderdate"},
       Case{good + "2|1|F|1|1997-02-28|2-HIGH|C|0|x|y|", "orders.tbl:2: there are more than 9"},
+      Case{good + "2|1|F|1|1997-02-28|2-HIGH|C|0|tw", "orders.tbl:2: the file is cut short"},
+      Case{"#N/A,1,F,1,1997-02-28,2-HIGH,C,0,x\n", "orders.tbl:1: o_orderkey"},
       Case{"x" + good, "orders.tbl:1: o_orderkey"},
       Case{"o_custkey|o_orderkey\n" + good, "orders.tbl:1: expected the columns"},
       Case{good + good, "orders.tbl has two rows with the key 1"}, Case{"", "holds no rows"});
