@@ -18,30 +18,28 @@ constexpr size_t kLongestPropertyBytes = 4096;
 constexpr int64_t kMostRecordBytes = 64 * kMiB;
 
 // These are about YCSB's own classes and output.
-constexpr std::array<std::string_view, 16> kIrrelevant = {"workload",
-                                                          "db",
-                                                          "table",
-                                                          "exporter",
-                                                          "exportfile",
-                                                          "measurementtype",
-                                                          "status",
-                                                          "label",
-                                                          "dotransactions",
-                                                          "fieldnameprefix",
-                                                          "fieldlengthhistogram",
-                                                          "reportlatencyforeacherror",
-                                                          "latencytrackederrors",
-                                                          "core_workload_insertion_retry_limit",
-                                                          "core_workload_insertion_retry_interval",
-                                                          "readallfieldsbyname"};
+constexpr auto kIrrelevant = std::to_array<std::string_view>(
+    {"workload", "db", "table", "columnfamily", "exporter", "exportfile", "measurementtype",
+     "status", "label", "debug", "dotransactions", "fieldnameprefix", "fieldlengthhistogram",
+     "reportlatencyforeacherror", "latencytrackederrors", "core_workload_insertion_retry_limit",
+     "core_workload_insertion_retry_interval", "readallfieldsbyname"});
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kUnused = {{
-    {"threadcount", "give --threads"},
-    {"target", "give --rate"},
-    {"insertstart", "one process loads every record"},
-    {"insertcount", "one process loads every record"},
-    {"dataintegrity", "only the layout of a record is checked"},
-}};
+struct UnusedProperty {
+  std::string_view name;
+  std::string_view idle_value;  // With which it changes nothing in YCSB either.
+  std::string_view advice;
+};
+
+constexpr auto kUnused = std::to_array<UnusedProperty>({
+    {"threadcount", "", "give --threads"},
+    {"target", "0", "give --rate"},
+    {"insertstart", "0", "one process loads every record"},
+    {"insertcount", "", "one process loads every record"},
+    {"dataintegrity", "false", "only the layout of a record is checked"},
+    {"maxscanrate", "0", "it is for Cloud Bigtable"},
+    {"scanoptimelimit", "0", "it is for Cloud Bigtable"},
+    {"discardscannedrecord", "false", "it is for Cloud Bigtable"},
+});
 
 // Properties are typed, and their errors worded, as flags are.
 void BindProperties(FlagSet& set, YcsbProperties& to) {
@@ -95,12 +93,27 @@ Status SetProperty(YcsbProperties& properties, const std::string& name, const st
 Result<std::string> WholeLine(TextFile& file) {
   std::string line(Trim(file.line()));
   if (line.starts_with('#') || line.starts_with('!')) return std::string();
-  while (line.ends_with('\\') && line.size() <= kLongestPropertyBytes) {
+  // Two backslashes stand for one, and continue nothing.
+  const auto goes_on = [&line] {
+    return (line.size() - (line.find_last_not_of('\\') + 1)) % 2 == 1;
+  };
+  while (goes_on() && line.size() <= kLongestPropertyBytes) {
     line.pop_back();
-    if (file.Next()) line += Trim(file.line());
+    const uint64_t number = file.line_number();
+    if (!file.Next()) break;
+    if (file.line_number() > number + 1) {
+      return file.Error(number, "the backslash continues this line, but the next is empty");
+    }
+    line += Trim(file.line());
   }
   if (line.size() > kLongestPropertyBytes) return file.Error("a property is at most 4 KiB");
   return line;
+}
+
+// "recordcont 5" and "readproportion0.5" are mistyped properties, and no titles.
+bool HasFigure(std::string_view name, std::string_view value) {
+  const std::string_view last = value.empty() ? name : value;
+  return last.find(' ') == last.npos && last.find_first_of("0123456789") != last.npos;
 }
 
 }  // namespace
@@ -131,6 +144,9 @@ Status YcsbOverrides::Read(const std::string& path) {
   if (!file.ok()) return file.status();
   int headings = 0;
   bool any_property = false;
+  const auto warn = [&](const std::string& text) {
+    warnings_.push_back(file->Error(text).message());
+  };
   while (file->Next()) {
     const Result<std::string> line = WholeLine(*file);
     if (!line.ok()) return line.status();
@@ -141,21 +157,25 @@ Status YcsbOverrides::Read(const std::string& path) {
     const bool assigns = value.starts_with('=') || value.starts_with(':');
     if (assigns) value = Trim(value.substr(1));
 
-    const auto* const unused = std::find_if(
-        kUnused.begin(), kUnused.end(), [&name](const auto& entry) { return entry.first == name; });
+    if (name == "workload" &&
+        (value.ends_with("TimeSeriesWorkload") || value.ends_with("RestWorkload"))) {
+      return file->Error("only YCSB's CoreWorkload can be run, not " + Quote(value));
+    }
+    const auto* const unused = std::ranges::find(kUnused, name, &UnusedProperty::name);
     if (unused != kUnused.end()) {
-      warnings_.push_back(
-          file->Error(name + " is ignored; " + std::string(unused->second)).message());
+      if (value != unused->idle_value) warn(name + " is ignored; " + std::string(unused->advice));
       continue;
     }
     // A name with a dot belongs to some database's binding.
-    if (name.find('.') != std::string::npos || std::ranges::count(kIrrelevant, name) > 0) continue;
+    const bool of_binding = name.find('.') != std::string::npos && (assigns || !value.empty());
+    if (of_binding || std::ranges::count(kIrrelevant, name) > 0) continue;
     YcsbProperties trial;
     if (const Status status = SetProperty(trial, name, std::string(value)); !status.ok()) {
       const bool is_title = !any_property && !assigns && status.message().starts_with("unknown") &&
-                            headings++ < TextFile::kMostHeadings;
-      if (is_title) continue;
-      return file->Error(status.message());
+                            !HasFigure(name, value) && headings++ < TextFile::kMostHeadings;
+      if (!is_title) return file->Error(status.message());
+      warn("skipped as a heading: " + Quote(*line));
+      continue;
     }
     any_property = true;
     std::erase_if(values_, [&name](const auto& earlier) { return earlier.first == name; });

@@ -50,7 +50,7 @@ class YcsbOverrides {
 
   // Fails if the values do not go together.
   Result<YcsbProperties> Over(YcsbProperties base) const;
-  // One for each property that was read and would have changed a YCSB run, but does nothing here.
+  // One for each title, and each property that would have changed a YCSB run but does nothing here.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:

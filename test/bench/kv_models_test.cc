@@ -42,10 +42,26 @@ TEST_CASE("a properties file has Java's syntax, and lies over a workload") {
   CHECK(properties.updateproportion == 0.5);
 }
 
+TEST_CASE(
+    "a property or a line that has no effect here gets a warning, unless it has none in YCSB") {
+  const ScratchDirectory scratch;
+  WriteWholeFile(scratch / "workload",
+                 "My workload\ninsertstart=0\nmaxscanrate=0\nscanoptimelimit=5\ncolumnfamily=\n"
+                 "discardscannedrecord=false\nrocksdb.dir=C:\\\\\nrecordcount=7\n");
+  YcsbOverrides overrides;
+  REQUIRE_OK(overrides.Read(scratch / "workload"));
+  REQUIRE(overrides.warnings().size() == 2);
+  CHECK_CONTAINS(overrides.warnings()[0], "workload:1: skipped as a heading");
+  CHECK_CONTAINS(overrides.warnings()[1], "workload:4: scanoptimelimit is ignored");
+  CHECK(Unwrap(overrides.Over({})).recordcount == 7);
+}
+
 TEST_CASE("a bad property is an error with its line") {
   for (const std::string line :
        {"recordcount=1e3", "recordcount", "readproportion=0,5", "readproportion=nan",
-        "scanproportion=-1", "requestdistribution=zipf", "readallfields=maybe", "fieldcount=0"}) {
+        "scanproportion=-1", "requestdistribution=zipf", "readallfields=maybe", "fieldcount=0",
+        "recordcont 5", "readproportion0.5", "table=a\\\n\nrecordcount=5",
+        "workload=site.ycsb.workloads.TimeSeriesWorkload"}) {
     CHECK_CONTAINS(ReadOverA("# a\n" + line).status().message(), "workload:2: ");
   }
   CHECK_CONTAINS(ReadOverA("recordcont=5").status().message(), "did you mean 'recordcount'");
