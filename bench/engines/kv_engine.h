@@ -13,6 +13,8 @@ namespace warmstone {
 
 inline constexpr std::string_view kDefaultKvTable = "default";
 
+enum class WalkDirection { kForward, kBackward };
+
 // One client's way to one table. Reads add what they find to the tally, and an absent key is no
 // error. One thread at a time; it has to go before its engine closes.
 class KvConnection {
@@ -24,8 +26,8 @@ class KvConnection {
   virtual Status MultiGet(std::span<const std::string_view> keys, Tally& tally) = 0;
   // Reads from `key` on, and returns how many rows there were.
   virtual Result<uint64_t> Seek(std::string_view key, uint64_t most_rows, Tally& tally) = 0;
-  // Reads the next row of a walk from the table's start. False at the end.
-  virtual Result<bool> Walk(Tally& tally) = 0;
+  // Reads the next row of a walk from the table's start, or its end. False when there is none.
+  virtual Result<bool> Walk(WalkDirection direction, Tally& tally) = 0;
   virtual void RestartWalk() = 0;
 
   virtual Status Put(std::string_view key, std::string_view value) = 0;

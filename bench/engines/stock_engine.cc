@@ -65,12 +65,13 @@ class StockConnection final : public KvConnection {
     return count;
   }
 
-  Result<bool> Walk(Tally& tally) override {
+  Result<bool> Walk(WalkDirection direction, Tally& tally) override {
+    const bool forward = direction == WalkDirection::kForward;
     if (walk_ == nullptr) {
       walk_.reset(db_.NewIterator(reading_, table_));
-      walk_->SeekToFirst();
+      forward ? walk_->SeekToFirst() : walk_->SeekToLast();
     } else if (walk_->Valid()) {
-      walk_->Next();
+      forward ? walk_->Next() : walk_->Prev();
     }
     if (!walk_->Valid()) {
       return walk_->status().ok() ? Result<bool>(false) : FromRocksDb(walk_->status());

@@ -50,11 +50,13 @@ class StoreConnection final : public KvConnection {
     return rows;
   }
 
-  Result<bool> Walk(Tally& tally) override {
+  Result<bool> Walk(WalkDirection direction, Tally& tally) override {
+    const bool forward = direction == WalkDirection::kForward;
     if (walk_) {
-      walk_->Next();
+      forward ? walk_->Next() : walk_->Prev();
     } else {
-      walk_.emplace(table_.NewCursor()).SeekToFirst();
+      walk_.emplace(table_.NewCursor());
+      forward ? walk_->SeekToFirst() : walk_->SeekToLast();
     }
     if (!walk_->valid()) return walk_->status().ok() ? Result<bool>(false) : walk_->status();
     tally.bytes += walk_->key().size() + walk_->value().size();

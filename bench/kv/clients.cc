@@ -12,22 +12,12 @@
 namespace warmstone {
 namespace {
 
-class Writer final : public KvClient {
+class OrderedClient : public KvClient {
  public:
-  Writer(const ClientSetup& setup, WriteOrder order, uint64_t batch_size)
-      : KvClient(setup),
-        order_(order),
-        batch_size_(batch_size),
-        shuffle_(key_count(), setup.seed) {}
+  OrderedClient(const ClientSetup& setup, WriteOrder order)
+      : KvClient(setup), order_(order), shuffle_(key_count(), setup.seed) {}
 
-  Status Issue(uint64_t most_ops, Outcome& outcome) override {
-    outcome.tally.ops = std::min(most_ops, batch_size_);
-    if (outcome.tally.ops == 1) return Put(NextKey(), outcome);
-    const auto next_key = [this] { return NextKey(); };
-    return PutBatch(outcome.tally.ops, next_key, outcome);
-  }
-
- private:
+ protected:
   std::string_view NextKey() {
     switch (order_) {
       case WriteOrder::kSequential: return Key(written_++);
@@ -38,10 +28,37 @@ class Writer final : public KvClient {
     return ChosenKey();
   }
 
+ private:
   const WriteOrder order_;
-  const uint64_t batch_size_;
   const Permutation shuffle_;
   uint64_t written_ = 0;
+};
+
+class Writer final : public OrderedClient {
+ public:
+  Writer(const ClientSetup& setup, WriteOrder order, uint64_t batch_size)
+      : OrderedClient(setup, order), batch_size_(batch_size) {}
+
+  Status Issue(uint64_t most_ops, Outcome& outcome) override {
+    outcome.tally.ops = std::min(most_ops, batch_size_);
+    if (outcome.tally.ops == 1) return Put(NextKey(), outcome);
+    const auto next_key = [this] { return NextKey(); };
+    return PutBatch(outcome.tally.ops, next_key, outcome);
+  }
+
+ private:
+  const uint64_t batch_size_;
+};
+
+class Deleter final : public OrderedClient {
+ public:
+  using OrderedClient::OrderedClient;
+
+  Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
+    Status status = Delete(NextKey(), outcome);
+    outcome.tally.bytes = 0;  // db_bench gives deletes no MB/s.
+    return status;
+  }
 };
 
 class Reader final : public KvClient {
@@ -72,15 +89,19 @@ class MultiReader final : public KvClient {
 
 class Scanner final : public KvClient {
  public:
-  using KvClient::KvClient;
+  Scanner(const ClientSetup& setup, WalkDirection direction)
+      : KvClient(setup), direction_(direction) {}
 
   Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
-    const Result<bool> found = table().Walk(outcome.tally);
+    const Result<bool> found = table().Walk(direction_, outcome.tally);
     if (!found.value_or(false)) outcome.tally.ops = 0;
     return found.status();
   }
 
   void EndWarmUp() override { table().RestartWalk(); }
+
+ private:
+  const WalkDirection direction_;
 };
 
 class Seeker final : public KvClient {
@@ -127,9 +148,9 @@ WriteOptions WriteOptionsFor(const KvFlags& flags, bool warming_up) {
   return {flags.sync && !warming_up ? Durability::kDurable : Durability::kBuffered};
 }
 
-KvShared::KvShared(KvEngine& engine_to_use, const KvFlags& kv_flags, bool only_warming_up)
+KvShared::KvShared(KvEngine& engine_to_use, KvFlags kv_flags, bool only_warming_up)
     : engine(engine_to_use),
-      flags(kv_flags),
+      flags(std::move(kv_flags)),
       warming_up(only_warming_up),
       chooser(static_cast<uint64_t>(flags.num), flags.key_choice),
       values(flags.value_size, flags.compression_ratio),
@@ -140,6 +161,10 @@ std::unique_ptr<Client> NewWriter(const ClientSetup& setup, WriteOrder order, ui
   return std::make_unique<Writer>(setup, order, batch_size);
 }
 
+std::unique_ptr<Client> NewDeleter(const ClientSetup& setup, WriteOrder order) {
+  return std::make_unique<Deleter>(setup, order);
+}
+
 std::unique_ptr<Client> NewReader(const ClientSetup& setup) {
   return std::make_unique<Reader>(setup);
 }
@@ -148,8 +173,8 @@ std::unique_ptr<Client> NewMultiReader(const ClientSetup& setup) {
   return std::make_unique<MultiReader>(setup);
 }
 
-std::unique_ptr<Client> NewScanner(const ClientSetup& setup) {
-  return std::make_unique<Scanner>(setup);
+std::unique_ptr<Client> NewScanner(const ClientSetup& setup, WalkDirection direction) {
+  return std::make_unique<Scanner>(setup, direction);
 }
 
 std::unique_ptr<Client> NewSeeker(const ClientSetup& setup) {

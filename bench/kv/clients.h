@@ -16,12 +16,12 @@ namespace warmstone {
 // Nothing that only loads or warms up is made durable.
 WriteOptions WriteOptionsFor(const KvFlags& flags, bool warming_up);
 
-// What the clients of one step have in common. The engine and the flags outlive it.
+// What the clients of one step have in common. The engine outlives it.
 struct KvShared {
-  KvShared(KvEngine& engine_to_use, const KvFlags& kv_flags, bool only_warming_up);
+  KvShared(KvEngine& engine_to_use, KvFlags kv_flags, bool only_warming_up);
 
   KvEngine& engine;
-  const KvFlags& flags;
+  const KvFlags flags;  // A copy, since some steps change them for themselves.
   const bool warming_up;
   const KeyChooser chooser;
   const ValueSource values;
@@ -43,10 +43,11 @@ enum class WriteOrder {
 
 // Writes batches of up to `batch_size` keys.
 std::unique_ptr<Client> NewWriter(const ClientSetup& setup, WriteOrder order, uint64_t batch_size);
+std::unique_ptr<Client> NewDeleter(const ClientSetup& setup, WriteOrder order);
 std::unique_ptr<Client> NewReader(const ClientSetup& setup);
 std::unique_ptr<Client> NewMultiReader(const ClientSetup& setup);
-// Walks the table from its start, a row for each request.
-std::unique_ptr<Client> NewScanner(const ClientSetup& setup);
+// Walks the table from one end, a row for each request.
+std::unique_ptr<Client> NewScanner(const ClientSetup& setup, WalkDirection direction);
 std::unique_ptr<Client> NewSeeker(const ClientSetup& setup);
 // Its reads are requests of kind 0, and its writes of kind 1.
 std::unique_ptr<Client> NewReaderWriter(const ClientSetup& setup);

@@ -10,7 +10,8 @@ namespace warmstone {
 // The flags that shape the key-value benchmarks, with db_bench's names and defaults.
 struct KvFlags {
   int64_t num = 1'000'000;
-  int64_t writes = -1;  // For each thread. Negative means `num`.
+  int64_t writes = -1;   // For each thread. Negative means `num`.
+  int64_t deletes = -1;  // The same.
 
   uint64_t key_size = 16;
   uint64_t value_size = 100;

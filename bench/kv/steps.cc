@@ -29,6 +29,10 @@ struct KvContext : StepContext {
   const MixgraphFlags& mixgraph;
   uint64_t trace_requests = 0;  // 0 means unknown.
 
+  KvContext With(const KvFlags& changed) const {
+    return {*this, changed, mixgraph, trace_requests};
+  }
+
   std::shared_ptr<KvShared> NewShared() const {
     return std::make_shared<KvShared>(testbed.engine(), flags, warming_up);
   }
@@ -77,6 +81,38 @@ Result<Workload> Write(const KvContext& context) {
   return workload;
 }
 
+// For the fills whose writes are slow: a thousandth of --num, unless --writes is given.
+KvFlags WithFewWrites(KvFlags flags) {
+  if (flags.writes < 0) flags.writes = std::max<int64_t>(flags.num / 1000, 1);
+  return flags;
+}
+
+Result<Workload> FillSync(const KvContext& context) {
+  KvFlags flags = WithFewWrites(context.flags);
+  flags.sync = true;
+  return Write<WriteOrder::kUniform>(context.With(flags));
+}
+
+Result<Workload> FillLarge(const KvContext& context) {
+  KvFlags flags = WithFewWrites(context.flags);
+  flags.value_size = 100'000;
+  return Write<WriteOrder::kUniform>(context.With(flags));
+}
+
+Result<Workload> FillInBatches(const KvContext& context) {
+  KvFlags flags = context.flags;
+  flags.batch_size = 1000;
+  return Write<WriteOrder::kSequential>(context.With(flags));
+}
+
+template <WriteOrder kOrder>
+Result<Workload> DeleteKeys(const KvContext& context) {
+  const int64_t count = context.flags.deletes;
+  return ManyClients(
+      context, [](const ClientSetup& setup) { return NewDeleter(setup, kOrder); }, {"delete"},
+      kOrder == WriteOrder::kSequential ? Counted(context, count) : TimedOrCounted(context, count));
+}
+
 RunLimits RandomReads(const KvContext& context) {
   return TimedOrCounted(context, context.run.reads);
 }
@@ -99,8 +135,26 @@ Result<Workload> MultiRead(const KvContext& context) {
   return ManyClients(context, NewMultiReader, {"read"}, RandomReads(context));
 }
 
+// Keys that are a byte longer lie among the others, and none of them exists.
+Result<Workload> ReadMissing(const KvContext& context) {
+  KvFlags flags = context.flags;
+  ++flags.key_size;
+  return Read<Background::kNone>(context.With(flags));
+}
+
+template <WalkDirection kDirection>
 Result<Workload> Scan(const KvContext& context) {
-  return ManyClients(context, NewScanner, {"read"}, Counted(context, context.run.reads));
+  return ManyClients(
+      context, [](const ClientSetup& setup) { return NewScanner(setup, kDirection); }, {"read"},
+      Counted(context, context.run.reads));
+}
+
+Result<Workload> ScanOnce(const KvContext& context) {
+  Workload workload = {.request_kinds = {"read"},
+                       .limits = {.total_ops = static_cast<uint64_t>(context.flags.num)}};
+  workload.clients.push_back(
+      NewScanner({context.NewShared(), context.seed}, WalkDirection::kForward));
+  return workload;
 }
 
 Result<Workload> ReadAndWrite(const KvContext& context) {
@@ -176,9 +230,24 @@ constexpr std::array kKvSteps = {
     KvStep{"filluniquerandom", StepRole::kFill,
            "Write each key once, in random order, into a new database",
            Write<WriteOrder::kShuffled>},
+    KvStep{"fillbatch", StepRole::kFill, "fillseq, in batches of a thousand", FillInBatches},
+    KvStep{"fillsync", StepRole::kFill, "fillrandom, with --num/1000 durable writes", FillSync},
+    KvStep{"fill100K", StepRole::kFill, "fillrandom, with --num/1000 values of 100,000 bytes",
+           FillLarge},
     KvStep{"overwrite", StepRole::kWrite, "Write random keys", Write<WriteOrder::kChosen>},
+    KvStep{"deleteseq", StepRole::kWrite, "Delete the keys in order",
+           DeleteKeys<WriteOrder::kSequential>, nullptr, true},
+    KvStep{"deleterandom", StepRole::kWrite, "Delete random keys", DeleteKeys<WriteOrder::kChosen>,
+           nullptr, true},
     KvStep{"readrandom", StepRole::kRead, "Get random keys", Read<Background::kNone>, FoundByOne},
-    KvStep{"readseq", StepRole::kRead, "Scan from the first key", Scan, nullptr, true},
+    KvStep{"readmissing", StepRole::kRead, "Get random keys that do not exist", ReadMissing,
+           FoundByOne},
+    KvStep{"readseq", StepRole::kRead, "Scan from the first key", Scan<WalkDirection::kForward>,
+           nullptr, true},
+    KvStep{"readreverse", StepRole::kRead, "Scan back from the last key",
+           Scan<WalkDirection::kBackward>, nullptr, true},
+    KvStep{"readtocache", StepRole::kRead, "Scan --num keys once, with one thread", ScanOnce,
+           nullptr, true},
     KvStep{"multireadrandom", StepRole::kRead, "Get --batch_size random keys at a time", MultiRead,
            FoundByOne},
     KvStep{"seekrandom", StepRole::kRead, "Seek to random keys, and read --seek_nexts rows",
@@ -213,6 +282,8 @@ class KvFamily final : public Family {
     flags.Integer("num", flags_.num, {.least = 1}, "Keys in the key space");
     flags.Integer("writes", flags_.writes, {.least = std::numeric_limits<int64_t>::min()},
                   "Writes by each thread; -1 means --num");
+    flags.Integer("deletes", flags_.deletes, {.least = std::numeric_limits<int64_t>::min()},
+                  "Deletes by each thread; -1 means --num");
     flags.Bool("sync", flags_.sync, "Make every write durable");
     flags.Bool("disable_wal", flags_.disable_wal, "Write no log");
     flags.Size("key_size", flags_.key_size, {1, kMaxKeyBytes}, "Bytes in a key");
@@ -269,8 +340,9 @@ class KvFamily final : public Family {
     flags_.key_choice.distribution =
         static_cast<KeyDistribution>(std::ranges::find(names, key_dist_) - names.begin());
     flags_.key_choice.hot_set = static_cast<uint64_t>(hot_set_);
-    if (flags_.sync && flags_.disable_wal) {
-      return InvalidArgument("--sync needs the log that --disable_wal switches off");
+    if ((flags_.sync || use.Count("fillsync") > 0) && flags_.disable_wal) {
+      return InvalidArgument(std::string(flags_.sync ? "--sync" : "fillsync") +
+                             " needs the log that --disable_wal switches off");
     }
     if (use.Count("mixgraph") > 0) WARMSTONE_RETURN_IF_ERROR(mixgraph_.Check(flags_.num));
     WARMSTONE_RETURN_IF_ERROR(CheckTraceFlags(flags_, use));

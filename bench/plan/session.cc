@@ -34,6 +34,7 @@ std::string BriefLine(const StepResult& result) {
 }
 
 bool FoundNothing(const StepResult& result) {
+  if (result.name == "readmissing") return false;  // It is not meant to find anything.
   const Tally& total = result.measurement.total;
   return result.reads && !result.measurement.stopped_early && total.found == 0 &&
          (total.lookups > 0 || total.ops == 0);

@@ -59,6 +59,28 @@ TEST_CASE("each step does db_bench's count of operations") {
   CHECK_CONTAINS(out, "** Warmstone Stats");
 }
 
+TEST_CASE("db_bench's other fills, reads and deletes do what their names say") {
+  const BenchProgram bench;
+  std::string out = bench.Run({"--benchmarks=fillsync,stats", "--num=5000"});
+  CHECK_CONTAINS(LinesStarting(out, "Cumulative WAL").at(0), " 5 writes, 5 syncs");
+  CHECK(bench.Try({"--benchmarks=fillsync", "--disable_wal"}).exit_status == 2);
+  bench.Run({"--benchmarks=fill100K"});
+  REQUIRE(bench.ReadRows().size() == 1);
+  CHECK(bench.ReadRows().begin()->second.size() == 100'000);
+
+  out = bench.Run({"--benchmarks=fillbatch,stats,readmissing,readrandom,deleteseq,readreverse",
+                   "--num=2000", "--deletes=500"});
+  CHECK_CONTAINS(LinesStarting(out, "Cumulative WAL").at(0), " 2 writes, 0 syncs");
+  CHECK_CONTAINS(LinesStarting(out, "readmissing").at(0), "(0 of 2000 found)");
+  CHECK_CONTAINS(LinesStarting(out, "readrandom").at(0), "(2000 of 2000 found)");
+  CHECK(Operations(out, "readreverse") == 1500);
+
+  out = bench.Run({"--benchmarks=fillseq,readtocache,deleterandom", "--threads=2", "--reads=1",
+                   "--deletes=500", "--seed=5"});
+  CHECK(Operations(out, "readtocache") == 1000);
+  CHECK(bench.ReadRows().size() == Approx(368).margin(60));
+}
+
 TEST_CASE("fills start from nothing, unless the database is to be kept") {
   const BenchProgram bench;
   bench.Run({"--benchmarks=filluniquerandom", "--threads=3"});
@@ -160,7 +182,8 @@ TEST_CASE("stock db_bench and this one write the same rows and lines, and read e
 
   const std::string steps =
       "readrandom,readseq,multireadrandom,seekrandom,readwhilewriting,seekrandomwhilewriting,"
-      "readrandomwriterandom,updaterandom,overwrite,compact";
+      "readrandomwriterandom,updaterandom,overwrite,compact,readmissing,readreverse,readtocache,"
+      "deleterandom,deleteseq";
   const Words flags = with({"--benchmarks=" + steps, "--use_existing_db", "--reads=200"});
   const std::string expected = ours.Try(flags, {"db_bench"}).out;
   const std::string actual = stock.Run(flags);
