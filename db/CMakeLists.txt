@@ -64,6 +64,11 @@ warmstone_add_layer(warmstone_db
     integrity/surveyed_files.cc
     integrity/sync_marks.cc
     metadata/directory.cc
+    metadata/directory_lock.cc
+    metadata/home_file_system.cc
+    metadata/logged_kinds.cc
+    metadata/permissions.cc
+    metadata/read_only_file_system.cc
     metadata/record_text.cc
     metadata/stored_options.cc
     metadata/table_settings.cc
@@ -76,6 +81,7 @@ warmstone_add_layer(warmstone_db
     placement/placed_file_system.cc
     placement/placement.cc
     placement/site.cc
+    placement/wal_dir.cc
     readahead.cc
     repair/rebuild.cc
     repair/repair.cc
@@ -97,6 +103,7 @@ warmstone_add_layer(warmstone_db
     stats/tickers.cc
     store/catalog.cc
     store/database.cc
+    store/destroy.cc
     store/disk_faults.cc
     store/follower.cc
     store/handles/batch.cc

@@ -10,6 +10,7 @@
 #include "db/backup/inventory.h"
 #include "db/backup/new_store.h"
 #include "db/integrity/survey.h"
+#include "db/metadata/read_only_file_system.h"
 #include "db/placement/file_copy.h"
 #include "db/placement/placed_file_system.h"
 #include "db/rocksdb_compat.h"
@@ -89,7 +90,7 @@ class BackupWriter {
   Status Copy(const Directory& source, const std::string& name, uint64_t bytes,
               std::string placed_in) {
     const Result<uint64_t> checksum = CopyAndVerify(
-        source.file_system(), source / name, target_ / name, bytes,
+        {source.file_system(), source / name}, {target_.file_system(), target_ / name}, bytes,
         [this] { return store_.gate().closed() ? internal::StoreClosed() : Status(); });
     WARMSTONE_RETURN_IF_ERROR(checksum.status());
     inventory_.push_back({name, bytes, *checksum, std::move(placed_in)});
@@ -142,7 +143,8 @@ Status CopyFromFollower(StoreState& store, BackupWriter& backup) {
   const Result<FrozenFiles> files =
       FreezeFiles(home, LogDirectoryOf(home, store.rocksdb_options()));
   WARMSTONE_RETURN_IF_ERROR(files.status());
-  const std::shared_ptr<rocksdb::FileSystem> file_system = NewFrozenFileSystem(home, *files);
+  const std::shared_ptr<rocksdb::FileSystem> file_system =
+      NewReadOnlyFileSystem(NewFrozenFileSystem(home, *files));
   const Directory frozen(*file_system, home.path());
   WARMSTONE_RETURN_IF_ERROR(CheckLogsOnlyGrow(frozen));
   const Result<Survey> survey = Survey::TakeOfSound(frozen, frozen);
@@ -161,8 +163,13 @@ Status CopyFromFollower(StoreState& store, BackupWriter& backup) {
 Status BackUp(StoreState& store, const std::string& directory) {
   const bool is_writer = store.writer() != nullptr;
   if (is_writer) WARMSTONE_RETURN_IF_ERROR(store.PrepareToWrite());
-  WARMSTONE_RETURN_IF_ERROR(store.placement().CheckOutsideFlash(directory));
-  return WriteNewStore(store.directory().file_system(), directory, [&](const Directory& target) {
+  const Result<std::string> path = AbsolutePath(directory);
+  WARMSTONE_RETURN_IF_ERROR(path.status());
+  WARMSTONE_RETURN_IF_ERROR(store.placement().CheckOutsideFlash(*path));
+  const Result<StorePermissions> permissions = ReadPermissions(store.directory().path());
+  WARMSTONE_RETURN_IF_ERROR(permissions.status());
+  const Directory place(*store.files().target(), *path);
+  return WriteNewStore(place, permissions->outside, [&](const Directory& target) {
     BackupWriter backup(store, target);
     return is_writer ? CopyFromWriter(store, backup) : CopyFromFollower(store, backup);
   });

@@ -181,7 +181,7 @@ class FrozenSequentialReader final : public rocksdb::FSSequentialFile {
 class FrozenFileSystem final : public rocksdb::FileSystemWrapper {
  public:
   FrozenFileSystem(const Directory& directory, FrozenFiles files)
-      : FileSystemWrapper({&directory.file_system(), [](FileSystem*) {}}),
+      : FileSystemWrapper(directory.BorrowFileSystem()),
         home_(directory.path()),
         files_(std::move(files)) {}
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "db/metadata/home_file_system.h"
 #include "db/placement/site.h"
 #include "util/errors.h"
 
@@ -28,15 +29,15 @@ Result<DirectoryKind> InspectUnused(const Directory& directory) {
 
 }  // namespace
 
-Status WriteNewStore(rocksdb::FileSystem& file_system, const std::string& directory,
+Status WriteNewStore(const Directory& directory, const Permissions& permissions,
                      const std::function<Status(const Directory&)>& fill) {
-  const Result<std::string> path = AbsolutePath(directory);
-  WARMSTONE_RETURN_IF_ERROR(path.status());
-  const Directory target(file_system, *path);
+  HomeFileSystem files(directory.BorrowFileSystem(), directory.path());
+  files.SetPermissions({permissions, permissions});
+  const Directory target(files, directory.path());
   const Result<DirectoryKind> found = InspectUnused(target);
   WARMSTONE_RETURN_IF_ERROR(found.status());
   WARMSTONE_RETURN_IF_ERROR(target.Create());
-  const Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(target);
+  const Result<std::unique_ptr<DirectoryLock>> lock = files.LockHome();
   WARMSTONE_RETURN_IF_ERROR(lock.status());
   // Somebody may have made a database before we had the lock.
   Status status = InspectUnused(target).status();

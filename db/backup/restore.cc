@@ -58,8 +58,8 @@ class Restorer {
     const Status changed(StatusCode::kCorruption,
                          backup_ / file.name + " is missing, or has changed since the backup");
     if (backup_.Lacks(file.name)) return changed;
-    const Result<uint64_t> checksum =
-        CopyFile(target_.file_system(), backup_ / file.name, path, file.bytes);
+    const Result<uint64_t> checksum = CopyFile({backup_.file_system(), backup_ / file.name},
+                                               {target_.file_system(), path}, file.bytes);
     WARMSTONE_RETURN_IF_ERROR(checksum.status());
     if (*checksum != file.checksum) return changed;
     if (site == nullptr) return target_.Rename(copy, file.name);
@@ -73,6 +73,20 @@ class Restorer {
   std::map<std::string, SitePointer> sites_;  // By the directory that the backup names.
 };
 
+// A restored store is as open as its backup, and has the same owner unless a directory has been
+// made ready for another.
+Result<Permissions> PermissionsOfRestored(const std::string& backup, const std::string& directory) {
+  const Result<StorePermissions> original = ReadPermissions(backup);
+  WARMSTONE_RETURN_IF_ERROR(original.status());
+  Permissions permissions = original->outside;
+  const Result<StorePermissions> ready = ReadPermissions(directory);
+  if (ready.ok() && ready->inside.owner != 0 && ready->inside.owner != permissions.owner) {
+    permissions = permissions.WithGroup(ready->inside.group);
+    permissions.owner = ready->inside.owner;
+  }
+  return permissions;
+}
+
 }  // namespace
 
 Status RestoreStore(const std::string& backup, const std::string& directory,
@@ -83,8 +97,14 @@ Status RestoreStore(const std::string& backup, const std::string& directory,
       environment.file_system ? *environment.file_system : *rocksdb::FileSystem::Default(), *path);
   const Result<Inventory> inventory = ReadInventory(source);
   WARMSTONE_RETURN_IF_ERROR(inventory.status());
-  return WriteNewStore(source.file_system(), directory, [&](const Directory& target) {
-    return Restorer(source, target).Run(*inventory, options);
+  const Result<std::string> new_path = AbsolutePath(directory);
+  WARMSTONE_RETURN_IF_ERROR(new_path.status());
+  const Result<Permissions> permissions = PermissionsOfRestored(*path, *new_path);
+  WARMSTONE_RETURN_IF_ERROR(permissions.status());
+  const Directory place(source.file_system(), *new_path);
+  return WriteNewStore(place, *permissions, [&](const Directory& target) {
+    WARMSTONE_RETURN_IF_ERROR(Restorer(source, target).Run(*inventory, options));
+    return GiveToOwner(target.path(), *permissions);  // Root may have made it ready.
   });
 }
 

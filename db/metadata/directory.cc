@@ -22,6 +22,7 @@ enum class FileKind {
   kData,        // Written only once CURRENT exists.
   kIncidental,  // The database's, but holds nothing that could be lost.
   kLock,
+  kSubdirectory,  // Of files that the database has set aside.
   kOther,
 };
 
@@ -35,6 +36,12 @@ bool IsNumbered(std::string_view name, std::string_view prefix, std::string_view
 
 bool IsLog(std::string_view name) { return IsNumbered(name, "", ".log"); }
 
+// RocksDB renames a file that it deletes slowly, and may add a number to keep the name unique.
+bool IsTrashOf(std::string_view name, std::string_view extension) {
+  const size_t dot = name.find(extension);
+  return name.ends_with(".trash") && dot != name.npos && IsNumbered(name.substr(0, dot), "", "");
+}
+
 bool IsWarmstoneFile(std::string_view name) {
   if (!name.starts_with(kTableSettingsFile)) return false;
   name.remove_prefix(kTableSettingsFile.size());
@@ -47,16 +54,19 @@ bool IsWarmstoneFile(std::string_view name) {
 FileKind KindOf(std::string_view name) {
   if (name == "CURRENT") return FileKind::kCurrent;
   if (name == "LOCK") return FileKind::kLock;
+  if (name == "archive" || name == "lost" || name.starts_with("WARMSTONE.damaged-")) {
+    return FileKind::kSubdirectory;
+  }
   if (IsNumbered(name, "MANIFEST-", "")) return FileKind::kManifest;
   if (IsLog(name) || IsNumbered(name, "", ".sst") || IsNumbered(name, "", ".ldb") ||
       IsNumbered(name, "", ".blob")) {
     return FileKind::kData;
   }
   if (name == "IDENTITY" || name == "LOG" || name == "LOG.old" || name == "CURRENT.new" ||
-      IsNumbered(name, "OPTIONS-", ".new") || IsNumbered(name, "MANIFEST-", ".new") ||
-      IsNumbered(name, "LOG.old.", "") || IsNumbered(name, "OPTIONS-", "") ||
-      IsNumbered(name, "OPTIONS-", ".dbtmp") || IsNumbered(name, "", ".dbtmp") ||
-      IsNumbered(name, "", ".sst.trash") || IsWarmstoneFile(name)) {
+      IsNumbered(name, "OPTIONS-", ".new") || IsNumbered(name, "MANIFEST-", ".new") || IsNumbered(name, "LOG.old.", "") ||
+      IsNumbered(name, "OPTIONS-", "") || IsNumbered(name, "OPTIONS-", ".dbtmp") ||
+      IsNumbered(name, "", ".dbtmp") || IsTrashOf(name, ".sst") || IsTrashOf(name, ".blob") ||
+      IsTrashOf(name, ".log") || IsWarmstoneFile(name)) {
     return FileKind::kIncidental;
   }
   return FileKind::kOther;
@@ -76,26 +86,11 @@ Status NotFoundOr(const rocksdb::Status& status, const std::string& path) {
   return FromRocksDb(status);
 }
 
-class LockedFileSystem final : public rocksdb::FileSystemWrapper {
- public:
-  using FileSystemWrapper::FileSystemWrapper;
-  const char* Name() const override { return "WarmstoneLockedFileSystem"; }
-
-  rocksdb::IOStatus LockFile(const std::string& /*path*/, const rocksdb::IOOptions& /*options*/,
-                             rocksdb::FileLock** lock, rocksdb::IODebugContext* /*dbg*/) override {
-    *lock = &granted_;
-    return rocksdb::IOStatus::OK();
-  }
-  rocksdb::IOStatus UnlockFile(rocksdb::FileLock* /*lock*/, const rocksdb::IOOptions& /*options*/,
-                               rocksdb::IODebugContext* /*dbg*/) override {
-    return rocksdb::IOStatus::OK();
-  }
-
- private:
-  rocksdb::FileLock granted_;
-};
-
 }  // namespace
+
+std::shared_ptr<rocksdb::FileSystem> Directory::BorrowFileSystem() const {
+  return {file_system_, [](rocksdb::FileSystem*) {}};
+}
 
 Result<std::vector<std::string>> Directory::List() const {
   std::vector<std::string> names;
@@ -168,28 +163,61 @@ Result<DirectoryKind> Directory::Inspect(const std::vector<std::string>& flash_p
                        [&](const std::string& name) { return KindOf(name) == kind; });
   };
   if (has(FileKind::kCurrent) && has(FileKind::kManifest)) return DirectoryKind::kDatabase;
+  bool holds_data = has(FileKind::kData) || has(FileKind::kCurrent);
   for (const std::string& name : *names) {
-    if (KindOf(name) != FileKind::kOther || name == "lost+found") continue;
-    if (name.starts_with("WARMSTONE.damaged-")) continue;
+    const FileKind kind = KindOf(name);
+    if ((kind != FileKind::kOther && kind != FileKind::kSubdirectory) || name == "lost+found")
+      continue;
     const std::string flash_file = *this / name + "/" + std::string(kFlashFileName);
     if (file_system_->FileExists(flash_file, {}, nullptr).ok()) continue;
-    if (!ContainsAny(*this / name, flash_paths)) return DirectoryKind::kForeign;
+    if (ContainsAny(*this / name, flash_paths)) continue;
+    if (kind == FileKind::kOther) return DirectoryKind::kForeign;
+    holds_data = true;
   }
-  if (!has(FileKind::kData) && !has(FileKind::kCurrent)) return DirectoryKind::kVacant;
-  // Anybody might name a file CURRENT or 1.log.
+  if (!holds_data) return DirectoryKind::kVacant;
+  // Anybody might name a file CURRENT, 1.log or archive.
   return has(FileKind::kLock) || has(FileKind::kManifest) ? DirectoryKind::kRemains
                                                           : DirectoryKind::kForeign;
+}
+
+// A link of that name may lead to another store's files. Only under a name of ours is all in it
+// ours.
+Status Directory::DeleteSubdirectory(const std::string& name) const {
+  std::error_code unknown;
+  if (!std::filesystem::is_directory(std::filesystem::symlink_status(*this / name, unknown)))
+    return {};
+  const Directory inner(*file_system_, *this / name);
+  const Result<std::vector<std::string>> files = inner.List();
+  WARMSTONE_RETURN_IF_ERROR(files.status());
+  for (const std::string& file : *files) {
+    const FileKind kind = KindOf(file);
+    const bool known = kind != FileKind::kOther && kind != FileKind::kSubdirectory;
+    if (known || name.starts_with(kTableSettingsFile))
+      WARMSTONE_RETURN_IF_ERROR(inner.Delete(file));
+  }
+  file_system_->DeleteDir(inner.path(), {}, nullptr).PermitUncheckedError();
+  return {};
+}
+
+Status Directory::DeleteLogs() const {
+  const Result<std::vector<std::string>> names = List();
+  WARMSTONE_RETURN_IF_ERROR(names.status());
+  for (const std::string& name : *names) {
+    if (IsLog(name) || IsTrashOf(name, ".log")) WARMSTONE_RETURN_IF_ERROR(Delete(name));
+  }
+  return DeleteSubdirectory("archive");
 }
 
 Status Directory::DeleteDatabase() const {
   const Result<std::vector<std::string>> names = List();
   WARMSTONE_RETURN_IF_ERROR(names.status());
   // With CURRENT gone first, an interruption never leaves part of a database that opens.
-  for (const FileKind kind :
-       {FileKind::kCurrent, FileKind::kIncidental, FileKind::kManifest, FileKind::kData}) {
+  for (const FileKind kind : {FileKind::kCurrent, FileKind::kSubdirectory, FileKind::kIncidental,
+                              FileKind::kManifest, FileKind::kData}) {
     for (const std::string& name : *names) {
       if (KindOf(name) != kind) continue;
-      WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system_->DeleteFile(*this / name, {}, nullptr)));
+      WARMSTONE_RETURN_IF_ERROR(kind == FileKind::kSubdirectory ? DeleteSubdirectory(name)
+                                                                : Delete(name));
     }
   }
   return {};
@@ -206,6 +234,10 @@ bool IsDatabaseFile(std::string_view name) {
          IsNumbered(name, "OPTIONS-", "") || name == kTableSettingsFile;
 }
 
+Status NotADatabase(const Directory& directory) {
+  return InvalidArgument(directory.path() + " is not a database, nor an empty directory");
+}
+
 Result<std::string> AbsolutePath(const std::string& path) {
   if (path.empty() || path.find('\0') != std::string::npos) {
     return InvalidArgument(Quote(path) + " is not a directory's name");
@@ -214,32 +246,7 @@ Result<std::string> AbsolutePath(const std::string& path) {
   std::string absolute = std::filesystem::absolute(path, error).string();
   if (error) return ErrnoStatus(path, error.value());
   while (absolute.size() > 1 && absolute.back() == '/') absolute.pop_back();
-  return absolute;
-}
-
-Result<std::unique_ptr<DirectoryLock>> DirectoryLock::Take(const Directory& directory) {
-  // Within a process, RocksDB tells locks apart by the spelling of their paths.
-  const std::string path = CanonicalPath(directory.path()) + "/LOCK";
-  rocksdb::FileLock* lock = nullptr;
-  const Status status = FromRocksDb(directory.file_system().LockFile(path, {}, &lock, nullptr));
-  if (status.ok()) return std::make_unique<DirectoryLock>(directory.file_system(), lock);
-  // RocksDB gives contention no code of its own.
-  const std::string& message = status.message();
-  if (message.starts_with("lock hold by current process") ||
-      message.starts_with("While lock file")) {
-    return Status(StatusCode::kBusy,
-                  directory.path() + " is open for writing elsewhere (" + message + ")");
-  }
-  return status;
-}
-
-DirectoryLock::~DirectoryLock() {
-  file_system_.UnlockFile(lock_, {}, nullptr).PermitUncheckedError();
-}
-
-std::shared_ptr<rocksdb::FileSystem> NewLockedFileSystem(
-    const std::shared_ptr<rocksdb::FileSystem>& base) {
-  return std::make_shared<LockedFileSystem>(base);
+  return CanonicalPath(absolute);
 }
 
 }  // namespace warmstone

@@ -1,4 +1,4 @@
-// A store's directory: what it holds, who may write in it, and how it is emptied.
+// A store's directory: what it holds, and how it is emptied.
 #pragma once
 
 #include <memory>
@@ -10,7 +10,6 @@
 #include "warmstone/status.h"
 
 namespace rocksdb {
-class FileLock;
 class FileSystem;
 }  // namespace rocksdb
 
@@ -32,6 +31,8 @@ class Directory {
       : file_system_(&file_system), path_(std::move(path)) {}
 
   rocksdb::FileSystem& file_system() const { return *file_system_; }
+  // For wrapping. It owns nothing.
+  std::shared_ptr<rocksdb::FileSystem> BorrowFileSystem() const;
   const std::string& path() const { return path_; }
   std::string operator/(std::string_view name) const { return path_ + "/" + std::string(name); }
 
@@ -54,12 +55,16 @@ class Directory {
   Result<std::vector<std::string>> ListLogs() const;
   // Overlooks flash directories inside: those in use, and `flash_paths`.
   Result<DirectoryKind> Inspect(const std::vector<std::string>& flash_paths = {}) const;
+  // Deletes the write-ahead logs, with their archive and their trash.
+  Status DeleteLogs() const;
   // Deletes the database's files but LOCK, which the caller holds.
   Status DeleteDatabase() const;
   // The caller holds the lock. The directory stays if it holds anything else.
   void RemoveLockFile(bool and_directory) const;
 
  private:
+  Status DeleteSubdirectory(const std::string& name) const;
+
   rocksdb::FileSystem* file_system_;
   std::string path_;
 };
@@ -67,28 +72,11 @@ class Directory {
 // Whether a database needs the file of that name, rather than merely leaves it lying about.
 bool IsDatabaseFile(std::string_view name);
 
-// Fails with kInvalidArgument for an empty path or one with a NUL.
+// For DirectoryKind::kForeign.
+Status NotADatabase(const Directory& directory);
+
+// What `path` means at this moment, whatever later becomes of the working directory and of the
+// links on its way. Fails with kInvalidArgument for an empty path or one with a NUL.
 Result<std::string> AbsolutePath(const std::string& path);
-
-// Owns the LOCK file of a directory. RocksDB would take it only after rotating the LOG, which may
-// be that of a running store.
-class DirectoryLock {
- public:
-  // Fails with kBusy if this process or another holds it.
-  static Result<std::unique_ptr<DirectoryLock>> Take(const Directory& directory);
-  DirectoryLock(rocksdb::FileSystem& file_system, rocksdb::FileLock* lock)
-      : file_system_(file_system), lock_(lock) {}
-  DirectoryLock(const DirectoryLock&) = delete;
-  DirectoryLock& operator=(const DirectoryLock&) = delete;
-  ~DirectoryLock();
-
- private:
-  rocksdb::FileSystem& file_system_;
-  rocksdb::FileLock* lock_;
-};
-
-// Grants every lock without taking it, for a RocksDB whose owner holds the DirectoryLock.
-std::shared_ptr<rocksdb::FileSystem> NewLockedFileSystem(
-    const std::shared_ptr<rocksdb::FileSystem>& base);
 
 }  // namespace warmstone

@@ -6,10 +6,12 @@
 #include <rocksdb/options.h>
 #include <rocksdb/table.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
+#include "db/metadata/logged_kinds.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -59,29 +61,38 @@ StoredOptions Parse(std::string_view text) {
     if (name == "comparator") family->comparator = value;
     if (name == "merge_operator") family->merge_operator = value;
     if (name == "table_factory") family->table_factory = value;
+    if (name == "compaction_filter" || name == "compaction_filter_factory")
+      family->compaction_filter = value;
   }
+  // A table's own options are followed by those of its files.
+  stored.whole =
+      !stored.families.empty() && std::ranges::none_of(stored.families, [](const auto& entry) {
+        return entry.second.table_options.empty();
+      });
   return stored;
 }
 
-// An object is written as its name, or as {id=NAME;option=value;...} in any order.
-std::string_view NameOf(std::string_view object) {
-  if (object.starts_with('{') && object.ends_with('}')) {
-    for (const std::string_view part : Split(object.substr(1, object.size() - 2), ';')) {
-      if (part.starts_with("id=")) return part.substr(3);
-    }
-  }
-  return object;
+// Any program may give an operator of its own the name of one that RocksDB ships, so a name proves
+// nothing. Only RocksDB's appending operators record a setting too. Its parser would drop a
+// delimiter such as a space, so that is set directly.
+std::shared_ptr<rocksdb::MergeOperator> RebuildMergeOperator(std::string_view object) {
+  const std::string name(ObjectName(object));
+  const std::string start = "{id=" + name + ";delimiter=";
+  constexpr std::string_view kEnd = ";}";
+  if (!object.starts_with(start) || !object.ends_with(kEnd)) return nullptr;
+  std::shared_ptr<rocksdb::MergeOperator> made;
+  rocksdb::MergeOperator::CreateFromString({}, name, &made).PermitUncheckedError();
+  auto* const delimiter = made != nullptr ? made->GetOptions<std::string>("Delimiter") : nullptr;
+  if (delimiter == nullptr) return nullptr;
+  *delimiter = object.substr(start.size(), object.size() - start.size() - kEnd.size());
+  return made;
 }
 
-std::shared_ptr<rocksdb::MergeOperator> MakeMergeOperator(std::string_view object) {
-  if (object.starts_with('{') && object.ends_with('}')) {
-    object = object.substr(1, object.size() - 2);
-  }
-  rocksdb::ConfigOptions config;
-  config.ignore_unsupported_options = false;
-  std::shared_ptr<rocksdb::MergeOperator> made;
-  const bool ok = rocksdb::MergeOperator::CreateFromString(config, std::string(object), &made).ok();
-  return ok ? made : nullptr;
+// These layers over RocksDB store other bytes than they are given, and show only in their filters.
+std::string_view LayerAbove(const StoredOptions::Family& family) {
+  const std::string_view filter = ObjectName(family.compaction_filter);
+  if (filter.starts_with("TtlCompactionFilter") || filter == "Delete By TTL") return "DBWithTTL";
+  return filter.starts_with("BlobIndexCompactionFilter") ? "BlobDB" : "";
 }
 
 // Opening without the log would silently lose the newest writes. A copy of the database, which
@@ -129,6 +140,35 @@ Result<StoredOptions> ReadStoredOptions(const Directory& directory) {
   return Parse(*text);
 }
 
+// An object is written as its name, or as {id=NAME;option=value;...} in any order.
+std::string_view ObjectName(std::string_view object) {
+  if (object.starts_with('{') && object.ends_with('}')) {
+    for (const std::string_view part : Split(object.substr(1, object.size() - 2), ';')) {
+      if (part.starts_with("id=")) return part.substr(3);
+    }
+  }
+  return object;
+}
+
+Status CheckLogsCanBeReplayed(const Directory& directory, const StoredOptions& stored,
+                              const rocksdb::Options& options) {
+  if (directory.Lacks("CURRENT")) return {};
+  const LoggedKinds logged = ReadLoggedKinds(directory, options.wal_dir);
+  if (logged.two_phase_commits) {
+    return {StatusCode::kNotSupported,
+            directory.path() +
+                " has prepared transactions in its log, which only a TransactionDB can recover"};
+  }
+  const bool on_record =
+      stored.whole && std::ranges::any_of(stored.families, [](const auto& entry) {
+        return !entry.second.merge_operator.empty();
+      });
+  if (!logged.merges || on_record || options.merge_operator != nullptr) return {};
+  return {
+      StatusCode::kNotSupported,
+      directory.path() + " has merges in its log, and no OPTIONS file that names their operator"};
+}
+
 Result<MergeOperators> CheckStoredOptions(const Directory& directory,
                                           const rocksdb::Options& options) {
   const Result<StoredOptions> stored = ReadStoredOptions(directory);
@@ -138,22 +178,34 @@ Result<MergeOperators> CheckStoredOptions(const Directory& directory,
   for (const auto& [name, family] : stored->families) {
     const std::string table = directory.path() + ": table " + Quote(name);
     const auto lacking = [&](const char* kind, std::string_view object) {
-      return Status(
-          StatusCode::kNotSupported,
-          table + " needs the " + kind + " " + Quote(NameOf(object)) + ", which Warmstone lacks");
+      return Status(StatusCode::kNotSupported, table + " needs the " + kind + " " +
+                                                   Quote(ObjectName(object)) +
+                                                   ", which Warmstone lacks");
     };
-    if (!family.comparator.empty() && NameOf(family.comparator) != options.comparator->Name()) {
+    if (!family.comparator.empty() && ObjectName(family.comparator) != options.comparator->Name()) {
       return lacking("comparator", family.comparator);
     }
     if (!family.table_factory.empty() &&
-        NameOf(family.table_factory) != options.table_factory->Name()) {
+        ObjectName(family.table_factory) != options.table_factory->Name()) {
       return lacking("table format", family.table_factory);
     }
-    const bool given = options.merge_operator != nullptr &&
-                       NameOf(family.merge_operator) == options.merge_operator->Name();
-    if (family.merge_operator.empty() || given) continue;
-    needed[name] = MakeMergeOperator(family.merge_operator);
-    if (needed[name] == nullptr) return lacking("merge operator", family.merge_operator);
+    if (const std::string_view layer = LayerAbove(family); !layer.empty()) {
+      return lacking("layer", layer);
+    }
+    if (family.merge_operator.empty()) continue;
+    if (auto rebuilt = RebuildMergeOperator(family.merge_operator)) {
+      needed[name] = std::move(rebuilt);
+    } else if (options.merge_operator == nullptr ||
+               ObjectName(family.merge_operator) != options.merge_operator->Name()) {
+      return Status(
+          StatusCode::kNotSupported,
+          lacking("merge operator", family.merge_operator).message() +
+              "; if it is RocksDB's own of that name, set merge_operator in rocksdb_options");
+    }
+  }
+  const auto two_phase = stored->db_options.find("allow_2pc");
+  if (!stored->whole || (two_phase != stored->db_options.end() && two_phase->second == "true")) {
+    WARMSTONE_RETURN_IF_ERROR(CheckLogsCanBeReplayed(directory, *stored, options));
   }
   return needed;
 }

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "db/metadata/directory.h"
 #include "warmstone/status.h"
@@ -25,6 +26,7 @@ struct StoredOptions {
     std::string comparator;
     std::string merge_operator;
     std::string table_factory;
+    std::string compaction_filter;  // Or its factory.
     Section options;
     Section table_options;
   };
@@ -32,12 +34,21 @@ struct StoredOptions {
   std::string wal_dir;
   Section db_options;
   std::map<std::string, Family> families;
+  bool whole = false;  // False if the file is missing, or has been cut short.
 };
 
 // Its name; empty if there is none.
 Result<std::string> NewestOptionsFile(const Directory& directory);
 // From the newest OPTIONS file; empty if there is none.
 Result<StoredOptions> ReadStoredOptions(const Directory& directory);
+
+// The name of an object, such as a merge operator, from its record.
+std::string_view ObjectName(std::string_view object);
+
+// Fails with kNotSupported if the logs hold what only the database's own program can replay. It
+// reads them all, and changes nothing.
+Status CheckLogsCanBeReplayed(const Directory& directory, const StoredOptions& stored,
+                              const rocksdb::Options& options);
 
 using MergeOperators = std::map<std::string, std::shared_ptr<rocksdb::MergeOperator>>;
 

@@ -73,37 +73,37 @@ Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path
   return ReadTableFile(file_system, path, /*every_block=*/true);
 }
 
-Result<uint64_t> CopyFile(rocksdb::FileSystem& file_system, const std::string& from,
-                          const std::string& to, uint64_t bytes, const Interruption& interruption) {
+Result<uint64_t> CopyFile(const FileIn& from, const FileIn& to, uint64_t bytes,
+                          const Interruption& interruption) {
   rocksdb::FileOptions options;
   options.use_mmap_writes = false;
   std::unique_ptr<rocksdb::FSWritableFile> copy;
-  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system.NewWritableFile(to, options, &copy, nullptr)));
+  WARMSTONE_RETURN_IF_ERROR(
+      FromRocksDb(to.file_system.NewWritableFile(to.path, options, &copy, nullptr)));
   const auto append = [&copy](uint64_t offset, const rocksdb::Slice& piece) {
     const rocksdb::IOStatus status = copy->Append(piece, {}, nullptr);
     // Starts the writing, so that the last sync does not hold up the log's.
     return status.ok() ? copy->RangeSync(offset, piece.size(), {}, nullptr) : status;
   };
-  Result<uint64_t> checksum = ReadPieces(file_system, from, bytes, interruption, append);
+  Result<uint64_t> checksum = ReadPieces(from.file_system, from.path, bytes, interruption, append);
   WARMSTONE_RETURN_IF_ERROR(checksum.status());
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(copy->Sync({}, nullptr)));
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(copy->Close({}, nullptr)));
   return checksum;
 }
 
-Result<uint64_t> CopyAndVerify(rocksdb::FileSystem& file_system, const std::string& from,
-                               const std::string& to, uint64_t bytes,
+Result<uint64_t> CopyAndVerify(const FileIn& from, const FileIn& to, uint64_t bytes,
                                const Interruption& interruption) {
-  Result<uint64_t> checksum = CopyFile(file_system, from, to, bytes, interruption);
+  Result<uint64_t> checksum = CopyFile(from, to, bytes, interruption);
   if (!checksum.ok()) return checksum;
-  if (from.ends_with(".sst")) {
-    const Status status = VerifyTableFile(file_system, to);
+  if (from.path.ends_with(".sst")) {
+    const Status status = VerifyTableFile(to.file_system, to.path);
     if (status.ok()) return checksum;
-    return Status(status.code(), "checking a copy of " + from + ": " + status.message());
+    return Status(status.code(), "checking a copy of " + from.path + ": " + status.message());
   }
-  Result<uint64_t> again = ReadPieces(file_system, from, bytes, interruption, {});
+  Result<uint64_t> again = ReadPieces(from.file_system, from.path, bytes, interruption, {});
   if (!again.ok() || *again == *checksum) return again;
-  return Status(StatusCode::kCorruption, from + " does not read the same twice");
+  return Status(StatusCode::kCorruption, from.path + " does not read the same twice");
 }
 
 uint64_t ChecksumOf(std::string_view contents) {

@@ -28,7 +28,8 @@ Status FileMove::Copy(const std::vector<std::string>& names) {
     Status status = FromRocksDb(files_.GetFileSize(home / name, {}, &bytes, nullptr));
     if (status.ok())
       status =
-          CopyAndVerify(files_, home / name, destination() / copy, bytes, interruption_).status();
+          CopyAndVerify({files_, home / name}, {files_, destination() / copy}, bytes, interruption_)
+              .status();
     if (status.ok()) continue;
     WARMSTONE_RETURN_IF_ERROR(destination().Delete(copy));
     copies_.erase(name);
@@ -41,6 +42,7 @@ Status FileMove::Copy(const std::vector<std::string>& names) {
 Status FileMove::Switch() {
   if (copies_.empty()) return {};
   const Directory& home = placement_.home();
+  if (site_ != nullptr) WARMSTONE_RETURN_IF_ERROR(site_->CheckInPlace());
   WARMSTONE_RETURN_IF_ERROR(destination().Sync());
   std::vector<std::string> unlinked;
   Status status;

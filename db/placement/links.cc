@@ -8,6 +8,7 @@
 #include <system_error>
 #include <utility>
 
+#include "db/metadata/permissions.h"
 #include "util/errors.h"
 #include "util/random.h"
 
@@ -45,11 +46,14 @@ Result<std::vector<Link>> ListLinks(const Directory& directory) {
 }
 
 Status PutLink(const Directory& directory, std::string_view name, const std::string& target) {
+  const Result<StorePermissions> permissions = ReadPermissions(directory.path());
+  WARMSTONE_RETURN_IF_ERROR(permissions.status());
   const std::string draft = NewDraftName();
   if (::symlink(target.c_str(), (directory / draft).c_str()) != 0) {
     return ErrnoStatus("linking " + directory / name, errno);
   }
-  Status status = directory.Rename(draft, name);
+  Status status = GiveToOwner(directory / draft, permissions->inside);
+  if (status.ok()) status = directory.Rename(draft, name);
   if (!status.ok()) ::unlink((directory / draft).c_str());
   return status;
 }

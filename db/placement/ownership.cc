@@ -53,9 +53,9 @@ Status RaiseGeneration(const Directory& home) {
   return home.Replace(kGenerationFile, FormatRecords(kGenerationFormat, {next}));
 }
 
-Result<SiteOwner> ReadOwner(const Directory& site) {
+Result<SiteOwner> ReadOwner(const Directory& site, std::string_view name) {
   SiteOwner owner;
-  const Status status = ReadOnlyRecord(site, kOwnerFile, kOwnerFormat, [&](const Record& words) {
+  const Status status = ReadOnlyRecord(site, name, kOwnerFormat, [&](const Record& words) {
     if (words.size() != 4 || words[0] != "owner") return false;
     owner.path = words[1];
     return ParseNumberInto(words[2], owner.inode) && ParseNumberInto(words[3], owner.generation);
@@ -64,10 +64,10 @@ Result<SiteOwner> ReadOwner(const Directory& site) {
   return status.not_found() ? Status(StatusCode::kIoError, status.message()) : status;
 }
 
-Status WriteOwner(const Directory& site, const SiteOwner& owner) {
+Status WriteOwner(const Directory& site, const SiteOwner& owner, std::string_view name) {
   const Record record = {"owner", owner.path, std::to_string(owner.inode),
                          std::to_string(owner.generation)};
-  return site.Replace(kOwnerFile, FormatRecords(kOwnerFormat, {record}));
+  return site.Replace(name, FormatRecords(kOwnerFormat, {record}));
 }
 
 }  // namespace warmstone

@@ -19,6 +19,7 @@
 namespace warmstone {
 
 inline constexpr std::string_view kOwnerFile = "OWNER";
+inline constexpr std::string_view kWalDirOwnerFile = "WARMSTONE.owner";
 inline constexpr std::string_view kGenerationFile = "WARMSTONE.generation";
 
 struct SiteOwner {
@@ -31,7 +32,8 @@ struct SiteOwner {
 Result<SiteOwner> DescribeOwner(const Directory& home);
 Status RaiseGeneration(const Directory& home);
 
-Result<SiteOwner> ReadOwner(const Directory& site);
-Status WriteOwner(const Directory& site, const SiteOwner& owner);
+Result<SiteOwner> ReadOwner(const Directory& site, std::string_view name = kOwnerFile);
+Status WriteOwner(const Directory& site, const SiteOwner& owner,
+                  std::string_view name = kOwnerFile);
 
 }  // namespace warmstone

@@ -235,6 +235,7 @@ IOStatus PlacedFileSystem::Create(const std::string& name, const SitePointer& si
   }
   if (site == nullptr) return target()->NewWritableFile(home / name, options, file, nullptr);
 
+  if (const Status moved = site->CheckInPlace(); !moved.ok()) return ToRocksDb(moved);
   const std::string placed = Site::NewFileName(IsDraftName(name) ? "load.sst" : name);
   IOStatus created = target()->NewWritableFile(site->files() / placed, options, file, nullptr);
   if (!created.ok()) return created;

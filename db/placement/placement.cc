@@ -159,8 +159,8 @@ Result<SitePointer> Placement::Claim(const std::string& directory) {
   if (directory.empty()) return SitePointer();
   const Result<std::string> absolute = AbsolutePath(directory);
   WARMSTONE_RETURN_IF_ERROR(absolute.status());
-  const std::string canonical = CanonicalPath(*absolute);
-  if (canonical == CanonicalPath(home_.path())) return SitePointer();
+  const std::string& canonical = *absolute;
+  if (canonical == home_.path()) return SitePointer();
 
   const std::lock_guard change(change_mutex_);
   if (const SitePointer site = SiteIn(canonical)) {

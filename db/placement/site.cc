@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "db/metadata/permissions.h"
 #include "db/metadata/table_settings.h"
 #include "db/rocksdb_status.h"
 #include "util/errors.h"
@@ -94,8 +95,11 @@ Status Site::Acquire() {
   WARMSTONE_RETURN_IF_ERROR(us.status());
   WARMSTONE_RETURN_IF_ERROR(CheckNotACopy(*owner, *us));
   Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(files_);
-  if (lock.ok()) lock_ = std::move(*lock);
-  return lock.status();
+  WARMSTONE_RETURN_IF_ERROR(lock.status());
+  lock_ = std::move(*lock);
+  const Result<StorePermissions> permissions = ReadPermissions(home_.path());
+  if (permissions.ok()) NarrowDirectory(files_.path(), permissions->outside);
+  return permissions.status();
 }
 
 Status Site::CheckNotACopy(const SiteOwner& owner, const SiteOwner& us) const {
@@ -133,8 +137,10 @@ Result<bool> Site::IsCertainlyOurs() const {
   WARMSTONE_RETURN_IF_ERROR(owner.status());
   const Result<SiteOwner> us = DescribeOwner(home_);
   WARMSTONE_RETURN_IF_ERROR(us.status());
+  // An unfinished store has no generation, and is no use to any original.
+  const bool unfinished = owner->generation == 0 && home_.Lacks("CURRENT");
   return CheckNotACopy(*owner, *us).ok() &&
-         (owner->inode == us->inode || IsSameDirectory(owner->path, us->path));
+         (owner->inode == us->inode || (unfinished && IsSameDirectory(owner->path, us->path)));
 }
 
 Status Site::Remove() {
@@ -161,18 +167,19 @@ std::string Site::AnchorName() const {
 Status DeleteDatabaseAndSites(const Directory& home) {
   const Result<std::vector<Link>> links = ListLinks(home);
   WARMSTONE_RETURN_IF_ERROR(links.status());
-  const std::vector<SitePointer> sites = Site::Anchored(home, *links);
+  std::vector<SitePointer> sites;
+  for (const SitePointer& site : Site::Anchored(home, *links)) {
+    const Result<bool> ours = site->IsCertainlyOurs();
+    // The anchor stays while another try may tell.
+    if (ours.status().code() == StatusCode::kIoError) return ours.status();
+    if (ours.value_or(false)) sites.push_back(site);
+  }
   if (!sites.empty()) {
     // Nothing that opens may be left without its files.
     WARMSTONE_RETURN_IF_ERROR(home.Delete("CURRENT"));
     WARMSTONE_RETURN_IF_ERROR(home.Delete(kTableSettingsFile));
   }
-  for (const SitePointer& site : sites) {
-    const Result<bool> ours = site->IsCertainlyOurs();
-    // The anchor stays while another try may tell.
-    if (ours.status().code() == StatusCode::kIoError) return ours.status();
-    if (ours.value_or(false)) WARMSTONE_RETURN_IF_ERROR(site->Remove());
-  }
+  for (const SitePointer& site : sites) WARMSTONE_RETURN_IF_ERROR(site->Remove());
   return home.DeleteDatabase();
 }
 

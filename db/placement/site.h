@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "db/metadata/directory.h"
+#include "db/metadata/directory_lock.h"
 #include "db/placement/links.h"
 #include "db/placement/ownership.h"
 
@@ -44,13 +44,17 @@ class Site {
 
   // Fails with kIoError, naming the directory, if the site is not there.
   Status CheckPresent() const;
-  // Locks it. Fails if it belongs to a store of which ours is a copy.
+  // Locks it, and closes it to those who cannot read the store. Fails if it belongs to a store of
+  // which ours is a copy.
   Status Acquire();
+  // Once acquired. Fails with kIoError if its path has come to lead elsewhere, as to a copy.
+  Status CheckInPlace() const { return lock_->place().CheckUnchanged(); }
   // Makes OWNER describe our store as it is now.
   Status Sign() const;
   // Fails, naming the directory, if its file system has no direct I/O.
   Status CheckDirectIo() const;
-  // Stricter than Acquire(), which also takes a current copy for a store that has been moved.
+  // Stricter than Acquire(), which also takes a current copy for a store that has been moved. Not
+  // even the owner's path tells: a copy may have taken it.
   Result<bool> IsCertainlyOurs() const;
   // Deletes it with all its files, if it is there, and then its anchor.
   Status Remove();

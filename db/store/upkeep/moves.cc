@@ -7,6 +7,7 @@
 
 #include "db/placement/file_move.h"
 #include "db/placement/placed_file_system.h"
+#include "db/placement/wal_dir.h"
 #include "db/store/store_state.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -66,6 +67,12 @@ Status StoreState::SettlePlacement(const std::string& wal_directory, const Table
   }
   if (!settings.wal_directory.empty())
     WARMSTONE_RETURN_IF_ERROR(CheckLogCanBePlaced(rocksdb_options_));
+  if (const std::string& wal_dir = rocksdb_options_.wal_dir;
+      !wal_dir.empty() && wal_dir != directory_.path()) {
+    Result<std::unique_ptr<DirectoryLock>> lock = LockWalDir(*file_system_, directory_, wal_dir);
+    WARMSTONE_RETURN_IF_ERROR(lock.status());
+    wal_dir_lock_ = *std::move(lock);
+  }
   const std::string text = FormatTableSettings(settings);
   return text == FormatTableSettings(stored) ? Status()
                                              : directory_.Replace(kTableSettingsFile, text);
@@ -77,6 +84,9 @@ void StoreState::TidyPlacement(const TableSettings& settings) {
     if (!status.ok()) log_.Write(LogLevel::kWarning, what + ": " + status.ToString());
   };
   placement_.Renew();
+  if (wal_dir_lock_ != nullptr) {
+    report("wal_dir does not name its store", SignWalDir(directory_, rocksdb_options_.wal_dir));
+  }
   report("files that a crash left behind remain", placement_.DeleteOrphans());
   if (!placement_.found_any()) return;
   // A crash has cut a move short, or stock RocksDB has written the table.

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <rocksdb/file_system.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace warmstone {
+
+// Passes every call that opens, lists or changes a path through one function.
+class GuardedFileSystem : public rocksdb::FileSystemWrapper {
+ public:
+  using FileOptions = rocksdb::FileOptions;
+  using IODebugContext = rocksdb::IODebugContext;
+  using IOOptions = rocksdb::IOOptions;
+  using IOStatus = rocksdb::IOStatus;
+  using FileSystemWrapper::FileSystemWrapper;
+
+  IOStatus NewSequentialFile(const std::string& path, const FileOptions& options,
+                             std::unique_ptr<rocksdb::FSSequentialFile>* file,
+                             IODebugContext* debug) final {
+    return Pass(Use::kRead, &FileSystem::NewSequentialFile, path, options, file, debug);
+  }
+  IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
+                               std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
+                               IODebugContext* debug) final {
+    return Pass(Use::kRead, &FileSystem::NewRandomAccessFile, path, options, file, debug);
+  }
+  IOStatus NewDirectory(const std::string& path, const IOOptions& options,
+                        std::unique_ptr<rocksdb::FSDirectory>* directory,
+                        IODebugContext* debug) final {
+    return Pass(Use::kRead, &FileSystem::NewDirectory, path, options, directory, debug);
+  }
+  IOStatus FileExists(const std::string& path, const IOOptions& options,
+                      IODebugContext* debug) final {
+    return Pass(Use::kRead, &FileSystem::FileExists, path, options, debug);
+  }
+  IOStatus GetFileSize(const std::string& path, const IOOptions& options, uint64_t* bytes,
+                       IODebugContext* debug) final {
+    return Pass(Use::kRead, &FileSystem::GetFileSize, path, options, bytes, debug);
+  }
+  IOStatus GetChildren(const std::string& path, const IOOptions& options,
+                       std::vector<std::string>* names, IODebugContext* debug) final {
+    return Pass(Use::kRead, &FileSystem::GetChildren, path, options, names, debug);
+  }
+  IOStatus GetChildrenFileAttributes(const std::string& path, const IOOptions& options,
+                                     std::vector<rocksdb::FileAttributes>* files,
+                                     IODebugContext* debug) final {
+    return Pass(Use::kRead, &FileSystem::GetChildrenFileAttributes, path, options, files, debug);
+  }
+
+  IOStatus NewWritableFile(const std::string& path, const FileOptions& options,
+                           std::unique_ptr<rocksdb::FSWritableFile>* file,
+                           IODebugContext* debug) final {
+    return Pass(Use::kCreateFile, &FileSystem::NewWritableFile, path, options, file, debug);
+  }
+  IOStatus ReopenWritableFile(const std::string& path, const FileOptions& options,
+                              std::unique_ptr<rocksdb::FSWritableFile>* file,
+                              IODebugContext* debug) final {
+    return Pass(Use::kCreateFile, &FileSystem::ReopenWritableFile, path, options, file, debug);
+  }
+  IOStatus NewLogger(const std::string& path, const IOOptions& options,
+                     std::shared_ptr<rocksdb::Logger>* logger, IODebugContext* debug) final {
+    return Pass(Use::kCreateFile, &FileSystem::NewLogger, path, options, logger, debug);
+  }
+  IOStatus LockFile(const std::string& path, const IOOptions& options, rocksdb::FileLock** lock,
+                    IODebugContext* debug) final {
+    return Pass(Use::kCreateFile, &FileSystem::LockFile, path, options, lock, debug);
+  }
+  IOStatus CreateDirIfMissing(const std::string& path, const IOOptions& options,
+                              IODebugContext* debug) final {
+    return Pass(Use::kCreateDirectory, &FileSystem::CreateDirIfMissing, path, options, debug);
+  }
+  IOStatus CreateDir(const std::string& path, const IOOptions& options,
+                     IODebugContext* debug) final {
+    return FileExists(path, options, debug).ok() ? IOStatus::IOError(path, "it exists already")
+                                                 : CreateDirIfMissing(path, options, debug);
+  }
+
+  IOStatus ReuseWritableFile(const std::string& path, const std::string& old_path,
+                             const FileOptions& options,
+                             std::unique_ptr<rocksdb::FSWritableFile>* file,
+                             IODebugContext* debug) final {
+    return Pass(Use::kChange, &FileSystem::ReuseWritableFile, path, old_path, options, file, debug);
+  }
+  IOStatus NewRandomRWFile(const std::string& path, const FileOptions& options,
+                           std::unique_ptr<rocksdb::FSRandomRWFile>* file,
+                           IODebugContext* debug) final {
+    return Pass(Use::kChange, &FileSystem::NewRandomRWFile, path, options, file, debug);
+  }
+  IOStatus NewMemoryMappedFileBuffer(
+      const std::string& path, std::unique_ptr<rocksdb::MemoryMappedFileBuffer>* buffer) final {
+    return Pass(Use::kChange, &FileSystem::NewMemoryMappedFileBuffer, path, buffer);
+  }
+  IOStatus Truncate(const std::string& path, size_t bytes, const IOOptions& options,
+                    IODebugContext* debug) final {
+    return Pass(Use::kChange, &FileSystem::Truncate, path, bytes, options, debug);
+  }
+  IOStatus RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
+                      IODebugContext* debug) final {
+    return Pass(Use::kChange, &FileSystem::RenameFile, from, to, options, debug);
+  }
+  IOStatus LinkFile(const std::string& from, const std::string& to, const IOOptions& options,
+                    IODebugContext* debug) final {
+    return Pass(Use::kChange, &FileSystem::LinkFile, from, to, options, debug);
+  }
+  IOStatus DeleteFile(const std::string& path, const IOOptions& options,
+                      IODebugContext* debug) final {
+    return Pass(Use::kChange, &FileSystem::DeleteFile, path, options, debug);
+  }
+  IOStatus DeleteDir(const std::string& path, const IOOptions& options,
+                     IODebugContext* debug) final {
+    return Pass(Use::kChange, &FileSystem::DeleteDir, path, options, debug);
+  }
+
+ protected:
+  // The two creations also succeed if the file or directory is there.
+  enum class Use { kRead, kCreateFile, kCreateDirectory, kChange };
+
+  // `call` does the work in the file system beneath.
+  virtual IOStatus Guard(const std::string& path, Use use,
+                         const std::function<IOStatus()>& call) = 0;
+
+ private:
+  template <typename Method, typename... Arguments>
+  IOStatus Pass(Use use, Method method, const std::string& path, const Arguments&... arguments) {
+    return Guard(path, use, [&] { return (target()->*method)(path, arguments...); });
+  }
+};
+
+}  // namespace warmstone
