@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "db/metadata/permissions.h"
 #include "db/stats/fields.h"
 #include "util/coding.h"
 #include "util/errors.h"
@@ -104,14 +105,17 @@ bool ReadNamed(ByteReader& in, const Fields<Record>& fields, std::string Record:
 }
 
 // Exclusive, so that nothing is written through a link that somebody has left under that name.
-Status WriteDraft(const std::string& path, const std::string& bytes) {
+Status WriteDraft(const std::string& path, const Permissions& permissions, std::string_view bytes) {
   ::unlink(path.c_str());
-  std::FILE* const file = std::fopen(path.c_str(), "wxe");
-  if (file == nullptr) return ErrnoStatus(path, errno);
-  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
-  const int write_error = errno;
-  if (std::fclose(file) != 0) return ErrnoStatus(path, errno);
-  return written ? Status() : ErrnoStatus(path, write_error);
+  const Result<Descriptor> file = CreateFileWith(path, permissions);
+  WARMSTONE_RETURN_IF_ERROR(file.status());
+  while (!bytes.empty()) {
+    const ssize_t count =
+        RetryIfInterrupted([&] { return ::write(file->get(), bytes.data(), bytes.size()); });
+    if (count < 0) return ErrnoStatus(path, errno);
+    bytes.remove_prefix(count);
+  }
+  return {};
 }
 
 }  // namespace
@@ -202,7 +206,9 @@ Result<SavedStatistics> ReadSavedStatistics(const std::string& directory) {
 Status WriteSavedStatistics(const std::string& directory, const SavedStatistics& saved) {
   const std::string path = SavedPath(directory);
   const std::string draft = path + ".new";
-  Status status = WriteDraft(draft, EncodeSavedStatistics(saved));
+  const Result<StorePermissions> permissions = ReadPermissions(directory);
+  WARMSTONE_RETURN_IF_ERROR(permissions.status());
+  Status status = WriteDraft(draft, permissions->inside, EncodeSavedStatistics(saved));
   if (status.ok() && ::rename(draft.c_str(), path.c_str()) != 0) status = ErrnoStatus(path, errno);
   if (!status.ok()) ::unlink(draft.c_str());
   return status;

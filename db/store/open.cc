@@ -1,4 +1,4 @@
-// Opening, closing and destroying a store.
+// Opening and closing a store.
 
 #include <rocksdb/db.h>
 #include <rocksdb/file_system.h>
@@ -14,7 +14,6 @@
 #include "db/integrity/surveyed_files.h"
 #include "db/metadata/stored_options.h"
 #include "db/placement/placed_file_system.h"
-#include "db/repair/repair.h"
 #include "db/rocksdb_status.h"
 #include "db/stats/saved_statistics.h"
 #include "db/stats/saver.h"
@@ -23,14 +22,11 @@
 #include "db/store/store_state.h"
 #include "db/victim/victim_cache.h"
 #include "util/errors.h"
+#include "util/path.h"
 #include "util/random.h"
 
 namespace warmstone {
 namespace {
-
-Status NotADatabase(const Directory& directory) {
-  return InvalidArgument(directory.path() + " is not a database, nor an empty directory");
-}
 
 // Says what the directory holds, if that may be opened.
 Result<DirectoryKind> InspectForOpen(const Directory& directory, const Options& options) {
@@ -47,22 +43,6 @@ Result<DirectoryKind> InspectForOpen(const Directory& directory, const Options& 
   return Status(StatusCode::kNotFound, "there is no store in " + directory.path());
 }
 
-// Logs kept in a wal_dir. A copy of a database names the original's, but has logs of its own.
-Status DeleteDistantLogs(const Directory& directory) {
-  const Result<StoredOptions> stored = ReadStoredOptions(directory);
-  WARMSTONE_RETURN_IF_ERROR(stored.status());
-  const Result<std::vector<std::string>> own_logs = directory.ListLogs();
-  if (!own_logs.ok() || !own_logs->empty() || stored->wal_dir.empty()) return own_logs.status();
-  const Directory distant(directory.file_system(), stored->wal_dir);
-  const Result<std::vector<std::string>> logs = distant.ListLogs();
-  WARMSTONE_RETURN_IF_ERROR(logs.status());
-  for (const std::string& log : *logs) {
-    WARMSTONE_RETURN_IF_ERROR(
-        FromRocksDb(distant.file_system().DeleteFile(distant / log, {}, nullptr)));
-  }
-  return {};
-}
-
 }  // namespace
 
 namespace internal {
@@ -70,8 +50,10 @@ namespace internal {
 StoreState::StoreState(const std::string& path, const Options& options,
                        const StoreEnvironment& environment)
     : id_(UniqueId64()),
-      file_system_(environment.file_system != nullptr ? environment.file_system
-                                                      : rocksdb::FileSystem::Default()),
+      file_system_(std::make_shared<HomeFileSystem>(environment.file_system != nullptr
+                                                        ? environment.file_system
+                                                        : rocksdb::FileSystem::Default(),
+                                                    path)),
       directory_(*file_system_, path),
       log_(options.log),
       meter_(std::make_shared<Meter>(options.record_workload)),
@@ -88,6 +70,9 @@ Status StoreState::Open(const Options& options, const StoreEnvironment& environm
   Result<RocksDbSetup> setup = MakeRocksDbSetup(options, environment);
   WARMSTONE_RETURN_IF_ERROR(setup.status());
   rocksdb_options_ = std::move(setup->options);
+  for (std::string* path : {&rocksdb_options_.wal_dir, &rocksdb_options_.db_log_dir}) {
+    if (!path->empty()) *path = CanonicalPath(*path);
+  }
   block_cache_ = std::move(setup->block_cache);
   victim_cache_ = std::move(setup->victim_cache);
   if (victim_cache_ != nullptr) WARMSTONE_RETURN_IF_ERROR(CheckNotEncrypted(*file_system_));
@@ -102,7 +87,7 @@ Status StoreState::Open(const Options& options, const StoreEnvironment& environm
   if (*found == DirectoryKind::kMissing) WARMSTONE_RETURN_IF_ERROR(directory_.Create());
   const bool had_lock_file =
       !file_system_->FileExists(directory_ / "LOCK", {}, nullptr).IsNotFound();
-  Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(directory_);
+  Result<std::unique_ptr<DirectoryLock>> lock = file_system_->LockHome();
   WARMSTONE_RETURN_IF_ERROR(lock.status());
   lock_ = *std::move(lock);
   // Somebody may have made the database before we had the lock.
@@ -135,7 +120,8 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   FlashEnvironment flash_environment = environment.flash;
   flash_environment.owner_caches_rows =
       options.flash.mode == FlashMode::kAuto && RowTier::Suits(rocksdb_options_);
-  WARMSTONE_RETURN_IF_ERROR(OpenFlash(options.flash, flash_environment));
+  WARMSTONE_RETURN_IF_ERROR(file_system_->CreateFlash(
+      options.flash.devices, [&] { return OpenFlash(options.flash, flash_environment); }));
   WARMSTONE_RETURN_IF_ERROR(SettlePlacement(options.wal_directory, *stored, *settings));
   StartSampling(options, flash_environment.owner_caches_rows);
   if (flash_environment.owner_caches_rows) {
@@ -258,7 +244,10 @@ Status StoreState::Close() {
   if (flash_ != nullptr && victim_cache_ != nullptr) SpillToFlash(*block_cache_, *flash_);
   if (flash_ != nullptr) flash_->Close();
   final_statistics_ = ReadCounters(std::move(measured));
-  if (saver_ != nullptr) saver_->End(directory_.path(), final_statistics_);
+  if (saver_ != nullptr) {
+    saver_->End(directory_.path(),
+                file_system_->CheckInPlace().ok() ? final_statistics_ : std::nullopt);
+  }
 
   log_.SetFile(nullptr);
   rocksdb_options_ = {};
@@ -270,6 +259,7 @@ Status StoreState::Close() {
   placed_files_.reset();
   sync_marks_.reset();
   placement_.Close();
+  wal_dir_lock_.reset();
   lock_.reset();
   return finished.ok() ? released : finished;
 }
@@ -299,33 +289,6 @@ void AbandonCompactions(Store& store) {
 
 Result<Store> Store::Open(const std::string& directory, const Options& options) {
   return OpenStore(directory, options, {});
-}
-
-Result<RepairResult> Store::Repair(const std::string& directory, const Options& options) {
-  Result<RepairResult> result = RepairFiles(directory, options, {});
-  if (!result.ok() || result->losses.empty()) return result;
-  Options writer = options;
-  writer.read_only = false;
-  Result<Store> store = Open(directory, writer);
-  const Status closed = store.ok() ? store->Close() : store.status();
-  if (closed.ok()) return result;
-  return Status(closed.code(), closed.message() + " (after the repair that " +
-                                   result->kept_directory + "/REPORT describes)");
-}
-
-Status Store::Destroy(const std::string& directory) {
-  const Result<std::string> path = AbsolutePath(directory);
-  WARMSTONE_RETURN_IF_ERROR(path.status());
-  const Directory doomed(*rocksdb::FileSystem::Default(), *path);
-  const Result<DirectoryKind> kind = doomed.Inspect();
-  if (!kind.ok() || *kind == DirectoryKind::kMissing) return kind.status();
-  if (*kind == DirectoryKind::kForeign) return NotADatabase(doomed);
-  const Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(doomed);
-  WARMSTONE_RETURN_IF_ERROR(lock.status());
-  WARMSTONE_RETURN_IF_ERROR(DeleteDistantLogs(doomed));
-  WARMSTONE_RETURN_IF_ERROR(DeleteDatabaseAndSites(doomed));
-  doomed.RemoveLockFile(/*and_directory=*/true);
-  return {};
 }
 
 }  // namespace warmstone

@@ -14,7 +14,7 @@
 
 #include "db/blocks/block_tier.h"
 #include "db/integrity/survey.h"
-#include "db/metadata/directory.h"
+#include "db/metadata/home_file_system.h"
 #include "db/placement/placement.h"
 #include "db/rows/row_tier.h"
 #include "db/stats/meter.h"
@@ -97,6 +97,7 @@ class StoreState {
   Gate& load_gate() { return load_gate_; }
   uint64_t id() const { return id_; }
   const Directory& directory() const { return directory_; }
+  const HomeFileSystem& files() const { return *file_system_; }
   const rocksdb::Options& rocksdb_options() const { return rocksdb_options_; }
   DiskFaults& disk_faults() { return disk_faults_; }
   Meter& meter() const { return *meter_; }
@@ -141,7 +142,7 @@ class StoreState {
   Statistics ReadCounters(Statistics measured) const;
 
   const uint64_t id_;
-  const std::shared_ptr<rocksdb::FileSystem> file_system_;
+  const std::shared_ptr<HomeFileSystem> file_system_;
   const Directory directory_;
   StoreLog log_;
   const std::shared_ptr<Meter> meter_;
@@ -151,7 +152,8 @@ class StoreState {
   std::unique_ptr<SyncMarks> sync_marks_;  // Null on a follower.
   DiskFaults disk_faults_;
   std::unique_ptr<DirectoryLock> lock_;
-  std::shared_ptr<FlashCache> flash_;  // Null without flash.
+  std::unique_ptr<DirectoryLock> wal_dir_lock_;  // Null unless RocksDB's wal_dir is set.
+  std::shared_ptr<FlashCache> flash_;            // Null without flash.
   std::optional<BlockTier> blocks_;
   RowHosting row_host_{*this};
   std::unique_ptr<RowTier> rows_;

@@ -184,7 +184,9 @@ IOStatus VolatileFileSystem::NewWritableFile(const std::string& path,
                                              std::unique_ptr<rocksdb::FSWritableFile>* file,
                                              IODebugContext* debug) {
   const auto lock = BeginStep();
-  unsynced_names_.push_back({path, "", KeepInLimbo(path)});
+  // A store creates a file just ahead of this call, to give it its permissions.
+  std::error_code absent;
+  unsynced_names_.push_back({path, "", fs::is_empty(path, absent) ? "" : KeepInLimbo(path)});
   ::unlink(path.c_str());
   IOStatus status = target()->NewWritableFile(path, options, file, debug);
   if (!status.ok()) return status;

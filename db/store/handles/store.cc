@@ -164,7 +164,9 @@ Status Store::SetFlashWriteBudget(uint64_t bytes_per_second) {
 }
 
 Status Store::AddFlashDevice(const FlashDevice& device) {
-  return ChangeFlash(state_, [&](FlashCache& flash) { return flash.AddDevice(device); });
+  return ChangeFlash(state_, [&](FlashCache& flash) {
+    return state_->files().CreateFlash({device}, [&] { return flash.AddDevice(device); });
+  });
 }
 
 Status Store::DropFlashDevice(const std::string& path) {

@@ -49,7 +49,7 @@ void StoreState::StartSaving() {
       meter_,
       [this]() -> std::optional<Statistics> {
         const Gate::Pass pass = gate_.Enter();
-        if (!pass) return std::nullopt;
+        if (!pass || !file_system_->CheckInPlace().ok()) return std::nullopt;
         return ReadCounters(MeasureDatabase(false));
       },
       [this](LogLevel level, std::string_view line) { log_.Write(level, line); });
