@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "db/metadata/read_only_file_system.h"
 #include "db/placement/ownership.h"
 #include "db/rocksdb_compat.h"
 #include "db/rocksdb_status.h"
@@ -72,7 +73,7 @@ class BlobRefusingFileSystem final : public rocksdb::FileSystemWrapper {
 
 Follower::Follower(internal::StoreState& store, const std::shared_ptr<rocksdb::FileSystem>& disk)
     : store_(store),
-      files_(std::make_shared<SurveyedFiles>(std::make_shared<BlobRefusingFileSystem>(disk),
+      files_(std::make_shared<SurveyedFiles>(std::make_shared<BlobRefusingFileSystem>(NewReadOnlyFileSystem(disk)),
                                              SurveyedFiles::Reader::kFollower)) {}
 
 Status Follower::CatchUp() {
