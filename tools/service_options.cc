@@ -7,14 +7,19 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <memory>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "db/metadata/stored_options.h"
+#include "db/store/handles/access.h"
+#include "db/store/rocksdb_options.h"
+#include "db/store/store_state.h"
 #include "util/errors.h"
-#include "util/path.h"
+#include "util/text.h"
 
 namespace warmstone {
 namespace {
@@ -25,6 +30,9 @@ constexpr auto kOptionsNotAdopted = std::to_array<std::string_view>({
     "merge_operator",
     "table_factory",
     "wal_dir",
+    // A name does not tell whose code it was. See CheckNeedsNoOwnCode().
+    "compaction_filter",
+    "compaction_filter_factory",
     // These belong to one process.
     "create_if_missing",
     "error_if_exists",
@@ -40,7 +48,14 @@ constexpr auto kOptionsNotAdopted = std::to_array<std::string_view>({
     "inplace_update_support",
     "best_efforts_recovery",
     "paranoid_checks",
-    "wal_recovery_mode",
+    "allow_2pc",
+});
+
+// With the value at which each runs none. An update in place may go through a callback.
+constexpr auto kOptionsThatRunCode = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"compaction_filter", "nullptr"},
+    {"compaction_filter_factory", "nullptr"},
+    {"inplace_update_support", "false"},
 });
 
 // One at a time, so as to pass over what another version of RocksDB wrote, and objects that only
@@ -52,6 +67,8 @@ void AdoptSection(const StoredOptions::Section& section, Options& options, Parse
   config.ignore_unsupported_options = false;
   for (const auto& [name, value] : section) {
     if (std::ranges::count(kOptionsNotAdopted, name) > 0) continue;
+    if (value == "kSkipAnyCorruptedRecords")
+      continue;  // The one recovery mode that a Store refuses.
     const std::unordered_map<std::string, std::string> one = {{name, value}};
     Options changed = options;
     if (parse(config, options, one, &changed).ok()) options = changed;
@@ -84,6 +101,46 @@ rocksdb::Options Overridden(const rocksdb::Options& options, const std::string& 
   return applied ? changed : options;
 }
 
+// A crash while a store is being made may leave it without an OPTIONS file, but also without rows.
+Result<bool> MayHoldRows(const Directory& home) {
+  const Result<std::vector<std::string>> names = home.List();
+  WARMSTONE_RETURN_IF_ERROR(names.status());
+  return std::ranges::any_of(*names, [&](const std::string& name) {
+    std::error_code unknown;
+    return name.ends_with(".sst") || name.ends_with(".ldb") ||
+           (name.ends_with(".log") && !std::filesystem::is_empty(home / name, unknown));
+  });
+}
+
+// Beyond what Store::Open() refuses: a service may drop its own filter, but the tool may not.
+Status CheckNeedsNoOwnCode(const Directory& home, const StoredOptions& stored,
+                           const rocksdb::Options& options, const std::string& given) {
+  if (!stored.whole && (MayHoldRows(home).value_or(true) || !options.wal_dir.empty())) {
+    return {StatusCode::kNotSupported,
+            home.path() +
+                " has no complete OPTIONS file, so nothing says what code its rows need; "
+                "open it once with its own program"};
+  }
+  std::unordered_map<std::string, std::string> overrides;
+  rocksdb::StringToMap(given, &overrides).PermitUncheckedError();
+  for (const auto& [table, family] : stored.families) {
+    for (const auto& [name, harmless] : kOptionsThatRunCode) {
+      const auto found = family.options.find(std::string(name));
+      if (found == family.options.end() || found->second == harmless ||
+          overrides.contains(found->first))
+        continue;
+      return {StatusCode::kNotSupported, home.path() + ": table " + Quote(table) + " has " +
+                                             found->first + "=" +
+                                             std::string(ObjectName(found->second)) +
+                                             ", and the tool cannot run the service's code; if its "
+                                             "rows do not depend on that, give --rocksdb_options=" +
+                                             found->first + "=" + std::string(harmless)};
+    }
+  }
+  // The record may be older than the logs.
+  return CheckLogsCanBeReplayed(home, stored, options);
+}
+
 // Each starts with its heading, but for the comment at the top.
 std::vector<std::string_view> SectionsOf(std::string_view record) {
   std::vector<std::string_view> sections;
@@ -101,14 +158,13 @@ std::string_view HeadingOf(std::string_view section) {
 
 }  // namespace
 
-Result<std::string> ReadOptionsRecord(const std::string& directory) {
-  const Directory home(*rocksdb::FileSystem::Default(), CanonicalPath(directory));
+Result<std::string> ReadOptionsRecord(const Directory& home) {
   Result<std::string> name = NewestOptionsFile(home);
   return name.ok() && !name->empty() ? home.Read(*name) : name;
 }
 
-Status RestoreOptionsRecord(const std::string& directory, std::string_view record) {
-  const Directory home(*rocksdb::FileSystem::Default(), CanonicalPath(directory));
+Status RestoreOptionsRecord(Store& store, std::string_view record) {
+  const Directory& home = internal::Access::StateOf(store)->directory();
   const Result<std::string> name = NewestOptionsFile(home);
   if (!name.ok() || name->empty()) return name.status();
   const Result<std::string> written = home.Read(*name);
@@ -122,15 +178,18 @@ Status RestoreOptionsRecord(const std::string& directory, std::string_view recor
   return text == *written ? Status() : home.Replace(*name, text);
 }
 
-Result<StoreEnvironment> WithServiceOptions(const std::string& directory,
-                                            const std::string& overrides) {
-  const Result<std::string> path = AbsolutePath(directory);
-  WARMSTONE_RETURN_IF_ERROR(path.status());
-  const Directory home(*rocksdb::FileSystem::Default(), *path);
+Result<StoreEnvironment> WithServiceOptions(const Directory& home, const Options& given) {
   StoreEnvironment environment;
   if (home.Lacks("CURRENT")) return environment;
   Result<StoredOptions> read = ReadStoredOptions(home);
   WARMSTONE_RETURN_IF_ERROR(read.status());
+  // What Store::Open() refuses comes first, since no flag gets past that.
+  const Result<RocksDbSetup> setup = MakeRocksDbSetup(given, {});
+  WARMSTONE_RETURN_IF_ERROR(setup.status());
+  WARMSTONE_RETURN_IF_ERROR(CheckStoredOptions(home, setup->options).status());
+  WARMSTONE_RETURN_IF_ERROR(
+      CheckNeedsNoOwnCode(home, *read, setup->options, given.rocksdb_options));
+  const std::string& overrides = given.rocksdb_options;
   const auto stored = std::make_shared<const StoredOptions>(*std::move(read));
 
   // A new table starts from the default table's options.
@@ -144,7 +203,10 @@ Result<StoreEnvironment> WithServiceOptions(const std::string& directory,
   environment.adjust_table_options = [stored, overrides](const std::string& table,
                                                          rocksdb::ColumnFamilyOptions& options) {
     AdoptFamily(*stored, table, options);
+    // One that is given for the sake of another table must not replace this table's own.
+    const std::shared_ptr<rocksdb::MergeOperator> checked = options.merge_operator;
     options = Overridden(rocksdb::Options({}, options), overrides);
+    options.merge_operator = checked;
   };
   return environment;
 }

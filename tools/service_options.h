@@ -6,21 +6,21 @@
 #include <string>
 #include <string_view>
 
+#include "db/metadata/directory.h"
 #include "db/store_environment.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
 
-// Opens the store in `directory` with the options that it has on record, if any, and then
-// `overrides`, which must also be Options::rocksdb_options.
-Result<StoreEnvironment> WithServiceOptions(const std::string& directory,
-                                            const std::string& overrides);
+// Opens the store in `home` with the options that it has on record, if any, and then
+// Options::rocksdb_options. Fails with kNotSupported, naming the cause, unless it is certain that
+// the store can be written without its service's own code.
+Result<StoreEnvironment> WithServiceOptions(const Directory& home, const Options& given);
 
 // The text of the store's newest OPTIONS file; empty if there is none.
-Result<std::string> ReadOptionsRecord(const std::string& directory);
+Result<std::string> ReadOptionsRecord(const Directory& home);
 // Puts back each section of `record` that the newest OPTIONS file still has. What the tool could
-// not adopt is then not lost to a program that loads its options from there. The store is open
-// here.
-Status RestoreOptionsRecord(const std::string& directory, std::string_view record);
+// not adopt is then not lost to a program that loads its options from there.
+Status RestoreOptionsRecord(Store& store, std::string_view record);
 
 }  // namespace warmstone

@@ -54,8 +54,7 @@ StoreEnvironment AtThisMoment(const std::string& directory, const Options& optio
   if (!HoldsStore(directory) || options.rocksdb_options.find("wal_dir") != std::string::npos) {
     return {};
   }
-  const Directory home(*rocksdb::FileSystem::Default(),
-                       AbsolutePath(directory).value_or(directory));
+  const Directory home(*rocksdb::FileSystem::Default(), directory);
   Result<FrozenFiles> files = FreezeFiles(home, home);
   if (!files.ok()) return {};  // Opening says best what is wrong.
   return {.file_system = NewFrozenFileSystem(home, *std::move(files))};
@@ -89,6 +88,7 @@ Status StoreCommand::Prepare(const std::vector<std::string>& operands) {
   directory_ = operands.front();
   if (directory_.empty())
     return InvalidArgument(std::string(Split(Help().operands, ' ')[0]) + " is empty");
+  store_path_ = CanonicalPath(directory_);
   Result<FlashOptions> flash = flash_flags_.Parse();
   WARMSTONE_RETURN_IF_ERROR(flash.status());
   options_.read_only = role_ == Role::kReader;
@@ -114,17 +114,17 @@ Result<Store> StoreCommand::Open() {
   AllowManyOpenFiles();
   const Progress progress("opening the store");
   if (options_.read_only)
-    return OpenStore(directory_, options_, AtThisMoment(directory_, options_));
+    return OpenStore(store_path_, options_, AtThisMoment(store_path_, options_));
 
-  const bool is_new = !HoldsStore(directory_);
-  const Result<StoreEnvironment> environment =
-      WithServiceOptions(directory_, options_.rocksdb_options);
+  const bool is_new = !HoldsStore(store_path_);
+  const Directory home(*rocksdb::FileSystem::Default(), store_path_);
+  const Result<StoreEnvironment> environment = WithServiceOptions(home, options_);
   WARMSTONE_RETURN_IF_ERROR(environment.status());
   if (!is_new && options_.rocksdb_options.empty()) {
-    options_record_ = ReadOptionsRecord(directory_).value_or("");
+    options_record_ = ReadOptionsRecord(home).value_or("");
   }
-  Result<Store> store = OpenStore(directory_, options_, *environment);
-  if (store.ok()) KeepOptionsRecord();
+  Result<Store> store = OpenStore(store_path_, options_, *environment);
+  if (store.ok()) KeepOptionsRecord(*store);
   if (store.status().code() == StatusCode::kBusy) {
     return Status(StatusCode::kBusy, "'" + std::string(Help().name) +
                                          "' needs the store closed, so stop the program that has "
@@ -137,13 +137,13 @@ Result<Store> StoreCommand::Open() {
 
 Status StoreCommand::Close(Store& store) {
   // Making or dropping a table has written it again. An interrupt may have closed the store.
-  if (!Interrupted()) KeepOptionsRecord();
+  if (!Interrupted()) KeepOptionsRecord(store);
   return store.Close();
 }
 
-void StoreCommand::KeepOptionsRecord() const {
+void StoreCommand::KeepOptionsRecord(Store& store) const {
   if (options_record_.empty()) return;
-  const Status kept = RestoreOptionsRecord(directory_, options_record_);
+  const Status kept = RestoreOptionsRecord(store, options_record_);
   if (!kept.ok()) PrintDiagnostic("warning", "the OPTIONS file has changed: " + kept.message());
 }
 
@@ -173,21 +173,21 @@ Result<Table> StoreCommand::FindTable(const Store& store, std::string_view name)
 Status StoreCommand::CheckTableExists(std::string_view name) {
   std::vector<std::string> names = {rocksdb::kDefaultColumnFamilyName};
   if (name == names.front()) return {};
-  const bool known = HoldsStore(directory_)
-                         ? rocksdb::DB::ListColumnFamilies({}, directory_, &names).ok()
+  const bool known = HoldsStore(store_path_)
+                         ? rocksdb::DB::ListColumnFamilies({}, store_path_, &names).ok()
                          : options_.create_if_missing;
   // Otherwise Open() has more to say.
   return !known || std::ranges::count(names, name) > 0 ? Status() : NoSuchTable(name, names);
 }
 
 Status StoreCommand::CheckNotStoreFile(const std::string& path) const {
-  const std::string home = CanonicalPath(directory_);
   // A placed file is a link that leads out of the directory, and a link outside may lead in.
-  for (const std::string& spelling : {AbsolutePath(path).value_or(path), CanonicalPath(path)}) {
+  for (const std::string& spelling :
+       {path.starts_with('/') ? path : "./" + path, CanonicalPath(path)}) {
     const std::string name = LeafOf(spelling);
     const bool reserved = IsDatabaseFile(name) || name == "LOCK" || name == "IDENTITY" ||
                           name.starts_with(kTableSettingsFile);
-    if (reserved && CanonicalPath(ParentOf(spelling)) == home) {
+    if (reserved && CanonicalPath(ParentOf(spelling)) == store_path_) {
       return InvalidArgument(Quote(path) + " is the name of one of the store's own files");
     }
   }

@@ -39,6 +39,8 @@ class StoreCommand : public Command {
 
   // DB, as it was typed.
   const std::string& directory() const { return directory_; }
+  // Where that led when the command began.
+  const std::string& store_path() const { return store_path_; }
   bool given(std::string_view flag) const { return flags_->given(flag); }
   // What a writer's --flash_* flags say.
   FlashOptions& flash() { return options_.flash; }
@@ -61,13 +63,14 @@ class StoreCommand : public Command {
 
  private:
   Status NoSuchTable(std::string_view name, const std::vector<std::string>& names);
-  void KeepOptionsRecord() const;
+  void KeepOptionsRecord(Store& store) const;
 
   const Role role_;
   const FlagSet* flags_ = nullptr;
   FlashFlags flash_flags_;
   Options options_;
   std::string directory_;
+  std::string store_path_;
   std::string options_record_;  // As a writer found it. Empty if it is to change.
   int exit_status_after_failure_ = 0;
 };
