@@ -50,7 +50,9 @@ class RowsCommand : public StoreCommand {
   Status PrintRows(const Table& table, bool with_trailer) {
     constexpr size_t kPieceBytes = 64 * kKiB;
     OutputStream output(path_);
-    WARMSTONE_RETURN_IF_ERROR(output.Open());
+    const Result<StorePermissions> permissions = ReadPermissions(store_path());
+    WARMSTONE_RETURN_IF_ERROR(permissions.status());
+    WARMSTONE_RETURN_IF_ERROR(output.Open(permissions->outside));
     if (output.has_draft()) CatchInterrupts();
     style_.for_terminal = output.is_terminal();
     Cursor cursor = table.NewCursor(range_);

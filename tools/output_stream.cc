@@ -17,39 +17,39 @@
 namespace warmstone {
 
 OutputStream::~OutputStream() {
-  if (descriptor_ >= 0) close(descriptor_);
   if (has_draft()) unlink(draft_path_.c_str());
 }
 
-Status OutputStream::Open() {
+Status OutputStream::Open(Permissions permissions) {
   if (path_ == "-" || path_ == "/dev/stdout") return {};
   struct stat old = {};
   const bool exists = stat(path_.c_str(), &old) == 0;
   if (exists && access(path_.c_str(), W_OK) != 0) return ErrnoStatus(path_, errno);
   if (exists && !S_ISREG(old.st_mode)) {
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
-    return descriptor_ >= 0 ? Status() : ErrnoStatus(path_, errno);
+    file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+    return file_.get() >= 0 ? Status() : ErrnoStatus(path_, errno);
   }
   final_path_ = CanonicalPath(path_);
   std::string draft = final_path_ + ".partial-" + std::to_string(getpid());
-  descriptor_ = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                     exists ? old.st_mode & 0777 : 0666);
-  if (descriptor_ < 0) return ErrnoStatus(path_, errno);
+  if (exists) permissions.mode &= old.st_mode;
+  Result<Descriptor> created = CreateFileWith(draft, permissions);
+  WARMSTONE_RETURN_IF_ERROR(created.status());
+  file_ = *std::move(created);
   draft_path_ = std::move(draft);
   return {};
 }
 
 bool OutputStream::is_terminal() const {
-  return isatty(descriptor_ >= 0 ? descriptor_ : STDOUT_FILENO) == 1;
+  return isatty(file_.get() >= 0 ? file_.get() : STDOUT_FILENO) == 1;
 }
 
 Status OutputStream::Write(std::string_view bytes) {
-  if (descriptor_ < 0) {
+  if (file_.get() < 0) {
     PrintOut(bytes);
     return OutputStatus();
   }
   while (!bytes.empty()) {
-    const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
+    const ssize_t count = write(file_.get(), bytes.data(), bytes.size());
     if (count < 0 && errno != EINTR) return ErrnoStatus(path_, errno);
     if (count > 0) bytes.remove_prefix(count);
   }
@@ -58,7 +58,7 @@ Status OutputStream::Write(std::string_view bytes) {
 
 Status OutputStream::Finish() {
   if (!has_draft()) return {};
-  if (fsync(descriptor_) != 0 || std::rename(draft_path_.c_str(), final_path_.c_str()) != 0) {
+  if (fsync(file_.get()) != 0 || std::rename(draft_path_.c_str(), final_path_.c_str()) != 0) {
     return ErrnoStatus(path_, errno);
   }
   draft_path_.clear();

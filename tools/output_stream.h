@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "db/metadata/permissions.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
@@ -17,7 +18,8 @@ class OutputStream {
   OutputStream& operator=(const OutputStream&) = delete;
   ~OutputStream();
 
-  Status Open();
+  // A new file has `permissions`, less the rights that the file it replaces did not give.
+  Status Open(Permissions permissions);
   bool is_terminal() const;
   // Whether it holds a draft, which only its destructor would delete.
   bool has_draft() const { return !draft_path_.empty(); }
@@ -28,7 +30,7 @@ class OutputStream {
   const std::string path_;
   std::string final_path_;  // Where `path_` leads, if it is a link.
   std::string draft_path_;
-  int descriptor_ = -1;
+  Descriptor file_;
 };
 
 }  // namespace warmstone
