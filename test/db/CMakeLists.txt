@@ -21,6 +21,11 @@ warmstone_add_test(NAME store_disk_fault_test
   LIBRARIES warmstone_test_disks
   SOURCES store/disk_fault_test.cc store/readahead_test.cc
 )
+warmstone_add_test(NAME metadata_test
+  LIBRARIES warmstone_db
+  PROGRAMS store_child
+  SOURCES metadata/destroy_test.cc metadata/paths_test.cc
+)
 warmstone_add_test(NAME statistics_test
   LIBRARIES warmstone_test_disks
   SOURCES statistics_test.cc

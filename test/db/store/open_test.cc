@@ -1,16 +1,12 @@
 // What opening and destroying accept and refuse, and trading databases with stock RocksDB.
 
-#include <rocksdb/convenience.h>
-#include <rocksdb/db.h>
-#include <rocksdb/merge_operator.h>
-
 #include <csignal>
 #include <filesystem>
 #include <string>
 #include <vector>
 
 #include "db/metadata/table_settings.h"
-#include "db/rocksdb_compat.h"
+#include "test/db/stock_database.h"
 #include "test/db/store_helpers.h"
 #include "test/support/run_program.h"
 
@@ -20,20 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Place {
-  // Runs `use` on a database opened by RocksDB alone.
-  template <typename Use>
-  void WithStockRocksDb(rocksdb::Options options, size_t tables, Use use) const {
-    options.create_if_missing = true;
-    options.create_missing_column_families = true;
-    std::vector<rocksdb::ColumnFamilyDescriptor> families = {{"default", options}};
-    while (families.size() < tables)
-      families.emplace_back(std::to_string(families.size()), options);
-    std::vector<rocksdb::ColumnFamilyHandle*> handles;
-    const auto db = Unwrap(OpenRocksDb(OpenAs::kPrimary, options, path, families, handles));
-    use(*db, handles);
-    for (rocksdb::ColumnFamilyHandle* handle : handles) delete handle;
-  }
-
   void CheckRefusedUnchanged(StatusCode code, const std::string& cause) const {
     const Rows before = FilesOf(path);
     for (const Options& options : {Options(), FollowerOptions()}) {
@@ -46,16 +28,6 @@ struct Place {
 
   ScratchDirectory scratch;
   std::string path = scratch / "db";
-};
-
-class LongestValue final : public rocksdb::AssociativeMergeOperator {
- public:
-  const char* Name() const override { return "LongestValue"; }
-  bool Merge(const rocksdb::Slice& /*key*/, const rocksdb::Slice* old, const rocksdb::Slice& value,
-             std::string* merged, rocksdb::Logger* /*logger*/) const override {
-    *merged = (old != nullptr && old->size() > value.size() ? *old : value).ToString();
-    return true;
-  }
 };
 
 TEST_CASE_METHOD(Place, "a second writer is refused, and disturbs nothing") {
@@ -151,17 +123,15 @@ TEST_CASE_METHOD(Place, "a comparator or merge operator that we lack is named") 
   } else {
     options.comparator = rocksdb::ReverseBytewiseComparator();
   }
-  WithStockRocksDb(options, 1, [](rocksdb::DB& db, auto&) { REQUIRE(db.Put({}, "k", "v").ok()); });
+  WithStockRocksDb(path, options, 1,
+                   [](rocksdb::DB& db, auto&) { REQUIRE(db.Put({}, "k", "v").ok()); });
   CheckRefusedUnchanged(StatusCode::kNotSupported, name);
 }
 
 TEST_CASE_METHOD(Place, "stock tables open, with RocksDB's own merge operators") {
   rocksdb::Options options;
-  REQUIRE(rocksdb::MergeOperator::CreateFromString(rocksdb::ConfigOptions(),
-                                                   "id=StringAppendOperator;delimiter=+",
-                                                   &options.merge_operator)
-              .ok());
-  WithStockRocksDb(options, 3, [](rocksdb::DB& db, auto& handles) {
+  options.merge_operator = StockMergeOperator("id=StringAppendOperator;delimiter=+");
+  WithStockRocksDb(path, options, 3, [](rocksdb::DB& db, auto& handles) {
     for (const char* part : {"a", "b"}) REQUIRE(db.Merge({}, handles[2], "key", part).ok());
   });
   for (int round = 0; round < 2; ++round) {
@@ -172,7 +142,7 @@ TEST_CASE_METHOD(Place, "stock tables open, with RocksDB's own merge operators")
 }
 
 TEST_CASE_METHOD(Place, "the limit on tables is named") {
-  WithStockRocksDb({}, 1, [](rocksdb::DB& db, auto& handles) {
+  WithStockRocksDb(path, {}, 1, [](rocksdb::DB& db, auto& handles) {
     std::vector<std::string> names;
     while (names.size() + 1 < kMaxTables) names.push_back(std::to_string(names.size()));
     std::vector<rocksdb::ColumnFamilyHandle*> created;
