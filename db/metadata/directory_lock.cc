@@ -109,11 +109,14 @@ class LockedFileSystem final : public rocksdb::FileSystemWrapper {
 
 }  // namespace
 
+Status CheckLeadsTo(const std::string& path, Inode directory) {
+  if (InodeOf(path) == directory) return {};
+  return {StatusCode::kIoError,
+          path + " was moved or replaced while open; move it back, or open it where it is"};
+}
+
 Status LockedPlace::CheckUnchanged() const {
-  if (InodeOf(path) != directory) {
-    return {StatusCode::kIoError,
-            path + " was moved or replaced while open; move it back, or open it where it is"};
-  }
+  WARMSTONE_RETURN_IF_ERROR(CheckLeadsTo(path, directory));
   if (InodeOf(path + "/LOCK").value_or(lock_file) == lock_file) return {};
   return {StatusCode::kIoError, path + "/LOCK was replaced while open, as by another writer"};
 }

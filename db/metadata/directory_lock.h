@@ -20,6 +20,9 @@ struct Inode {
   auto operator<=>(const Inode&) const = default;
 };
 
+// Fails with kIoError, naming `path`, unless that leads to `directory`.
+Status CheckLeadsTo(const std::string& path, Inode directory);
+
 // What a path meant when it was locked.
 struct LockedPlace {
   std::string path;

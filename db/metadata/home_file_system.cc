@@ -1,5 +1,7 @@
 #include "db/metadata/home_file_system.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -25,7 +27,20 @@ Result<std::unique_ptr<DirectoryLock>> HomeFileSystem::Lock(const std::string& d
   return lock;
 }
 
+Result<std::shared_ptr<const Descriptor>> HomeFileSystem::WatchHome() {
+  Descriptor opened(::open(home_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (opened.get() < 0) return ErrnoStatus(home_, errno);
+  auto directory = std::make_shared<const Descriptor>(std::move(opened));
+  watched_ = directory;
+  return directory;
+}
+
 Status HomeFileSystem::CheckInPlace() const {
+  struct stat home {};
+  if (const auto watched = watched_.lock();
+      watched && ::fstat(watched->get(), &home) == 0 && home.st_nlink > 0) {
+    return CheckLeadsTo(home_, {home.st_dev, home.st_ino});
+  }
   for (const LockedPlace& place : places_) WARMSTONE_RETURN_IF_ERROR(place.CheckUnchanged());
   return {};
 }

@@ -33,6 +33,9 @@ class HomeFileSystem final : public GuardedFileSystem {
   Result<std::unique_ptr<DirectoryLock>> LockHome();
   // As DirectoryLock::Take(). From then on, every call fails while CheckInPlace() does.
   Result<std::unique_ptr<DirectoryLock>> Lock(const std::string& directory);
+  // For a follower, which has no lock: the same, for as long as the result exists. Once the
+  // directory has been deleted, a store that takes its path is followed.
+  Result<std::shared_ptr<const Descriptor>> WatchHome();
   Status CheckInPlace() const;
 
   // Runs `open`, and gives the store's owner what that has created of `devices`.
@@ -46,6 +49,7 @@ class HomeFileSystem final : public GuardedFileSystem {
   const std::string home_;
   std::optional<StorePermissions> permissions_;
   std::vector<LockedPlace> places_;
+  std::weak_ptr<const Descriptor> watched_;
 };
 
 }  // namespace warmstone

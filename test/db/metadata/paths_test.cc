@@ -151,6 +151,18 @@ TEST_CASE_METHOD(Paths, "a store whose path another has taken harms neither") {
   CHECK(RowsOf(Unwrap(Store::Open(other)).NewCursor()) == acknowledged);
 }
 
+TEST_CASE_METHOD(Paths, "a follower takes no other store for its own while that exists") {
+  REQUIRE_OK(Unwrap(Store::Open(path)).Put("key", "first"));
+  Store follower = Unwrap(Store::Open(path, FollowerOptions()));
+  fs::rename(path, other);
+  REQUIRE_OK(Unwrap(Store::Open(path)).Put("key", "second"));
+  CHECK_CONTAINS(MessageOf(follower.CatchUp()), path + " was moved");
+  CHECK(Unwrap(follower.Get("key")) == "first");
+  REQUIRE_OK(Store::Destroy(other));
+  REQUIRE_OK(follower.CatchUp());
+  CHECK(Unwrap(follower.Get("key")) == "second");
+}
+
 TEST_CASE_METHOD(Paths, "a store that is moved back goes on") {
   Store store = Unwrap(Store::Open(path));
   REQUIRE_OK(store.Put("early", "kept"));
