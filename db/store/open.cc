@@ -189,6 +189,9 @@ Status StoreState::LeaveSequenceZero() {
 }
 
 Status StoreState::OpenAsFollower(const Options& options, const StoreEnvironment& environment) {
+  const Result<std::shared_ptr<const Descriptor>> watch = file_system_->WatchHome();
+  WARMSTONE_RETURN_IF_ERROR(watch.status());
+  watch_ = *watch;
   const Result<TableSettings> settings = ReadTableSettings(directory_);
   WARMSTONE_RETURN_IF_ERROR(settings.status());
   WARMSTONE_RETURN_IF_ERROR(placement_.CheckPresent(*settings));
@@ -259,6 +262,7 @@ Status StoreState::Close() {
   placed_files_.reset();
   sync_marks_.reset();
   placement_.Close();
+  watch_.reset();
   wal_dir_lock_.reset();
   lock_.reset();
   return finished.ok() ? released : finished;

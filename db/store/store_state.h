@@ -153,6 +153,7 @@ class StoreState {
   DiskFaults disk_faults_;
   std::unique_ptr<DirectoryLock> lock_;
   std::unique_ptr<DirectoryLock> wal_dir_lock_;  // Null unless RocksDB's wal_dir is set.
+  std::shared_ptr<const Descriptor> watch_;      // A follower's, in place of the lock.
   std::shared_ptr<FlashCache> flash_;            // Null without flash.
   std::optional<BlockTier> blocks_;
   RowHosting row_host_{*this};
