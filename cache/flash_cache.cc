@@ -164,7 +164,8 @@ bool FlashCache::Offer(const EntryKey& key, std::string_view value, const OfferO
   const Gate::Pass pass = state_->gate.Enter();
   if (!pass) return false;
   const uint64_t hash = state_->Hash(key);
-  if (state_->successor && key.kind == EntryKind::kRow) state_->successor->index().Erase(hash);
+  if (state_->successor && key.kind == EntryKind::kRow)
+    state_->successor->index().Erase(hash, key.kind);
   return state_->engine->intake().Offer(key, hash, value, options);
 }
 
@@ -172,8 +173,8 @@ bool FlashCache::Erase(const EntryKey& key) {
   const Gate::Pass pass = state_->gate.Enter();
   if (!pass) return false;
   const uint64_t hash = state_->Hash(key);
-  if (state_->successor) state_->successor->index().Erase(hash);
-  return state_->engine->index().Erase(hash);
+  if (state_->successor) state_->successor->index().Erase(hash, key.kind);
+  return state_->engine->index().Erase(hash, key.kind);
 }
 
 void FlashCache::EraseGroup(uint32_t group) {

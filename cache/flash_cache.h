@@ -46,7 +46,8 @@ class FlashCache {
   // The same for many keys, with their flash reads issued together.
   void LookupBatch(std::span<LookupRequest> requests);
 
-  // From DRAM alone, and so wrong for about one absent key in a few hundred.
+  // From DRAM alone, and so wrong for about one absent row in a few hundred. A block is known by
+  // all 48 bits of its hash.
   bool MayContain(const EntryKey& key) const;
   // Whether Offer() would find the block there already: on a working device, at that priority.
   bool HasBlock(const EntryKey& key, Priority priority) const;

@@ -25,7 +25,7 @@ bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
   Monitor& monitor = services_.monitor;
   if (options.inherited_heat > 0) parts_.appraiser.AddHeat(hash, options.inherited_heat);
   if (key.kind == EntryKind::kRow) {
-    parts_.index.Erase(hash);  // Even if the new value is refused.
+    parts_.index.Erase(hash, key.kind);  // Even if the new value is refused.
   } else if (CanServeBlock(hash, options.priority)) {
     return true;
   }

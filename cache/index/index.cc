@@ -10,6 +10,20 @@ namespace {
 constexpr uint64_t kTypicalEntryBytes = 8;
 constexpr uint64_t kBatchesPerFullIndex = 8;
 
+struct MapMatch {
+  uint64_t id = 0;
+  uint32_t skip = 0;
+};
+
+template <typename Predicate>
+std::optional<MapMatch> FirstMatch(const PackedMap& map, uint64_t hash, const Predicate& wanted) {
+  for (uint32_t skip = 0;; ++skip) {
+    const std::optional<uint64_t> id = map.Find(hash, skip);
+    if (!id) return std::nullopt;
+    if (wanted(*id)) return MapMatch{*id, skip};
+  }
+}
+
 }  // namespace
 
 // Locks a shard, and on leaving books the change in its memory.
@@ -22,6 +36,7 @@ class Index::ShardEdit {
     occupancy_.index_bytes += static_cast<int64_t>(map_.memory_bytes() - bytes_);
   }
 
+  PackedMap& operator*() const { return map_; }
   PackedMap* operator->() const { return &map_; }
 
  private:
@@ -51,16 +66,23 @@ std::optional<EntryLocation> Index::Find(uint64_t hash, EntryKind kind,
                                          std::string* buffered) const {
   const Shard& shard = shards_[hash >> PackedMap::kHashBits];
   const std::lock_guard lock(shard.mutex);
-  const std::optional<uint64_t> id = shard.map.Find(hash);
-  if (!id) return std::nullopt;
-  return regions_[*id / entries_per_region_].Locate(OrdinalOf(*id), kind, buffered);
+  std::optional<EntryLocation> location;
+  FirstMatch(shard.map, hash, [&](uint64_t id) {
+    const Region& region = regions_[id / entries_per_region_];
+    location = region.Locate(OrdinalOf(id), FingerprintOf(hash, kind), buffered);
+    return location.has_value();
+  });
+  return location;
 }
 
 bool Index::Insert(uint64_t hash, Region& region, uint32_t ordinal) {
   const ShardEdit map(ShardOf(hash), occupancy_);
-  if (const std::optional<uint64_t> rival = map->Find(hash)) {
-    RegionOf(*rival).Kill(OrdinalOf(*rival));
-    map->Replace(hash, IdOf(region, ordinal));
+  const auto rival = FirstMatch(*map, hash, [&](uint64_t id) {
+    return FingerprintOfId(id) == region.FingerprintAt(ordinal);
+  });
+  if (rival) {
+    RegionOf(rival->id).Kill(OrdinalOf(rival->id));
+    map->Replace(hash, IdOf(region, ordinal), rival->skip);
     return true;
   }
   if (map->HasRoomFor(hash)) {
@@ -74,25 +96,30 @@ bool Index::Insert(uint64_t hash, Region& region, uint32_t ordinal) {
 bool Index::Move(uint64_t hash, Region& from, uint32_t from_ordinal, Region& to,
                  uint32_t to_ordinal) {
   const ShardEdit map(ShardOf(hash), occupancy_);
-  if (map->Find(hash) != IdOf(from, from_ordinal) || from.Kill(from_ordinal) == kDead) {
+  const auto original =
+      FirstMatch(*map, hash, [&](uint64_t id) { return id == IdOf(from, from_ordinal); });
+  if (!original || from.Kill(from_ordinal) == kDead) {
     to.Kill(to_ordinal);
     return false;
   }
-  map->Replace(hash, IdOf(to, to_ordinal));
+  map->Replace(hash, IdOf(to, to_ordinal), original->skip);
   return true;
 }
 
-bool Index::Erase(uint64_t hash) {
+bool Index::Erase(uint64_t hash, EntryKind kind) {
   const ShardEdit map(ShardOf(hash), occupancy_);
-  const std::optional<uint64_t> id = map->Find(hash);
-  if (!id) return false;
-  map->Erase(hash);
-  return RegionOf(*id).Kill(OrdinalOf(*id)) != kDead;
+  const auto match = FirstMatch(
+      *map, hash, [&](uint64_t id) { return FingerprintOfId(id) == FingerprintOf(hash, kind); });
+  if (!match) return false;
+  map->Erase(hash, match->skip);
+  return RegionOf(match->id).Kill(OrdinalOf(match->id)) != kDead;
 }
 
 bool Index::Evict(uint64_t hash, Region& region, uint32_t ordinal) {
   const ShardEdit map(ShardOf(hash), occupancy_);
-  if (map->Find(hash) == IdOf(region, ordinal)) map->Erase(hash);
+  const auto match =
+      FirstMatch(*map, hash, [&](uint64_t id) { return id == IdOf(region, ordinal); });
+  if (match) map->Erase(hash, match->skip);
   return region.Kill(ordinal) != kDead;
 }
 
@@ -128,10 +155,13 @@ void Index::Loader::Add(Region& region, std::span<const SummaryRecord> records,
 }
 
 void Index::Loader::Flush() {
+  const auto distinct = [this](uint64_t id, uint64_t other) {
+    return index_.FingerprintOfId(id) != index_.FingerprintOfId(other);
+  };
   for (size_t shard = 0; shard < waiting_.size(); ++shard) {
     if (waiting_[shard].empty()) continue;
     const ShardEdit map(index_.shards_[shard], index_.occupancy_);
-    for (const uint64_t id : map->InsertAbsent(waiting_[shard])) {
+    for (const uint64_t id : map->InsertAbsent(waiting_[shard], distinct)) {
       index_.RegionOf(id).Kill(index_.OrdinalOf(id));
     }
     index_.occupancy_.index_bytes -=

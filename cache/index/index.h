@@ -16,7 +16,8 @@
 namespace warmstone {
 
 // All that DRAM knows of the entries: a map from a key's hash to a region and an ordinal, and the
-// regions. It holds no keys, so whoever reads an entry compares the key.
+// regions. It holds no keys, so whoever reads an entry compares the key. Entries count as having
+// the same hash if they match in the map and have the same Fingerprint.
 //
 // The invariant on which fresh rows rest: an entry is live only while the map leads from its hash
 // to it. Erasing a hash therefore leaves no live entry with that key. The reverse need not hold: a
@@ -46,7 +47,7 @@ class Index {
   bool Move(uint64_t hash, Region& from, uint32_t from_ordinal, Region& to, uint32_t to_ordinal);
 
   // Returns whether a live entry had the hash.
-  bool Erase(uint64_t hash);
+  bool Erase(uint64_t hash, EntryKind kind);
   // Kills that very entry and takes it off the map. Returns whether it was live.
   bool Evict(uint64_t hash, Region& region, uint32_t ordinal);
   // Takes cleared regions off the map when their hashes are lost. Visits every entry.
@@ -82,6 +83,9 @@ class Index {
   }
   uint32_t OrdinalOf(uint64_t id) const { return static_cast<uint32_t>(id % entries_per_region_); }
   Region& RegionOf(uint64_t id) { return regions_[id / entries_per_region_]; }
+  std::optional<Fingerprint> FingerprintOfId(uint64_t id) const {
+    return regions_[id / entries_per_region_].FingerprintAt(OrdinalOf(id));
+  }
   Shard& ShardOf(uint64_t hash) { return shards_[hash >> PackedMap::kHashBits]; }
   uint64_t full_bytes() const { return memory_limit_bytes_ / 64 * 63; }
 

@@ -24,9 +24,9 @@ PackedMap::PackedMap(uint64_t expected_entries, uint64_t value_limit)
       partitions_(expected_entries / kEntriesPerPartition + 1),
       memory_bytes_(partitions_.size() * sizeof(Partition)) {}
 
-std::optional<uint64_t> PackedMap::Find(uint64_t hash) const {
+std::optional<uint64_t> PackedMap::Find(uint64_t hash, uint32_t skip) const {
   const Partition& partition = partitions_[PartitionOf(hash)];
-  const std::optional<uint32_t> position = PositionOf(partition, hash);
+  const std::optional<uint32_t> position = PositionOf(partition, hash, skip);
   if (!position) return std::nullopt;
   return Load(partition, *position) >> kTagBits;
 }
@@ -44,7 +44,8 @@ void PackedMap::Insert(uint64_t hash, uint64_t value) {
   Store(partition, partition.ends[bucket]++, value << kTagBits | TagOf(hash));
 }
 
-std::vector<uint64_t> PackedMap::InsertAbsent(std::span<const Item> items) {
+std::vector<uint64_t> PackedMap::InsertAbsent(std::span<const Item> items,
+                                              const AreDistinct& distinct) {
   const auto bucket_of = [this](const Item& item) {
     return PartitionOf(item.hash) * kBuckets + BucketOf(item.hash);
   };
@@ -57,20 +58,20 @@ std::vector<uint64_t> PackedMap::InsertAbsent(std::span<const Item> items) {
     arrivals.slots[--arrivals.begins[bucket_of(*item)]] =
         item->value << kTagBits | TagOf(item->hash);
   }
-  for (size_t number = 0; number < partitions_.size(); ++number) Merge(number, arrivals);
+  for (size_t number = 0; number < partitions_.size(); ++number) Merge(number, arrivals, distinct);
   return std::move(arrivals.refused);
 }
 
-void PackedMap::Replace(uint64_t hash, uint64_t value) {
+void PackedMap::Replace(uint64_t hash, uint64_t value, uint32_t skip) {
   Partition& partition = partitions_[PartitionOf(hash)];
-  if (const auto position = PositionOf(partition, hash)) {
+  if (const auto position = PositionOf(partition, hash, skip)) {
     Store(partition, *position, value << kTagBits | TagOf(hash));
   }
 }
 
-void PackedMap::Erase(uint64_t hash) {
+void PackedMap::Erase(uint64_t hash, uint32_t skip) {
   Partition& partition = partitions_[PartitionOf(hash)];
-  if (const auto position = PositionOf(partition, hash)) {
+  if (const auto position = PositionOf(partition, hash, skip)) {
     EraseAt(partition, BucketOf(hash), *position);
   }
 }
@@ -112,15 +113,16 @@ void PackedMap::Store(Partition& partition, uint32_t position, uint64_t slot) co
   StoreFixed(word, (LoadFixed<uint64_t>(word) & ~mask) | slot << (bit % 8));
 }
 
-std::optional<uint32_t> PackedMap::PositionOf(const Partition& partition, uint64_t hash) const {
+std::optional<uint32_t> PackedMap::PositionOf(const Partition& partition, uint64_t hash,
+                                              uint32_t skip) const {
   const size_t bucket = BucketOf(hash);
   for (uint32_t position = partition.Begin(bucket); position < partition.ends[bucket]; ++position) {
-    if (TagOf(Load(partition, position)) == TagOf(hash)) return position;
+    if (TagOf(Load(partition, position)) == TagOf(hash) && skip-- == 0) return position;
   }
   return std::nullopt;
 }
 
-void PackedMap::Merge(size_t partition_number, Arrivals& arrivals) {
+void PackedMap::Merge(size_t partition_number, Arrivals& arrivals, const AreDistinct& distinct) {
   const size_t first = partition_number * kBuckets;
   const size_t arrival_count = arrivals.begins[first + kBuckets] - arrivals.begins[first];
   if (arrival_count == 0) return;
@@ -145,6 +147,14 @@ void PackedMap::Merge(size_t partition_number, Arrivals& arrivals) {
     word_bits = (word_bits + slot_bits) % 8;
     ++size;
   };
+  const auto is_present = [&](uint64_t slot, size_t bucket) {
+    for (uint32_t position = partition.Begin(bucket); position < size; ++position) {
+      const uint64_t other = Load(partition, position);
+      if (TagOf(other) != TagOf(slot)) continue;
+      if (!distinct || !distinct(slot >> kTagBits, other >> kTagBits)) return true;
+    }
+    return false;
+  };
   for (size_t bucket = 0; bucket < kBuckets; ++bucket) {
     const size_t mark = first + bucket + 1;
     for (uint32_t position = old.Begin(bucket); position < old.ends[bucket]; ++position) {
@@ -154,7 +164,8 @@ void PackedMap::Merge(size_t partition_number, Arrivals& arrivals) {
     }
     for (size_t i = arrivals.begins[first + bucket]; i < arrivals.begins[first + bucket + 1]; ++i) {
       const uint64_t slot = arrivals.slots[i];
-      if (std::exchange(arrivals.seen_in[TagOf(slot)], mark) == mark || room == 0) {
+      const bool tag_is_taken = std::exchange(arrivals.seen_in[TagOf(slot)], mark) == mark;
+      if (room == 0 || (tag_is_taken && is_present(slot, bucket))) {
         arrivals.refused.push_back(slot >> kTagBits);
       } else {
         append(slot);

@@ -14,7 +14,8 @@ namespace warmstone {
 // Maps 43-bit hashes to numbers in about five bytes each, at any fill.
 //
 // A hash picks a partition and one of its buckets, and only a short tag of it is stored, so two
-// hashes in a few hundred are taken for the same. A partition is one array of bit-packed slots,
+// hashes in a few hundred are taken for the same. An owner that can tell them apart may store both,
+// and reaches a later match by how many to `skip`. A partition is one array of bit-packed slots,
 // bucket after bucket with no gaps, and grows in small steps; nothing is ever rehashed.
 // Not thread-safe.
 class PackedMap {
@@ -26,19 +27,21 @@ class PackedMap {
     uint64_t value = 0;
   };
 
+  // Whether two values whose hashes match are both to be kept.
+  using AreDistinct = std::function<bool(uint64_t value, uint64_t other)>;
+
   // Values are below `value_limit`, at most 2^43. Past `expected_entries` it slows, and confuses
   // more hashes.
   PackedMap(uint64_t expected_entries, uint64_t value_limit);
 
-  std::optional<uint64_t> Find(uint64_t hash) const;
-  // The hash must be absent.
+  std::optional<uint64_t> Find(uint64_t hash, uint32_t skip = 0) const;
   void Insert(uint64_t hash, uint64_t value);
   // Inserts them in order, in one pass over the map. Returns the values of those whose hash was
-  // present by then, or had no room.
-  std::vector<uint64_t> InsertAbsent(std::span<const Item> items);
+  // present by then with a value that is not distinct, or that had no room.
+  std::vector<uint64_t> InsertAbsent(std::span<const Item> items, const AreDistinct& distinct = {});
   // The hash must be present.
-  void Replace(uint64_t hash, uint64_t value);
-  void Erase(uint64_t hash);
+  void Replace(uint64_t hash, uint64_t value, uint32_t skip = 0);
+  void Erase(uint64_t hash, uint32_t skip = 0);
   // Visits every entry.
   void EraseIf(const std::function<bool(uint64_t value)>& doomed);
 
@@ -76,8 +79,9 @@ class PackedMap {
 
   uint64_t Load(const Partition& partition, uint32_t position) const;
   void Store(Partition& partition, uint32_t position, uint64_t slot) const;
-  std::optional<uint32_t> PositionOf(const Partition& partition, uint64_t hash) const;
-  void Merge(size_t partition_number, Arrivals& arrivals);
+  std::optional<uint32_t> PositionOf(const Partition& partition, uint64_t hash,
+                                     uint32_t skip) const;
+  void Merge(size_t partition_number, Arrivals& arrivals, const AreDistinct& distinct);
   void EraseAt(Partition& partition, size_t bucket, uint32_t position);
   void Reallocate(Partition& partition, uint32_t capacity);
   size_t ArrayBytes(uint32_t capacity) const;

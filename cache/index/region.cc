@@ -68,8 +68,7 @@ void Region::Recover(const RegionFooter& footer, SlotAddress slot,
   occupancy_.live_bytes += live_bytes;
   occupancy_.entries += live_count;
   occupancy_.rows += row_count;
-  offsets_.shrink_to_fit();
-  groups_.shrink_to_fit();
+  ShrinkTables();
   AccountTables();
 }
 
@@ -85,8 +84,9 @@ uint32_t Region::Clear() {
   slot_.reset();
   buffer_.reset();
   entries_ = std::vector<uint16_t>();
-  offsets_ = std::vector<uint32_t>();
-  groups_ = std::vector<uint32_t>();
+  for (auto* table : {&offsets_, &groups_, &fingerprints_, &blocks_before_}) {
+    *table = std::vector<uint32_t>();
+  }
   data_bytes_ = summary_bytes_ = written_data_bytes_ = charged_bytes_ = 0;
   written_ = {};
   AccountTables();
@@ -114,12 +114,18 @@ std::optional<uint32_t> Region::Append(const NewEntry& entry) {
   return ordinal;
 }
 
-std::optional<EntryLocation> Region::Locate(uint32_t ordinal, EntryKind kind,
+std::optional<Fingerprint> Region::FingerprintAt(uint32_t ordinal) const {
+  const std::lock_guard lock(mutex_);
+  if (ordinal >= entries_.size()) return std::nullopt;
+  return StoredFingerprint(ordinal);
+}
+
+std::optional<EntryLocation> Region::Locate(uint32_t ordinal, Fingerprint fingerprint,
                                             std::string* buffered) const {
   const std::lock_guard lock(mutex_);
   if (ordinal >= entries_.size()) return std::nullopt;
   const uint16_t entry = entries_[ordinal];
-  if (StateOf(entry) == kDead || KindOf(entry) != kind) return std::nullopt;
+  if (StateOf(entry) == kDead || StoredFingerprint(ordinal) != fingerprint) return std::nullopt;
   uint32_t offset = offsets_[ordinal / kEntriesPerOffset];
   for (uint32_t i = ordinal - ordinal % kEntriesPerOffset; i < ordinal; ++i) {
     offset += SizeOf(entries_[i]);
@@ -238,9 +244,7 @@ void Region::FinishWrite(const PendingWrite& write) {
 
 std::unique_ptr<char[]> Region::ReleaseBuffer() {
   const std::lock_guard lock(mutex_);
-  entries_.shrink_to_fit();
-  offsets_.shrink_to_fit();
-  groups_.shrink_to_fit();
+  ShrinkTables();
   return std::move(buffer_);
 }
 
@@ -258,9 +262,22 @@ RegionStates Region::WrittenStates() const {
   return states;
 }
 
+Fingerprint Region::StoredFingerprint(uint32_t ordinal) const {
+  if (KindOf(entries_[ordinal]) == EntryKind::kRow) return Fingerprint::kRow;
+  uint32_t block = blocks_before_[ordinal / kEntriesPerOffset];
+  for (uint32_t i = ordinal - ordinal % kEntriesPerOffset; i < ordinal; ++i) {
+    if (KindOf(entries_[i]) == EntryKind::kBlock) ++block;
+  }
+  return Fingerprint{fingerprints_[block]};
+}
+
 void Region::AddDeadEntry(const SummaryRecord& record) {
   if (entries_.size() % kEntriesPerOffset == 0) offsets_.push_back(data_bytes_);
   if (HasGroup(record.kind, identity_.lane)) groups_.push_back(record.group);
+  if (record.kind == EntryKind::kBlock) {
+    blocks_before_.resize(offsets_.size(), static_cast<uint32_t>(fingerprints_.size()));
+    fingerprints_.push_back(static_cast<uint32_t>(FingerprintOf(record.hash, record.kind)));
+  }
   entries_.push_back(record.size | (record.kind == EntryKind::kRow ? kRowBit : 0));
   data_bytes_ += SizeOfCode(record.size);
   summary_bytes_ += SummaryRecordBytes(record.kind, identity_.lane);
@@ -289,10 +306,17 @@ bool Region::IsLive(const EntryLocation& location) const {
          StateOf(entries_[location.ordinal]) != kDead;
 }
 
+void Region::ShrinkTables() {
+  entries_.shrink_to_fit();
+  for (auto* table : {&offsets_, &groups_, &fingerprints_, &blocks_before_}) table->shrink_to_fit();
+}
+
 // The slack of a growing table belongs to the write buffer, and goes with it.
 void Region::AccountTables() {
-  const auto bytes = static_cast<uint32_t>(entries_.size() * sizeof(uint16_t) +
-                                           (offsets_.size() + groups_.size()) * sizeof(uint32_t));
+  const size_t words =
+      offsets_.size() + groups_.size() + fingerprints_.size() + blocks_before_.size();
+  const auto bytes =
+      static_cast<uint32_t>(entries_.size() * sizeof(uint16_t) + words * sizeof(uint32_t));
   occupancy_.index_bytes += int64_t{bytes} - table_bytes_;
   table_bytes_ = bytes;
 }

@@ -28,6 +28,15 @@ struct SlotAddress {
   uint32_t slot = 0;
 };
 
+// What tells apart entries whose hashes match in the index's map. For a block it is the rest of its
+// hash, so that nothing displaces it or is taken for it. Rows are too small to afford that, and all
+// have the same.
+enum class Fingerprint : uint64_t { kRow = uint64_t{1} << 32 };
+
+constexpr Fingerprint FingerprintOf(uint64_t hash, EntryKind kind) {
+  return kind == EntryKind::kRow ? Fingerprint::kRow : Fingerprint{(hash & kKeyHashMask) >> 16};
+}
+
 // An entry on its way into a region.
 struct NewEntry {
   StoredEntry stored;
@@ -96,9 +105,11 @@ class Region {
   // The entry's ordinal, or nothing if it does not fit.
   std::optional<uint32_t> Append(const NewEntry& entry);
 
-  // Nothing unless the entry is live and of that kind. If it is still in the write buffer and
-  // `buffered` is given, copies its bytes there.
-  std::optional<EntryLocation> Locate(uint32_t ordinal, EntryKind kind,
+  // Also of a dead entry. Nothing if the region has been cleared.
+  std::optional<Fingerprint> FingerprintAt(uint32_t ordinal) const;
+  // Nothing unless the entry is live and has that fingerprint. If it is still in the write buffer
+  // and `buffered` is given, copies its bytes there.
+  std::optional<EntryLocation> Locate(uint32_t ordinal, Fingerprint fingerprint,
                                       std::string* buffered) const;
   EntryState State(uint32_t ordinal) const;
   // Returns the state that it had.
@@ -129,9 +140,11 @@ class Region {
   static constexpr uint32_t kEntriesPerOffset = 32;
 
   // These need mutex_.
+  Fingerprint StoredFingerprint(uint32_t ordinal) const;
   void AddDeadEntry(const SummaryRecord& record);
   void SetState(uint32_t ordinal, EntryState state);
   bool IsLive(const EntryLocation& location) const;
+  void ShrinkTables();
   void AccountTables();
 
   const uint32_t number_;
@@ -146,7 +159,10 @@ class Region {
   std::unique_ptr<char[]> buffer_;
   std::vector<uint16_t> entries_;
   std::vector<uint32_t> offsets_;
-  std::vector<uint32_t> groups_;  // One for each entry that has a group.
+  std::vector<uint32_t> groups_;        // One for each entry that has a group.
+  std::vector<uint32_t> fingerprints_;  // One for each block.
+  // Like offsets_, but ending with the last block: how many blocks come earlier.
+  std::vector<uint32_t> blocks_before_;
   uint32_t data_bytes_ = 0;
   uint32_t summary_bytes_ = 0;
   uint32_t table_bytes_ = 0;  // Its share of Occupancy::index_bytes.

@@ -175,8 +175,29 @@ TEST_CASE("A hash of a few bits never gives another key's value") {
   rig.Fill(rows);
   rig.Fill(blocks);
   for (int opening = 0; opening < 2; ++opening) {
-    CHECK(rig.Hits(blocks) + rig.Hits(rows) == rig.environment.hash_mask + 1);
+    CHECK(rig.Hits(blocks) == rig.environment.hash_mask + 1);
+    CHECK(rig.Hits(rows) == rig.environment.hash_mask + 1);
     CHECK(rig.Hits({5000, 5100}) == 0);
+    REQUIRE(rig.Commit());
+    rig.Open();
+  }
+}
+
+TEST_CASE("Nothing displaces a block, or is taken for it, for sharing its tag in the index") {
+  CacheRig rig;
+  rig.environment.hash_mask = ~uint64_t{0} << 18;  // One bucket of each partition, and one tag.
+  rig.Open();
+  const Entries blocks{0, 1000};
+  const Entries rows{0, 3000, 100, kRow};
+  rig.Fill({0, 500});
+  rig.Fill(rows);
+  rig.Fill({500, 1000});
+  for (uint64_t id = 0; id < 3000; ++id) rig.Erase(kRow, id);
+  for (uint64_t id = 900; id < 2000; ++id) rig.Erase(kBlock, id);
+  for (int opening = 0; opening < 2; ++opening) {
+    CHECK(rig.Hits(blocks) == 900);
+    CHECK(rig.Hits(rows) == 0);
+    CHECK(rig.statistics().entries == 900);
     REQUIRE(rig.Commit());
     rig.Open();
   }

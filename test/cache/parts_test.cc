@@ -163,7 +163,7 @@ TEST_CASE("An entry that is erased while it is being moved stays erased") {
   }
   REQUIRE(index.Insert(9, index.region(0), 0));
   const bool erase = GENERATE(false, true);
-  if (erase) index.Erase(9);
+  if (erase) index.Erase(9, EntryKind::kRow);
   CHECK(index.Move(9, index.region(0), 0, index.region(1), 0) == !erase);
   CHECK(index.Find(9, EntryKind::kRow).has_value() == !erase);
   CHECK(index.rows() == (erase ? 0 : 1));

@@ -4,15 +4,13 @@
 #include <optional>
 #include <string>
 
+#include "db/store_environment.h"
 #include "test/db/store_helpers.h"
 
 namespace warmstone {
 
 struct OperationsRig {
   static constexpr int kRowBytes = 1000;
-  // Gets add rows and blocks to flash, whose index now and then takes one of them for a warmed
-  // extent and drops that. This is what its blocks then cost.
-  static constexpr uint64_t kCostOfLostExtent = 8;
 
   OperationsRig() {
     options.flash.admission = Admission::kAuto;
@@ -30,7 +28,7 @@ struct OperationsRig {
 
   void Reopen() {
     store.reset();
-    store = Unwrap(Store::Open(path, options));
+    store = Unwrap(OpenStore(path, options, environment));
     table = store->default_table();
   }
 
@@ -73,6 +71,7 @@ struct OperationsRig {
   ScratchDirectory scratch;
   const std::string path = scratch / "db";
   Options options = WithFlash(scratch / "flash");
+  StoreEnvironment environment;
   std::optional<Store> store;
   Table table;
 };

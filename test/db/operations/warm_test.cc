@@ -47,7 +47,7 @@ TEST_CASE_METHOD(WarmRig, "a warmed table costs no disk read, also after a resta
   CHECK(disk_reads() == reads);
   CHECK(flash().admitted == 0);
   CHECK(CostOfScans(0, 2200) == 0);
-  CHECK(CostOfGets(0, 2200) <= kCostOfLostExtent);
+  CHECK(CostOfGets(0, 2200) == 0);
 }
 
 TEST_CASE_METHOD(WarmRig, "warming a range takes little more than the range") {
@@ -63,7 +63,7 @@ TEST_CASE_METHOD(WarmRig, "warming a range takes little more than the range") {
   CHECK(result.complete());
   CHECK(result.total_bytes < static_cast<uint64_t>(end - begin) * kRowBytes + kMiB);
   CHECK(CostOfScans(begin, end) == 0);
-  CHECK(CostOfGets(begin, end) <= kCostOfLostExtent);
+  CHECK(CostOfGets(begin, end) == 0);
   CHECK(CostOfGets(7000, 7100) > 0);
   CHECK(Unwrap(table.Warm({Key(end), Key(begin)})).total_bytes == 0);
 }
@@ -136,6 +136,19 @@ TEST_CASE_METHOD(WarmRig, "warming follows a compaction, and stops for a dropped
   CHECK_CONTAINS(MessageOf(doomed.Warm({.progress = drop})), "has been dropped");
 }
 
+TEST_CASE_METHOD(WarmRig, "warmed extents that share their tags in the index are all served") {
+  // With one bucket in each partition and one tag, dozens of the 180 extents match another.
+  environment.flash.hash_mask = ~uint64_t{0} << 18;
+  options.flash.devices[0].size_bytes = 32 * kMiB;
+  options.flash.admission = Admission::kAll;
+  Load(5000);
+  CHECK(Unwrap(table.Warm()).complete());
+  CHECK(CostOfScans(0, 5000) == 0);
+  CHECK(CostOfGets(0, 5000) == 0);  // These add rows and blocks with the same tag.
+  Reopen();
+  CHECK(CostOfScans(0, 5000) == 0);
+}
+
 TEST_CASE_METHOD(WarmRig, "a follower warms its own flash") {
   Load(2000);
   const Store writer = *std::exchange(store, std::nullopt);
@@ -143,7 +156,7 @@ TEST_CASE_METHOD(WarmRig, "a follower warms its own flash") {
   Reopen();
   const auto catch_up = [&](uint64_t, uint64_t) { return store->CatchUp().ok(); };
   CHECK(Unwrap(table.Warm({.progress = catch_up})).complete());
-  CHECK(CostOfGets(0, 2000) <= kCostOfLostExtent);
+  CHECK(CostOfGets(0, 2000) == 0);
   CHECK(writer.GetStatistics().flash.entries == 0);
 }
 
