@@ -1,6 +1,7 @@
 warmstone_add_layer(warmstone_cache
   LIBRARIES warmstone_device warmstone::zstd
   SOURCES
+    device_names.cc
     engine.cc
     flash_admin.cc
     flash_cache.cc
@@ -29,6 +30,7 @@ warmstone_add_layer(warmstone_cache
     reader.cc
     scan_filter.cc
     volume/flash_path.cc
+    volume/foreign_data.cc
     volume/open_volumes.cc
     volume/volume.cc
 )

@@ -5,7 +5,6 @@
 
 #include "cache/flash_settings.h"
 #include "util/errors.h"
-#include "util/path.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -127,16 +126,12 @@ Result<Engine::Plan> Engine::PlanToAddDevice(const FlashDevice& device) const {
 
 Result<Engine::Plan> Engine::PlanToDropDevice(const std::string& path) const {
   Plan plan{options_, {.region_bytes = opened_.region_bytes}};
-  const auto is_dropped = [canonical = CanonicalPath(path)](const std::string& other) {
-    return CanonicalPath(other) == canonical;
-  };
-  if (path.empty() || path.find('\0') != std::string::npos ||
-      std::erase_if(plan.options.devices,
-                    [&](const FlashDevice& device) { return is_dropped(device.path); }) == 0) {
+  const auto is_dropped = [&path](const FlashDevice& device) { return device.path == path; };
+  if (std::erase_if(plan.options.devices, is_dropped) == 0) {
     return Status(StatusCode::kNotFound, Quote(path) + " is none of the flash devices");
   }
   for (size_t index = 0; index < opened_.volumes.size(); ++index) {
-    if (is_dropped(opened_.paths[index])) continue;
+    if (opened_.paths[index] == path) continue;
     plan.opened.Add(opened_.paths[index], opened_.volumes[index], {});
   }
   return plan;

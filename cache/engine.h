@@ -20,7 +20,8 @@ namespace warmstone {
 //                            +-- Evictor <-+
 class Engine {
  public:
-  // `environment` and `services` outlive the engine. Errors are as for FlashCache::Open().
+  // `environment` and `services` outlive the engine, and every path that it gets is resolved.
+  // Errors are as for FlashCache::Open().
   static Result<std::unique_ptr<Engine>> Open(const FlashOptions& options,
                                               const FlashEnvironment& environment,
                                               const Services& services);

@@ -5,6 +5,7 @@
 #include "cache/flash_settings.h"
 #include "cache/format/region_format.h"
 #include "cache/volume/flash_path.h"
+#include "cache/volume/foreign_data.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -15,7 +16,10 @@ struct OpenedPath {
   std::unique_ptr<FileDevice> file;
   DeviceHeader header;
 
-  bool unclaimed() const { return file->is_block_device() && !header.ours; }
+  // Whatever is in a flash file is ours.
+  Status CheckOurs() const {
+    return file->is_block_device() ? CheckClaimed(*file, header) : Status();
+  }
 };
 
 Result<OpenedPath> OpenPath(const std::string& path, const FileDeviceOptions& options) {
@@ -26,20 +30,11 @@ Result<OpenedPath> OpenPath(const std::string& path, const FileDeviceOptions& op
   return OpenedPath{*std::move(file), *header};
 }
 
-// File systems, partition tables and RAID members all sign a device near one of its ends.
-Status CheckBlank(Device& device) {
-  std::string bytes(kMiB, '\0');
-  for (const uint64_t offset : {uint64_t{0}, device.size_bytes() - kMiB}) {
-    WARMSTONE_RETURN_IF_ERROR(device.Read(offset, bytes));
-    if (bytes.find_first_not_of('\0') == std::string::npos) continue;
-    return {StatusCode::kAlreadyExists,
-            "block device " + Quote(device.name()) + " holds data that is not Warmstone's"};
-  }
-  return {};
-}
-
 Status WriteEmpty(FileDevice& file, const Layout& layout) {
   if (file.is_block_device()) {
+    // An earlier owner's signature would later be taken for a new one. The first page goes last.
+    WARMSTONE_RETURN_IF_ERROR(file.Zero(file.size_bytes() - kSignedEndBytes, kSignedEndBytes));
+    WARMSTONE_RETURN_IF_ERROR(file.Zero(kPageBytes, kSignedEndBytes - kPageBytes));
     const std::string zeros(kPageBytes, '\0');
     for (int area = 0; area < kCommitAreas; ++area) {
       WARMSTONE_RETURN_IF_ERROR(file.Write(layout.CommitOffset(area), zeros));
@@ -60,7 +55,7 @@ Status WriteEmpty(FileDevice& file, const Layout& layout) {
 Result<FlashInfo> InspectFlash(const std::string& path) {
   const Result<OpenedPath> opened = OpenPath(path, {.read_only = true});
   if (!opened.ok()) return opened.status();
-  if (opened->unclaimed()) return UnclaimedDevice(path);
+  WARMSTONE_RETURN_IF_ERROR(opened->CheckOurs());
   FlashInfo info;
   info.block_device = opened->file->is_block_device();
   info.format_version = opened->header.version;
@@ -93,7 +88,9 @@ Result<bool> FormatFlash(const FlashDevice& device, bool force) {
     return InvalidArgument("flash path " + Quote(device.path) + " needs a size");
   }
   if (!opened.ok()) return opened.status();
-  if (opened->header.layout) return false;
+  Status ours = opened->CheckOurs();
+  if (!ours.ok() && ours.code() != StatusCode::kAlreadyExists) return ours;
+  if (ours.ok() && opened->header.layout) return false;
 
   uint64_t& size_bytes = options.devices[0].size_bytes;
   if (opened->file->is_block_device()) {
@@ -101,7 +98,9 @@ Result<bool> FormatFlash(const FlashDevice& device, bool force) {
         std::min(size_bytes == 0 ? kMaxFlashDeviceBytes : size_bytes, opened->file->size_bytes());
   }
   WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options));
-  if (opened->unclaimed() && !force) WARMSTONE_RETURN_IF_ERROR(CheckBlank(*opened->file));
+  if (!ours.ok() && !force) {
+    WARMSTONE_RETURN_IF_ERROR(opened->header.ours ? ours : CheckBlank(*opened->file));
+  }
   const Layout layout(size_bytes, ChooseRegionBytes(options.devices, std::nullopt));
   WARMSTONE_RETURN_IF_ERROR(WriteEmpty(*opened->file, layout));
   return true;
@@ -110,10 +109,16 @@ Result<bool> FormatFlash(const FlashDevice& device, bool force) {
 Status ClearFlash(const std::string& path) {
   const Result<OpenedPath> opened = OpenPath(path, {});
   if (!opened.ok()) return opened.status();
-  if (opened->unclaimed()) return UnclaimedDevice(path);
-  if (opened->header.layout) return WriteEmpty(*opened->file, *opened->header.layout);
-  if (!opened->file->is_block_device()) return opened->file->Resize(0);
-  return {StatusCode::kCorruption, "the header of " + Quote(path) + " is damaged; format it"};
+  WARMSTONE_RETURN_IF_ERROR(opened->CheckOurs());
+  FileDevice& file = *opened->file;
+  if (file.is_block_device()) {
+    // To the device's end, because the cache may once have been larger.
+    WARMSTONE_RETURN_IF_ERROR(file.Zero(kPageBytes, file.size_bytes() - kPageBytes));
+    return file.Sync();
+  }
+  if (opened->header.layout) return WriteEmpty(file, *opened->header.layout);
+  WARMSTONE_RETURN_IF_ERROR(file.Resize(0));
+  return file.Sync();
 }
 
 }  // namespace warmstone

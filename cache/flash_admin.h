@@ -26,12 +26,12 @@ struct FlashInfo {
 Result<FlashInfo> InspectFlash(const std::string& path);
 
 // Makes the path an empty cache and returns true, or leaves a sound one alone and returns false. A
-// size of 0 takes all of a block device. A block device that is neither ours nor blank at both
-// ends needs `force`.
+// size of 0 takes all of a block device. A block device that is neither still ours nor blank at
+// both ends needs `force`.
 Result<bool> FormatFlash(const FlashDevice& device, bool force);
 
-// Forgets every entry. A block device stays claimed, and keeps the entries' bytes until they are
-// overwritten.
+// Leaves nothing but the header to be read: from all of a block device, which stays claimed, or
+// from the flash file under any of its names.
 Status ClearFlash(const std::string& path);
 
 }  // namespace warmstone

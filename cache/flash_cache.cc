@@ -7,7 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "cache/device_names.h"
 #include "cache/engine.h"
+#include "cache/flash_settings.h"
 #include "util/errors.h"
 #include "util/gate.h"
 #include "util/units.h"
@@ -38,6 +40,7 @@ struct FlashCache::State {
   Monitor monitor;
   WriteBudget budget;
   DiskLatency disk_latency;
+  DeviceNames names;
 
   // Shared, before they take their pass, by the calls that write or may wait long. So a pause of
   // the gate waits only for lookups and offers.
@@ -82,11 +85,24 @@ void FlashCache::State::ChangeDevices(Engine::Plan plan) {
 
 Result<std::shared_ptr<FlashCache>> FlashCache::Open(const FlashOptions& options,
                                                      FlashEnvironment environment) {
+  WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options));
   auto state = std::make_unique<State>(options, std::move(environment));
+  FlashOptions resolved = options;
+  for (FlashDevice& device : resolved.devices) {
+    const auto name = DeviceNames::Name::Of(device.path);
+    device.path = name.resolved;
+    state->names.Add(name);
+  }
   const Services services{*state->environment.clock, state->monitor, state->budget,
                           state->disk_latency};
-  auto engine = Engine::Open(state->options, state->environment, services);
-  if (!engine.ok()) return engine.status();
+  auto engine = Engine::Open(resolved, state->environment, services);
+  if (!engine.ok()) {
+    Status failure = engine.status();
+    for (const FlashDevice& device : resolved.devices) {
+      failure = state->names.Find(device.path).Explain(failure);
+    }
+    return failure;
+  }
   state->engine = *std::move(engine);
   state->NoteSizes();
   state->recovered_note = state->engine->recovered_note();
@@ -253,8 +269,11 @@ Status FlashCache::SetWriteBudget(uint64_t bytes_per_second) {
 Status FlashCache::AddDevice(const FlashDevice& device) {
   const std::lock_guard lock(state_->close_mutex);
   if (!state_->engine) return FlashClosed();
-  Result<Engine::Plan> plan = state_->engine->PlanToAddDevice(device);
-  WARMSTONE_RETURN_IF_ERROR(plan.status());
+  WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions({.devices = {device}}));
+  const auto name = DeviceNames::Name::Of(device.path);
+  Result<Engine::Plan> plan = state_->engine->PlanToAddDevice({name.resolved, device.size_bytes});
+  if (!plan.ok()) return name.Explain(plan.status());
+  state_->names.Add(name);
   state_->ChangeDevices(*std::move(plan));
   state_->monitor.Log(LogLevel::kInfo, "flash " + device.path + " has been added");
   return {};
@@ -263,9 +282,11 @@ Status FlashCache::AddDevice(const FlashDevice& device) {
 Status FlashCache::DropDevice(const std::string& path) {
   const std::lock_guard lock(state_->close_mutex);
   if (!state_->engine) return FlashClosed();
-  Result<Engine::Plan> plan = state_->engine->PlanToDropDevice(path);
-  WARMSTONE_RETURN_IF_ERROR(plan.status());
+  const DeviceNames::Name name{.given = path, .resolved = state_->names.Resolve(path)};
+  Result<Engine::Plan> plan = state_->engine->PlanToDropDevice(name.resolved);
+  if (!plan.ok()) return name.Explain(plan.status());
   state_->ChangeDevices(*std::move(plan));
+  state_->names.Remove(name.resolved);
   state_->monitor.Log(LogLevel::kInfo, "flash " + path + " has been dropped");
   return {};
 }
@@ -273,6 +294,15 @@ Status FlashCache::DropDevice(const std::string& path) {
 std::vector<FlashDevice> FlashCache::devices() const {
   const Gate::Pass pass = state_->gate.Enter();
   return pass ? state_->engine->options().devices : std::vector<FlashDevice>();
+}
+
+FlashOptions FlashCache::OptionsToReopen() const {
+  const std::lock_guard lock(state_->close_mutex);
+  FlashOptions options = state_->options;
+  options.write_budget_bytes_per_second = state_->budget.bytes_per_second();
+  options.devices = devices();
+  for (FlashDevice& device : options.devices) device.path = state_->names.Find(device.path).lasting;
+  return options;
 }
 
 const FlashOptions& FlashCache::options() const { return state_->options; }
@@ -301,6 +331,9 @@ FlashStatistics FlashCache::GetStatistics() const {
     statistics = state_->sizes_at_close;
   }
   state_->monitor.AddCountsTo(statistics);
+  for (FlashDeviceStatistics& device : statistics.by_device) {
+    device.path = state_->names.Find(device.path).given;
+  }
   return statistics;
 }
 

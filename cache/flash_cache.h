@@ -97,10 +97,14 @@ class FlashCache {
   // offers are dropped, and commits wait. An added device keeps its blocks, but none of its rows.
   // Fails as Open() does with `required`, and if the device does not suit the present regions.
   Status AddDevice(const FlashDevice& device);
-  // Fails with kNotFound for a path that is none of devices().
+  // Takes the spelling that a device was given in, or any path that leads to it. Fails with
+  // kNotFound for another.
   Status DropDevice(const std::string& path);
-  // As they are now, the unusable ones included. None after Close().
+  // As they are now, the unusable ones included, each by what its path resolved to when it was
+  // given. None after Close().
   std::vector<FlashDevice> devices() const;
+  // The present devices and budget, with paths that suit any working directory.
+  FlashOptions OptionsToReopen() const;
 
   // As given to Open().
   const FlashOptions& options() const;

@@ -26,6 +26,9 @@ struct FlashEnvironment {
   // The owner caches rows: it decides on the recovered ones and makes the commits. Otherwise rows
   // are dropped at open, and the cache commits by itself.
   bool owner_caches_rows = false;
+  // The paths are remembered, and nobody has just named them. So one that holds no sound cache, or
+  // is in use, is left as it is: with a warning, or an error if FlashOptions::required.
+  bool existing_only = false;
   // Tests narrow the hash of a key with this, to force collisions.
   uint64_t hash_mask = ~uint64_t{0};
 };

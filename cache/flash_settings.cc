@@ -84,20 +84,25 @@ Result<uint64_t> ParseWriteBudget(std::string_view text, uint64_t flash_bytes) {
   return rate;
 }
 
-Result<std::vector<FlashDevice>> ParseDevices(std::string_view paths, std::string_view sizes) {
-  std::vector<FlashDevice> devices;
+// Without `paths`, it is `devices` that get the sizes.
+Result<std::vector<FlashDevice>> ParseDevices(std::string_view paths, std::string_view sizes,
+                                              std::vector<FlashDevice> devices) {
   if (paths.empty() && sizes.empty()) return devices;
-  if (paths.empty()) return BadSetting("path", "missing, though a size is given");
   if (sizes.empty()) return BadSetting("size", "missing; say how much to use, such as 64G");
-  const std::vector<std::string_view> path_list = Split(paths, ',');
+  if (!paths.empty()) {
+    devices.clear();
+    for (const std::string_view path : Split(paths, ','))
+      devices.push_back({std::string(Trim(path))});
+  }
+  if (devices.empty()) return BadSetting("path", "missing, though a size is given");
   const std::vector<std::string_view> size_list = Split(sizes, ',');
-  if (size_list.size() != 1 && size_list.size() != path_list.size()) {
+  if (size_list.size() != 1 && size_list.size() != devices.size()) {
     return BadSetting("size", Quote(sizes) + " must be one size, or one for each path");
   }
-  for (size_t i = 0; i < path_list.size(); ++i) {
+  for (size_t i = 0; i < devices.size(); ++i) {
     const Result<uint64_t> size = ParseSize(size_list[i % size_list.size()]);
     if (!size.ok()) return BadSetting("size", size.status().message());
-    devices.push_back({std::string(Trim(path_list[i])), *size});
+    devices[i].size_bytes = *size;
   }
   return devices;
 }
@@ -162,13 +167,15 @@ Result<FlashOptions> FlashOptions::Parse(std::string_view settings) {
   return ParseFlashSettings(pairs);
 }
 
-Result<FlashOptions> ParseFlashSettings(const FlashSettings& settings) {
+Result<FlashOptions> ParseFlashSettings(const FlashSettings& settings,
+                                        const FlashOptions& defaults) {
   Result<Values> collected = CollectValues(settings);
   if (!collected.ok()) return collected.status();
   Values& values = *collected;
-  Result<std::vector<FlashDevice>> devices = ParseDevices(values["path"], values["size"]);
+  Result<std::vector<FlashDevice>> devices =
+      ParseDevices(values["path"], values["size"], defaults.devices);
   if (!devices.ok()) return devices.status();
-  FlashOptions options;
+  FlashOptions options = defaults;
   options.devices = *std::move(devices);
 
   const auto read = [&values](std::string_view name, auto parse, auto& field) -> Status {

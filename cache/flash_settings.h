@@ -41,8 +41,9 @@ inline constexpr std::array<FlashSettingInfo, 8> kFlashSettings = {{
 using FlashSettings = std::vector<std::pair<std::string, std::string>>;
 
 // Returns validated options. An empty value means the default, of two values for a name the later
-// counts, and the pair ("id", "warmstone") is ignored.
-Result<FlashOptions> ParseFlashSettings(const FlashSettings& settings);
+// counts, and the pair ("id", "warmstone") is ignored. `defaults` supplies what is not set.
+Result<FlashOptions> ParseFlashSettings(const FlashSettings& settings,
+                                        const FlashOptions& defaults = {});
 
 // Checks the limits above, and that no path is empty or given twice.
 Status ValidateFlashOptions(const FlashOptions& options);

@@ -4,6 +4,7 @@ warmstone_add_layer(warmstone_device
     device_profile.cc
     emulated_device.cc
     file_device.cc
+    file_size_limit.cc
     locked_file.cc
     read_ring.cc
     timer.cc

@@ -1,7 +1,8 @@
 #include "device/file_device.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 #include <utility>
 
 #include "device/aligned_buffer.h"
+#include "device/file_size_limit.h"
 #include "device/locked_file.h"
 #include "device/read_ring.h"
 #include "util/errors.h"
@@ -142,10 +144,8 @@ void ReadWithRing(int descriptor, ReadRingPool& rings, TimePoint deadline, Secto
 // The functions below return 0, or an errno.
 
 // Refuses a hopeless size before trying it. fallocate() would fill the file system, for everybody,
-// before it failed, and passing the process's limit on file size raises a fatal signal.
+// before it failed.
 int CheckRoomFor(int descriptor, uint64_t size_bytes) {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && size_bytes > limit.rlim_cur) return EFBIG;
   struct stat file {};
   struct statvfs space {};
   if (::fstat(descriptor, &file) != 0 || ::fstatvfs(descriptor, &space) != 0) return 0;
@@ -217,6 +217,7 @@ Status FileDevice::Resize(uint64_t size_bytes) {
     return ::fallocate(descriptor, 0, 0, static_cast<off_t>(size_bytes));
   };
 
+  WARMSTONE_RETURN_IF_ERROR(CheckFileSizeLimit(path_, size_bytes));
   if (const int error = CheckRoomFor(descriptor, size_bytes)) return ErrnoStatus(path_, error);
   if (size_bytes > 0 && RetryIfInterrupted(reserve) != 0 && errno != EOPNOTSUPP) {
     const int error = errno;
@@ -226,6 +227,12 @@ Status FileDevice::Resize(uint64_t size_bytes) {
   if (truncate(size_bytes) != 0) return ErrnoStatus(path_, errno);
   size_bytes_ = size_bytes;
   return {};
+}
+
+Status FileDevice::Zero(uint64_t offset, uint64_t bytes) {
+  const std::array<uint64_t, 2> range = {offset, bytes};
+  const auto zero = [&] { return ::ioctl(handles_->file.descriptor(), BLKZEROOUT, range.data()); };
+  return RetryIfInterrupted(zero) == 0 ? Status() : ErrnoStatus(path_, errno);
 }
 
 Status FileDevice::Read(uint64_t offset, std::span<char> into) {
@@ -256,6 +263,8 @@ Status FileDevice::Write(uint64_t offset, std::string_view bytes) {
     return InvalidArgument(path_ + ": a write must cover whole pages");
   }
   WARMSTONE_RETURN_IF_ERROR(CheckRange(*this, offset, bytes.size()));
+  if (!is_block_device())
+    WARMSTONE_RETURN_IF_ERROR(CheckFileSizeLimit(path_, offset + bytes.size()));
   const int descriptor = handles_->file.descriptor();
   const bool aligned = reinterpret_cast<uintptr_t>(bytes.data()) % sector_bytes() == 0;
   const int error = aligned ? WriteFully(descriptor, offset, bytes)

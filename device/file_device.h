@@ -26,7 +26,8 @@ struct FileDeviceOptions {
   bool io_uring = true;
 };
 
-// A regular file or a raw block device. Reads and writes past size_bytes() are errors.
+// A regular file or a raw block device. Reads and writes past size_bytes() are errors, and so is
+// taking a file past the process's limit on file size.
 class FileDevice final : public Device {
  public:
   // Changes neither content nor size, and holds an exclusive lock until the device is destroyed or
@@ -43,6 +44,8 @@ class FileDevice final : public Device {
   // Grows or shrinks a file, and reserves all its space where the file system can. After kNoSpace
   // the size is what it was. kNotSupported for a block device.
   Status Resize(uint64_t size_bytes);
+  // Makes whole sectors of a block device read as zeros, by the quickest means that it has.
+  Status Zero(uint64_t offset, uint64_t bytes);
 
   const std::string& name() const override { return path_; }
   uint64_t size_bytes() const override { return size_bytes_; }

@@ -185,8 +185,8 @@ class FormatCommand final : public FlashCommand {
 class ClearCommand final : public FlashCommand {
   CommandHelp Help() const override {
     return {"flash clear", "PATH...", "Empty a flash cache",
-            "The store that uses it must be closed, and loses nothing but warmth. This is not a\n"
-            "secure erase.",
+            "Nothing that it held can then be read from the block device or the flash file. The\n"
+            "store that uses it must be closed, and loses nothing but warmth.",
             "warmstone flash clear /mnt/nvme/cache"};
   }
 

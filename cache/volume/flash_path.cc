@@ -63,10 +63,4 @@ Result<DeviceHeader> ReadHeader(Device& device) {
   return DecodeHeader(page);
 }
 
-Status UnclaimedDevice(const std::string& path) {
-  return {StatusCode::kAlreadyExists,
-          "block device " + Quote(path) +
-              " has no Warmstone header; `warmstone flash format` claims it for the cache"};
-}
-
 }  // namespace warmstone

@@ -25,7 +25,4 @@ Result<std::unique_ptr<FileDevice>> OpenFlashPath(const std::string& path,
 // A device too short for a header has none.
 Result<DeviceHeader> ReadHeader(Device& device);
 
-// kAlreadyExists, for a block device without our header.
-Status UnclaimedDevice(const std::string& path);
-
 }  // namespace warmstone

@@ -4,6 +4,8 @@
 
 #include "cache/flash_settings.h"
 #include "cache/volume/flash_path.h"
+#include "cache/volume/foreign_data.h"
+#include "device/file_size_limit.h"
 #include "device/watchdog_device.h"
 #include "util/errors.h"
 #include "util/units.h"
@@ -23,7 +25,8 @@ struct Claim {
 Result<Claim> ClaimDevice(const FlashOptions& options, size_t index,
                           const FlashEnvironment& environment) {
   const FlashDevice& wanted = options.devices[index];
-  auto file = OpenFlashPath(wanted.path, {.create = true, .io_timeout = environment.io_timeout});
+  auto file = OpenFlashPath(
+      wanted.path, {.create = !environment.existing_only, .io_timeout = environment.io_timeout});
   if (!file.ok()) return file.status();
   Claim claim;
   claim.index = index;
@@ -38,9 +41,12 @@ Result<Claim> ClaimDevice(const FlashOptions& options, size_t index,
   claim.header = *header;
   claim.size_bytes = wanted.size_bytes;
   if (claim.file->is_block_device()) {
-    if (!claim.header.ours) return UnclaimedDevice(wanted.path);
+    WARMSTONE_RETURN_IF_ERROR(CheckClaimed(*claim.device, claim.header));
     claim.size_bytes = std::min(claim.size_bytes, claim.file->size_bytes());
     if (claim.size_bytes < kMinFlashDeviceBytes) return ErrnoStatus(wanted.path, ENOSPC);
+  }
+  if (environment.existing_only && !claim.header.layout) {
+    return Status(StatusCode::kNotFound, wanted.path + " holds no sound flash cache");
   }
   return claim;
 }
@@ -87,8 +93,10 @@ Result<VolumeHistory> Prepare(Claim& claim, const Layout& layout, const Services
       history.old_slot_count = std::min(old.slot_count(), layout.slot_count());
     }
   }
-  if (!claim.file->is_block_device() && found_bytes != layout.size_bytes()) {
-    WARMSTONE_RETURN_IF_ERROR(claim.file->Resize(layout.size_bytes()));
+  if (!claim.file->is_block_device()) {
+    WARMSTONE_RETURN_IF_ERROR(found_bytes == layout.size_bytes()
+                                  ? CheckFileSizeLimit(claim.file->name(), found_bytes)
+                                  : claim.file->Resize(layout.size_bytes()));
   }
   if (claim.header.layout != layout) {
     services.budget.CountUnreserved(kPageBytes);
@@ -100,12 +108,15 @@ Result<VolumeHistory> Prepare(Claim& claim, const Layout& layout, const Services
 
 // A path that is in use or foreign is the user's mistake. Anything else is the device's fault, and
 // must not keep the data from being served.
-Status GoOnWithout(const FlashOptions& options, size_t index, const Status& cause,
-                   Monitor& monitor) {
-  if (options.required || cause.code() == StatusCode::kBusy ||
-      cause.code() == StatusCode::kAlreadyExists) {
-    return cause;
+Status GoOnWithout(const FlashOptions& options, const FlashEnvironment& environment, size_t index,
+                   const Status& cause, Monitor& monitor) {
+  if (options.required) return cause;
+  if (environment.existing_only) {
+    monitor.Log(LogLevel::kWarning,
+                "going on without flash " + options.devices[index].path + ": " + cause.message());
+    return {};
   }
+  if (cause.code() == StatusCode::kBusy || cause.code() == StatusCode::kAlreadyExists) return cause;
   monitor.io_errors.Add();
   monitor.LogError("flash " + options.devices[index].path +
                    " is unusable; RUNNING WITHOUT IT: " + cause.ToString());
@@ -148,7 +159,7 @@ void OpenedVolumes::Add(std::string path, std::shared_ptr<Volume> volume, Volume
 Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnvironment& environment,
                                   const Services& services, uint32_t least_region_bytes) {
   for (const FlashDevice& device : options.devices) {
-    WARMSTONE_RETURN_IF_ERROR(CheckFlashPath(device.path));
+    if (!environment.existing_only) WARMSTONE_RETURN_IF_ERROR(CheckFlashPath(device.path));
   }
   std::vector<Claim> claims;
   std::vector<FlashDevice> sizes = options.devices;
@@ -156,7 +167,8 @@ Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnviro
   for (size_t index = 0; index < options.devices.size(); ++index) {
     Result<Claim> claim = ClaimDevice(options, index, environment);
     if (!claim.ok()) {
-      WARMSTONE_RETURN_IF_ERROR(GoOnWithout(options, index, claim.status(), services.monitor));
+      WARMSTONE_RETURN_IF_ERROR(
+          GoOnWithout(options, environment, index, claim.status(), services.monitor));
       continue;
     }
     sizes[index].size_bytes = claim->size_bytes;
@@ -177,7 +189,7 @@ Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnviro
     Result<VolumeHistory> history = Prepare(claim, layout, services);
     if (!history.ok()) {
       WARMSTONE_RETURN_IF_ERROR(
-          GoOnWithout(options, claim.index, history.status(), services.monitor));
+          GoOnWithout(options, environment, claim.index, history.status(), services.monitor));
       continue;
     }
     opened.Add(options.devices[claim.index].path,
