@@ -63,6 +63,7 @@ warmstone_add_layer(warmstone_db
     integrity/survey.cc
     integrity/surveyed_files.cc
     integrity/sync_marks.cc
+    limited_file_system.cc
     metadata/directory.cc
     metadata/directory_lock.cc
     metadata/home_file_system.cc
