@@ -5,6 +5,7 @@
 #include "db/backup/inventory.h"
 #include "db/backup/new_store.h"
 #include "db/integrity/sync_marks.h"
+#include "db/limited_file_system.h"
 #include "db/placement/file_copy.h"
 #include "db/placement/placement.h"
 #include "db/store/catalog.h"
@@ -93,8 +94,8 @@ Status RestoreStore(const std::string& backup, const std::string& directory,
                     const RestoreOptions& options, const StoreEnvironment& environment) {
   const Result<std::string> path = AbsolutePath(backup);
   WARMSTONE_RETURN_IF_ERROR(path.status());
-  const Directory source(
-      environment.file_system ? *environment.file_system : *rocksdb::FileSystem::Default(), *path);
+  const auto file_system = WithinFileSizeLimit(environment.file_system);
+  const Directory source(*file_system, *path);
   const Result<Inventory> inventory = ReadInventory(source);
   WARMSTONE_RETURN_IF_ERROR(inventory.status());
   const Result<std::string> new_path = AbsolutePath(directory);

@@ -12,6 +12,7 @@
 
 #include "db/metadata/permissions.h"
 #include "db/stats/fields.h"
+#include "device/file_size_limit.h"
 #include "util/coding.h"
 #include "util/errors.h"
 #include "util/hash.h"
@@ -106,6 +107,7 @@ bool ReadNamed(ByteReader& in, const Fields<Record>& fields, std::string Record:
 
 // Exclusive, so that nothing is written through a link that somebody has left under that name.
 Status WriteDraft(const std::string& path, const Permissions& permissions, std::string_view bytes) {
+  WARMSTONE_RETURN_IF_ERROR(CheckFileSizeLimit(path, bytes.size()));
   ::unlink(path.c_str());
   const Result<Descriptor> file = CreateFileWith(path, permissions);
   WARMSTONE_RETURN_IF_ERROR(file.status());

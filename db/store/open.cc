@@ -12,6 +12,7 @@
 #include "db/durability/log_order.h"
 #include "db/integrity/dropped_errors.h"
 #include "db/integrity/surveyed_files.h"
+#include "db/limited_file_system.h"
 #include "db/metadata/stored_options.h"
 #include "db/placement/placed_file_system.h"
 #include "db/rocksdb_status.h"
@@ -50,10 +51,8 @@ namespace internal {
 StoreState::StoreState(const std::string& path, const Options& options,
                        const StoreEnvironment& environment)
     : id_(UniqueId64()),
-      file_system_(std::make_shared<HomeFileSystem>(environment.file_system != nullptr
-                                                        ? environment.file_system
-                                                        : rocksdb::FileSystem::Default(),
-                                                    path)),
+      file_system_(
+          std::make_shared<HomeFileSystem>(WithinFileSizeLimit(environment.file_system), path)),
       directory_(*file_system_, path),
       log_(options.log),
       meter_(std::make_shared<Meter>(options.record_workload)),

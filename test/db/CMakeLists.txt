@@ -45,6 +45,7 @@ warmstone_add_test(NAME operations_test
   SOURCES
     operations/changes_test.cc
     operations/check_test.cc
+    operations/surroundings_test.cc
     operations/warm_test.cc
 )
 warmstone_add_test(NAME blocks_test
