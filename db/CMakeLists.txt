@@ -66,6 +66,7 @@ warmstone_add_layer(warmstone_db
     limited_file_system.cc
     metadata/directory.cc
     metadata/directory_lock.cc
+    metadata/flash_record.cc
     metadata/home_file_system.cc
     metadata/logged_kinds.cc
     metadata/permissions.cc

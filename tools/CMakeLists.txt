@@ -24,6 +24,7 @@ add_executable(warmstone_tool
   store_command.cc
   table_commands.cc
   upkeep_commands.cc
+  writer_flash.cc
 )
 target_link_libraries(warmstone_tool
   PRIVATE warmstone_cli warmstone_db fmt::fmt nlohmann_json::nlohmann_json)
