@@ -22,6 +22,8 @@ struct StoreEnvironment {
   std::shared_ptr<rocksdb::FileSystem> file_system;
   // Its `log` is replaced by the store's.
   FlashEnvironment flash;
+  // False leaves a record of the store's flash as it is, and only makes one where there is none.
+  bool replace_flash_record = true;
   // The block cache has 2^bits shards; negative lets RocksDB choose.
   int block_cache_shard_bits = -1;
   // Runs after Options::rocksdb_options is applied, for what a string cannot say.

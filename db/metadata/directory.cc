@@ -47,7 +47,7 @@ bool IsWarmstoneFile(std::string_view name) {
   name.remove_prefix(kTableSettingsFile.size());
   if (name.ends_with(".new")) name.remove_suffix(4);
   return name.empty() || name == ".probe" || name == ".backup" || name == ".generation" ||
-         name == ".statistics" || name == ".synced" || name == ".repair" ||
+         name == ".statistics" || name == ".flash" || name == ".synced" || name == ".repair" ||
          name.starts_with(".site-") || name.starts_with(".draft-") || name.starts_with(".lent-");
 }
 

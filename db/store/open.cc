@@ -147,6 +147,7 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   catalog_.ApplySettings(*settings);
   TidyLogs(*survey);
   TidyPlacement(*settings);
+  RecordFlash(environment.replace_flash_record);
   default_table_ = Access::Share<Table>(catalog_.Find(rocksdb::kDefaultColumnFamilyName));
   return LiveFilesOf(survey->manifest()).empty() ? Status() : LeaveSequenceZero();
 }
@@ -212,6 +213,7 @@ Status StoreState::OpenFlash(const FlashOptions& options, FlashEnvironment envir
   environment.log = [this](LogLevel level, std::string_view line) { log_.Write(level, line); };
   Result<std::shared_ptr<FlashCache>> flash = FlashCache::Open(options, environment);
   if (flash.ok()) flash_ = *flash;
+  if (flash.ok()) placement_.SetFlash(flash_->devices());  // With the paths resolved.
   if (victim_cache_ != nullptr) victim_cache_->Connect(flash_, environment.log);
   return flash.status();
 }

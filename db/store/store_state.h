@@ -128,6 +128,7 @@ class StoreState {
                         const TableSettings& settings);
   Status SettlePlacement(const std::string& wal_directory, const TableSettings& stored,
                          TableSettings& settings);
+  void RecordFlash(bool replace);
   void TidyPlacement(const TableSettings& settings);
   Status GatherFiles(TableState& table, FileMove& move);
   Status IngestBetweenWrites(TableState& table, const LoadFiles& files);
@@ -176,6 +177,7 @@ class StoreState {
   Counter writes_;
 
   std::mutex move_mutex_;
+  std::mutex flash_change_mutex_;
   std::mutex close_mutex_;
   std::optional<Statistics> final_statistics_;
   std::unique_ptr<Saver> saver_;  // Null unless this is a writer that records its workload.

@@ -142,15 +142,15 @@ class WARMSTONE_EXPORT Store {
   // follower. Close() ends it, with kClosed.
   Result<CheckResult> Check(const ProgressFunction& progress = {}) const;
 
-  // These three change FlashOptions while reads and writes go on, on a follower too. Nothing is
-  // stored: give the next Open() the new settings. They fail with kNotSupported if the store was
-  // opened without flash, and a failure changes nothing.
+  // These three change FlashOptions while reads and writes go on, on a follower too. Only the
+  // tool learns of that: give the next Open() the new settings. They fail with kNotSupported if the
+  // store was opened without flash, and a failure changes nothing.
   Status SetFlashWriteBudget(uint64_t bytes_per_second);
   // Fails as Open() would with FlashOptions::required, and with kInvalidArgument for a device whose
   // size does not suit the flash that is there.
   Status AddFlashDevice(const FlashDevice& device);
-  // The device is released on return, and the others stay warm. Fails with kNotFound if `path` is
-  // none of the devices.
+  // The device is released on return, and the others stay warm. `path` is as it was given, whatever
+  // that means by now, or any other that leads there. Fails with kNotFound if it is neither.
   Status DropFlashDevice(const std::string& path);
 
   // After Close(), the final counts.

@@ -4,6 +4,7 @@
 
 #include "cache/flash_cache.h"
 #include "db/blocks/warming/range_warmer.h"
+#include "db/metadata/flash_record.h"
 #include "db/store/store_state.h"
 #include "db/store/upkeep/check.h"
 #include "util/errors.h"
@@ -62,11 +63,23 @@ Result<CheckResult> StoreState::Check(const ProgressFunction& progress) {
 
 Status StoreState::ChangeFlash(const std::function<Status(FlashCache&)>& change) {
   if (flash_ == nullptr) return OpenedWithoutFlash();
+  const std::lock_guard lock(flash_change_mutex_);
   WARMSTONE_RETURN_IF_ERROR(change(*flash_));
   // Whether a placed table is cached depends on where the flash is.
   catalog_.ApplyOptionsAgain([this] { placement_.SetFlash(flash_->devices()); });
   if (rows_ != nullptr) rows_->RequestCommit();
+  if (writer_ != nullptr) RecordFlash(/*replace=*/true);
   return {};
+}
+
+// The record is only a hint, so this fails nothing.
+void StoreState::RecordFlash(bool replace) {
+  if (!replace && !directory_.Lacks(kFlashRecordFile)) return;
+  const Status status =
+      WriteFlashRecord(directory_, flash_ != nullptr ? flash_->OptionsToReopen() : FlashOptions());
+  if (status.ok()) return;
+  static_cast<void>(directory_.Delete(kFlashRecordFile));  // It may name a dropped device.
+  log_.Write(LogLevel::kWarning, "the store's flash is not on record: " + status.ToString());
 }
 
 }  // namespace warmstone::internal
