@@ -15,6 +15,7 @@
 #include "db/store/rocksdb_options.h"
 #include "tools/progress.h"
 #include "tools/service_options.h"
+#include "tools/writer_flash.h"
 #include "util/errors.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -73,7 +74,7 @@ void StoreCommand::AddFlags(FlagSet& flags) {
   flags.Text("rocksdb_options", options_.rocksdb_options, "NAME=VALUE;...",
              "Further RocksDB options, such as wal_dir");
   if (role_ == Role::kReader) return;
-  flags.Group("Flash (give the service's own, to keep its cache warm)");
+  flags.Group("Flash (by default what the store has on record; --flash_path= for none)");
   flash_flags_.AddTo(flags);
 }
 
@@ -89,10 +90,12 @@ Status StoreCommand::Prepare(const std::vector<std::string>& operands) {
   if (directory_.empty())
     return InvalidArgument(std::string(Split(Help().operands, ' ')[0]) + " is empty");
   store_path_ = CanonicalPath(directory_);
-  Result<FlashOptions> flash = flash_flags_.Parse();
-  WARMSTONE_RETURN_IF_ERROR(flash.status());
   options_.read_only = role_ == Role::kReader;
-  if (!options_.read_only) options_.flash = *std::move(flash);
+  const Result<WriterFlash> flash =
+      ChooseWriterFlash(store_path_, flash_flags_, !options_.read_only && !given("flash_path"));
+  WARMSTONE_RETURN_IF_ERROR(flash.status());
+  if (!options_.read_only) options_.flash = flash->options;
+  flash_is_recorded_ = flash->recorded;
   options_.log = ConsoleLog();
   options_.record_workload = false;  // What the service saved of its own must stay.
   WARMSTONE_RETURN_IF_ERROR(MakeRocksDbSetup(options_, {}).status());
@@ -118,8 +121,10 @@ Result<Store> StoreCommand::Open() {
 
   const bool is_new = !HoldsStore(store_path_);
   const Directory home(*rocksdb::FileSystem::Default(), store_path_);
-  const Result<StoreEnvironment> environment = WithServiceOptions(home, options_);
+  Result<StoreEnvironment> environment = WithServiceOptions(home, options_);
   WARMSTONE_RETURN_IF_ERROR(environment.status());
+  environment->replace_flash_record = false;
+  environment->flash.existing_only = flash_is_recorded_;
   if (!is_new && options_.rocksdb_options.empty()) {
     options_record_ = ReadOptionsRecord(home).value_or("");
   }

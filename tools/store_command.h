@@ -42,7 +42,7 @@ class StoreCommand : public Command {
   // Where that led when the command began.
   const std::string& store_path() const { return store_path_; }
   bool given(std::string_view flag) const { return flags_->given(flag); }
-  // What a writer's --flash_* flags say.
+  // A writer's, from the --flash_* flags and the store's record.
   FlashOptions& flash() { return options_.flash; }
 
   // As a follower without flash for a reader. Otherwise as the writer, with the RocksDB options
@@ -69,6 +69,7 @@ class StoreCommand : public Command {
   const FlagSet* flags_ = nullptr;
   FlashFlags flash_flags_;
   Options options_;
+  bool flash_is_recorded_ = false;
   std::string directory_;
   std::string store_path_;
   std::string options_record_;  // As a writer found it. Empty if it is to change.

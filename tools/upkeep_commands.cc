@@ -83,10 +83,10 @@ class WarmCommand final : public UpkeepCommand {
   CommandHelp Help() const override {
     return {
         "warm", "DB", "Copy a table, or a range of it, to flash ahead of use",
-        "It needs the --flash_* settings of the program that will use the store, and the store\n"
-        "closed. It keeps to the write budget, and stops at four fifths of the flash.",
-        "warmstone warm /data/store --table=orders --flash_path=/mnt/nvme/cache "
-        "--flash_size=64G"};
+        "It uses the flash that the store has on record, unless --flash_path names another, and\n"
+        "needs the store closed. It keeps to the write budget, and stops at four fifths of the\n"
+        "flash.",
+        "warmstone warm /data/store --table=orders"};
   }
 
  private:
@@ -97,7 +97,9 @@ class WarmCommand final : public UpkeepCommand {
   }
 
   Status TakeOperands(std::span<const std::string> /*operands*/) override {
-    if (flash().devices.empty()) return InvalidArgument("give --flash_path and --flash_size");
+    if (flash().devices.empty())
+      return InvalidArgument(
+          "the store has no flash on record; give --flash_path and --flash_size");
     if (flash().mode == FlashMode::kVictim) {
       return InvalidArgument("flash cannot be warmed with --flash_mode=victim");
     }
@@ -136,9 +138,8 @@ class CompactCommand final : public UpkeepCommand {
 
   CommandHelp Help() const override {
     return {"compact", "DB", "Rewrite every table into one sorted run",
-            "This frees the space of deleted rows. Without the service's --flash_* settings, it\n"
-            "leaves the flash cold. The store must be closed.",
-            "warmstone compact /data/store --flash_path=/mnt/nvme/cache --flash_size=64G"};
+            "This frees the space of deleted rows. The store must be closed.",
+            "warmstone compact /data/store"};
   }
 
  private:

@@ -1,4 +1,4 @@
-warmstone_add_test(NAME flash_commands_test SOURCES flash_commands_test.cc
+warmstone_add_test(NAME flash_commands_test SOURCES flash_commands_test.cc recorded_flash_test.cc
   LIBRARIES warmstone_db nlohmann_json::nlohmann_json PROGRAMS warmstone_tool)
 warmstone_add_test(NAME service_test SOURCES foreign_stores_test.cc permissions_test.cc
   LIBRARIES warmstone_db PROGRAMS warmstone_tool)

@@ -284,9 +284,9 @@ TEST_CASE_METHOD(ToolRig, "a write leaves no stale row on flash, with or without
   CHECK(read_all() == 0);
   Tool(0, {"put", db, "7", rows["7"] = "with"}, flash);
   CHECK(read_all() <= 1);
-  Tool(0, {"put", db, "8", rows["8"] = "without"});
+  Tool(0, {"put", db, "8", rows["8"] = "without", "--flash_path="});
   read_all();
-  Tool(0, {"compact", db});
+  Tool(0, {"compact", db, "--flash_path="});
   CHECK(read_all() > 5);
 }
 
