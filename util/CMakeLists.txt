@@ -2,12 +2,18 @@ warmstone_add_layer(warmstone_util
   LIBRARIES warmstone::xxhash Threads::Threads
   SOURCES
     background_task.cc
+    errand.cc
+    fork.cc
     gate.cc
     grace_periods.cc
+    guard.cc
+    halt_on_throw.cc
+    headroom.cc
     path.cc
     random.cc
     statistics.cc
     status.cc
     text.cc
     units.cc
+    worker_pool.cc
 )

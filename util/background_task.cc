@@ -1,19 +1,12 @@
 #include "util/background_task.h"
 
-#include <pthread.h>
-
-#include "util/errors.h"
+#include "util/guard.h"
+#include "util/start_thread.h"
 
 namespace warmstone {
 
 Status BackgroundTask::Start(const char* name, Duration period, std::function<bool()> work) {
-  try {
-    thread_ = std::thread([this, period, work = std::move(work)] { Run(period, work); });
-  } catch (const std::system_error& error) {
-    return ErrnoStatus(std::string("starting thread ") + name, error.code().value());
-  }
-  pthread_setname_np(thread_.native_handle(), name);
-  return {};
+  return StartThread(thread_, name, [this, period, work = std::move(work)] { Run(period, work); });
 }
 
 void BackgroundTask::Wake() {
@@ -40,7 +33,8 @@ void BackgroundTask::Run(Duration period, const std::function<bool()>& work) {
     if (stopping_) return;
     woken_ = false;
     lock.unlock();
-    const bool again = work();
+    bool again = false;
+    IgnoringExceptions([&] { again = work(); });
     lock.lock();
     woken_ = woken_ || again;
   }

@@ -1,0 +1,115 @@
+#include "util/fork.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <set>
+#include <thread>
+
+#include "util/clock.h"
+
+namespace warmstone {
+namespace {
+
+constexpr Duration kLongestForkDelay = std::chrono::seconds(1);
+constexpr Duration kForkPollPeriod = std::chrono::microseconds(100);
+
+// The two sides poll, because a condition variable with a waiter is useless to a child.
+constinit std::atomic<int> delaying_threads = 0;
+constinit std::atomic<int> forking_threads = 0;
+constinit thread_local int delays_of_this_thread = 0;
+
+// Guarded by ForkMutex().
+void (*before_fork)() = nullptr;
+void (*after_fork)(bool) = nullptr;
+constinit std::set<int>* kept_descriptors = nullptr;
+
+int OwnDelay() { return delays_of_this_thread > 0 ? 1 : 0; }
+
+// Each number stays taken, by something harmless, so that its owner cannot close a stranger's.
+void DropKeptDescriptors() {
+  if (kept_descriptors == nullptr) return;
+  for (const int descriptor : *kept_descriptors) {
+    ::close(descriptor);
+    const int stand_in = ::open("/", O_PATH | O_CLOEXEC);
+    if (stand_in == descriptor) continue;
+    ::dup3(stand_in, descriptor, O_CLOEXEC);
+    ::close(stand_in);
+  }
+}
+
+}  // namespace
+
+struct ForkHandlers {
+  static void Prepare() {
+    ++forking_threads;
+    const TimePoint deadline = std::chrono::steady_clock::now() + kLongestForkDelay;
+    while (delaying_threads > OwnDelay() && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(kForkPollPeriod);
+    }
+    ForkMutex().lock();
+    if (before_fork != nullptr) before_fork();
+  }
+
+  static void InParent() {
+    Unlock(/*in_child=*/false);
+    --forking_threads;
+  }
+
+  static void InChild() {
+    ++ForkStamp::forks_so_far_;
+    DropKeptDescriptors();
+    Unlock(/*in_child=*/true);
+    forking_threads = 0;
+    delaying_threads = OwnDelay();
+  }
+
+  static void Unlock(bool in_child) {
+    if (after_fork != nullptr) after_fork(in_child);
+    ForkMutex().unlock();
+  }
+};
+
+// Ahead of the program's own initialisers, which may open a store.
+[[gnu::constructor(101)]] static void WatchForks() {
+  ::pthread_atfork(ForkHandlers::Prepare, ForkHandlers::InParent, ForkHandlers::InChild);
+}
+
+std::mutex& ForkMutex() {
+  static constinit std::mutex mutex;
+  return mutex;
+}
+
+ForkDelay::ForkDelay() {
+  if (delays_of_this_thread++ > 0) return;
+  for (++delaying_threads; forking_threads > 0; ++delaying_threads) {
+    --delaying_threads;
+    std::this_thread::sleep_for(kForkPollPeriod);
+  }
+}
+
+ForkDelay::~ForkDelay() {
+  if (--delays_of_this_thread == 0) --delaying_threads;
+}
+
+void SurroundForks(void (*before)(), void (*after)(bool in_child)) {
+  const std::lock_guard lock(ForkMutex());
+  before_fork = before;
+  after_fork = after;
+}
+
+KeptFromChildren::KeptFromChildren(int descriptor) : descriptor_(descriptor) {
+  const std::lock_guard lock(ForkMutex());
+  if (kept_descriptors == nullptr) kept_descriptors = new std::set<int>;
+  kept_descriptors->insert(descriptor);
+}
+
+KeptFromChildren::~KeptFromChildren() {
+  if (descriptor_ < 0) return;
+  const std::lock_guard lock(ForkMutex());
+  kept_descriptors->erase(descriptor_);
+}
+
+}  // namespace warmstone
