@@ -5,6 +5,8 @@
 #include <thread>
 #include <utility>
 
+#include "util/fork.h"
+
 #ifdef WARMSTONE_HAVE_LIBURING
 #include <liburing.h>
 
@@ -89,11 +91,6 @@ namespace {
 // Rings that outlived their device while the kernel could still write to their buffers.
 class AbandonedRings {
  public:
-  static AbandonedRings& OfProcess() {
-    static auto* const rings = new AbandonedRings;  // Never destroyed, for the same reason.
-    return *rings;
-  }
-
   void Add(std::unique_ptr<ReadRing> ring) {
     const std::lock_guard lock(mutex_);
     rings_.push_back(std::move(ring));
@@ -115,10 +112,13 @@ class AbandonedRings {
 }  // namespace
 
 std::unique_ptr<ReadRingPool> ReadRingPool::Create() {
-  if (AbandonedRings::OfProcess().FreeFinished() > kMostRings) return nullptr;
+  if (OfThisProcess<AbandonedRings>().FreeFinished() > kMostRings) return nullptr;
   std::unique_ptr<ReadRing> first = ReadRing::Create();
   if (!first) return nullptr;
   std::unique_ptr<ReadRingPool> pool(new ReadRingPool);
+  // A ring must come back even when memory is short.
+  pool->idle_.reserve(kMostRings);
+  pool->stuck_.reserve(kMostRings);
   pool->idle_.push_back(std::move(first));
   pool->rings_ = 1;
   return pool;
@@ -126,7 +126,7 @@ std::unique_ptr<ReadRingPool> ReadRingPool::Create() {
 
 ReadRingPool::~ReadRingPool() {
   RecoverStuckRings();
-  for (auto& ring : stuck_) AbandonedRings::OfProcess().Add(std::move(ring));
+  for (auto& ring : stuck_) OfThisProcess<AbandonedRings>().Add(std::move(ring));
 }
 
 std::unique_ptr<ReadRing> ReadRingPool::Take(TimePoint deadline) {

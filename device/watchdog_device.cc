@@ -14,6 +14,8 @@
 
 #include "device/aligned_buffer.h"
 #include "util/errors.h"
+#include "util/fork.h"
+#include "util/guard.h"
 
 namespace warmstone {
 namespace {
@@ -42,11 +44,6 @@ struct LeftBehind {
   std::mutex mutex;
   std::multimap<std::string, std::weak_ptr<const void>> devices;
 };
-
-LeftBehind& AllLeftBehind() {
-  static auto* const all = new LeftBehind;  // Never destroyed: a cache may close after main().
-  return *all;
-}
 
 // The device and its threads. Each thread shares ownership, so that a stuck one can be left behind.
 class Workers : public std::enable_shared_from_this<Workers> {
@@ -87,7 +84,7 @@ class Workers : public std::enable_shared_from_this<Workers> {
     const bool stuck = stuck_calls_ > 0;
     lock.unlock();
     if (stuck) {
-      LeftBehind& all = AllLeftBehind();
+      LeftBehind& all = OfThisProcess<LeftBehind>();
       const std::lock_guard all_lock(all.mutex);
       all.devices.emplace(device_->name(), weak_from_this());
     }
@@ -108,7 +105,7 @@ class Workers : public std::enable_shared_from_this<Workers> {
   };
 
   Status TimedOut() const {
-    return {StatusCode::kTimedOut, device_->name() + ": the device is not responding"};
+    return SafeStatus(StatusCode::kTimedOut, {device_->name(), ": the device is not responding"});
   }
 
   // Starts a thread if one more call would find none free.
@@ -135,7 +132,7 @@ class Workers : public std::enable_shared_from_this<Workers> {
       call->stage = Call::Stage::kRunning;
       ++lane.running_calls;
       lock.unlock();
-      Status status = call->work(*device_, *call);
+      Status status = Contained([&] { return call->work(*device_, *call); });
       lock.lock();
       --lane.running_calls;
       if (call->stage == Call::Stage::kStuck) --stuck_calls_;
@@ -246,7 +243,7 @@ std::unique_ptr<Device> WithWatchdog(std::unique_ptr<Device> device, Duration ti
 }
 
 bool IsLeftBehind(const std::string& name) {
-  LeftBehind& all = AllLeftBehind();
+  LeftBehind& all = OfThisProcess<LeftBehind>();
   const std::lock_guard lock(all.mutex);
   std::erase_if(all.devices, [](const auto& device) { return device.second.expired(); });
   return all.devices.contains(name);
