@@ -90,6 +90,7 @@ warmstone_add_layer(warmstone_db
     repair/rewrite.cc
     repair/salvage.cc
     rocksdb_compat.cc
+    rocksdb_process.cc
     rocksdb_status.cc
     rows/batch_changes.cc
     rows/dram_balancer.cc
@@ -103,10 +104,12 @@ warmstone_add_layer(warmstone_db
     stats/saved_statistics.cc
     stats/saver.cc
     stats/tickers.cc
+    store/background_env.cc
     store/catalog.cc
     store/database.cc
     store/destroy.cc
     store/disk_faults.cc
+    store/fenced_file_system.cc
     store/follower.cc
     store/handles/batch.cc
     store/handles/bulk_load.cc
@@ -115,7 +118,9 @@ warmstone_add_layer(warmstone_db
     store/handles/snapshot.cc
     store/handles/store.cc
     store/handles/table.cc
+    store/info_log.cc
     store/ingestion.cc
+    store/lifetime.cc
     store/multi_getter.cc
     store/open.cc
     store/reads.cc
@@ -131,3 +136,6 @@ warmstone_add_layer(warmstone_db
     victim/victim_cache.cc
     victim/victim_key.cc
 )
+if(warmstone_rocksdb_type STREQUAL "STATIC_LIBRARY")
+  target_compile_definitions(warmstone_db PRIVATE WARMSTONE_STATIC_ROCKSDB)
+endif()

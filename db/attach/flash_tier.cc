@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include "cache/flash_cache.h"
@@ -12,6 +13,8 @@
 #include "db/blocks/block_context.h"
 #include "db/blocks/warming/range_warmer.h"
 #include "util/errors.h"
+#include "util/guard.h"
+#include "util/progress.h"
 #include "warmstone/rocksdb.h"
 
 namespace warmstone {
@@ -79,54 +82,40 @@ void InstallInColumnFamily(FlashTierState& tier, rocksdb::ColumnFamilyOptions& o
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 }
 
-}  // namespace
-
-Result<FlashTier> FlashTier::Open(const FlashOptions& options, LogFunction log) {
-  Result<std::shared_ptr<FlashTierState>> state = OpenTier(options, std::move(log));
-  WARMSTONE_RETURN_IF_ERROR(state.status());
-  return FlashTier(*std::move(state));
+// Runs `call`, which returns a Status or a Result. Only a scope that could not be made is null.
+template <typename Call>
+auto WithTier(const std::shared_ptr<FlashTierState>& tier, const Call& call) -> decltype(call()) {
+  if (tier == nullptr) return OutOfMemory();
+  if (tier->inherited()) return InheritedHandle();
+  return Contained(call);
 }
 
-FlashTier::FlashTier(std::shared_ptr<FlashTierState> state) : state_(std::move(state)) {}
-
-Status FlashTier::Attach(rocksdb::Options& options) const {
-  WARMSTONE_RETURN_IF_ERROR(CheckDatabase(*state_, options));
-  WARMSTONE_RETURN_IF_ERROR(CheckColumnFamily(*state_, options));
-  state_->Install(options);
-  InstallInColumnFamily(*state_, options);
-  return {};
+template <typename Change>
+Status ChangeTiersFlash(const std::shared_ptr<FlashTierState>& tier, const Change& change) {
+  return WithTier(tier, [&] { return tier->flash() ? change(*tier->flash()) : HasNoFlash(); });
 }
 
-Status FlashTier::Attach(rocksdb::DBOptions& options) const {
-  WARMSTONE_RETURN_IF_ERROR(CheckDatabase(*state_, options));
-  state_->Install(options);
-  return {};
+// Works on a copy, so that a failure changes nothing.
+template <typename Options>
+Status AttachTo(const std::shared_ptr<FlashTierState>& tier, Options& options) {
+  return WithTier(tier, [&]() -> Status {
+    constexpr bool kOfDatabase = std::is_base_of_v<rocksdb::DBOptions, Options>;
+    constexpr bool kOfFamily = std::is_base_of_v<rocksdb::ColumnFamilyOptions, Options>;
+    if constexpr (kOfDatabase) WARMSTONE_RETURN_IF_ERROR(CheckDatabase(*tier, options));
+    if constexpr (kOfFamily) WARMSTONE_RETURN_IF_ERROR(CheckColumnFamily(*tier, options));
+    Options attached = options;
+    if constexpr (kOfDatabase) tier->Install(attached);
+    if constexpr (kOfFamily) InstallInColumnFamily(*tier, attached);
+    options = std::move(attached);
+    return {};
+  });
 }
 
-Status FlashTier::Attach(rocksdb::ColumnFamilyOptions& options) const {
-  WARMSTONE_RETURN_IF_ERROR(CheckColumnFamily(*state_, options));
-  InstallInColumnFamily(*state_, options);
-  return {};
-}
-
-Status FlashTier::SetPolicy(const std::string& column_family, CachePolicy policy) const {
-  if (policy < CachePolicy::kDefault || policy > CachePolicy::kNone) {
-    return InvalidArgument("not a cache policy");
-  }
-  if (state_->is_victim()) return NotSupported("mode=victim cannot tell column families apart");
-  state_->SetPolicy(column_family, policy);
-  return {};
-}
-
-FlashTier FlashTier::NewScope(const ScopeOptions& options) const {
-  return FlashTier(state_->NewScope(options.record_workload));
-}
-
-Result<WarmResult> FlashTier::Warm(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* family,
-                                   const WarmOptions& options) const {
-  if (state_->flash() == nullptr || state_->is_victim()) return CannotWarm(state_->flash().get());
+Result<WarmResult> WarmFamily(const FlashTierState& tier, rocksdb::DB& db,
+                              rocksdb::ColumnFamilyHandle* family, const WarmOptions& options) {
+  if (tier.flash() == nullptr || tier.is_victim()) return CannotWarm(tier.flash().get());
   const std::optional<BlockLayer> layer = FindBlockLayer(*db.GetFileSystem());
-  if (!layer || layer->context->flash != state_->flash()) {
+  if (!layer || layer->context->flash != tier.flash()) {
     return InvalidArgument(db.GetName() + " is not attached to this flash tier");
   }
   if (family == nullptr) family = db.DefaultColumnFamily();
@@ -137,31 +126,86 @@ Result<WarmResult> FlashTier::Warm(rocksdb::DB& db, rocksdb::ColumnFamilyHandle*
   return WarmRange(*layer, {db.GetOptions(family), list_files, [] { return Status(); }}, options);
 }
 
+}  // namespace
+
+Result<FlashTier> FlashTier::Open(const FlashOptions& options, LogFunction log) {
+  return Contained([&]() -> Result<FlashTier> {
+    Result<std::shared_ptr<FlashTierState>> state = OpenTier(options, std::move(log));
+    WARMSTONE_RETURN_IF_ERROR(state.status());
+    return FlashTier(*std::move(state));
+  });
+}
+
+FlashTier::FlashTier(std::shared_ptr<FlashTierState> state) : state_(std::move(state)) {}
+
+Status FlashTier::Attach(rocksdb::Options& options) const { return AttachTo(state_, options); }
+
+Status FlashTier::Attach(rocksdb::DBOptions& options) const { return AttachTo(state_, options); }
+
+Status FlashTier::Attach(rocksdb::ColumnFamilyOptions& options) const {
+  return AttachTo(state_, options);
+}
+
+Status FlashTier::SetPolicy(const std::string& column_family, CachePolicy policy) const {
+  return WithTier(state_, [&]() -> Status {
+    if (policy < CachePolicy::kDefault || policy > CachePolicy::kNone) {
+      return InvalidArgument("not a cache policy");
+    }
+    if (state_->is_victim()) return NotSupported("mode=victim cannot tell column families apart");
+    state_->SetPolicy(column_family, policy);
+    return {};
+  });
+}
+
+FlashTier FlashTier::NewScope(const ScopeOptions& options) const {
+  if (state_ == nullptr || state_->inherited()) return *this;
+  std::shared_ptr<FlashTierState> scope;
+  IgnoringExceptions([&] { scope = state_->NewScope(options.record_workload); });
+  return FlashTier(std::move(scope));
+}
+
+Result<WarmResult> FlashTier::Warm(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* family,
+                                   const WarmOptions& options) const {
+  return WithTier(state_, [&] {
+    return WithProgress(options, [&](const WarmOptions& contained) {
+      return WarmFamily(*state_, db, family, contained);
+    });
+  });
+}
+
 Status FlashTier::SetFlashWriteBudget(uint64_t bytes_per_second) const {
-  return state_->flash() ? state_->flash()->SetWriteBudget(bytes_per_second) : HasNoFlash();
+  return ChangeTiersFlash(
+      state_, [&](FlashCache& flash) { return flash.SetWriteBudget(bytes_per_second); });
 }
 
 Status FlashTier::AddFlashDevice(const FlashDevice& device) const {
-  return state_->flash() ? state_->flash()->AddDevice(device) : HasNoFlash();
+  return ChangeTiersFlash(state_, [&](FlashCache& flash) { return flash.AddDevice(device); });
 }
 
 Status FlashTier::DropFlashDevice(const std::string& path) const {
-  return state_->flash() ? state_->flash()->DropDevice(path) : HasNoFlash();
+  return ChangeTiersFlash(state_, [&](FlashCache& flash) { return flash.DropDevice(path); });
 }
 
 Result<std::shared_ptr<rocksdb::SecondaryCache>> FlashTier::NewSecondaryCache() const {
-  if (!state_->is_victim()) return NotSupported("a secondary cache needs mode=victim");
-  return std::shared_ptr<rocksdb::SecondaryCache>(std::make_shared<TierVictimCache>(state_));
+  return WithTier(state_, [&]() -> Result<std::shared_ptr<rocksdb::SecondaryCache>> {
+    if (!state_->is_victim()) return NotSupported("a secondary cache needs mode=victim");
+    return std::shared_ptr<rocksdb::SecondaryCache>(std::make_shared<TierVictimCache>(state_));
+  });
 }
 
 Statistics FlashTier::GetStatistics() const {
-  return state_->blocks().meter()->Read(state_->flash().get());
+  const auto read = [&]() -> Result<Statistics> {
+    return state_->blocks().meter()->Read(state_->flash().get());
+  };
+  return WithTier(state_, read).value_or({});
 }
 
 Result<Advice> FlashTier::Advise(const AdviceOptions& options) const {
-  return state_->Advise(options);
+  return WithTier(state_, [&] { return state_->Advise(options); });
 }
 
-void FlashTier::Close() const { state_->Close(); }
+void FlashTier::Close() const {
+  if (state_ != nullptr) IgnoringExceptions([&] { state_->Close(); });
+}
 
 }  // namespace warmstone

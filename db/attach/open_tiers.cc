@@ -1,7 +1,5 @@
 #include "db/attach/open_tiers.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <condition_variable>
 #include <cstdlib>
@@ -15,6 +13,8 @@
 #include "cache/flash_settings.h"
 #include "db/attach/tier_state.h"
 #include "util/errors.h"
+#include "util/fork.h"
+#include "util/guard.h"
 #include "util/path.h"
 
 namespace warmstone {
@@ -26,7 +26,6 @@ using Tier = std::shared_ptr<FlashTierState>;
 struct OpenTiers {
   struct Entry {
     std::weak_ptr<FlashTierState> tier;  // Expired while it closes.
-    pid_t process;                       // A forked child leaves its parent's tiers alone.
     std::string shared_path;             // The first of its paths, if it may be shared.
   };
 
@@ -36,24 +35,13 @@ struct OpenTiers {
   std::map<const FlashTierState*, Entry> entries;
 };
 
-void CloseAtExit();
-
-// Never destroyed: a tier may belong to a static object.
-OpenTiers& Tiers() {
-  static OpenTiers* const tiers = [] {
-    std::atexit(CloseAtExit);
-    return new OpenTiers;
-  }();
-  return *tiers;
-}
+OpenTiers& Tiers() { return OfThisProcess<OpenTiers>(); }
 
 void CloseAtExit() {
   std::vector<Tier> open;
   {
     const std::lock_guard lock(Tiers().mutex);
-    for (const auto& [address, entry] : Tiers().entries) {
-      if (entry.process == ::getpid()) open.push_back(entry.tier.lock());
-    }
+    for (const auto& [address, entry] : Tiers().entries) open.push_back(entry.tier.lock());
   }
   for (const Tier& tier : open) {
     if (tier == nullptr) continue;
@@ -63,7 +51,8 @@ void CloseAtExit() {
 }
 
 void Destroy(FlashTierState* tier) {
-  tier->Close();
+  if (tier->inherited()) return;
+  IgnoringExceptions([tier] { tier->Close(); });
   {
     const std::lock_guard lock(Tiers().mutex);
     Tiers().entries.erase(tier);
@@ -73,6 +62,10 @@ void Destroy(FlashTierState* tier) {
 }
 
 Result<Tier> OpenAndList(FlashOptions options, LogFunction user_log, std::string shared_path) {
+  const ForkDelay no_fork;
+  PrepareRocksDb();
+  [[maybe_unused]] static const int at_exit = std::atexit([] { IgnoringExceptions(CloseAtExit); });
+  OpenTiers& tiers = Tiers();
   if (options.mode == FlashMode::kAuto) options.mode = FlashMode::kBlocks;
   WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options));
   auto log = std::make_shared<TierLog>(std::move(user_log));
@@ -84,8 +77,8 @@ Result<Tier> OpenAndList(FlashOptions options, LogFunction user_log, std::string
     flash = *opened;
   }
   Tier tier(new FlashTierState(std::move(options), std::move(flash), std::move(log)), Destroy);
-  const std::lock_guard lock(Tiers().mutex);
-  Tiers().entries[tier.get()] = {tier, ::getpid(), std::move(shared_path)};
+  const std::lock_guard lock(tiers.mutex);
+  tiers.entries[tier.get()] = {tier, std::move(shared_path)};
   return tier;
 }
 
@@ -95,7 +88,7 @@ Tier FindShared(const std::string& path) {
   const auto& entries = Tiers().entries;
   while (true) {
     const auto found = std::find_if(entries.begin(), entries.end(), [&](const auto& pair) {
-      return pair.second.shared_path == path && pair.second.process == ::getpid();
+      return pair.second.shared_path == path;
     });
     if (found == entries.end()) return nullptr;
     if (Tier tier = found->second.tier.lock()) return tier;

@@ -15,6 +15,7 @@
 #include "db/attach/tier_adapters.h"
 #include "db/rocksdb_status.h"
 #include "util/errors.h"
+#include "util/guard.h"
 #include "util/text.h"
 
 namespace warmstone {
@@ -39,7 +40,7 @@ template <typename Adapter, FlashMode kMode>
 class Plugin : public Adapter {
  public:
   rocksdb::Status PrepareOptions(const ConfigOptions& config) override {
-    if (tier_ == nullptr) status_ = Open(config);
+    if (tier_ == nullptr) status_ = Contained([&] { return Open(config); });
     return ToRocksDb(status_);
   }
 

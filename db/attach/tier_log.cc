@@ -5,6 +5,7 @@
 #include <cstdarg>
 
 #include "db/rocksdb_log.h"
+#include "util/guard.h"
 
 namespace warmstone {
 namespace {
@@ -57,7 +58,7 @@ class TierLog::File final : public rocksdb::Logger {
 
 void TierLog::Write(LogLevel level, std::string_view message) {
   const std::lock_guard lock(mutex_);
-  if (user_log_) user_log_(level, message);
+  if (user_log_) IgnoringExceptions([&] { user_log_(level, message); });
   if (recent_.size() == kMaxRecentLines) recent_.pop_front();
   recent_.emplace_back(level, message);
   for (rocksdb::Logger* file : files_) WriteToLog(*file, level, message);

@@ -57,6 +57,7 @@ std::shared_ptr<FlashTierState> FlashTierState::NewScope(bool records_workload) 
 }
 
 void FlashTierState::Close() {
+  if (inherited()) return;
   if (root_ != nullptr) {
     root_->Close();
     if (saver_ != nullptr) saver_->SaveNow();

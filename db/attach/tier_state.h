@@ -11,7 +11,9 @@
 
 #include "db/attach/tier_log.h"
 #include "db/blocks/block_tier.h"
+#include "db/rocksdb_process.h"
 #include "db/stats/saver.h"
+#include "util/fork.h"
 #include "warmstone/advice.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/status.h"
@@ -29,6 +31,7 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   // Shares the flash, the log and the block caches, and keeps them open. See
   // Options::record_workload.
   std::shared_ptr<FlashTierState> NewScope(bool records_workload);
+  // Does nothing in a forked child.
   void Close();
 
   void SetPolicy(const std::string& column_family, CachePolicy policy);
@@ -40,6 +43,7 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   // who shared the original share this one.
   std::shared_ptr<rocksdb::Cache> BlockCacheFor(const std::shared_ptr<rocksdb::Cache>& original);
 
+  bool inherited() const { return stamp_.inherited(); }
   bool is_victim() const { return options_.mode == FlashMode::kVictim; }
   const FlashOptions& options() const { return options_; }
   const std::shared_ptr<FlashCache>& flash() const { return flash_; }
@@ -58,6 +62,8 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   using Surroundings = std::tuple<const void*, const void*, const void*, bool>;
   using WeakCache = std::weak_ptr<rocksdb::Cache>;
 
+  const ForkStamp stamp_;
+  const RocksDbInUse rocksdb_in_use_;
   const FlashOptions options_;
   const std::shared_ptr<FlashCache> flash_;
   const std::shared_ptr<TierLog> log_;

@@ -1,12 +1,14 @@
 #include "db/blocks/read_pool.h"
 
-#include <rocksdb/threadpool.h>
-
 #include <algorithm>
 #include <condition_variable>
+#include <exception>
+#include <memory>
+#include <mutex>
 #include <utility>
 
 #include "db/thread_reads.h"
+#include "util/guard.h"
 
 namespace warmstone {
 namespace {
@@ -23,8 +25,14 @@ class Batch {
     for (size_t index = next_++; index < count_; index = next_++) {
       ThreadReads& own = ThisThreadReads();
       const ThreadReads before = own;
-      read_(index);
+      std::exception_ptr thrown;
+      try {
+        read_(index);
+      } catch (...) {
+        thrown = std::current_exception();
+      }
       const std::lock_guard lock(mutex_);
+      if (thrown_ == nullptr) thrown_ = thrown;
       disk_reads_ += std::exchange(own.disk_reads, before.disk_reads) - before.disk_reads;
       flash_hits_ +=
           std::exchange(own.flash_block_hits, before.flash_block_hits) - before.flash_block_hits;
@@ -37,6 +45,7 @@ class Batch {
     all_done_.wait(lock, [&] { return done_ == count_; });
     ThisThreadReads().disk_reads += disk_reads_;
     ThisThreadReads().flash_block_hits += flash_hits_;
+    if (thrown_ != nullptr) std::rethrow_exception(thrown_);
   }
 
  private:
@@ -46,17 +55,15 @@ class Batch {
   std::mutex mutex_;
   std::condition_variable all_done_;
   size_t done_ = 0;
+  std::exception_ptr thrown_;
   uint64_t disk_reads_ = 0;
   uint64_t flash_hits_ = 0;
 };
 
 }  // namespace
 
-ReadPool::ReadPool(Duration assumed_latency) : mean_latency_(assumed_latency.count()) {}
-
-ReadPool::~ReadPool() {
-  if (threads_ != nullptr) threads_->JoinAllThreads();
-}
+ReadPool::ReadPool(Duration assumed_latency)
+    : mean_latency_(assumed_latency.count()), threads_("warmstone:read", kThreads) {}
 
 void ReadPool::NoteLatency(Duration latency) {
   const Duration::rep mean = mean_latency_.load(std::memory_order_relaxed);
@@ -70,15 +77,15 @@ void ReadPool::RunAll(size_t count, const std::function<void(size_t)>& read) {
   }
   const auto batch = std::make_shared<Batch>(count, read);
   for (size_t helpers = std::min(count - 1, kThreads); helpers > 0; --helpers) {
-    RunLater([batch] { batch->Work(); });
+    // No exception may leave while a helper is using `read`.
+    IgnoringExceptions([&] { RunLater([batch] { batch->Work(); }); });
   }
   batch->Work();
   batch->WaitAndTakeCounts();
 }
 
 void ReadPool::RunLater(std::function<void()> read) {
-  std::call_once(started_, [&] { threads_.reset(rocksdb::NewThreadPool(kThreads)); });
-  if (threads_->GetQueueLen() < kMaxWaiting) threads_->SubmitJob(std::move(read));
+  if (threads_.waiting() < kMaxWaiting) threads_.Submit({std::move(read)});
 }
 
 }  // namespace warmstone

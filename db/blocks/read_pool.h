@@ -3,14 +3,9 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
-#include <memory>
-#include <mutex>
 
 #include "util/clock.h"
-
-namespace rocksdb {
-class ThreadPool;
-}  // namespace rocksdb
+#include "util/worker_pool.h"
 
 namespace warmstone {
 
@@ -20,9 +15,8 @@ class ReadPool {
   // From here on, overlapping reads repays waking a thread.
   static constexpr Duration kSlowDisk = std::chrono::microseconds(200);
 
+  // Destroying it waits for the reads under way, and drops the rest.
   explicit ReadPool(Duration assumed_latency = kSlowDisk);
-  // Waits for the reads under way, and drops the rest.
-  ~ReadPool();
 
   void NoteLatency(Duration latency);
   bool overlaps_reads() const {
@@ -30,15 +24,14 @@ class ReadPool {
   }
 
   // Calls read(0) to read(count - 1) and returns when all have. What they read from disk and
-  // flash counts as the calling thread's.
+  // flash counts as the calling thread's, and so does the first exception.
   void RunAll(size_t count, const std::function<void(size_t)>& read);
   // Returns at once. Drops `read` if too many are waiting.
   void RunLater(std::function<void()> read);
 
  private:
   std::atomic<Duration::rep> mean_latency_;
-  std::once_flag started_;
-  std::unique_ptr<rocksdb::ThreadPool> threads_;
+  WorkerPool threads_;
 };
 
 }  // namespace warmstone

@@ -40,7 +40,12 @@ bool HoldsLocalDatabase(const std::string& directory) {
 Saver::Saver(std::shared_ptr<const Meter> meter, Source source, LogFunction log, Duration tick)
     : meter_(std::move(meter)), source_(std::move(source)), log_(std::move(log)), tick_(tick) {}
 
+Saver::~Saver() {
+  if (stamp_.inherited()) static_cast<void>(task_.release());  // Its thread is not here to join.
+}
+
 void Saver::Begin(const std::string& directory) {
+  if (stamp_.inherited()) return;
   RemoveOrphanedStatistics(directory);
   const uint64_t requests = CountRequests(source_().value_or(Statistics()));
   const std::lock_guard lock(mutex_);
@@ -57,6 +62,7 @@ void Saver::Begin(const std::string& directory) {
 }
 
 void Saver::End(const std::string& directory, std::optional<Statistics> last) {
+  if (stamp_.inherited()) return;
   std::unique_ptr<BackgroundTask> idle_task;  // Joined after the lock is released.
   const std::lock_guard lock(mutex_);
   const auto found = targets_.find(directory);
@@ -71,6 +77,7 @@ void Saver::End(const std::string& directory, std::optional<Statistics> last) {
 }
 
 void Saver::SaveNow() {
+  if (stamp_.inherited()) return;
   const std::lock_guard lock(mutex_);
   SaveAll();
 }

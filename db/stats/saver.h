@@ -11,12 +11,14 @@
 
 #include "db/stats/meter.h"
 #include "util/background_task.h"
+#include "util/fork.h"
 #include "warmstone/flash_options.h"
 
 namespace warmstone {
 
 // Saves one meter's statistics in the directory of each database that is being written, from a
-// thread that runs while there are any. A failure is only logged. Safe from many threads.
+// thread that runs while there are any. A failure is only logged. In a forked child it does
+// nothing. Safe from many threads.
 class Saver {
  public:
   // Returns nothing once the owner has begun to close. It must not wait for a caller of End().
@@ -25,6 +27,7 @@ class Saver {
   // The first save comes after one `tick`, and the others at least five apart.
   Saver(std::shared_ptr<const Meter> meter, Source source, LogFunction log,
         Duration tick = std::chrono::seconds(1));
+  ~Saver();
 
   // While the database's lock is held. `directory` is absolute.
   void Begin(const std::string& directory);
@@ -49,6 +52,7 @@ class Saver {
   const Source source_;
   const LogFunction log_;
   const Duration tick_;
+  const ForkStamp stamp_;
 
   std::mutex mutex_;
   std::map<std::string, Target> targets_;

@@ -60,7 +60,13 @@ void MultiGetter::Read(ReadSource source, std::span<const std::string_view> keys
   Sampler::RowFetch* const fetch = Sampler::RowFetch::current();
   pool_.RunAll(parts.size(), [&](size_t part) {
     const Sampler::Helping helping(fetch);
-    ReadOnThisThread(source, keys, parts[part], results);
+    // The guard must trip before this thread takes another caller's part into RocksDB.
+    const Status status = guard_.Run([&] {
+      ReadOnThisThread(source, keys, parts[part], results);
+      return Status();
+    });
+    if (status.ok()) return;
+    for (const size_t index : parts[part]) results[index] = status;
   });
 }
 

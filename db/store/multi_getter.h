@@ -8,6 +8,7 @@
 #include "db/blocks/read_pool.h"
 #include "db/store/handles/snapshot.h"
 #include "util/gate.h"
+#include "util/guard.h"
 
 namespace warmstone::internal {
 
@@ -15,8 +16,8 @@ namespace warmstone::internal {
 // that means waiting for a slow disk, the keys are divided among threads. Safe from many threads.
 class MultiGetter {
  public:
-  // Borrows the gate that a bulk load pauses while it adds its files.
-  explicit MultiGetter(const Gate& load_gate) : load_gate_(load_gate) {}
+  // Borrows the gate that a bulk load pauses while it adds its files, and the store's guard.
+  MultiGetter(const Gate& load_gate, Guard& guard) : load_gate_(load_gate), guard_(guard) {}
 
   // Sets results[i] for each i in `wanted`, all from one moment.
   void Read(ReadSource source, std::span<const std::string_view> keys,
@@ -27,6 +28,7 @@ class MultiGetter {
                         std::span<const size_t> wanted, std::span<Result<std::string>> results);
 
   const Gate& load_gate_;
+  Guard& guard_;
   ReadPool pool_{Duration::zero()};
 };
 

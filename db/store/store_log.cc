@@ -5,6 +5,7 @@
 #include <cstdarg>
 
 #include "db/rocksdb_log.h"
+#include "util/guard.h"
 
 namespace warmstone {
 namespace {
@@ -21,13 +22,15 @@ class SilentLogger final : public rocksdb::Logger {
 }  // namespace
 
 void StoreLog::Write(LogLevel level, std::string_view message) {
-  if (user_log_) user_log_(level, message);
+  if (user_log_ && calls_user_log_) IgnoringExceptions([&] { user_log_(level, message); });
   const std::lock_guard lock(mutex_);
-  if (file_ != nullptr) {
-    WriteToLog(*file_, level, message);
-  } else if (waiting_.size() < kMaxWaitingLines) {
-    waiting_.emplace_back(level, message);
-  }
+  IgnoringExceptions([&] {
+    if (file_ != nullptr) {
+      WriteToLog(*file_, level, message);
+    } else if (waiting_.size() < kMaxWaitingLines) {
+      waiting_.emplace_back(level, message);
+    }
+  });
 }
 
 void StoreLog::SetFile(std::shared_ptr<rocksdb::Logger> file) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -20,12 +21,16 @@ class StoreLog {
  public:
   explicit StoreLog(LogFunction user_log) : user_log_(std::move(user_log)) {}
 
+  // An exception, from the user's function or for want of memory, only loses the line.
   void Write(LogLevel level, std::string_view message);
   // Hands `file` the lines written so far, and those to come. Null lets go of the file.
   void SetFile(std::shared_ptr<rocksdb::Logger> file);
+  // For a store that outlives what the user's function refers to.
+  void DropUserLog() { calls_user_log_ = false; }
 
  private:
   const LogFunction user_log_;
+  std::atomic<bool> calls_user_log_ = true;
   std::mutex mutex_;
   std::shared_ptr<rocksdb::Logger> file_;
   std::vector<std::pair<LogLevel, std::string>> waiting_;

@@ -7,11 +7,11 @@
 #include <shared_mutex>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "db/rows/row_host.h"
 #include "db/stats/table_meter.h"
 #include "util/gate.h"
+#include "util/guard.h"
 #include "warmstone/table.h"
 
 namespace rocksdb {
@@ -26,8 +26,7 @@ class StoreState;
 // What every Table handle to one table shares.
 class TableState {
  public:
-  TableState(StoreState& owner, uint64_t owner_id, std::string table_name, uint32_t family_id)
-      : name(std::move(table_name)), id(family_id), store_id(owner_id), store(owner) {}
+  TableState(StoreState& owner, uint64_t owner_id, std::string table_name, uint32_t family_id);
 
   // Why the gate is closed.
   Status Refusal() const;
@@ -39,6 +38,7 @@ class TableState {
   const std::string name;
   const uint32_t id;  // Of the column family. A store never uses one twice.
   const uint64_t store_id;
+  const std::shared_ptr<Guard> guard;  // The store's. Every public call goes through it first.
   std::atomic<CachePolicy> flash_policy = CachePolicy::kDefault;  // Follows from its options.
   std::atomic<bool> dropped = false;
   // Shared by flushes and compactions. A flush of a column family that has just been dropped never
@@ -60,6 +60,18 @@ class TableState {
 // For a handle that is default-constructed or moved from.
 Status EmptyHandle();
 Status StoreClosed();
+
+// Runs `call`, which returns a Status or a Result, inside the guard and with a pass of `table`,
+// which may be null.
+template <typename Call>
+auto WithTable(TableState* table, const Call& call) -> decltype(call()) {
+  if (table == nullptr) return EmptyHandle();
+  return table->guard->Run([&]() -> decltype(call()) {
+    const Gate::Pass pass = table->gate.Enter();
+    if (!pass) return table->Refusal();
+    return call();
+  });
+}
 
 // These name the limit.
 Status CheckKey(std::string_view key);

@@ -14,7 +14,7 @@ namespace warmstone::internal {
 struct Change {
   enum class Kind { kPut, kDelete, kDeleteRange };
 
-  // Checks the input and appends it. A null `family` is the default table.
+  // Checks the input and appends it. A null `family` is the default table. It throws nothing.
   Status AppendTo(rocksdb::WriteBatch& batch, rocksdb::ColumnFamilyHandle* family) const;
 
   Kind kind;
@@ -22,8 +22,14 @@ struct Change {
   std::string_view value_or_end;
 };
 
+// Refuses a write for which memory is short. Inside RocksDB that would stop the store.
+Status CheckHeadroomFor(const rocksdb::WriteBatch& batch);
+
 class BatchState {
  public:
+  // Stands in for every state that could not be allocated. It never changes, and is never deleted.
+  static BatchState* Unallocated();
+
   void Add(const Change& change);
   void Add(const std::shared_ptr<TableState>& table, const Change& change);
   void Clear();

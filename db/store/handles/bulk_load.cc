@@ -3,6 +3,7 @@
 #include <rocksdb/file_system.h>
 #include <rocksdb/sst_file_writer.h>
 
+#include <new>
 #include <utility>
 
 #include "db/placement/placed_file_system.h"
@@ -11,6 +12,7 @@
 #include "db/store/load_files.h"
 #include "db/store/store_state.h"
 #include "util/errors.h"
+#include "util/headroom.h"
 #include "util/text.h"
 
 namespace warmstone {
@@ -19,12 +21,7 @@ namespace internal {
 class BulkLoadState final : public Lease {
  public:
   explicit BulkLoadState(std::shared_ptr<TableState> table) : table_(std::move(table)) {
-    status_ = table_ != nullptr ? Begin() : EmptyHandle();
-  }
-  BulkLoadState(const BulkLoadState&) = delete;
-  BulkLoadState& operator=(const BulkLoadState&) = delete;
-  ~BulkLoadState() override {
-    if (leases_ != nullptr) leases_->Remove(*this);
+    status_ = WithTable(table_.get(), [this] { return Begin(); });
   }
 
   // What a fault keeps from being deleted goes at the next open.
@@ -37,16 +34,21 @@ class BulkLoadState final : public Lease {
 
   Status Add(std::string_view key, std::string_view value) {
     if (!status_.ok()) return status_;
-    Status status = Append(key, value);
-    if (!status.ok()) End(status);
-    return status;
+    Status status = WithTable(table_.get(), [&] { return Append(key, value); });
+    if (status.ok()) return status;
+    End(std::move(status));
+    return status_;
   }
 
   Status Commit() {
     if (!status_.ok()) return status_;
-    Status status = FinishAndIngest();
-    End(status.ok() ? InvalidArgument("the bulk load has been committed") : status);
-    return status;
+    Status status = table_->guard->Run([this] { return FinishAndIngest(); });
+    if (status.ok()) {
+      End(SafeStatus(StatusCode::kInvalidArgument, {"the bulk load has been committed"}));
+      return {};
+    }
+    End(std::move(status));
+    return status_;
   }
 
  private:
@@ -54,25 +56,22 @@ class BulkLoadState final : public Lease {
   static constexpr uint64_t kMostRowsPerFile = uint64_t{1} << 22;
 
   Status Begin() {
-    const Gate::Pass pass = table_->gate.Enter();
-    if (!pass) return table_->Refusal();
     WARMSTONE_RETURN_IF_ERROR(table_->store.PrepareToWrite());
     WARMSTONE_RETURN_IF_ERROR(table_->store.disk_faults().CheckCanIngest());
-    leases_ = table_->store.leases();
-    leases_->Add(*this);
+    Join(table_->store.leases());
     return {};
   }
 
   void End(Status for_later_calls) {
     status_ = std::move(for_later_calls);
-    leases_->Remove(*this);
+    static_cast<void>(leases()->Remove(*this));
   }
 
   Status Append(std::string_view key, std::string_view value) {
-    const Gate::Pass pass = table_->gate.Enter();
-    if (!pass) return table_->Refusal();
     WARMSTONE_RETURN_IF_ERROR(CheckKey(key));
     WARMSTONE_RETURN_IF_ERROR(CheckValue(value));
+    // The row is copied into a block, and that into its compressed form.
+    WARMSTONE_RETURN_IF_ERROR(SampleHeadroom(3 * (key.size() + value.size())));
     if (files_.paths.empty()) {
       files_.first_key = key;
     } else if (key <= files_.last_key) {
@@ -124,8 +123,7 @@ class BulkLoadState final : public Lease {
   }
 
   const std::shared_ptr<TableState> table_;
-  std::shared_ptr<Leases> leases_;  // Null if the load could not begin.
-  Status status_;                   // Why it has ended.
+  Status status_;  // Why it has ended.
   // These need a pass of the table or of the store.
   LoadFiles files_;
   std::unique_ptr<rocksdb::SstFileWriter> writer_;  // Null between files.
@@ -140,18 +138,27 @@ BulkLoad Access::MakeBulkLoad(std::unique_ptr<BulkLoadState> state) {
 }  // namespace internal
 
 BulkLoad Table::NewBulkLoad() const {
-  return internal::Access::MakeBulkLoad(std::make_unique<internal::BulkLoadState>(state_));
+  return internal::Access::MakeBulkLoad(
+      std::unique_ptr<internal::BulkLoadState>(new (std::nothrow) internal::BulkLoadState(state_)));
 }
 
 BulkLoad::BulkLoad(std::unique_ptr<internal::BulkLoadState> state) : state_(std::move(state)) {}
 BulkLoad::BulkLoad(BulkLoad&& other) noexcept = default;
-BulkLoad& BulkLoad::operator=(BulkLoad&& other) noexcept = default;
-BulkLoad::~BulkLoad() = default;
+BulkLoad::~BulkLoad() { Lease::Dispose(state_.release()); }
 
-Status BulkLoad::Add(std::string_view key, std::string_view value) {
-  return state_ != nullptr ? state_->Add(key, value) : internal::EmptyHandle();
+BulkLoad& BulkLoad::operator=(BulkLoad&& other) noexcept {
+  ReplaceLease(state_, std::move(other.state_));
+  return *this;
 }
 
-Status BulkLoad::Commit() { return state_ != nullptr ? state_->Commit() : internal::EmptyHandle(); }
+Status BulkLoad::Add(std::string_view key, std::string_view value) {
+  if (state_ == nullptr) return internal::EmptyHandle();
+  return Contained([&] { return state_->Add(key, value); });
+}
+
+Status BulkLoad::Commit() {
+  if (state_ == nullptr) return internal::EmptyHandle();
+  return Contained([&] { return state_->Commit(); });
+}
 
 }  // namespace warmstone

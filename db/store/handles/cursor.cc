@@ -1,5 +1,7 @@
 #include <rocksdb/db.h>
 
+#include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "db/integrity/dropped_errors.h"
@@ -14,19 +16,31 @@
 namespace warmstone {
 namespace internal {
 
-// It copies out the position after each move, so that only moving needs a pass.
+// Bytes that are the cursor's own. Cheaper to refill than a string.
+class RowBytes {
+ public:
+  std::string_view Copy(std::string_view bytes) {
+    if (bytes.size() > capacity_) {
+      const size_t capacity = std::max(bytes.size(), std::min<size_t>(2 * bytes.size(), kMiB));
+      bytes_ = std::make_unique_for_overwrite<char[]>(capacity);
+      capacity_ = capacity;
+    }
+    return {bytes_.get(), bytes.copy(bytes_.get(), bytes.size())};
+  }
+
+ private:
+  std::unique_ptr<char[]> bytes_;
+  size_t capacity_ = 0;
+};
+
+// It hands out only copies, because Close() on another thread frees what the iterator points at.
 class CursorState final : public Lease {
  public:
   CursorState(TableState* table, const CursorOptions& options)
       : lower_bound_(options.lower_bound),
         upper_bound_(options.upper_bound),
         readahead_(options.readahead_bytes > 0) {
-    status_ = table != nullptr ? Open(*table, options) : EmptyHandle();
-  }
-  CursorState(const CursorState&) = delete;
-  CursorState& operator=(const CursorState&) = delete;
-  ~CursorState() override {
-    if (leases_ != nullptr) leases_->Remove(*this);
+    status_ = WithTable(table, [&] { return Open(*table, options); });
   }
 
   void Release() override {
@@ -37,20 +51,18 @@ class CursorState final : public Lease {
 
   template <typename Step>
   void Move(Step step) {
-    if (leases_ == nullptr) return;
-    const Gate::Pass pass = leases_->gate().Enter();
-    if (!pass) return;
-    const Readahead::Scope reads_are_ours(readahead_);
-    step(*iterator_);
-    if (balancer_ != nullptr) balancer_->NoteCursorStep();
-    valid_ = iterator_->Valid();
-    if (valid_) {
-      key_ = iterator_->key().ToStringView();
-      value_ = iterator_->value().ToStringView();
-      if (!status_.ok()) status_ = {};
-    } else {
-      status_ = FromRocksDb(iterator_->status());
-    }
+    WithIterator([&] {
+      const Readahead::Scope reads_are_ours(readahead_);
+      step(*iterator_);
+      if (balancer_ != nullptr) balancer_->NoteCursorStep();
+      valid_ = iterator_->Valid();
+      if (valid_) {
+        TakeRow();
+        if (!status_.ok()) status_ = {};
+      } else {
+        status_ = FromRocksDb(iterator_->status());
+      }
+    });
   }
 
   void Next() {
@@ -60,13 +72,50 @@ class CursorState final : public Lease {
     });
   }
 
-  bool valid() const { return valid_ && !closed(); }
-  Status status() const { return closed() ? StoreClosed() : status_; }
+  bool valid() const { return valid_ && leases()->guard().usable() && !leases()->gate().closed(); }
+
+  Status status() const {
+    if (leases() != nullptr && !leases()->guard().usable()) return leases()->guard().Refusal();
+    if (leases() != nullptr && leases()->gate().closed()) return StoreClosed();
+    return SafeStatus(status_.code(), {status_.message()});
+  }
+
   std::string_view key() const { return key_; }
-  std::string_view value() const { return value_; }
+
+  std::string_view value() {
+    if (!value_is_copy_) WithIterator([this] { CopyValue(); });
+    return value_is_copy_ ? value_ : std::string_view();
+  }
 
  private:
-  bool closed() const { return leases_ != nullptr && leases_->gate().closed(); }
+  // Up to here a copy costs less than a second pass would. A longer value waits until it is wanted.
+  static constexpr size_t kShortValueBytes = 256;
+
+  // Does nothing if the cursor could not be made, or the store is of no more use; status() tells.
+  template <typename Action>
+  void WithIterator(const Action& action) {
+    if (leases() == nullptr) return;
+    static_cast<void>(leases()->guard().Run([&] {
+      if (const Gate::Pass pass = leases()->gate().Enter()) action();
+      return Status();
+    }));
+  }
+
+  void TakeRow() {
+    key_ = key_bytes_.Copy(iterator_->key().ToStringView());
+    value_ = iterator_->value().ToStringView();
+    value_is_copy_ = value_.size() <= kShortValueBytes;
+    if (value_is_copy_) value_ = value_bytes_.Copy(value_);
+  }
+
+  // A value too large for the memory that is left fails the cursor, and not the store.
+  void CopyValue() {
+    status_ = Contained([this] {
+      value_ = value_bytes_.Copy(value_);
+      return Status();
+    });
+    valid_ = value_is_copy_ = status_.ok();
+  }
 
   // In table files, from here to the upper bound.
   uint64_t BytesLeft() const {
@@ -77,8 +126,6 @@ class CursorState final : public Lease {
   }
 
   Status Open(TableState& table, const CursorOptions& options) {
-    const Gate::Pass pass = table.gate.Enter();
-    if (!pass) return table.Refusal();
     if (lower_bound_ && upper_bound_ && *upper_bound_ < *lower_bound_) {
       return InvalidArgument("the upper bound lies below the lower bound");
     }
@@ -87,11 +134,10 @@ class CursorState final : public Lease {
     }
     const Result<ReadSource> source = SourceOf(table, options.snapshot);
     WARMSTONE_RETURN_IF_ERROR(source.status());
+    Join(table.store.leases());
     iterator_.reset(source->family != nullptr ? NewIterator(*source, options)
                                               : rocksdb::NewEmptyIterator());
     if (table.store.rows() != nullptr) balancer_ = &table.store.rows()->balancer();
-    leases_ = table.store.leases();
-    leases_->Add(*this);
     return FromRocksDb(iterator_->status());
   }
 
@@ -112,16 +158,18 @@ class CursorState final : public Lease {
   const std::optional<std::string> upper_bound_;
   rocksdb::Slice lower_slice_;
   rocksdb::Slice upper_slice_;
-  std::shared_ptr<Leases> leases_;  // Null if the cursor could not be made.
-  Family family_;                   // Lets it go on after its table is dropped.
+  Family family_;  // Lets it go on after its table is dropped.
   rocksdb::DB* db_ = nullptr;
   std::unique_ptr<rocksdb::Iterator> iterator_;
   Readahead readahead_;
   DramBalancer* balancer_ = nullptr;
 
   bool valid_ = false;
+  bool value_is_copy_ = false;  // Otherwise value_ is the iterator's, and needs a pass.
   std::string_view key_;
   std::string_view value_;
+  RowBytes key_bytes_;
+  RowBytes value_bytes_;
   Status status_;
 };
 
@@ -130,14 +178,20 @@ Cursor Access::MakeCursor(std::unique_ptr<CursorState> state) { return Cursor(st
 }  // namespace internal
 
 Cursor Table::NewCursor(const CursorOptions& options) const {
-  return internal::Access::MakeCursor(
-      std::make_unique<internal::CursorState>(state_.get(), options));
+  std::unique_ptr<internal::CursorState> cursor;
+  IgnoringExceptions(
+      [&] { cursor = std::make_unique<internal::CursorState>(state_.get(), options); });
+  return internal::Access::MakeCursor(std::move(cursor));
 }
 
 Cursor::Cursor(std::unique_ptr<internal::CursorState> state) : state_(std::move(state)) {}
 Cursor::Cursor(Cursor&& other) noexcept = default;
-Cursor& Cursor::operator=(Cursor&& other) noexcept = default;
-Cursor::~Cursor() = default;
+Cursor::~Cursor() { Lease::Dispose(state_.release()); }
+
+Cursor& Cursor::operator=(Cursor&& other) noexcept {
+  ReplaceLease(state_, std::move(other.state_));
+  return *this;
+}
 
 void Cursor::SeekToFirst() {
   if (state_ != nullptr) state_->Move([](rocksdb::Iterator& it) { it.SeekToFirst(); });
@@ -147,14 +201,13 @@ void Cursor::SeekToLast() {
   if (state_ != nullptr) state_->Move([](rocksdb::Iterator& it) { it.SeekToLast(); });
 }
 
-// The key is copied because it may be this cursor's own, which a seek overwrites.
 void Cursor::Seek(std::string_view key) {
-  if (state_ != nullptr) state_->Move([&](rocksdb::Iterator& it) { it.Seek(std::string(key)); });
+  if (state_ != nullptr) state_->Move([&](rocksdb::Iterator& it) { it.Seek(ToSlice(key)); });
 }
 
 void Cursor::SeekForPrev(std::string_view key) {
   if (state_ == nullptr) return;
-  state_->Move([&](rocksdb::Iterator& it) { it.SeekForPrev(std::string(key)); });
+  state_->Move([&](rocksdb::Iterator& it) { it.SeekForPrev(ToSlice(key)); });
 }
 
 void Cursor::Next() {

@@ -2,18 +2,31 @@
 
 namespace warmstone {
 
+void Lease::Dispose(Lease* lease) {
+  if (lease == nullptr) return;
+  if (lease->leases_ == nullptr || lease->leases_->Remove(*lease).ok()) delete lease;
+}
+
+void Lease::Join(std::shared_ptr<Leases> leases) {
+  leases_ = std::move(leases);
+  leases_->Add(*this);
+}
+
 void Leases::Add(Lease& lease) {
   const std::lock_guard lock(mutex_);
   held_.insert(&lease);
 }
 
-void Leases::Remove(Lease& lease) {
-  const Gate::Pass pass = gate_.Enter();
-  std::unique_lock lock(mutex_);
-  if (held_.erase(&lease) == 0) return;
-  // Releasing may delete files. With a pass, ReleaseAll() waits for that without the lock.
-  if (pass) lock.unlock();
-  lease.Release();
+Status Leases::Remove(Lease& lease) {
+  return guard_->Run([&]() -> Status {
+    const Gate::Pass pass = gate_.Enter();
+    std::unique_lock lock(mutex_);
+    if (held_.erase(&lease) == 0) return {};
+    // Releasing may delete files. With a pass, ReleaseAll() waits for that without the lock.
+    if (pass) lock.unlock();
+    lease.Release();
+    return {};
+  });
 }
 
 void Leases::ReleaseAll() {

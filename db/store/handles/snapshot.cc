@@ -27,15 +27,17 @@ Result<ReadSource> SourceOf(const TableState& table, const Snapshot& snapshot) {
   return source;
 }
 
-SnapshotState::SnapshotState(StoreState& store) : store_id_(store.id()), leases_(store.leases()) {
+std::shared_ptr<SnapshotState> SnapshotState::Take(StoreState& store) {
+  std::shared_ptr<SnapshotState> state(new SnapshotState(store.id()), Dispose);
+  state->Join(store.leases());
   if (store.follower() != nullptr) {
-    frozen_ = store.follower()->Freeze();
+    state->frozen_ = store.follower()->Freeze();
   } else {
     const Gate::Pass between_loads = store.load_gate().Enter();
-    db_ = store.writer();
-    snapshot_ = db_->GetSnapshot();
+    state->db_ = store.writer();
+    state->snapshot_ = state->db_->GetSnapshot();
   }
-  leases_->Add(*this);
+  return state;
 }
 
 void SnapshotState::Release() {

@@ -38,17 +38,15 @@ Result<ReadSource> SourceOf(const TableState& table, const Snapshot& snapshot);
 class SnapshotState final : public Lease {
  public:
   // The caller holds a pass of `store`.
-  explicit SnapshotState(StoreState& store);
-  SnapshotState(const SnapshotState&) = delete;
-  SnapshotState& operator=(const SnapshotState&) = delete;
-  ~SnapshotState() override { leases_->Remove(*this); }
+  static std::shared_ptr<SnapshotState> Take(StoreState& store);
 
   void Release() override;
   Result<ReadSource> SourceOf(const TableState& table) const;
 
  private:
+  explicit SnapshotState(uint64_t store_id) : store_id_(store_id) {}
+
   const uint64_t store_id_;
-  const std::shared_ptr<Leases> leases_;
   rocksdb::DB* db_ = nullptr;
   const rocksdb::Snapshot* snapshot_ = nullptr;
   std::shared_ptr<const Database> frozen_;

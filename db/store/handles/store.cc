@@ -13,6 +13,9 @@
 #include "db/store/store_state.h"
 #include "db/store/upkeep/check.h"
 #include "util/errors.h"
+#include "util/fork.h"
+#include "util/headroom.h"
+#include "util/progress.h"
 #include "util/text.h"
 
 namespace warmstone {
@@ -21,17 +24,32 @@ namespace {
 using internal::Access;
 using internal::StoreState;
 
-// Runs `call`, which returns a Status or a Result, while the store is kept open.
 template <typename Call>
-std::invoke_result_t<Call> WhileOpen(const std::shared_ptr<StoreState>& state, Call call) {
-  if (state == nullptr) return internal::EmptyHandle();
-  const Gate::Pass pass = state->gate().Enter();
+std::invoke_result_t<Call> WithPass(StoreState& state, const Call& call) {
+  const Gate::Pass pass = state.gate().Enter();
   if (!pass) return internal::StoreClosed();
   return call();
 }
 
-Status ChangeFlash(const std::shared_ptr<StoreState>& state,
-                   const std::function<Status(FlashCache&)>& change) {
+// Runs `call`, which returns a Status or a Result, inside the guard while the store is kept open.
+template <typename Call>
+std::invoke_result_t<Call> WhileOpen(const std::shared_ptr<StoreState>& state, const Call& call) {
+  if (state == nullptr) return internal::EmptyHandle();
+  return state->guard()->Run([&] { return WithPass(*state, call); });
+}
+
+// The same, for a call that does little but wait for RocksDB's background work.
+template <Status (StoreState::*kCall)()>
+Status AwaitWhileOpen(StoreState* state) {
+  if (state == nullptr) return internal::EmptyHandle();
+  if (!state->guard()->usable()) return state->guard()->Refusal();
+  WARMSTONE_RETURN_IF_ERROR(CheckHeadroom());
+  return state->RunAside(
+      [](StoreState& open) { return WithPass(open, [&] { return (open.*kCall)(); }); });
+}
+
+template <typename Change>
+Status ChangeFlash(const std::shared_ptr<StoreState>& state, const Change& change) {
   return WhileOpen(state, [&] { return state->ChangeFlash(change); });
 }
 
@@ -48,7 +66,7 @@ Store::Store(Store&& other) noexcept = default;
 Store& Store::operator=(Store&& other) noexcept = default;
 Store::~Store() = default;
 
-Status Store::Close() { return state_ != nullptr ? state_->Close() : Status(); }
+Status Store::Close() { return state_ != nullptr ? state_->End() : Status(); }
 
 Result<std::string> Store::Get(std::string_view key, const ReadOptions& options) const {
   return DefaultTable(state_).Get(key, options);
@@ -84,19 +102,21 @@ Status Store::Write(const Batch& batch, const WriteOptions& options) {
       return state_->Write(nothing, options);
     }
     WARMSTONE_RETURN_IF_ERROR(contents->Check(state_->id()));
+    WARMSTONE_RETURN_IF_ERROR(internal::CheckHeadroomFor(contents->changes()));
     return state_->Write(contents->changes(), options);
   });
 }
 
 Result<Snapshot> Store::NewSnapshot() const {
   return WhileOpen(state_, [&]() -> Result<Snapshot> {
-    return Access::Share<Snapshot>(std::make_shared<internal::SnapshotState>(*state_));
+    return Access::Share<Snapshot>(internal::SnapshotState::Take(*state_));
   });
 }
 
 Table Store::default_table() const { return DefaultTable(state_); }
 
 Result<Table> Store::CreateTable(std::string_view name, const TableOptions& options) {
+  const ForkDelay no_fork;
   return WhileOpen(state_, [&]() -> Result<Table> {
     WARMSTONE_RETURN_IF_ERROR(state_->PrepareToWrite());
     const Result<Catalog::TablePointer> table = state_->catalog().Create(name, options);
@@ -114,6 +134,7 @@ Result<Table> Store::OpenTable(std::string_view name) const {
 }
 
 Status Store::DropTable(std::string_view name) {
+  const ForkDelay no_fork;
   return WhileOpen(state_, [&]() -> Status {
     WARMSTONE_RETURN_IF_ERROR(state_->PrepareToWrite());
     return state_->catalog().Drop(name);
@@ -121,16 +142,13 @@ Status Store::DropTable(std::string_view name) {
 }
 
 std::vector<std::string> Store::TableNames() const {
-  return state_ != nullptr ? state_->catalog().Names() : std::vector<std::string>();
+  const auto list = [&]() -> Result<std::vector<std::string>> { return state_->catalog().Names(); };
+  return WhileOpen(state_, list).value_or({});
 }
 
-Status Store::Flush() {
-  return WhileOpen(state_, [&] { return state_->Flush(); });
-}
+Status Store::Flush() { return AwaitWhileOpen<&StoreState::Flush>(state_.get()); }
 
-Status Store::Compact() {
-  return WhileOpen(state_, [&] { return state_->Compact(); });
-}
+Status Store::Compact() { return AwaitWhileOpen<&StoreState::Compact>(state_.get()); }
 
 Status Store::Backup(const std::string& directory) {
   return WhileOpen(state_, [&] { return BackUp(*state_, directory); });
@@ -138,24 +156,32 @@ Status Store::Backup(const std::string& directory) {
 
 Status Store::Restore(const std::string& backup, const std::string& directory,
                       const RestoreOptions& options) {
-  return RestoreStore(backup, directory, options, {});
+  return Contained([&] { return RestoreStore(backup, directory, options, {}); });
 }
 
 Status Store::CatchUp() {
+  const ForkDelay no_fork;
   return WhileOpen(state_, [&] {
     return state_->follower() != nullptr ? state_->follower()->CatchUp() : Status();
   });
 }
 
 Result<CheckResult> Store::Check(const ProgressFunction& progress) const {
-  return WhileOpen(state_, [&] { return state_->Check(progress); });
+  return WhileOpen(state_, [&] {
+    return WithProgress(
+        progress, [&](const ProgressFunction& contained) { return state_->Check(contained); });
+  });
 }
 
 Result<CheckResult> Store::CheckDirectory(const std::string& directory,
                                           const ProgressFunction& progress) {
-  const Result<std::string> path = AbsolutePath(directory);
-  WARMSTONE_RETURN_IF_ERROR(path.status());
-  return CheckTableFiles(rocksdb::FileSystem::Default(), *path, progress, [] { return Status(); });
+  const auto check = [&](const ProgressFunction& contained) -> Result<CheckResult> {
+    const Result<std::string> path = AbsolutePath(directory);
+    WARMSTONE_RETURN_IF_ERROR(path.status());
+    return CheckTableFiles(rocksdb::FileSystem::Default(), *path, contained,
+                           [] { return Status(); });
+  };
+  return Contained([&] { return WithProgress(progress, check); });
 }
 
 Status Store::SetFlashWriteBudget(uint64_t bytes_per_second) {
@@ -174,7 +200,9 @@ Status Store::DropFlashDevice(const std::string& path) {
 }
 
 Statistics Store::GetStatistics() const {
-  return state_ != nullptr ? state_->GetStatistics() : Statistics();
+  if (state_ == nullptr) return {};
+  const auto read = [&]() -> Result<Statistics> { return state_->GetStatistics(); };
+  return state_->guard()->Run(read).value_or({});
 }
 
 Result<Advice> Store::Advise(const AdviceOptions& options) const {

@@ -1,10 +1,11 @@
-#include <algorithm>
+#include <utility>
 
 #include "db/stats/probes.h"
 #include "db/store/handles/batch.h"
 #include "db/store/store_state.h"
 #include "db/store/table_state.h"
 #include "util/errors.h"
+#include "util/progress.h"
 #include "util/text.h"
 
 namespace warmstone {
@@ -12,6 +13,7 @@ namespace {
 
 using internal::Change;
 using internal::TableState;
+using internal::WithTable;
 
 Status CheckSize(const char* what, size_t bytes, uint64_t limit_bytes, const char* limit_in_words) {
   if (bytes <= limit_bytes) return {};
@@ -20,23 +22,13 @@ Status CheckSize(const char* what, size_t bytes, uint64_t limit_bytes, const cha
                          limit_in_words + ")");
 }
 
-Gate::Pass Enter(TableState* table) {
-  return table != nullptr ? table->gate.Enter() : Gate::Pass();
-}
-
-Status RefusalOf(const TableState* table) {
-  return table != nullptr ? table->Refusal() : internal::EmptyHandle();
-}
-
 Status WriteOne(TableState* table, const Change& change, const WriteOptions& options) {
-  const Gate::Pass pass = Enter(table);
-  if (!pass) return RefusalOf(table);
-  // Room for the header and the lengths too, so that it is allocated once.
-  constexpr size_t kFramingBytes = 32;
-  const size_t change_bytes = change.key.size() + change.value_or_end.size();
-  rocksdb::WriteBatch batch(std::min<size_t>(change_bytes, kMiB) + kFramingBytes);
-  WARMSTONE_RETURN_IF_ERROR(change.AppendTo(batch, table->family.get()));
-  return table->store.Write(batch, options);
+  return WithTable(table, [&]() -> Status {
+    rocksdb::WriteBatch batch;
+    WARMSTONE_RETURN_IF_ERROR(change.AppendTo(batch, table->family.get()));
+    WARMSTONE_RETURN_IF_ERROR(internal::CheckHeadroomFor(batch));
+    return table->store.Write(batch, options);
+  });
 }
 
 Result<std::string> CountedGet(const TableState& table, std::string_view key,
@@ -50,15 +42,23 @@ Result<std::string> CountedGet(const TableState& table, std::string_view key,
 // Runs `action`, which returns a Status or a Result, with a pass of the table's store.
 template <typename Action>
 auto InStoreOf(TableState* table, const Action& action) -> decltype(action()) {
+  // Traded for the table's, because whoever drops this table holds the catalog and waits for it.
   Gate::Pass store_pass;
-  {
-    // Traded for the store's, because whoever drops this table holds the catalog and waits for it.
-    const Gate::Pass table_pass = Enter(table);
-    if (!table_pass) return RefusalOf(table);
+  Status entered = WithTable(table, [&] {
     store_pass = table->store.gate().Enter();
+    return store_pass ? Status() : internal::StoreClosed();
+  });
+  if (!entered.ok()) return entered;
+  return table->guard->Run(action);
+}
+
+// The defaults, if they cannot be had.
+TableOptions OptionsOf(const TableState* table) {
+  TableOptions options;
+  if (table != nullptr && !table->guard->inherited()) {
+    IgnoringExceptions([&] { options = table->options(); });
   }
-  if (!store_pass) return internal::StoreClosed();
-  return action();
+  return options;
 }
 
 template <typename Action>
@@ -72,6 +72,14 @@ Status Reconfigure(TableState* table, const Action& action) {
 }  // namespace
 
 namespace internal {
+
+TableState::TableState(StoreState& owner, uint64_t owner_id, std::string table_name,
+                       uint32_t family_id)
+    : name(std::move(table_name)),
+      id(family_id),
+      store_id(owner_id),
+      guard(owner.guard()),
+      store(owner) {}
 
 Status TableState::Refusal() const {
   return dropped ? InvalidArgument("table " + Quote(name) + " has been dropped") : StoreClosed();
@@ -87,9 +95,13 @@ void TableState::set_options(TableOptions options) {
   options_ = std::move(options);
 }
 
-Status EmptyHandle() { return InvalidArgument("the handle is empty, or has been moved from"); }
+Status EmptyHandle() {
+  return SafeStatus(
+      StatusCode::kInvalidArgument,
+      {"the handle is empty: it has been moved from, or there was no memory to make it"});
+}
 
-Status StoreClosed() { return {StatusCode::kClosed, "the store has been closed"}; }
+Status StoreClosed() { return SafeStatus(StatusCode::kClosed, {"the store has been closed"}); }
 
 Status CheckKey(std::string_view key) {
   return CheckSize("a key", key.size(), kMaxKeyBytes, "64 KiB");
@@ -106,21 +118,25 @@ std::string_view Table::name() const {
 }
 
 Result<std::string> Table::Get(std::string_view key, const ReadOptions& options) const {
-  const Gate::Pass pass = Enter(state_.get());
-  if (!pass) return RefusalOf(state_.get());
-  return CountedGet(*state_, key, options);
+  return WithTable(state_.get(), [&] { return CountedGet(*state_, key, options); });
 }
 
 std::vector<Result<std::string>> Table::MultiGet(std::span<const std::string_view> keys,
                                                  const ReadOptions& options) const {
-  const Gate::Pass pass = Enter(state_.get());
-  if (!pass) {
-    std::vector<Result<std::string>> refusals(keys.size(), RefusalOf(state_.get()));
-    return refusals;
-  }
-  GetProbe probe(*state_->meter, /*may_time=*/false);
-  std::vector<Result<std::string>> values = state_->store.MultiGet(*state_, keys, options);
-  probe.Finish(values);
+  std::vector<Result<std::string>> values;
+  const Status status = WithTable(state_.get(), [&] {
+    GetProbe probe(*state_->meter, /*may_time=*/false);
+    values = state_->store.MultiGet(*state_, keys, options);
+    probe.Finish(values);
+    return Status();
+  });
+  if (status.ok()) return values;
+  IgnoringExceptions([&] {
+    values.reserve(keys.size());
+    while (values.size() < keys.size()) {
+      values.emplace_back(SafeStatus(status.code(), {status.message()}));
+    }
+  });
   return values;
 }
 
@@ -137,9 +153,7 @@ Status Table::DeleteRange(std::string_view begin, std::string_view end,
   return WriteOne(state_.get(), {Change::Kind::kDeleteRange, begin, end}, options);
 }
 
-CachePolicy Table::policy() const {
-  return state_ != nullptr ? state_->options().policy : CachePolicy::kDefault;
-}
+CachePolicy Table::policy() const { return OptionsOf(state_.get()).policy; }
 
 Status Table::SetPolicy(CachePolicy policy) const {
   return Reconfigure(state_.get(),
@@ -147,12 +161,14 @@ Status Table::SetPolicy(CachePolicy policy) const {
 }
 
 Result<WarmResult> Table::Warm(const WarmOptions& options) const {
-  return InStoreOf(state_.get(), [&] { return state_->store.Warm(*state_, options); });
+  return InStoreOf(state_.get(), [&] {
+    return WithProgress(options, [&](const WarmOptions& contained) {
+      return state_->store.Warm(*state_, contained);
+    });
+  });
 }
 
-std::string Table::directory() const {
-  return state_ != nullptr ? state_->options().directory : "";
-}
+std::string Table::directory() const { return OptionsOf(state_.get()).directory; }
 
 Status Table::MoveTo(const std::string& directory) const {
   return Reconfigure(state_.get(), [&] { return state_->store.MoveTable(*state_, directory); });
