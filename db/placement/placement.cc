@@ -150,6 +150,8 @@ void Placement::Renew() {
 
 void Placement::Close() {
   const std::lock_guard lock(mutex_);
+  // An abandoned store still refers to them.
+  for (const SitePointer& site : sites_) site->Unlock();
   sites_.clear();
   tables_.clear();
   log_.reset();

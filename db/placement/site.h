@@ -49,6 +49,7 @@ class Site {
   Status Acquire();
   // Once acquired. Fails with kIoError if its path has come to lead elsewhere, as to a copy.
   Status CheckInPlace() const { return lock_->place().CheckUnchanged(); }
+  void Unlock() { lock_.reset(); }
   // Makes OWNER describe our store as it is now.
   Status Sign() const;
   // Fails, naming the directory, if its file system has no direct I/O.

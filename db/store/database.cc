@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "db/rocksdb_status.h"
+#include "db/store/background_env.h"
 #include "util/coding.h"
 #include "util/errors.h"
 #include "util/random.h"
@@ -71,8 +72,9 @@ Result<Database> OpenDatabase(OpenAs role, const Survey& survey, const rocksdb::
     if (adjust) adjust(name, descriptors.back().options);
   }
   std::vector<rocksdb::ColumnFamilyHandle*> handles;
-  Result<std::unique_ptr<rocksdb::DB>> db =
-      OpenRocksDb(role, options, directory.path(), descriptors, handles);
+  Result<std::unique_ptr<rocksdb::DB>> db = OpenRocksDb(
+      role, role == OpenAs::kPrimary ? rocksdb::DBOptions(options) : WithoutSharedThreads(options),
+      directory.path(), descriptors, handles);
   if (db.status().message().starts_with("SST file is ahead of WALs")) {
     // A failed write tore the log's last record, and then only some tables were flushed. The survey
     // has refused any other tear that tables are ahead of.

@@ -7,11 +7,12 @@
 #include "db/placement/site.h"
 #include "db/placement/wal_dir.h"
 #include "util/errors.h"
+#include "util/guard.h"
 #include "warmstone/store.h"
 
 namespace warmstone {
 
-Status Store::Destroy(const std::string& directory) {
+Status Store::Destroy(const std::string& directory) try {
   const Result<std::string> path = AbsolutePath(directory);
   WARMSTONE_RETURN_IF_ERROR(path.status());
   // A link that was left dangling would keep the next store from being made through it.
@@ -30,6 +31,8 @@ Status Store::Destroy(const std::string& directory) {
   WARMSTONE_RETURN_IF_ERROR(DeleteDatabaseAndSites(doomed));
   doomed.RemoveLockFile(/*and_directory=*/!through_link);
   return {};
+} catch (...) {
+  return StatusOfException();
 }
 
 }  // namespace warmstone

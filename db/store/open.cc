@@ -18,6 +18,7 @@
 #include "db/rocksdb_status.h"
 #include "db/stats/saved_statistics.h"
 #include "db/stats/saver.h"
+#include "db/store/fenced_file_system.h"
 #include "db/store/handles/access.h"
 #include "db/store/rocksdb_options.h"
 #include "db/store/store_state.h"
@@ -51,18 +52,14 @@ namespace internal {
 StoreState::StoreState(const std::string& path, const Options& options,
                        const StoreEnvironment& environment)
     : id_(UniqueId64()),
-      file_system_(
-          std::make_shared<HomeFileSystem>(WithinFileSizeLimit(environment.file_system), path)),
+      fence_(std::make_shared<FencedFileSystem>(WithinFileSizeLimit(environment.file_system), guard_)),
+      file_system_(std::make_shared<HomeFileSystem>(fence_, path)),
       directory_(*file_system_, path),
       log_(options.log),
       meter_(std::make_shared<Meter>(options.record_workload)),
       placement_(directory_, options.flash) {}
 
-StoreState::~StoreState() {
-  if (const Status status = Close(); !status.ok()) {
-    log_.Write(LogLevel::kError, "closing " + directory_.path() + ": " + status.ToString());
-  }
-}
+StoreState::~StoreState() = default;
 
 Status StoreState::Open(const Options& options, const StoreEnvironment& environment) {
   WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options.flash));
@@ -134,6 +131,7 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(rocksdb::CreateLoggerFromOptions(
       directory_.path(), rocksdb_options_, &rocksdb_options_.info_log)));
   log_.SetFile(rocksdb_options_.info_log);
+  WARMSTONE_RETURN_IF_ERROR(StartThreads());
 
   const Result<Database> database =
       OpenDatabase(OpenAs::kPrimary, *survey, rocksdb_options_, *merge_operators,
@@ -242,6 +240,10 @@ Status StoreState::Close() {
   Statistics measured = MeasureDatabase(/*closing=*/true);
   const bool was_writer = writer_ != nullptr;
   const Status released = ReleaseDatabase();
+  const std::lock_guard releasing(release_mutex_);
+  if (guard_->tripped()) return guard_->Refusal();
+  background_env_.reset();
+  rocksdb_in_use_.reset();
   // If this fails, the store merely goes on asking for a log that holds no rows.
   if (was_writer && !needs_log_) static_cast<void>(sync_marks_->ForgetLogs());
   if (was_writer) placement_.Renew();
@@ -274,19 +276,12 @@ Status StoreState::ReleaseDatabase() {
   follower_.reset();
   if (writer_ == nullptr) return {};
   disk_faults_.Watch(nullptr);
-  return FromRocksDb(std::exchange(writer_, nullptr)->Close());
+  const rocksdb::Status status = writer_->Close();
+  writer_.reset();  // Not by an exception, after which destroying it would hang.
+  return FromRocksDb(status);
 }
 
 }  // namespace internal
-
-Result<Store> OpenStore(const std::string& directory, const Options& options,
-                        const StoreEnvironment& environment) {
-  const Result<std::string> path = AbsolutePath(directory);
-  WARMSTONE_RETURN_IF_ERROR(path.status());
-  auto state = std::make_shared<internal::StoreState>(*path, options, environment);
-  WARMSTONE_RETURN_IF_ERROR(state->Open(options, environment));
-  return internal::Access::MakeStore(std::move(state));
-}
 
 void AbandonCompactions(Store& store) {
   internal::Access::StateOf(store)->catalog().db()->DisableManualCompaction();

@@ -2,6 +2,8 @@
 
 #include "db/metadata/stored_options.h"
 #include "db/store/store_state.h"
+#include "util/errors.h"
+#include "util/headroom.h"
 
 namespace warmstone::internal {
 
@@ -13,7 +15,8 @@ void RowHosting::WithTable(uint32_t id, const std::function<void(const RowTable&
 }
 
 Status RowHosting::LogMarker(std::string_view marker, bool sync) {
-  return store_.LogMarker(marker, sync);
+  WARMSTONE_RETURN_IF_ERROR(CheckHeadroom());
+  return store_.guard()->Run([&] { return store_.LogMarker(marker, sync); });
 }
 
 std::string RowHosting::OpeningMark() const {

@@ -16,6 +16,7 @@
 #include "db/integrity/survey.h"
 #include "db/metadata/home_file_system.h"
 #include "db/placement/placement.h"
+#include "db/rocksdb_process.h"
 #include "db/rows/row_tier.h"
 #include "db/stats/meter.h"
 #include "db/store/catalog.h"
@@ -28,12 +29,16 @@
 #include "db/store_environment.h"
 #include "util/counter.h"
 #include "util/gate.h"
+#include "util/guard.h"
+#include "util/worker_pool.h"
 
 namespace rocksdb {
 class WriteBatch;
 }  // namespace rocksdb
 
 namespace warmstone {
+class BackgroundEnv;
+class FencedFileSystem;
 class FileMove;
 class PlacedFileSystem;
 class Saver;
@@ -57,6 +62,13 @@ class StoreState {
   // open.cc
   Status Open(const Options& options, const StoreEnvironment& environment);
   Status Close();
+
+  // lifetime.cc. These two need no pass.
+  // Guard::Run() for a call that waits for RocksDB's background work, which an exception stops for
+  // good. The call runs on another thread, and is left behind if the guard trips.
+  Status RunAside(Status (*call)(StoreState&));
+  // As Store::Close(): Close(), or Abandon() if the guard has tripped.
+  Status End();
 
   // reads.cc: every point read. The caller holds a pass of `table`.
   Result<std::string> Get(const TableState& table, std::string_view key,
@@ -92,6 +104,7 @@ class StoreState {
   // statistics.cc
   Statistics GetStatistics();
 
+  const std::shared_ptr<Guard>& guard() const { return guard_; }
   Gate& gate() { return gate_; }
   // Paused while a bulk load enters the database. Whoever fixes a moment of it holds a pass.
   Gate& load_gate() { return load_gate_; }
@@ -136,6 +149,9 @@ class StoreState {
   Status FlushTables();
   Status FinishWriting();
   Status ReleaseDatabase();
+  Status Abandon();
+  Status StartThreads();
+  void CancelBackgroundWork();
   void StartSaving();
   void StartSampling(const Options& options, bool caches_rows);
   // What only an open database can tell.
@@ -143,6 +159,9 @@ class StoreState {
   Statistics ReadCounters(Statistics measured) const;
 
   const uint64_t id_;
+  const std::shared_ptr<Guard> guard_ = std::make_shared<Guard>(MendThreadAfterRocksDb);
+  std::optional<RocksDbInUse> rocksdb_in_use_{std::in_place};
+  const std::shared_ptr<FencedFileSystem> fence_;
   const std::shared_ptr<HomeFileSystem> file_system_;
   const Directory directory_;
   StoreLog log_;
@@ -160,25 +179,29 @@ class StoreState {
   RowHosting row_host_{*this};
   std::unique_ptr<RowTier> rows_;
   rocksdb::Options rocksdb_options_;
+  std::shared_ptr<BackgroundEnv> background_env_;  // Null on a follower.
   std::shared_ptr<rocksdb::Cache> block_cache_;
   std::shared_ptr<VictimCache> victim_cache_;  // Null outside FlashMode::kVictim.
   std::shared_ptr<rocksdb::DB> writer_;
   std::unique_ptr<Follower> follower_;
   Catalog catalog_{*this};
   Table default_table_;
-  const std::shared_ptr<Leases> leases_ = std::make_shared<Leases>();
+  const std::shared_ptr<Leases> leases_ = std::make_shared<Leases>(guard_);
 
   Gate gate_;
   Gate write_gate_;  // Around each write to RocksDB. Paused for a repair or a bulk load.
   Gate load_gate_;
-  MultiGetter multi_getter_{load_gate_};
+  MultiGetter multi_getter_{load_gate_, *guard_};
   std::atomic<bool> has_unlogged_writes_ = false;
   bool needs_log_ = true;  // Until Close() has flushed.
   Counter writes_;
 
+  WorkerPool aside_{"warmstone:aside", 16};
   std::mutex move_mutex_;
   std::mutex flash_change_mutex_;
   std::mutex close_mutex_;
+  std::mutex release_mutex_;  // For Abandon(), and the part of Close() that is past RocksDB.
+  bool abandoned_ = false;
   std::optional<Statistics> final_statistics_;
   std::unique_ptr<Saver> saver_;  // Null unless this is a writer that records its workload.
 };

@@ -8,6 +8,8 @@
 #include <optional>
 #include <thread>
 
+#include "db/store/handles/access.h"
+#include "db/store/store_state.h"
 #include "test/faults/checked_store.h"
 #include "test/support/catch.h"
 #include "test/support/failing_disk.h"
@@ -18,8 +20,8 @@ namespace {
 // Keeps flushes (HIGH) or compactions (LOW) waiting, as a slow disk would.
 class PoolBlocker {
  public:
-  explicit PoolBlocker(rocksdb::Env::Priority pool) {
-    rocksdb::Env& env = *rocksdb::Env::Default();
+  PoolBlocker(Store& store, rocksdb::Env::Priority pool) {
+    rocksdb::Env& env = *internal::Access::StateOf(store)->rocksdb_options().env;
     env.SetBackgroundThreads(1, pool);
     env.Schedule(
         [](void* release) {
@@ -42,7 +44,7 @@ TEST_CASE("a power loss leaves no gap between one write-ahead log and the next")
     REQUIRE_OK(test.Open());
     CheckedStore later(FlashMode::kBlocks);
     {
-      const PoolBlocker flushes(rocksdb::Env::HIGH);
+      const PoolBlocker flushes(*test.store, rocksdb::Env::HIGH);
       REQUIRE_OK(test.store->Put("first", std::string(100 * kKiB, '.')));
       REQUIRE_OK(test.store->Put("second", "in the next log"));
       // This syncs the directory, so that both logs exist.
@@ -102,9 +104,9 @@ TEST_CASE("a compaction may fail just before a flush starts") {
     return std::stoi(Unwrap(test.store->GetRocksDbProperty("rocksdb." + what)));
   };
   {
-    std::optional<PoolBlocker> compactions(rocksdb::Env::LOW);
+    std::optional<PoolBlocker> compactions(std::in_place, *test.store, rocksdb::Env::LOW);
     for (int file = 0; file < 4; ++file) REQUIRE_OK(test.Fill());
-    const PoolBlocker flushes(rocksdb::Env::HIGH);
+    const PoolBlocker flushes(*test.store, rocksdb::Env::HIGH);
     while (count("num-immutable-mem-table") == 0) Must(test.Put(0));
     disk->Fail(0, 1);
     compactions.reset();
@@ -124,7 +126,7 @@ TEST_CASE("the MANIFEST may fail just before a flush starts") {
   REQUIRE_OK(test.store->CreateTable("dropped"));
   std::future<Status> dropped;
   {
-    const PoolBlocker flushes(rocksdb::Env::HIGH);
+    const PoolBlocker flushes(*test.store, rocksdb::Env::HIGH);
     while (Unwrap(test.store->GetRocksDbProperty("rocksdb.num-immutable-mem-table")) == "0") {
       Must(test.Put(0));
     }

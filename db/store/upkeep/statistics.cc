@@ -50,7 +50,9 @@ void StoreState::StartSaving() {
       [this]() -> std::optional<Statistics> {
         const Gate::Pass pass = gate_.Enter();
         if (!pass || !file_system_->CheckInPlace().ok()) return std::nullopt;
-        return ReadCounters(MeasureDatabase(false));
+        Result<Statistics> read = guard_->Run(
+            [this]() -> Result<Statistics> { return ReadCounters(MeasureDatabase(false)); });
+        return read.ok() ? std::optional(*std::move(read)) : std::nullopt;
       },
       [this](LogLevel level, std::string_view line) { log_.Write(level, line); });
   saver_->Begin(directory_.path());

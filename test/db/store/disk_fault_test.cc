@@ -1,7 +1,5 @@
 // The data disk fills up or fails, and later works again.
 
-#include <rocksdb/env.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
@@ -25,10 +23,7 @@ constexpr int kAtOnce = 40;
 // Writes each key to two tables, and remembers those that were acknowledged.
 struct Scenario {
   explicit Scenario(bool full)
-      : disk(std::make_shared<FailingDisk>(full ? DiskFault::kFull : DiskFault::kWriteError)) {
-    rocksdb::Env::Default()->IncBackgroundThreadsIfNeeded(kAtOnce, rocksdb::Env::HIGH);
-    rocksdb::Env::Default()->IncBackgroundThreadsIfNeeded(kAtOnce, rocksdb::Env::LOW);
-  }
+      : disk(std::make_shared<FailingDisk>(full ? DiskFault::kFull : DiskFault::kWriteError)) {}
 
   Status Write(const std::string& key, Durability durability) {
     Batch batch;
