@@ -5,6 +5,7 @@
 
 #include "cache/flash_settings.h"
 #include "util/errors.h"
+#include "util/guard.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -106,11 +107,9 @@ Engine::Engine(const FlashOptions& options, const FlashEnvironment& environment,
 Engine::~Engine() {
   background_.Stop();
   if (handed_over_) return;
-  if (environment_.owner_caches_rows) {
-    writer_.Flush();
-  } else {
-    CommitWithoutRows();
-  }
+  // Without the memory for this, the next open finds the flash as after a crash.
+  IgnoringExceptions(
+      [this] { environment_.owner_caches_rows ? writer_.Flush() : CommitWithoutRows(); });
 }
 
 Result<Engine::Plan> Engine::PlanToAddDevice(const FlashDevice& device) const {

@@ -11,7 +11,9 @@
 #include "cache/engine.h"
 #include "cache/flash_settings.h"
 #include "util/errors.h"
+#include "util/fork.h"
 #include "util/gate.h"
+#include "util/guard.h"
 #include "util/units.h"
 
 namespace warmstone {
@@ -31,10 +33,13 @@ struct FlashCache::State {
         budget(options.write_budget_bytes_per_second, *environment.clock) {}
 
   uint64_t Hash(const EntryKey& key) const { return HashKey(key) & environment.hash_mask; }
+  // To a forked child the flash is closed: its devices and rings are the parent's.
+  Gate::Pass Enter() { return stamp.inherited() ? Gate::Pass() : gate.Enter(); }
   void NoteSizes();
   // Needs close_mutex.
   void ChangeDevices(Engine::Plan plan);
 
+  const ForkStamp stamp;
   const FlashOptions options;
   const FlashEnvironment environment;
   Monitor monitor;
@@ -106,7 +111,9 @@ Result<std::shared_ptr<FlashCache>> FlashCache::Open(const FlashOptions& options
   state->engine = *std::move(engine);
   state->NoteSizes();
   state->recovered_note = state->engine->recovered_note();
-  return std::shared_ptr<FlashCache>(new FlashCache(std::move(state)));
+  return std::shared_ptr<FlashCache>(new FlashCache(std::move(state)), [](FlashCache* cache) {
+    if (!cache->state_->stamp.inherited()) delete cache;
+  });
 }
 
 FlashCache::FlashCache(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -114,17 +121,18 @@ FlashCache::FlashCache(std::unique_ptr<State> state) : state_(std::move(state)) 
 FlashCache::~FlashCache() { Close(); }
 
 void FlashCache::Close() {
+  if (state_->stamp.inherited()) return;
   const std::lock_guard lock(state_->close_mutex);
   if (!state_->engine) return;
   state_->gate.Close();
-  state_->engine->AddSizesTo(state_->sizes_at_close);
+  IgnoringExceptions([this] { state_->engine->AddSizesTo(state_->sizes_at_close); });
   state_->engine.reset();
 }
 
-bool FlashCache::closed() const { return state_->gate.closed(); }
+bool FlashCache::closed() const { return state_->stamp.inherited() || state_->gate.closed(); }
 
 bool FlashCache::Lookup(const EntryKey& key, std::string& value) {
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   if (!pass) return false;
   Reader::Query query{.key = key, .hash = state_->Hash(key), .value = &value};
   state_->engine->reader().Lookup(query);
@@ -137,22 +145,22 @@ void FlashCache::LookupBatch(std::span<LookupRequest> requests) {
   for (LookupRequest& request : requests) {
     queries.push_back({request.key, state_->Hash(request.key), request.scanning, &request.value});
   }
-  if (const Gate::Pass pass = state_->gate.Enter()) state_->engine->reader().LookupBatch(queries);
+  if (const Gate::Pass pass = state_->Enter()) state_->engine->reader().LookupBatch(queries);
   for (size_t i = 0; i < requests.size(); ++i) requests[i].found = queries[i].found;
 }
 
 bool FlashCache::MayContain(const EntryKey& key) const {
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   return pass && state_->engine->index().Find(state_->Hash(key), key.kind);
 }
 
 bool FlashCache::HasBlock(const EntryKey& key, Priority priority) const {
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   return pass && state_->engine->intake().CanServeBlock(state_->Hash(key), priority);
 }
 
 bool FlashCache::Touch(const EntryKey& key) {
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   if (!pass) return false;
   Engine& engine = *state_->engine;
   const uint64_t hash = state_->Hash(key);
@@ -166,7 +174,7 @@ bool FlashCache::Touch(const EntryKey& key) {
 }
 
 int FlashCache::Heat(const EntryKey& key) const {
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   if (!pass) return 0;
   const uint64_t hash = state_->Hash(key);
   const int heat = state_->engine->appraiser().Heat(hash);
@@ -177,7 +185,7 @@ int FlashCache::Heat(const EntryKey& key) const {
 }
 
 bool FlashCache::Offer(const EntryKey& key, std::string_view value, const OfferOptions& options) {
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   if (!pass) return false;
   const uint64_t hash = state_->Hash(key);
   if (state_->successor && key.kind == EntryKind::kRow)
@@ -186,7 +194,7 @@ bool FlashCache::Offer(const EntryKey& key, std::string_view value, const OfferO
 }
 
 bool FlashCache::Erase(const EntryKey& key) {
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   if (!pass) return false;
   const uint64_t hash = state_->Hash(key);
   if (state_->successor) state_->successor->index().Erase(hash, key.kind);
@@ -194,7 +202,7 @@ bool FlashCache::Erase(const EntryKey& key) {
 }
 
 void FlashCache::EraseGroup(uint32_t group) {
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   if (!pass) return;
   for (Engine* const engine : {state_->engine.get(), state_->successor.get()}) {
     if (engine == nullptr) continue;
@@ -204,7 +212,7 @@ void FlashCache::EraseGroup(uint32_t group) {
 }
 
 uint32_t FlashCache::turnover() const {
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   return pass ? state_->engine->intake().turnover() : 0;
 }
 
@@ -214,12 +222,12 @@ void FlashCache::NoteDiskRead(Duration latency, size_t bytes, bool direct) {
 
 void FlashCache::Flush() {
   const std::shared_lock no_change(state_->change_mutex);
-  if (const Gate::Pass pass = state_->gate.Enter()) state_->engine->writer().Flush();
+  if (const Gate::Pass pass = state_->Enter()) state_->engine->writer().Flush();
 }
 
 void FlashCache::RunBackgroundWork() {
   const std::shared_lock no_change(state_->change_mutex);
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   while (pass && state_->engine->Work()) {
   }
 }
@@ -230,7 +238,7 @@ const std::optional<std::string>& FlashCache::recovered_note() const {
 
 void FlashCache::EraseAllRows() {
   const std::shared_lock no_change(state_->change_mutex);
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   if (!pass) return;
   // With the writer held, or a row on its way to a region that has been visited would escape.
   state_->engine->writer().WhileIdle([this] {
@@ -242,13 +250,13 @@ void FlashCache::EraseAllRows() {
 }
 
 bool FlashCache::CommitDue() const {
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   return pass && state_->engine->committer().Due();
 }
 
 bool FlashCache::Commit(const std::function<std::optional<std::string>()>& vouch) {
   const std::shared_lock no_change(state_->change_mutex);
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   return pass && state_->engine->committer().Commit(vouch);
 }
 
@@ -292,7 +300,7 @@ Status FlashCache::DropDevice(const std::string& path) {
 }
 
 std::vector<FlashDevice> FlashCache::devices() const {
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   return pass ? state_->engine->options().devices : std::vector<FlashDevice>();
 }
 
@@ -310,7 +318,7 @@ const FlashOptions& FlashCache::options() const { return state_->options; }
 uint64_t FlashCache::capacity_bytes() const { return state_->capacity_bytes; }
 
 uint64_t FlashCache::used_bytes() const {
-  const Gate::Pass pass = state_->gate.Enter();
+  const Gate::Pass pass = state_->Enter();
   return pass ? state_->engine->index().live_bytes() : 0;
 }
 
@@ -324,9 +332,9 @@ Latencies FlashCache::GetReadLatencies() const {
 
 FlashStatistics FlashCache::GetStatistics() const {
   FlashStatistics statistics;
-  if (const Gate::Pass pass = state_->gate.Enter()) {
+  if (const Gate::Pass pass = state_->Enter()) {
     state_->engine->AddSizesTo(statistics);
-  } else {
+  } else if (!state_->stamp.inherited()) {
     const std::lock_guard lock(state_->close_mutex);
     statistics = state_->sizes_at_close;
   }

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "util/errors.h"
+#include "util/guard.h"
 #include "util/path.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -151,7 +152,7 @@ Result<Values> CollectValues(const FlashSettings& settings) {
 
 }  // namespace
 
-Result<FlashOptions> FlashOptions::Parse(std::string_view settings) {
+Result<FlashOptions> FlashOptions::Parse(std::string_view settings) try {
   FlashSettings pairs;
   std::set<std::string_view> seen;
   for (const std::string_view setting : Split(settings, ';')) {
@@ -165,6 +166,8 @@ Result<FlashOptions> FlashOptions::Parse(std::string_view settings) {
     pairs.emplace_back(name, Trim(setting.substr(equals + 1)));
   }
   return ParseFlashSettings(pairs);
+} catch (...) {
+  return StatusOfException();
 }
 
 Result<FlashOptions> ParseFlashSettings(const FlashSettings& settings,

@@ -96,6 +96,7 @@ Status LockedFile::Lock(const std::string& path) {
   // only false alarms, since udev takes one whenever it looks at a device.
   lock_ = OpenDescriptor(path, is_block_device_ ? O_RDONLY | O_EXCL : O_RDWR);
   if (lock_.get() < 0) return OpenFailure(path, errno);
+  lock_is_ours_ = KeptFromChildren(lock_.get());
   if (!is_block_device_) {
     if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) return OpenFailure(path, errno);
     locking_process_ = ::getpid();
@@ -111,7 +112,7 @@ Status LockedFile::Lock(const std::string& path) {
 }
 
 LockedFile::~LockedFile() {
-  // Closing would not release the lock while a forked child shares the descriptor.
+  // Closing would not release the lock while a new child still shares the descriptor.
   if (lock_.get() >= 0 && locking_process_ == ::getpid()) ::flock(lock_.get(), LOCK_UN);
 }
 

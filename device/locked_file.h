@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "device/file_device.h"
+#include "util/fork.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
@@ -57,6 +58,7 @@ class LockedFile {
   // The lock has a descriptor of its own because io_uring may keep `io_` open for a while after
   // the process has died.
   Descriptor lock_;
+  KeptFromChildren lock_is_ours_;
   pid_t locking_process_ = 0;
   Descriptor io_;
   bool is_block_device_ = false;

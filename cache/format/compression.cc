@@ -8,6 +8,7 @@
 
 #include "cache/format/layout.h"
 #include "util/counter.h"
+#include "util/fork.h"
 
 namespace warmstone {
 namespace {
@@ -25,9 +26,7 @@ struct alignas(kCacheLineBytes) Contexts {
 };
 
 Contexts& ThisThreadsContexts() {
-  // Never destroyed: a store may still be closing while the process exits.
-  static auto* const all = new std::array<Contexts, kThreadSlots>;
-  return (*all)[ThreadSlot()];
+  return OfThisProcess<std::array<Contexts, kThreadSlots>>()[ThreadSlot()];
 }
 
 // Building a Huffman table costs microseconds, and its description eats the gain on a small value.

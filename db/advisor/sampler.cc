@@ -6,6 +6,7 @@
 
 #include "cache/format/compression.h"
 #include "cache/format/layout.h"
+#include "util/guard.h"
 
 namespace warmstone {
 namespace {
@@ -132,7 +133,7 @@ void Sampler::Finish(RowFetch& fetch) {
     } else if (fetch.found_count_ > 0) {
       read.kind = ReadKind::kBlockOfRow;
     }
-    Add(read);
+    IgnoringExceptions([&] { Add(read); });  // A destructor calls this.
   }
 }
 

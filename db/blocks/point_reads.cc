@@ -8,6 +8,7 @@
 #include "db/blocks/block_context.h"
 #include "db/blocks/scan_reads.h"
 #include "db/metered_file_system.h"
+#include "util/per_thread.h"
 
 namespace warmstone {
 namespace {
@@ -31,7 +32,10 @@ struct Remainder {
 };
 
 bool LookupBlock(const TableFile& file, Remainder& rest) {
-  thread_local std::string block;
+  struct Scratch {
+    std::string block;
+  };
+  std::string& block = OfThisThread<Scratch>().block;
   if (!file.context().flash->Lookup(file.Key(Piece::kBlock, rest.offset).entry(), block) ||
       block.empty()) {
     return false;

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "util/per_thread.h"
+
 namespace warmstone {
 namespace {
 
@@ -33,10 +35,7 @@ struct ReadStream::Table {
   uint64_t now = 0;
 };
 
-ReadStream::Table& ReadStream::ThisThread() {
-  thread_local Table table;
-  return table;
-}
+ReadStream::Table& ReadStream::ThisThread() { return OfThisThread<Table>(); }
 
 ReadStream& ReadStream::Start(const TableFile& file, uint64_t offset, bool maintenance) {
   Table& table = ThisThread();

@@ -10,6 +10,8 @@
 #include "db/blocks/read_stream.h"
 #include "db/blocks/scan_reads.h"
 #include "db/rocksdb_compat.h"
+#include "util/guard.h"
+#include "util/per_thread.h"
 
 namespace warmstone {
 namespace {
@@ -29,10 +31,7 @@ struct OpeningTail {
   FileWindow window;
 };
 
-OpeningTail& ThisThreadTail() {
-  thread_local OpeningTail tail;
-  return tail;
-}
+OpeningTail& ThisThreadTail() { return OfThisThread<OpeningTail>(); }
 
 // It claims buffered I/O whatever the disk does, so that RocksDB asks for exact blocks. The base
 // class runs asynchronous reads through Read().
@@ -52,10 +51,12 @@ class TableReader final : public rocksdb::FSRandomAccessFile {
 
   // A follower learns only here that the writer has deleted a file.
   ~TableReader() override {
-    if (!file_->record().gone &&
-        file_->disk().FileExists(file_->path(), {}, nullptr).IsNotFound()) {
-      context_->registry.Remove(file_->path());
-    }
+    IgnoringExceptions([this] {
+      if (!file_->record().gone &&
+          file_->disk().FileExists(file_->path(), {}, nullptr).IsNotFound()) {
+        context_->registry.Remove(file_->path());
+      }
+    });
   }
 
   IOStatus Read(uint64_t offset, size_t size, const IOOptions& options, rocksdb::Slice* result,

@@ -5,6 +5,7 @@
 #include "db/placement/placed_file_system.h"
 #include "db/rocksdb_status.h"
 #include "util/errors.h"
+#include "util/guard.h"
 
 namespace warmstone {
 
@@ -16,7 +17,9 @@ FileMove::FileMove(PlacedFileSystem& files, const Placement& placement, SitePoin
       interruption_(std::move(interruption)) {}
 
 FileMove::~FileMove() {
-  for (const auto& [name, copy] : copies_) static_cast<void>(destination().Delete(copy));
+  IgnoringExceptions([this] {
+    for (const auto& [name, copy] : copies_) static_cast<void>(destination().Delete(copy));
+  });
 }
 
 Status FileMove::Copy(const std::vector<std::string>& names) {

@@ -7,6 +7,7 @@
 
 #include "db/rocksdb_status.h"
 #include "util/errors.h"
+#include "util/per_thread.h"
 
 namespace warmstone {
 namespace {
@@ -24,10 +25,7 @@ struct Announcement {
   std::string table;
 };
 
-Announcement& ThisThreadAnnouncement() {
-  thread_local Announcement announcement;
-  return announcement;
-}
+Announcement& ThisThreadAnnouncement() { return OfThisThread<Announcement>(); }
 
 class Announcer final : public rocksdb::EventListener {
  public:

@@ -15,6 +15,7 @@
 #include "db/blocks/block_context.h"
 #include "db/blocks/warming/heat_tracker.h"
 #include "db/blocks/warming/warming_plan.h"
+#include "util/per_thread.h"
 
 namespace warmstone {
 namespace {
@@ -37,10 +38,7 @@ struct ThreadOutputs {
   std::deque<std::shared_ptr<Output>> unfinished;
 };
 
-ThreadOutputs& ThisThreadOutputs() {
-  thread_local ThreadOutputs outputs;
-  return outputs;
-}
+ThreadOutputs& ThisThreadOutputs() { return OfThisThread<ThreadOutputs>(); }
 
 class Collector final : public rocksdb::TablePropertiesCollector {
  public:
