@@ -68,3 +68,4 @@ warmstone_add_test(NAME row_store_test
 
 add_subdirectory(advisor)
 add_subdirectory(attach)
+add_subdirectory(host)

@@ -1,0 +1,40 @@
+#include "test/db/host/allocation_faults.h"
+
+#include <atomic>
+#include <cstdint>
+#include <cstdlib>
+#include <new>
+
+namespace warmstone {
+namespace {
+
+constinit std::atomic<size_t> failing_from_bytes = SIZE_MAX;
+
+void* AllocateUnlessFailing(size_t bytes) {
+  return bytes < failing_from_bytes ? std::malloc(bytes) : nullptr;
+}
+
+}  // namespace
+
+FailingAllocations::FailingAllocations(size_t from_bytes) { failing_from_bytes = from_bytes; }
+FailingAllocations::~FailingAllocations() { failing_from_bytes = SIZE_MAX; }
+
+}  // namespace warmstone
+
+// Every unaligned form, because a sanitizer would otherwise pair its own with these.
+void* operator new(size_t bytes) {
+  void* const memory = warmstone::AllocateUnlessFailing(bytes);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+void* operator new[](size_t bytes) { return operator new(bytes); }
+void* operator new(size_t bytes, const std::nothrow_t&) noexcept {
+  return warmstone::AllocateUnlessFailing(bytes);
+}
+void* operator new[](size_t bytes, const std::nothrow_t&) noexcept {
+  return warmstone::AllocateUnlessFailing(bytes);
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete[](void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, size_t) noexcept { std::free(memory); }
+void operator delete[](void* memory, size_t) noexcept { std::free(memory); }
