@@ -39,8 +39,9 @@ Result<std::unique_ptr<rocksdb::DB>> OpenRocksDb(
   rocksdb::DB* db = nullptr;
 #endif
   const rocksdb::Status status =
-      role == OpenAs::kPrimary
-          ? rocksdb::DB::Open(options, directory, families, &handles, &db)
+      role == OpenAs::kPrimary ? rocksdb::DB::Open(options, directory, families, &handles, &db)
+      : role == OpenAs::kReadOnly
+          ? rocksdb::DB::OpenForReadOnly(options, directory, families, &handles, &db)
           : rocksdb::DB::OpenAsSecondary(options, directory, directory, families, &handles, &db);
   if (!status.ok()) return FromRocksDb(status);
   return std::unique_ptr<rocksdb::DB>(std::move(db));  // NOLINT(performance-move-const-arg)

@@ -62,9 +62,9 @@ Status ResumeRocksDb(rocksdb::DB& db);
 // Undoes one DB::DisableFileDeletions().
 void AllowFileDeletions(rocksdb::DB& db);
 
-enum class OpenAs { kPrimary, kSecondary };
+enum class OpenAs { kPrimary, kSecondary, kReadOnly };
 
-// DB::Open() or OpenAsSecondary(). The caller owns `handles`, and destroys them
+// DB::Open(), OpenAsSecondary() or OpenForReadOnly(). The caller owns `handles`, and destroys them
 // before the database. A secondary needs `options.info_log`, or it would start a LOG in
 // `directory`.
 Result<std::unique_ptr<rocksdb::DB>> OpenRocksDb(

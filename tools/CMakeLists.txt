@@ -9,6 +9,7 @@ add_executable(warmstone_tool
   main.cc
   output_stream.cc
   progress.cc
+  repair_command.cc
   row_flags.cc
   rows/csv_header.cc
   rows/csv_rows.cc

@@ -26,6 +26,9 @@ std::unique_ptr<Command> NewTablesDropCommand();
 std::unique_ptr<Command> NewTablesPolicyCommand();
 std::unique_ptr<Command> NewTablesMoveCommand();
 
+// repair_command.cc
+std::unique_ptr<Command> NewRepairCommand();
+
 // upkeep_commands.cc
 std::unique_ptr<Command> NewWarmCommand();
 std::unique_ptr<Command> NewCompactCommand();

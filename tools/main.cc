@@ -36,6 +36,7 @@ int Main(const std::vector<std::string>& arguments) {
       NewWarmCommand(),
       NewCompactCommand(),
       NewCheckCommand(),
+      NewRepairCommand(),
       NewBackupCommand(),
       NewRestoreCommand(),
       // Flash paths

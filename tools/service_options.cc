@@ -129,7 +129,7 @@ Status CheckNeedsNoOwnCode(const Directory& home, const StoredOptions& stored,
       if (found == family.options.end() || found->second == harmless ||
           overrides.contains(found->first))
         continue;
-      return {StatusCode::kNotSupported, home.path() + ": table " + Quote(table) + " has " +
+      return {StatusCode::kNotSupported, stored.path + ": table " + Quote(table) + " has " +
                                              found->first + "=" +
                                              std::string(ObjectName(found->second)) +
                                              ", and the tool cannot run the service's code; if its "

@@ -41,6 +41,7 @@ class StoreCommand : public Command {
   const std::string& directory() const { return directory_; }
   // Where that led when the command began.
   const std::string& store_path() const { return store_path_; }
+  const Options& options() const { return options_; }
   bool given(std::string_view flag) const { return flags_->given(flag); }
   // A writer's, from the --flash_* flags and the store's record.
   FlashOptions& flash() { return options_.flash; }

@@ -164,7 +164,7 @@ class CheckCommand final : public UpkeepCommand {
   CheckCommand() : UpkeepCommand(Role::kReader) {}
 
   CommandHelp Help() const override {
-    return {"check", "DB", "Verify the checksums of every table file",
+    return {"check", "DB", "Verify every table file, the logs and the MANIFEST",
             "It reads the disk and no copy on flash, names each damaged or missing file, and then\n"
             "fails. It works beside a running store, and on one that won't open. Of a backup it\n"
             "verifies every file, as a restore would.",

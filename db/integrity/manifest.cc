@@ -54,22 +54,24 @@ struct Edit {
   std::vector<Blobs> dead_blobs;
 };
 
-void SkipFields(ByteReader& in, uint64_t last_tag) {
-  while (in.Varint() != last_tag && in.ok()) in.Sized();
-}
-
 ManifestFile DecodeFile(ByteReader& in, uint64_t tag) {
   ManifestFile file;
   file.level = in.Varint();
   file.number = in.Varint();
-  if (tag == kNewFileWithPath) in.Varint();
+  if (tag == kNewFileWithPath) file.in_later_path = in.Varint() > 0;
   file.bytes = in.Varint();
   file.smallest_key = in.Sized();
   file.largest_key = in.Sized();
   if (tag == kNewFile) return file;
   file.smallest_sequence = in.Varint();
   file.largest_sequence = in.Varint();
-  if (tag == kNewFileWithFields) SkipFields(in, 1);
+  if (tag != kNewFileWithFields) return file;
+  constexpr uint64_t kLastField = 1;
+  constexpr uint64_t kPathField = 65;
+  for (uint64_t field = in.Varint(); field != kLastField && in.ok(); field = in.Varint()) {
+    file.in_later_path = file.in_later_path || field == kPathField;
+    in.Sized();
+  }
   return file;
 }
 
@@ -79,7 +81,7 @@ Edit::Blobs DecodeBlobs(ByteReader& in, uint64_t tag) {
     in.Sized();  // The name of a checksum,
     in.Sized();  // and its value.
   }
-  SkipFields(in, 0);
+  while (in.Varint() != 0) in.Sized();  // Further fields.
   return blobs;
 }
 

@@ -22,6 +22,7 @@ struct ManifestFile {
   std::string largest_key;
   uint64_t smallest_sequence = 0;
   uint64_t largest_sequence = 0;
+  bool in_later_path = false;  // Of db_paths or cf_paths.
 };
 
 inline std::string RowKeyOf(const std::string& key) {

@@ -63,10 +63,11 @@ FileKind KindOf(std::string_view name) {
     return FileKind::kData;
   }
   if (name == "IDENTITY" || name == "LOG" || name == "LOG.old" || name == "CURRENT.new" ||
-      IsNumbered(name, "OPTIONS-", ".new") || IsNumbered(name, "MANIFEST-", ".new") || IsNumbered(name, "LOG.old.", "") ||
-      IsNumbered(name, "OPTIONS-", "") || IsNumbered(name, "OPTIONS-", ".dbtmp") ||
-      IsNumbered(name, "", ".dbtmp") || IsTrashOf(name, ".sst") || IsTrashOf(name, ".blob") ||
-      IsTrashOf(name, ".log") || IsWarmstoneFile(name)) {
+      IsNumbered(name, "OPTIONS-", ".new") || IsNumbered(name, "MANIFEST-", ".new") ||
+      IsNumbered(name, "LOG.old.", "") || IsNumbered(name, "OPTIONS-", "") ||
+      IsNumbered(name, "OPTIONS-", ".dbtmp") || IsNumbered(name, "", ".dbtmp") ||
+      IsTrashOf(name, ".sst") || IsTrashOf(name, ".blob") || IsTrashOf(name, ".log") ||
+      IsWarmstoneFile(name)) {
     return FileKind::kIncidental;
   }
   return FileKind::kOther;

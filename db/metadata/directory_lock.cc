@@ -1,7 +1,6 @@
 #include "db/metadata/directory_lock.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <rocksdb/file_system.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,7 +8,6 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <utility>
 
 #include "db/rocksdb_status.h"
@@ -36,24 +34,10 @@ bool IsLockedByOurRocksDb(const Descriptor& file) {
          holder.l_pid == ::getpid();
 }
 
-// The descriptors of LOCK files that this process has open.
+// Descriptors of LOCK files that cannot be closed yet.
 class LockDescriptors {
  public:
-  // Never destroyed, because a store in a global may outlive it.
-  static LockDescriptors& Get() {
-    static auto* const descriptors = new LockDescriptors();
-    return *descriptors;
-  }
-
-  // A child that kept its copy would keep the directory locked after the parent's death.
-  void CloseInChildren(Descriptor& file) {
-    const std::lock_guard lock(mutex_);
-    held_.insert(&file);
-  }
-  void Forget(Descriptor& file) {
-    const std::lock_guard lock(mutex_);
-    held_.erase(&file);
-  }
+  static LockDescriptors& Get() { return OfThisProcess<LockDescriptors>(); }
 
   // Closing `file` would release the lock of a stock RocksDB in this process.
   void KeepOpen(Inode inode, Descriptor file) {
@@ -68,16 +52,7 @@ class LockDescriptors {
   }
 
  private:
-  LockDescriptors() {
-    ::pthread_atfork([] { Get().mutex_.lock(); }, [] { Get().mutex_.unlock(); },
-                     [] {
-                       for (Descriptor* file : Get().held_) *file = Descriptor();
-                       Get().mutex_.unlock();
-                     });
-  }
-
   std::mutex mutex_;
-  std::set<Descriptor*> held_;
   std::multimap<Inode, Descriptor> kept_;
 };
 
@@ -150,15 +125,12 @@ Result<std::unique_ptr<DirectoryLock>> DirectoryLock::Take(const Directory& dire
 }
 
 DirectoryLock::DirectoryLock(Descriptor file, LockedPlace place)
-    : file_(std::move(file)), place_(std::move(place)), process_(::getpid()) {
-  LockDescriptors::Get().CloseInChildren(file_);
-}
+    : file_(std::move(file)), place_(std::move(place)), kept_(file_.get()) {}
 
 // Closing is not enough while a spawned child has yet to exec.
 DirectoryLock::~DirectoryLock() {
   struct flock range = WholeFile(F_UNLCK);
-  if (process_ == ::getpid()) ::fcntl(file_.get(), F_OFD_SETLK, &range);
-  LockDescriptors::Get().Forget(file_);
+  if (!stamp_.inherited()) ::fcntl(file_.get(), F_OFD_SETLK, &range);
 }
 
 std::shared_ptr<rocksdb::FileSystem> NewLockedFileSystem(

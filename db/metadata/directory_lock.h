@@ -9,6 +9,7 @@
 
 #include "db/metadata/directory.h"
 #include "device/locked_file.h"
+#include "util/fork.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
@@ -50,7 +51,8 @@ class DirectoryLock {
  private:
   Descriptor file_;
   const LockedPlace place_;
-  const pid_t process_;
+  const KeptFromChildren kept_;
+  const ForkStamp stamp_;
 };
 
 // Grants every lock without taking it, for a RocksDB whose owner holds the DirectoryLock.

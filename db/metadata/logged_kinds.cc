@@ -9,6 +9,7 @@
 
 #include "db/metadata/read_only_file_system.h"
 #include "db/rocksdb_compat.h"
+#include "db/store/background_env.h"
 
 namespace warmstone {
 namespace {
@@ -83,10 +84,11 @@ LoggedKinds ReadLoggedKinds(const Directory& directory, const std::string& wal_d
   options.track_and_verify_wals_in_manifest = true;
   options.num_levels = 64;
   options.max_open_files = 20;
+  options.max_file_opening_threads = 1;
   options.skip_stats_update_on_db_open = true;
   std::vector<rocksdb::ColumnFamilyHandle*> handles;
   const Result<std::unique_ptr<rocksdb::DB>> db =
-      OpenRocksDb(OpenAs::kReadOnly, options, directory.path(),
+      OpenRocksDb(OpenAs::kReadOnly, WithoutSharedThreads(options), directory.path(),
                   {{rocksdb::kDefaultColumnFamilyName, options}}, handles);
   for (rocksdb::ColumnFamilyHandle* handle : handles) {
     if (db.ok()) (*db)->DestroyColumnFamilyHandle(handle).PermitUncheckedError();

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "db/integrity/sync_marks.h"
 #include "db/metadata/logged_kinds.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -100,6 +101,9 @@ std::string_view LayerAbove(const StoredOptions::Family& family) {
 Status CheckLogIsFound(const Directory& directory, const std::string& recorded,
                        const std::string& configured) {
   if (recorded.empty() || recorded == directory.path()) return {};
+  // The marks tell which logs are needed, and a closed store needs none.
+  const std::string manifest(Trim(directory.Read("CURRENT").value_or("")));
+  if (recorded == configured && ReadSyncMarks(directory).contains(manifest)) return {};
   const Directory searched(directory.file_system(),
                            configured.empty() ? directory.path() : configured);
   const Result<std::vector<std::string>> logs = searched.ListLogs();
@@ -137,7 +141,9 @@ Result<StoredOptions> ReadStoredOptions(const Directory& directory) {
     return Status(StatusCode::kBusy, directory / newest + " was replaced while being read");
   }
   WARMSTONE_RETURN_IF_ERROR(text.status());
-  return Parse(*text);
+  StoredOptions stored = Parse(*text);
+  stored.path = directory / newest;
+  return stored;
 }
 
 // An object is written as its name, or as {id=NAME;option=value;...} in any order.
@@ -176,7 +182,7 @@ Result<MergeOperators> CheckStoredOptions(const Directory& directory,
   WARMSTONE_RETURN_IF_ERROR(CheckLogIsFound(directory, stored->wal_dir, options.wal_dir));
   MergeOperators needed;
   for (const auto& [name, family] : stored->families) {
-    const std::string table = directory.path() + ": table " + Quote(name);
+    const std::string table = stored->path + ": table " + Quote(name);
     const auto lacking = [&](const char* kind, std::string_view object) {
       return Status(StatusCode::kNotSupported, table + " needs the " + kind + " " +
                                                    Quote(ObjectName(object)) +

@@ -31,6 +31,7 @@ struct StoredOptions {
     Section table_options;
   };
 
+  std::string path;  // Of the file.
   std::string wal_dir;
   Section db_options;
   std::map<std::string, Family> families;

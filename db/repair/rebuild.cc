@@ -14,6 +14,7 @@
 #include "db/metadata/stored_options.h"
 #include "db/placement/links.h"
 #include "db/rocksdb_status.h"
+#include "db/store/background_env.h"
 #include "db/store/store_log.h"
 #include "util/errors.h"
 #include "warmstone/options.h"
@@ -99,6 +100,7 @@ Result<RebuiltManifest> RebuildManifest(const std::shared_ptr<rocksdb::FileSyste
   rocksdb::Options options;
   options.env = env.get();
   options.info_log = NewSilentLogger();
+  options = {WithoutSharedThreads(options), options};
 
   RebuiltManifest rebuilt{remains};
   Manifest& manifest = rebuilt.manifest;

@@ -12,16 +12,20 @@
 
 #include "db/backup/inventory.h"
 #include "db/integrity/survey.h"
+#include "db/limited_file_system.h"
+#include "db/metadata/home_file_system.h"
 #include "db/placement/file_copy.h"
 #include "db/placement/links.h"
 #include "db/placement/placement.h"
 #include "db/repair/rebuild.h"
 #include "db/repair/rewrite.h"
 #include "db/repair/salvage.h"
+#include "db/rocksdb_process.h"
 #include "db/rocksdb_status.h"
 #include "db/store/catalog.h"
 #include "db/store/rocksdb_options.h"
 #include "util/errors.h"
+#include "util/guard.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -136,6 +140,11 @@ class Repairer {
       if (file.path.ends_with(".blob")) return CannotRepairBlobs(file.path);
     }
     for (const auto& [id, table] : survey_->manifest().tables) {
+      if (MayLieElsewhere(table)) {
+        return {StatusCode::kNotSupported,
+                home_.path() + ": the files of table " + Quote(table.name) +
+                    " may lie in RocksDB's db_paths or cf_paths, so they are not given up"};
+      }
       for (const auto& [number, file] : table.files) {
         const std::string name = NumberedFileName("", number, ".sst");
         const Loss whole{home_ / name,
@@ -150,6 +159,17 @@ class Repairer {
       }
     }
     return {};
+  }
+
+  // Nothing records those paths, and a store never has them.
+  bool MayLieElsewhere(const ManifestTable& table) const {
+    const auto is_here = [this](const auto& file) {
+      return !home_.Lacks(NumberedFileName("", file.first, ".sst"));
+    };
+    const auto has_path = [](const auto& file) { return file.second.in_later_path; };
+    return std::ranges::any_of(table.files, has_path) ||
+           (!table.files.empty() && std::ranges::none_of(table.files, is_here) &&
+            home_.Lacks(kSyncMarksFile) && home_.Lacks("WARMSTONE.statistics"));
   }
 
   Status ExamineAllFiles() {
@@ -245,14 +265,18 @@ class Repairer {
   // By a second name where that works, which needs neither space nor a readable file.
   Status SetAside(const Directory& kept) const {
     std::string report;
+    std::set<std::string> paths = {home_ / survey_->manifest_scan().name()};
     for (const Loss& loss : losses_) {
       report += DescribeLoss(loss) + "\n";
-      const std::string name = LeafOf(loss.path);
+      paths.insert(loss.path);
+    }
+    for (const std::string& path : paths) {
+      const std::string copy = kept / LeafOf(path);
       uint64_t bytes = 0;
-      if (!kept.Lacks(name) || Directory(*disk_, ParentOf(loss.path)).Lacks(name)) continue;
-      if (disk_->LinkFile(CanonicalPath(loss.path), kept / name, {}, nullptr).ok()) continue;
-      WARMSTONE_RETURN_IF_ERROR(FromRocksDb(disk_->GetFileSize(loss.path, {}, &bytes, nullptr)));
-      WARMSTONE_RETURN_IF_ERROR(CopyFile(*disk_, loss.path, kept / name, bytes).status());
+      if (Directory(*disk_, ParentOf(path)).Lacks(LeafOf(path))) continue;
+      if (disk_->LinkFile(CanonicalPath(path), copy, {}, nullptr).ok()) continue;
+      WARMSTONE_RETURN_IF_ERROR(FromRocksDb(disk_->GetFileSize(path, {}, &bytes, nullptr)));
+      WARMSTONE_RETURN_IF_ERROR(CopyFile({*disk_, path}, {*disk_, copy}, bytes).status());
     }
     return kept.Replace("REPORT", report);
   }
@@ -284,10 +308,11 @@ class Repairer {
 
 Result<RepairResult> RepairFiles(const std::string& directory, const Options& options,
                                  const StoreEnvironment& environment) {
+  const RocksDbInUse rocksdb_in_use;
   const Result<std::string> path = AbsolutePath(directory);
   WARMSTONE_RETURN_IF_ERROR(path.status());
-  const std::shared_ptr<rocksdb::FileSystem> disk =
-      environment.file_system ? environment.file_system : rocksdb::FileSystem::Default();
+  const auto disk =
+      std::make_shared<HomeFileSystem>(WithinFileSizeLimit(environment.file_system), *path);
   const Directory home(*disk, *path);
   const Result<DirectoryKind> kind = home.Inspect();
   WARMSTONE_RETURN_IF_ERROR(kind.status());
@@ -296,19 +321,32 @@ Result<RepairResult> RepairFiles(const std::string& directory, const Options& op
   }
   if (!home.Lacks(kInventoryFile))
     return InvalidArgument(*path + " is a backup, and never changes");
-  const Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(home);
+  const Result<std::unique_ptr<DirectoryLock>> lock = disk->LockHome();
   WARMSTONE_RETURN_IF_ERROR(lock.status());
 
   Options without_flash = options;
   without_flash.flash = {};
   const Result<RocksDbSetup> setup = MakeRocksDbSetup(without_flash, environment);
   WARMSTONE_RETURN_IF_ERROR(setup.status());
-  const Result<MergeOperators> merge_operators = CheckStoredOptions(home, setup->options);
-  WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
+  WARMSTONE_RETURN_IF_ERROR(CheckStoredOptions(home, setup->options).status());
 
   Repairer repairer(disk, home, LogDirectoryOf(home, setup->options));
   WARMSTONE_RETURN_IF_ERROR(repairer.FindDamage());
-  return repairer.Mend({setup->options, *merge_operators, environment.adjust_table_options});
+  return repairer.Mend({setup->options, environment.adjust_table_options});
+}
+
+Result<RepairResult> Store::Repair(const std::string& directory, const Options& options) {
+  return Contained([&]() -> Result<RepairResult> {
+    Result<RepairResult> result = RepairFiles(directory, options, {});
+    if (!result.ok() || result->losses.empty()) return result;
+    Options writer = options;
+    writer.read_only = false;
+    Result<Store> store = Open(directory, writer);
+    const Status closed = store.ok() ? store->Close() : store.status();
+    if (closed.ok()) return result;
+    return Status(closed.code(), closed.message() + " (after the repair that " +
+                                     result->kept_directory + "/REPORT describes)");
+  });
 }
 
 std::string DescribeLoss(const Loss& loss) {

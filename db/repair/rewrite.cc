@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "db/integrity/surveyed_files.h"
+#include "db/metadata/directory_lock.h"
 #include "db/rocksdb_status.h"
+#include "db/store/background_env.h"
 #include "db/store/store_log.h"
 #include "util/errors.h"
 
@@ -32,8 +34,11 @@ Status RewriteFile(const Database& database, const std::string& name) {
 
 Status OpenAndRewrite(const Survey& survey, const RewriteSetup& setup,
                       const std::set<std::string>& names, bool everything) {
+  const Result<MergeOperators> merge_operators =
+      CheckStoredOptions(survey.directory(), setup.options);
+  WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
   const Result<Database> database =
-      OpenDatabase(OpenAs::kPrimary, survey, setup.options, setup.merge_operators,
+      OpenDatabase(OpenAs::kPrimary, survey, setup.options, *merge_operators,
                    [&](const std::string& table, rocksdb::ColumnFamilyOptions& options) {
                      if (setup.adjust) setup.adjust(table, options);
                      options.disable_auto_compactions = true;
@@ -63,6 +68,7 @@ Status RewriteDatabase(const std::shared_ptr<rocksdb::FileSystem>& disk, const D
   options.avoid_flush_during_recovery = false;
   options.track_and_verify_wals_in_manifest = false;
   ForgiveMissingRows(options);
+  options = {WithoutSharedThreads(options), options};
 
   const Result<std::string> record_name = NewestOptionsFile(directory);
   WARMSTONE_RETURN_IF_ERROR(record_name.status());

@@ -12,7 +12,6 @@ namespace warmstone {
 
 struct RewriteSetup {
   rocksdb::Options options;
-  MergeOperators merge_operators;
   FamilyAdjuster adjust;
 };
 

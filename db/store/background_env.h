@@ -47,7 +47,7 @@ class BackgroundEnv final : public rocksdb::EnvWrapper {
       {{"rocksdb:bottom", 0}, {"rocksdb:low", 1}, {"rocksdb:high", 1}, {"rocksdb:user", 0}}};
 };
 
-// For a database that only reads. Opening it would start RocksDB's own threads, for nothing.
+// For a database that is no open store's. Opening it would start RocksDB's own threads.
 rocksdb::DBOptions WithoutSharedThreads(rocksdb::DBOptions options);
 
 }  // namespace warmstone

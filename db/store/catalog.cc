@@ -108,8 +108,12 @@ Result<Catalog::TablePointer> Catalog::CreateIn(const SitePointer& site, const s
   // Settings first: after a crash between the two, they name no table and are ignored.
   WARMSTONE_RETURN_IF_ERROR(SaveSettings(name, options));
   rocksdb::ColumnFamilyHandle* handle = nullptr;
-  WARMSTONE_RETURN_IF_ERROR(
-      OutcomeOfChange(db_->CreateColumnFamily(store_.rocksdb_options(), name, &handle), store_));
+  {
+    // Before 9.5, RocksDB fails an assertion if it resumes meanwhile.
+    const Gate::Pass no_resuming = store_.write_gate().Enter();
+    WARMSTONE_RETURN_IF_ERROR(
+        OutcomeOfChange(db_->CreateColumnFamily(store_.rocksdb_options(), name, &handle), store_));
+  }
   TablePointer table = NewTable(OwnFamily(db_, handle));
   if (store_.rows() != nullptr) store_.rows()->RequestCommit();
   store_.placement().PlaceTable(name, site);

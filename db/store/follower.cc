@@ -73,8 +73,9 @@ class BlobRefusingFileSystem final : public rocksdb::FileSystemWrapper {
 
 Follower::Follower(internal::StoreState& store, const std::shared_ptr<rocksdb::FileSystem>& disk)
     : store_(store),
-      files_(std::make_shared<SurveyedFiles>(std::make_shared<BlobRefusingFileSystem>(NewReadOnlyFileSystem(disk)),
-                                             SurveyedFiles::Reader::kFollower)) {}
+      files_(std::make_shared<SurveyedFiles>(
+          std::make_shared<BlobRefusingFileSystem>(NewReadOnlyFileSystem(disk)),
+          SurveyedFiles::Reader::kFollower)) {}
 
 Status Follower::CatchUp() {
   const std::lock_guard lock(mutex_);

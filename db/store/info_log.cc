@@ -14,8 +14,10 @@
 #include <mutex>
 #include <utility>
 
+#include "device/file_size_limit.h"
 #include "device/locked_file.h"
 #include "util/fork.h"
+#include "util/guard.h"
 
 namespace warmstone {
 namespace {
@@ -52,6 +54,8 @@ class InfoLog final : public rocksdb::Logger {
     const std::array<iovec, 3> parts = {{{prefix.data(), FormatLinePrefix(prefix)},
                                          {text, static_cast<size_t>(length)},
                                          {&newline, ends_line ? 0U : 1U}}};
+    const size_t end_bytes = file_bytes_ + prefix.size() + length + 1;
+    if (!Contained([&] { return CheckFileSizeLimit(path_, end_bytes); }).ok()) return;
     const ssize_t written = ::writev(OpenIfNeeded(), parts.data(), parts.size());
     if (written > 0) file_bytes_ += static_cast<size_t>(written);
   }

@@ -193,6 +193,8 @@ Status StoreState::Abandon() {
   if (started.ok()) stopping.Await(std::chrono::seconds(1));
   IgnoringExceptions([this] {
     placement_.Close();
+    watch_.reset();
+    wal_dir_lock_.reset();
     lock_.reset();
   });
   return guard_->Refusal();

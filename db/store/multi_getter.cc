@@ -73,24 +73,32 @@ void MultiGetter::Read(ReadSource source, std::span<const std::string_view> keys
 void MultiGetter::ReadOnThisThread(const ReadSource& source, std::span<const std::string_view> keys,
                                    std::span<const size_t> wanted,
                                    std::span<Result<std::string>> results) {
+  // Each key once: before 9.0, a read error can give a repeated one an old value.
+  std::vector<size_t> sorted(wanted.begin(), wanted.end());
+  std::ranges::sort(sorted, {}, [&](size_t index) { return keys[index]; });
   std::vector<rocksdb::Slice> slices;
-  slices.reserve(wanted.size());
-  for (const size_t index : wanted) slices.push_back(ToSlice(keys[index]));
-  std::vector<rocksdb::PinnableSlice> values(wanted.size());
-  std::vector<rocksdb::Status> statuses(wanted.size());
+  slices.reserve(sorted.size());
+  for (const size_t index : sorted) {
+    const rocksdb::Slice key = ToSlice(keys[index]);
+    if (slices.empty() || slices.back() != key) slices.push_back(key);
+  }
+  std::vector<rocksdb::PinnableSlice> values(slices.size());
+  std::vector<rocksdb::Status> statuses(slices.size());
 
   const uint64_t reads_before = ThisThreadReads().disk_reads;
   const TimePoint start = SystemClock().Now();
-  source.db->MultiGet(source.ToReadOptions(), source.family->get(), wanted.size(), slices.data(),
-                      values.data(), statuses.data());
+  source.db->MultiGet(source.ToReadOptions(), source.family->get(), slices.size(), slices.data(),
+                      values.data(), statuses.data(), /*sorted_input=*/true);
   const auto reads = static_cast<Duration::rep>(ThisThreadReads().disk_reads - reads_before);
   pool_.NoteLatency(reads == 0 ? Duration::zero() : (SystemClock().Now() - start) / reads);
 
-  for (size_t i = 0; i < wanted.size(); ++i) {
+  size_t i = 0;
+  for (const size_t index : sorted) {
+    if (slices[i] != ToSlice(keys[index])) ++i;
     if (statuses[i].ok()) {
-      results[wanted[i]] = values[i].ToString();
+      results[index] = values[i].ToString();
     } else {
-      results[wanted[i]] = FromFailedGet(statuses[i]);
+      results[index] = FromFailedGet(statuses[i]);
     }
   }
 }

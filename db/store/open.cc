@@ -52,7 +52,8 @@ namespace internal {
 StoreState::StoreState(const std::string& path, const Options& options,
                        const StoreEnvironment& environment)
     : id_(UniqueId64()),
-      fence_(std::make_shared<FencedFileSystem>(WithinFileSizeLimit(environment.file_system), guard_)),
+      fence_(
+          std::make_shared<FencedFileSystem>(WithinFileSizeLimit(environment.file_system), guard_)),
       file_system_(std::make_shared<HomeFileSystem>(fence_, path)),
       directory_(*file_system_, path),
       log_(options.log),

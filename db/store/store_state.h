@@ -106,6 +106,8 @@ class StoreState {
 
   const std::shared_ptr<Guard>& guard() const { return guard_; }
   Gate& gate() { return gate_; }
+  // Around each write to RocksDB. Paused to resume after a disk error, and for a bulk load.
+  Gate& write_gate() { return write_gate_; }
   // Paused while a bulk load enters the database. Whoever fixes a moment of it holds a pass.
   Gate& load_gate() { return load_gate_; }
   uint64_t id() const { return id_; }
@@ -189,7 +191,7 @@ class StoreState {
   const std::shared_ptr<Leases> leases_ = std::make_shared<Leases>(guard_);
 
   Gate gate_;
-  Gate write_gate_;  // Around each write to RocksDB. Paused for a repair or a bulk load.
+  Gate write_gate_;
   Gate load_gate_;
   MultiGetter multi_getter_{load_gate_, *guard_};
   std::atomic<bool> has_unlogged_writes_ = false;

@@ -41,7 +41,7 @@ std::string Damage::ToString() const {
 Options Specimen::StoreOptions() {
   return {.block_bytes = 128,
           .record_workload = false,
-          .rocksdb_options = "level0_file_num_compaction_trigger=10;max_file_opening_threads=1"};
+          .rocksdb_options = "level0_file_num_compaction_trigger=10"};
 }
 
 Specimen::Specimen(const ScratchDirectory& scratch, Ending ending) : path_(scratch / "specimen") {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "db/rocksdb_compat.h"
+#include "test/stress/forks.h"
 #include "test/stress/operator.h"
 #include "util/errors.h"
 #include "util/path.h"
@@ -170,6 +171,8 @@ class Worker {
   void ChangeDevices() { AddOrDropDevice(arena_, dice_); }
 
   // Brings on commits, refills the write budget, and retries failed flash.
+  void Fork() { ForkAndWait(arena_, /*opens_own=*/dice_.OneIn(3)); }
+
   void LetTimePass() { arena_.clock.Skip(std::chrono::milliseconds(dice_.Below(6000))); }
 
  private:
@@ -351,6 +354,7 @@ constexpr Operation kOperations[] = {
     {&Worker::Advise, 5, 20},
     {&Worker::SetWriteBudget, 15, 15},
     {&Worker::ChangeDevices, 30, 20},
+    {&Worker::Fork, 10, 20},
     {&Worker::LetTimePass, 50, 70},
 };
 

@@ -21,6 +21,7 @@ std::string Tally::ToString() const {
       "placement           {} tables moved, {} backups restored\n"
       "followers           {} reads, {} refusals of blob files\n"
       "operator            {} warmings, {} checks, {} devices added or dropped\n"
+      "forks               {}\n"
       "served by flash     {} rows, {} blocks\n"
       "rows kept           after {} of {} crashes\n"
       "flash written       {} MiB, {} entries evicted\n"
@@ -29,9 +30,10 @@ std::string Tally::ToString() const {
       lives.load(), databases.load(), restores.load(), kills.ToString(), power_losses.ToString(),
       operations(), reads.load(), writes.load(), moves.load(), backups.load(),
       follower_reads.load(), follower_refusals.load(), warmings.load(), checks.load(),
-      device_changes.load(), row_hits.load(), block_hits.load(), crashes_that_kept_rows.load(),
-      crashes_with_rows.load(), flash_bytes_written / kMiB, evictions.load(), flash_errors.load(),
-      flash_tamperings.load(), disk_damages.load(), disk_damages_reported.load());
+      device_changes.load(), forks.load(), row_hits.load(), block_hits.load(),
+      crashes_that_kept_rows.load(), crashes_with_rows.load(), flash_bytes_written / kMiB,
+      evictions.load(), flash_errors.load(), flash_tamperings.load(), disk_damages.load(),
+      disk_damages_reported.load());
 }
 
 }  // namespace warmstone::stress

@@ -43,6 +43,7 @@ struct Tally {
   Count warmings = 0;           // That left something on flash.
   Count checks = 0;             // That ran to their end.
   Count device_changes = 0;
+  Count forks = 0;
   Count row_hits = 0;
   Count block_hits = 0;
   Count evictions = 0;
