@@ -32,7 +32,7 @@ LiveFiles LiveFilesOf(const Manifest& manifest) {
   LiveFiles files;
   for (const auto& [id, table] : manifest.tables) {
     for (const auto& [number, file] : table.files) {
-      files[NumberedFileName("", number, ".sst")] = {table.name, file.bytes};
+      files[NumberedFileName("", number, ".sst")] = {table.name, file.bytes, file.largest_sequence};
     }
   }
   for (const auto& [number, file] : manifest.blob_files) {
@@ -126,7 +126,8 @@ Status Survey::Explain(Status failure) const {
   if (failure.code() != StatusCode::kCorruption) return failure;
   for (const auto& [name, file] : LiveFilesOf(manifest_)) {
     if (!name.ends_with(".sst")) continue;
-    Status opened = OpenTableFile(directory_.file_system(), directory_ / name);
+    Status opened =
+        OpenTableFile(directory_.file_system(), directory_ / name, file.largest_sequence);
     if (opened.code() == StatusCode::kCorruption) return opened;
   }
   return failure;

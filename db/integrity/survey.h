@@ -28,6 +28,7 @@ inline constexpr std::string_view kUnfinishedRepairFile = "WARMSTONE.repair";
 struct LiveFile {
   std::string table;
   uint64_t bytes = 0;
+  uint64_t largest_sequence = 0;
 };
 
 // The table and blob files, by name.

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "db/rocksdb_status.h"
+#include "util/coding.h"
 #include "util/errors.h"
 #include "util/hash.h"
 #include "warmstone/flash_options.h"
@@ -40,7 +41,8 @@ Result<uint64_t> ReadPieces(rocksdb::FileSystem& file_system, const std::string&
   return checksum.value();
 }
 
-Status ReadTableFile(rocksdb::FileSystem& file_system, const std::string& path, bool every_block) {
+Status ReadTableFile(rocksdb::FileSystem& file_system, const std::string& path,
+                     std::optional<uint64_t> largest_sequence, bool every_block) {
   const std::shared_ptr<rocksdb::FileSystem> borrowed(&file_system, [](rocksdb::FileSystem*) {});
   const std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(borrowed);
   rocksdb::BlockBasedTableOptions table;
@@ -52,6 +54,14 @@ Status ReadTableFile(rocksdb::FileSystem& file_system, const std::string& path, 
   rocksdb::ReadOptions in_long_reads;
   in_long_reads.readahead_size = 2 * kMiB;
   Status status = FromRocksDb(reader.Open(path));
+  if (status.ok() && largest_sequence) {
+    auto properties = reader.GetTableProperties()->user_collected_properties;
+    const auto sequence =
+        ByteReader(properties["rocksdb.external_sst_file.global_seqno"]).Fixed<uint64_t>();
+    if (sequence != 0 && sequence != *largest_sequence) {
+      status = {StatusCode::kCorruption, "its sequence number is not the MANIFEST's"};
+    }
+  }
   if (status.ok() && every_block) status = FromRocksDb(reader.VerifyChecksum(in_long_reads));
   if (status.ok() || status.message().find(path) != std::string::npos) return status;
   return {status.code(), path + ": " + status.message()};
@@ -65,12 +75,14 @@ void FileChecksum::Add(std::string_view bytes) {
   }
 }
 
-Status OpenTableFile(rocksdb::FileSystem& file_system, const std::string& path) {
-  return ReadTableFile(file_system, path, /*every_block=*/false);
+Status OpenTableFile(rocksdb::FileSystem& file_system, const std::string& path,
+                     uint64_t largest_sequence) {
+  return ReadTableFile(file_system, path, largest_sequence, /*every_block=*/false);
 }
 
-Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path) {
-  return ReadTableFile(file_system, path, /*every_block=*/true);
+Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path,
+                       std::optional<uint64_t> largest_sequence) {
+  return ReadTableFile(file_system, path, largest_sequence, /*every_block=*/true);
 }
 
 Result<uint64_t> CopyFile(const FileIn& from, const FileIn& to, uint64_t bytes,

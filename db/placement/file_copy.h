@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -46,8 +47,11 @@ Result<uint64_t> CopyAndVerify(const FileIn& from, const FileIn& to, uint64_t by
 // What CopyFile() gives for a file with these contents.
 uint64_t ChecksumOf(std::string_view contents);
 // These read a table file as opening it does, or every block too. Their failures name the file, and
-// are kCorruption for damage.
-Status OpenTableFile(rocksdb::FileSystem& file_system, const std::string& path);
-Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path);
+// are kCorruption for damage. `largest_sequence` is the MANIFEST's: a bulk-loaded file has a place
+// for it that no checksum covers.
+Status OpenTableFile(rocksdb::FileSystem& file_system, const std::string& path,
+                     uint64_t largest_sequence);
+Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path,
+                       std::optional<uint64_t> largest_sequence = {});
 
 }  // namespace warmstone

@@ -153,7 +153,7 @@ class Repairer {
                          std::string(kRowsInRange),
                          RowKeyOf(file.smallest_key),
                          RowKeyOf(file.largest_key)};
-        const Result<bool> stays = ExamineTableFile(name, whole);
+        const Result<bool> stays = ExamineTableFile(name, whole, file.largest_sequence);
         WARMSTONE_RETURN_IF_ERROR(stays.status());
         if (!*stays) deletions_.push_back(FileDeletionEdit(id, file));
       }
@@ -201,10 +201,11 @@ class Repairer {
 
   // Returns whether any of it stays. `whole` is the loss of all of it, with what is wrong with its
   // size.
-  Result<bool> ExamineTableFile(const std::string& name, Loss whole) {
+  Result<bool> ExamineTableFile(const std::string& name, Loss whole,
+                                std::optional<uint64_t> largest_sequence = {}) {
     std::optional<DamagedBlocks> blocks;
     if (whole.problem.ok()) {
-      whole.problem = VerifyTableFile(*disk_, whole.path);
+      whole.problem = VerifyTableFile(*disk_, whole.path, largest_sequence);
       if (whole.problem.ok()) return true;
       Result<std::optional<DamagedBlocks>> found = FindDamagedBlocks(disk_, whole.path);
       WARMSTONE_RETURN_IF_ERROR(found.status());

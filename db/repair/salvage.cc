@@ -53,6 +53,9 @@ class EmptiedFile final : public FSRandomAccessFile {
       done += part.size();
       if (part.size() < wanted) break;
     }
+    if (const uint64_t at = damaged_.sequence_offset; at > offset && at + 8 <= offset + done) {
+      std::fill_n(scratch + (at - offset), 8, '\0');
+    }
     *result = {scratch, done};
     return IOStatus::OK();
   }
@@ -162,6 +165,7 @@ Result<std::optional<DamagedBlocks>> FindDamagedBlocks(
   rocksdb::SstFileReader reader(OptionsToReadEveryBlockAlone(*env));
   rocksdb::Status status = reader.Open(path);
   if (status.ok()) {
+    damaged.sequence_offset = reader.GetTableProperties()->external_sst_file_global_seqno_offset;
     tested_bytes = layout->data_bytes;
     const std::unique_ptr<rocksdb::Iterator> rows(reader.NewIterator({}));
     if (NoteGaps(*rows, damaged)) return std::optional(std::move(damaged));

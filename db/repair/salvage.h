@@ -28,6 +28,8 @@ struct DamagedBlocks {
   BlockChecker checker;
   std::map<uint64_t, uint64_t> bytes_by_offset;
   std::vector<Gap> gaps;
+  // Of a bulk-loaded file. Its eight bytes are shown as zeros, which leaves it to the MANIFEST.
+  uint64_t sequence_offset = 0;
 };
 
 // None if the file's index or footer is damaged, so that nothing can be saved. Fails if the file

@@ -108,6 +108,10 @@ std::vector<Damage> Specimen::ListDamages(uint64_t stride_bytes) const {
       }
     };
     if (contents.empty()) continue;
+    // No checksum covers the value of this property.
+    if (const size_t at = contents.find("global_seqno"); at != std::string::npos) {
+      damages.push_back({file, Damage::Kind::kFlip, at + 15});
+    }
     // These two are mostly names that nothing reads, and blanks.
     const bool sparse = file.starts_with("OPTIONS") || file.ends_with(".synced");
     const uint64_t stride = stride_bytes * (sparse ? 8 : 1);

@@ -158,8 +158,8 @@ class FileChecker {
     bool any_failed = false;
     for (const auto& [path, file] : files) {
       end_of_file_bytes_ = done_bytes_ + file.bytes;
-      Status problem = NoteRead(0) ? Verify(path, file.bytes) : Status();
-      if (!problem.ok()) problem = Verify(path, file.bytes);  // It may have been on the move.
+      Status problem = NoteRead(0) ? Verify(path, file) : Status();
+      if (!problem.ok()) problem = Verify(path, file);  // It may have been on the move.
       if (stopped()) break;
       done_bytes_ = end_of_file_bytes_;
       any_failed = any_failed || !problem.ok();
@@ -168,12 +168,13 @@ class FileChecker {
     return any_failed;
   }
 
-  Status Verify(const std::string& path, uint64_t bytes) {
-    WARMSTONE_RETURN_IF_ERROR(CheckFileSize(*disk_, path, bytes));
+  Status Verify(const std::string& path, const LiveFile& file) {
+    WARMSTONE_RETURN_IF_ERROR(CheckFileSize(*disk_, path, file.bytes));
     if (const auto known = checksums_.find(path); known != checksums_.end()) {
-      return VerifyWhole(path, bytes, known->second);
+      return VerifyWhole(path, file.bytes, known->second);
     }
-    return path.ends_with(".sst") ? VerifyTableFile(uncached_, path) : Status();
+    return path.ends_with(".sst") ? VerifyTableFile(uncached_, path, file.largest_sequence)
+                                  : Status();
   }
 
   Status VerifyWhole(const std::string& path, uint64_t bytes, uint64_t expected_checksum) {
