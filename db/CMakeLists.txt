@@ -85,6 +85,7 @@ warmstone_add_layer(warmstone_db
     placement/site.cc
     placement/wal_dir.cc
     readahead.cc
+    repair/placed_files.cc
     repair/rebuild.cc
     repair/repair.cc
     repair/rewrite.cc

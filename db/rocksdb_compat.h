@@ -56,6 +56,13 @@ void ForgiveMissingRows(Options& options) {
   }
 }
 
+// From 11 on, RocksDB can go on in the MANIFEST that it finds.
+template <typename Options>
+void BeginManifestAtOpen(Options& options) {
+  if constexpr (requires { options.reuse_manifest_on_open; })
+    options.reuse_manifest_on_open = false;
+}
+
 // DB::Resume().
 Status ResumeRocksDb(rocksdb::DB& db);
 

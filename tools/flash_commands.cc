@@ -7,10 +7,13 @@
 #include <nlohmann/json.hpp>
 
 #include "cache/flash_admin.h"
+#include "cache/volume/flash_path.h"
 #include "cli/console.h"
 #include "cli/flash_flags.h"
+#include "db/metadata/permissions.h"
 #include "tools/json_output.h"
 #include "util/errors.h"
+#include "util/path.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -167,6 +170,13 @@ class FormatCommand final : public FlashCommand {
                     Quote(device.path) + " does not exist; a new directory needs --flash_size");
     }
     Result<bool> formatted = FormatFlash(device, force_);
+    if (formatted.value_or(false) && !IsBlockDevice(device.path)) {
+      // At boot, root prepares the directory of a service.
+      const Result<StorePermissions> directory = ReadPermissions(CanonicalPath(device.path));
+      WARMSTONE_RETURN_IF_ERROR(directory.status());
+      WARMSTONE_RETURN_IF_ERROR(
+          GiveToOwner(device.path + "/" + std::string(kFlashFileName), directory->inside));
+    }
     const Status& status = formatted.status();
     if (status.code() == StatusCode::kAlreadyExists && IsBlockDevice(device.path)) {
       return Status(status.code(), status.message() + "; --force DESTROYS it");

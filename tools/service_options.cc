@@ -119,7 +119,7 @@ Status CheckNeedsNoOwnCode(const Directory& home, const StoredOptions& stored,
     return {StatusCode::kNotSupported,
             home.path() +
                 " has no complete OPTIONS file, so nothing says what code its rows need; "
-                "open it once with its own program"};
+                "open or repair it once with its own program"};
   }
   std::unordered_map<std::string, std::string> overrides;
   rocksdb::StringToMap(given, &overrides).PermitUncheckedError();

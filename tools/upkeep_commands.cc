@@ -195,7 +195,8 @@ class CheckCommand final : public UpkeepCommand {
     if (result->sound()) return {};
     if (result->damaged.empty()) return {StatusCode::kClosed, "interrupted"};
     return {StatusCode::kCorruption,
-            "the store is damaged, first in " + Quote(result->damaged.front().path)};
+            "the store is damaged, first in " + Quote(result->damaged.front().path) +
+                "; if all its devices are there, restore a backup or run 'warmstone repair'"};
   }
 };
 

@@ -55,11 +55,12 @@ class BackupWriter {
   using PlaceFinder = std::function<std::string(const Directory& source, const std::string& name)>;
 
   Status CopyAll(const Survey& survey, const TableSettings& settings, const PlaceFinder& place_of) {
+    WARMSTONE_RETURN_IF_ERROR(survey.CheckTableFilesAreThere());
     const Directory& home = survey.directory();
     for (const auto& [name, file] : LiveFilesOf(survey.manifest())) {
       WARMSTONE_RETURN_IF_ERROR(Copy(home, name, file.bytes, place_of(home, name)));
     }
-    SyncedBytes marks;
+    SyncedBytes marks = {{std::string(kTableSettingsFile), 0}};
     const auto copy_records = [&](const Directory& source, const LogScan& scan) {
       marks[scan.name()] = scan.whole_bytes();
       return Copy(source, scan.name(), scan.whole_bytes(), place_of(source, scan.name()));

@@ -6,11 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "db/integrity/sync_marks.h"
+#include "db/integrity/survey.h"
 #include "db/metadata/stored_options.h"
 #include "db/metadata/table_settings.h"
 #include "db/placement/links.h"
-#include "db/placement/ownership.h"
 #include "db/placement/site.h"
 #include "db/rocksdb_status.h"
 #include "util/errors.h"
@@ -52,9 +51,9 @@ class Freezer {
 
   // Fails with kBusy if the writer got in the way.
   Result<FrozenFiles> Try() {
-    const Result<std::string> stamp = ReadStamp();
+    const Result<std::string> stamp = ReadManifestStamp(directory_);
     Status status = stamp.ok() ? HoldAll() : stamp.status();
-    if (ReadStamp().value_or("") != stamp.value_or("") || status.not_found()) {
+    if (ReadManifestStamp(directory_).value_or("") != stamp.value_or("") || status.not_found()) {
       return Status(StatusCode::kBusy, directory_.path() +
                                            " changes faster than a follower can take hold of it" +
                                            (status.ok() ? "" : " (" + status.message() + ")"));
@@ -63,17 +62,6 @@ class Freezer {
   }
 
  private:
-  // Differs after any flush, compaction, move, change of tables or restart of the writer.
-  Result<std::string> ReadStamp() const {
-    const Result<std::string> current = directory_.Read("CURRENT");
-    WARMSTONE_RETURN_IF_ERROR(current.status());
-    uint64_t bytes = 0;
-    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
-        directory_.file_system().GetFileSize(directory_ / Trim(*current), {}, &bytes, nullptr)));
-    return directory_.Read("IDENTITY").value_or("") +
-           directory_.Read(kGenerationFile).value_or("") + *current + std::to_string(bytes);
-  }
-
   Status HoldAll() {
     // The marks come first, so that they claim no more than is held.
     for (const std::string_view name : {kSyncMarksFile, kTableSettingsFile}) {

@@ -21,7 +21,7 @@ constexpr size_t kPlainHeaderBytes = 7;
 constexpr size_t kRecycledHeaderBytes = 11;
 
 // A recycled log has these plus four. Higher types are notes for RocksDB's own reader.
-enum FragmentType : uint8_t { kWhole = 1, kFirst, kMiddle, kLast };
+enum FragmentType : uint8_t { kWhole = 1, kFirst, kMiddle, kLast, kSetsCompression = 9 };
 
 // These three take bytes that start with a header.
 bool IsRecycled(std::string_view bytes) {
@@ -81,13 +81,15 @@ std::optional<std::string_view> LogScan::SoundFragment(std::string_view bytes) c
   if (bytes.size() < kPlainHeaderBytes || bytes[kTypeOffset] == 0) return std::nullopt;
   if (FragmentBytes(bytes) > bytes.size()) return std::nullopt;
   const std::string_view fragment = bytes.substr(0, FragmentBytes(bytes));
-  const bool of_older_log =
-      IsRecycled(fragment) && LoadFixed<uint32_t>(&fragment[kPlainHeaderBytes]) != number_;
-  return !of_older_log && HasRightChecksum(fragment) ? std::optional(fragment) : std::nullopt;
+  return HasRightChecksum(fragment) ? std::optional(fragment) : std::nullopt;
 }
 
-// Fails if it does not belong after the one before.
+// Fails if it does not belong after the one before, or is left from an older log.
 bool LogScan::TakeFragment(std::string_view fragment, const RecordHandler& handle) {
+  if (IsRecycled(fragment)) {
+    recycled_ = true;
+    if (LoadFixed<uint32_t>(&fragment[kPlainHeaderBytes]) != number_) return false;
+  }
   auto type = static_cast<uint8_t>(fragment[kTypeOffset]);
   if (type <= 2 * kLast) {
     if (type > kLast) type -= kLast;
@@ -99,7 +101,7 @@ bool LogScan::TakeFragment(std::string_view fragment, const RecordHandler& handl
       unfinished_record_.reset();
     }
   }
-  recycled_ = recycled_ || IsRecycled(fragment);
+  compressed_ = compressed_ || type == kSetsCompression;
   sound_bytes_ += fragment.size();
   if (!unfinished_record_) whole_bytes_ = sound_bytes_;
   return true;

@@ -39,6 +39,8 @@ class LogScan {
   uint64_t whole_bytes() const { return whole_bytes_; }
   // Whether the file was an older log before, whose remains follow this one's end.
   bool recycled() const { return recycled_; }
+  // The handler then gets the records as they are stored.
+  bool compressed() const { return compressed_; }
 
  private:
   std::optional<std::string_view> SoundFragment(std::string_view bytes) const;
@@ -54,6 +56,7 @@ class LogScan {
   uint64_t sound_bytes_ = 0;
   uint64_t whole_bytes_ = 0;
   bool recycled_ = false;
+  bool compressed_ = false;
   std::optional<std::string> unfinished_record_;
 };
 

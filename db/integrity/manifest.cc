@@ -67,10 +67,12 @@ ManifestFile DecodeFile(ByteReader& in, uint64_t tag) {
   file.largest_sequence = in.Varint();
   if (tag != kNewFileWithFields) return file;
   constexpr uint64_t kLastField = 1;
+  constexpr uint64_t kOldestBlobFileField = 4;
   constexpr uint64_t kPathField = 65;
   for (uint64_t field = in.Varint(); field != kLastField && in.ok(); field = in.Varint()) {
-    file.in_later_path = file.in_later_path || field == kPathField;
-    in.Sized();
+    const std::string_view value = in.Sized();
+    if (field == kOldestBlobFileField) file.oldest_blob_file = ByteReader(value).Varint();
+    if (field == kPathField) file.in_later_path = true;
   }
   return file;
 }
@@ -152,18 +154,14 @@ Status ApplyEdit(Edit edit, Manifest& manifest) {
     table.files[file.number] = std::move(file);
   }
   for (const Edit::Blobs& blobs : edit.new_blobs) {
-    manifest.blob_files[blobs.file_number] = {id, blobs.bytes + kBlobFileFramingBytes, blobs.count};
+    table.blob_files[blobs.file_number] = {blobs.bytes + kBlobFileFramingBytes, blobs.count};
   }
   for (const Edit::Blobs& blobs : edit.dead_blobs) {
-    uint64_t& live = manifest.blob_files[blobs.file_number].live_blobs;
+    uint64_t& live = table.blob_files[blobs.file_number].live_blobs;
     live -= std::min(live, blobs.count);
-    if (live == 0) manifest.blob_files.erase(blobs.file_number);
+    if (live == 0) table.blob_files.erase(blobs.file_number);
   }
-  if (edit.drops_table) {
-    manifest.tables.erase(id);
-    std::erase_if(manifest.blob_files,
-                  [&](const auto& file) { return file.second.table_id == id; });
-  }
+  if (edit.drops_table) manifest.tables.erase(id);
   return {};
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,7 +23,8 @@ struct ManifestFile {
   std::string largest_key;
   uint64_t smallest_sequence = 0;
   uint64_t largest_sequence = 0;
-  bool in_later_path = false;  // Of db_paths or cf_paths.
+  std::optional<uint64_t> oldest_blob_file;  // That its rows refer to.
+  bool in_later_path = false;                // Of db_paths or cf_paths.
 };
 
 inline std::string RowKeyOf(const std::string& key) {
@@ -30,24 +32,23 @@ inline std::string RowKeyOf(const std::string& key) {
 }
 
 struct ManifestTable {
-  std::string name;
-  std::string comparator;
-  uint64_t first_unflushed_log = 0;
-  std::map<uint64_t, ManifestFile> files;  // By number.
-};
-
-struct Manifest {
   struct BlobFile {
-    uint64_t table_id = 0;
     uint64_t bytes = 0;
     uint64_t live_blobs = 0;
   };
 
+  std::string name;
+  std::string comparator;
+  uint64_t first_unflushed_log = 0;
+  std::map<uint64_t, ManifestFile> files;   // By number.
+  std::map<uint64_t, BlobFile> blob_files;  // Likewise.
+};
+
+struct Manifest {
   // Older logs hold nothing that is not in a table file, prepared transactions apart.
   uint64_t FirstNeededLog() const;
 
   std::map<uint64_t, ManifestTable> tables = {{0, {.name = "default"}}};  // By id.
-  std::map<uint64_t, BlobFile> blob_files;                                // By number.
   uint64_t first_kept_log = 0;  // RocksDB deletes older ones.
   uint64_t next_file_number = 0;
   uint64_t last_sequence = 0;

@@ -4,13 +4,17 @@
 #include <rocksdb/options.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "db/metadata/stored_options.h"
 #include "db/placement/file_copy.h"
+#include "db/placement/links.h"
+#include "db/placement/ownership.h"
 #include "db/rocksdb_status.h"
 #include "util/coding.h"
 #include "util/errors.h"
+#include "util/text.h"
 
 namespace warmstone {
 namespace {
@@ -19,6 +23,10 @@ constexpr int kMostSurveys = 50;
 // A batch starts with the sequence number of its first change, and the count of its changes.
 constexpr size_t kBatchHeaderBytes = 12;
 
+Status TooBusy(const Directory& directory) {
+  return {StatusCode::kBusy, directory.path() + " changes faster than it can be read"};
+}
+
 bool HaveSameDamage(const Survey& left, const Survey& right) {
   return left.manifest_scan().name() == right.manifest_scan().name() &&
          left.manifest_scan().sound_bytes() == right.manifest_scan().sound_bytes() &&
@@ -26,18 +34,35 @@ bool HaveSameDamage(const Survey& left, const Survey& right) {
                             &DamagedFile::path);
 }
 
+// The logs that were there throughout a call of `read`, which is repeated until that is known. A
+// writer makes and deletes them as it goes, and a listing may miss one and yet have a later one.
+Result<std::vector<std::string>> ListLogsAround(const Directory& directory,
+                                                const std::function<Status()>& read) {
+  Result<std::vector<std::string>> before = directory.ListLogs();
+  for (int attempt = 0; attempt < kMostSurveys && before.ok(); ++attempt) {
+    WARMSTONE_RETURN_IF_ERROR(read());
+    Result<std::vector<std::string>> after = directory.ListLogs();
+    if (!after.ok() || std::ranges::is_permutation(*before, *after)) return after;
+    before = std::move(after);
+  }
+  return before.ok() ? TooBusy(directory) : before.status();
+}
+
 }  // namespace
 
 LiveFiles LiveFilesOf(const Manifest& manifest) {
   LiveFiles files;
   for (const auto& [id, table] : manifest.tables) {
+    uint64_t oldest_linked = UINT64_MAX;
     for (const auto& [number, file] : table.files) {
       files[NumberedFileName("", number, ".sst")] = {table.name, file.bytes, file.largest_sequence};
+      oldest_linked = std::min(oldest_linked, file.oldest_blob_file.value_or(UINT64_MAX));
     }
-  }
-  for (const auto& [number, file] : manifest.blob_files) {
-    files[NumberedFileName("", number, ".blob")] = {manifest.tables.at(file.table_id).name,
-                                                    file.bytes};
+    // RocksDB deletes older ones without an edit.
+    for (const auto& [number, file] : table.blob_files) {
+      if (number >= oldest_linked)
+        files[NumberedFileName("", number, ".blob")] = {table.name, file.bytes};
+    }
   }
   return files;
 }
@@ -51,6 +76,16 @@ Status CheckFileSize(rocksdb::FileSystem& disk, const std::string& path, uint64_
   if (!found.ok() || bytes == expected_bytes) return FromRocksDb(found);
   return {StatusCode::kCorruption, "the file has " + std::to_string(bytes) + " bytes, not " +
                                        std::to_string(expected_bytes)};
+}
+
+Result<std::string> ReadManifestStamp(const Directory& directory) {
+  const Result<std::string> current = directory.Read("CURRENT");
+  WARMSTONE_RETURN_IF_ERROR(current.status());
+  uint64_t bytes = 0;
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
+      directory.file_system().GetFileSize(directory / Trim(*current), {}, &bytes, nullptr)));
+  return directory.Read("IDENTITY").value_or("") + directory.Read(kGenerationFile).value_or("") +
+         *current + std::to_string(bytes);
 }
 
 Directory LogDirectoryOf(const Directory& directory, const rocksdb::DBOptions& options) {
@@ -77,7 +112,7 @@ Result<Survey> Survey::Take(const Directory& directory, const Directory& log_dir
     }
     before = *std::move(survey);
   }
-  return Status(StatusCode::kBusy, directory.path() + " changes faster than it can be read");
+  return TooBusy(directory);
 }
 
 Result<Survey> Survey::TakeOfSound(const Directory& directory, const Directory& log_directory) {
@@ -91,23 +126,24 @@ Result<Survey> Survey::TakeWithManifest(const Directory& directory, const Direct
   Survey survey(directory, log_directory);
   // Before the files, which only grow.
   survey.marks_ = ReadSyncMarks(directory);
-  const Result<std::string> name = manifest_name ? *manifest_name : survey.ReadCurrent();
-  WARMSTONE_RETURN_IF_ERROR(name.status());
-  if (survey.damaged_.empty()) WARMSTONE_RETURN_IF_ERROR(survey.ReadManifest(*name));
-  WARMSTONE_RETURN_IF_ERROR(survey.ReadLogs());
-  if (survey.damaged_.empty() && survey.marks_.empty()) {
-    WARMSTONE_RETURN_IF_ERROR(survey.FindLostEdits());
-  }
+  ManifestReader reader;
+  const Result<std::vector<std::string>> log_names =
+      ListLogsAround(log_directory, [&] { return survey.ReadManifest(manifest_name, reader); });
+  WARMSTONE_RETURN_IF_ERROR(log_names.status());
+  survey.manifest_ = std::move(reader.manifest());
+  WARMSTONE_RETURN_IF_ERROR(survey.ReadLogs(*log_names));
+  if (survey.damaged_.empty()) WARMSTONE_RETURN_IF_ERROR(survey.JudgeManifest(reader.status()));
   survey.has_manifest_ = survey.damaged_.empty();
   survey.JudgeLogs();
-  if (survey.has_manifest_) WARMSTONE_RETURN_IF_ERROR(survey.FindTableFiles());
   return survey;
 }
 
 Status Survey::ContinueLogs() {
   marks_ = ReadSyncMarks(directory_);
-  if (!marks_.contains(manifest_scan_.name())) marks_.clear();
-  WARMSTONE_RETURN_IF_ERROR(ReadLogs());
+  const Result<std::vector<std::string>> log_names =
+      ListLogsAround(log_directory_, [] { return Status(); });
+  WARMSTONE_RETURN_IF_ERROR(log_names.status());
+  WARMSTONE_RETURN_IF_ERROR(ReadLogs(*log_names));
   JudgeLogs();
   return Verdict();
 }
@@ -120,6 +156,17 @@ Status Survey::Verdict() const {
   if (damaged_.empty()) return {};
   return {StatusCode::kCorruption,
           damaged_.front().path + ": " + damaged_.front().problem.message()};
+}
+
+Status Survey::CheckTableFilesAreThere() const {
+  for (const auto& [name, file] : LiveFilesOf(manifest_)) {
+    const Status status = CheckFileSize(directory_.file_system(), directory_ / name, file.bytes);
+    if (status.not_found() || status.code() == StatusCode::kCorruption) {
+      return {StatusCode::kCorruption, directory_ / name + ": " + status.message()};
+    }
+    WARMSTONE_RETURN_IF_ERROR(status);
+  }
+  return {};
 }
 
 Status Survey::Explain(Status failure) const {
@@ -153,41 +200,48 @@ Result<std::string> Survey::ReadCurrent() {
   return name;
 }
 
-Status Survey::ReadManifest(const std::string& name) {
-  if (!marks_.contains(name)) marks_.clear();
-  ManifestReader reader;
-  manifest_scan_ = LogScan(name, SIZE_MAX);
+// Goes on from the last call, unless the writer has begun another.
+Status Survey::ReadManifest(const std::optional<std::string>& given_name, ManifestReader& reader) {
+  damaged_.clear();
+  const Result<std::string> name = given_name ? *given_name : ReadCurrent();
+  if (!name.ok() || !damaged_.empty()) return name.status();
+  if (*name != manifest_scan_.name()) {
+    manifest_scan_ = LogScan(*name, SIZE_MAX);
+    reader = {};
+  }
   Status status =
       manifest_scan_.Continue(directory_, [&](std::string_view edit) { reader.Add(edit); });
-  manifest_ = std::move(reader.manifest());
-  if (status.not_found()) {
-    NoteDamage(directory_ / name, StatusCode::kNotFound,
-               "the file is missing, but CURRENT names it");
-    return {};
-  }
-  WARMSTONE_RETURN_IF_ERROR(status);
-  status = reader.status();
-  if (status.code() == StatusCode::kNotSupported) {
-    return {status.code(), directory_ / name + ": " + status.message()};
-  }
-  JudgeEnding(directory_, manifest_scan_, /*may_end_torn=*/true);
-  if (status.ok() && manifest_.next_file_number == 0) {
-    status = {StatusCode::kCorruption, "it describes no database"};
-  }
-  if (!status.ok() && damaged_.empty())
-    NoteDamage(directory_ / name, status.code(), status.message());
+  if (!status.not_found()) return status;
+  NoteDamage(directory_ / *name, status.code(), "the file is missing, but CURRENT names it");
   return {};
 }
 
-// A log is complete before the next exists, so listing them first leaves no gap.
-Status Survey::ReadLogs() {
-  const Result<std::vector<std::string>> names = log_directory_.ListLogs();
-  WARMSTONE_RETURN_IF_ERROR(names.status());
-  for (const std::string& name : *names) {
+Status Survey::JudgeManifest(const Status& decoded) {
+  const std::string path = directory_ / manifest_scan_.name();
+  if (decoded.code() == StatusCode::kNotSupported) {
+    return {decoded.code(), path + ": " + decoded.message()};
+  }
+  JudgeEnding(directory_, manifest_scan_, /*may_end_torn=*/true);
+  if (!damaged_.empty()) return {};
+  if (!decoded.ok()) {
+    NoteDamage(path, decoded.code(), decoded.message());
+  } else if (manifest_.next_file_number == 0) {
+    NoteDamage(path, StatusCode::kCorruption, "it describes no database");
+  } else if (marks_.empty()) {
+    return FindLostEdits();
+  }
+  return {};
+}
+
+// A log is complete before the next exists, so those that were listed earlier leave no gap.
+Status Survey::ReadLogs(const std::vector<std::string>& names) {
+  if (!marks_.contains(manifest_scan_.name())) marks_.clear();
+  for (const std::string& name : names) {
     const uint64_t number = FileNumberOf(name);
     if (number < manifest_.first_kept_log) continue;
     Log& log = logs_.try_emplace(number, Log{{name, kBatchHeaderBytes}}).first->second;
     const Status status = log.scan.Continue(log_directory_, [&log](std::string_view batch) {
+      if (log.scan.compressed()) return;
       ByteReader header(batch);
       const auto sequence = header.Fixed<uint64_t>();
       if (!log.first_sequence) log.first_sequence = sequence;
@@ -198,24 +252,15 @@ Status Survey::ReadLogs() {
       continue;
     }
     logs_.erase(number);
-    if (IsNeededLog(number)) vanished_logs_.insert(name);
+    const bool dangles = ReadLink(log_directory_, name).has_value();
+    if (dangles) dangling_logs_.insert(name);
+    // A writer has just deleted it, or its link dangles, which marks can judge.
+    if (IsNeededLog(number) && (marks_.empty() || !dangles)) vanished_logs_.insert(name);
   }
   std::erase_if(marks_, [&](const auto& mark) {
     return mark.first != manifest_scan_.name() &&
            !(mark.first.ends_with(".log") && IsNeededLog(FileNumberOf(mark.first)));
   });
-  return {};
-}
-
-Status Survey::FindTableFiles() {
-  for (const auto& [name, file] : LiveFilesOf(manifest_)) {
-    Status status = CheckFileSize(directory_.file_system(), directory_ / name, file.bytes);
-    if (status.not_found() || status.code() == StatusCode::kCorruption) {
-      damaged_.push_back({file.table, directory_ / name, std::move(status)});
-    } else {
-      WARMSTONE_RETURN_IF_ERROR(status);
-    }
-  }
   return {};
 }
 
@@ -254,6 +299,7 @@ bool Survey::MayEndTorn(uint64_t number) const {
   for (auto later = logs_.upper_bound(number); later != logs_.end(); ++later) {
     const std::optional<uint64_t>& first = later->second.first_sequence;
     if (first) return first == logs_.at(number).next_sequence.value_or(*first);
+    if (later->second.scan.compressed()) return true;  // Nothing tells, so RocksDB decides.
   }
   return std::ranges::none_of(manifest_.tables, [&](const auto& table) {
     return table.second.first_unflushed_log > number && !table.second.files.empty();
@@ -262,10 +308,7 @@ bool Survey::MayEndTorn(uint64_t number) const {
 
 // A mark decides. Without marks, the look of the flaw has to.
 void Survey::JudgeEnding(const Directory& home, const LogScan& scan, bool may_end_torn) {
-  const std::string sound = std::to_string(scan.sound_bytes());
-  const std::string flaw = scan.ending() == LogScan::Ending::kDamaged
-                               ? "it is damaged after byte " + sound
-                               : "it is cut short after byte " + sound;
+  const std::string flaw = "it is cut or damaged after byte " + std::to_string(scan.sound_bytes());
   if (!marks_.empty()) {
     const auto mark = marks_.find(scan.name());
     if (mark == marks_.end() || scan.sound_bytes() >= mark->second) return;

@@ -22,7 +22,7 @@ struct DBOptions;
 
 namespace warmstone {
 
-// While a directory has this file, a repair has left its database in no state to be read.
+// While a directory has this file, a repair is unfinished, and has yet to tell its losses.
 inline constexpr std::string_view kUnfinishedRepairFile = "WARMSTONE.repair";
 
 struct LiveFile {
@@ -43,7 +43,7 @@ class Survey {
  public:
   struct Log {
     LogScan scan;
-    // Of the changes in its whole records.
+    // Of the changes in its whole records, unless those are compressed.
     std::optional<uint64_t> first_sequence;
     std::optional<uint64_t> next_sequence;
   };
@@ -58,11 +58,13 @@ class Survey {
   // Verdict().
   Status ContinueLogs();
 
-  // kCorruption, naming the first damaged file, or OK.
+  // These two fail with kCorruption, naming the file. The first is about CURRENT, the MANIFEST and
+  // the logs. A writer that has changed the MANIFEST since can mislead the second.
   Status Verdict() const;
+  Status CheckTableFilesAreThere() const;
   // For a database that would not open. RocksDB blames the MANIFEST for some damaged table files.
   Status Explain(Status failure) const;
-  // Missing or damaged. Nothing is known of the other files unless `has_manifest()`.
+  // What Verdict() goes by. Unless `has_manifest()`, the first is CURRENT or the MANIFEST.
   const std::vector<DamagedFile>& damaged() const { return damaged_; }
   bool has_manifest() const { return has_manifest_; }
 
@@ -72,6 +74,8 @@ class Survey {
   // By number, those that RocksDB keeps.
   const std::map<uint64_t, Log>& logs() const { return logs_; }
   bool IsNeededLog(uint64_t number) const { return number >= manifest_.FirstNeededLog(); }
+  // Links to logs that have gone. RocksDB would fail on them.
+  const std::set<std::string>& dangling_logs() const { return dangling_logs_; }
   // Whether one has been deleted since.
   bool HasLostALog() const;
   // Those of the MANIFEST and the needed logs. None if somebody else has written the database last.
@@ -85,9 +89,9 @@ class Survey {
 
  private:
   Result<std::string> ReadCurrent();
-  Status ReadManifest(const std::string& name);
-  Status ReadLogs();
-  Status FindTableFiles();
+  Status ReadManifest(const std::optional<std::string>& given_name, ManifestReader& reader);
+  Status ReadLogs(const std::vector<std::string>& names);
+  Status JudgeManifest(const Status& decoded);
   Status FindLostEdits();
   void JudgeLogs();
   bool MayEndTorn(uint64_t number) const;
@@ -102,8 +106,12 @@ class Survey {
   bool has_manifest_ = false;
   std::map<uint64_t, Log> logs_;
   std::set<std::string> vanished_logs_;
+  std::set<std::string> dangling_logs_;
   std::vector<DamagedFile> damaged_;
 };
+
+// Differs after any flush, compaction, move, change of tables or restart of the writer.
+Result<std::string> ReadManifestStamp(const Directory& directory);
 
 // Where the logs of a database are. The second is for those who do not know its options.
 Directory LogDirectoryOf(const Directory& directory, const rocksdb::DBOptions& options);

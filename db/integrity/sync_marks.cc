@@ -34,10 +34,13 @@ std::string Padded(std::string_view text) {
   return line + '\n';
 }
 
-std::string FormatMark(const Directory& directory, std::string_view name, uint64_t bytes) {
+// Fails if the IDENTITY is there, but cannot be read.
+Result<std::string> FormatMark(const Directory& directory, std::string_view name, uint64_t bytes) {
+  const Result<std::string> identity =
+      IsManifestName(name) ? directory.Read("IDENTITY") : std::string();
+  if (!identity.not_found()) WARMSTONE_RETURN_IF_ERROR(identity.status());
   const std::string text = std::string(name) + " " + std::to_string(bytes) + " ";
-  const uint64_t seed = IsManifestName(name) ? Hash64(directory.Read("IDENTITY").value_or("")) : 0;
-  return Padded(text + std::to_string(Hash64(text, seed)));
+  return Padded(text + std::to_string(Hash64(text + identity.value_or(""))));
 }
 
 }  // namespace
@@ -50,14 +53,26 @@ SyncedBytes ReadSyncMarks(const Directory& directory) {
     const std::string_view line = std::string_view(text).substr(offset, kMarkBytes);
     const std::vector<std::string_view> words = Split(line, ' ');
     const std::optional<uint64_t> bytes = words.size() > 1 ? ParseUnsigned(words[1]) : std::nullopt;
-    if (bytes && line == FormatMark(directory, words[0], *bytes)) marks.emplace(words[0], *bytes);
+    if (bytes && line == FormatMark(directory, words[0], *bytes).value_or("")) {
+      marks.emplace(words[0], *bytes);
+    }
   }
+  return marks;
+}
+
+SyncedBytes ReadCurrentSyncMarks(const Directory& directory) {
+  SyncedBytes marks = ReadSyncMarks(directory);
+  if (!marks.contains(std::string(Trim(directory.Read("CURRENT").value_or(""))))) marks.clear();
   return marks;
 }
 
 Status WriteSyncMarks(const Directory& directory, const SyncedBytes& marks) {
   std::string text = Padded(kMarksTitle);
-  for (const auto& [name, bytes] : marks) text += FormatMark(directory, name, bytes);
+  for (const auto& [name, bytes] : marks) {
+    const Result<std::string> line = FormatMark(directory, name, bytes);
+    WARMSTONE_RETURN_IF_ERROR(line.status());
+    text += *line;
+  }
   for (size_t i = 0; i < kSpareMarks; ++i) text += Padded("");
   return directory.Replace(kSyncMarksFile, text);
 }
@@ -198,13 +213,14 @@ Status SyncMarks::ForgetLogs() {
 }
 
 void SyncMarks::Mark(const std::string& name, uint64_t bytes) {
-  const std::string line = FormatMark(directory_, name, bytes);
+  const Result<std::string> line = FormatMark(directory_, name, bytes);
+  if (!line.ok()) return;
   std::unique_lock lock(mutex_);
   auto place = std::ranges::find(names_, name);
   if (place == names_.end()) place = std::ranges::find(names_, "");
   if (place == names_.end()) place = names_.emplace(place);
   *place = name;
-  const bool written = WriteLine(place - names_.begin(), line).ok();
+  const bool written = WriteLine(place - names_.begin(), *line).ok();
   lock.unlock();
   // The MANIFEST is written seldom, and a lost edit would have RocksDB delete table files.
   if (written && IsManifestName(name)) file_->Sync({}, nullptr).PermitUncheckedError();

@@ -8,7 +8,8 @@
 // A line has a file's name, its synced bytes and a checksum, padded to 64 bytes. It is overwritten
 // in place after the file's sync, so it never claims too much. A log's line is not itself synced,
 // which keeps a durable write at one sync: it is exact after a kill, and may lag after a power
-// loss. A line that fails its checksum is ignored.
+// loss. A line that fails its checksum is ignored. One for the file WARMSTONE says only that it
+// exists.
 #pragma once
 
 #include <cstdint>
@@ -36,6 +37,8 @@ using SyncedBytes = std::map<std::string, uint64_t>;
 // The rest counts only beside the line for the current MANIFEST: whoever else opens the database
 // for writing begins a new one.
 SyncedBytes ReadSyncMarks(const Directory& directory);
+// None unless they count.
+SyncedBytes ReadCurrentSyncMarks(const Directory& directory);
 // Atomically and durably.
 Status WriteSyncMarks(const Directory& directory, const SyncedBytes& marks);
 
@@ -51,6 +54,8 @@ class SyncMarks {
 
   // Marks what is synced through the result.
   std::shared_ptr<rocksdb::FileSystem> Watch(const std::shared_ptr<rocksdb::FileSystem>& base);
+  // The file's name is durable. A failure leaves an older mark, which is still true.
+  void Mark(const std::string& name, uint64_t bytes);
   // Once every row is in a table file, and the database has closed.
   Status ForgetLogs();
 
@@ -58,8 +63,6 @@ class SyncMarks {
   class MarkedFile;
   class MarkingFileSystem;
 
-  // A failure leaves an older mark, which is still true.
-  void Mark(const std::string& name, uint64_t bytes);
   // Durably, since the file may be deleted next.
   Status Forget(const std::string& name);
   Status WriteLine(size_t index, std::string_view line);

@@ -13,6 +13,7 @@
 
 #include "db/integrity/sync_marks.h"
 #include "db/metadata/logged_kinds.h"
+#include "db/placement/ownership.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -101,11 +102,10 @@ std::string_view LayerAbove(const StoredOptions::Family& family) {
 Status CheckLogIsFound(const Directory& directory, const std::string& recorded,
                        const std::string& configured) {
   if (recorded.empty() || recorded == directory.path()) return {};
-  // The marks tell which logs are needed, and a closed store needs none.
-  const std::string manifest(Trim(directory.Read("CURRENT").value_or("")));
-  if (recorded == configured && ReadSyncMarks(directory).contains(manifest)) return {};
   const Directory searched(directory.file_system(),
                            configured.empty() ? directory.path() : configured);
+  // The marks tell which logs are needed, and a closed store needs none.
+  if (!searched.Lacks(kWalDirOwnerFile) && !ReadCurrentSyncMarks(directory).empty()) return {};
   const Result<std::vector<std::string>> logs = searched.ListLogs();
   if (!logs.ok() || !logs->empty()) return logs.status();
   return InvalidArgument(directory.path() + " keeps its write-ahead log in " + recorded +

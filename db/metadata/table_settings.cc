@@ -6,12 +6,12 @@
 
 #include "db/metadata/record_text.h"
 #include "util/errors.h"
+#include "util/hash.h"
 
 namespace warmstone {
 namespace {
 
-constexpr RecordFormat kPoliciesOnly = {"warmstone", 1};
-constexpr RecordFormat kWithDirectories = {"warmstone", 2};
+constexpr RecordFormat kSettingsFormat = {"warmstone", 3};
 constexpr std::string_view kDirectoryAttribute = "directory=";
 
 constexpr std::array<std::pair<CachePolicy, std::string_view>, 3> kPolicyAttributes = {{
@@ -52,10 +52,8 @@ bool IsValid(CachePolicy policy) { return !AttributeOf(policy).empty(); }
 
 std::string FormatTableSettings(const TableSettings& settings) {
   std::vector<Record> records;
-  bool any_placed = false;
   const auto add = [&](Record record, const std::string& directory) {
     if (!directory.empty()) record.push_back(std::string(kDirectoryAttribute) + directory);
-    any_placed = any_placed || !directory.empty();
     records.push_back(std::move(record));
   };
   if (!settings.wal_directory.empty()) add({"wal"}, settings.wal_directory);
@@ -63,13 +61,20 @@ std::string FormatTableSettings(const TableSettings& settings) {
     if (table.policy == CachePolicy::kDefault && table.directory.empty()) continue;
     add({"table", name, std::string(AttributeOf(table.policy))}, table.directory);
   }
-  return FormatRecords(any_placed ? kWithDirectories : kPoliciesOnly, records);
+  records.push_back({"checksum", std::to_string(Hash64(FormatRecords(kSettingsFormat, records)))});
+  return FormatRecords(kSettingsFormat, records);
 }
 
 Result<TableSettings> ParseTableSettings(std::string_view text) {
   TableSettings settings;
-  WARMSTONE_RETURN_IF_ERROR(ParseRecords(
-      kWithDirectories, text, [&](const Record& words) { return ParseSetting(words, settings); }));
+  bool has_checksum = text.starts_with("warmstone 3");
+  WARMSTONE_RETURN_IF_ERROR(ParseRecords(kSettingsFormat, text, [&](const Record& words) {
+    has_checksum = has_checksum || words[0] == "checksum";
+    return words[0] == "checksum" || ParseSetting(words, settings);
+  }));
+  if (has_checksum && text != FormatTableSettings(settings)) {
+    return Status(StatusCode::kCorruption, "its checksum is wrong");
+  }
   return settings;
 }
 

@@ -1,13 +1,14 @@
 // The WARMSTONE file, which holds what RocksDB does not know about the tables:
 //
-//   warmstone 2
+//   warmstone 3
 //   wal directory=/mnt/nvram
 //   table orders policy=default directory=/mnt/flash
 //   table old%20events policy=none
+//   checksum 1733090177162436305
 //   end
 //
 // A table that is not listed has the defaults. Whatever adds a line or an attribute raises the
-// version; a file that names no directory is still version 1.
+// version. Versions 1 and 2 have no checksum.
 #pragma once
 
 #include <functional>

@@ -69,7 +69,8 @@ Result<TableSettings> Placement::Open(TableSettings settings) {
   for (const SitePointer& site : anchored) WARMSTONE_RETURN_IF_ERROR(OpenSite(site, *links));
   found_any_ = !anchored.empty() || std::any_of(links->begin(), links->end(), IsNeeded);
   for (const Link& link : *links) {
-    if (!IsNeeded(link) || !home_.Lacks(link.name)) continue;
+    // Only a survey knows whether a log is needed.
+    if (!IsNeeded(link) || link.name.ends_with(".log") || !home_.Lacks(link.name)) continue;
     return Status(StatusCode::kCorruption,
                   home_ / link.name + " was placed at " + link.target + ", which is missing");
   }

@@ -2,6 +2,7 @@
 
 #include <rocksdb/file_system.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <system_error>
 
@@ -75,6 +76,15 @@ std::string Site::NewFileName(std::string_view name) {
   return std::string(name.substr(0, dot)) + "-" + NewToken() + std::string(name.substr(dot));
 }
 
+std::string Site::OriginalName(const std::string& placed_name) {
+  return placed_name.substr(0, placed_name.find('-')) + placed_name.substr(placed_name.rfind('.'));
+}
+
+bool Site::IsLinkedTo(const std::vector<Link>& links) const {
+  return std::ranges::any_of(
+      links, [this](const Link& link) { return Holds(link.target) && IsPlacedName(link.target); });
+}
+
 Result<std::vector<std::string>> Site::ListPlacedFiles() const {
   Result<std::vector<std::string>> names = files_.List();
   if (names.status().not_found()) return std::vector<std::string>();
@@ -88,12 +98,15 @@ Status Site::CheckPresent() const {
                                     files_ / kOwnerFile + " is missing; is the device mounted?"};
 }
 
-Status Site::Acquire() {
+DamagedFile Site::CheckOwnership() const {
   const Result<SiteOwner> owner = ReadOwner(files_);
-  WARMSTONE_RETURN_IF_ERROR(owner.status());
+  if (!owner.ok()) return {"", files_ / kOwnerFile, owner.status()};
   const Result<SiteOwner> us = DescribeOwner(home_);
-  WARMSTONE_RETURN_IF_ERROR(us.status());
-  WARMSTONE_RETURN_IF_ERROR(CheckNotACopy(*owner, *us));
+  return {"", home_ / kGenerationFile, us.ok() ? CheckNotACopy(*owner, *us) : us.status()};
+}
+
+Status Site::Acquire() {
+  WARMSTONE_RETURN_IF_ERROR(CheckOwnership().problem);
   Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(files_);
   WARMSTONE_RETURN_IF_ERROR(lock.status());
   lock_ = std::move(*lock);
@@ -110,9 +123,9 @@ Status Site::CheckNotACopy(const SiteOwner& owner, const SiteOwner& us) const {
                                    " that shares its files in " + directory() + advice};
   }
   if (us.generation >= owner.generation) return {};
-  return {StatusCode::kCorruption, home_.path() +
-                                       " is an outdated copy of the store whose files are in " +
-                                       files_.path() + advice};
+  return {StatusCode::kCorruption,
+          home_ / kGenerationFile + " is missing or behind " + files_ / kOwnerFile +
+              ": unless one of them is damaged, this is an outdated copy" + advice};
 }
 
 Status Site::Sign() const {

@@ -16,6 +16,7 @@
 #include "db/metadata/directory_lock.h"
 #include "db/placement/links.h"
 #include "db/placement/ownership.h"
+#include "warmstone/operations.h"
 
 namespace warmstone {
 
@@ -40,10 +41,16 @@ class Site {
   bool Holds(std::string_view path) const { return ParentOf(path) == files_.path(); }
   // A name in files(), never used before, for what the database calls `name`.
   static std::string NewFileName(std::string_view name);
+  // The reverse. A bulk load's file gets its name in the database only later.
+  static std::string OriginalName(const std::string& placed_name);
   Result<std::vector<std::string>> ListPlacedFiles() const;
+  // Whether any of `links` leads to one of its placed files.
+  bool IsLinkedTo(const std::vector<Link>& links) const;
 
   // Fails with kIoError, naming the directory, if the site is not there.
   Status CheckPresent() const;
+  // What Acquire() would fail with, short of the lock, and the file that it would go by.
+  DamagedFile CheckOwnership() const;
   // Locks it, and closes it to those who cannot read the store. Fails if it belongs to a store of
   // which ours is a copy.
   Status Acquire();

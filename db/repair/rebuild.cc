@@ -84,7 +84,8 @@ void SettleTables(const StoredOptions& stored, RebuiltManifest& rebuilt) {
   for (const auto& [name, family] : stored.families) {
     if (ids.contains(name)) continue;
     manifest.tables[++manifest.highest_table_id].name = name;
-    rebuilt.losses.push_back({.table = name, .what = "all its rows, which were only in the log"});
+    rebuilt.losses.push_back(
+        {.table = name, .what = "all its rows, if it had any: no table file has them"});
   }
   for (auto& [id, table] : manifest.tables)
     table.comparator = rocksdb::BytewiseComparator()->Name();
@@ -121,10 +122,12 @@ Result<RebuiltManifest> RebuildManifest(const std::shared_ptr<rocksdb::FileSyste
       file.smallest_sequence = ++manifest.last_sequence;
       file.largest_sequence = ++manifest.last_sequence;
     } else if (!found.was_known) {
-      rebuilt.losses.push_back({.table = found.table,
-                                .what = "the rows of a bulk load, where older rows have their keys",
-                                .first_key = RowKeyOf(file.smallest_key),
-                                .last_key = RowKeyOf(file.largest_key)});
+      rebuilt.losses.push_back(
+          {.table = found.table,
+           .what =
+               "where a bulk load had overwritten or restored a row, the older state may be back",
+           .first_key = RowKeyOf(file.smallest_key),
+           .last_key = RowKeyOf(file.largest_key)});
     }
     manifest.tables[found.table_id].name = found.table;
     manifest.tables[found.table_id].files[file.number] = std::move(file);

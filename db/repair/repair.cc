@@ -1,6 +1,6 @@
-// A repair first finds all damage and changes nothing. It then sets the damaged files aside with a
-// report, and only then takes them out of the database. So one that is interrupted has lost nothing
-// that it has not named, and can be run again.
+// A repair first finds all damage, and changes nothing but for lost links. It then sets the damaged
+// files aside with a report, and only then takes them out of the database. So one that is
+// interrupted has lost nothing that it has not named, and can be run again.
 
 #include "db/repair/repair.h"
 
@@ -16,7 +16,8 @@
 #include "db/metadata/home_file_system.h"
 #include "db/placement/file_copy.h"
 #include "db/placement/links.h"
-#include "db/placement/placement.h"
+#include "db/placement/wal_dir.h"
+#include "db/repair/placed_files.h"
 #include "db/repair/rebuild.h"
 #include "db/repair/rewrite.h"
 #include "db/repair/salvage.h"
@@ -28,6 +29,7 @@
 #include "util/guard.h"
 #include "util/path.h"
 #include "util/text.h"
+#include "util/units.h"
 
 namespace warmstone {
 namespace {
@@ -35,16 +37,21 @@ namespace {
 constexpr std::string_view kRowsInRange =
     "rows may be missing, have older values, or be back after their deletion";
 
+constexpr std::string_view kMustRewriteAll = "the table files are out of order\n";
+
 class Repairer {
  public:
   Repairer(std::shared_ptr<rocksdb::FileSystem> disk, Directory home, Directory log_directory)
       : disk_(std::move(disk)), home_(std::move(home)), log_directory_(std::move(log_directory)) {}
 
   Status FindDamage() {
+    WARMSTONE_RETURN_IF_ERROR(CheckSitesAreOurs(home_));
     WARMSTONE_RETURN_IF_ERROR(ExamineSettings());
     WARMSTONE_RETURN_IF_ERROR(ExamineManifest());
+    WARMSTONE_RETURN_IF_ERROR(ExaminePlacement());
     ExamineLogs();
-    return survey_->has_manifest() ? ExamineLiveFiles() : ExamineAllFiles();
+    WARMSTONE_RETURN_IF_ERROR(survey_->has_manifest() ? ExamineLiveFiles() : ExamineAllFiles());
+    return survey_->has_manifest() && deletions_.empty() ? Status() : CheckNoLoadIsUnlinked(home_);
   }
 
   Result<RepairResult> Mend(const RewriteSetup& setup) {
@@ -56,8 +63,10 @@ class Repairer {
     WARMSTONE_RETURN_IF_ERROR(manifest.status());
     WARMSTONE_RETURN_IF_ERROR(SetAside(kept));
 
-    const bool unordered = !survey_->has_manifest() || !home_.Lacks(kUnfinishedRepairFile);
-    if (unordered) WARMSTONE_RETURN_IF_ERROR(home_.Replace(kUnfinishedRepairFile, ""));
+    const bool unordered = !survey_->has_manifest() ||
+                           home_.Read(kUnfinishedRepairFile).value_or("") == kMustRewriteAll;
+    WARMSTONE_RETURN_IF_ERROR(
+        home_.Replace(kUnfinishedRepairFile, unordered ? kMustRewriteAll : ""));
     WARMSTONE_RETURN_IF_ERROR(TakeOutDamage(*manifest));
     std::set<std::string> salvaged;
     for (const auto& [name, blocks] : salvaged_) salvaged.insert(name);
@@ -71,8 +80,6 @@ class Repairer {
  private:
   Status ExamineSettings() {
     const Result<TableSettings> settings = ReadTableSettings(home_);
-    // The files of a device that is not mounted are not lost.
-    if (settings.ok()) return Placement(home_, {}).CheckPresent(*settings);
     if (settings.status().code() != StatusCode::kCorruption) return settings.status();
     losses_.push_back({home_ / kTableSettingsFile, settings.status(), "",
                        "no rows, but the tables' policies and where they are placed"});
@@ -85,18 +92,40 @@ class Repairer {
     WARMSTONE_RETURN_IF_ERROR(survey.status());
     if (!home_.Lacks(kUnfinishedRepairFile)) {
       losses_.push_back({home_ / kUnfinishedRepairFile, survey->Verdict(), "",
-                         "what the REPORT of that repair says"});
+                         "what the REPORT in an earlier WARMSTONE.damaged-N says"});
     }
     const Result<std::string> newest = NewestManifest();
     WARMSTONE_RETURN_IF_ERROR(newest.status());
     const std::string& named = survey->manifest_scan().name();
     if (named != *newest && (named.empty() || home_.Lacks(named))) {
-      const Status problem(StatusCode::kCorruption, "it does not name the MANIFEST");
+      const Status problem(StatusCode::kCorruption, "it is missing, or does not name the MANIFEST");
       losses_.push_back({home_ / "CURRENT", problem, "", "nothing"});
       survey = Survey::TakeWithManifest(home_, log_directory_, *newest);
       WARMSTONE_RETURN_IF_ERROR(survey.status());
     }
     survey_ = *std::move(survey);
+    return {};
+  }
+
+  Status ExaminePlacement() {
+    const LiveFiles live = LiveFilesOf(survey_->manifest());
+    const Result<std::vector<Loss>> relinked =
+        RelinkPlacedFiles(home_, [&](const std::string& name) {
+          return name.ends_with(".log") ? survey_->marks().contains(name)
+                                        : live.contains(name) || !survey_->has_manifest();
+        });
+    WARMSTONE_RETURN_IF_ERROR(relinked.status());
+    if (!relinked->empty()) {
+      Result<Survey> again =
+          Survey::TakeWithManifest(home_, log_directory_, survey_->manifest_scan().name());
+      WARMSTONE_RETURN_IF_ERROR(again.status());
+      survey_ = *std::move(again);
+    }
+    const Result<std::vector<Loss>> disowned = FindLostOwnership(home_);
+    WARMSTONE_RETURN_IF_ERROR(disowned.status());
+    has_lost_ownership_ = !disowned->empty();
+    losses_.insert(losses_.end(), relinked->begin(), relinked->end());
+    losses_.insert(losses_.end(), disowned->begin(), disowned->end());
     return {};
   }
 
@@ -116,12 +145,14 @@ class Repairer {
 
   // What remains is a prefix of history, so the logs after a damaged one go too.
   void ExamineLogs() {
+    for (const std::string& name : survey_->dangling_logs())
+      doomed_.emplace_back(log_directory_, name);
     uint64_t first_damaged = UINT64_MAX;
     for (const DamagedFile& file : survey_->damaged()) {
       if (!file.path.ends_with(".log")) continue;
       first_damaged = std::min(first_damaged, FileNumberOf(LeafOf(file.path)));
       losses_.push_back({file.path, file.problem, "",
-                         "the writes from that point on, unless a table file has them; a batch "
+                         "the writes after the sound part, unless a table file has them; a batch "
                          "across tables may then be left in part"});
     }
     for (const auto& [number, log] : survey_->logs()) {
@@ -136,8 +167,10 @@ class Repairer {
   }
 
   Status ExamineLiveFiles() {
-    for (const DamagedFile& file : survey_->damaged()) {
-      if (file.path.ends_with(".blob")) return CannotRepairBlobs(file.path);
+    for (const auto& [name, file] : LiveFilesOf(survey_->manifest())) {
+      if (name.ends_with(".blob") && !CheckFileSize(*disk_, home_ / name, file.bytes).ok()) {
+        return CannotRepairBlobs(home_ / name);
+      }
     }
     for (const auto& [id, table] : survey_->manifest().tables) {
       if (MayLieElsewhere(table)) {
@@ -191,7 +224,24 @@ class Repairer {
       WARMSTONE_RETURN_IF_ERROR(stays.status());
       if (*stays) readable_files_.push_back(name);
     }
-    return {};
+    return CheckRoomToRewrite();
+  }
+
+  // A compaction deletes its input only at its end.
+  Status CheckRoomToRewrite() const {
+    uint64_t needed_bytes = 0;
+    for (const std::string& name : readable_files_) {
+      uint64_t bytes = 0;
+      WARMSTONE_RETURN_IF_ERROR(FromRocksDb(disk_->GetFileSize(home_ / name, {}, &bytes, nullptr)));
+      needed_bytes += bytes;
+    }
+    uint64_t free_bytes = 0;
+    WARMSTONE_RETURN_IF_ERROR(
+        FromRocksDb(disk_->GetFreeSpace(home_.path(), {}, &free_bytes, nullptr)));
+    if (free_bytes >= needed_bytes) return {};
+    return {StatusCode::kNoSpace, "without its MANIFEST, " + home_.path() +
+                                      " must be rewritten, which needs " +
+                                      FormatSize(needed_bytes) + " of free space"};
   }
 
   static Status CannotRepairBlobs(const std::string& path) {
@@ -288,6 +338,7 @@ class Repairer {
       WARMSTONE_RETURN_IF_ERROR(directory.Delete(name));
       WARMSTONE_RETURN_IF_ERROR(directory.Sync());
     }
+    if (has_lost_ownership_) WARMSTONE_RETURN_IF_ERROR(RenewOwnership(home_));
     const std::string& name = survey_->manifest_scan().name();
     WARMSTONE_RETURN_IF_ERROR(home_.Replace(name, manifest));
     WARMSTONE_RETURN_IF_ERROR(WriteSyncMarks(home_, {{name, manifest.size()}}));
@@ -299,6 +350,7 @@ class Repairer {
   const Directory log_directory_;
   std::optional<Survey> survey_;
   std::vector<Loss> losses_;
+  bool has_lost_ownership_ = false;
   std::vector<std::pair<Directory, std::string>> doomed_;
   std::vector<std::string> deletions_;       // Edits for the MANIFEST.
   std::vector<std::string> readable_files_;  // If there is no MANIFEST.
@@ -331,7 +383,18 @@ Result<RepairResult> RepairFiles(const std::string& directory, const Options& op
   WARMSTONE_RETURN_IF_ERROR(setup.status());
   WARMSTONE_RETURN_IF_ERROR(CheckStoredOptions(home, setup->options).status());
 
-  Repairer repairer(disk, home, LogDirectoryOf(home, setup->options));
+  const Directory logs(*disk, CanonicalPath(LogDirectoryOf(home, setup->options).path()));
+  Result<std::unique_ptr<DirectoryLock>> logs_lock = std::unique_ptr<DirectoryLock>();
+  if (logs.path() != home.path()) {
+    // They may be on a device that is not mounted, or be those of the store that this is a copy of.
+    if (logs.List().value_or({}).empty()) {
+      return Status(StatusCode::kIoError, "wal_dir " + logs.path() + " is missing or empty");
+    }
+    logs_lock = LockWalDir(*disk, home, logs.path());
+    WARMSTONE_RETURN_IF_ERROR(logs_lock.status());
+  }
+
+  Repairer repairer(disk, home, logs);
   WARMSTONE_RETURN_IF_ERROR(repairer.FindDamage());
   return repairer.Mend({setup->options, environment.adjust_table_options});
 }
@@ -351,7 +414,10 @@ Result<RepairResult> Store::Repair(const std::string& directory, const Options& 
 }
 
 std::string DescribeLoss(const Loss& loss) {
-  std::string text = EscapeForTerminal(loss.path + ": " + loss.problem.message()) + ". Lost";
+  const std::string& problem = loss.problem.message();
+  const bool names_file = problem.find(loss.path) != std::string::npos;
+  std::string text =
+      EscapeForTerminal(names_file ? problem : loss.path + ": " + problem) + ". Lost";
   if (!loss.table.empty()) text += " in table " + Quote(loss.table);
   if (loss.first_key) text += " from " + Quote(*loss.first_key);
   if (loss.last_key) text += " to " + Quote(*loss.last_key);

@@ -67,6 +67,7 @@ Status RewriteDatabase(const std::shared_ptr<rocksdb::FileSystem>& disk, const D
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
   options.avoid_flush_during_recovery = false;
   options.track_and_verify_wals_in_manifest = false;
+  if (everything) options.compaction_readahead_size = 0;  // It would be for every file at once.
   ForgiveMissingRows(options);
   options = {WithoutSharedThreads(options), options};
 

@@ -2,6 +2,7 @@
 
 #include <rocksdb/file_system.h>
 #include <rocksdb/iterator.h>
+#include <rocksdb/merge_operator.h>
 #include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
 
@@ -118,12 +119,23 @@ class WrappingFileSystem final : public rocksdb::FileSystemWrapper {
   const Wrapper wrap_;
 };
 
+// Only the keys matter.
+class AnyMerge final : public rocksdb::MergeOperator {
+ public:
+  const char* Name() const override { return "WarmstoneAnyMerge"; }
+  bool FullMergeV2(const MergeOperationInput& /*in*/,
+                   MergeOperationOutput* /*out*/) const override {
+    return true;
+  }
+};
+
 rocksdb::Options OptionsToReadEveryBlockAlone(rocksdb::Env& env) {
   rocksdb::BlockBasedTableOptions table;
   table.no_block_cache = true;
   table.initial_auto_readahead_size = table.max_auto_readahead_size = 0;
   rocksdb::Options options;
   options.env = &env;
+  options.merge_operator = std::make_shared<AnyMerge>();
   options.max_sequential_skip_in_iterations = UINT64_MAX;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   return options;

@@ -41,7 +41,14 @@ Status OutcomeOfChange(const rocksdb::Status& status, internal::StoreState& stor
 
 Result<TableSettings> ReadTableSettings(const Directory& directory) {
   const Result<std::string> text = directory.Read(kTableSettingsFile);
-  if (text.status().not_found()) return TableSettings();
+  if (text.not_found()) {
+    // Once made, it is never deleted.
+    const bool was_made = ReadCurrentSyncMarks(directory).contains(std::string(kTableSettingsFile));
+    if (!was_made) return TableSettings();
+    if (!directory.Lacks(kTableSettingsFile)) return ReadTableSettings(directory);
+    return Status(StatusCode::kCorruption,
+                  directory / kTableSettingsFile + ": the file is missing");
+  }
   WARMSTONE_RETURN_IF_ERROR(text.status());
   Result<TableSettings> settings = ParseTableSettings(*text);
   if (settings.ok()) return settings;
@@ -288,6 +295,7 @@ Status Catalog::SaveSettings(const TableSettings& settings) {
   if (text == saved_settings_) return {};
   saved_settings_.clear();  // After a failure, the file may hold either.
   WARMSTONE_RETURN_IF_ERROR(store_.directory().Replace(kTableSettingsFile, text));
+  store_.sync_marks().Mark(std::string(kTableSettingsFile), 0);
   saved_settings_ = std::move(text);
   return {};
 }

@@ -86,7 +86,7 @@ Result<Database> OpenDatabase(OpenAs role, const Survey& survey, const rocksdb::
     return Status(StatusCode::kIoError,
                   directory / "CURRENT" + " could not be opened (" + db.status().message() + ")");
   }
-  if (!db.ok()) return survey.Explain(db.status());
+  WARMSTONE_RETURN_IF_ERROR(db.status());
   Database database{*std::move(db), {}};
   for (rocksdb::ColumnFamilyHandle* handle : handles) {
     database.families.push_back(OwnFamily(database.db, handle));

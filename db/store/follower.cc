@@ -14,7 +14,6 @@
 #include "db/rocksdb_status.h"
 #include "db/store/store_state.h"
 #include "util/errors.h"
-#include "util/text.h"
 
 namespace warmstone {
 namespace {
@@ -37,10 +36,8 @@ Status CheckHasAllFiles(const Database& database, const Survey& survey) {
   const size_t wanted = lacking.size();
   for (const rocksdb::LiveFileMetaData& file : opened) lacking.erase(file.relative_filename);
   if (lacking.empty() && opened.size() == wanted) return {};
-  return survey.Explain(
-      {StatusCode::kCorruption,
-       survey.directory() / (lacking.empty() ? "CURRENT" : lacking.begin()->first) +
-           ": a follower could not open it"});
+  const std::string name = lacking.empty() ? "CURRENT" : lacking.begin()->first;
+  return {StatusCode::kCorruption, survey.directory() / name + ": a follower could not open it"};
 }
 
 // Once a blob file has been deleted, a secondary may silently show its table as it was long ago, or
@@ -90,20 +87,8 @@ std::shared_ptr<const Database> Follower::Freeze() {
   return {view_, &view_->database};
 }
 
-// Differs after any flush, compaction, move, change of tables or restart of the writer.
-Result<std::string> Follower::ReadManifestStamp() const {
-  const Directory& directory = store_.directory();
-  const Result<std::string> current = directory.Read("CURRENT");
-  WARMSTONE_RETURN_IF_ERROR(current.status());
-  uint64_t bytes = 0;
-  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
-      directory.file_system().GetFileSize(directory / Trim(*current), {}, &bytes, nullptr)));
-  return directory.Read("IDENTITY").value_or("") + directory.Read(kGenerationFile).value_or("") +
-         *current + std::to_string(bytes);
-}
-
 bool Follower::ManifestStandsStill() const {
-  return ReadManifestStamp().value_or("") == view_->manifest_stamp;
+  return ReadManifestStamp(store_.directory()).value_or("") == view_->manifest_stamp;
 }
 
 // Fails with kBusy if the writer got in the way.
@@ -112,7 +97,7 @@ Result<Follower::View> Follower::TryToOpen() const {
   const rocksdb::Options& options = store_.rocksdb_options();
   const Status overtaken(StatusCode::kBusy,
                          directory.path() + " changes faster than a follower can open it");
-  const std::string stamp = ReadManifestStamp().value_or("");
+  const std::string stamp = ReadManifestStamp(directory).value_or("");
   const std::string generation = directory.Read(kGenerationFile).value_or("");
   const Result<MergeOperators> merge_operators = CheckStoredOptions(directory, options);
   WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
@@ -126,8 +111,10 @@ Result<Follower::View> Follower::TryToOpen() const {
   if (survey->HasLostALog() || directory.Read(kGenerationFile).value_or("") != generation) {
     return overtaken;
   }
-  if (!status.ok()) return ReadManifestStamp().value_or("") == stamp ? status : overtaken;
-  return View{stamp, *std::move(survey), *std::move(database)};
+  if (status.ok()) return View{stamp, *std::move(survey), *std::move(database)};
+  const Status missing = survey->CheckTableFilesAreThere();
+  if (ReadManifestStamp(directory).value_or("") != stamp) return overtaken;
+  return missing.ok() ? survey->Explain(status) : missing;
 }
 
 Result<Follower::View> Follower::Open() const {

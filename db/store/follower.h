@@ -40,7 +40,6 @@ class Follower {
     Database database;
   };
 
-  Result<std::string> ReadManifestStamp() const;
   bool ManifestStandsStill() const;
   Result<View> TryToOpen() const;
   Result<View> Open() const;

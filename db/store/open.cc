@@ -15,6 +15,7 @@
 #include "db/limited_file_system.h"
 #include "db/metadata/stored_options.h"
 #include "db/placement/placed_file_system.h"
+#include "db/placement/wal_dir.h"
 #include "db/rocksdb_status.h"
 #include "db/stats/saved_statistics.h"
 #include "db/stats/saver.h"
@@ -43,6 +44,21 @@ Result<DirectoryKind> InspectForOpen(const Directory& directory, const Options& 
   }
   if (options.create_if_missing && !options.read_only) return kind;
   return Status(StatusCode::kNotFound, "there is no store in " + directory.path());
+}
+
+// For logs that stay in use: later writes must not outlive theirs. Returns the marks.
+Result<SyncedBytes> SyncLogs(const Survey& survey) {
+  SyncedBytes marks = survey.marks();
+  const Directory& logs = survey.log_directory();
+  for (const auto& [number, log] : survey.logs()) {
+    if (!survey.IsNeededLog(number) || log.scan.whole_bytes() == 0) continue;
+    std::unique_ptr<rocksdb::FSRandomRWFile> file;
+    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
+        logs.file_system().NewRandomRWFile(logs / log.scan.name(), {}, &file, nullptr)));
+    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file->Sync({}, nullptr)));
+    marks[log.scan.name()] = log.scan.whole_bytes();
+  }
+  return marks;
 }
 
 }  // namespace
@@ -110,10 +126,17 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   Result<TableSettings> settings = placement_.Open(*stored);
   WARMSTONE_RETURN_IF_ERROR(settings.status());
   const Directory log_directory = LogDirectoryOf(directory_, rocksdb_options_);
+  if (log_directory.path() != directory_.path()) {
+    Result<std::unique_ptr<DirectoryLock>> lock =
+        LockWalDir(*file_system_, directory_, log_directory.path());
+    WARMSTONE_RETURN_IF_ERROR(lock.status());
+    wal_dir_lock_ = *std::move(lock);
+  }
   const Result<Survey> survey = directory_.Lacks("CURRENT")
                                     ? Survey(directory_, log_directory)
                                     : Survey::TakeOfSound(directory_, log_directory);
   WARMSTONE_RETURN_IF_ERROR(survey.status());
+  WARMSTONE_RETURN_IF_ERROR(survey->CheckTableFilesAreThere());
   FlashEnvironment flash_environment = environment.flash;
   flash_environment.owner_caches_rows =
       options.flash.mode == FlashMode::kAuto && RowTier::Suits(rocksdb_options_);
@@ -137,7 +160,7 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   const Result<Database> database =
       OpenDatabase(OpenAs::kPrimary, *survey, rocksdb_options_, *merge_operators,
                    environment.adjust_table_options);
-  WARMSTONE_RETURN_IF_ERROR(database.status());
+  if (!database.ok()) return survey->Explain(database.status());
 
   writer_ = database->db;
   disk_faults_.Watch(writer_.get());
@@ -148,11 +171,19 @@ Status StoreState::OpenAsWriter(const Options& options, const StoreEnvironment& 
   TidyPlacement(*settings);
   RecordFlash(environment.replace_flash_record);
   default_table_ = Access::Share<Table>(catalog_.Find(rocksdb::kDefaultColumnFamilyName));
-  return LiveFilesOf(survey->manifest()).empty() ? Status() : LeaveSequenceZero();
+  const bool has_had_files = survey->manifest().levels > 0;
+  return has_had_files ? LeaveSequenceZero() : Status();
 }
 
 Result<std::shared_ptr<rocksdb::FileSystem>> StoreState::WriterFileSystem(const Survey& survey) {
-  Result<std::unique_ptr<SyncMarks>> marks = SyncMarks::Open(directory_, survey.marks());
+  for (const std::string& name : survey.dangling_logs()) {
+    WARMSTONE_RETURN_IF_ERROR(survey.log_directory().Delete(name));
+  }
+  Result<SyncedBytes> synced =
+      rocksdb_options_.avoid_flush_during_recovery ? SyncLogs(survey) : survey.marks();
+  WARMSTONE_RETURN_IF_ERROR(synced.status());
+  if (!directory_.Lacks(kTableSettingsFile)) synced->emplace(kTableSettingsFile, 0);
+  Result<std::unique_ptr<SyncMarks>> marks = SyncMarks::Open(directory_, *synced);
   WARMSTONE_RETURN_IF_ERROR(marks.status());
   sync_marks_ = *std::move(marks);
   placed_files_ = std::make_shared<PlacedFileSystem>(file_system_, placement_, rocksdb_options_);
@@ -172,9 +203,10 @@ void StoreState::TidyLogs(const Survey& survey) {
       // RocksDB keeps it until the next flush, which may never come.
       if (!rocksdb_options_.allow_2pc) static_cast<void>(logs.Delete(log.scan.name()));
     } else if (log.scan.ending() != LogScan::Ending::kClean && !log.scan.recycled()) {
-      log_.Write(LogLevel::kWarning, logs / log.scan.name() + " is torn after byte " +
-                                         std::to_string(log.scan.whole_bytes()) +
-                                         "; the writes after that were never synced, and are lost");
+      log_.Write(
+          LogLevel::kWarning,
+          logs / log.scan.name() + " is torn after byte " + std::to_string(log.scan.whole_bytes()) +
+              ", and the writes after that are lost. None of them is known to have been synced");
     }
   }
 }

@@ -177,6 +177,7 @@ Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnviron
   setup.block_cache = rocksdb::NewLRUCache(lru);
   if (result.statistics == nullptr) result.statistics = NewStoreTickers();
   UseBlockCache(setup.block_cache, result);
+  BeginManifestAtOpen(result);  // Syncs are marked only in the files that this writer makes.
   result.create_if_missing = options.create_if_missing;
   // Close() flushes by itself, and can report a failure.
   result.avoid_flush_during_shutdown = true;

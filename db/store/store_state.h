@@ -114,6 +114,7 @@ class StoreState {
   const Directory& directory() const { return directory_; }
   const HomeFileSystem& files() const { return *file_system_; }
   const rocksdb::Options& rocksdb_options() const { return rocksdb_options_; }
+  SyncMarks& sync_marks() const { return *sync_marks_; }
   DiskFaults& disk_faults() { return disk_faults_; }
   Meter& meter() const { return *meter_; }
   StoreLog& log() { return log_; }

@@ -79,7 +79,7 @@ class WARMSTONE_EXPORT Cursor {
   // False past either end and after an error; status() tells which.
   bool valid() const;
   Status status() const;
-  // Empty unless valid(). The bytes last until the cursor moves or the store closes.
+  // Empty unless valid(). The bytes last until the cursor moves or is destroyed.
   std::string_view key() const;
   std::string_view value() const;
 

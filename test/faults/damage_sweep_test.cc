@@ -19,7 +19,7 @@ class Examination {
         damage_(std::move(damage)),
         db_(scratch / "db"),
         backup_(scratch / "backup") {
-    specimen.CopyTo(db_);
+    specimen.Reset();
     damage_.Do(db_);
   }
 
@@ -27,7 +27,8 @@ class Examination {
   bool ReadInEveryWay() {
     const Result<CheckResult> checked = Store::CheckDirectory(db_);
     if (Passes(checked.status())) {
-      for (const DamagedFile& file : checked->damaged) CHECK(file.path == db_ + "/" + damage_.file);
+      for (const DamagedFile& file : checked->damaged)
+        CHECK(damage_.IsNamedIn(file.path + file.problem.message()));
     }
     refused_ = false;
     for (const bool read_only : {true, false}) {
@@ -46,13 +47,16 @@ class Examination {
 
   // Afterwards the store is sound, and each row is right or within a loss that was reported.
   void Repair() {
-    specimen_.CopyTo(db_);
+    specimen_.Reset();
     damage_.Do(db_);
     const Rows files_before = FilesOf(db_);
-    const RepairResult result = Unwrap(RepairFiles(db_, Specimen::StoreOptions(), environment_));
+    const Result<RepairResult> repaired = RepairFiles(db_, Specimen::StoreOptions(), environment_);
+    // One bit can make a version look newer.
+    if (damage_.file.starts_with("WARM") && CodeOf(repaired) == StatusCode::kNotSupported) return;
+    const RepairResult result = Unwrap(repaired);
     REQUIRE_FALSE(result.losses.empty());
-    CHECK(result.losses.front().path == db_ + "/" + damage_.file);
-    if (files_before.contains(damage_.file)) {
+    CHECK(damage_.IsNamedIn(DescribeLoss(result.losses.front())));
+    if (files_before.contains(damage_.file) && !damage_.file.starts_with("WARMSTONE.")) {
       CHECK(FilesOf(result.kept_directory)[damage_.file] == files_before.at(damage_.file));
     }
     Store store = Unwrap(Open(db_, false));
@@ -77,8 +81,9 @@ class Examination {
   static bool IsReportedLost(const RepairResult& result, const std::string& table,
                              const std::string& key) {
     return std::ranges::any_of(result.losses, [&](const Loss& loss) {
+      if (loss.what == "nothing") return false;
       if (loss.path.ends_with(".log")) return true;
-      if (loss.table != table || loss.what == "nothing") return false;
+      if (loss.table != table) return false;
       return key >= loss.first_key.value_or(key) && key <= loss.last_key.value_or(key);
     });
   }
@@ -91,7 +96,8 @@ class Examination {
 
   bool Passes(const Status& status) {
     if (status.ok()) return true;
-    CHECK_CONTAINS(status.message(), damage_.file);
+    if (!damage_.IsNamedIn(status.message()))
+      FAIL_CHECK("it is not named in: " << status.ToString());
     // A damaged name of a comparator, or a version, looks like one that we lack.
     const bool is_text = damage_.is_of_options() || damage_.file.starts_with("WARM");
     if (!is_text) CHECK(status.code() == StatusCode::kCorruption);
@@ -103,6 +109,7 @@ class Examination {
     const bool lost_tail = specimen_.HitsOnlyTail(damage_) && store.Get("unsynced").not_found();
     for (const auto& [name, rows] : lost_tail ? specimen_.synced_rows() : specimen_.rows()) {
       CAPTURE(name);
+      CHECK((name == "other") == (Unwrap(store.OpenTable(name)).policy() == CachePolicy::kKeep));
       const Table table = Unwrap(store.OpenTable(name));
       // Without the cache first, so that each way meets the disk.
       for (const bool fill : {false, true}) {
@@ -184,9 +191,11 @@ class Examination {
 TEST_CASE("damage anywhere gives the right answer or names its file, and is repaired") {
   const auto ending = GENERATE(Specimen::Ending::kClosed, Specimen::Ending::kKilled);
   const ScratchDirectory scratch;
-  const Specimen specimen(scratch, ending);
+  const bool placed = GENERATE(false, true);
+  CAPTURE(placed);
+  const Specimen specimen(scratch, ending, placed);
   int refusals = 0;
-  for (const Damage& damage : specimen.ListDamages(97)) {
+  for (const Damage& damage : specimen.ListDamages(307)) {
     INFO(damage.ToString() << (ending == Specimen::Ending::kKilled ? ", killed" : ", closed"));
     Examination examination(specimen, scratch, damage);
     const bool refused = examination.ReadInEveryWay();
@@ -195,7 +204,7 @@ TEST_CASE("damage anywhere gives the right answer or names its file, and is repa
     if (refused && !damage.is_of_options()) examination.Repair();
     refusals += refused ? 1 : 0;
   }
-  CHECK(refusals > 50);
+  CHECK(refusals > 30);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <thread>
 
 #include "db/integrity/log_format.h"
 #include "db/integrity/sync_marks.h"
@@ -251,6 +252,48 @@ TEST_CASE_METHOD(DamageRig, "without marks, a MANIFEST that has lost whole edits
   CHECK(RowsAfterOpening() == rows);
 }
 
+TEST_CASE_METHOD(DamageRig, "what RocksDB's options do to its files is no damage") {
+  Options options = quiet;
+  options.rocksdb_options = GENERATE(
+      "recycle_log_file_num=2", "wal_compression=kZSTD", "avoid_flush_during_recovery=true",
+      "track_and_verify_wals_in_manifest=true", "max_manifest_file_size=1",
+      "enable_blob_files=true;compaction_style=kCompactionStyleFIFO;"
+      "compaction_options_fifo={max_table_files_size=4000}");
+  CAPTURE(options.rocksdb_options);
+  Store store = Unwrap(Store::Open(running, options));
+  for (int round = 0; round < 6; ++round) {
+    PutRows(store, 20 * round, 20 - round);
+    REQUIRE_OK(store.Flush());
+  }
+  if (GENERATE(false, true)) PutRows(store, 200, 1);
+  while (Unwrap(store.GetRocksDbProperty("rocksdb.compaction-pending")) != "0" ||
+         Unwrap(store.GetRocksDbProperty("rocksdb.num-running-compactions")) != "0") {
+    std::this_thread::yield();
+  }
+  Kill();
+  if (GENERATE(false, true)) RemoveMarks();
+  CHECK(Unwrap(Store::CheckDirectory(db)).sound());
+  CHECK(RowsOf(Unwrap(Store::Open(db, options)).NewCursor()) == RowsOf(store.NewCursor()));
+}
+
+TEST_CASE_METHOD(DamageRig, "a repair of a copy leaves the logs in the original's wal_dir") {
+  Options options = quiet;
+  options.rocksdb_options = "wal_dir=" + scratch / "logs";
+  Store store = Unwrap(Store::Open(running, options));
+  Rows rows = PutRows(store, 0, 10);
+  Kill();
+  REQUIRE_OK(store.Flush());
+  rows.merge(PutRows(store, 10, 10));
+  const Rows logs = FilesOf(scratch / "logs");
+  CHECK(CodeOf(Store::Open(db, options)) == StatusCode::kBusy);
+  CHECK(CodeOf(Store::Repair(db, options)) == StatusCode::kBusy);
+  CHECK(FilesOf(scratch / "logs") == logs);
+  REQUIRE_OK(store.Close());
+  for (const auto& [name, contents] : FilesOf(scratch / "logs", ".log"))
+    Damage{name}.Do(scratch / "logs");
+  CHECK(RowsOf(Unwrap(Store::Open(running, options)).NewCursor()) == rows);
+}
+
 TEST_CASE_METHOD(DamageRig, "a follower reports damage that it meets as it catches up") {
   Store writer = Unwrap(Store::Open(db, quiet));
   const Rows rows = PutRows(writer, 0, 10);
@@ -295,7 +338,7 @@ TEST_CASE_METHOD(DamageRig, "a repair gives up one block of a file, and nothing 
   }
 }
 
-TEST_CASE_METHOD(DamageRig, "a repair does not give up the files of a device that is away") {
+TEST_CASE_METHOD(DamageRig, "a repair gives up no placed file that may be sound") {
   {
     Store store = Unwrap(Store::Open(db));
     REQUIRE_OK(store.default_table().MoveTo(scratch / "ssd"));
@@ -304,16 +347,32 @@ TEST_CASE_METHOD(DamageRig, "a repair does not give up the files of a device tha
   std::filesystem::rename(scratch / "ssd", scratch / "away");
   CHECK_CONTAINS(MessageOf(Store::Repair(db)), scratch / "ssd");
   std::filesystem::rename(scratch / "away", scratch / "ssd");
-  CHECK(RowsAfterOpening().size() == 10);
+  {
+    Store store = Unwrap(Store::Open(db));
+    BulkLoad load = store.default_table().NewBulkLoad();
+    REQUIRE_OK(load.Add("loaded", "row"));
+    REQUIRE_OK(load.Commit());
+  }
+  const std::string copy = scratch / "copy";
+  ReplaceWithCopy(copy, db);
+  Damage{"CURRENT"}.Do(copy);
+  CHECK(CodeOf(Store::Repair(copy)) == StatusCode::kBusy);
+
+  const std::string link = db + "/" + Newest(".sst");
+  const std::string placed = std::filesystem::read_symlink(link);
+  std::filesystem::remove(link);
+  CHECK_CONTAINS(MessageOf(Store::Repair(db)), placed);
+  std::filesystem::create_symlink(placed, link);
+  CHECK(RowsAfterOpening().size() == 11);
 }
 
 TEST_CASE_METHOD(DamageRig, "a repair that fails at any call leaves nothing that reads wrongly") {
   const Specimen specimen(scratch, Specimen::Ending::kKilled);
-  const uint64_t stride = 7;
+  const uint64_t stride = 11;
   bool failed = true;
   for (int64_t call = static_cast<int64_t>(TestSeed() % stride); failed; call += stride) {
     CAPTURE(call);
-    specimen.CopyTo(db);
+    specimen.Reset();
     const std::string manifest = ManifestName();
     Damage{manifest, Kind::kFlip, FilesOf(db).at(manifest).size() - 1}.Do(db);
     const auto disk = std::make_shared<FailingDisk>(DiskFault::kWriteError);

@@ -28,14 +28,21 @@ void Damage::Do(const std::string& directory) const {
       std::fill_n(&bytes[offset], std::min<size_t>(64, bytes.size() - offset), 0);
       break;
     case Kind::kRemoval: std::filesystem::remove(path); return;
+    case Kind::kRemovalOfPlaced: std::filesystem::remove(std::filesystem::canonical(path)); return;
   }
   WriteWholeFile(path, bytes);
 }
 
 std::string Damage::ToString() const {
-  constexpr std::array kNames = {"a flip of", "a cut of", "zeros in", "the removal of"};
+  constexpr std::array kNames = {"a flip of", "a cut of", "zeros in", "the removal of",
+                                 "the removal of the placed"};
   return std::string(kNames[static_cast<int>(kind)]) + " " + file + " at " +
          std::to_string(offset) + "." + std::to_string(bit);
+}
+
+bool Damage::IsNamedIn(const std::string& text) const {
+  const auto has = [&](const std::string& name) { return text.find(name) != std::string::npos; };
+  return has(file) || (file.starts_with("WARMSTONE.site-") && has("/OWNER"));
 }
 
 Options Specimen::StoreOptions() {
@@ -44,12 +51,15 @@ Options Specimen::StoreOptions() {
           .rocksdb_options = "level0_file_num_compaction_trigger=10"};
 }
 
-Specimen::Specimen(const ScratchDirectory& scratch, Ending ending) : path_(scratch / "specimen") {
-  const std::string original = scratch / "original";
-  Store store = Unwrap(Store::Open(original, StoreOptions()));
-  Fill(store);
+Specimen::Specimen(const ScratchDirectory& scratch, Ending ending, bool placed)
+    : db_(scratch / "db"), ssd_(scratch / "ssd") {
+  std::filesystem::create_directory(ssd_);
+  Options options = StoreOptions();
+  if (placed) options.wal_directory = ssd_;
+  Store store = Unwrap(Store::Open(db_, options));
+  Fill(store, placed);
   synced_rows_ = rows_;
-  const auto [log, contents] = *FilesOf(original, ".log").rbegin();
+  const auto [log, contents] = *FilesOf(db_, ".log").rbegin();
   REQUIRE_OK(store.Put("unsynced", "tail"));
   rows_["default"][keys_.emplace_back("unsynced")] = "tail";
   if (ending == Ending::kClosed) {
@@ -58,12 +68,14 @@ Specimen::Specimen(const ScratchDirectory& scratch, Ending ending) : path_(scrat
     log_ = log;
     synced_log_bytes_ = contents.size();
   }
-  ReplaceWithCopy(path_, original);
-  std::filesystem::remove(path_ + "/LOG");
+  for (const std::string& directory : {db_, ssd_}) ReplaceWithCopy(directory + ".kept", directory);
+  std::filesystem::remove(db_ + ".kept/LOG");
+  REQUIRE_OK(store.Close());
+  Reset();
 }
 
-void Specimen::Fill(Store& store) {
-  const Table other = Unwrap(store.CreateTable("other", {CachePolicy::kKeep}));
+void Specimen::Fill(Store& store, bool placed) {
+  const Table other = Unwrap(store.CreateTable("other", {CachePolicy::kKeep, placed ? ssd_ : ""}));
   Rows& rows = rows_["default"];
   for (int first = 0; first < 3 * kRowsPerLoad; first += kRowsPerLoad) {
     BulkLoad load = store.default_table().NewBulkLoad();
@@ -100,8 +112,11 @@ std::vector<Damage> Specimen::ListDamages(uint64_t stride_bytes) const {
   if (const char* const given = std::getenv("WARMSTONE_STRIDE")) stride_bytes = std::stoul(given);
   std::mt19937_64 random(TestSeed());
   std::vector<Damage> damages;
-  for (const auto& [file, contents] : FilesOf(path_)) {
+  for (const auto& [file, contents] : FilesOf(db_)) {
     damages.push_back({file});
+    if (std::filesystem::is_symlink(db_ + "/" + file)) {
+      damages.push_back({file, Damage::Kind::kRemovalOfPlaced});
+    }
     const auto add = [&, name = file, bytes = contents.size()](Damage::Kind kind, uint64_t stride) {
       for (uint64_t at = random() % std::min<uint64_t>(stride, bytes); at < bytes; at += stride) {
         damages.push_back({name, kind, at, static_cast<int>(random() % 8)});
@@ -122,6 +137,8 @@ std::vector<Damage> Specimen::ListDamages(uint64_t stride_bytes) const {
   return damages;
 }
 
-void Specimen::CopyTo(const std::string& directory) const { ReplaceWithCopy(directory, path_); }
+void Specimen::Reset() const {
+  for (const std::string& directory : {db_, ssd_}) ReplaceWithCopy(directory, directory + ".kept");
+}
 
 }  // namespace warmstone

@@ -14,10 +14,12 @@ namespace warmstone {
 using RowsByTable = std::map<std::string, Rows>;
 
 struct Damage {
-  enum class Kind { kFlip, kCut, kZeros, kRemoval };
+  enum class Kind { kFlip, kCut, kZeros, kRemoval, kRemovalOfPlaced };
 
   void Do(const std::string& directory) const;
   std::string ToString() const;
+  // Whether `text` names the file. An anchor is a link to OWNER.
+  bool IsNamedIn(const std::string& text) const;
   // That file has no checksum, so neither a check nor a repair can tell.
   bool is_of_options() const { return file.starts_with("OPTIONS"); }
 
@@ -33,7 +35,8 @@ class Specimen {
  public:
   enum class Ending { kClosed, kKilled };
 
-  Specimen(const ScratchDirectory& scratch, Ending ending);
+  // It lives in scratch/db. With `placed`, its other table and its log lie in scratch/ssd.
+  Specimen(const ScratchDirectory& scratch, Ending ending, bool placed = false);
 
   static Options StoreOptions();
 
@@ -48,12 +51,14 @@ class Specimen {
   // Each file's removal, and from a random start every `stride_bytes` a flipped bit, and less often
   // a cut and zeros. $WARMSTONE_STRIDE replaces the stride.
   std::vector<Damage> ListDamages(uint64_t stride_bytes) const;
-  void CopyTo(const std::string& directory) const;
+  // Makes it as it was.
+  void Reset() const;
 
  private:
-  void Fill(Store& store);
+  void Fill(Store& store, bool placed);
 
-  const std::string path_;
+  const std::string db_;
+  const std::string ssd_;
   RowsByTable rows_;
   RowsByTable synced_rows_;
   std::vector<std::string> keys_;

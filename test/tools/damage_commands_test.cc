@@ -22,7 +22,7 @@ TEST_CASE_METHOD(ToolRig, "each command on a damaged store is right, or names th
   for (const Damage& damage : specimen.ListDamages(5000)) {
     if (specimen.HitsOnlyTail(damage)) continue;
     INFO(damage.ToString());
-    specimen.CopyTo(db);
+    specimen.Reset();
     damage.Do(db);
     std::filesystem::remove_all(other);
     bool refused = false;
@@ -46,7 +46,9 @@ TEST_CASE_METHOD(ToolRig, "each command on a damaged store is right, or names th
     run({"put", db, rows.begin()->first, rows.begin()->second});
     run({"compact", db});
     run({"dump", db}, AsDump(rows));
-    if (!refused || damage.is_of_options()) continue;
+    // One bit can make the version of WARMSTONE look newer.
+    const bool of_version = damage.file == "WARMSTONE" && damage.offset == 10;
+    if (!refused || damage.is_of_options() || of_version) continue;
 
     const nlohmann::json outcome = nlohmann::json::parse(Tool(0, {"repair", db, "--json"}));
     CHECK(outcome["losses"][0]["path"] == db + "/" + damage.file);

@@ -11,6 +11,7 @@
 #include "db/integrity/survey.h"
 #include "db/metadata/directory.h"
 #include "db/placement/file_copy.h"
+#include "db/placement/site.h"
 #include "db/rocksdb_status.h"
 #include "db/store/catalog.h"
 #include "device/aligned_buffer.h"
@@ -143,9 +144,19 @@ class FileChecker {
     if (!survey->has_manifest() || !directory.Lacks(kUnfinishedRepairFile))
       return survey->Verdict();
     other_damage_ = survey->damaged();
-    std::erase_if(other_damage_, [](const DamagedFile& file) { return !file.table.empty(); });
     if (const Status settings = ReadTableSettings(directory).status(); !settings.ok()) {
       other_damage_.push_back({"", directory / kTableSettingsFile, settings});
+    }
+    const Result<std::vector<Link>> links = ListLinks(directory);
+    WARMSTONE_RETURN_IF_ERROR(links.status());
+    for (const SitePointer& site : Site::Anchored(directory, *links)) {
+      if (!site->IsLinkedTo(*links)) continue;
+      DamagedFile damage = site->CheckOwnership();
+      const bool is_copy = damage.problem.code() == StatusCode::kBusy;
+      // A writer may have emptied and removed it meanwhile.
+      if (damage.problem.ok() || is_copy || !site->IsLinkedTo(ListLinks(directory).value_or({})))
+        continue;
+      other_damage_.push_back(std::move(damage));
     }
     LiveFiles files;
     for (const auto& [name, file] : LiveFilesOf(survey->manifest())) files[directory / name] = file;

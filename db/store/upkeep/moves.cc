@@ -67,12 +67,6 @@ Status StoreState::SettlePlacement(const std::string& wal_directory, const Table
   }
   if (!settings.wal_directory.empty())
     WARMSTONE_RETURN_IF_ERROR(CheckLogCanBePlaced(rocksdb_options_));
-  if (const std::string& wal_dir = rocksdb_options_.wal_dir;
-      !wal_dir.empty() && wal_dir != directory_.path()) {
-    Result<std::unique_ptr<DirectoryLock>> lock = LockWalDir(*file_system_, directory_, wal_dir);
-    WARMSTONE_RETURN_IF_ERROR(lock.status());
-    wal_dir_lock_ = *std::move(lock);
-  }
   const std::string text = FormatTableSettings(settings);
   return text == FormatTableSettings(stored) ? Status()
                                              : directory_.Replace(kTableSettingsFile, text);

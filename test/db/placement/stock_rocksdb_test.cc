@@ -24,8 +24,8 @@ struct StockRig : PlacementRig {
   Database OpenStock() const {
     rocksdb::Options stock;
     stock.disable_auto_compactions = true;
-    return Unwrap(OpenDatabase(OpenAs::kPrimary, Directory(*rocksdb::FileSystem::Default(), path),
-                               stock, {}));
+    const Directory home(*rocksdb::FileSystem::Default(), path);
+    return Unwrap(OpenDatabase(OpenAs::kPrimary, Unwrap(Survey::Take(home, home)), stock, {}));
   }
 };
 

@@ -198,12 +198,12 @@ TEST_CASE_METHOD(OpenedStore, "moved-from objects are harmless") {
 }
 // NOLINTEND(bugprone-use-after-move)
 
-TEST_CASE_METHOD(OpenedStore, "closing flushes only after unlogged writes") {
+TEST_CASE_METHOD(OpenedStore, "closing flushes, whether or not the writes were logged") {
   REQUIRE_OK(store.Put("flushed", "1", kUnloggedWrite));
   REQUIRE_OK(store.Flush());
   REQUIRE_OK(store.Put("logged", "2"));
   REQUIRE_OK(store.Close());
-  CHECK(FilesOf(path, ".sst").size() == 1);
+  CHECK(FilesOf(path, ".sst").size() == 2);
   Reopen();
   REQUIRE_OK(store.Put("unlogged", "3", kUnloggedWrite));
   Reopen();

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "test/db/store_helpers.h"
+#include "test/support/copy_directory.h"
 #include "test/support/run_program.h"
 
 namespace warmstone {
@@ -173,10 +174,11 @@ TEST_CASE("a follower reads a log that a power loss left ending in zeros, as the
   // One record fills its block but for some padding, one spans blocks, and all end in zeros.
   const Rows rows = {
       {"a", std::string(32'740, '\0')}, {"b", std::string(70'000, '\0')}, {"c", {'\0'}}};
-  Store writer = Unwrap(Store::Open(path));
+  Store writer = Unwrap(Store::Open(scratch / "running"));
   for (const auto& [key, value] : rows) REQUIRE_OK(writer.Put(key, value));
   REQUIRE_OK(writer.Put("last", std::string(100, '.')));
-  REQUIRE_OK(writer.Close());
+  ReplaceWithCopy(path, scratch / "running");
+  std::filesystem::remove(path + "/WARMSTONE.synced");  // As stock RocksDB leaves it.
   const auto [name, log] = *FilesOf(path, ".log").rbegin();
 
   const size_t last_record = log.rfind("last") - 21;

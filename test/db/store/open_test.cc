@@ -205,7 +205,14 @@ TEST_CASE_METHOD(Place, "a damaged table file is named") {
 
 TEST_CASE_METHOD(Place, "the WARMSTONE file is read strictly") {
   const std::string text = "warmstone 1\ntable a%20b policy=none\ntable default policy=keep\nend\n";
-  CHECK(FormatTableSettings(Unwrap(ParseTableSettings(text))) == text);
+  const std::string sealed = FormatTableSettings(Unwrap(ParseTableSettings(text)));
+  CHECK(sealed.starts_with("warmstone 3\ntable a%20b policy=none\ntable default policy=keep\n"));
+  CHECK(FormatTableSettings(Unwrap(ParseTableSettings(sealed))) == sealed);
+  for (size_t bit = 0; bit < 8 * sealed.size(); ++bit) {
+    std::string flipped = sealed;
+    flipped[bit / 8] = static_cast<char>(flipped[bit / 8] ^ (1 << bit % 8));
+    CHECK_FALSE(ParseTableSettings(flipped).ok());
+  }
   for (size_t bytes = 0; bytes < text.size(); ++bytes) {
     CHECK(CodeOf(ParseTableSettings(text.substr(0, bytes))) == StatusCode::kCorruption);
   }
@@ -217,11 +224,13 @@ TEST_CASE_METHOD(Place, "the WARMSTONE file is read strictly") {
   REQUIRE_OK(Store::Open(path));
   WriteWholeFile(path + "/WARMSTONE", text);
   CHECK(Unwrap(Store::Open(path)).default_table().policy() == CachePolicy::kKeep);
-  WriteWholeFile(path + "/WARMSTONE", "warmstone 3\nanything\n");
-  CheckRefusedUnchanged(StatusCode::kNotSupported, "WARMSTONE: version 3");
+  WriteWholeFile(path + "/WARMSTONE", "warmstone 4\nanything\n");
+  CheckRefusedUnchanged(StatusCode::kNotSupported, "WARMSTONE: version 4");
   WriteWholeFile(path + "/WARMSTONE", "warmstone 1\nanything\n");
   CheckRefusedUnchanged(StatusCode::kCorruption, "WARMSTONE: line 2");
   fs::remove(path + "/WARMSTONE");
+  CheckRefusedUnchanged(StatusCode::kCorruption, "WARMSTONE: the file is missing");
+  REQUIRE_OK(Store::Repair(path));
   CHECK(Unwrap(Store::Open(path)).default_table().policy() == CachePolicy::kDefault);
 }
 
