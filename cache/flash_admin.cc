@@ -89,7 +89,9 @@ Result<bool> FormatFlash(const FlashDevice& device, bool force) {
   }
   if (!opened.ok()) return opened.status();
   Status ours = opened->CheckOurs();
-  if (!ours.ok() && ours.code() != StatusCode::kAlreadyExists) return ours;
+  const bool yields_to_force =
+      ours.code() == StatusCode::kAlreadyExists || ours.code() == StatusCode::kCorruption;
+  if (!ours.ok() && !yields_to_force) return ours;
   if (ours.ok() && opened->header.layout) return false;
 
   uint64_t& size_bytes = options.devices[0].size_bytes;

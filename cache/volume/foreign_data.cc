@@ -21,13 +21,29 @@ struct Signature {
   std::string_view magic;
 };
 
-// Of the formats that need not write to the first page. An offset may lie past a tiny device.
+// Of the formats that may leave the header alone. An offset may lie past a tiny device.
 std::vector<Signature> SignaturesFor(uint64_t size_bytes) {
   using namespace std::string_view_literals;
   constexpr std::string_view kLinuxRaid = "\xfc\x4e\x2b\xa9";
   const uint64_t end = RoundDownToPage(size_bytes);
   const uint64_t old_raid_offset = (size_bytes / (64 * kKiB) - 1) * 64 * kKiB;
   return {
+      {"a partition table", 510, "\x55\xaa"},
+      {"a partition table", 512, "EFI PART"},
+      {"an LVM volume", 512, "LABELONE"},
+      {"an LVM volume", 1024, "LABELONE"},
+      {"an LVM volume", 1536, "LABELONE"},
+      {"F2FS", 1024, "\x10\x20\xf5\xf2"},
+      {"EROFS", 1024, "\xe2\xe1\xf5\xe0"},
+      {"HFS+", 1024, "H+"},
+      {"NILFS", 1030, "44"},
+      {"ext2, ext3 or ext4", 1080, "\x53\xef"},
+      {"OCFS2", 1024, "OCFSV2"},
+      {"OCFS2", 2048, "OCFSV2"},
+      // At the end of the first page, whose size is that of the machine's.
+      {"swap space", 4 * kKiB - 10, "SWAPSPACE2"},
+      {"swap space", 16 * kKiB - 10, "SWAPSPACE2"},
+      {"swap space", 64 * kKiB - 10, "SWAPSPACE2"},
       {"a RAID member", 4 * kKiB, kLinuxRaid},
       {"a RAID member", end - 8 * kKiB, kLinuxRaid},
       {"a RAID member", old_raid_offset, kLinuxRaid},
@@ -68,7 +84,8 @@ Result<std::string> ReadBytesAt(Device& device, uint64_t offset, size_t count) {
 
 // A cached value may look like anything, but writing a signature over it breaks its checksum.
 bool IsInSoundEntry(Device& device, const Layout& layout, uint64_t offset) {
-  if (offset >= layout.SlotOffset(layout.slot_count())) return false;
+  if (offset < layout.SlotOffset(0) || offset >= layout.SlotOffset(layout.slot_count()))
+    return false;
   const uint32_t region_bytes = layout.region_bytes();
   const auto slot = static_cast<uint32_t>((offset - layout.SlotOffset(0)) / region_bytes);
   const Result<std::string> bytes = ReadBytesAt(device, layout.SlotOffset(slot), region_bytes);
@@ -110,26 +127,24 @@ Status CheckClaimed(Device& device, const DeviceHeader& header) {
     return HoldsForeignData(
         device, "has no Warmstone header; `warmstone flash format` claims it for the cache");
   }
-  const auto taken_by = [&device](std::string_view owner) {
-    return HoldsForeignData(
-        device, "was a flash cache, but has since been signed as " + std::string(owner));
-  };
-  const Result<std::string> padding =
-      ReadBytesAt(device, kMostHeaderBytes, kPageBytes - kMostHeaderBytes);
-  WARMSTONE_RETURN_IF_ERROR(padding.status());
-  // One byte is damage: the shortest signature, that of an empty partition table, has two.
-  if (std::ranges::count_if(*padding, [](char byte) { return byte != '\0'; }) > 1) {
-    return taken_by("a partition table, a file system or another kind of volume");
-  }
   for (const auto& [owner, offset, magic] : SignaturesFor(device.size_bytes())) {
-    if (offset < kPageBytes || offset > device.size_bytes() - magic.size()) continue;
+    if (offset < kMostHeaderBytes || offset > device.size_bytes() - magic.size()) continue;
     const Result<std::string> found = ReadBytesAt(device, offset, magic.size());
     WARMSTONE_RETURN_IF_ERROR(found.status());
     if (*found == magic && !(header.layout && IsInSoundEntry(device, *header.layout, offset))) {
-      return taken_by(owner);
+      return HoldsForeignData(
+          device, "was a flash cache, but has since been signed as " + std::string(owner));
     }
   }
-  return {};
+  const Result<std::string> padding =
+      ReadBytesAt(device, kMostHeaderBytes, kPageBytes - kMostHeaderBytes);
+  WARMSTONE_RETURN_IF_ERROR(padding.status());
+  // One byte is damage: no signature is shorter than two.
+  if (std::ranges::count_if(*padding, [](char byte) { return byte != '\0'; }) <= 1) return {};
+  return {StatusCode::kCorruption,
+          "the first page of block device " + Quote(device.name()) +
+              " is damaged, or signed by an unknown owner; `warmstone flash format --force` "
+              "claims it again"};
 }
 
 }  // namespace warmstone

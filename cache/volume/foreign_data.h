@@ -16,7 +16,8 @@ inline constexpr uint64_t kSignedEndBytes = kMiB;
 Status CheckBlank(Device& device);
 
 // Passes if the device has our header, which is `header`, and nobody has signed it since. Many
-// formats leave the first bytes of a device alone, so the header by itself proves nothing.
+// formats leave the first bytes of a device alone, so the header by itself proves nothing. Fails
+// with kCorruption for stray bytes after the header, which may be damage or an unknown signature.
 Status CheckClaimed(Device& device, const DeviceHeader& header);
 
 }  // namespace warmstone

@@ -70,16 +70,33 @@ void CacheRepeated(CacheRig& rig, std::string_view word, uint64_t count) {
 TEST_CASE_METHOD(ClaimedDisk,
                  "A former cache that somebody has signed since is taken only by force") {
   using Mark = std::pair<uint64_t, std::string_view>;
-  const auto [offset, magic] =
-      GENERATE(Mark(510, "\x55\xaa"), Mark(512, "LABELONE"), Mark(1080, "\x53\xef"),
-               Mark(4096, kRaidMagic), Mark(kDiskBytes - 8192, kRaidMagic),
-               Mark(kDiskBytes - 65536, kRaidMagic), Mark(65600, "_BHRfS_M"));
+  const auto [offset, magic] = GENERATE(
+      Mark(510, "\x55\xaa"), Mark(512, "LABELONE"), Mark(1080, "\x53\xef"), Mark(4096, kRaidMagic),
+      Mark(kDiskBytes - 8192, kRaidMagic), Mark(kDiskBytes - 65536, kRaidMagic),
+      Mark(65600, "_BHRfS_M"), Mark(65526, "SWAPSPACE2"));
   INFO("at " << offset);
   if (!Claim()) return;
   CacheRepeated(rig, "cached", 100);
   Sign(offset, magic);
   CheckLeftAlone(StatusCode::kAlreadyExists);
   CHECK(InspectFlash(loop.path).status().code() == StatusCode::kAlreadyExists);
+
+  CHECK(Unwrap(FormatFlash({loop.path, 0}, true)));
+  REQUIRE_OK(rig.TryOpen());
+  CHECK(rig.statistics().devices_working == 1);
+}
+
+TEST_CASE_METHOD(ClaimedDisk, "A cache with stray bytes in its first page is done without") {
+  if (!Claim()) return;
+  Sign(2000, "stray");
+  const std::string before = ReadWholeFile(image);
+  rig.options.required = false;
+  REQUIRE_OK(rig.TryOpen());
+  CHECK(rig.statistics().devices_working == 0);
+  rig.Close();
+  CHECK((ReadWholeFile(image) == before));
+  rig.options.required = true;
+  CheckLeftAlone(StatusCode::kCorruption);
 
   CHECK(Unwrap(FormatFlash({loop.path, 0}, true)));
   REQUIRE_OK(rig.TryOpen());
