@@ -207,6 +207,8 @@ TEST_CASE_METHOD(ToolRig, "a bad line is named, with the count of the rows befor
       {"key,value\na,\"1\r\n\r\n\"\nb,2,3\n", {}, ":5: more than two columns", 1},
       {"key,value\na,\"1\nb,2\n", {}, ":2: a quote is never closed", 0},
       {"key,value\n\"a\"b,1\n", {}, ":2: a quoted field must end", 0},
+      {"a,1\nb,2\nkey,value\nc,3\n", {"--format=csv"}, ":1: this could be a row, or a title", 0},
+      {"Prices\na;1,5;\nkey;value\nc;3\n", {"--format=csv"}, ":2: this could be a row", 0},
       {"key,value\na\n", {}, ":2: only one column", 0},
       {"a;1,5\n", {"--format=csv"}, ":1: more than one of comma", 0},
       {"k\0,\0v\0\n\0"s, {"--format=csv"}, ":1: the first row holds NUL bytes", 0},

@@ -73,10 +73,7 @@ class CsvRowReader {
       if (may_have_header && !record->has_line_end && BeginsDumpHeader(record->text)) {
         return input_.CutShort(record->line);
       }
-      if (may_have_header && TakeHeader(*record)) {
-        for (const CsvRecord& title : start) SkipTitle(title);
-        return {};
-      }
+      if (may_have_header && TakeHeader(*record)) return SkipTitlesAbove(*record, start);
       if (!IsPadding(*record)) ++filled;
       start.push_back(*std::move(record));
     } while (filled <= TextFile::kMostHeadings && start.size() < kMostRecordsHeld && file_.Next());
@@ -91,6 +88,21 @@ class CsvRowReader {
 
   void SkipTitle(const CsvRecord& title) const {
     if (!IsPadding(title)) input_.SkipHeading(title.line, title.text);
+  }
+
+  Status SkipTitlesAbove(const CsvRecord& header, std::span<const CsvRecord> titles) {
+    for (const CsvRecord& title : titles) {
+      const Result<CellPair> cells = SplitInTwo(title.text, layout_.separator);
+      if (cells.ok() && !cells->first.empty() && !cells->second.empty()) {
+        return file_.Error(title.line, "this could be a row, or a title above the header in line " +
+                                           std::to_string(header.line) +
+                                           "; remove one of the two, or give --noheader to store "
+                                           "both: " +
+                                           QuoteStart(title.text));
+      }
+    }
+    for (const CsvRecord& title : titles) SkipTitle(title);
+    return {};
   }
 
   bool TakeHeader(const CsvRecord& record) {
