@@ -25,7 +25,12 @@ Status SafeStatus(StatusCode code, std::initializer_list<std::string_view> parts
 
 Status OutOfMemory() noexcept { return {StatusCode::kIoError, kOutOfMemory}; }
 
-Status StatusOfException() noexcept {
+// What unwinds such a thread is no C++ exception. Catching it as abi::__forced_unwind would bind a
+// reference to null, which a sanitizer reports.
+bool IsThreadEnding() noexcept { return std::current_exception() == nullptr; }
+
+Status StatusOfException() {
+  if (IsThreadEnding()) throw;
   try {
     throw;
   } catch (const std::bad_alloc&) {
@@ -43,8 +48,10 @@ Status InheritedHandle() noexcept {
 }
 
 Status Guard::TripOnException() {
-  Trip(StatusOfException().message());
+  Trip(IsThreadEnding() ? std::string_view("a thread ended inside a call")
+                        : StatusOfException().message());
   if (mend_thread_ != nullptr) IgnoringExceptions(mend_thread_);
+  if (IsThreadEnding()) throw;
   return Refusal();
 }
 

@@ -17,8 +17,11 @@ namespace warmstone {
 Status SafeStatus(StatusCode code, std::initializer_list<std::string_view> parts) noexcept;
 // kIoError. It allocates nothing.
 Status OutOfMemory() noexcept;
-// Inside a catch block: kIoError, with the cause.
-Status StatusOfException() noexcept;
+// Inside a catch block: whether the thread is ending, by pthread_exit() or pthread_cancel(). The C
+// library ends the process unless the block rethrows.
+bool IsThreadEnding() noexcept;
+// Inside a catch block: kIoError, with the cause. Rethrows if IsThreadEnding().
+Status StatusOfException();
 // kClosed, for whatever a child process has from its parent.
 Status InheritedHandle() noexcept;
 
@@ -50,7 +53,7 @@ class Guard {
   // `mend_thread` is called on each thread that an exception has unwound.
   explicit Guard(void (*mend_thread)() = nullptr) : mend_thread_(mend_thread) {}
 
-  // As Contained().
+  // As Contained(). A thread that ends inside `call` trips the guard too.
   template <typename Call>
   auto Run(const Call& call) -> decltype(call()) {
     if (!usable()) [[unlikely]] {

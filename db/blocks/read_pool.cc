@@ -1,5 +1,7 @@
 #include "db/blocks/read_pool.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <condition_variable>
 #include <exception>
@@ -29,6 +31,10 @@ class Batch {
       try {
         read_(index);
       } catch (...) {
+        if (IsThreadEnding()) {
+          GiveUp();
+          throw;
+        }
         thrown = std::current_exception();
       }
       const std::lock_guard lock(mutex_);
@@ -36,19 +42,35 @@ class Batch {
       disk_reads_ += std::exchange(own.disk_reads, before.disk_reads) - before.disk_reads;
       flash_hits_ +=
           std::exchange(own.flash_block_hits, before.flash_block_hits) - before.flash_block_hits;
-      if (++done_ == count_) all_done_.notify_one();
+      if (++done_ == count_) all_done_.notify_all();
     }
   }
 
   void WaitAndTakeCounts() {
     std::unique_lock lock(mutex_);
-    all_done_.wait(lock, [&] { return done_ == count_; });
+    AwaitAll(lock);
     ThisThreadReads().disk_reads += disk_reads_;
     ThisThreadReads().flash_block_hits += flash_hits_;
     if (thrown_ != nullptr) std::rethrow_exception(thrown_);
   }
 
  private:
+  // Drops this thread's read and those not begun. The others still use the caller's stack.
+  void GiveUp() {
+    std::unique_lock lock(mutex_);
+    if (thrown_ == nullptr) thrown_ = std::make_exception_ptr(std::exception());
+    done_ += 1 + count_ - std::min(next_.exchange(count_), count_);
+    all_done_.notify_all();
+    AwaitAll(lock);
+  }
+
+  void AwaitAll(std::unique_lock<std::mutex>& lock) {
+    int cancel_state = 0;
+    ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    all_done_.wait(lock, [&] { return done_ == count_; });
+    ::pthread_setcancelstate(cancel_state, nullptr);
+  }
+
   const size_t count_;
   const std::function<void(size_t)>& read_;  // A late helper finds nothing to call it for.
   std::atomic<size_t> next_ = 0;
