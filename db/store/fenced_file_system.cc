@@ -17,8 +17,13 @@ class FencedFileSystem::Fence {
 
   template <typename Change>
   IOStatus Pass(const Change& change) {
-    const Gate::Pass pass = gate_.Enter();
-    return pass && !is_up() ? change() : ToRocksDb(guard_->Refusal());
+    try {
+      const Gate::Pass pass = gate_.Enter();
+      if (pass && !is_up()) return change();
+    } catch (...) {
+      throw;  // Catching has returned the pass, which HaltOnThrow() would keep for good.
+    }
+    return ToRocksDb(guard_->Refusal());
   }
 
   bool is_up() const { return guard_->tripped(); }
