@@ -18,7 +18,7 @@ Status StartThread(std::thread& thread, const char* name, Body body) {
   try {
     thread = std::thread(std::move(body));
   } catch (const std::system_error& error) {
-    return ErrnoStatus(std::string("starting thread ") + name, error.code().value());
+    return ErrnoStatus(std::string("starting thread ").append(name), error.code().value());
   }
   ::pthread_setname_np(thread.native_handle(), name);
   return {};

@@ -12,6 +12,7 @@
 #include "db/store/background_env.h"
 #include "util/coding.h"
 #include "util/errors.h"
+#include "util/headroom.h"
 #include "util/random.h"
 
 namespace warmstone {
@@ -22,6 +23,18 @@ bool IsFailedProbe(const Status& status, const rocksdb::Options& options) {
   const bool direct = options.use_direct_reads || options.use_direct_io_for_flush_and_compaction;
   return status.message().starts_with("Found options incompatible with filesystem") ||
          (!direct && status.message().starts_with("Direct I/O is not supported"));
+}
+
+// RocksDB ends the process if it cannot start one of these, or if one of them lacks memory.
+int FileOpeningThreads(const Survey& survey) {
+  constexpr size_t kFilesPerThread = 8;
+  constexpr size_t kMostThreads = 16;
+  const size_t threads =
+      std::min(LiveFilesOf(survey.manifest()).size() / kFilesPerThread, kMostThreads);
+  // Twice as many, because a thread counts against a limit for a moment after it is joined.
+  const bool is_safe =
+      threads > 1 && !AllocationsCanFail() && CheckRoomForThreads(2 * threads).ok();
+  return is_safe ? static_cast<int>(threads) : 1;
 }
 
 std::set<uint64_t> TableFilesOf(rocksdb::DB& db, const Family& family) {
@@ -72,15 +85,18 @@ Result<Database> OpenDatabase(OpenAs role, const Survey& survey, const rocksdb::
     if (adjust) adjust(name, descriptors.back().options);
   }
   std::vector<rocksdb::ColumnFamilyHandle*> handles;
-  Result<std::unique_ptr<rocksdb::DB>> db = OpenRocksDb(
-      role, role == OpenAs::kPrimary ? rocksdb::DBOptions(options) : WithoutSharedThreads(options),
-      directory.path(), descriptors, handles);
+  rocksdb::DBOptions chosen =
+      role == OpenAs::kPrimary ? rocksdb::DBOptions(options) : WithoutSharedThreads(options);
+  if (chosen.max_file_opening_threads == 0) {
+    chosen.max_file_opening_threads = FileOpeningThreads(survey);
+  }
+  Result<std::unique_ptr<rocksdb::DB>> db =
+      OpenRocksDb(role, chosen, directory.path(), descriptors, handles);
   if (db.status().message().starts_with("SST file is ahead of WALs")) {
     // A failed write tore the log's last record, and then only some tables were flushed. The survey
     // has refused any other tear that tables are ahead of.
-    rocksdb::DBOptions forgiving = options;
-    forgiving.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
-    db = OpenRocksDb(role, forgiving, directory.path(), descriptors, handles);
+    chosen.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+    db = OpenRocksDb(role, chosen, directory.path(), descriptors, handles);
   }
   if (IsFailedProbe(db.status(), options)) {
     return Status(StatusCode::kIoError,

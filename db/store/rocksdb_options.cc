@@ -98,9 +98,9 @@ rocksdb::Options HardDiskDefaults(const Options& options) {
   result.max_log_file_size = 16 * kMiB;
   result.keep_log_file_num = 8;
   result.stats_persist_period_sec = 0;
-  // Both would run on threads of RocksDB's own, where a lack of memory or threads ends the process.
+  // It would run on a thread of RocksDB's own, where a lack of memory ends the process.
   result.stats_dump_period_sec = 0;
-  result.max_file_opening_threads = 1;
+  result.max_file_opening_threads = 0;  // OpenDatabase() chooses. To RocksDB it means 1.
   return result;
 }
 
