@@ -137,6 +137,7 @@ warmstone_add_layer(warmstone_db
     victim/victim_cache.cc
     victim/victim_key.cc
 )
-if(warmstone_rocksdb_type STREQUAL "STATIC_LIBRARY")
-  target_compile_definitions(warmstone_db PRIVATE WARMSTONE_STATIC_ROCKSDB)
+if(NOT warmstone_rocksdb_type STREQUAL "SHARED_LIBRARY"
+   AND (WARMSTONE_ROCKSDB_TARGET OR NOT WARMSTONE_ROCKSDB_LIBRARY MATCHES "\\.so[.0-9]*$"))
+  target_compile_definitions(warmstone_db PRIVATE WARMSTONE_ROCKSDB_MAY_BE_STATIC)
 endif()

@@ -65,6 +65,11 @@ bool CanLockThreadLocals() {
   return ThreadLocalsMutex != nullptr && Lock != nullptr && Unlock != nullptr;
 }
 
+bool CanMendThreads() {
+  using namespace rocksdb_private;
+  return GetPointer != nullptr && SetPointer != nullptr && &kInUse != nullptr;
+}
+
 void BeforeFork() {
   static constinit bool learns_status = false;
   in_use_at_fork = has_lost_threads || rocksdb_users > 0 ||
@@ -106,10 +111,14 @@ void PrepareThreadForRocksDb() { rocksdb::get_perf_context(); }
 void MendThreadAfterRocksDb() {
   using namespace rocksdb_private;
   constexpr uint32_t kMostPointers = 1 << 16;  // One for each open column family.
-  if (GetPointer == nullptr || SetPointer == nullptr || &kInUse == nullptr) return;
+  if (!CanMendThreads()) return;
   for (uint32_t number = 0; number < kMostPointers; ++number) {
     if (GetPointer(&number) == kInUse) SetPointer(&number, nullptr);
   }
+}
+
+bool HasRocksDbInternals() {
+  return rocksdb_private::Timer != nullptr && CanLockThreadLocals() && CanMendThreads();
 }
 
 RocksDbInUse::RocksDbInUse() {

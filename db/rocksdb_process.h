@@ -15,8 +15,12 @@ void PrepareThreadForRocksDb();
 // where a pointer belongs, and RocksDB would follow it as the thread ends.
 void MendThreadAfterRocksDb();
 
+// Whether this RocksDB exports all the private symbols that the calls above use. They do without
+// any that it lacks.
+bool HasRocksDbInternals();
+
 // Held by whatever may keep one of RocksDB's threads running. RocksDB's static destructors wait for
-// those, so a child that is forked meanwhile ends before them, once the program's own have run.
+// those, so a child that is forked meanwhile ends before them, and before whatever follows them.
 class RocksDbInUse {
  public:
   RocksDbInUse();

@@ -72,7 +72,7 @@ void PrepareForExit() {
 
 // Ahead of the program's globals, so that their destructors may still use a store. A static
 // RocksDB has not been initialised yet, and waits for the first Open().
-#ifndef WARMSTONE_STATIC_ROCKSDB
+#ifndef WARMSTONE_ROCKSDB_MAY_BE_STATIC
 [[gnu::constructor(102)]] void PrepareForExitAtLoad() { IgnoringExceptions(PrepareForExit); }
 #endif
 
@@ -121,6 +121,9 @@ Status StoreState::RunAside(Status (*call)(StoreState&)) {
   constexpr std::chrono::milliseconds kPollPeriod(20);
   if (!guard_->usable()) return guard_->Refusal();
   const auto run = [this, call] { return guard_->Run([&] { return call(*this); }); };
+  // A follower waits for no background work. And inside dlclose(), a new thread would wait for the
+  // loader's lock, which the caller holds.
+  if (!has_background_work_) return run();
   std::future<Status> outcome;
   const Status submitted = Contained([&]() -> Status {
     WARMSTONE_RETURN_IF_ERROR(aside_.Start());
@@ -151,6 +154,8 @@ Status StoreState::End() {
 }
 
 Status StoreState::StartThreads() {
+  has_background_work_ = true;
+  rocksdb_in_use_.emplace();
   background_env_ = std::make_shared<BackgroundEnv>(rocksdb_options_.env, guard_,
                                                     [this] { CancelBackgroundWork(); });
   rocksdb_options_.env = background_env_.get();
@@ -160,9 +165,7 @@ Status StoreState::StartThreads() {
   background_env_->PrepareThreads();
   aside_.Submit({PrepareThreadForRocksDb});
   // RocksDB is about to start its timer. If that fails, no database of the process closes safely.
-  Errand trial;
-  WARMSTONE_RETURN_IF_ERROR(trial.Start([] {}));
-  trial.Await(kClosingPatience);
+  WARMSTONE_RETURN_IF_ERROR(CheckRoomForThreads(1));
   return CheckHeadroom();
 }
 
@@ -181,12 +184,12 @@ Status StoreState::Abandon() {
   log_.DropUserLog();
   fence_->AwaitLastChange();
   if (flash_ != nullptr) RunWithPatience([this] { flash_->Close(); });
-  if (block_cache_ != nullptr) IgnoringExceptions([this] { block_cache_->SetCapacity(0); });
   aside_.BeginToStop();
   Errand stopping;
   const Status started = stopping.Start([this] {
     if (saver_ != nullptr) saver_->End(directory_.path(), std::nullopt);
     if (rows_ != nullptr) rows_->Stop();
+    if (block_cache_ != nullptr) IgnoringExceptions([this] { block_cache_->SetCapacity(0); });
     CancelBackgroundWork();
     if (background_env_ != nullptr) background_env_->Stop();
   });

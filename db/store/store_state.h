@@ -163,7 +163,7 @@ class StoreState {
 
   const uint64_t id_;
   const std::shared_ptr<Guard> guard_ = std::make_shared<Guard>(MendThreadAfterRocksDb);
-  std::optional<RocksDbInUse> rocksdb_in_use_{std::in_place};
+  std::optional<RocksDbInUse> rocksdb_in_use_;  // A follower starts no thread of RocksDB's.
   const std::shared_ptr<FencedFileSystem> fence_;
   const std::shared_ptr<HomeFileSystem> file_system_;
   const Directory directory_;
@@ -199,6 +199,7 @@ class StoreState {
   bool needs_log_ = true;  // Until Close() has flushed.
   Counter writes_;
 
+  bool has_background_work_ = false;  // Fixed once Open() has returned.
   WorkerPool aside_{"warmstone:aside", 16};
   std::mutex move_mutex_;
   std::mutex flash_change_mutex_;

@@ -93,7 +93,8 @@ using internal::BatchState;
 using internal::Change;
 using Kind = Change::Kind;
 
-// A new or moved-from batch has no state, and is empty.
+// A new or moved-from batch has no state, and is empty. A lack of memory for the state is kept in
+// the pointer, because a second member would change the size that built programs give a Batch.
 template <typename... Arguments>
 void AddTo(std::unique_ptr<BatchState>& state, const Arguments&... arguments) {
   if (state == nullptr) {

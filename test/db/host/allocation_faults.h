@@ -14,4 +14,9 @@ class FailingAllocations {
   ~FailingAllocations();
 };
 
+// Has operator new throw once: after that many calls by the threads that run flushes and
+// compactions.
+void FailBackgroundAllocation(int calls_before);
+bool HasBackgroundAllocationFailed();
+
 }  // namespace warmstone

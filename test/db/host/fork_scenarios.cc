@@ -143,6 +143,21 @@ void ExitInTheChild(const Options& options) {
   ExpectNumbered(all.store, kRowsAtFork);
 }
 
+constinit bool has_last_word = false;
+
+// A handler that is registered this late runs after every library has ended.
+[[gnu::destructor]] void ArrangeLastWord() {
+  if (has_last_word) ::on_exit([](int, void*) { ::_exit(43); }, nullptr);
+}
+
+void ExitBesideAFollower(const Options& options) {
+  EXPECT_OK(Store::Open("db"));
+  Options following = options;
+  following.read_only = true;
+  const Store follower = EXPECT_OK(Store::Open("db", following));
+  EXPECT(ExitStatusOf(StartChild([] { has_last_word = true; })) == 43);
+}
+
 void UseOwnStore(Options options, const std::string& name) {
   for (FlashDevice& device : options.flash.devices) device.path += name;
   Store store = EXPECT_OK(Store::Open(name, options));
@@ -215,6 +230,8 @@ bool RunForkScenario(std::string_view name, const Options& options) {
     LeaveTheParentAlone(options);
   } else if (name == "exit in the child") {
     ExitInTheChild(options);
+  } else if (name == "exit beside a follower") {
+    ExitBesideAFollower(options);
   } else if (name == "busy parent") {
     ForkWhileBusy(options);
   } else if (name == "lingering child") {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <optional>
@@ -87,6 +88,46 @@ void FailInEachKindOfWork(const Options& options) {
   ExpectWorksWhenReopened(options);
 }
 
+constexpr int kFlushNeededFewer = 2;
+
+void FailOneAllocationOfAFlush(const Options& options, int calls_before) {
+  const std::string directory = std::to_string(calls_before);
+  std::filesystem::create_directory(directory);
+  std::filesystem::current_path(directory);
+  Store store = OpenAndFill(options);
+  FailBackgroundAllocation(calls_before);
+  const Status flushed = store.Flush();
+  const Status closed = store.Close();
+  if (!HasBackgroundAllocationFailed()) ::_exit(kFlushNeededFewer);
+  EXPECT((flushed.ok() || IsOutOfMemory(flushed)) && (closed.ok() || IsOutOfMemory(closed)));
+  ExpectWorksWhenReopened(options);
+}
+
+// Many children at once, because closing a stopped store takes a second.
+void FailAllocationsOfAFlushInTurn(const Options& options) {
+  constexpr int kStride = 5;  // Creating a file makes at least as many in a row.
+  const rlimit no_core{};
+  EXPECT(::setrlimit(RLIMIT_CORE, &no_core) == 0);
+  int survivors = 0;
+  int calls_before = 0;
+  for (bool is_past_the_end = false; !is_past_the_end;) {
+    std::array<pid_t, 40> children{};
+    for (pid_t& child : children) {
+      child = StartChild([&] { FailOneAllocationOfAFlush(options, calls_before); });
+      calls_before += kStride;
+    }
+    for (const pid_t child : children) {
+      const int status = ExitStatusOf(child);
+      // RocksDB aborts for a failure in one of its destructors.
+      Expect(status == 0 || status == kFlushNeededFewer || status == 128 + SIGABRT,
+             "a child ended with " + std::to_string(status), __LINE__);
+      if (status == 0) ++survivors;
+      if (status == kFlushNeededFewer) is_past_the_end = true;
+    }
+  }
+  EXPECT(survivors >= 20);
+}
+
 void HaveNoMemoryAtAll(const Options& options) {
   Store store = OpenAndFill(options);
   const FlashTier tier = EXPECT_OK(FlashTier::Open({}));
@@ -154,7 +195,14 @@ void AllowThreads(bool allowed) {
 
 void HaveNoMoreThreads(const Options& options) {
   Store store = OpenAndFill(options);
+  Store of_many_files =
+      EXPECT_OK(Store::Open("many", {.rocksdb_options = "disable_auto_compactions=true"}));
+  for (int file = 0; file < 16; ++file) {
+    PutNumbered(of_many_files, 1);
+    EXPECT_OK(of_many_files.Flush());
+  }
   AllowThreads(false);
+  ExpectNumbered(EXPECT_OK(Store::Open("many", {.read_only = true})), 1);
   EXPECT_OK(store.Compact());
   ExpectNumbered(store, kRowsBeforeShortage);
   ExpectNumbered(EXPECT_OK(Store::Open("db", {.read_only = true})), kRowsBeforeShortage);
@@ -205,6 +253,8 @@ void FillTheDisk(Options options, const char* limits) {
 bool RunShortageScenario(std::string_view name, const Options& options) {
   if (name == "no large blocks") {
     FailInEachKindOfWork(options);
+  } else if (name == "one allocation of a flush") {
+    FailAllocationsOfAFlushInTurn(options);
   } else if (name == "no memory at all") {
     HaveNoMemoryAtAll(options);
   } else if (name == "address space") {
