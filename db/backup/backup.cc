@@ -69,7 +69,9 @@ class BackupWriter {
     for (const auto& [number, log] : survey.logs()) {
       WARMSTONE_RETURN_IF_ERROR(copy_records(survey.log_directory(), log.scan));
     }
-    WARMSTONE_RETURN_IF_ERROR(WriteSyncMarks(target_, marks));
+    const Result<std::string> marks_text = FormatSyncMarks(target_, marks);
+    WARMSTONE_RETURN_IF_ERROR(marks_text.status());
+    WARMSTONE_RETURN_IF_ERROR(Write(std::string(kSyncMarksFile), *marks_text));
     WARMSTONE_RETURN_IF_ERROR(
         Write(std::string(kTableSettingsFile), FormatTableSettings(settings)));
 

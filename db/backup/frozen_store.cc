@@ -81,7 +81,12 @@ class Freezer {
     std::ranges::sort(*logs, [](const std::string& left, const std::string& right) {
       return left.size() != right.size() ? left.size() > right.size() : left > right;
     });
-    for (const std::string& name : *logs) WARMSTONE_RETURN_IF_ERROR(Hold(log_directory_, name));
+    for (const std::string& name : *logs) {
+      const Status held = Hold(log_directory_, name);
+      // The marks will tell whether a placed log that has gone was needed.
+      const bool dangles = held.not_found() && ReadLink(log_directory_, name);
+      if (!dangles || ReadCurrentSyncMarks(directory_).empty()) WARMSTONE_RETURN_IF_ERROR(held);
+    }
     // A listing may miss a name that is made meanwhile, and yet have a later one.
     const Result<std::vector<std::string>> again = log_directory_.ListLogs();
     WARMSTONE_RETURN_IF_ERROR(again.status());

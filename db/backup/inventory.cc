@@ -12,7 +12,8 @@
 namespace warmstone {
 namespace {
 
-constexpr RecordFormat kInventoryFormat = {"warmstone backup", 1};
+constexpr RecordFormat kInventoryFormat = {"warmstone backup", 2};
+constexpr RecordFormat kWithoutSyncMarks = {"warmstone backup", 1};
 
 std::optional<BackedUpFile> ParseFile(const Record& words) {
   if (words.size() < 4 || words.size() > 5 || words[0] != "file") return std::nullopt;
@@ -32,22 +33,23 @@ std::vector<Record> RecordsOf(const Inventory& inventory) {
   return records;
 }
 
-Record SealOf(const Inventory& inventory) {
-  return {"checksum",
-          std::to_string(Hash64(FormatRecords(kInventoryFormat, RecordsOf(inventory))))};
+Record SealOf(const Inventory& inventory, const RecordFormat& format) {
+  return {"checksum", std::to_string(Hash64(FormatRecords(format, RecordsOf(inventory))))};
 }
 
 }  // namespace
 
 std::string FormatInventory(const Inventory& inventory) {
   std::vector<Record> records = RecordsOf(inventory);
-  records.push_back(SealOf(inventory));
+  records.push_back(SealOf(inventory, kInventoryFormat));
   return FormatRecords(kInventoryFormat, records);
 }
 
 Result<Inventory> ParseInventory(std::string_view text) {
   Inventory inventory;
   std::set<std::string> names;
+  const RecordFormat& format =
+      text.starts_with("warmstone backup 1\n") ? kWithoutSyncMarks : kInventoryFormat;
   bool sealed = false;
   WARMSTONE_RETURN_IF_ERROR(ParseRecords(kInventoryFormat, text, [&](const Record& words) {
     if (sealed) return false;
@@ -55,7 +57,7 @@ Result<Inventory> ParseInventory(std::string_view text) {
       inventory.push_back(*file);
       return names.insert(file->name).second;
     }
-    sealed = words == SealOf(inventory);
+    sealed = words == SealOf(inventory, format);
     return sealed;
   }));
   if (sealed && !inventory.empty() && inventory.back().name == "CURRENT") return inventory;

@@ -1,6 +1,6 @@
 // The WARMSTONE.backup file, which lists what a backup must hold:
 //
-//   warmstone backup 1
+//   warmstone backup 2
 //   file 000012.sst 81920 6021537714983241 /mnt/flash
 //   file MANIFEST-000005 411 907236401187225
 //   file CURRENT 16 4410937262280153

@@ -4,7 +4,6 @@
 
 #include "db/backup/inventory.h"
 #include "db/backup/new_store.h"
-#include "db/integrity/sync_marks.h"
 #include "db/limited_file_system.h"
 #include "db/placement/file_copy.h"
 #include "db/placement/placement.h"
@@ -30,7 +29,6 @@ class Restorer {
       if (file.name == "CURRENT") {
         WARMSTONE_RETURN_IF_ERROR(
             target_.Replace(kTableSettingsFile, FormatTableSettings(*settings)));
-        WARMSTONE_RETURN_IF_ERROR(WriteSyncMarks(target_, ReadSyncMarks(backup_)));
       }
       WARMSTONE_RETURN_IF_ERROR(Bring(file));
     }

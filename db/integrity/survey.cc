@@ -287,7 +287,10 @@ void Survey::JudgeLogs() {
     if (name.ends_with(".log") && !logs_.contains(FileNumberOf(name))) vanished_logs_.insert(name);
   }
   for (const std::string& name : vanished_logs_) {
-    NoteDamage(log_directory_ / name, StatusCode::kNotFound, "the file is missing");
+    const std::optional<Link> link = ReadLink(log_directory_, name);
+    NoteDamage(
+        log_directory_ / name, StatusCode::kNotFound,
+        link ? "it was placed at " + link->target + ", which is missing" : "the file is missing");
   }
   for (const auto& [number, log] : logs_) {
     if (IsNeededLog(number)) JudgeEnding(log_directory_, log.scan, MayEndTorn(number));

@@ -66,7 +66,7 @@ SyncedBytes ReadCurrentSyncMarks(const Directory& directory) {
   return marks;
 }
 
-Status WriteSyncMarks(const Directory& directory, const SyncedBytes& marks) {
+Result<std::string> FormatSyncMarks(const Directory& directory, const SyncedBytes& marks) {
   std::string text = Padded(kMarksTitle);
   for (const auto& [name, bytes] : marks) {
     const Result<std::string> line = FormatMark(directory, name, bytes);
@@ -74,7 +74,12 @@ Status WriteSyncMarks(const Directory& directory, const SyncedBytes& marks) {
     text += *line;
   }
   for (size_t i = 0; i < kSpareMarks; ++i) text += Padded("");
-  return directory.Replace(kSyncMarksFile, text);
+  return text;
+}
+
+Status WriteSyncMarks(const Directory& directory, const SyncedBytes& marks) {
+  const Result<std::string> text = FormatSyncMarks(directory, marks);
+  return text.ok() ? directory.Replace(kSyncMarksFile, *text) : text.status();
 }
 
 class SyncMarks::MarkedFile final : public rocksdb::FSWritableFileOwnerWrapper {

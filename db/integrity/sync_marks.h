@@ -39,6 +39,7 @@ using SyncedBytes = std::map<std::string, uint64_t>;
 SyncedBytes ReadSyncMarks(const Directory& directory);
 // None unless they count.
 SyncedBytes ReadCurrentSyncMarks(const Directory& directory);
+Result<std::string> FormatSyncMarks(const Directory& directory, const SyncedBytes& marks);
 // Atomically and durably.
 Status WriteSyncMarks(const Directory& directory, const SyncedBytes& marks);
 

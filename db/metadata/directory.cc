@@ -232,7 +232,8 @@ void Directory::RemoveLockFile(bool and_directory) const {
 bool IsDatabaseFile(std::string_view name) {
   const FileKind kind = KindOf(name);
   return kind == FileKind::kCurrent || kind == FileKind::kManifest || kind == FileKind::kData ||
-         IsNumbered(name, "OPTIONS-", "") || name == kTableSettingsFile;
+         IsNumbered(name, "OPTIONS-", "") || name == kTableSettingsFile ||
+         name == "WARMSTONE.synced";
 }
 
 Status NotADatabase(const Directory& directory) {

@@ -273,7 +273,10 @@ TEST_CASE_METHOD(DamageRig, "what RocksDB's options do to its files is no damage
   Kill();
   if (GENERATE(false, true)) RemoveMarks();
   CHECK(Unwrap(Store::CheckDirectory(db)).sound());
-  CHECK(RowsOf(Unwrap(Store::Open(db, options)).NewCursor()) == RowsOf(store.NewCursor()));
+  // FIFO compaction drops the oldest file when another comes.
+  const bool drops = options.rocksdb_options.find("FIFO") != std::string::npos;
+  const CursorOptions kept{.lower_bound = NumberedKey(drops ? 100 : 0)};
+  CHECK(RowsOf(Unwrap(Store::Open(db, options)).NewCursor(kept)) == RowsOf(store.NewCursor(kept)));
 }
 
 TEST_CASE_METHOD(DamageRig, "a repair of a copy leaves the logs in the original's wal_dir") {

@@ -38,7 +38,7 @@ TEST_CASE_METHOD(ToolRig, "each command on a damaged store is right, or names th
         refused = true;
       }
     };
-    run({"get", db, rows.begin()->first}, rows.begin()->second + "\n");
+    run({"get", db, rows.begin()->first}, rows.begin()->second);
     run({"dump", db}, AsDump(rows));
     run({"tables", "list", db});
     run({"backup", db, other});

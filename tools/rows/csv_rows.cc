@@ -182,8 +182,11 @@ class CsvRowReader {
     if (!cells.ok()) {
       return file_.Error(record.line, cells.status().message() + ": " + QuoteStart(text));
     }
-    if (text == header_)
+    if (text == header_) {
       input_.Warn(record.line, "this repeats the header, and is taken for a row");
+    } else if (BeginsDumpHeader(text + "\n")) {
+      input_.Warn(record.line, "this is a dump's header, but is taken for a row; load it apart");
+    }
     if (!record.has_line_end) {
       input_.Warn(record.line, "the last row has no line end, and is taken to be whole");
     }

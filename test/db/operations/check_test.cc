@@ -103,8 +103,7 @@ TEST_CASE_METHOD(CheckRig, "a check of a backup finds whatever would fail its re
   REQUIRE(!FilesOf(backup, ".log").empty());
   CHECK(Unwrap(Store::CheckDirectory(backup)).sound());
   for (const auto& [name, bytes] : FilesOf(backup)) {
-    // A restore does without the marks, should they be damaged.
-    if (bytes.empty() || name == "WARMSTONE.synced") continue;
+    if (bytes.empty()) continue;
     const std::string file = backup + "/" + name;
     CAPTURE(name);
     FlipBit(file, bytes.size() - 2);

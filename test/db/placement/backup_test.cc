@@ -183,7 +183,7 @@ TEST_CASE_METHOD(BackupRig, "a damaged table file is neither backed up nor moved
 TEST_CASE("an inventory is read strictly") {
   const BackedUpFile current{"CURRENT", 16, 9};
   const std::string text = FormatInventory({{"000012.sst", 5, 7, "/a b"}, current});
-  CHECK(text.starts_with("warmstone backup 1\nfile 000012.sst 5 7 /a%20b\nfile CURRENT 16 9\n"));
+  CHECK(text.starts_with("warmstone backup 2\nfile 000012.sst 5 7 /a%20b\nfile CURRENT 16 9\n"));
   CHECK(FormatInventory(Unwrap(ParseInventory(text))) == text);
   for (size_t at = 0; at < text.size(); ++at) {
     CHECK(CodeOf(ParseInventory(text.substr(0, at))) == StatusCode::kCorruption);
@@ -192,7 +192,7 @@ TEST_CASE("an inventory is read strictly") {
   for (const char* const name : {"../000012.sst", "LOCK", "CURRENT", ""}) {
     CHECK_FALSE(ParseInventory(FormatInventory({{name}, current})).ok());
   }
-  CHECK(CodeOf(ParseInventory("warmstone backup 2\n")) == StatusCode::kNotSupported);
+  CHECK(CodeOf(ParseInventory("warmstone backup 3\n")) == StatusCode::kNotSupported);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "test/db/placement/rig.h"
+#include "test/support/copy_directory.h"
 
 namespace warmstone {
 namespace {
@@ -26,12 +27,12 @@ TEST_CASE_METHOD(PlacementRig, "a placed table and the log stay where they were 
   CheckRows(*store);
   CHECK(orders.directory() == near);
   CHECK(orders.policy() == CachePolicy::kKeep);
-  CHECK(CountFiles(near, ".sst") == 4);  // What recovery flushed, too.
+  CHECK(CountFiles(near, ".sst") == 4);  // What closing flushed, too.
   CHECK(CountFiles(path, ".log") == 0);
   REQUIRE_OK(store->Compact());
   Write();
   Close();
-  CHECK(CountFiles(near, ".sst") == 1);
+  CHECK(CountFiles(near, ".sst") == 2);
   CheckNoOrphans(path, {near, far});
 
   options.wal_directory = path;
@@ -224,7 +225,12 @@ TEST_CASE_METHOD(PlacementRig, "a missing directory is named, and nothing is los
 TEST_CASE_METHOD(PlacementRig, "a lost log is an error, and a lost link costs no placed file") {
   options.wal_directory = far;
   Start(near);
+  // As a kill leaves them.
+  for (const std::string& directory : {path, near, far})
+    ReplaceWithCopy(directory + "~", directory);
   Close();
+  for (const std::string& directory : {path, near, far})
+    ReplaceWithCopy(directory, directory + "~");
   fs::path log;
   fs::path link;
   for (const fs::directory_entry& entry : fs::directory_iterator(path)) {

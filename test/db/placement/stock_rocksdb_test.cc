@@ -44,7 +44,7 @@ TEST_CASE_METHOD(StockRig, "ldb reads a placed table, and the placed log") {
 TEST_CASE_METHOD(StockRig, "what stock RocksDB compacts goes back to its directory") {
   REQUIRE_OK(CompactDatabase(OpenStock()));
   CHECK(CountFiles(path, ".sst") == 2);
-  CHECK(CountFiles(near, ".sst") == 3);
+  CHECK(CountFiles(near, ".sst") == 4);
   Open();
   CheckRows(*store);
   CHECK(CountFiles(path, ".sst") == 1);
@@ -78,7 +78,7 @@ TEST_CASE_METHOD(StockRig, "a checkpoint keeps its placed files while the store 
   REQUIRE_OK(compact ? store->Compact() : orders.MoveTo(far));
   REQUIRE_OK(orders.MoveTo(""));
   Open();
-  CHECK(CountFiles(near, ".sst") == 3);
+  CHECK(CountFiles(near, ".sst") == 4);
   CheckRows(Unwrap(Store::Open(checkpoint, FollowerOptions())));
 
   // A writer makes it stand alone, and then the store lets go.
