@@ -37,8 +37,8 @@ class LogScan {
   uint64_t sound_bytes() const { return sound_bytes_; }
   // Up to the end of the last whole record.
   uint64_t whole_bytes() const { return whole_bytes_; }
-  // Whether the file was an older log before, whose remains follow this one's end.
-  bool recycled() const { return recycled_; }
+  // Whether anything follows the whole records, other than what a recycled file held before.
+  bool has_flaw() const { return ending_ != Ending::kClean && !recycled_; }
   // The handler then gets the records as they are stored.
   bool compressed() const { return compressed_; }
 

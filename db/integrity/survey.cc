@@ -304,8 +304,18 @@ bool Survey::MayEndTorn(uint64_t number) const {
     if (first) return first == logs_.at(number).next_sequence.value_or(*first);
     if (later->second.scan.compressed()) return true;  // Nothing tells, so RocksDB decides.
   }
-  return std::ranges::none_of(manifest_.tables, [&](const auto& table) {
-    return table.second.first_unflushed_log > number && !table.second.files.empty();
+  return !HasTableAheadOf(number);
+}
+
+bool Survey::HasTableAheadOf(uint64_t log_number) const {
+  return std::ranges::any_of(manifest_.tables, [&](const auto& table) {
+    return table.second.first_unflushed_log > log_number && !table.second.files.empty();
+  });
+}
+
+bool Survey::HasTableAheadOfTear() const {
+  return std::ranges::any_of(logs_, [this](const auto& log) {
+    return IsNeededLog(log.first) && log.second.scan.has_flaw() && HasTableAheadOf(log.first);
   });
 }
 
@@ -317,8 +327,7 @@ void Survey::JudgeEnding(const Directory& home, const LogScan& scan, bool may_en
     if (mark == marks_.end() || scan.sound_bytes() >= mark->second) return;
     NoteDamage(home / scan.name(), StatusCode::kCorruption,
                flaw + ", and " + std::to_string(mark->second) + " were synced");
-  } else if (scan.ending() != LogScan::Ending::kClean && !scan.recycled() &&
-             (scan.ending() == LogScan::Ending::kDamaged || !may_end_torn)) {
+  } else if (scan.has_flaw() && (scan.ending() == LogScan::Ending::kDamaged || !may_end_torn)) {
     NoteDamage(home / scan.name(), StatusCode::kCorruption, flaw);
   }
 }

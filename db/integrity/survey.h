@@ -76,6 +76,8 @@ class Survey {
   bool IsNeededLog(uint64_t number) const { return number >= manifest_.FirstNeededLog(); }
   // Links to logs that have gone. RocksDB would fail on them.
   const std::set<std::string>& dangling_logs() const { return dangling_logs_; }
+  // Whether a table has been flushed since a needed log was torn.
+  bool HasTableAheadOfTear() const;
   // Whether one has been deleted since.
   bool HasLostALog() const;
   // Those of the MANIFEST and the needed logs. None if somebody else has written the database last.
@@ -94,6 +96,7 @@ class Survey {
   Status JudgeManifest(const Status& decoded);
   Status FindLostEdits();
   void JudgeLogs();
+  bool HasTableAheadOf(uint64_t log_number) const;
   bool MayEndTorn(uint64_t number) const;
   void JudgeEnding(const Directory& home, const LogScan& scan, bool may_end_torn);
   void NoteDamage(std::string path, StatusCode code, std::string problem);

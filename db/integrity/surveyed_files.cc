@@ -40,8 +40,8 @@ void SurveyedFiles::Show(const Survey& survey) {
   visible_bytes_ = {{survey.manifest_scan().name(), survey.manifest_scan().sound_bytes()}};
   for (const auto& [number, log] : survey.logs()) {
     // With one byte of a tear in sight, recovery treats it as wal_recovery_mode says.
-    const bool shows_tear = reader_ == Reader::kWriter && survey.IsNeededLog(number) &&
-                            log.scan.ending() != LogScan::Ending::kClean && !log.scan.recycled();
+    const bool shows_tear =
+        reader_ == Reader::kWriter && survey.IsNeededLog(number) && log.scan.has_flaw();
     visible_bytes_[log.scan.name()] = log.scan.sound_bytes() + (shows_tear ? 1 : 0);
   }
 }

@@ -90,14 +90,14 @@ Result<Database> OpenDatabase(OpenAs role, const Survey& survey, const rocksdb::
   if (chosen.max_file_opening_threads == 0) {
     chosen.max_file_opening_threads = FileOpeningThreads(survey);
   }
+  // A failed write tore the log's last record, and then only some tables were flushed. The survey
+  // refuses any other such tear, and the usual mode would refuse this one too.
+  if (survey.HasTableAheadOfTear() &&
+      chosen.wal_recovery_mode == rocksdb::WALRecoveryMode::kPointInTimeRecovery) {
+    chosen.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  }
   Result<std::unique_ptr<rocksdb::DB>> db =
       OpenRocksDb(role, chosen, directory.path(), descriptors, handles);
-  if (db.status().message().starts_with("SST file is ahead of WALs")) {
-    // A failed write tore the log's last record, and then only some tables were flushed. The survey
-    // has refused any other tear that tables are ahead of.
-    chosen.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
-    db = OpenRocksDb(role, chosen, directory.path(), descriptors, handles);
-  }
   if (IsFailedProbe(db.status(), options)) {
     return Status(StatusCode::kIoError,
                   directory / "CURRENT" + " could not be opened (" + db.status().message() + ")");

@@ -202,7 +202,7 @@ void StoreState::TidyLogs(const Survey& survey) {
     if (!survey.IsNeededLog(number)) {
       // RocksDB keeps it until the next flush, which may never come.
       if (!rocksdb_options_.allow_2pc) static_cast<void>(logs.Delete(log.scan.name()));
-    } else if (log.scan.ending() != LogScan::Ending::kClean && !log.scan.recycled()) {
+    } else if (log.scan.has_flaw()) {
       log_.Write(
           LogLevel::kWarning,
           logs / log.scan.name() + " is torn after byte " + std::to_string(log.scan.whole_bytes()) +

@@ -17,8 +17,9 @@ add_library(warmstone_specimen STATIC specimen.cc)
 target_link_libraries(warmstone_specimen PUBLIC warmstone_test_disks warmstone_test_support)
 warmstone_add_test(NAME damage_test
   LIBRARIES warmstone_specimen
-  SOURCES
-    damage_sweep_test.cc
-    damage_test.cc
-    rocksdb_faults_test.cc
+  SOURCES damage_test.cc rocksdb_faults_test.cc
+)
+warmstone_add_test(NAME damage_sweep_test
+  LIBRARIES warmstone_specimen
+  SOURCES damage_sweep_test.cc
 )
