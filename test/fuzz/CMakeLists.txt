@@ -6,13 +6,10 @@ if(WARMSTONE_BUILD_PROGRAMS)
 else()
   # The sanitizers' builds have no programs, but must see their parsers.
   foreach(source bench/trace/oracle_general.cc bench/trace/text_trace.cc bench/trace/trace.cc
-                 bench/ycsb/properties.cc cli/byte_source.cc cli/console.cc cli/flags.cc
-                 cli/gflags_spelling.cc cli/text_file.cc)
+                 bench/ycsb/properties.cc)
     target_sources(fuzz_targets PRIVATE "${PROJECT_SOURCE_DIR}/${source}")
   endforeach()
-  target_compile_definitions(fuzz_targets PRIVATE CXXOPTS_NO_REGEX
-                             WARMSTONE_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(fuzz_targets PRIVATE cxxopts::cxxopts)
+  target_link_libraries(fuzz_targets PUBLIC warmstone_cli)
 endif()
 
 add_executable(fuzz_driver driver.cc)
