@@ -22,7 +22,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_compile_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -Woverloaded-virtual
-                    -Wimplicit-fallthrough -Wno-missing-field-initializers)
+                    -Wimplicit-fallthrough -Wno-missing-field-initializers
+                    $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # False alarms on joining strings.
 endif()
@@ -43,11 +44,12 @@ add_subdirectory(util)
 add_subdirectory(device)
 add_subdirectory(cache)
 add_subdirectory(db)
-warmstone_add_public_library(warmstone_util warmstone_device warmstone_cache warmstone_row_cache
-                             warmstone_advisor warmstone_db)
+warmstone_add_public_library(warmstone_util warmstone_device warmstone_cache warmstone_caches
+                             warmstone_db)
 
 if(WARMSTONE_BUILD_PROGRAMS OR WARMSTONE_BUILD_TESTS)
   add_subdirectory(cli)
+  add_subdirectory(bench/emulation)
 endif()
 if(WARMSTONE_BUILD_PROGRAMS)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

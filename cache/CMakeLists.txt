@@ -1,36 +1,3 @@
 warmstone_add_layer(warmstone_cache
   LIBRARIES warmstone_device warmstone::zstd
-  SOURCES
-    device_names.cc
-    engine.cc
-    flash_admin.cc
-    flash_cache.cc
-    flash_settings.cc
-    format/commit_format.cc
-    format/compression.cc
-    format/layout.cc
-    format/region_format.cc
-    index/index.cc
-    index/packed_map.cc
-    index/region.cc
-    intake.cc
-    log/committer.cc
-    log/evictor.cc
-    log/free_slots.cc
-    log/lanes.cc
-    log/log_writer.cc
-    log/recovery.cc
-    log/write_buffers.cc
-    monitor.cc
-    policy/admission.cc
-    policy/appraiser.cc
-    policy/back_off.cc
-    policy/heat_sketch.cc
-    policy/write_budget.cc
-    reader.cc
-    scan_filter.cc
-    volume/flash_path.cc
-    volume/foreign_data.cc
-    volume/open_volumes.cc
-    volume/volume.cc
-)
+  FOLDERS . format index log policy volume)

@@ -26,12 +26,12 @@ Status DeviceNames::Name::Explain(const Status& failure) const {
 }
 
 void DeviceNames::Add(Name name) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   names_.push_back(std::move(name));
 }
 
 void DeviceNames::Remove(const std::string& resolved) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::erase_if(names_, [&](const Name& name) { return name.resolved == resolved; });
 }
 
@@ -41,7 +41,7 @@ std::string DeviceNames::Resolve(const std::string& path) const {
     return (std::filesystem::path(spelling) / "").lexically_normal();
   };
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     for (const Name& name : names_) {
       if (name.resolved == path || tidy(name.given) == tidy(path)) return name.resolved;
     }
@@ -50,7 +50,7 @@ std::string DeviceNames::Resolve(const std::string& path) const {
 }
 
 DeviceNames::Name DeviceNames::Find(const std::string& resolved) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = std::ranges::find(names_, resolved, &Name::resolved);
   return found != names_.end() ? *found : Name{resolved, resolved, resolved};
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "util/mutex.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
@@ -33,7 +33,7 @@ class DeviceNames {
   Name Find(const std::string& resolved) const;
 
  private:
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::vector<Name> names_;
 };
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
-#include <shared_mutex>
 #include <utility>
 #include <vector>
 
@@ -14,6 +12,7 @@
 #include "util/fork.h"
 #include "util/gate.h"
 #include "util/guard.h"
+#include "util/mutex.h"
 #include "util/units.h"
 
 namespace warmstone {
@@ -49,7 +48,7 @@ struct FlashCache::State {
 
   // Shared, before they take their pass, by the calls that write or may wait long. So a pause of
   // the gate waits only for lookups and offers.
-  std::shared_mutex change_mutex;
+  SharedMutex change_mutex;
   Gate gate;
   std::unique_ptr<Engine> engine;
   std::unique_ptr<Engine> successor;  // While there is one, it gets every erase too.
@@ -57,7 +56,7 @@ struct FlashCache::State {
   std::atomic<size_t> max_entry_bytes = 0;
   std::optional<std::string> recovered_note;
 
-  std::mutex close_mutex;
+  Mutex close_mutex;
   FlashStatistics sizes_at_close;
 };
 
@@ -69,7 +68,7 @@ void FlashCache::State::NoteSizes() {
 // No erase is lost on the way. One that ends before the second pause shows in the old engine when
 // the successor catches up with it, and any later one goes to both.
 void FlashCache::State::ChangeDevices(Engine::Plan plan) {
-  const std::lock_guard no_writing(change_mutex);
+  const WriteLock no_writing(change_mutex);
   engine->intake().Close();
   { const Gate::Pause until_offers_have_ended(gate); }
   std::unique_ptr<Engine> other = engine->HandOver(std::move(plan));
@@ -122,7 +121,7 @@ FlashCache::~FlashCache() { Close(); }
 
 void FlashCache::Close() {
   if (state_->stamp.inherited()) return;
-  const std::lock_guard lock(state_->close_mutex);
+  const MutexLock lock(state_->close_mutex);
   if (!state_->engine) return;
   state_->gate.Close();
   IgnoringExceptions([this] { state_->engine->AddSizesTo(state_->sizes_at_close); });
@@ -221,12 +220,12 @@ void FlashCache::NoteDiskRead(Duration latency, size_t bytes, bool direct) {
 }
 
 void FlashCache::Flush() {
-  const std::shared_lock no_change(state_->change_mutex);
+  const ReadLock no_change(state_->change_mutex);
   if (const Gate::Pass pass = state_->Enter()) state_->engine->writer().Flush();
 }
 
 void FlashCache::RunBackgroundWork() {
-  const std::shared_lock no_change(state_->change_mutex);
+  const ReadLock no_change(state_->change_mutex);
   const Gate::Pass pass = state_->Enter();
   while (pass && state_->engine->Work()) {
   }
@@ -237,7 +236,7 @@ const std::optional<std::string>& FlashCache::recovered_note() const {
 }
 
 void FlashCache::EraseAllRows() {
-  const std::shared_lock no_change(state_->change_mutex);
+  const ReadLock no_change(state_->change_mutex);
   const Gate::Pass pass = state_->Enter();
   if (!pass) return;
   // With the writer held, or a row on its way to a region that has been visited would escape.
@@ -255,13 +254,13 @@ bool FlashCache::CommitDue() const {
 }
 
 bool FlashCache::Commit(const std::function<std::optional<std::string>()>& vouch) {
-  const std::shared_lock no_change(state_->change_mutex);
+  const ReadLock no_change(state_->change_mutex);
   const Gate::Pass pass = state_->Enter();
   return pass && state_->engine->committer().Commit(vouch);
 }
 
 Status FlashCache::SetWriteBudget(uint64_t bytes_per_second) {
-  const std::lock_guard lock(state_->close_mutex);
+  const MutexLock lock(state_->close_mutex);
   if (!state_->engine) return FlashClosed();
   if (bytes_per_second == state_->budget.bytes_per_second()) return {};
   state_->engine->writer().Flush();
@@ -275,7 +274,7 @@ Status FlashCache::SetWriteBudget(uint64_t bytes_per_second) {
 }
 
 Status FlashCache::AddDevice(const FlashDevice& device) {
-  const std::lock_guard lock(state_->close_mutex);
+  const MutexLock lock(state_->close_mutex);
   if (!state_->engine) return FlashClosed();
   WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions({.devices = {device}}));
   const auto name = DeviceNames::Name::Of(device.path);
@@ -288,7 +287,7 @@ Status FlashCache::AddDevice(const FlashDevice& device) {
 }
 
 Status FlashCache::DropDevice(const std::string& path) {
-  const std::lock_guard lock(state_->close_mutex);
+  const MutexLock lock(state_->close_mutex);
   if (!state_->engine) return FlashClosed();
   const DeviceNames::Name name{.given = path, .resolved = state_->names.Resolve(path)};
   Result<Engine::Plan> plan = state_->engine->PlanToDropDevice(name.resolved);
@@ -305,7 +304,7 @@ std::vector<FlashDevice> FlashCache::devices() const {
 }
 
 FlashOptions FlashCache::OptionsToReopen() const {
-  const std::lock_guard lock(state_->close_mutex);
+  const MutexLock lock(state_->close_mutex);
   FlashOptions options = state_->options;
   options.write_budget_bytes_per_second = state_->budget.bytes_per_second();
   options.devices = devices();
@@ -335,7 +334,7 @@ FlashStatistics FlashCache::GetStatistics() const {
   if (const Gate::Pass pass = state_->Enter()) {
     state_->engine->AddSizesTo(statistics);
   } else if (!state_->stamp.inherited()) {
-    const std::lock_guard lock(state_->close_mutex);
+    const MutexLock lock(state_->close_mutex);
     statistics = state_->sizes_at_close;
   }
   state_->monitor.AddCountsTo(statistics);

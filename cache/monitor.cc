@@ -14,24 +14,24 @@ void Monitor::LogError(const std::string& message) {
 }
 
 void Monitor::RememberError(const std::string& message) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   last_error_ = message;
 }
 
 void Monitor::NoteDeviceOpened(const std::string& device, const std::string& path) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   devices_[device].path = path;
 }
 
 void Monitor::NoteWritten(const std::string& device, uint64_t bytes) {
   bytes_written.Add(bytes);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   devices_[device].bytes_written += bytes;
 }
 
 void Monitor::NoteIoError(const std::string& device) {
   io_errors.Add();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ++devices_[device].io_errors;
 }
 
@@ -51,7 +51,7 @@ void Monitor::AddCountsTo(FlashStatistics& statistics) const {
   statistics.bytes_written = bytes_written.Sum();
   statistics.io_errors = io_errors.Sum();
   statistics.damaged_entries = damaged_entries.Sum();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   statistics.last_error = last_error_;
   for (FlashDeviceStatistics& device : statistics.by_device) {
     const auto found = std::ranges::find_if(

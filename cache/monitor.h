@@ -1,12 +1,12 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <string>
 #include <utility>
 
 #include "util/counter.h"
 #include "util/latency_counter.h"
+#include "util/mutex.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/statistics.h"
 
@@ -48,7 +48,7 @@ class Monitor {
   };
 
   const LogFunction log_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::string last_error_;
   std::map<std::string, DeviceCounts> devices_;
 };

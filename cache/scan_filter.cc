@@ -20,7 +20,7 @@ ScanFilter::ScanFilter(uint64_t window_extents)
 
 void ScanFilter::SetWindow(uint64_t window_extents) {
   const auto window = static_cast<uint32_t>(std::min(window_extents, kMaxWindow));
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (std::exchange(window_, window) != window) slots_ = std::vector<Slot>();
 }
 
@@ -28,7 +28,7 @@ bool ScanFilter::ShouldAdmit(const Sighting& sighting) {
   const auto fingerprint = std::max<uint32_t>(sighting.extent_hash & 0x7ffffff, 1);
   const uint32_t reader = sighting.reader & 0xf;
 
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (slots_.empty()) slots_.resize(std::min(window_ * kSlotsPerExtent + kWays, kMaxSlots));
   ++now_;
   const size_t set = HashToRange(sighting.extent_hash, slots_.size() / kWays);
@@ -54,7 +54,7 @@ bool ScanFilter::ShouldAdmit(const Sighting& sighting) {
 }
 
 void ScanFilter::NoteHits(uint64_t extents) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   now_ += static_cast<uint32_t>(extents);
 }
 

@@ -2,8 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 #include <vector>
+
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -39,7 +40,7 @@ class ScanFilter {
   };
   static constexpr size_t kWays = 8;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   uint32_t window_;
   std::vector<Slot> slots_;
   uint32_t now_ = 0;  // Extents scanned. It may wrap.

@@ -10,9 +10,13 @@ function(warmstone_precompile_headers target)
   endif()
 endfunction()
 
+# A static library of the sources in FOLDERS, but for a program's main.cc.
 function(warmstone_add_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
-  add_library(${name} STATIC ${arg_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LIBRARIES")
+  list(TRANSFORM arg_FOLDERS APPEND "/*.cc")
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${arg_FOLDERS})
+  list(REMOVE_ITEM sources main.cc)
+  add_library(${name} STATIC ${sources})
   # BEFORE, because RocksDB's source tree, which a parent may have added, also has util/ and db/.
   target_include_directories(${name} BEFORE
     PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}")
@@ -24,13 +28,13 @@ function(warmstone_add_layer name)
     OPTIMIZE_DEPENDENCIES ON
     UNITY_BUILD_MODE GROUP)
   # With CMAKE_UNITY_BUILD, each folder is one unit, so its file-local names must differ.
-  foreach(source IN LISTS arg_SOURCES)
+  foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
     string(MAKE_C_IDENTIFIER "in/${folder}" group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
   # Precompiling costs what it saves on about ten files.
-  list(LENGTH arg_SOURCES source_count)
+  list(LENGTH sources source_count)
   if(source_count GREATER 10 AND "warmstone::rocksdb" IN_LIST arg_LIBRARIES)
     warmstone_precompile_headers(${name} <rocksdb/db.h> <rocksdb/file_system.h>)
   elseif(source_count GREATER 10)

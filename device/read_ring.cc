@@ -92,20 +92,20 @@ namespace {
 class AbandonedRings {
  public:
   void Add(std::unique_ptr<ReadRing> ring) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     rings_.push_back(std::move(ring));
   }
 
   // Returns how many are left.
   size_t FreeFinished() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     for (const auto& ring : rings_) ring->Poll();
     std::erase_if(rings_, [](const auto& ring) { return !ring->busy(); });
     return rings_.size();
   }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<std::unique_ptr<ReadRing>> rings_;
 };
 
@@ -130,7 +130,7 @@ ReadRingPool::~ReadRingPool() {
 }
 
 std::unique_ptr<ReadRing> ReadRingPool::Take(TimePoint deadline) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   RecoverStuckRings();
   if (!stuck_.empty()) return nullptr;
   if (!idle_.empty()) {
@@ -153,7 +153,7 @@ std::unique_ptr<ReadRing> ReadRingPool::Take(TimePoint deadline) {
 }
 
 void ReadRingPool::Return(std::unique_ptr<ReadRing> ring) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (ring->busy()) {
     stuck_.push_back(std::move(ring));
     while (!waiters_.empty()) AnswerFirstWaiter(nullptr);

@@ -6,12 +6,12 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <vector>
 
 #include "device/aligned_buffer.h"
 #include "util/clock.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -85,7 +85,7 @@ class ReadRingPool {
   void RecoverStuckRings();
   void AnswerFirstWaiter(std::unique_ptr<ReadRing> ring);
 
-  std::mutex mutex_;
+  Mutex mutex_;
   size_t rings_ = 0;
   std::vector<std::unique_ptr<ReadRing>> idle_;
   std::vector<std::unique_ptr<ReadRing>> stuck_;

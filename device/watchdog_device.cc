@@ -6,7 +6,6 @@
 #include <deque>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -16,6 +15,7 @@
 #include "util/errors.h"
 #include "util/fork.h"
 #include "util/guard.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 namespace {
@@ -41,7 +41,7 @@ struct Call {
 
 // The devices that have outlived their watchdogs, by name.
 struct LeftBehind {
-  std::mutex mutex;
+  Mutex mutex;
   std::multimap<std::string, std::weak_ptr<const void>> devices;
 };
 
@@ -56,7 +56,7 @@ class Workers : public std::enable_shared_from_this<Workers> {
 
   Status Run(const std::shared_ptr<Call>& call, TimePoint deadline) {
     Lane& lane = call->reads.empty() ? writes_ : reads_;
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     WARMSTONE_RETURN_IF_ERROR(CheckNotStuck());
     WARMSTONE_RETURN_IF_ERROR(Staff(lane));
     lane.queue.push_back(call);
@@ -79,13 +79,13 @@ class Workers : public std::enable_shared_from_this<Workers> {
 
   // Requires that no thread is inside Run().
   void Stop() {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     stopping_ = true;
     const bool stuck = stuck_calls_ > 0;
     lock.unlock();
     if (stuck) {
       LeftBehind& all = OfThisProcess<LeftBehind>();
-      const std::lock_guard all_lock(all.mutex);
+      const MutexLock all_lock(all.mutex);
       all.devices.emplace(device_->name(), weak_from_this());
     }
     for (Lane* lane : {&reads_, &writes_}) {
@@ -123,7 +123,7 @@ class Workers : public std::enable_shared_from_this<Workers> {
   }
 
   void Serve(Lane& lane) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     while (true) {
       lane.wake.wait(lock, [&] { return stopping_ || !lane.queue.empty(); });
       if (stopping_) return;
@@ -152,7 +152,7 @@ class Workers : public std::enable_shared_from_this<Workers> {
   }
 
   const std::unique_ptr<Device> device_;
-  std::mutex mutex_;
+  Mutex mutex_;
   Lane reads_{kMostReadThreads};
   Lane writes_{kMostWriteThreads};
   bool stopping_ = false;
@@ -244,7 +244,7 @@ std::unique_ptr<Device> WithWatchdog(std::unique_ptr<Device> device, Duration ti
 
 bool IsLeftBehind(const std::string& name) {
   LeftBehind& all = OfThisProcess<LeftBehind>();
-  const std::lock_guard lock(all.mutex);
+  const MutexLock lock(all.mutex);
   std::erase_if(all.devices, [](const auto& device) { return device.second.expired(); });
   return all.devices.contains(name);
 }

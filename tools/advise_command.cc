@@ -10,7 +10,7 @@
 #include "cli/report/formatting.h"
 #include "cli/report/report_table.h"
 #include "db/advisor/advise.h"
-#include "db/stats/saved_statistics.h"
+#include "db/metrics/saved_statistics.h"
 #include "tools/json_output.h"
 #include "tools/store_command.h"
 #include "util/errors.h"

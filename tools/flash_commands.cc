@@ -10,7 +10,7 @@
 #include "cache/volume/flash_path.h"
 #include "cli/console.h"
 #include "cli/flash_flags.h"
-#include "db/metadata/permissions.h"
+#include "device/permissions.h"
 #include "tools/json_output.h"
 #include "util/errors.h"
 #include "util/path.h"

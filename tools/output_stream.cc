@@ -9,8 +9,8 @@
 #include <cstdio>
 
 #include "cli/console.h"
-#include "db/metadata/directory.h"
-#include "db/placement/links.h"
+#include "db/store/metadata/directory.h"
+#include "db/store/placement/links.h"
 #include "util/errors.h"
 #include "util/path.h"
 

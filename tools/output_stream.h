@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "db/metadata/permissions.h"
+#include "device/permissions.h"
 #include "warmstone/status.h"
 
 namespace warmstone {

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/console.h"
-#include "db/repair/repair.h"
+#include "db/store/repair/repair.h"
 #include "tools/commands.h"
 #include "tools/json_output.h"
 #include "tools/progress.h"

@@ -14,10 +14,10 @@
 #include <utility>
 #include <vector>
 
-#include "db/metadata/stored_options.h"
-#include "db/store/handles/access.h"
-#include "db/store/rocksdb_options.h"
-#include "db/store/store_state.h"
+#include "db/store/api/access.h"
+#include "db/store/core/rocksdb_options.h"
+#include "db/store/core/store_state.h"
+#include "db/store/metadata/stored_options.h"
 #include "util/errors.h"
 #include "util/text.h"
 

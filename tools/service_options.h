@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "db/metadata/directory.h"
-#include "db/store_environment.h"
+#include "db/store/core/store_environment.h"
+#include "db/store/metadata/directory.h"
 #include "warmstone/status.h"
 
 namespace warmstone {

@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "cli/console.h"
-#include "db/backup/frozen_store.h"
-#include "db/metadata/table_settings.h"
-#include "db/placement/links.h"
-#include "db/store/rocksdb_options.h"
+#include "db/store/backup/frozen_store.h"
+#include "db/store/core/rocksdb_options.h"
+#include "db/store/metadata/table_settings.h"
+#include "db/store/placement/links.h"
 #include "tools/progress.h"
 #include "tools/service_options.h"
 #include "tools/writer_flash.h"

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "cli/console.h"
-#include "db/store_environment.h"
+#include "db/store/core/store_environment.h"
 #include "tools/commands.h"
 #include "tools/json_output.h"
 #include "tools/progress.h"

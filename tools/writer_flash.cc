@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "cli/console.h"
-#include "db/metadata/flash_record.h"
+#include "db/store/metadata/flash_record.h"
 #include "util/errors.h"
 #include "util/path.h"
 

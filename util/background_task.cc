@@ -11,7 +11,7 @@ Status BackgroundTask::Start(const char* name, Duration period, std::function<bo
 
 void BackgroundTask::Wake() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     woken_ = true;
   }
   wake_.notify_one();
@@ -19,7 +19,7 @@ void BackgroundTask::Wake() {
 
 void BackgroundTask::Stop() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     stopping_ = true;
   }
   wake_.notify_one();
@@ -27,7 +27,7 @@ void BackgroundTask::Stop() {
 }
 
 void BackgroundTask::Run(Duration period, const std::function<bool()>& work) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   while (true) {
     wake_.wait_for(lock, period, [this] { return woken_ || stopping_; });
     if (stopping_) return;

@@ -2,10 +2,10 @@
 
 #include <condition_variable>
 #include <functional>
-#include <mutex>
 #include <thread>
 
 #include "util/clock.h"
+#include "util/mutex.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
@@ -28,7 +28,7 @@ class BackgroundTask {
  private:
   void Run(Duration period, const std::function<bool()>& work);
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable wake_;
   bool woken_ = false;
   bool stopping_ = false;

@@ -77,8 +77,8 @@ struct ForkHandlers {
   ::pthread_atfork(ForkHandlers::Prepare, ForkHandlers::InParent, ForkHandlers::InChild);
 }
 
-std::mutex& ForkMutex() {
-  static constinit std::mutex mutex;
+Mutex& ForkMutex() {
+  static constinit Mutex mutex;
   return mutex;
 }
 
@@ -95,20 +95,20 @@ ForkDelay::~ForkDelay() {
 }
 
 void SurroundForks(void (*before)(), void (*after)(bool in_child)) {
-  const std::lock_guard lock(ForkMutex());
+  const MutexLock lock(ForkMutex());
   before_fork = before;
   after_fork = after;
 }
 
 KeptFromChildren::KeptFromChildren(int descriptor) : descriptor_(descriptor) {
-  const std::lock_guard lock(ForkMutex());
+  const MutexLock lock(ForkMutex());
   if (kept_descriptors == nullptr) kept_descriptors = new std::set<int>;
   kept_descriptors->insert(descriptor);
 }
 
 KeptFromChildren::~KeptFromChildren() {
   if (descriptor_ < 0) return;
-  const std::lock_guard lock(ForkMutex());
+  const MutexLock lock(ForkMutex());
   kept_descriptors->erase(descriptor_);
 }
 

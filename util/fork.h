@@ -5,8 +5,9 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <utility>
+
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -37,7 +38,7 @@ T& OfThisProcess() {
 }
 
 // No fork happens while this is held. For a few instructions that take a lock of a library's.
-std::mutex& ForkMutex();
+Mutex& ForkMutex();
 
 // While one exists, a fork on another thread waits, though for at most a second. For longer work
 // that takes such locks now and then.

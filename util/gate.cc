@@ -19,14 +19,14 @@ Gate::Pause::~Pause() {
 
 void Gate::Close() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     state_ = State::kClosed;
   }
   WaitUntilEmpty();
 }
 
 Gate::Pass Gate::EnterAfterPause(std::atomic<uint32_t>& inside) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (closed()) return {};
   inside.fetch_add(1);
   return Pass(inside);

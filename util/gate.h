@@ -3,10 +3,10 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <utility>
 
 #include "util/counter.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -73,7 +73,7 @@ class Gate {
 
   std::array<Slot, kThreadSlots> slots_;
   std::atomic<State> state_ = State::kOpen;
-  std::mutex mutex_;  // Held to change state_, and throughout a pause.
+  Mutex mutex_;  // Held to change state_, and throughout a pause.
 };
 
 }  // namespace warmstone

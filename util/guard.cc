@@ -56,7 +56,7 @@ Status Guard::TripOnException() {
 }
 
 void Guard::Trip(std::string_view cause) {
-  const std::lock_guard lock(trip_mutex_);
+  const MutexLock lock(trip_mutex_);
   if (tripped()) return;
   cause.copy(cause_.data(), cause_.size() - 1);
   tripped_.store(true, std::memory_order_release);

@@ -5,10 +5,10 @@
 #include <array>
 #include <atomic>
 #include <initializer_list>
-#include <mutex>
 #include <string_view>
 
 #include "util/fork.h"
+#include "util/mutex.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
@@ -79,7 +79,7 @@ class Guard {
   void (*const mend_thread_)();
   const ForkStamp stamp_;
   std::atomic<bool> tripped_ = false;
-  std::mutex trip_mutex_;
+  Mutex trip_mutex_;
   std::array<char, 128> cause_{};  // Written once, before tripped_.
 };
 

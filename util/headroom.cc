@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <mutex>
 #include <thread>
 #include <vector>
 
 #include "util/guard.h"
+#include "util/mutex.h"
 #include "util/start_thread.h"
 
 namespace warmstone {
@@ -68,12 +68,12 @@ Status SampleHeadroom(size_t bytes) {
 
 Status CheckRoomForThreads(size_t count) {
   std::vector<std::thread> threads;
-  std::mutex starting;
+  Mutex starting;
   Status status = Contained([&]() -> Status {
-    const std::lock_guard until_all_run(starting);
+    const MutexLock until_all_run(starting);
     while (threads.size() < count) {
       WARMSTONE_RETURN_IF_ERROR(StartThread(threads.emplace_back(), "warmstone:trial",
-                                            [&] { const std::lock_guard wait(starting); }));
+                                            [&] { const MutexLock wait(starting); }));
     }
     return {};
   });

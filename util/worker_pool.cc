@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <condition_variable>
 #include <list>
-#include <mutex>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "util/guard.h"
+#include "util/mutex.h"
 #include "util/start_thread.h"
 
 namespace warmstone {
@@ -31,7 +31,7 @@ struct WorkerPool::Shared : std::enable_shared_from_this<Shared> {
   }
 
   void Serve() {
-    std::unique_lock lock(mutex);
+    MutexLock lock(mutex);
     while (true) {
       wake.wait(lock, [&] { return stopping || (!queue.empty() && running < most_threads); });
       if (stopping) return;
@@ -47,7 +47,7 @@ struct WorkerPool::Shared : std::enable_shared_from_this<Shared> {
   }
 
   const char* const name;
-  std::mutex mutex;
+  Mutex mutex;
   std::condition_variable wake;
   size_t most_threads;
   size_t running = 0;
@@ -61,13 +61,13 @@ WorkerPool::WorkerPool(const char* name, size_t most_threads)
 
 Status WorkerPool::Start() {
   if (stamp_.inherited()) return InheritedHandle();
-  const std::lock_guard lock(shared_->mutex);
+  const MutexLock lock(shared_->mutex);
   return shared_->Staff(1);
 }
 
 void WorkerPool::BeginToStop() {
   if (stamp_.inherited()) return;
-  const std::lock_guard lock(shared_->mutex);
+  const MutexLock lock(shared_->mutex);
   shared_->stopping = true;
   shared_->wake.notify_all();
 }
@@ -75,7 +75,7 @@ void WorkerPool::BeginToStop() {
 void WorkerPool::Stop() {
   if (stamp_.inherited()) return;
   BeginToStop();
-  std::unique_lock lock(shared_->mutex);
+  MutexLock lock(shared_->mutex);
   std::vector<std::thread> threads = std::exchange(shared_->threads, {});
   const std::list<Job> dropped = std::exchange(shared_->queue, {});
   lock.unlock();
@@ -87,7 +87,7 @@ void WorkerPool::Stop() {
 
 void WorkerPool::Submit(Job job) {
   if (stamp_.inherited()) return;
-  const std::lock_guard lock(shared_->mutex);
+  const MutexLock lock(shared_->mutex);
   if (shared_->stopping) return;
   shared_->queue.push_back(std::move(job));
   static_cast<void>(shared_->Staff(shared_->running + shared_->queue.size()));
@@ -98,7 +98,7 @@ size_t WorkerPool::Withdraw(const void* tag) {
   if (stamp_.inherited()) return 0;
   std::list<Job> withdrawn;
   {
-    const std::lock_guard lock(shared_->mutex);
+    const MutexLock lock(shared_->mutex);
     for (auto next = shared_->queue.begin(); next != shared_->queue.end();) {
       const auto job = next++;
       if (job->tag == tag) withdrawn.splice(withdrawn.end(), shared_->queue, job);
@@ -112,19 +112,19 @@ size_t WorkerPool::Withdraw(const void* tag) {
 
 size_t WorkerPool::waiting() const {
   if (stamp_.inherited()) return 0;
-  const std::lock_guard lock(shared_->mutex);
+  const MutexLock lock(shared_->mutex);
   return shared_->queue.size();
 }
 
 size_t WorkerPool::most_threads() const {
   if (stamp_.inherited()) return 0;
-  const std::lock_guard lock(shared_->mutex);
+  const MutexLock lock(shared_->mutex);
   return shared_->most_threads;
 }
 
 void WorkerPool::set_most_threads(size_t count) {
   if (stamp_.inherited()) return;
-  const std::lock_guard lock(shared_->mutex);
+  const MutexLock lock(shared_->mutex);
   shared_->most_threads = count;
   static_cast<void>(shared_->Staff(shared_->running + shared_->queue.size()));
   shared_->wake.notify_all();

@@ -9,7 +9,7 @@
 #include "bench/report/results.h"
 #include "bench/run/testbed.h"
 #include "cli/flags.h"
-#include "db/thread_reads.h"
+#include "db/metrics/thread_reads.h"
 #include "util/counter.h"
 
 namespace warmstone::tpch {

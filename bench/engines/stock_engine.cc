@@ -12,12 +12,12 @@
 #include <utility>
 #include <vector>
 
-#include "db/emulated_file_system.h"
-#include "db/metered_file_system.h"
-#include "db/rocksdb_compat.h"
-#include "db/rocksdb_status.h"
-#include "db/stats/meter.h"
-#include "db/store/rocksdb_options.h"
+#include "bench/emulation/emulated_file_system.h"
+#include "db/metrics/meter.h"
+#include "db/rocks/adapter/metered_file_system.h"
+#include "db/rocks/compat.h"
+#include "db/rocks/status.h"
+#include "db/store/core/rocksdb_options.h"
 #include "util/errors.h"
 
 namespace warmstone {

@@ -7,8 +7,8 @@
 
 #include "bench/engines/kv_engine.h"
 #include "bench/run/configuration.h"
-#include "db/store_environment.h"
-#include "device/timing_model.h"
+#include "db/store/core/store_environment.h"
+#include "device/emulation/timing_model.h"
 
 namespace warmstone {
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "bench/engines/kv_engine.h"
-#include "db/store_environment.h"
+#include "db/store/core/store_environment.h"
 #include "util/errors.h"
 
 namespace warmstone {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "device/timing_model.h"
+#include "device/emulation/timing_model.h"
 
 namespace warmstone::f5100 {
 

@@ -15,7 +15,7 @@
 #include "cache/flash_cache.h"
 #include "cli/console.h"
 #include "cli/flags.h"
-#include "device/emulated_device.h"
+#include "device/emulation/emulated_device.h"
 #include "device/locked_file.h"
 #include "util/coding.h"
 #include "util/errors.h"

@@ -1,7 +1,7 @@
 // The rows in DRAM: alone, and under a whole Store.
 
 #include "bench/micro/fixtures.h"
-#include "db/rows/row_cache.h"
+#include "db/rows/cache/row_cache.h"
 #include "warmstone/store.h"
 
 namespace warmstone {

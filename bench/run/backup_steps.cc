@@ -8,8 +8,8 @@
 #include "bench/run/scratch_space.h"
 #include "bench/run/store_steps.h"
 #include "bench/run/testbed.h"
-#include "db/backup/inventory.h"
-#include "db/store_environment.h"
+#include "db/store/backup/inventory.h"
+#include "db/store/core/store_environment.h"
 #include "util/errors.h"
 
 namespace warmstone {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "device/device_profile.h"
+#include "device/emulation/device_profile.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/status.h"
 

@@ -8,12 +8,12 @@
 #include <array>
 #include <utility>
 
+#include "bench/emulation/emulated_file_system.h"
 #include "bench/engines/stock_engine.h"
 #include "cli/console.h"
-#include "db/emulated_file_system.h"
-#include "db/store/rocksdb_options.h"
-#include "db/store_environment.h"
-#include "device/emulated_device.h"
+#include "db/store/core/rocksdb_options.h"
+#include "db/store/core/store_environment.h"
+#include "device/emulation/emulated_device.h"
 #include "util/errors.h"
 #include "util/text.h"
 

@@ -8,7 +8,7 @@
 
 #include "bench/engines/kv_engine.h"
 #include "bench/run/configuration.h"
-#include "device/timing_model.h"
+#include "device/emulation/timing_model.h"
 #include "warmstone/store.h"
 
 namespace rocksdb {

@@ -4,11 +4,11 @@
 
 #include <array>
 #include <memory>
-#include <mutex>
 
 #include "cache/format/layout.h"
 #include "util/counter.h"
 #include "util/fork.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 namespace {
@@ -20,7 +20,7 @@ constexpr size_t kMinValueBytes = 48;
 
 // Contexts are large, so threads share a few instead of having one each.
 struct alignas(kCacheLineBytes) Contexts {
-  std::mutex mutex;
+  Mutex mutex;
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> compress{nullptr, ZSTD_freeCCtx};
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decompress{nullptr, ZSTD_freeDCtx};
 };
@@ -39,7 +39,7 @@ bool CompressValue(std::string_view value, std::string& compressed) {
   if (value.size() < kMinValueBytes) return false;
   compressed.resize(ZSTD_compressBound(value.size()));
   Contexts& contexts = ThisThreadsContexts();
-  const std::lock_guard lock(contexts.mutex);
+  const MutexLock lock(contexts.mutex);
   if (!contexts.compress) contexts.compress.reset(ZSTD_createCCtx());
   if (!contexts.compress) return false;
   const size_t frame_bytes =
@@ -61,7 +61,7 @@ bool DecompressValue(std::string_view compressed, std::string& value) {
   if (value_bytes > kMaxRegionBytes) return false;
   value.resize(value_bytes);
   Contexts& contexts = ThisThreadsContexts();
-  const std::lock_guard lock(contexts.mutex);
+  const MutexLock lock(contexts.mutex);
   if (!contexts.decompress) contexts.decompress.reset(ZSTD_createDCtx());
   return contexts.decompress &&
          ZSTD_decompressDCtx(contexts.decompress.get(), value.data(), value.size(), frame.data(),

@@ -65,7 +65,7 @@ Index::Index(uint32_t region_count, uint32_t region_bytes, uint64_t memory_limit
 std::optional<EntryLocation> Index::Find(uint64_t hash, EntryKind kind,
                                          std::string* buffered) const {
   const Shard& shard = shards_[hash >> PackedMap::kHashBits];
-  const std::lock_guard lock(shard.mutex);
+  const MutexLock lock(shard.mutex);
   std::optional<EntryLocation> location;
   FirstMatch(shard.map, hash, [&](uint64_t id) {
     const Region& region = regions_[id / entries_per_region_];

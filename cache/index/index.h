@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <deque>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +11,7 @@
 #include "cache/index/packed_map.h"
 #include "cache/index/region.h"
 #include "util/counter.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -69,7 +69,7 @@ class Index {
 
   struct alignas(kCacheLineBytes) Shard {
     Shard(uint64_t expected_entries, uint64_t id_limit) : map(expected_entries, id_limit) {}
-    mutable std::mutex mutex;
+    mutable Mutex mutex;
     PackedMap map;
   };
   class ShardEdit;

@@ -26,24 +26,24 @@ uint32_t FootprintOf(uint16_t entry, Lane lane) {
 }  // namespace
 
 Region::Identity Region::identity() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return identity_;
 }
 
 std::optional<SlotAddress> Region::slot() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return slot_;
 }
 
 void Region::Open(const Identity& identity, std::unique_ptr<char[]> buffer) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   identity_ = identity;
   buffer_ = std::move(buffer);
 }
 
 void Region::Recover(const RegionFooter& footer, SlotAddress slot,
                      std::span<const SummaryRecord> records, std::span<const EntryState> states) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   identity_ = {.stamp = footer.stamp, .sequence = footer.sequence, .lane = footer.lane};
   slot_ = slot;
   written_ = footer;
@@ -73,7 +73,7 @@ void Region::Recover(const RegionFooter& footer, SlotAddress slot,
 }
 
 uint32_t Region::Clear() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   uint32_t live_count = 0;
   for (uint32_t ordinal = 0; ordinal < entries_.size(); ++ordinal) {
     if (StateOf(entries_[ordinal]) == kDead) continue;
@@ -98,7 +98,7 @@ std::optional<uint32_t> Region::Append(const NewEntry& entry) {
                              .size = EncodedSize(entry.stored),
                              .kind = entry.stored.key.kind,
                              .group = entry.group};
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto ordinal = static_cast<uint32_t>(entries_.size());
   const uint32_t back_bytes =
       kFooterBytes + summary_bytes_ + SummaryRecordBytes(record.kind, identity_.lane);
@@ -115,14 +115,14 @@ std::optional<uint32_t> Region::Append(const NewEntry& entry) {
 }
 
 std::optional<Fingerprint> Region::FingerprintAt(uint32_t ordinal) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (ordinal >= entries_.size()) return std::nullopt;
   return StoredFingerprint(ordinal);
 }
 
 std::optional<EntryLocation> Region::Locate(uint32_t ordinal, Fingerprint fingerprint,
                                             std::string* buffered) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (ordinal >= entries_.size()) return std::nullopt;
   const uint16_t entry = entries_[ordinal];
   if (StateOf(entry) == kDead || StoredFingerprint(ordinal) != fingerprint) return std::nullopt;
@@ -142,12 +142,12 @@ std::optional<EntryLocation> Region::Locate(uint32_t ordinal, Fingerprint finger
 }
 
 EntryState Region::State(uint32_t ordinal) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return ordinal < entries_.size() ? StateOf(entries_[ordinal]) : kDead;
 }
 
 EntryState Region::Kill(uint32_t ordinal) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (ordinal >= entries_.size()) return kDead;
   const EntryState state = StateOf(entries_[ordinal]);
   SetState(ordinal, kDead);
@@ -155,14 +155,14 @@ EntryState Region::Kill(uint32_t ordinal) {
 }
 
 bool Region::Kill(const EntryLocation& location) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!IsLive(location)) return false;
   SetState(location.ordinal, kDead);
   return true;
 }
 
 bool Region::Credit(const EntryLocation& location) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!IsLive(location)) return false;
   const EntryState state = StateOf(entries_[location.ordinal]);
   if (state < kLiveHottest) SetState(location.ordinal, state + 1);
@@ -170,7 +170,7 @@ bool Region::Credit(const EntryLocation& location) {
 }
 
 void Region::KillIf(const std::function<bool(EntryKind kind, uint32_t group)>& doomed) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   size_t groups_seen = 0;
   for (uint32_t ordinal = 0; ordinal < entries_.size(); ++ordinal) {
     const EntryKind kind = KindOf(entries_[ordinal]);
@@ -182,7 +182,7 @@ void Region::KillIf(const std::function<bool(EntryKind kind, uint32_t group)>& d
 void Region::KillGroup(uint32_t group) {
   Lane lane{};
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (std::find(groups_.begin(), groups_.end(), group) == groups_.end()) return;
     lane = identity_.lane;
   }
@@ -190,19 +190,19 @@ void Region::KillGroup(uint32_t group) {
 }
 
 void Region::AssignSlot(std::optional<SlotAddress> slot) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   slot_ = slot;
   written_ = {};
   written_data_bytes_ = 0;
 }
 
 bool Region::has_unwritten_entries() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return written_.entry_count < entries_.size();
 }
 
 PendingWrite Region::PrepareWrite() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const uint32_t footer_offset = region_bytes_ - kFooterBytes;
   const uint32_t summary_offset = footer_offset - summary_bytes_;
   PendingWrite write;
@@ -231,30 +231,30 @@ PendingWrite Region::PrepareWrite() {
 }
 
 void Region::CopyOut(uint32_t offset, std::span<char> into) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::copy_n(&buffer_[offset], into.size(), into.data());
 }
 
 void Region::FinishWrite(const PendingWrite& write) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   written_ = write.footer;
   written_data_bytes_ = write.data_bytes;
   charged_bytes_ = write.data_bytes + write.footer.summary_bytes;
 }
 
 std::unique_ptr<char[]> Region::ReleaseBuffer() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ShrinkTables();
   return std::move(buffer_);
 }
 
 RegionFooter Region::written_footer() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return written_;
 }
 
 RegionStates Region::WrittenStates() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   RegionStates states;
   states.stamp = identity_.stamp;
   states.packed.reserve(written_.entry_count / 4 + 1);

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +11,7 @@
 
 #include "cache/format/commit_format.h"
 #include "cache/format/region_format.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -153,7 +153,7 @@ class Region {
   std::atomic<uint32_t> live_bytes_ = 0;
   std::atomic<uint32_t> hot_bytes_ = 0;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   Identity identity_;
   std::optional<SlotAddress> slot_;
   std::unique_ptr<char[]> buffer_;

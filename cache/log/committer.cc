@@ -29,7 +29,7 @@ void Committer::Start(const Recovered& recovered) {
 }
 
 bool Committer::Due() const {
-  const std::lock_guard lock(mark_mutex_);
+  const MutexLock lock(mark_mutex_);
   if (buffers_.admitted_bytes() == mark_.admitted_bytes) return false;
   const Duration waited = services_.clock.Now() - mark_.time;
   const uint64_t cost_bytes = mark_.commit_bytes + kFlushOverheadBytes;
@@ -44,7 +44,7 @@ bool Committer::Due() const {
 }
 
 bool Committer::Commit(const Vouch& vouch) {
-  const std::lock_guard lock(commit_mutex_);
+  const MutexLock lock(commit_mutex_);
   Mark mark;
   mark.admitted_bytes = buffers_.admitted_bytes();
   std::vector<warmstone::Commit> commits = writer_.FlushAndTakeStates();
@@ -67,14 +67,14 @@ bool Committer::Commit(const Vouch& vouch) {
   }
   mark.time = services_.clock.Now();
   mark.written_bytes = services_.monitor.bytes_written.Sum();
-  const std::lock_guard mark_lock(mark_mutex_);
+  const MutexLock mark_lock(mark_mutex_);
   if (!published) mark.admitted_bytes = mark_.admitted_bytes;  // So that it falls due again.
   mark_ = mark;
   return published;
 }
 
 void Committer::HandOver(OpenedVolumes& successor) {
-  const std::lock_guard lock(commit_mutex_);
+  const MutexLock lock(commit_mutex_);
   std::vector<warmstone::Commit> states = writer_.FlushAndTakeStates();
   for (const VolumeHistory& history : successor.histories) {
     for (const auto& found : history.commits) {

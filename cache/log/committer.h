@@ -2,12 +2,12 @@
 
 #include <atomic>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cache/log/log_writer.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -52,11 +52,11 @@ class Committer {
   const Services services_;
   const uint64_t capacity_bytes_;
 
-  std::mutex commit_mutex_;
+  Mutex commit_mutex_;
   uint64_t next_sequence_ = 0;
   std::vector<int> next_areas_;
 
-  mutable std::mutex mark_mutex_;
+  mutable Mutex mark_mutex_;
   Mark mark_;
 };
 

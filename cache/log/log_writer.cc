@@ -71,7 +71,7 @@ void LogWriter::Survey() {
 }
 
 std::unique_lock<std::mutex> LogWriter::TakeTurn() {
-  const std::lock_guard next(turnstile_);
+  const MutexLock next(turnstile_);
   return std::unique_lock(turn_);
 }
 

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <functional>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -11,6 +10,7 @@
 #include "cache/log/lanes.h"
 #include "cache/log/recovery.h"
 #include "cache/log/write_buffers.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -57,8 +57,8 @@ class LogWriter {
   std::atomic<bool> has_garbage_ = false;
 
   // Whoever holds the turnstile is next, so a busy background thread cannot starve a commit.
-  std::mutex turnstile_;
-  std::mutex turn_;
+  Mutex turnstile_;
+  Mutex turn_;
   Lanes lanes_;
   FreeSlots free_slots_;
   Evictor evictor_;

@@ -25,7 +25,7 @@ WriteBuffers::WriteBuffers(Index& index, uint32_t region_bytes, std::function<vo
 
 void WriteBuffers::Start(uint32_t first_unused_region, uint64_t next_sequence,
                          uint64_t admitted_bytes) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (auto end = static_cast<uint32_t>(index_.regions().size()); end > first_unused_region;
        --end) {
     free_regions_.push_back(end - 1);
@@ -37,7 +37,7 @@ void WriteBuffers::Start(uint32_t first_unused_region, uint64_t next_sequence,
 // The entry is linked before the lock goes, so a full region holds no entry that is not.
 template <typename Link>
 bool WriteBuffers::Append(Lane lane, const NewEntry& entry, bool reinsertion, const Link& link) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   Region*& region = filling_[static_cast<size_t>(lane)];
   std::optional<uint32_t> ordinal = region != nullptr ? region->Append(entry) : std::nullopt;
   const bool filled = region != nullptr && !ordinal;
@@ -69,31 +69,31 @@ bool WriteBuffers::Reinsert(Lane lane, const NewEntry& entry, Region& from, uint
 }
 
 bool WriteBuffers::WaitForBuffer(Duration timeout) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   return buffer_freed_.wait_for(lock, timeout, [this] {
     return buffers_in_use_ < max_buffers_ - kBuffersKeptForReinsertion;
   });
 }
 
 Region* WriteBuffers::OldestFull() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return full_.empty() ? nullptr : full_.front();
 }
 
 std::vector<Region*> WriteBuffers::Filling() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<Region*> regions(filling_.begin(), filling_.end());
   std::erase(regions, nullptr);
   return regions;
 }
 
 size_t WriteBuffers::full_count() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return full_.size();
 }
 
 uint64_t WriteBuffers::FirstSequenceWithoutSlot() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   uint64_t first = next_sequence_;
   const auto consider = [&first](const Region* region) {
     if (region != nullptr && !region->slot()) first = std::min(first, region->identity().sequence);
@@ -104,12 +104,12 @@ uint64_t WriteBuffers::FirstSequenceWithoutSlot() const {
 }
 
 uint64_t WriteBuffers::filled_by_reinsertion() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return filled_by_reinsertion_;
 }
 
 void WriteBuffers::CloseFilling() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (Region*& region : filling_) {
     if (region != nullptr) full_.push_back(region);
     region = nullptr;
@@ -117,7 +117,7 @@ void WriteBuffers::CloseFilling() {
 }
 
 void WriteBuffers::ReleaseOldestFull() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   spare_buffers_.push_back(full_.front()->ReleaseBuffer());
   full_.pop_front();
   --buffers_in_use_;
@@ -125,12 +125,12 @@ void WriteBuffers::ReleaseOldestFull() {
 }
 
 void WriteBuffers::Recycle(uint32_t region_number) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   free_regions_.push_back(region_number);
 }
 
 uint64_t WriteBuffers::memory_bytes() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return (buffers_in_use_ + spare_buffers_.size()) * region_bytes_;
 }
 

@@ -5,11 +5,11 @@
 #include <deque>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "cache/index/index.h"
 #include "util/clock.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -63,7 +63,7 @@ class WriteBuffers {
   const std::function<void()> on_full_;
   std::atomic<uint64_t> admitted_bytes_ = 0;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable buffer_freed_;
   std::array<Region*, kLaneCount> filling_{};
   std::deque<Region*> full_;

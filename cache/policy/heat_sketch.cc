@@ -50,14 +50,14 @@ HeatSketch::HeatSketch(uint64_t memory_limit_bytes)
 int HeatSketch::Heat(uint64_t hash) const {
   const uint64_t bits = Mix64(hash);
   const Shard& shard = shards_[bits % kShards];
-  const std::lock_guard lock(shard.mutex);
+  const MutexLock lock(shard.mutex);
   return shard.lines[HashToRange(bits, shard.lines.size())].Heat(bits);
 }
 
 void HeatSketch::Add(uint64_t hash, int reads) {
   const uint64_t bits = Mix64(hash);
   Shard& shard = shards_[bits % kShards];
-  const std::lock_guard lock(shard.mutex);
+  const MutexLock lock(shard.mutex);
   shard.lines[HashToRange(bits, shard.lines.size())].Add(bits, reads);
 }
 
@@ -65,7 +65,7 @@ void HeatSketch::AddMiss(uint64_t hash, EntryKind kind, uint64_t entries_when_fu
   const uint64_t bits = Mix64(hash);
   const uint64_t shard_entries = entries_when_full / kShards + 1;
   Shard& shard = shards_[bits % kShards];
-  const std::lock_guard lock(shard.mutex);
+  const MutexLock lock(shard.mutex);
   while (shard.lines.size() * sizeof(Line) < shard_entries * kWantedBytesPerEntry &&
          shard.lines.size() * 2 <= max_lines_per_shard_) {
     Grow(shard);

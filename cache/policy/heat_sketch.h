@@ -3,11 +3,11 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <vector>
 
 #include "cache/entry.h"
 #include "util/counter.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -36,7 +36,7 @@ class HeatSketch {
     std::array<uint64_t, 8> words{};
   };
   struct alignas(kCacheLineBytes) Shard {
-    mutable std::mutex mutex;
+    mutable Mutex mutex;
     std::vector<Line> lines;
     // By kind, because one Get can miss a row and then a block.
     std::array<uint64_t, 2> misses{};

@@ -31,7 +31,7 @@ WriteBudget::WriteBudget(uint64_t bytes_per_second, const Clock& clock)
       tokens_(bytes_per_second_ * kBucketSeconds) {}
 
 void WriteBudget::SetRate(uint64_t bytes_per_second) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Advance();
   const auto rate = static_cast<double>(bytes_per_second);
   const double former_rate = bytes_per_second_.exchange(rate);
@@ -49,7 +49,7 @@ void WriteBudget::SetRate(uint64_t bytes_per_second) {
 }
 
 void WriteBudget::ForgetReservations() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   reserved_bytes_ = 0;
 }
 
@@ -68,7 +68,7 @@ bool WriteBudget::ReserveForMetadata(uint64_t bytes) {
 }
 
 void WriteBudget::SetAside(uint64_t bytes) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   wanted_aside_bytes_ = bytes;
 }
 
@@ -87,7 +87,7 @@ Duration WriteBudget::TimeFor(uint64_t bytes) const {
 
 bool WriteBudget::Reserve(uint64_t bytes, Use use, double least_tokens) {
   if (bytes_per_second_ == 0) return true;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Advance();
   const auto wanted_bytes = static_cast<double>(minute_bytes_ + reserved_bytes_ + bytes);
   double limit_bytes = 60 * bytes_per_second_;
@@ -100,7 +100,7 @@ bool WriteBudget::Reserve(uint64_t bytes, Use use, double least_tokens) {
 
 void WriteBudget::Book(uint64_t written_bytes, uint64_t released_bytes) {
   if (bytes_per_second_ == 0) return;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Advance();
   released_bytes = std::min(released_bytes, reserved_bytes_);  // Less, after a change of rate.
   reserved_bytes_ -= released_bytes;

@@ -3,9 +3,9 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 
 #include "util/clock.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -60,7 +60,7 @@ class WriteBudget {
   std::atomic<double> bytes_per_second_;  // Changed under the lock.
   const Clock& clock_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   TimePoint advanced_at_;
   double tokens_;
   uint64_t wanted_aside_bytes_ = 0;

@@ -52,7 +52,7 @@ void Volume::NoteDamage(uint64_t entries) {
 void Volume::Probe() {
   if (writable() && readable()) return;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (services_.clock.Now() < probe_at_) return;
     pause_ = NextPause(pause_);
     probe_at_ = services_.clock.Now() + pause_;
@@ -97,7 +97,7 @@ void Volume::TakeOutOfService(const Status& cause, bool reads_too) {
   const bool was_writable = writable_.exchange(false);
   if (!was_readable && !was_writable) return;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const TimePoint now = services_.clock.Now();
     // A device that has worked for a while starts again with the shortest pause.
     if (pause_ == Duration() || now > probe_at_ + kLongestPause) pause_ = kFirstPause;

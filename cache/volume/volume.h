@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <vector>
 
@@ -11,6 +10,7 @@
 #include "cache/policy/back_off.h"
 #include "cache/policy/write_budget.h"
 #include "device/device.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -64,7 +64,7 @@ class Volume {
   std::atomic<bool> damage_logged_ = false;
   std::atomic<int> failed_reads_ = 0;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   TimePoint probe_at_;
   Duration pause_{};
 };

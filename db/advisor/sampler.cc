@@ -30,7 +30,7 @@ SampledRead MakeRead(ReadKind kind, uint64_t hash, size_t bytes) {
 Sampler::Sampler(const SampledSetup& setup, Host host) : host_(std::move(host)), sample_{setup} {}
 
 void Sampler::Resume(Sample earlier) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const SampledSetup setup = sample_.setup;
   if (sample_.reads.size() >= kEnoughSampledReads || earlier.reads.empty()) return;
   if (!sample_.reads.empty() || sample_.tables.size() > 1 || !earlier.setup.SeesSameReads(setup)) {
@@ -59,7 +59,7 @@ void Sampler::NoteBlock(std::string_view table, uint64_t hash, size_t bytes) {
   if (!Wants(hash)) return;
   const SampledRead read = Describe(ReadKind::kBlock, table, hash, bytes);
   if (for_row) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     fetch->pending_.push_back(read);
   } else {
     Add(read);
@@ -73,7 +73,7 @@ void Sampler::NoteScanExtent(std::string_view table, uint64_t hash, size_t bytes
 }
 
 void Sampler::NoteCompacted(std::string_view table, uint64_t bytes) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   sample_.tables[TableIndex(table)].compacted_bytes += bytes;
 }
 
@@ -87,14 +87,14 @@ void Sampler::NoteVictimLookup(uint64_t hash) {
 
 Sample Sampler::Copy() {
   Settle(/*then_rest=*/false);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return stand_in_ && stand_in_->reads.size() > sample_.reads.size() ? *stand_in_ : sample_;
 }
 
 SampledRead Sampler::Describe(const RowKey& row, std::string_view value) {
   SampledRead read = MakeRead(ReadKind::kRow, Mix64(row.hash), row.key.size() + value.size());
   read.cost = SampledRead::kUnknownCost;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (const auto known = tables_by_id_.find(row.table_id); known != tables_by_id_.end()) {
     read.table = known->second;
   } else {
@@ -118,7 +118,7 @@ SampledRead Sampler::Describe(const RowKey& row, std::string_view value) {
 
 SampledRead Sampler::Describe(ReadKind kind, std::string_view table, uint64_t hash, size_t bytes) {
   SampledRead read = MakeRead(kind, hash, bytes);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   read.table = TableIndex(table);
   return read;
 }
@@ -138,7 +138,7 @@ void Sampler::Finish(RowFetch& fetch) {
 }
 
 void Sampler::Add(const SampledRead& read) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (read.level < sample_.level) return;
   const uint8_t level = sample_.level;
   const size_t count = sample_.reads.size();
@@ -157,7 +157,7 @@ void Sampler::Settle(bool then_rest) {
   const auto age = std::chrono::floor<std::chrono::milliseconds>(SystemClock().Now() - start_);
   const ReadTotals now{host_.count_gets ? host_.count_gets() : 0, block_reads_.Sum(),
                        flash_rows_.Sum(), scan_bytes_.Sum(), static_cast<uint64_t>(age.count())};
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const ReadTotals since = now - settled_;
   settled_ += since;
   Stretch& newest = sample_.stretches.back();

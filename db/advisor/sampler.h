@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,10 +12,11 @@
 #include <vector>
 
 #include "db/advisor/sample.h"
-#include "db/rows/row_key.h"
+#include "db/rows/cache/row_key.h"
 #include "util/clock.h"
 #include "util/counter.h"
 #include "util/hash.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -121,7 +121,7 @@ class Sampler {
   Counter flash_rows_;
   Counter scan_bytes_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   Sample sample_;
   std::optional<Sample> stand_in_;
   ReadTotals settled_;

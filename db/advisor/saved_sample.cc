@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "db/stats/meter.h"
-#include "db/stats/saved_statistics.h"
+#include "db/metrics/meter.h"
+#include "db/metrics/saved_statistics.h"
 #include "util/errors.h"
 
 namespace warmstone {

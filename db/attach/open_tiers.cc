@@ -4,7 +4,6 @@
 #include <condition_variable>
 #include <cstdlib>
 #include <map>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +14,7 @@
 #include "util/errors.h"
 #include "util/fork.h"
 #include "util/guard.h"
+#include "util/mutex.h"
 #include "util/path.h"
 
 namespace warmstone {
@@ -29,8 +29,8 @@ struct OpenTiers {
     std::string shared_path;             // The first of its paths, if it may be shared.
   };
 
-  std::mutex sharing_mutex;  // Held from looking for a shared tier until it is open.
-  std::mutex mutex;
+  Mutex sharing_mutex;  // Held from looking for a shared tier until it is open.
+  Mutex mutex;
   std::condition_variable closed;
   std::map<const FlashTierState*, Entry> entries;
 };
@@ -40,7 +40,7 @@ OpenTiers& Tiers() { return OfThisProcess<OpenTiers>(); }
 void CloseAtExit() {
   std::vector<Tier> open;
   {
-    const std::lock_guard lock(Tiers().mutex);
+    const MutexLock lock(Tiers().mutex);
     for (const auto& [address, entry] : Tiers().entries) open.push_back(entry.tier.lock());
   }
   for (const Tier& tier : open) {
@@ -54,7 +54,7 @@ void Destroy(FlashTierState* tier) {
   if (tier->inherited()) return;
   IgnoringExceptions([tier] { tier->Close(); });
   {
-    const std::lock_guard lock(Tiers().mutex);
+    const MutexLock lock(Tiers().mutex);
     Tiers().entries.erase(tier);
   }
   Tiers().closed.notify_all();
@@ -77,14 +77,14 @@ Result<Tier> OpenAndList(FlashOptions options, LogFunction user_log, std::string
     flash = *opened;
   }
   Tier tier(new FlashTierState(std::move(options), std::move(flash), std::move(log)), Destroy);
-  const std::lock_guard lock(tiers.mutex);
+  const MutexLock lock(tiers.mutex);
   tiers.entries[tier.get()] = {tier, std::move(shared_path)};
   return tier;
 }
 
 // Waits for one that is closing, which still has the flash locked.
 Tier FindShared(const std::string& path) {
-  std::unique_lock lock(Tiers().mutex);
+  MutexLock lock(Tiers().mutex);
   const auto& entries = Tiers().entries;
   while (true) {
     const auto found = std::find_if(entries.begin(), entries.end(), [&](const auto& pair) {
@@ -116,7 +116,7 @@ Result<Tier> OpenTier(FlashOptions options, LogFunction log) {
 Result<Tier> OpenSharedTier(FlashOptions options) {
   if (options.devices.empty()) return InvalidArgument("flash setting path: missing");
   std::string path = CanonicalPath(options.devices.front().path);
-  const std::lock_guard lock(Tiers().sharing_mutex);
+  const MutexLock lock(Tiers().sharing_mutex);
   Tier tier = FindShared(path);
   if (tier == nullptr) return OpenAndList(std::move(options), {}, std::move(path));
   if (SameSettings(tier->options(), options)) return tier;

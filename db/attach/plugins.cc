@@ -13,7 +13,7 @@
 #include "cache/flash_settings.h"
 #include "db/attach/open_tiers.h"
 #include "db/attach/tier_adapters.h"
-#include "db/rocksdb_status.h"
+#include "db/rocks/status.h"
 #include "util/errors.h"
 #include "util/guard.h"
 #include "util/text.h"

@@ -6,7 +6,7 @@
 
 #include "cache/flash_cache.h"
 #include "db/advisor/saved_sample.h"
-#include "db/rocksdb_status.h"
+#include "db/rocks/status.h"
 #include "util/path.h"
 #include "util/units.h"
 
@@ -98,7 +98,7 @@ rocksdb::IOStatus TierFileSystem::LockFile(const std::string& path,
   const std::string directory = CanonicalPath(path.substr(0, path.rfind('/')));
   ResumeSavedSample(*sampler_, directory);
   saver_->Begin(directory);
-  const std::lock_guard guard(mutex_);
+  const MutexLock guard(mutex_);
   locked_directories_[*lock] = directory;
   return status;
 }
@@ -106,7 +106,7 @@ rocksdb::IOStatus TierFileSystem::LockFile(const std::string& path,
 rocksdb::IOStatus TierFileSystem::UnlockFile(rocksdb::FileLock* lock,
                                              const rocksdb::IOOptions& options,
                                              rocksdb::IODebugContext* debug) {
-  std::unique_lock guard(mutex_);
+  MutexLock guard(mutex_);
   const auto locked = locked_directories_.extract(lock);
   guard.unlock();
   if (locked) saver_->End(locked.mapped(), std::nullopt);

@@ -6,11 +6,11 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include "db/attach/tier_state.h"
 #include "db/victim/victim_cache.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -50,7 +50,7 @@ class TierFileSystem : public rocksdb::FileSystemWrapper {
   std::function<std::string()> summary_;
   std::shared_ptr<Saver> saver_;
   std::shared_ptr<Sampler> sampler_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<const rocksdb::FileLock*, std::string> locked_directories_;
 };
 

@@ -4,7 +4,7 @@
 
 #include <cstdarg>
 
-#include "db/rocksdb_log.h"
+#include "db/rocks/log.h"
 #include "util/guard.h"
 
 namespace warmstone {
@@ -47,7 +47,7 @@ class TierLog::File final : public rocksdb::Logger {
 
   void Leave() {
     const std::string line = last_line_();
-    const std::lock_guard lock(log_->mutex_);
+    const MutexLock lock(log_->mutex_);
     if (std::erase(log_->files_, target_.get()) > 0) WriteToLog(*target_, LogLevel::kInfo, line);
   }
 
@@ -57,7 +57,7 @@ class TierLog::File final : public rocksdb::Logger {
 };
 
 void TierLog::Write(LogLevel level, std::string_view message) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (user_log_) IgnoringExceptions([&] { user_log_(level, message); });
   if (recent_.size() == kMaxRecentLines) recent_.pop_front();
   recent_.emplace_back(level, message);
@@ -65,20 +65,20 @@ void TierLog::Write(LogLevel level, std::string_view message) {
 }
 
 void TierLog::DropUserLog() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   user_log_ = nullptr;
 }
 
 std::shared_ptr<rocksdb::Logger> TierLog::Join(std::shared_ptr<rocksdb::Logger> file,
                                                std::function<std::string()> last_line) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [level, message] : recent_) WriteToLog(*file, level, message);
   files_.push_back(file.get());
   return std::make_shared<File>(shared_from_this(), std::move(file), std::move(last_line));
 }
 
 std::vector<std::string> TierLog::RecentLines() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<std::string> lines;
   lines.reserve(recent_.size());
   for (const auto& [level, message] : recent_) lines.push_back(message);

@@ -3,12 +3,12 @@
 #include <deque>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "util/mutex.h"
 #include "warmstone/flash_options.h"
 
 namespace rocksdb {
@@ -36,7 +36,7 @@ class TierLog : public std::enable_shared_from_this<TierLog> {
  private:
   class File;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   LogFunction user_log_;
   std::deque<std::pair<LogLevel, std::string>> recent_;
   std::vector<rocksdb::Logger*> files_;  // Each is taken out before it is closed.

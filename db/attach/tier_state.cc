@@ -64,7 +64,7 @@ void FlashTierState::Close() {
     return;
   }
   if (flash_ != nullptr) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     const auto block_caches = std::exchange(block_caches_, {});
     lock.unlock();
     for (const auto& [original, replacement] : block_caches) {
@@ -78,7 +78,7 @@ void FlashTierState::Close() {
 
 void FlashTierState::SetPolicy(const std::string& column_family, CachePolicy policy) {
   blocks_.SetPolicy(column_family, policy);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   policies_[column_family] = policy;
 }
 
@@ -86,7 +86,7 @@ Result<Advice> FlashTierState::Advise(const AdviceOptions& options) {
   std::vector<TableFacts> tables;
   for (const TableStatistics& table : meter_->Read(nullptr).tables) {
     TableFacts& facts = tables.emplace_back(TableFacts{table.name, table.file_bytes});
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (const auto set = policies_.find(table.name); set != policies_.end())
       facts.policy = set->second;
   }
@@ -94,7 +94,7 @@ Result<Advice> FlashTierState::Advise(const AdviceOptions& options) {
 }
 
 void FlashTierState::Install(rocksdb::DBOptions& options) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Installation& installation =
       installations_[{options.env, options.env->GetFileSystem().get(),
                       options.env->GetSystemClock().get(), options.use_direct_reads}];
@@ -114,7 +114,7 @@ void FlashTierState::Install(rocksdb::DBOptions& options) {
 std::shared_ptr<rocksdb::Cache> FlashTierState::BlockCacheFor(
     const std::shared_ptr<rocksdb::Cache>& original) {
   if (root_ != nullptr) return root_->BlockCacheFor(original);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::erase_if(block_caches_, [](const auto& pair) { return pair.second.expired(); });
   WeakCache& known = block_caches_[original];
   if (std::shared_ptr<rocksdb::Cache> cache = known.lock()) return cache;

@@ -4,16 +4,16 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "db/attach/tier_log.h"
-#include "db/blocks/block_tier.h"
-#include "db/rocksdb_process.h"
-#include "db/stats/saver.h"
+#include "db/metrics/saver.h"
+#include "db/rocks/adapter/block_tier.h"
+#include "db/rocks/host/process.h"
 #include "util/fork.h"
+#include "util/mutex.h"
 #include "warmstone/advice.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/status.h"
@@ -73,7 +73,7 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   const std::shared_ptr<Saver> saver_;
   std::shared_ptr<FlashTierState> root_;  // Null unless this is a scope.
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<std::string, CachePolicy> policies_;
   std::map<Surroundings, Installation> installations_;
   std::map<WeakCache, WeakCache, std::owner_less<>> block_caches_;  // By the original.

@@ -9,7 +9,7 @@
 #include "db/blocks/read_pool.h"
 #include "db/blocks/table_file.h"
 #include "db/blocks/table_registry.h"
-#include "db/stats/meter.h"
+#include "db/metrics/meter.h"
 
 namespace warmstone {
 

@@ -74,7 +74,7 @@ BlockAddress HotKeys::NoteGet(uint64_t key_hash, const BlockAddress& block) {
 bool HotKeys::TakeTurnToCopy(uint64_t key_hash) {
   if (empty()) return false;
   const size_t index = SetIndex(key_hash);
-  const std::lock_guard lock(MutexOf(index));
+  const MutexLock lock(MutexOf(index));
   Slot* slot = sets_[index].Find(key_hash);
   return slot != nullptr && !std::exchange(slot->copied, true);
 }
@@ -82,7 +82,7 @@ bool HotKeys::TakeTurnToCopy(uint64_t key_hash) {
 int HotKeys::Heat(uint64_t key_hash) {
   if (empty()) return 0;
   const size_t index = SetIndex(key_hash);
-  const std::lock_guard lock(MutexOf(index));
+  const MutexLock lock(MutexOf(index));
   const Slot* slot = sets_[index].Find(key_hash);
   return slot == nullptr ? 0 : std::min(slot->gets - 1, kMaxHeat);
 }

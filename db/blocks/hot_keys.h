@@ -7,7 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "db/blocks/table_format.h"
+#include "db/sst/table_format.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -58,13 +59,13 @@ class HotKeys {
   };
 
   size_t SetIndex(uint64_t key_hash) const;
-  std::mutex& MutexOf(size_t set) { return mutexes_[set % mutexes_.size()]; }
+  Mutex& MutexOf(size_t set) { return mutexes_[set % mutexes_.size()]; }
 
   const size_t set_count_;
   std::once_flag allocated_;
   std::atomic<bool> in_use_ = false;
   std::vector<Set> sets_;
-  std::array<std::mutex, 64> mutexes_;
+  std::array<Mutex, 64> mutexes_;
 };
 
 }  // namespace warmstone

@@ -7,7 +7,7 @@
 
 #include "db/blocks/block_context.h"
 #include "db/blocks/scan_reads.h"
-#include "db/metered_file_system.h"
+#include "db/rocks/adapter/metered_file_system.h"
 #include "util/per_thread.h"
 
 namespace warmstone {

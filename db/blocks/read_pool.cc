@@ -6,11 +6,11 @@
 #include <condition_variable>
 #include <exception>
 #include <memory>
-#include <mutex>
 #include <utility>
 
-#include "db/thread_reads.h"
+#include "db/metrics/thread_reads.h"
 #include "util/guard.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 namespace {
@@ -37,7 +37,7 @@ class Batch {
         }
         thrown = std::current_exception();
       }
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       if (thrown_ == nullptr) thrown_ = thrown;
       disk_reads_ += std::exchange(own.disk_reads, before.disk_reads) - before.disk_reads;
       flash_hits_ +=
@@ -47,7 +47,7 @@ class Batch {
   }
 
   void WaitAndTakeCounts() {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     AwaitAll(lock);
     ThisThreadReads().disk_reads += disk_reads_;
     ThisThreadReads().flash_block_hits += flash_hits_;
@@ -57,14 +57,14 @@ class Batch {
  private:
   // Drops this thread's read and those not begun. The others still use the caller's stack.
   void GiveUp() {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     if (thrown_ == nullptr) thrown_ = std::make_exception_ptr(std::exception());
     done_ += 1 + count_ - std::min(next_.exchange(count_), count_);
     all_done_.notify_all();
     AwaitAll(lock);
   }
 
-  void AwaitAll(std::unique_lock<std::mutex>& lock) {
+  void AwaitAll(MutexLock& lock) {
     int cancel_state = 0;
     ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     all_done_.wait(lock, [&] { return done_ == count_; });
@@ -74,7 +74,7 @@ class Batch {
   const size_t count_;
   const std::function<void(size_t)>& read_;  // A late helper finds nothing to call it for.
   std::atomic<size_t> next_ = 0;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable all_done_;
   size_t done_ = 0;
   std::exception_ptr thrown_;

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "db/blocks/table_file.h"
-#include "db/rocksdb_compat.h"
+#include "db/rocks/compat.h"
 
 namespace warmstone {
 

@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "db/blocks/block_context.h"
-#include "db/metered_file_system.h"
-#include "db/rocksdb_compat.h"
-#include "db/thread_reads.h"
+#include "db/metrics/thread_reads.h"
+#include "db/rocks/adapter/metered_file_system.h"
+#include "db/rocks/compat.h"
 
 namespace warmstone {
 namespace {

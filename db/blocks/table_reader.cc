@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "db/blocks/block_context.h"
-#include "db/blocks/block_tier.h"
 #include "db/blocks/point_reads.h"
 #include "db/blocks/read_stream.h"
 #include "db/blocks/scan_reads.h"
-#include "db/rocksdb_compat.h"
+#include "db/rocks/adapter/block_tier.h"
+#include "db/rocks/compat.h"
 #include "util/guard.h"
 #include "util/per_thread.h"
 

@@ -22,7 +22,7 @@ TableRegistry::TableRegistry(FlashCache& flash)
 void TableRegistry::SetPolicy(const std::string& column_family, CachePolicy policy) {
   std::vector<std::shared_ptr<TableRecord>> evicted;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const CachePolicy before = policies_[column_family].exchange(policy);
     // Kept blocks would not age out.
     if (before == policy || (policy != CachePolicy::kNone && before != CachePolicy::kKeep)) return;
@@ -34,20 +34,20 @@ void TableRegistry::SetPolicy(const std::string& column_family, CachePolicy poli
 }
 
 CachePolicy TableRegistry::PolicyOf(const std::string& column_family) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = policies_.find(column_family);
   return found == policies_.end() ? CachePolicy::kDefault : found->second.load();
 }
 
 void TableRegistry::NoteCreated(const std::string& path) {
   Remove(path);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (created_.size() >= kMaxClosedFiles) created_.clear();
   created_.insert(path);
 }
 
 bool TableRegistry::MayBeOnFlashUnseen(const std::string& path) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return !flash_began_empty_ && !created_.contains(path);
 }
 
@@ -55,7 +55,7 @@ std::shared_ptr<TableRecord> TableRegistry::Add(const std::string& path, TableLa
   std::shared_ptr<TableRecord> record;
   std::shared_ptr<TableRecord> replaced;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const FileIdentity identity = layout.identity;
     const auto known = identities_.find(path);
     if (known != identities_.end() && known->second == identity) return entries_[identity].record;
@@ -79,26 +79,26 @@ std::shared_ptr<TableRecord> TableRegistry::Add(const std::string& path, TableLa
 }
 
 std::shared_ptr<TableRecord> TableRegistry::Find(const std::string& path) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto known = identities_.find(path);
   return known == identities_.end() ? nullptr : entries_.at(known->second).record;
 }
 
 void TableRegistry::Remove(const std::string& path) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const std::shared_ptr<TableRecord> record = Unlink(path);
   lock.unlock();
   if (record != nullptr) Free(*record);
 }
 
 std::vector<std::string> TableRegistry::PathsOf(const FileIdentity& identity) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto entry = entries_.find(identity);
   return entry == entries_.end() ? std::vector<std::string>() : entry->second.paths;
 }
 
 TableRegistry::Opening TableRegistry::NoteOpened(const std::shared_ptr<TableFile>& file) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = entries_.find(file->layout().identity);
   if (found == entries_.end()) return {};
   Entry& entry = found->second;
@@ -108,7 +108,7 @@ TableRegistry::Opening TableRegistry::NoteOpened(const std::shared_ptr<TableFile
 }
 
 std::shared_ptr<TableFile> TableRegistry::FindOpen(const FileIdentity& identity) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto entry = entries_.find(identity);
   return entry == entries_.end() ? nullptr : entry->second.handle.lock();
 }

@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
-#include "db/blocks/table_format.h"
+#include "db/sst/table_format.h"
+#include "util/mutex.h"
 #include "warmstone/flash_options.h"
 
 namespace warmstone {
@@ -80,7 +80,7 @@ class TableRegistry {
 
   FlashCache& flash_;
   const bool flash_began_empty_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::map<std::string, std::atomic<CachePolicy>> policies_;  // Records point into it.
   std::map<FileIdentity, Entry> entries_;
   std::unordered_map<std::string, FileIdentity> identities_;

@@ -2,7 +2,7 @@
 
 #include <rocksdb/statistics.h>
 
-#include "db/rocksdb_compat.h"
+#include "db/rocks/compat.h"
 
 namespace warmstone {
 

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 
-#include "db/rows/dram_split.h"
-#include "db/rows/row_cache.h"
+#include "db/rows/cache/dram_split.h"
+#include "db/rows/cache/row_cache.h"
+#include "util/mutex.h"
 
 namespace rocksdb {
 class Cache;
@@ -43,7 +43,7 @@ class DramBalancer {
   const std::shared_ptr<rocksdb::Statistics> statistics_;
   const uint64_t budget_bytes_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   DramSplit split_;
   uint64_t row_capacity_bytes_ = 0;
 };

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "db/rows/row_cache.h"
+#include "db/rows/cache/row_cache.h"
 #include "db/rows/row_host.h"
 
 namespace rocksdb {

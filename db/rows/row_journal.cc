@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "cache/flash_cache.h"
-#include "db/rows/commit_note.h"
+#include "db/rows/cache/commit_note.h"
 #include "util/errors.h"
 #include "util/random.h"
 
@@ -20,14 +20,14 @@ Status RowJournal::Start() {
   if (flash_->GetStatistics().rows > 0) Commit();
   WARMSTONE_RETURN_IF_ERROR(
       background_.Start("warmstone:rows", kPollPeriod, [this] { return Work(); }));
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   running_ = true;
   return {};
 }
 
 void RowJournal::Stop() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!std::exchange(running_, false)) return;
   }
   background_.Stop();
@@ -36,7 +36,7 @@ void RowJournal::Stop() {
 
 void RowJournal::RequestCommit() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     ++requests_;
   }
   background_.Wake();
@@ -48,12 +48,12 @@ void RowJournal::RequestCheck() {
 }
 
 void RowJournal::NoteFlushStart() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   requests_at_flush_start_ = requests_;
 }
 
 void RowJournal::AwaitCommit() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   served_more_.wait_for(lock, kLongestFlushDelay, [this] {
     return !running_ || served_requests_ >= requests_at_flush_start_;
   });
@@ -70,7 +70,7 @@ void RowJournal::NoteFlushed(uint64_t unlogged_writes) {
 }
 
 bool RowJournal::Work() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const uint64_t requests = requests_;
   bool outdated = requests > served_requests_;
   lock.unlock();

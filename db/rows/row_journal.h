@@ -4,12 +4,12 @@
 #include <condition_variable>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <string>
 
-#include "db/rows/deleted_ranges.h"
+#include "db/rows/cache/deleted_ranges.h"
 #include "db/rows/row_host.h"
 #include "util/background_task.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -59,7 +59,7 @@ class RowJournal {
   std::atomic<bool> check_requested_ = false;
   std::string committed_mark_;  // Of whichever thread is committing.
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable served_more_;
   bool running_ = false;
   uint64_t requests_ = 0;

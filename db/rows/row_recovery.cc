@@ -2,7 +2,7 @@
 
 #include <rocksdb/write_batch.h>
 
-#include "db/rows/commit_note.h"
+#include "db/rows/cache/commit_note.h"
 
 namespace warmstone {
 

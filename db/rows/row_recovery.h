@@ -7,7 +7,7 @@
 #include <string>
 
 #include "db/rows/batch_changes.h"
-#include "db/rows/row_cache.h"
+#include "db/rows/cache/row_cache.h"
 #include "warmstone/status.h"
 
 namespace warmstone {

@@ -10,10 +10,10 @@
 
 #include "cache/flash_cache.h"
 #include "db/advisor/sampler.h"
-#include "db/rocksdb_compat.h"
+#include "db/metrics/thread_reads.h"
+#include "db/rocks/compat.h"
 #include "db/rows/flush_warming.h"
 #include "db/rows/row_recovery.h"
-#include "db/thread_reads.h"
 
 namespace warmstone {
 namespace {

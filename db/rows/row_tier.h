@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "db/rows/batch_changes.h"
+#include "db/rows/cache/row_cache.h"
 #include "db/rows/dram_balancer.h"
-#include "db/rows/row_cache.h"
 #include "db/rows/row_host.h"
 #include "db/rows/row_journal.h"
 

@@ -9,7 +9,7 @@
 
 #include "cache/flash_cache.h"
 #include "db/advisor/sampler.h"
-#include "db/thread_reads.h"
+#include "db/metrics/thread_reads.h"
 #include "db/victim/victim_key.h"
 
 namespace warmstone {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "db/secondary_cache_compat.h"
+#include "db/rocks/secondary_cache_compat.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/status.h"
 

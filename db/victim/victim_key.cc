@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "db/secondary_cache_compat.h"
+#include "db/rocks/secondary_cache_compat.h"
 
 namespace warmstone {
 namespace {

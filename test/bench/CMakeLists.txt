@@ -1,6 +1,7 @@
 warmstone_add_test(NAME bench_test
   LIBRARIES warmstone_benchmark nlohmann_json::nlohmann_json warmstone::zstd
   SOURCES
+    emulated_file_system_test.cc
     input_test.cc
     keys_test.cc
     kv_models_test.cc

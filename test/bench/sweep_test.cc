@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "db/store_environment.h"
+#include "db/store/core/store_environment.h"
 #include "test/bench/bench_program.h"
 
 namespace warmstone {

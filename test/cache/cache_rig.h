@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "cache/flash_cache.h"
-#include "device/fault_device.h"
+#include "test/support/fault_device.h"
 #include "test/support/scratch_directory.h"
 #include "test/support/seed.h"
 

@@ -1,9 +1,4 @@
 # Tests of db/.
-warmstone_add_test(NAME emulated_file_system_test
-  LIBRARIES warmstone_db
-  SOURCES emulated_file_system_test.cc
-)
-
 add_executable(store_child store/child.cc)
 target_link_libraries(store_child PRIVATE Warmstone::warmstone)
 warmstone_add_test(NAME store_test
@@ -18,7 +13,7 @@ warmstone_add_test(NAME store_test
     store/open_test.cc
 )
 warmstone_add_test(NAME store_disk_fault_test
-  LIBRARIES warmstone_test_disks
+  LIBRARIES warmstone_test_disks warmstone_emulation
   SOURCES store/disk_fault_test.cc store/readahead_test.cc
 )
 warmstone_add_test(NAME metadata_test
@@ -58,7 +53,7 @@ warmstone_add_test(NAME blocks_test
     blocks/warming_test.cc
 )
 warmstone_add_test(NAME row_cache_test TSAN
-  LIBRARIES warmstone_row_cache
+  LIBRARIES warmstone_caches
   SOURCES rows/row_cache_test.cc
 )
 warmstone_add_test(NAME row_store_test

@@ -3,11 +3,11 @@
 #include <set>
 #include <thread>
 
-#include "db/stats/fields.h"
-#include "db/stats/probes.h"
-#include "db/stats/saved_statistics.h"
-#include "db/stats/saver.h"
-#include "db/store_environment.h"
+#include "db/metrics/fields.h"
+#include "db/metrics/probes.h"
+#include "db/metrics/saved_statistics.h"
+#include "db/metrics/saver.h"
+#include "db/store/core/store_environment.h"
 #include "test/db/store_helpers.h"
 #include "test/support/failing_disk.h"
 #include "util/coding.h"

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "db/rocksdb_compat.h"
+#include "db/rocks/compat.h"
 #include "test/support/catch.h"
 
 namespace warmstone {

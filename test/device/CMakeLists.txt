@@ -1,5 +1,5 @@
 warmstone_add_test(NAME device_test TSAN
-  LIBRARIES warmstone_device
+  LIBRARIES warmstone_device_emulation
   SOURCES
     file_device_test.cc
     timing_model_test.cc

@@ -1,11 +1,11 @@
-#include "device/timing_model.h"
+#include "device/emulation/timing_model.h"
 
 #include <algorithm>
 #include <array>
 #include <vector>
 
 #include "bench/experiments/f5100_tables.h"
-#include "device/emulated_device.h"
+#include "device/emulation/emulated_device.h"
 #include "test/device/scratch_device.h"
 
 namespace warmstone {

@@ -4,9 +4,9 @@
 #include <thread>
 #include <vector>
 
-#include "device/fault_device.h"
 #include "device/watchdog_device.h"
 #include "test/device/scratch_device.h"
+#include "test/support/fault_device.h"
 
 namespace warmstone {
 namespace {

@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include "db/store_environment.h"
-#include "device/fault_device.h"
+#include "db/store/core/store_environment.h"
 #include "test/stress/records.h"
 #include "test/support/copy_directory.h"
+#include "test/support/fault_device.h"
 #include "test/support/scratch_directory.h"
 #include "test/support/skipping_clock.h"
 #include "test/support/volatile_file_system.h"

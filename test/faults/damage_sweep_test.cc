@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "db/repair/repair.h"
-#include "db/store_environment.h"
+#include "db/store/core/store_environment.h"
+#include "db/store/repair/repair.h"
 #include "test/faults/specimen.h"
 #include "test/support/failing_disk.h"
 

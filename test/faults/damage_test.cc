@@ -9,10 +9,10 @@
 #include <random>
 #include <thread>
 
-#include "db/integrity/log_format.h"
-#include "db/integrity/sync_marks.h"
-#include "db/repair/repair.h"
-#include "db/store_environment.h"
+#include "db/store/core/store_environment.h"
+#include "db/store/integrity/log_format.h"
+#include "db/store/integrity/sync_marks.h"
+#include "db/store/repair/repair.h"
 #include "test/faults/specimen.h"
 #include "test/support/copy_directory.h"
 #include "test/support/failing_disk.h"

@@ -8,8 +8,8 @@
 #include <optional>
 #include <thread>
 
-#include "db/store/handles/access.h"
-#include "db/store/store_state.h"
+#include "db/store/api/access.h"
+#include "db/store/core/store_state.h"
 #include "test/faults/checked_store.h"
 #include "test/support/catch.h"
 #include "test/support/failing_disk.h"

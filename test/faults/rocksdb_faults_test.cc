@@ -7,8 +7,8 @@
 #include <atomic>
 #include <utility>
 
-#include "db/rocksdb_compat.h"
-#include "db/store_environment.h"
+#include "db/rocks/compat.h"
+#include "db/store/core/store_environment.h"
 #include "test/db/store_helpers.h"
 
 namespace warmstone {

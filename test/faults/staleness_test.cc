@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "db/rocksdb_compat.h"
-#include "db/rocksdb_status.h"
+#include "db/rocks/compat.h"
+#include "db/rocks/status.h"
 #include "test/faults/checked_store.h"
 #include "test/faults/every_mode.h"
 #include "test/support/seed.h"

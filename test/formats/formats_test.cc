@@ -6,9 +6,9 @@
 
 #include "cache/flash_admin.h"
 #include "cache/format/layout.h"
-#include "db/metadata/record_text.h"
-#include "db/metadata/table_settings.h"
-#include "db/placement/links.h"
+#include "db/store/metadata/record_text.h"
+#include "db/store/metadata/table_settings.h"
+#include "db/store/placement/links.h"
 #include "test/db/store_helpers.h"
 #include "test/formats/sample.h"
 #include "test/support/run_program.h"

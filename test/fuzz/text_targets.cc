@@ -6,7 +6,7 @@
 #include "cache/flash_settings.h"
 #include "cli/csv.h"
 #include "cli/gflags_spelling.h"
-#include "device/device_profile.h"
+#include "device/emulation/device_profile.h"
 #include "test/bench/sample_traces.h"
 #include "test/fuzz/fuzz_target.h"
 #include "test/support/scratch_directory.h"

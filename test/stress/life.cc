@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "db/rocksdb_compat.h"
+#include "db/rocks/compat.h"
 #include "test/stress/operations.h"
 #include "test/support/unsynced_device.h"
 #include "test/support/volatile_file_system.h"

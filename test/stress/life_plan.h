@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "device/fault_device.h"
 #include "test/stress/shared.h"
+#include "test/support/fault_device.h"
 #include "warmstone/options.h"
 
 namespace warmstone::stress {

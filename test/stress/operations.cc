@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-#include "db/rocksdb_compat.h"
+#include "db/rocks/compat.h"
 #include "test/stress/forks.h"
 #include "test/stress/operator.h"
 #include "util/errors.h"

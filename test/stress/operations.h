@@ -9,7 +9,7 @@
 #include <shared_mutex>
 #include <vector>
 
-#include "db/store_environment.h"
+#include "db/store/core/store_environment.h"
 #include "test/stress/life_plan.h"
 #include "test/stress/reader.h"
 #include "test/support/skipping_clock.h"

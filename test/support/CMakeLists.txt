@@ -1,5 +1,5 @@
 add_library(warmstone_test_support STATIC
-  ${PROJECT_SOURCE_DIR}/device/fault_device.cc
+  fault_device.cc
   main.cc
   run_program.cc
   scratch_directory.cc

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "db/rocksdb_compat.h"
+#include "db/rocks/compat.h"
 #include "test/support/catch.h"
 #include "test/support/run_program.h"
 #include "test/support/scratch_directory.h"

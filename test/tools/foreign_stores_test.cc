@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include "db/metadata/stored_options.h"
+#include "db/store/metadata/stored_options.h"
 #include "test/db/stock_database.h"
 #include "test/tools/tool_rig.h"
 

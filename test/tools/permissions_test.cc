@@ -1,6 +1,6 @@
 // What is made for a store is its owner's, and no more open than the store.
 
-#include "db/metadata/permissions.h"
+#include "device/permissions.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

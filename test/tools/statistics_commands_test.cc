@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "db/stats/saved_statistics.h"
+#include "db/metrics/saved_statistics.h"
 #include "test/support/catch.h"
 #include "test/support/run_program.h"
 #include "test/support/scratch_directory.h"

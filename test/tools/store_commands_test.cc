@@ -8,7 +8,7 @@
 #include <set>
 #include <thread>
 
-#include "db/store_environment.h"
+#include "db/store/core/store_environment.h"
 #include "test/tools/tool_rig.h"
 #include "util/text.h"
 

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "db/stats/fields.h"
-#include "db/stats/prometheus.h"
+#include "db/metrics/fields.h"
+#include "db/metrics/prometheus.h"
 #include "util/text.h"
 #include "util/units.h"
 

@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/report/formatting.h"
-#include "db/stats/fields.h"
+#include "db/metrics/fields.h"
 #include "util/units.h"
 
 namespace warmstone {

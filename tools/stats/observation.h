@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/report/report_table.h"
-#include "db/stats/saved_statistics.h"
+#include "db/metrics/saved_statistics.h"
 #include "tools/json_output.h"
 
 namespace warmstone {

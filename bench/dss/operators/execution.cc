@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "bench/dss/operators/parallel.h"
-#include "db/readahead.h"
+#include "db/rocks/adapter/readahead.h"
 #include "util/errors.h"
 #include "util/text.h"
 

@@ -8,8 +8,8 @@
 #include <span>
 #include <string>
 
+#include "device/emulation/timing_model.h"
 #include "device/locked_file.h"
-#include "device/timing_model.h"
 #include "util/clock.h"
 #include "warmstone/status.h"
 

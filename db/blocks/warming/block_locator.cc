@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "db/metered_file_system.h"
+#include "db/rocks/adapter/metered_file_system.h"
 
 namespace warmstone {
 namespace {

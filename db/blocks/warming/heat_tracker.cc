@@ -40,7 +40,7 @@ CompactionInputs::CompactionInputs(BlockContext& context, std::shared_ptr<rocksd
 
 std::shared_ptr<BlockLocator> CompactionInputs::Locator(size_t input,
                                                         const rocksdb::Comparator& comparator) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (locators_[input] == nullptr) {
     auto file = context_.registry.FindOpen(inputs_[input].record->layout.identity);
     if (file == nullptr) file = TableFile::Open(context_, disk_, inputs_[input].path, direct_);
@@ -50,7 +50,7 @@ std::shared_ptr<BlockLocator> CompactionInputs::Locator(size_t input,
 }
 
 void CompactionInputs::ReleaseLocator(size_t input) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   locators_[input] = nullptr;
 }
 

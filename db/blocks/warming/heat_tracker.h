@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "db/blocks/warming/block_locator.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 
@@ -45,7 +45,7 @@ class CompactionInputs {
   const std::shared_ptr<rocksdb::FileSystem> disk_;
   const bool direct_;
   const std::vector<Input> inputs_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<std::shared_ptr<BlockLocator>> locators_;
 };
 

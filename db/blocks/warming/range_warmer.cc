@@ -14,7 +14,7 @@
 
 #include "db/blocks/block_context.h"
 #include "db/blocks/warming/range_files.h"
-#include "db/rocksdb_status.h"
+#include "db/rocks/status.h"
 #include "util/errors.h"
 #include "util/text.h"
 

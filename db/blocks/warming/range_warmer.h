@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "db/blocks/block_file_system.h"
+#include "db/rocks/adapter/block_file_system.h"
 #include "warmstone/operations.h"
 
 namespace rocksdb {

@@ -117,7 +117,7 @@ class Listener final : public rocksdb::EventListener {
         .inputs = std::make_shared<CompactionInputs>(*context_, disk_, direct_, std::move(inputs)),
         .spare_bytes = free_bytes,
         .overlap_bytes = std::max(free_bytes, usable_bytes / 16)};
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (compactions_.size() >= kMaxCompactions) compactions_.erase(compactions_.begin());
     compactions_[id] = std::move(compaction);
   }
@@ -127,7 +127,7 @@ class Listener final : public rocksdb::EventListener {
     outputs.announced.reset();
     std::shared_ptr<CompactionInputs> inputs;
     {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       if (const Compaction* compaction = CompactionOf(file)) inputs = compaction->inputs;
     }
     if (inputs == nullptr && context_->hot_keys.empty()) return;
@@ -145,7 +145,7 @@ class Listener final : public rocksdb::EventListener {
     const auto table = TableFile::Open(*context_, disk_, file.file_path, direct_);
     if (table == nullptr || table->policy() == CachePolicy::kNone) return;
 
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     Compaction* compaction = CompactionOf(file);
     uint64_t no_spare_bytes = 0;
     WarmingPlan plan(blocks, table->layout(),
@@ -208,7 +208,7 @@ class Listener final : public rocksdb::EventListener {
   }
 
   Compaction TakeCompaction(const JobId& id) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     auto found = compactions_.extract(id);
     return found.empty() ? Compaction() : std::move(found.mapped());
   }
@@ -225,7 +225,7 @@ class Listener final : public rocksdb::EventListener {
   const std::shared_ptr<BlockContext> context_;
   const std::shared_ptr<rocksdb::FileSystem> disk_;
   const bool direct_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<JobId, Compaction> compactions_;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "db/metered_file_system.h"
+#include "db/rocks/adapter/metered_file_system.h"
 
 namespace warmstone {
 namespace {

@@ -1,5 +1,5 @@
 warmstone_add_test(NAME advisor_test TSAN
-  LIBRARIES warmstone_advisor
+  LIBRARIES warmstone_caches
   SOURCES advisor_test.cc
 )
 warmstone_add_test(NAME advice_test

@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <random>
 
-#include "db/rocksdb_compat.h"
-#include "db/store_environment.h"
+#include "db/rocks/compat.h"
+#include "db/store/core/store_environment.h"
 #include "test/db/store_helpers.h"
 #include "test/support/memory_device.h"
 #include "test/support/seed.h"

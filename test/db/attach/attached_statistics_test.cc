@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "db/stats/saved_statistics.h"
+#include "db/metrics/saved_statistics.h"
 #include "test/db/attach/rig.h"
 
 namespace warmstone {

@@ -10,7 +10,7 @@
 #include <atomic>
 #include <filesystem>
 
-#include "db/rocksdb_compat.h"
+#include "db/rocks/compat.h"
 #include "test/db/attach/rig.h"
 
 namespace warmstone {

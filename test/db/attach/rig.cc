@@ -4,8 +4,8 @@
 #include <rocksdb/env_encryption.h>
 
 #include "cache/volume/flash_path.h"
-#include "db/rocksdb_compat.h"
-#include "db/rocksdb_status.h"
+#include "db/rocks/compat.h"
+#include "db/rocks/status.h"
 #include "util/hash.h"
 
 namespace warmstone {

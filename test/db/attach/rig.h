@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
-#include "db/metered_file_system.h"
-#include "db/stats/meter.h"
+#include "db/metrics/meter.h"
+#include "db/rocks/adapter/metered_file_system.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
 #include "warmstone/rocksdb.h"

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "db/store_environment.h"
+#include "db/store/core/store_environment.h"
 #include "db/victim/victim_key.h"
 #include "test/db/attach/rig.h"
 

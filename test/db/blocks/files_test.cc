@@ -10,7 +10,7 @@
 #include <filesystem>
 #include <random>
 
-#include "db/blocks/table_format.h"
+#include "db/sst/table_format.h"
 #include "test/db/blocks/rig.h"
 #include "test/support/seed.h"
 

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "cache/flash_cache.h"
-#include "db/blocks/block_tier.h"
-#include "db/rocksdb_compat.h"
+#include "db/rocks/adapter/block_tier.h"
+#include "db/rocks/compat.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
 

@@ -10,9 +10,9 @@
 #include <string>
 #include <thread>
 
-#include "db/rocksdb_process.h"
-#include "db/store/handles/access.h"
-#include "db/store/store_state.h"
+#include "db/rocks/host/process.h"
+#include "db/store/api/access.h"
+#include "db/store/core/store_state.h"
 #include "test/db/host/scenario.h"
 #include "test/db/store_helpers.h"
 #include "test/support/run_program.h"

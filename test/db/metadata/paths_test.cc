@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <optional>
 
-#include "db/metadata/directory_lock.h"
-#include "db/metadata/read_only_file_system.h"
-#include "db/store_environment.h"
+#include "db/store/core/store_environment.h"
+#include "db/store/metadata/directory_lock.h"
+#include "db/store/metadata/read_only_file_system.h"
 #include "test/db/stock_database.h"
 #include "test/db/store_helpers.h"
 #include "test/support/copy_directory.h"

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "db/store_environment.h"
+#include "db/store/core/store_environment.h"
 #include "test/db/store_helpers.h"
 
 namespace warmstone {

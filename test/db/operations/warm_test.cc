@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "db/rocksdb_compat.h"
+#include "db/rocks/compat.h"
 #include "test/db/operations/rig.h"
 #include "warmstone/rocksdb.h"
 

@@ -1,5 +1,5 @@
-#include "db/backup/frozen_store.h"
-#include "db/backup/inventory.h"
+#include "db/store/backup/frozen_store.h"
+#include "db/store/backup/inventory.h"
 #include "test/db/placement/rig.h"
 
 namespace warmstone {

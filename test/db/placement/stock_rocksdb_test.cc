@@ -4,8 +4,8 @@
 #include <rocksdb/utilities/backup_engine.h>
 #include <rocksdb/utilities/checkpoint.h>
 
-#include "db/rocksdb_status.h"
-#include "db/store/database.h"
+#include "db/rocks/status.h"
+#include "db/store/core/database.h"
 #include "test/db/placement/rig.h"
 #include "test/support/run_program.h"
 

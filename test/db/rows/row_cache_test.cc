@@ -1,6 +1,6 @@
 // The parts of the row tier that need no database.
 
-#include "db/rows/row_cache.h"
+#include "db/rows/cache/row_cache.h"
 
 #include <array>
 #include <atomic>
@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "cache/flash_cache.h"
-#include "db/rows/commit_note.h"
-#include "db/rows/dram_split.h"
+#include "db/rows/cache/commit_note.h"
+#include "db/rows/cache/dram_split.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
 #include "test/support/seed.h"

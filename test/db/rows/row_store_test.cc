@@ -9,8 +9,8 @@
 #include <random>
 #include <thread>
 
-#include "db/rocksdb_compat.h"
-#include "db/store_environment.h"
+#include "db/rocks/compat.h"
+#include "db/store/core/store_environment.h"
 #include "test/db/store_helpers.h"
 #include "test/support/copy_directory.h"
 #include "test/support/seed.h"

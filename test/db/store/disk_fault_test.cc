@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "db/store_environment.h"
+#include "db/store/core/store_environment.h"
 #include "test/db/store_helpers.h"
 #include "test/support/failing_disk.h"
 

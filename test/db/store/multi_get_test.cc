@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "db/store_environment.h"
+#include "db/store/core/store_environment.h"
 #include "test/db/store_helpers.h"
 
 namespace warmstone {

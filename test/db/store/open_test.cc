@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "db/metadata/table_settings.h"
+#include "db/store/metadata/table_settings.h"
 #include "test/db/stock_database.h"
 #include "test/db/store_helpers.h"
 #include "test/support/run_program.h"

@@ -6,8 +6,8 @@
 #include <string>
 #include <thread>
 
-#include "db/emulated_file_system.h"
-#include "db/store_environment.h"
+#include "bench/emulation/emulated_file_system.h"
+#include "db/store/core/store_environment.h"
 #include "test/db/store_helpers.h"
 #include "test/support/failing_disk.h"
 

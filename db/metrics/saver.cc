@@ -1,0 +1,119 @@
+#include "db/metrics/saver.h"
+
+#include <algorithm>
+#include <fstream>
+#include <string_view>
+#include <utility>
+
+#include "db/metrics/saved_statistics.h"
+
+namespace warmstone {
+namespace {
+
+constexpr uint64_t kTicksBetweenSaves = 5;
+// A large file is saved less often, to leave the disk to the workload.
+constexpr uint64_t kSavedBytesPerTick = 128 * kKiB;
+constexpr uint64_t kSavedBytesPerTable = 128;
+
+// Rises when a user does anything, and not with what a store does by itself.
+uint64_t CountRequests(const Statistics& all) {
+  return all.gets + all.writes + all.dram.block_hits + all.flash.hits + all.disk.reads -
+         all.disk.background_reads + (all.attached ? all.disk.writes : 0);
+}
+
+uint64_t CountChanges(const Statistics& all) {
+  return CountRequests(all) + all.disk.background_reads + all.disk.writes + all.disk.errors +
+         all.flash.bytes_written + all.flash.io_errors + all.flash.devices_working;
+}
+
+// Also false if the database's Env keeps its files elsewhere, or encrypts them: the statistics
+// would show its tables' names in the clear.
+bool HoldsLocalDatabase(const std::string& directory) {
+  constexpr std::string_view kStart = "MANIFEST-";
+  std::string start(kStart.size(), '\0');
+  std::ifstream(directory + "/CURRENT", std::ios::binary).read(start.data(), std::ssize(start));
+  return start == kStart;
+}
+
+}  // namespace
+
+Saver::Saver(std::shared_ptr<const Meter> meter, Source source, LogFunction log, Duration tick)
+    : meter_(std::move(meter)), source_(std::move(source)), log_(std::move(log)), tick_(tick) {}
+
+Saver::~Saver() {
+  if (stamp_.inherited()) static_cast<void>(task_.release());  // Its thread is not here to join.
+}
+
+void Saver::Begin(const std::string& directory) {
+  if (stamp_.inherited()) return;
+  RemoveOrphanedStatistics(directory);
+  const uint64_t requests = CountRequests(source_().value_or(Statistics()));
+  const MutexLock lock(mutex_);
+  targets_[directory] = {.requests_at_begin = requests};
+  ticks_to_skip_ = 0;
+  if (task_ != nullptr) return;
+  task_ = std::make_unique<BackgroundTask>();
+  const Status started = task_->Start("warmstone:stats", tick_, [this] {
+    const MutexLock tick_lock(mutex_);
+    if (ticks_to_skip_-- == 0) SaveAll();
+    return false;
+  });
+  if (!started.ok()) log_(LogLevel::kWarning, started.ToString());
+}
+
+void Saver::End(const std::string& directory, std::optional<Statistics> last) {
+  if (stamp_.inherited()) return;
+  std::unique_ptr<BackgroundTask> idle_task;  // Joined after the lock is released.
+  const MutexLock lock(mutex_);
+  const auto found = targets_.find(directory);
+  if (found == targets_.end()) return;
+  if (!last) last = source_();
+  if (last && HoldsLocalDatabase(directory)) {
+    Save(directory, found->second, *last, /*closing=*/true);
+  }
+  RemoveOrphanedStatistics(directory);
+  targets_.erase(found);
+  if (targets_.empty()) idle_task = std::move(task_);
+}
+
+void Saver::SaveNow() {
+  if (stamp_.inherited()) return;
+  const MutexLock lock(mutex_);
+  SaveAll();
+}
+
+void Saver::SaveAll() {
+  ticks_to_skip_ = kTicksBetweenSaves - 1;
+  if (targets_.empty()) return;
+  const std::optional<Statistics> statistics = source_();
+  if (!statistics) return;
+  for (auto& [directory, target] : targets_) {
+    if (target.saved_changes != CountChanges(*statistics) && HoldsLocalDatabase(directory)) {
+      Save(directory, target, *statistics, /*closing=*/false);
+    }
+  }
+}
+
+void Saver::Save(const std::string& directory, Target& target, const Statistics& statistics,
+                 bool closing) {
+  // An open that is asked nothing has nothing to put in the place of a real workload's figures.
+  if (!target.saved_changes && CountRequests(statistics) == target.requests_at_begin &&
+      HasSavedStatistics(directory)) {
+    return;
+  }
+  const SavedStatistics saved{.saved_unix_milliseconds = UnixMilliseconds(),
+                              .closed = closing,
+                              .databases = targets_.size(),
+                              .statistics = statistics,
+                              .advisor_state = meter_->EncodeAdvisorState()};
+  const uint64_t bytes =
+      saved.advisor_state.size() + statistics.tables.size() * kSavedBytesPerTable;
+  ticks_to_skip_ = std::max(ticks_to_skip_, bytes * targets_.size() / kSavedBytesPerTick);
+  const Status status = WriteSavedStatistics(directory, saved);
+  if (status.ok()) target.saved_changes = CountChanges(statistics);
+  if (!std::exchange(target.failing, !status.ok()) && !status.ok()) {
+    log_(LogLevel::kWarning, "the statistics were not saved: " + status.message());
+  }
+}
+
+}  // namespace warmstone

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "db/metrics/meter.h"
+#include "util/background_task.h"
+#include "util/fork.h"
+#include "util/mutex.h"
+#include "warmstone/flash_options.h"
+
+namespace warmstone {
+
+// Saves one meter's statistics in the directory of each database that is being written, from a
+// thread that runs while there are any. A failure is only logged. In a forked child it does
+// nothing. Safe from many threads.
+class Saver {
+ public:
+  // Returns nothing once the owner has begun to close. It must not wait for a caller of End().
+  using Source = std::function<std::optional<Statistics>()>;
+
+  // The first save comes after one `tick`, and the others at least five apart.
+  Saver(std::shared_ptr<const Meter> meter, Source source, LogFunction log,
+        Duration tick = std::chrono::seconds(1));
+  ~Saver();
+
+  // While the database's lock is held. `directory` is absolute.
+  void Begin(const std::string& directory);
+  // Saves `last`, or else the source's. Removes the file if the database has been destroyed.
+  void End(const std::string& directory, std::optional<Statistics> last);
+  // For a process that exits with its databases open.
+  void SaveNow();
+
+ private:
+  struct Target {
+    uint64_t requests_at_begin = 0;
+    std::optional<uint64_t> saved_changes;
+    bool failing = false;
+  };
+
+  // These require the lock.
+  void SaveAll();
+  void Save(const std::string& directory, Target& target, const Statistics& statistics,
+            bool closing);
+
+  const std::shared_ptr<const Meter> meter_;
+  const Source source_;
+  const LogFunction log_;
+  const Duration tick_;
+  const ForkStamp stamp_;
+
+  Mutex mutex_;
+  std::map<std::string, Target> targets_;
+  uint64_t ticks_to_skip_ = 0;
+  std::unique_ptr<BackgroundTask> task_;  // Last, because its thread uses the rest.
+};
+
+}  // namespace warmstone

@@ -1,0 +1,59 @@
+#include "db/rocks/status.h"
+
+#include <string>
+
+namespace warmstone {
+namespace {
+
+bool IsFullDisk(const rocksdb::Status& status) {
+  if (status.IsNoSpace() || status.subcode() == rocksdb::Status::kSpaceLimit) return true;
+  // A failure to write the OPTIONS file keeps only the text of its cause.
+  return status.IsIOError() &&
+         status.ToString().find("IO error: No space left on device") != std::string::npos;
+}
+
+StatusCode CodeOf(const rocksdb::Status& status) {
+  if (IsFullDisk(status)) return StatusCode::kNoSpace;
+  if (status.IsPathNotFound()) return StatusCode::kIoError;
+  if (status.IsManualCompactionPaused()) return StatusCode::kClosed;
+  switch (status.code()) {
+    case rocksdb::Status::kNotFound: return StatusCode::kNotFound;
+    case rocksdb::Status::kCorruption: return StatusCode::kCorruption;
+    case rocksdb::Status::kNotSupported: return StatusCode::kNotSupported;
+    case rocksdb::Status::kInvalidArgument:
+    case rocksdb::Status::kColumnFamilyDropped: return StatusCode::kInvalidArgument;
+    case rocksdb::Status::kShutdownInProgress: return StatusCode::kClosed;
+    case rocksdb::Status::kTimedOut: return StatusCode::kTimedOut;
+    case rocksdb::Status::kBusy:
+    case rocksdb::Status::kTryAgain: return StatusCode::kBusy;
+    default: return StatusCode::kIoError;
+  }
+}
+
+}  // namespace
+
+Status FromRocksDb(const rocksdb::Status& status) {
+  if (status.ok()) return {};
+  const char* const detail = status.getState();
+  return {CodeOf(status), detail != nullptr ? std::string(detail) : status.ToString()};
+}
+
+rocksdb::IOStatus ToRocksDb(const Status& status) {
+  const std::string& message = status.message();
+  switch (status.code()) {
+    case StatusCode::kOk: return rocksdb::IOStatus::OK();
+    case StatusCode::kNotFound: return rocksdb::IOStatus::NotFound(message);
+    case StatusCode::kAlreadyExists:
+    case StatusCode::kInvalidArgument: return rocksdb::IOStatus::InvalidArgument(message);
+    case StatusCode::kNotSupported: return rocksdb::IOStatus::NotSupported(message);
+    case StatusCode::kBusy: return rocksdb::IOStatus::Busy(message);
+    case StatusCode::kCorruption: return rocksdb::IOStatus::Corruption(message);
+    case StatusCode::kNoSpace: return rocksdb::IOStatus::NoSpace(message);
+    case StatusCode::kTimedOut: return rocksdb::IOStatus::TimedOut(message);
+    case StatusCode::kClosed:
+    case StatusCode::kIoError: break;
+  }
+  return rocksdb::IOStatus::IOError(message);
+}
+
+}  // namespace warmstone

@@ -1,0 +1,262 @@
+#include "db/rocks/workarounds/dropped_errors.h"
+
+#include <rocksdb/db.h>
+#include <rocksdb/file_system.h>
+#include <rocksdb/listener.h>
+#include <rocksdb/statistics.h>
+#include <rocksdb/table.h>
+
+#include <atomic>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "db/rocks/compat.h"
+#include "db/store/placement/links.h"
+
+namespace warmstone {
+namespace {
+
+using rocksdb::IOStatus;
+using rocksdb::Slice;
+
+// What one thread has read since Begin().
+class BlockReads {
+ public:
+  // An index block has a sequel only if it goes into the cache.
+  void Begin(bool fills_cache) {
+    *this = {};
+    counts_index_ = fills_cache;
+  }
+  bool any_failed() const { return failed_ || awaited_; }
+
+  void Note(uint32_t ticker) {
+    switch (ticker) {
+      case rocksdb::BLOCK_CACHE_INDEX_MISS:
+        failed_ = any_failed();
+        awaited_ = counts_index_;
+        break;
+      case rocksdb::BLOCK_CACHE_DATA_MISS:
+        failed_ = any_failed();
+        awaited_ = true;
+        break;
+      case rocksdb::READ_AMP_TOTAL_READ_BYTES:
+      case rocksdb::BLOCK_CACHE_DATA_ADD:  // A block of range deletes has only this sequel.
+      case rocksdb::BLOCK_CACHE_INDEX_ADD: awaited_ = false; break;
+      case rocksdb::NO_FILE_ERRORS: failed_ = true; break;  // A table file could not be opened.
+      default: break;
+    }
+  }
+
+ private:
+  bool awaited_ = false;
+  bool failed_ = false;
+  bool counts_index_ = false;
+};
+
+thread_local BlockReads this_threads_blocks;
+
+class BlockCountingStatistics final : public rocksdb::Statistics {
+ public:
+  explicit BlockCountingStatistics(std::shared_ptr<Statistics> target)
+      : target_(std::move(target)) {
+    set_stats_level(target_->get_stats_level());
+  }
+
+  void recordTick(uint32_t ticker, uint64_t count) override {
+    this_threads_blocks.Note(ticker);
+    target_->recordTick(ticker, count);
+  }
+
+  const char* Name() const override { return target_->Name(); }
+  std::string ToString() const override { return target_->ToString(); }
+  uint64_t getTickerCount(uint32_t ticker) const override {
+    return target_->getTickerCount(ticker);
+  }
+  void setTickerCount(uint32_t ticker, uint64_t count) override {
+    target_->setTickerCount(ticker, count);
+  }
+  uint64_t getAndResetTickerCount(uint32_t ticker) override {
+    return target_->getAndResetTickerCount(ticker);
+  }
+  bool getTickerMap(std::map<std::string, uint64_t>* counts) const override {
+    return target_->getTickerMap(counts);
+  }
+  bool HistEnabledForType(uint32_t type) const override {
+    return target_->HistEnabledForType(type);
+  }
+  void recordInHistogram(uint32_t type, uint64_t value) override {
+    target_->recordInHistogram(type, value);
+  }
+  void histogramData(uint32_t type, rocksdb::HistogramData* data) const override {
+    target_->histogramData(type, data);
+  }
+
+ private:
+  const std::shared_ptr<Statistics> target_;
+};
+
+class CheckedIterator final : public rocksdb::Iterator {
+ public:
+  CheckedIterator(rocksdb::DB& db, const rocksdb::ReadOptions& options,
+                  rocksdb::ColumnFamilyHandle* family)
+      : db_(db), options_(options), family_(family) {
+    // It opens the files of level 0 at once.
+    Move(Direction::kForward, false, [&] { rows_.reset(db.NewIterator(options, family)); });
+  }
+
+  void SeekToFirst() override {
+    Move(Direction::kForward, false, [&] { rows_->SeekToFirst(); });
+  }
+  void SeekToLast() override {
+    Move(Direction::kBackward, false, [&] { rows_->SeekToLast(); });
+  }
+  void Seek(const Slice& key) override {
+    Move(Direction::kForward, From(key), [&] { rows_->Seek(key); });
+  }
+  void SeekForPrev(const Slice& key) override {
+    Move(Direction::kBackward, From(key), [&] { rows_->SeekForPrev(key); });
+  }
+  void Next() override {
+    Move(Direction::kForward, From(key()), [&] { rows_->Next(); });
+  }
+  void Prev() override {
+    Move(Direction::kBackward, From(key()), [&] { rows_->Prev(); });
+  }
+
+  bool Valid() const override { return failure_.ok() && rows_->Valid(); }
+  Slice key() const override { return rows_->key(); }
+  Slice value() const override { return rows_->value(); }
+  rocksdb::Status status() const override { return failure_.ok() ? rows_->status() : failure_; }
+
+ private:
+  enum class Direction { kForward, kBackward };
+
+  bool From(const Slice& key) {
+    start_.assign(key.data(), key.size());
+    return true;
+  }
+
+  template <typename Step>
+  void Move(Direction direction, bool from_start, const Step& step) {
+    if (!failure_.ok()) return;
+    BlockReads& reads = this_threads_blocks;
+    reads.Begin(options_.fill_cache);
+    step();
+    if (!reads.any_failed()) return;
+    failure_ = rows_->status().ok() ? FindCause(direction, from_start) : rows_->status();
+  }
+
+  // Goes the same way again. An iterator that ignores range deletes drops no error.
+  rocksdb::Status FindCause(Direction direction, bool from_start) const {
+    rocksdb::ReadOptions plain = options_;
+    plain.ignore_range_deletions = true;
+    plain.snapshot = nullptr;  // It may have been released.
+    const std::unique_ptr<Iterator> again(db_.NewIterator(plain, family_));
+    const bool forward = direction == Direction::kForward;
+    if (from_start) {
+      // A change of direction looks to both sides.
+      forward ? again->SeekForPrev(start_) : again->Seek(start_);
+      if (again->status().ok()) forward ? again->Seek(start_) : again->SeekForPrev(start_);
+    } else {
+      forward ? again->SeekToFirst() : again->SeekToLast();
+    }
+    const int sign = forward ? 1 : -1;
+    while (again->Valid() && (!rows_->Valid() || again->key().compare(key()) * sign <= 0)) {
+      forward ? again->Next() : again->Prev();
+    }
+    if (!again->status().ok()) return again->status();
+    return rocksdb::Status::IOError(db_.GetName(),
+                                    "a read of a table file failed, and then worked");
+  }
+
+  rocksdb::DB& db_;
+  const rocksdb::ReadOptions options_;
+  rocksdb::ColumnFamilyHandle* const family_;
+  std::unique_ptr<Iterator> rows_;
+  std::string start_;  // The key from which the last move began.
+  rocksdb::Status failure_;
+};
+
+class CompactionChecker final : public rocksdb::EventListener {
+ public:
+  // These two run on the thread that reads the input.
+  void OnSubcompactionBegin(const rocksdb::SubcompactionJobInfo& /*info*/) override {
+    this_threads_blocks.Begin(/*fills_cache=*/false);
+  }
+  void OnSubcompactionCompleted(const rocksdb::SubcompactionJobInfo& info) override {
+    if (info.status.ok() && this_threads_blocks.any_failed()) dropped_an_error_ = true;
+  }
+
+  bool dropped_an_error() const { return dropped_an_error_; }
+
+ private:
+  std::atomic<bool> dropped_an_error_ = false;
+};
+
+class CheckedManifest final : public rocksdb::FSWritableFileOwnerWrapper {
+ public:
+  CheckedManifest(std::unique_ptr<FSWritableFile> file, const CompactionChecker& checker)
+      : FSWritableFileOwnerWrapper(std::move(file)), checker_(checker) {}
+
+  IOStatus Append(const Slice& data, const rocksdb::IOOptions& options,
+                  rocksdb::IODebugContext* dbg) override {
+    if (!checker_.dropped_an_error()) return target()->Append(data, options, dbg);
+    return IOStatus::Corruption("a compaction could not read a table file; a check names it");
+  }
+  IOStatus Append(const Slice& data, const rocksdb::IOOptions& options,
+                  const rocksdb::DataVerificationInfo& /*checksum*/,
+                  rocksdb::IODebugContext* dbg) override {
+    return Append(data, options, dbg);
+  }
+
+ private:
+  const CompactionChecker& checker_;
+};
+
+class CheckedCompactionsFileSystem final : public rocksdb::FileSystemWrapper {
+ public:
+  CheckedCompactionsFileSystem(const std::shared_ptr<FileSystem>& base,
+                               std::shared_ptr<CompactionChecker> checker)
+      : FileSystemWrapper(base), checker_(std::move(checker)) {}
+
+  const char* Name() const override { return "WarmstoneCheckedCompactionsFileSystem"; }
+
+  IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
+                           std::unique_ptr<rocksdb::FSWritableFile>* file,
+                           rocksdb::IODebugContext* dbg) override {
+    IOStatus status = target()->NewWritableFile(path, options, file, dbg);
+    if (status.ok() && LeafOf(path).starts_with("MANIFEST-")) {
+      *file = std::make_unique<CheckedManifest>(std::move(*file), *checker_);
+    }
+    return status;
+  }
+
+ private:
+  const std::shared_ptr<CompactionChecker> checker_;
+};
+
+}  // namespace
+
+void CountFailedBlocks(rocksdb::DBOptions& options, rocksdb::BlockBasedTableOptions& table) {
+  if (!kIteratorsDropErrors) return;
+  options.statistics = std::make_shared<BlockCountingStatistics>(options.statistics);
+  // One bit for a whole block, which costs next to nothing.
+  if (table.read_amp_bytes_per_bit == 0) table.read_amp_bytes_per_bit = 1 << 30;
+}
+
+rocksdb::Iterator* NewCheckedIterator(rocksdb::DB& db, const rocksdb::ReadOptions& options,
+                                      rocksdb::ColumnFamilyHandle* family) {
+  return kIteratorsDropErrors ? new CheckedIterator(db, options, family)
+                              : db.NewIterator(options, family);
+}
+
+std::shared_ptr<rocksdb::FileSystem> WithCheckedCompactions(
+    rocksdb::DBOptions& options, const std::shared_ptr<rocksdb::FileSystem>& base) {
+  if (!kCompactionsDropErrors) return base;
+  const auto checker = std::make_shared<CompactionChecker>();
+  options.listeners.push_back(checker);
+  return std::make_shared<CheckedCompactionsFileSystem>(base, checker);
+}
+
+}  // namespace warmstone

@@ -1,0 +1,35 @@
+// What ties a commit on flash to one history of the database.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "db/rows/cache/deleted_ranges.h"
+
+namespace warmstone {
+
+// Covers the note, the markers, and the keys and values of rows on flash.
+inline constexpr uint8_t kRowFormatVersion = 1;
+
+// Written to the log before a change that the log will not hold. It voids every earlier commit.
+inline constexpr std::string_view kUnloggedChangeMarker = "warmstone: unlogged change";
+
+struct CommitNote {
+  // Two records for the write-ahead log that no other history holds. The commit's rows were noted
+  // between them.
+  enum class Marker : char { kOpening = '(', kClosing = ')' };
+  std::string MarkerText(Marker marker) const;
+
+  uint64_t token_high = 0;
+  uint64_t token_low = 0;
+  // Changes whenever anybody opens the database for writing.
+  std::string opening_mark;
+};
+
+std::string EncodeCommitNote(const CommitNote& note, const DeletedRanges& ranges);
+// Also fills `ranges`, which is empty.
+std::optional<CommitNote> DecodeCommitNote(std::string_view bytes, DeletedRanges& ranges);
+
+}  // namespace warmstone

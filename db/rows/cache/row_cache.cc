@@ -1,0 +1,205 @@
+#include "db/rows/cache/row_cache.h"
+
+#include <algorithm>
+#include <array>
+
+#include "cache/flash_cache.h"
+#include "db/metrics/thread_reads.h"
+
+namespace warmstone {
+namespace {
+
+// Reads in a row, with no write between, after which a freshly written row goes to flash.
+constexpr uint8_t kHitsBeforeWrittenRowSettles = 4;
+
+// As FlatKey(), but every write makes one, so the usual key is not allocated.
+class FlashKey {
+ public:
+  FlashKey(uint32_t table_id, std::string_view key) {
+    AppendVarint(spilled_, table_id);
+    size_ = spilled_.size() + key.size();
+    if (size_ > kept_.size()) {
+      spilled_.append(key);
+    } else {
+      key.copy(kept_.data() + spilled_.copy(kept_.data(), spilled_.size()), key.size());
+    }
+  }
+  explicit FlashKey(const RowKey& row) : FlashKey(row.table_id, row.key) {}
+
+  EntryKey entry() const {
+    return {EntryKind::kRow, {size_ > kept_.size() ? spilled_.data() : kept_.data(), size_}};
+  }
+
+ private:
+  std::array<char, 64> kept_{};
+  std::string spilled_;
+  size_t size_;
+};
+
+}  // namespace
+
+RowCache::Write::~Write() {
+  if (first_hash_) cache_.stripes_.EndWrite(*first_hash_);
+  for (const uint64_t hash : later_hashes_) cache_.stripes_.EndWrite(hash);
+  for (const uint64_t epoch : range_epochs_) cache_.deleted_ranges_.End(epoch);
+}
+
+void RowCache::Write::Change(uint32_t table_id, std::string_view key) {
+  const RowKey row(table_id, key);
+  // Each step below starts with a miss in the processor's cache, and so they overlap.
+  cache_.stripes_.Prefetch(row.hash);
+  cache_.dram_.Prefetch(row);
+  if (first_hash_) {
+    later_hashes_.push_back(row.hash);
+  } else {
+    first_hash_ = row.hash;
+  }
+  cache_.stripes_.BeginWrite(row.hash);
+  cache_.Erase(row);
+}
+
+void RowCache::Write::ChangeRange(uint32_t table_id, std::string_view begin, std::string_view end) {
+  range_epochs_.push_back(cache_.deleted_ranges_.Begin(table_id, begin, end));
+}
+
+RowCache::RowCache(uint64_t max_dram_bytes, std::shared_ptr<FlashCache> flash)
+    : flash_(std::move(flash)), dram_(max_dram_bytes) {}
+
+RowCache::Read RowCache::Begin(const RowKey& row, CachePolicy policy) const {
+  return {row, policy, stripes_.Take(row.hash), deleted_ranges_.settled_epoch()};
+}
+
+void RowCache::Lookup(Read& read) {
+  if (LookupInDram(read) || !UsesFlash(read)) return;
+  if (flash_->Lookup(FlashKey(read.row).entry(), read.value)) AcceptFromFlash(read);
+}
+
+void RowCache::Lookup(std::span<Read> reads) {
+  std::vector<Read*> waiting;
+  std::vector<FlashKey> keys;
+  for (Read& read : reads) {
+    if (LookupInDram(read) || !UsesFlash(read)) continue;
+    waiting.push_back(&read);
+    keys.emplace_back(read.row);
+  }
+  if (waiting.empty()) return;
+  std::vector<LookupRequest> requests(waiting.size());
+  for (size_t i = 0; i < requests.size(); ++i) requests[i].key = keys[i].entry();
+  flash_->LookupBatch(requests);
+  for (size_t i = 0; i < requests.size(); ++i) {
+    if (!requests[i].found) continue;
+    waiting[i]->value = std::move(requests[i].value);
+    AcceptFromFlash(*waiting[i]);
+  }
+}
+
+bool RowCache::StillCurrent(const Read& read) const {
+  return stripes_.Undisturbed(read.row.hash, read.ticket) &&
+         !deleted_ranges_.IsStale(read.row, read.row_epoch);
+}
+
+void RowCache::Fill(const Read& read, std::string_view value, Origin origin) {
+  const MutexLock lock(stripes_.MutexOf(read.row.hash));
+  if (!stripes_.Undisturbed(read.row.hash, read.ticket)) return;
+  DramRows::Reminders reminders;
+  if (UsesFlash(read) && origin == Origin::kWriteBuffer) {
+    reminders.first_at_hit = kHitsBeforeWrittenRowSettles;
+  } else if (UsesFlash(read) && !OfferToFlash(read, value)) {
+    reminders.first_at_hit = 1;
+  }
+  reminders.flash_turnover = RefreshTurnover();
+  dram_.Insert(read.row, value, read.settled_epoch, reminders);
+}
+
+int RowCache::HeatOffFlash(uint32_t table_id, std::string_view key) const {
+  const FlashKey flash_key(table_id, key);
+  const EntryKey entry = flash_key.entry();
+  const int heat = flash_->Heat(entry);
+  return heat == 0 || flash_->MayContain(entry) ? 0 : heat;
+}
+
+void RowCache::FillFlash(const Read& read, std::string_view value) {
+  const MutexLock lock(stripes_.MutexOf(read.row.hash));
+  if (UsesFlash(read) && stripes_.Undisturbed(read.row.hash, read.ticket)) {
+    OfferToFlash(read, value);
+  }
+}
+
+// A kept table is on flash as blocks, which serve cursors too. Its rows would be a second copy.
+bool RowCache::UsesFlash(const Read& read) const {
+  return flash_ != nullptr && read.policy == CachePolicy::kDefault;
+}
+
+bool RowCache::LookupInDram(Read& read) {
+  const std::optional<DramRows::Hit> hit =
+      dram_.Find(read.row, flash_turnover_.load(std::memory_order_relaxed), read.value);
+  if (!hit) return false;
+  if (deleted_ranges_.IsStale(read.row, hit->epoch)) {
+    Erase(read.row);
+    return false;
+  }
+  read.found = read.in_dram = true;
+  read.row_epoch = std::max(hit->epoch, read.settled_epoch);
+  dram_hits_.Add();
+  if (read.row_epoch != hit->epoch) dram_.RaiseEpoch(read.row, hit->epoch, read.row_epoch);
+  if (hit->remind_flash) RemindFlash(read);
+  return true;
+}
+
+void RowCache::RemindFlash(const Read& read) {
+  if (UsesFlash(read) && !flash_->Touch(FlashKey(read.row).entry())) {
+    FillFlash(read, read.value);
+  } else {
+    dram_.StopCountingHits(read.row);
+  }
+}
+
+void RowCache::AcceptFromFlash(Read& read) {
+  ByteReader stored(read.value);
+  const uint64_t epoch = stored.Varint();
+  if (deleted_ranges_.IsStale(read.row, epoch)) {
+    Erase(read.row);
+    return;
+  }
+  read.value.erase(0, read.value.size() - stored.rest().size());
+  read.found = true;
+  ++ThisThreadReads().flash_row_hits;
+  read.row_epoch = std::max(epoch, read.settled_epoch);
+  const MutexLock lock(stripes_.MutexOf(read.row.hash));
+  if (!stripes_.Undisturbed(read.row.hash, read.ticket)) return;
+  dram_.Insert(read.row, read.value, read.row_epoch, {.flash_turnover = RefreshTurnover()});
+}
+
+// The caller holds the row's mutex, and has seen its ticket undisturbed.
+bool RowCache::OfferToFlash(const Read& read, std::string_view value) {
+  const FlashKey key(read.row);
+  // It is there if the lookup only skipped a slow device.
+  if (flash_->MayContain(key.entry())) return true;
+  if (value.size() > flash_->max_entry_bytes()) return false;
+  std::string stored;
+  stored.reserve(value.size() + 1);
+  AppendVarint(stored, read.settled_epoch);
+  stored.append(value);
+  return flash_->Offer(key.entry(), stored,
+                       {.compress = true, .account = ThisThreadReads().row_account});
+}
+
+void RowCache::Erase(const RowKey& row) {
+  const MutexLock lock(stripes_.MutexOf(row.hash));
+  const FlashKey key(row);
+  const bool was_on_flash = flash_ != nullptr && flash_->Erase(key.entry());
+  const bool was_hot = dram_.Erase(row);
+  if (flash_ == nullptr || (!was_on_flash && !was_hot)) return;
+  // Its place outlives it as heat, so that the new value goes to flash when it is flushed.
+  for (int heat = flash_->Heat(key.entry()); heat < kHeatOfHotRow; ++heat) {
+    flash_->Touch(key.entry());
+  }
+}
+
+uint32_t RowCache::RefreshTurnover() {
+  const uint32_t turnover = flash_ != nullptr ? flash_->turnover() : 0;
+  if (turnover != flash_turnover_.load(std::memory_order_relaxed)) flash_turnover_ = turnover;
+  return turnover;
+}
+
+}  // namespace warmstone

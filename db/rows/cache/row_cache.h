@@ -1,0 +1,105 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/rows/cache/deleted_ranges.h"
+#include "db/rows/cache/dram_rows.h"
+#include "db/rows/cache/write_stripes.h"
+#include "util/counter.h"
+#include "warmstone/flash_options.h"
+
+namespace warmstone {
+
+class FlashCache;
+
+// The current values of rows, in DRAM and on flash, and the protocol that keeps them current while
+// the store is open; docs/rows.md has the argument. It knows nothing of RocksDB. Safe from many
+// threads.
+class RowCache {
+ public:
+  // One read of one row, from before the lookup until the database's answer has been cached.
+  struct Read {
+    RowKey row;
+    CachePolicy policy;
+    WriteStripes::Ticket ticket;
+    uint64_t settled_epoch;  // When it began.
+
+    bool found = false;
+    bool in_dram = false;
+    uint64_t row_epoch = 0;
+    std::string value;
+  };
+
+  // Where the database found a value.
+  enum class Origin {
+    kTableFile,
+    // It is cheap to read for now and may soon change again, so flash waits for more reads.
+    kWriteBuffer,
+  };
+
+  // Keeps the rows that a write changes out of the cache, from before it starts until it has ended.
+  class Write {
+   public:
+    explicit Write(RowCache& cache) : cache_(cache) {}
+    Write(const Write&) = delete;
+    Write& operator=(const Write&) = delete;
+    ~Write();
+
+    void Change(uint32_t table_id, std::string_view key);
+    void ChangeRange(uint32_t table_id, std::string_view begin, std::string_view end);
+
+   private:
+    RowCache& cache_;
+    std::optional<uint64_t> first_hash_;  // Apart, so that a single Put allocates nothing.
+    std::vector<uint64_t> later_hashes_;
+    std::vector<uint64_t> range_epochs_;
+  };
+
+  // `flash` may be null.
+  RowCache(uint64_t max_dram_bytes, std::shared_ptr<FlashCache> flash);
+
+  Read Begin(const RowKey& row, CachePolicy policy) const;
+  // These set `found` and `value`.
+  void Lookup(Read& read);
+  void Lookup(std::span<Read> reads);
+  // Whether a row that was found has been current ever since Begin().
+  bool StillCurrent(const Read& read) const;
+  // Caches what the database answered after Begin(), unless a write may have overlapped.
+  void Fill(const Read& read, std::string_view value, Origin origin);
+
+  // The recent reads of a row that flash lacks, or 0. One that was cached when it was written has
+  // at least kHeatOfHotRow.
+  static constexpr int kHeatOfHotRow = 2;
+  int HeatOffFlash(uint32_t table_id, std::string_view key) const;
+  // As Fill(), but for flash alone.
+  void FillFlash(const Read& read, std::string_view value);
+
+  DramRows& dram() { return dram_; }
+  DeletedRanges& deleted_ranges() { return deleted_ranges_; }
+  uint64_t dram_hits() const { return dram_hits_.Sum(); }
+
+ private:
+  bool UsesFlash(const Read& read) const;
+  bool LookupInDram(Read& read);
+  void RemindFlash(const Read& read);
+  void AcceptFromFlash(Read& read);
+  bool OfferToFlash(const Read& read, std::string_view value);
+  void Erase(const RowKey& row);
+  uint32_t RefreshTurnover();
+
+  const std::shared_ptr<FlashCache> flash_;
+  DramRows dram_;
+  WriteStripes stripes_;
+  DeletedRanges deleted_ranges_;
+  Counter dram_hits_;
+  std::atomic<uint32_t> flash_turnover_ = 0;  // A copy, which a DRAM hit can afford to read.
+};
+
+}  // namespace warmstone

@@ -1,0 +1,235 @@
+#include "db/sst/table_format.h"
+
+#include <rocksdb/compression_type.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "db/sst/crc32c.h"
+#include "util/coding.h"
+
+namespace warmstone {
+namespace {
+
+constexpr size_t kTrailerBytes = 5;  // The compression type, then a checksum that covers it.
+constexpr size_t kFooterBytes = 53;
+constexpr uint64_t kBlockBasedMagic = 0x88e241b785f4cff7;
+constexpr uint32_t kNewestFormatVersion = 7;
+
+enum ChecksumType : uint8_t { kNone, kCrc32c, kXxHash32, kXxHash64, kXxh3 };
+
+uint32_t Checksum(uint8_t type, std::string_view bytes) {
+  switch (type) {
+    case kCrc32c: return MaskedCrc32c(bytes);
+    case kXxHash32: return XXH32(bytes.data(), bytes.size(), 0);
+    case kXxHash64: return static_cast<uint32_t>(XXH64(bytes.data(), bytes.size(), 0));
+    default:
+      return static_cast<uint32_t>(XXH3_64bits(bytes.data(), bytes.size() - 1)) ^
+             (static_cast<uint8_t>(bytes.back()) * 0x6b9083d9U);
+  }
+}
+
+// An uncompressed block ends in the count of its restart points, with flags in the top bits.
+bool EndsLikePlainBlock(std::string_view contents) {
+  const uint32_t restarts = LoadFixed<uint32_t>(&contents[contents.size() - 4]) & 0x0fffffff;
+  return restarts > 0 && restarts <= contents.size() / 8;
+}
+
+struct BlockEntry {
+  uint64_t shared_key_bytes = 0;  // With the entry before.
+  std::string_view rest_of_key;
+  std::string_view value;
+};
+
+BlockEntry TakeEntry(ByteReader& reader) {
+  const uint64_t shared_key_bytes = reader.Varint();
+  const uint64_t own_key_bytes = reader.Varint();
+  const uint64_t value_bytes = reader.Varint();
+  const std::string_view rest_of_key = reader.Bytes(own_key_bytes);
+  return {shared_key_bytes, rest_of_key, reader.Bytes(value_bytes)};
+}
+
+// Where the rows of an uncompressed data block end, or 0 if `bytes` do not begin with such. The
+// first row shares no prefix, whereas a compressed block begins with its size. After the last comes
+// the first restart point, which is 0, and no row can begin like that.
+size_t EndOfPlainRows(std::string_view bytes) {
+  constexpr std::string_view kFirstRestart("\0\0\0\0", 4);
+  if (!bytes.starts_with('\0')) return 0;
+  ByteReader rows(bytes);
+  while (rows.ok() && !rows.rest().starts_with(kFirstRestart)) TakeEntry(rows);
+  return rows.ok() ? bytes.size() - rows.rest().size() : 0;
+}
+
+struct BlockHandle {
+  uint64_t offset = 0;
+  uint64_t bytes = 0;  // Without the trailer.
+};
+
+BlockHandle TakeHandle(ByteReader& reader) {
+  const uint64_t offset = reader.Varint();
+  return {offset, reader.Varint()};
+}
+
+// Visits the entries of an uncompressed metadata block, and returns whether it is well formed.
+bool ForEachEntry(std::string_view block,
+                  const std::function<void(std::string_view, std::string_view)>& visit) {
+  if (block.size() < 4) return false;
+  const uint64_t restart_bytes = 4 + 4 * uint64_t{LoadFixed<uint32_t>(&block[block.size() - 4])};
+  if (restart_bytes > block.size()) return false;
+  ByteReader reader(block.substr(0, block.size() - restart_bytes));
+  std::string key;
+  while (!reader.rest().empty()) {
+    const BlockEntry entry = TakeEntry(reader);
+    if (entry.shared_key_bytes > key.size()) return false;
+    key.resize(entry.shared_key_bytes);
+    key += entry.rest_of_key;
+    if (reader.ok()) visit(key, entry.value);
+  }
+  return reader.ok();
+}
+
+class TailParser {
+ public:
+  TailParser(std::string_view tail, uint64_t file_bytes) : tail_(tail) {
+    layout_.file_bytes = file_bytes;
+  }
+
+  ParsedTail Parse() && {
+    if (!ParseFooter() || !ParseMetaindex() || !ParseProperties()) return {{}, wanted_bytes_};
+    const std::string_view named = From(properties_.offset);
+    const XXH128_hash_t hash =
+        XXH3_128bits_withSeed(named.data(), named.size(), layout_.file_bytes);
+    layout_.identity = {hash.low64, hash.high64};
+    return {std::move(layout_), 0};
+  }
+
+ private:
+  bool ParseFooter() {
+    if (tail_.size() < kFooterBytes || tail_.size() > layout_.file_bytes) return false;
+    ByteReader end(tail_.substr(tail_.size() - 12));
+    const auto version = end.Fixed<uint32_t>();
+    if (end.Fixed<uint64_t>() != kBlockBasedMagic || version > kNewestFormatVersion) return false;
+
+    ByteReader footer(tail_.substr(tail_.size() - kFooterBytes));
+    const auto checksum_type = footer.Fixed<uint8_t>();
+    uint32_t context = 0;
+    if (version < 6) {
+      metaindex_ = TakeHandle(footer);
+    } else {
+      footer.Bytes(8);  // More magic, and the footer's own checksum.
+      context = footer.Fixed<uint32_t>();
+      metaindex_.bytes = footer.Fixed<uint32_t>();
+      metaindex_.offset = layout_.file_bytes - kFooterBytes - kTrailerBytes - metaindex_.bytes;
+    }
+    layout_.checker = BlockChecker(checksum_type, context);
+    layout_.format_version = version;
+    return footer.ok() && checksum_type <= kXxh3;
+  }
+
+  bool ParseMetaindex() {
+    if (!IsInTail(metaindex_)) return false;
+    const std::string_view block = From(metaindex_.offset);
+    if (!layout_.checker.IsBlock(metaindex_.offset,
+                                 block.substr(0, metaindex_.bytes + kTrailerBytes))) {
+      return false;
+    }
+    return ForEachEntry(block.substr(0, metaindex_.bytes), [&](auto name, auto value) {
+      ByteReader reader(value);
+      if (name == "rocksdb.properties") properties_ = TakeHandle(reader);
+    });
+  }
+
+  // Their checksum is no use: ingestion patches a sequence number into them and leaves it stale.
+  bool ParseProperties() {
+    if (!IsInTail(properties_)) return false;
+    bool has_session = false;
+    uint64_t file_number = 0;
+    uint64_t data_blocks = 0;
+    const std::string_view block = From(properties_.offset).substr(0, properties_.bytes);
+    const bool well_formed = ForEachEntry(block, [&](auto name, auto value) {
+      const uint64_t number = ByteReader(value).Varint();
+      if (name == "rocksdb.creating.session.identity") has_session = !value.empty();
+      if (name == "rocksdb.original.file.number") file_number = number;
+      if (name == "rocksdb.data.size") layout_.data_bytes = number;
+      if (name == "rocksdb.num.data.blocks") data_blocks = number;
+      if (name == "rocksdb.column.family.name") layout_.column_family = value;
+      if (name == "rocksdb.comparator") layout_.comparator = value;
+    });
+    layout_.mean_block_bytes = layout_.data_bytes / std::max<uint64_t>(data_blocks, 1);
+    return well_formed && has_session && file_number != 0 &&
+           layout_.data_bytes <= properties_.offset;
+  }
+
+  bool IsInTail(const BlockHandle& block) {
+    const uint64_t end = layout_.file_bytes - kFooterBytes;
+    if (block.bytes == 0 || block.offset > end || block.bytes > end - block.offset ||
+        end - block.offset - block.bytes < kTrailerBytes) {
+      return false;
+    }
+    if (layout_.file_bytes - block.offset <= tail_.size()) return true;
+    wanted_bytes_ = layout_.file_bytes - block.offset;
+    return false;
+  }
+
+  std::string_view From(uint64_t offset) const {
+    return tail_.substr(tail_.size() - (layout_.file_bytes - offset));
+  }
+
+  std::string_view tail_;
+  TableLayout layout_;
+  BlockHandle metaindex_;
+  BlockHandle properties_;
+  uint64_t wanted_bytes_ = 0;
+};
+
+}  // namespace
+
+bool BlockChecker::IsBlock(uint64_t offset, std::string_view bytes) const {
+  if (bytes.size() <= kTrailerBytes) return false;
+  if (type_ == kNone) return true;
+  return ChecksumAt(offset, bytes.substr(0, bytes.size() - 4)) ==
+         LoadFixed<uint32_t>(&bytes[bytes.size() - 4]);
+}
+
+// Zeros say: no restart points, and no compression.
+std::string BlockChecker::EmptyBlock(uint64_t offset, size_t bytes) const {
+  std::string block(bytes - 4, '\0');
+  AppendFixed(block, type_ == kNone ? 0 : ChecksumAt(offset, block));
+  return block;
+}
+
+uint32_t BlockChecker::ChecksumAt(uint64_t offset, std::string_view bytes) const {
+  // From format 6 on, a checksum also says where its block belongs.
+  const uint32_t place =
+      context_ == 0 ? 0 : context_ ^ static_cast<uint32_t>(offset + (offset >> 32));
+  return Checksum(type_, bytes) + place;
+}
+
+size_t BlockChecker::FirstBlockBytes(uint64_t offset, std::string_view bytes) const {
+  if (type_ == kNone) return 0;
+  // Only the index knows where blocks end, so try each place that looks like a trailer, as long as
+  // that stays cheap beside a disk read.
+  constexpr size_t kSmallestBlockBytes = 8;
+  constexpr size_t kMaxHashedBytes = size_t{2} << 20;
+  size_t hashed_bytes = 0;
+  const size_t least_bytes = std::max(EndOfPlainRows(bytes), kSmallestBlockBytes);
+  for (size_t end = least_bytes; end + kTrailerBytes <= bytes.size(); ++end) {
+    const auto compression = static_cast<rocksdb::CompressionType>(bytes[end]);
+    const bool plausible = compression == rocksdb::kNoCompression
+                               ? EndsLikePlainBlock(bytes.substr(0, end))
+                               : compression <= rocksdb::kZSTD;
+    if (!plausible) continue;
+    if (IsBlock(offset, bytes.substr(0, end + kTrailerBytes))) return end + kTrailerBytes;
+    hashed_bytes += end;
+    if (hashed_bytes > kMaxHashedBytes) break;
+  }
+  return 0;
+}
+
+ParsedTail ParseTableTail(std::string_view tail, uint64_t file_bytes) {
+  return TailParser(tail, file_bytes).Parse();
+}
+
+}  // namespace warmstone

@@ -1,0 +1,164 @@
+// Writing the table files of a bulk load. ingestion.cc makes them part of the table.
+
+#include <rocksdb/file_system.h>
+#include <rocksdb/sst_file_writer.h>
+
+#include <new>
+#include <utility>
+
+#include "db/rocks/status.h"
+#include "db/store/api/access.h"
+#include "db/store/core/load_files.h"
+#include "db/store/core/store_state.h"
+#include "db/store/placement/placed_file_system.h"
+#include "util/errors.h"
+#include "util/headroom.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace internal {
+
+class BulkLoadState final : public Lease {
+ public:
+  explicit BulkLoadState(std::shared_ptr<TableState> table) : table_(std::move(table)) {
+    status_ = WithTable(table_.get(), [this] { return Begin(); });
+  }
+
+  // What a fault keeps from being deleted goes at the next open.
+  void Release() override {
+    writer_.reset();
+    for (const std::string& path : files_.paths) {
+      table_->store.placed_files().DeleteFile(path, {}, nullptr).PermitUncheckedError();
+    }
+  }
+
+  Status Add(std::string_view key, std::string_view value) {
+    if (!status_.ok()) return status_;
+    Status status = WithTable(table_.get(), [&] { return Append(key, value); });
+    if (status.ok()) return status;
+    End(std::move(status));
+    return status_;
+  }
+
+  Status Commit() {
+    if (!status_.ok()) return status_;
+    Status status = table_->guard->Run([this] { return FinishAndIngest(); });
+    if (status.ok()) {
+      End(SafeStatus(StatusCode::kInvalidArgument, {"the bulk load has been committed"}));
+      return {};
+    }
+    End(std::move(status));
+    return status_;
+  }
+
+ private:
+  // A file's Bloom filter is built in memory, from eight bytes for each key.
+  static constexpr uint64_t kMostRowsPerFile = uint64_t{1} << 22;
+
+  Status Begin() {
+    WARMSTONE_RETURN_IF_ERROR(table_->store.PrepareToWrite());
+    WARMSTONE_RETURN_IF_ERROR(table_->store.disk_faults().CheckCanIngest());
+    Join(table_->store.leases());
+    return {};
+  }
+
+  void End(Status for_later_calls) {
+    status_ = std::move(for_later_calls);
+    static_cast<void>(leases()->Remove(*this));
+  }
+
+  Status Append(std::string_view key, std::string_view value) {
+    WARMSTONE_RETURN_IF_ERROR(CheckKey(key));
+    WARMSTONE_RETURN_IF_ERROR(CheckValue(value));
+    // The row is copied into a block, and that into its compressed form.
+    WARMSTONE_RETURN_IF_ERROR(SampleHeadroom(3 * (key.size() + value.size())));
+    if (files_.paths.empty()) {
+      files_.first_key = key;
+    } else if (key <= files_.last_key) {
+      return InvalidArgument("the keys of a bulk load must ascend, but " + Quote(key) +
+                             " follows " + Quote(files_.last_key));
+    }
+    files_.last_key = key;
+
+    if (writer_ == nullptr) WARMSTONE_RETURN_IF_ERROR(BeginFile());
+    const rocksdb::Status put = writer_->Put(ToSlice(key), ToSlice(value));
+    if (!put.ok()) return FromRocksDb(put);
+    if (first_block_end_ == 0) first_block_end_ = writer_->FileSize();
+    const bool full = ++rows_in_file_ == kMostRowsPerFile ||
+                      writer_->FileSize() >= table_->store.rocksdb_options().target_file_size_base;
+    return full ? FinishFile() : Status();
+  }
+
+  Status BeginFile() {
+    StoreState& store = table_->store;
+    const rocksdb::Options& options = store.rocksdb_options();
+    rocksdb::EnvOptions file_options(options);
+    file_options.use_direct_writes = options.use_direct_io_for_flush_and_compaction;
+    writer_ = std::make_unique<rocksdb::SstFileWriter>(file_options, options, table_->family.get());
+    rows_in_file_ = first_block_end_ = 0;
+
+    SitePointer site = store.placement().SiteOfTable(table_->name);
+    files_.begun_in.push_back(DirectoryOf(site));
+    files_.paths.push_back(store.placed_files().AnnounceDraft(std::move(site)));
+    return FromRocksDb(writer_->Open(files_.paths.back()));
+  }
+
+  Status FinishFile() {
+    files_.ends[files_.paths.back()] = {first_block_end_, writer_->FileSize()};
+    return FromRocksDb(std::exchange(writer_, nullptr)->Finish());
+  }
+
+  Status FinishAndIngest() {
+    Gate::Pass store_pass;
+    {
+      // Traded for the store's, because whoever drops this table holds the catalog and waits for
+      // it.
+      const Gate::Pass table_pass = table_->gate.Enter();
+      if (!table_pass) return table_->Refusal();
+      if (writer_ != nullptr) WARMSTONE_RETURN_IF_ERROR(FinishFile());
+      store_pass = table_->store.gate().Enter();
+    }
+    if (!store_pass) return StoreClosed();
+    return files_.paths.empty() ? Status() : table_->store.Ingest(*table_, files_);
+  }
+
+  const std::shared_ptr<TableState> table_;
+  Status status_;  // Why it has ended.
+  // These need a pass of the table or of the store.
+  LoadFiles files_;
+  std::unique_ptr<rocksdb::SstFileWriter> writer_;  // Null between files.
+  uint64_t rows_in_file_ = 0;
+  uint64_t first_block_end_ = 0;
+};
+
+BulkLoad Access::MakeBulkLoad(std::unique_ptr<BulkLoadState> state) {
+  return BulkLoad(std::move(state));
+}
+
+}  // namespace internal
+
+BulkLoad Table::NewBulkLoad() const {
+  return internal::Access::MakeBulkLoad(
+      std::unique_ptr<internal::BulkLoadState>(new (std::nothrow) internal::BulkLoadState(state_)));
+}
+
+BulkLoad::BulkLoad(std::unique_ptr<internal::BulkLoadState> state) : state_(std::move(state)) {}
+BulkLoad::BulkLoad(BulkLoad&& other) noexcept = default;
+BulkLoad::~BulkLoad() { Lease::Dispose(state_.release()); }
+
+BulkLoad& BulkLoad::operator=(BulkLoad&& other) noexcept {
+  ReplaceLease(state_, std::move(other.state_));
+  return *this;
+}
+
+Status BulkLoad::Add(std::string_view key, std::string_view value) {
+  if (state_ == nullptr) return internal::EmptyHandle();
+  return Contained([&] { return state_->Add(key, value); });
+}
+
+Status BulkLoad::Commit() {
+  if (state_ == nullptr) return internal::EmptyHandle();
+  return Contained([&] { return state_->Commit(); });
+}
+
+}  // namespace warmstone

@@ -1,0 +1,220 @@
+#include "warmstone/store.h"
+
+#include <rocksdb/db.h>
+
+#include <type_traits>
+#include <utility>
+
+#include "cache/flash_cache.h"
+#include "db/store/api/access.h"
+#include "db/store/api/batch.h"
+#include "db/store/api/snapshot.h"
+#include "db/store/backup/backup.h"
+#include "db/store/core/check.h"
+#include "db/store/core/store_state.h"
+#include "util/errors.h"
+#include "util/fork.h"
+#include "util/headroom.h"
+#include "util/progress.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+using internal::Access;
+using internal::StoreState;
+
+template <typename Call>
+std::invoke_result_t<Call> WithPass(StoreState& state, const Call& call) {
+  const Gate::Pass pass = state.gate().Enter();
+  if (!pass) return internal::StoreClosed();
+  return call();
+}
+
+// Runs `call`, which returns a Status or a Result, inside the guard while the store is kept open.
+template <typename Call>
+std::invoke_result_t<Call> WhileOpen(const std::shared_ptr<StoreState>& state, const Call& call) {
+  if (state == nullptr) return internal::EmptyHandle();
+  return state->guard()->Run([&] { return WithPass(*state, call); });
+}
+
+// The same, for a call that does little but wait for RocksDB's background work.
+template <Status (StoreState::*kCall)()>
+Status AwaitWhileOpen(StoreState* state) {
+  if (state == nullptr) return internal::EmptyHandle();
+  if (!state->guard()->usable()) return state->guard()->Refusal();
+  WARMSTONE_RETURN_IF_ERROR(CheckHeadroom());
+  return state->RunAside(
+      [](StoreState& open) { return WithPass(open, [&] { return (open.*kCall)(); }); });
+}
+
+template <typename Change>
+Status ChangeFlash(const std::shared_ptr<StoreState>& state, const Change& change) {
+  return WhileOpen(state, [&] { return state->ChangeFlash(change); });
+}
+
+// By reference: copying the handle would have every thread write to one reference count.
+const Table& DefaultTable(const std::shared_ptr<StoreState>& state) {
+  static const Table no_table;
+  return state != nullptr ? state->default_table() : no_table;
+}
+
+}  // namespace
+
+Store::Store(std::shared_ptr<StoreState> state) : state_(std::move(state)) {}
+Store::Store(Store&& other) noexcept = default;
+Store& Store::operator=(Store&& other) noexcept = default;
+Store::~Store() = default;
+
+Status Store::Close() { return state_ != nullptr ? state_->End() : Status(); }
+
+Result<std::string> Store::Get(std::string_view key, const ReadOptions& options) const {
+  return DefaultTable(state_).Get(key, options);
+}
+
+std::vector<Result<std::string>> Store::MultiGet(std::span<const std::string_view> keys,
+                                                 const ReadOptions& options) const {
+  return DefaultTable(state_).MultiGet(keys, options);
+}
+
+Cursor Store::NewCursor(const CursorOptions& options) const {
+  return DefaultTable(state_).NewCursor(options);
+}
+
+Status Store::Put(std::string_view key, std::string_view value, const WriteOptions& options) {
+  return DefaultTable(state_).Put(key, value, options);
+}
+
+Status Store::Delete(std::string_view key, const WriteOptions& options) {
+  return DefaultTable(state_).Delete(key, options);
+}
+
+Status Store::DeleteRange(std::string_view begin, std::string_view end,
+                          const WriteOptions& options) {
+  return DefaultTable(state_).DeleteRange(begin, end, options);
+}
+
+Status Store::Write(const Batch& batch, const WriteOptions& options) {
+  return WhileOpen(state_, [&]() -> Status {
+    internal::BatchState* const contents = Access::StateOf(batch).get();
+    if (contents == nullptr) {
+      rocksdb::WriteBatch nothing;  // A durable one still syncs the writes before it.
+      return state_->Write(nothing, options);
+    }
+    WARMSTONE_RETURN_IF_ERROR(contents->Check(state_->id()));
+    WARMSTONE_RETURN_IF_ERROR(internal::CheckHeadroomFor(contents->changes()));
+    return state_->Write(contents->changes(), options);
+  });
+}
+
+Result<Snapshot> Store::NewSnapshot() const {
+  return WhileOpen(state_, [&]() -> Result<Snapshot> {
+    return Access::Share<Snapshot>(internal::SnapshotState::Take(*state_));
+  });
+}
+
+Table Store::default_table() const { return DefaultTable(state_); }
+
+Result<Table> Store::CreateTable(std::string_view name, const TableOptions& options) {
+  const ForkDelay no_fork;
+  return WhileOpen(state_, [&]() -> Result<Table> {
+    WARMSTONE_RETURN_IF_ERROR(state_->PrepareToWrite());
+    const Result<Catalog::TablePointer> table = state_->catalog().Create(name, options);
+    WARMSTONE_RETURN_IF_ERROR(table.status());
+    return Access::Share<Table>(*table);
+  });
+}
+
+Result<Table> Store::OpenTable(std::string_view name) const {
+  return WhileOpen(state_, [&]() -> Result<Table> {
+    Catalog::TablePointer table = state_->catalog().Find(name);
+    if (table == nullptr) return Status(StatusCode::kNotFound, "no table " + Quote(name));
+    return Access::Share<Table>(std::move(table));
+  });
+}
+
+Status Store::DropTable(std::string_view name) {
+  const ForkDelay no_fork;
+  return WhileOpen(state_, [&]() -> Status {
+    WARMSTONE_RETURN_IF_ERROR(state_->PrepareToWrite());
+    return state_->catalog().Drop(name);
+  });
+}
+
+std::vector<std::string> Store::TableNames() const {
+  const auto list = [&]() -> Result<std::vector<std::string>> { return state_->catalog().Names(); };
+  return WhileOpen(state_, list).value_or({});
+}
+
+Status Store::Flush() { return AwaitWhileOpen<&StoreState::Flush>(state_.get()); }
+
+Status Store::Compact() { return AwaitWhileOpen<&StoreState::Compact>(state_.get()); }
+
+Status Store::Backup(const std::string& directory) {
+  return WhileOpen(state_, [&] { return BackUp(*state_, directory); });
+}
+
+Status Store::Restore(const std::string& backup, const std::string& directory,
+                      const RestoreOptions& options) {
+  return Contained([&] { return RestoreStore(backup, directory, options, {}); });
+}
+
+Status Store::CatchUp() {
+  const ForkDelay no_fork;
+  return WhileOpen(state_, [&] {
+    return state_->follower() != nullptr ? state_->follower()->CatchUp() : Status();
+  });
+}
+
+Result<CheckResult> Store::Check(const ProgressFunction& progress) const {
+  return WhileOpen(state_, [&] {
+    return WithProgress(
+        progress, [&](const ProgressFunction& contained) { return state_->Check(contained); });
+  });
+}
+
+Result<CheckResult> Store::CheckDirectory(const std::string& directory,
+                                          const ProgressFunction& progress) {
+  const auto check = [&](const ProgressFunction& contained) -> Result<CheckResult> {
+    const Result<std::string> path = AbsolutePath(directory);
+    WARMSTONE_RETURN_IF_ERROR(path.status());
+    return CheckTableFiles(rocksdb::FileSystem::Default(), *path, contained,
+                           [] { return Status(); });
+  };
+  return Contained([&] { return WithProgress(progress, check); });
+}
+
+Status Store::SetFlashWriteBudget(uint64_t bytes_per_second) {
+  return ChangeFlash(state_,
+                     [&](FlashCache& flash) { return flash.SetWriteBudget(bytes_per_second); });
+}
+
+Status Store::AddFlashDevice(const FlashDevice& device) {
+  return ChangeFlash(state_, [&](FlashCache& flash) {
+    return state_->files().CreateFlash({device}, [&] { return flash.AddDevice(device); });
+  });
+}
+
+Status Store::DropFlashDevice(const std::string& path) {
+  return ChangeFlash(state_, [&](FlashCache& flash) { return flash.DropDevice(path); });
+}
+
+Statistics Store::GetStatistics() const {
+  if (state_ == nullptr) return {};
+  const auto read = [&]() -> Result<Statistics> { return state_->GetStatistics(); };
+  return state_->guard()->Run(read).value_or({});
+}
+
+Result<Advice> Store::Advise(const AdviceOptions& options) const {
+  return WhileOpen(state_, [&] { return state_->Advise(options); });
+}
+
+Result<std::string> Store::GetRocksDbProperty(std::string_view name) const {
+  return WhileOpen(state_, [&]() -> Result<std::string> {
+    std::string report;
+    if (state_->catalog().db()->GetProperty(std::string(name), &report)) return report;
+    return Status(StatusCode::kNotFound, "RocksDB has no property " + Quote(name));
+  });
+}
+
+}  // namespace warmstone

@@ -1,0 +1,41 @@
+// One moment of a store that another process may be writing, as a crash then would have left it.
+//
+// Nobody can ask that writer to keep its files, so they are held open instead. The writer deletes a
+// file that the MANIFEST needs only after changing the MANIFEST, and otherwise only appends. So the
+// files opened while the MANIFEST stands still, each cut at its size then, are a whole database.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "db/store/metadata/directory.h"
+
+namespace rocksdb {
+class FSRandomAccessFile;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+struct FrozenFile {
+  std::shared_ptr<rocksdb::FSRandomAccessFile> contents;
+  uint64_t bytes = 0;
+  std::string placed_in;  // Empty unless it is placed.
+};
+
+using FrozenFiles = std::map<std::string, FrozenFile>;
+
+// By name, with CURRENT, OPTIONS and WARMSTONE. Some may be unfinished, or no longer needed. Fails
+// with kBusy if the writer never leaves time for it.
+Result<FrozenFiles> FreezeFiles(const Directory& directory, const Directory& log_directory);
+
+// Shows `files` in `directory`, in place of all files of their kinds. Every other path is that of
+// the directory's file system, which it borrows.
+std::shared_ptr<rocksdb::FileSystem> NewFrozenFileSystem(const Directory& directory,
+                                                         FrozenFiles files);
+
+// The directory in which the file `name` is placed; empty if it is not.
+std::string PlacedIn(const Directory& directory, const std::string& name);
+
+}  // namespace warmstone

@@ -1,0 +1,110 @@
+#include <rocksdb/file_system.h>
+
+#include <map>
+
+#include "db/rocks/host/limited_file_system.h"
+#include "db/store/backup/inventory.h"
+#include "db/store/backup/new_store.h"
+#include "db/store/core/catalog.h"
+#include "db/store/core/store_environment.h"
+#include "db/store/placement/file_copy.h"
+#include "db/store/placement/placement.h"
+#include "util/errors.h"
+
+namespace warmstone {
+namespace {
+
+class Restorer {
+ public:
+  Restorer(const Directory& backup, const Directory& target) : backup_(backup), target_(target) {}
+
+  Status Run(const Inventory& inventory, const RestoreOptions& options) {
+    Result<TableSettings> settings = ReadTableSettings(backup_);
+    WARMSTONE_RETURN_IF_ERROR(settings.status());
+    WARMSTONE_RETURN_IF_ERROR(Relocate(settings->wal_directory, options));
+    for (auto& [name, table] : settings->tables)
+      WARMSTONE_RETURN_IF_ERROR(Relocate(table.directory, options));
+
+    for (const BackedUpFile& file : inventory) {
+      if (file.name == "CURRENT") {
+        WARMSTONE_RETURN_IF_ERROR(
+            target_.Replace(kTableSettingsFile, FormatTableSettings(*settings)));
+      }
+      WARMSTONE_RETURN_IF_ERROR(Bring(file));
+    }
+    return target_.Sync();
+  }
+
+ private:
+  Status Relocate(std::string& directory, const RestoreOptions& options) {
+    const Result<SitePointer> site = placement_.Claim(options.keep_placement ? directory : "");
+    if (!site.ok()) {
+      return {site.status().code(), site.status().message() +
+                                        "; without keep_placement, a restore does not need " +
+                                        directory};
+    }
+    sites_[directory] = *site;
+    directory = DirectoryOf(*site);
+    return {};
+  }
+
+  // A file that was on its way to another directory goes into the store's own, and the first open
+  // takes it further.
+  Status Bring(const BackedUpFile& file) {
+    const SitePointer& site = sites_[file.directory];
+    const std::string copy = site ? Site::NewFileName(file.name) : NewDraftName();
+    const std::string path = (site ? site->files() : target_) / copy;
+    const Status changed(StatusCode::kCorruption,
+                         backup_ / file.name + " is missing, or has changed since the backup");
+    if (backup_.Lacks(file.name)) return changed;
+    const Result<uint64_t> checksum = CopyFile({backup_.file_system(), backup_ / file.name},
+                                               {target_.file_system(), path}, file.bytes);
+    WARMSTONE_RETURN_IF_ERROR(checksum.status());
+    if (*checksum != file.checksum) return changed;
+    if (site == nullptr) return target_.Rename(copy, file.name);
+    WARMSTONE_RETURN_IF_ERROR(site->files().Sync());
+    return PutLink(target_, file.name, path);
+  }
+
+  const Directory& backup_;
+  const Directory& target_;
+  Placement placement_{target_, {}};
+  std::map<std::string, SitePointer> sites_;  // By the directory that the backup names.
+};
+
+// A restored store is as open as its backup, and has the same owner unless a directory has been
+// made ready for another.
+Result<Permissions> PermissionsOfRestored(const std::string& backup, const std::string& directory) {
+  const Result<StorePermissions> original = ReadPermissions(backup);
+  WARMSTONE_RETURN_IF_ERROR(original.status());
+  Permissions permissions = original->outside;
+  const Result<StorePermissions> ready = ReadPermissions(directory);
+  if (ready.ok() && ready->inside.owner != 0 && ready->inside.owner != permissions.owner) {
+    permissions = permissions.WithGroup(ready->inside.group);
+    permissions.owner = ready->inside.owner;
+  }
+  return permissions;
+}
+
+}  // namespace
+
+Status RestoreStore(const std::string& backup, const std::string& directory,
+                    const RestoreOptions& options, const StoreEnvironment& environment) {
+  const Result<std::string> path = AbsolutePath(backup);
+  WARMSTONE_RETURN_IF_ERROR(path.status());
+  const auto file_system = WithinFileSizeLimit(environment.file_system);
+  const Directory source(*file_system, *path);
+  const Result<Inventory> inventory = ReadInventory(source);
+  WARMSTONE_RETURN_IF_ERROR(inventory.status());
+  const Result<std::string> new_path = AbsolutePath(directory);
+  WARMSTONE_RETURN_IF_ERROR(new_path.status());
+  const Result<Permissions> permissions = PermissionsOfRestored(*path, *new_path);
+  WARMSTONE_RETURN_IF_ERROR(permissions.status());
+  const Directory place(source.file_system(), *new_path);
+  return WriteNewStore(place, *permissions, [&](const Directory& target) {
+    WARMSTONE_RETURN_IF_ERROR(Restorer(source, target).Run(*inventory, options));
+    return GiveToOwner(target.path(), *permissions);  // Root may have made it ready.
+  });
+}
+
+}  // namespace warmstone

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <rocksdb/options.h>
+
+#include <memory>
+
+#include "db/store/core/store_environment.h"
+#include "warmstone/options.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+class VictimCache;
+
+struct RocksDbSetup {
+  rocksdb::Options options;  // For the database, and for each of its tables.
+  std::shared_ptr<rocksdb::Cache> block_cache;
+  // Behind the block cache in FlashMode::kVictim, and still to be connected to the flash.
+  std::shared_ptr<VictimCache> victim_cache;
+};
+
+// Our defaults, then the user's string, then the environment's hook. Fails with kInvalidArgument,
+// naming the option, for one that is out of range or would break a promise. Does no I/O.
+Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnvironment& environment);
+
+}  // namespace warmstone

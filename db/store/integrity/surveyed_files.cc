@@ -1,0 +1,83 @@
+#include "db/store/integrity/surveyed_files.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "db/store/placement/links.h"
+
+namespace warmstone {
+
+class SurveyedFiles::File final : public rocksdb::FSSequentialFile {
+ public:
+  File(std::unique_ptr<FSSequentialFile> file, std::string name, const SurveyedFiles& owner)
+      : file_(std::move(file)), name_(std::move(name)), owner_(owner) {}
+
+  rocksdb::IOStatus Read(size_t wanted, const rocksdb::IOOptions& options, rocksdb::Slice* result,
+                         char* scratch, rocksdb::IODebugContext* debug) override {
+    const uint64_t left = std::max(owner_.VisibleBytes(name_), offset_) - offset_;
+    *result = {scratch, 0};
+    if (left == 0) return rocksdb::IOStatus::OK();
+    rocksdb::IOStatus status =
+        file_->Read(std::min<uint64_t>(wanted, left), options, result, scratch, debug);
+    offset_ += result->size();
+    return status;
+  }
+
+  rocksdb::IOStatus Skip(uint64_t bytes) override {
+    offset_ += bytes;
+    return file_->Skip(bytes);
+  }
+
+ private:
+  const std::unique_ptr<FSSequentialFile> file_;
+  const std::string name_;
+  const SurveyedFiles& owner_;
+  uint64_t offset_ = 0;
+};
+
+void SurveyedFiles::Show(const Survey& survey) {
+  const MutexLock lock(mutex_);
+  visible_bytes_ = {{survey.manifest_scan().name(), survey.manifest_scan().sound_bytes()}};
+  for (const auto& [number, log] : survey.logs()) {
+    // With one byte of a tear in sight, recovery treats it as wal_recovery_mode says.
+    const bool shows_tear =
+        reader_ == Reader::kWriter && survey.IsNeededLog(number) && log.scan.has_flaw();
+    visible_bytes_[log.scan.name()] = log.scan.sound_bytes() + (shows_tear ? 1 : 0);
+  }
+}
+
+rocksdb::IOStatus SurveyedFiles::NewSequentialFile(const std::string& path,
+                                                   const rocksdb::FileOptions& options,
+                                                   std::unique_ptr<rocksdb::FSSequentialFile>* file,
+                                                   rocksdb::IODebugContext* debug) {
+  rocksdb::IOStatus status = target()->NewSequentialFile(path, options, file, debug);
+  const std::string name = LeafOf(path);
+  if (status.ok() && VisibleBytes(name) != UINT64_MAX) {
+    *file = std::make_unique<File>(std::move(*file), name, *this);
+  }
+  return status;
+}
+
+rocksdb::IOStatus SurveyedFiles::GetChildren(const std::string& path,
+                                             const rocksdb::IOOptions& options,
+                                             std::vector<std::string>* names,
+                                             rocksdb::IODebugContext* debug) {
+  rocksdb::IOStatus status = target()->GetChildren(path, options, names, debug);
+  const MutexLock lock(mutex_);
+  std::erase_if(*names, [this](const std::string& name) { return Hides(name); });
+  return status;
+}
+
+bool SurveyedFiles::Hides(const std::string& name) const {
+  return reader_ == Reader::kFollower && !visible_bytes_.contains(name) &&
+         (name.ends_with(".log") || name.starts_with("MANIFEST-"));
+}
+
+uint64_t SurveyedFiles::VisibleBytes(const std::string& name) const {
+  const MutexLock lock(mutex_);
+  const auto found = visible_bytes_.find(name);
+  if (found != visible_bytes_.end()) return found->second;
+  return Hides(name) ? 0 : UINT64_MAX;
+}
+
+}  // namespace warmstone

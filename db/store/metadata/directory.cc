@@ -1,0 +1,254 @@
+#include "db/store/metadata/directory.h"
+
+#include <rocksdb/file_system.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <system_error>
+
+#include "cache/volume/flash_path.h"
+#include "db/rocks/status.h"
+#include "db/store/metadata/table_settings.h"
+#include "util/errors.h"
+#include "util/path.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+enum class FileKind {
+  kCurrent,
+  kManifest,
+  kData,        // Written only once CURRENT exists.
+  kIncidental,  // The database's, but holds nothing that could be lost.
+  kLock,
+  kSubdirectory,  // Of files that the database has set aside.
+  kOther,
+};
+
+bool IsNumbered(std::string_view name, std::string_view prefix, std::string_view suffix) {
+  if (!name.starts_with(prefix)) return false;
+  name.remove_prefix(prefix.size());
+  if (!name.ends_with(suffix)) return false;
+  name.remove_suffix(suffix.size());
+  return ParseUnsigned(name).has_value();
+}
+
+bool IsLog(std::string_view name) { return IsNumbered(name, "", ".log"); }
+
+// RocksDB renames a file that it deletes slowly, and may add a number to keep the name unique.
+bool IsTrashOf(std::string_view name, std::string_view extension) {
+  const size_t dot = name.find(extension);
+  return name.ends_with(".trash") && dot != name.npos && IsNumbered(name.substr(0, dot), "", "");
+}
+
+bool IsWarmstoneFile(std::string_view name) {
+  if (!name.starts_with(kTableSettingsFile)) return false;
+  name.remove_prefix(kTableSettingsFile.size());
+  if (name.ends_with(".new")) name.remove_suffix(4);
+  return name.empty() || name == ".probe" || name == ".backup" || name == ".generation" ||
+         name == ".statistics" || name == ".flash" || name == ".synced" || name == ".repair" ||
+         name.starts_with(".site-") || name.starts_with(".draft-") || name.starts_with(".lent-");
+}
+
+FileKind KindOf(std::string_view name) {
+  if (name == "CURRENT") return FileKind::kCurrent;
+  if (name == "LOCK") return FileKind::kLock;
+  if (name == "archive" || name == "lost" || name.starts_with("WARMSTONE.damaged-")) {
+    return FileKind::kSubdirectory;
+  }
+  if (IsNumbered(name, "MANIFEST-", "")) return FileKind::kManifest;
+  if (IsLog(name) || IsNumbered(name, "", ".sst") || IsNumbered(name, "", ".ldb") ||
+      IsNumbered(name, "", ".blob")) {
+    return FileKind::kData;
+  }
+  if (name == "IDENTITY" || name == "LOG" || name == "LOG.old" || name == "CURRENT.new" ||
+      IsNumbered(name, "OPTIONS-", ".new") || IsNumbered(name, "MANIFEST-", ".new") ||
+      IsNumbered(name, "LOG.old.", "") || IsNumbered(name, "OPTIONS-", "") ||
+      IsNumbered(name, "OPTIONS-", ".dbtmp") || IsNumbered(name, "", ".dbtmp") ||
+      IsTrashOf(name, ".sst") || IsTrashOf(name, ".blob") || IsTrashOf(name, ".log") ||
+      IsWarmstoneFile(name)) {
+    return FileKind::kIncidental;
+  }
+  return FileKind::kOther;
+}
+
+bool ContainsAny(const std::string& directory, const std::vector<std::string>& paths) {
+  const std::string prefix = CanonicalPath(directory) + "/";
+  return std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
+    return (CanonicalPath(path) + "/").starts_with(prefix);
+  });
+}
+
+Status NotFoundOr(const rocksdb::Status& status, const std::string& path) {
+  if (status.IsNotFound() || status.IsPathNotFound()) {
+    return {StatusCode::kNotFound, path + " does not exist"};
+  }
+  return FromRocksDb(status);
+}
+
+}  // namespace
+
+std::shared_ptr<rocksdb::FileSystem> Directory::BorrowFileSystem() const {
+  return {file_system_, [](rocksdb::FileSystem*) {}};
+}
+
+Result<std::vector<std::string>> Directory::List() const {
+  std::vector<std::string> names;
+  const rocksdb::Status status = file_system_->GetChildren(path_, {}, &names, nullptr);
+  if (!status.ok()) return NotFoundOr(status, path_);
+  return names;
+}
+
+Result<std::string> Directory::Read(std::string_view name) const {
+  std::string contents;
+  const rocksdb::Status status = rocksdb::ReadFileToString(file_system_, *this / name, &contents);
+  if (!status.ok()) return NotFoundOr(status, *this / name);
+  return contents;
+}
+
+Status Directory::Replace(std::string_view name, std::string_view contents) const {
+  const std::string draft = std::string(name) + ".new";
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(rocksdb::WriteStringToFile(
+      file_system_, ToSlice(contents), *this / draft, /*should_sync=*/true)));
+  WARMSTONE_RETURN_IF_ERROR(Rename(draft, name));
+  return Sync();
+}
+
+bool Directory::Lacks(std::string_view name) const {
+  // FileExists() says the same of a file that we have no right to see.
+  uint64_t bytes = 0;
+  const rocksdb::Status status = file_system_->GetFileSize(*this / name, {}, &bytes, nullptr);
+  return status.IsNotFound() || status.IsPathNotFound();
+}
+
+Status Directory::Rename(std::string_view from, std::string_view to) const {
+  return FromRocksDb(file_system_->RenameFile(*this / from, *this / to, {}, nullptr));
+}
+
+Status Directory::Delete(std::string_view name) const {
+  const Status status = NotFoundOr(file_system_->DeleteFile(*this / name, {}, nullptr), path_);
+  return status.not_found() ? Status() : status;
+}
+
+Status Directory::Sync() const {
+  std::unique_ptr<rocksdb::FSDirectory> directory;
+  WARMSTONE_RETURN_IF_ERROR(
+      FromRocksDb(file_system_->NewDirectory(path_, {}, &directory, nullptr)));
+  return FromRocksDb(directory->Fsync({}, nullptr));
+}
+
+Status Directory::Create() const {
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system_->CreateDirIfMissing(path_, {}, nullptr)));
+  // We may have no right to read the parent, which is no reason to fail.
+  static_cast<void>(Directory(*file_system_, path_.substr(0, path_.rfind('/'))).Sync());
+  return {};
+}
+
+Result<std::vector<std::string>> Directory::ListLogs() const {
+  Result<std::vector<std::string>> names = List();
+  if (names.status().not_found()) return std::vector<std::string>();
+  if (names.ok()) std::erase_if(*names, [](const std::string& name) { return !IsLog(name); });
+  return names;
+}
+
+Result<DirectoryKind> Directory::Inspect(const std::vector<std::string>& flash_paths) const {
+  const Result<std::vector<std::string>> names = List();
+  if (names.status().not_found()) {
+    const bool is_file = file_system_->FileExists(path_, {}, nullptr).ok();
+    return is_file ? DirectoryKind::kForeign : DirectoryKind::kMissing;
+  }
+  WARMSTONE_RETURN_IF_ERROR(names.status());
+  const auto has = [&](FileKind kind) {
+    return std::any_of(names->begin(), names->end(),
+                       [&](const std::string& name) { return KindOf(name) == kind; });
+  };
+  if (has(FileKind::kCurrent) && has(FileKind::kManifest)) return DirectoryKind::kDatabase;
+  bool holds_data = has(FileKind::kData) || has(FileKind::kCurrent);
+  for (const std::string& name : *names) {
+    const FileKind kind = KindOf(name);
+    if ((kind != FileKind::kOther && kind != FileKind::kSubdirectory) || name == "lost+found")
+      continue;
+    const std::string flash_file = *this / name + "/" + std::string(kFlashFileName);
+    if (file_system_->FileExists(flash_file, {}, nullptr).ok()) continue;
+    if (ContainsAny(*this / name, flash_paths)) continue;
+    if (kind == FileKind::kOther) return DirectoryKind::kForeign;
+    holds_data = true;
+  }
+  if (!holds_data) return DirectoryKind::kVacant;
+  // Anybody might name a file CURRENT, 1.log or archive.
+  return has(FileKind::kLock) || has(FileKind::kManifest) ? DirectoryKind::kRemains
+                                                          : DirectoryKind::kForeign;
+}
+
+// A link of that name may lead to another store's files. Only under a name of ours is all in it
+// ours.
+Status Directory::DeleteSubdirectory(const std::string& name) const {
+  std::error_code unknown;
+  if (!std::filesystem::is_directory(std::filesystem::symlink_status(*this / name, unknown)))
+    return {};
+  const Directory inner(*file_system_, *this / name);
+  const Result<std::vector<std::string>> files = inner.List();
+  WARMSTONE_RETURN_IF_ERROR(files.status());
+  for (const std::string& file : *files) {
+    const FileKind kind = KindOf(file);
+    const bool known = kind != FileKind::kOther && kind != FileKind::kSubdirectory;
+    if (known || name.starts_with(kTableSettingsFile))
+      WARMSTONE_RETURN_IF_ERROR(inner.Delete(file));
+  }
+  file_system_->DeleteDir(inner.path(), {}, nullptr).PermitUncheckedError();
+  return {};
+}
+
+Status Directory::DeleteLogs() const {
+  const Result<std::vector<std::string>> names = List();
+  WARMSTONE_RETURN_IF_ERROR(names.status());
+  for (const std::string& name : *names) {
+    if (IsLog(name) || IsTrashOf(name, ".log")) WARMSTONE_RETURN_IF_ERROR(Delete(name));
+  }
+  return DeleteSubdirectory("archive");
+}
+
+Status Directory::DeleteDatabase() const {
+  const Result<std::vector<std::string>> names = List();
+  WARMSTONE_RETURN_IF_ERROR(names.status());
+  // With CURRENT gone first, an interruption never leaves part of a database that opens.
+  for (const FileKind kind : {FileKind::kCurrent, FileKind::kSubdirectory, FileKind::kIncidental,
+                              FileKind::kManifest, FileKind::kData}) {
+    for (const std::string& name : *names) {
+      if (KindOf(name) != kind) continue;
+      WARMSTONE_RETURN_IF_ERROR(kind == FileKind::kSubdirectory ? DeleteSubdirectory(name)
+                                                                : Delete(name));
+    }
+  }
+  return {};
+}
+
+void Directory::RemoveLockFile(bool and_directory) const {
+  static_cast<void>(Delete("LOCK"));
+  if (and_directory) file_system_->DeleteDir(path_, {}, nullptr).PermitUncheckedError();
+}
+
+bool IsDatabaseFile(std::string_view name) {
+  const FileKind kind = KindOf(name);
+  return kind == FileKind::kCurrent || kind == FileKind::kManifest || kind == FileKind::kData ||
+         IsNumbered(name, "OPTIONS-", "") || name == kTableSettingsFile ||
+         name == "WARMSTONE.synced";
+}
+
+Status NotADatabase(const Directory& directory) {
+  return InvalidArgument(directory.path() + " is not a database, nor an empty directory");
+}
+
+Result<std::string> AbsolutePath(const std::string& path) {
+  if (path.empty() || path.find('\0') != std::string::npos) {
+    return InvalidArgument(Quote(path) + " is not a directory's name");
+  }
+  std::error_code error;
+  std::string absolute = std::filesystem::absolute(path, error).string();
+  if (error) return ErrnoStatus(path, error.value());
+  while (absolute.size() > 1 && absolute.back() == '/') absolute.pop_back();
+  return CanonicalPath(absolute);
+}
+
+}  // namespace warmstone

@@ -1,0 +1,61 @@
+// A database's OPTIONS file, and the things in it that decide whether we read it correctly.
+// RocksDB's own loader is of no use here: it stops at options of other versions, and drops the name
+// of an object that it cannot make.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "db/store/metadata/directory.h"
+#include "warmstone/status.h"
+
+namespace rocksdb {
+class MergeOperator;
+struct ColumnFamilyOptions;
+struct Options;
+}  // namespace rocksdb
+
+namespace warmstone {
+
+struct StoredOptions {
+  using Section = std::map<std::string, std::string>;
+
+  struct Family {
+    std::string comparator;
+    std::string merge_operator;
+    std::string table_factory;
+    std::string compaction_filter;  // Or its factory.
+    Section options;
+    Section table_options;
+  };
+
+  std::string path;  // Of the file.
+  std::string wal_dir;
+  Section db_options;
+  std::map<std::string, Family> families;
+  bool whole = false;  // False if the file is missing, or has been cut short.
+};
+
+// Its name; empty if there is none.
+Result<std::string> NewestOptionsFile(const Directory& directory);
+// From the newest OPTIONS file; empty if there is none.
+Result<StoredOptions> ReadStoredOptions(const Directory& directory);
+
+// The name of an object, such as a merge operator, from its record.
+std::string_view ObjectName(std::string_view object);
+
+// Fails with kNotSupported if the logs hold what only the database's own program can replay. It
+// reads them all, and changes nothing.
+Status CheckLogsCanBeReplayed(const Directory& directory, const StoredOptions& stored,
+                              const rocksdb::Options& options);
+
+using MergeOperators = std::map<std::string, std::shared_ptr<rocksdb::MergeOperator>>;
+
+// Fails, naming the cause, if opening the database with `options` would misread it. Returns the
+// merge operators that its tables need besides. Changes nothing.
+Result<MergeOperators> CheckStoredOptions(const Directory& directory,
+                                          const rocksdb::Options& options);
+
+}  // namespace warmstone

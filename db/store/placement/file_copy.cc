@@ -1,0 +1,127 @@
+#include "db/store/placement/file_copy.h"
+
+#include <rocksdb/file_system.h>
+#include <rocksdb/sst_file_reader.h>
+#include <rocksdb/table.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "db/rocks/status.h"
+#include "util/coding.h"
+#include "util/errors.h"
+#include "util/hash.h"
+#include "warmstone/flash_options.h"
+
+namespace warmstone {
+namespace {
+
+using PieceHandler = std::function<rocksdb::IOStatus(uint64_t offset, const rocksdb::Slice& piece)>;
+
+// Returns the checksum.
+Result<uint64_t> ReadPieces(rocksdb::FileSystem& file_system, const std::string& path,
+                            uint64_t bytes, const Interruption& interruption,
+                            const PieceHandler& handle) {
+  std::unique_ptr<rocksdb::FSSequentialFile> file;
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system.NewSequentialFile(path, {}, &file, nullptr)));
+  std::string buffer(std::min(bytes, FileChecksum::kPieceBytes), '\0');
+  FileChecksum checksum;
+  for (uint64_t offset = 0; offset < bytes; offset += buffer.size()) {
+    if (interruption) WARMSTONE_RETURN_IF_ERROR(interruption());
+    const size_t wanted = std::min(bytes - offset, FileChecksum::kPieceBytes);
+    rocksdb::Slice piece;
+    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file->Read(wanted, {}, &piece, buffer.data(), nullptr)));
+    if (piece.size() < wanted) {
+      return Status(StatusCode::kCorruption,
+                    path + " is shorter than " + std::to_string(bytes) + " bytes");
+    }
+    checksum.Add(piece.ToStringView());
+    if (handle) WARMSTONE_RETURN_IF_ERROR(FromRocksDb(handle(offset, piece)));
+  }
+  return checksum.value();
+}
+
+Status ReadTableFile(rocksdb::FileSystem& file_system, const std::string& path,
+                     std::optional<uint64_t> largest_sequence, bool every_block) {
+  const std::shared_ptr<rocksdb::FileSystem> borrowed(&file_system, [](rocksdb::FileSystem*) {});
+  const std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(borrowed);
+  rocksdb::BlockBasedTableOptions table;
+  table.no_block_cache = true;
+  rocksdb::Options options;
+  options.env = env.get();
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  rocksdb::SstFileReader reader(options);
+  rocksdb::ReadOptions in_long_reads;
+  in_long_reads.readahead_size = 2 * kMiB;
+  Status status = FromRocksDb(reader.Open(path));
+  if (status.ok() && largest_sequence) {
+    auto properties = reader.GetTableProperties()->user_collected_properties;
+    const auto sequence =
+        ByteReader(properties["rocksdb.external_sst_file.global_seqno"]).Fixed<uint64_t>();
+    if (sequence != 0 && sequence != *largest_sequence) {
+      status = {StatusCode::kCorruption, "its sequence number is not the MANIFEST's"};
+    }
+  }
+  if (status.ok() && every_block) status = FromRocksDb(reader.VerifyChecksum(in_long_reads));
+  if (status.ok() || status.message().find(path) != std::string::npos) return status;
+  return {status.code(), path + ": " + status.message()};
+}
+
+}  // namespace
+
+void FileChecksum::Add(std::string_view bytes) {
+  for (size_t offset = 0; offset < bytes.size(); offset += kPieceBytes) {
+    value_ = Hash64(bytes.substr(offset, kPieceBytes), value_);
+  }
+}
+
+Status OpenTableFile(rocksdb::FileSystem& file_system, const std::string& path,
+                     uint64_t largest_sequence) {
+  return ReadTableFile(file_system, path, largest_sequence, /*every_block=*/false);
+}
+
+Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path,
+                       std::optional<uint64_t> largest_sequence) {
+  return ReadTableFile(file_system, path, largest_sequence, /*every_block=*/true);
+}
+
+Result<uint64_t> CopyFile(const FileIn& from, const FileIn& to, uint64_t bytes,
+                          const Interruption& interruption) {
+  rocksdb::FileOptions options;
+  options.use_mmap_writes = false;
+  std::unique_ptr<rocksdb::FSWritableFile> copy;
+  WARMSTONE_RETURN_IF_ERROR(
+      FromRocksDb(to.file_system.NewWritableFile(to.path, options, &copy, nullptr)));
+  const auto append = [&copy](uint64_t offset, const rocksdb::Slice& piece) {
+    const rocksdb::IOStatus status = copy->Append(piece, {}, nullptr);
+    // Starts the writing, so that the last sync does not hold up the log's.
+    return status.ok() ? copy->RangeSync(offset, piece.size(), {}, nullptr) : status;
+  };
+  Result<uint64_t> checksum = ReadPieces(from.file_system, from.path, bytes, interruption, append);
+  WARMSTONE_RETURN_IF_ERROR(checksum.status());
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(copy->Sync({}, nullptr)));
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(copy->Close({}, nullptr)));
+  return checksum;
+}
+
+Result<uint64_t> CopyAndVerify(const FileIn& from, const FileIn& to, uint64_t bytes,
+                               const Interruption& interruption) {
+  Result<uint64_t> checksum = CopyFile(from, to, bytes, interruption);
+  if (!checksum.ok()) return checksum;
+  if (from.path.ends_with(".sst")) {
+    const Status status = VerifyTableFile(to.file_system, to.path);
+    if (status.ok()) return checksum;
+    return Status(status.code(), "checking a copy of " + from.path + ": " + status.message());
+  }
+  Result<uint64_t> again = ReadPieces(from.file_system, from.path, bytes, interruption, {});
+  if (!again.ok() || *again == *checksum) return again;
+  return Status(StatusCode::kCorruption, from.path + " does not read the same twice");
+}
+
+uint64_t ChecksumOf(std::string_view contents) {
+  FileChecksum checksum;
+  checksum.Add(contents);
+  return checksum.value();
+}
+
+}  // namespace warmstone

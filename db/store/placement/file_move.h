@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "db/store/placement/file_copy.h"
+#include "db/store/placement/site.h"
+
+namespace warmstone {
+
+class PlacedFileSystem;
+class Placement;
+
+// Takes complete files of an open database to one site. Until Switch(), the copies are orphans and
+// nothing has changed. One thread, and one move in a store at a time.
+class FileMove {
+ public:
+  FileMove(PlacedFileSystem& files, const Placement& placement, SitePointer site,
+           Interruption interruption);
+  FileMove(const FileMove&) = delete;
+  FileMove& operator=(const FileMove&) = delete;
+  // Deletes the copies that were not switched to.
+  ~FileMove();
+
+  // Passes over a file that is there already, has been copied, or has been deleted.
+  Status Copy(const std::vector<std::string>& names);
+  // Makes each copy the real file, and deletes the originals.
+  Status Switch();
+  const SitePointer& site() const { return site_; }
+
+ private:
+  bool IsThere(const std::string& name) const;
+  const Directory& destination() const;
+
+  PlacedFileSystem& files_;
+  const Placement& placement_;
+  const SitePointer site_;
+  const Interruption interruption_;
+  // From the database's name of a file to that of its copy.
+  std::map<std::string, std::string> copies_;
+};
+
+}  // namespace warmstone

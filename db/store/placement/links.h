@@ -1,0 +1,38 @@
+// Symbolic links, for which RocksDB's FileSystem has no calls.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/store/metadata/directory.h"
+
+namespace warmstone {
+
+struct Link {
+  std::string name;
+  std::string target;
+  // It has a second name, as when RocksDB's checkpoint has made a hard link to it.
+  bool shared = false;
+};
+
+// None if there is no such link.
+std::optional<Link> ReadLink(const Directory& directory, std::string_view name);
+Result<std::vector<Link>> ListLinks(const Directory& directory);
+
+// Atomically, in place of whatever has that name. It is durable once the directory is synced.
+Status PutLink(const Directory& directory, std::string_view name, const std::string& target);
+
+// A name never used before, for something that the next open deletes unless it has been renamed.
+std::string NewDraftName();
+bool IsDraftName(std::string_view name);
+
+// Sixteen hexadecimal digits, never the same twice.
+std::string NewToken();
+
+// What comes before and after the last slash.
+std::string ParentOf(std::string_view path);
+std::string LeafOf(std::string_view path);
+
+}  // namespace warmstone

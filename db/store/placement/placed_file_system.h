@@ -1,0 +1,98 @@
+// Shows RocksDB one directory, while its files lie where a Placement says.
+#pragma once
+
+#include <rocksdb/file_system.h>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/rocks/workarounds/held_ends.h"
+#include "db/store/placement/placement.h"
+#include "util/mutex.h"
+
+namespace warmstone {
+
+// For the writer. `placement` outlives the database. Safe from many threads.
+class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
+                               public std::enable_shared_from_this<PlacedFileSystem> {
+ public:
+  // Adds to `options` the listener that tells which table a new file is for.
+  PlacedFileSystem(const std::shared_ptr<FileSystem>& base, const Placement& placement,
+                   rocksdb::DBOptions& options);
+
+  struct NewFile {
+    std::string name;
+    std::string begun_in;        // As DirectoryOf() gives it. Its link may not exist yet.
+    std::weak_ptr<void> writer;  // Expires when the file is complete, or abandoned.
+  };
+  // A table's files that were begun since the store opened, and have not been deleted. RocksDB does
+  // not list one until its flush or compaction ends.
+  std::vector<NewFile> NewFilesOf(std::string_view table) const;
+
+  // Runs `replace`, which puts a copy in the place of the file `name`, and has the file's readers
+  // go on in the copy. Adds to `unlinked` what Placement::DeleteUnlinked() should then get. Fails
+  // with kNotFound if the file has been deleted.
+  Status Replace(const std::string& name, const std::function<Status()>& replace,
+                 std::vector<std::string>& unlinked);
+
+  // The path for a table file of a bulk load, which the caller creates next. When RocksDB ingests
+  // it and links it to its final name, it is renamed instead, which works anywhere.
+  std::string AnnounceDraft(SitePointer site);
+  // Around the one running ingestion, whose deletions are put off until its end. `ends` goes by
+  // the drafts' paths.
+  void BeginIngestion(std::map<std::string, FileEnds> ends);
+  void EndIngestion(bool keep_files);
+
+  const char* Name() const override { return "WarmstonePlacedFileSystem"; }
+  rocksdb::IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
+                                    std::unique_ptr<rocksdb::FSWritableFile>* file,
+                                    rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus NewRandomAccessFile(const std::string& path,
+                                        const rocksdb::FileOptions& options,
+                                        std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
+                                        rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus NewSequentialFile(const std::string& path, const rocksdb::FileOptions& options,
+                                      std::unique_ptr<rocksdb::FSSequentialFile>* file,
+                                      rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus GetFileSize(const std::string& path, const rocksdb::IOOptions& options,
+                                uint64_t* bytes, rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus LinkFile(const std::string& from, const std::string& to,
+                             const rocksdb::IOOptions& options,
+                             rocksdb::IODebugContext* debug) override;
+  rocksdb::IOStatus DeleteFile(const std::string& path, const rocksdb::IOOptions& options,
+                               rocksdb::IODebugContext* debug) override;
+
+ private:
+  class Reader;
+
+  struct Origin {
+    std::string table;
+    NewFile file;
+  };
+
+  // Empty for a path outside the store's directory.
+  std::string NameOf(const std::string& path) const;
+  rocksdb::IOStatus Create(const std::string& name, const SitePointer& site,
+                           const rocksdb::FileOptions& options,
+                           std::unique_ptr<rocksdb::FSWritableFile>* file);
+
+  bool PutOffDeleting(const std::string& name);
+
+  const Placement& placement_;
+  const std::string home_path_;
+
+  // Exclusive to replace a file, and shared to follow or delete its name.
+  SharedMutex names_mutex_;
+  mutable Mutex mutex_;
+  std::map<std::string, Origin> new_files_;
+  std::map<std::string, SitePointer> announced_drafts_;
+  std::map<std::string, FileEnds> draft_ends_;
+  std::map<std::string, bool> being_ingested_;  // True once RocksDB has asked to delete it.
+  std::multimap<std::string, Reader*> readers_;
+};
+
+}  // namespace warmstone

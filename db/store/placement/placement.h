@@ -1,0 +1,89 @@
+// Where a store's tables and its log are placed.
+//
+// Two orders keep this sound through a power loss. A placed file has a durable name before a link
+// to it is made, and a link is durably gone before its file is deleted. So no link ever dangles,
+// and a file without a link is an orphan, which the next open deletes.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/store/metadata/table_settings.h"
+#include "db/store/placement/site.h"
+#include "util/mutex.h"
+#include "warmstone/flash_options.h"
+
+namespace warmstone {
+
+// Safe from many threads, between Open() and Close().
+class Placement {
+ public:
+  Placement(const Directory& home, const FlashOptions& flash)
+      : home_(home), flash_(flash.devices) {}
+
+  // For the writer, before the database opens. Acquires the sites, and fails, naming it, if a
+  // placed directory or file is missing. Returns `settings` without the directories in which this
+  // store has no site, as a copy may.
+  Result<TableSettings> Open(TableSettings settings);
+  // For a follower, which needs no more than this.
+  Status CheckPresent(const TableSettings& settings) const;
+  // Once the database has opened, and so does not miss them, deletes the orphans that Open() found.
+  Status DeleteOrphans();
+  // Outdates every copy of the store's directory, and has followers open its files anew.
+  void Renew();
+  void RenewEvenWithoutSites();
+  void Close();
+
+  // The store's site in `directory`, new if need be. Null for "" and for the store's own directory.
+  Result<SitePointer> Claim(const std::string& directory);
+  // For a directory that is to hold the only copy of anything.
+  Status CheckOutsideFlash(const std::string& directory) const;
+  // Removes the sites that hold no file and that nobody has a pointer to. The WARMSTONE file must
+  // not name them.
+  Status RemoveIdleSites();
+
+  // Where new files go.
+  SitePointer SiteOfTable(std::string_view table) const;
+  void PlaceTable(const std::string& table, SitePointer site);
+  SitePointer SiteOfLog() const;
+  void PlaceLog(SitePointer site);
+
+  // Runs `unlink`, which deletes or replaces the file `name` in the store's directory. Returns the
+  // path of the placed file that this has orphaned, if any, for DeleteUnlinked().
+  Result<std::string> Unlink(std::string_view name, const std::function<Status()>& unlink) const;
+  Status DeleteUnlinked(const std::vector<std::string>& paths) const;
+
+  // What flash is to do for a table: a copy on the device that holds the original is of no use.
+  CachePolicy FlashPolicy(const TableOptions& table) const;
+  void SetFlash(std::vector<FlashDevice> devices);
+
+  const Directory& home() const { return home_; }
+  // Whether Open() found any site, or a link to a placed file.
+  bool found_any() const { return found_any_; }
+
+ private:
+  Status OpenSite(const SitePointer& site, const std::vector<Link>& links);
+  SitePointer SiteIn(const std::string& directory) const;
+  bool Owns(std::string_view path) const;
+  std::vector<FlashDevice> FlashDevices() const;
+
+  const Directory home_;
+  bool found_any_ = false;
+  std::vector<std::string> orphans_;
+  std::vector<SitePointer> broken_sites_;  // A crash has left them half made, or half removed.
+
+  Mutex change_mutex_;  // Held throughout the making or removing of a site.
+  mutable Mutex mutex_;
+  std::vector<FlashDevice> flash_;
+  std::vector<SitePointer> sites_;
+  std::map<std::string, SitePointer, std::less<>> tables_;
+  SitePointer log_;
+};
+
+// Empty for the store's own.
+inline std::string DirectoryOf(const SitePointer& site) { return site ? site->directory() : ""; }
+
+}  // namespace warmstone

@@ -1,0 +1,89 @@
+#include "db/store/repair/rewrite.h"
+
+#include <rocksdb/db.h>
+
+#include <utility>
+
+#include "db/rocks/host/background_env.h"
+#include "db/rocks/status.h"
+#include "db/store/core/store_log.h"
+#include "db/store/integrity/surveyed_files.h"
+#include "db/store/metadata/directory_lock.h"
+#include "util/errors.h"
+
+namespace warmstone {
+namespace {
+
+// A file that shares a key with its neighbour takes that along, so each is looked for in its turn.
+Status RewriteFile(const Database& database, const std::string& name) {
+  for (const Family& family : database.families) {
+    rocksdb::ColumnFamilyMetaData metadata;
+    database.db->GetColumnFamilyMetaData(family.get(), &metadata);
+    for (const rocksdb::LevelMetaData& level : metadata.levels) {
+      for (const rocksdb::SstFileMetaData& file : level.files) {
+        if (file.file_number != FileNumberOf(name)) continue;
+        rocksdb::CompactionOptions as_configured;
+        as_configured.compression = rocksdb::kDisableCompressionOption;
+        return FromRocksDb(
+            database.db->CompactFiles(as_configured, family.get(), {file.name}, level.level));
+      }
+    }
+  }
+  return {};
+}
+
+Status OpenAndRewrite(const Survey& survey, const RewriteSetup& setup,
+                      const std::set<std::string>& names, bool everything) {
+  const Result<MergeOperators> merge_operators =
+      CheckStoredOptions(survey.directory(), setup.options);
+  WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
+  const Result<Database> database =
+      OpenDatabase(OpenAs::kPrimary, survey, setup.options, *merge_operators,
+                   [&](const std::string& table, rocksdb::ColumnFamilyOptions& options) {
+                     if (setup.adjust) setup.adjust(table, options);
+                     options.disable_auto_compactions = true;
+                   });
+  WARMSTONE_RETURN_IF_ERROR(database.status());
+  if (everything) return CompactDatabase(*database);
+  for (const std::string& name : names) WARMSTONE_RETURN_IF_ERROR(RewriteFile(*database, name));
+  return {};
+}
+
+}  // namespace
+
+Status RewriteDatabase(const std::shared_ptr<rocksdb::FileSystem>& disk, const Directory& directory,
+                       const Directory& log_directory, RewriteSetup setup,
+                       const std::set<std::string>& names, bool everything) {
+  const Result<Survey> survey = Survey::Take(directory, log_directory);
+  WARMSTONE_RETURN_IF_ERROR(survey.status());
+  const auto files =
+      std::make_shared<SurveyedFiles>(NewLockedFileSystem(disk), SurveyedFiles::Reader::kWriter);
+  files->Show(*survey);
+  const std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(files);
+  rocksdb::Options& options = setup.options;
+  options.env = env.get();
+  options.info_log = NewSilentLogger();
+  options.create_if_missing = false;
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+  options.avoid_flush_during_recovery = false;
+  options.track_and_verify_wals_in_manifest = false;
+  if (everything) options.compaction_readahead_size = 0;  // It would be for every file at once.
+  ForgiveMissingRows(options);
+  options = {WithoutSharedThreads(options), options};
+
+  const Result<std::string> record_name = NewestOptionsFile(directory);
+  WARMSTONE_RETURN_IF_ERROR(record_name.status());
+  const Result<std::string> record =
+      record_name->empty() ? std::string() : directory.Read(*record_name);
+  WARMSTONE_RETURN_IF_ERROR(record.status());
+  const Status rewritten = OpenAndRewrite(*survey, setup, names, everything);
+  const Result<std::string> newest = NewestOptionsFile(directory);
+  WARMSTONE_RETURN_IF_ERROR(newest.status());
+  if (*newest != *record_name) {
+    WARMSTONE_RETURN_IF_ERROR(record->empty() ? directory.Delete(*newest)
+                                              : directory.Replace(*newest, *record));
+  }
+  return rewritten;
+}
+
+}  // namespace warmstone
