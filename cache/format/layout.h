@@ -1,4 +1,5 @@
-// Where things lie on one flash device, and its header. docs/flash-format.md has the picture.
+// Where things lie on one flash device, and its header. docs/internals/flash-format.md has the
+// picture.
 #pragma once
 
 #include <cstdint>

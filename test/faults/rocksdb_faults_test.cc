@@ -1,4 +1,4 @@
-// Faults of RocksDB's own that the defaults would reach; see docs/rocksdb-faults.md.
+// Faults of RocksDB's own that the defaults would reach; see docs/internals/rocksdb-faults.md.
 
 #include <rocksdb/db.h>
 #include <rocksdb/file_system.h>

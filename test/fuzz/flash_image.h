@@ -1,5 +1,5 @@
-// Edits the bytes of a flash device as a forger would. The checksums follow docs/flash-format.md,
-// and share no code with the engine's.
+// Edits the bytes of a flash device as a forger would. The checksums follow
+// docs/internals/flash-format.md, and share no code with the engine's.
 #pragma once
 
 #include <string>

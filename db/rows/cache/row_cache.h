@@ -20,8 +20,8 @@ namespace warmstone {
 class FlashCache;
 
 // The current values of rows, in DRAM and on flash, and the protocol that keeps them current while
-// the store is open; docs/rows.md has the argument. It knows nothing of RocksDB. Safe from many
-// threads.
+// the store is open; docs/internals/rows.md has the argument. It knows nothing of RocksDB. Safe
+// from many threads.
 class RowCache {
  public:
   // One read of one row, from before the lookup until the database's answer has been cached.
