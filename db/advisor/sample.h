@@ -1,4 +1,5 @@
-// A bounded record of the reads that DRAM could not serve. docs/sizing.md has the stored form.
+// A bounded record of the reads that DRAM could not serve. docs/internals/advisor.md has the stored
+// form.
 #pragma once
 
 #include <cstddef>

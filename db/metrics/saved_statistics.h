@@ -1,5 +1,5 @@
-// The file in which a writer leaves its statistics; docs/monitoring.md has the format. It is no
-// part of the database, so it goes past RocksDB's file system, and is never synced.
+// The file in which a writer leaves its statistics; docs/internals/formats.md has the format. It is
+// no part of the database, so it goes past RocksDB's file system, and is never synced.
 #pragma once
 
 #include <cstdint>
