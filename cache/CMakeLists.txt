@@ -1,3 +1,3 @@
 warmstone_add_layer(warmstone_cache
   LIBRARIES warmstone_device warmstone::zstd
-  FOLDERS . format index log policy volume)
+  FOLDERS . common format index log policy volume)

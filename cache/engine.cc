@@ -85,7 +85,7 @@ Engine::Engine(const FlashOptions& options, const FlashEnvironment& environment,
       buffers_(index_, opened_.region_bytes, [this] { WakeWriter(); }),
       writer_(opened_.volumes, index_, buffers_, services, opened_.region_bytes,
               Evictor::MaxOrphansFor(slot_count_)),
-      committer_(opened_.volumes, writer_, buffers_, services, capacity_bytes_),
+      checkpointer_(opened_.volumes, writer_, buffers_, services, capacity_bytes_),
       reader_(opened_.volumes, index_, buffers_, appraiser_, services),
       intake_({opened_.volumes, index_, buffers_, writer_, appraiser_, PolicyFor(options.admission),
                [this] { return WaitForBuffer(); }},
@@ -93,7 +93,7 @@ Engine::Engine(const FlashOptions& options, const FlashEnvironment& environment,
   const Recovered recovered =
       Recover(opened_, environment.owner_caches_rows, index_, services.monitor);
   opened_.histories.clear();
-  recovered_note_ = recovered.note;
+  recovered_tag_ = recovered.tag;
   // The clock starts late enough that recovered regions, opened at 0, count as old.
   buffers_.Start(recovered.region_count, recovered.next_region_sequence, capacity_bytes_);
   for (size_t i = 0; i < opened_.volumes.size(); ++i) {
@@ -101,7 +101,7 @@ Engine::Engine(const FlashOptions& options, const FlashEnvironment& environment,
   }
   appraiser_.Start();
   writer_.Start(recovered);
-  committer_.Start(recovered);
+  checkpointer_.Start(recovered);
 }
 
 Engine::~Engine() {
@@ -109,7 +109,7 @@ Engine::~Engine() {
   if (handed_over_) return;
   // Without the memory for this, the next open finds the flash as after a crash.
   IgnoringExceptions(
-      [this] { environment_.owner_caches_rows ? writer_.Flush() : CommitWithoutRows(); });
+      [this] { environment_.owner_caches_rows ? writer_.Flush() : CheckpointWithoutRows(); });
 }
 
 Result<Engine::Plan> Engine::PlanToAddDevice(const FlashDevice& device) const {
@@ -138,7 +138,7 @@ Result<Engine::Plan> Engine::PlanToDropDevice(const std::string& path) const {
 
 std::unique_ptr<Engine> Engine::HandOver(Plan plan) {
   background_.Stop();
-  committer_.HandOver(plan.opened);
+  checkpointer_.HandOver(plan.opened);
   handed_over_ = true;
   services_.budget.ForgetReservations();  // Of what the flush could not write.
   return std::unique_ptr<Engine>(
@@ -167,7 +167,7 @@ Status Engine::StartThread() {
 
 bool Engine::Work() {
   for (const auto& volume : opened_.volumes) volume->Probe();
-  if (!environment_.owner_caches_rows && committer_.Due()) CommitWithoutRows();
+  if (!environment_.owner_caches_rows && checkpointer_.Due()) CheckpointWithoutRows();
   const bool stepped = writer_.Step();
   writer_.Survey();
   return stepped;
@@ -200,8 +200,8 @@ bool Engine::WaitForBuffer() {
   return true;
 }
 
-void Engine::CommitWithoutRows() {
-  committer_.Commit([] { return std::string(); });
+void Engine::CheckpointWithoutRows() {
+  checkpointer_.TakeCheckpoint([] { return std::string(); });
 }
 
 }  // namespace warmstone

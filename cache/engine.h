@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "cache/flash_environment.h"
+#include "cache/common/flash_environment.h"
 #include "cache/intake.h"
-#include "cache/log/committer.h"
+#include "cache/log/checkpointer.h"
 #include "cache/reader.h"
 #include "util/background_task.h"
 
@@ -49,8 +49,8 @@ class Engine {
   Reader& reader() { return reader_; }
   Intake& intake() { return intake_; }
   LogWriter& writer() { return writer_; }
-  Committer& committer() { return committer_; }
-  const std::optional<std::string>& recovered_note() const { return recovered_note_; }
+  Checkpointer& checkpointer() { return checkpointer_; }
+  const std::optional<std::string>& recovered_tag() const { return recovered_tag_; }
   uint64_t admitted_bytes() const { return buffers_.admitted_bytes(); }
   uint64_t capacity_bytes() const { return capacity_bytes_; }
 
@@ -64,7 +64,7 @@ class Engine {
          OpenedVolumes opened);
 
   bool WaitForBuffer();
-  void CommitWithoutRows();
+  void CheckpointWithoutRows();
 
   const FlashOptions options_;
   const FlashEnvironment& environment_;
@@ -76,10 +76,10 @@ class Engine {
   Appraiser appraiser_;
   WriteBuffers buffers_;
   LogWriter writer_;
-  Committer committer_;
+  Checkpointer checkpointer_;
   Reader reader_;
   Intake intake_;
-  std::optional<std::string> recovered_note_;
+  std::optional<std::string> recovered_tag_;
   bool handed_over_ = false;
   BackgroundTask background_;
 };

@@ -36,8 +36,8 @@ Status WriteEmpty(FileDevice& file, const Layout& layout) {
     WARMSTONE_RETURN_IF_ERROR(file.Zero(file.size_bytes() - kSignedEndBytes, kSignedEndBytes));
     WARMSTONE_RETURN_IF_ERROR(file.Zero(kPageBytes, kSignedEndBytes - kPageBytes));
     const std::string zeros(kPageBytes, '\0');
-    for (int area = 0; area < kCommitAreas; ++area) {
-      WARMSTONE_RETURN_IF_ERROR(file.Write(layout.CommitOffset(area), zeros));
+    for (int area = 0; area < kCheckpointAreas; ++area) {
+      WARMSTONE_RETURN_IF_ERROR(file.Write(layout.CheckpointOffset(area), zeros));
     }
     for (uint32_t slot = 0; slot < layout.slot_count(); ++slot) {
       WARMSTONE_RETURN_IF_ERROR(file.Write(layout.SlotOffset(slot + 1) - kPageBytes, zeros));

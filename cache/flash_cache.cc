@@ -54,7 +54,7 @@ struct FlashCache::State {
   std::unique_ptr<Engine> successor;  // While there is one, it gets every erase too.
   std::atomic<uint64_t> capacity_bytes = 0;
   std::atomic<size_t> max_entry_bytes = 0;
-  std::optional<std::string> recovered_note;
+  std::optional<std::string> recovered_tag;
 
   Mutex close_mutex;
   FlashStatistics sizes_at_close;
@@ -109,7 +109,7 @@ Result<std::shared_ptr<FlashCache>> FlashCache::Open(const FlashOptions& options
   }
   state->engine = *std::move(engine);
   state->NoteSizes();
-  state->recovered_note = state->engine->recovered_note();
+  state->recovered_tag = state->engine->recovered_tag();
   return std::shared_ptr<FlashCache>(new FlashCache(std::move(state)), [](FlashCache* cache) {
     if (!cache->state_->stamp.inherited()) delete cache;
   });
@@ -179,8 +179,8 @@ int FlashCache::Heat(const EntryKey& key) const {
   const int heat = state_->engine->appraiser().Heat(hash);
   const std::optional<EntryLocation> location = state_->engine->index().Find(hash, key.kind);
   if (!location) return heat;
-  // The sketch starts empty at every open, but an entry's lane and credits are stored.
-  return std::max(heat, location->state + (location->lane == Lane::kProbation ? 0 : 2));
+  // The sketch starts empty at every open, but an entry's queue and credits are stored.
+  return std::max(heat, location->state + (location->queue == Queue::kProbation ? 0 : 2));
 }
 
 bool FlashCache::Offer(const EntryKey& key, std::string_view value, const OfferOptions& options) {
@@ -231,8 +231,8 @@ void FlashCache::RunBackgroundWork() {
   }
 }
 
-const std::optional<std::string>& FlashCache::recovered_note() const {
-  return state_->recovered_note;
+const std::optional<std::string>& FlashCache::recovered_tag() const {
+  return state_->recovered_tag;
 }
 
 void FlashCache::EraseAllRows() {
@@ -248,15 +248,15 @@ void FlashCache::EraseAllRows() {
   state_->engine->WakeWriter();
 }
 
-bool FlashCache::CommitDue() const {
+bool FlashCache::CheckpointDue() const {
   const Gate::Pass pass = state_->Enter();
-  return pass && state_->engine->committer().Due();
+  return pass && state_->engine->checkpointer().Due();
 }
 
-bool FlashCache::Commit(const std::function<std::optional<std::string>()>& vouch) {
+bool FlashCache::TakeCheckpoint(const std::function<std::optional<std::string>()>& make_tag) {
   const ReadLock no_change(state_->change_mutex);
   const Gate::Pass pass = state_->Enter();
-  return pass && state_->engine->committer().Commit(vouch);
+  return pass && state_->engine->checkpointer().TakeCheckpoint(make_tag);
 }
 
 Status FlashCache::SetWriteBudget(uint64_t bytes_per_second) {

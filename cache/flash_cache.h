@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "cache/entry.h"
-#include "cache/flash_environment.h"
+#include "cache/common/entry.h"
+#include "cache/common/flash_environment.h"
 #include "warmstone/statistics.h"
 #include "warmstone/status.h"
 
@@ -79,23 +79,24 @@ class FlashCache {
   void RunBackgroundWork();
 
   // For an owner that caches rows (FlashEnvironment::owner_caches_rows). The rows of the last
-  // commit are back after Open(), and the note is that commit's. Before it looks up any row or
-  // commits, the owner erases those that have changed since, or all of them.
-  const std::optional<std::string>& recovered_note() const;
+  // checkpoint are back after Open(), and the tag is that checkpoint's. Before it looks up any row
+  // or takes a checkpoint, the owner erases those that have changed since, or all of them.
+  const std::optional<std::string>& recovered_tag() const;
   void EraseAllRows();
   // Whether enough has been admitted, or long enough ago, that a crash would lose too much.
-  bool CommitDue() const;
-  // Flushes, notes which entries are live, and then calls `vouch`, which returns a note of at most
-  // 8 KiB to store with them, or nothing to leave the last commit standing. Returns whether a
-  // device has the new one.
-  bool Commit(const std::function<std::optional<std::string>()>& vouch);
+  bool CheckpointDue() const;
+  // Flushes, records which entries are live, and then calls `make_tag`, which returns a tag of at
+  // most 8 KiB to store with them, or nothing to leave the last checkpoint standing. Returns
+  // whether a device has the new one.
+  bool TakeCheckpoint(const std::function<std::optional<std::string>()>& make_tag);
 
   // Changes while open. They fail with kClosed after Close(), and a failure changes nothing.
   // What is buffered is written first, under the old budget.
   Status SetWriteBudget(uint64_t bytes_per_second);
   // These rebuild the index, which takes as long as opening. Meanwhile lookups and erases go on,
-  // offers are dropped, and commits wait. An added device keeps its blocks, but none of its rows.
-  // Fails as Open() does with `required`, and if the device does not suit the present regions.
+  // offers are dropped, and checkpoints wait. An added device keeps its blocks, but none of its
+  // rows. Fails as Open() does with `required`, and if the device does not suit the present
+  // regions.
   Status AddDevice(const FlashDevice& device);
   // Takes the spelling that a device was given in, or any path that leads to it. Fails with
   // kNotFound for another.

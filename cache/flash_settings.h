@@ -10,15 +10,11 @@
 #include <utility>
 #include <vector>
 
+#include "cache/common/limits.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
-
-inline constexpr size_t kMaxFlashDevices = 16;
-inline constexpr uint64_t kMinFlashDeviceBytes = 4 * kMiB;
-inline constexpr uint64_t kMaxFlashDeviceBytes = 16 * kTiB;
-inline constexpr uint64_t kMinIndexMemoryBytes = 256 * kKiB;
 
 struct FlashSettingInfo {
   std::string_view name;
@@ -45,7 +41,7 @@ using FlashSettings = std::vector<std::pair<std::string, std::string>>;
 Result<FlashOptions> ParseFlashSettings(const FlashSettings& settings,
                                         const FlashOptions& defaults = {});
 
-// Checks the limits above, and that no path is empty or given twice.
+// Checks the limits in limits.h, and that no path is empty or given twice.
 Status ValidateFlashOptions(const FlashOptions& options);
 
 // Of all devices together.

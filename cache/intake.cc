@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "cache/format/compression.h"
-#include "cache/offer_account.h"
 
 namespace warmstone {
 namespace {
@@ -47,16 +46,16 @@ bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
   const Candidate candidate = Appraise(key.kind, hash, SizeOfCode(EncodedSize(entry.stored)));
   const int worth = candidate.heat / candidate.weight;
   if (options.priority == Priority::kKeep) {
-    return Buffer(Lane::kKeep, entry, kMaxHeat, options);
+    return Buffer(Queue::kKeep, entry, kMaxHeat, options);
   }
   if (options.skip_admission) {
-    return Buffer(Lane::kMain, entry, std::max(worth, kWorthWithoutAdmission), options);
+    return Buffer(Queue::kMain, entry, std::max(worth, kWorthWithoutAdmission), options);
   }
-  const std::optional<Lane> lane = parts_.policy.Admit(candidate);
-  if (!lane) {
+  const std::optional<Queue> queue = parts_.policy.Admit(candidate);
+  if (!queue) {
     return Refuse(monitor.refused_by_admission, options, &OfferAccount::refused_by_admission);
   }
-  return Buffer(*lane, entry, worth, options);
+  return Buffer(*queue, entry, worth, options);
 }
 
 // A block on a failed device is cached afresh, because that device may never return.
@@ -81,16 +80,16 @@ Candidate Intake::Appraise(EntryKind kind, uint64_t hash, uint64_t size_bytes) c
           .has_garbage = parts_.writer.has_garbage()};
 }
 
-bool Intake::Buffer(Lane lane, const NewEntry& entry, int worth, const OfferOptions& options) {
+bool Intake::Buffer(Queue queue, const NewEntry& entry, int worth, const OfferOptions& options) {
   const uint64_t bytes =
-      SizeOfCode(EncodedSize(entry.stored)) + SummaryRecordBytes(entry.stored.key.kind, lane);
+      SizeOfCode(EncodedSize(entry.stored)) + SummaryRecordBytes(entry.stored.key.kind, queue);
   if (!services_.budget.ReserveForAdmission(bytes, worth)) {
     return !options.warming &&
            Refuse(services_.monitor.refused_by_budget, options, &OfferAccount::refused_by_budget);
   }
   const bool taken =
-      parts_.buffers.Admit(lane, entry) ||
-      (options.may_wait && parts_.wait_for_buffer() && parts_.buffers.Admit(lane, entry));
+      parts_.buffers.Admit(queue, entry) ||
+      (options.may_wait && parts_.wait_for_buffer() && parts_.buffers.Admit(queue, entry));
   if (!taken) {
     services_.budget.Release(bytes);
     return !options.warming && Refuse(services_.monitor.dropped, options, &OfferAccount::dropped);

@@ -40,7 +40,7 @@ class Intake {
  private:
   bool SomeVolumeWantsWrites(bool however_slow) const;
   Candidate Appraise(EntryKind kind, uint64_t hash, uint64_t size_bytes) const;
-  bool Buffer(Lane lane, const NewEntry& entry, int worth, const OfferOptions& options);
+  bool Buffer(Queue queue, const NewEntry& entry, int worth, const OfferOptions& options);
   void AdvanceTurnover();
 
   const Parts parts_;

@@ -46,7 +46,7 @@ Status FillAndDie(const FlashOptions& options, uint64_t rows) {
     (*cache)->Lookup(key, found);
     (*cache)->Offer(key, RecoveredValue(id), {.may_wait = true});
   }
-  if ((*cache)->Commit([] { return "rows"; })) kill(getpid(), SIGKILL);
+  if ((*cache)->TakeCheckpoint([] { return "rows"; })) kill(getpid(), SIGKILL);
   return {StatusCode::kIoError, "the commit failed: " + (*cache)->GetStatistics().last_error};
 }
 

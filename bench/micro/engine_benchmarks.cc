@@ -81,7 +81,7 @@ class FilledFlash {
     for (uint64_t number = 0; number < rows; ++number) {
       (*cache)->Offer({EntryKind::kRow, NumberedKey(number).view()}, value, {.may_wait = true});
     }
-    (*cache)->Commit([] { return "rows"; });
+    (*cache)->TakeCheckpoint([] { return "rows"; });
   }
 
   Result<std::shared_ptr<FlashCache>> Open() const {

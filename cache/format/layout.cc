@@ -18,11 +18,11 @@ constexpr uint64_t kWantedRegions = 256;
 constexpr uint64_t kUsualMaxRegionBytes = 4 * kMiB;
 constexpr uint64_t kManyRegions = uint64_t{1} << 18;
 
-uint64_t CommitAreaBytes(uint64_t size_bytes, uint32_t region_bytes) {
+uint64_t CheckpointAreaBytes(uint64_t size_bytes, uint32_t region_bytes) {
   constexpr uint64_t kHeaderBytes = 64;
   constexpr uint64_t kBytesPerRegion = 16;
   const uint64_t state_bytes = size_bytes / kRegionBytesPerEntry / 4;
-  return RoundUpToPage(kHeaderBytes + kMaxCommitNoteBytes + state_bytes +
+  return RoundUpToPage(kHeaderBytes + kMaxCheckpointTagBytes + state_bytes +
                        size_bytes / region_bytes * kBytesPerRegion);
 }
 
@@ -31,9 +31,9 @@ uint64_t CommitAreaBytes(uint64_t size_bytes, uint32_t region_bytes) {
 Layout::Layout(uint64_t size_bytes, uint32_t region_bytes)
     : size_bytes_(RoundDownToPage(size_bytes)),
       region_bytes_(region_bytes),
-      commit_area_bytes_(CommitAreaBytes(size_bytes_, region_bytes)),
+      checkpoint_area_bytes_(CheckpointAreaBytes(size_bytes_, region_bytes)),
       slot_count_(static_cast<uint32_t>(
-          (size_bytes_ - kPageBytes - kCommitAreas * commit_area_bytes_) / region_bytes)) {}
+          (size_bytes_ - kPageBytes - kCheckpointAreas * checkpoint_area_bytes_) / region_bytes)) {}
 
 uint32_t ChooseRegionBytes(std::span<const FlashDevice> devices,
                            std::optional<uint32_t> current_bytes) {

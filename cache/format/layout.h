@@ -13,23 +13,23 @@
 
 namespace warmstone {
 
-// Covers the header, regions and commits. Flash of any other version is dropped.
+// Covers the header, regions and checkpoints. Flash of any other version is dropped.
 inline constexpr uint32_t kFlashFormatVersion = 1;
 
 inline constexpr uint32_t kMinRegionBytes = 64 * kKiB;
 inline constexpr uint32_t kMaxRegionBytes = 16 * kMiB;
-// A region holds at most one entry for so many bytes, which bounds entry numbers and commits.
+// A region holds at most one entry for so many bytes, which bounds entry numbers and checkpoints.
 inline constexpr uint32_t kRegionBytesPerEntry = 48;
-// The most that the owner of the rows can store with a commit.
-inline constexpr uint32_t kMaxCommitNoteBytes = 8 * kKiB;
-// A commit overwrites the older of two, so that a torn write leaves the other.
-inline constexpr int kCommitAreas = 2;
+// The most that the owner of the rows can store with a checkpoint.
+inline constexpr uint32_t kMaxCheckpointTagBytes = 8 * kKiB;
+// A checkpoint overwrites the older of two, so that a torn write leaves the other.
+inline constexpr int kCheckpointAreas = 2;
 
 constexpr uint64_t RoundDownToPage(uint64_t bytes) { return bytes / kPageBytes * kPageBytes; }
 constexpr uint64_t RoundUpToPage(uint64_t bytes) { return RoundDownToPage(bytes + kPageBytes - 1); }
 
-// A header page, then slots of one region each, then the commit areas. Slots do not move when the
-// size changes.
+// A header page, then slots of one region each, then the checkpoint areas. Slots do not move when
+// the size changes.
 class Layout {
  public:
   Layout(uint64_t size_bytes, uint32_t region_bytes);
@@ -37,11 +37,11 @@ class Layout {
   uint64_t size_bytes() const { return size_bytes_; }
   uint32_t region_bytes() const { return region_bytes_; }
   uint32_t slot_count() const { return slot_count_; }
-  uint64_t commit_area_bytes() const { return commit_area_bytes_; }
+  uint64_t checkpoint_area_bytes() const { return checkpoint_area_bytes_; }
 
   uint64_t SlotOffset(uint32_t slot) const { return kPageBytes + uint64_t{slot} * region_bytes_; }
-  uint64_t CommitOffset(int area) const {
-    return SlotOffset(slot_count_) + static_cast<uint64_t>(area) * commit_area_bytes_;
+  uint64_t CheckpointOffset(int area) const {
+    return SlotOffset(slot_count_) + static_cast<uint64_t>(area) * checkpoint_area_bytes_;
   }
 
   bool operator==(const Layout&) const = default;
@@ -49,7 +49,7 @@ class Layout {
  private:
   uint64_t size_bytes_;
   uint32_t region_bytes_;
-  uint64_t commit_area_bytes_;
+  uint64_t checkpoint_area_bytes_;
   uint32_t slot_count_;
 };
 

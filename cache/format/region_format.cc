@@ -71,9 +71,9 @@ std::optional<StoredEntry> DecodeEntry(std::string_view bytes, EntryPlace place)
   return entry;
 }
 
-void EncodeSummaryRecord(const SummaryRecord& record, Lane lane, char* to) {
+void EncodeSummaryRecord(const SummaryRecord& record, Queue queue, char* to) {
   const bool row = record.kind == EntryKind::kRow;
-  if (HasGroup(record.kind, lane)) {
+  if (HasGroup(record.kind, queue)) {
     StoreFixed(to, record.group);
     to += sizeof record.group;
   }
@@ -83,7 +83,7 @@ void EncodeSummaryRecord(const SummaryRecord& record, Lane lane, char* to) {
 void EncodeFooter(const RegionFooter& footer, uint32_t slot, uint32_t region_bytes, char* to) {
   std::string bytes;
   AppendFixed<uint32_t>(bytes, kFlashFormatVersion);
-  AppendFixed<uint32_t>(bytes, static_cast<uint32_t>(footer.lane));
+  AppendFixed<uint32_t>(bytes, static_cast<uint32_t>(footer.queue));
   AppendFixed(bytes, footer.stamp);
   AppendFixed(bytes, footer.sequence);
   AppendFixed(bytes, footer.entry_count);
@@ -97,9 +97,9 @@ std::optional<RegionFooter> DecodeFooter(std::string_view bytes, uint32_t slot,
                                          uint32_t region_bytes) {
   ByteReader reader(bytes);
   const auto version = reader.Fixed<uint32_t>();
-  const auto lane = reader.Fixed<uint32_t>();
+  const auto queue = reader.Fixed<uint32_t>();
   RegionFooter footer;
-  footer.lane = static_cast<Lane>(lane);
+  footer.queue = static_cast<Queue>(queue);
   footer.stamp = reader.Fixed<uint64_t>();
   footer.sequence = reader.Fixed<uint64_t>();
   footer.entry_count = reader.Fixed<uint32_t>();
@@ -107,7 +107,7 @@ std::optional<RegionFooter> DecodeFooter(std::string_view bytes, uint32_t slot,
   footer.summary_checksum = reader.Fixed<uint64_t>();
   const std::string_view body = bytes.substr(0, kFooterBytes - sizeof(uint64_t));
   const bool intact = reader.Fixed<uint64_t>() == FooterChecksum(body, slot, region_bytes);
-  const bool sensible = version == kFlashFormatVersion && lane < kLaneCount &&
+  const bool sensible = version == kFlashFormatVersion && queue < kQueueCount &&
                         footer.entry_count <= region_bytes / kRegionBytesPerEntry &&
                         footer.summary_bytes <= region_bytes - kFooterBytes;
   if (!reader.ok() || !intact || !sensible) return std::nullopt;
@@ -128,9 +128,9 @@ std::optional<std::vector<SummaryRecord>> DecodeSummary(std::string_view summary
     record.hash = word >> 16;
     record.size = static_cast<SizeCode>(word & (kSummaryRowFlag - 1));
     record.kind = (word & kSummaryRowFlag) != 0 ? EntryKind::kRow : EntryKind::kBlock;
-    if (summary.size() < SummaryRecordBytes(record.kind, footer.lane)) return std::nullopt;
-    summary.remove_suffix(SummaryRecordBytes(record.kind, footer.lane));
-    if (HasGroup(record.kind, footer.lane)) {
+    if (summary.size() < SummaryRecordBytes(record.kind, footer.queue)) return std::nullopt;
+    summary.remove_suffix(SummaryRecordBytes(record.kind, footer.queue));
+    if (HasGroup(record.kind, footer.queue)) {
       record.group = LoadFixed<uint32_t>(summary.data() + summary.size());
     }
     used_bytes += SizeOfCode(record.size);

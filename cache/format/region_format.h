@@ -9,17 +9,17 @@
 #include <string_view>
 #include <vector>
 
-#include "cache/entry.h"
+#include "cache/common/entry.h"
 
 namespace warmstone {
 
-// Regions are evicted oldest first within their lane.
-enum class Lane : uint8_t {
+// Regions are evicted oldest first within their queue.
+enum class Queue : uint8_t {
   kProbation,  // Read once. Small, so that what is never read again leaves soon.
   kMain,       // Read again.
   kKeep,       // Priority::kKeep.
 };
-inline constexpr size_t kLaneCount = 3;
+inline constexpr size_t kQueueCount = 3;
 
 // The bits of a key's hash that are stored and indexed.
 inline constexpr uint64_t kKeyHashMask = (uint64_t{1} << 48) - 1;
@@ -69,18 +69,18 @@ struct SummaryRecord {
 };
 
 // Ordinary rows are too small and too many to carry a group, and age out instead.
-constexpr bool HasGroup(EntryKind kind, Lane lane) {
-  return kind == EntryKind::kBlock || lane == Lane::kKeep;
+constexpr bool HasGroup(EntryKind kind, Queue queue) {
+  return kind == EntryKind::kBlock || queue == Queue::kKeep;
 }
-constexpr uint32_t SummaryRecordBytes(EntryKind kind, Lane lane) {
-  return HasGroup(kind, lane) ? 12 : 8;
+constexpr uint32_t SummaryRecordBytes(EntryKind kind, Queue queue) {
+  return HasGroup(kind, queue) ? 12 : 8;
 }
-void EncodeSummaryRecord(const SummaryRecord& record, Lane lane, char* to);
+void EncodeSummaryRecord(const SummaryRecord& record, Queue queue, char* to);
 
 struct RegionFooter {
   uint64_t stamp = 0;
   uint64_t sequence = 0;  // Rises with every region that is opened.
-  Lane lane = Lane::kProbation;
+  Queue queue = Queue::kProbation;
   uint32_t entry_count = 0;
   uint32_t summary_bytes = 0;
   uint64_t summary_checksum = 0;

@@ -19,8 +19,8 @@ EntryKind KindOf(uint16_t entry) {
 }
 
 // A tiny entry still uses up one of the region's entry numbers.
-uint32_t FootprintOf(uint16_t entry, Lane lane) {
-  return std::max(SizeOf(entry) + SummaryRecordBytes(KindOf(entry), lane), kRegionBytesPerEntry);
+uint32_t FootprintOf(uint16_t entry, Queue queue) {
+  return std::max(SizeOf(entry) + SummaryRecordBytes(KindOf(entry), queue), kRegionBytesPerEntry);
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ void Region::Open(const Identity& identity, std::unique_ptr<char[]> buffer) {
 void Region::Recover(const RegionFooter& footer, SlotAddress slot,
                      std::span<const SummaryRecord> records, std::span<const EntryState> states) {
   const MutexLock lock(mutex_);
-  identity_ = {.stamp = footer.stamp, .sequence = footer.sequence, .lane = footer.lane};
+  identity_ = {.stamp = footer.stamp, .sequence = footer.sequence, .queue = footer.queue};
   slot_ = slot;
   written_ = footer;
   entries_.reserve(records.size());
@@ -58,8 +58,8 @@ void Region::Recover(const RegionFooter& footer, SlotAddress slot,
     if (states[i] == kDead) continue;
     uint16_t& entry = entries_.back();
     entry = static_cast<uint16_t>(entry | states[i] << kStateShift);
-    live_bytes += FootprintOf(entry, identity_.lane);
-    if (states[i] > kLiveUnread) hot_bytes += FootprintOf(entry, identity_.lane);
+    live_bytes += FootprintOf(entry, identity_.queue);
+    if (states[i] > kLiveUnread) hot_bytes += FootprintOf(entry, identity_.queue);
     ++live_count;
     if (KindOf(entry) == EntryKind::kRow) ++row_count;
   }
@@ -101,13 +101,13 @@ std::optional<uint32_t> Region::Append(const NewEntry& entry) {
   const MutexLock lock(mutex_);
   const auto ordinal = static_cast<uint32_t>(entries_.size());
   const uint32_t back_bytes =
-      kFooterBytes + summary_bytes_ + SummaryRecordBytes(record.kind, identity_.lane);
+      kFooterBytes + summary_bytes_ + SummaryRecordBytes(record.kind, identity_.queue);
   if (ordinal == region_bytes_ / kRegionBytesPerEntry ||
       data_bytes_ + SizeOfCode(record.size) + back_bytes > region_bytes_) {
     return std::nullopt;
   }
   EncodeEntry(entry.stored, {identity_.stamp, data_bytes_}, &buffer_[data_bytes_]);
-  EncodeSummaryRecord(record, identity_.lane, &buffer_[region_bytes_ - back_bytes]);
+  EncodeSummaryRecord(record, identity_.queue, &buffer_[region_bytes_ - back_bytes]);
   AddDeadEntry(record);
   SetState(ordinal, entry.state);
   AccountTables();
@@ -136,7 +136,7 @@ std::optional<EntryLocation> Region::Locate(uint32_t ordinal, Fingerprint finger
                        .place = {identity_.stamp, offset},
                        .size_bytes = SizeOf(entry),
                        .state = StateOf(entry),
-                       .lane = identity_.lane,
+                       .queue = identity_.queue,
                        .opened_at_bytes = identity_.opened_at_bytes,
                        .on_flash = buffer_ ? std::nullopt : slot_};
 }
@@ -174,19 +174,19 @@ void Region::KillIf(const std::function<bool(EntryKind kind, uint32_t group)>& d
   size_t groups_seen = 0;
   for (uint32_t ordinal = 0; ordinal < entries_.size(); ++ordinal) {
     const EntryKind kind = KindOf(entries_[ordinal]);
-    const uint32_t group = HasGroup(kind, identity_.lane) ? groups_[groups_seen++] : 0;
+    const uint32_t group = HasGroup(kind, identity_.queue) ? groups_[groups_seen++] : 0;
     if (doomed(kind, group)) SetState(ordinal, kDead);
   }
 }
 
 void Region::KillGroup(uint32_t group) {
-  Lane lane{};
+  Queue queue{};
   {
     const MutexLock lock(mutex_);
     if (std::find(groups_.begin(), groups_.end(), group) == groups_.end()) return;
-    lane = identity_.lane;
+    queue = identity_.queue;
   }
-  KillIf([=](EntryKind kind, uint32_t its) { return HasGroup(kind, lane) && its == group; });
+  KillIf([=](EntryKind kind, uint32_t its) { return HasGroup(kind, queue) && its == group; });
 }
 
 void Region::AssignSlot(std::optional<SlotAddress> slot) {
@@ -210,7 +210,7 @@ PendingWrite Region::PrepareWrite() {
   write.entry_bytes = data_bytes_ + summary_bytes_ - charged_bytes_;
   write.footer = {.stamp = identity_.stamp,
                   .sequence = identity_.sequence,
-                  .lane = identity_.lane,
+                  .queue = identity_.queue,
                   .entry_count = static_cast<uint32_t>(entries_.size()),
                   .summary_bytes = summary_bytes_,
                   .summary_checksum = Hash64({&buffer_[summary_offset], summary_bytes_})};
@@ -273,14 +273,14 @@ Fingerprint Region::StoredFingerprint(uint32_t ordinal) const {
 
 void Region::AddDeadEntry(const SummaryRecord& record) {
   if (entries_.size() % kEntriesPerOffset == 0) offsets_.push_back(data_bytes_);
-  if (HasGroup(record.kind, identity_.lane)) groups_.push_back(record.group);
+  if (HasGroup(record.kind, identity_.queue)) groups_.push_back(record.group);
   if (record.kind == EntryKind::kBlock) {
     blocks_before_.resize(offsets_.size(), static_cast<uint32_t>(fingerprints_.size()));
     fingerprints_.push_back(static_cast<uint32_t>(FingerprintOf(record.hash, record.kind)));
   }
   entries_.push_back(record.size | (record.kind == EntryKind::kRow ? kRowBit : 0));
   data_bytes_ += SizeOfCode(record.size);
-  summary_bytes_ += SummaryRecordBytes(record.kind, identity_.lane);
+  summary_bytes_ += SummaryRecordBytes(record.kind, identity_.queue);
 }
 
 void Region::SetState(uint32_t ordinal, EntryState state) {
@@ -288,7 +288,7 @@ void Region::SetState(uint32_t ordinal, EntryState state) {
   const EntryState before = StateOf(entry);
   entry = static_cast<uint16_t>((entry & ((1 << kStateShift) - 1)) | state << kStateShift);
 
-  const auto bytes = static_cast<int>(FootprintOf(entry, identity_.lane));
+  const auto bytes = static_cast<int>(FootprintOf(entry, identity_.queue));
   const int hot_change = int{state > kLiveUnread} - int{before > kLiveUnread};
   const int live_change = int{state != kDead} - int{before != kDead};
   hot_bytes_.store(hot_bytes() + static_cast<uint32_t>(hot_change * bytes),

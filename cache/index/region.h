@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "cache/format/commit_format.h"
+#include "cache/format/checkpoint_format.h"
 #include "cache/format/region_format.h"
 #include "util/mutex.h"
 
@@ -47,14 +47,14 @@ struct NewEntry {
 
 // A live entry, as it was when it was looked up.
 struct EntryLocation {
-  bool Has(Priority least) const { return least == Priority::kNormal || lane == Lane::kKeep; }
+  bool Has(Priority least) const { return least == Priority::kNormal || queue == Queue::kKeep; }
 
   uint32_t region = 0;
   uint32_t ordinal = 0;
   EntryPlace place;
   uint32_t size_bytes = 0;
   EntryState state = kDead;
-  Lane lane = Lane::kProbation;
+  Queue queue = Queue::kProbation;
   uint64_t opened_at_bytes = 0;
   std::optional<SlotAddress> on_flash;  // Unset while the region is in its write buffer.
 };
@@ -81,7 +81,7 @@ class Region {
   struct Identity {
     uint64_t stamp = 0;
     uint64_t sequence = 0;
-    Lane lane = Lane::kProbation;
+    Queue queue = Queue::kProbation;
     uint64_t opened_at_bytes = 0;  // How much the cache had admitted by then.
   };
 

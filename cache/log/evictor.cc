@@ -9,17 +9,18 @@ namespace {
 constexpr uint32_t kReadPieceBytes = 256 * kKiB;
 
 struct Fate {
-  Lane lane;
+  Queue queue;
   EntryState state;
 };
 
 std::optional<Fate> FateOf(EntryState state, const Victim& victim) {
   if (state == kDead) return std::nullopt;
-  if (victim.survivors == Victim::Survivors::kAll) return Fate{victim.lane, state};
+  if (victim.survivors == Victim::Survivors::kAll) return Fate{victim.queue, state};
   if (state == kLiveUnread) return std::nullopt;
-  // Hits in probation come close together, and say less than hits that are a lap apart.
-  if (victim.lane == Lane::kProbation) return Fate{Lane::kMain, kLiveUnread};
-  return Fate{victim.lane, static_cast<EntryState>(state - 1)};
+  // Hits in probation come close together, and say less than hits that are a pass of eviction
+  // apart.
+  if (victim.queue == Queue::kProbation) return Fate{Queue::kMain, kLiveUnread};
+  return Fate{victim.queue, static_cast<EntryState>(state - 1)};
 }
 
 }  // namespace
@@ -82,11 +83,11 @@ void Evictor::ReinsertSurvivors(const Victim& victim, std::span<const SummaryRec
       volume.NoteDamage();
       continue;
     }
-    const uint32_t bytes = SizeOfCode(record.size) + SummaryRecordBytes(record.kind, fate->lane);
+    const uint32_t bytes = SizeOfCode(record.size) + SummaryRecordBytes(record.kind, fate->queue);
     allowed_bytes -= bytes;
     if (allowed_bytes < 0 || !services_.budget.ReserveForReinsertion(bytes)) return;
     const NewEntry entry{*stored, record.hash, record.group, fate->state};
-    if (!buffers_.Reinsert(fate->lane, entry, region, ordinal)) {
+    if (!buffers_.Reinsert(fate->queue, entry, region, ordinal)) {
       services_.budget.Release(bytes);
       return;
     }

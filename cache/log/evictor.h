@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cache/index/index.h"
-#include "cache/log/lanes.h"
+#include "cache/log/queues.h"
 #include "cache/log/write_buffers.h"
 #include "cache/volume/volume.h"
 

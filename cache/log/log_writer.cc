@@ -19,12 +19,12 @@ LogWriter::LogWriter(const Volumes& volumes, Index& index, WriteBuffers& buffers
       buffers_(buffers),
       services_(services),
       region_bytes_(region_bytes),
-      lanes_(region_bytes),
+      queues_(region_bytes),
       free_slots_(volumes, services.clock),
       evictor_(index, buffers, services, max_orphans) {}
 
 void LogWriter::Start(const Recovered& recovered) {
-  for (uint32_t number = recovered.region_count; number-- > 0;) lanes_.Add(index_.region(number));
+  for (uint32_t number = recovered.region_count; number-- > 0;) queues_.Add(index_.region(number));
   for (const SlotAddress address : recovered.free_slots) free_slots_.Add(address);
   has_free_slots_ = !free_slots_.empty();
   Survey();
@@ -40,17 +40,17 @@ void LogWriter::Flush() {
   DoFlush();
 }
 
-std::vector<Commit> LogWriter::FlushAndTakeStates() {
+std::vector<Checkpoint> LogWriter::FlushAndTakeStates() {
   const auto turn = TakeTurn();
   DoFlush();
-  std::vector<Commit> commits(volumes_.size(),
-                              {.region_horizon = buffers_.FirstSequenceWithoutSlot()});
+  std::vector<Checkpoint> checkpoints(volumes_.size(),
+                                      {.region_horizon = buffers_.FirstSequenceWithoutSlot()});
   for (const Region& region : index_.regions()) {
     if (const auto address = region.slot()) {
-      commits[address->volume].regions.push_back(region.WrittenStates());
+      checkpoints[address->volume].regions.push_back(region.WrittenStates());
     }
   }
-  return commits;
+  return checkpoints;
 }
 
 void LogWriter::WhileIdle(const std::function<void()>& action) {
@@ -61,13 +61,13 @@ void LogWriter::WhileIdle(const std::function<void()>& action) {
 void LogWriter::Survey() {
   const auto turn = TakeTurn();
   has_free_slots_ = !free_slots_.empty();
-  const uint64_t used_bytes = lanes_.size() * region_bytes_;
+  const uint64_t used_bytes = queues_.size() * region_bytes_;
   const uint64_t live_bytes = index_.live_bytes();
   const uint64_t change_bytes =
       std::max(live_bytes, surveyed_live_bytes_) - std::min(live_bytes, surveyed_live_bytes_);
   if (change_bytes <= used_bytes / 256) return;  // A survey visits every region.
   surveyed_live_bytes_ = live_bytes;
-  has_garbage_ = lanes_.ReclaimableBytes() > used_bytes / 16;
+  has_garbage_ = queues_.ReclaimableBytes() > used_bytes / 16;
 }
 
 std::unique_lock<std::mutex> LogWriter::TakeTurn() {
@@ -80,22 +80,22 @@ bool LogWriter::DoStep() {
     if (region->has_unwritten_entries() && !Advance(*region)) return false;
     if (region->has_unwritten_entries()) return true;
     buffers_.ReleaseOldestFull();
-    lanes_.Add(*region);
+    queues_.Add(*region);
     return true;
   }
   if (!index_.crowded()) return false;
-  if (lanes_.size() > 0) return EvictOne(/*for_index=*/true);
+  if (queues_.size() > 0) return EvictOne(/*for_index=*/true);
   buffers_.CloseFilling();
   return buffers_.full_count() > 0;
 }
 
 void LogWriter::DoFlush() {
   // Enough for every buffer however hot the victims are, yet an end under a steady inflow.
-  size_t steps = (buffers_.full_count() + kLaneCount) * (kMaxFruitlessEvictions + 2) * 4;
+  size_t steps = (buffers_.full_count() + kQueueCount) * (kMaxFruitlessEvictions + 2) * 4;
   const auto drain = [&] {
     while (steps > 0 && buffers_.full_count() > 0 && DoStep()) --steps;
   };
-  // Finding a slot can evict, and so add to any lane: all slots first, then the writes.
+  // Finding a slot can evict, and so add to any queue: all slots first, then the writes.
   const auto without_slot = [this]() -> Region* {
     const std::vector<Region*> filling = buffers_.Filling();
     const auto found = std::find_if(filling.begin(), filling.end(),
@@ -152,7 +152,7 @@ bool LogWriter::Write(Region& region, SlotAddress address) {
 }
 
 bool LogWriter::EvictOne(bool for_index) {
-  const std::optional<Victim> victim = lanes_.TakeVictim(
+  const std::optional<Victim> victim = queues_.TakeVictim(
       {.index_memory = for_index,
        .stalled = fruitless_evictions_ >= kMaxFruitlessEvictions,
        .usable = [&](uint32_t volume) { return for_index || volumes_[volume]->writable(); }});

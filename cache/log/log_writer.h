@@ -7,7 +7,7 @@
 
 #include "cache/log/evictor.h"
 #include "cache/log/free_slots.h"
-#include "cache/log/lanes.h"
+#include "cache/log/queues.h"
 #include "cache/log/recovery.h"
 #include "cache/log/write_buffers.h"
 #include "util/mutex.h"
@@ -28,8 +28,8 @@ class LogWriter {
   bool Step();
   // Writes what is buffered now, regions that are still being filled included.
   void Flush();
-  // Flushes, and returns for each volume the part of a commit that describes its regions.
-  std::vector<Commit> FlushAndTakeStates();
+  // Flushes, and returns for each volume the part of a checkpoint that describes its regions.
+  std::vector<Checkpoint> FlushAndTakeStates();
   // Runs `action` while no entry is being moved.
   void WhileIdle(const std::function<void()>& action);
   // Brings the two below up to date with what has been erased.
@@ -56,10 +56,10 @@ class LogWriter {
   std::atomic<bool> has_free_slots_ = false;
   std::atomic<bool> has_garbage_ = false;
 
-  // Whoever holds the turnstile is next, so a busy background thread cannot starve a commit.
+  // Whoever holds the turnstile is next, so a busy background thread cannot starve a checkpoint.
   Mutex turnstile_;
   Mutex turn_;
-  Lanes lanes_;
+  Queues queues_;
   FreeSlots free_slots_;
   Evictor evictor_;
   int fruitless_evictions_ = 0;

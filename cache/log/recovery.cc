@@ -23,19 +23,19 @@ struct Tally {
   uint64_t damaged_regions = 0;
 };
 
-// A crash can leave the newest commit on only some of the devices, so this is the newest of those
-// that the most devices have.
-const Commit* ChooseCommit(const std::vector<VolumeHistory>& histories) {
+// A crash can leave the newest checkpoint on only some of the devices, so this is the newest of
+// those that the most devices have.
+const Checkpoint* ChooseCheckpoint(const std::vector<VolumeHistory>& histories) {
   std::map<uint64_t, int> copies;
-  const Commit* best = nullptr;
-  const auto rank = [&copies](const Commit& commit) {
-    return std::pair(copies[commit.id], commit.sequence);
+  const Checkpoint* best = nullptr;
+  const auto rank = [&copies](const Checkpoint& checkpoint) {
+    return std::pair(copies[checkpoint.id], checkpoint.sequence);
   };
   for (const VolumeHistory& history : histories) {
-    for (const std::optional<Commit>& commit : history.commits) {
-      if (!commit) continue;
-      ++copies[commit->id];
-      if (best == nullptr || rank(*commit) > rank(*best)) best = &*commit;
+    for (const std::optional<Checkpoint>& checkpoint : history.checkpoints) {
+      if (!checkpoint) continue;
+      ++copies[checkpoint->id];
+      if (best == nullptr || rank(*checkpoint) > rank(*best)) best = &*checkpoint;
     }
   }
   return best;
@@ -47,7 +47,7 @@ class Recovery {
       : opened_(opened), index_(index), loader_(index), tallies_(opened.volumes.size()) {}
 
   Recovered Run(bool keep_rows, Monitor& monitor) {
-    AdoptCommit(keep_rows);
+    AdoptCheckpoint(keep_rows);
     for (uint32_t volume = 0; volume < opened_.volumes.size(); ++volume) FindRegions(volume);
     SortNewestFirst();
     for (std::span<const FoundRegion> rest = found_; !rest.empty();) {
@@ -59,22 +59,24 @@ class Recovery {
   }
 
  private:
-  void AdoptCommit(bool keep_rows) {
-    const Commit* const chosen = ChooseCommit(opened_.histories);
-    if (chosen != nullptr && keep_rows && !chosen->note.empty()) recovered_.note = chosen->note;
+  void AdoptCheckpoint(bool keep_rows) {
+    const Checkpoint* const chosen = ChooseCheckpoint(opened_.histories);
+    if (chosen != nullptr && keep_rows && !chosen->tag.empty()) recovered_.tag = chosen->tag;
     for (const VolumeHistory& history : opened_.histories) {
       uint64_t& horizon = horizons_.emplace_back(0);
-      int& next_area = recovered_.next_commit_areas.emplace_back(0);
-      for (int area = 0; area < kCommitAreas; ++area) {
-        const std::optional<Commit>& commit = history.commits[static_cast<size_t>(area)];
-        if (!commit || chosen == nullptr) continue;
-        recovered_.next_commit_sequence =
-            std::max(recovered_.next_commit_sequence, commit->sequence + 1);
-        NoteSequencesBelow(commit->region_horizon);
-        if (commit->id != chosen->id) continue;
-        horizon = commit->region_horizon;
-        next_area = (area + 1) % kCommitAreas;
-        for (const RegionStates& states : commit->regions) committed_[states.stamp] = &states;
+      int& next_area = recovered_.next_checkpoint_areas.emplace_back(0);
+      for (int area = 0; area < kCheckpointAreas; ++area) {
+        const std::optional<Checkpoint>& checkpoint =
+            history.checkpoints[static_cast<size_t>(area)];
+        if (!checkpoint || chosen == nullptr) continue;
+        recovered_.next_checkpoint_sequence =
+            std::max(recovered_.next_checkpoint_sequence, checkpoint->sequence + 1);
+        NoteSequencesBelow(checkpoint->region_horizon);
+        if (checkpoint->id != chosen->id) continue;
+        horizon = checkpoint->region_horizon;
+        next_area = (area + 1) % kCheckpointAreas;
+        for (const RegionStates& states : checkpoint->regions)
+          checkpointed_[states.stamp] = &states;
       }
     }
   }
@@ -104,7 +106,7 @@ class Recovery {
     const auto footer = DecodeFooter(bytes, address.slot, opened_.region_bytes);
     if (read.status.ok() && footer) {
       NoteSequencesBelow(footer->sequence + 1);
-      if (footer->sequence < horizons_[address.volume] && !committed_.contains(footer->stamp)) {
+      if (footer->sequence < horizons_[address.volume] && !checkpointed_.contains(footer->stamp)) {
         recovered_.free_slots.push_back(address);
       } else {
         found_.push_back({address, *footer});
@@ -178,7 +180,7 @@ class Recovery {
     Region& region = index_.region(recovered_.region_count++);
     region.Recover(found.footer, found.address, *records, states);
     ++tally.regions;
-    recovered_.commit_bytes += RegionStates::EncodedBytes(found.footer.entry_count);
+    recovered_.checkpoint_bytes += RegionStates::EncodedBytes(found.footer.entry_count);
     tally.entries += live_count;
     loader_.Add(region, *records, states);
     return true;
@@ -186,14 +188,14 @@ class Recovery {
 
   std::vector<EntryState> StatesOf(const RegionFooter& footer,
                                    std::span<const SummaryRecord> records) const {
-    const auto found = committed_.find(footer.stamp);
-    const RegionStates* const committed = found == committed_.end() ? nullptr : found->second;
+    const auto found = checkpointed_.find(footer.stamp);
+    const RegionStates* const checkpointed = found == checkpointed_.end() ? nullptr : found->second;
     std::vector<EntryState> states(records.size());
     for (uint32_t ordinal = 0; ordinal < records.size(); ++ordinal) {
       const bool row = records[ordinal].kind == EntryKind::kRow;
-      if (row && !recovered_.note) continue;
-      if (committed != nullptr && ordinal < committed->count) {
-        states[ordinal] = committed->At(ordinal);
+      if (row && !recovered_.tag) continue;
+      if (checkpointed != nullptr && ordinal < checkpointed->count) {
+        states[ordinal] = checkpointed->At(ordinal);
       } else if (!row) {
         states[ordinal] = kLiveUnread;
       }
@@ -218,8 +220,8 @@ class Recovery {
   const OpenedVolumes& opened_;
   Index& index_;
   Index::Loader loader_;
-  std::unordered_map<uint64_t, const RegionStates*> committed_;  // By stamp.
-  std::vector<uint64_t> horizons_;                               // By volume.
+  std::unordered_map<uint64_t, const RegionStates*> checkpointed_;  // By stamp.
+  std::vector<uint64_t> horizons_;                                  // By volume.
   std::vector<FoundRegion> found_;
   std::vector<Tally> tallies_;
   Recovered recovered_;

@@ -13,7 +13,7 @@ constexpr uint32_t kBuffersKeptForReinsertion = 2;
 }  // namespace
 
 uint32_t WriteBuffers::CountFor(uint32_t region_bytes) {
-  constexpr uint64_t kLeast = kLaneCount + kBuffersKeptForReinsertion + 2;
+  constexpr uint64_t kLeast = kQueueCount + kBuffersKeptForReinsertion + 2;
   return static_cast<uint32_t>(std::max(4 * kMiB / region_bytes, kLeast));
 }
 
@@ -36,9 +36,9 @@ void WriteBuffers::Start(uint32_t first_unused_region, uint64_t next_sequence,
 
 // The entry is linked before the lock goes, so a full region holds no entry that is not.
 template <typename Link>
-bool WriteBuffers::Append(Lane lane, const NewEntry& entry, bool reinsertion, const Link& link) {
+bool WriteBuffers::Append(Queue queue, const NewEntry& entry, bool reinsertion, const Link& link) {
   MutexLock lock(mutex_);
-  Region*& region = filling_[static_cast<size_t>(lane)];
+  Region*& region = filling_[static_cast<size_t>(queue)];
   std::optional<uint32_t> ordinal = region != nullptr ? region->Append(entry) : std::nullopt;
   const bool filled = region != nullptr && !ordinal;
   if (filled) {
@@ -46,7 +46,7 @@ bool WriteBuffers::Append(Lane lane, const NewEntry& entry, bool reinsertion, co
     if (reinsertion) ++filled_by_reinsertion_;
   }
   if (!ordinal) {
-    region = OpenRegion(lane, max_buffers_ - (reinsertion ? 0 : kBuffersKeptForReinsertion));
+    region = OpenRegion(queue, max_buffers_ - (reinsertion ? 0 : kBuffersKeptForReinsertion));
     if (region != nullptr) ordinal = region->Append(entry);
   }
   if (ordinal) link(*region, *ordinal);
@@ -55,15 +55,16 @@ bool WriteBuffers::Append(Lane lane, const NewEntry& entry, bool reinsertion, co
   return ordinal.has_value();
 }
 
-bool WriteBuffers::Admit(Lane lane, const NewEntry& entry) {
-  return Append(lane, entry, /*reinsertion=*/false, [&](Region& region, uint32_t ordinal) {
+bool WriteBuffers::Admit(Queue queue, const NewEntry& entry) {
+  return Append(queue, entry, /*reinsertion=*/false, [&](Region& region, uint32_t ordinal) {
     index_.Insert(entry.hash, region, ordinal);
     admitted_bytes_ += SizeOfCode(EncodedSize(entry.stored));
   });
 }
 
-bool WriteBuffers::Reinsert(Lane lane, const NewEntry& entry, Region& from, uint32_t from_ordinal) {
-  return Append(lane, entry, /*reinsertion=*/true, [&](Region& region, uint32_t ordinal) {
+bool WriteBuffers::Reinsert(Queue queue, const NewEntry& entry, Region& from,
+                            uint32_t from_ordinal) {
+  return Append(queue, entry, /*reinsertion=*/true, [&](Region& region, uint32_t ordinal) {
     index_.Move(entry.hash, from, from_ordinal, region, ordinal);
   });
 }
@@ -134,13 +135,13 @@ uint64_t WriteBuffers::memory_bytes() const {
   return (buffers_in_use_ + spare_buffers_.size()) * region_bytes_;
 }
 
-Region* WriteBuffers::OpenRegion(Lane lane, uint32_t buffer_limit) {
+Region* WriteBuffers::OpenRegion(Queue queue, uint32_t buffer_limit) {
   if (buffers_in_use_ >= buffer_limit || free_regions_.empty()) return nullptr;
   if (spare_buffers_.empty()) spare_buffers_.push_back(std::make_unique<char[]>(region_bytes_));
   Region& region = index_.region(free_regions_.back());
   region.Open({.stamp = UniqueId64(),
                .sequence = next_sequence_++,
-               .lane = lane,
+               .queue = queue,
                .opened_at_bytes = admitted_bytes()},
               std::move(spare_buffers_.back()));
   free_regions_.pop_back();

@@ -13,9 +13,9 @@
 
 namespace warmstone {
 
-// The regions that are in DRAM: one being filled for each lane, and the full ones that wait for the
-// writer. Their number is bounded. Safe from many threads; its lock is never held during I/O, and
-// is taken before the index's.
+// The regions that are in DRAM: one being filled for each queue, and the full ones that wait for
+// the writer. Their number is bounded. Safe from many threads; its lock is never held during I/O,
+// and is taken before the index's.
 class WriteBuffers {
  public:
   // How many there are at most: a few MiB of them, to ride out a stall of the writer.
@@ -28,10 +28,10 @@ class WriteBuffers {
   void Start(uint32_t first_unused_region, uint64_t next_sequence, uint64_t admitted_bytes);
 
   // False if there is no buffer to spare. It displaces any entry with its hash.
-  bool Admit(Lane lane, const NewEntry& entry);
+  bool Admit(Queue queue, const NewEntry& entry);
   // Copies an entry out of a region that is being evicted. This may use the buffers that Admit()
   // leaves. The copy is dead if the original died meanwhile.
-  bool Reinsert(Lane lane, const NewEntry& entry, Region& from, uint32_t from_ordinal);
+  bool Reinsert(Queue queue, const NewEntry& entry, Region& from, uint32_t from_ordinal);
   // False if none was freed in time.
   bool WaitForBuffer(Duration timeout);
 
@@ -54,8 +54,8 @@ class WriteBuffers {
 
  private:
   template <typename Link>
-  bool Append(Lane lane, const NewEntry& entry, bool reinsertion, const Link& link);
-  Region* OpenRegion(Lane lane, uint32_t buffer_limit);
+  bool Append(Queue queue, const NewEntry& entry, bool reinsertion, const Link& link);
+  Region* OpenRegion(Queue queue, uint32_t buffer_limit);
 
   Index& index_;
   const uint32_t region_bytes_;
@@ -65,7 +65,7 @@ class WriteBuffers {
 
   mutable Mutex mutex_;
   std::condition_variable buffer_freed_;
-  std::array<Region*, kLaneCount> filling_{};
+  std::array<Region*, kQueueCount> filling_{};
   std::deque<Region*> full_;
   std::vector<uint32_t> free_regions_;
   std::vector<std::unique_ptr<char[]>> spare_buffers_;

@@ -11,23 +11,23 @@ constexpr int kHeatOfProvenBlock = 4;
 constexpr int kHeatOfPromisingBlock = 3;
 constexpr int kHeavy = 4;
 
-Lane LaneByHeat(const Candidate& candidate) {
+Queue QueueByHeat(const Candidate& candidate) {
   const int proven = candidate.kind == EntryKind::kRow ? kHeatOfProvenRow : kHeatOfProvenBlock;
-  return candidate.heat >= proven * candidate.weight ? Lane::kMain : Lane::kProbation;
+  return candidate.heat >= proven * candidate.weight ? Queue::kMain : Queue::kProbation;
 }
 
 class AdmitAll final : public AdmissionPolicy {
  public:
-  std::optional<Lane> Admit(const Candidate& candidate) const override {
-    return LaneByHeat(candidate);
+  std::optional<Queue> Admit(const Candidate& candidate) const override {
+    return QueueByHeat(candidate);
   }
 };
 
 class AdmitSecondHit final : public AdmissionPolicy {
  public:
-  std::optional<Lane> Admit(const Candidate& candidate) const override {
+  std::optional<Queue> Admit(const Candidate& candidate) const override {
     if (candidate.heat < 2) return std::nullopt;
-    return LaneByHeat(candidate);
+    return QueueByHeat(candidate);
   }
 };
 
@@ -35,9 +35,9 @@ class AdmitSecondHit final : public AdmissionPolicy {
 // write, all get their chance in probation. Blocks have to earn their place first.
 class AdmitByWorth final : public AdmissionPolicy {
  public:
-  std::optional<Lane> Admit(const Candidate& candidate) const override {
+  std::optional<Queue> Admit(const Candidate& candidate) const override {
     if (candidate.heat < HeatNeeded(candidate)) return std::nullopt;
-    return LaneByHeat(candidate);
+    return QueueByHeat(candidate);
   }
 
  private:

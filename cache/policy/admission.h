@@ -24,8 +24,8 @@ struct Candidate {
 class AdmissionPolicy {
  public:
   virtual ~AdmissionPolicy() = default;
-  // The lane that the entry starts in, or nothing to refuse it.
-  virtual std::optional<Lane> Admit(const Candidate& candidate) const = 0;
+  // The queue that the entry starts in, or nothing to refuse it.
+  virtual std::optional<Queue> Admit(const Candidate& candidate) const = 0;
 };
 
 // Lives as long as the process.

@@ -19,13 +19,13 @@ void Appraiser::Start() { recent_bytes_sum_ = kRecentAdmissions * MeanEntryBytes
 void Appraiser::NoteHit(uint64_t hash, const EntryLocation& location, uint64_t admitted_bytes) {
   sketch_.Add(hash, 1);
   if (location.state == kLiveHottest) return;
-  if (location.lane == Lane::kProbation &&
+  if (location.queue == Queue::kProbation &&
       admitted_bytes - location.opened_at_bytes < index_.live_bytes() / kBurstDivisor) {
     return;
   }
   // An entry of weight N earns no credit with fewer than N recent reads. Past what heat can count,
   // it also takes several hits on average.
-  const int weight = location.lane == Lane::kKeep ? 1 : Weight(location.size_bytes);
+  const int weight = location.queue == Queue::kKeep ? 1 : Weight(location.size_bytes);
   if (weight > 1 && sketch_.Heat(hash) < std::min(weight, kMaxHeat)) return;
   if (weight > kMaxHeat && Mix64(++draws_) % static_cast<uint64_t>(weight) >= kMaxHeat) return;
   index_.region(location.region).Credit(location);

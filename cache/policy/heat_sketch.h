@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "cache/entry.h"
+#include "cache/common/entry.h"
 #include "util/counter.h"
 #include "util/mutex.h"
 

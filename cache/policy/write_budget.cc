@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "cache/entry.h"
+#include "cache/common/entry.h"
 
 namespace warmstone {
 namespace {

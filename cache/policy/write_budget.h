@@ -31,9 +31,10 @@ class WriteBudget {
   bool ReserveForAdmission(uint64_t bytes, int worth);
   // Entries that have proved themselves come in bursts, and may leave the bucket in debt.
   bool ReserveForReinsertion(uint64_t bytes);
-  // Footers, padding and commits, for which the others leave a share.
+  // Footers, padding and checkpoints, for which the others leave a share.
   bool ReserveForMetadata(uint64_t bytes);
-  // Entries leave this much more of every minute, up to half of it, so that a commit always fits.
+  // Entries leave this much more of every minute, up to half of it, so that a checkpoint always
+  // fits.
   void SetAside(uint64_t bytes);
 
   // The reserved bytes were written, or were not needed.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cache/flash_settings.h"
+#include "cache/common/limits.h"
 #include "cache/volume/flash_path.h"
 #include "cache/volume/foreign_data.h"
 #include "device/file_size_limit.h"
@@ -51,19 +51,19 @@ Result<Claim> ClaimDevice(const FlashOptions& options, size_t index,
   return claim;
 }
 
-std::optional<Commit> ReadCommit(Device& device, const Layout& layout, int area) {
+std::optional<Checkpoint> ReadCheckpoint(Device& device, const Layout& layout, int area) {
   constexpr uint64_t kPieceBytes = 4 * kMiB;  // So that no call runs into the time limit.
-  const uint64_t offset = layout.CommitOffset(area);
+  const uint64_t offset = layout.CheckpointOffset(area);
   std::string bytes(kPageBytes, '\0');
   if (!device.Read(offset, bytes).ok()) return std::nullopt;
-  const std::optional<uint64_t> total_bytes = CommitBytes(bytes);
-  if (!total_bytes || *total_bytes > layout.commit_area_bytes()) return std::nullopt;
+  const std::optional<uint64_t> total_bytes = CheckpointBytes(bytes);
+  if (!total_bytes || *total_bytes > layout.checkpoint_area_bytes()) return std::nullopt;
   while (bytes.size() < *total_bytes) {
     const size_t done = bytes.size();
     bytes.resize(std::min(*total_bytes, done + kPieceBytes));
     if (!device.Read(offset + done, std::span(bytes).subspan(done)).ok()) return std::nullopt;
   }
-  return DecodeCommit(bytes);
+  return DecodeCheckpoint(bytes);
 }
 
 std::string RemarkOn(const DeviceHeader& header, const Layout& layout, uint64_t found_bytes) {
@@ -79,15 +79,15 @@ std::string RemarkOn(const DeviceHeader& header, const Layout& layout, uint64_t 
   return found_bytes < layout.size_bytes() ? "it had been truncated" : "";
 }
 
-// Reads the commits where the old size put them, then gives the device its new size and header.
+// Reads the checkpoints where the old size put them, then gives the device its new size and header.
 Result<VolumeHistory> Prepare(Claim& claim, const Layout& layout, const Services& services) {
   VolumeHistory history;
   const uint64_t found_bytes = claim.file->size_bytes();
   if (found_bytes > 0) {
     history.remark = RemarkOn(claim.header, layout, found_bytes);
     const Layout old = claim.header.layout.value_or(layout);
-    for (int area = 0; area < kCommitAreas; ++area) {
-      history.commits[static_cast<size_t>(area)] = ReadCommit(*claim.device, old, area);
+    for (int area = 0; area < kCheckpointAreas; ++area) {
+      history.checkpoints[static_cast<size_t>(area)] = ReadCheckpoint(*claim.device, old, area);
     }
     if (old.region_bytes() == layout.region_bytes()) {
       history.old_slot_count = std::min(old.slot_count(), layout.slot_count());

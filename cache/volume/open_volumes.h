@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "cache/flash_environment.h"
-#include "cache/format/commit_format.h"
+#include "cache/common/flash_environment.h"
+#include "cache/format/checkpoint_format.h"
 #include "cache/volume/volume.h"
 
 namespace warmstone {
 
 // What one device held when it was opened.
 struct VolumeHistory {
-  std::array<std::optional<Commit>, kCommitAreas> commits;
+  std::array<std::optional<Checkpoint>, kCheckpointAreas> checkpoints;
   uint32_t old_slot_count = 0;  // The slots that may hold regions.
   std::string remark;           // Why it is not as it was left, if it is not.
 };

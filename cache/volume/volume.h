@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "cache/common/monitor.h"
 #include "cache/format/layout.h"
-#include "cache/monitor.h"
 #include "cache/policy/back_off.h"
 #include "cache/policy/write_budget.h"
 #include "device/device.h"

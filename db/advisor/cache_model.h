@@ -13,7 +13,7 @@
 namespace warmstone {
 
 // The flash engine in miniature, with no bytes and no device. It asks the real admission policy,
-// and follows Appraiser, Lanes and Evictor an entry at a time where they go by regions.
+// and follows Appraiser, Queues and Evictor an entry at a time where they go by regions.
 class CacheModel {
  public:
   struct Shape {
@@ -49,26 +49,26 @@ class CacheModel {
     uint32_t heat_era = 0;
     int heat = 0;
     int credits = 0;
-    std::optional<Lane> lane;
+    std::optional<Queue> queue;
   };
 
-  double& BytesIn(Lane lane) { return bytes_[static_cast<size_t>(lane)]; }
+  double& BytesIn(Queue queue) { return bytes_[static_cast<size_t>(queue)]; }
   double MeanEntryBytes() const;
   bool IndexBinds() const { return entries() + 1 > shape_.max_entries; }
   int Weight(uint32_t bytes) const;
   void AddHeat(Entry& entry) const;
   void NoteHit(Entry& entry);
-  std::optional<Lane> Admit(const Request& request, Entry& entry);
-  std::optional<Lane> AdmitScan(Entry& entry) const;
-  void Enqueue(uint32_t key, Lane lane);
-  Lane VictimLane();
+  std::optional<Queue> Admit(const Request& request, Entry& entry);
+  std::optional<Queue> AdmitScan(Entry& entry) const;
+  void Enqueue(uint32_t key, Queue queue);
+  Queue VictimQueue();
   void EvictOne();
   void AdaptProbation(const Entry& oldest_of_main);
 
   const Shape shape_;
   std::vector<Entry> entries_;
-  std::array<std::deque<uint32_t>, kLaneCount> lanes_;
-  std::array<double, kLaneCount> bytes_{};
+  std::array<std::deque<uint32_t>, kQueueCount> queues_;
+  std::array<double, kQueueCount> bytes_{};
   bool has_evicted_ = false;
   double admitted_bytes_ = 0;
   double recent_entry_bytes_ = 0;

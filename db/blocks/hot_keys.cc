@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cache/entry.h"
+#include "cache/common/entry.h"
 #include "util/hash.h"
 #include "warmstone/flash_options.h"
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "cache/entry.h"
+#include "cache/common/entry.h"
 #include "db/blocks/table_registry.h"
 
 namespace warmstone {

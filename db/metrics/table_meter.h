@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "cache/offer_account.h"
+#include "cache/common/entry.h"
 #include "util/latency_counter.h"
 
 namespace warmstone {

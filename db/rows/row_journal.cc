@@ -75,7 +75,7 @@ bool RowJournal::Work() {
   bool outdated = requests > served_requests_;
   lock.unlock();
   if (check_requested_.exchange(false) && host_.OpeningMark() != committed_mark_) outdated = true;
-  if (flash_->CommitDue() || (outdated && flash_->GetStatistics().rows > 0)) Commit();
+  if (flash_->CheckpointDue() || (outdated && flash_->GetStatistics().rows > 0)) Commit();
   lock.lock();
   served_requests_ = requests;
   served_more_.notify_all();
@@ -88,7 +88,7 @@ void RowJournal::Commit() {
       !HasUnloggedWrites() &&
       host_.LogMarker(note.MarkerText(CommitNote::Marker::kOpening), /*sync=*/false).ok();
   // Even with nothing to vouch for, this writes out the buffered blocks.
-  flash_->Commit([&]() -> std::optional<std::string> {
+  flash_->TakeCheckpoint([&]() -> std::optional<std::string> {
     if (!opened || HasUnloggedWrites()) return std::nullopt;
     if (!host_.LogMarker(note.MarkerText(CommitNote::Marker::kClosing), /*sync=*/true).ok()) {
       return std::nullopt;

@@ -90,7 +90,7 @@ RowTier::RowTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<rocksdb::Cac
       rows_(block_cache->GetCapacity(), flash_),
       balancer_(rows_, std::move(block_cache), options.statistics) {
   if (flash_ == nullptr) return;
-  recovery_ = std::make_unique<RowRecovery>(flash_->recovered_note(), host.OpeningMark(), rows_);
+  recovery_ = std::make_unique<RowRecovery>(flash_->recovered_tag(), host.OpeningMark(), rows_);
   journal_ = std::make_unique<RowJournal>(flash_, rows_.deleted_ranges(), host);
   options.wal_filter = recovery_.get();
   options.listeners.push_back(std::make_shared<JournalListener>(*journal_));

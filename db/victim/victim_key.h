@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "cache/entry.h"
+#include "cache/common/entry.h"
 
 namespace warmstone {
 

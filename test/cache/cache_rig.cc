@@ -117,8 +117,8 @@ std::optional<std::string> CacheRig::Lookup(EntryKind kind, uint64_t id) {
 
 void CacheRig::Erase(EntryKind kind, uint64_t id) { cache->Erase({kind, KeyFor(id)}); }
 
-bool CacheRig::Commit(const std::string& note) {
-  return cache->Commit([&note] { return note; });
+bool CacheRig::TakeCheckpoint(const std::string& tag) {
+  return cache->TakeCheckpoint([&tag] { return tag; });
 }
 
 uint64_t CacheRig::Fill(const Entries& entries, const OfferOptions& how) {

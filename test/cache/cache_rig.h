@@ -53,7 +53,7 @@ class CacheRig {
   bool Offer(EntryKind kind, uint64_t id, std::string_view value, const OfferOptions& how = {});
   std::optional<std::string> Lookup(EntryKind kind, uint64_t id);
   void Erase(EntryKind kind, uint64_t id);
-  bool Commit(const std::string& note = "note");
+  bool TakeCheckpoint(const std::string& tag = "tag");
 
   // These do the background work as they go, and return how many were taken, or were hits. A wrong
   // value fails the test.

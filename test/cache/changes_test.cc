@@ -37,7 +37,7 @@ TEST_CASE("An added device takes new entries, and what was cached stays, also th
     for (const Entries& entries : {kSomeRows, kSomeBlocks, more}) {
       CHECK(IsNearly(rig.Hits(entries), entries.count()));
     }
-    REQUIRE(rig.Commit());
+    REQUIRE(rig.TakeCheckpoint());
     rig.options.devices = rig->devices();
     rig.Open();
   }
@@ -58,7 +58,7 @@ TEST_CASE("A dropped device is free at once, and the other stays warm") {
   CHECK(kept < kSomeRows.count());
   CHECK(kept == rig.statistics().entries);
   CHECK(rig.statistics().io_errors + rig.statistics().damaged_entries == 0);
-  REQUIRE(rig.Commit());
+  REQUIRE(rig.TakeCheckpoint());
   rig.options.devices.pop_back();
   rig.Open();
   CHECK(rig.Hits(kSomeRows) == kept);
@@ -85,8 +85,8 @@ TEST_CASE("A device that comes back has its blocks, and none of its rows") {
   rig.Open();
   rig.Fill(kSomeRows);
   rig.Fill(kSomeBlocks);
-  REQUIRE(rig.Commit("before"));
-  REQUIRE(rig.Commit("before"));
+  REQUIRE(rig.TakeCheckpoint("before"));
+  REQUIRE(rig.TakeCheckpoint("before"));
   const FlashDevice device = rig.options.devices.back();
   REQUIRE_OK(rig->DropDevice(device.path));
   for (uint64_t id = kSomeRows.first; id < kSomeRows.end; ++id) rig.Erase(EntryKind::kRow, id);
@@ -94,10 +94,10 @@ TEST_CASE("A device that comes back has its blocks, and none of its rows") {
   CHECK(rig.Hits(kSomeRows) == 0);
   CHECK(IsNearly(rig.Hits(kSomeBlocks), kSomeBlocks.count()));
 
-  REQUIRE(rig.Commit("after"));
+  REQUIRE(rig.TakeCheckpoint("after"));
   rig.Kill();
   rig.Open();
-  CHECK(rig->recovered_note() == "after");
+  CHECK(rig->recovered_tag() == "after");
   CHECK(rig.Hits(kSomeRows) == 0);
 }
 
@@ -161,7 +161,7 @@ TEST_CASE("Each new write budget holds from the moment it is set") {
     const uint64_t written = written_in_a_minute();
     CHECK(written >= (budget == 0 ? 11'000'000 : budget * 60 / 2));
     if (budget > 0) CHECK(written <= budget * 60);
-    CHECK(rig.Commit());
+    CHECK(rig.TakeCheckpoint());
   }
 }
 
@@ -192,7 +192,7 @@ TEST_CASE("No erase is lost while devices come and go") {
         ++versions[row];
         rig.Erase(EntryKind::kRow, id);
       } else if (dice == 999) {
-        rig.Commit();
+        rig.TakeCheckpoint();
       }
     }
   };

@@ -49,7 +49,7 @@ std::vector<Damage> Damages() {
 void OpenWarm(CacheRig& rig) {
   rig.Open();
   rig.Fill(kBlocks);
-  REQUIRE(rig.Commit());
+  REQUIRE(rig.TakeCheckpoint());
   rig.Open();
 }
 
@@ -133,7 +133,7 @@ TEST_CASE("Resized flash keeps the rows and blocks that still lie within it") {
   const Entries blocks{0, 1800, 4000};
   rig.Fill(rows);
   rig.Fill(blocks);
-  REQUIRE(rig.Commit());
+  REQUIRE(rig.TakeCheckpoint());
   const auto [size_bytes, least_hits] =
       GENERATE(std::pair(4 * kMiB, 900U), std::pair(40 * kMiB, 1790U));
   rig.options.devices[0].size_bytes = size_bytes;
@@ -150,7 +150,7 @@ TEST_CASE("Erased blocks stay away however often the cache is reopened") {
   OpenWarm(rig);
   rig->EraseGroup(0);
   for (int opening = 0; opening < 3; ++opening) {
-    REQUIRE(rig.Commit());
+    REQUIRE(rig.TakeCheckpoint());
     rig.Open();
     CHECK(rig.statistics().entries == 0);
   }
@@ -163,7 +163,7 @@ TEST_CASE("Caching resumes when a full disk has room again") {
   rig.faults[0].Add({.fault = Fault::kNoSpace, .times = kForGood});
   rig.Fill({2000, 2100, 4000});
   rig.clock.Advance(kLongestPause);
-  CHECK(!rig.Commit());
+  CHECK(!rig.TakeCheckpoint());
   WaitOutThePause(rig);
   CHECK(rig.statistics().devices_working == 0);
   CHECK_CONTAINS(rig.statistics().last_error, "No space");
@@ -174,7 +174,7 @@ TEST_CASE("Caching resumes when a full disk has room again") {
   WaitOutThePause(rig);
   CHECK(rig.statistics().devices_working == 1);
   CHECK_CONTAINS(rig.log().back(), "back in service");
-  CHECK(rig->CommitDue());
+  CHECK(rig->CheckpointDue());
   CheckCachesOnFlash(rig);
 }
 
@@ -187,7 +187,7 @@ TEST_CASE("Flash that is unusable at open is done without, unless it is required
   CHECK_CONTAINS(rig.log()[0], "RUNNING WITHOUT IT");
   CHECK(rig.statistics().devices_working == 0);
   CHECK(rig.ReadThrough({0, 10}) + rig.Hits({0, 10}) == 0);
-  CHECK(!rig.Commit());
+  CHECK(!rig.TakeCheckpoint());
 
   rig.options.required = true;
   CHECK_CONTAINS(rig.TryOpen().message(), rig.options.devices[0].path);
@@ -256,7 +256,7 @@ TEST_CASE("Several devices share the entries, and a missing one takes only its o
   rig.Open();
   const Entries rows{0, 3000, 1000, EntryKind::kRow};
   rig.Fill(rows);
-  REQUIRE(rig.Commit());
+  REQUIRE(rig.TakeCheckpoint());
   rig.faults[1].Add({.times = kForGood});
   rig.Open();
   CHECK(rig.statistics().devices_working == 2);
@@ -264,11 +264,11 @@ TEST_CASE("Several devices share the entries, and a missing one takes only its o
 
   // Its rows are out of date by the time that it returns.
   rig->EraseAllRows();
-  REQUIRE(rig.Commit("without it"));
-  REQUIRE(rig.Commit("without it"));
+  REQUIRE(rig.TakeCheckpoint("without it"));
+  REQUIRE(rig.TakeCheckpoint("without it"));
   rig.faults[1].Heal();
   rig.Open();
-  CHECK(rig->recovered_note() == "without it");
+  CHECK(rig->recovered_tag() == "without it");
   CHECK(rig.statistics().rows == 0);
 }
 
@@ -279,7 +279,7 @@ TEST_CASE("A working device takes over the blocks of one that has failed for goo
   rig.ReadThrough(kBlocks);
   CHECK(rig.statistics().devices_working == 1);
   CHECK(rig.Hits(kBlocks) >= 790);
-  CHECK(rig.Commit());
+  CHECK(rig.TakeCheckpoint());
 }
 
 TEST_CASE("Lookups and offers go on while a write hangs") {

@@ -29,9 +29,9 @@ TEST_CASE("Entries are found in the buffer, on flash and after reopening") {
   CHECK(rig.statistics().hits == hits);
   CHECK(rig.statistics().bytes_read > 0);
 
-  REQUIRE(rig.Commit("as of now"));
+  REQUIRE(rig.TakeCheckpoint("as of now"));
   rig.Open();
-  CHECK(rig->recovered_note() == "as of now");
+  CHECK(rig->recovered_tag() == "as of now");
   CHECK(rig.statistics().entries == hits);
   CHECK(rig.Hits(blocks) + rig.Hits(rows) == hits);
 }
@@ -70,7 +70,7 @@ TEST_CASE("Values of every awkward size come back, and one too large is refused"
     std::string value;
     CHECK(rig->Lookup({kind, ""}, value));
     CHECK(value == "of the empty key");
-    REQUIRE(rig.Commit());
+    REQUIRE(rig.TakeCheckpoint());
     rig.Open();
   }
 }
@@ -101,24 +101,24 @@ TEST_CASE("A refused row still takes its earlier value away") {
   CHECK(!rig.Lookup(kRow, 1));
 }
 
-TEST_CASE("Only committed rows are recovered, and only for an owner that vouches for them") {
+TEST_CASE("Only checkpointed rows are recovered, and only for an owner that validates them") {
   CacheRig rig;
   rig.Open();
-  const Entries committed{0, 100, 100, kRow};
+  const Entries checkpointed{0, 100, 100, kRow};
   const Entries later{100, 2000, 100, kRow};
   const Entries blocks{0, 300};
-  rig.Fill(committed);
+  rig.Fill(checkpointed);
   rig.Erase(kRow, 7);
-  REQUIRE(rig.Commit("first"));
+  REQUIRE(rig.TakeCheckpoint("first"));
   rig.Fill(later);
   rig.Fill(blocks);
-  CHECK(!rig->Commit([] { return std::nullopt; }));
-  CHECK(!rig.Commit(std::string(8193, 'x')));
+  CHECK(!rig->TakeCheckpoint([] { return std::nullopt; }));
+  CHECK(!rig.TakeCheckpoint(std::string(8193, 'x')));
   rig.Kill();
 
   rig.Open();
-  CHECK(rig->recovered_note() == "first");
-  CHECK(rig.Hits(committed) >= 97);
+  CHECK(rig->recovered_tag() == "first");
+  CHECK(rig.Hits(checkpointed) >= 97);
   CHECK(!rig.Lookup(kRow, 7));
   CHECK(rig.Hits(later) == 0);
   CHECK(rig.Hits(blocks) >= 297);
@@ -128,8 +128,8 @@ TEST_CASE("Only committed rows are recovered, and only for an owner that vouches
   CHECK(rig.statistics().rows == 0);
   rig.environment.owner_caches_rows = true;
   rig.Open();
-  CHECK(!rig->recovered_note());
-  CHECK(rig.Hits(committed) == 0);
+  CHECK(!rig->recovered_tag());
+  CHECK(rig.Hits(checkpointed) == 0);
   CHECK(rig.Hits(blocks) >= 297);
 }
 
@@ -178,7 +178,7 @@ TEST_CASE("A hash of a few bits never gives another key's value") {
     CHECK(rig.Hits(blocks) == rig.environment.hash_mask + 1);
     CHECK(rig.Hits(rows) == rig.environment.hash_mask + 1);
     CHECK(rig.Hits({5000, 5100}) == 0);
-    REQUIRE(rig.Commit());
+    REQUIRE(rig.TakeCheckpoint());
     rig.Open();
   }
 }
@@ -198,7 +198,7 @@ TEST_CASE("Nothing displaces a block, or is taken for it, for sharing its tag in
     CHECK(rig.Hits(blocks) == 900);
     CHECK(rig.Hits(rows) == 0);
     CHECK(rig.statistics().entries == 900);
-    REQUIRE(rig.Commit());
+    REQUIRE(rig.TakeCheckpoint());
     rig.Open();
   }
 }
@@ -216,21 +216,21 @@ TEST_CASE("A full write buffer drops entries without touching the device") {
   CHECK(rig.Offer(kBlock, 5000, ValueFor(5000, 4000), {.may_wait = true}));
 }
 
-TEST_CASE("A commit falls due with time or with writing, and not while nothing changes") {
+TEST_CASE("A checkpoint falls due with time or with writing, and not while nothing changes") {
   CacheRig rig;
   rig.Open();
   rig.clock.Advance(std::chrono::hours(1));
-  CHECK(!rig->CommitDue());
-  REQUIRE(rig.Commit());
+  CHECK(!rig->CheckpointDue());
+  REQUIRE(rig.TakeCheckpoint());
   rig.Fill({0, 1});
   rig.clock.Advance(std::chrono::seconds(1));
-  CHECK(!rig->CommitDue());
+  CHECK(!rig->CheckpointDue());
   rig.clock.Advance(std::chrono::seconds(5));
-  CHECK(rig->CommitDue());
-  REQUIRE(rig.Commit());
+  CHECK(rig->CheckpointDue());
+  REQUIRE(rig.TakeCheckpoint());
   rig.Fill({1, 500});
   rig.clock.Advance(std::chrono::seconds(1));
-  CHECK(rig->CommitDue());
+  CHECK(rig->CheckpointDue());
 }
 
 TEST_CASE("A closed cache misses, takes nothing and keeps its statistics") {
@@ -240,7 +240,7 @@ TEST_CASE("A closed cache misses, takes nothing and keeps its statistics") {
   rig->Close();
   CHECK(rig.Hits({0, 10}) == 0);
   CHECK(rig.Fill({10, 20}) == 0);
-  CHECK(!rig.Commit());
+  CHECK(!rig.TakeCheckpoint());
   CHECK(rig.statistics().entries == 10);
   CHECK_OK(FlashCache::Open(rig.options));
 }
@@ -278,7 +278,7 @@ TEST_CASE("Many threads on few keys never see a stale or mixed value") {
       rig.Offer(kBlock, block, bytes,
                 {.group = static_cast<uint32_t>(block % 16), .may_wait = true});
       if (random() % 500 == 0) rig->EraseGroup(static_cast<uint32_t>(random() % 16));
-      if (random() % 500 == 0) rig.Commit();
+      if (random() % 500 == 0) rig.TakeCheckpoint();
       if (random() % 4000 == 0) rig->EraseAllRows();
       if (random() % 100 == 0) rig.statistics();
     }

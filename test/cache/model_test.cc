@@ -20,7 +20,7 @@ struct Model {
 
   Rows rows;
   std::set<uint64_t> blocks;
-  std::vector<Rows> commits;  // A commit's note is its place here.
+  std::vector<Rows> checkpoints;  // A checkpoint's tag is its place here.
   std::optional<size_t> last_published;
   uint64_t next_version = 0;
 };
@@ -34,22 +34,22 @@ class Workload {
     for (int step = 0; step < steps; ++step) Step();
   }
 
-  void Commit() {
-    model.commits.push_back(model.rows);
-    const size_t number = model.commits.size() - 1;
-    if (rig_.Commit(std::to_string(number))) model.last_published = number;
+  void TakeCheckpoint() {
+    model.checkpoints.push_back(model.rows);
+    const size_t number = model.checkpoints.size() - 1;
+    if (rig_.TakeCheckpoint(std::to_string(number))) model.last_published = number;
   }
 
-  // Rows go back to the commit that was recovered, which is returned. Erased blocks may come back,
-  // unless a commit has just been published.
-  std::optional<size_t> Reopen(bool just_committed = false) {
+  // Rows go back to the checkpoint that was recovered, which is returned. Erased blocks may come
+  // back, unless a checkpoint has just been published.
+  std::optional<size_t> Reopen(bool just_checkpointed = false) {
     rig_.Open();
-    for (uint64_t id = 0; id < ids_ && !just_committed; ++id) model.blocks.insert(id);
+    for (uint64_t id = 0; id < ids_ && !just_checkpointed; ++id) model.blocks.insert(id);
     model.rows.clear();
-    const std::optional<std::string>& note = rig_->recovered_note();
-    if (!note) return std::nullopt;
-    model.rows = model.commits.at(std::stoul(*note));
-    return std::stoul(*note);
+    const std::optional<std::string>& tag = rig_->recovered_tag();
+    if (!tag) return std::nullopt;
+    model.rows = model.checkpoints.at(std::stoul(*tag));
+    return std::stoul(*tag);
   }
 
   // Drops the device, or adds it back. It may bring erased blocks with it, but no row.
@@ -86,7 +86,7 @@ class Workload {
       rig_.clock.Advance(std::chrono::milliseconds(300));
       rig_->RunBackgroundWork();
     } else if (dice < 994) {
-      Commit();
+      TakeCheckpoint();
     } else if (dice < 998) {
       rig_->Flush();
     } else if (random_() % 8 != 0) {
@@ -152,7 +152,7 @@ TEST_CASE("Random work with restarts and kills agrees with a model") {
     reinserted += before.reinserted;
     CHECK(before.damaged_entries + before.io_errors == 0);
     const bool clean = round % 2 == 0;
-    clean ? work.Commit() : rig.Kill();
+    clean ? work.TakeCheckpoint() : rig.Kill();
     const uint64_t entries = clean ? rig.statistics().entries : 0;
     CHECK(work.Reopen(clean) == work.model.last_published);
     if (clean) CHECK(rig.statistics().entries == entries);
@@ -184,7 +184,7 @@ TEST_CASE("Random work agrees with a model while devices come and go and the bud
   CHECK(work.hits > 500);
 }
 
-TEST_CASE("Power losses while the log wraps lose no commit and bring back no stale row") {
+TEST_CASE("Power losses while the log wraps lose no checkpoint and bring back no stale row") {
   const size_t devices = GENERATE(1, 2);
   CacheRig rig(4 * kMiB, devices);
   rig.images.assign(devices, EmptyImage());
@@ -221,7 +221,7 @@ TEST_CASE("Whichever device call goes wrong, once or for good, no answer does") 
   Workload history(rig, kIds, kMostValueBytes, TestSeed());
   history.Reopen();
   history.Run(600);
-  history.Commit();
+  history.TakeCheckpoint();
   rig.Close();
   const std::string full_image = rig.images[0];
 
@@ -241,7 +241,7 @@ TEST_CASE("Whichever device call goes wrong, once or for good, no answer does") 
     work.Reopen();
     for (int half = 0; half < 2; ++half) {
       work.Run(20);
-      work.Commit();
+      work.TakeCheckpoint();
     }
     rig.Close();
     if (rig.faults[0].faults_injected() == faults_before) break;
@@ -250,7 +250,7 @@ TEST_CASE("Whichever device call goes wrong, once or for good, no answer does") 
     work.Reopen();
     work.CheckAll();
     REQUIRE(rig.Fill({kIds, kIds + 1}) == 1);
-    REQUIRE(rig.Commit());
+    REQUIRE(rig.TakeCheckpoint());
     rig.Close();
   }
   CHECK(nth > 4);

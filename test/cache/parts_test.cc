@@ -6,7 +6,7 @@
 #include "cache/format/compression.h"
 #include "cache/format/layout.h"
 #include "cache/index/index.h"
-#include "cache/log/lanes.h"
+#include "cache/log/queues.h"
 #include "cache/policy/back_off.h"
 #include "cache/policy/heat_sketch.h"
 #include "cache/policy/write_budget.h"
@@ -109,21 +109,21 @@ TEST_CASE("An entry is sound only whole, and in its own place") {
 
 TEST_CASE("A footer is sound only whole, and in its own slot") {
   std::string bytes(kFooterBytes, '\0');
-  EncodeFooter({.stamp = 1, .sequence = 2, .lane = Lane::kKeep}, 5, kMiB, bytes.data());
-  CHECK(DecodeFooter(bytes, 5, kMiB).value_or(RegionFooter{}).lane == Lane::kKeep);
+  EncodeFooter({.stamp = 1, .sequence = 2, .queue = Queue::kKeep}, 5, kMiB, bytes.data());
+  CHECK(DecodeFooter(bytes, 5, kMiB).value_or(RegionFooter{}).queue == Queue::kKeep);
   CHECK(!DecodeFooter(bytes, 6, kMiB));
   CHECK(!DecodeFooter(bytes, 5, 2 * kMiB));
   CHECK(UnnoticedFlips(bytes, bytes.size(), [](auto& b) { return DecodeFooter(b, 5, kMiB); }) == 0);
 }
 
-TEST_CASE("A commit and a header are sound only whole") {
-  Commit commit{.id = 1, .sequence = 2, .region_horizon = 3, .note = "note", .regions = {{}}};
-  for (int ordinal = 0; ordinal < 9; ++ordinal) commit.regions[0].Add(ordinal % 4);
-  const std::string bytes = EncodeCommit(commit);
-  const Commit decoded = DecodeCommit(bytes).value_or(Commit{});
-  REQUIRE(EncodeCommit(decoded) == bytes);
+TEST_CASE("A checkpoint and a header are sound only whole") {
+  Checkpoint checkpoint{.id = 1, .sequence = 2, .region_horizon = 3, .tag = "tag", .regions = {{}}};
+  for (int ordinal = 0; ordinal < 9; ++ordinal) checkpoint.regions[0].Add(ordinal % 4);
+  const std::string bytes = EncodeCheckpoint(checkpoint);
+  const Checkpoint decoded = DecodeCheckpoint(bytes).value_or(Checkpoint{});
+  REQUIRE(EncodeCheckpoint(decoded) == bytes);
   for (uint32_t i = 0; i < 9; ++i) CHECK(decoded.regions[0].At(i) == i % 4);
-  CHECK(UnnoticedFlips(bytes, CommitBytes(bytes).value_or(0), DecodeCommit) == 0);
+  CHECK(UnnoticedFlips(bytes, CheckpointBytes(bytes).value_or(0), DecodeCheckpoint) == 0);
 
   const Layout layout(kGiB, kMiB);
   CHECK(DecodeHeader(EncodeHeader(layout)).layout == layout);
@@ -131,17 +131,17 @@ TEST_CASE("A commit and a header are sound only whole") {
         0);
 }
 
-TEST_CASE("Every layout fits its device, and has room for its largest commit") {
+TEST_CASE("Every layout fits its device, and has room for its largest checkpoint") {
   const uint64_t size_bytes = GENERATE(4 * kMiB, 4 * kMiB + 4095, 33 * kMiB + 1, kGiB, 16 * kTiB);
   const std::vector<FlashDevice> devices = {{"a", size_bytes}, {"b", GENERATE(4 * kMiB, kTiB)}};
   const Layout layout(size_bytes, ChooseRegionBytes(devices, std::nullopt));
   CHECK(layout.slot_count() >= 3);
-  CHECK(layout.CommitOffset(kCommitAreas) <= size_bytes);
+  CHECK(layout.CheckpointOffset(kCheckpointAreas) <= size_bytes);
   const uint64_t states_bytes =
       RegionStates::EncodedBytes(layout.region_bytes() / kRegionBytesPerEntry);
-  const std::string bare = EncodeCommit({.note = std::string(kMaxCommitNoteBytes, 'x')});
-  CHECK(CommitBytes(bare).value_or(kTiB) + layout.slot_count() * states_bytes <=
-        layout.commit_area_bytes());
+  const std::string bare = EncodeCheckpoint({.tag = std::string(kMaxCheckpointTagBytes, 'x')});
+  CHECK(CheckpointBytes(bare).value_or(kTiB) + layout.slot_count() * states_bytes <=
+        layout.checkpoint_area_bytes());
 }
 
 TEST_CASE("Compression gives back what it took, and declines what it cannot shrink") {
@@ -250,65 +250,65 @@ TEST_CASE("Back-off does not hold reads from memory against flash") {
   for (int i = 0; i < 100; ++i) REQUIRE(back_off.ShouldUse());
 }
 
-struct LanesRig {
-  Region& Add(Lane lane, EntryState state = kLiveUnread, uint32_t volume = 0) {
+struct QueuesRig {
+  Region& Add(Queue queue, EntryState state = kLiveUnread, uint32_t volume = 0) {
     Region& region = regions.emplace_back(regions.size(), kMinRegionBytes, occupancy);
     const SummaryRecord record{.size = CodeOfSize(entry_bytes)};
-    region.Recover({.lane = lane}, {volume, 0}, {&record, 1}, {&state, 1});
-    lanes.Add(region);
+    region.Recover({.queue = queue}, {volume, 0}, {&record, 1}, {&state, 1});
+    queues.Add(region);
     return region;
   }
   Victim Take(bool stalled = false) {
-    const Lanes::Need need{.stalled = stalled,
-                           .usable = [](uint32_t volume) { return volume == 0; }};
-    return lanes.TakeVictim(need).value_or(Victim{});
+    const Queues::Need need{.stalled = stalled,
+                            .usable = [](uint32_t volume) { return volume == 0; }};
+    return queues.TakeVictim(need).value_or(Victim{});
   }
 
   uint32_t entry_bytes = 60'000;
   Occupancy occupancy;
   std::deque<Region> regions;
-  Lanes lanes{kMinRegionBytes};
+  Queues queues{kMinRegionBytes};
 };
 
-TEST_CASE("Lanes give up garbage, then probation, then the rest by age, and kept regions last") {
-  LanesRig rig;
-  rig.Add(Lane::kMain, kLiveUnread, /*volume=*/1);
-  const Region& kept = rig.Add(Lane::kKeep);
-  const Region& older = rig.Add(Lane::kMain);
-  const Region& newer = rig.Add(Lane::kMain);
-  const Region& probation = rig.Add(Lane::kProbation);
-  const Region& garbage = rig.Add(Lane::kKeep, kDead);
-  CHECK(rig.lanes.ReclaimableBytes() == kMinRegionBytes);
+TEST_CASE("Queues give up garbage, then probation, then the rest by age, and kept regions last") {
+  QueuesRig rig;
+  rig.Add(Queue::kMain, kLiveUnread, /*volume=*/1);
+  const Region& kept = rig.Add(Queue::kKeep);
+  const Region& older = rig.Add(Queue::kMain);
+  const Region& newer = rig.Add(Queue::kMain);
+  const Region& probation = rig.Add(Queue::kProbation);
+  const Region& garbage = rig.Add(Queue::kKeep, kDead);
+  CHECK(rig.queues.ReclaimableBytes() == kMinRegionBytes);
   for (const Region* region : {&garbage, &probation, &older, &newer, &kept}) {
     CHECK(rig.Take().region == region);
   }
   CHECK(rig.Take().region == nullptr);
 }
 
-TEST_CASE("Probation grows into a main lane that is not hit, and keeps to its share otherwise") {
+TEST_CASE("Probation grows into a main queue that is not hit, and keeps to its share otherwise") {
   const EntryState state_of_main = GENERATE(kLiveUnread, kLiveHottest);
-  LanesRig rig;
-  for (int i = 0; i < 95; ++i) rig.Add(Lane::kMain, state_of_main);
+  QueuesRig rig;
+  for (int i = 0; i < 95; ++i) rig.Add(Queue::kMain, state_of_main);
   int probation_count = 0;
   for (int i = 0; i < 60; ++i) {
-    rig.Add(Lane::kProbation);
-    if (i < 5 || rig.Take().lane != Lane::kProbation) ++probation_count;
+    rig.Add(Queue::kProbation);
+    if (i < 5 || rig.Take().queue != Queue::kProbation) ++probation_count;
   }
   CHECK(probation_count == (state_of_main == kLiveUnread ? 60 : 10));
 }
 
 TEST_CASE("The space that large entries cannot fill is not garbage") {
-  LanesRig rig;
+  QueuesRig rig;
   rig.entry_bytes = 33'000;
-  rig.Add(Lane::kMain);
-  CHECK(rig.lanes.ReclaimableBytes() == 0);
+  rig.Add(Queue::kMain);
+  CHECK(rig.queues.ReclaimableBytes() == 0);
   CHECK(rig.Take().survivors == Victim::Survivors::kHot);
 }
 
-TEST_CASE("Stalled lanes give up the coldest region, and then hot entries") {
-  LanesRig rig;
-  rig.Add(Lane::kMain, kLiveHottest);
-  const Region& cold = rig.Add(Lane::kMain);
+TEST_CASE("Stalled queues give up the coldest region, and then hot entries") {
+  QueuesRig rig;
+  rig.Add(Queue::kMain, kLiveHottest);
+  const Region& cold = rig.Add(Queue::kMain);
   CHECK(rig.Take(/*stalled=*/true).region == &cold);
   CHECK(rig.Take(/*stalled=*/true).survivors == Victim::Survivors::kHalfOfHot);
 }

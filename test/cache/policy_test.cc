@@ -25,11 +25,11 @@ uint64_t BusiestMinuteBytes(const std::map<TimePoint, uint64_t>& writes) {
   return most_bytes;
 }
 
-// Time passes, and the owner commits when that is due. False if such a commit failed.
+// Time passes, and the owner takes a checkpoint when one is due. False if such a checkpoint failed.
 bool Pass(CacheRig& rig, Duration time) {
   rig.clock.Advance(time);
   rig->RunBackgroundWork();
-  return !rig->CommitDue() || rig.Commit();
+  return !rig->CheckpointDue() || rig.TakeCheckpoint();
 }
 
 TEST_CASE("Eviction keeps what is being hit, until that stops") {
@@ -82,7 +82,7 @@ TEST_CASE("Kept entries that overflow the flash leave others a share") {
   CHECK(rig.Hits({0, 2 * kBlocksThatFit, kBlockBytes}) >= 800);
 }
 
-TEST_CASE("second_hit admits on the second miss, unless the caller vouches for the entry") {
+TEST_CASE("second_hit admits on the second miss, unless the caller lets the entry skip admission") {
   CacheRig rig;
   rig.options.admission = Admission::kSecondHit;
   rig.Open();
@@ -152,19 +152,19 @@ TEST_CASE("A short write budget goes to the entries that are read most") {
   CHECK(rig.Hits(hot) > hot.count() * 9 / 10);
 }
 
-TEST_CASE("Admissions that want all of the write budget leave room for commits") {
+TEST_CASE("Admissions that want all of the write budget leave room for checkpoints") {
   CacheRig rig(8 * kMiB);
   rig.Open();
   rig.Fill({0, 70'000, 10, kRow});
-  REQUIRE(rig.Commit());
+  REQUIRE(rig.TakeCheckpoint());
   rig.options.write_budget_bytes_per_second = 2 * kKiB;
   rig.Open();
-  int failed_commits = 0;
+  int failed_checkpoints = 0;
   for (uint64_t id = 100'000; id < 140'000; id += 40) {
     rig.Fill({id, id + 40, 100, kRow});
-    if (!Pass(rig, std::chrono::seconds(1))) ++failed_commits;
+    if (!Pass(rig, std::chrono::seconds(1))) ++failed_checkpoints;
   }
-  CHECK(failed_commits == 0);
+  CHECK(failed_checkpoints == 0);
   rig.Kill();
   rig.Open();
   CHECK(rig.statistics().rows > 72'000);

@@ -22,7 +22,7 @@ void Apply(std::string& image, const Layout& layout, ImageEdit edit, ByteReader&
   const size_t region_bytes = layout.region_bytes();
   const size_t begin = layout.SlotOffset(slot);
   const size_t end = begin + region_bytes;
-  const size_t commit = layout.CommitOffset(static_cast<int>(slot % 2));
+  const size_t checkpoint = layout.CheckpointOffset(static_cast<int>(slot % 2));
   const auto page = [&image](size_t number) { return number * kPageBytes % image.size(); };
   switch (edit) {
     case ImageEdit::kScribble: return poke(end - 1 - where);
@@ -40,7 +40,9 @@ void Apply(std::string& image, const Layout& layout, ImageEdit edit, ByteReader&
     case ImageEdit::kForgeSummary:
       poke(end - kFooterBytes - count - where % 512);
       return ResealRegion(image, end, slot, region_bytes);
-    case ImageEdit::kForgeCommit: poke(commit + where % 512); return ResealCommit(image, commit);
+    case ImageEdit::kForgeCheckpoint:
+      poke(checkpoint + where % 512);
+      return ResealCheckpoint(image, checkpoint);
     default:
       poke(begin + 4 + where % 64);
       return ResealEntry(image, begin, LoadFixed<uint64_t>(&image[end - kFooterBytes + 8]), 0);
@@ -66,7 +68,7 @@ void ResealRegion(std::string& bytes, size_t end, uint32_t slot, uint32_t region
   StoreFixed(&bytes[footer + 40], HashOf(bytes, footer, 40, uint64_t{slot} << 32 | region_bytes));
 }
 
-void ResealCommit(std::string& bytes, size_t at) {
+void ResealCheckpoint(std::string& bytes, size_t at) {
   StoreFixed(&bytes[at + 16], HashOf(bytes, at + 24, LoadFixed<uint64_t>(&bytes[at + 8])));
 }
 

@@ -1,6 +1,6 @@
 // The flash format: each decoder alone, and recovery of a whole device.
 #include "cache/flash_cache.h"
-#include "cache/format/commit_format.h"
+#include "cache/format/checkpoint_format.h"
 #include "cache/format/compression.h"
 #include "cache/format/layout.h"
 #include "cache/format/region_format.h"
@@ -22,7 +22,8 @@ bool FuzzHeader(std::string_view input) {
   if (bytes.size() >= 40) ResealHeader(bytes);
   const std::optional<Layout> layout = DecodeHeader(bytes).layout;
   if (!layout) return false;
-  Expect(layout->slot_count() > 0 && layout->CommitOffset(kCommitAreas) <= layout->size_bytes(),
+  Expect(layout->slot_count() > 0 &&
+             layout->CheckpointOffset(kCheckpointAreas) <= layout->size_bytes(),
          "a layout fits its device");
   return true;
 }
@@ -56,13 +57,13 @@ bool FuzzSummary(std::string_view input) {
   return true;
 }
 
-bool FuzzCommit(std::string_view input) {
+bool FuzzCheckpoint(std::string_view input) {
   std::string bytes(input);
-  if (bytes.size() >= 24) ResealCommit(bytes, 0);
-  const std::optional<Commit> commit = DecodeCommit(bytes);
-  if (!commit) return false;
-  for (const RegionStates& region : commit->regions) {
-    Expect(region.packed.size() * 4 >= region.count, "a commit has a state for every entry");
+  if (bytes.size() >= 24) ResealCheckpoint(bytes, 0);
+  const std::optional<Checkpoint> checkpoint = DecodeCheckpoint(bytes);
+  if (!checkpoint) return false;
+  for (const RegionStates& region : checkpoint->regions) {
+    Expect(region.packed.size() * 4 >= region.count, "a checkpoint has a state for every entry");
   }
   return true;
 }
@@ -132,7 +133,8 @@ std::string SoundImage() {
     for (uint64_t id = 0; id < kStoredIds; ++id) {
       if (ImageCache::KindOf(id) == EntryKind::kRow) cache.Offer(id, /*outdated=*/true);
       cache.Offer(id);
-      if (id == kStoredIds / 2 || id == kStoredIds - 10) cache->Commit([] { return "note"; });
+      if (id == kStoredIds / 2 || id == kStoredIds - 10)
+        cache->TakeCheckpoint([] { return "tag"; });
     }
   }
   return image;
@@ -148,7 +150,7 @@ bool FuzzRecovery(std::string_view input) {
   const uint64_t hits = cache.CountHits(trusted);
   for (uint64_t id = kStoredIds; id < kStoredIds + 32; ++id)
     Expect(cache.Offer(id), "caching goes on");
-  Expect(cache->Commit([] { return "note"; }), "committing goes on");
+  Expect(cache->TakeCheckpoint([] { return "tag"; }), "checkpointing goes on");
   cache.CountHits(trusted);
   cache->EraseAllRows();
   const FlashStatistics statistics = cache->GetStatistics();
@@ -167,9 +169,9 @@ std::string EntrySeed(bool compress) {
 
 std::string SummarySeed() {
   std::string bytes(20 + kFooterBytes, '\0');
-  EncodeSummaryRecord({.hash = 1, .size = 100, .kind = EntryKind::kRow}, Lane::kProbation,
+  EncodeSummaryRecord({.hash = 1, .size = 100, .kind = EntryKind::kRow}, Queue::kProbation,
                       bytes.data());
-  EncodeSummaryRecord({.hash = 2, .size = 3000, .group = 5}, Lane::kProbation, &bytes[8]);
+  EncodeSummaryRecord({.hash = 2, .size = 3000, .group = 5}, Queue::kProbation, &bytes[8]);
   EncodeFooter({.entry_count = 2, .summary_bytes = 20}, 0, kRegionBytes, &bytes[20]);
   return bytes;
 }
@@ -189,12 +191,12 @@ std::vector<std::string> RecoverySeeds() {
 }  // namespace
 
 std::vector<FuzzTarget> FlashTargets() {
-  const Commit commit{.note = "note", .regions = {{1, 5, "ab"}, {2, 0, ""}}};
+  const Checkpoint checkpoint{.tag = "tag", .regions = {{1, 5, "ab"}, {2, 0, ""}}};
   return {
       {"flash_header", FuzzHeader, {EncodeHeader(Layout(kGiB, kMiB)).substr(0, 40)}},
       {"flash_entry", FuzzEntry, {EntrySeed(false), EntrySeed(true)}},
       {"flash_summary", FuzzSummary, {SummarySeed()}},
-      {"flash_commit", FuzzCommit, {EncodeCommit(commit).substr(0, 100)}},
+      {"flash_commit", FuzzCheckpoint, {EncodeCheckpoint(checkpoint).substr(0, 100)}},
       {"flash_recovery", FuzzRecovery, RecoverySeeds(), 200},
   };
 }

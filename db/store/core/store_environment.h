@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "cache/flash_environment.h"
+#include "cache/common/flash_environment.h"
 #include "warmstone/store.h"
 
 namespace rocksdb {

@@ -23,8 +23,8 @@ struct FlashEnvironment {
   // False starts no thread: the owner calls FlashCache::RunBackgroundWork(), and the same calls
   // then always have the same outcome.
   bool background_thread = true;
-  // The owner caches rows: it decides on the recovered ones and makes the commits. Otherwise rows
-  // are dropped at open, and the cache commits by itself.
+  // The owner caches rows: it decides on the recovered ones and makes the checkpoints. Otherwise
+  // rows are dropped at open, and the cache takes checkpoints by itself.
   bool owner_caches_rows = false;
   // The paths are remembered, and nobody has just named them. So one that holds no sound cache, or
   // is in use, is left as it is: with a warning, or an error if FlashOptions::required.

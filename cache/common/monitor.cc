@@ -1,4 +1,4 @@
-#include "cache/monitor.h"
+#include "cache/common/monitor.h"
 
 #include <algorithm>
 

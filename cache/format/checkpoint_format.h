@@ -1,4 +1,4 @@
-// A commit: which entries of one device were live, and how hot, when it was taken.
+// A checkpoint: which entries of one device were live, and how hot, when it was taken.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,8 @@
 
 namespace warmstone {
 
-// Two bits: dead, or live with up to two hits to its credit. Each credit buys one more lap.
+// Two bits: dead, or live with up to two hits to its credit. Each credit buys one more pass
+// of eviction.
 using EntryState = uint8_t;
 inline constexpr EntryState kDead = 0;
 inline constexpr EntryState kLiveUnread = 1;
@@ -33,20 +34,20 @@ struct RegionStates {
   }
 };
 
-struct Commit {
+struct Checkpoint {
   uint64_t id = 0;  // Random, and the same on every device.
   uint64_t sequence = 0;
   // A region with a lower sequence that is not listed had been freed, though its slot still has it.
   uint64_t region_horizon = 0;
-  // What the owner of the rows needs in order to vouch for them. Empty if there is none.
-  std::string note;
+  // What the owner of the rows needs in order to validate them. Empty if there is none.
+  std::string tag;
   std::vector<RegionStates> regions;
 };
 
 // Whole pages.
-std::string EncodeCommit(const Commit& commit);
-// How many bytes the commit claims to have, from its first page; nothing if none starts there.
-std::optional<uint64_t> CommitBytes(std::string_view first_page);
-std::optional<Commit> DecodeCommit(std::string_view bytes);
+std::string EncodeCheckpoint(const Checkpoint& checkpoint);
+// How many bytes the checkpoint claims to have, from its first page; nothing if none starts there.
+std::optional<uint64_t> CheckpointBytes(std::string_view first_page);
+std::optional<Checkpoint> DecodeCheckpoint(std::string_view bytes);
 
 }  // namespace warmstone

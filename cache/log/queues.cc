@@ -1,4 +1,4 @@
-#include "cache/log/lanes.h"
+#include "cache/log/queues.h"
 
 #include <algorithm>
 
@@ -13,19 +13,19 @@ constexpr uint64_t kStaleHotPercent = 25;
 constexpr size_t kMaxKeepSharePercent = 94;
 // Kept entries can outlive their use unseen, as when a file is deleted while the cache is closed.
 // So after the flash has been rewritten this often, they too have to show a hit.
-constexpr uint64_t kLapsBeforeKeepIsTested = 64;
+constexpr uint64_t kPassesBeforeKeepIsTested = 64;
 
 }  // namespace
 
-void Lanes::Add(Region& region) {
+void Queues::Add(Region& region) {
   const uint32_t volume = region.slot().value_or(SlotAddress{}).volume;
   const uint32_t entry_bytes =
       region.live_bytes() / std::max(region.written_footer().entry_count, 1U);
   const uint32_t usable_bytes = region_bytes_ - region_bytes_ % std::max(entry_bytes, 1U);
-  members(region.identity().lane).push_back({&region, volume, usable_bytes, added_count_++});
+  members(region.identity().queue).push_back({&region, volume, usable_bytes, added_count_++});
 }
 
-std::optional<Victim> Lanes::TakeVictim(const Need& need) {
+std::optional<Victim> Queues::TakeVictim(const Need& need) {
   if (need.stalled) {
     if (const auto coldest = Least(&Region::hot_bytes, need, KeepMustYield())) {
       const Region& region = RegionAt(*coldest);
@@ -35,44 +35,45 @@ std::optional<Victim> Lanes::TakeVictim(const Need& need) {
   }
   if (!need.index_memory && !need.stalled) {
     const auto emptiest = Least(&Region::live_bytes, need, /*with_keep=*/true);
-    if (emptiest && members(emptiest->lane)[emptiest->index].WorthCompacting()) {
+    if (emptiest && members(emptiest->queue)[emptiest->index].WorthCompacting()) {
       return Take(*emptiest, Victim::Survivors::kAll);
     }
   }
   const std::optional<Position> oldest = Oldest(need);
   if (!oldest) return std::nullopt;
-  if (oldest->lane == Lane::kMain) AdaptProbation(RegionAt(*oldest));
+  if (oldest->queue == Queue::kMain) AdaptProbation(RegionAt(*oldest));
   return Take(*oldest, need.stalled ? Victim::Survivors::kHalfOfHot : Victim::Survivors::kHot);
 }
 
-size_t Lanes::size() const {
+size_t Queues::size() const {
   size_t count = 0;
-  for (const auto& lane : lanes_) count += lane.size();
+  for (const auto& queue : queues_) count += queue.size();
   return count;
 }
 
-uint64_t Lanes::ReclaimableBytes() const {
+uint64_t Queues::ReclaimableBytes() const {
   uint64_t bytes = 0;
-  for (const auto& lane : lanes_) {
-    for (const Member& member : lane) {
+  for (const auto& queue : queues_) {
+    for (const Member& member : queue) {
       if (member.WorthCompacting()) bytes += member.usable_bytes - member.region->live_bytes();
     }
   }
   return bytes;
 }
 
-bool Lanes::KeepMustYield() {
-  const std::deque<Member>& keep = members(Lane::kKeep);
-  return !keep.empty() && (keep.size() * 100 > size() * kMaxKeepSharePercent ||
-                           added_count_ - keep.front().added_as > size() * kLapsBeforeKeepIsTested);
+bool Queues::KeepMustYield() {
+  const std::deque<Member>& keep = members(Queue::kKeep);
+  return !keep.empty() &&
+         (keep.size() * 100 > size() * kMaxKeepSharePercent ||
+          added_count_ - keep.front().added_as > size() * kPassesBeforeKeepIsTested);
 }
 
 // When the hot set moves, main is full of what nobody reads any more. Probation then takes over its
 // space, so that new keys stay after one read, and gives it back once main's regions are hot again.
-void Lanes::AdaptProbation(const Region& oldest_of_main) {
+void Queues::AdaptProbation(const Region& oldest_of_main) {
   constexpr size_t kGrowthCount = 2;
   constexpr size_t kShrinkCount = 4;
-  const size_t probation_count = members(Lane::kProbation).size();
+  const size_t probation_count = members(Queue::kProbation).size();
   const bool stale = uint64_t{oldest_of_main.hot_bytes()} * 100 <
                      uint64_t{oldest_of_main.live_bytes()} * kStaleHotPercent;
   wanted_probation_count_ =
@@ -80,44 +81,44 @@ void Lanes::AdaptProbation(const Region& oldest_of_main) {
             : wanted_probation_count_ - std::min(wanted_probation_count_, kShrinkCount);
 }
 
-std::optional<Lanes::Position> Lanes::Oldest(const Need& need) {
-  const size_t probation_count = members(Lane::kProbation).size();
-  const size_t shared_count = probation_count + members(Lane::kMain).size();
+std::optional<Queues::Position> Queues::Oldest(const Need& need) {
+  const size_t probation_count = members(Queue::kProbation).size();
+  const size_t shared_count = probation_count + members(Queue::kMain).size();
   const size_t allowed_count =
       std::clamp(wanted_probation_count_, shared_count * kProbationSharePercent / 100,
                  shared_count * kMaxProbationSharePercent / 100);
-  Lane first = probation_count > allowed_count ? Lane::kProbation : Lane::kMain;
-  if (KeepMustYield()) first = Lane::kKeep;
-  for (const Lane lane : {first, Lane::kProbation, Lane::kMain, Lane::kKeep}) {
-    for (size_t index = 0; index < members(lane).size(); ++index) {
-      if (need.usable(members(lane)[index].volume)) return Position{lane, index};
+  Queue first = probation_count > allowed_count ? Queue::kProbation : Queue::kMain;
+  if (KeepMustYield()) first = Queue::kKeep;
+  for (const Queue queue : {first, Queue::kProbation, Queue::kMain, Queue::kKeep}) {
+    for (size_t index = 0; index < members(queue).size(); ++index) {
+      if (need.usable(members(queue)[index].volume)) return Position{queue, index};
     }
   }
   return std::nullopt;
 }
 
-std::optional<Lanes::Position> Lanes::Least(uint32_t (Region::*bytes)() const, const Need& need,
-                                            bool with_keep) {
+std::optional<Queues::Position> Queues::Least(uint32_t (Region::*bytes)() const, const Need& need,
+                                              bool with_keep) {
   std::optional<Position> best;
   uint32_t best_bytes = 0;
-  for (const Lane lane : {Lane::kProbation, Lane::kMain, Lane::kKeep}) {
-    if (lane == Lane::kKeep && !with_keep) continue;
-    for (size_t index = 0; index < members(lane).size(); ++index) {
-      const Member& member = members(lane)[index];
+  for (const Queue queue : {Queue::kProbation, Queue::kMain, Queue::kKeep}) {
+    if (queue == Queue::kKeep && !with_keep) continue;
+    for (size_t index = 0; index < members(queue).size(); ++index) {
+      const Member& member = members(queue)[index];
       const uint32_t its_bytes = (member.region->*bytes)();
       if ((best && its_bytes >= best_bytes) || !need.usable(member.volume)) continue;
-      best = {lane, index};
+      best = {queue, index};
       best_bytes = its_bytes;
     }
   }
   return best;
 }
 
-Victim Lanes::Take(Position position, Victim::Survivors survivors) {
-  std::deque<Member>& lane = members(position.lane);
-  Region* const region = lane[position.index].region;
-  lane.erase(lane.begin() + static_cast<ptrdiff_t>(position.index));
-  return {region, position.lane, survivors};
+Victim Queues::Take(Position position, Victim::Survivors survivors) {
+  std::deque<Member>& queue = members(position.queue);
+  Region* const region = queue[position.index].region;
+  queue.erase(queue.begin() + static_cast<ptrdiff_t>(position.index));
+  return {region, position.queue, survivors};
 }
 
 }  // namespace warmstone

@@ -1,17 +1,16 @@
 // What the flash cache's callers say about an entry.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string_view>
 
 namespace warmstone {
 
-struct OfferAccount;
-
 enum class EntryKind : uint8_t {
   // Its key always means the same bytes, so it is recovered wherever it is found intact.
   kBlock,
-  // Its value can change, so it is recovered only from a commit that the owner vouches for.
+  // Its value can change, so it is recovered only from a checkpoint that the owner validates.
   kRow,
 };
 
@@ -29,6 +28,16 @@ enum class Priority : uint8_t {
 
 // The most recent reads that the cache can tell apart.
 inline constexpr int kMaxHeat = 15;
+
+// What became of the offers of one of the cache's users, such as a table. As in FlashStatistics.
+struct OfferAccount {
+  std::atomic<uint64_t> admitted = 0;
+  std::atomic<uint64_t> admitted_bytes = 0;
+  std::atomic<uint64_t> refused_by_admission = 0;
+  std::atomic<uint64_t> refused_by_budget = 0;
+  std::atomic<uint64_t> refused_too_large = 0;
+  std::atomic<uint64_t> dropped = 0;
+};
 
 struct OfferOptions {
   Priority priority = Priority::kNormal;

@@ -17,13 +17,13 @@ struct Victim {
     kHalfOfHot,  // The same up to half of them, when nothing colder is left.
   };
   Region* region = nullptr;
-  Lane lane = Lane::kProbation;
+  Queue queue = Queue::kProbation;
   Survivors survivors = Survivors::kHot;
 };
 
-// The regions on flash, oldest first in each lane, and the choice of which to free. Not
+// The regions on flash, oldest first in each queue, and the choice of which to free. Not
 // thread-safe.
-class Lanes {
+class Queues {
  public:
   struct Need {
     // Index memory is short, and freeing garbage would give little back.
@@ -34,9 +34,9 @@ class Lanes {
     std::function<bool(uint32_t volume)> usable;
   };
 
-  explicit Lanes(uint32_t region_bytes) : region_bytes_(region_bytes) {}
+  explicit Queues(uint32_t region_bytes) : region_bytes_(region_bytes) {}
 
-  // As the newest of its lane.
+  // As the newest of its queue.
   void Add(Region& region);
   // Removes and returns the region that will be missed least; nothing if none is usable.
   std::optional<Victim> TakeVictim(const Need& need);
@@ -56,13 +56,13 @@ class Lanes {
     uint64_t added_as;      // The count of regions added before it.
   };
   struct Position {
-    Lane lane;
+    Queue queue;
     size_t index;
   };
 
-  std::deque<Member>& members(Lane lane) { return lanes_[static_cast<size_t>(lane)]; }
+  std::deque<Member>& members(Queue queue) { return queues_[static_cast<size_t>(queue)]; }
   const Region& RegionAt(Position position) {
-    return *members(position.lane)[position.index].region;
+    return *members(position.queue)[position.index].region;
   }
   bool KeepMustYield();
   void AdaptProbation(const Region& oldest_of_main);
@@ -72,7 +72,7 @@ class Lanes {
   Victim Take(Position position, Victim::Survivors survivors);
 
   const uint32_t region_bytes_;
-  std::array<std::deque<Member>, kLaneCount> lanes_;
+  std::array<std::deque<Member>, kQueueCount> queues_;
   uint64_t added_count_ = 0;
   size_t wanted_probation_count_ = 0;  // It counts when it is above the usual share.
 };

@@ -11,13 +11,13 @@
 
 namespace warmstone {
 
-// Writes commits, and knows when the next one is due. Safe from many threads.
-class Committer {
+// Writes checkpoints, and knows when the next one is due. Safe from many threads.
+class Checkpointer {
  public:
-  using Vouch = std::function<std::optional<std::string>()>;
+  using MakeTag = std::function<std::optional<std::string>()>;
 
-  Committer(const Volumes& volumes, LogWriter& writer, const WriteBuffers& buffers,
-            const Services& services, uint64_t capacity_bytes)
+  Checkpointer(const Volumes& volumes, LogWriter& writer, const WriteBuffers& buffers,
+               const Services& services, uint64_t capacity_bytes)
       : volumes_(volumes),
         writer_(writer),
         buffers_(buffers),
@@ -27,12 +27,13 @@ class Committer {
   // Call once, before the rest.
   void Start(const Recovered& recovered);
 
-  // See FlashCache::CommitDue() and FlashCache::Commit().
+  // See FlashCache::CheckpointDue() and FlashCache::TakeCheckpoint().
   bool Due() const;
-  bool Commit(const Vouch& vouch);
+  bool TakeCheckpoint(const MakeTag& make_tag);
 
-  // Flushes, and gives `successor` one commit, in memory only, of what is live now. It replaces the
-  // commits that a volume new to this cache came with, so that none of its rows is recovered.
+  // Flushes, and gives `successor` one checkpoint, in memory only, of what is live now. It replaces
+  // the checkpoints that a volume new to this cache came with, so that none of its rows is
+  // recovered.
   void HandOver(OpenedVolumes& successor);
 
  private:
@@ -41,7 +42,7 @@ class Committer {
     TimePoint time;
     uint64_t admitted_bytes = 0;
     uint64_t written_bytes = 0;
-    uint64_t commit_bytes = 0;
+    uint64_t checkpoint_bytes = 0;
   };
 
   bool Publish(size_t volume, std::string_view bytes);
@@ -52,7 +53,7 @@ class Committer {
   const Services services_;
   const uint64_t capacity_bytes_;
 
-  Mutex commit_mutex_;
+  Mutex checkpoint_mutex_;
   uint64_t next_sequence_ = 0;
   std::vector<int> next_areas_;
 
