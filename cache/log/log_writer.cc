@@ -31,17 +31,17 @@ void LogWriter::Start(const Recovered& recovered) {
 }
 
 bool LogWriter::Step() {
-  const auto turn = TakeTurn();
+  const MutexLock turn = TakeTurn();
   return DoStep();
 }
 
 void LogWriter::Flush() {
-  const auto turn = TakeTurn();
+  const MutexLock turn = TakeTurn();
   DoFlush();
 }
 
 std::vector<Checkpoint> LogWriter::FlushAndTakeStates() {
-  const auto turn = TakeTurn();
+  const MutexLock turn = TakeTurn();
   DoFlush();
   std::vector<Checkpoint> checkpoints(volumes_.size(),
                                       {.region_horizon = buffers_.FirstSequenceWithoutSlot()});
@@ -54,12 +54,12 @@ std::vector<Checkpoint> LogWriter::FlushAndTakeStates() {
 }
 
 void LogWriter::WhileIdle(const std::function<void()>& action) {
-  const auto turn = TakeTurn();
+  const MutexLock turn = TakeTurn();
   action();
 }
 
 void LogWriter::Survey() {
-  const auto turn = TakeTurn();
+  const MutexLock turn = TakeTurn();
   has_free_slots_ = !free_slots_.empty();
   const uint64_t used_bytes = queues_.size() * region_bytes_;
   const uint64_t live_bytes = index_.live_bytes();
@@ -70,9 +70,10 @@ void LogWriter::Survey() {
   has_garbage_ = queues_.ReclaimableBytes() > used_bytes / 16;
 }
 
-std::unique_lock<std::mutex> LogWriter::TakeTurn() {
+// The analysis does not follow a lock out of the function that takes it.
+MutexLock LogWriter::TakeTurn() NO_THREAD_SAFETY_ANALYSIS {
   const MutexLock next(turnstile_);
-  return std::unique_lock(turn_);
+  return MutexLock(turn_);
 }
 
 bool LogWriter::DoStep() {

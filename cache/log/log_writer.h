@@ -40,7 +40,7 @@ class LogWriter {
   bool has_garbage() const { return has_garbage_; }
 
  private:
-  std::unique_lock<std::mutex> TakeTurn();
+  MutexLock TakeTurn() ACQUIRE(turn_);
   // These need the turn.
   bool DoStep();
   void DoFlush();
