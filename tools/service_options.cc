@@ -17,6 +17,7 @@
 #include "db/store/api/access.h"
 #include "db/store/core/rocksdb_options.h"
 #include "db/store/core/store_state.h"
+#include "db/store/integrity/open_checks.h"
 #include "db/store/metadata/stored_options.h"
 #include "util/errors.h"
 #include "util/text.h"

@@ -1,5 +1,6 @@
 #include "util/path.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <system_error>
 
@@ -12,5 +13,12 @@ std::string CanonicalPath(const std::string& path) {
   if (error) return path;
   return (canonical.has_filename() ? canonical : canonical.parent_path()).string();
 }
+
+std::string ParentOf(std::string_view path) {
+  const size_t slash = path.rfind('/');
+  return std::string(slash == path.npos ? "" : path.substr(0, std::max<size_t>(slash, 1)));
+}
+
+std::string LeafOf(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
 
 }  // namespace warmstone

@@ -9,6 +9,7 @@
 #include "bench/run/store_steps.h"
 #include "bench/run/testbed.h"
 #include "db/store/backup/inventory.h"
+#include "db/store/backup/restore.h"
 #include "db/store/core/store_environment.h"
 #include "util/errors.h"
 
@@ -49,7 +50,7 @@ Result<Workload> RestoreBesideStore(const StepContext& context) {
   copy->path = *path;
   const std::string& backup = testbed.configuration().backup.path;
   return Copying("restore", backup, [&testbed, &backup, copy] {
-    return RestoreStore(backup, copy->path, {}, {.file_system = testbed.file_system()});
+    return RestoreStore(backup, copy->path, {}, testbed.file_system());
   });
 }
 

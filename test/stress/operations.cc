@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "db/rocks/compat.h"
+#include "db/store/backup/restore.h"
 #include "test/stress/forks.h"
 #include "test/stress/operator.h"
 #include "util/errors.h"
@@ -143,9 +144,9 @@ class Worker {
 
     const CheckResult checked = Value(Store::CheckDirectory(paths.backup()), "checking a backup");
     for (const DamagedFile& file : checked.damaged) shared_.Require(file.problem, file.path);
-    shared_.Require(
-        RestoreStore(paths.backup(), paths.restored(), {dice_.OneIn(2)}, arena_.environment),
-        "Restore");
+    shared_.Require(RestoreStore(paths.backup(), paths.restored(), {dice_.OneIn(2)},
+                                 arena_.environment.file_system),
+                    "Restore");
     const Options options{.create_if_missing = false,
                           .rocksdb_options = arena_.plan.options.rocksdb_options};
     const Store restored =

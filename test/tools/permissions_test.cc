@@ -53,7 +53,7 @@ TEST_CASE_METHOD(PermissionsRig, "new files are like those that are there") {
   CHECK(Kinds("db -type f", "%m") == "600\n");
 }
 
-TEST_CASE_METHOD(PermissionsRig, "a site is closed when its store has been") {
+TEST_CASE_METHOD(PermissionsRig, "a placement directory is closed when its store has been") {
   Shell(0, "$w put db a b && $w tables move db default ssd && chmod 755 ssd/* && chmod 700 db");
   REQUIRE_OK(Store::Open(db));
   CHECK(Kinds("ssd/* -type d", "%m") == "700\n");

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "db/rocks/compat.h"
-#include "db/store/placement/links.h"
+#include "util/path.h"
 
 namespace warmstone {
 namespace {

@@ -97,9 +97,9 @@ class BulkLoadState final : public Lease {
     writer_ = std::make_unique<rocksdb::SstFileWriter>(file_options, options, table_->family.get());
     rows_in_file_ = first_block_end_ = 0;
 
-    SitePointer site = store.placement().SiteOfTable(table_->name);
-    files_.begun_in.push_back(DirectoryOf(site));
-    files_.paths.push_back(store.placed_files().AnnounceDraft(std::move(site)));
+    PlacedDirectoryPtr placed = store.placement().DirectoryForTable(table_->name);
+    files_.begun_in.push_back(DirectoryOf(placed));
+    files_.paths.push_back(store.placed_files().AnnounceDraft(std::move(placed)));
     return FromRocksDb(writer_->Open(files_.paths.back()));
   }
 

@@ -10,6 +10,7 @@
 #include "db/store/api/batch.h"
 #include "db/store/api/snapshot.h"
 #include "db/store/backup/backup.h"
+#include "db/store/backup/restore.h"
 #include "db/store/core/check.h"
 #include "db/store/core/store_state.h"
 #include "util/errors.h"

@@ -12,6 +12,7 @@
 #include "db/store/backup/inventory.h"
 #include "db/store/backup/new_store.h"
 #include "db/store/core/store_state.h"
+#include "db/store/integrity/open_checks.h"
 #include "db/store/integrity/survey.h"
 #include "db/store/metadata/read_only_file_system.h"
 #include "db/store/placement/file_copy.h"

@@ -11,7 +11,7 @@
 #include "db/store/metadata/stored_options.h"
 #include "db/store/metadata/table_settings.h"
 #include "db/store/placement/links.h"
-#include "db/store/placement/site.h"
+#include "db/store/placement/placed_directory.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -251,7 +251,8 @@ std::shared_ptr<rocksdb::FileSystem> NewFrozenFileSystem(const Directory& direct
 
 std::string PlacedIn(const Directory& directory, const std::string& name) {
   const std::optional<Link> link = ReadLink(directory, name);
-  return link && Site::IsPlacedFile(link->target) ? ParentOf(ParentOf(link->target)) : "";
+  return link && PlacedDirectory::IsPlacedFile(link->target) ? ParentOf(ParentOf(link->target))
+                                                             : "";
 }
 
 }  // namespace warmstone

@@ -16,13 +16,9 @@
 #include <string_view>
 #include <vector>
 
-#include "warmstone/status.h"
+#include "db/store/metadata/directory.h"
 
 namespace warmstone {
-
-class Directory;
-
-inline constexpr std::string_view kInventoryFile = "WARMSTONE.backup";
 
 struct BackedUpFile {
   std::string name;

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "db/store/metadata/home_file_system.h"
-#include "db/store/placement/site.h"
+#include "db/store/placement/placed_directory.h"
 #include "util/errors.h"
 
 namespace warmstone {
@@ -44,9 +44,9 @@ Status WriteNewStore(const Directory& directory, const Permissions& permissions,
   if (status.code() == StatusCode::kAlreadyExists) return status;
 
   if (status.ok()) {
-    status = DeleteDatabaseAndSites(target);  // What an unfinished creation has left.
+    status = DeleteDatabaseAndPlacedFiles(target);  // What an unfinished creation has left.
     if (status.ok()) status = fill(target);
-    if (!status.ok()) static_cast<void>(DeleteDatabaseAndSites(target));
+    if (!status.ok()) static_cast<void>(DeleteDatabaseAndPlacedFiles(target));
   }
   if (!status.ok()) target.RemoveLockFile(*found == DirectoryKind::kMissing);
   return status;

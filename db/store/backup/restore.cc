@@ -1,3 +1,5 @@
+#include "db/store/backup/restore.h"
+
 #include <rocksdb/file_system.h>
 
 #include <map>
@@ -5,8 +7,7 @@
 #include "db/rocks/host/limited_file_system.h"
 #include "db/store/backup/inventory.h"
 #include "db/store/backup/new_store.h"
-#include "db/store/core/catalog.h"
-#include "db/store/core/store_environment.h"
+#include "db/store/integrity/open_checks.h"
 #include "db/store/placement/file_copy.h"
 #include "db/store/placement/placement.h"
 #include "util/errors.h"
@@ -37,23 +38,24 @@ class Restorer {
 
  private:
   Status Relocate(std::string& directory, const RestoreOptions& options) {
-    const Result<SitePointer> site = placement_.Claim(options.keep_placement ? directory : "");
-    if (!site.ok()) {
-      return {site.status().code(), site.status().message() +
-                                        "; without keep_placement, a restore does not need " +
-                                        directory};
+    const Result<PlacedDirectoryPtr> placed =
+        placement_.Claim(options.keep_placement ? directory : "");
+    if (!placed.ok()) {
+      return {placed.status().code(), placed.status().message() +
+                                          "; without keep_placement, a restore does not need " +
+                                          directory};
     }
-    sites_[directory] = *site;
-    directory = DirectoryOf(*site);
+    directories_[directory] = *placed;
+    directory = DirectoryOf(*placed);
     return {};
   }
 
   // A file that was on its way to another directory goes into the store's own, and the first open
   // takes it further.
   Status Bring(const BackedUpFile& file) {
-    const SitePointer& site = sites_[file.directory];
-    const std::string copy = site ? Site::NewFileName(file.name) : NewDraftName();
-    const std::string path = (site ? site->files() : target_) / copy;
+    const PlacedDirectoryPtr& placed = directories_[file.directory];
+    const std::string copy = placed ? PlacedDirectory::NewFileName(file.name) : NewDraftName();
+    const std::string path = (placed ? placed->files() : target_) / copy;
     const Status changed(StatusCode::kCorruption,
                          backup_ / file.name + " is missing, or has changed since the backup");
     if (backup_.Lacks(file.name)) return changed;
@@ -61,15 +63,16 @@ class Restorer {
                                                {target_.file_system(), path}, file.bytes);
     WARMSTONE_RETURN_IF_ERROR(checksum.status());
     if (*checksum != file.checksum) return changed;
-    if (site == nullptr) return target_.Rename(copy, file.name);
-    WARMSTONE_RETURN_IF_ERROR(site->files().Sync());
+    if (placed == nullptr) return target_.Rename(copy, file.name);
+    WARMSTONE_RETURN_IF_ERROR(placed->files().Sync());
     return PutLink(target_, file.name, path);
   }
 
   const Directory& backup_;
   const Directory& target_;
   Placement placement_{target_, {}};
-  std::map<std::string, SitePointer> sites_;  // By the directory that the backup names.
+  std::map<std::string, PlacedDirectoryPtr>
+      directories_;  // By the directory that the backup names.
 };
 
 // A restored store is as open as its backup, and has the same owner unless a directory has been
@@ -89,10 +92,10 @@ Result<Permissions> PermissionsOfRestored(const std::string& backup, const std::
 }  // namespace
 
 Status RestoreStore(const std::string& backup, const std::string& directory,
-                    const RestoreOptions& options, const StoreEnvironment& environment) {
+                    const RestoreOptions& options, std::shared_ptr<rocksdb::FileSystem> disk) {
   const Result<std::string> path = AbsolutePath(backup);
   WARMSTONE_RETURN_IF_ERROR(path.status());
-  const auto file_system = WithinFileSizeLimit(environment.file_system);
+  const auto file_system = WithinFileSizeLimit(std::move(disk));
   const Directory source(*file_system, *path);
   const Result<Inventory> inventory = ReadInventory(source);
   WARMSTONE_RETURN_IF_ERROR(inventory.status());

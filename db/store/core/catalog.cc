@@ -39,23 +39,6 @@ Status OutcomeOfChange(const rocksdb::Status& status, internal::StoreState& stor
 
 }  // namespace
 
-Result<TableSettings> ReadTableSettings(const Directory& directory) {
-  const Result<std::string> text = directory.Read(kTableSettingsFile);
-  if (text.not_found()) {
-    // Once made, it is never deleted.
-    const bool was_made = ReadCurrentSyncMarks(directory).contains(std::string(kTableSettingsFile));
-    if (!was_made) return TableSettings();
-    if (!directory.Lacks(kTableSettingsFile)) return ReadTableSettings(directory);
-    return Status(StatusCode::kCorruption,
-                  directory / kTableSettingsFile + ": the file is missing");
-  }
-  WARMSTONE_RETURN_IF_ERROR(text.status());
-  Result<TableSettings> settings = ParseTableSettings(*text);
-  if (settings.ok()) return settings;
-  return Status(settings.status().code(),
-                directory / kTableSettingsFile + ": " + settings.status().message());
-}
-
 Catalog::TablePointer Catalog::Find(std::string_view name) const {
   const MutexLock lock(mutex_);
   const auto found = tables_.find(name);
@@ -94,17 +77,17 @@ Result<Catalog::TablePointer> Catalog::Create(std::string_view name, const Table
   WARMSTONE_RETURN_IF_ERROR(CheckName(name));
   WARMSTONE_RETURN_IF_ERROR(CheckPolicy(options.policy));
   Result<TablePointer> table = [&]() -> Result<TablePointer> {
-    const Result<SitePointer> site = store_.ClaimForTable(options.directory);
-    WARMSTONE_RETURN_IF_ERROR(site.status());
-    return CreateIn(*site, std::string(name), options.policy);
+    const Result<PlacedDirectoryPtr> placed = store_.ClaimForTable(options.directory);
+    WARMSTONE_RETURN_IF_ERROR(placed.status());
+    return CreateIn(*placed, std::string(name), options.policy);
   }();
-  if (!table.ok() && !options.directory.empty()) RemoveIdleSites();
+  if (!table.ok() && !options.directory.empty()) RemoveIdleDirectories();
   return table;
 }
 
-Result<Catalog::TablePointer> Catalog::CreateIn(const SitePointer& site, const std::string& name,
-                                                CachePolicy policy) {
-  const TableOptions options{policy, DirectoryOf(site)};
+Result<Catalog::TablePointer> Catalog::CreateIn(const PlacedDirectoryPtr& placed,
+                                                const std::string& name, CachePolicy policy) {
+  const TableOptions options{policy, DirectoryOf(placed)};
   const MutexLock change(change_mutex_);
   if (Find(name) != nullptr) {
     return Status(StatusCode::kAlreadyExists, "table " + Quote(name) + " already exists");
@@ -123,7 +106,7 @@ Result<Catalog::TablePointer> Catalog::CreateIn(const SitePointer& site, const s
   }
   TablePointer table = NewTable(OwnFamily(db_, handle));
   if (store_.rows() != nullptr) store_.rows()->RequestCommit();
-  store_.placement().PlaceTable(name, site);
+  store_.placement().PlaceTable(name, placed);
   ApplyOptions(*table, options);
   const MutexLock lock(mutex_);
   tables_.emplace(table->name, table);
@@ -132,7 +115,7 @@ Result<Catalog::TablePointer> Catalog::CreateIn(const SitePointer& site, const s
 
 Status Catalog::Drop(std::string_view name) {
   WARMSTONE_RETURN_IF_ERROR(DropFamily(name));
-  RemoveIdleSites();
+  RemoveIdleDirectories();
   return {};
 }
 
@@ -167,21 +150,21 @@ Status Catalog::SetPolicy(TableState& table, CachePolicy policy) {
   return {};
 }
 
-Status Catalog::SetSite(TableState& table, const SitePointer& site) {
+Status Catalog::SetDirectory(TableState& table, const PlacedDirectoryPtr& placed) {
   const MutexLock change(change_mutex_);
   if (table.dropped) return table.Refusal();
-  const TableOptions options{table.options().policy, DirectoryOf(site)};
+  const TableOptions options{table.options().policy, DirectoryOf(placed)};
   WARMSTONE_RETURN_IF_ERROR(SaveSettings(table.name, options));
-  store_.placement().PlaceTable(table.name, site);
+  store_.placement().PlaceTable(table.name, placed);
   ApplyOptions(table, options);
   return {};
 }
 
-void Catalog::RemoveIdleSites() {
+void Catalog::RemoveIdleDirectories() {
   const MutexLock change(change_mutex_);
-  // A store does not open if its settings name a site that has gone.
+  // A store does not open if its settings name a placement directory that has gone.
   Status status = SaveSettings(Settings());
-  if (status.ok()) status = store_.placement().RemoveIdleSites();
+  if (status.ok()) status = store_.placement().RemoveIdleDirectories();
   if (status.ok()) return;
   store_.log().Write(LogLevel::kWarning,
                      "unused settings or directories remain: " + status.message());
@@ -279,7 +262,7 @@ void Catalog::ApplyOptions(TableState& table, const TableOptions& options) {
 }
 
 TableSettings Catalog::Settings() const {
-  TableSettings settings{.wal_directory = DirectoryOf(store_.placement().SiteOfLog())};
+  TableSettings settings{.wal_directory = DirectoryOf(store_.placement().DirectoryForLog())};
   for (const TablePointer& table : Tables()) settings.tables[table->name] = table->options();
   return settings;
 }

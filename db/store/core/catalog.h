@@ -12,13 +12,10 @@
 #include "db/store/core/table_state.h"
 #include "db/store/metadata/directory.h"
 #include "db/store/metadata/table_settings.h"
-#include "db/store/placement/site.h"
+#include "db/store/placement/placed_directory.h"
 #include "util/mutex.h"
 
 namespace warmstone {
-
-// From the WARMSTONE file; empty if there is none.
-Result<TableSettings> ReadTableSettings(const Directory& directory);
 
 // The tables of one store, and their settings. Safe from many threads.
 class Catalog {
@@ -49,9 +46,10 @@ class Catalog {
   Status Drop(std::string_view name);
   Status SetPolicy(internal::TableState& table, CachePolicy policy);
   // Where its new files go.
-  Status SetSite(internal::TableState& table, const SitePointer& site);
-  // Removes the sites that hold nothing and that nothing is placed in. It only logs a failure.
-  void RemoveIdleSites();
+  Status SetDirectory(internal::TableState& table, const PlacedDirectoryPtr& placed);
+  // Removes the placement directories that hold nothing and that nothing is placed in. It only logs
+  // a failure.
+  void RemoveIdleDirectories();
   // Runs `action` while the tables and their settings stand still.
   Status WithSettings(const std::function<Status(const TableSettings&)>& action);
   // Runs `change` likewise, and then works out anew what flash is to do for each table.
@@ -72,7 +70,7 @@ class Catalog {
 
  private:
   TablePointer NewTable(const Family& family) const;
-  Result<TablePointer> CreateIn(const SitePointer& site, const std::string& name,
+  Result<TablePointer> CreateIn(const PlacedDirectoryPtr& placed, const std::string& name,
                                 CachePolicy policy);
   Status DropFamily(std::string_view name);
   void ApplyOptions(internal::TableState& table, const TableOptions& options);

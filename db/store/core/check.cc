@@ -10,10 +10,11 @@
 #include "db/rocks/status.h"
 #include "db/store/backup/inventory.h"
 #include "db/store/core/catalog.h"
+#include "db/store/integrity/open_checks.h"
 #include "db/store/integrity/survey.h"
 #include "db/store/metadata/directory.h"
 #include "db/store/placement/file_copy.h"
-#include "db/store/placement/site.h"
+#include "db/store/placement/placed_directory.h"
 #include "device/aligned_buffer.h"
 #include "util/errors.h"
 
@@ -149,12 +150,12 @@ class FileChecker {
     }
     const Result<std::vector<Link>> links = ListLinks(directory);
     WARMSTONE_RETURN_IF_ERROR(links.status());
-    for (const SitePointer& site : Site::Anchored(directory, *links)) {
-      if (!site->IsLinkedTo(*links)) continue;
-      DamagedFile damage = site->CheckOwnership();
+    for (const PlacedDirectoryPtr& placed : PlacedDirectory::Anchored(directory, *links)) {
+      if (!placed->IsLinkedTo(*links)) continue;
+      DamagedFile damage = placed->CheckOwnership();
       const bool is_copy = damage.problem.code() == StatusCode::kBusy;
       // A writer may have emptied and removed it meanwhile.
-      if (damage.problem.ok() || is_copy || !site->IsLinkedTo(ListLinks(directory).value_or({})))
+      if (damage.problem.ok() || is_copy || !placed->IsLinkedTo(ListLinks(directory).value_or({})))
         continue;
       other_damage_.push_back(std::move(damage));
     }

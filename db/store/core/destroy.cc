@@ -4,7 +4,7 @@
 #include <system_error>
 
 #include "db/store/metadata/home_file_system.h"
-#include "db/store/placement/site.h"
+#include "db/store/placement/placed_directory.h"
 #include "db/store/placement/wal_dir.h"
 #include "util/errors.h"
 #include "util/guard.h"
@@ -28,7 +28,7 @@ Status Store::Destroy(const std::string& directory) try {
   const Result<std::unique_ptr<DirectoryLock>> lock = files.LockHome();
   WARMSTONE_RETURN_IF_ERROR(lock.status());
   WARMSTONE_RETURN_IF_ERROR(DeleteLogsInWalDir(doomed));
-  WARMSTONE_RETURN_IF_ERROR(DeleteDatabaseAndSites(doomed));
+  WARMSTONE_RETURN_IF_ERROR(DeleteDatabaseAndPlacedFiles(doomed));
   doomed.RemoveLockFile(/*and_directory=*/!through_link);
   return {};
 } catch (...) {

@@ -11,6 +11,7 @@
 #include "db/rocks/compat.h"
 #include "db/rocks/status.h"
 #include "db/store/core/store_state.h"
+#include "db/store/integrity/open_checks.h"
 #include "db/store/metadata/read_only_file_system.h"
 #include "db/store/placement/ownership.h"
 #include "util/errors.h"

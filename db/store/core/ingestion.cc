@@ -64,15 +64,15 @@ Status StoreState::Ingest(TableState& table, const LoadFiles& files) {
   WARMSTONE_RETURN_IF_ERROR(disk_faults_.Explain(IngestBetweenWrites(table, files)));
 
   // The table may have been moved since a file was begun.
-  const SitePointer site = placement_.SiteOfTable(table.name);
-  if (std::ranges::count(files.begun_in, DirectoryOf(site)) == std::ssize(files.begun_in))
+  const PlacedDirectoryPtr placed = placement_.DirectoryForTable(table.name);
+  if (std::ranges::count(files.begun_in, DirectoryOf(placed)) == std::ssize(files.begun_in))
     return {};
-  FileMove move(*placed_files_, placement_, site, {});
+  FileMove move(*placed_files_, placement_, placed, {});
   if (const Status gathered = GatherFiles(table, move); !gathered.ok()) {
     log_.Write(LogLevel::kWarning, "some files of table " + Quote(table.name) +
                                        " are not in its directory: " + gathered.ToString());
   }
-  catalog_.RemoveIdleSites();
+  catalog_.RemoveIdleDirectories();
   return {};
 }
 
@@ -94,7 +94,7 @@ Status StoreState::IngestBetweenWrites(TableState& table, const LoadFiles& files
   // deletes them then.
   placed_files_->EndIngestion(/*keep_files=*/!status.ok() && disk_faults_.need_repair());
   // A follower that is opening must not take the writes that follow without the load.
-  if (status.ok()) placement_.RenewEvenWithoutSites();
+  if (status.ok()) placement_.RenewEvenIfUnplaced();
   return status;
 }
 

@@ -46,12 +46,13 @@ Status CheckLogCanBePlaced(const rocksdb::Options& options) {
 
 }  // namespace
 
-Result<SitePointer> StoreState::ClaimForTable(const std::string& directory) {
-  Result<SitePointer> site = placement_.Claim(directory);
+Result<PlacedDirectoryPtr> StoreState::ClaimForTable(const std::string& directory) {
+  Result<PlacedDirectoryPtr> placed = placement_.Claim(directory);
   const bool direct =
       rocksdb_options_.use_direct_reads || rocksdb_options_.use_direct_io_for_flush_and_compaction;
-  if (site.ok() && *site != nullptr && direct) WARMSTONE_RETURN_IF_ERROR((*site)->CheckDirectIo());
-  return site;
+  if (placed.ok() && *placed != nullptr && direct)
+    WARMSTONE_RETURN_IF_ERROR((*placed)->CheckDirectIo());
+  return placed;
 }
 
 Status StoreState::SettlePlacement(const std::string& wal_directory, const TableSettings& stored,
@@ -60,10 +61,10 @@ Status StoreState::SettlePlacement(const std::string& wal_directory, const Table
     log_.Write(LogLevel::kInfo, directory_.path() + " is a copy, so nothing in it is placed");
   }
   if (!wal_directory.empty()) {
-    const Result<SitePointer> site = placement_.Claim(wal_directory);
-    WARMSTONE_RETURN_IF_ERROR(site.status());
-    placement_.PlaceLog(*site);
-    settings.wal_directory = DirectoryOf(*site);
+    const Result<PlacedDirectoryPtr> placed = placement_.Claim(wal_directory);
+    WARMSTONE_RETURN_IF_ERROR(placed.status());
+    placement_.PlaceLog(*placed);
+    settings.wal_directory = DirectoryOf(*placed);
   }
   if (!settings.wal_directory.empty())
     WARMSTONE_RETURN_IF_ERROR(CheckLogCanBePlaced(rocksdb_options_));
@@ -85,7 +86,7 @@ void StoreState::TidyPlacement(const TableSettings& settings) {
   if (!placement_.found_any()) return;
   // A crash has cut a move short, or stock RocksDB has written the table.
   for (const Catalog::TablePointer& table : catalog_.Tables()) {
-    FileMove move(*placed_files_, placement_, placement_.SiteOfTable(table->name), {});
+    FileMove move(*placed_files_, placement_, placement_.DirectoryForTable(table->name), {});
     report("some files of table " + Quote(table->name) + " are not in its directory",
            GatherFiles(*table, move));
   }
@@ -93,25 +94,25 @@ void StoreState::TidyPlacement(const TableSettings& settings) {
   for (const auto& [name, table] : settings.tables) {
     if (catalog_.Find(name) == nullptr) placement_.PlaceTable(name, nullptr);
   }
-  catalog_.RemoveIdleSites();
+  catalog_.RemoveIdleDirectories();
 }
 
 // All that may well fail, or take long, comes before the table's directory changes.
 Status StoreState::MoveTable(TableState& table, const std::string& directory) {
   const MutexLock lock(move_mutex_);
   Status status = [&]() -> Status {
-    const Result<SitePointer> site = ClaimForTable(directory);
-    WARMSTONE_RETURN_IF_ERROR(site.status());
-    FileMove move(*placed_files_, placement_, *site, [&] { return WhyStop(table); });
+    const Result<PlacedDirectoryPtr> placed = ClaimForTable(directory);
+    WARMSTONE_RETURN_IF_ERROR(placed.status());
+    FileMove move(*placed_files_, placement_, *placed, [&] { return WhyStop(table); });
     const Result<std::vector<std::string>> names = LiveFilesOf(table);
     WARMSTONE_RETURN_IF_ERROR(names.status());
     WARMSTONE_RETURN_IF_ERROR(move.Copy(*names));
-    WARMSTONE_RETURN_IF_ERROR(catalog_.SetSite(table, *site));
+    WARMSTONE_RETURN_IF_ERROR(catalog_.SetDirectory(table, *placed));
     WARMSTONE_RETURN_IF_ERROR(move.Switch());
     return GatherFiles(table, move);
   }();
   if (status.ok()) placement_.Renew();
-  catalog_.RemoveIdleSites();
+  catalog_.RemoveIdleDirectories();
   return status;
 }
 
@@ -119,7 +120,7 @@ Status StoreState::MoveTable(TableState& table, const std::string& directory) {
 Status StoreState::GatherFiles(TableState& table, FileMove& move) {
   const std::vector<PlacedFileSystem::NewFile> new_files = placed_files_->NewFilesOf(table.name);
   for (const PlacedFileSystem::NewFile& file : new_files) {
-    if (!file.writer.expired() && file.begun_in == DirectoryOf(move.site())) continue;
+    if (!file.writer.expired() && file.begun_in == DirectoryOf(move.placed())) continue;
     while (!file.writer.expired()) {
       WARMSTONE_RETURN_IF_ERROR(WhyStop(table));
       std::this_thread::sleep_for(std::chrono::milliseconds(2));

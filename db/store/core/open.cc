@@ -19,6 +19,7 @@
 #include "db/store/backup/inventory.h"
 #include "db/store/core/rocksdb_options.h"
 #include "db/store/core/store_state.h"
+#include "db/store/integrity/open_checks.h"
 #include "db/store/integrity/surveyed_files.h"
 #include "db/store/metadata/stored_options.h"
 #include "db/store/placement/placed_file_system.h"
@@ -111,7 +112,7 @@ Status StoreState::Open(const Options& options, const StoreEnvironment& environm
   Status status = OpenAsWriter(options, environment);
   if (status.ok() && options.record_workload) StartSaving();
   if (!status.ok()) {
-    if (is_new) static_cast<void>(DeleteDatabaseAndSites(directory_));
+    if (is_new) static_cast<void>(DeleteDatabaseAndPlacedFiles(directory_));
     if (!had_lock_file) directory_.RemoveLockFile(*found == DirectoryKind::kMissing);
   }
   return status;

@@ -35,9 +35,6 @@ struct StoreEnvironment {
 // As Store::Open().
 Result<Store> OpenStore(const std::string& directory, const Options& options,
                         const StoreEnvironment& environment);
-// As Store::Restore().
-Status RestoreStore(const std::string& backup, const std::string& directory,
-                    const RestoreOptions& options, const StoreEnvironment& environment);
 
 // Makes the store's running Compact(), and every later one, fail with kClosed. The store is open.
 void AbandonCompactions(Store& store);

@@ -91,7 +91,7 @@ class StoreState {
 
   // moves.cc. The caller holds no pass of any table.
   Status MoveTable(TableState& table, const std::string& directory);
-  Result<SitePointer> ClaimForTable(const std::string& directory);
+  Result<PlacedDirectoryPtr> ClaimForTable(const std::string& directory);
 
   // operations.cc. The caller holds no pass of any table.
   Result<WarmResult> Warm(TableState& table, const WarmOptions& options);

@@ -22,9 +22,6 @@ struct DBOptions;
 
 namespace warmstone {
 
-// While a directory has this file, a repair is unfinished, and has yet to tell its losses.
-inline constexpr std::string_view kUnfinishedRepairFile = "WARMSTONE.repair";
-
 struct LiveFile {
   std::string table;
   uint64_t bytes = 0;

@@ -28,8 +28,6 @@ class FSRandomRWFile;
 
 namespace warmstone {
 
-inline constexpr std::string_view kSyncMarksFile = "WARMSTONE.synced";
-
 // By the file's name.
 using SyncedBytes = std::map<std::string, uint64_t>;
 

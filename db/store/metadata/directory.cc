@@ -8,7 +8,6 @@
 
 #include "cache/volume/flash_path.h"
 #include "db/rocks/status.h"
-#include "db/store/metadata/table_settings.h"
 #include "util/errors.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -43,18 +42,18 @@ bool IsTrashOf(std::string_view name, std::string_view extension) {
 }
 
 bool IsWarmstoneFile(std::string_view name) {
-  if (!name.starts_with(kTableSettingsFile)) return false;
-  name.remove_prefix(kTableSettingsFile.size());
   if (name.ends_with(".new")) name.remove_suffix(4);
-  return name.empty() || name == ".probe" || name == ".backup" || name == ".generation" ||
-         name == ".statistics" || name == ".flash" || name == ".synced" || name == ".repair" ||
-         name.starts_with(".site-") || name.starts_with(".draft-") || name.starts_with(".lent-");
+  return name == kTableSettingsFile || name == kSyncMarksFile || name == kFlashRecordFile ||
+         name == kGenerationFile || name == kInventoryFile || name == kStatisticsFile ||
+         name == kUnfinishedRepairFile || name == "WARMSTONE.probe" ||
+         name.starts_with(kAnchorPrefix) || name.starts_with(kDraftPrefix) ||
+         name.starts_with(kLentPrefix);
 }
 
 FileKind KindOf(std::string_view name) {
   if (name == "CURRENT") return FileKind::kCurrent;
   if (name == "LOCK") return FileKind::kLock;
-  if (name == "archive" || name == "lost" || name.starts_with("WARMSTONE.damaged-")) {
+  if (name == "archive" || name == "lost" || name.starts_with(kDamagedPrefix)) {
     return FileKind::kSubdirectory;
   }
   if (IsNumbered(name, "MANIFEST-", "")) return FileKind::kManifest;
@@ -232,8 +231,7 @@ void Directory::RemoveLockFile(bool and_directory) const {
 bool IsDatabaseFile(std::string_view name) {
   const FileKind kind = KindOf(name);
   return kind == FileKind::kCurrent || kind == FileKind::kManifest || kind == FileKind::kData ||
-         IsNumbered(name, "OPTIONS-", "") || name == kTableSettingsFile ||
-         name == "WARMSTONE.synced";
+         IsNumbered(name, "OPTIONS-", "") || name == kTableSettingsFile || name == kSyncMarksFile;
 }
 
 Status NotADatabase(const Directory& directory) {

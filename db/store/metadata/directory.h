@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "db/store/metadata/file_names.h"
 #include "warmstone/status.h"
 
 namespace rocksdb {

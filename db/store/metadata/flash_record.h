@@ -17,8 +17,6 @@
 
 namespace warmstone {
 
-inline constexpr std::string_view kFlashRecordFile = "WARMSTONE.flash";
-
 // Writes only if something has changed, and deletes the file if there are no devices. Their paths
 // are absolute. The caller is the store's writer.
 Status WriteFlashRecord(const Directory& home, const FlashOptions& flash);

@@ -46,16 +46,7 @@ Result<StoredOptions> ReadStoredOptions(const Directory& directory);
 // The name of an object, such as a merge operator, from its record.
 std::string_view ObjectName(std::string_view object);
 
-// Fails with kNotSupported if the logs hold what only the database's own program can replay. It
-// reads them all, and changes nothing.
-Status CheckLogsCanBeReplayed(const Directory& directory, const StoredOptions& stored,
-                              const rocksdb::Options& options);
-
+// By table.
 using MergeOperators = std::map<std::string, std::shared_ptr<rocksdb::MergeOperator>>;
-
-// Fails, naming the cause, if opening the database with `options` would misread it. Returns the
-// merge operators that its tables need besides. Changes nothing.
-Result<MergeOperators> CheckStoredOptions(const Directory& directory,
-                                          const rocksdb::Options& options);
 
 }  // namespace warmstone

@@ -16,12 +16,11 @@
 #include <string>
 #include <string_view>
 
+#include "db/store/metadata/file_names.h"
 #include "warmstone/options.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
-
-inline constexpr std::string_view kTableSettingsFile = "WARMSTONE";
 
 struct TableSettings {
   std::map<std::string, TableOptions, std::less<>> tables;

@@ -9,11 +9,11 @@
 
 namespace warmstone {
 
-FileMove::FileMove(PlacedFileSystem& files, const Placement& placement, SitePointer site,
+FileMove::FileMove(PlacedFileSystem& files, const Placement& placement, PlacedDirectoryPtr placed,
                    Interruption interruption)
     : files_(files),
       placement_(placement),
-      site_(std::move(site)),
+      placed_(std::move(placed)),
       interruption_(std::move(interruption)) {}
 
 FileMove::~FileMove() {
@@ -26,7 +26,8 @@ Status FileMove::Copy(const std::vector<std::string>& names) {
   const Directory& home = placement_.home();
   for (const std::string& name : names) {
     if (copies_.contains(name) || IsThere(name)) continue;
-    const std::string& copy = copies_[name] = site_ ? Site::NewFileName(name) : NewDraftName();
+    const std::string& copy = copies_[name] =
+        placed_ ? PlacedDirectory::NewFileName(name) : NewDraftName();
     uint64_t bytes = 0;
     Status status = FromRocksDb(files_.GetFileSize(home / name, {}, &bytes, nullptr));
     if (status.ok())
@@ -45,7 +46,7 @@ Status FileMove::Copy(const std::vector<std::string>& names) {
 Status FileMove::Switch() {
   if (copies_.empty()) return {};
   const Directory& home = placement_.home();
-  if (site_ != nullptr) WARMSTONE_RETURN_IF_ERROR(site_->CheckInPlace());
+  if (placed_ != nullptr) WARMSTONE_RETURN_IF_ERROR(placed_->CheckInPlace());
   WARMSTONE_RETURN_IF_ERROR(destination().Sync());
   std::vector<std::string> unlinked;
   Status status;
@@ -57,7 +58,7 @@ Status FileMove::Switch() {
         name,
         [&] {
           Status replaced =
-              site_ ? PutLink(home, name, destination() / copy) : home.Rename(copy, name);
+              placed_ ? PutLink(home, name, destination() / copy) : home.Rename(copy, name);
           switched = replaced.ok();
           return replaced;
         },
@@ -72,11 +73,12 @@ Status FileMove::Switch() {
 // A link that the user made counts as a file in the store's directory.
 bool FileMove::IsThere(const std::string& name) const {
   const std::optional<Link> link = ReadLink(placement_.home(), name);
-  return site_ ? link && site_->Holds(link->target) : !link || !Site::IsPlacedFile(link->target);
+  return placed_ ? link && placed_->Holds(link->target)
+                 : !link || !PlacedDirectory::IsPlacedFile(link->target);
 }
 
 const Directory& FileMove::destination() const {
-  return site_ ? site_->files() : placement_.home();
+  return placed_ ? placed_->files() : placement_.home();
 }
 
 }  // namespace warmstone

@@ -5,18 +5,18 @@
 #include <vector>
 
 #include "db/store/placement/file_copy.h"
-#include "db/store/placement/site.h"
+#include "db/store/placement/placed_directory.h"
 
 namespace warmstone {
 
 class PlacedFileSystem;
 class Placement;
 
-// Takes complete files of an open database to one site. Until Switch(), the copies are orphans and
-// nothing has changed. One thread, and one move in a store at a time.
+// Takes complete files of an open database to one placement directory. Until Switch(), the copies
+// are orphans and nothing has changed. One thread, and one move in a store at a time.
 class FileMove {
  public:
-  FileMove(PlacedFileSystem& files, const Placement& placement, SitePointer site,
+  FileMove(PlacedFileSystem& files, const Placement& placement, PlacedDirectoryPtr placed,
            Interruption interruption);
   FileMove(const FileMove&) = delete;
   FileMove& operator=(const FileMove&) = delete;
@@ -27,7 +27,7 @@ class FileMove {
   Status Copy(const std::vector<std::string>& names);
   // Makes each copy the real file, and deletes the originals.
   Status Switch();
-  const SitePointer& site() const { return site_; }
+  const PlacedDirectoryPtr& placed() const { return placed_; }
 
  private:
   bool IsThere(const std::string& name) const;
@@ -35,7 +35,7 @@ class FileMove {
 
   PlacedFileSystem& files_;
   const Placement& placement_;
-  const SitePointer site_;
+  const PlacedDirectoryPtr placed_;
   const Interruption interruption_;
   // From the database's name of a file to that of its copy.
   std::map<std::string, std::string> copies_;

@@ -13,11 +13,6 @@
 #include "util/random.h"
 
 namespace warmstone {
-namespace {
-
-constexpr std::string_view kDraftPrefix = "WARMSTONE.draft-";
-
-}  // namespace
 
 std::optional<Link> ReadLink(const Directory& directory, std::string_view name) {
   const std::string path = directory / name;
@@ -69,12 +64,5 @@ std::string NewToken() {
   }
   return token;
 }
-
-std::string ParentOf(std::string_view path) {
-  const size_t slash = path.rfind('/');
-  return std::string(slash == path.npos ? "" : path.substr(0, std::max<size_t>(slash, 1)));
-}
-
-std::string LeafOf(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
 
 }  // namespace warmstone

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "db/store/metadata/directory.h"
+#include "util/path.h"
 
 namespace warmstone {
 
@@ -30,9 +31,5 @@ bool IsDraftName(std::string_view name);
 
 // Sixteen hexadecimal digits, never the same twice.
 std::string NewToken();
-
-// What comes before and after the last slash.
-std::string ParentOf(std::string_view path);
-std::string LeafOf(std::string_view path);
 
 }  // namespace warmstone

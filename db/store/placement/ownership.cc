@@ -34,10 +34,10 @@ Status ReadOnlyRecord(const Directory& directory, std::string_view name, const R
 
 }  // namespace
 
-Result<SiteOwner> DescribeOwner(const Directory& home) {
+Result<DirectoryOwner> DescribeOwner(const Directory& home) {
   struct stat directory {};
   if (::stat(home.path().c_str(), &directory) != 0) return ErrnoStatus(home.path(), errno);
-  SiteOwner owner{CanonicalPath(home.path()), directory.st_ino};
+  DirectoryOwner owner{CanonicalPath(home.path()), directory.st_ino};
   const Status status =
       ReadOnlyRecord(home, kGenerationFile, kGenerationFormat, [&](const Record& words) {
         return words.size() == 1 && ParseNumberInto(words[0], owner.generation);
@@ -47,15 +47,15 @@ Result<SiteOwner> DescribeOwner(const Directory& home) {
 }
 
 Status RaiseGeneration(const Directory& home) {
-  const Result<SiteOwner> owner = DescribeOwner(home);
+  const Result<DirectoryOwner> owner = DescribeOwner(home);
   WARMSTONE_RETURN_IF_ERROR(owner.status());
   const Record next = {std::to_string(owner->generation + 1)};
   return home.Replace(kGenerationFile, FormatRecords(kGenerationFormat, {next}));
 }
 
-Result<SiteOwner> ReadOwner(const Directory& site, std::string_view name) {
-  SiteOwner owner;
-  const Status status = ReadOnlyRecord(site, name, kOwnerFormat, [&](const Record& words) {
+Result<DirectoryOwner> ReadOwner(const Directory& placed, std::string_view name) {
+  DirectoryOwner owner;
+  const Status status = ReadOnlyRecord(placed, name, kOwnerFormat, [&](const Record& words) {
     if (words.size() != 4 || words[0] != "owner") return false;
     owner.path = words[1];
     return ParseNumberInto(words[2], owner.inode) && ParseNumberInto(words[3], owner.generation);
@@ -64,10 +64,10 @@ Result<SiteOwner> ReadOwner(const Directory& site, std::string_view name) {
   return status.not_found() ? Status(StatusCode::kIoError, status.message()) : status;
 }
 
-Status WriteOwner(const Directory& site, const SiteOwner& owner, std::string_view name) {
+Status WriteOwner(const Directory& placed, const DirectoryOwner& owner, std::string_view name) {
   const Record record = {"owner", owner.path, std::to_string(owner.inode),
                          std::to_string(owner.generation)};
-  return site.Replace(name, FormatRecords(kOwnerFormat, {record}));
+  return placed.Replace(name, FormatRecords(kOwnerFormat, {record}));
 }
 
 }  // namespace warmstone

@@ -1,13 +1,13 @@
 // What tells a store from a copy of its directory that has kept the links. The file OWNER, in each
-// site, has the path and inode of the store's directory, and a generation:
+// placement directory, has the path and inode of the store's directory, and a generation:
 //
 //   warmstone site 1
 //   owner /data/store 1835011 7
 //   end
 //
 // The store raises its generation as it opens, as it closes and after a move or a bulk load: first
-// in its own file WARMSTONE.generation, and then in its sites. So a directory that is behind a site
-// is a copy.
+// in its own file WARMSTONE.generation, and then in its placement directories. So a directory that
+// is behind a placement directory is a copy.
 #pragma once
 
 #include <cstdint>
@@ -18,22 +18,18 @@
 
 namespace warmstone {
 
-inline constexpr std::string_view kOwnerFile = "OWNER";
-inline constexpr std::string_view kWalDirOwnerFile = "WARMSTONE.owner";
-inline constexpr std::string_view kGenerationFile = "WARMSTONE.generation";
-
-struct SiteOwner {
+struct DirectoryOwner {
   std::string path;
   uint64_t inode = 0;
   uint64_t generation = 0;
 };
 
 // The store in `home`, as it is now.
-Result<SiteOwner> DescribeOwner(const Directory& home);
+Result<DirectoryOwner> DescribeOwner(const Directory& home);
 Status RaiseGeneration(const Directory& home);
 
-Result<SiteOwner> ReadOwner(const Directory& site, std::string_view name = kOwnerFile);
-Status WriteOwner(const Directory& site, const SiteOwner& owner,
+Result<DirectoryOwner> ReadOwner(const Directory& placed, std::string_view name = kOwnerFile);
+Status WriteOwner(const Directory& placed, const DirectoryOwner& owner,
                   std::string_view name = kOwnerFile);
 
 }  // namespace warmstone

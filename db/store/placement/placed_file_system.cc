@@ -150,10 +150,10 @@ Status PlacedFileSystem::Replace(const std::string& name, const std::function<St
   return {};
 }
 
-std::string PlacedFileSystem::AnnounceDraft(SitePointer site) {
+std::string PlacedFileSystem::AnnounceDraft(PlacedDirectoryPtr placed) {
   const std::string name = NewDraftName();
   const MutexLock lock(mutex_);
-  announced_drafts_[name] = std::move(site);
+  announced_drafts_[name] = std::move(placed);
   return placement_.home() / name;
 }
 
@@ -194,7 +194,7 @@ IOStatus PlacedFileSystem::NewWritableFile(const std::string& path, const FileOp
                                            std::unique_ptr<FSWritableFile>* file,
                                            IODebugContext* debug) {
   const std::string name = NameOf(path);
-  if (name.ends_with(".log")) return Create(name, placement_.SiteOfLog(), options, file);
+  if (name.ends_with(".log")) return Create(name, placement_.DirectoryForLog(), options, file);
   if (IsDraftName(name)) {
     MutexLock lock(mutex_);
     const auto draft = announced_drafts_.extract(name);
@@ -205,13 +205,14 @@ IOStatus PlacedFileSystem::NewWritableFile(const std::string& path, const FileOp
   if (name.empty() || announced.path != path)
     return target()->NewWritableFile(path, options, file, debug);
 
-  // Its site is looked up under the lock, so that a move either redirects it or learns of it.
+  // Its placement directory is looked up under the lock, so that a move either redirects it or
+  // learns of it.
   auto token = std::make_shared<bool>();
   MutexLock lock(mutex_);
-  const SitePointer site = placement_.SiteOfTable(announced.table);
-  new_files_[name] = {announced.table, {name, DirectoryOf(site), token}};
+  const PlacedDirectoryPtr placed = placement_.DirectoryForTable(announced.table);
+  new_files_[name] = {announced.table, {name, DirectoryOf(placed), token}};
   lock.unlock();
-  IOStatus status = Create(name, site, options, file);
+  IOStatus status = Create(name, placed, options, file);
   if (status.ok()) {
     *file = std::make_unique<WatchedWriter>(std::move(*file), std::move(token));
   } else {
@@ -222,7 +223,7 @@ IOStatus PlacedFileSystem::NewWritableFile(const std::string& path, const FileOp
 }
 
 // A name may be used again after a crash, and what its link leads to is not ours to overwrite.
-IOStatus PlacedFileSystem::Create(const std::string& name, const SitePointer& site,
+IOStatus PlacedFileSystem::Create(const std::string& name, const PlacedDirectoryPtr& placed,
                                   const FileOptions& options,
                                   std::unique_ptr<FSWritableFile>* file) {
   const Directory& home = placement_.home();
@@ -231,17 +232,17 @@ IOStatus PlacedFileSystem::Create(const std::string& name, const SitePointer& si
     if (!orphan.ok()) return ToRocksDb(orphan.status());
     if (!orphan->empty()) static_cast<void>(placement_.DeleteUnlinked({*orphan}));
   }
-  if (site == nullptr) return target()->NewWritableFile(home / name, options, file, nullptr);
+  if (placed == nullptr) return target()->NewWritableFile(home / name, options, file, nullptr);
 
-  if (const Status moved = site->CheckInPlace(); !moved.ok()) return ToRocksDb(moved);
-  const std::string placed = Site::NewFileName(IsDraftName(name) ? "load.sst" : name);
-  IOStatus created = target()->NewWritableFile(site->files() / placed, options, file, nullptr);
+  if (const Status moved = placed->CheckInPlace(); !moved.ok()) return ToRocksDb(moved);
+  const std::string leaf = PlacedDirectory::NewFileName(IsDraftName(name) ? "load.sst" : name);
+  IOStatus created = target()->NewWritableFile(placed->files() / leaf, options, file, nullptr);
   if (!created.ok()) return created;
-  Status status = site->files().Sync();
-  if (status.ok()) status = PutLink(home, name, site->files() / placed);
+  Status status = placed->files().Sync();
+  if (status.ok()) status = PutLink(home, name, placed->files() / leaf);
   if (status.ok()) return created;
   file->reset();
-  static_cast<void>(site->files().Delete(placed));
+  static_cast<void>(placed->files().Delete(leaf));
   return ToRocksDb(status);
 }
 

@@ -41,7 +41,7 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
 
   // The path for a table file of a bulk load, which the caller creates next. When RocksDB ingests
   // it and links it to its final name, it is renamed instead, which works anywhere.
-  std::string AnnounceDraft(SitePointer site);
+  std::string AnnounceDraft(PlacedDirectoryPtr placed);
   // Around the one running ingestion, whose deletions are put off until its end. `ends` goes by
   // the drafts' paths.
   void BeginIngestion(std::map<std::string, FileEnds> ends);
@@ -76,7 +76,7 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
 
   // Empty for a path outside the store's directory.
   std::string NameOf(const std::string& path) const;
-  rocksdb::IOStatus Create(const std::string& name, const SitePointer& site,
+  rocksdb::IOStatus Create(const std::string& name, const PlacedDirectoryPtr& placed,
                            const rocksdb::FileOptions& options,
                            std::unique_ptr<rocksdb::FSWritableFile>* file);
 
@@ -89,7 +89,7 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
   SharedMutex names_mutex_;
   mutable Mutex mutex_;
   std::map<std::string, Origin> new_files_;
-  std::map<std::string, SitePointer> announced_drafts_;
+  std::map<std::string, PlacedDirectoryPtr> announced_drafts_;
   std::map<std::string, FileEnds> draft_ends_;
   std::map<std::string, bool> being_ingested_;  // True once RocksDB has asked to delete it.
   std::multimap<std::string, Reader*> readers_;

@@ -18,7 +18,6 @@ namespace {
 
 // A checkpoint of RocksDB's makes hard links to our links. When the store is done with such a file
 // it keeps its own link under this name, whose count of names tells when the checkpoint has gone.
-constexpr std::string_view kLentPrefix = "WARMSTONE.lent-";
 
 bool IsLent(const Link& link) { return link.name.starts_with(kLentPrefix); }
 bool IsLeftOver(const Link& link) {
@@ -26,7 +25,7 @@ bool IsLeftOver(const Link& link) {
 }
 
 bool IsNeeded(const Link& link) {
-  return Site::IsPlacedFile(link.target) && !IsDraftName(link.name) && !IsLent(link);
+  return PlacedDirectory::IsPlacedFile(link.target) && !IsDraftName(link.name) && !IsLent(link);
 }
 
 bool IsNamed(const std::string& directory, const TableSettings& settings) {
@@ -35,12 +34,13 @@ bool IsNamed(const std::string& directory, const TableSettings& settings) {
                      [&](const auto& table) { return table.second.directory == directory; });
 }
 
-// A crash may have left a half-made site beside the real one.
-Status CheckNamedSites(const std::vector<SitePointer>& sites, const TableSettings& settings) {
+// A crash may have left a half-made placement directory beside the real one.
+Status CheckNamedDirectories(const std::vector<PlacedDirectoryPtr>& directories,
+                             const TableSettings& settings) {
   std::map<std::string, Status> best;
-  for (const SitePointer& site : sites) {
-    const auto [entry, first] = best.try_emplace(site->directory());
-    if (first || !entry->second.ok()) entry->second = site->CheckPresent();
+  for (const PlacedDirectoryPtr& placed : directories) {
+    const auto [entry, first] = best.try_emplace(placed->directory());
+    if (first || !entry->second.ok()) entry->second = placed->CheckPresent();
   }
   for (const auto& [directory, present] : best) {
     if (IsNamed(directory, settings)) WARMSTONE_RETURN_IF_ERROR(present);
@@ -64,9 +64,10 @@ bool ShareAFileSystem(const std::string& one, const std::string& other) {
 Result<TableSettings> Placement::Open(TableSettings settings) {
   const Result<std::vector<Link>> links = ListLinks(home_);
   WARMSTONE_RETURN_IF_ERROR(links.status());
-  const std::vector<SitePointer> anchored = Site::Anchored(home_, *links);
-  WARMSTONE_RETURN_IF_ERROR(CheckNamedSites(anchored, settings));
-  for (const SitePointer& site : anchored) WARMSTONE_RETURN_IF_ERROR(OpenSite(site, *links));
+  const std::vector<PlacedDirectoryPtr> anchored = PlacedDirectory::Anchored(home_, *links);
+  WARMSTONE_RETURN_IF_ERROR(CheckNamedDirectories(anchored, settings));
+  for (const PlacedDirectoryPtr& placed : anchored)
+    WARMSTONE_RETURN_IF_ERROR(OpenDirectory(placed, *links));
   found_any_ = !anchored.empty() || std::any_of(links->begin(), links->end(), IsNeeded);
   for (const Link& link : *links) {
     // Only a survey knows whether a log is needed.
@@ -77,7 +78,9 @@ Result<TableSettings> Placement::Open(TableSettings settings) {
   const Result<std::vector<std::string>> names = home_.List();
   WARMSTONE_RETURN_IF_ERROR(names.status());
   for (const std::string& name : *names) {
-    if (!IsDraftName(name) && !name.starts_with(kLentPrefix) && !Site::IsAnchorName(name)) continue;
+    if (!IsDraftName(name) && !name.starts_with(kLentPrefix) &&
+        !PlacedDirectory::IsAnchorName(name))
+      continue;
     // A copy that follows links makes files of them.
     const std::optional<Link> link = ReadLink(home_, name);
     if (!link || IsLeftOver(*link)) orphans_.push_back(home_ / name);
@@ -85,98 +88,100 @@ Result<TableSettings> Placement::Open(TableSettings settings) {
 
   // RocksDB would miss a table file, but takes no log for an empty one.
   const auto is_log = [](const std::string& name) { return name.ends_with(".log"); };
-  if (!settings.wal_directory.empty() && SiteIn(settings.wal_directory) == nullptr &&
+  if (!settings.wal_directory.empty() && Find(settings.wal_directory) == nullptr &&
       !home_.Lacks("CURRENT") && std::none_of(names->begin(), names->end(), is_log)) {
     return Status(StatusCode::kCorruption, home_.path() + " has lost its links to the log in " +
                                                settings.wal_directory +
                                                ", as a copy does that skips links");
   }
   const auto find = [&](std::string& directory) {
-    SitePointer site = SiteIn(directory);
-    if (site == nullptr) directory.clear();
-    return site;
+    PlacedDirectoryPtr placed = Find(directory);
+    if (placed == nullptr) directory.clear();
+    return placed;
   };
   log_ = find(settings.wal_directory);
   for (auto& [name, table] : settings.tables) PlaceTable(name, find(table.directory));
   return settings;
 }
 
-Status Placement::OpenSite(const SitePointer& site, const std::vector<Link>& links) {
+Status Placement::OpenDirectory(const PlacedDirectoryPtr& placed, const std::vector<Link>& links) {
   std::set<std::string> linked;
   bool needed = false;
   for (const Link& link : links) {
-    if (!site->Holds(link.target) || IsLeftOver(link)) continue;
+    if (!placed->Holds(link.target) || IsLeftOver(link)) continue;
     linked.insert(link.target);
     needed = needed || IsNeeded(link);
   }
-  if (Status present = site->CheckPresent(); !present.ok()) {
-    broken_sites_.push_back(site);
+  if (Status present = placed->CheckPresent(); !present.ok()) {
+    broken_.push_back(placed);
     return needed ? present : Status();
   }
-  WARMSTONE_RETURN_IF_ERROR(site->Acquire());
-  sites_.push_back(site);
-  const Result<std::vector<std::string>> names = site->ListPlacedFiles();
+  WARMSTONE_RETURN_IF_ERROR(placed->Acquire());
+  directories_.push_back(placed);
+  const Result<std::vector<std::string>> names = placed->ListPlacedFiles();
   WARMSTONE_RETURN_IF_ERROR(names.status());
   for (const std::string& name : *names) {
-    if (!linked.contains(site->files() / name)) orphans_.push_back(site->files() / name);
+    if (!linked.contains(placed->files() / name)) orphans_.push_back(placed->files() / name);
   }
   return {};
 }
 
 Status Placement::CheckPresent(const TableSettings& settings) const {
   const Result<std::vector<Link>> links = ListLinks(home_);
-  return links.ok() ? CheckNamedSites(Site::Anchored(home_, *links), settings) : links.status();
+  return links.ok() ? CheckNamedDirectories(PlacedDirectory::Anchored(home_, *links), settings)
+                    : links.status();
 }
 
 Status Placement::DeleteOrphans() {
   WARMSTONE_RETURN_IF_ERROR(DeleteUnlinked(std::exchange(orphans_, {})));
-  for (const SitePointer& site : std::exchange(broken_sites_, {}))
-    WARMSTONE_RETURN_IF_ERROR(site->Remove());
+  for (const PlacedDirectoryPtr& placed : std::exchange(broken_, {}))
+    WARMSTONE_RETURN_IF_ERROR(placed->Remove());
   return {};
 }
 
-// A site that lags behind is still ours, so a full device does not keep the store from opening.
-void Placement::RenewEvenWithoutSites() {
+// A placement directory that lags behind is still ours, so a full device does not keep the store
+// from opening.
+void Placement::RenewEvenIfUnplaced() {
   const MutexLock change(change_mutex_);
   if (!RaiseGeneration(home_).ok()) return;
-  for (const SitePointer& site : sites_) static_cast<void>(site->Sign());
+  for (const PlacedDirectoryPtr& placed : directories_) static_cast<void>(placed->Sign());
 }
 
 void Placement::Renew() {
   MutexLock change(change_mutex_);
-  if (sites_.empty()) return;
+  if (directories_.empty()) return;
   change.unlock();
-  RenewEvenWithoutSites();
+  RenewEvenIfUnplaced();
 }
 
 void Placement::Close() {
   const MutexLock lock(mutex_);
   // An abandoned store still refers to them.
-  for (const SitePointer& site : sites_) site->Unlock();
-  sites_.clear();
+  for (const PlacedDirectoryPtr& placed : directories_) placed->Unlock();
+  directories_.clear();
   tables_.clear();
   log_.reset();
 }
 
-Result<SitePointer> Placement::Claim(const std::string& directory) {
-  if (directory.empty()) return SitePointer();
+Result<PlacedDirectoryPtr> Placement::Claim(const std::string& directory) {
+  if (directory.empty()) return PlacedDirectoryPtr();
   const Result<std::string> absolute = AbsolutePath(directory);
   WARMSTONE_RETURN_IF_ERROR(absolute.status());
   const std::string& canonical = *absolute;
-  if (canonical == home_.path()) return SitePointer();
+  if (canonical == home_.path()) return PlacedDirectoryPtr();
 
   const MutexLock change(change_mutex_);
-  if (const SitePointer site = SiteIn(canonical)) {
-    WARMSTONE_RETURN_IF_ERROR(site->CheckPresent());
-    return site;
+  if (const PlacedDirectoryPtr placed = Find(canonical)) {
+    WARMSTONE_RETURN_IF_ERROR(placed->CheckPresent());
+    return placed;
   }
   if (IsWithin(canonical, home_.path()))
     return InvalidArgument(canonical + " is inside the store's own directory");
   WARMSTONE_RETURN_IF_ERROR(CheckOutsideFlash(canonical));
-  Result<SitePointer> site = Site::Create(home_, canonical);
+  Result<PlacedDirectoryPtr> placed = PlacedDirectory::Create(home_, canonical);
   const MutexLock lock(mutex_);
-  if (site.ok()) sites_.push_back(*site);
-  return site;
+  if (placed.ok()) directories_.push_back(*placed);
+  return placed;
 }
 
 Status Placement::CheckOutsideFlash(const std::string& directory) const {
@@ -194,45 +199,45 @@ Status Placement::CheckOutsideFlash(const std::string& directory) const {
                          " is in a flash cache's directory, which may be deleted at any time");
 }
 
-Status Placement::RemoveIdleSites() {
+Status Placement::RemoveIdleDirectories() {
   const MutexLock change(change_mutex_);
   MutexLock lock(mutex_);
-  std::vector<SitePointer> unused;
-  for (const SitePointer& site : sites_) {
-    if (site.use_count() == 1) unused.push_back(site);
+  std::vector<PlacedDirectoryPtr> unused;
+  for (const PlacedDirectoryPtr& placed : directories_) {
+    if (placed.use_count() == 1) unused.push_back(placed);
   }
   lock.unlock();
-  for (const SitePointer& site : unused) {
-    const Result<std::vector<std::string>> names = site->ListPlacedFiles();
+  for (const PlacedDirectoryPtr& placed : unused) {
+    const Result<std::vector<std::string>> names = placed->ListPlacedFiles();
     WARMSTONE_RETURN_IF_ERROR(names.status());
     if (!names->empty()) continue;
-    WARMSTONE_RETURN_IF_ERROR(site->Remove());
+    WARMSTONE_RETURN_IF_ERROR(placed->Remove());
     const MutexLock relock(mutex_);
-    std::erase(sites_, site);
+    std::erase(directories_, placed);
   }
   return {};
 }
 
-SitePointer Placement::SiteOfTable(std::string_view table) const {
+PlacedDirectoryPtr Placement::DirectoryForTable(std::string_view table) const {
   const MutexLock lock(mutex_);
   const auto found = tables_.find(table);
   return found == tables_.end() ? nullptr : found->second;
 }
 
-void Placement::PlaceTable(const std::string& table, SitePointer site) {
+void Placement::PlaceTable(const std::string& table, PlacedDirectoryPtr placed) {
   const MutexLock lock(mutex_);
   tables_.erase(table);
-  if (site != nullptr) tables_.emplace(table, std::move(site));
+  if (placed != nullptr) tables_.emplace(table, std::move(placed));
 }
 
-SitePointer Placement::SiteOfLog() const {
+PlacedDirectoryPtr Placement::DirectoryForLog() const {
   const MutexLock lock(mutex_);
   return log_;
 }
 
-void Placement::PlaceLog(SitePointer site) {
+void Placement::PlaceLog(PlacedDirectoryPtr placed) {
   const MutexLock lock(mutex_);
-  log_ = std::move(site);
+  log_ = std::move(placed);
 }
 
 Result<std::string> Placement::Unlink(std::string_view name,
@@ -278,18 +283,18 @@ std::vector<FlashDevice> Placement::FlashDevices() const {
   return flash_;
 }
 
-SitePointer Placement::SiteIn(const std::string& directory) const {
+PlacedDirectoryPtr Placement::Find(const std::string& directory) const {
   const MutexLock lock(mutex_);
-  for (const SitePointer& site : sites_) {
-    if (site->directory() == directory) return site;
+  for (const PlacedDirectoryPtr& placed : directories_) {
+    if (placed->directory() == directory) return placed;
   }
   return nullptr;
 }
 
 bool Placement::Owns(std::string_view path) const {
   const MutexLock lock(mutex_);
-  return std::any_of(sites_.begin(), sites_.end(),
-                     [&](const SitePointer& site) { return site->Holds(path); });
+  return std::any_of(directories_.begin(), directories_.end(),
+                     [&](const PlacedDirectoryPtr& placed) { return placed->Holds(path); });
 }
 
 }  // namespace warmstone

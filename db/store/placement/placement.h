@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "db/store/metadata/table_settings.h"
-#include "db/store/placement/site.h"
+#include "db/store/placement/placed_directory.h"
 #include "util/mutex.h"
 #include "warmstone/flash_options.h"
 
@@ -24,9 +24,9 @@ class Placement {
   Placement(const Directory& home, const FlashOptions& flash)
       : home_(home), flash_(flash.devices) {}
 
-  // For the writer, before the database opens. Acquires the sites, and fails, naming it, if a
-  // placed directory or file is missing. Returns `settings` without the directories in which this
-  // store has no site, as a copy may.
+  // For the writer, before the database opens. Acquires the placement directories, and fails,
+  // naming it, if a placed directory or file is missing. Returns `settings` without the directories
+  // in which this store has no placement directory, as a copy may.
   Result<TableSettings> Open(TableSettings settings);
   // For a follower, which needs no more than this.
   Status CheckPresent(const TableSettings& settings) const;
@@ -34,22 +34,23 @@ class Placement {
   Status DeleteOrphans();
   // Outdates every copy of the store's directory, and has followers open its files anew.
   void Renew();
-  void RenewEvenWithoutSites();
+  void RenewEvenIfUnplaced();
   void Close();
 
-  // The store's site in `directory`, new if need be. Null for "" and for the store's own directory.
-  Result<SitePointer> Claim(const std::string& directory);
+  // The store's placement directory in `directory`, new if need be. Null for "" and for the store's
+  // own directory.
+  Result<PlacedDirectoryPtr> Claim(const std::string& directory);
   // For a directory that is to hold the only copy of anything.
   Status CheckOutsideFlash(const std::string& directory) const;
-  // Removes the sites that hold no file and that nobody has a pointer to. The WARMSTONE file must
-  // not name them.
-  Status RemoveIdleSites();
+  // Removes the placement directories that hold no file and that nobody has a pointer to. The
+  // WARMSTONE file must not name them.
+  Status RemoveIdleDirectories();
 
   // Where new files go.
-  SitePointer SiteOfTable(std::string_view table) const;
-  void PlaceTable(const std::string& table, SitePointer site);
-  SitePointer SiteOfLog() const;
-  void PlaceLog(SitePointer site);
+  PlacedDirectoryPtr DirectoryForTable(std::string_view table) const;
+  void PlaceTable(const std::string& table, PlacedDirectoryPtr placed);
+  PlacedDirectoryPtr DirectoryForLog() const;
+  void PlaceLog(PlacedDirectoryPtr placed);
 
   // Runs `unlink`, which deletes or replaces the file `name` in the store's directory. Returns the
   // path of the placed file that this has orphaned, if any, for DeleteUnlinked().
@@ -61,29 +62,31 @@ class Placement {
   void SetFlash(std::vector<FlashDevice> devices);
 
   const Directory& home() const { return home_; }
-  // Whether Open() found any site, or a link to a placed file.
+  // Whether Open() found any placement directory, or a link to a placed file.
   bool found_any() const { return found_any_; }
 
  private:
-  Status OpenSite(const SitePointer& site, const std::vector<Link>& links);
-  SitePointer SiteIn(const std::string& directory) const;
+  Status OpenDirectory(const PlacedDirectoryPtr& placed, const std::vector<Link>& links);
+  PlacedDirectoryPtr Find(const std::string& directory) const;
   bool Owns(std::string_view path) const;
   std::vector<FlashDevice> FlashDevices() const;
 
   const Directory home_;
   bool found_any_ = false;
   std::vector<std::string> orphans_;
-  std::vector<SitePointer> broken_sites_;  // A crash has left them half made, or half removed.
+  std::vector<PlacedDirectoryPtr> broken_;  // A crash has left them half made, or half removed.
 
-  Mutex change_mutex_;  // Held throughout the making or removing of a site.
+  Mutex change_mutex_;  // Held throughout the making or removing of a placement directory.
   mutable Mutex mutex_;
   std::vector<FlashDevice> flash_;
-  std::vector<SitePointer> sites_;
-  std::map<std::string, SitePointer, std::less<>> tables_;
-  SitePointer log_;
+  std::vector<PlacedDirectoryPtr> directories_;
+  std::map<std::string, PlacedDirectoryPtr, std::less<>> tables_;
+  PlacedDirectoryPtr log_;
 };
 
 // Empty for the store's own.
-inline std::string DirectoryOf(const SitePointer& site) { return site ? site->directory() : ""; }
+inline std::string DirectoryOf(const PlacedDirectoryPtr& placed) {
+  return placed ? placed->directory() : "";
+}
 
 }  // namespace warmstone

@@ -18,7 +18,7 @@ Result<std::string> WalDirOnRecord(const Directory& home) {
 }
 
 // Whether a store other than the one in `home` is still where it signed `logs`.
-bool SignerRemains(const SiteOwner& signer, const Directory& home, const Directory& logs) {
+bool SignerRemains(const DirectoryOwner& signer, const Directory& home, const Directory& logs) {
   if (CanonicalPath(signer.path) == home.path()) return false;
   const Directory other(home.file_system(), signer.path);
   return !other.Lacks("CURRENT") && WalDirOnRecord(other).value_or(logs.path()) == logs.path();
@@ -34,14 +34,14 @@ Result<std::unique_ptr<DirectoryLock>> LockWalDir(HomeFileSystem& files, const D
   WARMSTONE_RETURN_IF_ERROR(lock.status());
   const Result<std::vector<std::string>> names = logs.ListLogs();
   WARMSTONE_RETURN_IF_ERROR(names.status());
-  const Result<SiteOwner> signer = ReadOwner(logs, kWalDirOwnerFile);
+  const Result<DirectoryOwner> signer = ReadOwner(logs, kWalDirOwnerFile);
   if (names->empty() || !signer.ok() || !SignerRemains(*signer, home, logs)) return lock;
   return Status(StatusCode::kBusy, "the logs in wal_dir " + wal_dir + " are those of " +
                                        signer->path + ", and not of " + home.path());
 }
 
 Status SignWalDir(const Directory& home, const std::string& wal_dir) {
-  const Result<SiteOwner> us = DescribeOwner(home);
+  const Result<DirectoryOwner> us = DescribeOwner(home);
   WARMSTONE_RETURN_IF_ERROR(us.status());
   return WriteOwner(Directory(home.file_system(), wal_dir), *us, kWalDirOwnerFile);
 }
@@ -53,8 +53,8 @@ Status DeleteLogsInWalDir(const Directory& home) {
   const bool inside = wal_dir->starts_with(home / "");
   if (logs.Lacks(inside ? "." : kWalDirOwnerFile)) return {};
   if (!inside) {
-    const Result<SiteOwner> signer = ReadOwner(logs, kWalDirOwnerFile);
-    const Result<SiteOwner> us = DescribeOwner(home);
+    const Result<DirectoryOwner> signer = ReadOwner(logs, kWalDirOwnerFile);
+    const Result<DirectoryOwner> us = DescribeOwner(home);
     if (!signer.ok() || !us.ok() || signer->inode != us->inode) return {};
     if (SignerRemains(*signer, home, logs)) return {};
   }

@@ -1,6 +1,6 @@
 // A directory that RocksDB's own option wal_dir names. Its logs do not say whose they are, and
 // every copy of a store has the same directory on record. So a writer locks it, and signs it with
-// the file WARMSTONE.owner, which reads like a site's OWNER.
+// the file WARMSTONE.owner, which reads like a placement directory's OWNER.
 #pragma once
 
 #include <memory>

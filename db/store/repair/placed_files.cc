@@ -5,27 +5,29 @@
 #include <algorithm>
 #include <set>
 
-#include "db/store/placement/site.h"
+#include "db/store/placement/placed_directory.h"
 #include "util/errors.h"
 
 namespace warmstone {
 namespace {
 
-using SiteVisitor = std::function<Status(Site& site, const std::vector<std::string>& unlinked)>;
+using PlacementVisitor =
+    std::function<Status(PlacedDirectory& placed, const std::vector<std::string>& unlinked)>;
 
 // Passes over those that a crash has left half made or half removed.
-Status ForEachSite(const Directory& home, const SiteVisitor& visit) {
+Status ForEachPlaced(const Directory& home, const PlacementVisitor& visit) {
   const Result<std::vector<Link>> links = ListLinks(home);
   WARMSTONE_RETURN_IF_ERROR(links.status());
-  for (const SitePointer& site : Site::Anchored(home, *links)) {
-    Result<std::vector<std::string>> unlinked = site->ListPlacedFiles();
+  for (const PlacedDirectoryPtr& placed : PlacedDirectory::Anchored(home, *links)) {
+    Result<std::vector<std::string>> unlinked = placed->ListPlacedFiles();
     WARMSTONE_RETURN_IF_ERROR(unlinked.status());
-    if (unlinked->empty() && !site->CheckPresent().ok() && !site->IsLinkedTo(*links)) continue;
+    if (unlinked->empty() && !placed->CheckPresent().ok() && !placed->IsLinkedTo(*links)) continue;
     std::set<std::string> targets;
     for (const Link& link : *links) targets.insert(link.target);
-    std::erase_if(*unlinked,
-                  [&](const std::string& name) { return targets.contains(site->files() / name); });
-    WARMSTONE_RETURN_IF_ERROR(visit(*site, *unlinked));
+    std::erase_if(*unlinked, [&](const std::string& name) {
+      return targets.contains(placed->files() / name);
+    });
+    WARMSTONE_RETURN_IF_ERROR(visit(*placed, *unlinked));
   }
   return {};
 }
@@ -38,23 +40,24 @@ Status Unaccounted(const Directory& home, const std::string& path) {
 
 }  // namespace
 
-Status CheckSitesAreOurs(const Directory& home) {
-  return ForEachSite(home, [](Site& site, const std::vector<std::string>& /*unlinked*/) {
-    if (site.files().Lacks(".")) return site.CheckPresent();
-    const Status owned = site.CheckOwnership().problem;
-    return owned.code() == StatusCode::kBusy ? owned : DirectoryLock::Take(site.files()).status();
+Status CheckPlacedFilesAreOurs(const Directory& home) {
+  return ForEachPlaced(home, [](PlacedDirectory& placed,
+                                const std::vector<std::string>& /*unlinked*/) {
+    if (placed.files().Lacks(".")) return placed.CheckPresent();
+    const Status owned = placed.CheckOwnership().problem;
+    return owned.code() == StatusCode::kBusy ? owned : DirectoryLock::Take(placed.files()).status();
   });
 }
 
 Result<std::vector<Loss>> RelinkPlacedFiles(
     const Directory& home, const std::function<bool(const std::string&)>& is_needed) {
   std::vector<Loss> losses;
-  const Status linked =
-      ForEachSite(home, [&](Site& site, const std::vector<std::string>& unlinked) -> Status {
-        for (const std::string& placed : unlinked) {
-          const std::string name = Site::OriginalName(placed);
+  const Status linked = ForEachPlaced(
+      home, [&](PlacedDirectory& placed, const std::vector<std::string>& unlinked) -> Status {
+        for (const std::string& leaf : unlinked) {
+          const std::string name = PlacedDirectory::OriginalName(leaf);
           if (!IsDatabaseFile(name) || !home.Lacks(name) || !is_needed(name)) continue;
-          WARMSTONE_RETURN_IF_ERROR(PutLink(home, name, site.files() / placed));
+          WARMSTONE_RETURN_IF_ERROR(PutLink(home, name, placed.files() / leaf));
           losses.push_back(
               {home / name, {StatusCode::kNotFound, "its link was missing"}, "", "nothing"});
         }
@@ -66,20 +69,22 @@ Result<std::vector<Loss>> RelinkPlacedFiles(
 }
 
 Status CheckNoLoadIsUnlinked(const Directory& home) {
-  return ForEachSite(home, [&](Site& site, const std::vector<std::string>& unlinked) {
-    const auto load = std::ranges::find_if_not(unlinked, IsDatabaseFile, Site::OriginalName);
-    return load == unlinked.end() ? Status() : Unaccounted(home, site.files() / *load);
-  });
+  return ForEachPlaced(
+      home, [&](PlacedDirectory& placed, const std::vector<std::string>& unlinked) {
+        const auto load =
+            std::ranges::find_if_not(unlinked, IsDatabaseFile, PlacedDirectory::OriginalName);
+        return load == unlinked.end() ? Status() : Unaccounted(home, placed.files() / *load);
+      });
 }
 
 // An outdated copy of a store has no links to the original's newer files.
 Result<std::vector<Loss>> FindLostOwnership(const Directory& home) {
   std::vector<Loss> losses;
-  WARMSTONE_RETURN_IF_ERROR(
-      ForEachSite(home, [&](Site& site, const std::vector<std::string>& unlinked) -> Status {
-        const DamagedFile damage = site.CheckOwnership();
+  WARMSTONE_RETURN_IF_ERROR(ForEachPlaced(
+      home, [&](PlacedDirectory& placed, const std::vector<std::string>& unlinked) -> Status {
+        const DamagedFile damage = placed.CheckOwnership();
         if (damage.problem.ok()) return {};
-        if (!unlinked.empty()) return Unaccounted(home, site.files() / unlinked.front());
+        if (!unlinked.empty()) return Unaccounted(home, placed.files() / unlinked.front());
         losses.push_back({damage.path, damage.problem, "", "nothing"});
         return {};
       }));
@@ -89,8 +94,10 @@ Result<std::vector<Loss>> FindLostOwnership(const Directory& home) {
 Status RenewOwnership(const Directory& home) {
   if (!DescribeOwner(home).ok()) WARMSTONE_RETURN_IF_ERROR(home.Delete(kGenerationFile));
   WARMSTONE_RETURN_IF_ERROR(RaiseGeneration(home));
-  return ForEachSite(
-      home, [](Site& site, const std::vector<std::string>& /*unlinked*/) { return site.Sign(); });
+  return ForEachPlaced(home,
+                       [](PlacedDirectory& placed, const std::vector<std::string>& /*unlinked*/) {
+                         return placed.Sign();
+                       });
 }
 
 }  // namespace warmstone

@@ -11,16 +11,18 @@
 
 namespace warmstone {
 
-// Fails if a site is away, or belongs to the store that this one is a copy of.
-Status CheckSitesAreOurs(const Directory& home);
+// Fails if a placement directory is away, or belongs to the store that this one is a copy of.
+Status CheckPlacedFilesAreOurs(const Directory& home);
 
 // Gives the files that have lost their links new ones, where `is_needed` says so of their names.
 Result<std::vector<Loss>> RelinkPlacedFiles(
     const Directory& home, const std::function<bool(const std::string&)>& is_needed);
-// Fails if a site has a bulk-loaded file without a link. Its name does not say which it was.
+// Fails if a placement directory has a bulk-loaded file without a link. Its name does not say which
+// it was.
 Status CheckNoLoadIsUnlinked(const Directory& home);
 
-// What is wrong with the files that tie the sites to the store, if that can be mended.
+// What is wrong with the files that tie the placement directories to the store, if that can be
+// mended.
 Result<std::vector<Loss>> FindLostOwnership(const Directory& home);
 Status RenewOwnership(const Directory& home);
 

@@ -14,8 +14,8 @@
 #include "db/rocks/host/process.h"
 #include "db/rocks/status.h"
 #include "db/store/backup/inventory.h"
-#include "db/store/core/catalog.h"
 #include "db/store/core/rocksdb_options.h"
+#include "db/store/integrity/open_checks.h"
 #include "db/store/integrity/survey.h"
 #include "db/store/metadata/home_file_system.h"
 #include "db/store/placement/file_copy.h"
@@ -45,7 +45,7 @@ class Repairer {
       : disk_(std::move(disk)), home_(std::move(home)), log_directory_(std::move(log_directory)) {}
 
   Status FindDamage() {
-    WARMSTONE_RETURN_IF_ERROR(CheckSitesAreOurs(home_));
+    WARMSTONE_RETURN_IF_ERROR(CheckPlacedFilesAreOurs(home_));
     WARMSTONE_RETURN_IF_ERROR(ExamineSettings());
     WARMSTONE_RETURN_IF_ERROR(ExamineManifest());
     WARMSTONE_RETURN_IF_ERROR(ExaminePlacement());
@@ -202,7 +202,7 @@ class Repairer {
     const auto has_path = [](const auto& file) { return file.second.in_later_path; };
     return std::ranges::any_of(table.files, has_path) ||
            (!table.files.empty() && std::ranges::none_of(table.files, is_here) &&
-            home_.Lacks(kSyncMarksFile) && home_.Lacks("WARMSTONE.statistics"));
+            home_.Lacks(kSyncMarksFile) && home_.Lacks(kStatisticsFile));
   }
 
   Status ExamineAllFiles() {
@@ -308,7 +308,7 @@ class Repairer {
 
   std::string UnusedName() const {
     for (int number = 1;; ++number) {
-      std::string name = "WARMSTONE.damaged-" + std::to_string(number);
+      std::string name = std::string(kDamagedPrefix) + std::to_string(number);
       if (!disk_->FileExists(home_ / name, {}, nullptr).ok()) return name;
     }
   }

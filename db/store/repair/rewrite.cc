@@ -7,6 +7,7 @@
 #include "db/rocks/host/background_env.h"
 #include "db/rocks/status.h"
 #include "db/store/core/store_log.h"
+#include "db/store/integrity/open_checks.h"
 #include "db/store/integrity/surveyed_files.h"
 #include "db/store/metadata/directory_lock.h"
 #include "util/errors.h"

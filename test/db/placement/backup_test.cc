@@ -1,5 +1,6 @@
 #include "db/store/backup/frozen_store.h"
 #include "db/store/backup/inventory.h"
+#include "db/store/backup/restore.h"
 #include "test/db/placement/rig.h"
 
 namespace warmstone {
@@ -10,7 +11,7 @@ namespace fs = std::filesystem;
 struct BackupRig : PlacementRig {
   BackupRig() { options.wal_directory = far; }
   Status Restore(const std::string& to, bool keep_placement = true) const {
-    return RestoreStore(backup, to, {keep_placement}, environment);
+    return RestoreStore(backup, to, {keep_placement}, environment.file_system);
   }
 
   const std::string backup = root + "/backup";

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "db/store/backup/restore.h"
 #include "test/db/placement/rig.h"
 #include "test/support/copy_directory.h"
 #include "test/support/seed.h"
@@ -40,7 +41,7 @@ Scenario AnyScenario() {
        [](PlacementRig& rig) {
          const Status made = rig.store->Backup(rig.root + "/backup");
          return made.ok() ? RestoreStore(rig.root + "/backup", rig.root + "/restored", {},
-                                         rig.environment)
+                                         rig.environment.file_system)
                           : made;
        },
        6},

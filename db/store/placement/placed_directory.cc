@@ -1,4 +1,4 @@
-#include "db/store/placement/site.h"
+#include "db/store/placement/placed_directory.h"
 
 #include <rocksdb/file_system.h>
 
@@ -14,14 +14,13 @@
 namespace warmstone {
 namespace {
 
-constexpr std::string_view kSitePrefix = "warmstone-";
-constexpr std::string_view kAnchorPrefix = "WARMSTONE.site-";
+constexpr std::string_view kPlacementPrefix = "warmstone-";
 
-bool IsSitePath(std::string_view path) {
+bool IsPlacementPath(std::string_view path) {
   const std::string name = LeafOf(path);
-  return path.starts_with('/') && name.starts_with(kSitePrefix) &&
-         name.size() == kSitePrefix.size() + 16 &&
-         name.find_first_not_of("0123456789abcdef", kSitePrefix.size()) == name.npos;
+  return path.starts_with('/') && name.starts_with(kPlacementPrefix) &&
+         name.size() == kPlacementPrefix.size() + 16 &&
+         name.find_first_not_of("0123456789abcdef", kPlacementPrefix.size()) == name.npos;
 }
 
 bool IsPlacedName(std::string_view name) {
@@ -35,18 +34,19 @@ bool IsSameDirectory(const std::string& one, const std::string& other) {
 
 }  // namespace
 
-Result<SitePointer> Site::Create(const Directory& home, const std::string& directory) {
+Result<PlacedDirectoryPtr> PlacedDirectory::Create(const Directory& home,
+                                                   const std::string& directory) {
   WARMSTONE_RETURN_IF_ERROR(Directory(home.file_system(), directory).Create());
-  auto site = std::make_shared<Site>(
-      home, (std::filesystem::path(directory) / kSitePrefix).string() + NewToken());
-  const Status status = site->Build();
-  if (status.ok()) return site;
-  static_cast<void>(site->Remove());
+  auto placed = std::make_shared<PlacedDirectory>(
+      home, (std::filesystem::path(directory) / kPlacementPrefix).string() + NewToken());
+  const Status status = placed->Build();
+  if (status.ok()) return placed;
+  static_cast<void>(placed->Remove());
   return status;
 }
 
 // The anchor comes first, so that the next open finds whatever a crash leaves.
-Status Site::Build() {
+Status PlacedDirectory::Build() {
   WARMSTONE_RETURN_IF_ERROR(PutLink(home_, AnchorName(), files_ / kOwnerFile));
   WARMSTONE_RETURN_IF_ERROR(home_.Sync());
   WARMSTONE_RETURN_IF_ERROR(files_.Create());
@@ -55,57 +55,60 @@ Status Site::Build() {
   return Acquire();
 }
 
-std::vector<SitePointer> Site::Anchored(const Directory& home, const std::vector<Link>& links) {
-  std::vector<SitePointer> sites;
+std::vector<PlacedDirectoryPtr> PlacedDirectory::Anchored(const Directory& home,
+                                                          const std::vector<Link>& links) {
+  std::vector<PlacedDirectoryPtr> directories;
   for (const Link& link : links) {
-    if (!IsSitePath(ParentOf(link.target))) continue;
-    auto site = std::make_shared<Site>(home, ParentOf(link.target));
-    if (site->AnchorName() == link.name) sites.push_back(std::move(site));
+    if (!IsPlacementPath(ParentOf(link.target))) continue;
+    auto placed = std::make_shared<PlacedDirectory>(home, ParentOf(link.target));
+    if (placed->AnchorName() == link.name) directories.push_back(std::move(placed));
   }
-  return sites;
+  return directories;
 }
 
-bool Site::IsPlacedFile(std::string_view path) {
-  return IsPlacedName(path) && IsSitePath(ParentOf(path));
+bool PlacedDirectory::IsPlacedFile(std::string_view path) {
+  return IsPlacedName(path) && IsPlacementPath(ParentOf(path));
 }
 
-bool Site::IsAnchorName(std::string_view name) { return name.starts_with(kAnchorPrefix); }
+bool PlacedDirectory::IsAnchorName(std::string_view name) {
+  return name.starts_with(kAnchorPrefix);
+}
 
-std::string Site::NewFileName(std::string_view name) {
+std::string PlacedDirectory::NewFileName(std::string_view name) {
   const size_t dot = name.rfind('.');
   return std::string(name.substr(0, dot)) + "-" + NewToken() + std::string(name.substr(dot));
 }
 
-std::string Site::OriginalName(const std::string& placed_name) {
+std::string PlacedDirectory::OriginalName(const std::string& placed_name) {
   return placed_name.substr(0, placed_name.find('-')) + placed_name.substr(placed_name.rfind('.'));
 }
 
-bool Site::IsLinkedTo(const std::vector<Link>& links) const {
+bool PlacedDirectory::IsLinkedTo(const std::vector<Link>& links) const {
   return std::ranges::any_of(
       links, [this](const Link& link) { return Holds(link.target) && IsPlacedName(link.target); });
 }
 
-Result<std::vector<std::string>> Site::ListPlacedFiles() const {
+Result<std::vector<std::string>> PlacedDirectory::ListPlacedFiles() const {
   Result<std::vector<std::string>> names = files_.List();
   if (names.status().not_found()) return std::vector<std::string>();
   if (names.ok()) std::erase_if(*names, [](const auto& name) { return !IsPlacedName(name); });
   return names;
 }
 
-Status Site::CheckPresent() const {
+Status PlacedDirectory::CheckPresent() const {
   if (!files_.Lacks(kOwnerFile)) return {};
   return {StatusCode::kIoError, home_.path() + " has placed files in " + directory() + ", and " +
                                     files_ / kOwnerFile + " is missing; is the device mounted?"};
 }
 
-DamagedFile Site::CheckOwnership() const {
-  const Result<SiteOwner> owner = ReadOwner(files_);
+DamagedFile PlacedDirectory::CheckOwnership() const {
+  const Result<DirectoryOwner> owner = ReadOwner(files_);
   if (!owner.ok()) return {"", files_ / kOwnerFile, owner.status()};
-  const Result<SiteOwner> us = DescribeOwner(home_);
+  const Result<DirectoryOwner> us = DescribeOwner(home_);
   return {"", home_ / kGenerationFile, us.ok() ? CheckNotACopy(*owner, *us) : us.status()};
 }
 
-Status Site::Acquire() {
+Status PlacedDirectory::Acquire() {
   WARMSTONE_RETURN_IF_ERROR(CheckOwnership().problem);
   Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(files_);
   WARMSTONE_RETURN_IF_ERROR(lock.status());
@@ -115,7 +118,7 @@ Status Site::Acquire() {
   return permissions.status();
 }
 
-Status Site::CheckNotACopy(const SiteOwner& owner, const SiteOwner& us) const {
+Status PlacedDirectory::CheckNotACopy(const DirectoryOwner& owner, const DirectoryOwner& us) const {
   const std::string advice = "; make a backup instead, or a copy that follows links";
   if (!IsSameDirectory(owner.path, us.path) &&
       ReadLink(Directory(home_.file_system(), owner.path), AnchorName())) {
@@ -128,12 +131,12 @@ Status Site::CheckNotACopy(const SiteOwner& owner, const SiteOwner& us) const {
               ": unless one of them is damaged, this is an outdated copy" + advice};
 }
 
-Status Site::Sign() const {
-  const Result<SiteOwner> us = DescribeOwner(home_);
+Status PlacedDirectory::Sign() const {
+  const Result<DirectoryOwner> us = DescribeOwner(home_);
   return us.ok() ? WriteOwner(files_, *us) : us.status();
 }
 
-Status Site::CheckDirectIo() const {
+Status PlacedDirectory::CheckDirectIo() const {
   rocksdb::FileOptions direct;
   direct.use_direct_reads = true;
   std::unique_ptr<rocksdb::FSRandomAccessFile> file;
@@ -144,11 +147,11 @@ Status Site::CheckDirectIo() const {
                              status.message() + ")"};
 }
 
-Result<bool> Site::IsCertainlyOurs() const {
+Result<bool> PlacedDirectory::IsCertainlyOurs() const {
   if (files_.Lacks(kOwnerFile)) return true;
-  const Result<SiteOwner> owner = ReadOwner(files_);
+  const Result<DirectoryOwner> owner = ReadOwner(files_);
   WARMSTONE_RETURN_IF_ERROR(owner.status());
-  const Result<SiteOwner> us = DescribeOwner(home_);
+  const Result<DirectoryOwner> us = DescribeOwner(home_);
   WARMSTONE_RETURN_IF_ERROR(us.status());
   // An unfinished store has no generation, and is no use to any original.
   const bool unfinished = owner->generation == 0 && home_.Lacks("CURRENT");
@@ -156,7 +159,7 @@ Result<bool> Site::IsCertainlyOurs() const {
          (owner->inode == us->inode || (unfinished && IsSameDirectory(owner->path, us->path)));
 }
 
-Status Site::Remove() {
+Status PlacedDirectory::Remove() {
   const Result<std::vector<std::string>> names = files_.List();
   if (!names.status().not_found()) {
     WARMSTONE_RETURN_IF_ERROR(names.status());
@@ -173,26 +176,26 @@ Status Site::Remove() {
   return home_.Delete(AnchorName());
 }
 
-std::string Site::AnchorName() const {
-  return std::string(kAnchorPrefix) + LeafOf(files_.path()).substr(kSitePrefix.size());
+std::string PlacedDirectory::AnchorName() const {
+  return std::string(kAnchorPrefix) + LeafOf(files_.path()).substr(kPlacementPrefix.size());
 }
 
-Status DeleteDatabaseAndSites(const Directory& home) {
+Status DeleteDatabaseAndPlacedFiles(const Directory& home) {
   const Result<std::vector<Link>> links = ListLinks(home);
   WARMSTONE_RETURN_IF_ERROR(links.status());
-  std::vector<SitePointer> sites;
-  for (const SitePointer& site : Site::Anchored(home, *links)) {
-    const Result<bool> ours = site->IsCertainlyOurs();
+  std::vector<PlacedDirectoryPtr> directories;
+  for (const PlacedDirectoryPtr& placed : PlacedDirectory::Anchored(home, *links)) {
+    const Result<bool> ours = placed->IsCertainlyOurs();
     // The anchor stays while another try may tell.
     if (ours.status().code() == StatusCode::kIoError) return ours.status();
-    if (ours.value_or(false)) sites.push_back(site);
+    if (ours.value_or(false)) directories.push_back(placed);
   }
-  if (!sites.empty()) {
+  if (!directories.empty()) {
     // Nothing that opens may be left without its files.
     WARMSTONE_RETURN_IF_ERROR(home.Delete("CURRENT"));
     WARMSTONE_RETURN_IF_ERROR(home.Delete(kTableSettingsFile));
   }
-  for (const SitePointer& site : sites) WARMSTONE_RETURN_IF_ERROR(site->Remove());
+  for (const PlacedDirectoryPtr& placed : directories) WARMSTONE_RETURN_IF_ERROR(placed->Remove());
   return home.DeleteDatabase();
 }
 

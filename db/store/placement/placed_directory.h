@@ -1,10 +1,10 @@
-// A site is one store's share of a directory in which tables or the log are placed:
+// A placement directory is one store's share of a directory in which tables or the log are placed:
 //
 //   /data/store/WARMSTONE.site-TOKEN -> /flash/warmstone-TOKEN/OWNER      the anchor
 //   /data/store/000012.sst           -> /flash/warmstone-TOKEN/000012-OTHERTOKEN.sst
 //
 // No two stores get the same one. A copy of the store that has followed the links has no anchor,
-// and so no site; for one that has kept them, see ownership.h.
+// and so no placement directory; for one that has kept them, see ownership.h.
 #pragma once
 
 #include <memory>
@@ -21,18 +21,19 @@
 namespace warmstone {
 
 // Once created or acquired, it is safe from many threads until it is removed.
-class Site {
+class PlacedDirectory {
  public:
   // Makes a new one, durably. `directory` is canonical; its last component is created if missing.
-  static Result<std::shared_ptr<Site>> Create(const Directory& home, const std::string& directory);
+  static Result<std::shared_ptr<PlacedDirectory>> Create(const Directory& home,
+                                                         const std::string& directory);
   // Those to which the store in `home`, which holds `links`, has anchors.
-  static std::vector<std::shared_ptr<Site>> Anchored(const Directory& home,
-                                                     const std::vector<Link>& links);
+  static std::vector<std::shared_ptr<PlacedDirectory>> Anchored(const Directory& home,
+                                                                const std::vector<Link>& links);
   // Whether a path is that of a placed file, of this store or another.
   static bool IsPlacedFile(std::string_view path);
   static bool IsAnchorName(std::string_view name);
 
-  Site(const Directory& home, std::string path)
+  PlacedDirectory(const Directory& home, std::string path)
       : home_(home), files_(home.file_system(), std::move(path)) {}
 
   // The one that the user named.
@@ -47,7 +48,7 @@ class Site {
   // Whether any of `links` leads to one of its placed files.
   bool IsLinkedTo(const std::vector<Link>& links) const;
 
-  // Fails with kIoError, naming the directory, if the site is not there.
+  // Fails with kIoError, naming the directory, if the placement directory is not there.
   Status CheckPresent() const;
   // What Acquire() would fail with, short of the lock, and the file that it would go by.
   DamagedFile CheckOwnership() const;
@@ -69,7 +70,7 @@ class Site {
 
  private:
   std::string AnchorName() const;
-  Status CheckNotACopy(const SiteOwner& owner, const SiteOwner& us) const;
+  Status CheckNotACopy(const DirectoryOwner& owner, const DirectoryOwner& us) const;
   Status Build();
 
   const Directory home_;
@@ -78,9 +79,9 @@ class Site {
 };
 
 // Null stands for the store's own directory.
-using SitePointer = std::shared_ptr<Site>;
+using PlacedDirectoryPtr = std::shared_ptr<PlacedDirectory>;
 
-// Directory::DeleteDatabase(), and the sites that are certainly this store's.
-Status DeleteDatabaseAndSites(const Directory& home);
+// Directory::DeleteDatabase(), and the placement directories that are certainly this store's.
+Status DeleteDatabaseAndPlacedFiles(const Directory& home);
 
 }  // namespace warmstone
