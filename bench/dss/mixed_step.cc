@@ -9,7 +9,7 @@
 #include "bench/report/results.h"
 #include "bench/run/testbed.h"
 #include "cli/flags.h"
-#include "db/metrics/thread_reads.h"
+#include "db/metrics/read_context.h"
 #include "util/counter.h"
 
 namespace warmstone::tpch {
@@ -34,9 +34,9 @@ class OrderLookupClient final : public Client {
       : shared_(std::move(shared)), random_(seed) {}
 
   Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
-    const ThreadReads before = ThisThreadReads();
+    const ReadContext before = ThisThreadReads();
     Status status = LookUp(outcome.tally);
-    const ThreadReads& after = ThisThreadReads();
+    const ReadContext& after = ThisThreadReads();
     shared_->flash_hits.Add(after.flash_row_hits - before.flash_row_hits + after.flash_block_hits -
                             before.flash_block_hits);
     shared_->disk_reads.Add(after.disk_reads - before.disk_reads);

@@ -53,7 +53,7 @@ void Sampler::NoteBlock(std::string_view table, uint64_t hash, size_t bytes) {
     return;
   }
   block_reads_.Add();
-  RowFetch* const fetch = RowFetch::current_;
+  RowFetch* const fetch = ThisThreadReads().caller.row_fetch;
   const bool for_row = fetch != nullptr && fetch->sampler_ == this;
   if (for_row) fetch->block_count_.fetch_add(1, std::memory_order_relaxed);
   if (!Wants(hash)) return;

@@ -11,8 +11,9 @@
 #include <utility>
 #include <vector>
 
+#include "cache/row_key.h"
 #include "db/advisor/sample.h"
-#include "db/rows/cache/row_key.h"
+#include "db/metrics/read_context.h"
 #include "util/clock.h"
 #include "util/counter.h"
 #include "util/hash.h"
@@ -28,52 +29,6 @@ class Sampler {
   struct Host {
     std::function<uint64_t()> count_gets;
     std::function<std::string(uint32_t table_id)> table_name;
-  };
-
-  // The rows that this thread fetches from the database while it exists, and their blocks.
-  class RowFetch {
-   public:
-    // `sampler` may be null.
-    explicit RowFetch(Sampler* sampler)
-        : sampler_(sampler), outer_(std::exchange(current_, this)) {}
-    RowFetch(const RowFetch&) = delete;
-    RowFetch& operator=(const RowFetch&) = delete;
-    ~RowFetch() {
-      current_ = outer_;
-      if (!pending_.empty()) sampler_->Finish(*this);
-    }
-
-    void Found(const RowKey& row, std::string_view value) {
-      ++found_count_;
-      if (sampler_ == nullptr || !sampler_->Wants(Mix64(row.hash))) return;
-      pending_.push_back(sampler_->Describe(row, value));
-    }
-
-    static bool active() { return current_ != nullptr; }
-    static RowFetch* current() { return current_; }
-
-   private:
-    friend class Sampler;
-    static inline thread_local RowFetch* current_ = nullptr;
-
-    Sampler* const sampler_;
-    RowFetch* const outer_;
-    uint64_t found_count_ = 0;
-    std::atomic<uint64_t> block_count_ = 0;
-    std::vector<SampledRead> pending_;  // Blocks are added under the sampler's lock.
-  };
-
-  // While it exists, this thread's blocks belong to `fetch`, which may be null. The thread of that
-  // must wait for it meanwhile, or only read blocks too.
-  class Helping {
-   public:
-    explicit Helping(RowFetch* fetch) : outer_(std::exchange(RowFetch::current_, fetch)) {}
-    Helping(const Helping&) = delete;
-    Helping& operator=(const Helping&) = delete;
-    ~Helping() { RowFetch::current_ = outer_; }
-
-   private:
-    RowFetch* const outer_;
   };
 
   Sampler(const SampledSetup& setup, Host host);
@@ -101,6 +56,8 @@ class Sampler {
   Sample Copy();
 
  private:
+  friend class RowFetch;
+
   bool Wants(uint64_t hash) const { return hash <= most_hash_.load(std::memory_order_relaxed); }
   SampledRead Describe(const RowKey& row, std::string_view value);
   SampledRead Describe(ReadKind kind, std::string_view table, uint64_t hash, size_t bytes);
@@ -130,6 +87,32 @@ class Sampler {
   std::map<uint32_t, uint16_t> tables_by_id_;
   std::vector<uint16_t> free_tables_;
   size_t reads_to_next_freeing_ = 0;
+};
+
+// The rows that this thread fetches from the database while it exists, and their blocks, which
+// other threads may help to read.
+class RowFetch {
+ public:
+  // `sampler` may be null.
+  explicit RowFetch(Sampler* sampler) : sampler_(sampler) {}
+  ~RowFetch() {
+    if (!pending_.empty()) sampler_->Finish(*this);
+  }
+
+  void Found(const RowKey& row, std::string_view value) {
+    ++found_count_;
+    if (sampler_ == nullptr || !sampler_->Wants(Mix64(row.hash))) return;
+    pending_.push_back(sampler_->Describe(row, value));
+  }
+
+ private:
+  friend class Sampler;
+
+  Sampler* const sampler_;
+  const ScopedValue<RowFetch*> current_{ThisThreadReads().caller.row_fetch, this};
+  uint64_t found_count_ = 0;
+  std::atomic<uint64_t> block_count_ = 0;
+  std::vector<SampledRead> pending_;  // Blocks are added under the sampler's lock.
 };
 
 }  // namespace warmstone

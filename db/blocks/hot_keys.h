@@ -12,18 +12,6 @@
 
 namespace warmstone {
 
-struct BlockAddress {
-  FileIdentity file{};
-  uint64_t offset = 0;
-  uint32_t bytes = 0;  // 0 for no block.
-};
-
-// The data block that this thread read last, from flash or the disk.
-inline BlockAddress& ThisThreadLastBlock() {
-  thread_local BlockAddress block;
-  return block;
-}
-
 // The keys that Gets ask for most, each with the block that it was last found in. It takes a 32nd
 // of the flash size, 8 MiB at most, once the first key comes. Safe from many threads.
 class HotKeys {

@@ -7,6 +7,7 @@
 
 #include "db/blocks/block_context.h"
 #include "db/blocks/scan_reads.h"
+#include "db/metrics/read_context.h"
 #include "db/rocks/adapter/metered_file_system.h"
 #include "util/per_thread.h"
 
@@ -106,7 +107,8 @@ IOStatus ReadDataBlocks(const TableFile& file, ReadStream& stream, uint64_t offs
   Remainder rest{offset, out};
   if (file.policy() == CachePolicy::kNone) return ReadWithReadahead(file, stream, rest, options);
 
-  ThisThreadLastBlock() = {file.layout().identity, offset, static_cast<uint32_t>(out.size())};
+  ThisThreadReads().last_block = {file.layout().identity, offset,
+                                  static_cast<uint32_t>(out.size())};
   while (LookupBlock(file, rest)) {
     if (rest.out.empty()) return IOStatus::OK();
     stream.NoteReadahead();

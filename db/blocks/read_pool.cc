@@ -8,7 +8,7 @@
 #include <memory>
 #include <utility>
 
-#include "db/metrics/thread_reads.h"
+#include "db/metrics/read_context.h"
 #include "util/guard.h"
 #include "util/mutex.h"
 
@@ -24,9 +24,12 @@ class Batch {
   Batch(size_t count, const std::function<void(size_t)>& read) : count_(count), read_(read) {}
 
   void Work() {
+    ReadContext& own = ThisThreadReads();
+    const ScopedValue helping(own.caller, caller_);
     for (size_t index = next_++; index < count_; index = next_++) {
-      ThreadReads& own = ThisThreadReads();
-      const ThreadReads before = own;
+      // What it reads is taken from this thread's counts, and given to the caller's.
+      const ScopedValue disk_reads(own.disk_reads, 0);
+      const ScopedValue flash_hits(own.flash_block_hits, 0);
       std::exception_ptr thrown;
       try {
         read_(index);
@@ -39,9 +42,8 @@ class Batch {
       }
       const MutexLock lock(mutex_);
       if (thrown_ == nullptr) thrown_ = thrown;
-      disk_reads_ += std::exchange(own.disk_reads, before.disk_reads) - before.disk_reads;
-      flash_hits_ +=
-          std::exchange(own.flash_block_hits, before.flash_block_hits) - before.flash_block_hits;
+      disk_reads_ += own.disk_reads;
+      flash_hits_ += own.flash_block_hits;
       if (++done_ == count_) all_done_.notify_all();
     }
   }
@@ -73,6 +75,7 @@ class Batch {
 
   const size_t count_;
   const std::function<void(size_t)>& read_;  // A late helper finds nothing to call it for.
+  const ReadCaller caller_ = ThisThreadReads().caller;
   std::atomic<size_t> next_ = 0;
   Mutex mutex_;
   std::condition_variable all_done_;

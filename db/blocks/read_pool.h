@@ -23,8 +23,8 @@ class ReadPool {
     return mean_latency_.load(std::memory_order_relaxed) >= kSlowDisk.count();
   }
 
-  // Calls read(0) to read(count - 1) and returns when all have. What they read from disk and
-  // flash counts as the calling thread's, and so does the first exception.
+  // Calls read(0) to read(count - 1) and returns when all have. They have the calling thread's
+  // ReadCaller. What they read from disk and flash counts as its, and so does the first exception.
   void RunAll(size_t count, const std::function<void(size_t)>& read);
   // Returns at once. Drops `read` if too many are waiting.
   void RunLater(std::function<void()> read);

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "db/blocks/block_context.h"
-#include "db/metrics/thread_reads.h"
+#include "db/metrics/read_context.h"
 #include "db/rocks/adapter/metered_file_system.h"
 #include "db/rocks/compat.h"
 

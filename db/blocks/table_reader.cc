@@ -8,7 +8,7 @@
 #include "db/blocks/point_reads.h"
 #include "db/blocks/read_stream.h"
 #include "db/blocks/scan_reads.h"
-#include "db/rocks/adapter/block_tier.h"
+#include "db/metrics/read_context.h"
 #include "db/rocks/compat.h"
 #include "util/guard.h"
 #include "util/per_thread.h"
@@ -124,8 +124,9 @@ class TableReader final : public rocksdb::FSRandomAccessFile {
 
  private:
   ReadPurpose Classify(const IOOptions& options) const {
-    return ScopedFlashBypass::active() || !first_handle_.expired() ? ReadPurpose::kMaintenance
-                                                                   : PurposeOf(options);
+    return ThisThreadReads().caller.bypasses_flash || !first_handle_.expired()
+               ? ReadPurpose::kMaintenance
+               : PurposeOf(options);
   }
 
   IOStatus Fill(uint64_t offset, std::span<char> out, const IOOptions& options) const {

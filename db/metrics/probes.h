@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "db/metrics/meter.h"
-#include "db/metrics/thread_reads.h"
+#include "db/metrics/read_context.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
@@ -26,34 +26,25 @@ inline bool TakeTurnToTime(uint32_t& calls_to_skip) {
   return true;
 }
 
-// What a thread needs to count its Gets, behind one look-up of thread-local storage. A locked
-// addition would make the quickest Get a twentieth slower, so the first threads each hold one seat
-// in every TableMeter until they end, and add without a lock. The others share slots.
-struct CountingThread {
-  static constexpr size_t kNoSeat = kThreadSlots;
+// A locked addition would make the quickest Get a twentieth slower, so the first threads each hold
+// one seat in every TableMeter until they end, and add without a lock. The others share slots.
+inline constexpr size_t kNoSeat = kThreadSlots;
 
-  ThreadReads* reads = nullptr;
-  size_t seat = kNoSeat;
-};
-
-[[gnu::noinline]] inline CountingThread StartCounting(CountingThread& thread) {
-  constexpr size_t kNoSeat = CountingThread::kNoSeat;
+[[gnu::noinline]] inline void SeekSeat(size_t& seat) {
   static constinit std::array<std::atomic<bool>, kThreadSlots> taken{};
   // The destructor of another thread-local object may still make Gets afterwards.
-  const auto give_back = [](CountingThread* ended) {
-    taken[std::exchange(ended->seat, CountingThread::kNoSeat)] = false;
-  };
-  thread_local std::unique_ptr<CountingThread, decltype(give_back)> holder;
-  thread = {&ThisThreadReads(), 0};
-  while (thread.seat < kNoSeat && taken[thread.seat].exchange(true)) ++thread.seat;
-  if (thread.seat != kNoSeat) holder.reset(&thread);
-  return thread;
+  const auto give_back = [](size_t* held) { taken[std::exchange(*held, kNoSeat)] = false; };
+  thread_local std::unique_ptr<size_t, decltype(give_back)> holder;
+  seat = 0;
+  while (seat < kNoSeat && taken[seat].exchange(true)) ++seat;
+  if (seat != kNoSeat) holder.reset(&seat);
 }
 
-inline CountingThread ThisCountingThread() {
-  static constinit thread_local CountingThread thread;
-  const CountingThread known = thread;
-  return known.reads != nullptr ? known : StartCounting(thread);
+inline size_t SeatOf(ReadContext& reads) {
+  if (reads.seat == ReadContext::kSeatNotSought) [[unlikely]] {
+    SeekSeat(reads.seat);
+  }
+  return reads.seat;
 }
 
 // Around a Get or a MultiGet. It tells what served them from what the thread has read meanwhile,
@@ -61,22 +52,18 @@ inline CountingThread ThisCountingThread() {
 class GetProbe {
  public:
   GetProbe(TableMeter& table, bool may_time) : table_(table) {
-    if (may_time && TakeTurnToTime(thread_.reads->gets_to_skip)) [[unlikely]] {
+    if (may_time && TakeTurnToTime(reads_.gets_until_timing)) [[unlikely]] {
       start_ = SystemClock().Now();
     }
   }
-  GetProbe(const GetProbe&) = delete;
-  GetProbe& operator=(const GetProbe&) = delete;
-  ~GetProbe() { thread_.reads->row_account = outer_account_; }
 
   [[gnu::always_inline]] void Finish(std::span<const Result<std::string>> values) {
-    const ThreadReads& now = *thread_.reads;
-    const uint64_t disk_reads = now.disk_reads - disk_reads_;
-    const uint64_t block_hits = now.flash_block_hits - block_hits_;
-    const uint64_t row_hits = now.flash_row_hits - row_hits_;
+    const uint64_t disk_reads = reads_.disk_reads - disk_reads_;
+    const uint64_t block_hits = reads_.flash_block_hits - block_hits_;
+    const uint64_t row_hits = reads_.flash_row_hits - row_hits_;
     if (values.size() == 1 && values[0].ok() && (disk_reads | block_hits | row_hits) == 0 &&
-        thread_.seat != CountingThread::kNoSeat) [[likely]] {
-      TableMeter::Count& count = table_.seats[thread_.seat].served_by_dram;
+        seat_ != kNoSeat) [[likely]] {
+      TableMeter::Count& count = table_.seats[seat_].served_by_dram;
       count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
     } else {
       Classify(table_.slot(), values, disk_reads, block_hits, row_hits);
@@ -109,20 +96,20 @@ class GetProbe {
   }
 
   TableMeter& table_;
-  const CountingThread thread_ = ThisCountingThread();
-  OfferAccount* const outer_account_ = std::exchange(thread_.reads->row_account, &table_.offers);
-  const uint64_t disk_reads_ = thread_.reads->disk_reads;
-  const uint64_t block_hits_ = thread_.reads->flash_block_hits;
-  const uint64_t row_hits_ = thread_.reads->flash_row_hits;
+  ReadContext& reads_ = ThisThreadReads();
+  const size_t seat_ = SeatOf(reads_);
+  const ScopedValue<OfferAccount*> account_{reads_.caller.row_account, &table_.offers};
+  const uint64_t disk_reads_ = reads_.disk_reads;
+  const uint64_t block_hits_ = reads_.flash_block_hits;
+  const uint64_t row_hits_ = reads_.flash_row_hits;
   TimePoint start_;
 };
 
 class WriteProbe {
  public:
   WriteProbe(Meter& meter, bool durable) : meter_(meter) {
-    thread_local uint32_t writes_to_skip = 0;
     if (!meter.records_workload()) return;
-    sampled_ = TakeTurnToTime(writes_to_skip);
+    sampled_ = TakeTurnToTime(ThisThreadReads().writes_until_timing);
     waits_for_sync_ = durable;
     if (sampled_ || waits_for_sync_) start_ = SystemClock().Now();
   }

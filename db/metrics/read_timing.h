@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 
+#include "db/metrics/read_context.h"
 #include "util/clock.h"
 #include "util/hash.h"
 
@@ -21,8 +22,8 @@ class ReadTiming {
   // How many reads the next one stands for; 0 if it is not to be timed.
   uint64_t NextWeight() const {
     if (fast_run_.load(std::memory_order_relaxed) < kLongRun) return 1;
-    thread_local uint64_t draws = 0;
-    return Mix64(++draws) % kReadsPerTiming == 0 ? kReadsPerTiming : 0;
+    return Mix64(++ThisThreadReads().disk_timing_draws) % kReadsPerTiming == 0 ? kReadsPerTiming
+                                                                               : 0;
   }
 
   // It writes only when something changes, so that a steady workload shares no cache line.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "db/metrics/read_context.h"
 #include "db/rows/cache/dram_split.h"
 #include "db/rows/cache/row_cache.h"
 #include "util/mutex.h"
@@ -30,7 +31,7 @@ class DramBalancer {
   void NoteWork(uint32_t units) {
     // A prime, so that a thread that alternates between stores does not always pick the same.
     constexpr uint32_t kUnitsPerRebalance = 4099;
-    thread_local uint32_t units_done = 0;
+    uint32_t& units_done = ThisThreadReads().work_since_rebalance;
     units_done += units;
     if (units_done < kUnitsPerRebalance) return;
     units_done -= kUnitsPerRebalance;

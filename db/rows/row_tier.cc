@@ -10,7 +10,7 @@
 
 #include "cache/flash_cache.h"
 #include "db/advisor/sampler.h"
-#include "db/metrics/thread_reads.h"
+#include "db/metrics/read_context.h"
 #include "db/rocks/compat.h"
 #include "db/rows/flush_warming.h"
 #include "db/rows/row_recovery.h"
@@ -61,7 +61,7 @@ class OriginProbe {
 
  private:
   static uint64_t BlocksRead() {
-    const ThreadReads& reads = ThisThreadReads();
+    const ReadContext& reads = ThisThreadReads();
     const rocksdb::PerfContext& context = *rocksdb::get_perf_context();
     return reads.disk_reads + reads.flash_block_hits + context.block_cache_hit_count;
   }
@@ -124,7 +124,7 @@ Result<std::string> RowTier::Get(const RowTable& table, std::string_view key,
   SampleIfFromFlash(sampler_, read);
   if (read.found) return std::move(read.value);
   const OriginProbe probe;
-  Sampler::RowFetch fetch(sampler_);
+  RowFetch fetch(sampler_);
   Result<std::string> value = read_database();
   if (!value.ok()) return value;
   rows_.Fill(read, *value, probe.origin());
@@ -163,7 +163,7 @@ void RowTier::MultiGet(const RowTable& table, std::span<const std::string_view> 
   if (!snapshot) return;
 
   const OriginProbe probe;
-  Sampler::RowFetch fetch(sampler_);
+  RowFetch fetch(sampler_);
   read_database(snapshot->snapshot(), uncached);
   for (size_t i = 0; i < reads.size(); ++i) {
     const Result<std::string>& result = results[wanted[i]];

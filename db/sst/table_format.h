@@ -35,6 +35,12 @@ class BlockChecker {
 // The same for copies of a table file, and different for any other.
 using FileIdentity = std::array<uint64_t, 2>;
 
+struct BlockAddress {
+  FileIdentity file{};
+  uint64_t offset = 0;
+  uint32_t bytes = 0;  // 0 for no block.
+};
+
 struct TableLayout {
   FileIdentity identity{};
   uint64_t file_bytes = 0;

@@ -9,17 +9,13 @@
 
 #include "cache/flash_cache.h"
 #include "db/advisor/sampler.h"
-#include "db/metrics/thread_reads.h"
+#include "db/metrics/read_context.h"
 #include "db/victim/victim_key.h"
 
 namespace warmstone {
 namespace {
 
 using rocksdb::Slice;
-
-// RocksDB evicts on the thread that shrinks its cache, and passes nothing along.
-enum class Eviction { kOrdinary, kDiscard, kSpill };
-thread_local Eviction this_thread_eviction = Eviction::kOrdinary;
 
 // On flash, a value is the saved bytes and then their SavedForm.
 class FlashRead final : public rocksdb::SecondaryCacheResultHandle {
@@ -76,14 +72,15 @@ void VictimCache::Disable(std::string_view reason) {
 template <typename Writer>
 void VictimCache::Save(const Slice& cache_key, size_t size, SavedForm form, const Writer& write) {
   const std::optional<VictimKey> key = VictimKey::From(cache_key.ToStringView());
-  if (!enabled_ || !key || size == 0 || this_thread_eviction == Eviction::kDiscard ||
+  const Eviction eviction = ThisThreadReads().eviction;
+  if (!enabled_ || !key || size == 0 || eviction == Eviction::kDiscard ||
       flash_->MayContain(key->entry())) {
     return;
   }
   std::string value(size + sizeof form, '\0');
   if (!write(value.data())) return;
   std::memcpy(&value[size], &form, sizeof form);
-  const bool spill = this_thread_eviction == Eviction::kSpill;
+  const bool spill = eviction == Eviction::kSpill;
   flash_->Offer(key->entry(), value,
                 {.skip_admission = spill,
                  .compress = form.compression == rocksdb::kNoCompression,
@@ -141,11 +138,13 @@ void SpillToFlash(rocksdb::Cache& block_cache, const FlashCache& flash) {
   const uint64_t spill_bytes = std::max(free_bytes, flash_bytes / 4);
 
   const size_t capacity_bytes = block_cache.GetCapacity();
-  this_thread_eviction = Eviction::kDiscard;
-  block_cache.SetCapacity(std::min<uint64_t>(capacity_bytes, spill_bytes));
-  this_thread_eviction = Eviction::kSpill;
-  block_cache.SetCapacity(0);
-  this_thread_eviction = Eviction::kOrdinary;
+  // RocksDB evicts on the thread that shrinks its cache.
+  const auto shrink = [&block_cache](uint64_t bytes, Eviction eviction) {
+    const ScopedValue purpose(ThisThreadReads().eviction, eviction);
+    block_cache.SetCapacity(bytes);
+  };
+  shrink(std::min<uint64_t>(capacity_bytes, spill_bytes), Eviction::kDiscard);
+  shrink(0, Eviction::kSpill);
   block_cache.SetCapacity(capacity_bytes);
 }
 

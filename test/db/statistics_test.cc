@@ -399,7 +399,7 @@ TEST_CASE("no Get is lost among more threads than seats, nor when threads come a
     std::vector<std::jthread> threads(kThreads);
     for (std::jthread& thread : threads) {
       thread = std::jthread([&] {
-        if (ThisCountingThread().seat != CountingThread::kNoSeat) ++seated;
+        if (SeatOf(ThisThreadReads()) != kNoSeat) ++seated;
         all_started.arrive_and_wait();
         for (uint64_t i = 0; i < kGets; ++i) static_cast<void>(store.Get("key"));
       });

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "bench/dss/operators/parallel.h"
-#include "db/rocks/adapter/readahead.h"
+#include "db/metrics/read_context.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -32,14 +32,14 @@ Status Execution::Scan(const Table& table, const TableSummary& summary, ScanSink
       std::clamp<uint64_t>(std::min(bytes / 8, kAllWorkersReadaheadBytes) / workers,
                            kSmallTableBytes, kMostReadaheadBytes);
   return InParallel(ranges.size(), [&](size_t worker) {
-    const Duration overlapped_before = Readahead::TimeOverlapped();
+    const Duration overlapped_before = ThisThreadReads().overlapped;
     Status status = Read(
         table.NewCursor({.lower_bound = ranges[worker].begin,
                          .upper_bound = ranges[worker].end,
                          .readahead_bytes = readahead_bytes,
                          .fill_dram_cache = bytes <= kSmallTableBytes}),
         [&](std::string_view key, std::string_view value) { return sink(worker, key, value); });
-    overlapped_ticks_ += (Readahead::TimeOverlapped() - overlapped_before).count();
+    overlapped_ticks_ += (ThisThreadReads().overlapped - overlapped_before).count();
     return status;
   });
 }

@@ -9,6 +9,7 @@
 #include "db/blocks/block_context.h"
 #include "db/blocks/point_reads.h"
 #include "db/blocks/warming/warmer.h"
+#include "db/metrics/read_context.h"
 #include "db/rocks/adapter/block_file_system.h"
 #include "db/rocks/adapter/metered_file_system.h"
 #include "db/rocks/adapter/readahead.h"
@@ -110,7 +111,7 @@ void BlockTier::SetPolicy(const std::string& column_family, CachePolicy policy) 
 void BlockTier::NoteGet(uint32_t column_family_id, std::string_view key) const {
   if (context_ == nullptr || context_->flash->options().mode != FlashMode::kBlocks) return;
   const uint64_t key_hash = HotKeys::Hash(column_family_id, key);
-  const BlockAddress read = std::exchange(ThisThreadLastBlock(), {});
+  const BlockAddress read = std::exchange(ThisThreadReads().last_block, {});
   const BlockAddress block = context_->hot_keys.NoteGet(key_hash, read);
   if (read.bytes > 0 || block.bytes == 0) return;
 

@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "db/metrics/thread_reads.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/statistics.h"
 
@@ -66,21 +65,6 @@ class BlockTier {
   std::shared_ptr<Meter> meter_;
   std::shared_ptr<Sampler> sampler_;
   std::shared_ptr<BlockContext> context_;  // Null when it only counts.
-};
-
-// While one exists, this thread reads table files from the disk and leaves flash alone. For
-// verification and backup, which older RocksDB does not announce.
-class ScopedFlashBypass {
- public:
-  ScopedFlashBypass() { ++depth_; }
-  ~ScopedFlashBypass() { --depth_; }
-  ScopedFlashBypass(const ScopedFlashBypass&) = delete;
-  ScopedFlashBypass& operator=(const ScopedFlashBypass&) = delete;
-
-  static bool active() { return depth_ > 0; }
-
- private:
-  static inline thread_local int depth_ = 0;
 };
 
 }  // namespace warmstone

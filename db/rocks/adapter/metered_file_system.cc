@@ -8,8 +8,7 @@
 
 #include "db/blocks/table_file.h"
 #include "db/metrics/meter.h"
-#include "db/metrics/thread_reads.h"
-#include "db/rocks/adapter/block_tier.h"
+#include "db/metrics/read_context.h"
 #include "db/rocks/compat.h"
 
 namespace warmstone {
@@ -27,7 +26,7 @@ using rocksdb::Slice;
 bool IsBackground(const IOOptions& options) {
   const ReadPurpose purpose = PurposeOf(options);
   return purpose == ReadPurpose::kMaintenance || purpose == ReadPurpose::kTableOpen ||
-         ScopedFlashBypass::active();
+         ThisThreadReads().caller.bypasses_flash;
 }
 
 TimePoint NowIfTimed(const Meter& meter) {

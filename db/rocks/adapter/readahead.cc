@@ -8,6 +8,7 @@
 #include "db/blocks/read_pool.h"
 #include "db/blocks/table_file.h"
 #include "db/metrics/meter.h"
+#include "db/metrics/read_context.h"
 #include "db/rocks/compat.h"
 #include "device/device.h"
 
@@ -26,8 +27,6 @@ struct Readahead::Source {
 };
 
 namespace {
-
-thread_local Duration time_overlapped{};
 
 // Memory that starts on a page. It is no AlignedBuffer, because glibc before 2.38 often cannot
 // reuse a large aligned block for the next of its size, and the heap would grow with every scan.
@@ -74,7 +73,8 @@ class AheadPiece {
   void Await() {
     const TimePoint start = SystemClock().Now();
     Read();
-    time_overlapped += std::max(read_time_ - (SystemClock().Now() - start), Duration::zero());
+    ThisThreadReads().overlapped +=
+        std::max(read_time_ - (SystemClock().Now() - start), Duration::zero());
   }
   void Cancel() {
     std::call_once(settled_, [] {});
@@ -107,7 +107,7 @@ class ReadaheadFile final : public rocksdb::FSRandomAccessFileWrapper {
   rocksdb::IOStatus Read(uint64_t offset, size_t size, const rocksdb::IOOptions& options,
                          rocksdb::Slice* result, char* scratch,
                          rocksdb::IODebugContext* debug) const override {
-    Readahead* const readahead = Readahead::OfThisThread();
+    Readahead* const readahead = ThisThreadReads().readahead;
     if (readahead == nullptr || offset >= source_->rows_end()) {
       return target()->Read(offset, size, options, result, scratch, debug);
     }
@@ -266,8 +266,6 @@ class Readahead::Stream {
 Readahead::Readahead(bool scan_announced) : scan_announced_(scan_announced) {}
 
 Readahead::~Readahead() = default;
-
-Duration Readahead::TimeOverlapped() { return time_overlapped; }
 
 void Readahead::Start(uint64_t bytes_left) {
   ready_to_start_ = false;

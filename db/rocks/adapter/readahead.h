@@ -25,26 +25,9 @@ class Readahead {
 
   struct Source;
 
-  // While one exists, this thread's reads through a NewReadaheadFileSystem() are the cursor's.
-  class Scope {
-   public:
-    explicit Scope(Readahead& readahead) : outer_(std::exchange(current_, &readahead)) {}
-    Scope(const Scope&) = delete;
-    Scope& operator=(const Scope&) = delete;
-    ~Scope() { current_ = outer_; }
-
-   private:
-    Readahead* const outer_;
-  };
-
   // `scan_announced` if the cursor's owner has said that it goes far.
   explicit Readahead(bool scan_announced);
   ~Readahead();
-
-  // Null outside a Scope.
-  static Readahead* OfThisThread() { return current_; }
-  // How long reads for this thread's cursors have run without it waiting, since it started.
-  static Duration TimeOverlapped();
 
   // Whether a file has become worth reading ahead.
   bool ready_to_start() const { return ready_to_start_; }
@@ -61,16 +44,14 @@ class Readahead {
  private:
   class Stream;
 
-  static inline thread_local Readahead* current_ = nullptr;
-
   const bool scan_announced_;
   bool ready_to_start_ = false;
   uint64_t passed_bytes_ = 0;                     // Of all files, since the cursor last jumped.
   std::vector<std::unique_ptr<Stream>> streams_;  // One for each file, the latest read last.
 };
 
-// Changes nothing for reads outside a Readahead::Scope. `meter` is that of `base`, and knows where
-// each table file's rows end. Safe from many threads.
+// Changes nothing for reads without a ReadContext::readahead. `meter` is that of `base`, and knows
+// where each table file's rows end. Safe from many threads.
 std::shared_ptr<rocksdb::FileSystem> NewReadaheadFileSystem(
     const std::shared_ptr<rocksdb::FileSystem>& base, std::shared_ptr<Meter> meter);
 

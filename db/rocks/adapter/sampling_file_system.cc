@@ -12,7 +12,7 @@
 #include "db/advisor/sampler.h"
 #include "db/blocks/table_file.h"
 #include "db/metrics/meter.h"
-#include "db/rocks/adapter/block_tier.h"
+#include "db/metrics/read_context.h"
 #include "db/rocks/compat.h"
 
 namespace warmstone {
@@ -110,7 +110,9 @@ class SampledFile final : public rocksdb::FSRandomAccessFileOwnerWrapper {
 
   void Note(uint64_t offset, size_t size, const IOOptions& options) const {
     const ReadPurpose purpose = PurposeOf(options);
-    if (!identified() || ScopedFlashBypass::active() || purpose == ReadPurpose::kTableOpen) return;
+    if (!identified() || ThisThreadReads().caller.bypasses_flash ||
+        purpose == ReadPurpose::kTableOpen)
+      return;
     if (purpose == ReadPurpose::kMaintenance) {
       compacted_bytes_.fetch_add(size, std::memory_order_relaxed);
       return;
@@ -120,7 +122,7 @@ class SampledFile final : public rocksdb::FSRandomAccessFileOwnerWrapper {
       open_.store(true, std::memory_order_relaxed);
     }
     const bool may_scan = offset < layout().data_bytes && purpose != ReadPurpose::kGet &&
-                          !Sampler::RowFetch::active();
+                          ThisThreadReads().caller.row_fetch == nullptr;
     if (may_scan && NoteIfScan(offset, size, purpose)) return;
     // A direct read is rounded out to pages, which adds one on average.
     const size_t bytes = std::max(size - std::min(size, padding_bytes_), kLeastBlockBytes);

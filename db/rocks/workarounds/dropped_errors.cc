@@ -11,6 +11,7 @@
 #include <string>
 #include <utility>
 
+#include "db/metrics/read_context.h"
 #include "db/rocks/compat.h"
 #include "util/path.h"
 
@@ -20,41 +21,31 @@ namespace {
 using rocksdb::IOStatus;
 using rocksdb::Slice;
 
-// What one thread has read since Begin().
-class BlockReads {
- public:
-  // An index block has a sequel only if it goes into the cache.
-  void Begin(bool fills_cache) {
-    *this = {};
-    counts_index_ = fills_cache;
+// An index block has a sequel only if it goes into the cache.
+void ForgetFailures(bool fills_cache) {
+  ThisThreadReads().block_failures = {.counts_index = fills_cache};
+}
+
+bool AnyBlockFailed() {
+  const BlockFailures& blocks = ThisThreadReads().block_failures;
+  return blocks.failed || blocks.awaited;
+}
+
+void NoteTicker(uint32_t ticker) {
+  const auto blocks = []() -> BlockFailures& { return ThisThreadReads().block_failures; };
+  switch (ticker) {
+    case rocksdb::BLOCK_CACHE_INDEX_MISS:
+    case rocksdb::BLOCK_CACHE_DATA_MISS:
+      blocks().failed = AnyBlockFailed();
+      blocks().awaited = ticker == rocksdb::BLOCK_CACHE_DATA_MISS || blocks().counts_index;
+      break;
+    case rocksdb::READ_AMP_TOTAL_READ_BYTES:
+    case rocksdb::BLOCK_CACHE_DATA_ADD:  // A block of range deletes has only this sequel.
+    case rocksdb::BLOCK_CACHE_INDEX_ADD: blocks().awaited = false; break;
+    case rocksdb::NO_FILE_ERRORS: blocks().failed = true; break;  // A table file did not open.
+    default: break;
   }
-  bool any_failed() const { return failed_ || awaited_; }
-
-  void Note(uint32_t ticker) {
-    switch (ticker) {
-      case rocksdb::BLOCK_CACHE_INDEX_MISS:
-        failed_ = any_failed();
-        awaited_ = counts_index_;
-        break;
-      case rocksdb::BLOCK_CACHE_DATA_MISS:
-        failed_ = any_failed();
-        awaited_ = true;
-        break;
-      case rocksdb::READ_AMP_TOTAL_READ_BYTES:
-      case rocksdb::BLOCK_CACHE_DATA_ADD:  // A block of range deletes has only this sequel.
-      case rocksdb::BLOCK_CACHE_INDEX_ADD: awaited_ = false; break;
-      case rocksdb::NO_FILE_ERRORS: failed_ = true; break;  // A table file could not be opened.
-      default: break;
-    }
-  }
-
- private:
-  bool awaited_ = false;
-  bool failed_ = false;
-  bool counts_index_ = false;
-};
-
-thread_local BlockReads this_threads_blocks;
+}
 
 class BlockCountingStatistics final : public rocksdb::Statistics {
  public:
@@ -64,7 +55,7 @@ class BlockCountingStatistics final : public rocksdb::Statistics {
   }
 
   void recordTick(uint32_t ticker, uint64_t count) override {
-    this_threads_blocks.Note(ticker);
+    NoteTicker(ticker);
     target_->recordTick(ticker, count);
   }
 
@@ -140,10 +131,9 @@ class CheckedIterator final : public rocksdb::Iterator {
   template <typename Step>
   void Move(Direction direction, bool from_start, const Step& step) {
     if (!failure_.ok()) return;
-    BlockReads& reads = this_threads_blocks;
-    reads.Begin(options_.fill_cache);
+    ForgetFailures(options_.fill_cache);
     step();
-    if (!reads.any_failed()) return;
+    if (!AnyBlockFailed()) return;
     failure_ = rows_->status().ok() ? FindCause(direction, from_start) : rows_->status();
   }
 
@@ -182,10 +172,10 @@ class CompactionChecker final : public rocksdb::EventListener {
  public:
   // These two run on the thread that reads the input.
   void OnSubcompactionBegin(const rocksdb::SubcompactionJobInfo& /*info*/) override {
-    this_threads_blocks.Begin(/*fills_cache=*/false);
+    ForgetFailures(/*fills_cache=*/false);
   }
   void OnSubcompactionCompleted(const rocksdb::SubcompactionJobInfo& info) override {
-    if (info.status.ok() && this_threads_blocks.any_failed()) dropped_an_error_ = true;
+    if (info.status.ok() && AnyBlockFailed()) dropped_an_error_ = true;
   }
 
   bool dropped_an_error() const { return dropped_an_error_; }

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "cache/flash_cache.h"
-#include "db/metrics/thread_reads.h"
+#include "db/metrics/read_context.h"
 
 namespace warmstone {
 namespace {
@@ -181,7 +181,7 @@ bool RowCache::OfferToFlash(const Read& read, std::string_view value) {
   AppendVarint(stored, read.settled_epoch);
   stored.append(value);
   return flash_->Offer(key.entry(), stored,
-                       {.compress = true, .account = ThisThreadReads().row_account});
+                       {.compress = true, .account = ThisThreadReads().caller.row_account});
 }
 
 void RowCache::Erase(const RowKey& row) {

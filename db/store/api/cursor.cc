@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "db/metrics/read_context.h"
 #include "db/rocks/adapter/readahead.h"
 #include "db/rocks/status.h"
 #include "db/rocks/workarounds/dropped_errors.h"
@@ -52,7 +53,7 @@ class CursorState final : public Lease {
   template <typename Step>
   void Move(Step step) {
     WithIterator([&] {
-      const Readahead::Scope reads_are_ours(readahead_);
+      const ScopedValue reads_are_ours(ThisThreadReads().readahead, &readahead_);
       step(*iterator_);
       if (balancer_ != nullptr) balancer_->NoteCursorStep();
       valid_ = iterator_->Valid();

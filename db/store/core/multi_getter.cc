@@ -7,8 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "db/advisor/sampler.h"
-#include "db/metrics/thread_reads.h"
+#include "db/metrics/read_context.h"
 #include "db/rocks/status.h"
 
 namespace warmstone::internal {
@@ -57,9 +56,7 @@ void MultiGetter::Read(ReadSource source, std::span<const std::string_view> keys
   if (source.snapshot == nullptr) source.snapshot = moment.emplace(source.db).snapshot();
   // A load hides its files only from the snapshots that were there when it began.
   if (load_gate_.paused()) return ReadOnThisThread(source, keys, wanted, results);
-  Sampler::RowFetch* const fetch = Sampler::RowFetch::current();
   pool_.RunAll(parts.size(), [&](size_t part) {
-    const Sampler::Helping helping(fetch);
     // The guard must trip before this thread takes another caller's part into RocksDB.
     const Status status = guard_.Run([&] {
       ReadOnThisThread(source, keys, parts[part], results);

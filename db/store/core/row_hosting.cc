@@ -1,5 +1,6 @@
 #include "db/store/core/row_hosting.h"
 
+#include "db/metrics/read_context.h"
 #include "db/store/core/store_state.h"
 #include "db/store/metadata/stored_options.h"
 #include "util/errors.h"
@@ -10,7 +11,7 @@ namespace warmstone::internal {
 void RowHosting::WithTable(uint32_t id, const std::function<void(const RowTable&)>& action) {
   const Catalog::TablePointer table = store_.catalog().FindById(id);
   if (table == nullptr) return;
-  const ScopedRowAccount charge(table->meter->offers);
+  const ScopedValue charge(ThisThreadReads().caller.row_account, &table->meter->offers);
   if (const Gate::Pass pass = table->gate.Enter()) action(table->ForRows());
 }
 

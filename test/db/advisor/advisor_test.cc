@@ -219,12 +219,12 @@ TEST_CASE("the blocks that other threads read for a multi-get are the cost of it
   Workbench bench;
   constexpr uint64_t kRows = 4;
   {
-    Sampler::RowFetch fetch(&bench.sampler);
+    RowFetch fetch(&bench.sampler);
     std::vector<std::jthread> helpers;
     helpers.reserve(kRows);
     for (uint64_t row = 0; row < kRows; ++row) {
-      helpers.emplace_back([&bench, row, whole = Sampler::RowFetch::current()] {
-        const Sampler::Helping helping(whole);
+      helpers.emplace_back([&bench, row, caller = ThisThreadReads().caller] {
+        const ScopedValue helping(ThisThreadReads().caller, caller);
         bench.Read("t", row);
       });
     }
@@ -250,7 +250,7 @@ TEST_CASE("many threads and endless tables leave a sound sample") {
     threads.emplace_back([&bench, thread] {
       for (uint64_t i = 0; i < 60'000; ++i) {
         const std::string key = std::to_string(i * 3 + thread);
-        Sampler::RowFetch fetch(&bench.sampler);
+        RowFetch fetch(&bench.sampler);
         bench.Read("t" + std::to_string(i / 20), i);
         fetch.Found({0, key}, key);
         if (i % 20'000 == 0) bench.sampler.Copy();

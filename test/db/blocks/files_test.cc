@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <random>
 
+#include "db/metrics/read_context.h"
 #include "db/sst/table_format.h"
 #include "test/db/blocks/rig.h"
 #include "test/support/seed.h"
@@ -235,7 +236,7 @@ TEST_CASE_METHOD(WarmRig, "verification reads the disk, not the copy on flash") 
   WriteWholeFile(TableFiles()[0], bytes);
   CHECK(Scan(0, kFileRows) == 0);
   CHECK(db->VerifyChecksum().IsCorruption());
-  const ScopedFlashBypass bypass;
+  const ScopedValue bypass(ThisThreadReads().caller.bypasses_flash, true);
   CHECK(Get({1000}) == 1);
 }
 

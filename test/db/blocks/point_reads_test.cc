@@ -1,6 +1,7 @@
 #include <numeric>
 #include <thread>
 
+#include "db/metrics/read_context.h"
 #include "test/db/blocks/rig.h"
 
 namespace warmstone {
@@ -20,7 +21,7 @@ TEST_CASE("a block is read from disk once, in every table format") {
   rig.Fill(0, kRows);
   const std::vector<int> rows = Rows(0, kRows, kApart);
 
-  const ThreadReads before = ThisThreadReads();
+  const ReadContext before = ThisThreadReads();
   CHECK(rig.Get(rows) == rows.size());
   CHECK(rig.Get(rows) == 0);
   CHECK(ThisThreadReads().disk_reads - before.disk_reads == rows.size());

@@ -1,0 +1,88 @@
+// RocksDB passes nothing of ours from a call down to the files and caches that serve it, but it
+// stays on the caller's thread. So what both ends must know is kept here, once for each thread.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "db/sst/table_format.h"
+#include "util/clock.h"
+
+namespace warmstone {
+
+class Readahead;
+class RowFetch;
+struct OfferAccount;
+
+// For whom a thread reads. ReadPool hands it to the threads that help with the read.
+struct ReadCaller {
+  OfferAccount* row_account = nullptr;  // Counts the rows that are offered to flash.
+  RowFetch* row_fetch = nullptr;        // The rows whose blocks are being read.
+  // Table files are read from the disk, and flash is left alone. For verification and backup,
+  // which older RocksDB does not announce.
+  bool bypasses_flash = false;
+};
+
+// What becomes of the blocks that RocksDB's block cache evicts, in FlashMode::kVictim.
+enum class Eviction : uint8_t { kOrdinary, kDiscard, kSpill };
+
+// See rocks/workarounds/dropped_errors.h.
+struct BlockFailures {
+  bool counts_index = false;
+  bool awaited = false;  // A block has missed the cache, and has not arrived.
+  bool failed = false;
+};
+
+// Only its own thread touches one. It has no destructor, so it serves the destructors of the
+// program's thread-local objects too.
+struct ReadContext {
+  static constexpr size_t kSeatNotSought = SIZE_MAX;
+
+  // The purpose, which goes down. Set these with a ScopedValue.
+  ReadCaller caller;
+  Readahead* readahead = nullptr;  // That of the cursor that is moving.
+  Eviction eviction = Eviction::kOrdinary;
+
+  // The outcome, which comes up. The counts only grow: the difference across a Get is its cost.
+  uint64_t disk_reads = 0;  // Of table and blob files.
+  uint64_t flash_block_hits = 0;
+  uint64_t flash_row_hits = 0;
+  Duration overlapped{};    // Of reads ahead, for which no cursor had to wait.
+  BlockAddress last_block;  // The data block read last, from flash or the disk.
+  BlockFailures block_failures;
+
+  // What spares threads from sharing a counter.
+  size_t seat = kSeatNotSought;  // See probes.h.
+  uint32_t gets_until_timing = 0;
+  uint32_t writes_until_timing = 0;
+  uint64_t disk_timing_draws = 0;
+  uint32_t work_since_rebalance = 0;  // See DramBalancer.
+};
+static_assert(std::is_trivially_destructible_v<ReadContext>);
+
+// In a shared library each look-up is a call, so a quick path makes one and keeps the result.
+inline ReadContext& ThisThreadReads() {
+  static constinit thread_local ReadContext context;
+  ReadContext* address = &context;
+  asm("" : "+r"(address));  // Or the compiler may look it up again for each use.
+  return *address;
+}
+
+// Gives `field` another value for as long as it exists.
+template <typename T>
+class ScopedValue {
+ public:
+  ScopedValue(T& field, std::type_identity_t<T> value)
+      : field_(field), outer_(std::exchange(field, value)) {}
+  ScopedValue(const ScopedValue&) = delete;
+  ScopedValue& operator=(const ScopedValue&) = delete;
+  ~ScopedValue() { field_ = outer_; }
+
+ private:
+  T& field_;
+  const T outer_;
+};
+
+}  // namespace warmstone
