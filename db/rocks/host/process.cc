@@ -6,9 +6,11 @@
 #include <rocksdb/perf_context.h>
 #include <rocksdb/sst_file_reader.h>
 #include <rocksdb/sst_file_writer.h>
+#include <rocksdb/system_clock.h>
 #include <rocksdb/table.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <cstdio>
@@ -59,10 +61,18 @@ void MakeStaticObjects() {
   if (rocksdb_private::Timer != nullptr) rocksdb_private::Timer();
 }
 
-// Every flush, compaction and new thread takes this lock, and so would a child's own store.
-bool CanLockThreadLocals() {
+// The locks of the whole process that a child's own store would take, outer first. RocksDB's timer
+// thread takes the first whenever it wakes, and every flush, compaction and new thread the second.
+// Null for one that cannot be found.
+std::array<void*, 2> ProcessLocks() {
   using namespace rocksdb_private;
-  return ThreadLocalsMutex != nullptr && Lock != nullptr && Unlock != nullptr;
+  if (Timer == nullptr || ThreadLocalsMutex == nullptr || Lock == nullptr || Unlock == nullptr) {
+    return {};
+  }
+  // A timer begins with a pointer to its clock, and its mutex follows.
+  void** const timer = static_cast<void**>(Timer());
+  const bool is_as_known = timer[0] == rocksdb::SystemClock::Default().get();
+  return {is_as_known ? timer + 1 : nullptr, ThreadLocalsMutex()};
 }
 
 bool CanMendThreads() {
@@ -78,12 +88,16 @@ void BeforeFork() {
   if (in_use_at_fork && !std::exchange(learns_status, true)) {
     ::on_exit([](int status, void*) { exit_status = status; }, nullptr);
   }
-  if (CanLockThreadLocals()) rocksdb_private::Lock(rocksdb_private::ThreadLocalsMutex());
+  for (void* const lock : ProcessLocks()) {
+    if (lock != nullptr) rocksdb_private::Lock(lock);
+  }
 }
 
 void AfterFork(bool in_child) {
   if (in_child) has_lost_threads = in_use_at_fork;
-  if (CanLockThreadLocals()) rocksdb_private::Unlock(rocksdb_private::ThreadLocalsMutex());
+  for (void* const lock : ProcessLocks()) {
+    if (lock != nullptr) rocksdb_private::Unlock(lock);
+  }
 }
 
 void BeforeRocksDbEnds() {
@@ -117,9 +131,7 @@ void MendThreadAfterRocksDb() {
   }
 }
 
-bool HasRocksDbInternals() {
-  return rocksdb_private::Timer != nullptr && CanLockThreadLocals() && CanMendThreads();
-}
+bool HasRocksDbInternals() { return ProcessLocks()[0] != nullptr && CanMendThreads(); }
 
 RocksDbInUse::RocksDbInUse() {
   PrepareRocksDb();

@@ -14,6 +14,12 @@
 #include "test/db/host/scenario.h"
 #include "warmstone/rocksdb.h"
 
+namespace warmstone::rocksdb_private {
+void* Timer() asm("_ZN7rocksdb21PeriodicTaskScheduler7DefaultEv");
+void Lock(void* mutex) asm("_ZN7rocksdb4port5Mutex4LockEv");
+void Unlock(void* mutex) asm("_ZN7rocksdb4port5Mutex6UnlockEv");
+}  // namespace warmstone::rocksdb_private
+
 namespace warmstone {
 namespace {
 
@@ -189,6 +195,22 @@ void ForkWhileBusy(Options options) {
   for (std::thread& thread : threads) thread.join();
 }
 
+// RocksDB's timer thread holds this lock for a moment whenever it wakes.
+void ForkWhileTheTimerIsLocked(const Options& options) {
+  const Store store = EXPECT_OK(Store::Open("db"));
+  std::atomic<bool> locked = false;
+  std::thread timer([&] {
+    void* const mutex = static_cast<void**>(rocksdb_private::Timer()) + 1;
+    rocksdb_private::Lock(mutex);
+    locked = true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    rocksdb_private::Unlock(mutex);
+  });
+  while (!locked) std::this_thread::yield();
+  EXPECT(ExitStatusOf(StartChild([&] { UseOwnStore(options, "child"); })) == 0);
+  timer.join();
+}
+
 // The child lives until this process ends.
 void StartLingeringChild(const std::array<int, 2>& lifeline) {
   std::array<int, 2> started{};
@@ -234,6 +256,8 @@ bool RunForkScenario(std::string_view name, const Options& options) {
     ExitBesideAFollower(options);
   } else if (name == "busy parent") {
     ForkWhileBusy(options);
+  } else if (name == "locked timer") {
+    ForkWhileTheTimerIsLocked(options);
   } else if (name == "lingering child") {
     OutliveTheParent(options);
   } else if (name == "exec") {

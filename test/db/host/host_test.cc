@@ -46,7 +46,7 @@ TEST_CASE("a store that is open at exit closes, and keeps its unlogged writes") 
 TEST_CASE("a forked child and its parent leave each other alone") {
   const std::string name =
       GENERATE("inherited handles", "exit in the child", "exit beside a follower", "busy parent",
-               "lingering child", "exec");
+               "locked timer", "lingering child", "exec");
   RunScenario({}, name, GENERATE("auto", "victim"));
 }
 
