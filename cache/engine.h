@@ -8,7 +8,7 @@
 #include "cache/intake.h"
 #include "cache/log/checkpointer.h"
 #include "cache/reader.h"
-#include "util/background_task.h"
+#include "util/threads.h"
 
 namespace warmstone {
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <new>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +13,25 @@ namespace warmstone {
 
 // Writes start and end on multiples of this, which suits direct I/O on every device.
 inline constexpr uint64_t kPageBytes = 4096;
+
+// Uninitialised memory that starts on a page, as direct I/O needs.
+class AlignedBuffer {
+ public:
+  explicit AlignedBuffer(size_t bytes)
+      : data_(static_cast<char*>(::operator new(bytes, kAlignment))), bytes_(bytes) {}
+
+  char* data() const { return data_.get(); }
+  std::span<char> span() const { return {data_.get(), bytes_}; }
+
+ private:
+  static constexpr std::align_val_t kAlignment{kPageBytes};
+  struct Free {
+    void operator()(char* data) const { ::operator delete(data, kAlignment); }
+  };
+
+  std::unique_ptr<char, Free> data_;
+  size_t bytes_;
+};
 
 struct ReadRequest {
   uint64_t offset = 0;

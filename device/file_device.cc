@@ -2,20 +2,20 @@
 
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
+#include <bit>
 #include <cstring>
+#include <fstream>
 #include <utility>
 
-#include "device/aligned_buffer.h"
-#include "device/file_size_limit.h"
-#include "device/locked_file.h"
 #include "device/read_ring.h"
 #include "util/errors.h"
 
@@ -24,15 +24,58 @@ namespace {
 
 constexpr size_t kMostCopiedWriteBytes = size_t{1} << 20;
 
+Descriptor OpenDescriptor(const std::string& path, int flags) {
+  return Descriptor(RetryIfInterrupted(
+      [&] { return ::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, S_IRUSR | S_IWUSR); }));
+}
+
+Status InUse(const std::string& path) { return {StatusCode::kBusy, path + " is already in use"}; }
+
+Status OpenFailure(const std::string& path, int error_number) {
+  if (error_number == EBUSY || error_number == EWOULDBLOCK) return InUse(path);
+  Status failure = ErrnoStatus(path, error_number);
+  if (error_number == ENOENT) return {StatusCode::kNotFound, failure.message()};
+  return failure;
+}
+
+// For kernels and file systems that do not tell statx(). A trial read would not do: reading a hole
+// succeeds at any alignment.
+uint64_t LogicalSectorBytes(dev_t device) {
+  const std::string directory =
+      "/sys/dev/block/" + std::to_string(major(device)) + ":" + std::to_string(minor(device));
+  // A partition has its disk's queue.
+  for (const char* queue : {"/queue", "/../queue"}) {
+    uint64_t bytes = 0;
+    if (std::ifstream(directory + queue + "/logical_block_size") >> bytes) return bytes;
+  }
+  return kPageBytes;
+}
+
+// 0 if there is no direct I/O.
+uint64_t DirectIoAlignment([[maybe_unused]] int descriptor, const struct stat& file) {
+#ifdef STATX_DIOALIGN
+  struct statx details {};
+  if (::statx(descriptor, "", AT_EMPTY_PATH, STATX_DIOALIGN, &details) == 0 &&
+      (details.stx_mask & STATX_DIOALIGN) != 0) {
+    return std::max(details.stx_dio_offset_align, details.stx_dio_mem_align);
+  }
+#endif
+  return LogicalSectorBytes(S_ISBLK(file.st_mode) ? file.st_rdev : file.st_dev);
+}
+
+// Returns the alignment that I/O needs from now on.
+uint64_t TryDirectIo(int descriptor, const struct stat& file) {
+  const uint64_t alignment = DirectIoAlignment(descriptor, file);
+  const bool direct = std::has_single_bit(alignment) && alignment <= kPageBytes &&
+                      ::fcntl(descriptor, F_SETFL, O_DIRECT) == 0;
+  return direct ? alignment : 1;
+}
+
 Status CheckRange(const Device& device, uint64_t offset, uint64_t bytes) {
   const uint64_t size_bytes = device.size_bytes();
   if (offset <= size_bytes && bytes <= size_bytes - offset) return {};
   return {StatusCode::kIoError, device.name() + ": " + std::to_string(bytes) + " bytes at offset " +
                                     std::to_string(offset) + " lie past its end"};
-}
-
-Status ReadTimedOut(const Device& device) {
-  return {StatusCode::kTimedOut, device.name() + ": a read did not end in time"};
 }
 
 // Serves up to ReadRing::kMostReads requests from whole sectors, in rounds that each fill one
@@ -141,84 +184,82 @@ void ReadWithRing(int descriptor, ReadRingPool& rings, TimePoint deadline, Secto
   rings.Return(std::move(ring));
 }
 
-// The functions below return 0, or an errno.
-
-// Refuses a hopeless size before trying it. fallocate() would fill the file system, for everybody,
-// before it failed.
-int CheckRoomFor(int descriptor, uint64_t size_bytes) {
+// A hopeless size is refused before it is tried. fallocate() would fill the file system, for
+// everybody, before it failed.
+bool LacksRoomFor(int descriptor, uint64_t size_bytes) {
   struct stat file {};
   struct statvfs space {};
-  if (::fstat(descriptor, &file) != 0 || ::fstatvfs(descriptor, &space) != 0) return 0;
+  if (::fstat(descriptor, &file) != 0 || ::fstatvfs(descriptor, &space) != 0) return false;
   const uint64_t held_bytes = static_cast<uint64_t>(file.st_blocks) * S_BLKSIZE;
   const bool space_is_known = space.f_blocks > 0;
-  return space_is_known && size_bytes > held_bytes + space.f_bavail * space.f_frsize ? ENOSPC : 0;
-}
-
-int WriteFully(int descriptor, uint64_t offset, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = RetryIfInterrupted([&] {
-      return ::pwrite(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    });
-    if (written <= 0) return written < 0 ? errno : EIO;
-    offset += static_cast<uint64_t>(written);
-    bytes.remove_prefix(static_cast<size_t>(written));
-  }
-  return 0;
-}
-
-int WriteThroughAlignedCopy(int descriptor, uint64_t offset, std::string_view bytes) {
-  const AlignedBuffer buffer(std::min(bytes.size(), kMostCopiedWriteBytes));
-  for (size_t done = 0; done < bytes.size(); done += kMostCopiedWriteBytes) {
-    const size_t copied = bytes.copy(buffer.data(), kMostCopiedWriteBytes, done);
-    if (const int error = WriteFully(descriptor, offset + done, {buffer.data(), copied})) {
-      return error;
-    }
-  }
-  return 0;
+  return space_is_known && size_bytes > held_bytes + space.f_bavail * space.f_frsize;
 }
 
 }  // namespace
 
-struct FileDevice::Handles {
-  LockedFile file;
-  // Null without io_uring.
-  std::unique_ptr<ReadRingPool> rings;
-  Duration io_timeout;
-};
-
 Result<std::unique_ptr<FileDevice>> FileDevice::Open(const std::string& path,
                                                      const FileDeviceOptions& options) {
-  Result<LockedFile> file = LockedFile::Open(path, options);
-  if (!file.ok()) return file.status();
-  const uint64_t size_bytes = file->opened_size_bytes();
-  auto handles = std::make_unique<Handles>(Handles{
-      *std::move(file), options.io_uring ? ReadRingPool::Create() : nullptr, options.io_timeout});
-  return std::unique_ptr<FileDevice>(new FileDevice(path, size_bytes, std::move(handles)));
+  // Merely opening a pipe or a terminal can block, or disturb it.
+  struct stat found {};
+  if (::stat(path.c_str(), &found) == 0 && !S_ISREG(found.st_mode) && !S_ISBLK(found.st_mode)) {
+    return InvalidArgument(path + " is neither a file nor a block device");
+  }
+
+  std::unique_ptr<FileDevice> device(new FileDevice(path, options.io_timeout));
+  const int write_flags = options.create ? O_RDWR | O_CREAT : O_RDWR;
+  device->io_ = OpenDescriptor(path, options.read_only ? O_RDONLY : write_flags);
+  const int descriptor = device->io_.get();
+  if (descriptor < 0 || ::fstat(descriptor, &found) != 0) return OpenFailure(path, errno);
+  device->is_block_device_ = S_ISBLK(found.st_mode);
+  if (!options.read_only) WARMSTONE_RETURN_IF_ERROR(device->Lock());
+
+  const off_t size_bytes = ::lseek(descriptor, 0, SEEK_END);
+  if (size_bytes < 0) return ErrnoStatus(path, errno);
+  device->size_bytes_ = static_cast<uint64_t>(size_bytes);
+  if (options.direct_io) device->sector_bytes_ = TryDirectIo(descriptor, found);
+  if (options.io_uring) device->rings_ = ReadRingPool::Create();
+  return device;
 }
 
-FileDevice::FileDevice(std::string path, uint64_t size_bytes, std::unique_ptr<Handles> handles)
-    : path_(std::move(path)), size_bytes_(size_bytes), handles_(std::move(handles)) {}
+FileDevice::FileDevice(std::string path, Duration io_timeout)
+    : path_(std::move(path)), io_timeout_(io_timeout) {}
 
-FileDevice::~FileDevice() = default;
+FileDevice::~FileDevice() {
+  // Closing would not release the lock while a new child still shares the descriptor.
+  if (locking_process_ == ::getpid()) ::flock(lock_.get(), LOCK_UN);
+}
 
-bool FileDevice::is_block_device() const { return handles_->file.is_block_device(); }
-uint64_t FileDevice::sector_bytes() const { return handles_->file.sector_bytes(); }
-bool FileDevice::reads_time_out() const { return handles_->rings != nullptr; }
+Status FileDevice::Lock() {
+  // O_EXCL claims a block device under all its names, and against mounting. flock() would add
+  // only false alarms, since udev takes one whenever it looks at a device.
+  lock_ = OpenDescriptor(path_, is_block_device_ ? O_RDONLY | O_EXCL : O_RDWR);
+  if (lock_.get() < 0) return OpenFailure(path_, errno);
+  lock_is_ours_ = KeptFromChildren(lock_.get());
+  if (!is_block_device_) {
+    if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) return OpenFailure(path_, errno);
+    locking_process_ = ::getpid();
+  }
+
+  struct stat locked {};
+  struct stat opened {};
+  if (::fstat(lock_.get(), &locked) != 0 || ::fstat(io_.get(), &opened) != 0) {
+    return ErrnoStatus(path_, errno);
+  }
+  const bool replaced = locked.st_dev != opened.st_dev || locked.st_ino != opened.st_ino;
+  return replaced ? InUse(path_) : Status();
+}
 
 Status FileDevice::Resize(uint64_t size_bytes) {
   if (is_block_device()) {
     return {StatusCode::kNotSupported, path_ + " is a block device, which cannot be resized"};
   }
-  const int descriptor = handles_->file.descriptor();
   const auto truncate = [&](uint64_t bytes) {
-    return RetryIfInterrupted([&] { return ::ftruncate(descriptor, static_cast<off_t>(bytes)); });
+    return RetryIfInterrupted([&] { return ::ftruncate(io_.get(), static_cast<off_t>(bytes)); });
   };
-  const auto reserve = [&] {
-    return ::fallocate(descriptor, 0, 0, static_cast<off_t>(size_bytes));
-  };
+  const auto reserve = [&] { return ::fallocate(io_.get(), 0, 0, static_cast<off_t>(size_bytes)); };
 
   WARMSTONE_RETURN_IF_ERROR(CheckFileSizeLimit(path_, size_bytes));
-  if (const int error = CheckRoomFor(descriptor, size_bytes)) return ErrnoStatus(path_, error);
+  if (LacksRoomFor(io_.get(), size_bytes)) return ErrnoStatus(path_, ENOSPC);
   if (size_bytes > 0 && RetryIfInterrupted(reserve) != 0 && errno != EOPNOTSUPP) {
     const int error = errno;
     truncate(size_bytes_);  // Gives back what was reserved before the space ran out.
@@ -231,7 +272,7 @@ Status FileDevice::Resize(uint64_t size_bytes) {
 
 Status FileDevice::Zero(uint64_t offset, uint64_t bytes) {
   const std::array<uint64_t, 2> range = {offset, bytes};
-  const auto zero = [&] { return ::ioctl(handles_->file.descriptor(), BLKZEROOUT, range.data()); };
+  const auto zero = [&] { return ::ioctl(io_.get(), BLKZEROOUT, range.data()); };
   return RetryIfInterrupted(zero) == 0 ? Status() : ErrnoStatus(path_, errno);
 }
 
@@ -242,19 +283,20 @@ Status FileDevice::Read(uint64_t offset, std::span<char> into) {
 }
 
 void FileDevice::ReadBatch(std::span<ReadRequest> requests) {
-  const int descriptor = handles_->file.descriptor();
-  const TimePoint deadline = SystemClock().Now() + handles_->io_timeout;
+  const TimePoint deadline = SystemClock().Now() + io_timeout_;
   while (!requests.empty()) {
     const size_t count = std::min(requests.size(), ReadRing::kMostReads);
     SectorReader reader(*this, requests.first(count));
     requests = requests.subspan(count);
     if (reader.done()) continue;
-    if (handles_->rings) {
-      ReadWithRing(descriptor, *handles_->rings, deadline, reader);
+    if (rings_) {
+      ReadWithRing(io_.get(), *rings_, deadline, reader);
     } else {
-      ReadWithPlainCalls(descriptor, reader);
+      ReadWithPlainCalls(io_.get(), reader);
     }
-    if (!reader.done()) reader.FailPending(ReadTimedOut(*this));
+    if (!reader.done()) {
+      reader.FailPending({StatusCode::kTimedOut, path_ + ": a read did not end in time"});
+    }
   }
 }
 
@@ -263,18 +305,21 @@ Status FileDevice::Write(uint64_t offset, std::string_view bytes) {
     return InvalidArgument(path_ + ": a write must cover whole pages");
   }
   WARMSTONE_RETURN_IF_ERROR(CheckRange(*this, offset, bytes.size()));
-  if (!is_block_device())
+  if (!is_block_device()) {
     WARMSTONE_RETURN_IF_ERROR(CheckFileSizeLimit(path_, offset + bytes.size()));
-  const int descriptor = handles_->file.descriptor();
-  const bool aligned = reinterpret_cast<uintptr_t>(bytes.data()) % sector_bytes() == 0;
-  const int error = aligned ? WriteFully(descriptor, offset, bytes)
-                            : WriteThroughAlignedCopy(descriptor, offset, bytes);
-  return error == 0 ? Status() : ErrnoStatus(path_, error);
+  }
+  const bool aligned = reinterpret_cast<uintptr_t>(bytes.data()) % sector_bytes_ == 0;
+  if (aligned) return WriteFully(io_, path_, offset, bytes);
+  const AlignedBuffer buffer(std::min(bytes.size(), kMostCopiedWriteBytes));
+  for (size_t done = 0; done < bytes.size(); done += kMostCopiedWriteBytes) {
+    const size_t copied = bytes.copy(buffer.data(), kMostCopiedWriteBytes, done);
+    WARMSTONE_RETURN_IF_ERROR(WriteFully(io_, path_, offset + done, {buffer.data(), copied}));
+  }
+  return {};
 }
 
 Status FileDevice::Sync() {
-  const int descriptor = handles_->file.descriptor();
-  if (RetryIfInterrupted([&] { return ::fdatasync(descriptor); }) == 0) return {};
+  if (RetryIfInterrupted([&] { return ::fdatasync(io_.get()); }) == 0) return {};
   return ErrnoStatus(path_, errno);
 }
 

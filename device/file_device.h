@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -9,10 +11,13 @@
 #include <string_view>
 
 #include "device/device.h"
+#include "device/file_io.h"
 #include "util/clock.h"
-#include "warmstone/status.h"
+#include "util/fork.h"
 
 namespace warmstone {
+
+class ReadRingPool;
 
 struct FileDeviceOptions {
   // Makes an empty file, readable by its owner alone, where there is none.
@@ -37,9 +42,11 @@ class FileDevice final : public Device {
                                                   const FileDeviceOptions& options = {});
   ~FileDevice() override;
 
-  bool is_block_device() const;
+  // Borrowed, for measuring the system calls themselves.
+  int descriptor() const { return io_.get(); }
+  bool is_block_device() const { return is_block_device_; }
   // A read is widened to multiples of this: the logical sector, or 1 without direct I/O.
-  uint64_t sector_bytes() const;
+  uint64_t sector_bytes() const { return sector_bytes_; }
 
   // Grows or shrinks a file, and reserves all its space where the file system can. After kNoSpace
   // the size is what it was. kNotSupported for a block device.
@@ -53,16 +60,24 @@ class FileDevice final : public Device {
   void ReadBatch(std::span<ReadRequest> requests) override;
   Status Write(uint64_t offset, std::string_view bytes) override;
   Status Sync() override;
-  bool reads_time_out() const override;
+  bool reads_time_out() const override { return rings_ != nullptr; }
 
  private:
-  struct Handles;
-
-  FileDevice(std::string path, uint64_t size_bytes, std::unique_ptr<Handles> handles);
+  FileDevice(std::string path, Duration io_timeout);
+  Status Lock();
 
   const std::string path_;
-  std::atomic<uint64_t> size_bytes_;
-  const std::unique_ptr<Handles> handles_;
+  const Duration io_timeout_;
+  // The lock has a descriptor of its own because io_uring may keep `io_` open for a while after
+  // the process has died.
+  Descriptor lock_;
+  KeptFromChildren lock_is_ours_;
+  pid_t locking_process_ = 0;
+  Descriptor io_;
+  std::unique_ptr<ReadRingPool> rings_;  // Null without io_uring.
+  bool is_block_device_ = false;
+  uint64_t sector_bytes_ = 1;
+  std::atomic<uint64_t> size_bytes_ = 0;
 };
 
 }  // namespace warmstone

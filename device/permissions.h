@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "device/locked_file.h"
+#include "device/file_io.h"
 #include "warmstone/status.h"
 
 namespace warmstone {

@@ -106,7 +106,7 @@ class AbandonedRings {
 
  private:
   Mutex mutex_;
-  std::vector<std::unique_ptr<ReadRing>> rings_;
+  std::vector<std::unique_ptr<ReadRing>> rings_ GUARDED_BY(mutex_);
 };
 
 }  // namespace
@@ -114,14 +114,14 @@ class AbandonedRings {
 std::unique_ptr<ReadRingPool> ReadRingPool::Create() {
   if (OfThisProcess<AbandonedRings>().FreeFinished() > kMostRings) return nullptr;
   std::unique_ptr<ReadRing> first = ReadRing::Create();
-  if (!first) return nullptr;
-  std::unique_ptr<ReadRingPool> pool(new ReadRingPool);
+  return std::unique_ptr<ReadRingPool>(first ? new ReadRingPool(std::move(first)) : nullptr);
+}
+
+ReadRingPool::ReadRingPool(std::unique_ptr<ReadRing> first) {
   // A ring must come back even when memory is short.
-  pool->idle_.reserve(kMostRings);
-  pool->stuck_.reserve(kMostRings);
-  pool->idle_.push_back(std::move(first));
-  pool->rings_ = 1;
-  return pool;
+  idle_.reserve(kMostRings);
+  stuck_.reserve(kMostRings);
+  idle_.push_back(std::move(first));
 }
 
 ReadRingPool::~ReadRingPool() {

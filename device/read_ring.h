@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "device/aligned_buffer.h"
+#include "device/device.h"
 #include "util/clock.h"
 #include "util/mutex.h"
 
@@ -81,15 +81,15 @@ class ReadRingPool {
     std::unique_ptr<ReadRing> ring;
   };
 
-  ReadRingPool() = default;
-  void RecoverStuckRings();
-  void AnswerFirstWaiter(std::unique_ptr<ReadRing> ring);
+  explicit ReadRingPool(std::unique_ptr<ReadRing> first);
+  void RecoverStuckRings() REQUIRES(mutex_);
+  void AnswerFirstWaiter(std::unique_ptr<ReadRing> ring) REQUIRES(mutex_);
 
   Mutex mutex_;
-  size_t rings_ = 0;
-  std::vector<std::unique_ptr<ReadRing>> idle_;
-  std::vector<std::unique_ptr<ReadRing>> stuck_;
-  std::deque<Waiter*> waiters_;
+  size_t rings_ GUARDED_BY(mutex_) = 1;
+  std::vector<std::unique_ptr<ReadRing>> idle_ GUARDED_BY(mutex_);
+  std::vector<std::unique_ptr<ReadRing>> stuck_ GUARDED_BY(mutex_);
+  std::deque<Waiter*> waiters_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone

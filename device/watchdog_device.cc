@@ -3,19 +3,14 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
-#include <deque>
 #include <functional>
 #include <map>
-#include <system_error>
-#include <thread>
 #include <utility>
 #include <vector>
 
-#include "device/aligned_buffer.h"
 #include "util/errors.h"
-#include "util/fork.h"
 #include "util/guard.h"
-#include "util/mutex.h"
+#include "util/threads.h"
 
 namespace warmstone {
 namespace {
@@ -25,149 +20,69 @@ constexpr size_t kMostWriteThreads = 4;
 
 // One call. It owns all the memory that the device sees, because its caller may leave first.
 struct Call {
-  enum class Stage { kQueued, kRunning, kStuck, kEnded };
+  enum class Stage { kQueued, kRunning, kStuck, kDropped, kEnded };
 
   explicit Call(size_t buffer_bytes) : buffer(buffer_bytes) {}
+
+  void End(Stage last_stage) {
+    stage = last_stage;
+    ended.notify_one();
+  }
 
   AlignedBuffer buffer;
   std::vector<ReadRequest> reads;
   std::function<Status(Device&, Call&)> work;
 
-  // Guarded by the workers' mutex.
+  // Guarded by the mutex of the Watched device.
   Stage stage = Stage::kQueued;
   Status status;
   std::condition_variable ended;
 };
 
+// The device. Each call shares ownership, so that a stuck one can be left behind.
+struct Watched {
+  void Serve(Call& call) {
+    MutexLock lock(mutex);
+    if (call.stage == Call::Stage::kDropped || stuck_calls > 0) {
+      return call.End(Call::Stage::kDropped);
+    }
+    call.stage = Call::Stage::kRunning;
+    lock.unlock();
+    Status status = Contained([&] { return call.work(*device, call); });
+    lock.lock();
+    if (call.stage == Call::Stage::kStuck) --stuck_calls;
+    call.status = std::move(status);
+    call.End(Call::Stage::kEnded);
+  }
+
+  std::unique_ptr<Device> device;
+  Mutex mutex;
+  std::atomic<size_t> stuck_calls = 0;  // Changed under the mutex.
+};
+
 // The devices that have outlived their watchdogs, by name.
 struct LeftBehind {
   Mutex mutex;
-  std::multimap<std::string, std::weak_ptr<const void>> devices;
-};
-
-// The device and its threads. Each thread shares ownership, so that a stuck one can be left behind.
-class Workers : public std::enable_shared_from_this<Workers> {
- public:
-  explicit Workers(std::unique_ptr<Device> device) : device_(std::move(device)) {}
-
-  Device& device() const { return *device_; }
-
-  Status CheckNotStuck() const { return stuck_calls_ == 0 ? Status() : TimedOut(); }
-
-  Status Run(const std::shared_ptr<Call>& call, TimePoint deadline) {
-    Lane& lane = call->reads.empty() ? writes_ : reads_;
-    MutexLock lock(mutex_);
-    WARMSTONE_RETURN_IF_ERROR(CheckNotStuck());
-    WARMSTONE_RETURN_IF_ERROR(Staff(lane));
-    lane.queue.push_back(call);
-    lane.wake.notify_one();
-
-    if (call->ended.wait_until(lock, deadline,
-                               [&] { return call->stage == Call::Stage::kEnded; })) {
-      return call->status;
-    }
-    if (call->stage == Call::Stage::kQueued) {
-      std::erase(lane.queue, call);
-    } else {
-      call->stage = Call::Stage::kStuck;
-      ++stuck_calls_;
-      FailQueued(reads_);
-      FailQueued(writes_);
-    }
-    return TimedOut();
-  }
-
-  // Requires that no thread is inside Run().
-  void Stop() {
-    MutexLock lock(mutex_);
-    stopping_ = true;
-    const bool stuck = stuck_calls_ > 0;
-    lock.unlock();
-    if (stuck) {
-      LeftBehind& all = OfThisProcess<LeftBehind>();
-      const MutexLock all_lock(all.mutex);
-      all.devices.emplace(device_->name(), weak_from_this());
-    }
-    for (Lane* lane : {&reads_, &writes_}) {
-      lane->wake.notify_all();
-      for (std::thread& thread : lane->threads) stuck ? thread.detach() : thread.join();
-    }
-  }
-
- private:
-  // The queue holds at most one call for each calling thread.
-  struct Lane {
-    size_t most_threads = 0;
-    std::vector<std::thread> threads;
-    size_t running_calls = 0;
-    std::deque<std::shared_ptr<Call>> queue;
-    std::condition_variable wake;
-  };
-
-  Status TimedOut() const {
-    return SafeStatus(StatusCode::kTimedOut, {device_->name(), ": the device is not responding"});
-  }
-
-  // Starts a thread if one more call would find none free.
-  Status Staff(Lane& lane) {
-    const size_t wanted = std::min(lane.running_calls + lane.queue.size() + 1, lane.most_threads);
-    if (lane.threads.size() >= wanted) return {};
-    try {
-      lane.threads.emplace_back([self = shared_from_this(), &lane] { self->Serve(lane); });
-    } catch (const std::system_error& error) {
-      if (lane.threads.empty()) {
-        return ErrnoStatus(device_->name() + ": starting a thread", error.code().value());
-      }
-    }
-    return {};
-  }
-
-  void Serve(Lane& lane) {
-    MutexLock lock(mutex_);
-    while (true) {
-      lane.wake.wait(lock, [&] { return stopping_ || !lane.queue.empty(); });
-      if (stopping_) return;
-      const std::shared_ptr<Call> call = std::move(lane.queue.front());
-      lane.queue.pop_front();
-      call->stage = Call::Stage::kRunning;
-      ++lane.running_calls;
-      lock.unlock();
-      Status status = Contained([&] { return call->work(*device_, *call); });
-      lock.lock();
-      --lane.running_calls;
-      if (call->stage == Call::Stage::kStuck) --stuck_calls_;
-      End(*call, std::move(status));
-    }
-  }
-
-  void FailQueued(Lane& lane) {
-    for (const std::shared_ptr<Call>& call : lane.queue) End(*call, TimedOut());
-    lane.queue.clear();
-  }
-
-  static void End(Call& call, Status status) {
-    call.status = std::move(status);
-    call.stage = Call::Stage::kEnded;
-    call.ended.notify_one();
-  }
-
-  const std::unique_ptr<Device> device_;
-  Mutex mutex_;
-  Lane reads_{kMostReadThreads};
-  Lane writes_{kMostWriteThreads};
-  bool stopping_ = false;
-  // Changed under the mutex.
-  std::atomic<size_t> stuck_calls_ = 0;
+  std::multimap<std::string, std::weak_ptr<const Watched>> devices GUARDED_BY(mutex);
 };
 
 class WatchdogDevice final : public Device {
  public:
-  WatchdogDevice(std::unique_ptr<Device> device, Duration timeout)
-      : workers_(std::make_shared<Workers>(std::move(device))), timeout_(timeout) {}
-  ~WatchdogDevice() override { workers_->Stop(); }
+  WatchdogDevice(std::unique_ptr<Device> device, Duration timeout) : timeout_(timeout) {
+    watched_->device = std::move(device);
+  }
 
-  const std::string& name() const override { return workers_->device().name(); }
-  uint64_t size_bytes() const override { return workers_->device().size_bytes(); }
+  ~WatchdogDevice() override {
+    if (watched_->stuck_calls == 0) return;
+    readers_.Stop(/*wait=*/false);
+    writers_.Stop(/*wait=*/false);
+    LeftBehind& all = OfThisProcess<LeftBehind>();
+    const MutexLock lock(all.mutex);
+    all.devices.emplace(name(), watched_);
+  }
+
+  const std::string& name() const override { return watched_->device->name(); }
+  uint64_t size_bytes() const override { return watched_->device->size_bytes(); }
   bool reads_time_out() const override { return true; }
 
   Status Read(uint64_t offset, std::span<char> into) override {
@@ -178,9 +93,9 @@ class WatchdogDevice final : public Device {
 
   void ReadBatch(std::span<ReadRequest> requests) override {
     if (requests.empty()) return;
-    Status status = workers_->CheckNotStuck();
-    if (status.ok() && workers_->device().reads_time_out()) {
-      workers_->device().ReadBatch(requests);
+    Status status = watched_->stuck_calls > 0 ? TimedOut() : Status();
+    if (status.ok() && watched_->device->reads_time_out()) {
+      watched_->device->ReadBatch(requests);
     } else if (status.ok()) {
       status = ReadOnWorker(requests);
     }
@@ -194,18 +109,45 @@ class WatchdogDevice final : public Device {
     call->work = [offset](Device& device, Call& self) {
       return device.Write(offset, {self.buffer.data(), self.buffer.span().size()});
     };
-    return Run(call);
+    return Run(writers_, call);
   }
 
   Status Sync() override {
     const auto call = std::make_shared<Call>(0);
     call->work = [](Device& device, Call&) { return device.Sync(); };
-    return Run(call);
+    return Run(writers_, call);
   }
 
  private:
-  Status Run(const std::shared_ptr<Call>& call) {
-    return workers_->Run(call, SystemClock().Now() + timeout_);
+  Status TimedOut() const {
+    return SafeStatus(StatusCode::kTimedOut, {name(), ": the device is not responding"});
+  }
+
+  // Few calls wait in a pool: one for each calling thread, and those that have just been dropped.
+  Status Run(WorkerPool& pool, const std::shared_ptr<Call>& call) {
+    using Stage = Call::Stage;
+    const TimePoint deadline = SystemClock().Now() + timeout_;
+    MutexLock lock(watched_->mutex);
+    if (watched_->stuck_calls > 0) return TimedOut();
+    if (const Status started = pool.Start(); !started.ok()) {
+      return SafeStatus(started.code(), {name(), ": ", started.message()});
+    }
+    pool.Submit({.run = [watched = watched_, call] { watched->Serve(*call); },
+                 .tag = this,
+                 .if_withdrawn = [&waiting = *call] { waiting.End(Stage::kDropped); }});
+    call->ended.wait_until(lock, deadline, [&] {
+      return call->stage == Stage::kEnded || call->stage == Stage::kDropped;
+    });
+    if (call->stage == Stage::kEnded) return call->status;
+    if (call->stage == Stage::kRunning) {
+      call->stage = Stage::kStuck;
+      ++watched_->stuck_calls;
+      readers_.Withdraw(this);
+      writers_.Withdraw(this);
+    } else {
+      call->stage = Stage::kDropped;
+    }
+    return TimedOut();
   }
 
   // Sets each request's status, unless the batch fails as a whole.
@@ -222,7 +164,7 @@ class WatchdogDevice final : public Device {
       device.ReadBatch(self.reads);
       return Status();
     };
-    WARMSTONE_RETURN_IF_ERROR(Run(call));
+    WARMSTONE_RETURN_IF_ERROR(Run(readers_, call));
 
     for (size_t i = 0; i < requests.size(); ++i) {
       ReadRequest& read = call->reads[i];
@@ -232,8 +174,10 @@ class WatchdogDevice final : public Device {
     return {};
   }
 
-  const std::shared_ptr<Workers> workers_;
+  const std::shared_ptr<Watched> watched_ = std::make_shared<Watched>();
   const Duration timeout_;
+  WorkerPool readers_{"warmstone:dev-r", kMostReadThreads};
+  WorkerPool writers_{"warmstone:dev-w", kMostWriteThreads};
 };
 
 }  // namespace

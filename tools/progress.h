@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "util/background_task.h"
+#include "util/threads.h"
 
 namespace warmstone {
 

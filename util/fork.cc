@@ -21,15 +21,14 @@ constinit std::atomic<int> delaying_threads = 0;
 constinit std::atomic<int> forking_threads = 0;
 constinit thread_local int delays_of_this_thread = 0;
 
-// Guarded by ForkMutex().
-void (*before_fork)() = nullptr;
-void (*after_fork)(bool) = nullptr;
-constinit std::set<int>* kept_descriptors = nullptr;
+void (*before_fork)() GUARDED_BY(ForkMutex()) = nullptr;
+void (*after_fork)(bool) GUARDED_BY(ForkMutex()) = nullptr;
+constinit std::set<int>* kept_descriptors GUARDED_BY(ForkMutex()) = nullptr;
 
 int OwnDelay() { return delays_of_this_thread > 0 ? 1 : 0; }
 
 // Each number stays taken, by something harmless, so that its owner cannot close a stranger's.
-void DropKeptDescriptors() {
+void DropKeptDescriptors() REQUIRES(ForkMutex()) {
   if (kept_descriptors == nullptr) return;
   for (const int descriptor : *kept_descriptors) {
     ::close(descriptor);
@@ -43,7 +42,7 @@ void DropKeptDescriptors() {
 }  // namespace
 
 struct ForkHandlers {
-  static void Prepare() {
+  static void Prepare() ACQUIRE(ForkMutex()) {
     ++forking_threads;
     const TimePoint deadline = std::chrono::steady_clock::now() + kLongestForkDelay;
     while (delaying_threads > OwnDelay() && std::chrono::steady_clock::now() < deadline) {
@@ -53,12 +52,12 @@ struct ForkHandlers {
     if (before_fork != nullptr) before_fork();
   }
 
-  static void InParent() {
+  static void InParent() RELEASE(ForkMutex()) {
     Unlock(/*in_child=*/false);
     --forking_threads;
   }
 
-  static void InChild() {
+  static void InChild() RELEASE(ForkMutex()) {
     ++ForkStamp::forks_so_far_;
     DropKeptDescriptors();
     Unlock(/*in_child=*/true);
@@ -66,7 +65,7 @@ struct ForkHandlers {
     delaying_threads = OwnDelay();
   }
 
-  static void Unlock(bool in_child) {
+  static void Unlock(bool in_child) RELEASE(ForkMutex()) {
     if (after_fork != nullptr) after_fork(in_child);
     ForkMutex().unlock();
   }

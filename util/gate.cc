@@ -29,7 +29,7 @@ Gate::Pass Gate::EnterAfterPause(std::atomic<uint32_t>& inside) {
   const MutexLock lock(mutex_);
   if (closed()) return {};
   inside.fetch_add(1);
-  return Pass(inside);
+  return Pass(&inside);
 }
 
 // Polls, so that leaving needs no wake-up and never touches a gate that may be gone by then.

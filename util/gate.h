@@ -3,7 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <utility>
+#include <memory>
 
 #include "util/counter.h"
 #include "util/mutex.h"
@@ -15,25 +15,13 @@ namespace warmstone {
 // holds a pass must not pause or close that gate, nor enter it again if it is ever paused.
 class Gate {
  public:
-  // True if the gate let it through. The gate then stays open until the pass is destroyed.
-  class [[nodiscard]] Pass {
-   public:
-    Pass() = default;
-    explicit Pass(std::atomic<uint32_t>& inside) : inside_(&inside) {}
-    Pass(Pass&& other) noexcept : inside_(std::exchange(other.inside_, nullptr)) {}
-    Pass& operator=(Pass&& other) noexcept {
-      std::swap(inside_, other.inside_);
-      return *this;
+  struct Leave {
+    void operator()(std::atomic<uint32_t>* inside) const {
+      inside->fetch_sub(1, std::memory_order_release);
     }
-    ~Pass() {
-      if (inside_ != nullptr) inside_->fetch_sub(1, std::memory_order_release);
-    }
-
-    explicit operator bool() const { return inside_ != nullptr; }
-
-   private:
-    std::atomic<uint32_t>* inside_ = nullptr;
   };
+  // True if the gate let it through. The gate then stays open until the pass is destroyed.
+  using Pass = std::unique_ptr<std::atomic<uint32_t>, Leave>;
 
   // While one exists nobody is inside the gate, and those who come wait.
   class [[nodiscard]] Pause {
@@ -47,12 +35,12 @@ class Gate {
     Gate& gate_;
   };
 
-  Pass Enter() {
+  [[nodiscard]] Pass Enter() {
     std::atomic<uint32_t>& inside = slots_[ThreadSlot()].inside;
     // Each side writes its own word and then reads the other's, in one total order. So either we
     // see the gate shut, or whoever shut it sees us.
     inside.fetch_add(1);
-    if (state_.load() == State::kOpen) return Pass(inside);
+    if (state_.load() == State::kOpen) return Pass(&inside);
     inside.fetch_sub(1);
     return EnterAfterPause(inside);
   }

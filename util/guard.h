@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <functional>
 #include <initializer_list>
 #include <string_view>
 
@@ -44,6 +45,11 @@ void IgnoringExceptions(const Work& work) {
     return Status();
   }));
 }
+
+// Runs `work`. If an exception would leave it, `last_words` gets the cause, and the thread then
+// sleeps for good, with no destructor having run. For code that is not safe to unwind.
+void HaltOnThrow(const std::function<void()>& work,
+                 const std::function<void(std::string_view cause)>& last_words);
 
 // Guards code that an exception leaves unsound, as it does RocksDB. The first exception trips the
 // guard, which then refuses every call, as it does in a forked child. What it guards must from then

@@ -2,8 +2,6 @@
 // each catch clause whether it matches, so a clause with a type_info of our making runs before any
 // destructor. std::set_terminate() could do the same, but belongs to the program.
 
-#include "util/halt_on_throw.h"
-
 #include <unistd.h>
 
 #include <new>

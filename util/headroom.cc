@@ -9,9 +9,10 @@
 #include <thread>
 #include <vector>
 
+#include "util/errors.h"
 #include "util/guard.h"
 #include "util/mutex.h"
-#include "util/start_thread.h"
+#include "util/threads.h"
 
 namespace warmstone {
 namespace {

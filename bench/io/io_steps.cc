@@ -11,9 +11,9 @@
 #include "bench/kv/key_chooser.h"
 #include "bench/report/results.h"
 #include "cli/flags.h"
-#include "device/aligned_buffer.h"
+#include "device/device.h"
 #include "device/file_device.h"
-#include "device/locked_file.h"
+#include "device/file_io.h"
 #include "device/watchdog_device.h"
 #include "util/errors.h"
 
@@ -44,16 +44,16 @@ struct NamelessFile {
   std::string directory;
   Descriptor holder;
   std::string path;
-  LockedFile file;
+  std::unique_ptr<FileDevice> file;
 
   // Widens the request to whole sectors, for which `buffer` has room.
   Status Transfer(IoKind kind, uint64_t offset, uint64_t bytes, char* buffer) const {
-    const uint64_t start = offset - offset % file.sector_bytes();
-    const uint64_t length = RoundUpTo(offset + bytes, file.sector_bytes()) - start;
+    const uint64_t start = offset - offset % file->sector_bytes();
+    const uint64_t length = RoundUpTo(offset + bytes, file->sector_bytes()) - start;
     const ssize_t done = RetryIfInterrupted([&] {
       const auto at = static_cast<off_t>(start);
-      return kind == IoKind::kRead ? pread(file.descriptor(), buffer, length, at)
-                                   : pwrite(file.descriptor(), buffer, length, at);
+      return kind == IoKind::kRead ? pread(file->descriptor(), buffer, length, at)
+                                   : pwrite(file->descriptor(), buffer, length, at);
     });
     if (std::cmp_equal(done, length)) return {};
     return ErrnoStatus(directory, done < 0 ? errno : kind == IoKind::kRead ? EIO : ENOSPC);
@@ -67,7 +67,7 @@ Result<std::shared_ptr<NamelessFile>> NewNamelessFile(const std::string& directo
   Descriptor holder(mkstemp(name.data()));
   if (holder.get() < 0 || unlink(name.c_str()) != 0) return ErrnoStatus(directory, errno);
   std::string path = "/proc/self/fd/" + std::to_string(holder.get());
-  Result<LockedFile> opened = LockedFile::Open(path, {});
+  Result<std::unique_ptr<FileDevice>> opened = FileDevice::Open(path, {.io_uring = false});
   if (!opened.ok()) return opened.status();
   auto file = std::make_shared<NamelessFile>(
       NamelessFile{directory, std::move(holder), std::move(path), *std::move(opened)});
@@ -80,7 +80,7 @@ Result<std::shared_ptr<NamelessFile>> NewNamelessFile(const std::string& directo
     FillWithNoise(chunk.span(), random);
     WARMSTONE_RETURN_IF_ERROR(file->Transfer(IoKind::kWrite, offset, kMiB, chunk.data()));
   }
-  if (fdatasync(file->file.descriptor()) != 0) return ErrnoStatus(directory, errno);
+  if (fdatasync(file->file->descriptor()) != 0) return ErrnoStatus(directory, errno);
   return file;
 }
 
@@ -165,7 +165,7 @@ Result<Workload> IoWorkload(const IoFlags& flags, const StepContext& context) {
   const std::shared_ptr<IoShared> shared(
       new IoShared{flags, std::any_cast<std::shared_ptr<NamelessFile>>(context.kept),
                    context.testbed.data_model()});
-  if (shared->file->file.sector_bytes() == 1 && context.testbed.flags().use_direct_reads) {
+  if (shared->file->file->sector_bytes() == 1 && context.testbed.flags().use_direct_reads) {
     return Status(StatusCode::kNotSupported, shared->file->directory + " has no direct I/O");
   }
   WARMSTONE_RETURN_IF_ERROR(OpenReader(*shared));

@@ -16,7 +16,7 @@
 #include "cli/console.h"
 #include "cli/flags.h"
 #include "device/emulation/emulated_device.h"
-#include "device/locked_file.h"
+#include "device/file_io.h"
 #include "util/coding.h"
 #include "util/errors.h"
 

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "util/counter.h"
-#include "util/latency_counter.h"
 #include "util/mutex.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/statistics.h"

@@ -5,7 +5,7 @@
 #include "cache/common/limits.h"
 #include "cache/volume/flash_path.h"
 #include "cache/volume/foreign_data.h"
-#include "device/file_size_limit.h"
+#include "device/file_io.h"
 #include "device/watchdog_device.h"
 #include "util/errors.h"
 #include "util/units.h"

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "util/clock.h"
-#include "util/worker_pool.h"
+#include "util/threads.h"
 
 namespace warmstone {
 

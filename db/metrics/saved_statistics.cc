@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "db/metrics/fields.h"
-#include "device/file_size_limit.h"
+#include "device/file_io.h"
 #include "device/permissions.h"
 #include "util/coding.h"
 #include "util/errors.h"
@@ -110,14 +110,7 @@ Status WriteDraft(const std::string& path, const Permissions& permissions, std::
   WARMSTONE_RETURN_IF_ERROR(CheckFileSizeLimit(path, bytes.size()));
   ::unlink(path.c_str());
   const Result<Descriptor> file = CreateFileWith(path, permissions);
-  WARMSTONE_RETURN_IF_ERROR(file.status());
-  while (!bytes.empty()) {
-    const ssize_t count =
-        RetryIfInterrupted([&] { return ::write(file->get(), bytes.data(), bytes.size()); });
-    if (count < 0) return ErrnoStatus(path, errno);
-    bytes.remove_prefix(count);
-  }
-  return {};
+  return file.ok() ? WriteFully(*file, path, 0, bytes) : file.status();
 }
 
 }  // namespace

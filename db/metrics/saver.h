@@ -9,9 +9,9 @@
 #include <string>
 
 #include "db/metrics/meter.h"
-#include "util/background_task.h"
 #include "util/fork.h"
 #include "util/mutex.h"
+#include "util/threads.h"
 #include "warmstone/flash_options.h"
 
 namespace warmstone {

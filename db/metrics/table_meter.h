@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "cache/common/entry.h"
-#include "util/latency_counter.h"
+#include "util/counter.h"
 
 namespace warmstone {
 

@@ -8,8 +8,8 @@
 
 #include "db/rows/cache/deleted_ranges.h"
 #include "db/rows/row_host.h"
-#include "util/background_task.h"
 #include "util/mutex.h"
+#include "util/threads.h"
 
 namespace warmstone {
 

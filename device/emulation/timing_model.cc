@@ -1,10 +1,13 @@
 #include "device/emulation/timing_model.h"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
 #include <optional>
+#include <thread>
 #include <utility>
 
 #include "device/device.h"
@@ -15,6 +18,28 @@ namespace {
 
 // How many requests a drive can choose among.
 constexpr size_t kQueueDepth = 32;
+
+// Waking later than this is a wait for a busy CPU, which a real device would not hide either.
+constexpr Duration kMostOversleep = std::chrono::microseconds(250);
+
+thread_local Duration overslept{};
+
+class AccurateTimer final : public Timer {
+ public:
+  TimePoint Now() const override { return SystemClock().Now(); }
+  Duration Overslept() const override { return overslept; }
+
+  void SleepUntil(TimePoint deadline) override {
+    if (const TimePoint now = Now(); now >= deadline) {
+      overslept = std::min(overslept, now - deadline);
+      return;
+    }
+    // By default the kernel may add 50 microseconds to any sleep.
+    [[maybe_unused]] thread_local const int slack_removed = ::prctl(PR_SET_TIMERSLACK, 1UL);
+    std::this_thread::sleep_until(deadline);
+    overslept = std::min(Now() - deadline, kMostOversleep);
+  }
+};
 
 Duration TimeFor(uint64_t amount, double per_second) {
   if (per_second <= 0) return {};
@@ -40,6 +65,11 @@ IoRequest Widened(IoRequest request, uint64_t unit_bytes) {
 }
 
 }  // namespace
+
+Timer& SystemTimer() {
+  static auto* const timer = new AccurateTimer;  // Never destroyed: threads may outlive main().
+  return *timer;
+}
 
 // One spindle or flash module. It works on one request at a time, in order of arrival; only their
 // latencies overlap. Offsets count within the part of a file that lies on this drive.

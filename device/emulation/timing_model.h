@@ -1,16 +1,40 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include "device/emulation/device_profile.h"
-#include "device/emulation/timer.h"
 #include "util/clock.h"
 #include "util/mutex.h"
 
 namespace warmstone {
+
+// A clock that can be waited on. Safe from many threads.
+class Timer : public Clock {
+ public:
+  virtual void SleepUntil(TimePoint deadline) = 0;
+  // By how much the calling thread overslept last time. Starting its next wait that much earlier
+  // cancels the scheduler's wake-up latency without spinning.
+  virtual Duration Overslept() const { return {}; }
+};
+
+// Lives as long as the process. It removes the timer slack of each thread that sleeps on it.
+Timer& SystemTimer();
+
+// Jumps to each deadline instead of waiting for it. For one thread at a time.
+class ManualTimer final : public Timer {
+ public:
+  TimePoint Now() const override { return clock_.Now(); }
+  void SleepUntil(TimePoint deadline) override {
+    clock_.Advance(std::max(deadline - Now(), Duration::zero()));
+  }
+
+ private:
+  ManualClock clock_;
+};
 
 enum class IoKind { kRead, kWrite, kSync };
 
@@ -85,17 +109,17 @@ class TimingModel {
     TimePoint end_;
   };
 
-  void Count(const IoRequest& request);
-  TimePoint ScheduleLocked(const IoRequest& asked, TimePoint now);
+  void Count(const IoRequest& request) REQUIRES(mutex_);
+  TimePoint ScheduleLocked(const IoRequest& asked, TimePoint now) REQUIRES(mutex_);
 
   const DeviceProfile profile_;
   Timer& timer_;
   std::atomic<bool> delays_enabled_ = true;
 
   mutable Mutex mutex_;
-  std::vector<Drive> drives_;
-  TimePoint channel_free_at_;
-  TimingStatistics statistics_;
+  std::vector<Drive> drives_ GUARDED_BY(mutex_);
+  TimePoint channel_free_at_ GUARDED_BY(mutex_);
+  TimingStatistics statistics_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "cache/flash_admin.h"
-#include "device/locked_file.h"
+#include "device/file_io.h"
 #include "test/cache/cache_rig.h"
 #include "test/support/catch.h"
 #include "test/support/loop_device.h"

@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "device/locked_file.h"
+#include "device/file_io.h"
 #include "device/read_ring.h"
 #include "test/device/scratch_device.h"
 #include "test/support/loop_device.h"

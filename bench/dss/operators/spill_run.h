@@ -8,7 +8,7 @@
 
 #include "bench/dss/operators/record_buffer.h"
 #include "bench/dss/operators/spill_space.h"
-#include "device/aligned_buffer.h"
+#include "device/device.h"
 
 namespace warmstone::tpch {
 

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "device/emulation/timing_model.h"
-#include "device/locked_file.h"
+#include "device/file_io.h"
 #include "util/clock.h"
 #include "warmstone/status.h"
 

@@ -7,7 +7,7 @@
 
 #include "db/rocks/host/process.h"
 #include "util/errors.h"
-#include "util/halt_on_throw.h"
+#include "util/guard.h"
 
 namespace warmstone {
 namespace {

@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "util/guard.h"
-#include "util/worker_pool.h"
+#include "util/threads.h"
 
 namespace warmstone {
 

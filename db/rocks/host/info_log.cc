@@ -13,8 +13,7 @@
 #include <ctime>
 #include <utility>
 
-#include "device/file_size_limit.h"
-#include "device/locked_file.h"
+#include "device/file_io.h"
 #include "util/fork.h"
 #include "util/guard.h"
 #include "util/mutex.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "device/file_size_limit.h"
+#include "device/file_io.h"
 
 namespace warmstone {
 namespace {

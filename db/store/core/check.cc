@@ -15,7 +15,7 @@
 #include "db/store/metadata/directory.h"
 #include "db/store/placement/file_copy.h"
 #include "db/store/placement/placed_directory.h"
-#include "device/aligned_buffer.h"
+#include "device/device.h"
 #include "util/errors.h"
 
 namespace warmstone {

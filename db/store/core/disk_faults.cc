@@ -16,9 +16,9 @@
 #include "db/rocks/workarounds/flush_sync.h"
 #include "db/store/metadata/table_settings.h"
 #include "db/store/placement/links.h"
-#include "util/background_task.h"
 #include "util/errors.h"
 #include "util/text.h"
+#include "util/threads.h"
 
 namespace warmstone {
 namespace {

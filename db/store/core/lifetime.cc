@@ -18,11 +18,11 @@
 #include "db/rocks/host/fenced_file_system.h"
 #include "db/store/api/access.h"
 #include "db/store/core/store_state.h"
-#include "util/errand.h"
 #include "util/errors.h"
 #include "util/fork.h"
 #include "util/headroom.h"
 #include "util/mutex.h"
+#include "util/threads.h"
 
 namespace warmstone {
 namespace {
@@ -40,8 +40,8 @@ struct LiveStores {
 // Whether `work` has ended in time. Without a thread to spare, it takes as long as it takes.
 template <typename Work>
 bool RunWithPatience(const Work& work) {
-  Errand errand;
-  if (Contained([&] { return errand.Start(work); }).ok()) return errand.Await(kClosingPatience);
+  const Result<bool> ended = Contained([&] { return RunWithin(kClosingPatience, work); });
+  if (ended.ok()) return *ended;
   IgnoringExceptions(work);
   return true;
 }
@@ -185,15 +185,13 @@ Status StoreState::Abandon() {
   fence_->AwaitLastChange();
   if (flash_ != nullptr) RunWithPatience([this] { flash_->Close(); });
   aside_.BeginToStop();
-  Errand stopping;
-  const Status started = stopping.Start([this] {
+  static_cast<void>(RunWithin(std::chrono::seconds(1), [this] {
     if (saver_ != nullptr) saver_->End(directory_.path(), std::nullopt);
     if (rows_ != nullptr) rows_->Stop();
     if (block_cache_ != nullptr) IgnoringExceptions([this] { block_cache_->SetCapacity(0); });
     CancelBackgroundWork();
     if (background_env_ != nullptr) background_env_->Stop();
-  });
-  if (started.ok()) stopping.Await(std::chrono::seconds(1));
+  }));
   IgnoringExceptions([this] {
     placement_.Close();
     watch_.reset();

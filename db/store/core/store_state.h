@@ -30,7 +30,7 @@
 #include "util/gate.h"
 #include "util/guard.h"
 #include "util/mutex.h"
-#include "util/worker_pool.h"
+#include "util/threads.h"
 
 namespace rocksdb {
 class WriteBatch;

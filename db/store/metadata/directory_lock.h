@@ -8,7 +8,7 @@
 #include <string>
 
 #include "db/store/metadata/directory.h"
-#include "device/locked_file.h"
+#include "device/file_io.h"
 #include "util/fork.h"
 #include "warmstone/status.h"
 

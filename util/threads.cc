@@ -1,24 +1,86 @@
-#include "util/worker_pool.h"
+#include "util/threads.h"
+
+#include <pthread.h>
 
 #include <algorithm>
-#include <condition_variable>
+#include <future>
 #include <list>
-#include <thread>
+#include <string>
+#include <system_error>
 #include <utility>
 #include <vector>
 
+#include "util/errors.h"
 #include "util/guard.h"
-#include "util/mutex.h"
-#include "util/start_thread.h"
 
 namespace warmstone {
+
+Status StartThread(std::thread& thread, const char* name, std::function<void()> body) {
+  try {
+    thread = std::thread(std::move(body));
+  } catch (const std::system_error& error) {
+    return ErrnoStatus(std::string("starting thread ").append(name), error.code().value());
+  }
+  ::pthread_setname_np(thread.native_handle(), name);
+  return {};
+}
+
+Result<bool> RunWithin(Duration patience, std::function<void()> work) {
+  // A destructor, because the caller may also be cancelled while it waits.
+  struct LeftUnlessJoined : std::thread {
+    ~LeftUnlessJoined() {
+      if (joinable()) detach();
+    }
+  } thread;
+  return Contained([&]() -> Result<bool> {
+    const auto task = std::make_shared<std::packaged_task<void()>>(std::move(work));
+    const std::future<void> ended = task->get_future();
+    WARMSTONE_RETURN_IF_ERROR(StartThread(thread, "warmstone:aside", [task] { (*task)(); }));
+    if (ended.wait_for(patience) != std::future_status::ready) return false;
+    thread.join();
+    return true;
+  });
+}
+
+Status BackgroundTask::Start(const char* name, Duration period, std::function<bool()> work) {
+  return StartThread(thread_, name, [this, period, work = std::move(work)] { Run(period, work); });
+}
+
+void BackgroundTask::Wake() {
+  MutexLock lock(mutex_);
+  woken_ = true;
+  lock.unlock();
+  wake_.notify_one();
+}
+
+void BackgroundTask::Stop() {
+  MutexLock lock(mutex_);
+  stopping_ = true;
+  lock.unlock();
+  wake_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+void BackgroundTask::Run(Duration period, const std::function<bool()>& work) {
+  MutexLock lock(mutex_);
+  while (true) {
+    wake_.wait_for(lock, period, [this]() REQUIRES(mutex_) { return woken_ || stopping_; });
+    if (stopping_) return;
+    woken_ = false;
+    lock.unlock();
+    bool again = false;
+    IgnoringExceptions([&] { again = work(); });
+    lock.lock();
+    woken_ = woken_ || again;
+  }
+}
 
 struct WorkerPool::Shared : std::enable_shared_from_this<Shared> {
   Shared(const char* thread_name, size_t count) : name(thread_name), most_threads(count) {}
 
-  // Starts threads until there are `wanted`, or the most allowed. Requires the lock.
-  Status Staff(size_t wanted) {
-    return Contained([&]() -> Status {
+  // Starts threads until there are `wanted`, or the most allowed.
+  Status Staff(size_t wanted) REQUIRES(mutex) {
+    try {
       while (!stopping && threads.size() < std::min(wanted, most_threads)) {
         threads.reserve(threads.size() + 1);
         std::thread thread;
@@ -27,13 +89,15 @@ struct WorkerPool::Shared : std::enable_shared_from_this<Shared> {
         threads.push_back(std::move(thread));
       }
       return {};
-    });
+    } catch (...) {
+      return StatusOfException();
+    }
   }
 
   void Serve() {
     MutexLock lock(mutex);
     while (true) {
-      wake.wait(lock, [&] { return stopping || (!queue.empty() && running < most_threads); });
+      while (!stopping && (queue.empty() || running >= most_threads)) wake.wait(lock);
       if (stopping) return;
       std::list<Job> taken;
       taken.splice(taken.end(), queue, queue.begin());
@@ -49,11 +113,11 @@ struct WorkerPool::Shared : std::enable_shared_from_this<Shared> {
   const char* const name;
   Mutex mutex;
   std::condition_variable wake;
-  size_t most_threads;
-  size_t running = 0;
-  bool stopping = false;
-  std::list<Job> queue;
-  std::vector<std::thread> threads;
+  size_t most_threads GUARDED_BY(mutex);
+  size_t running GUARDED_BY(mutex) = 0;
+  bool stopping GUARDED_BY(mutex) = false;
+  std::list<Job> queue GUARDED_BY(mutex);
+  std::vector<std::thread> threads GUARDED_BY(mutex);
 };
 
 WorkerPool::WorkerPool(const char* name, size_t most_threads)
@@ -72,7 +136,7 @@ void WorkerPool::BeginToStop() {
   shared_->wake.notify_all();
 }
 
-void WorkerPool::Stop() {
+void WorkerPool::Stop(bool wait) {
   if (stamp_.inherited()) return;
   BeginToStop();
   MutexLock lock(shared_->mutex);
@@ -81,7 +145,7 @@ void WorkerPool::Stop() {
   lock.unlock();
   for (std::thread& thread : threads) {
     // A job may hold the last reference to the pool's owner.
-    thread.get_id() == std::this_thread::get_id() ? thread.detach() : thread.join();
+    wait&& thread.get_id() != std::this_thread::get_id() ? thread.join() : thread.detach();
   }
 }
 
@@ -97,13 +161,12 @@ void WorkerPool::Submit(Job job) {
 size_t WorkerPool::Withdraw(const void* tag) {
   if (stamp_.inherited()) return 0;
   std::list<Job> withdrawn;
-  {
-    const MutexLock lock(shared_->mutex);
-    for (auto next = shared_->queue.begin(); next != shared_->queue.end();) {
-      const auto job = next++;
-      if (job->tag == tag) withdrawn.splice(withdrawn.end(), shared_->queue, job);
-    }
+  MutexLock lock(shared_->mutex);
+  for (auto next = shared_->queue.begin(); next != shared_->queue.end();) {
+    const auto job = next++;
+    if (job->tag == tag) withdrawn.splice(withdrawn.end(), shared_->queue, job);
   }
+  lock.unlock();
   for (const Job& job : withdrawn) {
     if (job.if_withdrawn) job.if_withdrawn();
   }
