@@ -62,13 +62,6 @@ class LatencyCounter {
     slot.sum_nanoseconds.fetch_add(nanoseconds * times, std::memory_order_relaxed);
   }
 
-  void Add(const Latencies& latencies) {
-    for (size_t bucket = 0; bucket < Latencies::kBuckets; ++bucket) {
-      slots_[0].buckets[bucket] += latencies.buckets[bucket];
-    }
-    slots_[0].sum_nanoseconds += latencies.sum_nanoseconds;
-  }
-
   void AddTo(Latencies& latencies) const {
     for (const Slot& slot : slots_) {
       for (size_t bucket = 0; bucket < Latencies::kBuckets; ++bucket) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "warmstone/statistics.h"
@@ -49,5 +50,9 @@ struct Fields {
 Fields<Statistics> StoreFields();
 Fields<TableStatistics> TableFields();
 Fields<FlashDeviceStatistics> DeviceFields();
+
+// One more metric for the text of FormatPrometheus(), whose `database` this is.
+std::string FormatPrometheusGauge(const std::string& name, std::string_view help,
+                                  std::string_view database, uint64_t value);
 
 }  // namespace warmstone

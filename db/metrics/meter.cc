@@ -19,32 +19,22 @@ uint64_t ProcessCpuNanoseconds() {
   return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
 }
 
-void AddServed(const TableMeter& table, ServedStatistics& served) {
-  for (const TableMeter::Slot& slot : table.slots) {
+TableStatistics ReadTable(const TableMeter& meter) {
+  TableStatistics table;
+  ServedStatistics& served = table.served;
+  for (const TableMeter::Seat& seat : meter.seats) served.by_dram += seat.served_by_dram;
+  for (const TableMeter::Slot& slot : meter.slots) {
     served.by_dram += slot.served_by_dram;
     served.by_flash += slot.served_by_flash;
     served.by_disk += slot.served_by_disk;
     served.failed += slot.failed_gets;
-  }
-  for (const TableMeter::Seat& seat : table.seats) served.by_dram += seat.served_by_dram;
-}
-
-uint64_t GetsOf(const ServedStatistics& served) {
-  return served.by_dram + served.by_flash + served.by_disk + served.failed;
-}
-
-TableStatistics ReadTable(const std::string& name, const TableMeter& meter) {
-  TableStatistics table;
-  table.name = name;
-  AddServed(meter, table.served);
-  table.gets = GetsOf(table.served);
-  meter.get_latencies.AddTo(table.get_latencies);
-  for (const TableMeter::Slot& slot : meter.slots) {
     table.flash_hits += slot.flash_hits;
     table.disk_reads += slot.disk_reads;
     table.disk_bytes_read += slot.disk_bytes_read;
     table.disk_read_nanoseconds += slot.disk_read_nanoseconds;
   }
+  table.gets = served.by_dram + served.by_flash + served.by_disk + served.failed;
+  meter.get_latencies.AddTo(table.get_latencies);
   table.background_reads = meter.background_reads;
   table.disk_errors = meter.disk_errors;
   table.admitted = meter.offers.admitted;
@@ -56,22 +46,19 @@ TableStatistics ReadTable(const std::string& name, const TableMeter& meter) {
   return table;
 }
 
-// Those counts that are part of a total.
-void TakeOverCounts(const TableMeter& from, TableMeter& to) {
-  const TableStatistics table = ReadTable("", from);
-  TableMeter::Slot& slot = to.slot();
-  slot.served_by_dram += table.served.by_dram;
-  slot.served_by_flash += table.served.by_flash;
-  slot.served_by_disk += table.served.by_disk;
-  slot.failed_gets += table.served.failed;
-  slot.disk_reads += table.disk_reads;
-  slot.disk_bytes_read += table.disk_bytes_read;
-  slot.disk_read_nanoseconds += table.disk_read_nanoseconds;
-  to.get_latencies.Add(table.get_latencies);
-  to.background_reads += from.background_reads;
-  to.background_bytes_read += from.background_bytes_read;
-  to.background_read_nanoseconds += from.background_read_nanoseconds;
-  to.disk_errors += from.disk_errors;
+void AddToTotals(const TableMeter& meter, Statistics& totals) {
+  const TableStatistics table = ReadTable(meter);
+  totals.gets += table.gets;
+  totals.served.by_dram += table.served.by_dram;
+  totals.served.by_flash += table.served.by_flash;
+  totals.served.by_disk += table.served.by_disk;
+  totals.served.failed += table.served.failed;
+  totals.disk.reads += table.disk_reads + table.background_reads;
+  totals.disk.background_reads += table.background_reads;
+  totals.disk.bytes_read += table.disk_bytes_read + meter.background_bytes_read;
+  totals.disk.errors += table.disk_errors;
+  totals.waits.background_read_nanoseconds += meter.background_read_nanoseconds;
+  meter.get_latencies.AddTo(totals.latencies.get);
 }
 
 }  // namespace
@@ -106,11 +93,7 @@ std::shared_ptr<TableMeter> Meter::Identify(const std::string& path, const Table
 void Meter::ForgetTable(const std::string& name) {
   const MutexLock lock(mutex_);
   if (auto node = tables_.extract(name)) unnamed_.push_back(std::move(node.mapped()));
-  std::erase_if(unnamed_, [this](const std::shared_ptr<TableMeter>& table) {
-    if (table.use_count() > 1) return false;
-    TakeOverCounts(*table, no_table_);
-    return true;
-  });
+  std::erase_if(unnamed_, [this](const auto& table) REQUIRES(mutex_) { return Retire(table); });
 }
 
 void Meter::ForgetFile(const std::string& path) {
@@ -121,11 +104,7 @@ void Meter::ForgetFile(const std::string& path) {
 std::shared_ptr<TableMeter> Meter::FindOrAddTable(const std::string& name) {
   if (const auto found = tables_.find(name); found != tables_.end()) return found->second;
   if (tables_.size() >= kMostNamedTables) {
-    std::erase_if(tables_, [this](const auto& pair) {
-      if (pair.second.use_count() > 1) return false;
-      TakeOverCounts(*pair.second, no_table_);
-      return true;
-    });
+    std::erase_if(tables_, [this](const auto& it) REQUIRES(mutex_) { return Retire(it.second); });
   }
   return tables_[name] = std::make_shared<TableMeter>();
 }
@@ -139,45 +118,42 @@ std::shared_ptr<MeteredFile> Meter::FindOrAddFile(const std::string& path) {
   return files_[path] = std::make_shared<MeteredFile>();
 }
 
-void Meter::VisitTables(const std::function<void(const TableMeter&)>& visit) const {
-  visit(no_table_);
-  for (const auto& [name, table] : tables_) visit(*table);
-  for (const std::shared_ptr<TableMeter>& table : unnamed_) visit(*table);
+// Unless somebody can still raise its counts, adds them to the totals for good.
+bool Meter::Retire(const std::shared_ptr<TableMeter>& table) {
+  if (table.use_count() > 1) return false;
+  AddToTotals(*table, retired_);
+  return true;
 }
 
-void Meter::AddDiskTo(DiskStatistics& disk) const {
-  disk.writes += disk_writes.Sum();
-  disk.bytes_written += disk_bytes_written.Sum();
-  disk.errors += disk_write_errors.Sum();
-  VisitTables([&disk](const TableMeter& table) {
-    const uint64_t background_reads = table.background_reads;
-    disk.background_reads += background_reads;
-    disk.reads += background_reads;
-    disk.bytes_read += table.background_bytes_read;
-    disk.errors += table.disk_errors;
-    for (const TableMeter::Slot& slot : table.slots) {
-      disk.reads += slot.disk_reads;
-      disk.bytes_read += slot.disk_bytes_read;
-    }
-  });
-}
-
-DiskStatistics Meter::ReadDisk() const {
-  DiskStatistics disk;
+Statistics Meter::ReadTotals() const {
   const MutexLock lock(mutex_);
-  AddDiskTo(disk);
-  return disk;
+  Statistics totals = retired_;
+  AddToTotals(no_table_, totals);
+  for (const auto& [name, table] : tables_) AddToTotals(*table, totals);
+  for (const std::shared_ptr<TableMeter>& table : unnamed_) AddToTotals(*table, totals);
+  totals.disk.writes = disk_writes.Sum();
+  totals.disk.bytes_written = disk_bytes_written.Sum();
+  totals.disk.errors += disk_write_errors.Sum();
+  return totals;
 }
 
-uint64_t Meter::CountGets() const {
-  ServedStatistics served;
+std::vector<TableStatistics> Meter::ReadTables() const {
   const MutexLock lock(mutex_);
-  VisitTables([&served](const TableMeter& table) { AddServed(table, served); });
-  return GetsOf(served);
+  std::map<const TableMeter*, uint64_t> file_bytes;
+  for (const auto& [path, file] : files_) file_bytes[file->table()] += file->layout_.file_bytes;
+  std::vector<TableStatistics> tables;
+  for (const auto& [name, meter] : tables_) {
+    TableStatistics& table = tables.emplace_back(ReadTable(*meter));
+    table.name = name;
+    table.file_bytes = file_bytes[meter.get()];
+  }
+  return tables;
 }
 
 Statistics Meter::Read(const FlashCache* flash) const {
-  Statistics all;
+  std::vector<TableStatistics> tables = ReadTables();  // First, so that the totals cover them.
+  Statistics all = ReadTotals();
+  all.tables = std::move(tables);
   all.attached = true;
   all.timed = records_workload_;
   all.uptime_nanoseconds = NanosecondsOf(SystemClock().Now() - start_);
@@ -195,21 +171,6 @@ Statistics Meter::Read(const FlashCache* flash) const {
     all.waits.flash_read_nanoseconds = all.latencies.flash_read.sum_nanoseconds;
     all.waits.log_sync_nanoseconds = all.latencies.log_sync.sum_nanoseconds;
   }
-
-  const MutexLock lock(mutex_);
-  std::map<const TableMeter*, uint64_t> file_bytes;
-  for (const auto& [path, file] : files_) file_bytes[file->table()] += file->layout_.file_bytes;
-  for (const auto& [name, table] : tables_) {
-    all.tables.push_back(ReadTable(name, *table));
-    all.tables.back().file_bytes = file_bytes[table.get()];
-  }
-  AddDiskTo(all.disk);
-  VisitTables([&all](const TableMeter& table) {
-    AddServed(table, all.served);
-    table.get_latencies.AddTo(all.latencies.get);
-    all.waits.background_read_nanoseconds += table.background_read_nanoseconds;
-  });
-  all.gets = GetsOf(all.served);
   return all;
 }
 

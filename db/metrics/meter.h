@@ -56,9 +56,9 @@ class Meter {
 
   // Fills in all that is counted, as for attached databases. `flash` may be null.
   Statistics Read(const FlashCache* flash) const;
-  // Parts of that. Each reads up to 32 cache lines of every table.
-  DiskStatistics ReadDisk() const;
-  uint64_t CountGets() const;
+  // Parts of that. Each reads some 40 cache lines of every table.
+  DiskStatistics ReadDisk() const { return ReadTotals().disk; }
+  uint64_t CountGets() const { return ReadTotals().gets; }
 
   // What `encode` returns is saved with the statistics. It is called from any thread.
   void SaveAlong(std::function<std::string()> encode);
@@ -74,23 +74,25 @@ class Meter {
   LatencyCounter<1> write_latencies;
 
  private:
-  // These require the lock.
-  std::shared_ptr<TableMeter> FindOrAddTable(const std::string& name);
-  std::shared_ptr<MeteredFile> FindOrAddFile(const std::string& path);
-  void VisitTables(const std::function<void(const TableMeter&)>& visit) const;
-  void AddDiskTo(DiskStatistics& disk) const;
+  std::shared_ptr<TableMeter> FindOrAddTable(const std::string& name) REQUIRES(mutex_);
+  std::shared_ptr<MeteredFile> FindOrAddFile(const std::string& path) REQUIRES(mutex_);
+  bool Retire(const std::shared_ptr<TableMeter>& table) REQUIRES(mutex_);
+  Statistics ReadTotals() const;
+  std::vector<TableStatistics> ReadTables() const;
 
   const bool records_workload_;
   const TimePoint start_;
   const uint64_t cpu_nanoseconds_at_start_;
-  TableMeter no_table_;  // Also takes over the counts of forgotten tables.
+  TableMeter no_table_;
 
   mutable Mutex mutex_;
-  std::map<std::string, std::shared_ptr<TableMeter>> tables_;
-  std::vector<std::shared_ptr<TableMeter>> unnamed_;  // Forgotten, but still being raised.
-  std::map<std::string, std::shared_ptr<MeteredFile>> files_;
-  size_t prune_files_at_;
-  std::function<std::string()> encode_advisor_state_;
+  std::map<std::string, std::shared_ptr<TableMeter>> tables_ GUARDED_BY(mutex_);
+  // Forgotten tables: those that are still being raised, and the totals of the others.
+  std::vector<std::shared_ptr<TableMeter>> unnamed_ GUARDED_BY(mutex_);
+  Statistics retired_ GUARDED_BY(mutex_);
+  std::map<std::string, std::shared_ptr<MeteredFile>> files_ GUARDED_BY(mutex_);
+  size_t prune_files_at_ GUARDED_BY(mutex_);
+  std::function<std::string()> encode_advisor_state_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone

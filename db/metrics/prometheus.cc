@@ -1,4 +1,4 @@
-#include "db/metrics/prometheus.h"
+// Statistics in Prometheus's text format.
 
 #include <algorithm>
 #include <string>

@@ -43,10 +43,9 @@ class Saver {
     bool failing = false;
   };
 
-  // These require the lock.
-  void SaveAll();
+  void SaveAll() REQUIRES(mutex_);
   void Save(const std::string& directory, Target& target, const Statistics& statistics,
-            bool closing);
+            bool closing) REQUIRES(mutex_);
 
   const std::shared_ptr<const Meter> meter_;
   const Source source_;
@@ -55,9 +54,10 @@ class Saver {
   const ForkStamp stamp_;
 
   Mutex mutex_;
-  std::map<std::string, Target> targets_;
-  uint64_t ticks_to_skip_ = 0;
-  std::unique_ptr<BackgroundTask> task_;  // Last, because its thread uses the rest.
+  std::map<std::string, Target> targets_ GUARDED_BY(mutex_);
+  uint64_t ticks_to_skip_ GUARDED_BY(mutex_) = 0;
+  std::unique_ptr<BackgroundTask> task_
+      GUARDED_BY(mutex_);  // Last, because its thread uses the rest.
 };
 
 }  // namespace warmstone

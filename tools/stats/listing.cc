@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "db/metrics/fields.h"
-#include "db/metrics/prometheus.h"
 #include "util/text.h"
 #include "util/units.h"
 
