@@ -7,12 +7,12 @@ target_link_libraries(warmstone_stress_model PUBLIC warmstone_util)
 add_executable(warmstone_stress
   disk_damage.cc
   forks.cc
-  life.cc
-  life_plan.cc
   main.cc
   operations.cc
   operator.cc
   reader.cc
+  run.cc
+  run_plan.cc
   shared.cc
   supervisor.cc
   tally.cc

@@ -23,7 +23,7 @@ bool UsesOwnStore(const std::string& root) {
 }
 
 // Returns the number of the step that went wrong, or 0.
-int LiveAsChild(Arena& arena, bool opens_own) {
+int RunAsChild(Arena& arena, bool opens_own) {
   Store& inherited = arena.store;
   if (inherited.Get("key").status().code() != StatusCode::kClosed) return 1;
   if (inherited.Put("key", "of the child").code() != StatusCode::kClosed) return 2;
@@ -40,7 +40,7 @@ void ForkAndWait(Arena& arena, bool opens_own) {
   const pid_t child = ::fork();
   if (child == 0) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    ::_exit(::getppid() == parent ? LiveAsChild(arena, opens_own) : 0);
+    ::_exit(::getppid() == parent ? RunAsChild(arena, opens_own) : 0);
   }
   int status = 0;
   if (child < 0 || ::waitpid(child, &status, 0) < 0 || status != 0) {

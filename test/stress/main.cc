@@ -22,7 +22,7 @@
 namespace warmstone::stress {
 namespace {
 
-// The run ends once it has reached them all.
+// The program ends once it has reached them all.
 struct Goals {
   int64_t seconds = 0;
   int64_t kills = 10;
@@ -40,12 +40,12 @@ int64_t SecondsSince(TimePoint start) {
 }
 
 bool Reached(const Goals& goals, const Tally& tally, TimePoint start) {
-  constexpr uint64_t kLivesToUseFlash = 300;
+  constexpr uint64_t kRunsToUseFlash = 300;
   return SecondsSince(start) >= goals.seconds &&
          std::cmp_greater_equal(tally.kills.total(), goals.kills) &&
          std::cmp_greater_equal(tally.power_losses.total(), goals.power_losses) &&
          std::cmp_greater_equal(tally.operations(), goals.operations) &&
-         (tally.used_flash() || tally.lives >= kLivesToUseFlash);
+         (tally.used_flash() || tally.runs >= kRunsToUseFlash);
 }
 
 // Returns, and so removes its files, only if it has found nothing.
@@ -56,7 +56,7 @@ void RunJob(uint64_t seed, const Goals& goals, Tally& tally, TimePoint start) {
   Supervisor supervisor({seed, {scratch.path()}, HasDirectIo(scratch), share_of_kills}, tally);
   while (!tally.failed && !Reached(goals, tally, start)) {
     if (const Status status = supervisor.RunChild(); !status.ok()) {
-      PrintErr(supervisor.RecentLives());
+      PrintErr(supervisor.RecentRuns());
       PrintDiagnostic("error", fmt::format("with seed {}, {}; its files are in {}", seed,
                                            status.message(), scratch.path()));
       std::_Exit(kExitFailed);
@@ -67,7 +67,7 @@ void RunJob(uint64_t seed, const Goals& goals, Tally& tally, TimePoint start) {
   ShowProgress("");
 }
 
-int Run(uint64_t seed, int64_t jobs, const Goals& goals) {
+int RunJobs(uint64_t seed, int64_t jobs, const Goals& goals) {
   PrintOut(fmt::format("seed {}, RocksDB {}\n", seed, RocksDbVersion()));
   const SharedMemory<Tally> tally = MakeSharedMemory<Tally>();
   const TimePoint start = SystemClock().Now();
@@ -119,7 +119,7 @@ int Main(const std::vector<std::string>& arguments) {
     PrintOut(flags.help_wanted() ? help : VersionLine("warmstone_stress"));
     return kExitDone;
   }
-  return Run(flags.given("seed") ? seed : TestSeed() >> 1, jobs, goals);
+  return RunJobs(flags.given("seed") ? seed : TestSeed() >> 1, jobs, goals);
 }
 
 }  // namespace

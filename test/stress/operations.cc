@@ -183,7 +183,7 @@ class Worker {
     return *std::move(result);
   }
 
-  // The threads meet on a few keys, and the same ones are hot in every life.
+  // The threads meet on a few keys, and the same ones are hot in every run.
   int AnyKey() { return dice_.Below(dice_.Pick({4, kKeysPerShard * 4, kKeys, kKeys})); }
   int Near(int key) { return key - key % kKeysPerShard + (key + dice_.Below(6)) % kKeysPerShard; }
 
@@ -324,9 +324,9 @@ class Worker {
 struct Operation {
   void (Worker::*run)();
   int weight;
-  // Some faults show only when other operations do not mend them by the way, so each life leaves
+  // Some faults show only when other operations do not mend them by the way, so each run leaves
   // some out.
-  int percent_of_lives;
+  int percent_of_runs;
 };
 
 constexpr Operation kOperations[] = {
@@ -372,7 +372,7 @@ void RunOperations(Arena& arena, const std::function<void(int)>& before) {
   Dice dice(arena.plan.seed);
   std::vector<void (Worker::*)()> deck;
   for (const Operation& operation : kOperations) {
-    if (dice.Below(100) >= operation.percent_of_lives) continue;
+    if (dice.Below(100) >= operation.percent_of_runs) continue;
     deck.insert(deck.end(), operation.weight, operation.run);
   }
   std::atomic<int> next = 0;

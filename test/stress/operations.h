@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "db/store/core/store_environment.h"
-#include "test/stress/life_plan.h"
 #include "test/stress/reader.h"
+#include "test/stress/run_plan.h"
 #include "test/support/skipping_clock.h"
 
 namespace warmstone::stress {
@@ -20,7 +20,7 @@ namespace warmstone::stress {
 struct Arena {
   Shared& shared;
   const Setup& setup;
-  const LifePlan& plan;
+  const RunPlan& plan;
   const StoreEnvironment& environment;
   SkippingClock& clock;
   Store& store;

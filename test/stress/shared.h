@@ -15,7 +15,7 @@ namespace warmstone::stress {
 inline constexpr int kMostFlashDevices = 3;
 inline constexpr int kPlaces = 3;
 
-// Everything that a run keeps on disk lies in `root`.
+// Everything that a job keeps on disk lies in `root`.
 struct Paths {
   std::string database() const { return root + "/db"; }
   std::string flash(int device) const { return root + "/flash" + std::to_string(device); }
@@ -33,7 +33,7 @@ struct Paths {
 
 // Plain memory, mapped into both processes.
 struct Shared {
-  Shared(const Values& values, Tally& of_run) : model(values), tally(of_run) {}
+  Shared(const Values& values, Tally& of_all_jobs) : model(values), tally(of_all_jobs) {}
 
   // Whoever takes this, the supervisor or a thread of the child, is the only one who may end the
   // child. So no kill interrupts Model::Recover(), a power loss or the report of a failure.
@@ -50,13 +50,13 @@ struct Shared {
 
   Model model;
   Tally& tally;
-  std::atomic<uint64_t> life = 0;
+  std::atomic<uint64_t> run = 0;
   // Rises unless the child hangs.
   std::atomic<uint64_t> progress = 0;
   std::atomic<bool> fate_held = false;
   std::atomic<Phase> phase = Phase::kClosed;
   std::atomic<bool> lost_power = false;
-  std::atomic<bool> killed_at_work = false;  // How the last life ended.
+  std::atomic<bool> killed_at_work = false;  // How the last run ended.
   std::atomic<bool> crashed_with_rows = false;
 };
 

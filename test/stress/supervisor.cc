@@ -16,7 +16,7 @@
 
 #include "cache/volume/flash_path.h"
 #include "test/stress/disk_damage.h"
-#include "test/stress/life.h"
+#include "test/stress/run.h"
 #include "test/support/copy_directory.h"
 #include "util/errors.h"
 
@@ -53,7 +53,7 @@ Status Supervisor::RunChild() {
   if (child == 0) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (damage_seed != 0) DamageDataDisk(*shared_, setup_, damage_seed);
-    LiveUntilCrash(*shared_, setup_, pipe[1]);
+    RunUntilCrash(*shared_, setup_, pipe[1]);
   }
   Status status = child < 0 ? ErrnoStatus("fork", errno) : Status();
   ::close(pipe[1]);
@@ -62,11 +62,11 @@ Status Supervisor::RunChild() {
   return status;
 }
 
-std::string Supervisor::RecentLives() const {
-  const uint64_t last = shared_->life;
+std::string Supervisor::RecentRuns() const {
+  const uint64_t last = shared_->run;
   std::string text;
-  for (uint64_t life = last > 3 ? last - 3 : 1; life <= last; ++life) {
-    text += fmt::format("life {}: {}\n", life, PlanLife(setup_, life).ToString());
+  for (uint64_t run = last > 3 ? last - 3 : 1; run <= last; ++run) {
+    text += fmt::format("run {}: {}\n", run, PlanRun(setup_, run).ToString());
   }
   return text;
 }
@@ -78,7 +78,7 @@ Values Supervisor::NewValues() {
   return {++databases_, usual_bytes};
 }
 
-// What an administrator or a failing device might do between two lives. The flash stays when the
+// What an administrator or a failing device might do between two runs. The flash stays when the
 // database is replaced, and the other way round.
 void Supervisor::Meddle() {
   const Paths& paths = setup_.paths;
@@ -94,7 +94,7 @@ void Supervisor::Meddle() {
   } else if (model_of_copy_ && dice_.OneIn(60)) {
     for (int i = 0; i < kPlaces; ++i) Replace(paths.place(i), paths.place(i) + ".copy");
     shared_->model.CopyFrom(*model_of_copy_);
-    shared_->phase = Phase::kOpening;  // Nobody knows how that copy's life ended.
+    shared_->phase = Phase::kOpening;  // Nobody knows how that copy's run ended.
     shared_->killed_at_work = false;
     ++tally_.restores;
   } else if (dice_.OneIn(30)) {
@@ -124,7 +124,7 @@ Status Supervisor::Watch(int child, int pipe) {
   uint64_t progress = 0;
   int still_seconds = 0;
   for (pollfd request{pipe, POLLIN, 0}; !killed && still_seconds < kHangSeconds;) {
-    const uint64_t before = std::exchange(progress, shared_->life + shared_->progress);
+    const uint64_t before = std::exchange(progress, shared_->run + shared_->progress);
     still_seconds = progress == before ? still_seconds + 1 : 0;
     if (::poll(&request, 1, 1000) <= 0) continue;
     std::chrono::microseconds delay{};

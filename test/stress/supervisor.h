@@ -6,7 +6,7 @@
 #include <string>
 
 #include "test/stress/dice.h"
-#include "test/stress/life_plan.h"
+#include "test/stress/run_plan.h"
 #include "test/stress/shared.h"
 #include "test/stress/shared_memory.h"
 
@@ -20,8 +20,8 @@ class Supervisor {
   // Fails if the child found a fault, died unasked or hung.
   Status RunChild();
 
-  // The settings of the last few lives.
-  std::string RecentLives() const;
+  // The settings of the last few runs.
+  std::string RecentRuns() const;
 
  private:
   Values NewValues();

@@ -14,7 +14,7 @@ std::string Tally::Crashes::ToString() const {
 
 std::string Tally::ToString() const {
   return fmt::format(
-      "lives               {} (of {} databases; {} restores of an older copy)\n"
+      "runs                {} (of {} databases; {} restores of an older copy)\n"
       "kills               {}\n"
       "power losses        {}\n"
       "checked operations  {} ({} reads, {} writes)\n"
@@ -27,7 +27,7 @@ std::string Tally::ToString() const {
       "flash written       {} MiB, {} entries evicted\n"
       "flash faults        {} met while open, {} tamperings while closed\n"
       "data disk damaged   {} times, {} of them reported\n",
-      lives.load(), databases.load(), restores.load(), kills.ToString(), power_losses.ToString(),
+      runs.load(), databases.load(), restores.load(), kills.ToString(), power_losses.ToString(),
       operations(), reads.load(), writes.load(), moves.load(), backups.load(),
       follower_reads.load(), follower_refusals.load(), warmings.load(), checks.load(),
       device_changes.load(), forks.load(), row_hits.load(), block_hits.load(),

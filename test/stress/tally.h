@@ -9,7 +9,7 @@ namespace warmstone::stress {
 
 enum class Phase { kOpening, kWorking, kClosing, kClosed };
 
-// Over all the processes of a run. Counts that come from a store's statistics lack the last
+// Over all the processes of the program. Counts that come from a store's statistics lack the last
 // instants before each crash.
 struct Tally {
   using Count = std::atomic<uint64_t>;
@@ -23,12 +23,12 @@ struct Tally {
   };
 
   uint64_t operations() const { return reads + writes; }
-  // Or else the run has shown nothing about flash.
+  // Or else the test has shown nothing about flash.
   bool used_flash() const { return row_hits > 0 && block_hits > 0 && crashes_that_kept_rows > 0; }
   std::string ToString() const;
 
   std::atomic<bool> failed = false;
-  Count lives = 0;
+  Count runs = 0;
   Count databases = 0;
   Count restores = 0;
   Crashes kills;
@@ -52,7 +52,7 @@ struct Tally {
   Count flash_tamperings = 0;
   Count disk_damages = 0;
   Count disk_damages_reported = 0;  // The others were to parts that nothing needed.
-  // Crashes between two lives that cache rows, and those after which flash had some.
+  // Crashes between two runs that cache rows, and those after which flash had some.
   Count crashes_with_rows = 0;
   Count crashes_that_kept_rows = 0;
 };

@@ -1,4 +1,4 @@
-// The random settings of one life: from opening the store to closing it, or to a crash.
+// The random settings of one run: from opening the store to closing it, or to a crash.
 #pragma once
 
 #include <chrono>
@@ -27,7 +27,7 @@ struct Crash {
   int calls = 0;
 };
 
-struct LifePlan {
+struct RunPlan {
   bool caches_rows() const {
     return !options.flash.devices.empty() && options.flash.mode == FlashMode::kAuto;
   }
@@ -48,16 +48,16 @@ struct LifePlan {
   Crash crash;
 };
 
-// The same for all lives of a run.
+// The same for all runs of a job.
 struct Setup {
   uint64_t seed = 0;
   Paths paths;
   bool direct_io = false;  // Whether the file system has it.
-  // Of the lives that end in a crash.
+  // Of the runs that end in a crash.
   double share_of_kills = 0.5;
 };
 
 // Plain function of its arguments, so the supervisor can tell what a dead child was doing.
-LifePlan PlanLife(const Setup& setup, uint64_t life);
+RunPlan PlanRun(const Setup& setup, uint64_t run);
 
 }  // namespace warmstone::stress

@@ -1,4 +1,4 @@
-#include "test/stress/life_plan.h"
+#include "test/stress/run_plan.h"
 
 #include <fmt/format.h>
 
@@ -12,7 +12,7 @@ namespace warmstone::stress {
 namespace {
 
 // The devices and the mode mostly last this long, so that flash gets warm and fills.
-constexpr uint64_t kLivesPerEra = 16;
+constexpr uint64_t kRunsPerEra = 16;
 
 FlashOptions PlanFlash(const Paths& paths, Dice& layout, Dice& dice) {
   FlashOptions flash;
@@ -46,16 +46,16 @@ std::string PlanRocksDbOptions(const Setup& setup, Dice& dice) {
   for (const char* const oddity : kOddities) {
     if (dice.OneIn(10)) text.append(";").append(oddity);
   }
-  // Blob files outlast their life and keep followers out, so every other job has none.
+  // Blob files outlast their run and keep followers out, so every other job has none.
   if (dice.OneIn(10) && setup.seed % 2 == 1) {
     text += ";enable_blob_files=true;min_blob_size=2000;enable_blob_garbage_collection=true";
   }
   return text;
 }
 
-Options PlanOptions(const Setup& setup, uint64_t life, Dice& dice) {
+Options PlanOptions(const Setup& setup, uint64_t run, Dice& dice) {
   Options options;
-  Dice era(Mix64(~setup.seed + life / kLivesPerEra));
+  Dice era(Mix64(~setup.seed + run / kRunsPerEra));
   if (!dice.OneIn(24)) options.flash = PlanFlash(setup.paths, dice.OneIn(24) ? dice : era, dice);
   options.dram_cache_bytes = dice.Pick({uint64_t{0}, 16 * kKiB, 64 * kKiB, 256 * kKiB, 4 * kMiB});
   options.write_buffer_bytes = dice.Pick({64 * kKiB, 64 * kKiB, 256 * kKiB, 4 * kMiB});
@@ -76,7 +76,7 @@ FaultRule PlanFlashFault(Dice& dice) {
           .probability = dice.Pick({0.01, 0.1, 0.5})};
 }
 
-Crash PlanCrash(const LifePlan& plan, Dice& dice) {
+Crash PlanCrash(const RunPlan& plan, Dice& dice) {
   Crash crash;
   crash.phase = dice.OneIn(4) ? dice.Pick({Phase::kOpening, Phase::kClosing}) : Phase::kWorking;
   crash.operation = dice.Between(plan.operations / 2, plan.operations - 1);
@@ -91,7 +91,7 @@ Crash PlanCrash(const LifePlan& plan, Dice& dice) {
 
 }  // namespace
 
-std::string LifePlan::ToString() const {
+std::string RunPlan::ToString() const {
   const FlashOptions& flash = options.flash;
   return fmt::format(
       "devices={} mode={} admission={} scans={} budget={} hash_mask={:x} flash_faults={} dram={} "
@@ -104,13 +104,13 @@ std::string LifePlan::ToString() const {
       static_cast<int>(crash.fuse), options.wal_directory, options.rocksdb_options);
 }
 
-LifePlan PlanLife(const Setup& setup, uint64_t life) {
-  Dice dice(Mix64(setup.seed) + life);
-  LifePlan plan;
+RunPlan PlanRun(const Setup& setup, uint64_t run) {
+  Dice dice(Mix64(setup.seed) + run);
+  RunPlan plan;
   plan.seed = dice.Seed();
-  plan.options = PlanOptions(setup, life, dice);
+  plan.options = PlanOptions(setup, run, dice);
   // A property of the flash's contents, as the hash itself is, so it lasts for eras.
-  if (Mix64(setup.seed ^ life / (4 * kLivesPerEra)) % 8 == 0) plan.hash_mask = 0xf0000f000000000f;
+  if (Mix64(setup.seed ^ run / (4 * kRunsPerEra)) % 8 == 0) plan.hash_mask = 0xf0000f000000000f;
   while (dice.OneIn(10)) plan.flash_faults.push_back(PlanFlashFault(dice));
   plan.threads = dice.Pick({1, 2, 4, 4, 8});
   plan.operations = dice.OneIn(64) ? 12'000 : dice.Pick({50, 300, 700, 1200});

@@ -1,4 +1,4 @@
-#include "test/stress/life.h"
+#include "test/stress/run.h"
 
 #include <unistd.h>
 
@@ -21,12 +21,12 @@ namespace fs = std::filesystem;
 
 constexpr int kOperationsPerTally = 128;
 
-class Life {
+class StoreRun {
  public:
-  Life(Shared& shared, const Setup& setup, std::shared_ptr<VolatileFileSystem> disk, int pipe)
+  StoreRun(Shared& shared, const Setup& setup, std::shared_ptr<VolatileFileSystem> disk, int pipe)
       : shared_(shared),
         setup_(setup),
-        plan_(PlanLife(setup, ++shared.life)),
+        plan_(PlanRun(setup, ++shared.run)),
         disk_(std::move(disk)),
         supervisor_pipe_(pipe),
         flash_(plan_.seed) {
@@ -45,8 +45,8 @@ class Life {
   }
 
   // Returns only if the plan has no crash.
-  void Run() {
-    ++shared_.tally.lives;
+  void Execute() {
+    ++shared_.tally.runs;
     if (!plan_.caches_rows()) shared_.crashed_with_rows = false;
     Enter(Phase::kOpening);
     Result<Store> store = OpenStore(setup_.paths.database(), plan_.options, environment_);
@@ -178,7 +178,7 @@ class Life {
 
   Shared& shared_;
   const Setup& setup_;
-  const LifePlan plan_;
+  const RunPlan plan_;
   const std::shared_ptr<VolatileFileSystem> disk_;
   const int supervisor_pipe_;
   FaultPlan flash_;
@@ -192,10 +192,10 @@ class Life {
 
 }  // namespace
 
-void LiveUntilCrash(Shared& shared, const Setup& setup, int supervisor_pipe) {
-  // One for all lives, so that a power loss can also take what a closed store left unsynced.
+void RunUntilCrash(Shared& shared, const Setup& setup, int supervisor_pipe) {
+  // One for all runs, so that a power loss can also take what a closed store left unsynced.
   const auto disk = std::make_shared<VolatileFileSystem>(setup.paths.limbo());
-  for (;;) Life(shared, setup, disk, supervisor_pipe).Run();
+  for (;;) StoreRun(shared, setup, disk, supervisor_pipe).Execute();
 }
 
 }  // namespace warmstone::stress
