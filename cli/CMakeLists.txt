@@ -3,7 +3,7 @@ warmstone_add_layer(warmstone_cli
   LIBRARIES warmstone_cache warmstone::rocksdb warmstone::zstd
   FOLDERS . report)
 target_link_libraries(warmstone_cli PRIVATE cxxopts::cxxopts fmt::fmt)
-# <regex> is slow to compile, and overflows the stack on a long argument.
+# <regex> is slow to compile.
 set_source_files_properties(flags.cc PROPERTIES COMPILE_DEFINITIONS CXXOPTS_NO_REGEX)
 set_source_files_properties(console.cc PROPERTIES
   COMPILE_DEFINITIONS WARMSTONE_VERSION="${PROJECT_VERSION}")

@@ -38,6 +38,17 @@ std::optional<int64_t> ParseInteger(std::string_view text) {
   return hexadecimal ? ParseWhole<int64_t>(text.substr(2), 16) : ParseWhole<int64_t>(text);
 }
 
+std::optional<bool> ParseBool(std::string_view text) {
+  const std::string word = ToLowerAscii(text);
+  for (const char* yes : {"true", "t", "yes", "y", "1"}) {
+    if (word == yes) return true;
+  }
+  for (const char* no : {"false", "f", "no", "n", "0"}) {
+    if (word == no) return false;
+  }
+  return std::nullopt;
+}
+
 template <typename Number>
 Status CheckRange(Number number, Range<Number> range, std::string_view text) {
   if (number >= range.least && number <= range.most) return {};
@@ -55,16 +66,6 @@ std::string DescribeDefault(const Flag& flag) {
     text = FormatSize(static_cast<uint64_t>(*bytes));
   }
   return " (default: " + text + ")";
-}
-
-cxxopts::Options Declare(cxxopts::Options options, std::span<const Flag> flags) {
-  for (const Flag& flag : flags) {
-    std::shared_ptr<const cxxopts::Value> value = cxxopts::value<std::string>();
-    if (flag.placeholder.empty()) value = cxxopts::value<bool>();
-    options.add_option(flag.group, "", flag.name, flag.help + DescribeDefault(flag), value,
-                       flag.placeholder);
-  }
-  return options;
 }
 
 }  // namespace
@@ -152,45 +153,41 @@ void FlagSet::Choice(std::string name, std::string& target, std::vector<std::str
 Result<std::vector<std::string>> FlagSet::Parse(std::span<const std::string> arguments) {
   Result<PlainArguments> plain = RewriteGflagsSpellings(arguments, flags_);
   if (!plain.ok()) return plain.status();
-  std::vector<std::string> spelled = {program_};
-  for (const FlagAssignment& assignment : plain->assignments) {
-    spelled.push_back("--" + assignment.name + "=" + assignment.value);
-  }
-  std::vector<const char*> argv;
-  argv.reserve(spelled.size());
-  for (const std::string& argument : spelled) argv.push_back(argument.c_str());
-
-  std::vector<cxxopts::KeyValue> parsed;
-  try {
-    cxxopts::Options options = Declare(cxxopts::Options(program_), flags_);
-    parsed = options.parse(static_cast<int>(argv.size()), argv.data()).arguments();
-  } catch (const std::exception& error) {
-    return InvalidArgument(error.what());
-  }
-  for (size_t i = 0; i < parsed.size(); ++i) {
-    Flag& flag = *std::find_if(flags_.begin(), flags_.end(),
-                               [&](const Flag& known) { return known.name == parsed[i].key(); });
-    flag.given = true;
-    given_.emplace_back(flag.name, parsed[i].value());
-    if (const Status set = flag.set(parsed[i].value()); !set.ok()) {
-      return InvalidArgument(plain->assignments[i].origin + "--" + flag.name + ": " +
-                             set.message());
-    }
+  for (const auto& [name, value, origin] : plain->assignments) {
+    if (const Status set = Set(name, value); !set.ok())
+      return InvalidArgument(origin + set.message());
   }
   return std::move(plain->operands);
 }
 
-bool FlagSet::given(std::string_view name) const {
-  return std::any_of(flags_.begin(), flags_.end(),
-                     [name](const Flag& flag) { return flag.given && flag.name == name; });
+Status FlagSet::Set(const std::string& name, std::string value) {
+  const auto flag = std::ranges::find(flags_, name, &Flag::name);
+  if (flag == flags_.end()) return InvalidArgument("unknown flag " + Quote("--" + name));
+  if (flag->placeholder.empty()) {
+    const std::optional<bool> on = ParseBool(value);
+    if (!on) return InvalidArgument("--" + name + " is true or false");
+    value = ToText(*on);
+  }
+  given_.emplace_back(name, value);
+  const Status set = flag->set(value);
+  return set.ok() ? set : InvalidArgument("--" + name + ": " + set.message());
 }
 
+bool FlagSet::given(std::string_view name) const {
+  return std::ranges::count(given_, name, &GivenFlags::value_type::first) > 0;
+}
+
+// cxxopts only lays the help out: it cannot read gflags' spellings.
 std::string FlagSet::Help() const {
+  cxxopts::Options options(program_, introduction_);
   std::vector<std::string> groups;
   for (const Flag& flag : flags_) {
     if (groups.empty() || groups.back() != flag.group) groups.push_back(flag.group);
+    std::shared_ptr<const cxxopts::Value> value = cxxopts::value<std::string>();
+    if (flag.placeholder.empty()) value = cxxopts::value<bool>();
+    options.add_option(flag.group, "", flag.name, flag.help + DescribeDefault(flag), value,
+                       flag.placeholder);
   }
-  cxxopts::Options options = Declare(cxxopts::Options(program_, introduction_), flags_);
   return options.custom_help(synopsis_).set_width(kHelpColumns).help(groups);
 }
 

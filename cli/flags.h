@@ -35,7 +35,6 @@ struct Flag {
   std::function<Status(std::string_view text)> set;
   std::function<FlagValue()> get;
   std::string group;
-  bool given = false;
 };
 
 // Binds flags to variables, which must outlive it. What a variable holds when it is bound is the
@@ -64,11 +63,13 @@ class FlagSet {
   // Sets the variables from `arguments`, which exclude the program's name, and returns those that
   // are not flags. Every error is the user's, and names the flag and any file and line.
   Result<std::vector<std::string>> Parse(std::span<const std::string> arguments);
+  // Sets one variable, as "--name=value" would. `name` is spelled with underscores.
+  Status Set(const std::string& name, std::string value);
 
   bool help_wanted() const { return help_wanted_; }
   bool version_wanted() const { return version_wanted_; }
   bool given(std::string_view name) const;
-  // What Parse() found, with flag files read.
+  // What was set, with flag files read.
   const GivenFlags& given() const { return given_; }
   // Without the built-in ones, in the order of binding.
   std::span<const Flag> flags() const { return std::span(flags_).subspan(built_in_count_); }

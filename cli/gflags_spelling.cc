@@ -38,17 +38,6 @@ Spelling SplitFlag(std::string_view argument) {
   return spelling;
 }
 
-std::optional<bool> ParseBool(std::string_view text) {
-  const std::string word = ToLowerAscii(text);
-  for (const char* yes : {"true", "t", "yes", "y", "1"}) {
-    if (word == yes) return true;
-  }
-  for (const char* no : {"false", "f", "no", "n", "0"}) {
-    if (word == no) return false;
-  }
-  return std::nullopt;
-}
-
 // In a flag file a value runs to the end of its line, and would swallow a flag or a comment.
 bool IsWrittenForShell(std::string_view value) {
   const auto has = [value](std::string_view part) { return value.find(part) != value.npos; };
@@ -82,8 +71,7 @@ class Rewriter {
 
  private:
   const Flag* Find(std::string_view name) const {
-    const auto flag = std::find_if(flags_.begin(), flags_.end(),
-                                   [name](const Flag& known) { return known.name == name; });
+    const auto flag = std::ranges::find(flags_, name, &Flag::name);
     return flag == flags_.end() ? nullptr : &*flag;
   }
 
@@ -111,11 +99,7 @@ class Rewriter {
       spelling.value = "false";
     }
 
-    if (flag->placeholder.empty()) {
-      const std::optional<bool> on = ParseBool(spelling.value.value_or("true"));
-      if (!on) return InvalidArgument(subject + " is true or false");
-      spelling.value = *on ? "true" : "false";
-    }
+    if (flag->placeholder.empty() && !spelling.value) spelling.value = "true";
     if (!spelling.value) return InvalidArgument(subject + " needs a value");
 
     if (flag->name == "flagfile") {

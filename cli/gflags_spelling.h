@@ -11,7 +11,7 @@ namespace warmstone {
 
 struct FlagAssignment {
   std::string name;    // Of a known flag.
-  std::string value;   // "true" or "false" for a Boolean flag.
+  std::string value;   // Not checked yet.
   std::string origin;  // "FILE:LINE: " if it came from a flag file, and otherwise empty.
 };
 
