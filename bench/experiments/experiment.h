@@ -3,7 +3,7 @@
 
 #include <span>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "bench/report/outline.h"
@@ -49,13 +49,35 @@ struct Experiment {
   std::vector<std::string> notes;
 };
 
-// The sides "hdd", "hdd+flash" and "ssd", on devices such as "hdd:12" and "ssd:4".
-inline std::vector<Side> UsualSides(const std::string& disks, const std::string& all_flash) {
-  return {{"hdd", "--compare=" + disks},
-          {"hdd+flash", "--compare=" + disks + "+flash"},
-          {"ssd", "--compare=" + all_flash}};
+namespace experiments {
+
+std::span<const Experiment> All();
+
+// The words that declarations are written in. A finding reads
+//   {"Flash is well ahead", Rate("ssd", "threads=1").Over("hdd"), AtLeast(5), "Why it may not be."}
+
+inline Quantity Of(std::string metric, std::string side, std::string swept = "") {
+  return {std::move(metric), {std::move(side), std::move(swept)}};
+}
+inline Quantity Rate(std::string side, std::string swept = "") {
+  return Of(metric::kOpsPerSecond, std::move(side), std::move(swept));
+}
+inline Quantity Time(std::string side, std::string swept = "") {
+  return Of(metric::kSeconds, std::move(side), std::move(swept));
 }
 
-std::span<const Experiment> AllExperiments();
+inline Bounds AtLeast(double least) { return {.least = least}; }
+inline Bounds AtMost(double most) { return {.most = most}; }
+inline Bounds Between(double least, double most) { return {least, most}; }
 
+enum Scales { kLinear = 0, kLogX = 1, kLogY = 2, kLogXY = kLogX | kLogY };
+
+inline Chart Lines(const char* title, const char* metric, const char* x, Scales scales = kLinear) {
+  return {title, metric, x, "", (scales & kLogX) != 0, (scales & kLogY) != 0};
+}
+inline Chart Bars(const char* title, const char* metric, const char* step = "") {
+  return {title, metric, "", step};
+}
+
+}  // namespace experiments
 }  // namespace warmstone

@@ -1,27 +1,21 @@
 #include "bench/experiments/experiment.h"
 
-namespace warmstone {
+namespace warmstone::experiments {
 
-Experiment MixedExperiment() {
+Experiment Mixed() {
   const char* const hits = "oltp_flash_hit_percent";
-  const auto beside_quiet = [](const char* metric, const char* side) {
-    return Quantity{metric, {side}, Selector{"hdd+flash, no reports"}};
-  };
+  const Side alone = {"hdd+flash, no reports", "--mixed_reports=0"};
+  const Side automatic = {"hdd+flash, scans=auto", "--flash_scans=auto"};
+  const Side always = {"hdd+flash, scans=always", "--flash_scans=always"};
   const Part part = {
       .title = "Order lookups, alone and beside reports",
-      .sides = {{"hdd+flash, no reports", "--mixed_reports=0"},
-                {"hdd+flash, scans=auto", "--flash_scans=auto"},
-                {"hdd+flash, scans=always", "--flash_scans=always"}},
-      .charts = {{"The lookups' own flash hits", hits},
-                 {.title = "Lookups"},
-                 {"Response time of lookups", metric::kP99Ms}},
+      .sides = {alone, automatic, always},
+      .charts = {Bars("The lookups' own flash hits", hits), Bars("Lookups", metric::kOpsPerSecond),
+                 Bars("Response time of lookups", metric::kP99Ms)},
       .findings = {{"With scans=auto, the lookups keep their flash hits to within 5%",
-                    beside_quiet(hits, "hdd+flash, scans=auto"), 0.95},
+                    Of(hits, automatic.name).Over(alone.name), AtLeast(0.95)},
                    {"With scans=always, the reports take flash from them",
-                    {hits, {"hdd+flash, scans=always"}, Selector{"hdd+flash, scans=auto"}},
-                    0,
-                    0.95}},
-  };
+                    Of(hits, always.name).Over(automatic.name), Between(0, 0.95)}}};
   return {
       .name = "mixed",
       .title = "Do reports push the transactions' data out of flash?",
@@ -46,4 +40,4 @@ Experiment MixedExperiment() {
   };
 }
 
-}  // namespace warmstone
+}  // namespace warmstone::experiments

@@ -1,14 +1,13 @@
 #include "bench/experiments/experiment.h"
 
-namespace warmstone {
+namespace warmstone::experiments {
 namespace {
 
 // The positions are those in --benchmarks of the reads right after the event, and of steady ones.
 Part Across(const std::string& event, const std::string& steps, size_t after, size_t steady) {
   const auto growth = [&](const char* side) {
-    return Quantity{metric::kDiskReadsPerOp,
-                    {.config = side, .position = after},
-                    Selector{.config = side, .position = steady}};
+    const Quantity disk_reads = Of(metric::kDiskReadsPerOp, side);
+    return disk_reads.AtPosition(after) / disk_reads.AtPosition(steady);
   };
   return {
       .title = "Across " + event,
@@ -17,19 +16,15 @@ Part Across(const std::string& event, const std::string& steps, size_t after, si
                 {"hdd+flash", "--compare=hdd:12+flash"}},
       .charts = {{"Disk reads", metric::kDiskReadsPerOp, kOverTime, "readrandom"},
                  {"Response time", metric::kP99Ms, kOverTime, "readrandom"}},
-      .findings = {{.claim = "With flash, disk reads after " + event +
-                             " are at most a tenth above steady",
-                    .quantity = growth("hdd+flash"),
-                    .at_most = 1.1},
-                   {.claim = "With as much more DRAM instead, they rise by more",
-                    .quantity = growth("hdd+dram"),
-                    .at_least = 1.1}},
-  };
+      .findings = {
+          {"With flash, disk reads after " + event + " are at most a tenth above steady",
+           growth("hdd+flash"), AtMost(1.1)},
+          {"With as much more DRAM instead, they rise by more", growth("hdd+dram"), AtLeast(1.1)}}};
 }
 
 }  // namespace
 
-Experiment WarmthExperiment() {
+Experiment Warmth() {
   return {
       .name = "warmth",
       .title = "Does the cache stay warm through a restart, kill -9 and a compaction?",
@@ -53,4 +48,4 @@ Experiment WarmthExperiment() {
   };
 }
 
-}  // namespace warmstone
+}  // namespace warmstone::experiments

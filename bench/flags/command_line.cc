@@ -223,9 +223,8 @@ Result<Arguments> ReadArguments(std::span<const std::string> words) {
 }
 
 bool Command::Gives(std::string_view flag) const {
-  const auto last = std::find_if(given.rbegin(), given.rend(),
-                                 [flag](const auto& entry) { return entry.first == flag; });
-  return last != given.rend() && !last->second.empty();
+  const auto entry = std::ranges::find(given, flag, &GivenFlags::value_type::first);
+  return entry != given.end() && !entry->second.empty();
 }
 
 size_t Command::CountLoadingSteps() const {
@@ -236,13 +235,13 @@ size_t Command::CountLoadingSteps() const {
   return std::ranges::find_if_not(steps, is_loading) - steps.begin();
 }
 
-Result<Command> ParseCommandLine(std::span<const std::string> words, bool one_of_many) {
+Result<Command> MakeCommand(const GivenFlags& flags, bool one_of_many) {
   FlagTable table;
-  WARMSTONE_RETURN_IF_ERROR(table.flags.Parse(words).status());
+  for (const auto& [name, value] : flags) WARMSTONE_RETURN_IF_ERROR(table.flags.Set(name, value));
   Command& command = table.command;
-  command.scratch = one_of_many || AsksForComparison(table.flags.given());
-  WARMSTONE_RETURN_IF_ERROR(ResolveCommand(table));
   command.given = table.flags.given();
+  command.scratch = one_of_many || AsksForComparison(flags);
+  WARMSTONE_RETURN_IF_ERROR(ResolveCommand(table));
   for (const Flag& flag : table.flags.flags()) {
     command.flag_values.emplace_back(flag.name, flag.get());
   }

@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "bench/report/pricing.h"
 #include "bench/report/reports.h"
 #include "bench/run/configuration.h"
 #include "bench/run/step.h"
@@ -73,7 +72,7 @@ struct Command {
   RunFlags run;
   StoreFlags store;
   ReportFlags report;
-  GivenFlags given;
+  GivenFlags given;  // Each flag at most once.
   std::vector<std::pair<std::string, FlagValue>> flag_values;
 
   StepUse Use() const { return {steps, run, store.use_existing_db, scratch}; }
@@ -84,6 +83,6 @@ struct Command {
 };
 
 // It takes no notice of --sweep and --experiment, and creates nothing. Every error is the user's.
-Result<Command> ParseCommandLine(std::span<const std::string> words, bool one_of_many = false);
+Result<Command> MakeCommand(const GivenFlags& flags, bool one_of_many);
 
 }  // namespace warmstone

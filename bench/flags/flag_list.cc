@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <utility>
 
-#include "bench/flags/command_line.h"
 #include "util/errors.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -113,21 +111,6 @@ std::optional<std::string> FlagList::Find(std::string_view name) const {
   return entry->values[0].text;
 }
 
-std::vector<std::string> FlagList::Names() const {
-  std::vector<std::string> names;
-  names.reserve(entries_.size());
-  for (const Entry& entry : entries_) names.push_back(entry.name);
-  return names;
-}
-
-std::vector<std::string> FlagList::SweptFlags() const {
-  std::vector<std::string> names;
-  for (const Entry& entry : entries_) {
-    if (entry.swept) names.push_back(entry.name);
-  }
-  return names;
-}
-
 Status FlagList::Scale(std::string_view name, double factor, uint64_t least) {
   const Result<FlagTraits> traits = TraitsOf(name);
   const auto entry = std::ranges::find(entries_, name, &Entry::name);
@@ -146,19 +129,26 @@ Status FlagList::Scale(std::string_view name, double factor, uint64_t least) {
   return {};
 }
 
-Result<std::vector<SweepPoint>> FlagList::Points() const {
-  std::vector<SweepPoint> points(1);
+Result<std::vector<Point>> FlagList::Points(bool one_of_many) const {
+  size_t count = 1;
   for (const Entry& entry : entries_) {
-    if (points.size() * entry.values.size() > kMostSweepPoints) {
-      return InvalidArgument(fmt::format("--sweep: at most {} combinations", kMostSweepPoints));
+    count *= entry.values.size();
+    if (count <= kMostSweepPoints) continue;
+    return InvalidArgument(fmt::format("--sweep: at most {} combinations", kMostSweepPoints));
+  }
+  std::vector<Point> points(count);
+  for (size_t i = 0; i < count; ++i) {
+    GivenFlags flags;
+    size_t stride = count;
+    for (const Entry& entry : entries_) {
+      stride /= entry.values.size();
+      const SweptValue& value = entry.values[i / stride % entry.values.size()];
+      flags.emplace_back(entry.name, value.text);
+      if (entry.swept) points[i].swept.push_back(value);
     }
-    for (const SweepPoint& before : std::exchange(points, {})) {
-      for (const SweptValue& value : entry.values) {
-        SweepPoint& point = points.emplace_back(before);
-        point.words.push_back("--" + entry.name + "=" + value.text);
-        if (entry.swept) point.swept.push_back(value);
-      }
-    }
+    Result<Command> command = MakeCommand(flags, one_of_many || !points[i].swept.empty());
+    if (!command.ok()) return command.status();
+    points[i].command = std::make_shared<const Command>(*std::move(command));
   }
   return points;
 }

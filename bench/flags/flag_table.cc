@@ -1,5 +1,7 @@
 #include "bench/flags/flag_table.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -229,13 +231,8 @@ std::vector<Step> FlagTable::AllSteps() const {
 }
 
 std::string FlagTable::Help() const {
-  constexpr size_t kNameColumns = 30;
   std::string text = flags.Help() + "\n Steps:\n";
-  for (const Step& step : AllSteps()) {
-    std::string line = "      " + std::string(step.name);
-    line.resize(kNameColumns, ' ');
-    text.append(line).append(step.help).append("\n");
-  }
+  for (const Step& step : AllSteps()) text += fmt::format("      {:<24}{}\n", step.name, step.help);
   return text;
 }
 

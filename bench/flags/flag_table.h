@@ -1,11 +1,6 @@
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "bench/flags/command_line.h"
-#include "cli/flags.h"
 #include "cli/flash_flags.h"
 
 namespace warmstone {

@@ -1,13 +1,9 @@
 #include "bench/plan/experiment_parts.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <map>
-#include <optional>
-#include <utility>
 
 #include "bench/dss/operators/spill_space.h"
-#include "bench/flags/command_line.h"
 #include "cache/flash_settings.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -78,10 +74,9 @@ Status RefuseOverriding(const Side& side, const FlagList& user_flags) {
   if (own.Remove("compare")) own.Remove("wal_device");
   own.Remove("warmup_reads");
   own.Remove("threads");
-  const std::vector<std::string> given = user_flags.Names();
-  for (const std::string& name : own.Names()) {
-    if (std::ranges::count(given, name) == 0) continue;
-    return InvalidArgument("--" + name + " is what sets the side " + Quote(side.name) +
+  for (const FlagList::Entry& flag : own.entries()) {
+    if (!user_flags.Has(flag.name)) continue;
+    return InvalidArgument("--" + flag.name + " is what sets the side " + Quote(side.name) +
                            " apart; leave it out, or give sides of your own with --compare");
   }
   return {};
@@ -101,42 +96,20 @@ void FitOutline(const OwnDevices& devices, const std::map<std::string, std::stri
   for (Published& published : part.outline.published) rename_both(published.ours);
   for (Finding& finding : part.outline.findings) rename_both(finding.quantity);
   for (Chart& chart : part.outline.charts) {
-    const auto sweeps_x = [&chart](const ResolvedSide& side) {
-      return std::ranges::count(side.flags.SweptFlags(), chart.x) > 0;
-    };
+    const auto sweeps_x = [&](const ResolvedSide& side) { return side.flags.Sweeps(chart.x); };
     if (chart.x != kOverTime && std::ranges::none_of(part.sides, sweeps_x)) chart.x.clear();
   }
 }
 
 }  // namespace
 
-std::string ListExperiments() {
-  constexpr size_t kNameColumns = 16;
-  std::string text;
-  for (const Experiment& experiment : AllExperiments()) {
-    std::string name = experiment.name;
-    name.resize(std::max(name.size() + 1, kNameColumns), ' ');
-    text.append(name).append(experiment.title).append("\n");
-  }
-  return text;
-}
-
-Result<const Experiment*> FindExperiment(std::string_view name) {
-  std::vector<std::string_view> names = {"list"};
-  for (const Experiment& experiment : AllExperiments()) {
-    if (experiment.name == name) return &experiment;
-    names.push_back(experiment.name);
-  }
-  return UnknownWord("experiment", name, names);
-}
-
 Result<ResolvedPart> ResolvePart(const Experiment& experiment, const Part& part, bool quick,
                                  FlagList user_flags) {
-  if (std::ranges::count(user_flags.SweptFlags(), "scale") > 0) {
+  if (user_flags.Sweeps("scale")) {
     return InvalidArgument("--sweep: an experiment runs at one --scale");
   }
   const double scale = std::strtod(user_flags.Remove("scale").value_or("1").c_str(), nullptr);
-  const bool own_sides = user_flags.Find("compare").has_value();
+  const bool own_sides = user_flags.Has("compare");
   OwnDevices devices;
   if (!own_sides) {
     devices = {user_flags.Find("data_device"), user_flags.Find("flash_device").has_value()};

@@ -1,20 +1,10 @@
 // Lays the user's flags over an experiment's declaration.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "bench/experiments/experiment.h"
 #include "bench/flags/flag_list.h"
-#include "warmstone/status.h"
 
 namespace warmstone {
-
-// A line for each, which starts with its name.
-std::string ListExperiments();
-// Never null. An unknown name is an error with the nearest valid one.
-Result<const Experiment*> FindExperiment(std::string_view name);
 
 struct ResolvedSide {
   std::string name;  // If empty, `flags` may compare several, each named after its devices.

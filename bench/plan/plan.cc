@@ -1,11 +1,10 @@
 #include "bench/plan/plan.h"
 
-#include <algorithm>
+#include <fmt/format.h>
+
 #include <chrono>
 #include <map>
-#include <utility>
 
-#include "bench/flags/flag_list.h"
 #include "bench/plan/experiment_parts.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -43,21 +42,9 @@ bool CanShareStore(const Command& command) {
   return std::ranges::all_of(std::span(command.steps).subspan(command.CountLoadingSteps()), steady);
 }
 
-Result<std::vector<Point>> ParsePoints(const FlagList& flags, bool one_of_many) {
-  const Result<std::vector<SweepPoint>> sweep = flags.Points();
-  if (!sweep.ok()) return sweep.status();
-  std::vector<Point> points;
-  for (const SweepPoint& point : *sweep) {
-    Result<Command> command = ParseCommandLine(point.words, one_of_many || !point.swept.empty());
-    if (!command.ok()) return command.status();
-    points.push_back({std::make_shared<const Command>(*std::move(command)), point.swept});
-  }
-  return points;
-}
-
 // Unless `name` is empty, it is that of the configuration.
 Status AddSessions(const FlagList& flags, const std::string& name, Plan& plan) {
-  Result<std::vector<Point>> points = ParsePoints(flags, !plan.outline.experiment.empty());
+  Result<std::vector<Point>> points = flags.Points(!plan.outline.experiment.empty());
   if (!points.ok()) return points.status();
   std::map<std::pair<std::string, size_t>, size_t> shared_sessions;
   // Repeats go outermost, so that a change in the machine shows as spread and not as a trend.
@@ -85,8 +72,7 @@ Status AddSessions(const FlagList& flags, const std::string& name, Plan& plan) {
 
 // Every run has to get the same.
 void FixSeed(FlagList& flags) {
-  const bool given = flags.Find("seed").value_or("0") != "0";
-  if (given || std::ranges::count(flags.SweptFlags(), "seed") > 0) return;
+  if (flags.Find("seed").value_or("0") != "0" || flags.Sweeps("seed")) return;
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   flags.Set("seed", std::to_string(now / std::chrono::microseconds(1)));
 }
@@ -105,8 +91,8 @@ Status CheckSides(Plan& plan) {
           "warm-up, and leave out steps such as reopen");
     }
     if (session.command().interleave && ++interleaved > kMostInterleavedStores) {
-      return InvalidArgument("--interleave keeps at most " +
-                             std::to_string(kMostInterleavedStores) + " stores open");
+      return InvalidArgument(
+          fmt::format("--interleave keeps at most {} stores open", kMostInterleavedStores));
     }
     const Configuration& side = session.configuration;
     if (side.data.emulated()) {
@@ -129,25 +115,6 @@ Status CheckSides(Plan& plan) {
   return {};
 }
 
-// Those that the user's flags ask for.
-Result<std::vector<const Part*>> ChooseParts(const Experiment& experiment, FlagList& user_flags) {
-  const uint64_t number = ParseUnsigned(user_flags.Remove("part").value_or("0")).value_or(0);
-  if (number > experiment.parts.size()) {
-    return InvalidArgument("--part: " + experiment.name + " has only " +
-                           std::to_string(experiment.parts.size()));
-  }
-  std::vector<const Part*> parts;
-  for (const Part& part : experiment.parts) {
-    if (number > 0 && &part != &experiment.parts[number - 1]) continue;
-    if (part.only_with.empty() || std::ranges::count(user_flags.Names(), part.only_with) > 0) {
-      parts.push_back(&part);
-    } else if (number > 0) {
-      return InvalidArgument("--part: this one needs --" + part.only_with);
-    }
-  }
-  return parts;
-}
-
 // A declared side that cannot work at this size is left out, and the report says why.
 Status AddSide(ResolvedSide& side, Plan& plan) {
   FixSeed(side.flags);
@@ -160,23 +127,38 @@ Status AddSide(ResolvedSide& side, Plan& plan) {
   return {};
 }
 
-Result<Plan> PlanExperiment(const std::string& name, bool quick, FlagList user_flags) {
-  if (name == "list") return Plan{.text_to_print = ListExperiments()};
-  const Result<const Experiment*> found = FindExperiment(name);
-  if (!found.ok()) return found.status();
-  const Experiment& experiment = **found;
-  Plan plan = {.outline = {experiment.name, experiment.title, experiment.study, experiment.notes}};
-  plan.outline.quick = quick;
-  const Result<std::vector<const Part*>> parts = ChooseParts(experiment, user_flags);
-  if (!parts.ok()) return parts.status();
-  for (const Part* declared : *parts) {
-    Result<ResolvedPart> part = ResolvePart(experiment, *declared, quick, user_flags);
+Result<Plan> PlanExperiment(const Experiment& experiment, bool quick, FlagList user_flags) {
+  Plan plan = {
+      .outline = {experiment.name, experiment.title, experiment.study, experiment.notes, quick}};
+  const uint64_t only = ParseUnsigned(user_flags.Remove("part").value_or("0")).value_or(0);
+  std::span parts(experiment.parts);
+  if (only > parts.size()) {
+    return InvalidArgument(fmt::format("--part: {} has only {}", experiment.name, parts.size()));
+  }
+  for (const Part& declared : only > 0 ? parts.subspan(only - 1, 1) : parts) {
+    if (!declared.only_with.empty() && !user_flags.Has(declared.only_with)) {
+      if (only == 0) continue;
+      return InvalidArgument("--part: this one needs --" + declared.only_with);
+    }
+    Result<ResolvedPart> part = ResolvePart(experiment, declared, quick, user_flags);
     if (!part.ok()) return part.status();
     plan.outline.parts.push_back(std::move(part->outline));
     for (ResolvedSide& side : part->sides) WARMSTONE_RETURN_IF_ERROR(AddSide(side, plan));
     WARMSTONE_RETURN_IF_ERROR(CheckSides(plan));
   }
   return plan;
+}
+
+Result<Plan> PlanNamedExperiment(const std::string& name, bool quick, const FlagList& user_flags) {
+  std::string list;
+  std::vector<std::string_view> names = {"list"};
+  for (const Experiment& experiment : experiments::All()) {
+    if (experiment.name == name) return PlanExperiment(experiment, quick, user_flags);
+    list += fmt::format("{:<15} {}\n", experiment.name, experiment.title);
+    names.push_back(experiment.name);
+  }
+  if (name == "list") return Plan{.text_to_print = list};
+  return UnknownWord("experiment", name, names);
 }
 
 }  // namespace
@@ -190,13 +172,13 @@ Result<Plan> MakePlan(std::span<const std::string> words) {
 
   const bool quick = flags.Remove("quick") == "true";
   if (const std::optional<std::string> name = flags.Remove("experiment")) {
-    return PlanExperiment(*name, quick, flags);
+    return PlanNamedExperiment(*name, quick, flags);
   }
   if (quick) return InvalidArgument("--quick shortens an --experiment; name one");
   if (flags.Find("part")) return InvalidArgument("--part picks from an --experiment; name one");
   // Even if a later flag has replaced the only sweep, the user counts on scratch data.
-  const bool compares =
-      !flags.SweptFlags().empty() || flags.Find("compare") || flags.Find("repeats");
+  const bool compares = std::ranges::any_of(flags.entries(), &FlagList::Entry::swept) ||
+                        flags.Has("compare") || flags.Has("repeats");
   if (!compares && AsksForComparison(arguments->flags)) flags.Set("repeats", "1");
   FixSeed(flags);
   Plan plan;

@@ -1,25 +1,9 @@
 // Turns a command line into the runs that it asks for, so that all wrong usage is found first.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "bench/flags/command_line.h"
-#include "bench/report/outline.h"
-#include "bench/report/results.h"
-#include "warmstone/status.h"
+#include "bench/flags/flag_list.h"
 
 namespace warmstone {
-
-struct Point {
-  std::shared_ptr<const Command> command;
-  std::vector<SweptValue> swept;
-  int64_t repeat = 0;
-};
 
 // What runs on one store. Its points differ only in flags that leave the caches as warm.
 struct Session {
@@ -43,5 +27,10 @@ struct Plan {
 
 // `words` exclude the program's name. Every error is the user's. It creates nothing.
 Result<Plan> MakePlan(std::span<const std::string> words);
+
+// Runs the sessions in turn, printing each result and adding it to `results`. In a comparison each
+// has scratch directories that are gone when it ends. Data that several need is loaded once, and
+// each starts from a copy with cold caches.
+Status RunPlan(const Plan& plan, std::vector<StepResult>& results);
 
 }  // namespace warmstone

@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <any>
-#include <string>
 #include <utility>
 
 #include "bench/plan/victim.h"
@@ -23,14 +21,11 @@ namespace {
 int64_t WarmUpThreads() { return std::min(4 * UsableProcessors(), 32); }
 
 std::string BriefLine(const StepResult& result) {
-  const Configuration& configuration = result.configuration;
-  const Measurement& measurement = result.measurement;
-  return fmt::format(
-      "  {} on {}{}{}{}: {} in {:.2f} s{}\n", result.name, configuration.name,
-      configuration.emulated() ? " (emulated)" : "", result.swept.empty() ? "" : ", ",
-      EscapeForTerminal(result.SweptText()),
-      measurement.total.ops == 1 ? "once" : fmt::format("{} operations", measurement.total.ops),
-      Seconds(measurement.elapsed), measurement.stopped_early ? ", interrupted" : "");
+  const Measurement& run = result.measurement;
+  return fmt::format("  {} on {}{}{}: {} in {:.2f} s{}\n", result.name, result.SideLabel(),
+                     result.swept.empty() ? "" : ", ", EscapeForTerminal(result.SweptText()),
+                     result.IsOneOperation() ? "once" : fmt::format("{} operations", run.total.ops),
+                     Seconds(run.elapsed), run.stopped_early ? ", interrupted" : "");
 }
 
 bool FoundNothing(const StepResult& result) {
@@ -112,7 +107,7 @@ class SessionRun {
     loading_ = role == StepRole::kFill || (loading_ && role == StepRole::kMaintain);
     if (role == StepRole::kFill) {
       if (command_.store.use_existing_db) {
-        PrintOut(FormatSkipped(name(), "--use_existing_db is true"));
+        PrintOut(fmt::format("{:<12} : skipped (--use_existing_db is true)\n", name()));
         return {};
       }
       if (position_ > 0) WARMSTONE_RETURN_IF_ERROR(testbed_.Open());
@@ -248,7 +243,7 @@ class SessionRun {
     if (!checked.ok()) return checked.status();
     PrintOut("  checked: " + *checked + "\n");
     const auto is_own = [this](const StepResult& result) {
-      return result.configuration.name == session_.configuration.name;
+      return result.side() == session_.configuration.name;
     };
     std::find_if(results_.rbegin(), results_.rend(), is_own)->checked = *std::move(checked);
     return {};
@@ -299,7 +294,7 @@ class SessionRun {
   void Report(StepResult result, bool print = true) {
     if (print) PrintOut(setup_.brief ? BriefLine(result) : FormatStep(result));
     if (command_.scratch && FoundNothing(result)) {
-      PrintDiagnostic("warning", name() + " on " + result.configuration.name +
+      PrintDiagnostic("warning", name() + " on " + result.side() +
                                      " found nothing, so its gain is not that of reading data");
     }
     if (command_.report.histogram && !IsOneOperation()) {

@@ -2,11 +2,8 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
 #include "bench/plan/plan.h"
-#include "bench/report/results.h"
-#include "warmstone/status.h"
 
 namespace warmstone {
 

@@ -1,10 +1,7 @@
 // The process that the step `crash` kills.
 #pragma once
 
-#include <string_view>
-
 #include "bench/flags/command_line.h"
-#include "warmstone/status.h"
 
 namespace warmstone {
 

@@ -1,15 +1,9 @@
-#include "bench/report/html_report.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <string_view>
-#include <vector>
-
-#include "bench/report/charts/plot.h"
-#include "bench/report/charts/svg_chart.h"
+#include "bench/report/charts/chart.h"
 #include "bench/report/purchase.h"
-#include "bench/report/query_table.h"
+#include "bench/report/reports.h"
 #include "bench/report/tables.h"
 #include "cli/console.h"
 #include "cli/report/formatting.h"
@@ -40,9 +34,9 @@ std::string SidesTableHtml(const Results& results, const ReportTable& table,
   });
 }
 
-std::string FindingsHtml(const std::vector<Verdict>& verdicts) {
+std::string FindingsHtml(const PartResults& part) {
   std::string html = "<ul class=\"findings\">\n";
-  for (const Verdict& verdict : verdicts) {
+  for (const Verdict& verdict : JudgeFindings(part)) {
     std::string style = "tag";
     if (verdict.value) style += verdict.holds ? " yes" : " no";
     html += fmt::format("<li>{}<span>{} <span class=\"muted\">({}).</span> {}</span></li>\n",
@@ -52,39 +46,36 @@ std::string FindingsHtml(const std::vector<Verdict>& verdicts) {
   return html + "</ul>\n";
 }
 
-std::string PartHtml(const Results& results, size_t part) {
-  const PartOutline& outline = OutlineOfPart(results, part);
-  const bool emulated = AnyEmulated(MeasuredSteps(results, part));
-  std::string html = fmt::format("<h2 id=\"part{}\">{}</h2>\n", part + 1,
-                                 EscapeMarkup(outline.title.empty() ? "Results" : outline.title));
-  const ReportTable table = ResultsTable(results, part);
-  if (table.rows.empty()) return html + Element("p", "Nothing was measured to its end.", "muted");
+std::string FoldedTable(const PartResults& part, std::string_view title, const ReportTable& table) {
+  if (table.rows.empty()) return "";
+  return (table.rows.size() <= kMostOpenRows ? "<details open>" : "<details>") +
+         Labelled("summary", title, part.emulated) + SidesTableHtml(part.all, table, "results") +
+         "</details>\n";
+}
 
-  if (const std::optional<Purchase> purchase = ChoosePurchase(results, part)) {
+std::string PartHtml(const PartResults& part) {
+  const PartOutline& outline = part.outline;
+  std::string html = fmt::format("<h2 id=\"part{}\">{}</h2>\n", part.index + 1,
+                                 EscapeMarkup(outline.title.empty() ? "Results" : outline.title));
+  if (part.steps.empty()) return html + Element("p", "Nothing was measured to its end.", "muted");
+
+  if (const std::optional<Purchase> purchase = ChoosePurchase(part)) {
     html += Element("p", purchase->answer, purchase->choice ? "notice answer" : "notice failure");
-    html += Labelled("h3", "The set-ups, cheapest first", emulated);
-    html += SidesTableHtml(results, purchase->table, "results");
+    html += Labelled("h3", "The set-ups, cheapest first", part.emulated);
+    html += SidesTableHtml(part.all, purchase->table, "results");
   }
-  if (const std::vector<Verdict> verdicts = JudgeFindings(results, part); !verdicts.empty()) {
-    html += Labelled("h3", "Findings", emulated) + FindingsHtml(verdicts);
-  }
+  if (!outline.findings.empty())
+    html += Labelled("h3", "Findings", part.emulated) + FindingsHtml(part);
   html += "<div class=\"charts\">\n";
-  for (const Plot& plot : PlotsOfPart(results, part)) {
-    html += "<figure>" + FormatSvg(plot) + "</figure>\n";
-  }
-  if (const ReportTable published = PublishedTable(results, part); !published.rows.empty()) {
-    html += "<div>" + Labelled("h3", "Beside the published figures", emulated);
-    html += SidesTableHtml(results, published, "prose") + "</div>\n";
+  for (const Plot& plot : PlotsOf(part)) html += "<figure>" + FormatSvg(plot) + "</figure>\n";
+  if (const ReportTable published = PublishedTable(part); !published.rows.empty()) {
+    html += "<div>" + Labelled("h3", "Beside the published figures", part.emulated);
+    html += TableHtml(published, "prose") + "</div>\n";
   }
   html += "</div>\n";
-  html += table.rows.size() <= kMostOpenRows ? "<details open>" : "<details>";
-  html += Labelled("summary", fmt::format("Measurements ({})", table.rows.size()), emulated);
-  html += SidesTableHtml(results, table, "results") + "</details>\n";
-  if (const ReportTable queries = QueryTable(MeasuredSteps(results, part)); !queries.rows.empty()) {
-    html += queries.rows.size() <= kMostOpenRows ? "<details open>" : "<details>";
-    html += Labelled("summary", "Each query", emulated);
-    html += SidesTableHtml(results, queries, "results") + "</details>\n";
-  }
+  html +=
+      FoldedTable(part, fmt::format("Measurements ({})", part.steps.size()), ResultsTable(part));
+  html += FoldedTable(part, "Each query", QueryTable(part.steps));
   if (outline.commands.empty()) return html;
   html += "<details><summary>Commands</summary>\n";
   for (const std::string& command : outline.commands) html += Element("pre", command);
@@ -123,8 +114,7 @@ std::string NoticesHtml(const Results& results) {
   if (!results.failure.empty()) {
     html += Element("p", "The run ended early: " + results.failure, "notice failure");
   }
-  const auto is_emulated = [](const StepResult& step) { return step.configuration.emulated(); };
-  if (std::any_of(results.steps.begin(), results.steps.end(), is_emulated)) {
+  if (std::ranges::any_of(results.steps, &StepResult::emulated)) {
     html +=
         "<p class=\"notice\"><b>Emulated devices.</b> The I/O was real, and was delayed to match "
         "the devices named in the set-up. Every table and chart that rests on one says so.</p>\n";
@@ -134,13 +124,13 @@ std::string NoticesHtml(const Results& results) {
 }
 
 // The parts, and how their findings came out.
-std::string ContentsHtml(const Results& results) {
-  if (CountParts(results) < 2) return "";
+std::string ContentsHtml(const std::vector<PartResults>& parts) {
+  if (parts.size() < 2) return "";
   std::string html = "<nav><ol>\n";
-  for (size_t part = 0; part < CountParts(results); ++part) {
-    html += fmt::format("<li><a href=\"#part{}\">{}</a>", part + 1,
-                        EscapeMarkup(OutlineOfPart(results, part).title));
-    if (const std::vector<Verdict> verdicts = JudgeFindings(results, part); !verdicts.empty()) {
+  for (const PartResults& part : parts) {
+    html += fmt::format("<li><a href=\"#part{}\">{}</a>", part.index + 1,
+                        EscapeMarkup(part.outline.title));
+    if (const std::vector<Verdict> verdicts = JudgeFindings(part); !verdicts.empty()) {
       html += fmt::format(" <span class=\"muted\">· findings that hold: {} of {}</span>",
                           std::ranges::count(verdicts, true, &Verdict::holds), verdicts.size());
     }
@@ -149,28 +139,24 @@ std::string ContentsHtml(const Results& results) {
   return html + "</ol></nav>\n";
 }
 
-std::string PageTitle(const Results& results) {
-  if (!results.outline.title.empty()) return results.outline.title;
-  std::vector<std::string> names;
-  std::vector<std::string> sides;
-  for (const StepResult* step : MeasuredSteps(results, 0)) {
-    AddIfAbsent(names, step->name);
-    AddIfAbsent(sides, step->configuration.name);
-  }
-  if (names.empty()) return "Benchmark";
-  return fmt::format("{} on {}", fmt::join(names, ", "), fmt::join(sides, ", "));
+// For a run that is no experiment.
+std::string TitleFrom(const StepList& steps) {
+  if (steps.empty()) return "Benchmark";
+  return fmt::format("{} on {}", fmt::join(Distinct(steps, &StepResult::name), ", "),
+                     fmt::join(Distinct(steps, &StepResult::side), ", "));
 }
 
 }  // namespace
 
 std::string FormatHtml(const Results& results) {
   const Outline& outline = results.outline;
-  const std::string title = PageTitle(results);
+  const std::vector<PartResults> parts = PartsOf(results);
+  const std::string title = outline.title.empty() ? TitleFrom(parts[0].steps) : outline.title;
   const std::string flag = outline.experiment.empty() ? "" : " --experiment=" + outline.experiment;
   std::string html = Element("p", "warmstone_bench" + flag, "muted") + Element("h1", title);
   if (!outline.study.empty()) html += Element("p", "Study: " + outline.study, "muted");
-  html += NoticesHtml(results) + ContentsHtml(results);
-  for (size_t part = 0; part < CountParts(results); ++part) html += PartHtml(results, part);
+  html += NoticesHtml(results) + ContentsHtml(parts);
+  for (const PartResults& part : parts) html += PartHtml(part);
   if (!outline.notes.empty()) html += "<h2>Notes</h2>\n";
   for (const std::string& note : outline.notes) html += Element("p", note);
   return HtmlPage(title, html + SetupHtml(results));

@@ -5,7 +5,6 @@
 #include <limits>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace warmstone {
@@ -28,9 +27,6 @@ inline constexpr const char* kFlashBlockHitsPerOp = "flash_block_hits_per_op";
 inline constexpr const char* kFlashBytesReadPerOp = "flash_bytes_read_per_op";
 inline constexpr const char* kFlashBytesWrittenPerOp = "flash_bytes_written_per_op";
 }  // namespace metric
-
-// For an axis or a column, such as "operations a second".
-std::string MetricLabel(std::string_view metric);
 
 // As a chart's `x`: the time series, with each side's steps end to end.
 inline constexpr const char* kOverTime = "time";
@@ -63,6 +59,15 @@ struct Quantity {
   std::string metric = metric::kOpsPerSecond;
   Selector of;
   std::optional<Selector> over;
+
+  // Either narrows `of`, and so comes before any ratio is taken.
+  Quantity InStep(const std::string& step) const { return {metric, {of.config, of.swept, step}}; }
+  Quantity AtPosition(size_t index) const { return {metric, {of.config, of.swept, "", index}}; }
+  // The ratio to the same run on another side, or to any other run.
+  Quantity Over(const std::string& side) const {
+    return {metric, of, Selector{side, of.swept, of.step, of.position, of.most_p99_ms}};
+  }
+  Quantity operator/(const Quantity& other) const { return {metric, of, other.of}; }
 };
 
 struct Published {
@@ -72,15 +77,17 @@ struct Published {
   Quantity ours;
 };
 
+struct Bounds {
+  double least = -std::numeric_limits<double>::infinity();
+  double most = std::numeric_limits<double>::infinity();
+};
+
 // A claim that each run tests anew.
 struct Finding {
   std::string claim;
   Quantity quantity;
-  double at_least = -std::numeric_limits<double>::infinity();
-  double at_most = std::numeric_limits<double>::infinity();
+  Bounds bounds;
   std::string otherwise;  // The known reason, for a run in which it does not hold.
-
-  bool HoldsFor(double value) const { return value >= at_least && value <= at_most; }
 };
 
 // One table of results, and what goes with it.
@@ -99,7 +106,7 @@ struct Outline {
   std::string study;
   std::vector<std::string> notes;  // Paragraphs: what to look for, and why ours differs.
   bool quick = false;              // The runs were too short for their figures to mean much.
-  std::vector<PartOutline> parts;
+  std::vector<PartOutline> parts;  // A plain run has one, with only its command.
 };
 
 }  // namespace warmstone

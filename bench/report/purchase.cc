@@ -3,13 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <cmath>
 #include <iterator>
 #include <map>
 
-#include "bench/report/step_list.h"
-#include "bench/report/tables.h"
 #include "cli/report/formatting.h"
 #include "util/units.h"
 
@@ -17,11 +14,6 @@ namespace warmstone {
 namespace {
 
 constexpr double kNarrowMargin = 0.8;  // Of the limit.
-
-bool HoldsDataOnFlash(const Configuration& side) {
-  return side.data_on_flash || side.data.name.starts_with("ssd") ||
-         side.data.name.starts_with("nvme");
-}
 
 double PricedGib(const StepResult& first, const Pricing& pricing) {
   const uint64_t bytes = pricing.data_bytes > 0 ? pricing.data_bytes : first.stored_bytes;
@@ -50,13 +42,12 @@ PricedSetup PriceOf(const StepResult& step, const StepResult& first, const Prici
   const double placed_gib =
       std::min(priced_gib(ValueOf(step, "placed_mib").value_or(0) * kMiB), data_gib);
   if (!side.placed.path.empty()) flash_devices += side.placed.device.drives;
-  const double disk_gib = HoldsDataOnFlash(side) ? 0 : data_gib - placed_gib;
+  const bool all_flash =
+      side.data_on_flash || side.data.name.starts_with("ssd") || side.data.name.starts_with("nvme");
+  const double disk_gib = all_flash ? 0 : data_gib - placed_gib;
   setup.flash_gib += data_gib - disk_gib;
-  if (HoldsDataOnFlash(side)) {
-    flash_devices += side.data.drives;
-  } else {
-    setup.spindles = static_cast<int>(side.data.drives);
-  }
+  setup.spindles = all_flash ? 0 : static_cast<int>(side.data.drives);
+  if (all_flash) flash_devices += side.data.drives;
 
   const Prices& prices = pricing.prices;
   setup.price = setup.spindles * pricing.price_of_spindle + disk_gib * prices.disk_per_gib +
@@ -71,14 +62,14 @@ std::vector<PricedSetup> PriceAll(const StepList& steps, const Pricing& pricing)
   std::vector<PricedSetup> setups;
   for (const StepResult* step : steps) {
     const std::optional<double> p99_ms = ValueOf(*step, metric::kP99Ms);
-    if (!p99_ms || step->measurement.total.ops == 1) continue;
+    if (!p99_ms || step->IsOneOperation()) continue;
     PricedSetup priced = PriceOf(*step, *steps[0], pricing);
     priced.ops_per_second = step->measurement.OpsPerSecond();
     auto setup = std::ranges::find(setups, priced.name, &PricedSetup::name);
     if (setup == setups.end()) setup = setups.insert(setup, priced);
     setup->p99_ms = std::max(setup->p99_ms, *p99_ms);
     setup->ops_per_second = std::min(setup->ops_per_second, priced.ops_per_second);
-    setup->kept_up = setup->kept_up && !FellBehind(*step);
+    setup->kept_up = setup->kept_up && !step->FellBehind();
     setup->meets_limit = setup->kept_up && setup->p99_ms <= pricing.p99_limit_ms;
   }
   std::ranges::stable_sort(setups, {}, &PricedSetup::price);
@@ -92,7 +83,7 @@ std::string GibText(double gib) {
 }
 
 // For a reader to whom its name says nothing.
-std::string PartsOf(const PricedSetup& setup) {
+std::string HardwareOf(const PricedSetup& setup) {
   std::vector<std::string> parts;
   if (setup.spindles > 0) {
     parts.push_back(fmt::format("{} disk{}", setup.spindles, setup.spindles == 1 ? "" : "s"));
@@ -132,13 +123,14 @@ std::string AlternativesTo(const PricedSetup& choice, const Purchase& purchase, 
   return text.empty() ? " No other is fast enough." : text;
 }
 
-std::string AnswerOf(const Purchase& purchase, const StepList& steps, const Pricing& pricing) {
+std::string AnswerOf(const Purchase& purchase, const PartResults& part, const Pricing& pricing) {
+  const StepList& steps = part.steps;
   const double rate = steps[0]->offered_rate;
   const std::string demand = fmt::format(
       "{} {} with 99% of the requests within {} ms{}", steps.back()->name,
       rate > 0 ? fmt::format("at {} requests a second", FormatGiven(rate))
                : fmt::format("for {} clients", steps.back()->measurement.clients.size()),
-      FormatGiven(pricing.p99_limit_ms), AnyEmulated(steps) ? ", on emulated devices" : "");
+      FormatGiven(pricing.p99_limit_ms), part.emulated ? ", on emulated devices" : "");
   if (!purchase.choice) {
     const PricedSetup& nearest =
         *std::ranges::min_element(purchase.setups, {}, &PricedSetup::p99_ms);
@@ -152,7 +144,7 @@ std::string AnswerOf(const Purchase& purchase, const StepList& steps, const Pric
   return fmt::format(
       "Buy {}: it is the cheapest set-up that runs {}. For {} of data that is {}. It costs {}, "
       "draws {} W, and took {} ms{}.{}",
-      choice.name, demand, GibText(data_gib), PartsOf(choice), FormatNumber(choice.price),
+      choice.name, demand, GibText(data_gib), HardwareOf(choice), FormatNumber(choice.price),
       FormatNumber(choice.watts), FormatNumber(choice.p99_ms),
       narrowly ? ", which leaves little to spare" : "",
       AlternativesTo(choice, purchase, data_gib, pricing));
@@ -193,25 +185,24 @@ ReportTable TableOf(const Purchase& purchase, const StepList& steps, const Prici
 
 void AddPrices(Results& results) {
   if (results.setup.pricing.p99_limit_ms <= 0) return;
+  const std::vector<PartResults> parts = PartsOf(results);
   for (StepResult& step : results.steps) {
-    const StepList steps = MeasuredSteps(results, step.part);
-    if (steps.empty()) continue;
-    const PricedSetup setup = PriceOf(step, *steps[0], results.setup.pricing);
+    if (parts[step.part].steps.empty()) continue;
+    const PricedSetup setup = PriceOf(step, *parts[step.part].steps[0], results.setup.pricing);
     step.figures.insert(step.figures.end(), {{"price", setup.price}, {"watts", setup.watts}});
   }
 }
 
-std::optional<Purchase> ChoosePurchase(const Results& results, size_t part) {
-  const Pricing& pricing = results.setup.pricing;
+std::optional<Purchase> ChoosePurchase(const PartResults& part) {
+  const Pricing& pricing = part.all.setup.pricing;
   // After a failure, a cheaper set-up may not have had its turn.
-  if (pricing.p99_limit_ms <= 0 || !results.failure.empty()) return std::nullopt;
-  const StepList steps = MeasuredSteps(results, part);
-  Purchase purchase = {.setups = PriceAll(steps, pricing)};
+  if (pricing.p99_limit_ms <= 0 || !part.all.failure.empty()) return std::nullopt;
+  Purchase purchase = {.setups = PriceAll(part.steps, pricing)};
   if (purchase.setups.empty()) return std::nullopt;
   const auto choice = std::ranges::find(purchase.setups, true, &PricedSetup::meets_limit);
   if (choice != purchase.setups.end()) purchase.choice = choice - purchase.setups.begin();
-  purchase.answer = AnswerOf(purchase, steps, pricing);
-  purchase.table = TableOf(purchase, steps, pricing);
+  purchase.answer = AnswerOf(purchase, part, pricing);
+  purchase.table = TableOf(purchase, part.steps, pricing);
   return purchase;
 }
 

@@ -1,12 +1,7 @@
 // What each set-up of a comparison costs, and which to buy.
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "bench/report/results.h"
+#include "bench/report/part_results.h"
 #include "cli/report/report_table.h"
 
 namespace warmstone {
@@ -38,6 +33,6 @@ struct Purchase {
 // Adds the figures "price" and "watts" to each result, if there is a limit.
 void AddPrices(Results& results);
 // None without a limit, without latencies, or if the run has ended early.
-std::optional<Purchase> ChoosePurchase(const Results& results, size_t part);
+std::optional<Purchase> ChoosePurchase(const PartResults& part);
 
 }  // namespace warmstone

@@ -4,12 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "bench/report/charts/plot.h"
-#include "bench/report/charts/svg_chart.h"
-#include "bench/report/csv_report.h"
-#include "bench/report/html_report.h"
-#include "bench/report/json_report.h"
-#include "bench/report/step_list.h"
+#include "bench/report/charts/chart.h"
 #include "cli/report/output_file.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -35,15 +30,15 @@ Status WriteCharts(const Results& results, const std::filesystem::path& director
   if (error) return ErrnoStatus(directory, error.value());
   const std::string& experiment = results.outline.experiment;
   std::multiset<std::string> names;
-  for (size_t part = 0; part < CountParts(results); ++part) {
+  for (const PartResults& part : PartsOf(results)) {
     std::string prefix = experiment.empty() ? "" : experiment + "-";
-    if (CountParts(results) > 1) prefix += std::to_string(part + 1) + "-";
-    for (Plot& plot : PlotsOfPart(results, part)) {
+    if (results.outline.parts.size() > 1) prefix += std::to_string(part.index + 1) + "-";
+    for (Plot& plot : PlotsOf(part)) {
       std::string name = prefix + FileNamePart(plot.title);
       const size_t turn = names.count(*names.insert(name));
       if (turn > 1) name += "-" + std::to_string(turn);
       // On its own, a chart lacks the heading that the page has above it.
-      plot.context = OutlineOfPart(results, part).title;
+      plot.context = part.outline.title;
       WARMSTONE_RETURN_IF_ERROR(ReplaceFile(directory / (name + ".svg"), FormatSvg(plot)));
     }
   }

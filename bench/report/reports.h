@@ -1,4 +1,4 @@
-// The one writer of report files.
+// The reports that go to files.
 #pragma once
 
 #include <string>
@@ -7,6 +7,13 @@
 #include "warmstone/status.h"
 
 namespace warmstone {
+
+// {"setup": {...}, "results": [...]}, as docs/reports.md describes it.
+std::string FormatJson(const Results& results);
+// RFC 4180 with LF line ends: a header, and a line for each result.
+std::string FormatCsv(const Results& results);
+// One page with its styles and charts inside. It has no script, and fetches nothing.
+std::string FormatHtml(const Results& results);
 
 // An empty path asks for nothing.
 struct ReportFiles {

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <map>
 
 #include "cli/text_file.h"
 #include "util/text.h"
@@ -23,33 +23,6 @@ std::string ProcessorName() {
   return "";
 }
 
-bool Matches(const StepResult& step, const Selector& selector) {
-  if (step.load_only || step.measurement.stopped_early) return false;
-  if (!selector.config.empty() && selector.config != step.configuration.name) return false;
-  if (!selector.step.empty() && selector.step != step.name) return false;
-  if (selector.position && *selector.position != step.position) return false;
-  for (const std::string_view wanted : Split(selector.swept, ' ')) {
-    const auto is_wanted = [wanted](const SweptValue& value) {
-      return value.flag + "=" + value.declared == wanted;
-    };
-    if (!wanted.empty() && std::ranges::none_of(step.swept, is_wanted)) return false;
-  }
-  return ValueOf(step, metric::kP99Ms).value_or(0) <= selector.most_p99_ms;
-}
-
-std::optional<double> SelectedValue(const Results& results, size_t part, const Selector& selector,
-                                    std::string_view name) {
-  const auto rank = [name](const StepResult& step) {
-    return ValueOf(step, name == metric::kClients ? name : metric::kOpsPerSecond);
-  };
-  const StepResult* best = nullptr;
-  for (const StepResult& step : results.steps) {
-    if (step.part != part || !Matches(step, selector)) continue;
-    if (best == nullptr || rank(step) > rank(*best)) best = &step;
-  }
-  return best == nullptr ? std::nullopt : ValueOf(*best, name);
-}
-
 std::optional<double> Quotient(double dividend, double divisor) {
   return divisor > 0 ? std::optional(dividend / divisor) : std::nullopt;
 }
@@ -58,6 +31,7 @@ std::optional<double> Quotient(double dividend, double divisor) {
 std::optional<uint64_t> CountBehind(const StepResult& step, std::string_view name) {
   const Usage& usage = step.usage;
   const bool has_rows = step.configuration.peer == Peer::kNone;
+  if (name == metric::kDiskReadsPerOp) return usage.disk.reads;
   if (name == metric::kDramRowHitsPerOp && has_rows) return usage.dram_row_hits;
   if (!step.configuration.has_flash()) return std::nullopt;
   if (name == metric::kFlashRowHitsPerOp) return usage.flash_row_hits;
@@ -69,8 +43,7 @@ std::optional<uint64_t> CountBehind(const StepResult& step, std::string_view nam
 
 bool AreRepeats(const StepResult& a, const StepResult& b) {
   return a.part == b.part && a.position == b.position && a.swept == b.swept &&
-         a.configuration.name == b.configuration.name && !a.load_only && !b.load_only &&
-         !a.measurement.stopped_early && !b.measurement.stopped_early;
+         a.side() == b.side() && a.IsMeasured() && b.IsMeasured();
 }
 
 StepResult MedianOf(std::vector<StepResult> runs) {
@@ -91,24 +64,29 @@ StepResult MedianOf(std::vector<StepResult> runs) {
 
 }  // namespace
 
-std::string MetricLabel(std::string_view name) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kLabels = {{
-      {metric::kOpsPerSecond, "operations a second"},
-      {metric::kMebibytesPerSecond, "MiB a second"},
-      {metric::kMeanMs, "mean response time, ms"},
-      {metric::kP99Ms, "99th percentile response time, ms"},
-      {metric::kCpuIdlePercent, "CPU idle, %"},
-      {metric::kDiskReadsPerOp, "disk reads an operation"},
-      {metric::kFlashHitPercent, "flash hits, %"},
-      {metric::kMemoryMebibytes, "heap in use, MiB"},
-      {metric::kFlashBytesWrittenPerOp, "flash bytes written an operation"},
-  }};
-  for (const auto& [known, label] : kLabels) {
-    if (known == name) return std::string(label);
-  }
-  std::string label(name);
-  std::ranges::replace(label, '_', ' ');
-  return label;
+MetricWords WordsFor(std::string_view name) {
+  static const std::map<std::string_view, MetricWords> known = {
+      {metric::kOpsPerSecond, {"ops/sec", "operations a second", "/s"}},
+      {metric::kMebibytesPerSecond, {"MiB/s", "MiB a second", " MiB/s"}},
+      {metric::kSeconds, {"seconds", "seconds", " s"}},
+      {metric::kMeanMs, {"mean", "mean response time, ms", " ms"}},
+      {metric::kP99Ms, {"p99", "99th percentile response time, ms", " ms"}},
+      {metric::kCpuIdlePercent, {"CPU idle", "CPU idle, %", "%"}},
+      {metric::kDiskReadsPerOp, {"disk reads/op", "disk reads an operation"}},
+      {metric::kFlashHitPercent, {"flash hits", "flash hits, %", "%"}},
+      {metric::kMemoryMebibytes, {"memory mib", "heap in use, MiB"}},
+      {metric::kFlashBytesWrittenPerOp,
+       {"flash bytes written per op", "flash bytes written an operation"}},
+  };
+  if (known.contains(name)) return known.at(name);
+  std::string words(name);
+  std::ranges::replace(words, '_', ' ');
+  return {words, words, name.ends_with("_ms") ? " ms" : name.ends_with("_percent") ? "%" : ""};
+}
+
+bool StepResult::FellBehind() const {
+  constexpr double kNotableBacklogShare = 0.01;
+  return measurement.PerOp(static_cast<double>(measurement.backlog)) >= kNotableBacklogShare;
 }
 
 Spread StepResult::SpreadOf(double Repeat::*figure) const {
@@ -128,10 +106,13 @@ Spread StepResult::SpreadOf(double Repeat::*figure) const {
 
 std::string StepResult::SweptText() const {
   std::string text;
-  for (const SweptValue& value : swept) {
-    text.append(text.empty() ? "" : " ").append(value.flag).append("=").append(value.text);
-  }
+  for (const SweptValue& value : swept) text += (text.empty() ? "" : " ") + value.Assignment();
   return text;
+}
+
+const SweptValue* StepResult::FindSwept(const std::string& flag) const {
+  const auto value = std::ranges::find(swept, flag, &SweptValue::flag);
+  return value == swept.end() ? nullptr : &*value;
 }
 
 std::optional<double> ValueOf(const StepResult& step, std::string_view name) {
@@ -142,7 +123,6 @@ std::optional<double> ValueOf(const StepResult& step, std::string_view name) {
   }
   if (name == metric::kSeconds) return Seconds(run.elapsed);
   if (name == metric::kCpuIdlePercent) return 100 * run.cpu_idle;
-  if (name == metric::kDiskReadsPerOp) return step.DiskReadsPerOp();
   if (name == metric::kClients) return static_cast<double>(run.clients.size());
   if (name == metric::kFlashHitPercent && step.configuration.has_flash()) {
     return 100 * step.usage.FlashHitRatio();
@@ -177,13 +157,6 @@ std::optional<double> ValueOf(const SeriesSample& sample, std::string_view name)
   if (name == metric::kMeanMs && sample.ops > 0) return sample.mean_us / 1000;
   if (name == metric::kP99Ms && sample.ops > 0) return sample.p99_us / 1000;
   return std::nullopt;
-}
-
-std::optional<double> Evaluate(const Results& results, size_t part, const Quantity& quantity) {
-  const std::optional<double> value = SelectedValue(results, part, quantity.of, quantity.metric);
-  if (!value || !quantity.over) return value;
-  return Quotient(*value,
-                  SelectedValue(results, part, *quantity.over, quantity.metric).value_or(0));
 }
 
 void MergeRepeats(std::vector<StepResult>& steps) {

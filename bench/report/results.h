@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <ctime>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,11 +12,11 @@
 #include <vector>
 
 #include "bench/report/outline.h"
-#include "bench/report/pricing.h"
 #include "bench/run/configuration.h"
 #include "bench/run/runner.h"
 #include "bench/run/testbed.h"
 #include "cli/flags.h"
+#include "warmstone/advice.h"
 
 namespace warmstone {
 
@@ -29,8 +30,20 @@ struct Machine {
 // This one.
 Machine DescribeMachine();
 
+// What the user asks of a set-up, and what its parts cost. Money is in any one currency.
+struct Pricing {
+  double p99_limit_ms = 0;  // 0 prices nothing.
+  // The data that the run stands for. Capacities are priced in proportion; 0 prices them as run.
+  uint64_t data_bytes = 10 * kTiB;
+  Prices prices;
+  double price_of_spindle = 100;  // Beside its bytes: the drive's mechanics, and its bay.
+  double watts_of_spindle = 8;
+  double watts_of_flash_device = 6;
+  double watts_of_dram_gib = 0.4;
+};
+
 struct Setup {
-  int64_t unix_time = 0;
+  std::time_t unix_time = 0;
   Machine machine;
   bool assertions = false;
   bool direct_reads = false;
@@ -46,6 +59,8 @@ struct SweptValue {
   std::optional<double> number;  // If it is a number or a size.
   std::string declared;          // The text before an experiment was scaled.
 
+  std::string Assignment() const { return flag + "=" + text; }
+  std::string AsDeclared() const { return flag + "=" + declared; }
   bool operator==(const SweptValue&) const = default;
 };
 
@@ -100,26 +115,43 @@ struct StepResult {
   // Empty without --repeats. The other fields are then those of the repeat of median throughput.
   std::vector<Repeat> repeats;
 
+  const std::string& side() const { return configuration.name; }
+  bool emulated() const { return configuration.emulated(); }
+  // Such as "hdd (emulated)".
+  std::string SideLabel() const { return side() + (emulated() ? " (emulated)" : ""); }
+  // It ran to its end with the delays on.
+  bool IsMeasured() const { return !load_only && !measurement.stopped_early; }
+  // It then has a time, and no rate or percentile.
+  bool IsOneOperation() const { return measurement.total.ops == 1; }
+  // Whether the clients could not keep up with the offered rate.
+  bool FellBehind() const;
   // Such as SpreadOf(&Repeat::ops_per_second). All 0 without repeats.
   Spread SpreadOf(double Repeat::*figure) const;
   // Such as "threads=8 cache_size=16M".
   std::string SweptText() const;
-  double DiskReadsPerOp() const { return measurement.PerOp(static_cast<double>(usage.disk.reads)); }
+  // Null if the flag was not swept for this result.
+  const SweptValue* FindSwept(const std::string& flag) const;
 };
 
 struct Results {
   Setup setup;
   std::vector<StepResult> steps;
   std::string failure;  // Why the run ended before its last step, if it did.
-  Outline outline;
+  Outline outline = {.parts = std::vector<PartOutline>(1)};
 };
+
+// How the reports speak of a metric.
+struct MetricWords {
+  std::string heading;  // Of a column, such as "ops/sec".
+  std::string label;    // Of an axis, such as "operations a second".
+  std::string unit;     // After a figure in a sentence, such as "/s".
+};
+
+MetricWords WordsFor(std::string_view metric);
 
 // None if the step, or a sample, has no such metric.
 std::optional<double> ValueOf(const StepResult& step, std::string_view metric);
 std::optional<double> ValueOf(const SeriesSample& sample, std::string_view metric);
-
-// Our figure. None if the runs that it needs were not made, or not finished.
-std::optional<double> Evaluate(const Results& results, size_t part, const Quantity& quantity);
 
 // Makes one result of each set of repeats, in the place of the first.
 void MergeRepeats(std::vector<StepResult>& steps);

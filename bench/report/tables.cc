@@ -3,10 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <cmath>
-#include <functional>
-#include <utility>
 
 #include "cli/report/formatting.h"
 #include "util/units.h"
@@ -16,60 +13,36 @@ namespace {
 
 // A few slow calls are the scheduler's doing, and not worth a warning.
 constexpr double kNotableSlowShare = 0.02;
-constexpr double kNotableBacklogShare = 0.01;
 // Beyond those that the outline speaks of. JSON and CSV have them all.
 constexpr size_t kMostOtherFigures = 2;
 
-// A column whose cells are all empty is left out.
-struct Column {
+struct HeadedCell {
   std::string heading;
-  std::function<std::string(const StepResult&)> cell;
+  std::string text;  // Empty if the column does not apply.
 };
 
-// The first side's result for the same step and point. That side may lack a swept flag.
-const StepResult* BaselineOf(const StepResult& step, const StepList& steps) {
-  for (const StepResult* other : steps) {
-    const auto shared = [&step](const SweptValue& value) {
-      const SweptValue* own = FindSwept(step, value.flag);
-      return own != nullptr && own->text == value.text;
-    };
-    if (other->position == step.position &&
-        other->configuration.name == steps[0]->configuration.name &&
-        std::all_of(other->swept.begin(), other->swept.end(), shared)) {
-      return other;
-    }
-  }
-  return nullptr;
-}
-
-std::vector<Column> NamingColumns(const StepList& steps) {
-  std::vector<Column> columns = {
-      {"step", [&steps](const StepResult& step) { return StepLabel(step, steps); }}};
-  std::vector<std::string> flags;
-  for (const StepResult* step : steps) {
-    for (const SweptValue& value : step->swept) AddIfAbsent(flags, value.flag);
-  }
-  for (const std::string& flag : flags) {
-    columns.push_back({flag, [flag](const StepResult& step) {
-                         const SweptValue* value = FindSwept(step, flag);
-                         return value != nullptr ? value->text : "";
-                       }});
-  }
-  columns.push_back({"config", [](const StepResult& step) {
-                       const Configuration& side = step.configuration;
-                       return side.name + (side.emulated() ? " (emulated)" : "");
-                     }});
-  return columns;
+// Over the first side's result for the same step and point. That side may lack a swept flag.
+std::string GainOf(const StepResult& step, const StepList& steps) {
+  const auto shared = [&step](const SweptValue& value) {
+    return std::ranges::count(step.swept, value.Assignment(), &SweptValue::Assignment) > 0;
+  };
+  const auto baseline = std::ranges::find_if(steps, [&](const StepResult* other) {
+    return other->position == step.position && other->side() == steps[0]->side() &&
+           std::ranges::all_of(other->swept, shared);
+  });
+  const double rate = baseline != steps.end() ? (*baseline)->measurement.OpsPerSecond() : 0;
+  return rate > 0 ? fmt::format("{:.2f}x", step.measurement.OpsPerSecond() / rate) : "";
 }
 
 // The metrics that have no column as a matter of course, and deserve one here.
-std::vector<std::string> FurtherMetrics(const PartOutline& outline, const StepList& steps) {
+std::vector<std::string> FurtherMetrics(const PartResults& part) {
+  const PartOutline& outline = part.outline;
   std::vector<std::string> metrics;
   for (const Chart& chart : outline.charts) AddIfAbsent(metrics, chart.metric);
   for (const Published& figure : outline.published) AddIfAbsent(metrics, figure.ours.metric);
   for (const Finding& finding : outline.findings) AddIfAbsent(metrics, finding.quantity.metric);
-  for (const StepResult* step : steps) {
-    if (step->measurement.total.ops == 1) AddIfAbsent<std::string>(metrics, metric::kSeconds);
+  if (std::ranges::any_of(part.steps, &StepResult::IsOneOperation)) {
+    AddIfAbsent<std::string>(metrics, metric::kSeconds);
   }
   for (const char* usual :
        {metric::kOpsPerSecond, metric::kMeanMs, metric::kP99Ms, metric::kCpuIdlePercent,
@@ -77,7 +50,7 @@ std::vector<std::string> FurtherMetrics(const PartOutline& outline, const StepLi
     std::erase(metrics, usual);
   }
   const size_t most = metrics.size() + kMostOtherFigures;
-  for (const StepResult* step : steps) {
+  for (const StepResult* step : part.steps) {
     for (const Figure& figure : step->figures) {
       if (metrics.size() < most) AddIfAbsent(metrics, figure.name);
     }
@@ -92,56 +65,28 @@ std::string ThroughputSpread(const StepResult& step) {
                      100 * spread.deviation / spread.mean);
 }
 
-// A step of one operation has a time, and no rate or percentile.
-Column RateColumn(std::string heading, std::string metric, std::string (*format)(double)) {
-  return {std::move(heading), [metric = std::move(metric), format](const StepResult& step) {
-            const std::optional<double> value = ValueOf(step, metric);
-            return value && step.measurement.total.ops != 1 ? format(*value) : "";
-          }};
-}
+void AddFigures(const StepResult& step, const std::vector<std::string>& further_metrics,
+                bool any_step_reads, std::vector<HeadedCell>& cells) {
+  const auto add = [&](std::string_view name, bool applies, const auto& format) {
+    const std::optional<double> value = ValueOf(step, name);
+    cells.push_back({WordsFor(name).heading, value && applies ? format(*value) : ""});
+  };
+  const auto latency = [](double ms) { return FormatLatency(1e3 * ms); };
+  const bool has_rate = !step.IsOneOperation();
+  const Usage& usage = step.usage;
+  const bool has_index = step.configuration.has_flash() && step.configuration.peer == Peer::kNone;
 
-void AddFigureColumns(const PartOutline& outline, const StepList& steps,
-                      std::vector<Column>& columns) {
-  const auto milliseconds = [](double value) { return FormatLatency(1e3 * value); };
-  columns.push_back(RateColumn("ops/sec", metric::kOpsPerSecond, FormatNumber));
-  columns.push_back({"repeats (sd)", ThroughputSpread});
-  for (const std::string& name : FurtherMetrics(outline, steps)) {
-    std::string heading = name == metric::kMebibytesPerSecond ? "MiB/s" : name;
-    std::replace(heading.begin(), heading.end(), '_', ' ');
-    columns.push_back({heading, [name](const StepResult& step) {
-                         const std::optional<double> value = ValueOf(step, name);
-                         return value ? FormatNumber(*value) : "";
-                       }});
-  }
-  columns.push_back(RateColumn("mean", metric::kMeanMs, milliseconds));
-  columns.push_back(RateColumn("p99", metric::kP99Ms, milliseconds));
-  columns.push_back({"CPU idle", [](const StepResult& step) {
-                       return fmt::format("{:.0f}%", 100 * step.measurement.cpu_idle);
-                     }});
-  const auto reads_disk = [](const StepResult* step) { return step->reads; };
-  if (std::any_of(steps.begin(), steps.end(), reads_disk)) {
-    columns.push_back(RateColumn("disk reads/op", metric::kDiskReadsPerOp, FormatNumber));
-  }
-  columns.push_back(
-      {"flash hits", [](const StepResult& step) {
-         const double percent = 100 * step.usage.FlashHitRatio();
-         const bool looked = step.usage.flash_hits + step.usage.flash_misses > 0 || step.reads;
-         return step.configuration.has_flash() && looked ? fmt::format("{:.1f}%", percent) : "";
-       }});
-  columns.push_back({"flash index", [](const StepResult& step) {
-                       const uint64_t bytes =
-                           step.usage.flash_index_bytes + step.usage.flash_admission_bytes;
-                       const Configuration& side = step.configuration;
-                       return side.has_flash() && side.peer == Peer::kNone ? FormatSize(bytes) : "";
-                     }});
-}
-
-Column GainColumn(const StepList& steps) {
-  return {"gain", [&steps](const StepResult& step) {
-            const StepResult* baseline = BaselineOf(step, steps);
-            const double rate = baseline != nullptr ? baseline->measurement.OpsPerSecond() : 0;
-            return rate > 0 ? fmt::format("{:.2f}x", step.measurement.OpsPerSecond() / rate) : "";
-          }};
+  add(metric::kOpsPerSecond, has_rate, FormatNumber);
+  cells.push_back({"repeats (sd)", ThroughputSpread(step)});
+  for (const std::string& name : further_metrics) add(name, true, FormatNumber);
+  add(metric::kMeanMs, has_rate, latency);
+  add(metric::kP99Ms, has_rate, latency);
+  add(metric::kCpuIdlePercent, true, [](double idle) { return fmt::format("{:.0f}%", idle); });
+  add(metric::kDiskReadsPerOp, has_rate && any_step_reads, FormatNumber);
+  add(metric::kFlashHitPercent, step.reads || usage.flash_hits + usage.flash_misses > 0,
+      [](double hits) { return fmt::format("{:.1f}%", hits); });
+  const uint64_t index_bytes = usage.flash_index_bytes + usage.flash_admission_bytes;
+  cells.push_back({"flash index", has_index ? FormatSize(index_bytes) : ""});
 }
 
 double SlowShare(const DeviceUsage& device) {
@@ -151,15 +96,13 @@ double SlowShare(const DeviceUsage& device) {
 
 // Caveats(), gathered into at most two for each side.
 std::vector<std::string> SideCaveats(const StepList& steps) {
-  std::vector<std::string> sides;
-  for (const StepResult* step : steps) AddIfAbsent(sides, step->configuration.name);
   std::vector<std::string> notes;
-  for (const std::string& side : sides) {
+  for (const std::string& side : Distinct(steps, &StepResult::side)) {
     const DeviceUsage* slowest = nullptr;
     std::vector<std::string> behind;
     for (const StepResult* step : steps) {
-      if (step->configuration.name != side) continue;
-      if (FellBehind(*step)) AddIfAbsent(behind, FormatGiven(step->offered_rate));
+      if (step->side() != side) continue;
+      if (step->FellBehind()) AddIfAbsent(behind, FormatGiven(step->offered_rate));
       for (const DeviceUsage& device : step->usage.emulated_devices) {
         if (slowest == nullptr || SlowShare(device) > SlowShare(*slowest)) slowest = &device;
       }
@@ -178,19 +121,19 @@ std::vector<std::string> SideCaveats(const StepList& steps) {
   return notes;
 }
 
-std::vector<std::string> TableNotes(const Results& results, size_t part, const StepList& steps) {
-  std::vector<std::string> notes = SideCaveats(steps);
-  for (const StepResult* step : steps) {
+std::vector<std::string> TableNotes(const PartResults& part) {
+  std::vector<std::string> notes = SideCaveats(part.steps);
+  for (const StepResult* step : part.steps) {
     if (step->checked.empty()) continue;
     AddIfAbsent(notes, fmt::format("Checked after {}: {}", step->name, step->checked));
   }
-  if (const size_t repeats = steps[0]->repeats.size(); repeats > 1) {
+  if (const size_t repeats = part.steps[0]->repeats.size(); repeats > 1) {
     notes.push_back(fmt::format("Each row is the median of {} repeats by throughput.", repeats));
   }
-  const auto skipped_delays = [part](const StepResult& step) {
-    return step.part == part && step.configuration.emulated() && (step.warm_up || step.load_only);
+  const auto skipped_delays = [&part](const StepResult& step) {
+    return step.part == part.index && step.emulated() && (step.warm_up || step.load_only);
   };
-  if (std::any_of(results.steps.begin(), results.steps.end(), skipped_delays)) {
+  if (std::ranges::any_of(part.all.steps, skipped_delays)) {
     notes.emplace_back(
         "The emulated delays were on in these intervals, and off to load or warm up.");
   }
@@ -198,94 +141,121 @@ std::vector<std::string> TableNotes(const Results& results, size_t part, const S
 }
 
 std::string UnitOf(const Quantity& quantity) {
-  const std::string& name = quantity.metric;
-  if (quantity.over) return "x";
-  if (name == metric::kOpsPerSecond) return "/s";
-  if (name == metric::kMebibytesPerSecond) return " MiB/s";
-  if (name == metric::kSeconds) return " s";
-  if (name.ends_with("_ms")) return " ms";
-  return name.ends_with("_percent") ? "%" : "";
+  return quantity.over ? "x" : WordsFor(quantity.metric).unit;
 }
 
-std::string BoundsOf(const Finding& finding) {
-  const std::string least = FormatGiven(finding.at_least) + UnitOf(finding.quantity);
-  const std::string most = FormatGiven(finding.at_most) + UnitOf(finding.quantity);
-  if (!std::isfinite(finding.at_most)) return "at least " + least;
-  return std::isfinite(finding.at_least) ? least + " to " + most : "at most " + most;
+std::string BoundsText(const Bounds& bounds, const std::string& unit) {
+  const std::string least = FormatGiven(bounds.least) + unit;
+  const std::string most = FormatGiven(bounds.most) + unit;
+  if (!std::isfinite(bounds.most)) return "at least " + least;
+  return std::isfinite(bounds.least) ? least + " to " + most : "at most " + most;
+}
+
+// "disk_wait_seconds" becomes "disk wait s".
+std::string QueryHeading(std::string name) {
+  if (name.ends_with("_seconds")) name.resize(name.rfind('_') + 2);
+  if (name.ends_with("_mib")) name.replace(name.size() - 3, 3, "MiB");
+  if (name.starts_with("cpu_")) name.replace(0, 3, "CPU");
+  std::ranges::replace(name, '_', ' ');
+  return name;
 }
 
 }  // namespace
 
-bool FellBehind(const StepResult& step) {
-  const Measurement& run = step.measurement;
-  return run.PerOp(static_cast<double>(run.backlog)) >= kNotableBacklogShare;
-}
-
-ReportTable ResultsTable(const Results& results, size_t part) {
-  const StepList steps = MeasuredSteps(results, part);
+ReportTable ResultsTable(const PartResults& part) {
+  const StepList& steps = part.steps;
   if (steps.empty()) return {};
-  std::vector<Column> columns = NamingColumns(steps);
-  ReportTable table = {.text_columns = columns.size(), .notes = TableNotes(results, part, steps)};
-  AddFigureColumns(OutlineOfPart(results, part), steps, columns);
-  const bool compares = std::any_of(steps.begin(), steps.end(), [&](const StepResult* step) {
-    return step->configuration.name != steps[0]->configuration.name;
-  });
-  if (compares) columns.push_back(GainColumn(steps));
-  std::erase_if(columns, [&steps](const Column& column) {
-    return std::all_of(steps.begin(), steps.end(),
-                       [&column](const StepResult* step) { return column.cell(*step).empty(); });
-  });
-
-  for (const Column& column : columns) table.headings.push_back(column.heading);
+  const std::vector<std::string> flags = SweptFlagsOf(steps);
+  const std::vector<std::string> further_metrics = FurtherMetrics(part);
+  const bool compares = Distinct(steps, &StepResult::side).size() > 1;
+  ReportTable table = {.text_columns = flags.size() + 2, .notes = TableNotes(part)};
+  std::vector<std::vector<HeadedCell>> rows;
   const StepResult* previous = steps[0];
   for (const StepResult* step : steps) {
-    ReportTable::Row& row = table.rows.emplace_back();
-    row.config = step->configuration.name;
-    row.starts_group =
+    const bool starts_group =
         step->position != previous->position || (compares && step->swept != previous->swept);
-    for (const Column& column : columns) {
-      const std::string cell = column.cell(*step);
-      row.cells.push_back(cell.empty() ? "-" : cell);
-    }
+    table.rows.push_back({.config = step->side(), .starts_group = starts_group});
     previous = step;
+
+    std::vector<HeadedCell>& cells = rows.emplace_back();
+    cells.push_back({"step", StepLabel(*step, steps)});
+    for (const std::string& flag : flags) {
+      const SweptValue* value = step->FindSwept(flag);
+      cells.push_back({flag, value != nullptr ? value->text : ""});
+    }
+    cells.push_back({"config", step->SideLabel()});
+    AddFigures(*step, further_metrics, std::ranges::any_of(steps, &StepResult::reads), cells);
+    if (compares) cells.push_back({"gain", GainOf(*step, steps)});
+  }
+  // A column that applies to no row is left out.
+  for (size_t column = 0; column < rows[0].size(); ++column) {
+    const auto is_blank = [column](const auto& row) { return row[column].text.empty(); };
+    if (std::ranges::all_of(rows, is_blank)) continue;
+    table.headings.push_back(rows[0][column].heading);
+    for (size_t row = 0; row < rows.size(); ++row) {
+      const std::string& text = rows[row][column].text;
+      table.rows[row].cells.push_back(text.empty() ? "-" : text);
+    }
   }
   return table;
 }
 
-ReportTable PublishedTable(const Results& results, size_t part) {
-  const bool emulated = AnyEmulated(MeasuredSteps(results, part));
+ReportTable PublishedTable(const PartResults& part) {
   ReportTable table = {
-      .headings = {"figure", "source", "published", emulated ? "ours (emulated)" : "ours"},
+      .headings = {"figure", "source", "published", part.emulated ? "ours (emulated)" : "ours"},
       .text_columns = 2};
-  const std::vector<Published>& published = OutlineOfPart(results, part).published;
-  for (const Published& figure : published) {
-    const std::string unit = UnitOf(figure.ours);
-    const std::optional<double> ours = Evaluate(results, part, figure.ours);
-    if (!ours) continue;
-    table.rows.push_back({{figure.what, figure.source, FormatGiven(figure.value) + unit,
-                           FormatNumber(*ours) + unit}});
+  for (const auto& [what, source, value, quantity] : part.outline.published) {
+    const std::string unit = UnitOf(quantity);
+    if (const std::optional<double> ours = part.Evaluate(quantity)) {
+      table.rows.push_back({{what, source, FormatGiven(value) + unit, FormatNumber(*ours) + unit}});
+    }
   }
-  if (const size_t missing = published.size() - table.rows.size(); missing > 0) {
+  if (const size_t missing = part.outline.published.size() - table.rows.size(); missing > 0) {
     table.notes.push_back(fmt::format("This run did not measure {} more.", missing));
   }
   return table;
 }
 
-std::string Verdict::Word() const {
-  if (!value) return "not measured";
-  return holds ? "holds" : "does not hold";
+ReportTable QueryTable(const StepList& steps) {
+  std::vector<std::pair<size_t, std::string>> queries;  // With the positions of their steps.
+  ReportTable table = {.headings = {"query"}};
+  const bool several = steps.size() > 1;
+  if (several) table.headings.emplace_back("run");
+  table.text_columns = table.headings.size();
+  for (const StepResult* step : steps) {
+    for (const QueryResult& query : step->queries) {
+      AddIfAbsent(queries, {step->position, query.name});
+      for (const Figure& figure : query.figures)
+        AddIfAbsent(table.headings, QueryHeading(figure.name));
+    }
+  }
+  for (const auto& [position, name] : queries) {
+    bool first = !table.rows.empty();
+    for (const StepResult* step : steps) {
+      const auto query = std::ranges::find(step->queries, name, &QueryResult::name);
+      if (step->position != position || query == step->queries.end()) continue;
+      ReportTable::Row row = {{name}, step->side(), std::exchange(first, false)};
+      const std::string point = step->swept.empty() ? "" : " " + step->SweptText();
+      if (several) row.cells.push_back(step->SideLabel() + point);
+      for (const auto& [figure, value] : query->figures) {
+        row.cells.push_back(value == std::floor(value) ? FormatGiven(value) : FormatNumber(value));
+      }
+      table.rows.push_back(std::move(row));
+    }
+  }
+  if (!table.rows.empty()) table.notes = {"CPU time and waits are summed over a query's threads."};
+  return table;
 }
 
-std::vector<Verdict> JudgeFindings(const Results& results, size_t part) {
+std::vector<Verdict> JudgeFindings(const PartResults& part) {
   std::vector<Verdict> verdicts;
-  for (const Finding& finding : OutlineOfPart(results, part).findings) {
-    const std::optional<double> value = Evaluate(results, part, finding.quantity);
-    Verdict& verdict = verdicts.emplace_back(Verdict{.claim = finding.claim, .value = value});
-    verdict.evidence = "needs " + BoundsOf(finding);
-    if (!value) continue;
-    verdict.holds = finding.HoldsFor(*value);
-    verdict.evidence.insert(0, FormatNumber(*value) + UnitOf(finding.quantity) + "; ");
-    if (!verdict.holds) verdict.explanation = finding.otherwise;
+  for (const auto& [claim, quantity, bounds, otherwise] : part.outline.findings) {
+    const std::optional<double> value = part.Evaluate(quantity);
+    const bool holds = value && *value >= bounds.least && *value <= bounds.most;
+    const std::string unit = UnitOf(quantity);
+    const std::string found = value ? FormatNumber(*value) + unit + "; " : "";
+    verdicts.push_back({claim, value, holds, found + "needs " + BoundsText(bounds, unit),
+                        value && !holds ? otherwise : ""});
   }
   return verdicts;
 }
@@ -298,7 +268,7 @@ std::vector<std::string> Caveats(const StepResult& step) {
         "the real device was slower than the emulated {} ({}) in {:.0f}% of {} calls",
         device.profile, device.role, 100 * SlowShare(device), device.statistics.timed_calls));
   }
-  if (FellBehind(step)) {
+  if (step.FellBehind()) {
     caveats.push_back(fmt::format("it fell {} requests behind the offered {} a second",
                                   step.measurement.backlog, FormatGiven(step.offered_rate)));
   }

@@ -2,12 +2,7 @@
 // out. No text here is escaped yet.
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "bench/report/step_list.h"
+#include "bench/report/part_results.h"
 #include "cli/report/report_table.h"
 
 namespace warmstone {
@@ -19,17 +14,16 @@ struct Verdict {
   std::string evidence;     // Such as "3.42x; needs at least 3x".
   std::string explanation;  // Empty if it holds.
 
-  // "holds", "does not hold" or "not measured".
-  std::string Word() const;
+  std::string Word() const { return !value ? "not measured" : holds ? "holds" : "does not hold"; }
 };
 
 // Each has no rows if there is nothing to show.
-ReportTable ResultsTable(const Results& results, size_t part);
-ReportTable PublishedTable(const Results& results, size_t part);
-std::vector<Verdict> JudgeFindings(const Results& results, size_t part);
+ReportTable ResultsTable(const PartResults& part);
+ReportTable PublishedTable(const PartResults& part);
+// Where each query's time went, with its runs side by side.
+ReportTable QueryTable(const StepList& steps);
+std::vector<Verdict> JudgeFindings(const PartResults& part);
 
-// Whether the clients could not keep up with the offered rate.
-bool FellBehind(const StepResult& step);
 // Sentences on what makes a result less than it seems, such as a real device that was too slow.
 std::vector<std::string> Caveats(const StepResult& step);
 

@@ -1,14 +1,12 @@
 #include "bench/report/text_report.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 #include <ctime>
-#include <vector>
 
-#include "bench/report/query_table.h"
+#include "bench/report/purchase.h"
 #include "bench/report/tables.h"
 #include "cache/flash_settings.h"
 #include "cli/console.h"
@@ -18,17 +16,10 @@
 namespace warmstone {
 namespace {
 
+constexpr size_t kRuleCharacters = 48;
+
 double Share(uint64_t part, uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
-std::string LocalTime(std::time_t time, bool like_ctime) {
-  std::tm fields = {};
-  localtime_r(&time, &fields);
-  std::array<char, 64> text = {};
-  std::strftime(text.data(), text.size(), like_ctime ? "%a %b %e %H:%M:%S %Y" : "%Y/%m/%d-%H:%M:%S",
-                &fields);
-  return text.data();
 }
 
 std::string ResultLine(const StepResult& step) {
@@ -57,7 +48,8 @@ std::string StorageLine(const StepResult& step) {
   if (step.load_only && configuration.emulated()) return "  loaded with the emulated delays off\n";
   std::string line;
   if (step.reads) {
-    line = fmt::format("{:.3f} disk reads/op, ", step.DiskReadsPerOp());
+    line =
+        fmt::format("{:.3f} disk reads/op, ", ValueOf(step, metric::kDiskReadsPerOp).value_or(0));
     line += configuration.has_flash()
                 ? fmt::format("flash hit ratio {:.1f}%", 100 * step.usage.FlashHitRatio())
                 : "no flash";
@@ -100,17 +92,45 @@ std::string HistogramRows(const LatencyHistogram& histogram) {
   return text;
 }
 
+std::string PartText(const PartResults& part) {
+  const ReportTable table = ResultsTable(part);
+  if (table.rows.empty()) return "";
+  std::string title = part.outline.title;
+  if (title.empty()) title = table.headings.back() == "gain" ? "Comparison" : "Results";
+  std::string text = std::string(kRuleCharacters, '-') + "\n" + Paragraph("", title + ":");
+  text += LayOutTable(table);
+  if (const ReportTable queries = QueryTable(part.steps); !queries.rows.empty()) {
+    text += "\nEach query:\n" + LayOutTable(queries);
+  }
+  if (const ReportTable published = PublishedTable(part); !published.rows.empty()) {
+    text += "\nBeside the published figures:\n" + LayOutTable(published);
+  }
+  if (!part.outline.findings.empty()) {
+    text += part.emulated ? "\nFindings, on emulated devices:\n" : "\nFindings:\n";
+  }
+  for (const Verdict& verdict : JudgeFindings(part)) {
+    text += Paragraph(fmt::format("  {:<15}", verdict.Word()),
+                      verdict.claim + " (" + verdict.evidence + "). " + verdict.explanation);
+  }
+  if (const std::optional<Purchase> purchase = ChoosePurchase(part)) {
+    text += "\n" + LayOutTable(purchase->table) + "\n" + Paragraph("", purchase->answer);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string FormatHeader(const Setup& setup, const StoreFlags& store, int64_t seed,
                          const std::string& workload_lines) {
+  std::tm date = {};
+  localtime_r(&setup.unix_time, &date);
   std::string text;
   const auto line = [&text](std::string_view label, const std::string& value) {
     text += fmt::format("{:<11} {}\n", label, value);
   };
   line("Warmstone:", fmt::format("version {}", WarmstoneVersion()));
   line("RocksDB:", "version " + RocksDbVersion());
-  line("Date:", LocalTime(setup.unix_time, true));
+  line("Date:", fmt::format("{:%a %b %e %H:%M:%S %Y}", date));
   line("CPU:", fmt::format("{} * {}", setup.machine.processors, setup.machine.cpu));
   text += workload_lines;
   line("Compression:", store.compression_type);
@@ -136,15 +156,11 @@ std::string FormatConfiguration(const Configuration& configuration, const std::s
 
 std::string FormatStep(const StepResult& step) {
   std::string text = ResultLine(step) + StorageLine(step);
-  if (step.warm_up) text += WarmUpLine(*step.warm_up, step.configuration.emulated());
+  if (step.warm_up) text += WarmUpLine(*step.warm_up, step.emulated());
   if (!step.queries.empty()) text += LayOutTable(QueryTable({&step}));
   if (step.measurement.stopped_early) text += "  interrupted before its end\n";
   for (const std::string& caveat : Caveats(step)) text += "  " + caveat + "\n";
   return text;
-}
-
-std::string FormatSkipped(const std::string& name, const std::string& reason) {
-  return fmt::format("{:<12} : skipped ({})\n", name, reason);
 }
 
 std::string FormatHistogram(const RequestLatency& latency) {
@@ -195,29 +211,18 @@ std::string FormatStatistics(const Statistics& statistics) {
   return text + "Flash's last error: " + EscapeForTerminal(flash.last_error) + "\n";
 }
 
-std::string FormatProgress(const std::string& activity, const Progress& progress) {
-  const double seconds = Seconds(progress.elapsed);
-  std::string text = fmt::format("{}: {:.1f} s", activity, seconds);
-  if (progress.fraction_done >= 0) text += fmt::format(", {:.0f}%", 100 * progress.fraction_done);
-  if (progress.ops == 0) return text;
-  return text + fmt::format(", {} ops, {:.0f} ops/sec", progress.ops,
-                            static_cast<double>(progress.ops) / seconds);
-}
-
-std::string FormatInterval(const Progress& before, const Progress& now, bool emulated) {
-  const std::string time = LocalTime(std::time(nullptr), false);
-  const double interval = Seconds(now.elapsed - before.elapsed);
-  const double elapsed = Seconds(now.elapsed);
+std::string FormatComparison(const Results& results) {
+  const Outline& outline = results.outline;
   std::string text;
-  for (size_t i = 0; i < now.client_ops.size(); ++i) {
-    const uint64_t total = now.client_ops[i];
-    const uint64_t recent = total - (before.client_ops.empty() ? 0 : before.client_ops[i]);
-    text += fmt::format(
-        "{} ... thread {}: ({},{}) ops and ({:.1f},{:.1f}) ops/second in ({:.6f},{:.6f}) "
-        "seconds{}\n",
-        time, i, recent, total, static_cast<double>(recent) / interval,
-        static_cast<double>(total) / elapsed, interval, elapsed, emulated ? ", emulated" : "");
+  for (const PartResults& part : PartsOf(results)) text += PartText(part);
+  if (text.empty()) return text;
+  if (!outline.title.empty()) {
+    text.insert(0, std::string(kRuleCharacters, '=') + "\n" + Paragraph("", outline.title) +
+                       Paragraph("Study: ", outline.study));
   }
+  if (!outline.notes.empty()) text += std::string(kRuleCharacters, '-') + "\nNotes:\n";
+  for (const std::string& note : outline.notes) text += Paragraph("  - ", note);
+  if (outline.quick) text += Paragraph("WARNING: ", kQuickWarning);
   return text;
 }
 

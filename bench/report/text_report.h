@@ -16,7 +16,6 @@ std::string FormatConfiguration(const Configuration& configuration, const std::s
 
 // db_bench's result line, then what the storage did, and whether it was emulated.
 std::string FormatStep(const StepResult& step);
-std::string FormatSkipped(const std::string& name, const std::string& reason);
 // In db_bench's layout.
 std::string FormatHistogram(const RequestLatency& latency);
 std::string FormatStatistics(const Statistics& statistics);
@@ -24,10 +23,5 @@ std::string FormatStatistics(const Statistics& statistics);
 // The end of a comparison, a sweep or an experiment: each part's table, published figures and
 // findings, and then the notes.
 std::string FormatComparison(const Results& results);
-
-// These two describe a run that is under way. The first has no line end.
-std::string FormatProgress(const std::string& activity, const Progress& progress);
-// db_bench's lines for --stats_interval_seconds, one for each client.
-std::string FormatInterval(const Progress& before, const Progress& now, bool emulated);
 
 }  // namespace warmstone

@@ -90,9 +90,9 @@ void CheckExperiment(const Experiment& experiment) {
 
 TEST_CASE("every experiment is listed, runs with --quick, and leaves nothing behind") {
   const std::string list = RunProgram({WARMSTONE_BENCH_PATH, "--experiment=list"}).out;
-  CHECK(Split(Trim(list), '\n').size() == AllExperiments().size());
+  CHECK(Split(Trim(list), '\n').size() == experiments::All().size());
   size_t index = 0;
-  for (const Experiment& experiment : AllExperiments()) {
+  for (const Experiment& experiment : experiments::All()) {
     CHECK(LinesStarting(list, experiment.name + " ").size() == 1);
     if (IsInShard(index++)) CheckExperiment(experiment);
   }

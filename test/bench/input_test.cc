@@ -1,7 +1,6 @@
 #include <string>
 #include <vector>
 
-#include "bench/flags/command_line.h"
 #include "bench/plan/plan.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
@@ -11,9 +10,13 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+Command CommandOf(const Words& arguments) {
+  return Unwrap(MakePlan(arguments)).sessions.at(0).command();
+}
+
 Words ConfigurationNames(const Words& arguments) {
   Words names;
-  for (const Configuration& configuration : Unwrap(ParseCommandLine(arguments)).configurations) {
+  for (const Configuration& configuration : CommandOf(arguments).configurations) {
     names.push_back(configuration.name);
   }
   return names;
@@ -32,7 +35,7 @@ TEST_CASE("a configuration is named after its devices") {
 
 TEST_CASE("emulation and comparison imply direct reads") {
   const auto direct = [](const Words& arguments) {
-    return Unwrap(ParseCommandLine(arguments)).store.use_direct_reads;
+    return CommandOf(arguments).store.use_direct_reads;
   };
   CHECK_FALSE(direct({"--flash_path=/a", "--flash_size=4M"}));
   CHECK(direct({"--temp_device=hdd"}));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bench/experiments/experiment.h"
+#include "bench/report/part_results.h"
 #include "test/support/catch.h"
 
 namespace warmstone {
@@ -121,7 +122,7 @@ TEST_CASE("the user's devices and flags replace an experiment's") {
 }
 
 TEST_CASE("every experiment takes the user's own hardware, and a small scale") {
-  for (const Experiment& experiment : AllExperiments()) {
+  for (const Experiment& experiment : experiments::All()) {
     CAPTURE(experiment.name);
     const std::string name = "--experiment=" + experiment.name;
     CHECK_OK(MakePlan(Strings{name, "--quick", "--data_device=real", "--db=/disk",
@@ -133,7 +134,7 @@ TEST_CASE("every experiment takes the user's own hardware, and a small scale") {
 
 // A result for each run of the plan, in which nothing took any time.
 Results PlannedResults(const Plan& plan) {
-  Results results;
+  Results results = {.outline = plan.outline};
   for (const Session& session : plan.sessions) {
     const std::vector<Step>& steps = session.command().steps;
     for (const Point& point : session.points) {
@@ -150,15 +151,16 @@ Results PlannedResults(const Plan& plan) {
 }
 
 TEST_CASE("every published figure, finding and chart speaks of runs that its experiment makes") {
-  for (const Experiment& experiment : AllExperiments()) {
+  for (const Experiment& experiment : experiments::All()) {
     const Plan plan = PlanOf({"--experiment=" + experiment.name, "--scale=1.5", "--trace=ids"});
     const Results results = PlannedResults(plan);
     for (size_t part = 0; part < experiment.parts.size(); ++part) {
       const PartOutline& outline = plan.outline.parts.at(part);
       const auto check = [&](const std::string& what, const Quantity& quantity) {
         CAPTURE(experiment.name, what);
-        CHECK(Evaluate(results, part, {.of = quantity.of}).has_value());
-        if (quantity.over) CHECK(Evaluate(results, part, {.of = *quantity.over}).has_value());
+        CHECK(PartsOf(results).at(part).Evaluate({.of = quantity.of}).has_value());
+        if (quantity.over)
+          CHECK(PartsOf(results).at(part).Evaluate({.of = *quantity.over}).has_value());
       };
       for (const Published& figure : outline.published) check(figure.what, figure.ours);
       for (const Finding& finding : outline.findings) check(finding.claim, finding.quantity);
@@ -189,9 +191,10 @@ TEST_CASE("repeats become their median and spread, and a selector finds the peak
   CHECK(spread.most == 60);
   CHECK(spread.mean == Approx(30));
   CHECK(spread.deviation == Approx(26.4575));
-  CHECK(Evaluate(results, 0, {.of = {"ssd"}, .over = Selector{"hdd", "threads=1"}}) == 5);
-  CHECK(Evaluate(results, 0, {.of = {"ssd"}, .over = Selector{"hdd"}}) == 2);
-  CHECK_FALSE(Evaluate(results, 0, {.of = {"ssd", "threads=8"}}).has_value());
+  CHECK(PartsOf(results).at(0).Evaluate({.of = {"ssd"}, .over = Selector{"hdd", "threads=1"}}) ==
+        5);
+  CHECK(PartsOf(results).at(0).Evaluate({.of = {"ssd"}, .over = Selector{"hdd"}}) == 2);
+  CHECK_FALSE(PartsOf(results).at(0).Evaluate({.of = {"ssd", "threads=8"}}).has_value());
 }
 
 TEST_CASE("the most clients within a limit are not those of the peak") {
@@ -200,7 +203,8 @@ TEST_CASE("the most clients within a limit are not those of the peak") {
     results.steps.push_back(OneSecondOf("ssd", std::to_string(clients), ops));
     results.steps.back().measurement.clients.resize(clients);
   }
-  CHECK(Evaluate(results, 0, {metric::kClients, {.config = "ssd", .most_p99_ms = 1000}}) == 32);
+  CHECK(PartsOf(results).at(0).Evaluate(
+            {metric::kClients, {.config = "ssd", .most_p99_ms = 1000}}) == 32);
 }
 
 TEST_CASE("sides that write get the same warm-up and the same clients") {
@@ -215,7 +219,7 @@ TEST_CASE("sides that write get the same warm-up and the same clients") {
 }
 
 TEST_CASE("on the user's own hardware, no experiment but redo and temp emulates anything") {
-  for (const Experiment& experiment : AllExperiments()) {
+  for (const Experiment& experiment : experiments::All()) {
     // An emulated device is what sets their sides apart.
     if (experiment.name == "redo" || experiment.name == "temp") continue;
     const Plan plan = PlanOf({"--experiment=" + experiment.name, "--data_device=real", "--db=/disk",

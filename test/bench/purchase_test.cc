@@ -21,7 +21,7 @@ TEST_CASE("the purchase is the cheapest set-up that meets the limit and keeps up
   Results results = {.steps = {RunOn("hdd", "hdd:2", 90), RunOn("hdd+flash", "hdd:2", 30),
                                RunOn("ssd", "ssd:3", 3)}};
   results.steps[1].configuration.flash.devices = {{"flash", 10 * kMiB}};
-  CHECK_FALSE(ChoosePurchase(results, 0));
+  CHECK_FALSE(ChoosePurchase(PartsOf(results)[0]));
 
   Pricing& pricing = results.setup.pricing = {.p99_limit_ms = 50,
                                               .data_bytes = 100 * kGiB,
@@ -30,7 +30,7 @@ TEST_CASE("the purchase is the cheapest set-up that meets the limit and keeps up
                                               .watts_of_spindle = 8,
                                               .watts_of_flash_device = 5,
                                               .watts_of_dram_gib = 1};
-  const auto choose = [&] { return ChoosePurchase(results, 0).value_or(Purchase()); };
+  const auto choose = [&] { return ChoosePurchase(PartsOf(results)[0]).value_or(Purchase()); };
   CHECK_CONTAINS(choose().answer, "Buy hdd+flash:");
   CHECK_CONTAINS(choose().answer, "costs 450, draws 22.0 W");
   CHECK_CONTAINS(choose().answer, "emulated");

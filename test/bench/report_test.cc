@@ -5,11 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/report/charts/axis.h"
-#include "bench/report/charts/svg_chart.h"
-#include "bench/report/csv_report.h"
-#include "bench/report/html_report.h"
-#include "bench/report/json_report.h"
+#include "bench/report/charts/chart.h"
 #include "bench/report/reports.h"
 #include "bench/report/tables.h"
 #include "bench/report/text_report.h"
@@ -45,9 +41,9 @@ Results SweptExperiment() {
       .published = {{"Gain", "Table 1", 3.8, gain},
                     {"Disk", "Table 2", 255, {.of = {"hdd", "threads=1"}}},
                     {"Two clients", "Table 3", 7, unmeasured}},
-      .findings = {{.claim = "Thrice", .quantity = gain, .at_least = 3, .otherwise = "Unsaid."},
-                   {.claim = "Tenfold", .quantity = gain, .at_least = 10, .otherwise = "No CPU."},
-                   {.claim = "Two", .quantity = unmeasured, .at_least = 0}}};
+      .findings = {{.claim = "Thrice", .quantity = gain, .bounds = {3}, .otherwise = "Unsaid."},
+                   {.claim = "Tenfold", .quantity = gain, .bounds = {10}, .otherwise = "No CPU."},
+                   {.claim = "Two", .quantity = unmeasured, .bounds = {0}}}};
   return {.steps = {SweptStep("hdd", 1, 200), SweptStep("hdd", 64, 500), SweptStep("ssd", 1, 900),
                     SweptStep("ssd", 64, 12'500)},
           .outline = {.experiment = "trial", .title = "A trial", .parts = {part}}};
@@ -110,7 +106,7 @@ TEST_CASE("each side is compared with the first at the same point of a sweep") {
   results.steps[3].repeats = {{12'000, 1}, {12'500, 1}, {13'000, 1}};
   results.steps.push_back(SweptStep("ssd", 8, 1));
   results.steps.back().measurement.stopped_early = true;
-  const ReportTable table = ResultsTable(results, 0);
+  const ReportTable table = ResultsTable(PartsOf(results)[0]);
   CHECK(ColumnOf(table, "threads") == Texts{"1", "1", "64", "64"});
   CHECK(ColumnOf(table, "gain") == Texts{"1.00x", "4.50x", "1.00x", "25.00x"});
   CHECK(ColumnOf(table, "repeats (sd)").back() == "12,000-13,000 (4.0%)");
@@ -119,7 +115,7 @@ TEST_CASE("each side is compared with the first at the same point of a sweep") {
 
 TEST_CASE("a table says when a device or the clients could not keep up") {
   Results results = SweptExperiment();
-  CHECK(ResultsTable(results, 0).notes.empty());
+  CHECK(ResultsTable(PartsOf(results)[0]).notes.empty());
   for (const size_t i : {0, 2, 3}) {
     DeviceUsage& device =
         results.steps[i].usage.emulated_devices.emplace_back(DeviceUsage{"data", "hdd"});
@@ -128,7 +124,7 @@ TEST_CASE("a table says when a device or the clients could not keep up") {
   }
   results.steps[1].offered_rate = 800;
   results.steps[1].measurement.backlog = 300;
-  const Texts notes = ResultsTable(results, 0).notes;
+  const Texts notes = ResultsTable(PartsOf(results)[0]).notes;
   REQUIRE(notes.size() == 2);
   CHECK_CONTAINS(notes[0], "On hdd, the clients fell behind the offered 800");
   CHECK_CONTAINS(
@@ -137,7 +133,8 @@ TEST_CASE("a table says when a device or the clients could not keep up") {
 
 TEST_CASE("findings are judged, and published figures stand beside ours, in every report") {
   const Results results = SweptExperiment();
-  CHECK(ColumnOf(PublishedTable(results, 0), "ours (emulated)") == Texts{"4.50x", "200/s"});
+  CHECK(ColumnOf(PublishedTable(PartsOf(results)[0]), "ours (emulated)") ==
+        Texts{"4.50x", "200/s"});
   for (const std::string& report : {FormatComparison(results), FormatHtml(results)}) {
     for (const char* words : {"3.8x", "does not hold", "4.50x; needs at least 10x", "No CPU."}) {
       CHECK_CONTAINS(report, words);
@@ -155,7 +152,7 @@ TEST_CASE("findings are judged, and published figures stand beside ours, in ever
 }
 
 TEST_CASE("a chart has each side's figures, and the published ones that fit it") {
-  const std::vector<Plot> plots = PlotsOfPart(SweptExperiment(), 0);
+  const std::vector<Plot> plots = PlotsOf(PartsOf(SweptExperiment())[0]);
   REQUIRE(plots.size() == 2);
   REQUIRE(plots[0].series.size() == 3);
   CHECK(plots[0].series[1].points.at(1).x == 64);
@@ -177,7 +174,7 @@ TEST_CASE("in a time series, a step starts when the slowest side has ended the l
   results.outline.parts = {{.charts = {{.x = kOverTime}}}};
   results.steps.push_back(SweptStep("ssd", 1, 10));
   results.steps.back().measurement.elapsed = FromSeconds(3);
-  const Plot plot = PlotsOfPart(results, 0).at(0);
+  const Plot plot = PlotsOf(PartsOf(results)[0]).at(0);
   const std::vector<PlotPoint>& points = plot.series.at(0).points;
   CHECK(points.front().y == 10);
   CHECK(points.back().x == 5);
@@ -205,7 +202,7 @@ TEST_CASE("every chart stands alone, and says emulated only if it is") {
     step.measurement.series = {{FromSeconds(1), FromSeconds(1), step.measurement.total.ops}};
   }
   results.outline.parts[0].charts = {{.x = "threads", .log_y = true}, {.x = kOverTime}, {}};
-  const std::vector<Plot> plots = PlotsOfPart(results, 0);
+  const std::vector<Plot> plots = PlotsOf(PartsOf(results)[0]);
   CHECK(plots.size() >= 3);
   for (const Plot& plot : plots) {
     const std::string svg = FormatSvg(plot);
@@ -234,7 +231,7 @@ TEST_CASE("a user's text stays text") {
   for (const std::string& report : {html, csv, FormatJson(results), FormatComparison(results)}) {
     CHECK(report.find_first_of("\x1b\xff") == std::string::npos);
   }
-  for (const Plot& plot : PlotsOfPart(results, 0)) CHECK(IsWellFormed(FormatSvg(plot)));
+  for (const Plot& plot : PlotsOf(PartsOf(results)[0])) CHECK(IsWellFormed(FormatSvg(plot)));
 }
 
 TEST_CASE("the CSV has a line for each result, and a column for each flag and figure") {

@@ -1,8 +1,6 @@
-#include "bench/report/charts/axis.h"
-
-#include <algorithm>
 #include <cmath>
 
+#include "bench/report/charts/chart.h"
 #include "cli/report/formatting.h"
 
 namespace warmstone {

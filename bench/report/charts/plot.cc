@@ -1,11 +1,6 @@
-#include "bench/report/charts/plot.h"
-
-#include <algorithm>
 #include <array>
-#include <optional>
-#include <utility>
 
-#include "bench/report/step_list.h"
+#include "bench/report/charts/chart.h"
 #include "util/text.h"
 
 namespace warmstone {
@@ -28,34 +23,20 @@ std::string WithoutDriveCounts(std::string_view config) {
   return name;
 }
 
-PlotPoint PointOf(const StepResult& step, const std::string& metric, double x, double y) {
-  PlotPoint point = {.x = x, .y = y};
-  if (metric == metric::kOpsPerSecond) {
-    const Spread spread = step.SpreadOf(&Repeat::ops_per_second);
-    point.least = spread.least;
-    point.most = spread.most;
-  } else if (metric == metric::kP99Ms) {
-    const Spread spread = step.SpreadOf(&Repeat::p99_us);
-    point.least = spread.least / 1e3;
-    point.most = spread.most / 1e3;
-  }
-  return point;
-}
-
 class PlotBuilder {
  public:
-  PlotBuilder(const Results& results, size_t part, const Chart& chart)
-      : results_(results), part_(part), chart_(chart), steps_(MeasuredSteps(results, part)) {
+  PlotBuilder(const PartResults& part, const Chart& chart)
+      : part_(part), chart_(chart), steps_(part.steps) {
     std::erase_if(steps_, [&chart](const StepResult* step) {
-      if (chart.x == kOverTime) return !chart.step.empty() && step->name != chart.step;
-      return (!chart.step.empty() && step->name != chart.step) || !ValueOf(*step, chart.metric);
+      if (!chart.step.empty() && step->name != chart.step) return true;
+      return chart.x != kOverTime && !ValueOf(*step, chart.metric);
     });
     plot_ = {.title = chart.title,
-             .y_label = MetricLabel(chart.metric),
+             .y_label = WordsFor(chart.metric).label,
              .log_x = chart.log_x,
              .log_y = chart.log_y,
-             .emulated = AnyEmulated(steps_),
-             .quick = results.outline.quick};
+             .emulated = std::ranges::any_of(steps_, &StepResult::emulated),
+             .quick = part.all.outline.quick};
   }
 
   Plot Build() && {
@@ -72,27 +53,33 @@ class PlotBuilder {
   }
 
  private:
+  PlotPoint PointOf(const StepResult& step, double x) const {
+    const double y = ValueOf(step, chart_.metric).value_or(0);
+    if (chart_.metric == metric::kP99Ms) {
+      const Spread spread = step.SpreadOf(&Repeat::p99_us);
+      return {x, y, spread.least / 1e3, spread.most / 1e3};
+    }
+    const Spread spread = step.SpreadOf(&Repeat::ops_per_second);
+    return chart_.metric == metric::kOpsPerSecond ? PlotPoint{x, y, spread.least, spread.most}
+                                                  : PlotPoint{x, y};
+  }
+
   PlotSeries& SeriesOf(const StepResult& step, const std::string& detail) {
-    const Configuration& side = step.configuration;
-    const auto is_real = [](const StepResult* other) { return !other->configuration.emulated(); };
-    const bool stands_out = side.emulated() && std::any_of(steps_.begin(), steps_.end(), is_real);
-    const std::string label = side.name + (stands_out ? " (emulated)" : "");
+    const bool all_emulated = std::ranges::all_of(steps_, &StepResult::emulated);
+    const std::string label = all_emulated ? step.side() : step.SideLabel();
     for (PlotSeries& series : plot_.series) {
       if (series.label == label && series.detail == detail) return series;
     }
-    return plot_.series.emplace_back(
-        PlotSeries{label, detail, SideIndex(results_, side.name), AddIfAbsent(details_, detail)});
+    return plot_.series.emplace_back(PlotSeries{label, detail, SideIndex(part_.all, step.side()),
+                                                AddIfAbsent(details_, detail)});
   }
 
   // What sets a result apart, besides its side and the chart's own flag.
   std::string DetailOf(const StepResult& step, bool with_step) const {
-    const auto elsewhere = [&step](const StepResult* other) {
-      return other->position != step.position;
-    };
-    with_step = with_step && std::any_of(steps_.begin(), steps_.end(), elsewhere);
+    with_step = with_step && steps_.front()->position != steps_.back()->position;
     std::string detail = with_step ? StepLabel(step, steps_) : "";
     for (const SweptValue& value : step.swept) {
-      if (value.flag != chart_.x) detail = JoinLabels(detail, value.flag + "=" + value.text);
+      if (value.flag != chart_.x) detail = JoinLabels(detail, value.Assignment());
     }
     return detail;
   }
@@ -101,7 +88,7 @@ class PlotBuilder {
   bool FindSweptNumbers() {
     std::vector<std::pair<double, std::string>> values;
     for (const StepResult* step : steps_) {
-      const SweptValue* value = FindSwept(*step, chart_.x);
+      const SweptValue* value = step->FindSwept(chart_.x);
       if (value == nullptr) continue;
       if (!value->number) return false;
       AddIfAbsent(values, {*value->number, value->text});
@@ -117,32 +104,29 @@ class PlotBuilder {
     plot_.x_label = chart_.x == "threads" ? "clients" : "--" + chart_.x;
     for (const StepResult* step : steps_) {
       std::vector<PlotPoint>& points = SeriesOf(*step, DetailOf(*step, true)).points;
-      const double y = ValueOf(*step, chart_.metric).value_or(0);
-      if (const SweptValue* value = FindSwept(*step, chart_.x)) {
-        points.push_back(PointOf(*step, chart_.metric, value->number.value_or(0), y));
+      if (const SweptValue* value = step->FindSwept(chart_.x)) {
+        points.push_back(PointOf(*step, value->number.value_or(0)));
       } else {  // The flag means nothing to this side, which is then a level line.
-        points.push_back(PointOf(*step, chart_.metric, plot_.x_ticks.front().value, y));
-        points.push_back(PointOf(*step, chart_.metric, plot_.x_ticks.back().value, y));
+        points.push_back(PointOf(*step, plot_.x_ticks.front().value));
+        points.push_back(PointOf(*step, plot_.x_ticks.back().value));
       }
-      std::stable_sort(points.begin(), points.end(),
-                       [](const PlotPoint& a, const PlotPoint& b) { return a.x < b.x; });
+      std::ranges::stable_sort(points, {}, &PlotPoint::x);
     }
   }
 
   // Those in the chart's own unit that name one of its points.
   void AddPublishedPoints() {
-    for (const Published& figure : OutlineOfPart(results_, part_).published) {
+    for (const Published& figure : part_.outline.published) {
       if (figure.ours.over || figure.ours.metric != chart_.metric) continue;
       const Selector& selector = figure.ours.of;
-      const std::vector<std::string_view> wanted = Split(selector.swept, ' ');
-      const auto is_wanted = [&wanted](const SweptValue& value) {
-        return std::count(wanted.begin(), wanted.end(), value.flag + "=" + value.declared) > 0;
+      const auto is_wanted = [wanted = Split(selector.swept, ' ')](const SweptValue& value) {
+        return std::ranges::count(wanted, value.AsDeclared()) > 0;
       };
       for (const StepResult* step : steps_) {
-        const SweptValue* value = FindSwept(*step, chart_.x);
-        if (value == nullptr || step->configuration.name != selector.config ||
+        const SweptValue* value = step->FindSwept(chart_.x);
+        if (value == nullptr || step->side() != selector.config ||
             (!selector.step.empty() && selector.step != step->name) ||
-            !std::all_of(step->swept.begin(), step->swept.end(), is_wanted)) {
+            !std::ranges::all_of(step->swept, is_wanted)) {
           continue;
         }
         PlotSeries& series = SeriesOf(*step, "published");
@@ -164,10 +148,10 @@ class PlotBuilder {
       const Measurement& run = step->measurement;
       if (std::exchange(position, step->position) != step->position) {
         start = end;
-        if (run.total.ops == 1) plot_.events.push_back({start, step->name});
+        if (step->IsOneOperation()) plot_.events.push_back({start, step->name});
       }
       end = std::max(end, start + Seconds(run.elapsed));
-      if (run.total.ops == 1) continue;
+      if (step->IsOneOperation()) continue;
       std::vector<PlotPoint>& points = SeriesOf(*step, DetailOf(*step, false)).points;
       bool gap = true;
       for (const SeriesSample& sample : run.series) {
@@ -188,21 +172,19 @@ class PlotBuilder {
     std::vector<std::string> groups;
     for (const StepResult* step : steps_) {
       std::string group = DetailOf(*step, true);
-      if (const SweptValue* value = FindSwept(*step, chart_.x)) {
-        group = JoinLabels(group, value->flag + "=" + value->text);
+      if (const SweptValue* value = step->FindSwept(chart_.x)) {
+        group = JoinLabels(group, value->Assignment());
       }
       const auto x = static_cast<double>(AddIfAbsent(groups, group));
-      if (plot_.x_ticks.size() < groups.size()) plot_.x_ticks.push_back({x, group});
-      SeriesOf(*step, "").points.push_back(
-          PointOf(*step, chart_.metric, x, ValueOf(*step, chart_.metric).value_or(0)));
+      SeriesOf(*step, "").points.push_back(PointOf(*step, x));
     }
-    if (chart_.groups.size() != groups.size()) return;
-    for (size_t i = 0; i < groups.size(); ++i)
-      plot_.x_ticks[i] = {plot_.x_ticks[i].value, chart_.groups[i]};
+    for (const std::string& group :
+         chart_.groups.size() == groups.size() ? chart_.groups : groups) {
+      plot_.x_ticks.push_back({static_cast<double>(plot_.x_ticks.size()), group});
+    }
   }
 
-  const Results& results_;
-  const size_t part_;
+  const PartResults& part_;
   const Chart& chart_;
   StepList steps_;
   std::vector<std::string> details_;
@@ -211,12 +193,11 @@ class PlotBuilder {
 
 // Throughput and response time: against each swept flag or else as bars, and over time.
 std::vector<Chart> SuitableCharts(const StepList& steps) {
-  std::vector<std::string> flags;
+  std::vector<std::string> flags = SweptFlagsOf(steps);
   std::vector<std::string> names;
   std::vector<std::string> single_operations;
   for (const StepResult* step : steps) {
-    for (const SweptValue& value : step->swept) AddIfAbsent(flags, value.flag);
-    AddIfAbsent(step->measurement.total.ops == 1 ? single_operations : names, step->name);
+    AddIfAbsent(step->IsOneOperation() ? single_operations : names, step->name);
   }
   if (flags.empty()) flags.emplace_back();
   std::vector<Chart> charts;
@@ -229,7 +210,7 @@ std::vector<Chart> SuitableCharts(const StepList& steps) {
   const auto has_series = [](const StepResult* step) {
     return step->swept.empty() && step->measurement.series.size() > 2;
   };
-  if (std::any_of(steps.begin(), steps.end(), has_series)) {
+  if (std::ranges::any_of(steps, has_series)) {
     charts.push_back({"Throughput over time", metric::kOpsPerSecond, kOverTime});
     charts.push_back({"Response time over time", metric::kP99Ms, kOverTime});
   }
@@ -248,24 +229,22 @@ bool SpansRatio(const Plot& plot, double PlotPoint::*coordinate, double ratio) {
   return *least > 0 && *most >= ratio * *least;
 }
 
-Plot PublishedRatios(const Results& results, size_t part) {
-  const bool emulated = AnyEmulated(MeasuredSteps(results, part));
+Plot PublishedRatios(const PartResults& part) {
   Plot plot = {.title = "Ours beside the published",
                .y_label = "ratio",
                .unit = "×",
-               .emulated = emulated,
-               .quick = results.outline.quick,
+               .emulated = part.emulated,
+               .quick = part.all.outline.quick,
                .series = {{.label = "published", .side = kPublishedSide, .published = true},
                           {.label = "ours", .side = kOurSide}}};
-  for (const Published& figure : OutlineOfPart(results, part).published) {
-    const std::optional<double> ours = Evaluate(results, part, figure.ours);
+  for (const Published& figure : part.outline.published) {
+    const std::optional<double> ours = part.Evaluate(figure.ours);
     if (!figure.ours.over || !ours) continue;
     const auto x = static_cast<double>(plot.x_ticks.size());
     plot.x_ticks.push_back({x, figure.what});
     plot.series[0].points.push_back({.x = x, .y = figure.value});
     plot.series[1].points.push_back({.x = x, .y = *ours});
   }
-  if (plot.x_ticks.empty()) plot.series.clear();
   return plot;
 }
 
@@ -275,9 +254,8 @@ size_t SideIndex(const Results& results, std::string_view config) {
   constexpr std::array<std::string_view, 3> kUsual = {"hdd", "hdd+flash", "ssd"};
   std::vector<std::string> sides(kUsual.size());
   for (const StepResult& step : results.steps) {
-    const std::string& name = step.configuration.name;
-    const size_t usual =
-        std::find(kUsual.begin(), kUsual.end(), WithoutDriveCounts(name)) - kUsual.begin();
+    const std::string& name = step.side();
+    const size_t usual = std::ranges::find(kUsual, WithoutDriveCounts(name)) - kUsual.begin();
     if (usual < kUsual.size() && sides[usual].empty()) sides[usual] = name;
     const size_t index = AddIfAbsent(sides, name);
     if (name == config) return index;
@@ -285,13 +263,11 @@ size_t SideIndex(const Results& results, std::string_view config) {
   return sides.size();
 }
 
-std::vector<Plot> PlotsOfPart(const Results& results, size_t part) {
-  const std::vector<Chart>& declared = OutlineOfPart(results, part).charts;
-  const std::vector<Chart> charts =
-      declared.empty() ? SuitableCharts(MeasuredSteps(results, part)) : declared;
+std::vector<Plot> PlotsOf(const PartResults& part) {
+  const std::vector<Chart>& declared = part.outline.charts;
   std::vector<Plot> plots;
-  for (const Chart& chart : charts) {
-    Plot plot = PlotBuilder(results, part, chart).Build();
+  for (const Chart& chart : declared.empty() ? SuitableCharts(part.steps) : declared) {
+    Plot plot = PlotBuilder(part, chart).Build();
     if (plot.series.empty()) continue;
     if (declared.empty() && plot.kind != Plot::Kind::kBars) {
       plot.log_x = plot.kind == Plot::Kind::kSweep && SpansRatio(plot, &PlotPoint::x, kLogXRatio);
@@ -299,9 +275,7 @@ std::vector<Plot> PlotsOfPart(const Results& results, size_t part) {
     }
     plots.push_back(std::move(plot));
   }
-  if (Plot ratios = PublishedRatios(results, part); !ratios.series.empty()) {
-    plots.push_back(std::move(ratios));
-  }
+  if (const Plot ratios = PublishedRatios(part); !ratios.x_ticks.empty()) plots.push_back(ratios);
   return plots;
 }
 

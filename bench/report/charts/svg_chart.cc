@@ -1,15 +1,10 @@
-#include "bench/report/charts/svg_chart.h"
-
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
-#include <utility>
-#include <vector>
 
-#include "bench/report/charts/axis.h"
+#include "bench/report/charts/chart.h"
 #include "cli/report/formatting.h"
 
 namespace warmstone {

@@ -1,19 +1,53 @@
-#include "bench/plan/scratch_runs.h"
-
-#include <algorithm>
+// Gives each session of a plan its data, its directories and its turn.
+#include <condition_variable>
+#include <deque>
 #include <map>
+#include <mutex>
+#include <numeric>
 #include <set>
-#include <string>
+#include <thread>
 
 #include "bench/plan/session.h"
-#include "bench/plan/turns.h"
 #include "bench/report/text_report.h"
+#include "bench/run/backup_steps.h"
 #include "bench/run/scratch_space.h"
 #include "cli/console.h"
 #include "util/errors.h"
 
 namespace warmstone {
 namespace {
+
+// Lets every other task that has not ended take one turn, and then returns.
+using YieldTurn = std::function<void()>;
+using TurnTaker = std::function<Status(const YieldTurn& yield)>;
+
+// Runs the tasks one at a time, in a ring, each until it yields or ends. So they may share what is
+// for one thread. Returns when all have ended, with the first error.
+Status TakeTurns(std::span<const TurnTaker> tasks) {
+  std::mutex mutex;  // Held by whoever has the turn.
+  std::condition_variable turn_passed;
+  std::deque<size_t> ring(tasks.size());  // Those that have not ended. The first has the turn.
+  std::iota(ring.begin(), ring.end(), 0);
+  Status failure;
+
+  const auto run = [&](size_t index) {
+    std::unique_lock lock(mutex);
+    const auto await_turn = [&] { turn_passed.wait(lock, [&] { return ring.front() == index; }); };
+    await_turn();
+    Status status = tasks[index]([&] {
+      std::rotate(ring.begin(), ring.begin() + 1, ring.end());
+      turn_passed.notify_all();
+      await_turn();
+    });
+    if (failure.ok()) failure = std::move(status);
+    ring.pop_front();
+    turn_passed.notify_all();
+  };
+  std::vector<std::thread> threads(tasks.size());
+  for (size_t index = 0; index < tasks.size(); ++index) threads[index] = std::thread(run, index);
+  for (std::thread& thread : threads) thread.join();
+  return failure;
+}
 
 // Points each path at a new directory inside it: the same device, without the user's files. The
 // flash is cold, and the database is a copy of `original`, or empty if that is null.
@@ -96,7 +130,7 @@ Status RunOnCopy(const Session& session, const LoadedData* data, bool brief, con
   return RunSession(session, setup, results);
 }
 
-Status RunSessions(const Plan& plan, std::vector<StepResult>& results) {
+Status RunOnScratchData(const Plan& plan, std::vector<StepResult>& results) {
   const bool brief = !plan.outline.experiment.empty();
   std::map<std::string, LoadedData> loaded;
   for (auto first = plan.sessions.begin(); first != plan.sessions.end() && !Interrupted();) {
@@ -126,9 +160,22 @@ Status RunSessions(const Plan& plan, std::vector<StepResult>& results) {
   return {};
 }
 
+Status RunInPlace(const Session& session, std::vector<StepResult>& results) {
+  const Command& command = session.command();
+  const std::string& backup = session.configuration.backup.path;
+  if (command.Gives("backup_dir") && command.Use().Count("backup") > 0 && HoldsBackup(backup)) {
+    return {StatusCode::kAlreadyExists,
+            backup + " holds a backup already; delete it, or give another --backup_dir"};
+  }
+  const SessionSetup setup = {command.store, session.configuration};
+  PrintOut(FormatConfiguration(setup.configuration, setup.store.db));
+  return RunSession(session, setup, results);
+}
+
 }  // namespace
 
-Status RunOnScratchData(const Plan& plan, std::vector<StepResult>& results) {
+Status RunPlan(const Plan& plan, std::vector<StepResult>& results) {
+  if (!plan.sessions[0].command().scratch) return RunInPlace(plan.sessions[0], results);
   // The owner of the user's directories that do not exist yet, since it outlives all within them.
   ScratchSpace parents;
   for (const Session& session : plan.sessions) {
@@ -136,7 +183,7 @@ Status RunOnScratchData(const Plan& plan, std::vector<StepResult>& results) {
     WARMSTONE_RETURN_IF_ERROR(parents.Provide(store.db));
     if (!store.wal_dir.empty()) WARMSTONE_RETURN_IF_ERROR(parents.Provide(store.wal_dir));
   }
-  return RunSessions(plan, results);
+  return RunOnScratchData(plan, results);
 }
 
 }  // namespace warmstone

@@ -1,12 +1,7 @@
-// What a chart shows, before it is drawn. No text here is escaped yet.
+// From results to what a chart shows, and from that to SVG.
 #pragma once
 
-#include <cstddef>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "bench/report/results.h"
+#include "bench/report/part_results.h"
 
 namespace warmstone {
 
@@ -33,6 +28,7 @@ struct PlotSeries {
   std::vector<PlotPoint> points;
 };
 
+// No text here is escaped yet.
 struct Plot {
   enum class Kind { kSweep, kTimeSeries, kBars };
 
@@ -51,6 +47,22 @@ struct Plot {
   std::vector<PlotSeries> series;  // None is empty.
 };
 
+// A chart's scale, and its labelled values in rising order.
+struct Axis {
+  // Has round ends that take in [least, most]. A linear one takes in 0 too. A logarithmic one needs
+  // `least` above 0.
+  static Axis Linear(double least, double most);
+  static Axis Logarithmic(double least, double most);
+
+  // From 0 at `low` to 1 at `high`. What lies beyond is put at the end.
+  double Fraction(double value) const;
+
+  double low = 0;
+  double high = 1;
+  bool logarithmic = false;
+  std::vector<Tick> ticks;
+};
+
 // The colour of what a study published, and of ours beside it.
 inline constexpr size_t kPublishedSide = 1000;
 inline constexpr size_t kOurSide = 1001;
@@ -58,9 +70,14 @@ inline constexpr size_t kOurSide = 1001;
 // The index of a configuration's colour. "hdd", "hdd+flash" and "ssd", however many drives they
 // have, are 0, 1 and 2 in every report; the others follow in order of appearance.
 size_t SideIndex(const Results& results, std::string_view config);
+// Such as "#0072b2". Readers who are colour-blind can tell the first eight apart.
+std::string_view ColourOfSide(size_t side);
 
 // The part's declared charts, or some that suit its results, and then its published ratios beside
 // ours. A chart with nothing to show is left out.
-std::vector<Plot> PlotsOfPart(const Results& results, size_t part);
+std::vector<Plot> PlotsOf(const PartResults& part);
+
+// One <svg> element that needs nothing from a page around it, so it is a file's contents too.
+std::string FormatSvg(const Plot& plot);
 
 }  // namespace warmstone
