@@ -18,6 +18,7 @@
 #define EXCLUDES(...) WARMSTONE_LOCKING(locks_excluded(__VA_ARGS__))
 #define ACQUIRE(...) WARMSTONE_LOCKING(acquire_capability(__VA_ARGS__))
 #define RELEASE(...) WARMSTONE_LOCKING(release_capability(__VA_ARGS__))
+#define RETURN_CAPABILITY(mutex) WARMSTONE_LOCKING(lock_returned(mutex))
 #define NO_THREAD_SAFETY_ANALYSIS WARMSTONE_LOCKING(no_thread_safety_analysis)
 
 namespace warmstone {

@@ -1,7 +1,5 @@
 #include "db/rows/dram_balancer.h"
 
-#include <rocksdb/statistics.h>
-
 #include "db/rocks/compat.h"
 
 namespace warmstone {
@@ -17,8 +15,8 @@ DramBalancer::DramBalancer(RowCache& rows, std::shared_ptr<rocksdb::Cache> block
 }
 
 void DramBalancer::Rebalance() {
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock) return;
+  if (!mutex_.try_lock()) return;
+  const MutexLock lock(mutex_, std::adopt_lock);
   // Index and filter blocks come before all data, so even their misses speak for the block cache.
   const uint64_t block_hits = statistics_->getTickerCount(rocksdb::BLOCK_CACHE_HIT) +
                               statistics_->getTickerCount(rocksdb::BLOCK_CACHE_INDEX_MISS) +

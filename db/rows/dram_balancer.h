@@ -1,5 +1,8 @@
 #pragma once
 
+#include <rocksdb/cache.h>
+#include <rocksdb/statistics.h>
+
 #include <cstdint>
 #include <memory>
 
@@ -7,11 +10,6 @@
 #include "db/rows/cache/dram_split.h"
 #include "db/rows/cache/row_cache.h"
 #include "util/mutex.h"
-
-namespace rocksdb {
-class Cache;
-class Statistics;
-}  // namespace rocksdb
 
 namespace warmstone {
 
@@ -45,8 +43,8 @@ class DramBalancer {
   const uint64_t budget_bytes_;
 
   Mutex mutex_;
-  DramSplit split_;
-  uint64_t row_capacity_bytes_ = 0;
+  DramSplit split_ GUARDED_BY(mutex_);
+  uint64_t row_capacity_bytes_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace warmstone

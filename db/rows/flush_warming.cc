@@ -1,8 +1,5 @@
 #include "db/rows/flush_warming.h"
 
-#include <rocksdb/db.h>
-#include <rocksdb/table_properties.h>
-
 #include <string>
 #include <vector>
 

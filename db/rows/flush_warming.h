@@ -2,14 +2,12 @@
 // a flush moves it to disk, this puts it back on flash if the row was hot.
 #pragma once
 
+#include <rocksdb/table_properties.h>
+
 #include <memory>
 
 #include "db/rows/cache/row_cache.h"
 #include "db/rows/row_host.h"
-
-namespace rocksdb {
-class TablePropertiesCollectorFactory;
-}  // namespace rocksdb
 
 namespace warmstone {
 

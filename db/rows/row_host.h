@@ -1,5 +1,7 @@
 #pragma once
 
+#include <rocksdb/db.h>
+
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -7,11 +9,6 @@
 
 #include "warmstone/flash_options.h"
 #include "warmstone/status.h"
-
-namespace rocksdb {
-class ColumnFamilyHandle;
-class DB;
-}  // namespace rocksdb
 
 namespace warmstone {
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "cache/flash_cache.h"
-#include "db/rows/cache/commit_note.h"
+#include "db/rows/cache/checkpoint_tag.h"
 #include "util/errors.h"
 #include "util/random.h"
 
@@ -11,13 +11,13 @@ namespace warmstone {
 namespace {
 
 constexpr Duration kPollPeriod = std::chrono::milliseconds(50);
-// Bounded, because the commit's markers may themselves be stalled until the flush is done.
+// Bounded, because the checkpoint's markers may themselves be stalled until the flush is done.
 constexpr Duration kLongestFlushDelay = std::chrono::milliseconds(250);
 
 }  // namespace
 
 Status RowJournal::Start() {
-  if (flash_->GetStatistics().rows > 0) Commit();
+  if (flash_.GetStatistics().rows > 0) TakeCheckpoint();
   WARMSTONE_RETURN_IF_ERROR(
       background_.Start("warmstone:rows", kPollPeriod, [this] { return Work(); }));
   const MutexLock lock(mutex_);
@@ -26,19 +26,17 @@ Status RowJournal::Start() {
 }
 
 void RowJournal::Stop() {
-  {
-    const MutexLock lock(mutex_);
-    if (!std::exchange(running_, false)) return;
-  }
-  background_.Stop();
-  Commit();
+  MutexLock lock(mutex_);
+  if (!std::exchange(running_, false)) return;
+  lock.unlock();
+  StopThread();
+  TakeCheckpoint();
 }
 
-void RowJournal::RequestCommit() {
-  {
-    const MutexLock lock(mutex_);
-    ++requests_;
-  }
+void RowJournal::RequestCheckpoint() {
+  MutexLock lock(mutex_);
+  ++requests_;
+  lock.unlock();
   background_.Wake();
 }
 
@@ -47,14 +45,15 @@ void RowJournal::RequestCheck() {
   background_.Wake();
 }
 
-void RowJournal::NoteFlushStart() {
+void RowJournal::OnFlushBegin(rocksdb::DB*, const rocksdb::FlushJobInfo&) {
   const MutexLock lock(mutex_);
   requests_at_flush_start_ = requests_;
 }
 
-void RowJournal::AwaitCommit() {
+void RowJournal::OnTableFileCreated(const rocksdb::TableFileCreationInfo& info) {
+  if (info.reason != rocksdb::TableFileCreationReason::kFlush) return;
   MutexLock lock(mutex_);
-  served_more_.wait_for(lock, kLongestFlushDelay, [this] {
+  served_more_.wait_for(lock, kLongestFlushDelay, [this]() REQUIRES(mutex_) {
     return !running_ || served_requests_ >= requests_at_flush_start_;
   });
 }
@@ -66,7 +65,7 @@ uint64_t RowJournal::UnloggedWritesEnded() const {
 }
 
 void RowJournal::NoteFlushed(uint64_t unlogged_writes) {
-  if (unlogged_flushed_.exchange(unlogged_writes) != unlogged_writes) RequestCommit();
+  if (unlogged_flushed_.exchange(unlogged_writes) != unlogged_writes) RequestCheckpoint();
 }
 
 bool RowJournal::Work() {
@@ -74,27 +73,25 @@ bool RowJournal::Work() {
   const uint64_t requests = requests_;
   bool outdated = requests > served_requests_;
   lock.unlock();
-  if (check_requested_.exchange(false) && host_.OpeningMark() != committed_mark_) outdated = true;
-  if (flash_->CheckpointDue() || (outdated && flash_->GetStatistics().rows > 0)) Commit();
+  if (check_requested_.exchange(false) && host_.OpeningMark() != checkpoint_mark_) outdated = true;
+  if (flash_.CheckpointDue() || (outdated && flash_.GetStatistics().rows > 0)) TakeCheckpoint();
   lock.lock();
   served_requests_ = requests;
   served_more_.notify_all();
   return false;
 }
 
-void RowJournal::Commit() {
-  CommitNote note{UniqueId64(), UniqueId64(), {}};
-  const bool opened =
-      !HasUnloggedWrites() &&
-      host_.LogMarker(note.MarkerText(CommitNote::Marker::kOpening), /*sync=*/false).ok();
-  // Even with nothing to vouch for, this writes out the buffered blocks.
-  flash_->TakeCheckpoint([&]() -> std::optional<std::string> {
-    if (!opened || HasUnloggedWrites()) return std::nullopt;
-    if (!host_.LogMarker(note.MarkerText(CommitNote::Marker::kClosing), /*sync=*/true).ok()) {
-      return std::nullopt;
-    }
-    committed_mark_ = note.opening_mark = host_.OpeningMark();
-    return EncodeCommitNote(note, ranges_);
+void RowJournal::TakeCheckpoint() {
+  CheckpointTag tag{UniqueId64(), UniqueId64(), {}};
+  const auto log = [&](CheckpointTag::Marker marker, bool sync) {
+    return !HasUnloggedWrites() && host_.LogMarker(tag.MarkerText(marker), sync).ok();
+  };
+  const bool opened = log(CheckpointTag::Marker::kOpening, /*sync=*/false);
+  // Even with nothing to validate, this writes out the buffered blocks.
+  flash_.TakeCheckpoint([&]() -> std::optional<std::string> {
+    if (!opened || !log(CheckpointTag::Marker::kClosing, /*sync=*/true)) return std::nullopt;
+    checkpoint_mark_ = tag.opening_mark = host_.OpeningMark();
+    return EncodeCheckpointTag(tag, ranges_);
   });
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <rocksdb/listener.h>
+
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
-#include <memory>
 #include <string>
 
 #include "db/rows/cache/deleted_ranges.h"
@@ -15,30 +16,39 @@ namespace warmstone {
 
 class FlashCache;
 
-// Commits the rows on flash, between two markers in the write-ahead log, often enough that a crash
-// finds a commit whose markers are still there. Readers and writers never wait for it. Safe from
-// many threads.
-class RowJournal {
+// Takes checkpoints of the rows on flash, between two markers in the write-ahead log, often enough
+// that a crash finds one whose markers are still there. Readers and writers never wait for it. Safe
+// from many threads.
+class RowJournal final : public rocksdb::EventListener {
  public:
-  RowJournal(std::shared_ptr<FlashCache> flash, const DeletedRanges& ranges, RowHost& host)
-      : flash_(std::move(flash)), ranges_(ranges), host_(host) {}
+  // All three are borrowed, until the thread has stopped.
+  RowJournal(FlashCache& flash, const DeletedRanges& ranges, RowHost& host)
+      : flash_(flash), ranges_(ranges), host_(host) {}
 
-  // Commits at once, since opening has retired the old log, and then from a thread of its own.
+  // Takes a checkpoint at once, since opening has retired the old log, and then from a thread of
+  // its own.
   Status Start();
-  // Ends with a last commit. Does nothing unless started.
+  // Ends with a last checkpoint. Does nothing unless started.
   void Stop();
+  // Ends without one.
+  void StopThread() { background_.Stop(); }
 
-  // The last commit's markers are about to be retired, or its opening mark is out of date.
-  void RequestCommit();
-  // RocksDB may have begun a new MANIFEST.
-  void RequestCheck();
+  // The last checkpoint's markers are about to be retired, or its opening mark is out of date.
+  void RequestCheckpoint();
+
+  // Writing from a listener can deadlock, so these only tell the journal's thread.
+  void OnMemTableSealed(const rocksdb::MemTableInfo&) override { RequestCheckpoint(); }
+  void OnFlushCompleted(rocksdb::DB*, const rocksdb::FlushJobInfo&) override { RequestCheck(); }
+  void OnCompactionCompleted(rocksdb::DB*, const rocksdb::CompactionJobInfo&) override {
+    RequestCheck();
+  }
   // A flush calls these as it starts, and before it retires the log. It waits a moment for the
-  // commit that moves the markers to the new one.
-  void NoteFlushStart();
-  void AwaitCommit();
+  // checkpoint that moves the markers to the new one.
+  void OnFlushBegin(rocksdb::DB*, const rocksdb::FlushJobInfo&) override;
+  void OnTableFileCreated(const rocksdb::TableFileCreationInfo& info) override;
 
   // An unlogged write can vanish in a crash after a row was read from it, and the log would not
-  // tell. So there is no commit until all of them have been flushed.
+  // tell. So there is no checkpoint until all of them have been flushed.
   void BeginUnloggedWrite() { ++unlogged_begun_; }
   void EndUnloggedWrite() { ++unlogged_ended_; }
   // Before a flush of every table, and after it has succeeded.
@@ -46,25 +56,27 @@ class RowJournal {
   void NoteFlushed(uint64_t unlogged_writes);
 
  private:
+  // RocksDB may have begun a new MANIFEST.
+  void RequestCheck();
   bool Work();
-  void Commit();
+  void TakeCheckpoint();
   bool HasUnloggedWrites() const { return unlogged_begun_ != unlogged_flushed_; }
 
-  const std::shared_ptr<FlashCache> flash_;
+  FlashCache& flash_;
   const DeletedRanges& ranges_;
   RowHost& host_;
   std::atomic<uint64_t> unlogged_begun_ = 0;
   std::atomic<uint64_t> unlogged_ended_ = 0;
   std::atomic<uint64_t> unlogged_flushed_ = 0;
   std::atomic<bool> check_requested_ = false;
-  std::string committed_mark_;  // Of whichever thread is committing.
+  std::string checkpoint_mark_;  // Of whichever thread takes a checkpoint.
 
   Mutex mutex_;
   std::condition_variable served_more_;
-  bool running_ = false;
-  uint64_t requests_ = 0;
-  uint64_t served_requests_ = 0;
-  uint64_t requests_at_flush_start_ = 0;
+  bool running_ GUARDED_BY(mutex_) = false;
+  uint64_t requests_ GUARDED_BY(mutex_) = 0;
+  uint64_t served_requests_ GUARDED_BY(mutex_) = 0;
+  uint64_t requests_at_flush_start_ GUARDED_BY(mutex_) = 0;
 
   BackgroundTask background_;
 };

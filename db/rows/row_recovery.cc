@@ -1,16 +1,14 @@
 #include "db/rows/row_recovery.h"
 
-#include <rocksdb/write_batch.h>
-
-#include "db/rows/cache/commit_note.h"
+#include "db/rows/cache/checkpoint_tag.h"
 
 namespace warmstone {
 
-RowRecovery::RowRecovery(const std::optional<std::string>& note, const std::string& opening_mark,
+RowRecovery::RowRecovery(const std::optional<std::string>& tag, const std::string& opening_mark,
                          RowCache& rows)
     : rows_(rows) {
-  const std::optional<CommitNote> decoded =
-      note ? DecodeCommitNote(*note, rows.deleted_ranges()) : std::nullopt;
+  const std::optional<CheckpointTag> decoded =
+      tag ? DecodeCheckpointTag(*tag, rows.deleted_ranges()) : std::nullopt;
   if (!decoded) {
     doubt_ = "they are of another format version";
     return;
@@ -18,8 +16,8 @@ RowRecovery::RowRecovery(const std::optional<std::string>& note, const std::stri
   if (opening_mark.empty() || decoded->opening_mark != opening_mark) {
     doubt_ = "the database has been opened, replaced or reconfigured since they were saved";
   }
-  opening_marker_ = decoded->MarkerText(CommitNote::Marker::kOpening);
-  closing_marker_ = decoded->MarkerText(CommitNote::Marker::kClosing);
+  opening_marker_ = decoded->MarkerText(CheckpointTag::Marker::kOpening);
+  closing_marker_ = decoded->MarkerText(CheckpointTag::Marker::kClosing);
 }
 
 Status RowRecovery::Verdict(uint64_t latest_sequence) const {
@@ -43,7 +41,7 @@ rocksdb::WalFilter::WalProcessingOption RowRecovery::LogRecordFound(
   const auto sequence = ByteReader(batch.Data()).Fixed<uint64_t>();
   if (opened_ && sequence != next_sequence_) doubt_ = "the write-ahead log has a gap";
   next_sequence_ = sequence + batch.Count();
-  if (!ListChanges(batch, *this)) doubt_ = "the write-ahead log holds records of another program";
+  if (!ListChanges(batch)) doubt_ = "the write-ahead log holds records of another program";
   return WalProcessingOption::kContinueProcessing;
 }
 

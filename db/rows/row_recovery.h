@@ -13,12 +13,12 @@
 namespace warmstone {
 
 // Decides whether the rows that flash recovered are still current. It watches RocksDB replay its
-// write-ahead log, and erases each row that was written after the commit's opening marker. It
+// write-ahead log, and erases each row that was written after the checkpoint's opening marker. It
 // changes nothing of the replay. For the one thread that opens the store.
 class RowRecovery final : public rocksdb::WalFilter, private ChangeListener {
  public:
   // `opening_mark` is the database's before it is opened.
-  RowRecovery(const std::optional<std::string>& note, const std::string& opening_mark,
+  RowRecovery(const std::optional<std::string>& tag, const std::string& opening_mark,
               RowCache& rows);
 
   // Once the database is open: OK if the rows that remain are current, else why they may not be.

@@ -1,7 +1,5 @@
 #include "db/rows/row_tier.h"
 
-#include <rocksdb/db.h>
-#include <rocksdb/listener.h>
 #include <rocksdb/perf_context.h>
 #include <rocksdb/perf_level.h>
 #include <rocksdb/snapshot.h>
@@ -17,32 +15,6 @@
 
 namespace warmstone {
 namespace {
-
-// Writing from a listener can deadlock, so this only tells the journal's thread.
-class JournalListener final : public rocksdb::EventListener {
- public:
-  explicit JournalListener(RowJournal& journal) : journal_(journal) {}
-
-  void OnMemTableSealed(const rocksdb::MemTableInfo& /*info*/) override {
-    journal_.RequestCommit();
-  }
-  void OnFlushBegin(rocksdb::DB* /*db*/, const rocksdb::FlushJobInfo& /*info*/) override {
-    journal_.NoteFlushStart();
-  }
-  void OnTableFileCreated(const rocksdb::TableFileCreationInfo& info) override {
-    if (info.reason == rocksdb::TableFileCreationReason::kFlush) journal_.AwaitCommit();
-  }
-  void OnFlushCompleted(rocksdb::DB* /*db*/, const rocksdb::FlushJobInfo& /*info*/) override {
-    journal_.RequestCheck();
-  }
-  void OnCompactionCompleted(rocksdb::DB* /*db*/,
-                             const rocksdb::CompactionJobInfo& /*info*/) override {
-    journal_.RequestCheck();
-  }
-
- private:
-  RowJournal& journal_;
-};
 
 // Tells whether the reads that this thread makes while it exists reach any table file.
 class OriginProbe {
@@ -71,8 +43,8 @@ class OriginProbe {
 };
 
 void SampleIfFromFlash(Sampler* sampler, const RowCache::Read& read) {
-  if (!read.in_dram && read.found && sampler != nullptr)
-    sampler->NoteFlashRow(read.row, read.value);
+  if (read.in_dram || !read.found || sampler == nullptr) return;
+  sampler->NoteFlashRow(read.row, read.value);
 }
 
 }  // namespace
@@ -91,13 +63,15 @@ RowTier::RowTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<rocksdb::Cac
       balancer_(rows_, std::move(block_cache), options.statistics) {
   if (flash_ == nullptr) return;
   recovery_ = std::make_unique<RowRecovery>(flash_->recovered_tag(), host.OpeningMark(), rows_);
-  journal_ = std::make_unique<RowJournal>(flash_, rows_.deleted_ranges(), host);
+  journal_ = std::make_shared<RowJournal>(*flash_, rows_.deleted_ranges(), host);
   options.wal_filter = recovery_.get();
-  options.listeners.push_back(std::make_shared<JournalListener>(*journal_));
+  options.listeners.push_back(journal_);
   options.table_properties_collector_factories.push_back(NewFlushWarming(rows_, host));
 }
 
-RowTier::~RowTier() = default;
+RowTier::~RowTier() {
+  if (journal_ != nullptr) journal_->StopThread();
+}
 
 Status RowTier::Start(rocksdb::DB& db) {
   if (flash_ == nullptr) return {};
@@ -176,7 +150,7 @@ void RowTier::MultiGet(const RowTable& table, std::span<const std::string_view> 
 RowTier::Write::Write(RowTier& tier, const rocksdb::WriteBatch& batch, bool unlogged)
     : changes_(tier.rows_), unlogged_in_(unlogged ? tier.journal_.get() : nullptr) {
   if (unlogged_in_ != nullptr) unlogged_in_->BeginUnloggedWrite();
-  ListChanges(batch, *this);  // A store's batches hold nothing that it does not know.
+  ListChanges(batch);  // A store's batches hold nothing that it does not know.
 }
 
 RowTier::Write::~Write() {
@@ -197,7 +171,7 @@ RowTier::Load::Load(RowTier& tier, uint32_t table_id, std::string_view first, st
 }
 
 RowTier::Load::~Load() {
-  if (journal_ != nullptr) journal_->RequestCommit();
+  if (journal_ != nullptr) journal_->RequestCheckpoint();
 }
 
 Status RowTier::Flush(const std::function<Status()>& flush) {
@@ -208,8 +182,8 @@ Status RowTier::Flush(const std::function<Status()>& flush) {
   return status;
 }
 
-void RowTier::RequestCommit() {
-  if (journal_ != nullptr) journal_->RequestCommit();
+void RowTier::RequestCheckpoint() {
+  if (journal_ != nullptr) journal_->RequestCheckpoint();
 }
 
 }  // namespace warmstone

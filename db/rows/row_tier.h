@@ -14,11 +14,6 @@
 #include "db/rows/row_host.h"
 #include "db/rows/row_journal.h"
 
-namespace rocksdb {
-class Snapshot;
-struct Options;
-}  // namespace rocksdb
-
 namespace warmstone {
 
 class RowRecovery;
@@ -82,8 +77,9 @@ class RowTier {
 
   // Runs `flush`, which writes out every table's write buffer.
   Status Flush(const std::function<Status()>& flush);
-  // The last commit is out of date: RocksDB has written a new OPTIONS file, or the devices changed.
-  void RequestCommit();
+  // The last checkpoint is out of date: RocksDB has written a new OPTIONS file, or the devices
+  // changed.
+  void RequestCheckpoint();
 
   DramBalancer& balancer() { return balancer_; }
   uint64_t dram_hits() const { return rows_.dram_hits(); }
@@ -97,7 +93,7 @@ class RowTier {
   DramBalancer balancer_;
   // These two are null without flash.
   std::unique_ptr<RowRecovery> recovery_;
-  std::unique_ptr<RowJournal> journal_;
+  std::shared_ptr<RowJournal> journal_;  // The options share it, as a listener.
 };
 
 }  // namespace warmstone

@@ -1,7 +1,7 @@
 // What the store reads from its own directory, from table files and from commits.
 #include "db/advisor/advise.h"
 #include "db/metrics/saved_statistics.h"
-#include "db/rows/cache/commit_note.h"
+#include "db/rows/cache/checkpoint_tag.h"
 #include "db/sst/table_format.h"
 #include "db/store/backup/inventory.h"
 #include "db/store/metadata/table_settings.h"
@@ -102,23 +102,23 @@ std::string TableSeed() {
   return before_metaindex + metaindex + trailer + footer;
 }
 
-bool FuzzCommitNote(std::string_view input) {
+bool FuzzCheckpointTag(std::string_view input) {
   DeletedRanges ranges;
-  const std::optional<CommitNote> note = DecodeCommitNote(input, ranges);
-  if (!note) return false;
+  const std::optional<CheckpointTag> tag = DecodeCheckpointTag(input, ranges);
+  if (!tag) return false;
   ranges.End(ranges.Begin(1, "c", "p"));
   DeletedRanges again;
-  Expect(DecodeCommitNote(EncodeCommitNote(*note, ranges), again).has_value(),
+  Expect(DecodeCheckpointTag(EncodeCheckpointTag(*tag, ranges), again).has_value(),
          "what is read can be added to, written and read again");
   return true;
 }
 
-std::string CommitNoteSeed() {
+std::string CheckpointTagSeed() {
   DeletedRanges ranges;
   ranges.End(ranges.Begin(1, "a", "f"));
   ranges.End(ranges.Begin(1, "m", "q"));
   ranges.End(ranges.Begin(2, "", "z"));
-  return EncodeCommitNote({1, 2, "mark"}, ranges);
+  return EncodeCheckpointTag({1, 2, "mark"}, ranges);
 }
 
 // The input gets a true checksum, so that mutations reach the parser and the model behind it.
@@ -165,7 +165,7 @@ std::vector<FuzzTarget> StoreTargets() {
       {"backup_inventory", FuzzInventory, {inventory}},
       {"table_tail", FuzzTableTail, {TableSeed()}, 10'000},
       {"saved_statistics", FuzzSavedStatistics, {SavedStatisticsSeed()}, 4000},
-      {"commit_note", FuzzCommitNote, {CommitNoteSeed()}},
+      {"checkpoint_tag", FuzzCheckpointTag, {CheckpointTagSeed()}},
       {"workload_sample", FuzzSample, {SampleSeed()}, 5'000},
   };
 }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "util/mutex.h"
-
 namespace warmstone {
 namespace {
 
@@ -101,7 +99,7 @@ void DeletedRanges::Add(const Range& range) {
   }
   ranges_.insert(ranges_.erase(begin, end), pieces.begin(), pieces.end());
 
-  const auto encoded_bytes = [this] {
+  const auto encoded_bytes = [this]() REQUIRES(mutex_) {
     size_t bytes = kMaxBytesBesideBounds;
     for (const Range& each : ranges_) {
       bytes += each.first.size() + each.last.size() + kMaxBytesBesideBounds;
@@ -113,7 +111,7 @@ void DeletedRanges::Add(const Range& range) {
 
 // All that the pair spans takes the later epoch, so it should hold as few rows as can be guessed.
 void DeletedRanges::MergeNarrowestPair() {
-  const auto closeness = [this](size_t i) {
+  const auto closeness = [this](size_t i) REQUIRES(mutex_) {
     return Closeness(ranges_[i].first, ranges_[i + 1].last);
   };
   size_t best = 0;

@@ -43,14 +43,14 @@ class DeletedRanges {
     uint64_t epoch = 0;
   };
 
-  void Add(const Range& range);
-  void MergeNarrowestPair();
+  void Add(const Range& range) REQUIRES(mutex_);
+  void MergeNarrowestPair() REQUIRES(mutex_);
 
   std::atomic<uint64_t> newest_epoch_ = 0;
   std::atomic<uint64_t> settled_epoch_ = 0;
   mutable SharedMutex mutex_;
-  std::vector<Range> ranges_;  // Ascending. Neighbours share at most an end.
-  std::set<uint64_t> running_;
+  std::vector<Range> ranges_ GUARDED_BY(mutex_);  // Ascending. Neighbours share at most an end.
+  std::set<uint64_t> running_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone

@@ -99,8 +99,8 @@ struct Buckets {
 
 }  // namespace
 
-// Changes are made under the mutex. Find() needs only a GracePeriods::Reading: an unlinked row
-// keeps its bytes and its link until the readers have left it.
+// Find() needs only a GracePeriods::Reading: an unlinked row keeps its bytes and its link until the
+// readers have left it.
 class DramRows::Shard {
  public:
   explicit Shard(GracePeriods& readers) : retired_(readers) {}
@@ -111,7 +111,7 @@ class DramRows::Shard {
     ::operator delete(buckets_.load());
   }
 
-  Mutex& mutex() { return mutex_; }
+  Mutex& mutex() RETURN_CAPABILITY(mutex_) { return mutex_; }
   uint64_t used_bytes() const { return used_bytes_.load(kRelaxed); }
 
   // Reads nothing through `buckets_`, which may be on its way to being freed.
@@ -136,12 +136,12 @@ class DramRows::Shard {
 
   // A larger row would push out too many others. And while a stalled reader keeps rows from being
   // freed, there is no room for more.
-  bool Takes(uint64_t charge) const {
+  bool Takes(uint64_t charge) const REQUIRES(mutex_) {
     return charge <= std::min(capacity_bytes_ / 4, kLargestRowBytes) &&
            retired_.bytes() <= capacity_bytes_ / 16;
   }
 
-  void Add(Row::Pointer owned) {
+  void Add(Row::Pointer owned) REQUIRES(mutex_) {
     if (count_ >= bucket_count()) Rehash(bucket_count() * 2);
     Charge(static_cast<int64_t>(Row::Charge(owned->key_bytes, owned->value_bytes)));
     EvictToFit();
@@ -153,7 +153,7 @@ class DramRows::Shard {
     ++count_;
   }
 
-  void Remove(Row* row) {
+  void Remove(Row* row) REQUIRES(mutex_) {
     Buckets::Head* link = &buckets_.load()->HeadOf(row->hash);
     while (*link != row) link = &link->load()->next_in_bucket;
     *link = row->next_in_bucket.load();
@@ -167,11 +167,11 @@ class DramRows::Shard {
     FreeRetired();
   }
 
-  void FreeRetired() {
+  void FreeRetired() REQUIRES(mutex_) {
     if (retired_.bytes() > retired_batch_bytes()) retired_.Collect();
   }
 
-  void SetCapacity(uint64_t capacity_bytes) {
+  void SetCapacity(uint64_t capacity_bytes) REQUIRES(mutex_) {
     capacity_bytes_ = capacity_bytes;
     EvictToFit();
     FreeRetired();
@@ -187,14 +187,16 @@ class DramRows::Shard {
   }
 
   size_t bucket_count() const { return buckets_.load()->count; }
-  uint64_t retired_batch_bytes() const { return std::min(capacity_bytes_ / 128, 16 * kKiB); }
-  void Charge(int64_t bytes) {
+  uint64_t retired_batch_bytes() const REQUIRES(mutex_) {
+    return std::min(capacity_bytes_ / 128, 16 * kKiB);
+  }
+  void Charge(int64_t bytes) REQUIRES(mutex_) {
     used_bytes_.store(used_bytes() + static_cast<uint64_t>(bytes), kRelaxed);
   }
 
   // The hand moves from old to new, clearing flags, and evicts the first row that has none. Readers
   // may set them again behind it, so it gives up on flags after one round.
-  void EvictToFit() {
+  void EvictToFit() REQUIRES(mutex_) {
     size_t spared = 0;
     while (used_bytes() > capacity_bytes_ - retired_batch_bytes() && oldest_ != nullptr) {
       if (hand_ == nullptr) hand_ = oldest_;
@@ -210,7 +212,7 @@ class DramRows::Shard {
   }
 
   // A row that has been relinked leads only to such rows, so a reader meets no cycle.
-  void Rehash(size_t count) {
+  void Rehash(size_t count) REQUIRES(mutex_) {
     Buckets* const fresh = Buckets::Make(count);
     for (Row* row = oldest_; row != nullptr; row = row->newer) Link(*row, *fresh);
     Buckets* const old = buckets_.exchange(fresh);
@@ -225,13 +227,13 @@ class DramRows::Shard {
   std::atomic<size_t> mask_hint_ = kLeastBuckets - 1;
 
   alignas(kCacheLineBytes) Mutex mutex_;
-  Row* oldest_ = nullptr;
-  Row* newest_ = nullptr;
-  Row* hand_ = nullptr;
-  size_t count_ = 0;
-  uint64_t capacity_bytes_ = 0;
+  Row* oldest_ GUARDED_BY(mutex_) = nullptr;
+  Row* newest_ GUARDED_BY(mutex_) = nullptr;
+  Row* hand_ GUARDED_BY(mutex_) = nullptr;
+  size_t count_ GUARDED_BY(mutex_) = 0;
+  uint64_t capacity_bytes_ GUARDED_BY(mutex_) = 0;
   std::atomic<uint64_t> used_bytes_ = 0;
-  RetiredMemory retired_;
+  RetiredMemory retired_ GUARDED_BY(mutex_);
 };
 
 DramRows::DramRows(uint64_t max_capacity_bytes)

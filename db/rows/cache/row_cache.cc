@@ -170,7 +170,7 @@ void RowCache::AcceptFromFlash(Read& read) {
   dram_.Insert(read.row, read.value, read.row_epoch, {.flash_turnover = RefreshTurnover()});
 }
 
-// The caller holds the row's mutex, and has seen its ticket undisturbed.
+// The caller has seen the row's ticket undisturbed.
 bool RowCache::OfferToFlash(const Read& read, std::string_view value) {
   const FlashKey key(read.row);
   // It is there if the lookup only skipped a slow device.

@@ -90,7 +90,8 @@ class RowCache {
   bool LookupInDram(Read& read);
   void RemindFlash(const Read& read);
   void AcceptFromFlash(Read& read);
-  bool OfferToFlash(const Read& read, std::string_view value);
+  bool OfferToFlash(const Read& read, std::string_view value)
+      REQUIRES(stripes_.MutexOf(read.row.hash));
   void Erase(const RowKey& row);
   uint32_t RefreshTurnover();
 

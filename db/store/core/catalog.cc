@@ -105,7 +105,7 @@ Result<Catalog::TablePointer> Catalog::CreateIn(const PlacedDirectoryPtr& placed
         OutcomeOfChange(db_->CreateColumnFamily(store_.rocksdb_options(), name, &handle), store_));
   }
   TablePointer table = NewTable(OwnFamily(db_, handle));
-  if (store_.rows() != nullptr) store_.rows()->RequestCommit();
+  if (store_.rows() != nullptr) store_.rows()->RequestCheckpoint();
   store_.placement().PlaceTable(name, placed);
   ApplyOptions(*table, options);
   const MutexLock lock(mutex_);
@@ -135,7 +135,7 @@ Status Catalog::DropFamily(std::string_view name) {
   }
   Retire(*table);
   store_.meter().ForgetTable(table->name);
-  if (store_.rows() != nullptr) store_.rows()->RequestCommit();
+  if (store_.rows() != nullptr) store_.rows()->RequestCheckpoint();
   store_.placement().PlaceTable(table->name, nullptr);
   return {};
 }

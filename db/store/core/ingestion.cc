@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "db/rocks/status.h"
-#include "db/rows/cache/commit_note.h"
+#include "db/rows/cache/checkpoint_tag.h"
 #include "db/store/core/load_files.h"
 #include "db/store/core/store_state.h"
 #include "db/store/placement/file_move.h"

@@ -67,7 +67,7 @@ Status StoreState::ChangeFlash(const std::function<Status(FlashCache&)>& change)
   WARMSTONE_RETURN_IF_ERROR(change(*flash_));
   // Whether a placed table is cached depends on where the flash is.
   catalog_.ApplyOptionsAgain([this] { placement_.SetFlash(flash_->devices()); });
-  if (rows_ != nullptr) rows_->RequestCommit();
+  if (rows_ != nullptr) rows_->RequestCheckpoint();
   if (writer_ != nullptr) RecordFlash(/*replace=*/true);
   return {};
 }

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "cache/flash_cache.h"
-#include "db/rows/cache/commit_note.h"
+#include "db/rows/cache/checkpoint_tag.h"
 #include "db/rows/cache/dram_split.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
@@ -80,7 +80,7 @@ TEST_CASE("a range delete outdates the rows in it, also those read while it ran,
 
   std::optional<RowCache::Write> slow(*rig.rows);
   slow->ChangeRange(0, "b", "m");
-  // A later one that ends first must not vouch for reads that the slow one may yet outdate.
+  // A later one that ends first must not cover reads that the slow one may yet outdate.
   RowCache::Write(*rig.rows).ChangeRange(1, "a", "zz");
   const RowCache::Read during = rig.Begin("d");
   slow.reset();
@@ -184,10 +184,10 @@ TEST_CASE("deleted ranges stay bounded, and never pass a stale row, also after b
     ranges.End(epoch);
     for (uint64_t number = begin; number < end; ++number) deleted_at[{table, number}] = epoch;
   }
-  const std::string note = EncodeCommitNote({1, 2, "mark"}, ranges);
-  CHECK(note.size() <= DeletedRanges::kMaxEncodedBytes + 32);
+  const std::string tag = EncodeCheckpointTag({1, 2, "mark"}, ranges);
+  CHECK(tag.size() <= DeletedRanges::kMaxEncodedBytes + 32);
   DeletedRanges stored;
-  REQUIRE(DecodeCommitNote(note, stored));
+  REQUIRE(DecodeCheckpointTag(tag, stored));
   CHECK(stored.settled_epoch() == 1500);
 
   int passed_stale = 0;
@@ -201,8 +201,8 @@ TEST_CASE("deleted ranges stay bounded, and never pass a stale row, also after b
   CHECK(!stored.IsStale({0, key_of(7)}, stored.settled_epoch()));
 
   DeletedRanges unused;
-  CHECK(!DecodeCommitNote(note.substr(0, note.size() - 1), unused));
-  CHECK(!DecodeCommitNote('\2' + note.substr(1), unused));
+  CHECK(!DecodeCheckpointTag(tag.substr(0, tag.size() - 1), unused));
+  CHECK(!DecodeCheckpointTag('\2' + tag.substr(1), unused));
 }
 
 TEST_CASE("a range delete inside an earlier one leaves the rows around it alone") {

@@ -24,7 +24,7 @@ constexpr int kKeys = 300;
 
 std::string KeyOf(int index) { return std::to_string(1'000'000 + index); }
 
-// There is no DRAM cache, and the flash clock stands still, so commits happen only on events.
+// There is no DRAM cache, and the flash clock stands still, so only events cause checkpoints.
 struct RowPlace {
   RowPlace() { environment.flash.clock = &clock; }
 

@@ -1,4 +1,4 @@
-// What ties a commit on flash to one history of the database.
+// What ties a checkpoint on flash to one history of the database.
 #pragma once
 
 #include <cstdint>
@@ -10,15 +10,15 @@
 
 namespace warmstone {
 
-// Covers the note, the markers, and the keys and values of rows on flash.
+// Covers the tag, the markers, and the keys and values of rows on flash.
 inline constexpr uint8_t kRowFormatVersion = 1;
 
-// Written to the log before a change that the log will not hold. It voids every earlier commit.
+// Written to the log before a change that the log will not hold. It voids every earlier checkpoint.
 inline constexpr std::string_view kUnloggedChangeMarker = "warmstone: unlogged change";
 
-struct CommitNote {
-  // Two records for the write-ahead log that no other history holds. The commit's rows were noted
-  // between them.
+struct CheckpointTag {
+  // Two records for the write-ahead log that no other history holds. The checkpoint's rows were
+  // listed between them.
   enum class Marker : char { kOpening = '(', kClosing = ')' };
   std::string MarkerText(Marker marker) const;
 
@@ -28,8 +28,8 @@ struct CommitNote {
   std::string opening_mark;
 };
 
-std::string EncodeCommitNote(const CommitNote& note, const DeletedRanges& ranges);
+std::string EncodeCheckpointTag(const CheckpointTag& tag, const DeletedRanges& ranges);
 // Also fills `ranges`, which is empty.
-std::optional<CommitNote> DecodeCommitNote(std::string_view bytes, DeletedRanges& ranges);
+std::optional<CheckpointTag> DecodeCheckpointTag(std::string_view bytes, DeletedRanges& ranges);
 
 }  // namespace warmstone

@@ -1,0 +1,35 @@
+#include "db/rows/cache/checkpoint_tag.h"
+
+namespace warmstone {
+
+std::string CheckpointTag::MarkerText(Marker marker) const {
+  std::string text = "warmstone";
+  AppendFixed(text, kRowFormatVersion);
+  text.push_back(static_cast<char>(marker));
+  AppendFixed(text, token_high);
+  AppendFixed(text, token_low);
+  return text;
+}
+
+std::string EncodeCheckpointTag(const CheckpointTag& tag, const DeletedRanges& ranges) {
+  std::string bytes;
+  AppendFixed(bytes, kRowFormatVersion);
+  AppendFixed(bytes, tag.token_high);
+  AppendFixed(bytes, tag.token_low);
+  AppendSized(bytes, tag.opening_mark);
+  ranges.EncodeTo(bytes);
+  return bytes;
+}
+
+std::optional<CheckpointTag> DecodeCheckpointTag(std::string_view bytes, DeletedRanges& ranges) {
+  ByteReader reader(bytes);
+  if (reader.Fixed<uint8_t>() != kRowFormatVersion) return std::nullopt;
+  CheckpointTag tag;
+  tag.token_high = reader.Fixed<uint64_t>();
+  tag.token_low = reader.Fixed<uint64_t>();
+  tag.opening_mark = reader.Sized();
+  if (!ranges.DecodeFrom(reader) || !reader.rest().empty()) return std::nullopt;
+  return tag;
+}
+
+}  // namespace warmstone
