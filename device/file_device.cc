@@ -234,7 +234,7 @@ Status FileDevice::Lock() {
   // only false alarms, since udev takes one whenever it looks at a device.
   lock_ = OpenDescriptor(path_, is_block_device_ ? O_RDONLY | O_EXCL : O_RDWR);
   if (lock_.get() < 0) return OpenFailure(path_, errno);
-  lock_is_ours_ = KeptFromChildren(lock_.get());
+  lock_is_ours_.emplace(lock_.get());
   if (!is_block_device_) {
     if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) return OpenFailure(path_, errno);
     locking_process_ = ::getpid();

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -71,7 +72,7 @@ class FileDevice final : public Device {
   // The lock has a descriptor of its own because io_uring may keep `io_` open for a while after
   // the process has died.
   Descriptor lock_;
-  KeptFromChildren lock_is_ours_;
+  std::optional<KeptFromChildren> lock_is_ours_;
   pid_t locking_process_ = 0;
   Descriptor io_;
   std::unique_ptr<ReadRingPool> rings_;  // Null without io_uring.

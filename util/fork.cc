@@ -106,7 +106,6 @@ KeptFromChildren::KeptFromChildren(int descriptor) : descriptor_(descriptor) {
 }
 
 KeptFromChildren::~KeptFromChildren() {
-  if (descriptor_ < 0) return;
   const MutexLock lock(ForkMutex());
   kept_descriptors->erase(descriptor_);
 }

@@ -5,7 +5,6 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <utility>
 
 #include "util/mutex.h"
 
@@ -57,18 +56,13 @@ void SurroundForks(void (*before)(), void (*after)(bool in_child));
 // keep the descriptor's locks for as long as it lives, even once the parent has died.
 class KeptFromChildren {
  public:
-  KeptFromChildren() = default;
   explicit KeptFromChildren(int descriptor);
-  KeptFromChildren(KeptFromChildren&& other) noexcept
-      : descriptor_(std::exchange(other.descriptor_, -1)) {}
-  KeptFromChildren& operator=(KeptFromChildren&& other) noexcept {
-    std::swap(descriptor_, other.descriptor_);
-    return *this;
-  }
+  KeptFromChildren(const KeptFromChildren&) = delete;
+  KeptFromChildren& operator=(const KeptFromChildren&) = delete;
   ~KeptFromChildren();
 
  private:
-  int descriptor_ = -1;
+  const int descriptor_;
 };
 
 }  // namespace warmstone
