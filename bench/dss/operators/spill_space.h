@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "device/device.h"
 #include "device/emulation/timing_model.h"
 #include "device/file_io.h"
 #include "util/clock.h"
