@@ -34,7 +34,7 @@ class DeviceNames {
 
  private:
   mutable Mutex mutex_;
-  std::vector<Name> names_;
+  std::vector<Name> names_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone

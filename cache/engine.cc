@@ -1,6 +1,7 @@
 #include "cache/engine.h"
 
 #include <algorithm>
+#include <cassert>
 #include <unordered_map>
 
 #include "cache/flash_settings.h"
@@ -19,12 +20,6 @@ constexpr Duration kLongestWaitForBuffer = std::chrono::milliseconds(200);
 uint64_t SketchLimitBytes(const FlashOptions& options) { return IndexMemoryBytes(options) / 3; }
 uint64_t IndexLimitBytes(const FlashOptions& options) {
   return IndexMemoryBytes(options) - SketchLimitBytes(options);
-}
-
-uint64_t SlotCount(const Volumes& volumes) {
-  uint64_t count = 0;
-  for (const auto& volume : volumes) count += volume->layout().slot_count();
-  return count;
 }
 
 // A region may also be in a write buffer with no slot yet, or orphaned with none any more.
@@ -81,31 +76,26 @@ Engine::Engine(const FlashOptions& options, const FlashEnvironment& environment,
       capacity_bytes_(slot_count_ * opened_.region_bytes),
       index_(RegionCount(slot_count_, opened_.region_bytes), opened_.region_bytes,
              IndexLimitBytes(options)),
-      appraiser_(index_, capacity_bytes_, SketchLimitBytes(options)),
-      buffers_(index_, opened_.region_bytes, [this] { WakeWriter(); }),
-      writer_(opened_.volumes, index_, buffers_, services, opened_.region_bytes,
-              Evictor::MaxOrphansFor(slot_count_)),
-      checkpointer_(opened_.volumes, writer_, buffers_, services, capacity_bytes_),
+      recovered_(Recover(opened_, environment.owner_caches_rows, index_, services.monitor)),
+      appraiser_({capacity_bytes_, index_.max_entries(), SketchLimitBytes(options)},
+                 index_.contents()),
+      // The clock starts late enough that recovered regions, opened at 0, count as old.
+      buffers_(index_, recovered_, opened_.region_bytes, capacity_bytes_, [this] { WakeWriter(); }),
+      writer_(opened_, recovered_, index_, buffers_, services, Evictor::MaxOrphansFor(slot_count_)),
+      checkpointer_(opened_.volumes, recovered_, writer_, buffers_, services, capacity_bytes_),
       reader_(opened_.volumes, index_, buffers_, appraiser_, services),
-      intake_({opened_.volumes, index_, buffers_, writer_, appraiser_, PolicyFor(options.admission),
+      intake_({opened_.volumes, index_, buffers_, writer_, appraiser_, options.admission,
                [this] { return WaitForBuffer(); }},
               services, opened_.region_bytes) {
-  const Recovered recovered =
-      Recover(opened_, environment.owner_caches_rows, index_, services.monitor);
-  opened_.histories.clear();
-  recovered_tag_ = recovered.tag;
-  // The clock starts late enough that recovered regions, opened at 0, count as old.
-  buffers_.Start(recovered.region_count, recovered.next_region_sequence, capacity_bytes_);
-  for (size_t i = 0; i < opened_.volumes.size(); ++i) {
-    services.monitor.NoteDeviceOpened(opened_.volumes[i]->name(), opened_.paths[i]);
-  }
-  appraiser_.Start();
-  writer_.Start(recovered);
-  checkpointer_.Start(recovered);
+  // Both may be large, and have served.
+  opened_.histories = std::vector<VolumeHistory>(opened_.volumes.size());
+  recovered_.free_slots = std::vector<SlotAddress>();
+  assert(index_.TotalsMatchRegions());
 }
 
 Engine::~Engine() {
   background_.Stop();
+  assert(index_.TotalsMatchRegions());
   if (handed_over_) return;
   // Without the memory for this, the next open finds the flash as after a crash.
   IgnoringExceptions(
@@ -114,7 +104,6 @@ Engine::~Engine() {
 
 Result<Engine::Plan> Engine::PlanToAddDevice(const FlashDevice& device) const {
   Plan plan{options_, opened_};
-  plan.opened.histories.resize(opened_.volumes.size());
   plan.options.devices.push_back(device);
   WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(plan.options));
   WARMSTONE_RETURN_IF_ERROR(CheckIndexMemory(plan.options));
@@ -124,15 +113,14 @@ Result<Engine::Plan> Engine::PlanToAddDevice(const FlashDevice& device) const {
 }
 
 Result<Engine::Plan> Engine::PlanToDropDevice(const std::string& path) const {
-  Plan plan{options_, {.region_bytes = opened_.region_bytes}};
+  Plan plan{options_, opened_};
   const auto is_dropped = [&path](const FlashDevice& device) { return device.path == path; };
   if (std::erase_if(plan.options.devices, is_dropped) == 0) {
     return Status(StatusCode::kNotFound, Quote(path) + " is none of the flash devices");
   }
-  for (size_t index = 0; index < opened_.volumes.size(); ++index) {
-    if (opened_.paths[index] == path) continue;
-    plan.opened.Add(opened_.paths[index], opened_.volumes[index], {});
-  }
+  std::erase_if(plan.opened.volumes,
+                [&path](const auto& volume) { return volume->path() == path; });
+  plan.opened.histories.resize(plan.opened.volumes.size());
   return plan;
 }
 
@@ -174,20 +162,19 @@ bool Engine::Work() {
 }
 
 void Engine::AddSizesTo(FlashStatistics& statistics) const {
-  statistics.entries = index_.entries();
+  statistics.entries = index_.contents().entries;
   statistics.rows = index_.rows();
   statistics.used_bytes = index_.live_bytes();
   statistics.capacity_bytes = capacity_bytes_;
   statistics.index_bytes = index_.memory_bytes();
-  statistics.admission_bytes = appraiser_.memory_bytes();
+  statistics.admission_bytes = appraiser_.sketch().memory_bytes();
   statistics.buffer_bytes = buffers_.memory_bytes();
   statistics.devices = options_.devices.size();
-  for (size_t i = 0; i < opened_.volumes.size(); ++i) {
-    const auto& volume = opened_.volumes[i];
+  for (const auto& volume : opened_.volumes) {
     if (volume->writable()) ++statistics.devices_working;
     const Layout& layout = volume->layout();
     statistics.by_device.push_back(
-        {.path = opened_.paths[i],
+        {.path = volume->path(),
          .working = volume->writable() ? 1U : 0U,
          .capacity_bytes = uint64_t{layout.slot_count()} * layout.region_bytes()});
   }

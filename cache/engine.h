@@ -45,13 +45,11 @@ class Engine {
 
   const FlashOptions& options() const { return options_; }
   Index& index() { return index_; }
-  Appraiser& appraiser() { return appraiser_; }
   Reader& reader() { return reader_; }
   Intake& intake() { return intake_; }
   LogWriter& writer() { return writer_; }
   Checkpointer& checkpointer() { return checkpointer_; }
-  const std::optional<std::string>& recovered_tag() const { return recovered_tag_; }
-  uint64_t admitted_bytes() const { return buffers_.admitted_bytes(); }
+  const std::optional<std::string>& recovered_tag() const { return recovered_.tag; }
   uint64_t capacity_bytes() const { return capacity_bytes_; }
 
   // A little of what is due. True if there may be more.
@@ -73,13 +71,13 @@ class Engine {
   const uint64_t slot_count_;
   const uint64_t capacity_bytes_;
   Index index_;
+  Recovered recovered_;
   Appraiser appraiser_;
   WriteBuffers buffers_;
   LogWriter writer_;
   Checkpointer checkpointer_;
   Reader reader_;
   Intake intake_;
-  std::optional<std::string> recovered_tag_;
   bool handed_over_ = false;
   BackgroundTask background_;
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "cache/flash_settings.h"
-#include "cache/format/region_format.h"
 #include "cache/volume/flash_path.h"
 #include "cache/volume/foreign_data.h"
 #include "util/errors.h"
@@ -36,7 +35,7 @@ Status WriteEmpty(FileDevice& file, const Layout& layout) {
     WARMSTONE_RETURN_IF_ERROR(file.Zero(file.size_bytes() - kSignedEndBytes, kSignedEndBytes));
     WARMSTONE_RETURN_IF_ERROR(file.Zero(kPageBytes, kSignedEndBytes - kPageBytes));
     const std::string zeros(kPageBytes, '\0');
-    for (int area = 0; area < kCheckpointAreas; ++area) {
+    for (size_t area = 0; area < kCheckpointAreas; ++area) {
       WARMSTONE_RETURN_IF_ERROR(file.Write(layout.CheckpointOffset(area), zeros));
     }
     for (uint32_t slot = 0; slot < layout.slot_count(); ++slot) {
@@ -69,8 +68,7 @@ Result<FlashInfo> InspectFlash(const std::string& path) {
   std::string bytes(kFooterBytes, '\0');
   for (uint32_t slot = 0; slot < layout.slot_count(); ++slot) {
     if (layout.SlotOffset(slot + 1) > opened->file->size_bytes()) break;
-    WARMSTONE_RETURN_IF_ERROR(
-        opened->file->Read(layout.SlotOffset(slot + 1) - kFooterBytes, bytes));
+    WARMSTONE_RETURN_IF_ERROR(opened->file->Read(layout.FooterOffset(slot), bytes));
     if (const auto footer = DecodeFooter(bytes, slot, layout.region_bytes())) {
       ++info.regions_used;
       info.entries_written += footer->entry_count;

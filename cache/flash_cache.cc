@@ -1,6 +1,5 @@
 #include "cache/flash_cache.h"
 
-#include <algorithm>
 #include <atomic>
 #include <utility>
 #include <vector>
@@ -35,8 +34,7 @@ struct FlashCache::State {
   // To a forked child the flash is closed: its devices and rings are the parent's.
   Gate::Pass Enter() { return stamp.inherited() ? Gate::Pass() : gate.Enter(); }
   void NoteSizes();
-  // Needs close_mutex.
-  void ChangeDevices(Engine::Plan plan);
+  void ChangeDevices(Engine::Plan plan) REQUIRES(close_mutex);
 
   const ForkStamp stamp;
   const FlashOptions options;
@@ -57,7 +55,7 @@ struct FlashCache::State {
   std::optional<std::string> recovered_tag;
 
   Mutex close_mutex;
-  FlashStatistics sizes_at_close;
+  FlashStatistics sizes_at_close GUARDED_BY(close_mutex);
 };
 
 void FlashCache::State::NoteSizes() {
@@ -124,7 +122,8 @@ void FlashCache::Close() {
   const MutexLock lock(state_->close_mutex);
   if (!state_->engine) return;
   state_->gate.Close();
-  IgnoringExceptions([this] { state_->engine->AddSizesTo(state_->sizes_at_close); });
+  FlashStatistics& sizes = state_->sizes_at_close;
+  IgnoringExceptions([&] { state_->engine->AddSizesTo(sizes); });
   state_->engine.reset();
 }
 
@@ -160,27 +159,12 @@ bool FlashCache::HasBlock(const EntryKey& key, Priority priority) const {
 
 bool FlashCache::Touch(const EntryKey& key) {
   const Gate::Pass pass = state_->Enter();
-  if (!pass) return false;
-  Engine& engine = *state_->engine;
-  const uint64_t hash = state_->Hash(key);
-  const std::optional<EntryLocation> location = engine.index().Find(hash, key.kind);
-  if (location) {
-    engine.appraiser().NoteHit(hash, *location, engine.admitted_bytes());
-  } else {
-    engine.appraiser().AddHeat(hash, 1);
-  }
-  return location.has_value();
+  return pass && state_->engine->reader().Touch(state_->Hash(key), key.kind);
 }
 
 int FlashCache::Heat(const EntryKey& key) const {
   const Gate::Pass pass = state_->Enter();
-  if (!pass) return 0;
-  const uint64_t hash = state_->Hash(key);
-  const int heat = state_->engine->appraiser().Heat(hash);
-  const std::optional<EntryLocation> location = state_->engine->index().Find(hash, key.kind);
-  if (!location) return heat;
-  // The sketch starts empty at every open, but an entry's queue and credits are stored.
-  return std::max(heat, location->state + (location->queue == Queue::kProbation ? 0 : 2));
+  return pass ? state_->engine->reader().Heat(state_->Hash(key), key.kind) : 0;
 }
 
 bool FlashCache::Offer(const EntryKey& key, std::string_view value, const OfferOptions& options) {
@@ -241,9 +225,7 @@ void FlashCache::EraseAllRows() {
   if (!pass) return;
   // With the writer held, or a row on its way to a region that has been visited would escape.
   state_->engine->writer().WhileIdle([this] {
-    for (Region& region : state_->engine->index().regions()) {
-      region.KillIf([](EntryKind kind, uint32_t) { return kind == EntryKind::kRow; });
-    }
+    for (Region& region : state_->engine->index().regions()) region.KillAll(EntryKind::kRow);
   });
   state_->engine->WakeWriter();
 }

@@ -43,15 +43,17 @@ bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
     entry.stored.compressed = true;
   }
 
-  const Candidate candidate = Appraise(key.kind, hash, SizeOfCode(EncodedSize(entry.stored)));
+  const CacheContents contents = parts_.index.contents();
+  Candidate candidate =
+      parts_.appraiser.Appraise(hash, key.kind, SizeOfCode(EncodedSize(entry.stored)), contents);
+  candidate.has_unused_flash = parts_.writer.has_free_slots() && !contents.index_binds;
+  candidate.has_garbage = parts_.writer.has_garbage();
   const int worth = candidate.heat / candidate.weight;
-  if (options.priority == Priority::kKeep) {
-    return Buffer(Queue::kKeep, entry, kMaxHeat, options);
-  }
+  if (options.priority == Priority::kKeep) return Buffer(Queue::kKeep, entry, kMaxHeat, options);
   if (options.skip_admission) {
     return Buffer(Queue::kMain, entry, std::max(worth, kWorthWithoutAdmission), options);
   }
-  const std::optional<Queue> queue = parts_.policy.Admit(candidate);
+  const std::optional<Queue> queue = Admit(parts_.admission, candidate);
   if (!queue) {
     return Refuse(monitor.refused_by_admission, options, &OfferAccount::refused_by_admission);
   }
@@ -61,23 +63,14 @@ bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
 // A block on a failed device is cached afresh, because that device may never return.
 bool Intake::CanServeBlock(uint64_t hash, Priority priority) const {
   const std::optional<EntryLocation> location = parts_.index.Find(hash, EntryKind::kBlock);
-  if (!location || !location->Has(priority)) return false;
+  if (!location || (priority == Priority::kKeep && location->queue != Queue::kKeep)) return false;
   return !location->on_flash || parts_.volumes[location->on_flash->volume]->readable();
 }
 
 bool Intake::SomeVolumeWantsWrites(bool however_slow) const {
-  return std::any_of(parts_.volumes.begin(), parts_.volumes.end(), [=](const auto& volume) {
+  return std::ranges::any_of(parts_.volumes, [=](const auto& volume) {
     return volume->writable() && (however_slow || volume->back_off().ShouldUse());
   });
-}
-
-Candidate Intake::Appraise(EntryKind kind, uint64_t hash, uint64_t size_bytes) const {
-  return {.kind = kind,
-          .heat = parts_.appraiser.Heat(hash),
-          .weight = parts_.appraiser.Weight(size_bytes),
-          .index_weight = parts_.appraiser.IndexWeight(size_bytes),
-          .has_unused_flash = parts_.writer.has_free_slots() && !parts_.index.binding(),
-          .has_garbage = parts_.writer.has_garbage()};
 }
 
 bool Intake::Buffer(Queue queue, const NewEntry& entry, int worth, const OfferOptions& options) {
@@ -88,8 +81,8 @@ bool Intake::Buffer(Queue queue, const NewEntry& entry, int worth, const OfferOp
            Refuse(services_.monitor.refused_by_budget, options, &OfferAccount::refused_by_budget);
   }
   const bool taken =
-      parts_.buffers.Admit(queue, entry) ||
-      (options.may_wait && parts_.wait_for_buffer() && parts_.buffers.Admit(queue, entry));
+      parts_.buffers.Append(queue, entry) ||
+      (options.may_wait && parts_.wait_for_buffer() && parts_.buffers.Append(queue, entry));
   if (!taken) {
     services_.budget.Release(bytes);
     return !options.warming && Refuse(services_.monitor.dropped, options, &OfferAccount::dropped);

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "cache/log/log_writer.h"
-#include "cache/policy/admission.h"
 #include "cache/policy/appraiser.h"
 
 namespace warmstone {
@@ -20,7 +19,7 @@ class Intake {
     WriteBuffers& buffers;
     const LogWriter& writer;
     Appraiser& appraiser;
-    const AdmissionPolicy& policy;
+    Admission admission;
     // Gives the writer a moment. False if that freed no buffer.
     std::function<bool()> wait_for_buffer;
   };
@@ -39,7 +38,6 @@ class Intake {
 
  private:
   bool SomeVolumeWantsWrites(bool however_slow) const;
-  Candidate Appraise(EntryKind kind, uint64_t hash, uint64_t size_bytes) const;
   bool Buffer(Queue queue, const NewEntry& entry, int worth, const OfferOptions& options);
   void AdvanceTurnover();
 

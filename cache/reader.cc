@@ -1,5 +1,6 @@
 #include "cache/reader.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "cache/format/compression.h"
@@ -11,8 +12,6 @@ bool ShouldRead(Volume& volume) { return volume.readable() && volume.back_off().
 
 }  // namespace
 
-void Reader::Lookup(Query& query) { Conclude(query, Attempt(query)); }
-
 void Reader::LookupBatch(std::span<Query> queries) {
   struct Batch {
     std::vector<ReadRequest> reads;
@@ -23,7 +22,8 @@ void Reader::LookupBatch(std::span<Query> queries) {
   };
   std::vector<Batch> batches(volumes_.size());
   for (Query& query : queries) {
-    const std::optional<EntryLocation> location = Locate(query);
+    const std::optional<EntryLocation> location =
+        index_.Find(query.hash, query.key.kind, query.value);
     if (!location || !location->on_flash) {
       Conclude(query, location ? Accept(query, *location) : Outcome::kMiss);
       continue;
@@ -54,14 +54,23 @@ void Reader::LookupBatch(std::span<Query> queries) {
     for (size_t i = 0; i < batch.reads.size(); ++i) {
       const auto& [query, location] = batch.waiting[i];
       const bool read = batch.reads[i].status.ok();
-      if (!read) NoteFailedRead(location, volume);
-      Conclude(*query, read ? Accept(*query, location) : Outcome::kMiss);
+      Conclude(*query, read ? Accept(*query, location) : GiveUp(location, volume));
     }
   }
 }
 
-std::optional<EntryLocation> Reader::Locate(const Query& query) {
-  return index_.Find(query.hash, query.key.kind, query.value);
+bool Reader::Touch(uint64_t hash, EntryKind kind) {
+  const std::optional<EntryLocation> location = index_.Find(hash, kind);
+  location ? NoteHit(hash, *location) : appraiser_.AddHeat(hash, 1);
+  return location.has_value();
+}
+
+int Reader::Heat(uint64_t hash, EntryKind kind) const {
+  const int heat = appraiser_.sketch().Heat(hash);
+  const std::optional<EntryLocation> location = index_.Find(hash, kind);
+  if (!location) return heat;
+  // The sketch starts empty at every open, but an entry's queue and credits are stored.
+  return std::max(heat, location->state + (location->queue == Queue::kProbation ? 0 : 2));
 }
 
 ReadRequest Reader::RequestFor(const Query& query, const EntryLocation& location,
@@ -72,7 +81,8 @@ ReadRequest Reader::RequestFor(const Query& query, const EntryLocation& location
 }
 
 Reader::Outcome Reader::Attempt(const Query& query) {
-  const std::optional<EntryLocation> location = Locate(query);
+  const std::optional<EntryLocation> location =
+      index_.Find(query.hash, query.key.kind, query.value);
   if (!location) return Outcome::kMiss;
   if (location->on_flash) {
     Volume& volume = *volumes_[location->on_flash->volume];
@@ -82,10 +92,7 @@ Reader::Outcome Reader::Attempt(const Query& query) {
     const bool read = volume.Read(request.offset, request.into);
     const Duration time = services_.clock.Now() - start;
     services_.monitor.read_latencies.Note(time);
-    if (!read) {
-      NoteFailedRead(*location, volume);
-      return Outcome::kMiss;
-    }
+    if (!read) return GiveUp(*location, volume);
     volume.back_off().NoteRead(time, request.into.size());
   }
   return Accept(query, *location);
@@ -108,17 +115,24 @@ Reader::Outcome Reader::Accept(const Query& query, const EntryLocation& location
     value.erase(0, static_cast<size_t>(entry->value.data() - value.data()));
     value.resize(entry->value.size());
   }
-  appraiser_.NoteHit(query.hash, location, buffers_.admitted_bytes());
+  NoteHit(query.hash, location);
   return Outcome::kHit;
+}
+
+void Reader::NoteHit(uint64_t hash, const EntryLocation& location) {
+  const Appraiser::Hit hit{location.queue, location.state, location.size_bytes,
+                           buffers_.admitted_bytes() - location.opened_at_bytes};
+  if (appraiser_.NoteHit(hash, hit, index_.contents()))
+    index_.region(location.region).Credit(location);
 }
 
 // An entry that cannot be read goes, so that it is cached afresh. When that keeps happening its
 // neighbours are likely as bad, and each would cost another failed read. A device that is out of
 // service keeps its entries for when it is back.
-void Reader::NoteFailedRead(const EntryLocation& location, const Volume& volume) {
+Reader::Outcome Reader::GiveUp(const EntryLocation& location, const Volume& volume) {
   Region& region = index_.region(location.region);
-  if (!volume.readable() || !region.Kill(location) || !volume.keeps_failing_reads()) return;
-  region.KillIf([](EntryKind, uint32_t) { return true; });
+  if (volume.readable() && region.Kill(location) && volume.keeps_failing_reads()) region.KillAll();
+  return Outcome::kMiss;
 }
 
 void Reader::Conclude(Query& query, Outcome outcome) {
@@ -132,7 +146,7 @@ void Reader::Conclude(Query& query, Outcome outcome) {
   query.value->clear();
   if (outcome == Outcome::kBypassed) services_.monitor.bypassed.Add();
   services_.monitor.misses.Add();
-  if (!query.scanning) appraiser_.NoteMiss(query.hash, query.key.kind);
+  if (!query.scanning) appraiser_.NoteMiss(query.hash, query.key.kind, index_.contents());
 }
 
 }  // namespace warmstone

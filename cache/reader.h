@@ -32,18 +32,21 @@ class Reader {
         appraiser_(appraiser),
         services_(services) {}
 
-  void Lookup(Query& query);
+  // See FlashCache.
+  void Lookup(Query& query) { Conclude(query, Attempt(query)); }
   void LookupBatch(std::span<Query> queries);
+  bool Touch(uint64_t hash, EntryKind kind);
+  int Heat(uint64_t hash, EntryKind kind) const;
 
  private:
   enum class Outcome { kHit, kMiss, kBypassed, kMoved };
 
   // An entry's bytes pass through the query's value.
-  std::optional<EntryLocation> Locate(const Query& query);
   ReadRequest RequestFor(const Query& query, const EntryLocation& location, SlotAddress address);
   Outcome Attempt(const Query& query);
   Outcome Accept(const Query& query, const EntryLocation& location);
-  void NoteFailedRead(const EntryLocation& location, const Volume& volume);
+  void NoteHit(uint64_t hash, const EntryLocation& location);
+  Outcome GiveUp(const EntryLocation& location, const Volume& volume);
   void Conclude(Query& query, Outcome outcome);
 
   const Volumes& volumes_;

@@ -46,7 +46,7 @@ bool ScanFilter::ShouldAdmit(const Sighting& sighting) {
       return admit;
     }
   }
-  // A full set keeps what it has: a scan too long for the table then gains some on every pass.
+  // A full set keeps what it has: a scan too long for the filter then gains some on every pass.
   if (vacant != nullptr) {
     *vacant = {.fingerprint = fingerprint, .reader = reader, .followed = 0, .seen_at = now_};
   }

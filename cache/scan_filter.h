@@ -41,9 +41,9 @@ class ScanFilter {
   static constexpr size_t kWays = 8;
 
   Mutex mutex_;
-  uint32_t window_;
-  std::vector<Slot> slots_;
-  uint32_t now_ = 0;  // Extents scanned. It may wrap.
+  uint32_t window_ GUARDED_BY(mutex_);
+  std::vector<Slot> slots_ GUARDED_BY(mutex_);
+  uint32_t now_ GUARDED_BY(mutex_) = 0;  // Extents scanned. It may wrap.
 };
 
 }  // namespace warmstone

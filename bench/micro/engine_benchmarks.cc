@@ -58,12 +58,12 @@ BENCHMARK(IndexReplaceOldest)->Arg(kFewEntries)->Arg(kManyEntries);
 void AdmissionOfMiss(benchmark::State& state) {
   const auto entries = static_cast<uint64_t>(state.range(0));
   HeatSketch sketch(64 * kMiB);
-  const AdmissionPolicy& policy = PolicyFor(Admission::kAuto);
   RandomNumbers numbers(4 * entries, state);
   for ([[maybe_unused]] auto iteration : state) {
     const uint64_t hash = Mix64(numbers.Next()) & kKeyHashMask;
     sketch.AddMiss(hash, EntryKind::kRow, entries);
-    benchmark::DoNotOptimize(policy.Admit({.kind = EntryKind::kRow, .heat = sketch.Heat(hash)}));
+    benchmark::DoNotOptimize(
+        Admit(Admission::kAuto, {.kind = EntryKind::kRow, .heat = sketch.Heat(hash)}));
   }
 }
 BENCHMARK(AdmissionOfMiss)->Arg(kFewEntries)->Arg(kManyEntries);

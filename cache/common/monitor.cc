@@ -1,12 +1,6 @@
 #include "cache/common/monitor.h"
 
-#include <algorithm>
-
 namespace warmstone {
-
-void Monitor::Log(LogLevel level, const std::string& message) const {
-  if (log_) log_(level, message);
-}
 
 void Monitor::LogError(const std::string& message) {
   RememberError(message);
@@ -18,21 +12,21 @@ void Monitor::RememberError(const std::string& message) {
   last_error_ = message;
 }
 
-void Monitor::NoteDeviceOpened(const std::string& device, const std::string& path) {
+void Monitor::NoteDeviceOpened(const std::string& path) {
   const MutexLock lock(mutex_);
-  devices_[device].path = path;
+  devices_.try_emplace(path);
 }
 
-void Monitor::NoteWritten(const std::string& device, uint64_t bytes) {
+void Monitor::NoteWritten(const std::string& path, uint64_t bytes) {
   bytes_written.Add(bytes);
   const MutexLock lock(mutex_);
-  devices_[device].bytes_written += bytes;
+  devices_[path].bytes_written += bytes;
 }
 
-void Monitor::NoteIoError(const std::string& device) {
+void Monitor::NoteIoError(const std::string& path) {
   io_errors.Add();
   const MutexLock lock(mutex_);
-  ++devices_[device].io_errors;
+  ++devices_[path].io_errors;
 }
 
 void Monitor::AddCountsTo(FlashStatistics& statistics) const {
@@ -54,8 +48,7 @@ void Monitor::AddCountsTo(FlashStatistics& statistics) const {
   const MutexLock lock(mutex_);
   statistics.last_error = last_error_;
   for (FlashDeviceStatistics& device : statistics.by_device) {
-    const auto found = std::ranges::find_if(
-        devices_, [&device](const auto& pair) { return pair.second.path == device.path; });
+    const auto found = devices_.find(device.path);
     if (found == devices_.end()) continue;
     device.bytes_written = found->second.bytes_written;
     device.io_errors = found->second.io_errors;

@@ -16,16 +16,17 @@ class Monitor {
  public:
   explicit Monitor(LogFunction log) : log_(std::move(log)) {}
 
-  void Log(LogLevel level, const std::string& message) const;
+  void Log(LogLevel level, const std::string& message) const {
+    if (log_) log_(level, message);
+  }
   // Also keeps it as FlashStatistics::last_error.
   void LogError(const std::string& message);
   void RememberError(const std::string& message);
 
-  // `device` is a Device's name, and `path` is as FlashOptions has it.
-  void NoteDeviceOpened(const std::string& device, const std::string& path);
-  // These count in the totals too.
-  void NoteWritten(const std::string& device, uint64_t bytes);
-  void NoteIoError(const std::string& device);
+  // `path` is as FlashOptions has it. Bytes and errors count in the totals too.
+  void NoteDeviceOpened(const std::string& path);
+  void NoteWritten(const std::string& path, uint64_t bytes);
+  void NoteIoError(const std::string& path);
 
   // Also to the devices that `statistics` lists.
   void AddCountsTo(FlashStatistics& statistics) const;
@@ -40,7 +41,6 @@ class Monitor {
 
  private:
   struct DeviceCounts {
-    std::string path;
     TimePoint opened = SystemClock().Now();
     uint64_t bytes_written = 0;
     uint64_t io_errors = 0;
@@ -48,8 +48,8 @@ class Monitor {
 
   const LogFunction log_;
   mutable Mutex mutex_;
-  std::string last_error_;
-  std::map<std::string, DeviceCounts> devices_;
+  std::string last_error_ GUARDED_BY(mutex_);
+  std::map<std::string, DeviceCounts> devices_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone

@@ -21,8 +21,10 @@ constexpr size_t kMinValueBytes = 48;
 // Contexts are large, so threads share a few instead of having one each.
 struct alignas(kCacheLineBytes) Contexts {
   Mutex mutex;
-  std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> compress{nullptr, ZSTD_freeCCtx};
-  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decompress{nullptr, ZSTD_freeDCtx};
+  std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> compress GUARDED_BY(mutex){nullptr,
+                                                                                  ZSTD_freeCCtx};
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decompress GUARDED_BY(mutex){nullptr,
+                                                                                    ZSTD_freeDCtx};
 };
 
 Contexts& ThisThreadsContexts() {

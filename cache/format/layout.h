@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "cache/format/region_format.h"
 #include "device/device.h"
 #include "warmstone/flash_options.h"
 
@@ -23,13 +24,13 @@ inline constexpr uint32_t kRegionBytesPerEntry = 48;
 // The most that the owner of the rows can store with a checkpoint.
 inline constexpr uint32_t kMaxCheckpointTagBytes = 8 * kKiB;
 // A checkpoint overwrites the older of two, so that a torn write leaves the other.
-inline constexpr int kCheckpointAreas = 2;
+inline constexpr size_t kCheckpointAreas = 2;
 
 constexpr uint64_t RoundDownToPage(uint64_t bytes) { return bytes / kPageBytes * kPageBytes; }
 constexpr uint64_t RoundUpToPage(uint64_t bytes) { return RoundDownToPage(bytes + kPageBytes - 1); }
 
-// A header page, then slots of one region each, then the checkpoint areas. Slots do not move when
-// the size changes.
+// A header page, then slots of one region each, then the checkposize_t areas. Slots do not move
+// when the size changes.
 class Layout {
  public:
   Layout(uint64_t size_bytes, uint32_t region_bytes);
@@ -40,8 +41,9 @@ class Layout {
   uint64_t checkpoint_area_bytes() const { return checkpoint_area_bytes_; }
 
   uint64_t SlotOffset(uint32_t slot) const { return kPageBytes + uint64_t{slot} * region_bytes_; }
-  uint64_t CheckpointOffset(int area) const {
-    return SlotOffset(slot_count_) + static_cast<uint64_t>(area) * checkpoint_area_bytes_;
+  uint64_t FooterOffset(uint32_t slot) const { return SlotOffset(slot + 1) - kFooterBytes; }
+  uint64_t CheckpointOffset(size_t area) const {
+    return SlotOffset(slot_count_) + area * checkpoint_area_bytes_;
   }
 
   bool operator==(const Layout&) const = default;

@@ -1,5 +1,6 @@
 #include "cache/index/index.h"
 
+#include <cassert>
 #include <vector>
 
 #include "cache/format/layout.h"
@@ -40,7 +41,7 @@ class Index::ShardEdit {
   PackedMap* operator->() const { return &map_; }
 
  private:
-  const std::lock_guard<std::mutex> lock_;
+  const MutexLock lock_;
   PackedMap& map_;
   Occupancy& occupancy_;
   const uint64_t bytes_;
@@ -75,7 +76,7 @@ std::optional<EntryLocation> Index::Find(uint64_t hash, EntryKind kind,
   return location;
 }
 
-bool Index::Insert(uint64_t hash, Region& region, uint32_t ordinal) {
+void Index::Insert(uint64_t hash, Region& region, uint32_t ordinal) {
   const ShardEdit map(ShardOf(hash), occupancy_);
   const auto rival = FirstMatch(*map, hash, [&](uint64_t id) {
     return FingerprintOfId(id) == region.FingerprintAt(ordinal);
@@ -83,14 +84,11 @@ bool Index::Insert(uint64_t hash, Region& region, uint32_t ordinal) {
   if (rival) {
     RegionOf(rival->id).Kill(OrdinalOf(rival->id));
     map->Replace(hash, IdOf(region, ordinal), rival->skip);
-    return true;
-  }
-  if (map->HasRoomFor(hash)) {
+  } else if (map->HasRoomFor(hash)) {
     map->Insert(hash, IdOf(region, ordinal));
-    return true;
+  } else {
+    region.Kill(ordinal);
   }
-  region.Kill(ordinal);
-  return false;
 }
 
 bool Index::Move(uint64_t hash, Region& from, uint32_t from_ordinal, Region& to,
@@ -119,6 +117,7 @@ bool Index::Evict(uint64_t hash, Region& region, uint32_t ordinal) {
   const ShardEdit map(ShardOf(hash), occupancy_);
   const auto match =
       FirstMatch(*map, hash, [&](uint64_t id) { return id == IdOf(region, ordinal); });
+  assert(match || region.State(ordinal) == kDead);
   if (match) map->Erase(hash, match->skip);
   return region.Kill(ordinal) != kDead;
 }
@@ -132,11 +131,17 @@ void Index::Sweep(std::span<const uint32_t> region_numbers) {
   }
 }
 
+bool Index::TotalsMatchRegions() const {
+  LiveCounts counts;
+  for (const Region& region : regions_) region.Recount(counts);
+  return counts.entries == occupancy_.entries && counts.rows == occupancy_.rows &&
+         counts.bytes == occupancy_.live_bytes;
+}
+
 void Index::Loader::Add(Region& region, std::span<const SummaryRecord> records,
                         std::span<const EntryState> states) {
-  const uint64_t slot_bytes = index_.shards_.front().map.slot_bytes();
   const uint64_t room =
-      (index_.full_bytes() - std::min(index_.memory_bytes(), index_.full_bytes())) / slot_bytes;
+      (index_.full_bytes() - std::min(index_.memory_bytes(), index_.full_bytes())) / slot_bytes_;
   uint64_t count = 0;
   for (auto ordinal = static_cast<uint32_t>(records.size()); ordinal-- > 0;) {
     if (states[ordinal] == kDead) continue;
@@ -149,7 +154,7 @@ void Index::Loader::Add(Region& region, std::span<const SummaryRecord> records,
     ++count;
   }
   waiting_count_ += count;
-  index_.occupancy_.index_bytes += static_cast<int64_t>(count * slot_bytes);
+  index_.occupancy_.index_bytes += static_cast<int64_t>(count * slot_bytes_);
   // A slot may take less than its whole bytes, which shows only once it is in the map.
   if (waiting_count_ >= index_.max_entries_ / kBatchesPerFullIndex || index_.crowded()) Flush();
 }
@@ -164,8 +169,7 @@ void Index::Loader::Flush() {
     for (const uint64_t id : map->InsertAbsent(waiting_[shard], distinct)) {
       index_.RegionOf(id).Kill(index_.OrdinalOf(id));
     }
-    index_.occupancy_.index_bytes -=
-        static_cast<int64_t>(waiting_[shard].size() * map->slot_bytes());
+    index_.occupancy_.index_bytes -= static_cast<int64_t>(waiting_[shard].size() * slot_bytes_);
     waiting_[shard].clear();
   }
   waiting_count_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -10,6 +11,7 @@
 
 #include "cache/index/packed_map.h"
 #include "cache/index/region.h"
+#include "cache/policy/appraiser.h"
 #include "util/counter.h"
 #include "util/mutex.h"
 
@@ -40,9 +42,9 @@ class Index {
   std::optional<EntryLocation> Find(uint64_t hash, EntryKind kind,
                                     std::string* buffered = nullptr) const;
 
-  // Each of these makes a new live entry reachable, or else kills it and returns false.
+  // Each of these makes a new live entry reachable, or else kills it.
   // Kills the entry that had the hash.
-  bool Insert(uint64_t hash, Region& region, uint32_t ordinal);
+  void Insert(uint64_t hash, Region& region, uint32_t ordinal);
   // Succeeds only if the original is still live, so that an erased entry never comes back.
   bool Move(uint64_t hash, Region& from, uint32_t from_ordinal, Region& to, uint32_t to_ordinal);
 
@@ -53,16 +55,22 @@ class Index {
   // Takes cleared regions off the map when their hashes are lost. Visits every entry.
   void Sweep(std::span<const uint32_t> region_numbers);
 
-  uint64_t entries() const { return NonNegative(occupancy_.entries); }
+  CacheContents contents() const {
+    return {.entries = NonNegative(occupancy_.entries),
+            .live_bytes = live_bytes(),
+            .index_binds = memory_bytes() >= memory_limit_bytes_ / 8 * 7};
+  }
   uint64_t rows() const { return NonNegative(occupancy_.rows); }
   uint64_t live_bytes() const { return NonNegative(occupancy_.live_bytes); }
   uint64_t memory_bytes() const { return NonNegative(occupancy_.index_bytes); }
 
   uint64_t max_entries() const { return max_entries_; }
-  // Full: nothing may be added. Crowded: time to evict. Binding: it, not flash, limits the cache.
+  // Full: nothing may be added. Crowded: time to evict.
   bool full() const { return memory_bytes() >= full_bytes(); }
   bool crowded() const { return memory_bytes() >= memory_limit_bytes_ / 16 * 15; }
-  bool binding() const { return memory_bytes() >= memory_limit_bytes_ / 8 * 7; }
+
+  // For assertions, while nobody changes the index. Visits every entry.
+  bool TotalsMatchRegions() const;
 
  private:
   static constexpr int kShardBits = 48 - PackedMap::kHashBits;
@@ -70,7 +78,7 @@ class Index {
   struct alignas(kCacheLineBytes) Shard {
     Shard(uint64_t expected_entries, uint64_t id_limit) : map(expected_entries, id_limit) {}
     mutable Mutex mutex;
-    PackedMap map;
+    PackedMap map GUARDED_BY(mutex);
   };
   class ShardEdit;
 
@@ -102,7 +110,8 @@ class Index {
 // yet. Not thread-safe.
 class Index::Loader {
  public:
-  explicit Loader(Index& index) : index_(index), waiting_(index.shards_.size()) {}
+  explicit Loader(Index& index)
+      : index_(index), slot_bytes_(index.shards_.front().map.slot_bytes()) {}
 
   // Takes the live entries of a recovered region, last first. One is killed if the index is full,
   // or if an entry that was added before it has its hash.
@@ -113,7 +122,8 @@ class Index::Loader {
 
  private:
   Index& index_;
-  std::vector<std::vector<PackedMap::Item>> waiting_;  // By shard.
+  const uint64_t slot_bytes_;
+  std::array<std::vector<PackedMap::Item>, size_t{1} << kShardBits> waiting_;  // By shard.
   uint64_t waiting_count_ = 0;  // These already count towards the index's memory.
 };
 

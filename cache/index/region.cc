@@ -1,6 +1,7 @@
 #include "cache/index/region.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "cache/format/layout.h"
 #include "util/hash.h"
@@ -18,25 +19,28 @@ EntryKind KindOf(uint16_t entry) {
   return (entry & kRowBit) != 0 ? EntryKind::kRow : EntryKind::kBlock;
 }
 
-// A tiny entry still uses up one of the region's entry numbers.
-uint32_t FootprintOf(uint16_t entry, Queue queue) {
-  return std::max(SizeOf(entry) + SummaryRecordBytes(KindOf(entry), queue), kRegionBytesPerEntry);
+// Adds a live entry to `counts`, or with a `sign` of -1 takes it off.
+void CountEntry(uint16_t entry, Queue queue, int sign, LiveCounts& counts) {
+  if (StateOf(entry) == kDead) return;
+  // A tiny entry still uses up one of the region's entry numbers.
+  const int64_t bytes =
+      std::max(SizeOf(entry) + SummaryRecordBytes(KindOf(entry), queue), kRegionBytesPerEntry);
+  counts.entries += sign;
+  counts.bytes += sign * bytes;
+  if (KindOf(entry) == EntryKind::kRow) counts.rows += sign;
+  if (StateOf(entry) > kLiveUnread) counts.hot_bytes += sign * bytes;
 }
 
 }  // namespace
 
-Region::Identity Region::identity() const {
+void Region::Recount(LiveCounts& counts) const {
   const MutexLock lock(mutex_);
-  return identity_;
-}
-
-std::optional<SlotAddress> Region::slot() const {
-  const MutexLock lock(mutex_);
-  return slot_;
+  for (const uint16_t entry : entries_) CountEntry(entry, identity_.queue, +1, counts);
 }
 
 void Region::Open(const Identity& identity, std::unique_ptr<char[]> buffer) {
   const MutexLock lock(mutex_);
+  assert(entries_.empty() && !slot_ && !buffer_);
   identity_ = identity;
   buffer_ = std::move(buffer);
 }
@@ -48,49 +52,30 @@ void Region::Recover(const RegionFooter& footer, SlotAddress slot,
   slot_ = slot;
   written_ = footer;
   entries_.reserve(records.size());
-  // SetState() for each entry would spend most of its time on the shared totals.
-  uint32_t live_bytes = 0;
-  uint32_t hot_bytes = 0;
-  int64_t live_count = 0;
-  int64_t row_count = 0;
-  for (size_t i = 0; i < records.size(); ++i) {
-    AddDeadEntry(records[i]);
-    if (states[i] == kDead) continue;
-    uint16_t& entry = entries_.back();
-    entry = static_cast<uint16_t>(entry | states[i] << kStateShift);
-    live_bytes += FootprintOf(entry, identity_.queue);
-    if (states[i] > kLiveUnread) hot_bytes += FootprintOf(entry, identity_.queue);
-    ++live_count;
-    if (KindOf(entry) == EntryKind::kRow) ++row_count;
-  }
-  live_bytes_ = live_bytes;
-  hot_bytes_ = hot_bytes;
-  occupancy_.live_bytes += live_bytes;
-  occupancy_.entries += live_count;
-  occupancy_.rows += row_count;
-  ShrinkTables();
-  AccountTables();
+  LiveCounts added;
+  for (size_t i = 0; i < records.size(); ++i) AddEntry(records[i], states[i], added);
+  Book(added);
+  ShrinkArrays();
+  AccountArrays();
 }
 
 uint32_t Region::Clear() {
   const MutexLock lock(mutex_);
-  uint32_t live_count = 0;
-  for (uint32_t ordinal = 0; ordinal < entries_.size(); ++ordinal) {
-    if (StateOf(entries_[ordinal]) == kDead) continue;
-    SetState(ordinal, kDead);
-    ++live_count;
-  }
+  LiveCounts removed;
+  for (const uint16_t entry : entries_) CountEntry(entry, identity_.queue, -1, removed);
+  Book(removed);
+  assert(live_bytes() == 0 && hot_bytes() == 0);
   identity_ = {};
   slot_.reset();
   buffer_.reset();
   entries_ = std::vector<uint16_t>();
-  for (auto* table : {&offsets_, &groups_, &fingerprints_, &blocks_before_}) {
-    *table = std::vector<uint32_t>();
+  for (auto* array : {&offsets_, &groups_, &fingerprints_, &blocks_before_}) {
+    *array = std::vector<uint32_t>();
   }
   data_bytes_ = summary_bytes_ = written_data_bytes_ = charged_bytes_ = 0;
   written_ = {};
-  AccountTables();
-  return live_count;
+  AccountArrays();
+  return static_cast<uint32_t>(-removed.entries);
 }
 
 std::optional<uint32_t> Region::Append(const NewEntry& entry) {
@@ -108,9 +93,10 @@ std::optional<uint32_t> Region::Append(const NewEntry& entry) {
   }
   EncodeEntry(entry.stored, {identity_.stamp, data_bytes_}, &buffer_[data_bytes_]);
   EncodeSummaryRecord(record, identity_.queue, &buffer_[region_bytes_ - back_bytes]);
-  AddDeadEntry(record);
-  SetState(ordinal, entry.state);
-  AccountTables();
+  LiveCounts added;
+  AddEntry(record, entry.state, added);
+  Book(added);
+  AccountArrays();
   return ordinal;
 }
 
@@ -161,32 +147,28 @@ bool Region::Kill(const EntryLocation& location) {
   return true;
 }
 
-bool Region::Credit(const EntryLocation& location) {
+void Region::Credit(const EntryLocation& location) {
   const MutexLock lock(mutex_);
-  if (!IsLive(location)) return false;
+  if (!IsLive(location)) return;
   const EntryState state = StateOf(entries_[location.ordinal]);
   if (state < kLiveHottest) SetState(location.ordinal, state + 1);
-  return true;
 }
 
-void Region::KillIf(const std::function<bool(EntryKind kind, uint32_t group)>& doomed) {
+void Region::KillAll(std::optional<EntryKind> kind) {
   const MutexLock lock(mutex_);
-  size_t groups_seen = 0;
   for (uint32_t ordinal = 0; ordinal < entries_.size(); ++ordinal) {
-    const EntryKind kind = KindOf(entries_[ordinal]);
-    const uint32_t group = HasGroup(kind, identity_.queue) ? groups_[groups_seen++] : 0;
-    if (doomed(kind, group)) SetState(ordinal, kDead);
+    if (!kind || KindOf(entries_[ordinal]) == kind) SetState(ordinal, kDead);
   }
 }
 
 void Region::KillGroup(uint32_t group) {
-  Queue queue{};
-  {
-    const MutexLock lock(mutex_);
-    if (std::find(groups_.begin(), groups_.end(), group) == groups_.end()) return;
-    queue = identity_.queue;
+  const MutexLock lock(mutex_);
+  if (std::ranges::find(groups_, group) == groups_.end()) return;
+  auto next_group = groups_.begin();
+  for (uint32_t ordinal = 0; ordinal < entries_.size(); ++ordinal) {
+    if (!HasGroup(KindOf(entries_[ordinal]), identity_.queue)) continue;
+    if (*next_group++ == group) SetState(ordinal, kDead);
   }
-  KillIf([=](EntryKind kind, uint32_t its) { return HasGroup(kind, queue) && its == group; });
 }
 
 void Region::AssignSlot(std::optional<SlotAddress> slot) {
@@ -194,11 +176,6 @@ void Region::AssignSlot(std::optional<SlotAddress> slot) {
   slot_ = slot;
   written_ = {};
   written_data_bytes_ = 0;
-}
-
-bool Region::has_unwritten_entries() const {
-  const MutexLock lock(mutex_);
-  return written_.entry_count < entries_.size();
 }
 
 PendingWrite Region::PrepareWrite() {
@@ -244,13 +221,8 @@ void Region::FinishWrite(const PendingWrite& write) {
 
 std::unique_ptr<char[]> Region::ReleaseBuffer() {
   const MutexLock lock(mutex_);
-  ShrinkTables();
+  ShrinkArrays();
   return std::move(buffer_);
-}
-
-RegionFooter Region::written_footer() const {
-  const MutexLock lock(mutex_);
-  return written_;
 }
 
 RegionStates Region::WrittenStates() const {
@@ -271,34 +243,38 @@ Fingerprint Region::StoredFingerprint(uint32_t ordinal) const {
   return Fingerprint{fingerprints_[block]};
 }
 
-void Region::AddDeadEntry(const SummaryRecord& record) {
+void Region::AddEntry(const SummaryRecord& record, EntryState state, LiveCounts& change) {
   if (entries_.size() % kEntriesPerOffset == 0) offsets_.push_back(data_bytes_);
   if (HasGroup(record.kind, identity_.queue)) groups_.push_back(record.group);
   if (record.kind == EntryKind::kBlock) {
     blocks_before_.resize(offsets_.size(), static_cast<uint32_t>(fingerprints_.size()));
     fingerprints_.push_back(static_cast<uint32_t>(FingerprintOf(record.hash, record.kind)));
   }
-  entries_.push_back(record.size | (record.kind == EntryKind::kRow ? kRowBit : 0));
+  const int row_bit = record.kind == EntryKind::kRow ? kRowBit : 0;
+  entries_.push_back(static_cast<uint16_t>(state << kStateShift | row_bit | record.size));
+  CountEntry(entries_.back(), identity_.queue, +1, change);
   data_bytes_ += SizeOfCode(record.size);
   summary_bytes_ += SummaryRecordBytes(record.kind, identity_.queue);
 }
 
 void Region::SetState(uint32_t ordinal, EntryState state) {
   uint16_t& entry = entries_[ordinal];
-  const EntryState before = StateOf(entry);
+  LiveCounts change;
+  CountEntry(entry, identity_.queue, -1, change);
   entry = static_cast<uint16_t>((entry & ((1 << kStateShift) - 1)) | state << kStateShift);
+  CountEntry(entry, identity_.queue, +1, change);
+  Book(change);
+}
 
-  const auto bytes = static_cast<int>(FootprintOf(entry, identity_.queue));
-  const int hot_change = int{state > kLiveUnread} - int{before > kLiveUnread};
-  const int live_change = int{state != kDead} - int{before != kDead};
-  hot_bytes_.store(hot_bytes() + static_cast<uint32_t>(hot_change * bytes),
+void Region::Book(const LiveCounts& change) {
+  hot_bytes_.store(static_cast<uint32_t>(hot_bytes() + change.hot_bytes),
                    std::memory_order_relaxed);
-  if (live_change == 0) return;
-  live_bytes_.store(live_bytes() + static_cast<uint32_t>(live_change * bytes),
-                    std::memory_order_relaxed);
-  occupancy_.live_bytes += int64_t{live_change} * bytes;
-  occupancy_.entries += live_change;
-  if (KindOf(entry) == EntryKind::kRow) occupancy_.rows += live_change;
+  if (change.entries == 0) return;  // Spares the totals, which all threads share.
+  live_bytes_.store(static_cast<uint32_t>(live_bytes() + change.bytes), std::memory_order_relaxed);
+  assert(hot_bytes() <= live_bytes());
+  occupancy_.live_bytes += change.bytes;
+  occupancy_.entries += change.entries;
+  if (change.rows != 0) occupancy_.rows += change.rows;
 }
 
 bool Region::IsLive(const EntryLocation& location) const {
@@ -306,19 +282,19 @@ bool Region::IsLive(const EntryLocation& location) const {
          StateOf(entries_[location.ordinal]) != kDead;
 }
 
-void Region::ShrinkTables() {
+void Region::ShrinkArrays() {
   entries_.shrink_to_fit();
-  for (auto* table : {&offsets_, &groups_, &fingerprints_, &blocks_before_}) table->shrink_to_fit();
+  for (auto* array : {&offsets_, &groups_, &fingerprints_, &blocks_before_}) array->shrink_to_fit();
 }
 
-// The slack of a growing table belongs to the write buffer, and goes with it.
-void Region::AccountTables() {
+// The slack of a growing array belongs to the write buffer, and goes with it.
+void Region::AccountArrays() {
   const size_t words =
       offsets_.size() + groups_.size() + fingerprints_.size() + blocks_before_.size();
   const auto bytes =
       static_cast<uint32_t>(entries_.size() * sizeof(uint16_t) + words * sizeof(uint32_t));
-  occupancy_.index_bytes += int64_t{bytes} - table_bytes_;
-  table_bytes_ = bytes;
+  occupancy_.index_bytes += int64_t{bytes} - array_bytes_;
+  array_bytes_ = bytes;
 }
 
 }  // namespace warmstone

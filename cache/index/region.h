@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -23,7 +22,17 @@ struct Occupancy {
   std::atomic<int64_t> index_bytes = 0;
 };
 
+// Of live entries.
+struct LiveCounts {
+  int64_t entries = 0;
+  int64_t rows = 0;
+  int64_t bytes = 0;
+  int64_t hot_bytes = 0;
+};
+
 struct SlotAddress {
+  auto operator<=>(const SlotAddress&) const = default;
+
   uint32_t volume = 0;
   uint32_t slot = 0;
 };
@@ -47,8 +56,6 @@ struct NewEntry {
 
 // A live entry, as it was when it was looked up.
 struct EntryLocation {
-  bool Has(Priority least) const { return least == Priority::kNormal || queue == Queue::kKeep; }
-
   uint32_t region = 0;
   uint32_t ordinal = 0;
   EntryPlace place;
@@ -89,11 +96,19 @@ class Region {
       : number_(number), region_bytes_(region_bytes), occupancy_(occupancy) {}
 
   uint32_t number() const { return number_; }
-  Identity identity() const;
-  std::optional<SlotAddress> slot() const;
+  Identity identity() const {
+    const MutexLock lock(mutex_);
+    return identity_;
+  }
+  std::optional<SlotAddress> slot() const {
+    const MutexLock lock(mutex_);
+    return slot_;
+  }
   // Bytes of live entries, and of those that have a hit to their credit.
   uint32_t live_bytes() const { return live_bytes_.load(std::memory_order_relaxed); }
   uint32_t hot_bytes() const { return hot_bytes_.load(std::memory_order_relaxed); }
+  // Counts afresh, and adds to `counts`.
+  void Recount(LiveCounts& counts) const;
 
   // A region's life begins with one of these.
   void Open(const Identity& identity, std::unique_ptr<char[]> buffer);
@@ -114,16 +129,19 @@ class Region {
   EntryState State(uint32_t ordinal) const;
   // Returns the state that it had.
   EntryState Kill(uint32_t ordinal);
-  // These do nothing, and return false, if the entry has died since it was located.
+  // These do nothing if the entry has died since it was located. Kill() then returns false.
   bool Kill(const EntryLocation& location);
-  bool Credit(const EntryLocation& location);
-  // Kills the live entries that `doomed` picks. An entry without a group shows 0.
-  void KillIf(const std::function<bool(EntryKind kind, uint32_t group)>& doomed);
+  void Credit(const EntryLocation& location);
+  // Of one kind, or of both.
+  void KillAll(std::optional<EntryKind> kind = std::nullopt);
   void KillGroup(uint32_t group);
 
   // Writing, by one thread at a time: assign a slot, prepare, copy out each range, finish.
   void AssignSlot(std::optional<SlotAddress> slot);
-  bool has_unwritten_entries() const;
+  bool has_unwritten_entries() const {
+    const MutexLock lock(mutex_);
+    return written_.entry_count < entries_.size();
+  }
   PendingWrite PrepareWrite();
   void CopyOut(uint32_t offset, std::span<char> into) const;
   void FinishWrite(const PendingWrite& write);
@@ -131,7 +149,10 @@ class Region {
   std::unique_ptr<char[]> ReleaseBuffer();
 
   // As last written or recovered.
-  RegionFooter written_footer() const;
+  RegionFooter written_footer() const {
+    const MutexLock lock(mutex_);
+    return written_;
+  }
   // Of the entries that the written footer covers.
   RegionStates WrittenStates() const;
 
@@ -139,13 +160,14 @@ class Region {
   // Offsets are kept for every so many entries; the sizes in between fill one cache line.
   static constexpr uint32_t kEntriesPerOffset = 32;
 
-  // These need mutex_.
-  Fingerprint StoredFingerprint(uint32_t ordinal) const;
-  void AddDeadEntry(const SummaryRecord& record);
-  void SetState(uint32_t ordinal, EntryState state);
-  bool IsLive(const EntryLocation& location) const;
-  void ShrinkTables();
-  void AccountTables();
+  Fingerprint StoredFingerprint(uint32_t ordinal) const REQUIRES(mutex_);
+  // Leaves it to the caller to book the entry.
+  void AddEntry(const SummaryRecord& record, EntryState state, LiveCounts& change) REQUIRES(mutex_);
+  void SetState(uint32_t ordinal, EntryState state) REQUIRES(mutex_);
+  void Book(const LiveCounts& change) REQUIRES(mutex_);
+  bool IsLive(const EntryLocation& location) const REQUIRES(mutex_);
+  void ShrinkArrays() REQUIRES(mutex_);
+  void AccountArrays() REQUIRES(mutex_);
 
   const uint32_t number_;
   const uint32_t region_bytes_;
@@ -154,21 +176,21 @@ class Region {
   std::atomic<uint32_t> hot_bytes_ = 0;
 
   mutable Mutex mutex_;
-  Identity identity_;
-  std::optional<SlotAddress> slot_;
-  std::unique_ptr<char[]> buffer_;
-  std::vector<uint16_t> entries_;
-  std::vector<uint32_t> offsets_;
-  std::vector<uint32_t> groups_;        // One for each entry that has a group.
-  std::vector<uint32_t> fingerprints_;  // One for each block.
+  Identity identity_ GUARDED_BY(mutex_);
+  std::optional<SlotAddress> slot_ GUARDED_BY(mutex_);
+  std::unique_ptr<char[]> buffer_ GUARDED_BY(mutex_);
+  std::vector<uint16_t> entries_ GUARDED_BY(mutex_);
+  std::vector<uint32_t> offsets_ GUARDED_BY(mutex_);
+  std::vector<uint32_t> groups_ GUARDED_BY(mutex_);        // One for each entry that has a group.
+  std::vector<uint32_t> fingerprints_ GUARDED_BY(mutex_);  // One for each block.
   // Like offsets_, but ending with the last block: how many blocks come earlier.
-  std::vector<uint32_t> blocks_before_;
-  uint32_t data_bytes_ = 0;
-  uint32_t summary_bytes_ = 0;
-  uint32_t table_bytes_ = 0;  // Its share of Occupancy::index_bytes.
-  uint32_t written_data_bytes_ = 0;
-  uint32_t charged_bytes_ = 0;  // Entries and records that have been written, to whichever slot.
-  RegionFooter written_;
+  std::vector<uint32_t> blocks_before_ GUARDED_BY(mutex_);
+  uint32_t data_bytes_ GUARDED_BY(mutex_) = 0;
+  uint32_t summary_bytes_ GUARDED_BY(mutex_) = 0;
+  uint32_t array_bytes_ GUARDED_BY(mutex_) = 0;  // Its share of Occupancy::index_bytes.
+  uint32_t written_data_bytes_ GUARDED_BY(mutex_) = 0;
+  uint32_t charged_bytes_ GUARDED_BY(mutex_) = 0;  // Written, to whichever slot.
+  RegionFooter written_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone

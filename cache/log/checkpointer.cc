@@ -1,6 +1,7 @@
 #include "cache/log/checkpointer.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "util/random.h"
 
@@ -21,10 +22,17 @@ constexpr size_t kCheckpointPieceBytes = kMiB;
 
 }  // namespace
 
-void Checkpointer::Start(const Recovered& recovered) {
-  next_sequence_ = recovered.next_checkpoint_sequence;
-  next_areas_ = recovered.next_checkpoint_areas;
-  mark_ = {.time = services_.clock.Now(), .admitted_bytes = buffers_.admitted_bytes()};
+Checkpointer::Checkpointer(const Volumes& volumes, const Recovered& recovered, LogWriter& writer,
+                           const WriteBuffers& buffers, const Services& services,
+                           uint64_t capacity_bytes)
+    : volumes_(volumes),
+      writer_(writer),
+      buffers_(buffers),
+      services_(services),
+      capacity_bytes_(capacity_bytes),
+      next_sequence_(recovered.next_checkpoint_sequence),
+      next_areas_(recovered.next_checkpoint_areas),
+      mark_{.time = services.clock.Now(), .admitted_bytes = buffers.admitted_bytes()} {
   services_.budget.SetAside(recovered.checkpoint_bytes + kFlushOverheadBytes);
 }
 
@@ -48,7 +56,7 @@ bool Checkpointer::TakeCheckpoint(const MakeTag& make_tag) {
   const MutexLock lock(checkpoint_mutex_);
   Mark mark;
   mark.admitted_bytes = buffers_.admitted_bytes();
-  std::vector<warmstone::Checkpoint> checkpoints = writer_.FlushAndTakeStates();
+  std::vector<Checkpoint> checkpoints = writer_.FlushAndTakeStates();
   const std::optional<std::string> tag = make_tag();
 
   bool published = false;
@@ -56,7 +64,7 @@ bool Checkpointer::TakeCheckpoint(const MakeTag& make_tag) {
     const uint64_t id = UniqueId64();
     const uint64_t sequence = next_sequence_++;
     for (size_t volume = 0; volume < volumes_.size(); ++volume) {
-      warmstone::Checkpoint checkpoint = std::move(checkpoints[volume]);
+      Checkpoint checkpoint = std::move(checkpoints[volume]);
       checkpoint.id = id;
       checkpoint.sequence = sequence;
       checkpoint.tag = *tag;
@@ -76,7 +84,7 @@ bool Checkpointer::TakeCheckpoint(const MakeTag& make_tag) {
 
 void Checkpointer::HandOver(OpenedVolumes& successor) {
   const MutexLock lock(checkpoint_mutex_);
-  std::vector<warmstone::Checkpoint> states = writer_.FlushAndTakeStates();
+  std::vector<Checkpoint> states = writer_.FlushAndTakeStates();
   for (const VolumeHistory& history : successor.histories) {
     for (const auto& found : history.checkpoints) {
       if (found) next_sequence_ = std::max(next_sequence_, found->sequence + 1);
@@ -85,8 +93,8 @@ void Checkpointer::HandOver(OpenedVolumes& successor) {
   for (size_t index = 0; index < successor.volumes.size(); ++index) {
     const auto ours = static_cast<size_t>(
         std::find(volumes_.begin(), volumes_.end(), successor.volumes[index]) - volumes_.begin());
-    warmstone::Checkpoint checkpoint;
-    int last_area = 0;
+    Checkpoint checkpoint;
+    size_t last_area = 0;
     if (ours < volumes_.size()) {
       checkpoint = std::move(states[ours]);
       successor.histories[index].old_slot_count = volumes_[ours]->layout().slot_count();
@@ -95,7 +103,7 @@ void Checkpointer::HandOver(OpenedVolumes& successor) {
     checkpoint.sequence = next_sequence_;
     checkpoint.tag = "handed over";
     successor.histories[index].checkpoints = {};
-    successor.histories[index].checkpoints[static_cast<size_t>(last_area)] = std::move(checkpoint);
+    successor.histories[index].checkpoints[last_area] = std::move(checkpoint);
   }
 }
 
@@ -103,6 +111,7 @@ void Checkpointer::HandOver(OpenedVolumes& successor) {
 // a checkpoint that outran them only loses them.
 bool Checkpointer::Publish(size_t volume, std::string_view bytes) {
   Volume& target = *volumes_[volume];
+  assert(bytes.size() <= target.layout().checkpoint_area_bytes());
   if (!target.writable() || !services_.budget.ReserveForMetadata(bytes.size())) return false;
   const uint64_t offset = target.layout().CheckpointOffset(next_areas_[volume]);
   bool written = true;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <optional>
 #include <string>
@@ -16,16 +15,8 @@ class Checkpointer {
  public:
   using MakeTag = std::function<std::optional<std::string>()>;
 
-  Checkpointer(const Volumes& volumes, LogWriter& writer, const WriteBuffers& buffers,
-               const Services& services, uint64_t capacity_bytes)
-      : volumes_(volumes),
-        writer_(writer),
-        buffers_(buffers),
-        services_(services),
-        capacity_bytes_(capacity_bytes) {}
-
-  // Call once, before the rest.
-  void Start(const Recovered& recovered);
+  Checkpointer(const Volumes& volumes, const Recovered& recovered, LogWriter& writer,
+               const WriteBuffers& buffers, const Services& services, uint64_t capacity_bytes);
 
   // See FlashCache::CheckpointDue() and FlashCache::TakeCheckpoint().
   bool Due() const;
@@ -45,7 +36,7 @@ class Checkpointer {
     uint64_t checkpoint_bytes = 0;
   };
 
-  bool Publish(size_t volume, std::string_view bytes);
+  bool Publish(size_t volume, std::string_view bytes) REQUIRES(checkpoint_mutex_);
 
   const Volumes& volumes_;
   LogWriter& writer_;
@@ -54,11 +45,11 @@ class Checkpointer {
   const uint64_t capacity_bytes_;
 
   Mutex checkpoint_mutex_;
-  uint64_t next_sequence_ = 0;
-  std::vector<int> next_areas_;
+  uint64_t next_sequence_ GUARDED_BY(checkpoint_mutex_);
+  std::vector<size_t> next_areas_ GUARDED_BY(checkpoint_mutex_);
 
   mutable Mutex mark_mutex_;
-  Mark mark_;
+  Mark mark_ GUARDED_BY(mark_mutex_);
 };
 
 }  // namespace warmstone

@@ -1,6 +1,7 @@
 #include "cache/log/evictor.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace warmstone {
 namespace {
@@ -8,24 +9,14 @@ namespace {
 // Lookups queue behind this read on the device, so it goes in pieces.
 constexpr uint32_t kReadPieceBytes = 256 * kKiB;
 
-struct Fate {
-  Queue queue;
-  EntryState state;
-};
-
-std::optional<Fate> FateOf(EntryState state, const Victim& victim) {
-  if (state == kDead) return std::nullopt;
-  if (victim.survivors == Victim::Survivors::kAll) return Fate{victim.queue, state};
-  if (state == kLiveUnread) return std::nullopt;
-  // Hits in probation come close together, and say less than hits that are a pass of eviction
-  // apart.
-  if (victim.queue == Queue::kProbation) return Fate{Queue::kMain, kLiveUnread};
-  return Fate{victim.queue, static_cast<EntryState>(state - 1)};
+std::optional<EntryFate> FateOf(EntryState state, const Victim& victim) {
+  const bool moves_on = state != kDead && victim.survivors == Victim::Survivors::kAll;
+  return moves_on ? EntryFate{victim.queue, state} : FateAtEviction(victim.queue, state);
 }
 
 }  // namespace
 
-void Evictor::Evict(const Victim& victim, Volume& volume, uint32_t slot) {
+void Evictor::Evict(const Victim& victim, Volume& volume) {
   Region& region = *victim.region;
   const RegionFooter footer = region.written_footer();
   const uint32_t region_bytes = volume.layout().region_bytes();
@@ -34,7 +25,7 @@ void Evictor::Evict(const Victim& victim, Volume& volume, uint32_t slot) {
       (victim.survivors == Victim::Survivors::kAll ? region.live_bytes() : region.hot_bytes()) > 0;
 
   std::optional<std::vector<SummaryRecord>> records;
-  const bool read = ReadFrom(has_survivors ? 0 : summary_offset, volume, slot);
+  const bool read = ReadFrom(has_survivors ? 0 : summary_offset, volume, victim.address.slot);
   if (read) {
     records = DecodeSummary({&image_[summary_offset], footer.summary_bytes}, footer, region_bytes);
   }
@@ -51,6 +42,7 @@ void Evictor::Evict(const Victim& victim, Volume& volume, uint32_t slot) {
     if (index_.Evict((*records)[ordinal].hash, region, ordinal)) ++evicted_count;
   }
   services_.monitor.evicted.Add(evicted_count);
+  assert(region.live_bytes() == 0);
   region.Clear();
   buffers_.Recycle(region.number());
 }
@@ -76,7 +68,7 @@ void Evictor::ReinsertSurvivors(const Victim& victim, std::span<const SummaryRec
     const SummaryRecord& record = records[ordinal];
     const EntryPlace place = next;
     next.offset += SizeOfCode(record.size);
-    const std::optional<Fate> fate = FateOf(region.State(ordinal), victim);
+    const std::optional<EntryFate> fate = FateOf(region.State(ordinal), victim);
     if (!fate) continue;
     const auto stored = DecodeEntry({&image_[place.offset], SizeOfCode(record.size)}, place);
     if (!stored || stored->key.kind != record.kind || EncodedSize(*stored) != record.size) {
@@ -87,7 +79,7 @@ void Evictor::ReinsertSurvivors(const Victim& victim, std::span<const SummaryRec
     allowed_bytes -= bytes;
     if (allowed_bytes < 0 || !services_.budget.ReserveForReinsertion(bytes)) return;
     const NewEntry entry{*stored, record.hash, record.group, fate->state};
-    if (!buffers_.Reinsert(fate->queue, entry, region, ordinal)) {
+    if (!buffers_.Append(fate->queue, entry, {&region, ordinal})) {
       services_.budget.Release(bytes);
       return;
     }

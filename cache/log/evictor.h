@@ -23,7 +23,7 @@ class Evictor {
       : index_(index), buffers_(buffers), services_(services), max_orphans_(max_orphans) {}
 
   // Afterwards the victim's slot, on `volume`, is free. Whatever cannot be read is evicted.
-  void Evict(const Victim& victim, Volume& volume, uint32_t slot);
+  void Evict(const Victim& victim, Volume& volume);
 
  private:
   bool ReadFrom(uint32_t begin, Volume& volume, uint32_t slot);

@@ -1,6 +1,7 @@
 #include "cache/log/log_writer.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace warmstone {
 namespace {
@@ -12,37 +13,36 @@ constexpr int kMaxFruitlessEvictions = 8;
 
 }  // namespace
 
-LogWriter::LogWriter(const Volumes& volumes, Index& index, WriteBuffers& buffers,
-                     const Services& services, uint32_t region_bytes, uint32_t max_orphans)
-    : volumes_(volumes),
+LogWriter::LogWriter(const OpenedVolumes& opened, const Recovered& recovered, Index& index,
+                     WriteBuffers& buffers, const Services& services, uint32_t max_orphans)
+    : volumes_(opened.volumes),
       index_(index),
       buffers_(buffers),
       services_(services),
-      region_bytes_(region_bytes),
-      queues_(region_bytes),
-      free_slots_(volumes, services.clock),
-      evictor_(index, buffers, services, max_orphans) {}
-
-void LogWriter::Start(const Recovered& recovered) {
+      region_bytes_(opened.region_bytes),
+      queues_(region_bytes_),
+      free_slots_(volumes_, services.clock),
+      evictor_(index, buffers, services, max_orphans) {
   for (uint32_t number = recovered.region_count; number-- > 0;) queues_.Add(index_.region(number));
   for (const SlotAddress address : recovered.free_slots) free_slots_.Add(address);
-  has_free_slots_ = !free_slots_.empty();
+  assert(EachSlotIsFreeOrUsed());
   Survey();
 }
 
 bool LogWriter::Step() {
-  const MutexLock turn = TakeTurn();
+  const MutexLock turn(AwaitTurn(), std::adopt_lock);
   return DoStep();
 }
 
 void LogWriter::Flush() {
-  const MutexLock turn = TakeTurn();
+  const MutexLock turn(AwaitTurn(), std::adopt_lock);
   DoFlush();
 }
 
 std::vector<Checkpoint> LogWriter::FlushAndTakeStates() {
-  const MutexLock turn = TakeTurn();
+  const MutexLock turn(AwaitTurn(), std::adopt_lock);
   DoFlush();
+  assert(EachSlotIsFreeOrUsed());
   std::vector<Checkpoint> checkpoints(volumes_.size(),
                                       {.region_horizon = buffers_.FirstSequenceWithoutSlot()});
   for (const Region& region : index_.regions()) {
@@ -54,14 +54,14 @@ std::vector<Checkpoint> LogWriter::FlushAndTakeStates() {
 }
 
 void LogWriter::WhileIdle(const std::function<void()>& action) {
-  const MutexLock turn = TakeTurn();
+  const MutexLock turn(AwaitTurn(), std::adopt_lock);
   action();
 }
 
 void LogWriter::Survey() {
-  const MutexLock turn = TakeTurn();
+  const MutexLock turn(AwaitTurn(), std::adopt_lock);
   has_free_slots_ = !free_slots_.empty();
-  const uint64_t used_bytes = queues_.size() * region_bytes_;
+  const uint64_t used_bytes = queues_.sizes().total() * region_bytes_;
   const uint64_t live_bytes = index_.live_bytes();
   const uint64_t change_bytes =
       std::max(live_bytes, surveyed_live_bytes_) - std::min(live_bytes, surveyed_live_bytes_);
@@ -70,10 +70,10 @@ void LogWriter::Survey() {
   has_garbage_ = queues_.ReclaimableBytes() > used_bytes / 16;
 }
 
-// The analysis does not follow a lock out of the function that takes it.
-MutexLock LogWriter::TakeTurn() NO_THREAD_SAFETY_ANALYSIS {
+Mutex& LogWriter::AwaitTurn() {
   const MutexLock next(turnstile_);
-  return MutexLock(turn_);
+  turn_.lock();
+  return turn_;
 }
 
 bool LogWriter::DoStep() {
@@ -85,7 +85,7 @@ bool LogWriter::DoStep() {
     return true;
   }
   if (!index_.crowded()) return false;
-  if (queues_.size() > 0) return EvictOne(/*for_index=*/true);
+  if (queues_.sizes().total() > 0) return EvictOne(/*for_index=*/true);
   buffers_.CloseFilling();
   return buffers_.full_count() > 0;
 }
@@ -93,19 +93,13 @@ bool LogWriter::DoStep() {
 void LogWriter::DoFlush() {
   // Enough for every buffer however hot the victims are, yet an end under a steady inflow.
   size_t steps = (buffers_.full_count() + kQueueCount) * (kMaxFruitlessEvictions + 2) * 4;
-  const auto drain = [&] {
-    while (steps > 0 && buffers_.full_count() > 0 && DoStep()) --steps;
-  };
   // Finding a slot can evict, and so add to any queue: all slots first, then the writes.
-  const auto without_slot = [this]() -> Region* {
+  while (true) {
+    while (steps > 0 && buffers_.full_count() > 0 && DoStep()) --steps;
     const std::vector<Region*> filling = buffers_.Filling();
-    const auto found = std::find_if(filling.begin(), filling.end(),
-                                    [](const Region* region) { return !region->slot(); });
-    return found == filling.end() ? nullptr : *found;
-  };
-  for (drain(); steps > 0; drain()) {
-    Region* const region = without_slot();
-    if (region == nullptr || !Advance(*region)) break;
+    const auto without_slot =
+        std::ranges::find_if(filling, [](const Region* region) { return !region->slot(); });
+    if (steps == 0 || without_slot == filling.end() || !Advance(**without_slot)) break;
     --steps;
   }
   for (Region* const region : buffers_.Filling()) {
@@ -158,14 +152,23 @@ bool LogWriter::EvictOne(bool for_index) {
        .stalled = fruitless_evictions_ >= kMaxFruitlessEvictions,
        .usable = [&](uint32_t volume) { return for_index || volumes_[volume]->writable(); }});
   if (!victim) return false;
-  const SlotAddress address = victim->region->slot().value_or(SlotAddress{});
   const uint64_t filled_before = buffers_.filled_by_reinsertion();
-  evictor_.Evict(*victim, *volumes_[address.volume], address.slot);
+  evictor_.Evict(*victim, *volumes_[victim->address.volume]);
   const bool fruitless = buffers_.filled_by_reinsertion() > filled_before;
   fruitless_evictions_ = fruitless ? fruitless_evictions_ + 1 : 0;
-  free_slots_.Add(address);
+  free_slots_.Add(victim->address);
   if (for_index) has_free_slots_ = true;
   return true;
+}
+
+bool LogWriter::EachSlotIsFreeOrUsed() const {
+  std::vector<SlotAddress> slots = free_slots_.All();
+  for (const Region& region : index_.regions()) {
+    if (const auto address = region.slot()) slots.push_back(*address);
+  }
+  std::sort(slots.begin(), slots.end());
+  return slots.size() == SlotCount(volumes_) &&
+         std::adjacent_find(slots.begin(), slots.end()) == slots.end();
 }
 
 }  // namespace warmstone

@@ -18,11 +18,8 @@ namespace warmstone {
 // threads, which take turns; no lookup or offer ever waits for it.
 class LogWriter {
  public:
-  LogWriter(const Volumes& volumes, Index& index, WriteBuffers& buffers, const Services& services,
-            uint32_t region_bytes, uint32_t max_orphans);
-
-  // Call once, before the rest.
-  void Start(const Recovered& recovered);
+  LogWriter(const OpenedVolumes& opened, const Recovered& recovered, Index& index,
+            WriteBuffers& buffers, const Services& services, uint32_t max_orphans);
 
   // Writes or evicts one region. False if nothing is due, or nothing can be done.
   bool Step();
@@ -40,13 +37,13 @@ class LogWriter {
   bool has_garbage() const { return has_garbage_; }
 
  private:
-  MutexLock TakeTurn() ACQUIRE(turn_);
-  // These need the turn.
-  bool DoStep();
-  void DoFlush();
-  bool Advance(Region& region);
-  bool Write(Region& region, SlotAddress address);
-  bool EvictOne(bool for_index);
+  Mutex& AwaitTurn() ACQUIRE(turn_) WARMSTONE_LOCKING(lock_returned(turn_));
+  bool DoStep() REQUIRES(turn_);
+  void DoFlush() REQUIRES(turn_);
+  bool Advance(Region& region) REQUIRES(turn_);
+  bool Write(Region& region, SlotAddress address) REQUIRES(turn_);
+  bool EvictOne(bool for_index) REQUIRES(turn_);
+  bool EachSlotIsFreeOrUsed() const REQUIRES(turn_);
 
   const Volumes& volumes_;
   Index& index_;
@@ -59,12 +56,12 @@ class LogWriter {
   // Whoever holds the turnstile is next, so a busy background thread cannot starve a checkpoint.
   Mutex turnstile_;
   Mutex turn_;
-  Queues queues_;
-  FreeSlots free_slots_;
-  Evictor evictor_;
-  int fruitless_evictions_ = 0;
-  uint64_t surveyed_live_bytes_ = 0;
-  std::string piece_;
+  Queues queues_ GUARDED_BY(turn_);
+  FreeSlots free_slots_ GUARDED_BY(turn_);
+  Evictor evictor_ GUARDED_BY(turn_);
+  int fruitless_evictions_ GUARDED_BY(turn_) = 0;
+  uint64_t surveyed_live_bytes_ GUARDED_BY(turn_) = 0;
+  std::string piece_ GUARDED_BY(turn_);
 };
 
 }  // namespace warmstone

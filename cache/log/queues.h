@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "cache/index/region.h"
+#include "cache/policy/eviction.h"
 
 namespace warmstone {
 
@@ -18,6 +19,7 @@ struct Victim {
   };
   Region* region = nullptr;
   Queue queue = Queue::kProbation;
+  SlotAddress address;
   Survivors survivors = Survivors::kHot;
 };
 
@@ -41,7 +43,8 @@ class Queues {
   // Removes and returns the region that will be missed least; nothing if none is usable.
   std::optional<Victim> TakeVictim(const Need& need);
 
-  size_t size() const;
+  // In regions.
+  QueueSizes sizes() const;
   // What could be freed without evicting anything.
   uint64_t ReclaimableBytes() const;
 
@@ -51,30 +54,20 @@ class Queues {
     bool WorthCompacting() const { return region->live_bytes() <= usable_bytes / 4 * 3; }
 
     Region* region;
-    uint32_t volume;
+    Queue queue;
+    SlotAddress address;
     uint32_t usable_bytes;  // What entries of its size can fill. The rest is not garbage.
     uint64_t added_as;      // The count of regions added before it.
   };
-  struct Position {
-    Queue queue;
-    size_t index;
-  };
 
   std::deque<Member>& members(Queue queue) { return queues_[static_cast<size_t>(queue)]; }
-  const Region& RegionAt(Position position) {
-    return *members(position.queue)[position.index].region;
-  }
-  bool KeepMustYield();
-  void AdaptProbation(const Region& oldest_of_main);
-  std::optional<Position> Oldest(const Need& need);
-  std::optional<Position> Least(uint32_t (Region::*bytes)() const, const Need& need,
-                                bool with_keep);
-  Victim Take(Position position, Victim::Survivors survivors);
+  const Member* Least(uint32_t (Region::*bytes)() const, const Need& need, bool with_keep) const;
+  Victim Take(Member member, Victim::Survivors survivors);
 
   const uint32_t region_bytes_;
   std::array<std::deque<Member>, kQueueCount> queues_;
   uint64_t added_count_ = 0;
-  size_t wanted_probation_count_ = 0;  // It counts when it is above the usual share.
+  QueueBalance balance_{/*region_size=*/1};
 };
 
 }  // namespace warmstone

@@ -1,6 +1,7 @@
 #include "cache/log/recovery.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <tuple>
 #include <unordered_map>
@@ -19,7 +20,7 @@ struct FoundRegion {
 
 struct Tally {
   uint64_t regions = 0;
-  uint64_t entries = 0;
+  int64_t entries = 0;
   uint64_t damaged_regions = 0;
 };
 
@@ -64,10 +65,9 @@ class Recovery {
     if (chosen != nullptr && keep_rows && !chosen->tag.empty()) recovered_.tag = chosen->tag;
     for (const VolumeHistory& history : opened_.histories) {
       uint64_t& horizon = horizons_.emplace_back(0);
-      int& next_area = recovered_.next_checkpoint_areas.emplace_back(0);
-      for (int area = 0; area < kCheckpointAreas; ++area) {
-        const std::optional<Checkpoint>& checkpoint =
-            history.checkpoints[static_cast<size_t>(area)];
+      size_t& next_area = recovered_.next_checkpoint_areas.emplace_back(0);
+      for (size_t area = 0; area < kCheckpointAreas; ++area) {
+        const std::optional<Checkpoint>& checkpoint = history.checkpoints[area];
         if (!checkpoint || chosen == nullptr) continue;
         recovered_.next_checkpoint_sequence =
             std::max(recovered_.next_checkpoint_sequence, checkpoint->sequence + 1);
@@ -88,12 +88,13 @@ class Recovery {
     for (uint32_t slot = 0; slot < old_slot_count;) {
       std::vector<ReadRequest> reads(std::min<size_t>(kMaxBatchReads, old_slot_count - slot));
       for (uint32_t i = 0; i < reads.size(); ++i) {
-        reads[i].offset = layout.SlotOffset(slot + i + 1) - kFooterBytes;
+        reads[i].offset = layout.FooterOffset(slot + i);
         reads[i].into = std::span(bytes).subspan(size_t{i} * kFooterBytes, kFooterBytes);
       }
       opened_.volumes[volume]->ReadBatch(reads);
       for (const ReadRequest& read : reads) {
-        NoteFooter({volume, slot++}, read);
+        const SlotAddress address{volume, slot++};
+        if (!TakeFooter(address, read)) recovered_.free_slots.push_back(address);
       }
     }
     for (uint32_t slot = old_slot_count; slot < layout.slot_count(); ++slot) {
@@ -101,21 +102,20 @@ class Recovery {
     }
   }
 
-  void NoteFooter(SlotAddress address, const ReadRequest& read) {
+  // False if the slot holds no region that is still in use.
+  bool TakeFooter(SlotAddress address, const ReadRequest& read) {
     const std::string_view bytes(read.into.data(), read.into.size());
     const auto footer = DecodeFooter(bytes, address.slot, opened_.region_bytes);
-    if (read.status.ok() && footer) {
-      NoteSequencesBelow(footer->sequence + 1);
-      if (footer->sequence < horizons_[address.volume] && !checkpointed_.contains(footer->stamp)) {
-        recovered_.free_slots.push_back(address);
-      } else {
-        found_.push_back({address, *footer});
-      }
-      return;
+    if (!read.status.ok() || !footer) {
+      const bool blank = read.status.ok() && bytes.find_first_not_of('\0') == std::string::npos;
+      if (!blank) ++tallies_[address.volume].damaged_regions;
+      return false;
     }
-    const bool blank = read.status.ok() && bytes.find_first_not_of('\0') == std::string_view::npos;
-    if (!blank) ++tallies_[address.volume].damaged_regions;
-    recovered_.free_slots.push_back(address);
+    NoteSequencesBelow(footer->sequence + 1);
+    const bool in_use =
+        footer->sequence >= horizons_[address.volume] || checkpointed_.contains(footer->stamp);
+    if (in_use) found_.push_back({address, *footer});
+    return in_use;
   }
 
   void NoteSequencesBelow(uint64_t end) {
@@ -128,8 +128,7 @@ class Recovery {
       return std::tuple(region.footer.sequence, region.footer.stamp, region.footer.entry_count);
     };
     std::vector<FoundRegion> all = std::exchange(found_, {});
-    std::sort(all.begin(), all.end(),
-              [&rank](const auto& a, const auto& b) { return rank(a) > rank(b); });
+    std::ranges::sort(all, std::greater(), rank);
     for (const FoundRegion& region : all) {
       if (!found_.empty() && found_.back().footer.stamp == region.footer.stamp) {
         recovered_.free_slots.push_back(region.address);
@@ -155,7 +154,7 @@ class Recovery {
       std::vector<ReadRequest> reads;
       for (size_t i = 0; i < summaries.size(); ++i) {
         if (regions[i].address.volume != volume) continue;
-        const uint64_t end = layout.SlotOffset(regions[i].address.slot + 1) - kFooterBytes;
+        const uint64_t end = layout.FooterOffset(regions[i].address.slot);
         reads.push_back({end - summaries[i].size(), summaries[i], {}});
       }
       // A summary that was not read fails its checksum.
@@ -173,8 +172,7 @@ class Recovery {
     if (!records) ++tally.damaged_regions;
     if (!records || index_.crowded()) return false;
     const std::vector<EntryState> states = StatesOf(found.footer, *records);
-    const size_t live_count =
-        states.size() - static_cast<size_t>(std::count(states.begin(), states.end(), kDead));
+    const auto live_count = std::ssize(states) - std::ranges::count(states, kDead);
     if (live_count == 0) return false;
 
     Region& region = index_.region(recovered_.region_count++);

@@ -18,8 +18,8 @@ struct Recovered {
   // Of the checkpoint that the rows come from, if any were wanted and there is one.
   std::optional<std::string> tag;
   uint64_t next_checkpoint_sequence = 0;
-  uint64_t checkpoint_bytes = 0;           // About what the next will take.
-  std::vector<int> next_checkpoint_areas;  // For each volume.
+  uint64_t checkpoint_bytes = 0;              // About what the next will take.
+  std::vector<size_t> next_checkpoint_areas;  // For each volume.
 };
 
 // Fills an empty index from the footers, summaries and checkpoints, and reads no entry. It keeps

@@ -1,3 +1,4 @@
+// Which misses are worth a flash write. The engine and the advisor's model both ask here.
 #pragma once
 
 #include <optional>
@@ -20,15 +21,7 @@ struct Candidate {
   bool has_garbage = false;       // Enough that new entries displace nothing for now.
 };
 
-// Decides which misses are worth a flash write. Stateless, and safe from many threads.
-class AdmissionPolicy {
- public:
-  virtual ~AdmissionPolicy() = default;
-  // The queue that the entry starts in, or nothing to refuse it.
-  virtual std::optional<Queue> Admit(const Candidate& candidate) const = 0;
-};
-
-// Lives as long as the process.
-const AdmissionPolicy& PolicyFor(Admission admission);
+// The queue that the entry starts in, or nothing to refuse it.
+std::optional<Queue> Admit(Admission admission, const Candidate& candidate);
 
 }  // namespace warmstone

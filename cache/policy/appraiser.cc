@@ -8,31 +8,38 @@ namespace warmstone {
 namespace {
 
 constexpr uint64_t kAssumedEntryBytes = 4096;
+constexpr uint64_t kRecentAdmissions = 1024;
 // Reads often come in a burst that says nothing about the future. So a hit in probation counts only
 // once the cache has admitted a further 1/32 of its contents, a third of probation.
 constexpr uint64_t kBurstDivisor = 32;
 
-}  // namespace
-
-void Appraiser::Start() { recent_bytes_sum_ = kRecentAdmissions * MeanEntryBytes(); }
-
-void Appraiser::NoteHit(uint64_t hash, const EntryLocation& location, uint64_t admitted_bytes) {
-  sketch_.Add(hash, 1);
-  if (location.state == kLiveHottest) return;
-  if (location.queue == Queue::kProbation &&
-      admitted_bytes - location.opened_at_bytes < index_.live_bytes() / kBurstDivisor) {
-    return;
-  }
-  // An entry of weight N earns no credit with fewer than N recent reads. Past what heat can count,
-  // it also takes several hits on average.
-  const int weight = location.queue == Queue::kKeep ? 1 : Weight(location.size_bytes);
-  if (weight > 1 && sketch_.Heat(hash) < std::min(weight, kMaxHeat)) return;
-  if (weight > kMaxHeat && Mix64(++draws_) % static_cast<uint64_t>(weight) >= kMaxHeat) return;
-  index_.region(location.region).Credit(location);
+uint64_t MeanEntryBytes(const CacheContents& contents) {
+  if (contents.entries == 0) return kAssumedEntryBytes;
+  return std::max<uint64_t>(contents.live_bytes / contents.entries, 1);
 }
 
-void Appraiser::NoteMiss(uint64_t hash, EntryKind kind) {
-  sketch_.AddMiss(hash, kind, std::min(capacity_bytes_ / MeanEntryBytes(), index_.max_entries()));
+}  // namespace
+
+Appraiser::Appraiser(const Limits& limits, const CacheContents& contents)
+    : limits_(limits),
+      sketch_(limits.sketch_bytes),
+      recent_bytes_sum_(kRecentAdmissions * MeanEntryBytes(contents)) {}
+
+bool Appraiser::NoteHit(uint64_t hash, const Hit& hit, const CacheContents& contents) {
+  const int heat = sketch_.Add(hash, 1);
+  const bool in_burst =
+      hit.queue == Queue::kProbation && hit.age_bytes < contents.live_bytes / kBurstDivisor;
+  if (hit.state == kLiveHottest || in_burst) return false;
+  // An entry of weight N earns no credit with fewer than N recent reads. Past what heat can count,
+  // it also takes several hits on average.
+  const int weight = hit.queue == Queue::kKeep ? 1 : Weight(hit.size_bytes, contents);
+  if (heat < std::min(weight, kMaxHeat)) return false;
+  return weight <= kMaxHeat || Mix64(++draws_) % static_cast<uint64_t>(weight) < kMaxHeat;
+}
+
+void Appraiser::NoteMiss(uint64_t hash, EntryKind kind, const CacheContents& contents) {
+  const uint64_t fitting_entries = limits_.capacity_bytes / MeanEntryBytes(contents);
+  sketch_.AddMiss(hash, kind, std::min(fitting_entries, limits_.max_entries));
 }
 
 void Appraiser::NoteAdmission(uint64_t size_bytes) {
@@ -41,22 +48,22 @@ void Appraiser::NoteAdmission(uint64_t size_bytes) {
   recent_bytes_sum_.store(sum - sum / kRecentAdmissions + size_bytes, std::memory_order_relaxed);
 }
 
-int Appraiser::Weight(uint64_t size_bytes) const {
+Candidate Appraiser::Appraise(uint64_t hash, EntryKind kind, uint64_t size_bytes,
+                              const CacheContents& contents) const {
+  const uint64_t index_weight = BytesPerIndexEntry(contents) / (size_bytes + 1);
+  return {.kind = kind,
+          .heat = sketch_.Heat(hash),
+          .weight = Weight(size_bytes, contents),
+          .index_weight = static_cast<int>(std::min<uint64_t>(index_weight, kMaxHeat))};
+}
+
+int Appraiser::Weight(uint64_t size_bytes, const CacheContents& contents) const {
   // Blocks that filled an empty cache must not go on setting the standard once rows are what it
   // admits, and one burst of large entries must not raise it.
-  uint64_t typical_bytes = std::min(MeanEntryBytes(), recent_bytes_sum_ / kRecentAdmissions + 1);
-  if (index_.binding()) typical_bytes = std::max(typical_bytes, FlashBytesPerIndexEntry());
+  const uint64_t mean_bytes =
+      std::min(MeanEntryBytes(contents), recent_bytes_sum_ / kRecentAdmissions + 1);
+  const uint64_t typical_bytes = std::max(mean_bytes, BytesPerIndexEntry(contents));
   return static_cast<int>(std::max<uint64_t>(size_bytes / typical_bytes, 1));
-}
-
-int Appraiser::IndexWeight(uint64_t size_bytes) const {
-  if (!index_.binding()) return 0;
-  return static_cast<int>(FlashBytesPerIndexEntry() / (size_bytes + 1));
-}
-
-uint64_t Appraiser::MeanEntryBytes() const {
-  const uint64_t entries = index_.entries();
-  return entries == 0 ? kAssumedEntryBytes : std::max<uint64_t>(index_.live_bytes() / entries, 1);
 }
 
 }  // namespace warmstone

@@ -3,48 +3,59 @@
 #include <atomic>
 #include <cstdint>
 
-#include "cache/index/index.h"
+#include "cache/format/checkpoint_format.h"
+#include "cache/policy/admission.h"
 #include "cache/policy/heat_sketch.h"
 
 namespace warmstone {
+
+// What a cache holds at the moment.
+struct CacheContents {
+  uint64_t entries = 0;
+  uint64_t live_bytes = 0;
+  bool index_binds = false;  // It, not flash, limits the cache.
+};
 
 // Keeps the books on what entries are worth: their recent reads, set against their size. This is
 // the one currency in which rows and blocks compete. Safe from many threads.
 class Appraiser {
  public:
-  Appraiser(Index& index, uint64_t capacity_bytes, uint64_t memory_limit_bytes)
-      : index_(index), capacity_bytes_(capacity_bytes), sketch_(memory_limit_bytes) {}
+  struct Limits {
+    uint64_t capacity_bytes = 0;
+    uint64_t max_entries = 0;  // At least 1.
+    uint64_t sketch_bytes = 0;
+  };
+  struct Hit {
+    Queue queue;
+    EntryState state;
+    uint64_t size_bytes;
+    uint64_t age_bytes;  // How much the cache has admitted since.
+  };
 
-  // Call once, when the index has been recovered.
-  void Start();
+  Appraiser(const Limits& limits, const CacheContents& contents);
 
-  // `admitted_bytes` is the cache's clock.
-  void NoteHit(uint64_t hash, const EntryLocation& location, uint64_t admitted_bytes);
-  void NoteMiss(uint64_t hash, EntryKind kind);
+  // Returns whether the entry has earned a credit.
+  bool NoteHit(uint64_t hash, const Hit& hit, const CacheContents& contents);
+  void NoteMiss(uint64_t hash, EntryKind kind, const CacheContents& contents);
   void NoteAdmission(uint64_t size_bytes);
   void AddHeat(uint64_t hash, int reads) { sketch_.Add(hash, reads); }
-  int Heat(uint64_t hash) const { return sketch_.Heat(hash); }
+  const HeatSketch& sketch() const { return sketch_; }
 
-  // How many typical entries one of this size displaces; at least 1.
-  int Weight(uint64_t size_bytes) const;
-  // While the index limits the cache: how many entries of this size would fit the flash that one
-  // place in the index has to cover. Otherwise 0.
-  int IndexWeight(uint64_t size_bytes) const;
-
-  uint64_t memory_bytes() const { return sketch_.memory_bytes(); }
+  // Leaves it to the caller to say whether there is room.
+  Candidate Appraise(uint64_t hash, EntryKind kind, uint64_t size_bytes,
+                     const CacheContents& contents) const;
 
  private:
-  static constexpr uint64_t kRecentAdmissions = 1024;
+  int Weight(uint64_t size_bytes, const CacheContents& contents) const;
+  // The flash that one place in the index has to cover while the index binds, and otherwise 0.
+  uint64_t BytesPerIndexEntry(const CacheContents& contents) const {
+    return contents.index_binds ? limits_.capacity_bytes / limits_.max_entries : 0;
+  }
 
-  uint64_t MeanEntryBytes() const;
-  uint64_t FlashBytesPerIndexEntry() const { return capacity_bytes_ / index_.max_entries(); }
-
-  Index& index_;
-  const uint64_t capacity_bytes_;
+  const Limits limits_;
   HeatSketch sketch_;
   std::atomic<uint64_t> draws_ = 0;
-  // A moving average, times kRecentAdmissions.
-  std::atomic<uint64_t> recent_bytes_sum_ = 0;
+  std::atomic<uint64_t> recent_bytes_sum_;  // A moving average, times the admissions that it spans.
 };
 
 }  // namespace warmstone

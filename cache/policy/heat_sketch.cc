@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
-#include "util/hash.h"
-
 namespace warmstone {
 namespace {
 
 constexpr int kCountersPerKey = 4;
 constexpr uint64_t kWantedBytesPerEntry = 8;
 constexpr size_t kMinLinesPerShard = 32;
-constexpr double kRefillsPerHalving = 2;
+constexpr uint64_t kRefillsPerHalving = 2;
 
 // The low four of a key's bits pick the shard, and the highest the line.
 size_t WordOf(uint64_t bits, int counter) {
@@ -29,13 +27,14 @@ int HeatSketch::Line::Heat(uint64_t bits) const {
 }
 
 // Raises no counter further than this key needs, which halves the overestimates.
-void HeatSketch::Line::Add(uint64_t bits, int reads) {
+int HeatSketch::Line::Add(uint64_t bits, int reads) {
   const auto heat = static_cast<uint64_t>(std::clamp(Heat(bits) + reads, 0, kMaxHeat));
   for (int counter = 0; counter < kCountersPerKey; ++counter) {
     uint64_t& word = words[WordOf(bits, counter)];
     const uint64_t count = word >> ShiftOf(bits, counter) & 15;
     if (count < heat) word += (heat - count) << ShiftOf(bits, counter);
   }
+  return static_cast<int>(heat);
 }
 
 HeatSketch::HeatSketch(uint64_t memory_limit_bytes)
@@ -49,16 +48,16 @@ HeatSketch::HeatSketch(uint64_t memory_limit_bytes)
 
 int HeatSketch::Heat(uint64_t hash) const {
   const uint64_t bits = Mix64(hash);
-  const Shard& shard = shards_[bits % kShards];
+  Shard& shard = shards_[bits % kShards];
   const MutexLock lock(shard.mutex);
-  return shard.lines[HashToRange(bits, shard.lines.size())].Heat(bits);
+  return shard.LineOf(bits).Heat(bits);
 }
 
-void HeatSketch::Add(uint64_t hash, int reads) {
+int HeatSketch::Add(uint64_t hash, int reads) {
   const uint64_t bits = Mix64(hash);
   Shard& shard = shards_[bits % kShards];
   const MutexLock lock(shard.mutex);
-  shard.lines[HashToRange(bits, shard.lines.size())].Add(bits, reads);
+  return shard.LineOf(bits).Add(bits, reads);
 }
 
 void HeatSketch::AddMiss(uint64_t hash, EntryKind kind, uint64_t entries_when_full) {
@@ -70,14 +69,13 @@ void HeatSketch::AddMiss(uint64_t hash, EntryKind kind, uint64_t entries_when_fu
          shard.lines.size() * 2 <= max_lines_per_shard_) {
     Grow(shard);
   }
-  const uint64_t misses = ++shard.misses[static_cast<size_t>(kind)];
-  if (static_cast<double>(misses) > static_cast<double>(shard_entries) * kRefillsPerHalving) {
+  if (++shard.misses[static_cast<size_t>(kind)] > shard_entries * kRefillsPerHalving) {
     shard.misses = {};
     for (Line& line : shard.lines) {
       for (uint64_t& word : line.words) word = word >> 1 & 0x7777777777777777;
     }
   }
-  shard.lines[HashToRange(bits, shard.lines.size())].Add(bits, 1);
+  shard.LineOf(bits).Add(bits, 1);
 }
 
 // The keys of a line go to one of its two copies, so no count is lost.

@@ -7,6 +7,7 @@
 
 #include "cache/common/entry.h"
 #include "util/counter.h"
+#include "util/hash.h"
 #include "util/mutex.h"
 
 namespace warmstone {
@@ -20,7 +21,8 @@ class HeatSketch {
   explicit HeatSketch(uint64_t memory_limit_bytes);
 
   int Heat(uint64_t hash) const;
-  void Add(uint64_t hash, int reads);
+  // Returns the new heat.
+  int Add(uint64_t hash, int reads);
   // Adds one read, and moves time on.
   void AddMiss(uint64_t hash, EntryKind kind, uint64_t entries_when_full);
 
@@ -32,20 +34,22 @@ class HeatSketch {
   // All the counters of one key lie in one cache line.
   struct alignas(kCacheLineBytes) Line {
     int Heat(uint64_t bits) const;
-    void Add(uint64_t bits, int reads);
+    int Add(uint64_t bits, int reads);
     std::array<uint64_t, 8> words{};
   };
   struct alignas(kCacheLineBytes) Shard {
-    mutable Mutex mutex;
-    std::vector<Line> lines;
+    Line& LineOf(uint64_t bits) REQUIRES(mutex) { return lines[HashToRange(bits, lines.size())]; }
+
+    Mutex mutex;
+    std::vector<Line> lines GUARDED_BY(mutex);
     // By kind, because one Get can miss a row and then a block.
-    std::array<uint64_t, 2> misses{};
+    std::array<uint64_t, 2> misses GUARDED_BY(mutex){};
   };
 
-  void Grow(Shard& shard);
+  void Grow(Shard& shard) REQUIRES(shard.mutex);
 
   size_t max_lines_per_shard_;
-  std::array<Shard, kShards> shards_;
+  mutable std::array<Shard, kShards> shards_;
   std::atomic<uint64_t> memory_bytes_;
 };
 

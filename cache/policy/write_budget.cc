@@ -1,8 +1,8 @@
 #include "cache/policy/write_budget.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
-#include <limits>
 
 #include "cache/common/entry.h"
 
@@ -16,7 +16,6 @@ constexpr double kPacedShare = 0.9;
 constexpr double kBucketSeconds = 2;
 constexpr double kEntriesShareOfMinute = 0.95;
 constexpr double kMostShareSetAside = 0.5;
-constexpr double kAnyLevel = std::numeric_limits<double>::lowest();
 
 uint64_t WholeSeconds(TimePoint time) {
   return static_cast<uint64_t>(time.time_since_epoch() / std::chrono::seconds(1));
@@ -59,24 +58,10 @@ bool WriteBudget::ReserveForAdmission(uint64_t bytes, int worth) {
   return Reserve(bytes, Use::kEntries, least_level * bytes_per_second_ * kBucketSeconds);
 }
 
-bool WriteBudget::ReserveForReinsertion(uint64_t bytes) {
-  return Reserve(bytes, Use::kEntries, kAnyLevel);
-}
-
-bool WriteBudget::ReserveForMetadata(uint64_t bytes) {
-  return Reserve(bytes, Use::kMetadata, kAnyLevel);
-}
-
 void WriteBudget::SetAside(uint64_t bytes) {
   const MutexLock lock(mutex_);
   wanted_aside_bytes_ = bytes;
 }
-
-void WriteBudget::Settle(uint64_t bytes) { Book(bytes, bytes); }
-
-void WriteBudget::Release(uint64_t bytes) { Book(0, bytes); }
-
-void WriteBudget::CountUnreserved(uint64_t bytes) { Book(bytes, 0); }
 
 Duration WriteBudget::TimeFor(uint64_t bytes) const {
   const double rate = bytes_per_second_;
@@ -117,6 +102,7 @@ void WriteBudget::Advance() {
   const uint64_t new_seconds = WholeSeconds(now) - WholeSeconds(advanced_at_);
   for (uint64_t age = 0; age < std::min<uint64_t>(new_seconds, kSeconds); ++age) {
     uint64_t& expired_bytes = second_bytes_[(WholeSeconds(now) - age) % kSeconds];
+    assert(expired_bytes <= minute_bytes_);
     minute_bytes_ -= expired_bytes;
     expired_bytes = 0;
   }

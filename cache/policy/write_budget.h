@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <limits>
 
 #include "util/clock.h"
 #include "util/mutex.h"
@@ -30,18 +31,18 @@ class WriteBudget {
   // `worth` is recent reads per typical entry's bytes.
   bool ReserveForAdmission(uint64_t bytes, int worth);
   // Entries that have proved themselves come in bursts, and may leave the bucket in debt.
-  bool ReserveForReinsertion(uint64_t bytes);
+  bool ReserveForReinsertion(uint64_t bytes) { return Reserve(bytes, Use::kEntries, kAnyLevel); }
   // Footers, padding and checkpoints, for which the others leave a share.
-  bool ReserveForMetadata(uint64_t bytes);
+  bool ReserveForMetadata(uint64_t bytes) { return Reserve(bytes, Use::kMetadata, kAnyLevel); }
   // Entries leave this much more of every minute, up to half of it, so that a checkpoint always
   // fits.
   void SetAside(uint64_t bytes);
 
   // The reserved bytes were written, or were not needed.
-  void Settle(uint64_t bytes);
-  void Release(uint64_t bytes);
+  void Settle(uint64_t bytes) { Book(bytes, bytes); }
+  void Release(uint64_t bytes) { Book(0, bytes); }
   // Bytes that were written with no reservation of their own, as by a write that must be retried.
-  void CountUnreserved(uint64_t bytes);
+  void CountUnreserved(uint64_t bytes) { Book(bytes, 0); }
 
   // How long the budget takes to provide so many bytes.
   Duration TimeFor(uint64_t bytes) const;
@@ -49,25 +50,25 @@ class WriteBudget {
  private:
   // A minute reaches into 61 whole seconds.
   static constexpr size_t kSeconds = 61;
+  static constexpr double kAnyLevel = std::numeric_limits<double>::lowest();
 
   enum class Use { kEntries, kMetadata };
 
   bool Reserve(uint64_t bytes, Use use, double least_tokens);
   void Book(uint64_t written_bytes, uint64_t released_bytes);
-  // These need the lock.
-  void Advance();
-  double SetAsideBytes() const;
+  void Advance() REQUIRES(mutex_);
+  double SetAsideBytes() const REQUIRES(mutex_);
 
   std::atomic<double> bytes_per_second_;  // Changed under the lock.
   const Clock& clock_;
 
   Mutex mutex_;
-  TimePoint advanced_at_;
-  double tokens_;
-  uint64_t wanted_aside_bytes_ = 0;
-  uint64_t reserved_bytes_ = 0;
-  uint64_t minute_bytes_ = 0;
-  std::array<uint64_t, kSeconds> second_bytes_{};
+  TimePoint advanced_at_ GUARDED_BY(mutex_);
+  double tokens_ GUARDED_BY(mutex_);
+  uint64_t wanted_aside_bytes_ GUARDED_BY(mutex_) = 0;
+  uint64_t reserved_bytes_ GUARDED_BY(mutex_) = 0;
+  uint64_t minute_bytes_ GUARDED_BY(mutex_) = 0;
+  std::array<uint64_t, kSeconds> second_bytes_ GUARDED_BY(mutex_){};
 };
 
 }  // namespace warmstone

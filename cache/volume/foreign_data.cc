@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "cache/format/region_format.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -17,58 +16,46 @@ constexpr size_t kMostHeaderBytes = 256;
 
 struct Signature {
   std::string_view owner;
-  uint64_t offset = 0;
   std::string_view magic;
+  std::vector<uint64_t> offsets;
 };
 
 // Of the formats that may leave the header alone. An offset may lie past a tiny device.
 std::vector<Signature> SignaturesFor(uint64_t size_bytes) {
   using namespace std::string_view_literals;
-  constexpr std::string_view kLinuxRaid = "\xfc\x4e\x2b\xa9";
   const uint64_t end = RoundDownToPage(size_bytes);
   const uint64_t old_raid_offset = (size_bytes / (64 * kKiB) - 1) * 64 * kKiB;
   return {
-      {"a partition table", 510, "\x55\xaa"},
-      {"a partition table", 512, "EFI PART"},
-      {"an LVM volume", 512, "LABELONE"},
-      {"an LVM volume", 1024, "LABELONE"},
-      {"an LVM volume", 1536, "LABELONE"},
-      {"F2FS", 1024, "\x10\x20\xf5\xf2"},
-      {"EROFS", 1024, "\xe2\xe1\xf5\xe0"},
-      {"HFS+", 1024, "H+"},
-      {"NILFS", 1030, "44"},
-      {"ext2, ext3 or ext4", 1080, "\x53\xef"},
-      {"OCFS2", 1024, "OCFSV2"},
-      {"OCFS2", 2048, "OCFSV2"},
+      {"a partition table", "\x55\xaa", {510}},
+      {"a partition table", "EFI PART", {512, 4 * kKiB}},
+      {"an LVM volume", "LABELONE", {512, 1024, 1536}},
+      {"F2FS", "\x10\x20\xf5\xf2", {1024}},
+      {"EROFS", "\xe2\xe1\xf5\xe0", {1024}},
+      {"HFS+", "H+", {1024}},
+      {"NILFS", "44", {1030}},
+      {"ext2, ext3 or ext4", "\x53\xef", {1080}},
+      {"OCFS2", "OCFSV2", {1024, 2048, 4 * kKiB, 8 * kKiB}},
       // At the end of the first page, whose size is that of the machine's.
-      {"swap space", 4 * kKiB - 10, "SWAPSPACE2"},
-      {"swap space", 16 * kKiB - 10, "SWAPSPACE2"},
-      {"swap space", 64 * kKiB - 10, "SWAPSPACE2"},
-      {"a RAID member", 4 * kKiB, kLinuxRaid},
-      {"a RAID member", end - 8 * kKiB, kLinuxRaid},
-      {"a RAID member", old_raid_offset, kLinuxRaid},
-      {"a RAID member", old_raid_offset, "\xa9\x2b\x4e\xfc"},
-      {"a RAID member", size_bytes - 512, "\xde\x11\xde\x11"},
-      {"a RAID member", size_bytes - 1024, "Intel Raid ISM Cfg Sig. "},
-      {"a DRBD device", end - 4 * kKiB + 60, "\x83\x74\x02\x6b"},
-      {"a DRBD device", end - 4 * kKiB + 60, "\x83\x74\x02\x6c"},
-      {"a DRBD device", end - 4 * kKiB + 60, "\x83\x74\x02\x6d"},
-      {"a partition table", 4 * kKiB, "EFI PART"},
-      {"bcache or bcachefs", 4 * kKiB + 24, "\xc6\x85\x73\xf6"},
-      {"OCFS2", 4 * kKiB, "OCFSV2"},
-      {"OCFS2", 8 * kKiB, "OCFSV2"},
-      {"UFS", 8 * kKiB + 1372, "\x54\x19\x01\x00"sv},
-      {"UFS", 64 * kKiB + 1372, "\x19\x01\x54\x19"},
-      {"JFS", 32 * kKiB, "JFS1"},
-      {"ISO 9660", 32 * kKiB + 1, "CD001"},
-      {"UDF", 32 * kKiB + 1, "BEA01"},
-      {"GFS2", 64 * kKiB, "\x01\x16\x19\x70"},
-      {"ReiserFS", 64 * kKiB, "ReIsEr"},
-      {"ReiserFS", 64 * kKiB + 52, "ReIsEr"},
-      {"Btrfs", 64 * kKiB + 64, "_BHRfS_M"},
+      {"swap space", "SWAPSPACE2", {4 * kKiB - 10, 16 * kKiB - 10, 64 * kKiB - 10}},
+      {"a RAID member", "\xfc\x4e\x2b\xa9", {4 * kKiB, end - 8 * kKiB, old_raid_offset}},
+      {"a RAID member", "\xa9\x2b\x4e\xfc", {old_raid_offset}},
+      {"a RAID member", "\xde\x11\xde\x11", {size_bytes - 512}},
+      {"a RAID member", "Intel Raid ISM Cfg Sig. ", {size_bytes - 1024}},
+      {"a DRBD device", "\x83\x74\x02\x6b", {end - 4 * kKiB + 60}},
+      {"a DRBD device", "\x83\x74\x02\x6c", {end - 4 * kKiB + 60}},
+      {"a DRBD device", "\x83\x74\x02\x6d", {end - 4 * kKiB + 60}},
+      {"bcache or bcachefs", "\xc6\x85\x73\xf6", {4 * kKiB + 24}},
+      {"UFS", "\x54\x19\x01\x00"sv, {8 * kKiB + 1372}},
+      {"UFS", "\x19\x01\x54\x19", {64 * kKiB + 1372}},
+      {"JFS", "JFS1", {32 * kKiB}},
+      {"ISO 9660", "CD001", {32 * kKiB + 1}},
+      {"UDF", "BEA01", {32 * kKiB + 1}},
+      {"GFS2", "\x01\x16\x19\x70", {64 * kKiB}},
+      {"ReiserFS", "ReIsEr", {64 * kKiB, 64 * kKiB + 52}},
+      {"Btrfs", "_BHRfS_M", {64 * kKiB + 64}},
       // The trailer of its first label's settings, and the first of its uberblocks.
-      {"ZFS", 128 * kKiB - 40, "\x11\x7a\x0c\xb1\x7a\xda\x10\x02"},
-      {"ZFS", 128 * kKiB, "\x0c\xb1\xba\x00\x00\x00\x00\x00"sv},
+      {"ZFS", "\x11\x7a\x0c\xb1\x7a\xda\x10\x02", {128 * kKiB - 40}},
+      {"ZFS", "\x0c\xb1\xba\x00\x00\x00\x00\x00"sv, {128 * kKiB}},
   };
 }
 
@@ -93,7 +80,7 @@ bool IsInSoundEntry(Device& device, const Layout& layout, uint64_t offset) {
   const std::string_view region = *bytes;
   const uint32_t footer_offset = region_bytes - kFooterBytes;
   const auto footer = DecodeFooter(region.substr(footer_offset), slot, region_bytes);
-  if (!footer || footer->summary_bytes > footer_offset) return false;
+  if (!footer) return false;
   const auto records =
       DecodeSummary(region.substr(footer_offset - footer->summary_bytes, footer->summary_bytes),
                     *footer, region_bytes);
@@ -127,13 +114,15 @@ Status CheckClaimed(Device& device, const DeviceHeader& header) {
     return HoldsForeignData(
         device, "has no Warmstone header; `warmstone flash format` claims it for the cache");
   }
-  for (const auto& [owner, offset, magic] : SignaturesFor(device.size_bytes())) {
-    if (offset < kMostHeaderBytes || offset > device.size_bytes() - magic.size()) continue;
-    const Result<std::string> found = ReadBytesAt(device, offset, magic.size());
-    WARMSTONE_RETURN_IF_ERROR(found.status());
-    if (*found == magic && !(header.layout && IsInSoundEntry(device, *header.layout, offset))) {
-      return HoldsForeignData(
-          device, "was a flash cache, but has since been signed as " + std::string(owner));
+  for (const auto& [owner, magic, offsets] : SignaturesFor(device.size_bytes())) {
+    for (const uint64_t offset : offsets) {
+      if (offset < kMostHeaderBytes || offset > device.size_bytes() - magic.size()) continue;
+      const Result<std::string> found = ReadBytesAt(device, offset, magic.size());
+      WARMSTONE_RETURN_IF_ERROR(found.status());
+      if (*found == magic && !(header.layout && IsInSoundEntry(device, *header.layout, offset))) {
+        return HoldsForeignData(
+            device, "was a flash cache, but has since been signed as " + std::string(owner));
+      }
     }
   }
   const Result<std::string> padding =

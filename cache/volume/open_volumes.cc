@@ -15,7 +15,7 @@ namespace {
 
 // A device that is locked and still unchanged.
 struct Claim {
-  size_t index = 0;
+  std::string path;
   std::unique_ptr<Device> device;
   FileDevice* file = nullptr;  // At the bottom of `device`.
   DeviceHeader header;
@@ -28,10 +28,8 @@ Result<Claim> ClaimDevice(const FlashOptions& options, size_t index,
   auto file = OpenFlashPath(
       wanted.path, {.create = !environment.existing_only, .io_timeout = environment.io_timeout});
   if (!file.ok()) return file.status();
-  Claim claim;
-  claim.index = index;
-  claim.file = file->get();
-  claim.device = *std::move(file);
+  FileDevice* const bottom = file->get();
+  Claim claim{wanted.path, *std::move(file), bottom, {}, wanted.size_bytes};
   if (environment.wrap_device) {
     claim.device = environment.wrap_device(std::move(claim.device), index);
   }
@@ -39,7 +37,6 @@ Result<Claim> ClaimDevice(const FlashOptions& options, size_t index,
   Result<DeviceHeader> header = ReadHeader(*claim.device);
   if (!header.ok()) return header.status();
   claim.header = *header;
-  claim.size_bytes = wanted.size_bytes;
   if (claim.file->is_block_device()) {
     WARMSTONE_RETURN_IF_ERROR(CheckClaimed(*claim.device, claim.header));
     claim.size_bytes = std::min(claim.size_bytes, claim.file->size_bytes());
@@ -51,7 +48,7 @@ Result<Claim> ClaimDevice(const FlashOptions& options, size_t index,
   return claim;
 }
 
-std::optional<Checkpoint> ReadCheckpoint(Device& device, const Layout& layout, int area) {
+std::optional<Checkpoint> ReadCheckpoint(Device& device, const Layout& layout, size_t area) {
   constexpr uint64_t kPieceBytes = 4 * kMiB;  // So that no call runs into the time limit.
   const uint64_t offset = layout.CheckpointOffset(area);
   std::string bytes(kPageBytes, '\0');
@@ -79,15 +76,17 @@ std::string RemarkOn(const DeviceHeader& header, const Layout& layout, uint64_t 
   return found_bytes < layout.size_bytes() ? "it had been truncated" : "";
 }
 
-// Reads the checkpoints where the old size put them, then gives the device its new size and header.
-Result<VolumeHistory> Prepare(Claim& claim, const Layout& layout, const Services& services) {
+// Reads the checkpoints where the old size put them, gives the device its new size and header, and
+// adds it to `opened`.
+Status PutInService(Claim& claim, const Services& services, OpenedVolumes& opened) {
+  const Layout layout(claim.size_bytes, opened.region_bytes);
   VolumeHistory history;
   const uint64_t found_bytes = claim.file->size_bytes();
   if (found_bytes > 0) {
     history.remark = RemarkOn(claim.header, layout, found_bytes);
     const Layout old = claim.header.layout.value_or(layout);
-    for (int area = 0; area < kCheckpointAreas; ++area) {
-      history.checkpoints[static_cast<size_t>(area)] = ReadCheckpoint(*claim.device, old, area);
+    for (size_t area = 0; area < kCheckpointAreas; ++area) {
+      history.checkpoints[area] = ReadCheckpoint(*claim.device, old, area);
     }
     if (old.region_bytes() == layout.region_bytes()) {
       history.old_slot_count = std::min(old.slot_count(), layout.slot_count());
@@ -101,26 +100,37 @@ Result<VolumeHistory> Prepare(Claim& claim, const Layout& layout, const Services
   if (claim.header.layout != layout) {
     services.budget.CountUnreserved(kPageBytes);
     WARMSTONE_RETURN_IF_ERROR(claim.device->Write(0, EncodeHeader(layout)));
-    services.monitor.NoteWritten(claim.device->name(), kPageBytes);
+    services.monitor.NoteWritten(claim.path, kPageBytes);
   }
-  return history;
+  opened.volumes.push_back(
+      std::make_shared<Volume>(claim.path, std::move(claim.device), layout, services));
+  opened.histories.push_back(std::move(history));
+  return {};
 }
 
 // A path that is in use or foreign is the user's mistake. Anything else is the device's fault, and
 // must not keep the data from being served.
-Status GoOnWithout(const FlashOptions& options, const FlashEnvironment& environment, size_t index,
-                   const Status& cause, Monitor& monitor) {
+Status GoOnWithout(const FlashOptions& options, const FlashEnvironment& environment,
+                   const std::string& path, const Status& cause, Monitor& monitor) {
   if (options.required) return cause;
   if (environment.existing_only) {
-    monitor.Log(LogLevel::kWarning,
-                "going on without flash " + options.devices[index].path + ": " + cause.message());
+    monitor.Log(LogLevel::kWarning, "going on without flash " + path + ": " + cause.message());
     return {};
   }
   if (cause.code() == StatusCode::kBusy || cause.code() == StatusCode::kAlreadyExists) return cause;
   monitor.io_errors.Add();
-  monitor.LogError("flash " + options.devices[index].path +
-                   " is unusable; RUNNING WITHOUT IT: " + cause.ToString());
+  monitor.LogError("flash " + path + " is unusable; RUNNING WITHOUT IT: " + cause.ToString());
   return {};
+}
+
+// The region size of the first device that has a sound header, unless it is too small to keep.
+std::optional<uint32_t> CurrentRegionBytes(std::span<const Claim> claims, uint32_t least_bytes) {
+  for (const Claim& claim : claims) {
+    if (!claim.header.layout) continue;
+    const uint32_t bytes = claim.header.layout->region_bytes();
+    return bytes >= least_bytes ? std::optional(bytes) : std::nullopt;
+  }
+  return std::nullopt;
 }
 
 // Whether each device was last used at this size and in such regions. They then stay as they are,
@@ -150,12 +160,6 @@ Status CheckRegionsSuit(const std::vector<FlashDevice>& devices, uint32_t region
 
 }  // namespace
 
-void OpenedVolumes::Add(std::string path, std::shared_ptr<Volume> volume, VolumeHistory history) {
-  paths.push_back(std::move(path));
-  volumes.push_back(std::move(volume));
-  histories.push_back(std::move(history));
-}
-
 Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnvironment& environment,
                                   const Services& services, uint32_t least_region_bytes) {
   for (const FlashDevice& device : options.devices) {
@@ -163,38 +167,27 @@ Result<OpenedVolumes> OpenVolumes(const FlashOptions& options, const FlashEnviro
   }
   std::vector<Claim> claims;
   std::vector<FlashDevice> sizes = options.devices;
-  std::optional<uint32_t> current_region_bytes;
   for (size_t index = 0; index < options.devices.size(); ++index) {
     Result<Claim> claim = ClaimDevice(options, index, environment);
     if (!claim.ok()) {
       WARMSTONE_RETURN_IF_ERROR(
-          GoOnWithout(options, environment, index, claim.status(), services.monitor));
+          GoOnWithout(options, environment, sizes[index].path, claim.status(), services.monitor));
       continue;
     }
     sizes[index].size_bytes = claim->size_bytes;
-    if (!current_region_bytes && claim->header.layout) {
-      current_region_bytes = claim->header.layout->region_bytes();
-    }
     claims.push_back(*std::move(claim));
   }
 
-  if (current_region_bytes < least_region_bytes) current_region_bytes.reset();
-
+  const auto current_region_bytes = CurrentRegionBytes(claims, least_region_bytes);
   OpenedVolumes opened;
   opened.region_bytes = current_region_bytes && AreUnchanged(claims, *current_region_bytes)
                             ? *current_region_bytes
                             : ChooseRegionBytes(sizes, current_region_bytes);
   for (Claim& claim : claims) {
-    const Layout layout(claim.size_bytes, opened.region_bytes);
-    Result<VolumeHistory> history = Prepare(claim, layout, services);
-    if (!history.ok()) {
-      WARMSTONE_RETURN_IF_ERROR(
-          GoOnWithout(options, environment, claim.index, history.status(), services.monitor));
-      continue;
-    }
-    opened.Add(options.devices[claim.index].path,
-               std::make_shared<Volume>(std::move(claim.device), layout, services),
-               *std::move(history));
+    const Status status = PutInService(claim, services, opened);
+    if (status.ok()) continue;
+    WARMSTONE_RETURN_IF_ERROR(
+        GoOnWithout(options, environment, claim.path, status, services.monitor));
   }
   return opened;
 }
@@ -216,18 +209,10 @@ Status OpenLastVolume(const FlashOptions& options, const FlashEnvironment& envir
   WARMSTONE_RETURN_IF_ERROR(check_regions());
 
   if (opened.volumes.empty()) {
-    std::optional<uint32_t> current_bytes;
-    if (claim->header.layout) current_bytes = claim->header.layout->region_bytes();
-    if (current_bytes < least_region_bytes) current_bytes.reset();
-    opened.region_bytes = ChooseRegionBytes(sizes, current_bytes);
+    opened.region_bytes =
+        ChooseRegionBytes(sizes, CurrentRegionBytes({&*claim, 1}, least_region_bytes));
   }
-  const Layout layout(claim->size_bytes, opened.region_bytes);
-  Result<VolumeHistory> history = Prepare(*claim, layout, services);
-  WARMSTONE_RETURN_IF_ERROR(history.status());
-  opened.Add(sizes.back().path,
-             std::make_shared<Volume>(std::move(claim->device), layout, services),
-             *std::move(history));
-  return {};
+  return PutInService(*claim, services, opened);
 }
 
 }  // namespace warmstone

@@ -20,13 +20,9 @@ struct VolumeHistory {
 
 // The usable devices, which may be none.
 struct OpenedVolumes {
-  void Add(std::string path, std::shared_ptr<Volume> volume, VolumeHistory history);
-
   uint32_t region_bytes = kMinRegionBytes;
   Volumes volumes;
-  // For each volume. A path is as FlashOptions has it.
-  std::vector<std::string> paths;
-  std::vector<VolumeHistory> histories;
+  std::vector<VolumeHistory> histories;  // For each volume.
 };
 
 // Locks each device and gives it its size and header. Regions smaller than `least_region_bytes` are

@@ -1,6 +1,7 @@
 #include "cache/volume/volume.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace warmstone {
 namespace {
@@ -9,16 +10,23 @@ constexpr int kFailedReadsBeforeGivingUp = 8;
 constexpr Duration kFirstPause = std::chrono::seconds(1);
 constexpr Duration kLongestPause = std::chrono::seconds(32);
 
-Duration NextPause(Duration pause) { return std::clamp(pause * 2, kFirstPause, kLongestPause); }
-
 }  // namespace
 
-Volume::Volume(std::unique_ptr<Device> device, const Layout& layout, const Services& services)
-    : device_(std::move(device)),
-      name_(device_->name()),
+uint64_t SlotCount(const Volumes& volumes) {
+  uint64_t count = 0;
+  for (const auto& volume : volumes) count += volume->layout().slot_count();
+  return count;
+}
+
+Volume::Volume(std::string path, std::unique_ptr<Device> device, const Layout& layout,
+               const Services& services)
+    : path_(std::move(path)),
+      device_(std::move(device)),
       layout_(layout),
       services_(services),
-      back_off_(services.disk_latency) {}
+      back_off_(services.disk_latency) {
+  services.monitor.NoteDeviceOpened(path_);
+}
 
 bool Volume::Read(uint64_t offset, std::span<char> into) {
   return readable() && NoteRead(device_->Read(offset, into), into.size());
@@ -26,7 +34,7 @@ bool Volume::Read(uint64_t offset, std::span<char> into) {
 
 void Volume::ReadBatch(std::span<ReadRequest> requests) {
   if (!readable()) {
-    for (ReadRequest& request : requests) request.status = {StatusCode::kTimedOut, name_};
+    for (ReadRequest& request : requests) request.status = {StatusCode::kTimedOut, name()};
     return;
   }
   device_->ReadBatch(requests);
@@ -34,8 +42,9 @@ void Volume::ReadBatch(std::span<ReadRequest> requests) {
 }
 
 bool Volume::Write(uint64_t offset, std::string_view bytes) {
+  assert(offset >= kPageBytes && offset + bytes.size() <= layout_.size_bytes());
   if (!writable() || !NoteWrite(device_->Write(offset, bytes))) return false;
-  services_.monitor.NoteWritten(name_, bytes.size());
+  services_.monitor.NoteWritten(path_, bytes.size());
   return true;
 }
 
@@ -46,7 +55,7 @@ void Volume::NoteDamage(uint64_t entries) {
   if (damage_logged_.exchange(true)) return;
   services_.monitor.Log(
       LogLevel::kWarning,
-      "flash " + name_ + " returned damaged entries; they are dropped as they are found");
+      "flash " + name() + " returned damaged entries; they are dropped as they are found");
 }
 
 void Volume::Probe() {
@@ -54,7 +63,7 @@ void Volume::Probe() {
   {
     const MutexLock lock(mutex_);
     if (services_.clock.Now() < probe_at_) return;
-    pause_ = NextPause(pause_);
+    pause_ = std::clamp(pause_ * 2, kFirstPause, kLongestPause);
     probe_at_ = services_.clock.Now() + pause_;
   }
   // Writing the header also repairs a file that was truncated under us.
@@ -62,13 +71,13 @@ void Volume::Probe() {
   std::string page = EncodeHeader(layout_);
   const bool written = device_->Write(0, page).ok();
   services_.budget.Settle(kPageBytes);
-  if (written) services_.monitor.NoteWritten(name_, kPageBytes);
+  if (written) services_.monitor.NoteWritten(path_, kPageBytes);
   if (!device_->Read(0, page).ok()) return;
   failed_reads_ = 0;
   readable_ = true;
   if (!written) return;
   writable_ = true;
-  services_.monitor.Log(LogLevel::kInfo, "flash " + name_ + " is back in service");
+  services_.monitor.Log(LogLevel::kInfo, "flash " + name() + " is back in service");
 }
 
 bool Volume::NoteRead(const Status& status, size_t bytes) {
@@ -77,7 +86,7 @@ bool Volume::NoteRead(const Status& status, size_t bytes) {
     if (failed_reads_.load(std::memory_order_relaxed) != 0) failed_reads_ = 0;
     return true;
   }
-  services_.monitor.NoteIoError(name_);
+  services_.monitor.NoteIoError(path_);
   services_.monitor.RememberError(status.ToString());
   if (status.code() == StatusCode::kTimedOut || ++failed_reads_ >= kFailedReadsBeforeGivingUp) {
     TakeOutOfService(status, /*reads_too=*/true);
@@ -87,7 +96,7 @@ bool Volume::NoteRead(const Status& status, size_t bytes) {
 
 bool Volume::NoteWrite(const Status& status) {
   if (status.ok()) return true;
-  services_.monitor.NoteIoError(name_);
+  services_.monitor.NoteIoError(path_);
   TakeOutOfService(status, /*reads_too=*/status.code() == StatusCode::kTimedOut);
   return false;
 }
@@ -103,7 +112,7 @@ void Volume::TakeOutOfService(const Status& cause, bool reads_too) {
     if (pause_ == Duration() || now > probe_at_ + kLongestPause) pause_ = kFirstPause;
     probe_at_ = now + pause_;
   }
-  services_.monitor.LogError("flash " + name_ + " failed, so " +
+  services_.monitor.LogError("flash " + name() + " failed, so " +
                              (reads_too ? "reads go to disk" : "nothing new is cached on it") +
                              " until it works again: " + cause.ToString());
 }

@@ -27,9 +27,12 @@ struct Services {
 // it back in service, with ever longer pauses while it keeps failing. Safe from many threads.
 class Volume {
  public:
-  Volume(std::unique_ptr<Device> device, const Layout& layout, const Services& services);
+  // `path` is as FlashOptions has it.
+  Volume(std::string path, std::unique_ptr<Device> device, const Layout& layout,
+         const Services& services);
 
-  const std::string& name() const { return name_; }
+  const std::string& path() const { return path_; }
+  const std::string& name() const { return device_->name(); }
   const Layout& layout() const { return layout_; }
   BackOff& back_off() { return back_off_; }
   bool readable() const { return readable_.load(std::memory_order_relaxed); }
@@ -54,8 +57,8 @@ class Volume {
   bool NoteWrite(const Status& status);
   void TakeOutOfService(const Status& cause, bool reads_too);
 
+  const std::string path_;
   const std::unique_ptr<Device> device_;
-  const std::string name_;
   const Layout layout_;
   const Services services_;
   BackOff back_off_;
@@ -65,11 +68,13 @@ class Volume {
   std::atomic<int> failed_reads_ = 0;
 
   Mutex mutex_;
-  TimePoint probe_at_;
-  Duration pause_{};
+  TimePoint probe_at_ GUARDED_BY(mutex_);
+  Duration pause_ GUARDED_BY(mutex_){};
 };
 
 // Shared between an engine and its successor, while the set of devices changes.
 using Volumes = std::vector<std::shared_ptr<Volume>>;
+
+uint64_t SlotCount(const Volumes& volumes);
 
 }  // namespace warmstone

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,7 +26,6 @@ constexpr double kLeastWorthwhileSaving = 0.05;
 // Of the disk's work without flash. Two replays of one sample differ by about this much.
 constexpr double kMostHarmOfPolicy = 0.02;
 
-double ShareOf(double part, double whole) { return whole > 0 ? part / whole : 0; }
 double InGiB(uint64_t bytes) { return static_cast<double>(bytes) / kGiB; }
 std::string AsPercent(double share) { return std::to_string(std::lround(share * 100)) + "%"; }
 
@@ -103,7 +103,7 @@ class Advisor {
     for (const uint64_t bytes : Candidates()) {
       Simulation simulation = forecaster_.Simulate(bytes, index_memory_bytes());
       const double saving = without_flash_.work_ratio - simulation.work_ratio;
-      const double share = std::min(ShareOf(static_cast<double>(bytes), whole_bytes_), 1.0);
+      const double share = std::min(ShareOf(bytes, whole_bytes_), 1.0);
       const double gain = saving - share * kLeastWorthwhileSlope;
       if (saving < kLeastWorthwhileSaving || gain <= best_gain + 0.01) continue;
       best = std::move(simulation);
@@ -113,15 +113,13 @@ class Advisor {
   }
 
   void ForecastSizes() {
-    std::vector<uint64_t> sizes = options_.flash_sizes_bytes;
+    std::set<uint64_t> sizes(options_.flash_sizes_bytes.begin(), options_.flash_sizes_bytes.end());
     if (sizes.empty()) {
       for (uint64_t bytes = std::bit_ceil(Candidates().back());
            bytes >= kMinFlashDeviceBytes && sizes.size() < kLadderRungs; bytes /= 2) {
-        sizes.push_back(bytes);
+        sizes.insert(bytes);
       }
     }
-    std::sort(sizes.begin(), sizes.end());
-    sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
     for (const uint64_t bytes : sizes) {
       advice_.forecasts.push_back(
           Priced(forecaster_.Simulate(bytes, index_memory_bytes()).forecast));

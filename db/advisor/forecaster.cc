@@ -20,9 +20,9 @@ constexpr double kDramBytesBesideRow = 80;
 constexpr double kShareOfDramThatStays = 0.7;
 // The index takes 7.2 bytes an entry, has two thirds of index_memory, and evicts at 15/16 of that.
 constexpr double kIndexMemoryPerEntry = 7.2 * 3 / 2 * 16 / 15;
-constexpr double kLeastModelEntries = 50;
-
-double Ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
+constexpr uint64_t kLeastModelEntries = 50;
+// However large the flash, a model needs no more to tell its keys apart.
+constexpr uint64_t kSketchBytesPerKey = 16;
 
 struct Geometry {
   double capacity_bytes = 0;
@@ -40,13 +40,14 @@ Geometry GeometryOf(uint64_t flash_bytes) {
 
 }  // namespace
 
-// What a model made of one stretch.
+// What a model has made of the stretches so far.
 struct Forecaster::Tally {
+  ReadTotals totals;
   double missed_reads = 0;
   double uncacheable_reads = 0;  // Not among those.
   double scanned_bytes = 0;
   double missed_scan_bytes = 0;
-  double used_bytes = 0;  // At its end.
+  double used_bytes = 0;
 };
 
 Forecaster::Forecaster(const Sample& sample, std::span<const TableFacts> facts, bool caches_rows)
@@ -92,16 +93,15 @@ void Forecaster::StudyTables() {
   for (size_t i = 0; i < tables_.size(); ++i) {
     const SampledTable& sampled = sample_.tables[i];
     if (sampled.compressed_row_bytes < sampled.row_bytes) {
-      tables_[i].compression = Ratio(static_cast<double>(sampled.compressed_row_bytes),
-                                     static_cast<double>(sampled.row_bytes));
+      tables_[i].compression = ShareOf(sampled.compressed_row_bytes, sampled.row_bytes);
     }
     tables_[i].row_cost = sums[i].cost / sums[i].costed_rows;
-    tables_[i].row_bytes = Ratio(sums[i].bytes, sums[i].rows);
+    tables_[i].row_bytes = ShareOf(sums[i].bytes, sums[i].rows);
     stored_bytes += sums[i].rows * StoredRowBytes(i, tables_[i].row_bytes);
   }
   if (!caches_rows_) return;
   dram_copy_bytes_ = static_cast<double>(sample_.setup.dram_bytes) * kShareOfDramThatStays *
-                     Ratio(stored_bytes, all.bytes + all.rows * kDramBytesBesideRow);
+                     ShareOf(stored_bytes, all.bytes + all.rows * kDramBytesBesideRow);
 }
 
 void Forecaster::MakeSteps() {
@@ -143,13 +143,14 @@ void Forecaster::MakeSteps() {
   }
   stretch_starts_.push_back(steps_.size());
   key_count_ = keys.size();
-  unplaced_share_ = 1 - Ratio(placed_reads, reads + placed_reads);
+  unplaced_share_ = 1 - ShareOf(placed_reads, reads + placed_reads);
 
   for (size_t i = 0; i < tables_.size(); ++i) {
     const auto as_blocks = static_cast<double>(facts_[i].bytes);
     const double as_rows =
         static_cast<double>(facts_[i].rows) * StoredRowBytes(i, tables_[i].row_bytes);
-    tables_[i].coverage = std::max(Ratio(row_bytes[i], as_rows), Ratio(block_bytes[i], as_blocks));
+    tables_[i].coverage =
+        std::max(ShareOf(row_bytes[i], as_rows), ShareOf(block_bytes[i], as_blocks));
     if (facts_[i].policy == CachePolicy::kNone) continue;
     whole_bytes_ += std::max(row_bytes[i] > 0 ? as_rows : 0, block_bytes[i] > 0 ? as_blocks : 0);
   }
@@ -167,8 +168,8 @@ size_t Forecaster::StretchAt(double share_of_steps) const {
 }
 
 Forecaster::Tally Forecaster::Replay(CacheModel& model, uint32_t max_entry_bytes, size_t stretch,
-                                     std::span<TableOutcome> tables) const {
-  Tally tally;
+                                     Tally tally, std::span<TableOutcome> tables) const {
+  tally.totals += sample_.stretches[stretch].totals;
   for (size_t i = stretch_starts_[stretch]; i < stretch_starts_[stretch + 1]; ++i) {
     const Step& step = steps_[i];
     const double bytes = step.request.bytes;
@@ -191,34 +192,26 @@ Forecaster::Tally Forecaster::Replay(CacheModel& model, uint32_t max_entry_bytes
       (cacheable ? tally.missed_reads : tally.uncacheable_reads) += work * misses;
     }
   }
-  tally.used_bytes = model.used_bytes();
+  tally.used_bytes = static_cast<double>(model.contents().live_bytes);
   return tally;
 }
 
 // The sampled misses are set against the exact count of reads, not the sampled one. Whether a very
 // hot key fell into the sample then hardly matters, for it adds only hits.
-double Forecaster::ShareOfReads(std::span<const Tally> tallies, double Tally::*reads, size_t from,
-                                size_t to) const {
-  double sampled = 0;
-  ReadTotals totals;
-  for (size_t i = from; i < to; ++i) {
-    sampled += tallies[i].*reads;
-    totals += sample_.stretches[i].totals;
-  }
-  return std::min(Ratio(sampled * scale_, DiskReads(totals)), 1.0);
+double Forecaster::ShareOfReads(double Tally::*reads, const Tally& from, const Tally& to) const {
+  return std::min(ShareOf((to.*reads - from.*reads) * scale_, DiskReads(to.totals - from.totals)),
+                  1.0);
 }
 
 // A cache that is not full misses only what is new, and will settle near the rate at which new
 // entries come when it fills. That rate is taken to fall as a power of the bytes seen, and with the
 // share of the data that is left.
 double Forecaster::Extrapolate(std::span<const Tally> tallies, double capacity_bytes) const {
-  const auto seen_bytes = [&](double share) {
-    return tallies[StretchAt(share)].used_bytes * scale_;
-  };
-  const double early_bytes = seen_bytes(0.375);
-  const double late_bytes = seen_bytes(0.875);
-  const double early = ShareOfReads(tallies, &Tally::missed_reads, StretchAt(0.25), StretchAt(0.5));
-  const double late = ShareOfReads(tallies, &Tally::missed_reads, StretchAt(0.75), tallies.size());
+  const auto before = [&](double share) { return tallies[StretchAt(share)]; };
+  const double early_bytes = tallies[StretchAt(0.375) + 1].used_bytes * scale_;
+  const double late_bytes = tallies[StretchAt(0.875) + 1].used_bytes * scale_;
+  const double early = ShareOfReads(&Tally::missed_reads, before(0.25), before(0.5));
+  const double late = ShareOfReads(&Tally::missed_reads, before(0.75), tallies.back());
   if (early <= 0 || late <= 0 || early_bytes <= 0 || late_bytes <= early_bytes ||
       capacity_bytes <= late_bytes) {
     return late;
@@ -240,39 +233,35 @@ Simulation Forecaster::Simulate(uint64_t flash_bytes, uint64_t index_memory_byte
   const double capacity_bytes =
       std::max(geometry.capacity_bytes - dram_copy_bytes_, geometry.capacity_bytes / 8);
   const double max_entries = index_bytes / kIndexMemoryPerEntry;
-  CacheModel model(
-      {capacity_bytes / scale_, max_entries / scale_, sample_.setup.admission, sample_.setup.scans},
-      key_count_);
+  const Appraiser::Limits limits{
+      .capacity_bytes = static_cast<uint64_t>(capacity_bytes / scale_),
+      .max_entries = static_cast<uint64_t>(std::max(max_entries / scale_, 1.0)),
+      .sketch_bytes = key_count_ * kSketchBytesPerKey};
+  CacheModel model(limits, sample_.setup.admission, sample_.setup.scans, key_count_);
 
   // It counts as warm once it is full, or else for the last quarter.
   const size_t last_quarter = StretchAt(0.75);
   std::optional<size_t> warm;
   Simulation result{.tables = std::vector<TableOutcome>(tables_.size())};
-  std::vector<Tally> tallies;
+  std::vector<Tally> tallies(1);  // Before each stretch, and after the last.
   for (size_t i = 0; i < sample_.stretches.size(); ++i) {
     if (!warm && (model.has_evicted() || flash_bytes == 0 || i == last_quarter)) {
       warm = i;
       result.filled = model.has_evicted() || flash_bytes == 0;
       result.tables.assign(tables_.size(), {});
     }
-    tallies.push_back(Replay(model, geometry.max_entry_bytes, i, result.tables));
+    tallies.push_back(Replay(model, geometry.max_entry_bytes, i, tallies.back(), result.tables));
   }
-  const size_t from = warm.value_or(0);
+  const Tally& from = tallies[warm.value_or(0)];
+  const Tally& to = tallies.back();
 
-  const double mean_entry_bytes = Ratio(model.used_bytes(), model.entries());
+  const double mean_entry_bytes = ShareOf(to.used_bytes, model.contents().entries);
   const double reachable_bytes = std::min(capacity_bytes, max_entries * mean_entry_bytes);
-  const double missed = result.filled
-                            ? ShareOfReads(tallies, &Tally::missed_reads, from, tallies.size())
-                            : Extrapolate(tallies, reachable_bytes);
-  const double uncacheable = ShareOfReads(tallies, &Tally::uncacheable_reads, from, tallies.size());
-  double scanned_bytes = 0;
-  double missed_scan_bytes = 0;
-  ReadTotals warm_totals;
-  for (size_t i = from; i < tallies.size(); ++i) {
-    scanned_bytes += tallies[i].scanned_bytes;
-    missed_scan_bytes += tallies[i].missed_scan_bytes;
-    warm_totals += sample_.stretches[i].totals;
-  }
+  const double replayed = ShareOfReads(&Tally::missed_reads, from, to);
+  const double missed = result.filled ? replayed : Extrapolate(tallies, reachable_bytes);
+  const double uncacheable = ShareOfReads(&Tally::uncacheable_reads, from, to);
+  const double scanned_bytes = to.scanned_bytes - from.scanned_bytes;
+  const ReadTotals warm_totals = to.totals - from.totals;
 
   Forecast& forecast = result.forecast;
   const double reads = DiskReads(totals_);
@@ -280,24 +269,23 @@ Simulation Forecaster::Simulate(uint64_t flash_bytes, uint64_t index_memory_byte
       scanned_bytes > 0 ? static_cast<double>(totals_.scan_bytes) / kScanBytesPerDiskRead : 0;
   forecast.flash_bytes = flash_bytes;
   forecast.miss_ratio = flash_bytes == 0 && reads > 0 ? 1 : std::min(missed + uncacheable, 1.0);
-  forecast.scan_miss_ratio = Ratio(missed_scan_bytes, scanned_bytes);
+  forecast.scan_miss_ratio = ShareOf(to.missed_scan_bytes - from.missed_scan_bytes, scanned_bytes);
   // DRAM was warming too at first, so the later reads for each Get may be fewer.
   forecast.disk_reads_per_get =
       forecast.miss_ratio *
-      std::min(Ratio(reads, static_cast<double>(totals_.gets)),
-               Ratio(DiskReads(warm_totals), static_cast<double>(warm_totals.gets)));
+      std::min(ShareOf(reads, totals_.gets), ShareOf(DiskReads(warm_totals), warm_totals.gets));
   const double held_bytes =
-      std::min(geometry.capacity_bytes, std::max(whole_bytes_, model.used_bytes() * scale_));
+      std::min(geometry.capacity_bytes, std::max(whole_bytes_, to.used_bytes * scale_));
   forecast.index_bytes = static_cast<uint64_t>(
-      std::min(Ratio(held_bytes, mean_entry_bytes) * kIndexMemoryPerEntry, index_bytes));
+      std::min(ShareOf(held_bytes, mean_entry_bytes) * kIndexMemoryPerEntry, index_bytes));
   // A cache that has only just filled has yet to learn what is hot. But once the misses have all
   // but stopped, there is little left to guess.
-  const bool guessed = (!result.filled || from > StretchAt(0.5)) &&
-                       ShareOfReads(tallies, &Tally::missed_reads, from, tallies.size()) > 0.05;
+  const bool guessed = (!result.filled || warm > StretchAt(0.5)) && replayed > 0.05;
   forecast.uncertain =
-      flash_bytes > 0 && (guessed || (result.filled && model.entries() < kLeastModelEntries));
-  result.work_ratio =
-      Ratio(forecast.miss_ratio * reads + forecast.scan_miss_ratio * scan_work, reads + scan_work);
+      flash_bytes > 0 &&
+      (guessed || (result.filled && model.contents().entries < kLeastModelEntries));
+  result.work_ratio = ShareOf(forecast.miss_ratio * reads + forecast.scan_miss_ratio * scan_work,
+                              reads + scan_work);
   return result;
 }
 

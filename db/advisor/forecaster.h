@@ -11,6 +11,11 @@
 
 namespace warmstone {
 
+// 0 if there is no whole.
+constexpr double ShareOf(auto part, auto whole) {
+  return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
 // A table as it is now.
 struct TableFacts {
   std::string name;
@@ -71,10 +76,9 @@ class Forecaster {
   bool UsesRows(size_t table) const;
   double StoredRowBytes(size_t table, double bytes) const;
   double DiskReads(const ReadTotals& totals) const;
-  Tally Replay(CacheModel& model, uint32_t max_entry_bytes, size_t stretch,
+  Tally Replay(CacheModel& model, uint32_t max_entry_bytes, size_t stretch, Tally tally,
                std::span<TableOutcome> tables) const;
-  double ShareOfReads(std::span<const Tally> tallies, double Tally::*reads, size_t from,
-                      size_t to) const;
+  double ShareOfReads(double Tally::*reads, const Tally& from, const Tally& to) const;
   double Extrapolate(std::span<const Tally> tallies, double capacity_bytes) const;
   size_t StretchAt(double share_of_steps) const;
 

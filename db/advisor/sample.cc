@@ -86,13 +86,6 @@ void MakeRoom(Sample& sample) {
   }
 }
 
-void AppendTotals(std::string& out, const ReadTotals& totals) {
-  for (const uint64_t count : {totals.gets, totals.block_reads, totals.flash_rows,
-                               totals.scan_bytes, totals.milliseconds}) {
-    AppendVarint(out, count);
-  }
-}
-
 // Takes numbers off a ByteReader, and remembers whether all were within their limits.
 class SampleParser {
  public:
@@ -175,32 +168,26 @@ void Sample::Add(const SampledRead& read) {
 
 std::string EncodeSample(const Sample& sample) {
   std::string out(kSampleMagic);
+  const auto append = [&out](auto... numbers) {
+    (AppendVarint(out, static_cast<uint64_t>(numbers)), ...);
+  };
   const SampledSetup& setup = sample.setup;
-  for (const uint64_t number :
-       {kSampleVersion, setup.dram_bytes, uint64_t{setup.caches_rows}, setup.index_memory_bytes,
-        static_cast<uint64_t>(setup.admission), static_cast<uint64_t>(setup.scans),
-        uint64_t{sample.level}, uint64_t{sample.tables.size()}}) {
-    AppendVarint(out, number);
-  }
+  append(kSampleVersion, setup.dram_bytes, setup.caches_rows, setup.index_memory_bytes,
+         setup.admission, setup.scans, sample.level, sample.tables.size());
   for (const SampledTable& table : sample.tables) {
     AppendSized(out, table.name);
-    AppendVarint(out, table.row_bytes);
-    AppendVarint(out, table.compressed_row_bytes);
-    AppendVarint(out, table.compacted_bytes);
+    append(table.row_bytes, table.compressed_row_bytes, table.compacted_bytes);
   }
-  AppendVarint(out, sample.stretches.size());
-  for (const Stretch& stretch : sample.stretches) {
-    AppendVarint(out, stretch.read_count);
-    AppendTotals(out, stretch.totals);
+  append(sample.stretches.size());
+  for (const auto& [read_count, totals] : sample.stretches) {
+    append(read_count, totals.gets, totals.block_reads, totals.flash_rows, totals.scan_bytes,
+           totals.milliseconds);
   }
   for (const SampledRead& read : sample.reads) {
     AppendFixed(out, read.name);
-    AppendVarint(out, read.size);
-    AppendVarint(out, read.table);
-    for (const uint8_t byte :
-         {static_cast<uint8_t>(read.kind), read.level, read.cost, read.repeats}) {
-      out.push_back(static_cast<char>(byte));
-    }
+    append(read.size, read.table, read.kind, read.level);
+    AppendFixed(out, read.cost);
+    AppendFixed(out, read.repeats);
   }
   AppendFixed(out, Hash64(out));
   return out;

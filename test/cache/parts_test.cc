@@ -161,7 +161,8 @@ TEST_CASE("An entry that is erased while it is being moved stays erased") {
     region.Open({}, std::make_unique<char[]>(kMinRegionBytes));
     REQUIRE(region.Append({.stored = {{EntryKind::kRow, "key"}, "value"}, .hash = 9}) == 0U);
   }
-  REQUIRE(index.Insert(9, index.region(0), 0));
+  index.Insert(9, index.region(0), 0);
+  REQUIRE(index.Find(9, EntryKind::kRow));
   const bool erase = GENERATE(false, true);
   if (erase) index.Erase(9, EntryKind::kRow);
   CHECK(index.Move(9, index.region(0), 0, index.region(1), 0) == !erase);
