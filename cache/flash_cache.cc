@@ -223,10 +223,7 @@ void FlashCache::EraseAllRows() {
   const ReadLock no_change(state_->change_mutex);
   const Gate::Pass pass = state_->Enter();
   if (!pass) return;
-  // With the writer held, or a row on its way to a region that has been visited would escape.
-  state_->engine->writer().WhileIdle([this] {
-    for (Region& region : state_->engine->index().regions()) region.KillAll(EntryKind::kRow);
-  });
+  state_->engine->writer().KillAllRows();
   state_->engine->WakeWriter();
 }
 

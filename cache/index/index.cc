@@ -1,7 +1,6 @@
 #include "cache/index/index.h"
 
 #include <cassert>
-#include <vector>
 
 #include "cache/format/layout.h"
 
@@ -10,20 +9,6 @@ namespace {
 
 constexpr uint64_t kTypicalEntryBytes = 8;
 constexpr uint64_t kBatchesPerFullIndex = 8;
-
-struct MapMatch {
-  uint64_t id = 0;
-  uint32_t skip = 0;
-};
-
-template <typename Predicate>
-std::optional<MapMatch> FirstMatch(const PackedMap& map, uint64_t hash, const Predicate& wanted) {
-  for (uint32_t skip = 0;; ++skip) {
-    const std::optional<uint64_t> id = map.Find(hash, skip);
-    if (!id) return std::nullopt;
-    if (wanted(*id)) return MapMatch{*id, skip};
-  }
-}
 
 }  // namespace
 
@@ -68,7 +53,7 @@ std::optional<EntryLocation> Index::Find(uint64_t hash, EntryKind kind,
   const Shard& shard = shards_[hash >> PackedMap::kHashBits];
   const MutexLock lock(shard.mutex);
   std::optional<EntryLocation> location;
-  FirstMatch(shard.map, hash, [&](uint64_t id) {
+  shard.map.Find(hash, [&](uint64_t id) {
     const Region& region = regions_[id / entries_per_region_];
     location = region.Locate(OrdinalOf(id), FingerprintOf(hash, kind), buffered);
     return location.has_value();
@@ -78,48 +63,35 @@ std::optional<EntryLocation> Index::Find(uint64_t hash, EntryKind kind,
 
 void Index::Insert(uint64_t hash, Region& region, uint32_t ordinal) {
   const ShardEdit map(ShardOf(hash), occupancy_);
-  const auto rival = FirstMatch(*map, hash, [&](uint64_t id) {
+  const auto rival = map->Replace(hash, IdOf(region, ordinal), [&](uint64_t id) {
     return FingerprintOfId(id) == region.FingerprintAt(ordinal);
   });
-  if (rival) {
-    RegionOf(rival->id).Kill(OrdinalOf(rival->id));
-    map->Replace(hash, IdOf(region, ordinal), rival->skip);
-  } else if (map->HasRoomFor(hash)) {
-    map->Insert(hash, IdOf(region, ordinal));
-  } else {
-    region.Kill(ordinal);
-  }
+  if (rival) Kill(*rival);
+  if (!rival && !map->Insert(hash, IdOf(region, ordinal))) region.Kill(ordinal);
 }
 
 bool Index::Move(uint64_t hash, Region& from, uint32_t from_ordinal, Region& to,
                  uint32_t to_ordinal) {
   const ShardEdit map(ShardOf(hash), occupancy_);
-  const auto original =
-      FirstMatch(*map, hash, [&](uint64_t id) { return id == IdOf(from, from_ordinal); });
-  if (!original || from.Kill(from_ordinal) == kDead) {
-    to.Kill(to_ordinal);
-    return false;
-  }
-  map->Replace(hash, IdOf(to, to_ordinal), original->skip);
-  return true;
+  const auto is_original = [&](uint64_t id) { return id == IdOf(from, from_ordinal); };
+  if (from.Kill(from_ordinal) && map->Replace(hash, IdOf(to, to_ordinal), is_original)) return true;
+  to.Kill(to_ordinal);
+  return false;
 }
 
 bool Index::Erase(uint64_t hash, EntryKind kind) {
   const ShardEdit map(ShardOf(hash), occupancy_);
-  const auto match = FirstMatch(
-      *map, hash, [&](uint64_t id) { return FingerprintOfId(id) == FingerprintOf(hash, kind); });
-  if (!match) return false;
-  map->Erase(hash, match->skip);
-  return RegionOf(match->id).Kill(OrdinalOf(match->id)) != kDead;
+  const auto erased = map->Erase(
+      hash, [&](uint64_t id) { return FingerprintOfId(id) == FingerprintOf(hash, kind); });
+  return erased && Kill(*erased);
 }
 
 bool Index::Evict(uint64_t hash, Region& region, uint32_t ordinal) {
   const ShardEdit map(ShardOf(hash), occupancy_);
-  const auto match =
-      FirstMatch(*map, hash, [&](uint64_t id) { return id == IdOf(region, ordinal); });
-  assert(match || region.State(ordinal) == kDead);
-  if (match) map->Erase(hash, match->skip);
-  return region.Kill(ordinal) != kDead;
+  [[maybe_unused]] const auto erased =
+      map->Erase(hash, [&](uint64_t id) { return id == IdOf(region, ordinal); });
+  assert(erased || region.State(ordinal) == kDead);
+  return region.Kill(ordinal);
 }
 
 void Index::Sweep(std::span<const uint32_t> region_numbers) {
@@ -166,9 +138,7 @@ void Index::Loader::Flush() {
   for (size_t shard = 0; shard < waiting_.size(); ++shard) {
     if (waiting_[shard].empty()) continue;
     const ShardEdit map(index_.shards_[shard], index_.occupancy_);
-    for (const uint64_t id : map->InsertAbsent(waiting_[shard], distinct)) {
-      index_.RegionOf(id).Kill(index_.OrdinalOf(id));
-    }
+    for (const uint64_t id : map->InsertAbsent(waiting_[shard], distinct)) index_.Kill(id);
     index_.occupancy_.index_bytes -= static_cast<int64_t>(waiting_[shard].size() * slot_bytes_);
     waiting_[shard].clear();
   }

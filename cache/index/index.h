@@ -90,7 +90,7 @@ class Index {
     return uint64_t{region.number()} * entries_per_region_ + ordinal;
   }
   uint32_t OrdinalOf(uint64_t id) const { return static_cast<uint32_t>(id % entries_per_region_); }
-  Region& RegionOf(uint64_t id) { return regions_[id / entries_per_region_]; }
+  bool Kill(uint64_t id) { return regions_[id / entries_per_region_].Kill(OrdinalOf(id)); }
   std::optional<Fingerprint> FingerprintOfId(uint64_t id) const {
     return regions_[id / entries_per_region_].FingerprintAt(OrdinalOf(id));
   }

@@ -5,9 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "util/coding.h"
-#include "util/hash.h"
-
 namespace warmstone {
 namespace {
 
@@ -24,15 +21,9 @@ PackedMap::PackedMap(uint64_t expected_entries, uint64_t value_limit)
       partitions_(expected_entries / kEntriesPerPartition + 1),
       memory_bytes_(partitions_.size() * sizeof(Partition)) {}
 
-std::optional<uint64_t> PackedMap::Find(uint64_t hash, uint32_t skip) const {
-  const Partition& partition = partitions_[PartitionOf(hash)];
-  const std::optional<uint32_t> position = PositionOf(partition, hash, skip);
-  if (!position) return std::nullopt;
-  return Load(partition, *position) >> kTagBits;
-}
-
-void PackedMap::Insert(uint64_t hash, uint64_t value) {
+bool PackedMap::Insert(uint64_t hash, uint64_t value) {
   Partition& partition = partitions_[PartitionOf(hash)];
+  if (partition.size() >= kMaxPartitionEntries) return false;
   if (partition.size() == partition.capacity) {
     Reallocate(partition, partition.size() + GrowthStep(partition.size()));
   }
@@ -42,6 +33,7 @@ void PackedMap::Insert(uint64_t hash, uint64_t value) {
     Store(partition, partition.ends[later]++, Load(partition, partition.Begin(later)));
   }
   Store(partition, partition.ends[bucket]++, value << kTagBits | TagOf(hash));
+  return true;
 }
 
 std::vector<uint64_t> PackedMap::InsertAbsent(std::span<const Item> items,
@@ -62,20 +54,6 @@ std::vector<uint64_t> PackedMap::InsertAbsent(std::span<const Item> items,
   return std::move(arrivals.refused);
 }
 
-void PackedMap::Replace(uint64_t hash, uint64_t value, uint32_t skip) {
-  Partition& partition = partitions_[PartitionOf(hash)];
-  if (const auto position = PositionOf(partition, hash, skip)) {
-    Store(partition, *position, value << kTagBits | TagOf(hash));
-  }
-}
-
-void PackedMap::Erase(uint64_t hash, uint32_t skip) {
-  Partition& partition = partitions_[PartitionOf(hash)];
-  if (const auto position = PositionOf(partition, hash, skip)) {
-    EraseAt(partition, BucketOf(hash), *position);
-  }
-}
-
 void PackedMap::EraseIf(const std::function<bool(uint64_t value)>& doomed) {
   for (Partition& partition : partitions_) {
     for (size_t bucket = 0; bucket < kBuckets; ++bucket) {
@@ -90,36 +68,11 @@ void PackedMap::EraseIf(const std::function<bool(uint64_t value)>& doomed) {
   }
 }
 
-bool PackedMap::HasRoomFor(uint64_t hash) const {
-  return partitions_[PartitionOf(hash)].size() < kMaxPartitionEntries;
-}
-
-size_t PackedMap::PartitionOf(uint64_t hash) const {
-  constexpr int kUsedBits = kTagBits + kBucketBits;
-  return HashToRange(hash >> kUsedBits << (64 - kHashBits + kUsedBits), partitions_.size());
-}
-
-// A slot has at most 57 bits, so one unaligned 64-bit word always covers it.
-uint64_t PackedMap::Load(const Partition& partition, uint32_t position) const {
-  const size_t bit = size_t{position} * static_cast<size_t>(slot_bits_);
-  const uint64_t mask = (uint64_t{1} << slot_bits_) - 1;
-  return LoadFixed<uint64_t>(&partition.slots[bit / 8]) >> (bit % 8) & mask;
-}
-
 void PackedMap::Store(Partition& partition, uint32_t position, uint64_t slot) const {
   const size_t bit = size_t{position} * static_cast<size_t>(slot_bits_);
   const uint64_t mask = ((uint64_t{1} << slot_bits_) - 1) << (bit % 8);
   char* const word = &partition.slots[bit / 8];
   StoreFixed(word, (LoadFixed<uint64_t>(word) & ~mask) | slot << (bit % 8));
-}
-
-std::optional<uint32_t> PackedMap::PositionOf(const Partition& partition, uint64_t hash,
-                                              uint32_t skip) const {
-  const size_t bucket = BucketOf(hash);
-  for (uint32_t position = partition.Begin(bucket); position < partition.ends[bucket]; ++position) {
-    if (TagOf(Load(partition, position)) == TagOf(hash) && skip-- == 0) return position;
-  }
-  return std::nullopt;
 }
 
 void PackedMap::Merge(size_t partition_number, Arrivals& arrivals, const AreDistinct& distinct) {

@@ -132,12 +132,11 @@ EntryState Region::State(uint32_t ordinal) const {
   return ordinal < entries_.size() ? StateOf(entries_[ordinal]) : kDead;
 }
 
-EntryState Region::Kill(uint32_t ordinal) {
+bool Region::Kill(uint32_t ordinal) {
   const MutexLock lock(mutex_);
-  if (ordinal >= entries_.size()) return kDead;
-  const EntryState state = StateOf(entries_[ordinal]);
+  if (ordinal >= entries_.size() || StateOf(entries_[ordinal]) == kDead) return false;
   SetState(ordinal, kDead);
-  return state;
+  return true;
 }
 
 bool Region::Kill(const EntryLocation& location) {

@@ -127,8 +127,8 @@ class Region {
   std::optional<EntryLocation> Locate(uint32_t ordinal, Fingerprint fingerprint,
                                       std::string* buffered) const;
   EntryState State(uint32_t ordinal) const;
-  // Returns the state that it had.
-  EntryState Kill(uint32_t ordinal);
+  // Returns whether it was live.
+  bool Kill(uint32_t ordinal);
   // These do nothing if the entry has died since it was located. Kill() then returns false.
   bool Kill(const EntryLocation& location);
   void Credit(const EntryLocation& location);

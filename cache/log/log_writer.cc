@@ -53,9 +53,9 @@ std::vector<Checkpoint> LogWriter::FlushAndTakeStates() {
   return checkpoints;
 }
 
-void LogWriter::WhileIdle(const std::function<void()>& action) {
+void LogWriter::KillAllRows() {
   const MutexLock turn(AwaitTurn(), std::adopt_lock);
-  action();
+  for (Region& region : index_.regions()) region.KillAll(EntryKind::kRow);
 }
 
 void LogWriter::Survey() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -27,8 +26,8 @@ class LogWriter {
   void Flush();
   // Flushes, and returns for each volume the part of a checkpoint that describes its regions.
   std::vector<Checkpoint> FlushAndTakeStates();
-  // Runs `action` while no entry is being moved.
-  void WhileIdle(const std::function<void()>& action);
+  // Here, or a row on its way to a region that has been visited would escape.
+  void KillAllRows();
   // Brings the two below up to date with what has been erased.
   void Survey();
 

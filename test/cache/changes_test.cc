@@ -33,7 +33,7 @@ TEST_CASE("An added device takes new entries, and what was cached stays, also th
   const Entries more{3000, 6000, 1000};
   CHECK(rig.Fill(more) == more.count());
   CHECK(rig.statistics().evicted == 0);
-  for (int life = 0; life < 2; ++life) {
+  for (int opening = 0; opening < 2; ++opening) {
     for (const Entries& entries : {kSomeRows, kSomeBlocks, more}) {
       CHECK(IsNearly(rig.Hits(entries), entries.count()));
     }

@@ -51,7 +51,7 @@ TEST_CASE("The packed map agrees with a model as it grows and shrinks") {
       model.erase(hash);
     } else {
       const uint64_t value = random() % value_limit;
-      model.contains(hash) ? map.Replace(hash, value) : map.Insert(hash, value);
+      if (!map.Replace(hash, value)) map.Insert(hash, value);
       model[hash] = value;
     }
     if (step % 9000 != 8999) continue;
@@ -73,7 +73,7 @@ TEST_CASE("The packed map agrees with a model as it grows and shrinks") {
 TEST_CASE("The packed map says when uneven hashes have filled a partition") {
   PackedMap map(0, 100);
   uint64_t count = 0;
-  for (; count < 100'000 && map.HasRoomFor(count); ++count) map.Insert(count, count % 100);
+  while (count < 100'000 && map.Insert(count, count % 100)) ++count;
   CHECK(count < 65'536);
   const PackedMap::Item one_more{count, 7};
   CHECK(map.InsertAbsent({&one_more, 1}) == std::vector<uint64_t>{7});
