@@ -1,9 +1,10 @@
 # These need no RocksDB, and so can run under the thread sanitizer.
-warmstone_add_layer(warmstone_caches LIBRARIES warmstone_cache FOLDERS advisor metrics rows/cache)
+warmstone_add_layer(warmstone_caches LIBRARIES warmstone_cache
+  FOLDERS sst metrics advisor blocks blocks/warming rows/cache)
 
 warmstone_add_layer(warmstone_db
   LIBRARIES warmstone_caches warmstone::rocksdb
-  FOLDERS sst blocks blocks/warming rocks rocks/adapter rocks/host rocks/workarounds rows
+  FOLDERS rocks rocks/adapter rocks/host rocks/workarounds rows
           victim tier attach store/metadata store/placement store/integrity store/backup store/core
           store/repair store/api)
 if(NOT warmstone_rocksdb_type STREQUAL "SHARED_LIBRARY"

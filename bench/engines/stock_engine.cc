@@ -14,7 +14,7 @@
 
 #include "bench/emulation/emulated_file_system.h"
 #include "db/metrics/meter.h"
-#include "db/rocks/adapter/metered_file_system.h"
+#include "db/rocks/adapter/tier_file_system.h"
 #include "db/rocks/compat.h"
 #include "db/rocks/status.h"
 #include "db/store/core/rocksdb_options.h"
@@ -122,8 +122,8 @@ class StockConnection final : public KvConnection {
 // A file system whose reads and writes are counted, as the Env that RocksDB wants.
 struct MeteredEnv {
   explicit MeteredEnv(const std::shared_ptr<rocksdb::FileSystem>& base)
-      : env(rocksdb::NewCompositeEnv(NewMeteredFileSystem(
-            base ? base : rocksdb::FileSystem::Default(), meter, TableFiles::kIdentifiedAbove))) {}
+      : env(rocksdb::NewCompositeEnv(
+            NewTierFileSystem(base ? base : rocksdb::FileSystem::Default(), {.meter = meter}))) {}
 
   const std::shared_ptr<Meter> meter = std::make_shared<Meter>(/*records_workload=*/false);
   const std::unique_ptr<rocksdb::Env> env;

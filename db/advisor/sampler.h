@@ -66,8 +66,8 @@ class Sampler {
   // Brings the newest stretch's totals up to date, and starts another if it is long enough.
   // A rest lasts until the next call, and what happens in it is left out.
   void Settle(bool then_rest);
-  uint16_t TableIndex(std::string_view name);  // Requires the lock.
-  void FreeUnusedTables();                     // Likewise.
+  uint16_t TableIndex(std::string_view name) REQUIRES(mutex_);
+  void FreeUnusedTables() REQUIRES(mutex_);
 
   const Host host_;
   const TimePoint start_ = SystemClock().Now();
@@ -79,14 +79,14 @@ class Sampler {
   Counter scan_bytes_;
 
   Mutex mutex_;
-  Sample sample_;
-  std::optional<Sample> stand_in_;
-  ReadTotals settled_;
-  bool resting_ = false;
-  std::map<std::string, uint16_t, std::less<>> tables_by_name_ = {{"", 0}};
-  std::map<uint32_t, uint16_t> tables_by_id_;
-  std::vector<uint16_t> free_tables_;
-  size_t reads_to_next_freeing_ = 0;
+  Sample sample_ GUARDED_BY(mutex_);
+  std::optional<Sample> stand_in_ GUARDED_BY(mutex_);
+  ReadTotals settled_ GUARDED_BY(mutex_);
+  bool resting_ GUARDED_BY(mutex_) = false;
+  std::map<std::string, uint16_t, std::less<>> tables_by_name_ GUARDED_BY(mutex_) = {{"", 0}};
+  std::map<uint32_t, uint16_t> tables_by_id_ GUARDED_BY(mutex_);
+  std::vector<uint16_t> free_tables_ GUARDED_BY(mutex_);
+  size_t reads_to_next_freeing_ GUARDED_BY(mutex_) = 0;
 };
 
 // The rows that this thread fetches from the database while it exists, and their blocks, which

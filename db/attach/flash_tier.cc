@@ -10,8 +10,7 @@
 #include "cache/flash_cache.h"
 #include "db/attach/open_tiers.h"
 #include "db/attach/tier_adapters.h"
-#include "db/blocks/block_context.h"
-#include "db/blocks/warming/range_warmer.h"
+#include "db/rocks/adapter/warming.h"
 #include "util/errors.h"
 #include "util/guard.h"
 #include "util/progress.h"
@@ -115,7 +114,7 @@ Result<WarmResult> WarmFamily(const FlashTierState& tier, rocksdb::DB& db,
                               rocksdb::ColumnFamilyHandle* family, const WarmOptions& options) {
   if (tier.flash() == nullptr || tier.is_victim()) return CannotWarm(tier.flash().get());
   const std::optional<BlockLayer> layer = FindBlockLayer(*db.GetFileSystem());
-  if (!layer || layer->context->flash != tier.flash()) {
+  if (!layer || &layer->cache->flash() != tier.flash().get()) {
     return InvalidArgument(db.GetName() + " is not attached to this flash tier");
   }
   if (family == nullptr) family = db.DefaultColumnFamily();

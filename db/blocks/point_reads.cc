@@ -5,72 +5,53 @@
 #include <string_view>
 #include <vector>
 
-#include "db/blocks/block_context.h"
+#include "db/blocks/block_cache.h"
 #include "db/blocks/scan_reads.h"
-#include "db/metrics/read_context.h"
-#include "db/rocks/adapter/metered_file_system.h"
-#include "util/per_thread.h"
+#include "util/errors.h"
 
 namespace warmstone {
 namespace {
 
-using rocksdb::IOOptions;
-using rocksdb::IOStatus;
+// `rest` is the part of a read that is still to be filled. It starts at a block if the read did.
+void TakeBlock(const TableFile& file, FileRead& rest, std::string_view block) {
+  file.NoteFlashHit(Piece::kBlock, rest.offset, block);
+  rest.Take(block);
+}
 
-std::string_view View(std::span<char> bytes) { return {bytes.data(), bytes.size()}; }
-
-// The part of a read that is still to be filled. It starts at a block if the read did.
-struct Remainder {
-  void Fill(const TableFile& file, std::string_view block) {
-    file.NoteFlashHit(Piece::kBlock, offset, block);
-    const size_t filled = block.copy(out.data(), out.size());
-    offset += filled;
-    out = out.subspan(filled);
-  }
-
-  uint64_t offset;
-  std::span<char> out;
-};
-
-bool LookupBlock(const TableFile& file, Remainder& rest) {
-  struct Scratch {
-    std::string block;
-  };
-  std::string& block = OfThisThread<Scratch>().block;
-  if (!file.context().flash->Lookup(file.Key(Piece::kBlock, rest.offset).entry(), block) ||
-      block.empty()) {
-    return false;
-  }
-  rest.Fill(file, block);
+bool LookupBlock(const TableFile& file, FileRead& rest) {
+  std::string& block = ThisThreadBuffers().block;
+  const PieceKey key = file.Key(Piece::kBlock, rest.offset);
+  if (!file.cache().flash().Lookup(key.entry(), block) || block.empty()) return false;
+  TakeBlock(file, rest, block);
   return true;
 }
 
-IOStatus TimedDiskRead(const TableFile& file, uint64_t offset, std::span<char> out,
-                       const IOOptions& options) {
+Status TimedDiskRead(const TableFile& file, const FileRead& read) {
   const TimePoint start = SystemClock().Now();
-  IOStatus status = file.ReadDisk(offset, out, options);
-  if (!status.ok()) return status;
+  WARMSTONE_RETURN_IF_ERROR(file.ReadDisk(read));
   const Duration latency = SystemClock().Now() - start;
-  file.context().flash->NoteDiskRead(latency, out.size(), file.alignment() > 1);
-  file.context().pool.NoteLatency(latency);
-  return status;
+  file.cache().flash().NoteDiskRead(latency, read.out.size(), file.alignment() > 1);
+  file.cache().pool().NoteLatency(latency);
+  return {};
 }
 
-// Offers the sound blocks that `bytes` begin with, the first of which has just missed. Returns
-// whether they are exactly one.
-bool OfferBlocks(const TableFile& file, uint64_t offset, std::string_view bytes) {
+// Offers the sound blocks that a filled read begins with, the first of which has just missed.
+// Returns whether they are exactly one.
+bool OfferBlocks(const TableFile& file, const FileRead& read) {
   const BlockChecker& checker = file.layout().checker;
-  if (checker.IsBlock(offset, bytes)) {
-    file.Offer(Piece::kBlock, offset, bytes, {});
+  if (checker.IsBlock(read.offset, read.bytes())) {
+    file.Offer(Piece::kBlock, read.offset, read.bytes());
     return true;
   }
-  for (size_t done = 0; offset + done < file.layout().data_bytes;) {
-    const size_t size = checker.FirstBlockBytes(offset + done, bytes.substr(done));
+  for (uint64_t offset = read.offset; offset < file.layout().data_bytes;) {
+    const std::string_view rest = read.bytes().substr(offset - read.offset);
+    const size_t size = checker.FirstBlockBytes(offset, rest);
     if (size == 0) break;
-    if (done == 0 || !file.context().flash->Touch(file.Key(Piece::kBlock, offset + done).entry())) {
-      file.Offer(Piece::kBlock, offset + done, bytes.substr(done, size), {});
+    if (offset == read.offset ||
+        !file.cache().flash().Touch(file.Key(Piece::kBlock, offset).entry())) {
+      file.Offer(Piece::kBlock, offset, rest.substr(0, size));
     }
-    done += size;
+    offset += size;
   }
   return false;
 }
@@ -78,123 +59,96 @@ bool OfferBlocks(const TableFile& file, uint64_t offset, std::string_view bytes)
 // A block is a smaller read than its extent, but a second copy. That saves no disk read, so it must
 // not push out what does, nor hold a kept table's place twice.
 bool WantsBlockBesideExtent(const TableFile& file) {
-  const FlashCache& flash = *file.context().flash;
+  const FlashCache& flash = file.cache().flash();
   return file.policy() != CachePolicy::kKeep && flash.used_bytes() < flash.capacity_bytes() / 2;
 }
 
 // Reads on to where RocksDB has said it is going, in the same request.
-IOStatus ReadWithReadahead(const TableFile& file, ReadStream& stream, Remainder rest,
-                           const IOOptions& options) {
-  stream.TakeSpare(rest.offset, rest.out);
-  if (rest.out.empty()) return IOStatus::OK();
-  const uint64_t end = rest.offset + rest.out.size();
+Status ReadWithReadahead(const TableFile& file, ReadStream& stream, FileRead read) {
+  stream.TakeSpare(read);
+  if (read.out.empty()) return {};
   const uint64_t ahead = std::min(stream.hint_end(), file.layout().data_bytes);
-  if (ahead <= end || stream.backward() || stream.IsLong()) {
-    return TimedDiskRead(file, rest.offset, rest.out, options);
-  }
+  if (ahead <= read.end() || stream.backward() || stream.IsLong()) return TimedDiskRead(file, read);
   FileWindow window;
-  IOStatus status = file.ReadDisk(rest.offset, AlignUp(ahead, file.alignment()), options, window);
-  if (!status.ok()) return status;
-  window.bytes.copy(rest.out.data(), rest.out.size());
-  stream.KeepSpare(window, rest.offset, end);
-  return status;
+  WARMSTONE_RETURN_IF_ERROR(
+      file.ReadDisk(read.offset, AlignUp(ahead, file.alignment()), read.intent, window));
+  stream.FillAndKeepSpare(window, read);
+  return {};
 }
 
 }  // namespace
 
-IOStatus ReadDataBlocks(const TableFile& file, ReadStream& stream, uint64_t offset,
-                        std::span<char> out, const IOOptions& options) {
-  Remainder rest{offset, out};
-  if (file.policy() == CachePolicy::kNone) return ReadWithReadahead(file, stream, rest, options);
+Status ReadDataBlocks(const TableFile& file, ReadStream& stream, FileRead read) {
+  if (file.policy() == CachePolicy::kNone) return ReadWithReadahead(file, stream, read);
 
-  ThisThreadReads().last_block = {file.layout().identity, offset,
-                                  static_cast<uint32_t>(out.size())};
-  while (LookupBlock(file, rest)) {
-    if (rest.out.empty()) return IOStatus::OK();
+  ThisThreadReads().last_block = {file.layout().identity, read.offset,
+                                  static_cast<uint32_t>(read.out.size())};
+  while (LookupBlock(file, read)) {
+    if (read.out.empty()) return {};
     stream.NoteReadahead();
   }
-  const bool in_extents = ReadFromExtents(file, rest.offset, rest.out);
-  if (in_extents && !WantsBlockBesideExtent(file)) return IOStatus::OK();
-  IOStatus status = in_extents ? IOStatus::OK() : ReadWithReadahead(file, stream, rest, options);
-  if (status.ok() && !OfferBlocks(file, rest.offset, View(rest.out))) stream.NoteReadahead();
-  return status;
+  if (!ReadFromExtents(file, read)) {
+    WARMSTONE_RETURN_IF_ERROR(ReadWithReadahead(file, stream, read));
+  } else if (!WantsBlockBesideExtent(file)) {
+    return {};
+  }
+  if (!OfferBlocks(file, read)) stream.NoteReadahead();
+  return {};
 }
 
-void ReadDataBlockBatch(const TableFile& file, std::span<rocksdb::FSReadRequest* const> requests,
-                        const IOOptions& options) {
-  std::vector<Remainder> rests;
-  std::vector<size_t> unsettled;
-  for (rocksdb::FSReadRequest* request : requests) {
-    unsettled.push_back(rests.size());
-    rests.push_back({request->offset, {request->scratch, request->len}});
-    request->status = IOStatus::OK();
-    request->result = {request->scratch, request->len};
-  }
+void ReadDataBlockBatch(const TableFile& file, std::span<BatchedRead* const> reads) {
+  struct Unsettled {
+    FileRead rest;
+    Status* status;
+  };
   const bool cached = file.policy() != CachePolicy::kNone;
-  std::vector<size_t> missed;
-  if (!cached) missed.swap(unsettled);
+  std::vector<Unsettled> sought;
+  std::vector<Unsettled> missed;
+  for (BatchedRead* one : reads) (cached ? sought : missed).push_back({one->read, &one->status});
 
-  // RocksDB merges adjacent blocks into one request, which then takes a round for each.
-  while (!unsettled.empty()) {
+  // RocksDB merges adjacent blocks into one read, which then takes a round for each.
+  while (!sought.empty()) {
     std::vector<PieceKey> keys;
-    keys.reserve(unsettled.size());
+    keys.reserve(sought.size());
     std::vector<LookupRequest> lookups;
-    for (const size_t index : unsettled) {
-      keys.push_back(file.Key(Piece::kBlock, rests[index].offset));
+    for (const Unsettled& one : sought) {
+      keys.push_back(file.Key(Piece::kBlock, one.rest.offset));
       lookups.push_back({.key = keys.back().entry()});
     }
-    file.context().flash->LookupBatch(lookups);
-    std::vector<size_t> longer;
+    file.cache().flash().LookupBatch(lookups);
+    std::vector<Unsettled> longer;
     for (size_t i = 0; i < lookups.size(); ++i) {
-      const size_t index = unsettled[i];
-      Remainder& rest = rests[index];
+      FileRead& rest = sought[i].rest;
       if (lookups[i].found && !lookups[i].value.empty()) {
-        rest.Fill(file, lookups[i].value);
-        if (!rest.out.empty()) longer.push_back(index);
-      } else if (ReadFromExtents(file, rest.offset, rest.out)) {
-        if (WantsBlockBesideExtent(file)) OfferBlocks(file, rest.offset, View(rest.out));
+        TakeBlock(file, rest, lookups[i].value);
+        if (!rest.out.empty()) longer.push_back(sought[i]);
+      } else if (ReadFromExtents(file, rest)) {
+        if (WantsBlockBesideExtent(file)) OfferBlocks(file, rest);
       } else {
-        missed.push_back(index);
+        missed.push_back(sought[i]);
       }
     }
-    unsettled = std::move(longer);
+    sought = std::move(longer);
   }
 
-  file.context().pool.RunAll(missed.size(), [&](size_t i) {
-    const Remainder& rest = rests[missed[i]];
-    requests[missed[i]]->status = TimedDiskRead(file, rest.offset, rest.out, options);
-  });
-  for (const size_t index : missed) {
-    if (!requests[index]->status.ok()) {
-      requests[index]->result.clear();
-    } else if (cached) {
-      OfferBlocks(file, rests[index].offset, View(rests[index].out));
-    }
+  file.cache().pool().RunAll(
+      missed.size(), [&](size_t i) { *missed[i].status = TimedDiskRead(file, missed[i].rest); });
+  for (const auto& [rest, status] : missed) {
+    if (cached && status->ok()) OfferBlocks(file, rest);
   }
 }
 
-IOStatus ReadMetadataBlock(const TableFile& file, uint64_t offset, std::span<char> out,
-                           const IOOptions& options, bool on_demand) {
-  Remainder rest{offset, out};
+Status ReadMetadataBlock(const TableFile& file, const FileRead& read, bool on_demand) {
+  FileRead rest = read;
   const bool worth_looking =
-      on_demand || file.context().flash->MayContain(file.Key(Piece::kBlock, offset).entry());
-  if (worth_looking && LookupBlock(file, rest) && rest.out.empty()) return IOStatus::OK();
+      on_demand || file.cache().flash().MayContain(file.Key(Piece::kBlock, read.offset).entry());
+  if (worth_looking && LookupBlock(file, rest) && rest.out.empty()) return {};
 
-  IOStatus status = ReadFromExtents(file, rest.offset, rest.out)
-                        ? IOStatus::OK()
-                        : file.ReadDisk(rest.offset, rest.out, options);
-  if (status.ok() && on_demand && file.layout().checker.IsBlock(offset, View(out))) {
-    file.Offer(Piece::kBlock, offset, View(out), {.priority = Priority::kKeep});
+  if (!ReadFromExtents(file, rest)) WARMSTONE_RETURN_IF_ERROR(file.ReadDisk(rest));
+  if (on_demand && file.layout().checker.IsBlock(read.offset, read.bytes())) {
+    file.Offer(Piece::kBlock, read.offset, read.bytes(), {.priority = Priority::kKeep});
   }
-  return status;
-}
-
-void CopyBlockToFlash(const TableFile& file, uint64_t offset, size_t size) {
-  FileWindow block;
-  if (file.ReadDisk(offset, offset + size, BackgroundRead(), block).ok() &&
-      file.layout().checker.IsBlock(offset, block.bytes)) {
-    file.Offer(Piece::kBlock, offset, block.bytes, {});
-  }
+  return {};
 }
 
 }  // namespace warmstone

@@ -9,19 +9,18 @@
 
 namespace warmstone {
 
-rocksdb::IOStatus ReadDataBlocks(const TableFile& file, ReadStream& stream, uint64_t offset,
-                                 std::span<char> out, const rocksdb::IOOptions& options);
+Status ReadDataBlocks(const TableFile& file, ReadStream& stream, FileRead read);
 
-// Sets each request's status and result. Its flash reads overlap, and so do its disk reads.
-void ReadDataBlockBatch(const TableFile& file, std::span<rocksdb::FSReadRequest* const> requests,
-                        const rocksdb::IOOptions& options);
+struct BatchedRead {
+  FileRead read;
+  Status status{};
+};
+
+// Sets the status of each that fails. Its flash reads overlap, and so do its disk reads.
+void ReadDataBlockBatch(const TableFile& file, std::span<BatchedRead* const> reads);
 
 // An index, filter or dictionary block. It is offered only if `on_demand`: what is read just to
-// open a table stays in DRAM.
-rocksdb::IOStatus ReadMetadataBlock(const TableFile& file, uint64_t offset, std::span<char> out,
-                                    const rocksdb::IOOptions& options, bool on_demand);
-
-// Reads a block that only DRAM has been serving, and offers it.
-void CopyBlockToFlash(const TableFile& file, uint64_t offset, size_t size);
+// open a table file stays in DRAM.
+Status ReadMetadataBlock(const TableFile& file, const FileRead& read, bool on_demand);
 
 }  // namespace warmstone

@@ -66,10 +66,10 @@ class Batch {
     AwaitAll(lock);
   }
 
-  void AwaitAll(MutexLock& lock) {
+  void AwaitAll(MutexLock& lock) REQUIRES(mutex_) {
     int cancel_state = 0;
     ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    all_done_.wait(lock, [&] { return done_ == count_; });
+    while (done_ != count_) all_done_.wait(lock);
     ::pthread_setcancelstate(cancel_state, nullptr);
   }
 
@@ -79,10 +79,10 @@ class Batch {
   std::atomic<size_t> next_ = 0;
   Mutex mutex_;
   std::condition_variable all_done_;
-  size_t done_ = 0;
-  std::exception_ptr thrown_;
-  uint64_t disk_reads_ = 0;
-  uint64_t flash_hits_ = 0;
+  size_t done_ GUARDED_BY(mutex_) = 0;
+  std::exception_ptr thrown_ GUARDED_BY(mutex_);
+  uint64_t disk_reads_ GUARDED_BY(mutex_) = 0;
+  uint64_t flash_hits_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace

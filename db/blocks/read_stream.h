@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
+#include <string>
+#include <utility>
 
-#include "db/blocks/table_file.h"
-#include "db/rocks/compat.h"
+#include "db/blocks/disk.h"
+#include "util/per_thread.h"
 
 namespace warmstone {
 
@@ -14,13 +16,22 @@ namespace warmstone {
 // never an answer.
 class ReadStream {
  public:
+  struct File {
+    uint64_t serial;
+    const TableLayout& layout;
+    // Direct reads that RocksDB makes itself are rounded out to pages, which adds one on average.
+    size_t padding_bytes = 0;
+    // Then a scan goes on block by block, where a refused hint would have led to large reads.
+    bool takes_all_hints = false;
+  };
+
   // The calling thread's stream that this read continues, or else a new one. The reference lasts
   // until the thread's next call.
-  static ReadStream& ForRead(const TableFile& file, uint64_t offset, size_t size, bool maintenance);
+  static ReadStream& ForRead(const File& file, uint64_t offset, size_t size, bool maintenance);
   // The same for RocksDB's announcement that it is about to read this range.
-  static ReadStream& ForHint(const TableFile& file, uint64_t offset, size_t size);
+  static ReadStream& ForHint(const File& file, uint64_t offset, size_t size);
   // Drops the calling thread's streams on `file`, and the bytes they hold.
-  static void ForgetAll(const TableFile& file);
+  static void ForgetAll(const File& file);
 
   // Whether it has come further than a short range read would.
   bool IsLong() const { return passed_bytes_ > short_bytes_; }
@@ -37,17 +48,21 @@ class ReadStream {
   void NoteUnrepeated() { ++unrepeated_; }
   bool MostlyRepeats() const { return unrepeated_ <= repeated_ / 4 + kForgivenExtents; }
 
-  // Fills the front or the back of `out` from the spare bytes, and narrows both to the rest.
-  void TakeSpare(uint64_t& offset, std::span<char>& out) const;
-  // Keeps for the next read what `window` holds beyond [begin, end).
-  void KeepSpare(const FileWindow& window, uint64_t begin, uint64_t end);
+  // So that the extent which two reads share is sampled once.
+  uint64_t ExchangeSampledExtent(uint64_t extent) { return std::exchange(sampled_extent_, extent); }
+
+  // Fills the front or the back of `read` from the spare bytes, and narrows it to the rest.
+  void TakeSpare(FileRead& read) const;
+  // Fills `read` from `window`, and keeps what lies beyond it for the next.
+  void FillAndKeepSpare(const FileWindow& window, const FileRead& read);
 
  private:
   static constexpr uint64_t kForgivenExtents = 8;
 
-  struct Table;
-  static Table& ThisThread();
-  static ReadStream& Start(const TableFile& file, uint64_t offset, bool maintenance);
+  // The most recently used stream of this thread that matches, or null.
+  template <typename Matches>
+  static ReadStream* Find(const Matches& matches);
+  static ReadStream& Start(const File& file, uint64_t offset, bool maintenance);
   void Reach(uint64_t end);
 
   uint64_t file_serial_ = 0;
@@ -65,11 +80,32 @@ class ReadStream {
   uint64_t last_read_ = 0;
   size_t last_read_bytes_ = 0;
   size_t readahead_bytes_ = 0;
+  uint64_t sampled_extent_ = UINT64_MAX;
   bool maintenance_ = false;
   bool backward_ = false;
-  bool announced_ = false;  // The latest read came straight after a hint that covers it.
+  bool announced_ = false;  // The latest read is one that a hint foretold.
   bool scanned_to_end_ = false;
   FileWindow spare_;
 };
+
+// The memory that a thread keeps between reads, so that thousands of idle files keep none.
+struct ThreadBuffers {
+  // The end of the table file that it opened last.
+  struct Opening {
+    uint64_t file_serial = 0;
+    FileWindow tail;
+  };
+
+  void DropTail(uint64_t file_serial) {
+    if (opening.file_serial == file_serial) opening = {};
+  }
+
+  std::array<ReadStream, 32> streams;
+  uint64_t stream_clock = 0;  // Counts their reads and hints.
+  Opening opening;
+  std::string block;  // For lookups on flash.
+};
+
+inline ThreadBuffers& ThisThreadBuffers() { return OfThisThread<ThreadBuffers>(); }
 
 }  // namespace warmstone

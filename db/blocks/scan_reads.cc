@@ -4,22 +4,20 @@
 #include <string_view>
 #include <vector>
 
-#include "db/blocks/block_context.h"
+#include "db/blocks/block_cache.h"
 #include "util/counter.h"
+#include "util/errors.h"
 #include "util/hash.h"
 
 namespace warmstone {
 namespace {
 
-using rocksdb::IOOptions;
-using rocksdb::IOStatus;
-
 // The whole extents around a range, put together from flash and the disk.
 class Extents {
  public:
-  Extents(const TableFile& file, uint64_t offset, size_t size) : file_(file) {
-    window_.offset = AlignDown(offset, kExtentBytes);
-    const uint64_t end = std::min(AlignUp(offset + size, kExtentBytes), file.layout().file_bytes);
+  Extents(const TableFile& file, const FileRead& read) : file_(file) {
+    window_.offset = AlignDown(read.offset, kExtentBytes);
+    const uint64_t end = std::min(AlignUp(read.end(), kExtentBytes), file.layout().file_bytes);
     window_.bytes.resize(end - window_.offset);
   }
 
@@ -29,7 +27,7 @@ class Extents {
   std::string_view At(uint64_t offset) const { return window_.View(offset, kExtentBytes); }
 
   void ReadFlash() {
-    FlashCache& flash = *file_.context().flash;
+    FlashCache& flash = file_.cache().flash();
     std::vector<PieceKey> keys;
     std::vector<uint64_t> offsets;
     for (uint64_t offset = window_.offset; offset < window_.end(); offset += kExtentBytes) {
@@ -59,10 +57,10 @@ class Extents {
   }
 
   // One disk read at most: going round the extents that flash has would cost seeks.
-  IOStatus Read(const IOOptions& options) {
+  Status Read(const ReadIntent& intent) {
     ReadFlash();
-    if (missed_.empty()) return IOStatus::OK();
-    return file_.ReadDisk(missed_.front(), {Address(missed_.front()), MissedSpanBytes()}, options);
+    if (missed_.empty()) return {};
+    return file_.ReadDisk({missed_.front(), {Address(missed_.front()), MissedSpanBytes()}, intent});
   }
 
   void OfferMissed(const OfferOptions& offer) const {
@@ -85,10 +83,10 @@ class Extents {
 };
 
 void OfferIfRepeated(const TableFile& file, ReadStream& stream, const Extents& extents) {
-  ScanFilter& filter = file.context().scan_filter;
+  ScanFilter& filter = file.cache().scan_filter();
   filter.NoteHits(extents.hits());
   stream.NoteRepeated(extents.hits());
-  if (!extents.missed().empty()) filter.SetWindow(file.context().usable_bytes() / kExtentBytes);
+  if (!extents.missed().empty()) filter.SetWindow(file.cache().usable_bytes() / kExtentBytes);
   for (const uint64_t offset : extents.missed()) {
     // The bytes are part of the name, so only what the disk returned twice is admitted.
     const uint64_t name = Hash64(file.Key(Piece::kExtent, offset).entry().bytes);
@@ -108,76 +106,64 @@ void OfferIfRepeated(const TableFile& file, ReadStream& stream, const Extents& e
 
 bool MayHaveExtent(const TableFile& file, uint64_t offset) {
   const PieceKey key = file.Key(Piece::kExtent, AlignDown(offset, kExtentBytes));
-  return file.context().flash->MayContain(key.entry());
-}
-
-void CopyOut(const FileWindow& window, uint64_t offset, std::span<char> out) {
-  window.View(offset, out.size()).copy(out.data(), out.size());
+  return file.cache().flash().MayContain(key.entry());
 }
 
 }  // namespace
 
-IOStatus ReadScan(const TableFile& file, ReadStream& stream, uint64_t offset, std::span<char> out,
-                  const IOOptions& options) {
-  const ScanPolicy scans = file.context().flash->options().scans;
+Status ReadScan(const TableFile& file, ReadStream& stream, FileRead read) {
+  const ScanPolicy scans = file.cache().flash().options().scans;
   const CachePolicy policy = file.policy();
   // Scans that are never admitted still use what has been warmed.
   if (policy == CachePolicy::kNone ||
-      (scans == ScanPolicy::kNever && !MayHaveExtent(file, offset))) {
-    return ReadPastFlash(file, stream, offset, out, options);
+      (scans == ScanPolicy::kNever && !MayHaveExtent(file, read.offset))) {
+    return ReadPastFlash(file, stream, read);
   }
-  stream.TakeSpare(offset, out);
-  if (out.empty()) return IOStatus::OK();
+  stream.TakeSpare(read);
+  if (read.out.empty()) return {};
 
-  Extents extents(file, offset, out.size());
-  IOStatus status = extents.Read(options);
-  if (!status.ok()) return status;
-  CopyOut(extents.window(), offset, out);
-  stream.KeepSpare(extents.window(), offset, offset + out.size());
-  if (scans == ScanPolicy::kNever) return status;
+  Extents extents(file, read);
+  WARMSTONE_RETURN_IF_ERROR(extents.Read(read.intent));
+  stream.FillAndKeepSpare(extents.window(), read);
+  if (scans == ScanPolicy::kNever) return {};
   if (scans == ScanPolicy::kAlways || policy == CachePolicy::kKeep) {
     extents.OfferMissed({.skip_admission = true});
   } else {
     OfferIfRepeated(file, stream, extents);
   }
-  return status;
+  return {};
 }
 
-bool ReadFromExtents(const TableFile& file, uint64_t offset, std::span<char> out) {
-  if (!MayHaveExtent(file, offset)) return false;
-  Extents extents(file, offset, out.size());
+bool ReadFromExtents(const TableFile& file, const FileRead& read) {
+  if (!MayHaveExtent(file, read.offset)) return false;
+  Extents extents(file, read);
   extents.ReadFlash();
   if (!extents.missed().empty()) return false;
-  CopyOut(extents.window(), offset, out);
+  extents.window().CopyTo(read);
   return true;
 }
 
-IOStatus ReadLargeMetadataBlock(const TableFile& file, uint64_t offset, std::span<char> out,
-                                const IOOptions& options, bool on_demand) {
-  Extents extents(file, offset, out.size());
-  IOStatus status = extents.Read(options);
-  if (!status.ok()) return status;
-  CopyOut(extents.window(), offset, out);
-  if (on_demand && file.layout().checker.IsBlock(offset, {out.data(), out.size()})) {
+Status ReadLargeMetadataBlock(const TableFile& file, const FileRead& read, bool on_demand) {
+  Extents extents(file, read);
+  WARMSTONE_RETURN_IF_ERROR(extents.Read(read.intent));
+  extents.window().CopyTo(read);
+  if (on_demand && file.layout().checker.IsBlock(read.offset, read.bytes())) {
     extents.OfferMissed({.priority = Priority::kKeep});
   }
-  return status;
+  return {};
 }
 
-IOStatus ReadPastFlash(const TableFile& file, ReadStream& stream, uint64_t offset,
-                       std::span<char> out, const IOOptions& options) {
-  stream.TakeSpare(offset, out);
-  if (out.empty()) return IOStatus::OK();
-  if (file.alignment() == 1) return file.ReadDisk(offset, out, options);
+Status ReadPastFlash(const TableFile& file, ReadStream& stream, FileRead read) {
+  stream.TakeSpare(read);
+  if (read.out.empty()) return {};
+  if (file.alignment() == 1) return file.ReadDisk(read);
 
-  const uint64_t end = offset + out.size();
   FileWindow window;
-  IOStatus status = file.ReadDisk(AlignDown(offset, file.alignment()),
-                                  AlignUp(end, file.alignment()), options, window);
-  if (!status.ok()) return status;
-  CopyOut(window, offset, out);
-  stream.KeepSpare(window, offset, end);
-  return status;
+  WARMSTONE_RETURN_IF_ERROR(file.ReadDisk(AlignDown(read.offset, file.alignment()),
+                                          AlignUp(read.end(), file.alignment()), read.intent,
+                                          window));
+  stream.FillAndKeepSpare(window, read);
+  return {};
 }
 
 }  // namespace warmstone

@@ -16,6 +16,15 @@ class Readahead;
 class RowFetch;
 struct OfferAccount;
 
+// What RocksDB says a read is for.
+enum class ReadPurpose {
+  kUnknown,  // Nothing: before 8.6, any read on behalf of a user.
+  kGet,
+  kIteration,
+  kDatabaseOpen,
+  kMaintenance,  // Compaction, flush or verification.
+};
+
 // For whom a thread reads. ReadPool hands it to the threads that help with the read.
 struct ReadCaller {
   OfferAccount* row_account = nullptr;  // Counts the rows that are offered to flash.

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "db/metrics/read_context.h"
 #include "warmstone/status.h"
 
 #define WARMSTONE_ROCKSDB_AT_LEAST(major, minor) \
@@ -79,15 +80,6 @@ Result<std::unique_ptr<rocksdb::DB>> OpenRocksDb(
     const std::vector<rocksdb::ColumnFamilyDescriptor>& families,
     std::vector<rocksdb::ColumnFamilyHandle*>& handles);
 
-// What RocksDB says a read is for.
-enum class ReadPurpose {
-  kUnknown,  // Nothing: before 8.6, any read on behalf of a user.
-  kGet,
-  kIteration,
-  kTableOpen,
-  kMaintenance,  // Compaction, flush or verification.
-};
-
 template <typename IoOptions>
 ReadPurpose PurposeOf(const IoOptions& options) {
   if constexpr (requires { decltype(options.io_activity)::kVerifyFileChecksums; }) {
@@ -95,7 +87,7 @@ ReadPurpose PurposeOf(const IoOptions& options) {
     const Activity activity = options.io_activity;
     if (activity == Activity::kGet || activity == Activity::kMultiGet) return ReadPurpose::kGet;
     if (activity == Activity::kDBIterator) return ReadPurpose::kIteration;
-    if (activity == Activity::kDBOpen) return ReadPurpose::kTableOpen;
+    if (activity == Activity::kDBOpen) return ReadPurpose::kDatabaseOpen;
     if (activity == Activity::kCompaction || activity == Activity::kFlush ||
         activity == Activity::kVerifyDBChecksum || activity == Activity::kVerifyFileChecksums) {
       return ReadPurpose::kMaintenance;

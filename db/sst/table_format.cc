@@ -1,6 +1,5 @@
 #include "db/sst/table_format.h"
 
-#include <rocksdb/compression_type.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -19,6 +18,7 @@ constexpr uint64_t kBlockBasedMagic = 0x88e241b785f4cff7;
 constexpr uint32_t kNewestFormatVersion = 7;
 
 enum ChecksumType : uint8_t { kNone, kCrc32c, kXxHash32, kXxHash64, kXxh3 };
+enum CompressionType : uint8_t { kUncompressed = 0, kZstd = 7 };
 
 uint32_t Checksum(uint8_t type, std::string_view bytes) {
   switch (type) {
@@ -216,10 +216,9 @@ size_t BlockChecker::FirstBlockBytes(uint64_t offset, std::string_view bytes) co
   size_t hashed_bytes = 0;
   const size_t least_bytes = std::max(EndOfPlainRows(bytes), kSmallestBlockBytes);
   for (size_t end = least_bytes; end + kTrailerBytes <= bytes.size(); ++end) {
-    const auto compression = static_cast<rocksdb::CompressionType>(bytes[end]);
-    const bool plausible = compression == rocksdb::kNoCompression
-                               ? EndsLikePlainBlock(bytes.substr(0, end))
-                               : compression <= rocksdb::kZSTD;
+    const auto compression = static_cast<uint8_t>(bytes[end]);
+    const bool plausible = compression == kUncompressed ? EndsLikePlainBlock(bytes.substr(0, end))
+                                                        : compression <= kZstd;
     if (!plausible) continue;
     if (IsBlock(offset, bytes.substr(0, end + kTrailerBytes))) return end + kTrailerBytes;
     hashed_bytes += end;

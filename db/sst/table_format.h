@@ -53,7 +53,7 @@ struct TableLayout {
 };
 
 struct ParsedTail {
-  // Absent for anything but a sound block-based table that names the session that wrote it.
+  // Absent for anything but a sound block-based table file that names the session that wrote it.
   std::optional<TableLayout> layout;
   // Not 0 if a longer tail, of this many bytes, would tell more.
   uint64_t wanted_bytes = 0;

@@ -1,13 +1,9 @@
 #include "db/blocks/warming/heat_tracker.h"
 
-#include <rocksdb/comparator.h>
-
 #include <algorithm>
 #include <numeric>
 #include <span>
 #include <utility>
-
-#include "db/blocks/block_context.h"
 
 namespace warmstone {
 namespace {
@@ -17,70 +13,58 @@ constexpr size_t kMaxSources = 32;  // Each holds an index in memory.
 // What an input block passes on by position when a hot key in it already explains its heat.
 constexpr float kExplainedShare = 0.125F;
 
-const rocksdb::Comparator* FindComparator(const std::string& name,
-                                          const rocksdb::Comparator* users) {
-  for (const rocksdb::Comparator* comparator :
-       {users, rocksdb::BytewiseComparator(), rocksdb::ReverseBytewiseComparator()}) {
-    if (comparator != nullptr && comparator->Name() == name && comparator->timestamp_size() == 0) {
-      return comparator;
-    }
-  }
-  return nullptr;
-}
-
 }  // namespace
 
-CompactionInputs::CompactionInputs(BlockContext& context, std::shared_ptr<rocksdb::FileSystem> disk,
-                                   bool direct, std::vector<Input> inputs)
-    : context_(context),
+CompactionInputs::CompactionInputs(BlockCache& cache, std::shared_ptr<Disk> disk, bool direct,
+                                   std::vector<Input> inputs)
+    : cache_(cache),
       disk_(std::move(disk)),
       direct_(direct),
       inputs_(std::move(inputs)),
-      locators_(inputs_.size()) {}
+      indexes_(inputs_.size()) {}
 
-std::shared_ptr<BlockLocator> CompactionInputs::Locator(size_t input,
-                                                        const rocksdb::Comparator& comparator) {
+BlockIndex CompactionInputs::Index(size_t input, const KeyOrder& order) {
   const MutexLock lock(mutex_);
-  if (locators_[input] == nullptr) {
-    auto file = context_.registry.FindOpen(inputs_[input].record->layout.identity);
-    if (file == nullptr) file = TableFile::Open(context_, disk_, inputs_[input].path, direct_);
-    if (file != nullptr) locators_[input] = BlockLocator::Open(std::move(file), comparator);
+  if (!indexes_[input]) {
+    auto file = cache_.FindOrOpen(*disk_, inputs_[input].path, direct_);
+    if (file != nullptr) indexes_[input] = order.ReadIndex(std::move(file));
   }
-  return locators_[input];
+  return indexes_[input];
 }
 
-void CompactionInputs::ReleaseLocator(size_t input) {
+void CompactionInputs::ReleaseIndex(size_t input) {
   const MutexLock lock(mutex_);
-  locators_[input] = nullptr;
+  indexes_[input] = nullptr;
 }
 
-HeatTracker::HeatTracker(BlockContext& context, std::shared_ptr<CompactionInputs> inputs,
-                         const rocksdb::Comparator* comparator, uint32_t column_family_id)
-    : context_(context), inputs_(std::move(inputs)), column_family_id_(column_family_id) {
-  if (inputs_ == nullptr) return;
+HeatTracker::HeatTracker(BlockCache& cache, std::shared_ptr<CompactionInputs> inputs,
+                         std::unique_ptr<KeyOrder> order, uint32_t column_family_id)
+    : cache_(cache),
+      inputs_(std::move(inputs)),
+      order_(std::move(order)),
+      column_family_id_(column_family_id) {
+  if (order_ == nullptr) return;
   const auto& files = inputs_->inputs();
-  comparator_ = FindComparator(files.front().record->layout.comparator, comparator);
-  if (comparator_ == nullptr) return;
   waiting_.resize(files.size());
   std::iota(waiting_.begin(), waiting_.end(), 0);
   std::sort(waiting_.begin(), waiting_.end(), [&](size_t a, size_t b) {
-    return comparator_->Compare(files[a].smallest_key, files[b].smallest_key) > 0;
+    return order_->Compare(files[a].smallest_key, files[b].smallest_key) > 0;
   });
 }
 
-void HeatTracker::AddKey(const rocksdb::Slice& key, uint64_t block_offset) {
+void HeatTracker::AddKey(std::string_view key, uint64_t block_offset) {
   if (blocks_.empty() || blocks_.back().offset != block_offset) {
     blocks_.push_back({.offset = block_offset});
     keys_per_sample_ = std::max<size_t>(std::exchange(keys_in_block_, 0) / kSamplesPerBlock, 1);
   }
-  if (!context_.hot_keys.empty()) {
-    const int heat = context_.hot_keys.Heat(HotKeys::Hash(column_family_id_, key.ToStringView()));
+  if (!cache_.hot_keys().empty()) {
+    const int heat = cache_.hot_keys().Heat(HotKeys::Hash(column_family_id_, key));
     blocks_.back().key_heat = std::max(blocks_.back().key_heat, heat);
     key_heat_ = std::max(key_heat_, heat);
   }
-  if (comparator_ != nullptr && keys_in_block_ % keys_per_sample_ == keys_per_sample_ / 2) {
+  if (order_ != nullptr && keys_in_block_ % keys_per_sample_ == keys_per_sample_ / 2) {
     samples_.push_back({static_cast<uint32_t>(blocks_.size() - 1), std::exchange(key_heat_, 0)});
-    unlocated_keys_.push_back(key.ToString());
+    unlocated_keys_.emplace_back(key);
     if (unlocated_keys_.size() == kSamplesPerBlock) LocateSamples();
   }
   ++keys_in_block_;
@@ -102,7 +86,7 @@ void HeatTracker::LocateSamples() {
 void HeatTracker::UpdateSources(const std::string& first_key, const std::string& last_key) {
   const auto& files = inputs_->inputs();
   const auto passed = [&](size_t input) {
-    return comparator_->Compare(first_key, files[input].largest_key) > 0;
+    return order_->Compare(first_key, files[input].largest_key) > 0;
   };
   for (auto source = sources_.begin(); source != sources_.end();) {
     if (!passed(source->input)) {
@@ -110,26 +94,24 @@ void HeatTracker::UpdateSources(const std::string& first_key, const std::string&
       continue;
     }
     ShareOut(*source, samples_.size() - unlocated_keys_.size());
-    inputs_->ReleaseLocator(source->input);
+    inputs_->ReleaseIndex(source->input);
     source = sources_.erase(source);
   }
-  while (!waiting_.empty() &&
-         comparator_->Compare(last_key, files[waiting_.back()].smallest_key) >= 0) {
+  while (!waiting_.empty() && order_->Compare(last_key, files[waiting_.back()].smallest_key) >= 0) {
     const size_t input = waiting_.back();
     waiting_.pop_back();
     if (passed(input)) {
-      inputs_->ReleaseLocator(input);
+      inputs_->ReleaseIndex(input);
     } else if (sources_.size() < kMaxSources) {
-      if (auto locator = inputs_->Locator(input, *comparator_)) {
-        sources_.emplace_back(input, std::move(locator));
-      }
+      if (const BlockIndex index = inputs_->Index(input, *order_))
+        sources_.push_back({input, index()});
     }
   }
 }
 
 // The last key alone is looked up, unless the others can have fallen in something cached.
 void HeatTracker::Advance(Source& source) {
-  const std::optional<BlockRange> last = source.cursor.Locate(unlocated_keys_.back());
+  const std::optional<BlockRange> last = source.locate(unlocated_keys_.back());
   if (last == source.block) return;
   const bool cold_neighbours = last && source.block && !source.cached &&
                                last->offset == source.block->offset + source.block->bytes &&
@@ -137,7 +119,7 @@ void HeatTracker::Advance(Source& source) {
   const size_t first = samples_.size() - unlocated_keys_.size();
   for (size_t i = 0; !cold_neighbours && i + 1 < unlocated_keys_.size() && source.block != last;
        ++i) {
-    MoveTo(source, source.cursor.Locate(unlocated_keys_[i]), first + i);
+    MoveTo(source, source.locate(unlocated_keys_[i]), first + i);
   }
   MoveTo(source, last, samples_.size() - 1);
 }
@@ -156,14 +138,14 @@ PieceKey HeatTracker::KeyOf(const Source& source, Piece piece, const BlockRange&
 }
 
 bool HeatTracker::IsCached(const Source& source, const BlockRange& block) const {
-  return context_.flash->MayContain(KeyOf(source, Piece::kBlock, block).entry()) ||
-         context_.flash->MayContain(KeyOf(source, Piece::kExtent, block).entry());
+  return cache_.flash().MayContain(KeyOf(source, Piece::kBlock, block).entry()) ||
+         cache_.flash().MayContain(KeyOf(source, Piece::kExtent, block).entry());
 }
 
 void HeatTracker::ShareOut(const Source& source, size_t end_sample) {
   if (!source.block || !source.cached) return;
   const auto samples = std::span(samples_).first(end_sample).subspan(source.first_sample);
-  const FlashCache& flash = *context_.flash;
+  const FlashCache& flash = cache_.flash();
   const PieceKey block = KeyOf(source, Piece::kBlock, *source.block);
   const PieceKey extent = KeyOf(source, Piece::kExtent, *source.block);
   const float share = 1 / static_cast<float>(samples.size());

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "db/blocks/warming/block_locator.h"
+#include "db/blocks/block_cache.h"
+#include "db/blocks/warming/key_order.h"
 #include "util/mutex.h"
 
 namespace warmstone {
@@ -27,26 +28,26 @@ class CompactionInputs {
  public:
   struct Input {
     std::string path;
-    std::shared_ptr<TableRecord> record;
+    std::shared_ptr<FileRecord> record;
     std::string smallest_key;
     std::string largest_key;
   };
 
-  CompactionInputs(BlockContext& context, std::shared_ptr<rocksdb::FileSystem> disk, bool direct,
+  CompactionInputs(BlockCache& cache, std::shared_ptr<Disk> disk, bool direct,
                    std::vector<Input> inputs);
 
   const std::vector<Input>& inputs() const { return inputs_; }
-  // Kept for the next output file, until it is released. Null if the file cannot be opened.
-  std::shared_ptr<BlockLocator> Locator(size_t input, const rocksdb::Comparator& comparator);
-  void ReleaseLocator(size_t input);
+  // Kept for the next output file, until it is released. Empty if the file cannot be opened.
+  BlockIndex Index(size_t input, const KeyOrder& order);
+  void ReleaseIndex(size_t input);
 
  private:
-  BlockContext& context_;
-  const std::shared_ptr<rocksdb::FileSystem> disk_;
+  BlockCache& cache_;
+  const std::shared_ptr<Disk> disk_;
   const bool direct_;
   const std::vector<Input> inputs_;
   Mutex mutex_;
-  std::vector<std::shared_ptr<BlockLocator>> locators_;
+  std::vector<BlockIndex> indexes_ GUARDED_BY(mutex_);
 };
 
 // Follows the keys of one table file as it is written, and works out which of its blocks are hot.
@@ -54,24 +55,21 @@ class CompactionInputs {
 // out its heat among the keys that fell in it.
 class HeatTracker {
  public:
-  // `inputs` is null for a flush. `comparator` may be null or another column family's.
-  HeatTracker(BlockContext& context, std::shared_ptr<CompactionInputs> inputs,
-              const rocksdb::Comparator* comparator, uint32_t column_family_id);
+  // `inputs` is null for a flush. Without their `order`, only hot keys make a block hot.
+  HeatTracker(BlockCache& cache, std::shared_ptr<CompactionInputs> inputs,
+              std::unique_ptr<KeyOrder> order, uint32_t column_family_id);
 
-  void AddKey(const rocksdb::Slice& key, uint64_t block_offset);
+  void AddKey(std::string_view key, uint64_t block_offset);
   // Every block, in order.
   std::vector<BlockHeat> Finish();
 
  private:
   // An input whose keys span the present one.
   struct Source {
-    Source(size_t index, std::shared_ptr<BlockLocator> locator)
-        : input(index), cursor(std::move(locator)) {}
-
     size_t input;
-    BlockLocator::Cursor cursor;
+    BlockLocator locate;
     // The block that the samples from `first_sample` on fell in.
-    std::optional<BlockRange> block;
+    std::optional<BlockRange> block = std::nullopt;
     size_t first_sample = 0;
     bool cached = false;  // As a block or in an extent.
   };
@@ -89,9 +87,9 @@ class HeatTracker {
   PieceKey KeyOf(const Source& source, Piece piece, const BlockRange& block) const;
   bool IsCached(const Source& source, const BlockRange& block) const;
 
-  BlockContext& context_;
+  BlockCache& cache_;
   const std::shared_ptr<CompactionInputs> inputs_;
-  const rocksdb::Comparator* comparator_ = nullptr;
+  const std::unique_ptr<KeyOrder> order_;
   const uint32_t column_family_id_;
   std::vector<size_t> waiting_;  // Inputs not yet reached, the next one last.
   std::list<Source> sources_;

@@ -1,20 +1,10 @@
 #include "db/blocks/warming/range_warmer.h"
 
-#include <rocksdb/comparator.h>
-#include <rocksdb/metadata.h>
-#include <rocksdb/options.h>
-#include <rocksdb/table.h>
-
 #include <algorithm>
 #include <map>
-#include <string>
 #include <thread>
 #include <utility>
-#include <vector>
 
-#include "db/blocks/block_context.h"
-#include "db/blocks/warming/range_files.h"
-#include "db/rocks/status.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -27,18 +17,45 @@ constexpr uint64_t kWarmingReadBytes = AlignDown(kMiB, kExtentBytes);
 constexpr Duration kNapBetweenOffers = std::chrono::milliseconds(10);
 // A write budget that has had no room for over a minute never will.
 constexpr Duration kLongestWaitForRoom = std::chrono::seconds(90);
+// A cursor learns that the range has ended from the next key, which may be in the next block.
+constexpr uint64_t kMarginBlocks = 2;
+// RocksDB's readahead doubles with every read, up to this.
+constexpr uint64_t kUsualReadaheadBytes = 256 * kKiB;
 
-// Whether reads go back to a file for its index and filter, instead of holding them in DRAM.
-bool PagesMetadata(const rocksdb::Options& options) {
-  const auto* table = options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
-  return options.max_open_files != -1 || table == nullptr || table->cache_index_and_filter_blocks ||
-         table->index_type == rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+struct ByteRange {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+};
+
+// In whole extents, with what a cursor reads ahead. It may read the file's index from the disk.
+ByteRange DataOfRange(const std::shared_ptr<TableFile>& file, const RangeFile& place,
+                      const KeyOrder& order, const WarmOptions& range) {
+  const TableLayout& layout = file->layout();
+  ByteRange data{place.lower == BoundPlace::kAfterAll ? layout.data_bytes : 0,
+                 place.upper == BoundPlace::kBeforeAll ? 0 : layout.data_bytes};
+  const bool cut = place.lower == BoundPlace::kWithin || place.upper == BoundPlace::kWithin;
+  // Without the index, the range may be anywhere in the file.
+  if (const BlockIndex index = cut ? order.ReadIndex(file) : nullptr) {
+    const auto block_of = [&](const std::optional<std::string>& bound, BoundPlace where) {
+      return bound && where == BoundPlace::kWithin ? index()(*bound) : std::nullopt;
+    };
+    if (const auto first = block_of(range.lower_bound, place.lower)) data.begin = first->offset;
+    if (const auto last = block_of(range.upper_bound, place.upper)) {
+      data.end = last->offset + last->bytes;
+    }
+  }
+  const uint64_t margin_bytes = kMarginBlocks * layout.mean_block_bytes;
+  const uint64_t readahead_bytes = std::min(2 * (data.end - data.begin), kUsualReadaheadBytes);
+  // Readahead does not stop where the data blocks do.
+  const uint64_t end = AlignUp(data.end + margin_bytes + readahead_bytes, kExtentBytes);
+  return {AlignDown(data.begin - std::min(data.begin, margin_bytes), kExtentBytes),
+          std::min(end, layout.file_bytes)};
 }
 
 class RangeWarmer {
  public:
-  RangeWarmer(const BlockLayer& layer, const WarmedFamily& family, const WarmOptions& options)
-      : context_(*layer.context), disk_(layer.disk), family_(family), options_(options) {}
+  RangeWarmer(const BlockLayer& layer, const WarmedTable& table, const WarmOptions& options)
+      : cache_(*layer.cache), disk_(*layer.disk), table_(table), options_(options) {}
 
   Result<WarmResult> Run() {
     WARMSTONE_RETURN_IF_ERROR(Survey());
@@ -65,24 +82,20 @@ class RangeWarmer {
  private:
   // What is wanted of one file.
   struct Part {
-    std::shared_ptr<const TableRecord> record;  // Null if the file cannot be cached.
+    std::shared_ptr<const FileRecord> record;  // Null if the file cannot be cached.
     std::vector<ByteRange> ranges;
   };
 
-  FlashCache& flash() const { return *context_.flash; }
+  FlashCache& flash() const { return cache_.flash(); }
 
   std::shared_ptr<TableFile> Open(const std::string& path) const {
-    // A follower can still read through RocksDB's handle when the writer has deleted the file.
-    if (const auto record = context_.registry.Find(path)) {
-      if (auto file = context_.registry.FindOpen(record->layout.identity)) return file;
-    }
-    return TableFile::Open(context_, disk_, path, family_.options.use_direct_reads);
+    return cache_.FindOrOpen(disk_, path, table_.direct_reads);
   }
 
   Status CheckWanted() const {
-    WARMSTONE_RETURN_IF_ERROR(family_.check_open());
+    WARMSTONE_RETURN_IF_ERROR(table_.check_open());
     if (flash().closed()) return {StatusCode::kClosed, "the flash cache has been closed"};
-    if (context_.registry.PolicyOf(name_) != CachePolicy::kNone) return {};
+    if (cache_.registry().PolicyOf(name_) != CachePolicy::kNone) return {};
     return {StatusCode::kNotSupported,
             Quote(name_) + " is never cached: its policy is none, or it is placed on the flash"};
   }
@@ -97,13 +110,12 @@ class RangeWarmer {
   }
 
   Status Survey() {
-    rocksdb::ColumnFamilyMetaData metadata;
-    WARMSTONE_RETURN_IF_ERROR(family_.list_files(metadata));
-    name_ = metadata.name;
+    std::vector<RangeFile> files;
+    WARMSTONE_RETURN_IF_ERROR(table_.list_files(name_, files));
     std::map<std::string, Part> known(parts_.begin(), parts_.end());
     parts_.clear();
     total_bytes_ = 0;
-    for (const RangeFile& file : FilesOfRange(metadata, *family_.options.comparator, options_)) {
+    for (const RangeFile& file : files) {
       WARMSTONE_RETURN_IF_ERROR(CheckWanted());
       Part& part = known[file.path];
       if (part.record == nullptr) part = PartOf(file);
@@ -116,17 +128,17 @@ class RangeWarmer {
   Part PartOf(const RangeFile& place) const {
     const std::shared_ptr<TableFile> file = Open(place.path);
     if (file == nullptr) return {nullptr, {{0, place.file_bytes}}};
-    const ByteRange data = DataOfRange(file, place, *family_.options.comparator, options_);
-    Part part{file->shared_record(), {data}};
+    const ByteRange data = DataOfRange(file, place, table_.order, options_);
+    Part part{file->record(), {data}};
     const TableLayout& layout = file->layout();
-    if (PagesMetadata(family_.options)) {
+    if (table_.pages_metadata) {
       part.ranges.push_back(
           {std::max(data.end, AlignDown(layout.data_bytes, kExtentBytes)), layout.file_bytes});
     }
     return part;
   }
 
-  bool IsOnFlash(const TableRecord& record, uint64_t offset) const {
+  bool IsOnFlash(const FileRecord& record, uint64_t offset) const {
     const Priority priority =
         record.policy == CachePolicy::kKeep ? Priority::kKeep : Priority::kNormal;
     return flash().HasBlock(PieceKey(record.layout.identity, Piece::kExtent, offset).entry(),
@@ -156,7 +168,7 @@ class RangeWarmer {
       std::shared_ptr<TableFile> file;
       for (const ByteRange& range : part.ranges) {
         for (uint64_t offset = range.begin; offset < range.end; offset += kWarmingReadBytes) {
-          const uint64_t usable_bytes = context_.usable_bytes();
+          const uint64_t usable_bytes = cache_.usable_bytes();
           const uint64_t room_bytes = usable_bytes - std::min(usable_bytes, passed_bytes);
           const uint64_t wanted_bytes = std::min(kWarmingReadBytes, range.end - offset);
           const uint64_t bytes =
@@ -178,7 +190,7 @@ class RangeWarmer {
   }
 
   // With one disk read, or none. Opens `file` if it needs it.
-  Status Fill(const std::string& path, const TableRecord& record, ByteRange range,
+  Status Fill(const std::string& path, const FileRecord& record, ByteRange range,
               std::shared_ptr<TableFile>& file) {
     std::vector<uint64_t> missing;
     for (uint64_t offset = range.begin; offset < range.end; offset += kExtentBytes) {
@@ -195,11 +207,9 @@ class RangeWarmer {
       met_deleted_file_ = true;
       return {};
     }
-    rocksdb::IOOptions background;
-    background.rate_limiter_priority = rocksdb::Env::IO_LOW;
     FileWindow window;
-    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
-        file->ReadDisk(missing.front(), missing.back() + kExtentBytes, background, window)));
+    WARMSTONE_RETURN_IF_ERROR(
+        file->ReadDisk(missing.front(), missing.back() + kExtentBytes, kBackgroundRead, window));
     if (!file->CanTrustUnchecked(window.offset, window.bytes)) return {};
     for (const uint64_t offset : missing) {
       WARMSTONE_RETURN_IF_ERROR(OfferUntilTaken(*file, offset, window.View(offset, kExtentBytes)));
@@ -211,7 +221,7 @@ class RangeWarmer {
   Status OfferUntilTaken(const TableFile& file, uint64_t offset, std::string_view bytes) {
     stopped_ = written_bytes_ + bytes.size() > flash().capacity_bytes();
     const TimePoint deadline = SystemClock().Now() + kLongestWaitForRoom;
-    while (!stopped_ && !file.record().gone) {
+    while (!stopped_ && !file.record()->gone) {
       if (file.Offer(Piece::kExtent, offset, bytes,
                      {.skip_admission = true, .may_wait = true, .warming = true})) {
         written_bytes_ += bytes.size();
@@ -221,13 +231,13 @@ class RangeWarmer {
       WARMSTONE_RETURN_IF_ERROR(ReportProgress());
       std::this_thread::sleep_for(kNapBetweenOffers);
     }
-    met_deleted_file_ = met_deleted_file_ || file.record().gone;
+    met_deleted_file_ = met_deleted_file_ || file.record()->gone;
     return {};
   }
 
-  BlockContext& context_;
-  const std::shared_ptr<rocksdb::FileSystem>& disk_;
-  const WarmedFamily& family_;
+  BlockCache& cache_;
+  Disk& disk_;
+  const WarmedTable& table_;
   const WarmOptions& options_;
 
   std::string name_;
@@ -242,19 +252,9 @@ class RangeWarmer {
 
 }  // namespace
 
-Result<WarmResult> WarmRange(const BlockLayer& layer, const WarmedFamily& family,
+Result<WarmResult> WarmFiles(const BlockLayer& layer, const WarmedTable& table,
                              const WarmOptions& options) {
-  if ((options.lower_bound || options.upper_bound) &&
-      family.options.comparator->timestamp_size() > 0) {
-    return Status(StatusCode::kNotSupported, "keys with timestamps can only be warmed whole");
-  }
-  return RangeWarmer(layer, family, options).Run();
-}
-
-Status CannotWarm(const FlashCache* flash) {
-  return {StatusCode::kNotSupported,
-          flash == nullptr ? "there is no flash to warm"
-                           : "mode=victim cannot be warmed: it holds only what DRAM evicts"};
+  return RangeWarmer(layer, table, options).Run();
 }
 
 }  // namespace warmstone

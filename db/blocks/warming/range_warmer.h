@@ -3,32 +3,39 @@
 #pragma once
 
 #include <functional>
+#include <string>
+#include <vector>
 
-#include "db/rocks/adapter/block_file_system.h"
+#include "db/blocks/block_cache.h"
+#include "db/blocks/warming/key_order.h"
 #include "warmstone/operations.h"
-
-namespace rocksdb {
-struct ColumnFamilyMetaData;
-struct Options;
-}  // namespace rocksdb
 
 namespace warmstone {
 
-class FlashCache;
+// Where one end of a key range lies among the keys of a file.
+enum class BoundPlace { kBeforeAll, kWithin, kAfterAll };
 
-// A column family that may change, or go, while it is warmed. A failure of either function ends the
-// warming with that status.
-struct WarmedFamily {
-  const rocksdb::Options& options;
-  std::function<Status(rocksdb::ColumnFamilyMetaData&)> list_files;
+struct RangeFile {
+  std::string path;
+  uint64_t file_bytes = 0;
+  BoundPlace lower = BoundPlace::kBeforeAll;
+  BoundPlace upper = BoundPlace::kAfterAll;
+};
+
+// A table that may change, or go, while it is warmed. A failure of either function ends the warming
+// with that status.
+struct WarmedTable {
+  const KeyOrder& order;
+  bool direct_reads = false;
+  // Whether reads go back to a file for its index and filter, instead of holding them in DRAM.
+  bool pages_metadata = false;
+  // Gives its name, and the files that reads of the range touch, in the order of warming.
+  std::function<Status(std::string& name, std::vector<RangeFile>& files)> list_files;
   std::function<Status()> check_open;
 };
 
 // See Table::Warm().
-Result<WarmResult> WarmRange(const BlockLayer& layer, const WarmedFamily& family,
+Result<WarmResult> WarmFiles(const BlockLayer& layer, const WarmedTable& table,
                              const WarmOptions& options);
-
-// kNotSupported, for flash of that mode, or for none at all, that has no BlockLayer.
-Status CannotWarm(const FlashCache* flash);
 
 }  // namespace warmstone

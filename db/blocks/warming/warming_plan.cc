@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "db/rocks/adapter/metered_file_system.h"
-
 namespace warmstone {
 namespace {
 
@@ -103,7 +101,7 @@ void WarmingPlan::CarryOut(const TableFile& file) const {
          ++count) {
       end = std::max(end, rest[count].offset + rest[count].bytes);
     }
-    if (!file.ReadDisk(begin, end, BackgroundRead(), window).ok()) return;
+    if (!file.ReadDisk(begin, end, kBackgroundRead, window).ok()) return;
     Place(file, rest.first(count), window);
     rest = rest.subspan(count);
   }

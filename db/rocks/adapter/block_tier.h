@@ -1,25 +1,15 @@
 #pragma once
 
+#include <rocksdb/options.h>
+
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 
-#include "warmstone/flash_options.h"
-#include "warmstone/statistics.h"
-
-namespace rocksdb {
-class FileSystem;
-struct ColumnFamilyOptions;
-struct DBOptions;
-}  // namespace rocksdb
+#include "db/rocks/adapter/tier_file_system.h"
 
 namespace warmstone {
-
-class FlashCache;
-class Meter;
-class Sampler;
-struct BlockContext;
 
 // Keeps the blocks of RocksDB's table files on flash, for any number of databases. What it puts
 // into their options keeps its state alive, so it may be destroyed before them. Nothing here can
@@ -55,16 +45,11 @@ class BlockTier {
   // warming follows the hot keys exactly. Does nothing outside FlashMode::kBlocks.
   void NoteGet(uint32_t column_family_id, std::string_view key) const;
 
-  DiskStatistics GetDiskStatistics() const;
-  const std::shared_ptr<Meter>& meter() const { return meter_; }
+  DiskStatistics GetDiskStatistics() const { return parts_.meter->ReadDisk(); }
+  const std::shared_ptr<Meter>& meter() const { return parts_.meter; }
 
  private:
-  std::shared_ptr<rocksdb::FileSystem> Sampled(
-      const std::shared_ptr<rocksdb::FileSystem>& top) const;
-
-  std::shared_ptr<Meter> meter_;
-  std::shared_ptr<Sampler> sampler_;
-  std::shared_ptr<BlockContext> context_;  // Null when it only counts.
+  TierParts parts_;
 };
 
 }  // namespace warmstone

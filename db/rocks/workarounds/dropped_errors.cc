@@ -1,10 +1,7 @@
 #include "db/rocks/workarounds/dropped_errors.h"
 
-#include <rocksdb/db.h>
-#include <rocksdb/file_system.h>
 #include <rocksdb/listener.h>
 #include <rocksdb/statistics.h>
-#include <rocksdb/table.h>
 
 #include <atomic>
 #include <map>

@@ -7,17 +7,11 @@
 // once it has been read, checked and parsed. A miss without that sequel is a failure.
 #pragma once
 
-#include <memory>
+#include <rocksdb/db.h>
+#include <rocksdb/file_system.h>
+#include <rocksdb/table.h>
 
-namespace rocksdb {
-class ColumnFamilyHandle;
-class DB;
-class FileSystem;
-class Iterator;
-struct BlockBasedTableOptions;
-struct DBOptions;
-struct ReadOptions;
-}  // namespace rocksdb
+#include <memory>
 
 namespace warmstone {
 

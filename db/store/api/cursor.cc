@@ -4,8 +4,8 @@
 #include <memory>
 #include <utility>
 
+#include "db/blocks/readahead.h"
 #include "db/metrics/read_context.h"
-#include "db/rocks/adapter/readahead.h"
 #include "db/rocks/status.h"
 #include "db/rocks/workarounds/dropped_errors.h"
 #include "db/store/api/access.h"

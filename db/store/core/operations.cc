@@ -3,7 +3,7 @@
 #include <rocksdb/db.h>
 
 #include "cache/flash_cache.h"
-#include "db/blocks/warming/range_warmer.h"
+#include "db/rocks/adapter/warming.h"
 #include "db/store/core/check.h"
 #include "db/store/core/store_state.h"
 #include "db/store/metadata/flash_record.h"

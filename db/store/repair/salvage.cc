@@ -10,7 +10,7 @@
 #include <functional>
 #include <utility>
 
-#include "db/blocks/table_file.h"
+#include "db/rocks/adapter/rocksdb_disk.h"
 #include "db/rocks/compat.h"
 #include "db/rocks/status.h"
 #include "db/store/placement/links.h"
@@ -162,7 +162,8 @@ Result<std::optional<DamagedBlocks>> FindDamagedBlocks(
   std::unique_ptr<FSRandomAccessFile> file;
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(disk->NewRandomAccessFile(path, {}, &file, nullptr)));
   FileWindow tail;
-  const std::optional<TableLayout> layout = ReadTableLayout(*disk, path, *file, tail);
+  const std::optional<TableLayout> layout =
+      RocksDbFile(*NewRocksDbDisk(disk), path, std::move(file)).Identify(tail);
   if (!layout) return std::optional<DamagedBlocks>();
   if (layout->format_version > kNewestReadableTableFormat) {
     return Status(StatusCode::kNotSupported, path + " was written by a newer RocksDB");

@@ -115,8 +115,8 @@ std::unique_ptr<rocksdb::Env> NewEncryptingEnv(rocksdb::Env* base) {
 }
 
 Rig::Rig()
-    : env(rocksdb::NewCompositeEnv(NewMeteredFileSystem(std::make_shared<UnsyncedFileSystem>(),
-                                                        disk, TableFiles::kIdentifiedAbove))) {
+    : env(rocksdb::NewCompositeEnv(
+          NewTierFileSystem(std::make_shared<UnsyncedFileSystem>(), {.meter = disk}))) {
   table.block_size = 1024;
 }
 

@@ -83,6 +83,25 @@ TEST_CASE("a backward scan is a scan too") {
   CHECK(rig.ScanBackward(0, kScannedRows) == 0);
 }
 
+TEST_CASE("the sampler tells scans from Gets, with flash or without") {
+  Rig rig;
+  rig.options.use_direct_reads = GENERATE(false, true);
+  rig.table.block_size = GENERATE(1, 4) * kKiB;
+  if (GENERATE(false, true))
+    rig.flash = Unwrap(FlashCache::Open(rig.flash_options, rig.environment));
+  const auto sampler = std::make_shared<Sampler>(SampledSetup(), Sampler::Host());
+  rig.OpenOn(&rig.tier.emplace(rig.flash, nullptr, sampler));
+  rig.Fill(0, kScannedRows);
+  const auto extents = [&] {
+    return std::ranges::count(sampler->Copy().reads, ReadKind::kScanExtent, &SampledRead::kind);
+  };
+  rig.Get(Rows(0, kScannedRows, 20));
+  CHECK(extents() == 0);
+  GENERATE(false, true) ? rig.Scan(0, kScannedRows) : rig.ScanBackward(0, kScannedRows);
+  CHECK(extents() >= 65);  // Of 77.
+  CHECK(extents() <= 85);
+}
+
 TEST_CASE("scans that do not fit displace nothing, however often they come") {
   Rig rig;
   rig.flash_options.devices[0].size_bytes = 4 * kMiB;
@@ -144,9 +163,9 @@ TEST_CASE("large plain blocks are told apart in one read, though their rows look
   std::string small_numbers;
   for (uint64_t number = 1; number <= 16; ++number) AppendFixed(small_numbers, number);
   for (int row = 0; row < 2000; ++row) {
-    REQUIRE_OK(StatusOf(rig.db->Put({}, Rig::Key(row), small_numbers)));
+    REQUIRE_OK(rig.db->Put({}, Rig::Key(row), small_numbers));
   }
-  REQUIRE_OK(StatusOf(rig.db->Flush({})));
+  REQUIRE_OK(rig.db->Flush({}));
 
   rocksdb::ReadOptions read;
   read.readahead_size = 64 * kKiB;

@@ -19,8 +19,8 @@ class FlashCache;
 class TableFile;
 
 // What is known of one table file, under whichever names and however often it is open.
-struct TableRecord {
-  TableRecord(TableLayout table_layout, const std::atomic<CachePolicy>& family_policy)
+struct FileRecord {
+  FileRecord(TableLayout table_layout, const std::atomic<CachePolicy>& family_policy)
       : layout(std::move(table_layout)), policy(family_policy) {}
 
   // The label of its entries on flash.
@@ -36,24 +36,24 @@ struct TableRecord {
 
 // Knows which path holds which table file, so that entries can be freed with their file or their
 // column family's policy. Answers never depend on it. Safe from many threads.
-class TableRegistry {
+class FileRegistry {
  public:
-  explicit TableRegistry(FlashCache& flash);
+  explicit FileRegistry(FlashCache& flash);
 
   void SetPolicy(const std::string& column_family, CachePolicy policy);
   CachePolicy PolicyOf(const std::string& column_family) const;
 
   // A file that this process writes has nothing on flash from earlier ones.
   void NoteCreated(const std::string& path);
-  // Whether a path that has not been added may have entries from an earlier process.
+  // Whether the path has not been added, yet may have entries from an earlier process.
   bool MayBeOnFlashUnseen(const std::string& path) const;
-  std::shared_ptr<TableRecord> Add(const std::string& path, TableLayout layout);
+  std::shared_ptr<FileRecord> Add(const std::string& path, TableLayout layout);
   // Null if the path has not been added.
-  std::shared_ptr<TableRecord> Find(const std::string& path) const;
+  std::shared_ptr<FileRecord> Find(const std::string& path) const;
   // Frees the file's entries too, unless it is still known under another path.
   void Remove(const std::string& path);
   // Erases its entries from flash.
-  void Free(TableRecord& record);
+  void Free(FileRecord& record);
   std::vector<std::string> PathsOf(const FileIdentity& identity) const;
 
   struct Opening {
@@ -68,24 +68,25 @@ class TableRegistry {
 
  private:
   struct Entry {
-    std::shared_ptr<TableRecord> record;
+    std::shared_ptr<FileRecord> record;
     std::vector<std::string> paths;
     std::weak_ptr<TableFile> handle;
     uint64_t openings = 0;
   };
 
-  // These require the lock. The first returns the record if that was its last path.
-  std::shared_ptr<TableRecord> Unlink(const std::string& path);
-  void ForgetClosedFiles();
+  // Returns the record if that was its last path.
+  std::shared_ptr<FileRecord> Unlink(const std::string& path) REQUIRES(mutex_);
+  void ForgetClosedFiles() REQUIRES(mutex_);
 
   FlashCache& flash_;
   const bool flash_began_empty_;
   mutable Mutex mutex_;
-  std::map<std::string, std::atomic<CachePolicy>> policies_;  // Records point into it.
-  std::map<FileIdentity, Entry> entries_;
-  std::unordered_map<std::string, FileIdentity> identities_;
-  std::unordered_set<std::string> created_;
-  size_t prune_at_;
+  // Records point into it.
+  std::map<std::string, std::atomic<CachePolicy>> policies_ GUARDED_BY(mutex_);
+  std::map<FileIdentity, Entry> entries_ GUARDED_BY(mutex_);
+  std::unordered_map<std::string, FileIdentity> identities_ GUARDED_BY(mutex_);
+  std::unordered_set<std::string> created_ GUARDED_BY(mutex_);
+  size_t prune_at_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone

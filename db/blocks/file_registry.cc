@@ -1,4 +1,4 @@
-#include "db/blocks/table_registry.h"
+#include "db/blocks/file_registry.h"
 
 #include <algorithm>
 #include <utility>
@@ -14,13 +14,13 @@ constexpr size_t kMaxClosedFiles = size_t{1} << 16;
 
 }  // namespace
 
-TableRegistry::TableRegistry(FlashCache& flash)
+FileRegistry::FileRegistry(FlashCache& flash)
     : flash_(flash),
       flash_began_empty_(flash.GetStatistics().entries == 0),
       prune_at_(kMaxClosedFiles) {}
 
-void TableRegistry::SetPolicy(const std::string& column_family, CachePolicy policy) {
-  std::vector<std::shared_ptr<TableRecord>> evicted;
+void FileRegistry::SetPolicy(const std::string& column_family, CachePolicy policy) {
+  std::vector<std::shared_ptr<FileRecord>> evicted;
   {
     const MutexLock lock(mutex_);
     const CachePolicy before = policies_[column_family].exchange(policy);
@@ -33,27 +33,27 @@ void TableRegistry::SetPolicy(const std::string& column_family, CachePolicy poli
   for (const auto& record : evicted) Free(*record);
 }
 
-CachePolicy TableRegistry::PolicyOf(const std::string& column_family) const {
+CachePolicy FileRegistry::PolicyOf(const std::string& column_family) const {
   const MutexLock lock(mutex_);
   const auto found = policies_.find(column_family);
   return found == policies_.end() ? CachePolicy::kDefault : found->second.load();
 }
 
-void TableRegistry::NoteCreated(const std::string& path) {
+void FileRegistry::NoteCreated(const std::string& path) {
   Remove(path);
   const MutexLock lock(mutex_);
   if (created_.size() >= kMaxClosedFiles) created_.clear();
   created_.insert(path);
 }
 
-bool TableRegistry::MayBeOnFlashUnseen(const std::string& path) const {
+bool FileRegistry::MayBeOnFlashUnseen(const std::string& path) const {
   const MutexLock lock(mutex_);
-  return !flash_began_empty_ && !created_.contains(path);
+  return !flash_began_empty_ && !identities_.contains(path) && !created_.contains(path);
 }
 
-std::shared_ptr<TableRecord> TableRegistry::Add(const std::string& path, TableLayout layout) {
-  std::shared_ptr<TableRecord> record;
-  std::shared_ptr<TableRecord> replaced;
+std::shared_ptr<FileRecord> FileRegistry::Add(const std::string& path, TableLayout layout) {
+  std::shared_ptr<FileRecord> record;
+  std::shared_ptr<FileRecord> replaced;
   {
     const MutexLock lock(mutex_);
     const FileIdentity identity = layout.identity;
@@ -66,7 +66,7 @@ std::shared_ptr<TableRecord> TableRegistry::Add(const std::string& path, TableLa
     Entry& entry = entries_[identity];
     if (entry.record == nullptr) {
       const std::atomic<CachePolicy>& policy = policies_[layout.column_family];
-      entry.record = std::make_shared<TableRecord>(std::move(layout), policy);
+      entry.record = std::make_shared<FileRecord>(std::move(layout), policy);
       entry.record->may_be_on_flash = !created_here && !flash_began_empty_;
     }
     entry.paths.push_back(path);
@@ -78,26 +78,26 @@ std::shared_ptr<TableRecord> TableRegistry::Add(const std::string& path, TableLa
   return record;
 }
 
-std::shared_ptr<TableRecord> TableRegistry::Find(const std::string& path) const {
+std::shared_ptr<FileRecord> FileRegistry::Find(const std::string& path) const {
   const MutexLock lock(mutex_);
   const auto known = identities_.find(path);
   return known == identities_.end() ? nullptr : entries_.at(known->second).record;
 }
 
-void TableRegistry::Remove(const std::string& path) {
+void FileRegistry::Remove(const std::string& path) {
   MutexLock lock(mutex_);
-  const std::shared_ptr<TableRecord> record = Unlink(path);
+  const std::shared_ptr<FileRecord> record = Unlink(path);
   lock.unlock();
   if (record != nullptr) Free(*record);
 }
 
-std::vector<std::string> TableRegistry::PathsOf(const FileIdentity& identity) const {
+std::vector<std::string> FileRegistry::PathsOf(const FileIdentity& identity) const {
   const MutexLock lock(mutex_);
   const auto entry = entries_.find(identity);
   return entry == entries_.end() ? std::vector<std::string>() : entry->second.paths;
 }
 
-TableRegistry::Opening TableRegistry::NoteOpened(const std::shared_ptr<TableFile>& file) {
+FileRegistry::Opening FileRegistry::NoteOpened(const std::shared_ptr<TableFile>& file) {
   const MutexLock lock(mutex_);
   const auto found = entries_.find(file->layout().identity);
   if (found == entries_.end()) return {};
@@ -107,32 +107,33 @@ TableRegistry::Opening TableRegistry::NoteOpened(const std::shared_ptr<TableFile
   return {.closings = entry.openings++};
 }
 
-std::shared_ptr<TableFile> TableRegistry::FindOpen(const FileIdentity& identity) const {
+std::shared_ptr<TableFile> FileRegistry::FindOpen(const FileIdentity& identity) const {
   const MutexLock lock(mutex_);
   const auto entry = entries_.find(identity);
   return entry == entries_.end() ? nullptr : entry->second.handle.lock();
 }
 
-std::shared_ptr<TableRecord> TableRegistry::Unlink(const std::string& path) {
+std::shared_ptr<FileRecord> FileRegistry::Unlink(const std::string& path) {
   created_.erase(path);
   const auto known = identities_.extract(path);
   if (known.empty()) return nullptr;
   const auto entry = entries_.find(known.mapped());
   std::erase(entry->second.paths, path);
   if (!entry->second.paths.empty()) return nullptr;
-  std::shared_ptr<TableRecord> record = std::move(entry->second.record);
+  std::shared_ptr<FileRecord> record = std::move(entry->second.record);
   entries_.erase(entry);
   record->gone = true;
   return record;
 }
 
-void TableRegistry::ForgetClosedFiles() {
+void FileRegistry::ForgetClosedFiles() {
   std::erase_if(entries_, [](const auto& entry) { return entry.second.record.use_count() == 1; });
-  std::erase_if(identities_, [&](const auto& known) { return !entries_.contains(known.second); });
+  std::erase_if(identities_, [&](const auto& known)
+                                 REQUIRES(mutex_) { return !entries_.contains(known.second); });
   prune_at_ = entries_.size() + kMaxClosedFiles;
 }
 
-void TableRegistry::Free(TableRecord& record) {
+void FileRegistry::Free(FileRecord& record) {
   if (record.may_be_on_flash.exchange(false)) flash_.EraseGroup(record.group());
 }
 

@@ -1,7 +1,7 @@
-#include "db/blocks/warming/warmer.h"
+// The listener and the collector of warming.h.
 
+#include <rocksdb/comparator.h>
 #include <rocksdb/db.h>
-#include <rocksdb/listener.h>
 #include <rocksdb/table_properties.h>
 
 #include <algorithm>
@@ -12,9 +12,9 @@
 #include <utility>
 #include <vector>
 
-#include "db/blocks/block_context.h"
 #include "db/blocks/warming/heat_tracker.h"
 #include "db/blocks/warming/warming_plan.h"
+#include "db/rocks/adapter/warming.h"
 #include "util/per_thread.h"
 
 namespace warmstone {
@@ -27,7 +27,7 @@ constexpr size_t kMaxCompactions = 1024;
 // A table file being written. It owns nothing but heat, for it may be left behind on its thread.
 struct Output {
   std::string path;
-  std::weak_ptr<BlockContext> context;
+  std::weak_ptr<BlockCache> cache;
   std::weak_ptr<CompactionInputs> inputs;
   std::vector<BlockHeat> blocks;
 };
@@ -38,17 +38,29 @@ struct ThreadOutputs {
   std::deque<std::shared_ptr<Output>> unfinished;
 };
 
-ThreadOutputs& ThisThreadOutputs() { return OfThisThread<ThreadOutputs>(); }
+// `users` may be null or another column family's.
+std::unique_ptr<KeyOrder> OrderOf(const CompactionInputs& inputs,
+                                  const rocksdb::Comparator* users) {
+  const std::string& name = inputs.inputs().front().record->layout.comparator;
+  for (const rocksdb::Comparator* comparator :
+       {users, rocksdb::BytewiseComparator(), rocksdb::ReverseBytewiseComparator()}) {
+    if (comparator != nullptr && comparator->Name() == name && comparator->timestamp_size() == 0) {
+      return NewKeyOrder(*comparator);
+    }
+  }
+  return nullptr;
+}
 
 class Collector final : public rocksdb::TablePropertiesCollector {
  public:
   // Does nothing without an `output`.
   Collector(std::shared_ptr<Output> output, const rocksdb::Comparator* comparator,
             uint32_t column_family_id)
-      : output_(std::move(output)), context_(output_ ? output_->context.lock() : nullptr) {
-    if (context_ != nullptr) {
-      tracker_.emplace(*context_, output_->inputs.lock(), comparator, column_family_id);
-    }
+      : output_(std::move(output)), cache_(output_ ? output_->cache.lock() : nullptr) {
+    if (cache_ == nullptr) return;
+    const std::shared_ptr<CompactionInputs> inputs = output_->inputs.lock();
+    tracker_.emplace(*cache_, inputs, inputs ? OrderOf(*inputs, comparator) : nullptr,
+                     column_family_id);
   }
 
   const char* Name() const override { return "WarmstoneWarming"; }
@@ -57,7 +69,9 @@ class Collector final : public rocksdb::TablePropertiesCollector {
   rocksdb::Status AddUserKey(const rocksdb::Slice& key, const rocksdb::Slice& /*value*/,
                              rocksdb::EntryType type, rocksdb::SequenceNumber /*sequence*/,
                              uint64_t file_bytes) override {
-    if (tracker_ && type != rocksdb::kEntryRangeDeletion) tracker_->AddKey(key, file_bytes);
+    if (tracker_ && type != rocksdb::kEntryRangeDeletion) {
+      tracker_->AddKey(key.ToStringView(), file_bytes);
+    }
     return rocksdb::Status::OK();
   }
 
@@ -71,7 +85,7 @@ class Collector final : public rocksdb::TablePropertiesCollector {
 
  private:
   const std::shared_ptr<Output> output_;
-  const std::shared_ptr<BlockContext> context_;
+  const std::shared_ptr<BlockCache> cache_;
   std::optional<HeatTracker> tracker_;
 };
 
@@ -81,9 +95,9 @@ class CollectorFactory final : public rocksdb::TablePropertiesCollectorFactory {
 
   const char* Name() const override { return "WarmstoneWarming"; }
 
-  rocksdb::TablePropertiesCollector* CreateTablePropertiesCollector(Context table) override {
-    return new Collector(std::exchange(ThisThreadOutputs().announced, {}).lock(), comparator_,
-                         table.column_family_id);
+  rocksdb::TablePropertiesCollector* CreateTablePropertiesCollector(Context file) override {
+    return new Collector(std::exchange(OfThisThread<ThreadOutputs>().announced, {}).lock(),
+                         comparator_, file.column_family_id);
   }
 
  private:
@@ -101,20 +115,19 @@ struct Compaction {
 
 class Listener final : public rocksdb::EventListener {
  public:
-  Listener(std::shared_ptr<BlockContext> context, std::shared_ptr<rocksdb::FileSystem> disk,
-           bool direct)
-      : context_(std::move(context)), disk_(std::move(disk)), direct_(direct) {}
+  Listener(BlockLayer layer, bool direct)
+      : cache_(std::move(layer.cache)), disk_(std::move(layer.disk)), direct_(direct) {}
 
   void OnCompactionBegin(rocksdb::DB* db, const rocksdb::CompactionJobInfo& job) override {
     std::vector<CompactionInputs::Input> inputs = CachedInputs(*db, job);
     const JobId id{db->GetName(), job.job_id};
     TakeCompaction(id);
     if (inputs.empty()) return;
-    const uint64_t usable_bytes = context_->usable_bytes();
+    const uint64_t usable_bytes = cache_->usable_bytes();
     const uint64_t free_bytes =
-        usable_bytes - std::min(usable_bytes, context_->flash->GetStatistics().used_bytes);
+        usable_bytes - std::min(usable_bytes, cache_->flash().GetStatistics().used_bytes);
     Compaction compaction{
-        .inputs = std::make_shared<CompactionInputs>(*context_, disk_, direct_, std::move(inputs)),
+        .inputs = std::make_shared<CompactionInputs>(*cache_, disk_, direct_, std::move(inputs)),
         .spare_bytes = free_bytes,
         .overlap_bytes = std::max(free_bytes, usable_bytes / 16)};
     const MutexLock lock(mutex_);
@@ -123,17 +136,17 @@ class Listener final : public rocksdb::EventListener {
   }
 
   void OnTableFileCreationStarted(const rocksdb::TableFileCreationBriefInfo& file) override {
-    ThreadOutputs& outputs = ThisThreadOutputs();
+    ThreadOutputs& outputs = OfThisThread<ThreadOutputs>();
     outputs.announced.reset();
     std::shared_ptr<CompactionInputs> inputs;
     {
       const MutexLock lock(mutex_);
       if (const Compaction* compaction = CompactionOf(file)) inputs = compaction->inputs;
     }
-    if (inputs == nullptr && context_->hot_keys.empty()) return;
+    if (inputs == nullptr && cache_->hot_keys().empty()) return;
     if (outputs.unfinished.size() >= kMaxOutputsPerThread) outputs.unfinished.pop_front();
     outputs.announced = outputs.unfinished.emplace_back(
-        std::make_shared<Output>(Output{file.file_path, context_, inputs, {}}));
+        std::make_shared<Output>(Output{file.file_path, cache_, inputs, {}}));
   }
 
   void OnTableFileCreated(const rocksdb::TableFileCreationInfo& file) override {
@@ -142,13 +155,13 @@ class Listener final : public rocksdb::EventListener {
       return block.block_bytes > 0 || block.scanned_bytes > 0 || block.key_heat > 0;
     });
     if (!any_hot || !file.status.ok()) return;
-    const auto table = TableFile::Open(*context_, disk_, file.file_path, direct_);
-    if (table == nullptr || table->policy() == CachePolicy::kNone) return;
+    const auto output = cache_->Open(*disk_, file.file_path, direct_);
+    if (output == nullptr || output->policy() == CachePolicy::kNone) return;
 
     MutexLock lock(mutex_);
     Compaction* compaction = CompactionOf(file);
     uint64_t no_spare_bytes = 0;
-    WarmingPlan plan(blocks, table->layout(),
+    WarmingPlan plan(blocks, output->layout(),
                      compaction ? compaction->spare_bytes : no_spare_bytes);
     if (compaction != nullptr && plan.bytes() > compaction->overlap_bytes) {
       compaction->postponed.emplace_back(file.file_path, std::move(plan));
@@ -156,21 +169,20 @@ class Listener final : public rocksdb::EventListener {
     }
     if (compaction != nullptr) compaction->overlap_bytes -= plan.bytes();
     lock.unlock();
-    plan.CarryOut(*table);
+    plan.CarryOut(*output);
   }
 
   // An SstFileManager deletes through the Env that it was made with, which may not be ours.
   void OnTableFileDeleted(const rocksdb::TableFileDeletionInfo& file) override {
-    if (file.status.ok()) context_->registry.Remove(file.file_path);
+    if (file.status.ok()) cache_->registry().Remove(file.file_path);
   }
 
   void OnCompactionCompleted(rocksdb::DB* db, const rocksdb::CompactionJobInfo& job) override {
     const Compaction compaction = TakeCompaction({db->GetName(), job.job_id});
     if (compaction.postponed.empty() || !job.status.ok()) return;
-    for (const auto& input : compaction.inputs->inputs()) context_->registry.Free(*input.record);
+    for (const auto& input : compaction.inputs->inputs()) cache_->registry().Free(*input.record);
     for (const auto& [path, plan] : compaction.postponed) {
-      if (const auto table = TableFile::Open(*context_, disk_, path, direct_))
-        plan.CarryOut(*table);
+      if (const auto output = cache_->Open(*disk_, path, direct_)) plan.CarryOut(*output);
     }
   }
 
@@ -181,7 +193,7 @@ class Listener final : public rocksdb::EventListener {
                                                     const rocksdb::CompactionJobInfo& job) const {
     std::map<uint64_t, CompactionInputs::Input> by_number;
     for (size_t i = 0; i < job.input_files.size() && i < job.input_file_infos.size(); ++i) {
-      std::shared_ptr<TableRecord> record = context_->registry.Find(job.input_files[i]);
+      std::shared_ptr<FileRecord> record = cache_->registry().Find(job.input_files[i]);
       if (record != nullptr && record->may_be_on_flash) {
         by_number[job.input_file_infos[i].file_number] = {job.input_files[i], std::move(record)};
       }
@@ -200,8 +212,7 @@ class Listener final : public rocksdb::EventListener {
     return inputs;
   }
 
-  // Requires the lock.
-  Compaction* CompactionOf(const rocksdb::TableFileCreationBriefInfo& file) {
+  Compaction* CompactionOf(const rocksdb::TableFileCreationBriefInfo& file) REQUIRES(mutex_) {
     if (file.reason != rocksdb::TableFileCreationReason::kCompaction) return nullptr;
     const auto found = compactions_.find({file.db_name, file.job_id});
     return found == compactions_.end() ? nullptr : &found->second;
@@ -215,25 +226,25 @@ class Listener final : public rocksdb::EventListener {
 
   static std::vector<BlockHeat> TakeHeat(const std::string& path) {
     std::vector<BlockHeat> blocks;
-    std::erase_if(ThisThreadOutputs().unfinished, [&](const std::shared_ptr<Output>& output) {
-      if (output->path == path) blocks = std::move(output->blocks);
-      return output->path == path;
-    });
+    std::erase_if(OfThisThread<ThreadOutputs>().unfinished,
+                  [&](const std::shared_ptr<Output>& output) {
+                    if (output->path == path) blocks = std::move(output->blocks);
+                    return output->path == path;
+                  });
     return blocks;
   }
 
-  const std::shared_ptr<BlockContext> context_;
-  const std::shared_ptr<rocksdb::FileSystem> disk_;
+  const std::shared_ptr<BlockCache> cache_;
+  const std::shared_ptr<Disk> disk_;
   const bool direct_;
   Mutex mutex_;
-  std::map<JobId, Compaction> compactions_;
+  std::map<JobId, Compaction> compactions_ GUARDED_BY(mutex_);
 };
 
 }  // namespace
 
-std::shared_ptr<rocksdb::EventListener> NewWarmingListener(
-    std::shared_ptr<BlockContext> context, std::shared_ptr<rocksdb::FileSystem> disk, bool direct) {
-  return std::make_shared<Listener>(std::move(context), std::move(disk), direct);
+std::shared_ptr<rocksdb::EventListener> NewWarmingListener(BlockLayer layer, bool direct) {
+  return std::make_shared<Listener>(std::move(layer), direct);
 }
 
 std::shared_ptr<rocksdb::TablePropertiesCollectorFactory> NewWarmingCollectorFactory(

@@ -1,0 +1,112 @@
+#include "db/blocks/disk.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include "db/blocks/readahead.h"
+#include "device/device.h"
+
+namespace warmstone {
+namespace {
+
+constexpr uint64_t kTailBytes = 32 * kKiB;
+constexpr uint64_t kMaxTailBytes = 4 * kMiB;    // Users' own table properties can be large.
+constexpr uint64_t kMaxFileBytes = 128 * kTiB;  // What a PieceKey can address.
+
+constinit std::atomic<uint64_t> last_file_serial = 0;
+
+bool IsBackground(ReadPurpose purpose) {
+  return purpose == ReadPurpose::kMaintenance || purpose == ReadPurpose::kDatabaseOpen ||
+         ThisThreadReads().caller.bypasses_flash;
+}
+
+}  // namespace
+
+DiskFile::DiskFile(Disk& disk, std::string path, size_t alignment)
+    : disk_(disk.shared_from_this()),
+      path_(std::move(path)),
+      alignment_(alignment),
+      serial_(++last_file_serial),
+      metered_(disk.meter().File(path_)) {}
+
+Result<std::string_view> DiskFile::Read(const FileRead& read) const {
+  Readahead* const cursor = ThisThreadReads().readahead;
+  const bool for_cursor = cursor != nullptr && layout() != nullptr &&
+                          read.offset < layout()->data_bytes && alignment_ <= kPageBytes;
+  return for_cursor ? cursor->Read(*this, read) : ReadNow(read);
+}
+
+Result<std::string_view> DiskFile::ReadNow(const FileRead& read) const {
+  const ReadTimer timer(*this, read.intent.purpose);
+  Result<std::string_view> bytes = ReadFromHost(read);
+  CountRead(read.intent.purpose, bytes.ok(), bytes.value_or({}).size());
+  return bytes;
+}
+
+Status DiskFile::ReadExactly(const FileRead& read) const {
+  const uint64_t begin = AlignDown(read.offset, alignment_);
+  std::optional<ReadBuffer> bounce;
+  if (alignment_ > 1) bounce.emplace(AlignUp(read.end(), alignment_) - begin, alignment_);
+  const auto bytes = Read({begin, bounce ? bounce->span() : read.out, read.intent});
+  if (!bytes.ok()) return bytes.status();
+  if (begin + bytes->size() < read.end()) {
+    return {StatusCode::kCorruption, "table file has become shorter: " + path_};
+  }
+  const char* wanted = bytes->data() + (read.offset - begin);
+  if (wanted != read.out.data()) std::memmove(read.out.data(), wanted, read.out.size());
+  return {};
+}
+
+std::optional<TableLayout> DiskFile::Identify(FileWindow& tail) const {
+  const uint64_t file_bytes = disk_->FileBytes(path_).value_or(0);
+  if (file_bytes >= kMaxFileBytes) return std::nullopt;
+  ParsedTail parsed{.wanted_bytes = std::min(kTailBytes, file_bytes)};
+  while (parsed.wanted_bytes > 0 && parsed.wanted_bytes <= kMaxTailBytes) {
+    tail.offset = file_bytes - parsed.wanted_bytes;
+    tail.bytes.resize(parsed.wanted_bytes);
+    if (!ReadExactly({tail.offset, tail.bytes, kBackgroundRead}).ok()) break;
+    parsed = ParseTableTail(tail.bytes, file_bytes);
+  }
+  if (parsed.layout) disk_->meter().Identify(path_, *parsed.layout);
+  return std::move(parsed.layout);
+}
+
+TableMeter& DiskFile::counts() const {
+  TableMeter* const known = metered_->table();
+  return known != nullptr ? *known : disk_->meter().no_table();
+}
+
+void DiskFile::CountRead(ReadPurpose purpose, bool ok, size_t bytes) const {
+  TableMeter& table = counts();
+  const bool background = IsBackground(purpose);
+  TableMeter::Add(background ? table.background_reads : table.slot().disk_reads);
+  if (ok) {
+    TableMeter::Add(background ? table.background_bytes_read : table.slot().disk_bytes_read, bytes);
+  } else {
+    TableMeter::Add(table.disk_errors);
+  }
+  ++ThisThreadReads().disk_reads;
+}
+
+DiskFile::ReadTimer::ReadTimer(const DiskFile& file, ReadPurpose purpose)
+    : file_(file), background_(IsBackground(purpose)) {
+  const Meter& meter = file.disk().meter();
+  if (meter.records_workload()) weight_ = background_ ? 1 : meter.read_timing.NextWeight();
+  if (weight_ > 0) start_ = SystemClock().Now();
+}
+
+DiskFile::ReadTimer::~ReadTimer() {
+  if (weight_ == 0) return;
+  const Duration time = SystemClock().Now() - start_;
+  if (background_) {
+    TableMeter::Add(file_.counts().background_read_nanoseconds, NanosecondsOf(time));
+    return;
+  }
+  TableMeter::Add(file_.counts().slot().disk_read_nanoseconds, NanosecondsOf(time) * weight_);
+  file_.disk().meter().disk_read_latencies.Note(time, weight_);
+  file_.disk().meter().read_timing.Note(time);
+}
+
+}  // namespace warmstone

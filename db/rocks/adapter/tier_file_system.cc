@@ -1,0 +1,327 @@
+#include "db/rocks/adapter/tier_file_system.h"
+
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "db/blocks/cached_reader.h"
+#include "db/rocks/adapter/rocksdb_disk.h"
+#include "db/rocks/compat.h"
+
+namespace warmstone {
+namespace {
+
+using rocksdb::DataVerificationInfo;
+using rocksdb::FileOptions;
+using rocksdb::FSReadRequest;
+using rocksdb::FSWritableFile;
+using rocksdb::IODebugContext;
+using rocksdb::IOOptions;
+using rocksdb::IOStatus;
+using rocksdb::Slice;
+
+// RocksDB reads it as it would the file beneath.
+class UncachedFile final : public rocksdb::FSRandomAccessFileWrapper {
+ public:
+  UncachedFile(std::shared_ptr<RocksDbFile> file, std::shared_ptr<Sampler> sampler)
+      : FSRandomAccessFileWrapper(&file->target()),
+        file_(std::move(file)),
+        sampler_(std::move(sampler), *file_) {}
+
+  IOStatus Read(uint64_t offset, size_t size, const IOOptions& options, Slice* result,
+                char* scratch, IODebugContext* debug) const override {
+    HostCall call{options, debug};
+    const ReadIntent intent = call.intent();
+    sampler_.NoteUncached(offset, size, intent.purpose);
+    const Result<std::string_view> bytes = file_->Read({offset, {scratch, size}, intent});
+    *result = bytes.ok() ? Slice(*bytes) : Slice();
+    return call.Outcome(bytes.status());
+  }
+
+  IOStatus MultiRead(FSReadRequest* requests, size_t count, const IOOptions& options,
+                     IODebugContext* debug) override {
+    IOStatus status;
+    {
+      const DiskFile::ReadTimer timer(*file_, PurposeOf(options));
+      status = target()->MultiRead(requests, count, options, debug);
+    }
+    for (const FSReadRequest& request : std::span(requests, count)) {
+      Note(request.offset, request.len, options, status.ok() && request.status.ok(),
+           request.result.size());
+    }
+    return status;
+  }
+
+  // Nobody waits in an asynchronous read, so it is not timed.
+  IOStatus ReadAsync(FSReadRequest& request, const IOOptions& options, ReadAsyncCallback callback,
+                     void* argument, void** handle, rocksdb::IOHandleDeleter* deleter,
+                     IODebugContext* debug) override {
+    const uint64_t offset = request.offset;
+    const size_t size = request.len;
+    IOStatus status = target()->ReadAsync(request, options, std::move(callback), argument, handle,
+                                          deleter, debug);
+    if (status.ok()) Note(offset, size, options, /*ok=*/true, size);
+    return status;
+  }
+
+#if WARMSTONE_HAS_SUBMIT_READ_ASYNC
+  bool SubmitReadAsync(FSReadRequest& request, const IOOptions& options,
+                       std::function<void(FSReadRequest&)> callback,
+                       IODebugContext* debug) override {
+    Note(request.offset, request.len, options, /*ok=*/true, request.len);
+    return target()->SubmitReadAsync(request, options, std::move(callback), debug);
+  }
+#endif
+
+  IOStatus Prefetch(uint64_t offset, size_t size, const IOOptions& options,
+                    IODebugContext* debug) override {
+    sampler_.NoteUncachedHint(offset, size);
+    return target()->Prefetch(offset, size, options, debug);
+  }
+
+ private:
+  // For a read that does not go through DiskFile::Read().
+  void Note(uint64_t offset, size_t size, const IOOptions& options, bool ok, size_t bytes_read) {
+    const ReadPurpose purpose = HostCall{options}.intent().purpose;
+    sampler_.NoteUncached(offset, size, purpose);
+    file_->CountRead(purpose, ok, bytes_read);
+  }
+
+  const std::shared_ptr<RocksDbFile> file_;
+  mutable ReadSampler sampler_;
+};
+
+// It claims buffered I/O whatever the disk does, so that RocksDB asks for exact blocks. The base
+// class runs asynchronous reads through Read().
+class CachedFile final : public rocksdb::FSRandomAccessFile {
+ public:
+  // `file` owns `target`.
+  CachedFile(FSRandomAccessFile& target, const TierParts& parts, std::shared_ptr<TableFile> file,
+             FileWindow tail)
+      : target_(target), reader_(parts.cache, std::move(file), std::move(tail), parts.sampler) {}
+
+  IOStatus Read(uint64_t offset, size_t size, const IOOptions& options, Slice* result,
+                char* scratch, IODebugContext* debug) const override {
+    HostCall call{options, debug};
+    FileRead read{offset, {scratch, size}, call.intent()};
+    const Status status = reader_.Read(read);
+    *result = {scratch, status.ok() ? read.out.size() : 0};
+    return call.Outcome(status);
+  }
+
+  IOStatus MultiRead(FSReadRequest* requests, size_t count, const IOOptions& options,
+                     IODebugContext* /*debug*/) override {
+    std::vector<HostCall> calls(count, {options});  // Several threads may serve them.
+    std::vector<BatchedRead> reads(count);
+    for (size_t i = 0; i < count; ++i) {
+      reads[i].read = {
+          requests[i].offset, {requests[i].scratch, requests[i].len}, calls[i].intent()};
+    }
+    reader_.ReadBatch(reads);
+    for (size_t i = 0; i < count; ++i) {
+      const auto& [read, status] = reads[i];
+      requests[i].status = calls[i].Outcome(status);
+      requests[i].result = {read.out.data(), status.ok() ? read.out.size() : 0};
+    }
+    return IOStatus::OK();
+  }
+
+  IOStatus Prefetch(uint64_t offset, size_t size, const IOOptions& options,
+                    IODebugContext* debug) override {
+    HostCall call{options, debug};
+    return call.Outcome(reader_.Prefetch(offset, size, call.intent()));
+  }
+
+  // Or RocksDB would round its large reads to pages, even with buffered I/O.
+  size_t GetRequiredBufferAlignment() const override { return 1; }
+
+  size_t GetUniqueId(char* id, size_t size) const override { return target_.GetUniqueId(id, size); }
+  void Hint(AccessPattern pattern) override { target_.Hint(pattern); }
+  IOStatus InvalidateCache(size_t offset, size_t size) override {
+    return target_.InvalidateCache(offset, size);
+  }
+  rocksdb::Temperature GetTemperature() const override { return target_.GetTemperature(); }
+
+ private:
+  FSRandomAccessFile& target_;
+  mutable CachedReader reader_;
+};
+
+class MeteredWriter final : public rocksdb::FSWritableFileOwnerWrapper {
+ public:
+  MeteredWriter(std::unique_ptr<FSWritableFile> file, std::shared_ptr<Meter> meter, bool is_log)
+      : FSWritableFileOwnerWrapper(std::move(file)), meter_(std::move(meter)), is_log_(is_log) {}
+
+  IOStatus Append(const Slice& data, const IOOptions& options, IODebugContext* debug) override {
+    return Count(data, target()->Append(data, options, debug));
+  }
+
+  IOStatus Append(const Slice& data, const IOOptions& options, const DataVerificationInfo& check,
+                  IODebugContext* debug) override {
+    return Count(data, target()->Append(data, options, check, debug));
+  }
+
+  IOStatus PositionedAppend(const Slice& data, uint64_t offset, const IOOptions& options,
+                            IODebugContext* debug) override {
+    return Count(data, target()->PositionedAppend(data, offset, options, debug));
+  }
+
+  IOStatus PositionedAppend(const Slice& data, uint64_t offset, const IOOptions& options,
+                            const DataVerificationInfo& check, IODebugContext* debug) override {
+    return Count(data, target()->PositionedAppend(data, offset, options, check, debug));
+  }
+
+  IOStatus Sync(const IOOptions& options, IODebugContext* debug) override {
+    return CountSync([&] { return target()->Sync(options, debug); });
+  }
+
+  IOStatus Fsync(const IOOptions& options, IODebugContext* debug) override {
+    return CountSync([&] { return target()->Fsync(options, debug); });
+  }
+
+ private:
+  IOStatus Count(const Slice& data, IOStatus status) const {
+    meter_->disk_writes.Add();
+    if (status.ok()) {
+      meter_->disk_bytes_written.Add(data.size());
+    } else {
+      meter_->disk_write_errors.Add();
+    }
+    return status;
+  }
+
+  template <typename Call>
+  IOStatus CountSync(const Call& sync) const {
+    const bool timed = is_log_ && meter_->records_workload();
+    const TimePoint start = timed ? SystemClock().Now() : TimePoint();
+    IOStatus status = sync();
+    if (timed) meter_->log_sync_latencies.Note(SystemClock().Now() - start);
+    if (!status.ok()) meter_->disk_write_errors.Add();
+    return status;
+  }
+
+  const std::shared_ptr<Meter> meter_;
+  const bool is_log_;
+};
+
+class TierFileSystem final : public rocksdb::FileSystemWrapper {
+ public:
+  TierFileSystem(const std::shared_ptr<FileSystem>& base, TierParts parts)
+      : FileSystemWrapper(base),
+        parts_(std::move(parts)),
+        disk_(NewRocksDbDisk(base, parts_.meter)) {}
+
+  // CheckedCast() goes by this name, and so finds only one that has a cache.
+  static const char* kClassName() { return "WarmstoneBlockFileSystem"; }
+  const char* Name() const override {
+    return parts_.cache != nullptr ? kClassName() : "WarmstoneMeteredFileSystem";
+  }
+  BlockLayer layer() const { return {parts_.cache, disk_}; }
+
+  IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
+                               std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
+                               IODebugContext* debug) override {
+    IOStatus status = target()->NewRandomAccessFile(path, options, file, debug);
+    if (!status.ok()) return status;
+    const auto opened = std::make_shared<RocksDbFile>(*disk_, path, std::move(*file));
+    FileWindow tail;
+    if (path.ends_with(".sst") && !options.use_mmap_reads) {
+      if (parts_.cache == nullptr) {
+        if (parts_.identifies_files && opened->layout() == nullptr) opened->Identify(tail);
+      } else if (auto cached = parts_.cache->Identify(opened, tail)) {
+        *file = std::make_unique<CachedFile>(opened->target(), parts_, std::move(cached),
+                                             std::move(tail));
+        return status;
+      }
+    }
+    *file = std::make_unique<UncachedFile>(opened, parts_.sampler);
+    return status;
+  }
+
+  IOStatus NewWritableFile(const std::string& path, const FileOptions& options,
+                           std::unique_ptr<FSWritableFile>* file, IODebugContext* debug) override {
+    if (MayCache(path)) parts_.cache->registry().NoteCreated(path);
+    return Wrap(path, target()->NewWritableFile(path, options, file, debug), *file);
+  }
+
+  IOStatus ReopenWritableFile(const std::string& path, const FileOptions& options,
+                              std::unique_ptr<FSWritableFile>* file,
+                              IODebugContext* debug) override {
+    return Wrap(path, target()->ReopenWritableFile(path, options, file, debug), *file);
+  }
+
+  IOStatus ReuseWritableFile(const std::string& path, const std::string& old_path,
+                             const FileOptions& options, std::unique_ptr<FSWritableFile>* file,
+                             IODebugContext* debug) override {
+    return Wrap(path, target()->ReuseWritableFile(path, old_path, options, file, debug), *file);
+  }
+
+  IOStatus DeleteFile(const std::string& path, const IOOptions& options,
+                      IODebugContext* debug) override {
+    return Unlink(path, {}, [&] { return target()->DeleteFile(path, options, debug); });
+  }
+
+  IOStatus RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
+                      IODebugContext* debug) override {
+    parts_.meter->ForgetFile(to);
+    return Unlink(from, to, [&] { return target()->RenameFile(from, to, options, debug); });
+  }
+
+#if WARMSTONE_HAS_SUPPORTED_OPS
+  void SupportedOps(int64_t& ops) override {
+    if (parts_.cache == nullptr) return target()->SupportedOps(ops);
+    ops = CachingFileSystemOps();
+  }
+#endif
+
+ private:
+  bool MayCache(const std::string& path) const {
+    return parts_.cache != nullptr && path.ends_with(".sst");
+  }
+
+  IOStatus Wrap(const std::string& path, IOStatus opened,
+                std::unique_ptr<FSWritableFile>& file) const {
+    if (!opened.ok()) return opened;
+    parts_.meter->ForgetFile(path);
+    file = std::make_unique<MeteredWriter>(std::move(file), parts_.meter, path.ends_with(".log"));
+    return opened;
+  }
+
+  // `call` takes the file away from `path`, and leaves it at `new_path` unless that is empty.
+  template <typename Call>
+  IOStatus Unlink(const std::string& path, const std::string& new_path, const Call& call) const {
+    IOStatus status;
+    const auto unlink = [&] {
+      parts_.meter->ForgetFile(path);
+      status = call();
+      return status.ok();
+    };
+    if (MayCache(new_path)) {
+      parts_.cache->Rename(path, new_path, unlink);
+    } else if (MayCache(path)) {
+      parts_.cache->Delete(*disk_, path, unlink);  // Or it is moved into the trash.
+    } else {
+      unlink();
+    }
+    return status;
+  }
+
+  const TierParts parts_;
+  const std::shared_ptr<Disk> disk_;
+};
+
+}  // namespace
+
+std::shared_ptr<rocksdb::FileSystem> NewTierFileSystem(
+    const std::shared_ptr<rocksdb::FileSystem>& base, TierParts parts) {
+  return std::make_shared<TierFileSystem>(base, std::move(parts));
+}
+
+std::optional<BlockLayer> FindBlockLayer(const rocksdb::FileSystem& file_system) {
+  const auto* const found = file_system.CheckedCast<TierFileSystem>();
+  if (found == nullptr) return std::nullopt;
+  return found->layer();
+}
+
+}  // namespace warmstone
