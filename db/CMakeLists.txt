@@ -6,7 +6,7 @@ warmstone_add_layer(warmstone_db
   LIBRARIES warmstone_caches warmstone::rocksdb
   FOLDERS rocks rocks/adapter rocks/host rocks/workarounds rows
           victim tier attach store/metadata store/placement store/integrity store/backup store/core
-          store/repair store/api)
+          store/upkeep store/repair store/api)
 if(NOT warmstone_rocksdb_type STREQUAL "SHARED_LIBRARY"
    AND (WARMSTONE_ROCKSDB_TARGET OR NOT WARMSTONE_ROCKSDB_LIBRARY MATCHES "\\.so[.0-9]*$"))
   target_compile_definitions(warmstone_db PRIVATE WARMSTONE_ROCKSDB_MAY_BE_STATIC)

@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "db/store/api/access.h"
+#include "db/store/core/access.h"
 #include "db/store/core/rocksdb_options.h"
 #include "db/store/core/store_state.h"
 #include "db/store/integrity/open_checks.h"
@@ -165,7 +165,7 @@ Result<std::string> ReadOptionsRecord(const Directory& home) {
 }
 
 Status RestoreOptionsRecord(Store& store, std::string_view record) {
-  const Directory& home = internal::Access::StateOf(store)->directory();
+  const Directory& home = internal::Access::StateOf(store)->directory;
   const Result<std::string> name = NewestOptionsFile(home);
   if (!name.ok() || name->empty()) return name.status();
   const Result<std::string> written = home.Read(*name);

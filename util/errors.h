@@ -13,6 +13,16 @@
     if (::warmstone::Status failure = (expression); !failure.ok()) return failure; \
   } while (false)
 
+// `target`, which may be a declaration, gets the value of a Result. It is more than one statement.
+#define WARMSTONE_ASSIGN_OR_RETURN(target, ...) \
+  WARMSTONE_ASSIGN_THROUGH(WARMSTONE_JOIN(result_of_line_, __LINE__), target, __VA_ARGS__)
+#define WARMSTONE_ASSIGN_THROUGH(result, target, ...) \
+  auto result = (__VA_ARGS__);                        \
+  if (!(result).ok()) return (result).status();       \
+  target = *std::move(result) /* NOLINT(bugprone-macro-parentheses) */
+#define WARMSTONE_JOIN(a, b) WARMSTONE_JOIN_EXPANDED(a, b)
+#define WARMSTONE_JOIN_EXPANDED(a, b) a##b
+
 namespace warmstone {
 
 inline Status InvalidArgument(std::string message) {

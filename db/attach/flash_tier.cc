@@ -23,10 +23,6 @@ using internal::FlashTierState;
 
 Status NotSupported(std::string message) { return {StatusCode::kNotSupported, std::move(message)}; }
 
-Status HasNoFlash() {
-  return NotSupported("the tier was opened without flash, and must be opened again to get any");
-}
-
 Status AlreadyAttached() {
   return {StatusCode::kAlreadyExists, "these options already have a flash tier attached"};
 }
@@ -37,7 +33,7 @@ Status CheckDatabase(const FlashTierState& tier, const rocksdb::DBOptions& optio
   for (; layer != nullptr; layer = layer->Inner()) {
     if (layer->IsInstanceOf(kPluginName)) return AlreadyAttached();
   }
-  return CheckDatabaseOptions(options, tier.options().mode);
+  return CheckDatabaseOptions(options, tier.caches.options().mode);
 }
 
 // Null for any other factory, even one that wraps it: we could not make another like it.
@@ -74,8 +70,8 @@ Status CheckColumnFamily(const FlashTierState& tier, const rocksdb::ColumnFamily
 }
 
 void InstallInColumnFamily(FlashTierState& tier, rocksdb::ColumnFamilyOptions& options) {
-  tier.blocks().InstallInColumnFamily(options);
-  if (!tier.is_victim() || tier.flash() == nullptr) return;
+  tier.caches.blocks().InstallInColumnFamily(options);
+  if (!tier.is_victim() || tier.caches.flash() == nullptr) return;
   rocksdb::BlockBasedTableOptions table = *TableOptionsOf(options);
   table.block_cache = tier.BlockCacheFor(table.block_cache);
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
@@ -91,7 +87,10 @@ auto WithTier(const std::shared_ptr<FlashTierState>& tier, const Call& call) -> 
 
 template <typename Change>
 Status ChangeTiersFlash(const std::shared_ptr<FlashTierState>& tier, const Change& change) {
-  return WithTier(tier, [&] { return tier->flash() ? change(*tier->flash()) : HasNoFlash(); });
+  return WithTier(tier, [&]() -> Status {
+    WARMSTONE_RETURN_IF_ERROR(tier->caches.CheckHasFlash("the tier"));
+    return change(*tier->caches.flash());
+  });
 }
 
 // Works on a copy, so that a failure changes nothing.
@@ -112,9 +111,10 @@ Status AttachTo(const std::shared_ptr<FlashTierState>& tier, Options& options) {
 
 Result<WarmResult> WarmFamily(const FlashTierState& tier, rocksdb::DB& db,
                               rocksdb::ColumnFamilyHandle* family, const WarmOptions& options) {
-  if (tier.flash() == nullptr || tier.is_victim()) return CannotWarm(tier.flash().get());
+  if (tier.caches.flash() == nullptr || tier.is_victim())
+    return CannotWarm(tier.caches.flash().get());
   const std::optional<BlockLayer> layer = FindBlockLayer(*db.GetFileSystem());
-  if (!layer || &layer->cache->flash() != tier.flash().get()) {
+  if (!layer || &layer->cache->flash() != tier.caches.flash().get()) {
     return InvalidArgument(db.GetName() + " is not attached to this flash tier");
   }
   if (family == nullptr) family = db.DefaultColumnFamily();
@@ -193,9 +193,7 @@ Result<std::shared_ptr<rocksdb::SecondaryCache>> FlashTier::NewSecondaryCache() 
 }
 
 Statistics FlashTier::GetStatistics() const {
-  const auto read = [&]() -> Result<Statistics> {
-    return state_->blocks().meter()->Read(state_->flash().get());
-  };
+  const auto read = [&]() -> Result<Statistics> { return state_->caches.ReadCounters(); };
   return WithTier(state_, read).value_or({});
 }
 

@@ -23,6 +23,8 @@ namespace {
 using internal::FlashTierState;
 using Tier = std::shared_ptr<FlashTierState>;
 
+constexpr size_t kMostRecentLogLines = 32;
+
 struct OpenTiers {
   struct Entry {
     std::weak_ptr<FlashTierState> tier;  // Expired while it closes.
@@ -32,7 +34,7 @@ struct OpenTiers {
   Mutex sharing_mutex;  // Held from looking for a shared tier until it is open.
   Mutex mutex;
   std::condition_variable closed;
-  std::map<const FlashTierState*, Entry> entries;
+  std::map<const FlashTierState*, Entry> entries GUARDED_BY(mutex);
 };
 
 OpenTiers& Tiers() { return OfThisProcess<OpenTiers>(); }
@@ -40,12 +42,13 @@ OpenTiers& Tiers() { return OfThisProcess<OpenTiers>(); }
 void CloseAtExit() {
   std::vector<Tier> open;
   {
-    const MutexLock lock(Tiers().mutex);
-    for (const auto& [address, entry] : Tiers().entries) open.push_back(entry.tier.lock());
+    OpenTiers& tiers = Tiers();
+    const MutexLock lock(tiers.mutex);
+    for (const auto& [address, entry] : tiers.entries) open.push_back(entry.tier.lock());
   }
   for (const Tier& tier : open) {
     if (tier == nullptr) continue;
-    tier->log()->DropUserLog();  // What it refers to may be gone.
+    tier->log->DropUserLog();  // What it refers to may be gone.
     tier->Close();
   }
 }
@@ -54,8 +57,9 @@ void Destroy(FlashTierState* tier) {
   if (tier->inherited()) return;
   IgnoringExceptions([tier] { tier->Close(); });
   {
-    const MutexLock lock(Tiers().mutex);
-    Tiers().entries.erase(tier);
+    OpenTiers& tiers = Tiers();
+    const MutexLock lock(tiers.mutex);
+    tiers.entries.erase(tier);
   }
   Tiers().closed.notify_all();
   delete tier;
@@ -68,15 +72,10 @@ Result<Tier> OpenAndList(FlashOptions options, LogFunction user_log, std::string
   OpenTiers& tiers = Tiers();
   if (options.mode == FlashMode::kAuto) options.mode = FlashMode::kBlocks;
   WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options));
-  auto log = std::make_shared<TierLog>(std::move(user_log));
-  std::shared_ptr<FlashCache> flash;
-  if (!options.devices.empty()) {
-    const auto write = [log](LogLevel level, std::string_view line) { log->Write(level, line); };
-    const Result<std::shared_ptr<FlashCache>> opened = FlashCache::Open(options, {.log = write});
-    WARMSTONE_RETURN_IF_ERROR(opened.status());
-    flash = *opened;
-  }
-  Tier tier(new FlashTierState(std::move(options), std::move(flash), std::move(log)), Destroy);
+  const auto log = std::make_shared<EventLog>(std::move(user_log), kMostRecentLogLines);
+  WARMSTONE_ASSIGN_OR_RETURN(CacheStack caches,
+                             CacheStack::Open(options, {.log = log->AsFunction()}, {}));
+  Tier tier(new FlashTierState(std::move(caches), log), Destroy);
   const MutexLock lock(tiers.mutex);
   tiers.entries[tier.get()] = {tier, std::move(shared_path)};
   return tier;
@@ -84,15 +83,14 @@ Result<Tier> OpenAndList(FlashOptions options, LogFunction user_log, std::string
 
 // Waits for one that is closing, which still has the flash locked.
 Tier FindShared(const std::string& path) {
-  MutexLock lock(Tiers().mutex);
-  const auto& entries = Tiers().entries;
+  OpenTiers& tiers = Tiers();
+  MutexLock lock(tiers.mutex);
   while (true) {
-    const auto found = std::find_if(entries.begin(), entries.end(), [&](const auto& pair) {
-      return pair.second.shared_path == path;
-    });
-    if (found == entries.end()) return nullptr;
+    const auto found = std::ranges::find_if(
+        tiers.entries, [&](const auto& pair) { return pair.second.shared_path == path; });
+    if (found == tiers.entries.end()) return nullptr;
     if (Tier tier = found->second.tier.lock()) return tier;
-    Tiers().closed.wait(lock);
+    tiers.closed.wait(lock);
   }
 }
 
@@ -119,7 +117,7 @@ Result<Tier> OpenSharedTier(FlashOptions options) {
   const MutexLock lock(Tiers().sharing_mutex);
   Tier tier = FindShared(path);
   if (tier == nullptr) return OpenAndList(std::move(options), {}, std::move(path));
-  if (SameSettings(tier->options(), options)) return tier;
+  if (SameSettings(tier->caches.options(), options)) return tier;
   return InvalidArgument(path + " is already open in this process, with other flash settings");
 }
 

@@ -101,7 +101,7 @@ class FileSystemPlugin final : public Plugin<TierFileSystem, FlashMode::kBlocks>
   void Use(const std::shared_ptr<FlashTierState>& tier, const ConfigOptions& config) override {
     const auto* below = dynamic_cast<const FileSystemPlugin*>(BaseOf(config).get());
     disk_ = below != nullptr && below->disk_ != nullptr ? below->disk_ : BaseOf(config);
-    Connect(*tier, tier->blocks().WrapFileSystem(disk_));
+    Connect(*tier, tier->caches.blocks().WrapFileSystem(disk_));
   }
 
   std::shared_ptr<FileSystem> disk_;

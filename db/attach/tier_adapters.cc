@@ -4,8 +4,6 @@
 
 #include <utility>
 
-#include "cache/flash_cache.h"
-#include "db/advisor/saved_sample.h"
 #include "db/rocks/status.h"
 #include "util/path.h"
 #include "util/units.h"
@@ -64,17 +62,14 @@ Status CheckDatabaseOptions(const rocksdb::DBOptions& options, FlashMode mode) {
 void TierFileSystem::Connect(const internal::FlashTierState& tier,
                              std::shared_ptr<FileSystem> target) {
   target_ = std::move(target);
-  mode_ = tier.options().mode;
-  saver_ = tier.saver();
-  sampler_ = tier.sampler();
-  if (tier.flash() == nullptr) return;
-  log_ = tier.log();
-  summary_ = [flash = tier.flash()] { return Summarize(flash->GetStatistics()); };
+  caches_ = tier.caches;
+  log_ = tier.log;
 }
 
 rocksdb::Status TierFileSystem::ValidateOptions(const rocksdb::DBOptions& database,
                                                 const rocksdb::ColumnFamilyOptions& family) const {
-  const Status status = CheckDatabaseOptions(database, mode_);
+  const Status status =
+      CheckDatabaseOptions(database, caches_ ? caches_->options().mode : FlashMode::kBlocks);
   if (!status.ok()) return ToRocksDb(status);
   return FileSystemWrapper::ValidateOptions(database, family);
 }
@@ -94,10 +89,10 @@ rocksdb::IOStatus TierFileSystem::LockFile(const std::string& path,
                                            rocksdb::FileLock** lock,
                                            rocksdb::IODebugContext* debug) {
   rocksdb::IOStatus status = target_->LockFile(path, options, lock, debug);
-  if (!status.ok() || saver_ == nullptr || !path.ends_with("/LOCK")) return status;
+  if (!status.ok() || !caches_ || !caches_->saver() || !path.ends_with("/LOCK")) return status;
   const std::string directory = CanonicalPath(path.substr(0, path.rfind('/')));
-  ResumeSavedSample(*sampler_, directory);
-  saver_->Begin(directory);
+  caches_->ResumeSample(directory);
+  caches_->saver()->Begin(directory);
   const MutexLock guard(mutex_);
   locked_directories_[*lock] = directory;
   return status;
@@ -109,12 +104,13 @@ rocksdb::IOStatus TierFileSystem::UnlockFile(rocksdb::FileLock* lock,
   MutexLock guard(mutex_);
   const auto locked = locked_directories_.extract(lock);
   guard.unlock();
-  if (locked) saver_->End(locked.mapped(), std::nullopt);
+  if (locked) caches_->saver()->End(locked.mapped(), std::nullopt);
   return target_->UnlockFile(lock, options, debug);
 }
 
 void TierFileSystem::JoinLog(std::shared_ptr<rocksdb::Logger>& file) const {
-  if (log_ != nullptr && file != nullptr) file = log_->Join(file, summary_);
+  if (!caches_ || caches_->flash() == nullptr || file == nullptr) return;
+  file = log_->Join(file, [flash = caches_->flash()] { return Summarize(flash->GetStatistics()); });
 }
 
 std::shared_ptr<rocksdb::Env> NewTierEnv(const internal::FlashTierState& tier,
@@ -130,16 +126,13 @@ TierVictimCache::TierVictimCache(std::shared_ptr<internal::FlashTierState> tier)
 
 void TierVictimCache::Connect(std::shared_ptr<internal::FlashTierState> tier) {
   tier_ = std::move(tier);
-  SampleInto(tier_->sampler());
-  VictimCache::Connect(tier_->flash(), [log = tier_->log()](LogLevel level, std::string_view line) {
-    log->Write(level, line);
-  });
+  VictimCache::Connect(tier_->caches);
 }
 
 std::string TierVictimCache::GetPrintableOptions() const {
-  if (tier_ == nullptr || tier_->flash() == nullptr) return "    [warmstone] no flash\n";
-  std::string text = "    [warmstone] " + Summarize(tier_->flash()->GetStatistics()) + "\n";
-  for (const std::string& line : tier_->log()->RecentLines()) {
+  if (tier_ == nullptr || tier_->caches.flash() == nullptr) return "    [warmstone] no flash\n";
+  std::string text = "    [warmstone] " + Summarize(tier_->caches.flash()->GetStatistics()) + "\n";
+  for (const std::string& line : tier_->log->RecentLines()) {
     text += "    [warmstone] " + line + "\n";
   }
   return text;

@@ -45,13 +45,11 @@ class TierFileSystem : public rocksdb::FileSystemWrapper {
   void JoinLog(std::shared_ptr<rocksdb::Logger>& file) const;
 
  private:
-  FlashMode mode_ = FlashMode::kBlocks;
-  std::shared_ptr<TierLog> log_;
-  std::function<std::string()> summary_;
-  std::shared_ptr<Saver> saver_;
-  std::shared_ptr<Sampler> sampler_;
+  std::optional<CacheStack> caches_;
+  std::shared_ptr<EventLog> log_;
+
   Mutex mutex_;
-  std::map<const rocksdb::FileLock*, std::string> locked_directories_;
+  std::map<const rocksdb::FileLock*, std::string> locked_directories_ GUARDED_BY(mutex_);
 };
 
 // Lays a TierFileSystem over `target`, which reads through `tier` and must outlive the result.

@@ -4,9 +4,6 @@
 
 #include <utility>
 
-#include "cache/flash_cache.h"
-#include "db/advisor/advise.h"
-#include "db/advisor/saved_sample.h"
 #include "db/attach/tier_adapters.h"
 
 namespace warmstone::internal {
@@ -21,37 +18,10 @@ class Keeper final : public rocksdb::EventListener {
   const std::shared_ptr<FlashTierState> tier_;
 };
 
-std::shared_ptr<Sampler> NewTierSampler(const std::shared_ptr<Meter>& meter,
-                                        const FlashOptions& options) {
-  if (!meter->records_workload()) return nullptr;
-  return NewSavedSampler(meter, {.index_memory_bytes = options.index_memory_bytes,
-                                 .admission = options.admission,
-                                 .scans = options.scans});
-}
-
-std::shared_ptr<Saver> NewTierSaver(const std::shared_ptr<Meter>& meter,
-                                    const std::shared_ptr<FlashCache>& flash,
-                                    const std::shared_ptr<TierLog>& log) {
-  if (!meter->records_workload()) return nullptr;
-  return std::make_shared<Saver>(
-      meter, [meter, flash] { return meter->Read(flash.get()); },
-      [log](LogLevel level, std::string_view line) { log->Write(level, line); });
-}
-
 }  // namespace
 
-FlashTierState::FlashTierState(FlashOptions options, std::shared_ptr<FlashCache> flash,
-                               std::shared_ptr<TierLog> log, bool records_workload)
-    : options_(std::move(options)),
-      flash_(std::move(flash)),
-      log_(std::move(log)),
-      meter_(std::make_shared<Meter>(records_workload)),
-      sampler_(NewTierSampler(meter_, options_)),
-      blocks_(flash_, meter_, sampler_),
-      saver_(NewTierSaver(meter_, flash_, log_)) {}
-
 std::shared_ptr<FlashTierState> FlashTierState::NewScope(bool records_workload) {
-  auto scope = std::make_shared<FlashTierState>(options_, flash_, log_, records_workload);
+  auto scope = std::make_shared<FlashTierState>(caches.NewScope({records_workload}), log);
   scope->root_ = root_ != nullptr ? root_ : shared_from_this();
   return scope;
 }
@@ -60,37 +30,35 @@ void FlashTierState::Close() {
   if (inherited()) return;
   if (root_ != nullptr) {
     root_->Close();
-    if (saver_ != nullptr) saver_->SaveNow();
-    return;
-  }
-  if (flash_ != nullptr) {
+  } else if (FlashCache* const flash = caches.flash().get()) {
     MutexLock lock(mutex_);
     const auto block_caches = std::exchange(block_caches_, {});
     lock.unlock();
     for (const auto& [original, replacement] : block_caches) {
-      if (const auto cache = replacement.lock()) SpillToFlash(*cache, *flash_);
+      if (const auto cache = replacement.lock()) SpillToFlash(*cache, *flash);
     }
-    flash_->Close();
+    flash->Close();
   }
-  if (saver_ != nullptr) saver_->SaveNow();
-  log_->DropUserLog();
+  if (caches.saver() != nullptr) caches.saver()->SaveNow();
+  log->DropUserLog();
+  log->AwaitUserLog();
 }
 
 void FlashTierState::SetPolicy(const std::string& column_family, CachePolicy policy) {
-  blocks_.SetPolicy(column_family, policy);
+  caches.blocks().SetPolicy(column_family, policy);
   const MutexLock lock(mutex_);
   policies_[column_family] = policy;
 }
 
 Result<Advice> FlashTierState::Advise(const AdviceOptions& options) {
   std::vector<TableFacts> tables;
-  for (const TableStatistics& table : meter_->Read(nullptr).tables) {
+  for (const TableStatistics& table : caches.meter().Read(nullptr).tables) {
     TableFacts& facts = tables.emplace_back(TableFacts{table.name, table.file_bytes});
     const MutexLock lock(mutex_);
     if (const auto set = policies_.find(table.name); set != policies_.end())
       facts.policy = set->second;
   }
-  return AdviseFrom(sampler_ != nullptr ? sampler_->Copy() : Sample(), tables, options);
+  return caches.Advise(tables, options);
 }
 
 void FlashTierState::Install(rocksdb::DBOptions& options) {
@@ -102,7 +70,7 @@ void FlashTierState::Install(rocksdb::DBOptions& options) {
     rocksdb::DBOptions layered;
     layered.env = options.env;
     layered.use_direct_reads = options.use_direct_reads;
-    blocks_.InstallInDatabase(layered);
+    caches.blocks().InstallInDatabase(layered);
     installation = {std::move(layered.listeners), NewTierEnv(*this, layered.env)};
   }
   options.env = installation.env.get();
@@ -125,7 +93,7 @@ std::shared_ptr<rocksdb::Cache> FlashTierState::BlockCacheFor(
   std::shared_ptr<rocksdb::Cache> owner = rocksdb::NewLRUCache(lru);
   rocksdb::Cache* const pointer = owner.get();
   std::shared_ptr<rocksdb::Cache> cache(
-      pointer, [owner = std::move(owner), flash = flash_](rocksdb::Cache*) mutable {
+      pointer, [owner = std::move(owner), flash = caches.flash()](rocksdb::Cache*) mutable {
         SpillToFlash(*owner, *flash);
         // The weak pointer to the cache keeps this function alive.
         flash.reset();

@@ -8,15 +8,10 @@
 #include <tuple>
 #include <vector>
 
-#include "db/attach/tier_log.h"
-#include "db/metrics/saver.h"
-#include "db/rocks/adapter/block_tier.h"
 #include "db/rocks/host/process.h"
+#include "db/rocks/log.h"
+#include "db/tier/cache_stack.h"
 #include "util/fork.h"
-#include "util/mutex.h"
-#include "warmstone/advice.h"
-#include "warmstone/flash_options.h"
-#include "warmstone/status.h"
 
 namespace warmstone::internal {
 
@@ -24,9 +19,8 @@ namespace warmstone::internal {
 // its parts, which pass every read to the disk once the flash is closed. Safe from many threads.
 class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
  public:
-  // `flash` is null if there are no devices.
-  FlashTierState(FlashOptions options, std::shared_ptr<FlashCache> flash,
-                 std::shared_ptr<TierLog> log, bool records_workload = true);
+  FlashTierState(CacheStack stack, std::shared_ptr<EventLog> event_log)
+      : caches(std::move(stack)), log(std::move(event_log)) {}
 
   // Shares the flash, the log and the block caches, and keeps them open. See
   // Options::record_workload.
@@ -44,14 +38,10 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   std::shared_ptr<rocksdb::Cache> BlockCacheFor(const std::shared_ptr<rocksdb::Cache>& original);
 
   bool inherited() const { return stamp_.inherited(); }
-  bool is_victim() const { return options_.mode == FlashMode::kVictim; }
-  const FlashOptions& options() const { return options_; }
-  const std::shared_ptr<FlashCache>& flash() const { return flash_; }
-  const std::shared_ptr<TierLog>& log() const { return log_; }
-  const BlockTier& blocks() const { return blocks_; }
-  // These two are null unless it records its workload.
-  const std::shared_ptr<Saver>& saver() const { return saver_; }
-  const std::shared_ptr<Sampler>& sampler() const { return sampler_; }
+  bool is_victim() const { return caches.options().mode == FlashMode::kVictim; }
+
+  const CacheStack caches;
+  const std::shared_ptr<EventLog> log;
 
  private:
   struct Installation {
@@ -64,19 +54,13 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
 
   const ForkStamp stamp_;
   const RocksDbInUse rocksdb_in_use_;
-  const FlashOptions options_;
-  const std::shared_ptr<FlashCache> flash_;
-  const std::shared_ptr<TierLog> log_;
-  const std::shared_ptr<Meter> meter_;
-  const std::shared_ptr<Sampler> sampler_;
-  const BlockTier blocks_;
-  const std::shared_ptr<Saver> saver_;
   std::shared_ptr<FlashTierState> root_;  // Null unless this is a scope.
 
   Mutex mutex_;
-  std::map<std::string, CachePolicy> policies_;
-  std::map<Surroundings, Installation> installations_;
-  std::map<WeakCache, WeakCache, std::owner_less<>> block_caches_;  // By the original.
+  std::map<std::string, CachePolicy> policies_ GUARDED_BY(mutex_);
+  std::map<Surroundings, Installation> installations_ GUARDED_BY(mutex_);
+  std::map<WeakCache, WeakCache, std::owner_less<>> block_caches_
+      GUARDED_BY(mutex_);  // By the original.
 };
 
 }  // namespace warmstone::internal

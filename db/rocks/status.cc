@@ -38,6 +38,15 @@ Status FromRocksDb(const rocksdb::Status& status) {
   return {CodeOf(status), detail != nullptr ? std::string(detail) : status.ToString()};
 }
 
+bool IsFailureToSaveOptions(const Status& status) {
+  return status.message().starts_with("Unable to persist options");
+}
+
+bool IsFailureToOpenCurrent(const Status& status, bool direct_io) {
+  return status.message().starts_with("Found options incompatible with filesystem") ||
+         (!direct_io && status.message().starts_with("Direct I/O is not supported"));
+}
+
 rocksdb::IOStatus ToRocksDb(const Status& status) {
   const std::string& message = status.message();
   switch (status.code()) {

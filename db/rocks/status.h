@@ -22,6 +22,11 @@ inline Status FromFailedGet(const rocksdb::Status& status) {
   return status.IsNotFound() && !status.IsPathNotFound() ? Absent() : FromRocksDb(status);
 }
 
+// RocksDB tells these two only in words. The first follows a change of tables that was made. For
+// the second it has tried the options by opening CURRENT, and blames them for any error.
+bool IsFailureToSaveOptions(const Status& status);
+bool IsFailureToOpenCurrent(const Status& status, bool direct_io);
+
 // An IOStatus is also a rocksdb::Status.
 rocksdb::IOStatus ToRocksDb(const Status& status);
 

@@ -57,9 +57,10 @@ class FlashRead final : public rocksdb::SecondaryCacheResultHandle {
 
 }  // namespace
 
-void VictimCache::Connect(std::shared_ptr<FlashCache> flash, LogFunction log) {
-  flash_ = std::move(flash);
-  log_ = std::move(log);
+void VictimCache::Connect(const CacheStack& caches) {
+  flash_ = caches.flash();
+  log_ = caches.log();
+  sampler_ = caches.sampler();
   enabled_ = flash_ != nullptr;
 }
 

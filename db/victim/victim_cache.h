@@ -8,21 +8,17 @@
 #include <vector>
 
 #include "db/rocks/secondary_cache_compat.h"
+#include "db/tier/cache_stack.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
 
-class FlashCache;
-class Sampler;
-
 // Keeps on flash, compressed, what RocksDB evicts from DRAM. Safe from many threads.
 class VictimCache : public PortableSecondaryCache {
  public:
   // It holds nothing until this is called, which is before its first use.
-  void Connect(std::shared_ptr<FlashCache> flash, LogFunction log);
-  // Optional, and also before its first use.
-  void SampleInto(std::shared_ptr<Sampler> sampler) { sampler_ = std::move(sampler); }
+  void Connect(const CacheStack& caches);
 
   const char* Name() const override { return "warmstone"; }
   void Erase(const rocksdb::Slice& key) override;

@@ -8,7 +8,7 @@
 #include <optional>
 #include <thread>
 
-#include "db/store/api/access.h"
+#include "db/store/core/access.h"
 #include "db/store/core/store_state.h"
 #include "test/faults/checked_store.h"
 #include "test/support/catch.h"
@@ -21,7 +21,7 @@ namespace {
 class PoolBlocker {
  public:
   PoolBlocker(Store& store, rocksdb::Env::Priority pool) {
-    rocksdb::Env& env = *internal::Access::StateOf(store)->rocksdb_options().env;
+    rocksdb::Env& env = *internal::Access::StateOf(store)->rocks.options.env;
     env.SetBackgroundThreads(1, pool);
     env.Schedule(
         [](void* release) {

@@ -10,7 +10,6 @@
 
 #include "db/metrics/read_context.h"
 #include "db/rocks/compat.h"
-#include "util/path.h"
 
 namespace warmstone {
 namespace {
@@ -181,48 +180,6 @@ class CompactionChecker final : public rocksdb::EventListener {
   std::atomic<bool> dropped_an_error_ = false;
 };
 
-class CheckedManifest final : public rocksdb::FSWritableFileOwnerWrapper {
- public:
-  CheckedManifest(std::unique_ptr<FSWritableFile> file, const CompactionChecker& checker)
-      : FSWritableFileOwnerWrapper(std::move(file)), checker_(checker) {}
-
-  IOStatus Append(const Slice& data, const rocksdb::IOOptions& options,
-                  rocksdb::IODebugContext* dbg) override {
-    if (!checker_.dropped_an_error()) return target()->Append(data, options, dbg);
-    return IOStatus::Corruption("a compaction could not read a table file; a check names it");
-  }
-  IOStatus Append(const Slice& data, const rocksdb::IOOptions& options,
-                  const rocksdb::DataVerificationInfo& /*checksum*/,
-                  rocksdb::IODebugContext* dbg) override {
-    return Append(data, options, dbg);
-  }
-
- private:
-  const CompactionChecker& checker_;
-};
-
-class CheckedCompactionsFileSystem final : public rocksdb::FileSystemWrapper {
- public:
-  CheckedCompactionsFileSystem(const std::shared_ptr<FileSystem>& base,
-                               std::shared_ptr<CompactionChecker> checker)
-      : FileSystemWrapper(base), checker_(std::move(checker)) {}
-
-  const char* Name() const override { return "WarmstoneCheckedCompactionsFileSystem"; }
-
-  IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
-                           std::unique_ptr<rocksdb::FSWritableFile>* file,
-                           rocksdb::IODebugContext* dbg) override {
-    IOStatus status = target()->NewWritableFile(path, options, file, dbg);
-    if (status.ok() && LeafOf(path).starts_with("MANIFEST-")) {
-      *file = std::make_unique<CheckedManifest>(std::move(*file), *checker_);
-    }
-    return status;
-  }
-
- private:
-  const std::shared_ptr<CompactionChecker> checker_;
-};
-
 }  // namespace
 
 void CountFailedBlocks(rocksdb::DBOptions& options, rocksdb::BlockBasedTableOptions& table) {
@@ -238,12 +195,13 @@ rocksdb::Iterator* NewCheckedIterator(rocksdb::DB& db, const rocksdb::ReadOption
                               : db.NewIterator(options, family);
 }
 
-std::shared_ptr<rocksdb::FileSystem> WithCheckedCompactions(
-    rocksdb::DBOptions& options, const std::shared_ptr<rocksdb::FileSystem>& base) {
-  if (!kCompactionsDropErrors) return base;
+std::function<IOStatus()> WatchCompactions(rocksdb::DBOptions& options) {
   const auto checker = std::make_shared<CompactionChecker>();
-  options.listeners.push_back(checker);
-  return std::make_shared<CheckedCompactionsFileSystem>(base, checker);
+  if (kCompactionsDropErrors) options.listeners.push_back(checker);
+  return [checker] {
+    if (!checker->dropped_an_error()) return IOStatus::OK();
+    return IOStatus::Corruption("a compaction could not read a table file; a check names it");
+  };
 }
 
 }  // namespace warmstone

@@ -8,10 +8,9 @@
 #pragma once
 
 #include <rocksdb/db.h>
-#include <rocksdb/file_system.h>
 #include <rocksdb/table.h>
 
-#include <memory>
+#include <functional>
 
 namespace warmstone {
 
@@ -25,9 +24,8 @@ void CountFailedBlocks(rocksdb::DBOptions& options, rocksdb::BlockBasedTableOpti
 rocksdb::Iterator* NewCheckedIterator(rocksdb::DB& db, const rocksdb::ReadOptions& options,
                                       rocksdb::ColumnFamilyHandle* family);
 
-// Once a compaction has dropped an error, the MANIFEST takes no more edits, so that its output
-// never replaces its input. Adds a listener to `options`.
-std::shared_ptr<rocksdb::FileSystem> WithCheckedCompactions(
-    rocksdb::DBOptions& options, const std::shared_ptr<rocksdb::FileSystem>& base);
+// Adds a listener to `options`. The result fails once a compaction has dropped an error. The
+// MANIFEST must then take no more edits, so that the output never replaces the input.
+std::function<rocksdb::IOStatus()> WatchCompactions(rocksdb::DBOptions& options);
 
 }  // namespace warmstone

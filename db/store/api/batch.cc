@@ -7,7 +7,8 @@
 #include <utility>
 
 #include "db/rocks/status.h"
-#include "db/store/api/access.h"
+#include "db/store/api/calls.h"
+#include "db/store/core/access.h"
 #include "util/errors.h"
 #include "util/headroom.h"
 #include "util/text.h"

@@ -7,10 +7,9 @@
 #include <utility>
 
 #include "db/rocks/status.h"
-#include "db/store/api/access.h"
-#include "db/store/core/load_files.h"
-#include "db/store/core/store_state.h"
-#include "db/store/placement/placed_file_system.h"
+#include "db/store/api/calls.h"
+#include "db/store/core/access.h"
+#include "db/store/core/ingestion.h"
 #include "util/errors.h"
 #include "util/headroom.h"
 #include "util/text.h"
@@ -21,14 +20,16 @@ namespace internal {
 class BulkLoadState final : public Lease {
  public:
   explicit BulkLoadState(std::shared_ptr<TableState> table) : table_(std::move(table)) {
-    status_ = WithTable(table_.get(), [this] { return Begin(); });
+    status_ = WithTable(table_.get(), [this] {
+      return AsWriter(table_->store, [this](Writer& store) { return Begin(store); });
+    });
   }
 
   // What a fault keeps from being deleted goes at the next open.
   void Release() override {
     writer_.reset();
     for (const std::string& path : files_.paths) {
-      table_->store.placed_files().DeleteFile(path, {}, nullptr).PermitUncheckedError();
+      store_->placed_files->DeleteFile(path, {}, nullptr).PermitUncheckedError();
     }
   }
 
@@ -42,7 +43,7 @@ class BulkLoadState final : public Lease {
 
   Status Commit() {
     if (!status_.ok()) return status_;
-    Status status = table_->guard->Run([this] { return FinishAndIngest(); });
+    Status status = FinishAndIngest();
     if (status.ok()) {
       End(SafeStatus(StatusCode::kInvalidArgument, {"the bulk load has been committed"}));
       return {};
@@ -55,10 +56,10 @@ class BulkLoadState final : public Lease {
   // A file's Bloom filter is built in memory, from eight bytes for each key.
   static constexpr uint64_t kMostRowsPerFile = uint64_t{1} << 22;
 
-  Status Begin() {
-    WARMSTONE_RETURN_IF_ERROR(table_->store.PrepareToWrite());
-    WARMSTONE_RETURN_IF_ERROR(table_->store.disk_faults().CheckCanIngest());
-    Join(table_->store.leases());
+  Status Begin(Writer& store) {
+    WARMSTONE_RETURN_IF_ERROR(store.disk_faults.CheckCanIngest());
+    store_ = &store;
+    Join(store.leases);
     return {};
   }
 
@@ -85,21 +86,20 @@ class BulkLoadState final : public Lease {
     if (!put.ok()) return FromRocksDb(put);
     if (first_block_end_ == 0) first_block_end_ = writer_->FileSize();
     const bool full = ++rows_in_file_ == kMostRowsPerFile ||
-                      writer_->FileSize() >= table_->store.rocksdb_options().target_file_size_base;
+                      writer_->FileSize() >= store_->rocks.options.target_file_size_base;
     return full ? FinishFile() : Status();
   }
 
   Status BeginFile() {
-    StoreState& store = table_->store;
-    const rocksdb::Options& options = store.rocksdb_options();
+    const rocksdb::Options& options = store_->rocks.options;
     rocksdb::EnvOptions file_options(options);
     file_options.use_direct_writes = options.use_direct_io_for_flush_and_compaction;
     writer_ = std::make_unique<rocksdb::SstFileWriter>(file_options, options, table_->family.get());
     rows_in_file_ = first_block_end_ = 0;
 
-    PlacedDirectoryPtr placed = store.placement().DirectoryForTable(table_->name);
+    PlacedDirectoryPtr placed = store_->placement.DirectoryForTable(table_->name);
     files_.begun_in.push_back(DirectoryOf(placed));
-    files_.paths.push_back(store.placed_files().AnnounceDraft(std::move(placed)));
+    files_.paths.push_back(store_->placed_files->AnnounceDraft(std::move(placed)));
     return FromRocksDb(writer_->Open(files_.paths.back()));
   }
 
@@ -109,36 +109,27 @@ class BulkLoadState final : public Lease {
   }
 
   Status FinishAndIngest() {
-    Gate::Pass store_pass;
-    {
-      // Traded for the store's, because whoever drops this table holds the catalog and waits for
-      // it.
-      const Gate::Pass table_pass = table_->gate.Enter();
-      if (!table_pass) return table_->Refusal();
-      if (writer_ != nullptr) WARMSTONE_RETURN_IF_ERROR(FinishFile());
-      store_pass = table_->store.gate().Enter();
-    }
-    if (!store_pass) return StoreClosed();
-    return files_.paths.empty() ? Status() : table_->store.Ingest(*table_, files_);
+    WARMSTONE_RETURN_IF_ERROR(
+        WithTable(table_.get(), [this] { return writer_ != nullptr ? FinishFile() : Status(); }));
+    return WithStoreOf(table_.get(), [this] {
+      return files_.paths.empty() ? Status() : Ingest(*store_, *table_, files_);
+    });
   }
 
   const std::shared_ptr<TableState> table_;
   Status status_;  // Why it has ended.
   // These need a pass of the table or of the store.
+  Writer* store_ = nullptr;
   LoadFiles files_;
   std::unique_ptr<rocksdb::SstFileWriter> writer_;  // Null between files.
   uint64_t rows_in_file_ = 0;
   uint64_t first_block_end_ = 0;
 };
 
-BulkLoad Access::MakeBulkLoad(std::unique_ptr<BulkLoadState> state) {
-  return BulkLoad(std::move(state));
-}
-
 }  // namespace internal
 
 BulkLoad Table::NewBulkLoad() const {
-  return internal::Access::MakeBulkLoad(
+  return internal::Access::Make<BulkLoad>(
       std::unique_ptr<internal::BulkLoadState>(new (std::nothrow) internal::BulkLoadState(state_)));
 }
 

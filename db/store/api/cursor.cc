@@ -8,10 +8,8 @@
 #include "db/metrics/read_context.h"
 #include "db/rocks/status.h"
 #include "db/rocks/workarounds/dropped_errors.h"
-#include "db/store/api/access.h"
-#include "db/store/api/leases.h"
-#include "db/store/api/snapshot.h"
-#include "db/store/core/store_state.h"
+#include "db/store/api/calls.h"
+#include "db/store/core/access.h"
 #include "util/errors.h"
 
 namespace warmstone {
@@ -135,10 +133,10 @@ class CursorState final : public Lease {
     }
     const Result<ReadSource> source = SourceOf(table, options.snapshot);
     WARMSTONE_RETURN_IF_ERROR(source.status());
-    Join(table.store.leases());
+    Join(table.store.leases);
     iterator_.reset(source->family != nullptr ? NewIterator(*source, options)
                                               : rocksdb::NewEmptyIterator());
-    if (table.store.rows() != nullptr) balancer_ = &table.store.rows()->balancer();
+    if (table.store.rows != nullptr) balancer_ = &table.store.rows->balancer();
     return FromRocksDb(iterator_->status());
   }
 
@@ -174,15 +172,13 @@ class CursorState final : public Lease {
   Status status_;
 };
 
-Cursor Access::MakeCursor(std::unique_ptr<CursorState> state) { return Cursor(std::move(state)); }
-
 }  // namespace internal
 
 Cursor Table::NewCursor(const CursorOptions& options) const {
   std::unique_ptr<internal::CursorState> cursor;
   IgnoringExceptions(
       [&] { cursor = std::make_unique<internal::CursorState>(state_.get(), options); });
-  return internal::Access::MakeCursor(std::move(cursor));
+  return internal::Access::Make<Cursor>(std::move(cursor));
 }
 
 Cursor::Cursor(std::unique_ptr<internal::CursorState> state) : state_(std::move(state)) {}

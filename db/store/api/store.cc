@@ -1,18 +1,14 @@
 #include "warmstone/store.h"
 
-#include <rocksdb/db.h>
-
-#include <type_traits>
+#include <functional>
 #include <utility>
 
-#include "cache/flash_cache.h"
-#include "db/store/api/access.h"
 #include "db/store/api/batch.h"
-#include "db/store/api/snapshot.h"
-#include "db/store/backup/backup.h"
+#include "db/store/api/calls.h"
 #include "db/store/backup/restore.h"
-#include "db/store/core/check.h"
-#include "db/store/core/store_state.h"
+#include "db/store/core/access.h"
+#include "db/store/upkeep/check.h"
+#include "db/store/upkeep/upkeep.h"
 #include "util/errors.h"
 #include "util/fork.h"
 #include "util/headroom.h"
@@ -23,41 +19,38 @@ namespace warmstone {
 namespace {
 
 using internal::Access;
+using internal::AsWriter;
 using internal::StoreState;
+using internal::WithStore;
+using internal::Writer;
 
-template <typename Call>
-std::invoke_result_t<Call> WithPass(StoreState& state, const Call& call) {
-  const Gate::Pass pass = state.gate().Enter();
-  if (!pass) return internal::StoreClosed();
-  return call();
-}
-
-// Runs `call`, which returns a Status or a Result, inside the guard while the store is kept open.
-template <typename Call>
-std::invoke_result_t<Call> WhileOpen(const std::shared_ptr<StoreState>& state, const Call& call) {
+// As WithStore(), for a call that does little but wait for RocksDB's background work.
+template <Status (Writer::*kCall)()>
+Status AwaitWriter(StoreState* state) {
+  const auto call = [](StoreState& store) {
+    return internal::WithPass(store, [&] { return AsWriter(store, std::mem_fn(kCall)); });
+  };
   if (state == nullptr) return internal::EmptyHandle();
-  return state->guard()->Run([&] { return WithPass(*state, call); });
-}
-
-// The same, for a call that does little but wait for RocksDB's background work.
-template <Status (StoreState::*kCall)()>
-Status AwaitWhileOpen(StoreState* state) {
-  if (state == nullptr) return internal::EmptyHandle();
-  if (!state->guard()->usable()) return state->guard()->Refusal();
+  if (!state->guard->usable()) return state->guard->Refusal();
   WARMSTONE_RETURN_IF_ERROR(CheckHeadroom());
-  return state->RunAside(
-      [](StoreState& open) { return WithPass(open, [&] { return (open.*kCall)(); }); });
+  Writer* const writer = state->writer();
+  return writer ? writer->RunAside(call) : state->guard->Run([&] { return call(*state); });
+}
+
+template <typename Call>
+auto WithWriter(const std::shared_ptr<StoreState>& state, const Call& call) {
+  return WithStore(state, [&] { return AsWriter(*state, call); });
 }
 
 template <typename Change>
 Status ChangeFlash(const std::shared_ptr<StoreState>& state, const Change& change) {
-  return WhileOpen(state, [&] { return state->ChangeFlash(change); });
+  return WithStore(state, [&] { return state->ChangeFlash(change); });
 }
 
 // By reference: copying the handle would have every thread write to one reference count.
 const Table& DefaultTable(const std::shared_ptr<StoreState>& state) {
   static const Table no_table;
-  return state != nullptr ? state->default_table() : no_table;
+  return state != nullptr ? state->default_table : no_table;
 }
 
 }  // namespace
@@ -66,6 +59,10 @@ Store::Store(std::shared_ptr<StoreState> state) : state_(std::move(state)) {}
 Store::Store(Store&& other) noexcept = default;
 Store& Store::operator=(Store&& other) noexcept = default;
 Store::~Store() = default;
+
+Result<Store> Store::Open(const std::string& directory, const Options& options) {
+  return OpenStore(directory, options, {});
+}
 
 Status Store::Close() { return state_ != nullptr ? state_->End() : Status(); }
 
@@ -96,20 +93,20 @@ Status Store::DeleteRange(std::string_view begin, std::string_view end,
 }
 
 Status Store::Write(const Batch& batch, const WriteOptions& options) {
-  return WhileOpen(state_, [&]() -> Status {
+  return WithWriter(state_, [&](Writer& writer) -> Status {
     internal::BatchState* const contents = Access::StateOf(batch).get();
     if (contents == nullptr) {
       rocksdb::WriteBatch nothing;  // A durable one still syncs the writes before it.
-      return state_->Write(nothing, options);
+      return writer.Write(nothing, options);
     }
-    WARMSTONE_RETURN_IF_ERROR(contents->Check(state_->id()));
+    WARMSTONE_RETURN_IF_ERROR(contents->Check(state_->id));
     WARMSTONE_RETURN_IF_ERROR(internal::CheckHeadroomFor(contents->changes()));
-    return state_->Write(contents->changes(), options);
+    return writer.Write(contents->changes(), options);
   });
 }
 
 Result<Snapshot> Store::NewSnapshot() const {
-  return WhileOpen(state_, [&]() -> Result<Snapshot> {
+  return WithStore(state_, [&]() -> Result<Snapshot> {
     return Access::Share<Snapshot>(internal::SnapshotState::Take(*state_));
   });
 }
@@ -118,17 +115,15 @@ Table Store::default_table() const { return DefaultTable(state_); }
 
 Result<Table> Store::CreateTable(std::string_view name, const TableOptions& options) {
   const ForkDelay no_fork;
-  return WhileOpen(state_, [&]() -> Result<Table> {
-    WARMSTONE_RETURN_IF_ERROR(state_->PrepareToWrite());
-    const Result<Catalog::TablePointer> table = state_->catalog().Create(name, options);
-    WARMSTONE_RETURN_IF_ERROR(table.status());
-    return Access::Share<Table>(*table);
+  return WithWriter(state_, [&](Writer& writer) -> Result<Table> {
+    WARMSTONE_ASSIGN_OR_RETURN(internal::TablePointer table, writer.tables.Create(name, options));
+    return Access::Share<Table>(std::move(table));
   });
 }
 
 Result<Table> Store::OpenTable(std::string_view name) const {
-  return WhileOpen(state_, [&]() -> Result<Table> {
-    Catalog::TablePointer table = state_->catalog().Find(name);
+  return WithStore(state_, [&]() -> Result<Table> {
+    internal::TablePointer table = state_->catalog.Find(name);
     if (table == nullptr) return Status(StatusCode::kNotFound, "no table " + Quote(name));
     return Access::Share<Table>(std::move(table));
   });
@@ -136,23 +131,24 @@ Result<Table> Store::OpenTable(std::string_view name) const {
 
 Status Store::DropTable(std::string_view name) {
   const ForkDelay no_fork;
-  return WhileOpen(state_, [&]() -> Status {
-    WARMSTONE_RETURN_IF_ERROR(state_->PrepareToWrite());
-    return state_->catalog().Drop(name);
-  });
+  return WithWriter(state_, [&](Writer& writer) { return writer.tables.Drop(name); });
 }
 
 std::vector<std::string> Store::TableNames() const {
-  const auto list = [&]() -> Result<std::vector<std::string>> { return state_->catalog().Names(); };
-  return WhileOpen(state_, list).value_or({});
+  const auto list = [&]() -> Result<std::vector<std::string>> {
+    std::vector<std::string> names;
+    for (const auto& table : state_->catalog.Tables()) names.push_back(table->name);
+    return names;
+  };
+  return WithStore(state_, list).value_or({});
 }
 
-Status Store::Flush() { return AwaitWhileOpen<&StoreState::Flush>(state_.get()); }
+Status Store::Flush() { return AwaitWriter<&Writer::Flush>(state_.get()); }
 
-Status Store::Compact() { return AwaitWhileOpen<&StoreState::Compact>(state_.get()); }
+Status Store::Compact() { return AwaitWriter<&Writer::Compact>(state_.get()); }
 
 Status Store::Backup(const std::string& directory) {
-  return WhileOpen(state_, [&] { return BackUp(*state_, directory); });
+  return WithStore(state_, [&] { return BackUp(*state_, directory); });
 }
 
 Status Store::Restore(const std::string& backup, const std::string& directory,
@@ -162,16 +158,16 @@ Status Store::Restore(const std::string& backup, const std::string& directory,
 
 Status Store::CatchUp() {
   const ForkDelay no_fork;
-  return WhileOpen(state_, [&] {
-    return state_->follower() != nullptr ? state_->follower()->CatchUp() : Status();
-  });
+  return WithStore(state_, [&] { return state_->CatchUp(); });
 }
 
 Result<CheckResult> Store::Check(const ProgressFunction& progress) const {
-  return WhileOpen(state_, [&] {
-    return WithProgress(
-        progress, [&](const ProgressFunction& contained) { return state_->Check(contained); });
-  });
+  const auto check = [&](const ProgressFunction& contained) {
+    return CheckTableFiles(state_->caches->blocks().PastFlash(state_->files),
+                           state_->directory.path(), contained,
+                           [&] { return state_->CheckOpen(); });
+  };
+  return WithStore(state_, [&] { return WithProgress(progress, check); });
 }
 
 Result<CheckResult> Store::CheckDirectory(const std::string& directory,
@@ -192,7 +188,7 @@ Status Store::SetFlashWriteBudget(uint64_t bytes_per_second) {
 
 Status Store::AddFlashDevice(const FlashDevice& device) {
   return ChangeFlash(state_, [&](FlashCache& flash) {
-    return state_->files().CreateFlash({device}, [&] { return flash.AddDevice(device); });
+    return state_->files->CreateFlash({device}, [&] { return flash.AddDevice(device); });
   });
 }
 
@@ -203,17 +199,17 @@ Status Store::DropFlashDevice(const std::string& path) {
 Statistics Store::GetStatistics() const {
   if (state_ == nullptr) return {};
   const auto read = [&]() -> Result<Statistics> { return state_->GetStatistics(); };
-  return state_->guard()->Run(read).value_or({});
+  return state_->guard->Run(read).value_or({});
 }
 
 Result<Advice> Store::Advise(const AdviceOptions& options) const {
-  return WhileOpen(state_, [&] { return state_->Advise(options); });
+  return WithStore(state_, [&] { return internal::Advise(*state_, options); });
 }
 
 Result<std::string> Store::GetRocksDbProperty(std::string_view name) const {
-  return WhileOpen(state_, [&]() -> Result<std::string> {
+  return WithStore(state_, [&]() -> Result<std::string> {
     std::string report;
-    if (state_->catalog().db()->GetProperty(std::string(name), &report)) return report;
+    if (state_->catalog.db()->GetProperty(std::string(name), &report)) return report;
     return Status(StatusCode::kNotFound, "RocksDB has no property " + Quote(name));
   });
 }

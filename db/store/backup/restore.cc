@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "db/rocks/host/limited_file_system.h"
 #include "db/store/backup/inventory.h"
 #include "db/store/backup/new_store.h"
 #include "db/store/integrity/open_checks.h"
@@ -95,8 +94,8 @@ Status RestoreStore(const std::string& backup, const std::string& directory,
                     const RestoreOptions& options, std::shared_ptr<rocksdb::FileSystem> disk) {
   const Result<std::string> path = AbsolutePath(backup);
   WARMSTONE_RETURN_IF_ERROR(path.status());
-  const auto file_system = WithinFileSizeLimit(std::move(disk));
-  const Directory source(*file_system, *path);
+  if (disk == nullptr) disk = rocksdb::FileSystem::Default();
+  const Directory source(*disk, *path);
   const Result<Inventory> inventory = ReadInventory(source);
   WARMSTONE_RETURN_IF_ERROR(inventory.status());
   const Result<std::string> new_path = AbsolutePath(directory);

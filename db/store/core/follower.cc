@@ -1,22 +1,18 @@
 #include "db/store/core/follower.h"
 
-#include <rocksdb/db.h>
-#include <rocksdb/file_system.h>
-
 #include <algorithm>
 #include <list>
 #include <utility>
 #include <vector>
 
 #include "db/rocks/compat.h"
-#include "db/rocks/status.h"
-#include "db/store/core/store_state.h"
+#include "db/store/core/file_stack.h"
+#include "db/store/core/open_database.h"
 #include "db/store/integrity/open_checks.h"
-#include "db/store/metadata/read_only_file_system.h"
 #include "db/store/placement/ownership.h"
 #include "util/errors.h"
 
-namespace warmstone {
+namespace warmstone::internal {
 namespace {
 
 constexpr int kMaxOpenAttempts = 100;
@@ -41,61 +37,52 @@ Status CheckHasAllFiles(const Database& database, const Survey& survey) {
   return {StatusCode::kCorruption, survey.directory() / name + ": a follower could not open it"};
 }
 
-// Once a blob file has been deleted, a secondary may silently show its table as it was long ago, or
-// as empty. It asks for every blob file in the MANIFEST, even for one that has gone since.
-class BlobRefusingFileSystem final : public rocksdb::FileSystemWrapper {
- public:
-  using FileSystemWrapper::FileSystemWrapper;
-  const char* Name() const override { return "WarmstoneBlobRefusingFileSystem"; }
-
-  rocksdb::IOStatus GetFileSize(const std::string& path, const rocksdb::IOOptions& options,
-                                uint64_t* bytes, rocksdb::IODebugContext* dbg) override {
-    return path.ends_with(".blob") ? Refusal(path)
-                                   : target()->GetFileSize(path, options, bytes, dbg);
-  }
-  rocksdb::IOStatus NewRandomAccessFile(const std::string& path,
-                                        const rocksdb::FileOptions& options,
-                                        std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
-                                        rocksdb::IODebugContext* dbg) override {
-    if (path.ends_with(".blob")) return Refusal(path);
-    return target()->NewRandomAccessFile(path, options, file, dbg);
-  }
-
- private:
-  static rocksdb::IOStatus Refusal(const std::string& path) {
-    return rocksdb::IOStatus::NotSupported(path, "a follower cannot read blob files");
-  }
-};
-
 }  // namespace
 
-Follower::Follower(internal::StoreState& store, const std::shared_ptr<rocksdb::FileSystem>& disk)
-    : store_(store),
-      files_(std::make_shared<SurveyedFiles>(
-          std::make_shared<BlobRefusingFileSystem>(NewReadOnlyFileSystem(disk)),
-          SurveyedFiles::Reader::kFollower)) {}
+Status Follower::OpenDatabase(DirectoryKind /*found*/, const Options& options,
+                              const StoreEnvironment& environment) {
+  files->RefuseChanges();
+  WARMSTONE_ASSIGN_OR_RETURN(watch_, files->WatchHome());
+  WARMSTONE_ASSIGN_OR_RETURN(const TableSettings settings, ReadTableSettings(directory));
+  WARMSTONE_RETURN_IF_ERROR(placement.CheckPresent(settings));
+  FlashOptions flash = options.flash;
+  if (flash.mode == FlashMode::kAuto) flash.mode = FlashMode::kBlocks;
+  WARMSTONE_RETURN_IF_ERROR(
+      OpenCaches(flash, environment.flash, {options.record_workload, /*may_save=*/false}));
+  ApplyPoliciesEarly(settings);
+  surveyed_files_ = StackFileSystems(*this);
+  if (rocks.options.info_log == nullptr) rocks.options.info_log = NewSilentLogger();
+  JoinLog();
+  return CatchUp();
+}
+
+Status Follower::CloseDatabase() {
+  const MutexLock lock(mutex_);
+  view_.reset();
+  return {};
+}
 
 Status Follower::CatchUp() {
   const MutexLock lock(mutex_);
   WARMSTONE_RETURN_IF_ERROR(Advance());
-  const Result<TableSettings> settings = ReadTableSettings(store_.directory());
-  if (settings.ok()) store_.catalog().ApplySettings(*settings);
-  return settings.status();
+  WARMSTONE_ASSIGN_OR_RETURN(const TableSettings settings, ReadTableSettings(directory));
+  const MutexLock change(catalog.change_mutex);
+  catalog.Apply(settings);
+  return {};
 }
 
-std::shared_ptr<const Database> Follower::Freeze() {
+Moment Follower::Freeze() {
   const MutexLock lock(mutex_);
-  return {view_, &view_->database};
+  return {.frozen = {view_, &view_->database}};
 }
 
 bool Follower::ManifestStandsStill() const {
-  return ReadManifestStamp(store_.directory()).value_or("") == view_->manifest_stamp;
+  return ReadManifestStamp(directory).value_or("") == view_->manifest_stamp;
 }
 
 // Fails with kBusy if the writer got in the way.
-Result<Follower::View> Follower::TryToOpen() const {
-  const Directory& directory = store_.directory();
-  const rocksdb::Options& options = store_.rocksdb_options();
+Result<Follower::View> Follower::TryToOpenView() const {
+  const rocksdb::Options& options = rocks.options;
   const Status overtaken(StatusCode::kBusy,
                          directory.path() + " changes faster than a follower can open it");
   const std::string stamp = ReadManifestStamp(directory).value_or("");
@@ -105,8 +92,8 @@ Result<Follower::View> Follower::TryToOpen() const {
   Result<Survey> survey = Survey::TakeOfSound(directory, LogDirectoryOf(directory, options));
   WARMSTONE_RETURN_IF_ERROR(survey.status());
 
-  files_->Show(*survey);
-  Result<Database> database = OpenDatabase(OpenAs::kSecondary, *survey, options, *merge_operators);
+  surveyed_files_->Show(*survey);
+  Result<Database> database = OpenSurveyed(OpenAs::kSecondary, *survey, options, *merge_operators);
   const Status status = database.ok() ? CheckHasAllFiles(*database, *survey) : database.status();
   // RocksDB passes over a log that has gone, and no log holds a bulk load that came meanwhile.
   if (survey->HasLostALog() || directory.Read(kGenerationFile).value_or("") != generation) {
@@ -118,21 +105,20 @@ Result<Follower::View> Follower::TryToOpen() const {
   return missing.ok() ? survey->Explain(status) : missing;
 }
 
-Result<Follower::View> Follower::Open() const {
+Result<Follower::View> Follower::OpenView() const {
   for (int attempt = 1;; ++attempt) {
-    Result<View> view = TryToOpen();
+    Result<View> view = TryToOpenView();
     if (view.status().code() != StatusCode::kBusy || attempt == kMaxOpenAttempts) return view;
   }
 }
 
 // After a failure, what it holds may be no moment of history.
 bool Follower::CatchUpInPlace() {
-  files_->Show(view_->survey);
+  surveyed_files_->Show(view_->survey);
   return view_->database.db->TryCatchUpWithPrimary().ok() && !view_->survey.HasLostALog();
 }
 
 Status Follower::Advance() {
-  Catalog& catalog = store_.catalog();
   std::list<Gate::Pause> pauses;
   if (view_.use_count() == 1 && !MayHaveReusedAName(view_->database) && ManifestStandsStill() &&
       view_->survey.ContinueLogs().ok() && ManifestStandsStill()) {
@@ -140,15 +126,15 @@ Status Follower::Advance() {
     if (CatchUpInPlace()) return {};
     // Readers wait for its successor.
   }
-  Result<View> opened = Open();
+  Result<View> opened = OpenView();
   WARMSTONE_RETURN_IF_ERROR(opened.status());
   const std::shared_ptr<View> former =
       std::exchange(view_, std::make_shared<View>(*std::move(opened)));
   if (pauses.empty()) pauses = catalog.PauseTables();
-  const std::vector<Catalog::TablePointer> gone = catalog.Adopt(view_->database);
+  const std::vector<TablePointer> gone = catalog.Adopt(view_->database);
   pauses.clear();
-  for (const Catalog::TablePointer& table : gone) Catalog::Retire(*table);
+  for (const TablePointer& table : gone) table->Retire();
   return {};
 }
 
-}  // namespace warmstone
+}  // namespace warmstone::internal

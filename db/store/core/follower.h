@@ -1,4 +1,4 @@
-// Keeps a read-only store at a true moment of the writer's history.
+// A read-only store, which stands at a true moment of the writer's history.
 //
 // RocksDB's own catching up is sound only while the writer merely appends to its log. After a
 // flush, a secondary may keep old rows in a memtable that hides the newer table file, or skip a
@@ -9,29 +9,18 @@
 #include <memory>
 #include <string>
 
-#include "db/store/core/database.h"
+#include "db/store/core/store_state.h"
 #include "db/store/integrity/surveyed_files.h"
-#include "util/mutex.h"
-#include "warmstone/status.h"
 
-namespace warmstone {
+namespace warmstone::internal {
 
-namespace internal {
-class StoreState;
-}  // namespace internal
-
-// Safe from many threads.
-class Follower {
+class Follower final : public StoreState {
  public:
-  Follower(internal::StoreState& store, const std::shared_ptr<rocksdb::FileSystem>& disk);
+  using StoreState::StoreState;
 
-  // For its database. It keeps back the files, and the parts of them, that RocksDB would misread.
-  std::shared_ptr<rocksdb::FileSystem> file_system() const { return files_; }
-
-  // Brings the store's catalog up to date. The first call opens the database.
-  Status CatchUp();
-  // The database as it is now. It does not change while the result is held.
-  std::shared_ptr<const Database> Freeze();
+  // The first call opens the database.
+  Status CatchUp() override;
+  Moment Freeze() override;
 
  private:
   struct View {
@@ -40,16 +29,22 @@ class Follower {
     Database database;
   };
 
-  bool ManifestStandsStill() const;
-  Result<View> TryToOpen() const;
-  Result<View> Open() const;
-  bool CatchUpInPlace();
-  Status Advance();
+  Status OpenDatabase(DirectoryKind found, const Options& options,
+                      const StoreEnvironment& environment) override;
+  Status CloseDatabase() override;
+  void LeaveFiles() override { surveyed_files_.reset(); }
+  void Unlock() override { watch_.reset(); }
 
-  internal::StoreState& store_;
-  const std::shared_ptr<SurveyedFiles> files_;
+  bool ManifestStandsStill() const REQUIRES(mutex_);
+  Result<View> TryToOpenView() const;
+  Result<View> OpenView() const;
+  bool CatchUpInPlace() REQUIRES(mutex_);
+  Status Advance() REQUIRES(mutex_);
+
+  std::shared_ptr<const Descriptor> watch_;  // Of the directory, in place of a lock.
+  std::shared_ptr<SurveyedFiles> surveyed_files_;
   Mutex mutex_;
-  std::shared_ptr<View> view_;
+  std::shared_ptr<View> view_ GUARDED_BY(mutex_);
 };
 
-}  // namespace warmstone
+}  // namespace warmstone::internal

@@ -39,10 +39,11 @@ std::vector<std::span<const size_t>> DivideAtBlocks(const ReadSource& source,
 
 }  // namespace
 
-void MultiGetter::Read(ReadSource source, std::span<const std::string_view> keys,
-                       std::span<const size_t> wanted, std::span<Result<std::string>> results) {
+void MultiGetter::Read(ReadSource source, bool has_snapshots,
+                       std::span<const std::string_view> keys, std::span<const size_t> wanted,
+                       std::span<Result<std::string>> results) {
   if (source.family == nullptr || wanted.empty()) return;
-  if (wanted.size() == 1 || !source.has_snapshots || !pool_.overlaps_reads()) {
+  if (wanted.size() == 1 || !has_snapshots || !pool_.overlaps_reads()) {
     ReadOnThisThread(source, keys, wanted, results);
     return;
   }

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "db/blocks/read_pool.h"
-#include "db/store/api/snapshot.h"
+#include "db/store/core/snapshot.h"
 #include "util/gate.h"
 #include "util/guard.h"
 
@@ -19,8 +19,9 @@ class MultiGetter {
   // Borrows the gate that a bulk load pauses while it adds its files, and the store's guard.
   MultiGetter(const Gate& load_gate, Guard& guard) : load_gate_(load_gate), guard_(guard) {}
 
-  // Sets results[i] for each i in `wanted`, all from one moment.
-  void Read(ReadSource source, std::span<const std::string_view> keys,
+  // Sets results[i] for each i in `wanted`, all from one moment. A database without
+  // snapshots is read by one thread.
+  void Read(ReadSource source, bool has_snapshots, std::span<const std::string_view> keys,
             std::span<const size_t> wanted, std::span<Result<std::string>> results);
 
  private:

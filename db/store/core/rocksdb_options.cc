@@ -100,7 +100,7 @@ rocksdb::Options HardDiskDefaults(const Options& options) {
   result.stats_persist_period_sec = 0;
   // It would run on a thread of RocksDB's own, where a lack of memory ends the process.
   result.stats_dump_period_sec = 0;
-  result.max_file_opening_threads = 0;  // OpenDatabase() chooses. To RocksDB it means 1.
+  result.max_file_opening_threads = 0;  // OpenSurveyed() chooses. To RocksDB it means 1.
   return result;
 }
 

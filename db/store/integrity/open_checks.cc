@@ -12,7 +12,7 @@
 #include "db/rocks/compat.h"
 #include "db/rocks/host/background_env.h"
 #include "db/store/integrity/sync_marks.h"
-#include "db/store/metadata/read_only_file_system.h"
+#include "db/store/metadata/home_file_system.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -82,8 +82,10 @@ class KindNoter final : public rocksdb::WalFilter {
 // Reads the logs that a recovery might, as far as they can be read; opening the database tells why
 // not. A LogScan would not do: it stops at a flaw, and cannot read a compressed log.
 LoggedKinds ReadLoggedKinds(const Directory& directory, const std::string& wal_dir) {
-  const std::unique_ptr<rocksdb::Env> env =
-      rocksdb::NewCompositeEnv(NewReadOnlyFileSystem(directory.BorrowFileSystem()));
+  const auto files =
+      std::make_shared<HomeFileSystem>(directory.BorrowFileSystem(), directory.path());
+  files->RefuseChanges();
+  const std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(files);
   KindNoter noter;
   rocksdb::Options options;
   options.env = env.get();

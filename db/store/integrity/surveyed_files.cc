@@ -64,8 +64,15 @@ rocksdb::IOStatus SurveyedFiles::GetChildren(const std::string& path,
                                              rocksdb::IODebugContext* debug) {
   rocksdb::IOStatus status = target()->GetChildren(path, options, names, debug);
   const MutexLock lock(mutex_);
-  std::erase_if(*names, [this](const std::string& name) { return Hides(name); });
+  std::erase_if(*names, [this](const std::string& name) REQUIRES(mutex_) { return Hides(name); });
   return status;
+}
+
+// Once a blob file has been deleted, a secondary may silently show its table as it was long ago, or
+// as empty. It asks for every blob file in the MANIFEST, even for one that has gone since.
+rocksdb::IOStatus SurveyedFiles::CheckNotBlob(const std::string& path) const {
+  if (reader_ == Reader::kWriter || !path.ends_with(".blob")) return rocksdb::IOStatus::OK();
+  return rocksdb::IOStatus::NotSupported(path, "a follower cannot read blob files");
 }
 
 bool SurveyedFiles::Hides(const std::string& name) const {

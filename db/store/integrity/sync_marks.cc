@@ -6,6 +6,7 @@
 #include <atomic>
 #include <utility>
 
+#include "db/rocks/appending_file.h"
 #include "db/rocks/status.h"
 #include "db/store/integrity/log_format.h"
 #include "db/store/placement/links.h"
@@ -82,21 +83,18 @@ Status WriteSyncMarks(const Directory& directory, const SyncedBytes& marks) {
   return text.ok() ? directory.Replace(kSyncMarksFile, *text) : text.status();
 }
 
-class SyncMarks::MarkedFile final : public rocksdb::FSWritableFileOwnerWrapper {
+class SyncMarks::MarkedFile final : public AppendingFile {
  public:
   MarkedFile(std::unique_ptr<FSWritableFile> file, std::string name, SyncMarks& marks)
-      : FSWritableFileOwnerWrapper(std::move(file)), name_(std::move(name)), marks_(marks) {}
+      : AppendingFile(std::move(file)), name_(std::move(name)), marks_(marks) {}
 
+  using AppendingFile::Append;
   IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
                   IODebugContext* dbg) override {
     IOStatus status = Check(target()->Append(data, options, dbg));
     fragments_.Append(data.ToStringView());
     if (!failed_) whole_bytes_.store(fragments_.whole_bytes(), std::memory_order_release);
     return status;
-  }
-  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
-                  const rocksdb::DataVerificationInfo& /*checksum*/, IODebugContext* dbg) override {
-    return Append(data, options, dbg);
   }
   IOStatus RangeSync(uint64_t offset, uint64_t bytes, const IOOptions& options,
                      IODebugContext* dbg) override {
@@ -132,7 +130,7 @@ class SyncMarks::MarkedFile final : public rocksdb::FSWritableFileOwnerWrapper {
   std::atomic<uint64_t> whole_bytes_ = 0;
   std::atomic<bool> failed_ = false;
   Mutex mutex_;
-  uint64_t marked_bytes_ = 0;
+  uint64_t marked_bytes_ GUARDED_BY(mutex_) = 0;
 };
 
 class SyncMarks::MarkingFileSystem final : public rocksdb::FileSystemWrapper {

@@ -69,7 +69,8 @@ class SyncMarks {
   const Directory directory_;
   const std::unique_ptr<rocksdb::FSRandomRWFile> file_;
   Mutex mutex_;
-  std::vector<std::string> names_;  // By line, after the title. Empty for a free one.
+  std::vector<std::string> names_
+      GUARDED_BY(mutex_);  // By line, after the title. Empty for a free one.
 };
 
 }  // namespace warmstone

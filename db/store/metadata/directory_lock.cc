@@ -63,25 +63,6 @@ Status CreateLockFile(const Directory& directory) {
       directory.file_system().ReopenWritableFile(directory / "LOCK", {}, &file, nullptr));
 }
 
-class LockedFileSystem final : public rocksdb::FileSystemWrapper {
- public:
-  using FileSystemWrapper::FileSystemWrapper;
-  const char* Name() const override { return "WarmstoneLockedFileSystem"; }
-
-  rocksdb::IOStatus LockFile(const std::string& /*path*/, const rocksdb::IOOptions& /*options*/,
-                             rocksdb::FileLock** lock, rocksdb::IODebugContext* /*dbg*/) override {
-    *lock = &granted_;
-    return rocksdb::IOStatus::OK();
-  }
-  rocksdb::IOStatus UnlockFile(rocksdb::FileLock* /*lock*/, const rocksdb::IOOptions& /*options*/,
-                               rocksdb::IODebugContext* /*dbg*/) override {
-    return rocksdb::IOStatus::OK();
-  }
-
- private:
-  rocksdb::FileLock granted_;
-};
-
 }  // namespace
 
 Status CheckLeadsTo(const std::string& path, Inode directory) {
@@ -131,11 +112,6 @@ DirectoryLock::DirectoryLock(Descriptor file, LockedPlace place)
 DirectoryLock::~DirectoryLock() {
   struct flock range = WholeFile(F_UNLCK);
   if (!stamp_.inherited()) ::fcntl(file_.get(), F_OFD_SETLK, &range);
-}
-
-std::shared_ptr<rocksdb::FileSystem> NewLockedFileSystem(
-    const std::shared_ptr<rocksdb::FileSystem>& base) {
-  return std::make_shared<LockedFileSystem>(base);
 }
 
 }  // namespace warmstone

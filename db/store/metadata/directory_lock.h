@@ -55,8 +55,4 @@ class DirectoryLock {
   const ForkStamp stamp_;
 };
 
-// Grants every lock without taking it, for a RocksDB whose owner holds the DirectoryLock.
-std::shared_ptr<rocksdb::FileSystem> NewLockedFileSystem(
-    const std::shared_ptr<rocksdb::FileSystem>& base);
-
 }  // namespace warmstone

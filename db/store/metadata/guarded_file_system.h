@@ -9,7 +9,8 @@
 
 namespace warmstone {
 
-// Passes every call that opens, lists or changes a path through one function.
+// Passes every call that opens, lists or changes a path through one function. Locks and the
+// LOG are left to the derived class.
 class GuardedFileSystem : public rocksdb::FileSystemWrapper {
  public:
   using FileOptions = rocksdb::FileOptions;
@@ -54,20 +55,17 @@ class GuardedFileSystem : public rocksdb::FileSystemWrapper {
   IOStatus NewWritableFile(const std::string& path, const FileOptions& options,
                            std::unique_ptr<rocksdb::FSWritableFile>* file,
                            IODebugContext* debug) final {
-    return Pass(Use::kCreateFile, &FileSystem::NewWritableFile, path, options, file, debug);
+    return Opened(Pass(Use::kCreateFile, &FileSystem::NewWritableFile, path, options, file, debug),
+                  *file, path, 0);
   }
   IOStatus ReopenWritableFile(const std::string& path, const FileOptions& options,
                               std::unique_ptr<rocksdb::FSWritableFile>* file,
                               IODebugContext* debug) final {
-    return Pass(Use::kCreateFile, &FileSystem::ReopenWritableFile, path, options, file, debug);
-  }
-  IOStatus NewLogger(const std::string& path, const IOOptions& options,
-                     std::shared_ptr<rocksdb::Logger>* logger, IODebugContext* debug) final {
-    return Pass(Use::kCreateFile, &FileSystem::NewLogger, path, options, logger, debug);
-  }
-  IOStatus LockFile(const std::string& path, const IOOptions& options, rocksdb::FileLock** lock,
-                    IODebugContext* debug) final {
-    return Pass(Use::kCreateFile, &FileSystem::LockFile, path, options, lock, debug);
+    uint64_t bytes = 0;
+    if (!target()->GetFileSize(path, {}, &bytes, debug).ok()) bytes = 0;
+    return Opened(
+        Pass(Use::kCreateFile, &FileSystem::ReopenWritableFile, path, options, file, debug), *file,
+        path, bytes);
   }
   IOStatus CreateDirIfMissing(const std::string& path, const IOOptions& options,
                               IODebugContext* debug) final {
@@ -83,7 +81,9 @@ class GuardedFileSystem : public rocksdb::FileSystemWrapper {
                              const FileOptions& options,
                              std::unique_ptr<rocksdb::FSWritableFile>* file,
                              IODebugContext* debug) final {
-    return Pass(Use::kChange, &FileSystem::ReuseWritableFile, path, old_path, options, file, debug);
+    return Opened(
+        Pass(Use::kChange, &FileSystem::ReuseWritableFile, path, old_path, options, file, debug),
+        *file, path, 0);
   }
   IOStatus NewRandomRWFile(const std::string& path, const FileOptions& options,
                            std::unique_ptr<rocksdb::FSRandomRWFile>* file,
@@ -120,13 +120,22 @@ class GuardedFileSystem : public rocksdb::FileSystemWrapper {
   enum class Use { kRead, kCreateFile, kCreateDirectory, kChange };
 
   // `call` does the work in the file system beneath.
-  virtual IOStatus Guard(const std::string& path, Use use,
-                         const std::function<IOStatus()>& call) = 0;
+  virtual IOStatus Intercept(const std::string& path, Use use,
+                             const std::function<IOStatus()>& call) = 0;
+  // Gets each file that has been opened for appending, with its size.
+  virtual void WrapWritable(std::unique_ptr<rocksdb::FSWritableFile>& file, const std::string& path,
+                            uint64_t bytes) = 0;
 
  private:
+  IOStatus Opened(IOStatus status, std::unique_ptr<rocksdb::FSWritableFile>& file,
+                  const std::string& path, uint64_t bytes) {
+    if (status.ok()) WrapWritable(file, path, bytes);
+    return status;
+  }
+
   template <typename Method, typename... Arguments>
   IOStatus Pass(Use use, Method method, const std::string& path, const Arguments&... arguments) {
-    return Guard(path, use, [&] { return (target()->*method)(path, arguments...); });
+    return Intercept(path, use, [&] { return (target()->*method)(path, arguments...); });
   }
 };
 

@@ -7,10 +7,18 @@
 #include <cstdio>
 
 #include "cache/volume/flash_path.h"
+#include "db/rocks/host/info_log.h"
+#include "db/rocks/log.h"
 #include "db/rocks/status.h"
 #include "util/errors.h"
 
 namespace warmstone {
+
+HomeFileSystem::HomeFileSystem(const std::shared_ptr<FileSystem>& disk, std::string home,
+                               std::shared_ptr<Guard> guard)
+    : GuardedFileSystem(disk != nullptr ? disk : FileSystem::Default()),
+      home_(std::move(home)),
+      fence_(std::make_shared<Fence>(std::move(guard))) {}
 
 Result<std::unique_ptr<DirectoryLock>> HomeFileSystem::LockHome() {
   if (!permissions_) {
@@ -61,8 +69,35 @@ Status HomeFileSystem::CreateFlash(const std::vector<FlashDevice>& devices,
   return opened;
 }
 
-rocksdb::IOStatus HomeFileSystem::Guard(const std::string& path, Use use,
-                                        const std::function<IOStatus()>& call) {
+// A writer's never fails: RocksDB asserts that it can always start the next LOG.
+rocksdb::IOStatus HomeFileSystem::NewLogger(const std::string& path, const IOOptions& /*options*/,
+                                            std::shared_ptr<rocksdb::Logger>* log,
+                                            IODebugContext* /*debug*/) {
+  IOStatus status = Intercept(path, Use::kCreateFile, [&] {
+    *log = NewInfoLog(path);
+    return IOStatus::OK();
+  });
+  if (status.ok() || read_only_) return status;
+  *log = NewSilentLogger();
+  return IOStatus::OK();
+}
+
+rocksdb::IOStatus HomeFileSystem::LockFile(const std::string& path, const IOOptions& /*options*/,
+                                           rocksdb::FileLock** lock, IODebugContext* /*debug*/) {
+  *lock = &granted_lock_;
+  return Intercept(path, Use::kChange, [] { return IOStatus::OK(); });
+}
+
+rocksdb::IOStatus HomeFileSystem::Intercept(const std::string& path, Use use,
+                                            const std::function<IOStatus()>& call) {
+  if (use == Use::kRead) return CallInPlace(path, use, call);
+  if (!read_only_) return fence_->Pass([&] { return CallInPlace(path, use, call); });
+  if (use == Use::kCreateDirectory && FileExists(path, {}, nullptr).ok()) return IOStatus::OK();
+  return IOStatus::NotSupported(path, "a reader changes no file");
+}
+
+rocksdb::IOStatus HomeFileSystem::CallInPlace(const std::string& path, Use use,
+                                              const std::function<IOStatus()>& call) {
   if (const Status moved = CheckInPlace(); !moved.ok()) return ToRocksDb(moved);
   if (use == Use::kChange) return call();
   const Result<bool> created = use == Use::kRead ? false : CreateAhead(path, use);

@@ -11,8 +11,8 @@
 #include <utility>
 
 #include "db/rocks/host/background_env.h"
+#include "db/rocks/log.h"
 #include "db/rocks/status.h"
-#include "db/store/core/store_log.h"
 #include "db/store/integrity/survey.h"
 #include "db/store/metadata/stored_options.h"
 #include "db/store/placement/links.h"

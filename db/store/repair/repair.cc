@@ -10,7 +10,6 @@
 #include <set>
 #include <utility>
 
-#include "db/rocks/host/limited_file_system.h"
 #include "db/rocks/host/process.h"
 #include "db/rocks/status.h"
 #include "db/store/backup/inventory.h"
@@ -364,8 +363,7 @@ Result<RepairResult> RepairFiles(const std::string& directory, const Options& op
   const RocksDbInUse rocksdb_in_use;
   const Result<std::string> path = AbsolutePath(directory);
   WARMSTONE_RETURN_IF_ERROR(path.status());
-  const auto disk =
-      std::make_shared<HomeFileSystem>(WithinFileSizeLimit(environment.file_system), *path);
+  const auto disk = std::make_shared<HomeFileSystem>(environment.file_system, *path);
   const Directory home(*disk, *path);
   const Result<DirectoryKind> kind = home.Inspect();
   WARMSTONE_RETURN_IF_ERROR(kind.status());

@@ -5,11 +5,10 @@
 #include <utility>
 
 #include "db/rocks/host/background_env.h"
+#include "db/rocks/log.h"
 #include "db/rocks/status.h"
-#include "db/store/core/store_log.h"
 #include "db/store/integrity/open_checks.h"
 #include "db/store/integrity/surveyed_files.h"
-#include "db/store/metadata/directory_lock.h"
 #include "util/errors.h"
 
 namespace warmstone {
@@ -39,7 +38,7 @@ Status OpenAndRewrite(const Survey& survey, const RewriteSetup& setup,
       CheckStoredOptions(survey.directory(), setup.options);
   WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
   const Result<Database> database =
-      OpenDatabase(OpenAs::kPrimary, survey, setup.options, *merge_operators,
+      OpenSurveyed(OpenAs::kPrimary, survey, setup.options, *merge_operators,
                    [&](const std::string& table, rocksdb::ColumnFamilyOptions& options) {
                      if (setup.adjust) setup.adjust(table, options);
                      options.disable_auto_compactions = true;
@@ -57,8 +56,7 @@ Status RewriteDatabase(const std::shared_ptr<rocksdb::FileSystem>& disk, const D
                        const std::set<std::string>& names, bool everything) {
   const Result<Survey> survey = Survey::Take(directory, log_directory);
   WARMSTONE_RETURN_IF_ERROR(survey.status());
-  const auto files =
-      std::make_shared<SurveyedFiles>(NewLockedFileSystem(disk), SurveyedFiles::Reader::kWriter);
+  const auto files = std::make_shared<SurveyedFiles>(disk, SurveyedFiles::Reader::kWriter);
   files->Show(*survey);
   const std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(files);
   rocksdb::Options& options = setup.options;

@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "db/store/core/database.h"
+#include "db/store/core/open_database.h"
 
 namespace warmstone {
 

@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "db/rocks/host/process.h"
-#include "db/store/api/access.h"
+#include "db/store/core/access.h"
 #include "db/store/core/store_state.h"
 #include "test/db/host/scenario.h"
 #include "test/db/store_helpers.h"
@@ -96,7 +96,7 @@ TEST_CASE("many table files are opened by several threads, where that is safe") 
         Store::Open(scratch / "db", {.rocksdb_options = "disable_auto_compactions=true;" + more}));
   };
   const auto threads_of = [](const Store& store) {
-    return internal::Access::StateOf(store)->writer()->GetDBOptions().max_file_opening_threads;
+    return internal::Access::StateOf(store)->catalog.db()->GetDBOptions().max_file_opening_threads;
   };
   Store store = open("");
   CHECK(threads_of(store) == 1);

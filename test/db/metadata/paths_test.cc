@@ -9,7 +9,7 @@
 
 #include "db/store/core/store_environment.h"
 #include "db/store/metadata/directory_lock.h"
-#include "db/store/metadata/read_only_file_system.h"
+#include "db/store/metadata/home_file_system.h"
 #include "test/db/stock_database.h"
 #include "test/db/store_helpers.h"
 #include "test/support/copy_directory.h"
@@ -190,7 +190,8 @@ TEST_CASE_METHOD(Paths, "a reader's file system refuses every change") {
   const std::string file = root + "/file";
   WriteWholeFile(file, "bytes");
   fs::create_directory(path);
-  const auto files = NewReadOnlyFileSystem(rocksdb::FileSystem::Default());
+  const auto files = std::make_shared<HomeFileSystem>(nullptr, root);
+  files->RefuseChanges();
   std::unique_ptr<rocksdb::FSWritableFile> writable;
   std::unique_ptr<rocksdb::FSRandomRWFile> both_ways;
   std::unique_ptr<rocksdb::MemoryMappedFileBuffer> mapped;

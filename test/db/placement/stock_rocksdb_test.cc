@@ -5,7 +5,7 @@
 #include <rocksdb/utilities/checkpoint.h>
 
 #include "db/rocks/status.h"
-#include "db/store/core/database.h"
+#include "db/store/core/open_database.h"
 #include "test/db/placement/rig.h"
 #include "test/support/run_program.h"
 
@@ -25,7 +25,7 @@ struct StockRig : PlacementRig {
     rocksdb::Options stock;
     stock.disable_auto_compactions = true;
     const Directory home(*rocksdb::FileSystem::Default(), path);
-    return Unwrap(OpenDatabase(OpenAs::kPrimary, Unwrap(Survey::Take(home, home)), stock, {}));
+    return Unwrap(OpenSurveyed(OpenAs::kPrimary, Unwrap(Survey::Take(home, home)), stock, {}));
   }
 };
 

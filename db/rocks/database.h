@@ -1,0 +1,41 @@
+// An open RocksDB, and what is asked of it as a whole.
+#pragma once
+
+#include <rocksdb/db.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+// A column family's handle, which keeps its database alive.
+using Family = std::shared_ptr<rocksdb::ColumnFamilyHandle>;
+
+// A database with its column families. Copies share them.
+struct Database {
+  std::shared_ptr<rocksdb::DB> db;
+  std::vector<Family> families;
+};
+
+Family OwnFamily(std::shared_ptr<rocksdb::DB> db, rocksdb::ColumnFamilyHandle* handle);
+
+// One of rocksdb::DB::Properties; 0 if it is not known.
+uint64_t PropertyOf(rocksdb::DB& db, const Family& family, const std::string& property);
+std::vector<rocksdb::SstFileMetaData> TableFilesOf(rocksdb::DB& db, const Family& family);
+
+inline bool UsesDirectIo(const rocksdb::DBOptions& options) {
+  return options.use_direct_reads || options.use_direct_io_for_flush_and_compaction;
+}
+
+// A key that nobody has. Deleting it is a write that changes no row.
+std::string NewAbsentKey();
+
+// Writes all write buffers to table files, and waits for that.
+Status FlushDatabase(const Database& database);
+// Rewrites each column family into one sorted run.
+Status CompactDatabase(const Database& database);
+
+}  // namespace warmstone

@@ -1,0 +1,70 @@
+#include "db/store/core/open_database.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "db/rocks/host/background_env.h"
+#include "db/rocks/status.h"
+#include "util/errors.h"
+#include "util/headroom.h"
+
+namespace warmstone {
+namespace {
+
+// RocksDB ends the process if it cannot start one of these, or if one of them lacks memory.
+int FileOpeningThreads(const Survey& survey) {
+  constexpr size_t kFilesPerThread = 8;
+  constexpr size_t kMostThreads = 16;
+  const size_t threads =
+      std::min(LiveFilesOf(survey.manifest()).size() / kFilesPerThread, kMostThreads);
+  // Twice as many, because a thread counts against a limit for a moment after it is joined.
+  const bool is_safe =
+      threads > 1 && !AllocationsCanFail() && CheckRoomForThreads(2 * threads).ok();
+  return is_safe ? static_cast<int>(threads) : 1;
+}
+
+}  // namespace
+
+Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const rocksdb::Options& options,
+                              const MergeOperators& merge_operators, const FamilyAdjuster& adjust) {
+  const Directory& directory = survey.directory();
+  std::vector<rocksdb::ColumnFamilyDescriptor> descriptors;
+  for (const auto& [id, table] : survey.manifest().tables) {
+    const std::string& name = table.name;
+    descriptors.emplace_back(name, options);
+    if (const auto found = merge_operators.find(name); found != merge_operators.end()) {
+      descriptors.back().options.merge_operator = found->second;
+    }
+    // A secondary crashes on a file in a level that it does not have.
+    int& levels = descriptors.back().options.num_levels;
+    if (role == OpenAs::kSecondary) levels = std::max(levels, survey.manifest().levels);
+    if (adjust) adjust(name, descriptors.back().options);
+  }
+  std::vector<rocksdb::ColumnFamilyHandle*> handles;
+  rocksdb::DBOptions chosen =
+      role == OpenAs::kPrimary ? rocksdb::DBOptions(options) : WithoutSharedThreads(options);
+  if (chosen.max_file_opening_threads == 0) {
+    chosen.max_file_opening_threads = FileOpeningThreads(survey);
+  }
+  // A failed write tore the log's last record, and then only some tables were flushed. The survey
+  // refuses any other such tear, and the usual mode would refuse this one too.
+  if (survey.HasTableAheadOfTear() &&
+      chosen.wal_recovery_mode == rocksdb::WALRecoveryMode::kPointInTimeRecovery) {
+    chosen.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  }
+  Result<std::unique_ptr<rocksdb::DB>> db =
+      OpenRocksDb(role, chosen, directory.path(), descriptors, handles);
+  if (IsFailureToOpenCurrent(db.status(), UsesDirectIo(options))) {
+    return Status(StatusCode::kIoError,
+                  directory / "CURRENT" + " could not be opened (" + db.status().message() + ")");
+  }
+  WARMSTONE_RETURN_IF_ERROR(db.status());
+  Database database{*std::move(db), {}};
+  for (rocksdb::ColumnFamilyHandle* handle : handles) {
+    database.families.push_back(OwnFamily(database.db, handle));
+  }
+  return database;
+}
+
+}  // namespace warmstone

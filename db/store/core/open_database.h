@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "db/rocks/compat.h"
+#include "db/rocks/database.h"
+#include "db/store/integrity/survey.h"
+#include "db/store/metadata/stored_options.h"
+#include "warmstone/status.h"
+
+namespace warmstone {
+
+using FamilyAdjuster = std::function<void(const std::string& name, rocksdb::ColumnFamilyOptions&)>;
+
+// Opens every column family that the survey has found. Through `options`, RocksDB sees the files
+// as SurveyedFiles shows them.
+Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const rocksdb::Options& options,
+                              const MergeOperators& merge_operators,
+                              const FamilyAdjuster& adjust = {});
+
+}  // namespace warmstone

@@ -1,0 +1,84 @@
+#include "db/store/core/table_state.h"
+
+#include <utility>
+
+#include "db/store/core/store_state.h"
+#include "util/errors.h"
+#include "util/text.h"
+
+namespace warmstone::internal {
+namespace {
+
+[[gnu::cold]] Status PastLimit(const char* what, size_t bytes, uint64_t limit_bytes,
+                               const char* limit_in_words) {
+  return InvalidArgument(std::string(what) + " of " + std::to_string(bytes) +
+                         " bytes is past the limit of " + std::to_string(limit_bytes) + " (" +
+                         limit_in_words + ")");
+}
+
+}  // namespace
+
+TableState::TableState(StoreState& owner, rocksdb::DB* database, Family handle)
+    : name(handle->GetName()),
+      id(handle->GetID()),
+      store_id(owner.id),
+      guard(owner.guard),
+      meter(owner.caches->meter().Table(name)),
+      store(owner),
+      db(database),
+      family(std::move(handle)) {}
+
+Status TableState::Refusal() const {
+  return dropped ? InvalidArgument("table " + Quote(name) + " has been dropped") : StoreClosed();
+}
+
+void TableState::Retire() {
+  dropped = true;
+  gate.Close();
+  family.reset();
+}
+
+TableOptions TableState::options() const {
+  const MutexLock lock(options_mutex_);
+  return options_;
+}
+
+void TableState::set_options(TableOptions options) {
+  const MutexLock lock(options_mutex_);
+  options_ = std::move(options);
+}
+
+Status TableState::CheckOpen() const { return dropped ? Refusal() : store.CheckOpen(); }
+
+Status TableState::ListFiles(rocksdb::ColumnFamilyMetaData& files) {
+  const Gate::Pass pass = gate.Enter();
+  if (!pass) return Refusal();
+  db->GetColumnFamilyMetaData(family.get(), &files);
+  return {};
+}
+
+bool TableState::HasUnflushedRows() {
+  const Gate::Pass pass = gate.Enter();
+  return pass && (Property(rocksdb::DB::Properties::kNumEntriesActiveMemTable) > 0 ||
+                  Property(rocksdb::DB::Properties::kNumImmutableMemTable) > 0);
+}
+
+Status EmptyHandle() {
+  return SafeStatus(
+      StatusCode::kInvalidArgument,
+      {"the handle is empty: it has been moved from, or there was no memory to make it"});
+}
+
+Status StoreClosed() { return SafeStatus(StatusCode::kClosed, {"the store has been closed"}); }
+
+Status CheckKey(std::string_view key) {
+  if (key.size() <= kMaxKeyBytes) return {};
+  return PastLimit("a key", key.size(), kMaxKeyBytes, "64 KiB");
+}
+
+Status CheckValue(std::string_view value) {
+  if (value.size() <= kMaxValueBytes) return {};
+  return PastLimit("a value", value.size(), kMaxValueBytes, "1 GiB");
+}
+
+}  // namespace warmstone::internal

@@ -1,0 +1,141 @@
+#include "db/store/core/writer.h"
+
+#include <rocksdb/write_batch.h>
+
+#include <chrono>
+#include <future>
+
+#include "db/metrics/probes.h"
+#include "db/metrics/read_context.h"
+#include "db/rocks/status.h"
+#include "db/store/metadata/stored_options.h"
+#include "util/errors.h"
+#include "util/headroom.h"
+
+namespace warmstone::internal {
+
+Status Writer::PrepareToWrite() {
+  if (!disk_faults.must_resume()) return {};
+  const Gate::Pause pause(write_gate);
+  if (!disk_faults.must_resume()) return {};
+  WARMSTONE_RETURN_IF_ERROR(disk_faults.Resume(catalog.HoldAll().database, *files,
+                                               directory / kTableSettingsFile + ".probe"));
+  log->Write(LogLevel::kWarning, directory.path() + " takes writes again after a disk error");
+  return {};
+}
+
+Status Writer::Write(rocksdb::WriteBatch& batch, const WriteOptions& options) {
+  WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
+  rocksdb::WriteOptions how;
+  how.sync = options.durability == Durability::kDurable;
+  how.disableWAL = options.durability == Durability::kUnlogged;
+  // A batch that races with the dropping of a table counts as the earlier. Without this, it would
+  // stop the database.
+  how.ignore_missing_column_families = true;
+
+  const WriteProbe probe(caches->meter(), how.sync);
+  const Gate::Pass pass = write_gate.Enter();
+  std::optional<RowTier::Write> row_changes;
+  if (rows != nullptr) row_changes.emplace(*rows, batch, how.disableWAL);
+  const rocksdb::Status status = db_->Write(how, &batch);
+  if (!status.ok()) return disk_faults.Explain(FromRocksDb(status));
+  if (how.disableWAL && !has_unlogged_writes_) has_unlogged_writes_ = true;
+  writes_.Add(batch.Count());
+  return {};
+}
+
+Status Writer::Flush() {
+  WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
+  const bool had_unlogged_writes = has_unlogged_writes_.exchange(false);
+  const auto flush = [this] { return disk_faults.Explain(FlushTables()); };
+  Status status = rows != nullptr ? rows->Flush(flush) : flush();
+  if (!status.ok() && had_unlogged_writes) has_unlogged_writes_ = true;
+  return status;
+}
+
+Status Writer::FlushTables() {
+  {
+    const auto held = catalog.HoldAll();
+    WARMSTONE_RETURN_IF_ERROR(FlushDatabase(held.database));
+    if (!disk_faults.flush_may_be_unfinished(held.database)) return {};
+  }
+  const Gate::Pause pause(write_gate);
+  return disk_faults.FlushToTheEnd(catalog.HoldAll().database);
+}
+
+Status Writer::Compact() {
+  WARMSTONE_RETURN_IF_ERROR(Flush());
+  for (const TablePointer& table : catalog.Tables()) {
+    WARMSTONE_RETURN_IF_ERROR(disk_faults.Explain(CompactDatabase(catalog.Hold({table}).database)));
+  }
+  return {};
+}
+
+Status Writer::AppendMarker(std::string_view marker, bool sync) {
+  rocksdb::WriteBatch batch;
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(batch.PutLogData(ToSlice(marker))));
+  if (disk_faults.must_resume()) return {StatusCode::kIoError, "the disk has failed"};
+  rocksdb::Status status = db_->Write({}, &batch);
+  // Apart from the write, so that other writers do not queue behind it.
+  if (status.ok() && sync) status = db_->SyncWAL();
+  return disk_faults.Explain(FromRocksDb(status));
+}
+
+Moment Writer::Freeze() {
+  const Gate::Pass between_loads = load_gate.Enter();
+  const auto release = std::bind_front(&rocksdb::DB::ReleaseSnapshot, db_.get());
+  const rocksdb::Snapshot* const snapshot = db_->GetSnapshot();
+  return snapshot != nullptr ? Moment{.snapshot = {snapshot, release}} : Moment();
+}
+
+Status Writer::RunAside(Status (*call)(StoreState&)) {
+  constexpr std::chrono::milliseconds kPollPeriod(20);
+  if (!guard->usable()) return guard->Refusal();
+  const auto run = [this, call] { return guard->Run([&] { return call(*this); }); };
+  if (!has_threads_) return run();
+  std::future<Status> outcome;
+  const Status submitted = Contained([&]() -> Status {
+    WARMSTONE_RETURN_IF_ERROR(aside_.Start());
+    const auto task = std::make_shared<std::packaged_task<Status()>>(run);
+    outcome = task->get_future();
+    aside_.Submit({[task] { (*task)(); }});
+    return {};
+  });
+  if (!submitted.ok()) return run();
+  while (outcome.wait_for(kPollPeriod) != std::future_status::ready) {
+    if (guard->tripped()) return guard->Refusal();
+  }
+  try {
+    Status status = outcome.get();
+    return status.ok() || !guard->tripped() ? std::move(status) : guard->Refusal();
+  } catch (const std::future_error&) {
+    return run();  // The store has closed, and its threads are gone.
+  }
+}
+
+// What the row tier asks of its host.
+
+void Writer::WithTable(uint32_t table_id, const std::function<void(const RowTable&)>& action) {
+  const TablePointer table = catalog.FindById(table_id);
+  if (table == nullptr) return;
+  const ScopedValue charge(ThisThreadReads().caller.row_account, &table->meter->offers);
+  if (const Gate::Pass pass = table->gate.Enter()) action(table->ForRows());
+}
+
+Status Writer::LogMarker(std::string_view marker, bool sync) {
+  WARMSTONE_RETURN_IF_ERROR(CheckHeadroom());
+  return guard->Run([&] {
+    const Gate::Pass pass = write_gate.Enter();
+    return AppendMarker(marker, sync);
+  });
+}
+
+std::string Writer::OpeningMark() const {
+  constexpr size_t kMaxNameBytes = 64;
+  const Result<std::string> manifest = directory.Read("CURRENT");
+  const Result<std::string> options = NewestOptionsFile(directory);
+  if (!manifest.ok() || !options.ok()) return {};
+  return manifest->substr(0, kMaxNameBytes) + *options;
+}
+
+}  // namespace warmstone::internal

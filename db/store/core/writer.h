@@ -1,0 +1,92 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "db/rocks/host/background_env.h"
+#include "db/rocks/host/process.h"
+#include "db/rocks/workarounds/disk_faults.h"
+#include "db/store/core/store_state.h"
+#include "db/store/core/table_changes.h"
+#include "db/store/integrity/survey.h"
+#include "db/store/placement/placed_file_system.h"
+#include "util/threads.h"
+
+namespace warmstone::internal {
+
+// The one store that holds a directory's lock and changes its files. writer.cc has its writes, and
+// writer_open.cc its opening and closing.
+class Writer final : public StoreState, private RowHost {
+ public:
+  using StoreState::StoreState;
+
+  Writer* writer() override { return this; }
+  Moment Freeze() override;
+
+  // Resumes the database after a disk error, or fails while the disk does.
+  Status PrepareToWrite();
+  // Every write passes through here.
+  Status Write(rocksdb::WriteBatch& batch, const WriteOptions& options);
+  Status Flush();
+  Status Compact();
+  // Logs a record that changes no row. The caller has a pass or a pause of `write_gate`.
+  Status AppendMarker(std::string_view marker, bool sync);
+
+  // Guard::Run() for a call that waits for RocksDB's background work, which an exception stops for
+  // good. The call runs on another thread, and is left behind if the guard trips. It needs no pass.
+  Status RunAside(Status (*call)(StoreState&));
+
+  rocksdb::DB& db() const { return *db_; }
+  uint64_t write_count() const { return writes_.Sum(); }
+
+  // Around each write to RocksDB. Paused to resume after a disk error, and for a bulk load.
+  Gate write_gate;
+  Mutex move_mutex;  // Held throughout a move of a table, and the commit of a bulk load.
+  DiskFaults disk_faults;
+  std::unique_ptr<SyncMarks> sync_marks;
+  std::shared_ptr<PlacedFileSystem> placed_files;
+  TableChanges tables{*this};
+
+ private:
+  Status OpenDatabase(DirectoryKind found, const Options& options,
+                      const StoreEnvironment& environment) override;
+  Status OpenLocked(const Options& options, const StoreEnvironment& environment);
+  CacheOwner AsCacheOwner(const Options& options);
+  Status BeginSyncMarks(const Survey& survey);
+  Status StartThreads();
+  void TidyLogs(const Survey& survey);
+  void RecordFlash(bool replace);
+  Status LeaveSequenceZero();
+
+  void OnFlashChanged() override;
+  Status RunClosing(Status (*close)(StoreState&)) override;
+  Status FinishWriting() override;
+  Status CloseDatabase() override;
+  void LeaveFiles() override;
+  void Unlock() override;
+  void StopThreads() override;
+  void CancelBackgroundWork() const;
+
+  Status FlushTables();
+
+  void WithTable(uint32_t table_id, const std::function<void(const RowTable&)>& action) override;
+  Status LogMarker(std::string_view marker, bool sync) override;
+  std::string OpeningMark() const override;
+  void Log(LogLevel level, const std::string& message) override { log->Write(level, message); }
+
+  std::unique_ptr<DirectoryLock> lock_;
+  std::unique_ptr<DirectoryLock> wal_dir_lock_;  // Null unless RocksDB's wal_dir is set.
+  std::optional<RocksDbInUse> rocksdb_in_use_;
+  std::shared_ptr<BackgroundEnv> background_env_;
+  std::shared_ptr<rocksdb::DB> db_;
+
+  Counter writes_;
+  std::atomic<bool> has_unlogged_writes_ = false;
+  bool needs_log_ = true;     // Until closing has flushed.
+  bool was_open_ = false;     // Whether closing found a database.
+  bool has_threads_ = false;  // Fixed once Open() has returned.
+  WorkerPool aside_{"warmstone:aside", 16};
+};
+
+}  // namespace warmstone::internal

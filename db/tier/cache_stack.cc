@@ -1,0 +1,70 @@
+#include "db/tier/cache_stack.h"
+
+#include <utility>
+
+#include "db/advisor/advise.h"
+#include "db/advisor/saved_sample.h"
+#include "util/errors.h"
+
+namespace warmstone {
+
+Result<CacheStack> CacheStack::Open(const FlashOptions& options,
+                                    const FlashEnvironment& environment, const CacheOwner& owner) {
+  std::shared_ptr<FlashCache> flash;
+  if (!options.devices.empty()) {
+    WARMSTONE_ASSIGN_OR_RETURN(flash, FlashCache::Open(options, environment));
+  }
+  return CacheStack(options, environment, std::move(flash), owner);
+}
+
+CacheStack CacheStack::NewScope(const CacheOwner& owner) const {
+  return {options_, environment_, flash_, owner};
+}
+
+CacheStack::CacheStack(FlashOptions options, FlashEnvironment environment,
+                       std::shared_ptr<FlashCache> flash, const CacheOwner& owner)
+    : options_(std::move(options)),
+      environment_(std::move(environment)),
+      flash_(std::move(flash)),
+      meter_(std::make_shared<Meter>(owner.records_workload)),
+      sampler_(owner.records_workload && owner.may_save ? NewSampler(owner) : nullptr),
+      blocks_(flash_, meter_, sampler_) {
+  if (sampler_ == nullptr) return;
+  Saver::Source source = owner.read_statistics;
+  if (!source) source = [meter = meter_, cache = flash_] { return meter->Read(cache.get()); };
+  saver_ = std::make_shared<Saver>(meter_, std::move(source), log());
+}
+
+// The meter saves the sample with the statistics, and so owns the sampler.
+std::shared_ptr<Sampler> CacheStack::NewSampler(const CacheOwner& owner) const {
+  const auto count_gets = [weak = std::weak_ptr(meter_)] {
+    const std::shared_ptr<Meter> alive = weak.lock();
+    return alive != nullptr ? alive->CountGets() : 0;
+  };
+  const SampledSetup setup{owner.dram_bytes, environment_.owner_caches_rows,
+                           options_.index_memory_bytes, options_.admission, options_.scans};
+  auto sampler = std::make_shared<Sampler>(setup, Sampler::Host{count_gets, owner.table_name});
+  meter_->SaveAlong([sampler] { return EncodeSample(sampler->Copy()); });
+  return sampler;
+}
+
+void CacheStack::ResumeSample(const std::string& directory) const {
+  if (sampler_ == nullptr) return;
+  Result<Sample> saved = ReadSavedSample(directory);
+  if (saved.ok()) sampler_->Resume(*std::move(saved));
+}
+
+Result<Advice> CacheStack::Advise(std::span<const TableFacts> tables, const AdviceOptions& options,
+                                  const std::string& directory) const {
+  if (sampler_ != nullptr) return AdviseFrom(sampler_->Copy(), tables, options);
+  const Result<Sample> saved = directory.empty() ? Sample() : ReadSavedSample(directory);
+  return saved.ok() ? AdviseFrom(*saved, tables, options) : saved.status();
+}
+
+Status CacheStack::CheckHasFlash(const std::string& owner) const {
+  if (flash_ != nullptr) return {};
+  return {StatusCode::kNotSupported,
+          owner + " was opened without flash, and must be opened again to get any"};
+}
+
+}  // namespace warmstone
