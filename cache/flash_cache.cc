@@ -122,8 +122,9 @@ void FlashCache::Close() {
   const MutexLock lock(state_->close_mutex);
   if (!state_->engine) return;
   state_->gate.Close();
-  FlashStatistics& sizes = state_->sizes_at_close;
+  FlashStatistics sizes;
   IgnoringExceptions([&] { state_->engine->AddSizesTo(sizes); });
+  state_->sizes_at_close = std::move(sizes);
   state_->engine.reset();
 }
 
