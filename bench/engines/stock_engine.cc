@@ -14,7 +14,7 @@
 
 #include "bench/emulation/emulated_file_system.h"
 #include "db/metrics/meter.h"
-#include "db/rocks/adapter/tier_file_system.h"
+#include "db/rocks/adapter/cache_file_system.h"
 #include "db/rocks/compat.h"
 #include "db/rocks/status.h"
 #include "db/store/core/rocksdb_options.h"

@@ -10,6 +10,8 @@
 #include "cache/flash_cache.h"
 #include "db/attach/open_tiers.h"
 #include "db/attach/tier_adapters.h"
+#include "db/rocks/adapter/cache_file_system.h"
+#include "db/rocks/adapter/install.h"
 #include "db/rocks/adapter/warming.h"
 #include "util/errors.h"
 #include "util/guard.h"
@@ -69,8 +71,8 @@ Status CheckColumnFamily(const FlashTierState& tier, const rocksdb::ColumnFamily
   return tier.is_victim() ? CheckBlockCache(options) : Status();
 }
 
-void InstallInColumnFamily(FlashTierState& tier, rocksdb::ColumnFamilyOptions& options) {
-  tier.caches.blocks().InstallInColumnFamily(options);
+void InstallInFamily(FlashTierState& tier, rocksdb::ColumnFamilyOptions& options) {
+  InstallInColumnFamily(tier.caches, options);
   if (!tier.is_victim() || tier.caches.flash() == nullptr) return;
   rocksdb::BlockBasedTableOptions table = *TableOptionsOf(options);
   table.block_cache = tier.BlockCacheFor(table.block_cache);
@@ -103,7 +105,7 @@ Status AttachTo(const std::shared_ptr<FlashTierState>& tier, Options& options) {
     if constexpr (kOfFamily) WARMSTONE_RETURN_IF_ERROR(CheckColumnFamily(*tier, options));
     Options attached = options;
     if constexpr (kOfDatabase) tier->Install(attached);
-    if constexpr (kOfFamily) InstallInColumnFamily(*tier, attached);
+    if constexpr (kOfFamily) InstallInFamily(*tier, attached);
     options = std::move(attached);
     return {};
   });

@@ -13,6 +13,7 @@
 #include "cache/flash_settings.h"
 #include "db/attach/open_tiers.h"
 #include "db/attach/tier_adapters.h"
+#include "db/rocks/adapter/cache_file_system.h"
 #include "db/rocks/status.h"
 #include "util/errors.h"
 #include "util/guard.h"
@@ -84,7 +85,7 @@ class Plugin : public Adapter {
   Status status_ = InvalidArgument("PrepareOptions() has not been called");
 };
 
-class FileSystemPlugin final : public Plugin<TierFileSystem, FlashMode::kBlocks> {
+class FileSystemPlugin final : public Plugin<AttachedFileSystem, FlashMode::kBlocks> {
  public:
   rocksdb::Status ValidateOptions(const rocksdb::DBOptions& database,
                                   const rocksdb::ColumnFamilyOptions& family) const override {
@@ -101,7 +102,7 @@ class FileSystemPlugin final : public Plugin<TierFileSystem, FlashMode::kBlocks>
   void Use(const std::shared_ptr<FlashTierState>& tier, const ConfigOptions& config) override {
     const auto* below = dynamic_cast<const FileSystemPlugin*>(BaseOf(config).get());
     disk_ = below != nullptr && below->disk_ != nullptr ? below->disk_ : BaseOf(config);
-    Connect(*tier, tier->caches.blocks().WrapFileSystem(disk_));
+    Connect(*tier, NewCacheFileSystem(tier->caches, disk_));
   }
 
   std::shared_ptr<FileSystem> disk_;

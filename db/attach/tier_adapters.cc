@@ -20,7 +20,7 @@ std::string Summarize(const FlashStatistics& flash) {
 
 class TierEnv final : public rocksdb::EnvWrapper {
  public:
-  TierEnv(rocksdb::Env* target, std::shared_ptr<TierFileSystem> files)
+  TierEnv(rocksdb::Env* target, std::shared_ptr<AttachedFileSystem> files)
       : EnvWrapper(target), files_(std::move(files)) {
     file_system_ = files_;
     system_clock_ = target->GetSystemClock();
@@ -47,7 +47,7 @@ class TierEnv final : public rocksdb::EnvWrapper {
   }
 
  private:
-  const std::shared_ptr<TierFileSystem> files_;
+  const std::shared_ptr<AttachedFileSystem> files_;
 };
 
 }  // namespace
@@ -59,35 +59,35 @@ Status CheckDatabaseOptions(const rocksdb::DBOptions& options, FlashMode mode) {
   return mode == FlashMode::kVictim ? CheckNotEncrypted(*options.env->GetFileSystem()) : Status();
 }
 
-void TierFileSystem::Connect(const internal::FlashTierState& tier,
-                             std::shared_ptr<FileSystem> target) {
+void AttachedFileSystem::Connect(const internal::FlashTierState& tier,
+                                 std::shared_ptr<FileSystem> target) {
   target_ = std::move(target);
   caches_ = tier.caches;
   log_ = tier.log;
 }
 
-rocksdb::Status TierFileSystem::ValidateOptions(const rocksdb::DBOptions& database,
-                                                const rocksdb::ColumnFamilyOptions& family) const {
+rocksdb::Status AttachedFileSystem::ValidateOptions(
+    const rocksdb::DBOptions& database, const rocksdb::ColumnFamilyOptions& family) const {
   const Status status =
       CheckDatabaseOptions(database, caches_ ? caches_->options().mode : FlashMode::kBlocks);
   if (!status.ok()) return ToRocksDb(status);
   return FileSystemWrapper::ValidateOptions(database, family);
 }
 
-rocksdb::IOStatus TierFileSystem::NewLogger(const std::string& path,
-                                            const rocksdb::IOOptions& options,
-                                            std::shared_ptr<rocksdb::Logger>* file,
-                                            rocksdb::IODebugContext* debug) {
+rocksdb::IOStatus AttachedFileSystem::NewLogger(const std::string& path,
+                                                const rocksdb::IOOptions& options,
+                                                std::shared_ptr<rocksdb::Logger>* file,
+                                                rocksdb::IODebugContext* debug) {
   rocksdb::IOStatus status = target_->NewLogger(path, options, file, debug);
   if (status.ok()) JoinLog(*file);
   return status;
 }
 
 // Only a writer takes the lock, and it is the one sign of it that a file system gets.
-rocksdb::IOStatus TierFileSystem::LockFile(const std::string& path,
-                                           const rocksdb::IOOptions& options,
-                                           rocksdb::FileLock** lock,
-                                           rocksdb::IODebugContext* debug) {
+rocksdb::IOStatus AttachedFileSystem::LockFile(const std::string& path,
+                                               const rocksdb::IOOptions& options,
+                                               rocksdb::FileLock** lock,
+                                               rocksdb::IODebugContext* debug) {
   rocksdb::IOStatus status = target_->LockFile(path, options, lock, debug);
   if (!status.ok() || !caches_ || !caches_->saver() || !path.ends_with("/LOCK")) return status;
   const std::string directory = CanonicalPath(path.substr(0, path.rfind('/')));
@@ -98,9 +98,9 @@ rocksdb::IOStatus TierFileSystem::LockFile(const std::string& path,
   return status;
 }
 
-rocksdb::IOStatus TierFileSystem::UnlockFile(rocksdb::FileLock* lock,
-                                             const rocksdb::IOOptions& options,
-                                             rocksdb::IODebugContext* debug) {
+rocksdb::IOStatus AttachedFileSystem::UnlockFile(rocksdb::FileLock* lock,
+                                                 const rocksdb::IOOptions& options,
+                                                 rocksdb::IODebugContext* debug) {
   MutexLock guard(mutex_);
   const auto locked = locked_directories_.extract(lock);
   guard.unlock();
@@ -108,14 +108,14 @@ rocksdb::IOStatus TierFileSystem::UnlockFile(rocksdb::FileLock* lock,
   return target_->UnlockFile(lock, options, debug);
 }
 
-void TierFileSystem::JoinLog(std::shared_ptr<rocksdb::Logger>& file) const {
+void AttachedFileSystem::JoinLog(std::shared_ptr<rocksdb::Logger>& file) const {
   if (!caches_ || caches_->flash() == nullptr || file == nullptr) return;
   file = log_->Join(file, [flash = caches_->flash()] { return Summarize(flash->GetStatistics()); });
 }
 
 std::shared_ptr<rocksdb::Env> NewTierEnv(const internal::FlashTierState& tier,
                                          rocksdb::Env* target) {
-  auto files = std::make_shared<TierFileSystem>();
+  auto files = std::make_shared<AttachedFileSystem>();
   files->Connect(tier, target->GetFileSystem());
   return std::make_shared<TierEnv>(target, std::move(files));
 }

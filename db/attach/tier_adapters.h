@@ -23,9 +23,9 @@ Status CheckDatabaseOptions(const rocksdb::DBOptions& options, FlashMode mode);
 // The top layer of a database's files. It checks the options that the database is opened with,
 // lets the tier write to its LOG, and has statistics saved while the database is locked. It does
 // not keep the tier open.
-class TierFileSystem : public rocksdb::FileSystemWrapper {
+class AttachedFileSystem : public rocksdb::FileSystemWrapper {
  public:
-  TierFileSystem() : FileSystemWrapper(FileSystem::Default()) {}
+  AttachedFileSystem() : FileSystemWrapper(FileSystem::Default()) {}
 
   // Before the first use. `target` reads through `tier`.
   void Connect(const internal::FlashTierState& tier, std::shared_ptr<FileSystem> target);
@@ -52,7 +52,7 @@ class TierFileSystem : public rocksdb::FileSystemWrapper {
   std::map<const rocksdb::FileLock*, std::string> locked_directories_ GUARDED_BY(mutex_);
 };
 
-// Lays a TierFileSystem over `target`, which reads through `tier` and must outlive the result.
+// Lays an AttachedFileSystem over `target`, which reads through `tier` and must outlive the result.
 std::shared_ptr<rocksdb::Env> NewTierEnv(const internal::FlashTierState& tier,
                                          rocksdb::Env* target);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "db/attach/tier_adapters.h"
+#include "db/rocks/adapter/install.h"
 
 namespace warmstone::internal {
 namespace {
@@ -45,7 +46,7 @@ void FlashTierState::Close() {
 }
 
 void FlashTierState::SetPolicy(const std::string& column_family, CachePolicy policy) {
-  caches.blocks().SetPolicy(column_family, policy);
+  caches.SetPolicy(column_family, policy);
   const MutexLock lock(mutex_);
   policies_[column_family] = policy;
 }
@@ -70,7 +71,7 @@ void FlashTierState::Install(rocksdb::DBOptions& options) {
     rocksdb::DBOptions layered;
     layered.env = options.env;
     layered.use_direct_reads = options.use_direct_reads;
-    caches.blocks().InstallInDatabase(layered);
+    InstallInDatabase(caches, layered);
     installation = {std::move(layered.listeners), NewTierEnv(*this, layered.env)};
   }
   options.env = installation.env.get();

@@ -33,7 +33,7 @@ class BlockCache {
   void Delete(Disk& disk, const std::string& path, const std::function<bool()>& unlink);
   void Rename(const std::string& from, const std::string& to, const std::function<bool()>& rename);
 
-  // See BlockTier::NoteGet().
+  // See CacheStack::NoteGet().
   void NoteGet(uint32_t column_family_id, std::string_view key);
 
   // The engine always has some of its space on the way to being reused.

@@ -3,10 +3,21 @@
 #include <utility>
 
 #include "db/advisor/advise.h"
-#include "db/advisor/saved_sample.h"
+#include "db/metrics/saved_statistics.h"
 #include "util/errors.h"
 
 namespace warmstone {
+namespace {
+
+// Empty if the database in `directory` has none.
+Result<Sample> ReadSavedSample(const std::string& directory) {
+  const Result<SavedStatistics> saved = ReadSavedStatistics(directory);
+  if (saved.not_found()) return Sample();
+  WARMSTONE_RETURN_IF_ERROR(saved.status());
+  return saved->advisor_state.empty() ? Sample() : DecodeSample(saved->advisor_state);
+}
+
+}  // namespace
 
 Result<CacheStack> CacheStack::Open(const FlashOptions& options,
                                     const FlashEnvironment& environment, const CacheOwner& owner) {
@@ -14,22 +25,20 @@ Result<CacheStack> CacheStack::Open(const FlashOptions& options,
   if (!options.devices.empty()) {
     WARMSTONE_ASSIGN_OR_RETURN(flash, FlashCache::Open(options, environment));
   }
-  return CacheStack(options, environment, std::move(flash), owner);
+  return CacheStack(std::move(flash), options, environment, owner);
 }
 
-CacheStack CacheStack::NewScope(const CacheOwner& owner) const {
-  return {options_, environment_, flash_, owner};
-}
-
-CacheStack::CacheStack(FlashOptions options, FlashEnvironment environment,
-                       std::shared_ptr<FlashCache> flash, const CacheOwner& owner)
+CacheStack::CacheStack(std::shared_ptr<FlashCache> flash, FlashOptions options,
+                       FlashEnvironment environment, const CacheOwner& owner)
     : options_(std::move(options)),
       environment_(std::move(environment)),
       flash_(std::move(flash)),
-      meter_(std::make_shared<Meter>(owner.records_workload)),
-      sampler_(owner.records_workload && owner.may_save ? NewSampler(owner) : nullptr),
-      blocks_(flash_, meter_, sampler_) {
-  if (sampler_ == nullptr) return;
+      meter_(std::make_shared<Meter>(owner.records_workload)) {
+  if (flash_ != nullptr && flash_->options().mode != FlashMode::kVictim) {
+    blocks_ = std::make_shared<BlockCache>(flash_);
+  }
+  if (!owner.records_workload || !owner.may_save) return;
+  sampler_ = NewSampler(owner);
   Saver::Source source = owner.read_statistics;
   if (!source) source = [meter = meter_, cache = flash_] { return meter->Read(cache.get()); };
   saver_ = std::make_shared<Saver>(meter_, std::move(source), log());

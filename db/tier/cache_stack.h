@@ -8,9 +8,9 @@
 #include "cache/flash_cache.h"
 #include "db/advisor/forecaster.h"
 #include "db/advisor/sampler.h"
+#include "db/blocks/block_cache.h"
 #include "db/metrics/meter.h"
 #include "db/metrics/saver.h"
-#include "db/rocks/adapter/block_tier.h"
 
 namespace warmstone {
 
@@ -32,8 +32,24 @@ class CacheStack {
   // Fails as FlashCache::Open() does.
   static Result<CacheStack> Open(const FlashOptions& options, const FlashEnvironment& environment,
                                  const CacheOwner& owner);
-  // On the same flash, with counters and policies of its own.
-  CacheStack NewScope(const CacheOwner& owner) const;
+  // On `flash`, which may be null and may be another stack's. Counters and policies are its own.
+  CacheStack(std::shared_ptr<FlashCache> flash, FlashOptions options, FlashEnvironment environment,
+             const CacheOwner& owner);
+  CacheStack NewScope(const CacheOwner& owner) const {
+    return {flash_, options_, environment_, owner};
+  }
+
+  // For every table of that name, before or after it is opened. Changing to kNone, or from kKeep,
+  // frees its cached blocks.
+  void SetPolicy(const std::string& table, CachePolicy policy) const {
+    if (blocks_ != nullptr) blocks_->registry().SetPolicy(table, policy);
+  }
+  // Optional, for an owner that sees the keys. Call it on the same thread just after each Get, or
+  // for each key after a MultiGet. Hits in RocksDB's block cache then count as heat on flash, and
+  // warming follows the hot keys exactly. Does nothing outside FlashMode::kBlocks.
+  void NoteGet(uint32_t table_id, std::string_view key) const {
+    if (blocks_ != nullptr) blocks_->NoteGet(table_id, key);
+  }
 
   // Goes on from the sample that is saved in `directory`. One that cannot be read is replaced.
   void ResumeSample(const std::string& directory) const;
@@ -49,14 +65,14 @@ class CacheStack {
   const LogFunction& log() const { return environment_.log; }
   const std::shared_ptr<FlashCache>& flash() const { return flash_; }  // Null without devices.
   Meter& meter() const { return *meter_; }
-  const BlockTier& blocks() const { return blocks_; }
+  const std::shared_ptr<Meter>& shared_meter() const { return meter_; }
+  // Null without flash, and in FlashMode::kVictim.
+  const std::shared_ptr<BlockCache>& blocks() const { return blocks_; }
   // These two are null unless the owner records its workload, and may save it.
   const std::shared_ptr<Sampler>& sampler() const { return sampler_; }
   const std::shared_ptr<Saver>& saver() const { return saver_; }
 
  private:
-  CacheStack(FlashOptions options, FlashEnvironment environment, std::shared_ptr<FlashCache> flash,
-             const CacheOwner& owner);
   std::shared_ptr<Sampler> NewSampler(const CacheOwner& owner) const;
 
   FlashOptions options_;
@@ -64,7 +80,7 @@ class CacheStack {
   std::shared_ptr<FlashCache> flash_;
   std::shared_ptr<Meter> meter_;
   std::shared_ptr<Sampler> sampler_;
-  BlockTier blocks_;
+  std::shared_ptr<BlockCache> blocks_;
   std::shared_ptr<Saver> saver_;
 };
 

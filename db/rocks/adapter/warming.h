@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "db/blocks/warming/key_order.h"
-#include "db/rocks/adapter/tier_file_system.h"
+#include "db/rocks/adapter/cache_file_system.h"
 #include "warmstone/operations.h"
 
 namespace warmstone {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <utility>
 
+#include "db/rocks/adapter/cache_file_system.h"
 #include "db/store/api/batch.h"
 #include "db/store/api/calls.h"
 #include "db/store/backup/restore.h"
@@ -163,7 +164,7 @@ Status Store::CatchUp() {
 
 Result<CheckResult> Store::Check(const ProgressFunction& progress) const {
   const auto check = [&](const ProgressFunction& contained) {
-    return CheckTableFiles(state_->caches->blocks().PastFlash(state_->files),
+    return CheckTableFiles(NewFileSystemPastFlash(*state_->caches, state_->files),
                            state_->directory.path(), contained,
                            [&] { return state_->CheckOpen(); });
   };

@@ -63,7 +63,7 @@ void Catalog::Apply(TableState& table, const TableOptions& options) {
   if (before != policy && policy == CachePolicy::kNone && store_.rocks.victim_cache != nullptr) {
     store_.rocks.block_cache->EraseUnRefEntries();
   }
-  store_.caches->blocks().SetPolicy(table.name, policy);
+  store_.caches->SetPolicy(table.name, policy);
 }
 
 void Catalog::Apply(const TableSettings& settings) {

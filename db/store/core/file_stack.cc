@@ -1,5 +1,6 @@
 #include "db/store/core/file_stack.h"
 
+#include "db/rocks/adapter/install.h"
 #include "db/store/core/writer.h"
 
 namespace warmstone::internal {
@@ -32,8 +33,8 @@ std::shared_ptr<SurveyedFiles> StackFileSystems(StoreState& store) {
 
   // 6. Counts the reads of table files, and serves them from flash. Highest, so that a hit passes
   //    no other layer. A program that attaches flash to its own database gets this one alone.
-  store.caches->blocks().InstallInDatabase(options, top);
-  store.caches->blocks().InstallInColumnFamily(options);
+  InstallInDatabase(*store.caches, options, top);
+  InstallInColumnFamily(*store.caches, options);
   return surveyed;
 }
 

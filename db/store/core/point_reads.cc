@@ -31,7 +31,7 @@ Result<std::string> GetRow(const TableState& table, std::string_view key,
                      [&source, &key] { return GetFromDatabase(*source, key); });
   }
   Result<std::string> value = GetFromDatabase(*source, key);
-  table.store.caches->blocks().NoteGet(table.id, key);
+  table.store.caches->NoteGet(table.id, key);
   return value;
 }
 
@@ -62,7 +62,7 @@ std::vector<Result<std::string>> GetRows(const TableState& table,
     return results;
   }
   read_database(source->snapshot, wanted);
-  for (const size_t index : wanted) store.caches->blocks().NoteGet(table.id, keys[index]);
+  for (const size_t index : wanted) store.caches->NoteGet(table.id, keys[index]);
   return results;
 }
 

@@ -81,7 +81,7 @@ Status StoreState::OpenCaches(const FlashOptions& flash, FlashEnvironment enviro
 // Opening the database already reads its table files.
 void StoreState::ApplyPoliciesEarly(const TableSettings& settings) {
   for (const auto& [name, table] : settings.tables) {
-    caches->blocks().SetPolicy(name, placement.FlashPolicy(table));
+    caches->SetPolicy(name, placement.FlashPolicy(table));
   }
 }
 

@@ -1,5 +1,6 @@
 #include "db/store/upkeep/upkeep.h"
 
+#include "db/rocks/adapter/cache_file_system.h"
 #include "db/rocks/adapter/warming.h"
 #include "db/store/core/writer.h"
 #include "util/errors.h"

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "db/metrics/meter.h"
-#include "db/rocks/adapter/tier_file_system.h"
+#include "db/rocks/adapter/cache_file_system.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
 #include "warmstone/rocksdb.h"

@@ -11,6 +11,7 @@
 #include <random>
 
 #include "db/metrics/read_context.h"
+#include "db/rocks/adapter/install.h"
 #include "db/sst/table_format.h"
 #include "test/db/blocks/rig.h"
 #include "test/support/seed.h"
@@ -141,7 +142,7 @@ TEST_CASE_METHOD(WarmRig, "a deleted file's blocks are freed") {
     Warm();
     Close();
     flash = Unwrap(FlashCache::Open(flash_options, environment));
-    tier.emplace(flash).InstallInDatabase(options);
+    InstallInDatabase(NewTier(), options);
     REQUIRE_OK(rocksdb::DestroyDB(directory, options));
   }
   CHECK(flash_statistics().entries == 0);

@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "db/metrics/read_context.h"
+#include "db/rocks/adapter/cache_file_system.h"
 #include "test/db/blocks/rig.h"
 
 namespace warmstone {
@@ -99,10 +100,10 @@ TEST_CASE("tables that keep being reopened are served from flash but for their t
   CHECK(rig.Get(rows) > 2 * rows.size());
   rig.Get(rows);
   rig.Get(rows);
-  const uint64_t bytes_before = rig.tier->GetDiskStatistics().bytes_read;
+  const uint64_t bytes_before = rig.tier->meter().ReadDisk().bytes_read;
   const uint64_t reads = rig.Get(rows);
   CHECK(reads > 0);
-  CHECK(rig.tier->GetDiskStatistics().bytes_read - bytes_before == reads * 32 * kKiB);
+  CHECK(rig.tier->meter().ReadDisk().bytes_read - bytes_before == reads * 32 * kKiB);
 }
 
 TEST_CASE("a value larger than any entry is read correctly") {
@@ -139,7 +140,7 @@ TEST_CASE("without a tier of blocks, disk I/O is still counted") {
   CHECK(rig.Get(rows) == rows.size());
   CHECK(rig.Get(rows) == rows.size());
   CHECK(rig.flash_statistics().entries == 0);
-  const DiskStatistics disk = rig.tier->GetDiskStatistics();
+  const DiskStatistics disk = rig.tier->meter().ReadDisk();
   CHECK(disk.writes > 0);
   CHECK(disk.bytes_written > uint64_t{kRows} * 200);
   CHECK(disk.bytes_read > 2 * rows.size() * 3500);
@@ -148,8 +149,8 @@ TEST_CASE("without a tier of blocks, disk I/O is still counted") {
 TEST_CASE("the file system works alone") {
   Rig rig;
   rig.flash = Unwrap(FlashCache::Open(rig.flash_options, rig.environment));
-  const auto env = rocksdb::NewCompositeEnv(
-      rig.tier.emplace(rig.flash).WrapFileSystem(rocksdb::FileSystem::Default()));
+  const auto env =
+      rocksdb::NewCompositeEnv(NewCacheFileSystem(rig.NewTier(), rocksdb::FileSystem::Default()));
   rig.options.env = env.get();
   rig.OpenOn(nullptr);
   rig.Fill(0, kRows);

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "db/rocks/adapter/install.h"
 #include "util/hash.h"
 
 namespace warmstone {
@@ -71,16 +72,16 @@ std::string Rig::Value(int row, int version) {
 void Rig::Open() {
   Close();
   flash = Unwrap(FlashCache::Open(flash_options, environment));
-  OpenOn(&tier.emplace(flash));
+  OpenOn(&NewTier());
 }
 
-void Rig::OpenOn(const BlockTier* shared) {
+void Rig::OpenOn(const CacheStack* shared) {
   rocksdb::Options opened = options;
   opened.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   if (shared != nullptr) {
-    tier = BlockTier(*shared);
-    tier->InstallInDatabase(opened, base);
-    tier->InstallInColumnFamily(opened);
+    tier = *shared;
+    InstallInDatabase(*tier, opened, base);
+    InstallInColumnFamily(*tier, opened);
   }
   if (adjust) adjust(opened);
   std::vector<rocksdb::ColumnFamilyDescriptor> descriptors;

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "cache/flash_cache.h"
-#include "db/rocks/adapter/block_tier.h"
+#include "db/rocks/adapter/install.h"
 #include "db/rocks/compat.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
@@ -54,7 +54,11 @@ class Rig {
   // Opens the flash and the database, closing them first if they are open.
   void Open();
   // Opens the database alone, on `shared`, or as stock RocksDB would if that is null.
-  void OpenOn(const BlockTier* shared);
+  // On `flash`.
+  CacheStack& NewTier(bool samples = false) {
+    return tier.emplace(flash, flash_options, environment, CacheOwner{.may_save = samples});
+  }
+  void OpenOn(const CacheStack* shared);
   void Close();
 
   // Writes every `step`th row of [begin, end) and flushes.
@@ -68,7 +72,7 @@ class Rig {
 
   // Once what was offered has been written.
   FlashStatistics flash_statistics() const;
-  uint64_t disk_reads() const { return tier->GetDiskStatistics().reads; }
+  uint64_t disk_reads() const { return tier->meter().ReadDisk().reads; }
   std::vector<std::string> TableFiles() const;
 
   ScratchDirectory scratch;
@@ -87,7 +91,7 @@ class Rig {
   std::function<void(rocksdb::Options&)> adjust;
 
   std::shared_ptr<FlashCache> flash;
-  std::optional<BlockTier> tier;
+  std::optional<CacheStack> tier;
   std::unique_ptr<rocksdb::DB> db;
   std::vector<rocksdb::ColumnFamilyHandle*> handles;
   size_t family = 0;  // The one that the helpers use.

@@ -19,9 +19,9 @@ TEST_CASE("a scan reads ahead, and comes from flash once it has repeated") {
   rig.Open();
   rig.Fill(0, kScannedRows);
 
-  const uint64_t bytes_before = rig.tier->GetDiskStatistics().bytes_read;
+  const uint64_t bytes_before = rig.tier->meter().ReadDisk().bytes_read;
   CHECK(rig.Scan(0, kScannedRows, read) < 40);
-  CHECK(rig.tier->GetDiskStatistics().bytes_read - bytes_before < uint64_t{kScannedRows} * 250);
+  CHECK(rig.tier->meter().ReadDisk().bytes_read - bytes_before < uint64_t{kScannedRows} * 250);
   CHECK(rig.flash_statistics().entries <= kBlocksInShortRead);
   rig.Scan(0, kScannedRows, read);
   const uint64_t hits_before = rig.flash_statistics().hits;
@@ -89,8 +89,8 @@ TEST_CASE("the sampler tells scans from Gets, with flash or without") {
   rig.table.block_size = GENERATE(1, 4) * kKiB;
   if (GENERATE(false, true))
     rig.flash = Unwrap(FlashCache::Open(rig.flash_options, rig.environment));
-  const auto sampler = std::make_shared<Sampler>(SampledSetup(), Sampler::Host());
-  rig.OpenOn(&rig.tier.emplace(rig.flash, nullptr, sampler));
+  rig.OpenOn(&rig.NewTier(/*samples=*/true));
+  const std::shared_ptr<Sampler> sampler = rig.tier->sampler();
   rig.Fill(0, kScannedRows);
   const auto extents = [&] {
     return std::ranges::count(sampler->Copy().reads, ReadKind::kScanExtent, &SampledRead::kind);

@@ -109,9 +109,9 @@ TEST_CASE("a cached scan stays warm through a compaction") {
   rig.Fill(0, kRewrittenRows, 0, 50);
   rig.Compact();
   CHECK(rig.flash_statistics().entries <= entries + 5);
-  const uint64_t bytes_before = rig.tier->GetDiskStatistics().bytes_read;
+  const uint64_t bytes_before = rig.tier->meter().ReadDisk().bytes_read;
   rig.Scan(5000, 15'000);
-  CHECK(rig.tier->GetDiskStatistics().bytes_read - bytes_before < 200 * kKiB);
+  CHECK(rig.tier->meter().ReadDisk().bytes_read - bytes_before < 200 * kKiB);
 }
 
 TEST_CASE("where RocksDB misreports block boundaries, answers stay right") {

@@ -1,9 +1,10 @@
-#include "db/rocks/adapter/block_tier.h"
+#include "db/rocks/adapter/install.h"
 
 #include <rocksdb/env.h>
 
 #include <utility>
 
+#include "db/rocks/adapter/cache_file_system.h"
 #include "db/rocks/adapter/warming.h"
 
 namespace warmstone {
@@ -42,20 +43,11 @@ class InstalledEnv final : public rocksdb::EventListener {
 
 }  // namespace
 
-BlockTier::BlockTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<Meter> meter,
-                     std::shared_ptr<Sampler> sampler)
-    : parts_{.meter = meter != nullptr ? std::move(meter) : std::make_shared<Meter>(),
-             .sampler = std::move(sampler),
-             .identifies_files = true} {
-  if (flash != nullptr && flash->options().mode != FlashMode::kVictim) {
-    parts_.cache = std::make_shared<BlockCache>(std::move(flash));
-  }
-}
-
-void BlockTier::InstallInDatabase(rocksdb::DBOptions& options,
-                                  const std::shared_ptr<rocksdb::FileSystem>& base) const {
-  const auto file_system = WrapFileSystem(base != nullptr ? base : options.env->GetFileSystem());
-  if (parts_.cache != nullptr) {
+void InstallInDatabase(const CacheStack& caches, rocksdb::DBOptions& options,
+                       const std::shared_ptr<rocksdb::FileSystem>& base) {
+  const auto file_system =
+      NewCacheFileSystem(caches, base != nullptr ? base : options.env->GetFileSystem());
+  if (caches.blocks() != nullptr) {
     options.listeners.push_back(
         NewWarmingListener(*FindBlockLayer(*file_system), options.use_direct_reads));
   }
@@ -66,28 +58,10 @@ void BlockTier::InstallInDatabase(rocksdb::DBOptions& options,
   options.listeners.push_back(installed);
 }
 
-void BlockTier::InstallInColumnFamily(rocksdb::ColumnFamilyOptions& options) const {
-  if (parts_.cache == nullptr) return;
+void InstallInColumnFamily(const CacheStack& caches, rocksdb::ColumnFamilyOptions& options) {
+  if (caches.blocks() == nullptr) return;
   options.table_properties_collector_factories.push_back(
       NewWarmingCollectorFactory(options.comparator));
-}
-
-std::shared_ptr<rocksdb::FileSystem> BlockTier::WrapFileSystem(
-    const std::shared_ptr<rocksdb::FileSystem>& base) const {
-  return NewTierFileSystem(base, parts_);
-}
-
-std::shared_ptr<rocksdb::FileSystem> BlockTier::PastFlash(
-    const std::shared_ptr<rocksdb::FileSystem>& base) const {
-  return NewTierFileSystem(base, {.meter = parts_.meter});
-}
-
-void BlockTier::SetPolicy(const std::string& column_family, CachePolicy policy) const {
-  if (parts_.cache != nullptr) parts_.cache->registry().SetPolicy(column_family, policy);
-}
-
-void BlockTier::NoteGet(uint32_t column_family_id, std::string_view key) const {
-  if (parts_.cache != nullptr) parts_.cache->NoteGet(column_family_id, key);
 }
 
 }  // namespace warmstone

@@ -1,4 +1,4 @@
-#include "db/rocks/adapter/tier_file_system.h"
+#include "db/rocks/adapter/cache_file_system.h"
 
 #include <span>
 #include <string>
@@ -20,6 +20,15 @@ using rocksdb::IODebugContext;
 using rocksdb::IOOptions;
 using rocksdb::IOStatus;
 using rocksdb::Slice;
+
+struct ReadParts {
+  std::shared_ptr<Meter> meter;
+  std::shared_ptr<BlockCache> cache = nullptr;
+  std::shared_ptr<Sampler> sampler = nullptr;
+  // Whether a table file's reads count for its table even without a cache, at the cost of one read
+  // when it is first opened. The sampler and the readahead need that.
+  bool identifies_files = false;
+};
 
 // RocksDB reads it as it would the file beneath.
 class UncachedFile final : public rocksdb::FSRandomAccessFileWrapper {
@@ -97,7 +106,7 @@ class UncachedFile final : public rocksdb::FSRandomAccessFileWrapper {
 class CachedFile final : public rocksdb::FSRandomAccessFile {
  public:
   // `file` owns `target`.
-  CachedFile(FSRandomAccessFile& target, const TierParts& parts, std::shared_ptr<TableFile> file,
+  CachedFile(FSRandomAccessFile& target, const ReadParts& parts, std::shared_ptr<TableFile> file,
              FileWindow tail)
       : target_(target), reader_(parts.cache, std::move(file), std::move(tail), parts.sampler) {}
 
@@ -205,9 +214,9 @@ class MeteredWriter final : public rocksdb::FSWritableFileOwnerWrapper {
   const bool is_log_;
 };
 
-class TierFileSystem final : public rocksdb::FileSystemWrapper {
+class CacheFileSystem final : public rocksdb::FileSystemWrapper {
  public:
-  TierFileSystem(const std::shared_ptr<FileSystem>& base, TierParts parts)
+  CacheFileSystem(const std::shared_ptr<FileSystem>& base, ReadParts parts)
       : FileSystemWrapper(base),
         parts_(std::move(parts)),
         disk_(NewRocksDbDisk(base, parts_.meter)) {}
@@ -307,19 +316,25 @@ class TierFileSystem final : public rocksdb::FileSystemWrapper {
     return status;
   }
 
-  const TierParts parts_;
+  const ReadParts parts_;
   const std::shared_ptr<Disk> disk_;
 };
 
 }  // namespace
 
-std::shared_ptr<rocksdb::FileSystem> NewTierFileSystem(
-    const std::shared_ptr<rocksdb::FileSystem>& base, TierParts parts) {
-  return std::make_shared<TierFileSystem>(base, std::move(parts));
+std::shared_ptr<rocksdb::FileSystem> NewCacheFileSystem(
+    const CacheStack& caches, const std::shared_ptr<rocksdb::FileSystem>& base) {
+  return std::make_shared<CacheFileSystem>(
+      base, ReadParts{caches.shared_meter(), caches.blocks(), caches.sampler(), true});
+}
+
+std::shared_ptr<rocksdb::FileSystem> NewFileSystemPastFlash(
+    const CacheStack& caches, const std::shared_ptr<rocksdb::FileSystem>& base) {
+  return std::make_shared<CacheFileSystem>(base, ReadParts{caches.shared_meter()});
 }
 
 std::optional<BlockLayer> FindBlockLayer(const rocksdb::FileSystem& file_system) {
-  const auto* const found = file_system.CheckedCast<TierFileSystem>();
+  const auto* const found = file_system.CheckedCast<CacheFileSystem>();
   if (found == nullptr) return std::nullopt;
   return found->layer();
 }
