@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <utility>
-#include <vector>
 
 #include "cache/device_names.h"
 #include "cache/engine.h"

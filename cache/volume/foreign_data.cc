@@ -100,9 +100,9 @@ bool IsInSoundEntry(Device& device, const Layout& layout, uint64_t offset) {
 
 Status CheckBlank(Device& device) {
   for (const uint64_t offset : {uint64_t{0}, device.size_bytes() - kSignedEndBytes}) {
-    const Result<std::string> bytes = ReadBytesAt(device, offset, kSignedEndBytes);
-    WARMSTONE_RETURN_IF_ERROR(bytes.status());
-    if (bytes->find_first_not_of('\0') != std::string::npos) {
+    WARMSTONE_ASSIGN_OR_RETURN(const std::string bytes,
+                               ReadBytesAt(device, offset, kSignedEndBytes));
+    if (bytes.find_first_not_of('\0') != std::string::npos) {
       return HoldsForeignData(device, "holds data that is not Warmstone's");
     }
   }
@@ -117,19 +117,18 @@ Status CheckClaimed(Device& device, const DeviceHeader& header) {
   for (const auto& [owner, magic, offsets] : SignaturesFor(device.size_bytes())) {
     for (const uint64_t offset : offsets) {
       if (offset < kMostHeaderBytes || offset > device.size_bytes() - magic.size()) continue;
-      const Result<std::string> found = ReadBytesAt(device, offset, magic.size());
-      WARMSTONE_RETURN_IF_ERROR(found.status());
-      if (*found == magic && !(header.layout && IsInSoundEntry(device, *header.layout, offset))) {
+      WARMSTONE_ASSIGN_OR_RETURN(const std::string found,
+                                 ReadBytesAt(device, offset, magic.size()));
+      if (found == magic && !(header.layout && IsInSoundEntry(device, *header.layout, offset))) {
         return HoldsForeignData(
             device, "was a flash cache, but has since been signed as " + std::string(owner));
       }
     }
   }
-  const Result<std::string> padding =
-      ReadBytesAt(device, kMostHeaderBytes, kPageBytes - kMostHeaderBytes);
-  WARMSTONE_RETURN_IF_ERROR(padding.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string padding,
+                             ReadBytesAt(device, kMostHeaderBytes, kPageBytes - kMostHeaderBytes));
   // One byte is damage: no signature is shorter than two.
-  if (std::ranges::count_if(*padding, [](char byte) { return byte != '\0'; }) <= 1) return {};
+  if (std::ranges::count_if(padding, [](char byte) { return byte != '\0'; }) <= 1) return {};
   return {StatusCode::kCorruption,
           "the first page of block device " + Quote(device.name()) +
               " is damaged, or signed by an unknown owner; `warmstone flash format --force` "

@@ -203,16 +203,15 @@ Status OpenLastVolume(const FlashOptions& options, const FlashEnvironment& envir
   };
   WARMSTONE_RETURN_IF_ERROR(CheckFlashPath(sizes.back().path));
   WARMSTONE_RETURN_IF_ERROR(check_regions());
-  Result<Claim> claim = ClaimDevice(options, sizes.size() - 1, environment);
-  WARMSTONE_RETURN_IF_ERROR(claim.status());
-  sizes.back().size_bytes = claim->size_bytes;  // A block device may be smaller.
+  WARMSTONE_ASSIGN_OR_RETURN(Claim claim, ClaimDevice(options, sizes.size() - 1, environment));
+  sizes.back().size_bytes = claim.size_bytes;  // A block device may be smaller.
   WARMSTONE_RETURN_IF_ERROR(check_regions());
 
   if (opened.volumes.empty()) {
     opened.region_bytes =
-        ChooseRegionBytes(sizes, CurrentRegionBytes({&*claim, 1}, least_region_bytes));
+        ChooseRegionBytes(sizes, CurrentRegionBytes({&claim, 1}, least_region_bytes));
   }
-  return PutInService(*claim, services, opened);
+  return PutInService(claim, services, opened);
 }
 
 }  // namespace warmstone

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "cache/row_key.h"
+#include "cache/common/row_key.h"
 #include "db/advisor/sample.h"
 #include "db/metrics/read_context.h"
 #include "util/clock.h"

@@ -131,9 +131,9 @@ Result<WarmResult> WarmFamily(const FlashTierState& tier, rocksdb::DB& db,
 
 Result<FlashTier> FlashTier::Open(const FlashOptions& options, LogFunction log) {
   return Contained([&]() -> Result<FlashTier> {
-    Result<std::shared_ptr<FlashTierState>> state = OpenTier(options, std::move(log));
-    WARMSTONE_RETURN_IF_ERROR(state.status());
-    return FlashTier(*std::move(state));
+    WARMSTONE_ASSIGN_OR_RETURN(std::shared_ptr<FlashTierState> state,
+                               OpenTier(options, std::move(log)));
+    return FlashTier(std::move(state));
   });
 }
 

@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "cache/flash_cache.h"
 #include "cache/flash_settings.h"
 #include "db/attach/tier_state.h"
 #include "util/errors.h"

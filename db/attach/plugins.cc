@@ -5,7 +5,6 @@
 #include <rocksdb/utilities/object_registry.h>
 
 #include <map>
-#include <mutex>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -63,19 +62,18 @@ class Plugin : public Adapter {
  private:
   Status Open(const ConfigOptions& config) {
     std::map<std::string, std::string> settings = settings_;
-    const Result<bool> records_workload = TakeRecordWorkload(settings);
-    WARMSTONE_RETURN_IF_ERROR(records_workload.status());
-    Result<FlashOptions> options = ParseFlashSettings({settings.begin(), settings.end()});
-    WARMSTONE_RETURN_IF_ERROR(options.status());
-    if (options->mode != FlashMode::kAuto && options->mode != kMode) {
+    WARMSTONE_ASSIGN_OR_RETURN(const bool records_workload, TakeRecordWorkload(settings));
+    WARMSTONE_ASSIGN_OR_RETURN(FlashOptions options,
+                               ParseFlashSettings({settings.begin(), settings.end()}));
+    if (options.mode != FlashMode::kAuto && options.mode != kMode) {
       return InvalidArgument(
           "flash setting mode: the file system caches blocks, and the secondary cache victims");
     }
     WARMSTONE_RETURN_IF_ERROR(Accept(config));
-    options->mode = FlashMode::kBlocks;  // So that both kinds can share a tier.
-    const Result<std::shared_ptr<FlashTierState>> tier = OpenSharedTier(*std::move(options));
-    WARMSTONE_RETURN_IF_ERROR(tier.status());
-    tier_ = *records_workload ? *tier : (*tier)->NewScope(/*records_workload=*/false);
+    options.mode = FlashMode::kBlocks;  // So that both kinds can share a tier.
+    WARMSTONE_ASSIGN_OR_RETURN(const std::shared_ptr<FlashTierState> tier,
+                               OpenSharedTier(std::move(options)));
+    tier_ = records_workload ? tier : tier->NewScope(/ records_workload = * / false);
     Use(tier_, config);
     return {};
   }

@@ -74,21 +74,18 @@ rocksdb::Status AttachedFileSystem::ValidateOptions(
   return FileSystemWrapper::ValidateOptions(database, family);
 }
 
-rocksdb::IOStatus AttachedFileSystem::NewLogger(const std::string& path,
-                                                const rocksdb::IOOptions& options,
-                                                std::shared_ptr<rocksdb::Logger>* file,
-                                                rocksdb::IODebugContext* debug) {
-  rocksdb::IOStatus status = target_->NewLogger(path, options, file, debug);
+IOStatus AttachedFileSystem::NewLogger(const std::string& path, const IOOptions& options,
+                                       std::shared_ptr<rocksdb::Logger>* file,
+                                       IODebugContext* debug) {
+  IOStatus status = target_->NewLogger(path, options, file, debug);
   if (status.ok()) JoinLog(*file);
   return status;
 }
 
 // Only a writer takes the lock, and it is the one sign of it that a file system gets.
-rocksdb::IOStatus AttachedFileSystem::LockFile(const std::string& path,
-                                               const rocksdb::IOOptions& options,
-                                               rocksdb::FileLock** lock,
-                                               rocksdb::IODebugContext* debug) {
-  rocksdb::IOStatus status = target_->LockFile(path, options, lock, debug);
+IOStatus AttachedFileSystem::LockFile(const std::string& path, const IOOptions& options,
+                                      rocksdb::FileLock** lock, IODebugContext* debug) {
+  IOStatus status = target_->LockFile(path, options, lock, debug);
   if (!status.ok() || !caches_ || !caches_->saver() || !path.ends_with("/LOCK")) return status;
   const std::string directory = CanonicalPath(path.substr(0, path.rfind('/')));
   caches_->ResumeSample(directory);
@@ -98,9 +95,8 @@ rocksdb::IOStatus AttachedFileSystem::LockFile(const std::string& path,
   return status;
 }
 
-rocksdb::IOStatus AttachedFileSystem::UnlockFile(rocksdb::FileLock* lock,
-                                                 const rocksdb::IOOptions& options,
-                                                 rocksdb::IODebugContext* debug) {
+IOStatus AttachedFileSystem::UnlockFile(rocksdb::FileLock* lock, const IOOptions& options,
+                                        IODebugContext* debug) {
   MutexLock guard(mutex_);
   const auto locked = locked_directories_.extract(lock);
   guard.unlock();

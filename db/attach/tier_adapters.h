@@ -1,14 +1,13 @@
 // The objects through which RocksDB meets a flash tier.
 #pragma once
 
-#include <rocksdb/file_system.h>
-
 #include <functional>
 #include <map>
 #include <memory>
 #include <string>
 
 #include "db/attach/tier_state.h"
+#include "db/rocks/file_types.h"
 #include "db/victim/victim_cache.h"
 #include "util/mutex.h"
 
@@ -33,13 +32,12 @@ class AttachedFileSystem : public rocksdb::FileSystemWrapper {
   const char* Name() const override { return kPluginName; }
   rocksdb::Status ValidateOptions(const rocksdb::DBOptions& database,
                                   const rocksdb::ColumnFamilyOptions& family) const override;
-  rocksdb::IOStatus NewLogger(const std::string& path, const rocksdb::IOOptions& options,
-                              std::shared_ptr<rocksdb::Logger>* file,
-                              rocksdb::IODebugContext* debug) override;
-  rocksdb::IOStatus LockFile(const std::string& path, const rocksdb::IOOptions& options,
-                             rocksdb::FileLock** lock, rocksdb::IODebugContext* debug) override;
-  rocksdb::IOStatus UnlockFile(rocksdb::FileLock* lock, const rocksdb::IOOptions& options,
-                               rocksdb::IODebugContext* debug) override;
+  IOStatus NewLogger(const std::string& path, const IOOptions& options,
+                     std::shared_ptr<rocksdb::Logger>* file, IODebugContext* debug) override;
+  IOStatus LockFile(const std::string& path, const IOOptions& options, rocksdb::FileLock** lock,
+                    IODebugContext* debug) override;
+  IOStatus UnlockFile(rocksdb::FileLock* lock, const IOOptions& options,
+                      IODebugContext* debug) override;
 
   // Replaces a new LOG by one that gets the tier's lines too.
   void JoinLog(std::shared_ptr<rocksdb::Logger>& file) const;

@@ -1,6 +1,5 @@
 #include "db/blocks/file_registry.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "cache/flash_cache.h"

@@ -1,6 +1,5 @@
 #include "db/metrics/meter.h"
 
-#include <algorithm>
 #include <ctime>
 #include <utility>
 

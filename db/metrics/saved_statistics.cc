@@ -201,9 +201,8 @@ Result<SavedStatistics> ReadSavedStatistics(const std::string& directory) {
 Status WriteSavedStatistics(const std::string& directory, const SavedStatistics& saved) {
   const std::string path = SavedPath(directory);
   const std::string draft = path + ".new";
-  const Result<StorePermissions> permissions = ReadPermissions(directory);
-  WARMSTONE_RETURN_IF_ERROR(permissions.status());
-  Status status = WriteDraft(draft, permissions->inside, EncodeSavedStatistics(saved));
+  WARMSTONE_ASSIGN_OR_RETURN(const StorePermissions permissions, ReadPermissions(directory));
+  Status status = WriteDraft(draft, permissions.inside, EncodeSavedStatistics(saved));
   if (status.ok() && ::rename(draft.c_str(), path.c_str()) != 0) status = ErrnoStatus(path, errno);
   if (!status.ok()) ::unlink(draft.c_str());
   return status;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rocksdb/file_system.h>
+#include "db/rocks/file_types.h"
 
 namespace warmstone {
 
@@ -10,9 +10,8 @@ class AppendingFile : public rocksdb::FSWritableFileOwnerWrapper {
   using FSWritableFileOwnerWrapper::Append;
   using FSWritableFileOwnerWrapper::FSWritableFileOwnerWrapper;
 
-  rocksdb::IOStatus Append(const rocksdb::Slice& data, const rocksdb::IOOptions& options,
-                           const rocksdb::DataVerificationInfo& /*checksum*/,
-                           rocksdb::IODebugContext* debug) final {
+  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
+                  const rocksdb::DataVerificationInfo& /*checksum*/, IODebugContext* debug) final {
     return Append(data, options, debug);
   }
 };

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "db/rocks/file_types.h"
+
 namespace warmstone {
 namespace {
 
@@ -47,22 +49,22 @@ bool IsFailureToOpenCurrent(const Status& status, bool direct_io) {
          (!direct_io && status.message().starts_with("Direct I/O is not supported"));
 }
 
-rocksdb::IOStatus ToRocksDb(const Status& status) {
+IOStatus ToRocksDb(const Status& status) {
   const std::string& message = status.message();
   switch (status.code()) {
-    case StatusCode::kOk: return rocksdb::IOStatus::OK();
-    case StatusCode::kNotFound: return rocksdb::IOStatus::NotFound(message);
+    case StatusCode::kOk: return IOStatus::OK();
+    case StatusCode::kNotFound: return IOStatus::NotFound(message);
     case StatusCode::kAlreadyExists:
-    case StatusCode::kInvalidArgument: return rocksdb::IOStatus::InvalidArgument(message);
-    case StatusCode::kNotSupported: return rocksdb::IOStatus::NotSupported(message);
-    case StatusCode::kBusy: return rocksdb::IOStatus::Busy(message);
-    case StatusCode::kCorruption: return rocksdb::IOStatus::Corruption(message);
-    case StatusCode::kNoSpace: return rocksdb::IOStatus::NoSpace(message);
-    case StatusCode::kTimedOut: return rocksdb::IOStatus::TimedOut(message);
+    case StatusCode::kInvalidArgument: return IOStatus::InvalidArgument(message);
+    case StatusCode::kNotSupported: return IOStatus::NotSupported(message);
+    case StatusCode::kBusy: return IOStatus::Busy(message);
+    case StatusCode::kCorruption: return IOStatus::Corruption(message);
+    case StatusCode::kNoSpace: return IOStatus::NoSpace(message);
+    case StatusCode::kTimedOut: return IOStatus::TimedOut(message);
     case StatusCode::kClosed:
     case StatusCode::kIoError: break;
   }
-  return rocksdb::IOStatus::IOError(message);
+  return IOStatus::IOError(message);
 }
 
 }  // namespace warmstone

@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
-#include <utility>
 
 #include "cache/flash_cache.h"
-#include "db/advisor/sampler.h"
 #include "db/metrics/read_context.h"
 #include "db/victim/victim_key.h"
 

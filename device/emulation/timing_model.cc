@@ -2,7 +2,6 @@
 
 #include <sys/prctl.h>
 
-#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>

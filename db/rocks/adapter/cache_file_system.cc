@@ -8,17 +8,13 @@
 #include "db/blocks/cached_reader.h"
 #include "db/rocks/adapter/rocksdb_disk.h"
 #include "db/rocks/compat.h"
+#include "db/rocks/file_types.h"
 
 namespace warmstone {
 namespace {
 
 using rocksdb::DataVerificationInfo;
-using rocksdb::FileOptions;
 using rocksdb::FSReadRequest;
-using rocksdb::FSWritableFile;
-using rocksdb::IODebugContext;
-using rocksdb::IOOptions;
-using rocksdb::IOStatus;
 using rocksdb::Slice;
 
 struct ReadParts {
@@ -103,7 +99,7 @@ class UncachedFile final : public rocksdb::FSRandomAccessFileWrapper {
 
 // It claims buffered I/O whatever the disk does, so that RocksDB asks for exact blocks. The base
 // class runs asynchronous reads through Read().
-class CachedFile final : public rocksdb::FSRandomAccessFile {
+class CachedFile final : public FSRandomAccessFile {
  public:
   // `file` owns `target`.
   CachedFile(FSRandomAccessFile& target, const ReadParts& parts, std::shared_ptr<TableFile> file,
@@ -229,7 +225,7 @@ class CacheFileSystem final : public rocksdb::FileSystemWrapper {
   BlockLayer layer() const { return {parts_.cache, disk_}; }
 
   IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
-                               std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
+                               std::unique_ptr<FSRandomAccessFile>* file,
                                IODebugContext* debug) override {
     IOStatus status = target()->NewRandomAccessFile(path, options, file, debug);
     if (!status.ok()) return status;

@@ -11,13 +11,11 @@
 #include <utility>
 
 #include "db/rocks/adapter/warming.h"
+#include "db/rocks/file_types.h"
 #include "db/rocks/status.h"
 
 namespace warmstone {
 namespace {
-
-using rocksdb::IODebugContext;
-using rocksdb::IOStatus;
 
 struct OpenIndex {
   std::shared_ptr<TableFile> file;
@@ -26,12 +24,12 @@ struct OpenIndex {
   std::optional<rocksdb::SstFileReader> reader;
 };
 
-class DatalessFile final : public rocksdb::FSRandomAccessFile {
+class DatalessFile final : public FSRandomAccessFile {
  public:
   explicit DatalessFile(const OpenIndex& index) : index_(index) {}
 
-  IOStatus Read(uint64_t offset, size_t size, const rocksdb::IOOptions& /*options*/,
-                rocksdb::Slice* result, char* scratch, IODebugContext* /*debug*/) const override {
+  IOStatus Read(uint64_t offset, size_t size, const IOOptions& /*options*/, rocksdb::Slice* result,
+                char* scratch, IODebugContext* /*debug*/) const override {
     const TableLayout& layout = index_.file->layout();
     result->clear();
     if (index_.declines_data && offset < layout.data_bytes) {
@@ -56,14 +54,14 @@ class DatalessFileSystem final : public rocksdb::FileSystemWrapper {
 
   const char* Name() const override { return "WarmstoneDatalessFileSystem"; }
 
-  IOStatus GetFileSize(const std::string& /*path*/, const rocksdb::IOOptions& /*options*/,
-                       uint64_t* bytes, IODebugContext* /*debug*/) override {
+  IOStatus GetFileSize(const std::string& /*path*/, const IOOptions& /*options*/, uint64_t* bytes,
+                       IODebugContext* /*debug*/) override {
     *bytes = index_.file->layout().file_bytes;
     return IOStatus::OK();
   }
 
-  IOStatus NewRandomAccessFile(const std::string& /*path*/, const rocksdb::FileOptions& /*options*/,
-                               std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
+  IOStatus NewRandomAccessFile(const std::string& /*path*/, const FileOptions& /*options*/,
+                               std::unique_ptr<FSRandomAccessFile>* file,
                                IODebugContext* /*debug*/) override {
     *file = std::make_unique<DatalessFile>(index_);
     return IOStatus::OK();

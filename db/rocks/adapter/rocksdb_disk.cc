@@ -21,7 +21,7 @@ Status OnBehalfOf(const ReadIntent& intent, const Io& io) {
     call->failure = io(call->options, call->debug);
     return FromRocksDb(call->failure);
   }
-  rocksdb::IOOptions own;
+  IOOptions own;
   if (intent.purpose == ReadPurpose::kMaintenance) own.rate_limiter_priority = rocksdb::Env::IO_LOW;
   return FromRocksDb(io(own, nullptr));
 }
@@ -34,9 +34,9 @@ class RocksDbDisk final : public Disk {
         files_(std::move(files)) {}
 
   std::shared_ptr<DiskFile> Open(const std::string& path, bool direct) override {
-    rocksdb::FileOptions options;
+    FileOptions options;
     options.use_direct_reads = direct;
-    std::unique_ptr<rocksdb::FSRandomAccessFile> file;
+    std::unique_ptr<FSRandomAccessFile> file;
     if (!files_->NewRandomAccessFile(path, options, &file, nullptr).ok()) return nullptr;
     return std::make_shared<RocksDbFile>(*this, path, std::move(file));
   }
@@ -86,25 +86,24 @@ ReadIntent HostCall::intent() {
   return {.purpose = purpose, .is_retry = IsRetryAfterCorruption(options), .host_call = this};
 }
 
-rocksdb::IOStatus HostCall::Outcome(const Status& status) const {
+IOStatus HostCall::Outcome(const Status& status) const {
   return status.ok() || failure.ok() ? ToRocksDb(status) : failure;
 }
 
-RocksDbFile::RocksDbFile(Disk& disk, std::string path,
-                         std::unique_ptr<rocksdb::FSRandomAccessFile> file)
+RocksDbFile::RocksDbFile(Disk& disk, std::string path, std::unique_ptr<FSRandomAccessFile> file)
     : DiskFile(disk, std::move(path),
                file->use_direct_io() ? std::max<size_t>(file->GetRequiredBufferAlignment(), 1) : 1),
       target_(std::move(file)) {}
 
 Status RocksDbFile::Prefetch(uint64_t offset, size_t size, const ReadIntent& intent) const {
-  return OnBehalfOf(intent, [&](const auto& options, rocksdb::IODebugContext* debug) {
+  return OnBehalfOf(intent, [&](const auto& options, IODebugContext* debug) {
     return target_->Prefetch(offset, size, options, debug);
   });
 }
 
 Result<std::string_view> RocksDbFile::ReadFromHost(const FileRead& read) const {
   rocksdb::Slice bytes;
-  Status status = OnBehalfOf(read.intent, [&](const auto& options, rocksdb::IODebugContext* debug) {
+  Status status = OnBehalfOf(read.intent, [&](const auto& options, IODebugContext* debug) {
     return target_->Read(read.offset, read.out.size(), options, &bytes, read.out.data(), debug);
   });
   if (!status.ok()) return status;

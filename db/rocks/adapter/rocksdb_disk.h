@@ -1,12 +1,11 @@
 // A RocksDB FileSystem, as the Disk that the block cache reads.
 #pragma once
 
-#include <rocksdb/file_system.h>
-
 #include <memory>
 #include <string>
 
 #include "db/blocks/disk.h"
+#include "db/rocks/file_types.h"
 
 namespace warmstone {
 
@@ -16,24 +15,24 @@ struct HostCall {
   // Points at this object.
   ReadIntent intent();
   // What to tell RocksDB of a call that ended in `status`.
-  rocksdb::IOStatus Outcome(const Status& status) const;
+  IOStatus Outcome(const Status& status) const;
 
-  const rocksdb::IOOptions& options;
-  rocksdb::IODebugContext* debug = nullptr;
-  rocksdb::IOStatus failure{};
+  const IOOptions& options;
+  IODebugContext* debug = nullptr;
+  IOStatus failure{};
 };
 
 class RocksDbFile final : public DiskFile {
  public:
-  RocksDbFile(Disk& disk, std::string path, std::unique_ptr<rocksdb::FSRandomAccessFile> file);
+  RocksDbFile(Disk& disk, std::string path, std::unique_ptr<FSRandomAccessFile> file);
 
-  rocksdb::FSRandomAccessFile& target() const { return *target_; }
+  FSRandomAccessFile& target() const { return *target_; }
   Status Prefetch(uint64_t offset, size_t size, const ReadIntent& intent) const override;
 
  private:
   Result<std::string_view> ReadFromHost(const FileRead& read) const override;
 
-  const std::unique_ptr<rocksdb::FSRandomAccessFile> target_;
+  const std::unique_ptr<FSRandomAccessFile> target_;
 };
 
 std::shared_ptr<Disk> NewRocksDbDisk(std::shared_ptr<rocksdb::FileSystem> file_system,

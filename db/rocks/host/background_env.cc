@@ -7,7 +7,6 @@
 
 #include "db/rocks/host/process.h"
 #include "util/errors.h"
-#include "util/guard.h"
 
 namespace warmstone {
 namespace {

@@ -8,9 +8,6 @@ namespace warmstone {
 namespace {
 
 using rocksdb::DataVerificationInfo;
-using rocksdb::IODebugContext;
-using rocksdb::IOOptions;
-using rocksdb::IOStatus;
 
 class FencedFile final : public rocksdb::FSWritableFileWrapper {
  public:
@@ -86,8 +83,7 @@ class FencedFile final : public rocksdb::FSWritableFileWrapper {
 
 }  // namespace
 
-void Fence::Enclose(std::unique_ptr<rocksdb::FSWritableFile>& file, std::string path,
-                    uint64_t bytes) {
+void Fence::Enclose(std::unique_ptr<FSWritableFile>& file, std::string path, uint64_t bytes) {
   file = std::make_unique<FencedFile>(std::move(file), shared_from_this(), std::move(path), bytes);
 }
 

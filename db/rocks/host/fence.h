@@ -1,10 +1,9 @@
 #pragma once
 
-#include <rocksdb/file_system.h>
-
 #include <memory>
 #include <string>
 
+#include "db/rocks/file_types.h"
 #include "db/rocks/status.h"
 #include "util/gate.h"
 #include "util/guard.h"
@@ -19,7 +18,7 @@ class Fence : public std::enable_shared_from_this<Fence> {
   explicit Fence(std::shared_ptr<Guard> guard) : guard_(std::move(guard)) {}
 
   template <typename Change>
-  rocksdb::IOStatus Pass(const Change& change) {
+  IOStatus Pass(const Change& change) {
     try {
       const Gate::Pass pass = gate_.Enter();
       if (pass && !is_up()) return change();
@@ -31,7 +30,7 @@ class Fence : public std::enable_shared_from_this<Fence> {
 
   // Puts the writes of `file`, which now has `bytes`, behind the fence. They also fail where they
   // would pass the process's limit on file size, at which the kernel raises SIGXFSZ.
-  void Enclose(std::unique_ptr<rocksdb::FSWritableFile>& file, std::string path, uint64_t bytes);
+  void Enclose(std::unique_ptr<FSWritableFile>& file, std::string path, uint64_t bytes);
 
   bool is_up() const { return guard_ != nullptr && guard_->tripped(); }
   // Once it is up: waits for the changes that had begun.

@@ -5,14 +5,13 @@
 
 #include <algorithm>
 #include <chrono>
-#include <string>
 #include <thread>
 #include <utility>
 
 #include "db/rocks/compat.h"
 #include "db/rocks/status.h"
-#include "util/threads.h"
 #include "util/errors.h"
+#include "util/threads.h"
 
 namespace warmstone {
 namespace {

@@ -10,11 +10,11 @@
 
 #include "db/metrics/read_context.h"
 #include "db/rocks/compat.h"
+#include "db/rocks/file_types.h"
 
 namespace warmstone {
 namespace {
 
-using rocksdb::IOStatus;
 using rocksdb::Slice;
 
 // An index block has a sequel only if it goes into the cache.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "db/rocks/appending_file.h"
+#include "db/rocks/file_types.h"
 #include "db/rocks/status.h"
 #include "db/rocks/workarounds/dropped_errors.h"
 #include "util/path.h"
@@ -16,12 +17,6 @@
 namespace warmstone {
 namespace {
 
-using rocksdb::FileOptions;
-using rocksdb::FSDirectory;
-using rocksdb::FSWritableFile;
-using rocksdb::IODebugContext;
-using rocksdb::IOOptions;
-using rocksdb::IOStatus;
 using WritablePointer = std::unique_ptr<FSWritableFile>;
 
 // A log that could not be created, and is at its first record. That write fails if the disk still

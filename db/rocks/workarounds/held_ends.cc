@@ -6,19 +6,18 @@
 namespace warmstone {
 namespace {
 
-class HeldEndsFile final : public rocksdb::FSRandomAccessFile {
+class HeldEndsFile final : public FSRandomAccessFile {
  public:
   explicit HeldEndsFile(std::unique_ptr<FSRandomAccessFile> file) : file_(std::move(file)) {}
 
-  rocksdb::IOStatus Hold(const FileEnds& ends, uint64_t file_bytes) {
+  IOStatus Hold(const FileEnds& ends, uint64_t file_bytes) {
     tail_offset_ = std::min(ends.tail_offset, file_bytes);
-    rocksdb::IOStatus status = ReadExactly(0, ends.head_bytes, head_);
+    IOStatus status = ReadExactly(0, ends.head_bytes, head_);
     return status.ok() ? ReadExactly(tail_offset_, file_bytes - tail_offset_, tail_) : status;
   }
 
-  rocksdb::IOStatus Read(uint64_t offset, size_t bytes, const rocksdb::IOOptions& options,
-                         rocksdb::Slice* result, char* scratch,
-                         rocksdb::IODebugContext* debug) const override {
+  IOStatus Read(uint64_t offset, size_t bytes, const IOOptions& options, rocksdb::Slice* result,
+                char* scratch, IODebugContext* debug) const override {
     if (offset >= tail_offset_) {
       const size_t start = std::min<uint64_t>(offset - tail_offset_, tail_.size());
       *result = {scratch, tail_.copy(scratch, bytes, start)};
@@ -27,17 +26,17 @@ class HeldEndsFile final : public rocksdb::FSRandomAccessFile {
     } else {
       return file_->Read(offset, bytes, options, result, scratch, debug);
     }
-    return rocksdb::IOStatus::OK();
+    return IOStatus::OK();
   }
 
  private:
-  rocksdb::IOStatus ReadExactly(uint64_t offset, size_t bytes, std::string& held) const {
-    if (bytes == 0) return rocksdb::IOStatus::OK();
+  IOStatus ReadExactly(uint64_t offset, size_t bytes, std::string& held) const {
+    if (bytes == 0) return IOStatus::OK();
     held.resize(bytes);
     rocksdb::Slice read;
-    rocksdb::IOStatus status = file_->Read(offset, bytes, {}, &read, held.data(), nullptr);
+    IOStatus status = file_->Read(offset, bytes, {}, &read, held.data(), nullptr);
     if (!status.ok()) return status;
-    if (read.size() != bytes) return rocksdb::IOStatus::Corruption("a loaded file is cut short");
+    if (read.size() != bytes) return IOStatus::Corruption("a loaded file is cut short");
     if (read.data() != held.data()) held = read.ToString();
     return status;
   }
@@ -50,12 +49,11 @@ class HeldEndsFile final : public rocksdb::FSRandomAccessFile {
 
 }  // namespace
 
-rocksdb::IOStatus OpenWithHeldEnds(rocksdb::FileSystem& file_system, const std::string& path,
-                                   const FileEnds& ends,
-                                   std::unique_ptr<rocksdb::FSRandomAccessFile>* file) {
+IOStatus OpenWithHeldEnds(rocksdb::FileSystem& file_system, const std::string& path,
+                          const FileEnds& ends, std::unique_ptr<FSRandomAccessFile>* file) {
   uint64_t file_bytes = 0;
-  std::unique_ptr<rocksdb::FSRandomAccessFile> opened;
-  rocksdb::IOStatus status = file_system.GetFileSize(path, {}, &file_bytes, nullptr);
+  std::unique_ptr<FSRandomAccessFile> opened;
+  IOStatus status = file_system.GetFileSize(path, {}, &file_bytes, nullptr);
   if (status.ok()) status = file_system.NewRandomAccessFile(path, {}, &opened, nullptr);
   if (!status.ok()) return status;
   auto held = std::make_unique<HeldEndsFile>(std::move(opened));

@@ -2,11 +2,11 @@
 // ask whether those reads have failed. It then aborts, or enters the file with wrong bounds.
 #pragma once
 
-#include <rocksdb/file_system.h>
-
 #include <cstdint>
 #include <memory>
 #include <string>
+
+#include "db/rocks/file_types.h"
 
 namespace warmstone {
 
@@ -16,8 +16,7 @@ struct FileEnds {
 };
 
 // Opens a file and reads both ends at once, so that later reads there cannot fail.
-rocksdb::IOStatus OpenWithHeldEnds(rocksdb::FileSystem& file_system, const std::string& path,
-                                   const FileEnds& ends,
-                                   std::unique_ptr<rocksdb::FSRandomAccessFile>* file);
+IOStatus OpenWithHeldEnds(rocksdb::FileSystem& file_system, const std::string& path,
+                          const FileEnds& ends, std::unique_ptr<FSRandomAccessFile>* file);
 
 }  // namespace warmstone

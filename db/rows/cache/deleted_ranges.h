@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cache/row_key.h"
+#include "cache/common/row_key.h"
 #include "util/coding.h"
 #include "util/mutex.h"
 

@@ -131,11 +131,10 @@ class CursorState final : public Lease {
     if (options.readahead_bytes > Readahead::kMostBytes) {
       return InvalidArgument("readahead_bytes is past the limit of 64 MiB");
     }
-    const Result<ReadSource> source = SourceOf(table, options.snapshot);
-    WARMSTONE_RETURN_IF_ERROR(source.status());
+    WARMSTONE_ASSIGN_OR_RETURN(const ReadSource source, SourceOf(table, options.snapshot));
     Join(table.store.leases);
-    iterator_.reset(source->family != nullptr ? NewIterator(*source, options)
-                                              : rocksdb::NewEmptyIterator());
+    iterator_.reset(source.family != nullptr ? NewIterator(source, options)
+                                             : rocksdb::NewEmptyIterator());
     if (table.store.rows != nullptr) balancer_ = &table.store.rows->balancer();
     return FromRocksDb(iterator_->status());
   }

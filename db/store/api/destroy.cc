@@ -13,15 +13,14 @@
 namespace warmstone {
 
 Status Store::Destroy(const std::string& directory) try {
-  const Result<std::string> path = AbsolutePath(directory);
-  WARMSTONE_RETURN_IF_ERROR(path.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string path, AbsolutePath(directory));
   // A link that was left dangling would keep the next store from being made through it.
   std::error_code unknown;
   const bool through_link = std::filesystem::is_symlink(
       directory.substr(0, directory.find_last_not_of('/') + 1), unknown);
 
-  HomeFileSystem files(nullptr, *path);
-  const Directory doomed(files, *path);
+  HomeFileSystem files(nullptr, path);
+  const Directory doomed(files, path);
   const Result<DirectoryKind> kind = doomed.Inspect();
   if (!kind.ok() || *kind == DirectoryKind::kMissing) return kind.status();
   if (*kind == DirectoryKind::kForeign) return NotADatabase(doomed);

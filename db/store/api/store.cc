@@ -174,9 +174,8 @@ Result<CheckResult> Store::Check(const ProgressFunction& progress) const {
 Result<CheckResult> Store::CheckDirectory(const std::string& directory,
                                           const ProgressFunction& progress) {
   const auto check = [&](const ProgressFunction& contained) -> Result<CheckResult> {
-    const Result<std::string> path = AbsolutePath(directory);
-    WARMSTONE_RETURN_IF_ERROR(path.status());
-    return CheckTableFiles(rocksdb::FileSystem::Default(), *path, contained,
+    WARMSTONE_ASSIGN_OR_RETURN(const std::string path, AbsolutePath(directory));
+    return CheckTableFiles(rocksdb::FileSystem::Default(), path, contained,
                            [] { return Status(); });
   };
   return Contained([&] { return WithProgress(progress, check); });

@@ -1,4 +1,3 @@
-#include <utility>
 
 #include "db/metrics/probes.h"
 #include "db/store/api/batch.h"

@@ -9,7 +9,6 @@
 #include "db/store/core/file_stack.h"
 #include "db/store/core/open_database.h"
 #include "db/store/integrity/open_checks.h"
-#include "db/store/placement/ownership.h"
 #include "util/errors.h"
 
 namespace warmstone::internal {
@@ -87,22 +86,22 @@ Result<Follower::View> Follower::TryToOpenView() const {
                          directory.path() + " changes faster than a follower can open it");
   const std::string stamp = ReadManifestStamp(directory).value_or("");
   const std::string generation = directory.Read(kGenerationFile).value_or("");
-  const Result<MergeOperators> merge_operators = CheckStoredOptions(directory, options);
-  WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
-  Result<Survey> survey = Survey::TakeOfSound(directory, LogDirectoryOf(directory, options));
-  WARMSTONE_RETURN_IF_ERROR(survey.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const MergeOperators merge_operators,
+                             CheckStoredOptions(directory, options));
+  WARMSTONE_ASSIGN_OR_RETURN(Survey survey,
+                             Survey::TakeOfSound(directory, LogDirectoryOf(directory, options)));
 
-  surveyed_files_->Show(*survey);
-  Result<Database> database = OpenSurveyed(OpenAs::kSecondary, *survey, options, *merge_operators);
-  const Status status = database.ok() ? CheckHasAllFiles(*database, *survey) : database.status();
+  surveyed_files_->Show(survey);
+  Result<Database> database = OpenSurveyed(OpenAs::kSecondary, survey, options, merge_operators);
+  const Status status = database.ok() ? CheckHasAllFiles(*database, survey) : database.status();
   // RocksDB passes over a log that has gone, and no log holds a bulk load that came meanwhile.
-  if (survey->HasLostALog() || directory.Read(kGenerationFile).value_or("") != generation) {
+  if (survey.HasLostALog() || directory.Read(kGenerationFile).value_or("") != generation) {
     return overtaken;
   }
-  if (status.ok()) return View{stamp, *std::move(survey), *std::move(database)};
-  const Status missing = survey->CheckTableFilesAreThere();
+  if (status.ok()) return View{stamp, std::move(survey), *std::move(database)};
+  const Status missing = survey.CheckTableFilesAreThere();
   if (ReadManifestStamp(directory).value_or("") != stamp) return overtaken;
-  return missing.ok() ? survey->Explain(status) : missing;
+  return missing.ok() ? survey.Explain(status) : missing;
 }
 
 Result<Follower::View> Follower::OpenView() const {
@@ -126,10 +125,9 @@ Status Follower::Advance() {
     if (CatchUpInPlace()) return {};
     // Readers wait for its successor.
   }
-  Result<View> opened = OpenView();
-  WARMSTONE_RETURN_IF_ERROR(opened.status());
+  WARMSTONE_ASSIGN_OR_RETURN(View opened, OpenView());
   const std::shared_ptr<View> former =
-      std::exchange(view_, std::make_shared<View>(*std::move(opened)));
+      std::exchange(view_, std::make_shared<View>(std::move(opened)));
   if (pauses.empty()) pauses = catalog.PauseTables();
   const std::vector<TablePointer> gone = catalog.Adopt(view_->database);
   pauses.clear();

@@ -1,7 +1,6 @@
 #include "db/store/core/open_database.h"
 
 #include <algorithm>
-#include <string>
 #include <utility>
 
 #include "db/rocks/host/background_env.h"

@@ -3,27 +3,28 @@
 #include <algorithm>
 #include <utility>
 
+#include "db/rocks/file_types.h"
 #include "db/store/placement/links.h"
 
 namespace warmstone {
 
-class SurveyedFiles::File final : public rocksdb::FSSequentialFile {
+class SurveyedFiles::File final : public FSSequentialFile {
  public:
   File(std::unique_ptr<FSSequentialFile> file, std::string name, const SurveyedFiles& owner)
       : file_(std::move(file)), name_(std::move(name)), owner_(owner) {}
 
-  rocksdb::IOStatus Read(size_t wanted, const rocksdb::IOOptions& options, rocksdb::Slice* result,
-                         char* scratch, rocksdb::IODebugContext* debug) override {
+  IOStatus Read(size_t wanted, const IOOptions& options, rocksdb::Slice* result, char* scratch,
+                IODebugContext* debug) override {
     const uint64_t left = std::max(owner_.VisibleBytes(name_), offset_) - offset_;
     *result = {scratch, 0};
-    if (left == 0) return rocksdb::IOStatus::OK();
-    rocksdb::IOStatus status =
+    if (left == 0) return IOStatus::OK();
+    IOStatus status =
         file_->Read(std::min<uint64_t>(wanted, left), options, result, scratch, debug);
     offset_ += result->size();
     return status;
   }
 
-  rocksdb::IOStatus Skip(uint64_t bytes) override {
+  IOStatus Skip(uint64_t bytes) override {
     offset_ += bytes;
     return file_->Skip(bytes);
   }
@@ -46,11 +47,10 @@ void SurveyedFiles::Show(const Survey& survey) {
   }
 }
 
-rocksdb::IOStatus SurveyedFiles::NewSequentialFile(const std::string& path,
-                                                   const rocksdb::FileOptions& options,
-                                                   std::unique_ptr<rocksdb::FSSequentialFile>* file,
-                                                   rocksdb::IODebugContext* debug) {
-  rocksdb::IOStatus status = target()->NewSequentialFile(path, options, file, debug);
+IOStatus SurveyedFiles::NewSequentialFile(const std::string& path, const FileOptions& options,
+                                          std::unique_ptr<FSSequentialFile>* file,
+                                          IODebugContext* debug) {
+  IOStatus status = target()->NewSequentialFile(path, options, file, debug);
   const std::string name = LeafOf(path);
   if (status.ok() && VisibleBytes(name) != UINT64_MAX) {
     *file = std::make_unique<File>(std::move(*file), name, *this);
@@ -58,11 +58,9 @@ rocksdb::IOStatus SurveyedFiles::NewSequentialFile(const std::string& path,
   return status;
 }
 
-rocksdb::IOStatus SurveyedFiles::GetChildren(const std::string& path,
-                                             const rocksdb::IOOptions& options,
-                                             std::vector<std::string>* names,
-                                             rocksdb::IODebugContext* debug) {
-  rocksdb::IOStatus status = target()->GetChildren(path, options, names, debug);
+IOStatus SurveyedFiles::GetChildren(const std::string& path, const IOOptions& options,
+                                    std::vector<std::string>* names, IODebugContext* debug) {
+  IOStatus status = target()->GetChildren(path, options, names, debug);
   const MutexLock lock(mutex_);
   std::erase_if(*names, [this](const std::string& name) REQUIRES(mutex_) { return Hides(name); });
   return status;
@@ -70,9 +68,9 @@ rocksdb::IOStatus SurveyedFiles::GetChildren(const std::string& path,
 
 // Once a blob file has been deleted, a secondary may silently show its table as it was long ago, or
 // as empty. It asks for every blob file in the MANIFEST, even for one that has gone since.
-rocksdb::IOStatus SurveyedFiles::CheckNotBlob(const std::string& path) const {
-  if (reader_ == Reader::kWriter || !path.ends_with(".blob")) return rocksdb::IOStatus::OK();
-  return rocksdb::IOStatus::NotSupported(path, "a follower cannot read blob files");
+IOStatus SurveyedFiles::CheckNotBlob(const std::string& path) const {
+  if (reader_ == Reader::kWriter || !path.ends_with(".blob")) return IOStatus::OK();
+  return IOStatus::NotSupported(path, "a follower cannot read blob files");
 }
 
 bool SurveyedFiles::Hides(const std::string& name) const {

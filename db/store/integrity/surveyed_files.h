@@ -1,13 +1,12 @@
 #pragma once
 
-#include <rocksdb/file_system.h>
-
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "db/rocks/file_types.h"
 #include "db/store/integrity/survey.h"
 #include "util/mutex.h"
 
@@ -30,29 +29,27 @@ class SurveyedFiles final : public rocksdb::FileSystemWrapper {
   void Show(const Survey& survey);
 
   const char* Name() const override { return "WarmstoneSurveyedFiles"; }
-  rocksdb::IOStatus NewSequentialFile(const std::string& path, const rocksdb::FileOptions& options,
-                                      std::unique_ptr<rocksdb::FSSequentialFile>* file,
-                                      rocksdb::IODebugContext* debug) override;
-  rocksdb::IOStatus NewRandomAccessFile(const std::string& path,
-                                        const rocksdb::FileOptions& options,
-                                        std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
-                                        rocksdb::IODebugContext* debug) override {
-    const rocksdb::IOStatus allowed = CheckNotBlob(path);
+  IOStatus NewSequentialFile(const std::string& path, const FileOptions& options,
+                             std::unique_ptr<FSSequentialFile>* file,
+                             IODebugContext* debug) override;
+  IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
+                               std::unique_ptr<FSRandomAccessFile>* file,
+                               IODebugContext* debug) override {
+    const IOStatus allowed = CheckNotBlob(path);
     return allowed.ok() ? target()->NewRandomAccessFile(path, options, file, debug) : allowed;
   }
-  rocksdb::IOStatus GetFileSize(const std::string& path, const rocksdb::IOOptions& options,
-                                uint64_t* bytes, rocksdb::IODebugContext* debug) override {
-    const rocksdb::IOStatus allowed = CheckNotBlob(path);
+  IOStatus GetFileSize(const std::string& path, const IOOptions& options, uint64_t* bytes,
+                       IODebugContext* debug) override {
+    const IOStatus allowed = CheckNotBlob(path);
     return allowed.ok() ? target()->GetFileSize(path, options, bytes, debug) : allowed;
   }
-  rocksdb::IOStatus GetChildren(const std::string& path, const rocksdb::IOOptions& options,
-                                std::vector<std::string>* names,
-                                rocksdb::IODebugContext* debug) override;
+  IOStatus GetChildren(const std::string& path, const IOOptions& options,
+                       std::vector<std::string>* names, IODebugContext* debug) override;
 
  private:
   class File;
 
-  rocksdb::IOStatus CheckNotBlob(const std::string& path) const;
+  IOStatus CheckNotBlob(const std::string& path) const;
   bool Hides(const std::string& name) const REQUIRES(mutex_);
   uint64_t VisibleBytes(const std::string& name) const;
 

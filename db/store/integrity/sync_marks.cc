@@ -1,12 +1,11 @@
 #include "db/store/integrity/sync_marks.h"
 
-#include <rocksdb/file_system.h>
-
 #include <algorithm>
 #include <atomic>
 #include <utility>
 
 #include "db/rocks/appending_file.h"
+#include "db/rocks/file_types.h"
 #include "db/rocks/status.h"
 #include "db/store/integrity/log_format.h"
 #include "db/store/placement/links.h"
@@ -16,11 +15,6 @@
 
 namespace warmstone {
 namespace {
-
-using rocksdb::FSWritableFile;
-using rocksdb::IODebugContext;
-using rocksdb::IOOptions;
-using rocksdb::IOStatus;
 
 constexpr std::string_view kMarksTitle = "warmstone synced 1";
 constexpr size_t kMarkBytes = 64;  // So that no line crosses a sector.
@@ -140,14 +134,14 @@ class SyncMarks::MarkingFileSystem final : public rocksdb::FileSystemWrapper {
 
   const char* Name() const override { return "WarmstoneMarkingFileSystem"; }
 
-  IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
+  IOStatus NewWritableFile(const std::string& path, const FileOptions& options,
                            std::unique_ptr<FSWritableFile>* file, IODebugContext* dbg) override {
     const IOStatus status = target()->NewWritableFile(path, options, file, dbg);
     return status.ok() ? Watch(path, *file) : status;
   }
   IOStatus ReuseWritableFile(const std::string& path, const std::string& old_path,
-                             const rocksdb::FileOptions& options,
-                             std::unique_ptr<FSWritableFile>* file, IODebugContext* dbg) override {
+                             const FileOptions& options, std::unique_ptr<FSWritableFile>* file,
+                             IODebugContext* dbg) override {
     IOStatus status = Forget(old_path);
     if (status.ok()) status = target()->ReuseWritableFile(path, old_path, options, file, dbg);
     return status.ok() ? Watch(path, *file) : status;

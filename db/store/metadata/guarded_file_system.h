@@ -1,11 +1,11 @@
 #pragma once
 
-#include <rocksdb/file_system.h>
-
 #include <functional>
 #include <memory>
 #include <string>
 #include <vector>
+
+#include "db/rocks/file_types.h"
 
 namespace warmstone {
 
@@ -13,25 +13,19 @@ namespace warmstone {
 // LOG are left to the derived class.
 class GuardedFileSystem : public rocksdb::FileSystemWrapper {
  public:
-  using FileOptions = rocksdb::FileOptions;
-  using IODebugContext = rocksdb::IODebugContext;
-  using IOOptions = rocksdb::IOOptions;
-  using IOStatus = rocksdb::IOStatus;
   using FileSystemWrapper::FileSystemWrapper;
 
   IOStatus NewSequentialFile(const std::string& path, const FileOptions& options,
-                             std::unique_ptr<rocksdb::FSSequentialFile>* file,
-                             IODebugContext* debug) final {
+                             std::unique_ptr<FSSequentialFile>* file, IODebugContext* debug) final {
     return Pass(Use::kRead, &FileSystem::NewSequentialFile, path, options, file, debug);
   }
   IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
-                               std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
+                               std::unique_ptr<FSRandomAccessFile>* file,
                                IODebugContext* debug) final {
     return Pass(Use::kRead, &FileSystem::NewRandomAccessFile, path, options, file, debug);
   }
   IOStatus NewDirectory(const std::string& path, const IOOptions& options,
-                        std::unique_ptr<rocksdb::FSDirectory>* directory,
-                        IODebugContext* debug) final {
+                        std::unique_ptr<FSDirectory>* directory, IODebugContext* debug) final {
     return Pass(Use::kRead, &FileSystem::NewDirectory, path, options, directory, debug);
   }
   IOStatus FileExists(const std::string& path, const IOOptions& options,
@@ -53,14 +47,12 @@ class GuardedFileSystem : public rocksdb::FileSystemWrapper {
   }
 
   IOStatus NewWritableFile(const std::string& path, const FileOptions& options,
-                           std::unique_ptr<rocksdb::FSWritableFile>* file,
-                           IODebugContext* debug) final {
+                           std::unique_ptr<FSWritableFile>* file, IODebugContext* debug) final {
     return Opened(Pass(Use::kCreateFile, &FileSystem::NewWritableFile, path, options, file, debug),
                   *file, path, 0);
   }
   IOStatus ReopenWritableFile(const std::string& path, const FileOptions& options,
-                              std::unique_ptr<rocksdb::FSWritableFile>* file,
-                              IODebugContext* debug) final {
+                              std::unique_ptr<FSWritableFile>* file, IODebugContext* debug) final {
     uint64_t bytes = 0;
     if (!target()->GetFileSize(path, {}, &bytes, debug).ok()) bytes = 0;
     return Opened(
@@ -78,8 +70,7 @@ class GuardedFileSystem : public rocksdb::FileSystemWrapper {
   }
 
   IOStatus ReuseWritableFile(const std::string& path, const std::string& old_path,
-                             const FileOptions& options,
-                             std::unique_ptr<rocksdb::FSWritableFile>* file,
+                             const FileOptions& options, std::unique_ptr<FSWritableFile>* file,
                              IODebugContext* debug) final {
     return Opened(
         Pass(Use::kChange, &FileSystem::ReuseWritableFile, path, old_path, options, file, debug),
@@ -123,12 +114,12 @@ class GuardedFileSystem : public rocksdb::FileSystemWrapper {
   virtual IOStatus Intercept(const std::string& path, Use use,
                              const std::function<IOStatus()>& call) = 0;
   // Gets each file that has been opened for appending, with its size.
-  virtual void WrapWritable(std::unique_ptr<rocksdb::FSWritableFile>& file, const std::string& path,
+  virtual void WrapWritable(std::unique_ptr<FSWritableFile>& file, const std::string& path,
                             uint64_t bytes) = 0;
 
  private:
-  IOStatus Opened(IOStatus status, std::unique_ptr<rocksdb::FSWritableFile>& file,
-                  const std::string& path, uint64_t bytes) {
+  IOStatus Opened(IOStatus status, std::unique_ptr<FSWritableFile>& file, const std::string& path,
+                  uint64_t bytes) {
     if (status.ok()) WrapWritable(file, path, bytes);
     return status;
   }

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "cache/volume/flash_path.h"
+#include "db/rocks/file_types.h"
 #include "db/rocks/host/info_log.h"
 #include "db/rocks/log.h"
 #include "db/rocks/status.h"
@@ -70,9 +71,9 @@ Status HomeFileSystem::CreateFlash(const std::vector<FlashDevice>& devices,
 }
 
 // A writer's never fails: RocksDB asserts that it can always start the next LOG.
-rocksdb::IOStatus HomeFileSystem::NewLogger(const std::string& path, const IOOptions& /*options*/,
-                                            std::shared_ptr<rocksdb::Logger>* log,
-                                            IODebugContext* /*debug*/) {
+IOStatus HomeFileSystem::NewLogger(const std::string& path, const IOOptions& /*options*/,
+                                   std::shared_ptr<rocksdb::Logger>* log,
+                                   IODebugContext* /*debug*/) {
   IOStatus status = Intercept(path, Use::kCreateFile, [&] {
     *log = NewInfoLog(path);
     return IOStatus::OK();
@@ -82,22 +83,22 @@ rocksdb::IOStatus HomeFileSystem::NewLogger(const std::string& path, const IOOpt
   return IOStatus::OK();
 }
 
-rocksdb::IOStatus HomeFileSystem::LockFile(const std::string& path, const IOOptions& /*options*/,
-                                           rocksdb::FileLock** lock, IODebugContext* /*debug*/) {
+IOStatus HomeFileSystem::LockFile(const std::string& path, const IOOptions& /*options*/,
+                                  rocksdb::FileLock** lock, IODebugContext* /*debug*/) {
   *lock = &granted_lock_;
   return Intercept(path, Use::kChange, [] { return IOStatus::OK(); });
 }
 
-rocksdb::IOStatus HomeFileSystem::Intercept(const std::string& path, Use use,
-                                            const std::function<IOStatus()>& call) {
+IOStatus HomeFileSystem::Intercept(const std::string& path, Use use,
+                                   const std::function<IOStatus()>& call) {
   if (use == Use::kRead) return CallInPlace(path, use, call);
   if (!read_only_) return fence_->Pass([&] { return CallInPlace(path, use, call); });
   if (use == Use::kCreateDirectory && FileExists(path, {}, nullptr).ok()) return IOStatus::OK();
   return IOStatus::NotSupported(path, "a reader changes no file");
 }
 
-rocksdb::IOStatus HomeFileSystem::CallInPlace(const std::string& path, Use use,
-                                              const std::function<IOStatus()>& call) {
+IOStatus HomeFileSystem::CallInPlace(const std::string& path, Use use,
+                                     const std::function<IOStatus()>& call) {
   if (const Status moved = CheckInPlace(); !moved.ok()) return ToRocksDb(moved);
   if (use == Use::kChange) return call();
   const Result<bool> created = use == Use::kRead ? false : CreateAhead(path, use);

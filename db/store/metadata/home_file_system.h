@@ -15,6 +15,7 @@
 #include <string>
 #include <vector>
 
+#include "db/rocks/file_types.h"
 #include "db/rocks/host/fence.h"
 #include "db/store/metadata/directory_lock.h"
 #include "db/store/metadata/guarded_file_system.h"
@@ -61,7 +62,7 @@ class HomeFileSystem final : public GuardedFileSystem {
  private:
   IOStatus Intercept(const std::string& path, Use use,
                      const std::function<IOStatus()>& call) override;
-  void WrapWritable(std::unique_ptr<rocksdb::FSWritableFile>& file, const std::string& path,
+  void WrapWritable(std::unique_ptr<FSWritableFile>& file, const std::string& path,
                     uint64_t bytes) override {
     fence_->Enclose(file, path, bytes);
   }

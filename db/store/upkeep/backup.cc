@@ -3,10 +3,8 @@
 #include <rocksdb/db.h>
 
 #include <utility>
-#include <vector>
 
 #include "db/rocks/compat.h"
-#include "db/rocks/status.h"
 #include "db/store/backup/frozen_store.h"
 #include "db/store/backup/inventory.h"
 #include "db/store/backup/new_store.h"
@@ -66,9 +64,8 @@ class BackupWriter {
     for (const auto& [number, log] : survey.logs()) {
       WARMSTONE_RETURN_IF_ERROR(copy_records(survey.log_directory(), log.scan));
     }
-    const Result<std::string> marks_text = FormatSyncMarks(target_, marks);
-    WARMSTONE_RETURN_IF_ERROR(marks_text.status());
-    WARMSTONE_RETURN_IF_ERROR(Write(std::string(kSyncMarksFile), *marks_text));
+    WARMSTONE_ASSIGN_OR_RETURN(const std::string marks_text, FormatSyncMarks(target_, marks));
+    WARMSTONE_RETURN_IF_ERROR(Write(std::string(kSyncMarksFile), marks_text));
     WARMSTONE_RETURN_IF_ERROR(
         Write(std::string(kTableSettingsFile), FormatTableSettings(settings)));
 
@@ -140,19 +137,17 @@ Status CheckLogsOnlyGrow(const Directory& directory) {
 
 Status CopyFromFollower(StoreState& store, BackupWriter& backup) {
   const Directory& home = store.directory;
-  const Result<FrozenFiles> files = FreezeFiles(home, LogDirectoryOf(home, store.rocks.options));
-  WARMSTONE_RETURN_IF_ERROR(files.status());
-  const std::shared_ptr<rocksdb::FileSystem> file_system = NewFrozenFileSystem(home, *files);
+  WARMSTONE_ASSIGN_OR_RETURN(const FrozenFiles files,
+                             FreezeFiles(home, LogDirectoryOf(home, store.rocks.options)));
+  const std::shared_ptr<rocksdb::FileSystem> file_system = NewFrozenFileSystem(home, files);
   const Directory frozen(*file_system, home.path());
   WARMSTONE_RETURN_IF_ERROR(CheckLogsOnlyGrow(frozen));
-  const Result<Survey> survey = Survey::TakeOfSound(frozen, frozen);
-  WARMSTONE_RETURN_IF_ERROR(survey.status());
-  const Result<TableSettings> settings = ReadTableSettings(frozen);
-  WARMSTONE_RETURN_IF_ERROR(settings.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const Survey survey, Survey::TakeOfSound(frozen, frozen));
+  WARMSTONE_ASSIGN_OR_RETURN(const TableSettings settings, ReadTableSettings(frozen));
   WARMSTONE_RETURN_IF_ERROR(backup.CopyOptions(frozen));
-  return backup.CopyAll(*survey, *settings,
+  return backup.CopyAll(survey, settings,
                         [&](const Directory& /*source*/, const std::string& name) {
-                          return files->at(name).placed_in;
+                          return files.at(name).placed_in;
                         });
 }
 
@@ -161,13 +156,12 @@ Status CopyFromFollower(StoreState& store, BackupWriter& backup) {
 Status BackUp(StoreState& store, const std::string& directory) {
   Writer* const writer = store.writer();
   if (writer != nullptr) WARMSTONE_RETURN_IF_ERROR(writer->PrepareToWrite());
-  const Result<std::string> path = AbsolutePath(directory);
-  WARMSTONE_RETURN_IF_ERROR(path.status());
-  WARMSTONE_RETURN_IF_ERROR(store.placement.CheckOutsideFlash(*path));
-  const Result<StorePermissions> permissions = ReadPermissions(store.directory.path());
-  WARMSTONE_RETURN_IF_ERROR(permissions.status());
-  const Directory place(*store.files->target(), *path);
-  return WriteNewStore(place, permissions->outside, [&](const Directory& target) {
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string path, AbsolutePath(directory));
+  WARMSTONE_RETURN_IF_ERROR(store.placement.CheckOutsideFlash(path));
+  WARMSTONE_ASSIGN_OR_RETURN(const StorePermissions permissions,
+                             ReadPermissions(store.directory.path()));
+  const Directory place(*store.files->target(), path);
+  return WriteNewStore(place, permissions.outside, [&](const Directory& target) {
     BackupWriter backup(store, target);
     return writer != nullptr ? CopyFromWriter(*writer, backup) : CopyFromFollower(store, backup);
   });

@@ -1,12 +1,12 @@
 #include "db/store/upkeep/check.h"
 
 #include <rocksdb/env.h>
-#include <rocksdb/file_system.h>
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
+#include "db/rocks/file_types.h"
 #include "db/rocks/status.h"
 #include "db/store/backup/inventory.h"
 #include "db/store/integrity/open_checks.h"
@@ -28,21 +28,19 @@ using ReadWatcher = std::function<bool(size_t bytes)>;
 
 class WatchedFile final : public rocksdb::FSRandomAccessFileOwnerWrapper {
  public:
-  WatchedFile(std::unique_ptr<rocksdb::FSRandomAccessFile> file, const ReadWatcher& watcher)
+  WatchedFile(std::unique_ptr<FSRandomAccessFile> file, const ReadWatcher& watcher)
       : FSRandomAccessFileOwnerWrapper(std::move(file)), watcher_(watcher) {}
 
-  rocksdb::IOStatus Read(uint64_t offset, size_t size, const rocksdb::IOOptions& options,
-                         rocksdb::Slice* result, char* scratch,
-                         rocksdb::IODebugContext* debug) const override {
-    if (!watcher_(size)) return rocksdb::IOStatus::IOError("the check was stopped");
-    rocksdb::IOOptions background = options;
+  IOStatus Read(uint64_t offset, size_t size, const IOOptions& options, rocksdb::Slice* result,
+                char* scratch, IODebugContext* debug) const override {
+    if (!watcher_(size)) return IOStatus::IOError("the check was stopped");
+    IOOptions background = options;
     background.rate_limiter_priority = rocksdb::Env::IO_LOW;
     return target()->Read(offset, size, background, result, scratch, debug);
   }
   // So that RocksDB makes large reads of its own.
-  rocksdb::IOStatus Prefetch(uint64_t, size_t, const rocksdb::IOOptions&,
-                             rocksdb::IODebugContext*) override {
-    return rocksdb::IOStatus::NotSupported();
+  IOStatus Prefetch(uint64_t, size_t, const IOOptions&, IODebugContext*) override {
+    return IOStatus::NotSupported();
   }
 
  private:
@@ -56,13 +54,12 @@ class UncachedFileSystem final : public rocksdb::FileSystemWrapper {
       : FileSystemWrapper(disk), watcher_(std::move(watcher)) {}
   const char* Name() const override { return "WarmstoneUncachedFileSystem"; }
 
-  rocksdb::IOStatus NewRandomAccessFile(const std::string& path,
-                                        const rocksdb::FileOptions& options,
-                                        std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
-                                        rocksdb::IODebugContext* debug) override {
-    rocksdb::FileOptions direct = options;
+  IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
+                               std::unique_ptr<FSRandomAccessFile>* file,
+                               IODebugContext* debug) override {
+    FileOptions direct = options;
     direct.use_direct_reads = true;
-    rocksdb::IOStatus status = target()->NewRandomAccessFile(path, direct, file, debug);
+    IOStatus status = target()->NewRandomAccessFile(path, direct, file, debug);
     if (!status.ok()) {
       status = target()->NewRandomAccessFile(path, options, file, debug);
       if (!status.ok()) return status;
@@ -72,10 +69,10 @@ class UncachedFileSystem final : public rocksdb::FileSystemWrapper {
     return status;
   }
 
-  rocksdb::IOStatus NewSequentialFile(const std::string& path, const rocksdb::FileOptions& options,
-                                      std::unique_ptr<rocksdb::FSSequentialFile>* file,
-                                      rocksdb::IODebugContext* debug) override {
-    rocksdb::IOStatus status = target()->NewSequentialFile(path, options, file, debug);
+  IOStatus NewSequentialFile(const std::string& path, const FileOptions& options,
+                             std::unique_ptr<FSSequentialFile>* file,
+                             IODebugContext* debug) override {
+    IOStatus status = target()->NewSequentialFile(path, options, file, debug);
     if (status.ok()) (*file)->InvalidateCache(0, 0).PermitUncheckedError();
     return status;
   }
@@ -97,14 +94,13 @@ class FileChecker {
   // not even after cancelling, unless the MANIFEST still names its file afterwards.
   Result<CheckResult> Run(const std::string& path) {
     for (int round = 1;; ++round) {
-      Result<LiveFiles> files = ListFiles(Directory(uncached_, path));
-      WARMSTONE_RETURN_IF_ERROR(files.status());
+      WARMSTONE_ASSIGN_OR_RETURN(LiveFiles files, ListFiles(Directory(uncached_, path)));
       std::erase_if(verdicts_, [&](const auto& verdict) {
-        return !verdict.second.problem.ok() && !files->contains(verdict.first);
+        return !verdict.second.problem.ok() && !files.contains(verdict.first);
       });
       if (cancelled_ || round > kMaxCheckRounds) return Summarize();
-      std::erase_if(*files, [&](const auto& file) { return verdicts_.contains(file.first); });
-      const bool any_failed = CheckAll(*files);
+      std::erase_if(files, [&](const auto& file) { return verdicts_.contains(file.first); });
+      const bool any_failed = CheckAll(files);
       WARMSTONE_RETURN_IF_ERROR(interruption_);
       if (!any_failed) return Summarize();
     }
@@ -113,13 +109,12 @@ class FileChecker {
   // A backup never changes, and its blocks were verified as it was made. So this asks of all its
   // files, the log and the MANIFEST too, what a restore will: that they are as they were then.
   Result<CheckResult> RunOnBackup(const Directory& backup) {
-    const Result<Inventory> inventory = ReadInventory(backup);
-    WARMSTONE_RETURN_IF_ERROR(inventory.status());
+    WARMSTONE_ASSIGN_OR_RETURN(const Inventory inventory, ReadInventory(backup));
     // Only for the names of the tables: the MANIFEST may be the damaged file.
     const Result<Survey> survey = Survey::Take(backup, backup);
     LiveFiles table_files = survey.ok() ? LiveFilesOf(survey->manifest()) : LiveFiles();
     LiveFiles files;
-    for (const BackedUpFile& file : *inventory) {
+    for (const BackedUpFile& file : inventory) {
       const std::string path = backup / file.name;
       files[path] = {table_files[file.name].table, file.bytes};
       checksums_[path] = file.checksum;
@@ -139,18 +134,16 @@ class FileChecker {
 
   // The table and blob files, by path. On the way it checks the MANIFEST, logs and settings.
   Result<LiveFiles> ListFiles(const Directory& directory) {
-    const Result<Survey> survey = Survey::Take(directory, FindLogDirectory(directory));
-    WARMSTONE_RETURN_IF_ERROR(survey.status());
-    if (!survey->has_manifest() || !directory.Lacks(kUnfinishedRepairFile))
-      return survey->Verdict();
-    other_damage_ = survey->damaged();
+    WARMSTONE_ASSIGN_OR_RETURN(const Survey survey,
+                               Survey::Take(directory, FindLogDirectory(directory)));
+    if (!survey.has_manifest() || !directory.Lacks(kUnfinishedRepairFile)) return survey.Verdict();
+    other_damage_ = survey.damaged();
     if (const Status settings = ReadTableSettings(directory).status(); !settings.ok()) {
       other_damage_.push_back({"", directory / kTableSettingsFile, settings});
     }
-    const Result<std::vector<Link>> links = ListLinks(directory);
-    WARMSTONE_RETURN_IF_ERROR(links.status());
-    for (const PlacedDirectoryPtr& placed : PlacedDirectory::Anchored(directory, *links)) {
-      if (!placed->IsLinkedTo(*links)) continue;
+    WARMSTONE_ASSIGN_OR_RETURN(const std::vector<Link> links, ListLinks(directory));
+    for (const PlacedDirectoryPtr& placed : PlacedDirectory::Anchored(directory, links)) {
+      if (!placed->IsLinkedTo(links)) continue;
       DamagedFile damage = placed->CheckOwnership();
       const bool is_copy = damage.problem.code() == StatusCode::kBusy;
       // A writer may have emptied and removed it meanwhile.
@@ -159,7 +152,7 @@ class FileChecker {
       other_damage_.push_back(std::move(damage));
     }
     LiveFiles files;
-    for (const auto& [name, file] : LiveFilesOf(survey->manifest())) files[directory / name] = file;
+    for (const auto& [name, file] : LiveFilesOf(survey.manifest())) files[directory / name] = file;
     return files;
   }
 
@@ -189,7 +182,7 @@ class FileChecker {
   }
 
   Status VerifyWhole(const std::string& path, uint64_t bytes, uint64_t expected_checksum) {
-    std::unique_ptr<rocksdb::FSRandomAccessFile> file;
+    std::unique_ptr<FSRandomAccessFile> file;
     WARMSTONE_RETURN_IF_ERROR(FromRocksDb(uncached_.NewRandomAccessFile(path, {}, &file, nullptr)));
     AlignedBuffer buffer(FileChecksum::kPieceBytes);
     FileChecksum checksum;
@@ -247,9 +240,8 @@ Result<CheckResult> CheckTableFiles(const std::shared_ptr<rocksdb::FileSystem>& 
   if (!directory.Lacks(kInventoryFile) && !directory.Lacks("CURRENT")) {
     return FileChecker(disk, progress, check_open).RunOnBackup(directory);
   }
-  const Result<DirectoryKind> kind = directory.Inspect();
-  WARMSTONE_RETURN_IF_ERROR(kind.status());
-  if (*kind != DirectoryKind::kDatabase && *kind != DirectoryKind::kRemains) {
+  WARMSTONE_ASSIGN_OR_RETURN(const DirectoryKind kind, directory.Inspect());
+  if (kind != DirectoryKind::kDatabase && kind != DirectoryKind::kRemains) {
     return Status(StatusCode::kNotFound, "there is no store in " + path);
   }
   return FileChecker(disk, progress, check_open).Run(path);
