@@ -36,7 +36,7 @@ inline constexpr bool kAtomicFlushSurvivesErrors = WARMSTONE_ROCKSDB_AT_LEAST(8,
 // Before 9.0, a database that a disk error has stopped takes no ingestion until it is reopened.
 inline constexpr bool kIngestsAfterResume = WARMSTONE_ROCKSDB_AT_LEAST(9, 0);
 
-// See integrity/dropped_errors.h.
+// See workarounds/dropped_errors.h.
 inline constexpr bool kIteratorsDropErrors = !WARMSTONE_ROCKSDB_AT_LEAST(8, 7);
 inline constexpr bool kCompactionsDropErrors =
     kIteratorsDropErrors && WARMSTONE_ROCKSDB_AT_LEAST(8, 0);

@@ -1,5 +1,5 @@
 // How much flash to buy, and for which tables: plain values, predicted from a sample of the
-// workload. docs/sizing.md has the method and its measured errors.
+// workload. docs/sizing.md says how to use it, and has its measured errors.
 #pragma once
 
 #include <cstdint>

@@ -21,7 +21,7 @@ class BulkLoadState final : public Lease {
  public:
   explicit BulkLoadState(std::shared_ptr<TableState> table) : table_(std::move(table)) {
     status_ = WithTable(table_.get(), [this] {
-      return AsWriter(table_->store, [this](Writer& store) { return Begin(store); });
+      return AsReadyWriter(table_->store, [this](Writer& store) { return Begin(store); });
     });
   }
 

@@ -45,13 +45,21 @@ std::invoke_result_t<Call> WithStoreOf(TableState* table, const Call& call) {
   return table->guard->Run(call);
 }
 
-// Inside one of the above. Fails on a follower, and while the disk does.
+// Inside one of the above. Fails on a follower.
 template <typename Call>
 std::invoke_result_t<Call, Writer&> AsWriter(StoreState& store, const Call& call) {
   Writer* const writer = store.writer();
   if (writer == nullptr) return Status(StatusCode::kNotSupported, "a follower cannot write");
-  WARMSTONE_RETURN_IF_ERROR(writer->PrepareToWrite());
   return call(*writer);
+}
+
+// The same, for a change that is no write or flush. Those call PrepareToWrite() themselves.
+template <typename Call>
+auto AsReadyWriter(StoreState& store, const Call& call) {
+  return AsWriter(store, [&](Writer& writer) -> std::invoke_result_t<Call, Writer&> {
+    WARMSTONE_RETURN_IF_ERROR(writer.PrepareToWrite());
+    return call(writer);
+  });
 }
 
 }  // namespace warmstone::internal

@@ -40,7 +40,7 @@ Status AwaitWriter(StoreState* state) {
 
 template <typename Call>
 auto WithWriter(const std::shared_ptr<StoreState>& state, const Call& call) {
-  return WithStore(state, [&] { return AsWriter(*state, call); });
+  return WithStore(state, [&] { return AsReadyWriter(*state, call); });
 }
 
 template <typename Change>
@@ -94,15 +94,18 @@ Status Store::DeleteRange(std::string_view begin, std::string_view end,
 }
 
 Status Store::Write(const Batch& batch, const WriteOptions& options) {
-  return WithWriter(state_, [&](Writer& writer) -> Status {
+  return WithStore(state_, [&]() -> Status {
+    const auto write = [&](rocksdb::WriteBatch& changes) {
+      return AsWriter(*state_, [&](Writer& writer) { return writer.Write(changes, options); });
+    };
     internal::BatchState* const contents = Access::StateOf(batch).get();
     if (contents == nullptr) {
       rocksdb::WriteBatch nothing;  // A durable one still syncs the writes before it.
-      return writer.Write(nothing, options);
+      return write(nothing);
     }
     WARMSTONE_RETURN_IF_ERROR(contents->Check(state_->id));
     WARMSTONE_RETURN_IF_ERROR(internal::CheckHeadroomFor(contents->changes()));
-    return writer.Write(contents->changes(), options);
+    return write(contents->changes());
   });
 }
 

@@ -44,7 +44,7 @@ TableOptions OptionsOf(const TableState* table) {
 
 template <typename Change>
 Status Reconfigure(TableState* table, const Change& change) {
-  return internal::WithStoreOf(table, [&] { return AsWriter(table->store, change); });
+  return internal::WithStoreOf(table, [&] { return AsReadyWriter(table->store, change); });
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ class Follower final : public StoreState {
   Status OpenDatabase(DirectoryKind found, const Options& options,
                       const StoreEnvironment& environment) override;
   Status CloseDatabase() override;
-  void LeaveFiles() override { surveyed_files_.reset(); }
+  void AfterDatabaseCloses() override { surveyed_files_.reset(); }
   void Unlock() override { watch_.reset(); }
 
   bool ManifestStandsStill() const REQUIRES(mutex_);

@@ -126,7 +126,7 @@ Status StoreState::Close() {
 
   const MutexLock releasing(release_mutex_);
   if (guard->tripped()) return guard->Refusal();
-  LeaveFiles();
+  AfterDatabaseCloses();
   if (caches && caches->flash() != nullptr) {
     if (rocks.victim_cache != nullptr) SpillToFlash(*rocks.block_cache, *caches->flash());
     caches->flash()->Close();

@@ -82,17 +82,18 @@ class StoreState {
   virtual Status RunClosing(Status (*close)(StoreState&));
   virtual void OnFlashChanged() {}
 
-  // The steps of closing, in order. Abandon() takes StopThreads() for all but Unlock().
+  // Close() calls these four, in this order.
   virtual Status FinishWriting() { return {}; }
   virtual Status CloseDatabase() = 0;
-  virtual void LeaveFiles() {}
+  virtual void AfterDatabaseCloses() {}
   virtual void Unlock() = 0;
+  // Once the guard has tripped, Abandon() calls only this, and then Unlock().
   virtual void StopThreads() {}
 
   Status Close();
   Status Abandon();
 
-  std::shared_ptr<rocksdb::Logger> log_file_;
+  std::shared_ptr<rocksdb::Logger> log_file_;  // While it exists, the LOG gets the lines of `log`.
   Mutex flash_change_mutex_;
   Mutex close_mutex_;
   std::optional<Statistics> final_statistics_ GUARDED_BY(close_mutex_);

@@ -44,7 +44,7 @@ class Writer final : public StoreState, private RowHost {
   Gate write_gate;
   Mutex move_mutex;  // Held throughout a move of a table, and the commit of a bulk load.
   DiskFaults disk_faults;
-  std::unique_ptr<SyncMarks> sync_marks;
+  std::shared_ptr<SyncMarks> sync_marks;
   std::shared_ptr<PlacedFileSystem> placed_files;
   TableChanges tables{*this};
 
@@ -63,7 +63,7 @@ class Writer final : public StoreState, private RowHost {
   Status RunClosing(Status (*close)(StoreState&)) override;
   Status FinishWriting() override;
   Status CloseDatabase() override;
-  void LeaveFiles() override;
+  void AfterDatabaseCloses() override;
   void Unlock() override;
   void StopThreads() override;
   void CancelBackgroundWork() const;

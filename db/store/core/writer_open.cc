@@ -167,6 +167,7 @@ void Writer::TidyLogs(const Survey& survey) {
   }
 }
 
+// The record is only a hint, so this fails nothing.
 void Writer::RecordFlash(bool replace) {
   if (!replace && !directory.Lacks(kFlashRecordFile)) return;
   const FlashCache* const flash = caches->flash().get();
@@ -192,13 +193,17 @@ void Writer::OnFlashChanged() {
 
 Status Writer::RunClosing(Status (*close)(StoreState&)) {
   Status status = RunAside(close);
-  guard->tripped() ? aside_.BeginToStop() : aside_.Stop();
+  if (guard->tripped()) {
+    aside_.BeginToStop();  // One of its threads may be stuck.
+  } else {
+    aside_.Stop();
+  }
   return status;
 }
 
 // Should the flush fail, the log still has all but the unlogged writes.
 Status Writer::FinishWriting() {
-  if (db_ == nullptr) return {};
+  if (catalog.db() == nullptr) return {};  // Opening has failed.
   Status synced = PrepareToWrite();
   if (synced.ok()) synced = disk_faults.Explain(FromRocksDb(db_->SyncWAL()));
   Status flushed = Flush();
@@ -218,7 +223,7 @@ Status Writer::CloseDatabase() {
   return FromRocksDb(status);
 }
 
-void Writer::LeaveFiles() {
+void Writer::AfterDatabaseCloses() {
   background_env_.reset();
   rocksdb_in_use_.reset();
   // If this fails, the store merely goes on asking for a log that holds no rows.

@@ -129,8 +129,8 @@ class SyncMarks::MarkedFile final : public AppendingFile {
 
 class SyncMarks::MarkingFileSystem final : public rocksdb::FileSystemWrapper {
  public:
-  MarkingFileSystem(const std::shared_ptr<FileSystem>& base, SyncMarks& marks)
-      : FileSystemWrapper(base), marks_(marks) {}
+  MarkingFileSystem(const std::shared_ptr<FileSystem>& base, std::shared_ptr<SyncMarks> marks)
+      : FileSystemWrapper(base), marks_(std::move(marks)) {}
 
   const char* Name() const override { return "WarmstoneMarkingFileSystem"; }
 
@@ -158,7 +158,7 @@ class SyncMarks::MarkingFileSystem final : public rocksdb::FileSystemWrapper {
   }
 
  private:
-  IOStatus Forget(const std::string& path) { return ToRocksDb(marks_.Forget(LeafOf(path))); }
+  IOStatus Forget(const std::string& path) { return ToRocksDb(marks_->Forget(LeafOf(path))); }
 
   IOStatus Watch(const std::string& path, std::unique_ptr<FSWritableFile>& file) {
     const std::string name = LeafOf(path);
@@ -166,24 +166,24 @@ class SyncMarks::MarkingFileSystem final : public rocksdb::FileSystemWrapper {
       // A mark also says that the file exists, so no power loss may take its name.
       const Status named = Directory(*target(), ParentOf(path)).Sync();
       if (!named.ok()) return ToRocksDb(named);
-      marks_.Mark(name, 0);
+      marks_->Mark(name, 0);
     } else if (!IsManifestName(name)) {
       return IOStatus::OK();
     }
-    file = std::make_unique<MarkedFile>(std::move(file), name, marks_);
+    file = std::make_unique<MarkedFile>(std::move(file), name, *marks_);
     return IOStatus::OK();
   }
 
-  SyncMarks& marks_;
+  const std::shared_ptr<SyncMarks> marks_;
 };
 
-Result<std::unique_ptr<SyncMarks>> SyncMarks::Open(const Directory& directory,
+Result<std::shared_ptr<SyncMarks>> SyncMarks::Open(const Directory& directory,
                                                    const SyncedBytes& marks) {
   WARMSTONE_RETURN_IF_ERROR(WriteSyncMarks(directory, marks));
   std::unique_ptr<rocksdb::FSRandomRWFile> file;
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
       directory.file_system().NewRandomRWFile(directory / kSyncMarksFile, {}, &file, nullptr)));
-  return std::make_unique<SyncMarks>(directory, std::move(file), marks);
+  return std::make_shared<SyncMarks>(directory, std::move(file), marks);
 }
 
 SyncMarks::SyncMarks(Directory directory, std::unique_ptr<rocksdb::FSRandomRWFile> file,
@@ -192,11 +192,9 @@ SyncMarks::SyncMarks(Directory directory, std::unique_ptr<rocksdb::FSRandomRWFil
   for (const auto& [name, bytes] : marks) names_.push_back(name);
 }
 
-SyncMarks::~SyncMarks() = default;
-
 std::shared_ptr<rocksdb::FileSystem> SyncMarks::Watch(
     const std::shared_ptr<rocksdb::FileSystem>& base) {
-  return std::make_shared<MarkingFileSystem>(base, *this);
+  return std::make_shared<MarkingFileSystem>(base, shared_from_this());
 }
 
 Status SyncMarks::ForgetLogs() {

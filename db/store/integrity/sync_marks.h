@@ -41,17 +41,16 @@ Result<std::string> FormatSyncMarks(const Directory& directory, const SyncedByte
 // Atomically and durably.
 Status WriteSyncMarks(const Directory& directory, const SyncedBytes& marks);
 
-// Keeps the file for a writer. It outlives the database. Safe from many threads.
-class SyncMarks {
+// Keeps the file for a writer. Safe from many threads.
+class SyncMarks : public std::enable_shared_from_this<SyncMarks> {
  public:
   // Replaces the file by one with `marks`.
-  static Result<std::unique_ptr<SyncMarks>> Open(const Directory& directory,
+  static Result<std::shared_ptr<SyncMarks>> Open(const Directory& directory,
                                                  const SyncedBytes& marks);
   SyncMarks(Directory directory, std::unique_ptr<rocksdb::FSRandomRWFile> file,
             const SyncedBytes& marks);
-  ~SyncMarks();
 
-  // Marks what is synced through the result.
+  // Marks what is synced through the result, which keeps this object alive.
   std::shared_ptr<rocksdb::FileSystem> Watch(const std::shared_ptr<rocksdb::FileSystem>& base);
   // The file's name is durable. A failure leaves an older mark, which is still true.
   void Mark(const std::string& name, uint64_t bytes);

@@ -17,7 +17,7 @@ namespace warmstone {
 
 HomeFileSystem::HomeFileSystem(const std::shared_ptr<FileSystem>& disk, std::string home,
                                std::shared_ptr<Guard> guard)
-    : GuardedFileSystem(disk != nullptr ? disk : FileSystem::Default()),
+    : FileSystemWrapper(disk != nullptr ? disk : FileSystem::Default()),
       home_(std::move(home)),
       fence_(std::make_shared<Fence>(std::move(guard))) {}
 
