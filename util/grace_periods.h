@@ -32,8 +32,20 @@ class GracePeriods {
   };
 
   uint64_t now() const { return period_.load(); }
+
   // Whether every Reading that existed when now() was `period` has ended.
-  bool HasEnded(uint64_t period);
+  bool HasEnded(uint64_t period) {
+    // A period ends when the count that its successor will use is seen at zero in every slot. The
+    // look that ends `period` itself may have begun before the caller unlinked anything. The next
+    // two began after, and between them cover both counts.
+    for (uint64_t current = now(); current < period + 3; current = now()) {
+      for (const Slot& slot : slots_) {
+        if (slot.inside[(current + 1) % 2].load() != 0) return false;
+      }
+      period_.compare_exchange_strong(current, current + 1);
+    }
+    return true;
+  }
 
  private:
   // Two counts, so that one can drain while new readers raise the other.
@@ -48,18 +60,29 @@ class GracePeriods {
 // Memory that has been unlinked, and is freed once no reader can hold it. Not thread-safe.
 class RetiredMemory {
  public:
-  explicit RetiredMemory(GracePeriods& periods) : periods_(periods) {}
-
-  // Takes what ::operator new gave, after it has been unlinked.
-  void Add(void* memory, size_t bytes);
-  // Frees what it can. This reads every reader's cache line, so call it once for many.
-  void Collect();
-  size_t bytes() const { return bytes_; }
-
- private:
   struct Free {
     void operator()(void* memory) const { ::operator delete(memory); }
   };
+
+  explicit RetiredMemory(GracePeriods& periods) : periods_(periods) {}
+
+  // Takes what ::operator new gave, after it has been unlinked.
+  void Add(void* memory, size_t bytes) {
+    pieces_.push_back({std::unique_ptr<void, Free>(memory), bytes, periods_.now()});
+    bytes_ += bytes;
+  }
+
+  // Frees what it can. This reads every reader's cache line, so call it once for many.
+  void Collect() {
+    while (!pieces_.empty() && periods_.HasEnded(pieces_.front().period)) {
+      bytes_ -= pieces_.front().bytes;
+      pieces_.pop_front();
+    }
+  }
+
+  size_t bytes() const { return bytes_; }
+
+ private:
   struct Piece {
     std::unique_ptr<void, Free> memory;
     size_t bytes = 0;

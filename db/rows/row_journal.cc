@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "cache/flash_cache.h"
 #include "db/rows/cache/checkpoint_tag.h"
 #include "util/errors.h"
 #include "util/random.h"

@@ -7,14 +7,13 @@
 #include <cstdint>
 #include <string>
 
+#include "cache/flash_cache.h"
 #include "db/rows/cache/deleted_ranges.h"
 #include "db/rows/row_host.h"
 #include "util/mutex.h"
 #include "util/threads.h"
 
 namespace warmstone {
-
-class FlashCache;
 
 // Takes checkpoints of the rows on flash, between two markers in the write-ahead log, often enough
 // that a crash finds one whose markers are still there. Readers and writers never wait for it. Safe

@@ -5,13 +5,12 @@
 #include <rocksdb/snapshot.h>
 
 #include <algorithm>
+#include <optional>
+#include <vector>
 
-#include "cache/flash_cache.h"
-#include "db/advisor/sampler.h"
 #include "db/metrics/read_context.h"
 #include "db/rocks/compat.h"
 #include "db/rows/flush_warming.h"
-#include "db/rows/row_recovery.h"
 
 namespace warmstone {
 namespace {
@@ -122,7 +121,7 @@ void RowTier::MultiGet(const RowTable& table, std::span<const std::string_view> 
     return read.found && rows_.StillCurrent(read);
   };
   std::optional<rocksdb::ManagedSnapshot> snapshot;
-  if (!std::all_of(reads.begin(), reads.end(), usable)) snapshot.emplace(table.db);
+  if (!std::ranges::all_of(reads, usable)) snapshot.emplace(table.db);
   std::vector<size_t> uncached;
   for (size_t i = 0; i < reads.size(); ++i) {
     if (!reads[i].in_dram) balancer_.NoteGet();
@@ -145,33 +144,6 @@ void RowTier::MultiGet(const RowTable& table, std::span<const std::string_view> 
     rows_.Fill(reads[i], *result, probe.origin());
     fetch.Found(reads[i].row, *result);
   }
-}
-
-RowTier::Write::Write(RowTier& tier, const rocksdb::WriteBatch& batch, bool unlogged)
-    : changes_(tier.rows_), unlogged_in_(unlogged ? tier.journal_.get() : nullptr) {
-  if (unlogged_in_ != nullptr) unlogged_in_->BeginUnloggedWrite();
-  ListChanges(batch);  // A store's batches hold nothing that it does not know.
-}
-
-RowTier::Write::~Write() {
-  if (unlogged_in_ != nullptr) unlogged_in_->EndUnloggedWrite();
-}
-
-void RowTier::Write::OnKey(uint32_t table_id, std::string_view key) {
-  changes_.Change(table_id, key);
-}
-
-void RowTier::Write::OnRange(uint32_t table_id, std::string_view begin, std::string_view end) {
-  changes_.ChangeRange(table_id, begin, end);
-}
-
-RowTier::Load::Load(RowTier& tier, uint32_t table_id, std::string_view first, std::string_view last)
-    : changes_(tier.rows_), journal_(tier.journal_.get()) {
-  changes_.ChangeRange(table_id, first, std::string(last) + '\0');
-}
-
-RowTier::Load::~Load() {
-  if (journal_ != nullptr) journal_->RequestCheckpoint();
 }
 
 Status RowTier::Flush(const std::function<Status()>& flush) {

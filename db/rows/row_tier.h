@@ -2,22 +2,19 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "db/advisor/sampler.h"
 #include "db/rows/batch_changes.h"
 #include "db/rows/cache/row_cache.h"
 #include "db/rows/dram_balancer.h"
 #include "db/rows/row_host.h"
 #include "db/rows/row_journal.h"
+#include "db/rows/row_recovery.h"
 
 namespace warmstone {
-
-class RowRecovery;
-class Sampler;
 
 // Puts cached rows in front of one writable RocksDB, all of whose writes it must see. It outlives
 // the database. Safe from many threads, between Start() and Stop().
@@ -51,12 +48,20 @@ class RowTier {
   // Exists from before DB::Write() until after it.
   class Write final : private ChangeListener {
    public:
-    Write(RowTier& tier, const rocksdb::WriteBatch& batch, bool unlogged);
-    ~Write() override;
+    Write(RowTier& tier, const rocksdb::WriteBatch& batch, bool unlogged)
+        : changes_(tier.rows_), unlogged_in_(unlogged ? tier.journal_.get() : nullptr) {
+      if (unlogged_in_ != nullptr) unlogged_in_->BeginUnloggedWrite();
+      ListChanges(batch);  // A store's batches hold nothing that it does not know.
+    }
+    ~Write() override {
+      if (unlogged_in_ != nullptr) unlogged_in_->EndUnloggedWrite();
+    }
 
    private:
-    void OnKey(uint32_t table_id, std::string_view key) override;
-    void OnRange(uint32_t table_id, std::string_view begin, std::string_view end) override;
+    void OnKey(uint32_t table_id, std::string_view key) override { changes_.Change(table_id, key); }
+    void OnRange(uint32_t table_id, std::string_view begin, std::string_view end) override {
+      changes_.ChangeRange(table_id, begin, end);
+    }
 
     RowCache::Write changes_;
     RowJournal* const unlogged_in_;
@@ -65,14 +70,15 @@ class RowTier {
   // Exists from before the keys in [first, last] change past the log, until after that.
   class Load {
    public:
-    Load(RowTier& tier, uint32_t table_id, std::string_view first, std::string_view last);
-    Load(const Load&) = delete;
-    Load& operator=(const Load&) = delete;
-    ~Load();
+    Load(RowTier& tier, uint32_t table_id, std::string_view first, std::string_view last)
+        : changes_(tier.rows_), tier_(tier) {
+      changes_.ChangeRange(table_id, first, std::string(last) + '\0');
+    }
+    ~Load() { tier_.RequestCheckpoint(); }
 
    private:
     RowCache::Write changes_;
-    RowJournal* const journal_;
+    RowTier& tier_;
   };
 
   // Runs `flush`, which writes out every table's write buffer.

@@ -15,8 +15,7 @@ std::string BoundOf(uint32_t table_id, std::string_view key) {
 
 // How alike two keys are: first by their common prefix, then by the bytes that follow it.
 std::pair<size_t, uint64_t> Closeness(std::string_view low, std::string_view high) {
-  const auto common = static_cast<size_t>(
-      std::mismatch(low.begin(), low.end(), high.begin(), high.end()).first - low.begin());
+  const auto common = static_cast<size_t>(std::ranges::mismatch(low, high).in1 - low.begin());
   const auto following = [common](std::string_view key) {
     uint64_t number = 0;
     for (size_t i = common; i < common + sizeof number; ++i) {
@@ -33,8 +32,7 @@ bool DeletedRanges::IsStale(const RowKey& row, uint64_t epoch) const {
   if (epoch >= newest_epoch_.load()) return false;
   const std::string key = BoundOf(row.table_id, row.key);
   const ReadLock lock(mutex_);
-  auto range = std::partition_point(ranges_.begin(), ranges_.end(),
-                                    [&key](const Range& each) { return each.last < key; });
+  auto range = std::ranges::lower_bound(ranges_, key, {}, &Range::last);
   for (; range != ranges_.end() && range->first <= key; ++range) {
     if (range->epoch > epoch) return true;
   }
@@ -83,10 +81,8 @@ bool DeletedRanges::DecodeFrom(ByteReader& reader) {
 }
 
 void DeletedRanges::Add(const Range& range) {
-  const auto begin = std::partition_point(
-      ranges_.begin(), ranges_.end(), [&](const Range& each) { return each.last < range.first; });
-  const auto end = std::partition_point(
-      begin, ranges_.end(), [&](const Range& each) { return each.first <= range.last; });
+  const auto begin = std::ranges::lower_bound(ranges_, range.first, {}, &Range::last);
+  const auto end = std::ranges::upper_bound(begin, ranges_.end(), range.last, {}, &Range::first);
   // What sticks out at either side keeps its epoch. Otherwise, in a table that was once emptied,
   // every later range delete would outdate all rows.
   std::vector<Range> pieces;

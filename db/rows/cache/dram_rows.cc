@@ -21,10 +21,7 @@ constexpr std::memory_order kRelaxed = std::memory_order_relaxed;
 
 // One allocation: this header, the key, the value.
 struct Row {
-  struct Free {
-    void operator()(Row* row) const { ::operator delete(row); }
-  };
-  using Pointer = std::unique_ptr<Row, Free>;
+  using Pointer = std::unique_ptr<Row, RetiredMemory::Free>;
 
   static Pointer Make(const RowKey& name, std::string_view value) {
     Pointer row(new (::operator new(sizeof(Row) + name.key.size() + value.size())) Row);
@@ -103,10 +100,8 @@ struct Buckets {
 class DramRows::Shard {
  public:
   explicit Shard(GracePeriods& readers) : retired_(readers) {}
-  Shard(const Shard&) = delete;
-  Shard& operator=(const Shard&) = delete;
   ~Shard() {
-    while (oldest_ != nullptr) Row::Free()(std::exchange(oldest_, oldest_->newer));
+    while (oldest_ != nullptr) ::operator delete(std::exchange(oldest_, oldest_->newer));
     ::operator delete(buckets_.load());
   }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "cache/flash_cache.h"
 #include "db/metrics/read_context.h"
 
 namespace warmstone {
@@ -61,9 +60,6 @@ void RowCache::Write::Change(uint32_t table_id, std::string_view key) {
 void RowCache::Write::ChangeRange(uint32_t table_id, std::string_view begin, std::string_view end) {
   range_epochs_.push_back(cache_.deleted_ranges_.Begin(table_id, begin, end));
 }
-
-RowCache::RowCache(uint64_t max_dram_bytes, std::shared_ptr<FlashCache> flash)
-    : flash_(std::move(flash)), dram_(max_dram_bytes) {}
 
 RowCache::Read RowCache::Begin(const RowKey& row, CachePolicy policy) const {
   return {row, policy, stripes_.Take(row.hash), deleted_ranges_.settled_epoch()};

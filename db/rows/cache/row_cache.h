@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cache/flash_cache.h"
 #include "db/rows/cache/deleted_ranges.h"
 #include "db/rows/cache/dram_rows.h"
 #include "db/rows/cache/write_stripes.h"
@@ -16,8 +17,6 @@
 #include "warmstone/flash_options.h"
 
 namespace warmstone {
-
-class FlashCache;
 
 // The current values of rows, in DRAM and on flash, and the protocol that keeps them current while
 // the store is open; docs/internals/rows.md has the argument. It knows nothing of RocksDB. Safe
@@ -63,7 +62,8 @@ class RowCache {
   };
 
   // `flash` may be null.
-  RowCache(uint64_t max_dram_bytes, std::shared_ptr<FlashCache> flash);
+  RowCache(uint64_t max_dram_bytes, std::shared_ptr<FlashCache> flash)
+      : flash_(std::move(flash)), dram_(max_dram_bytes) {}
 
   Read Begin(const RowKey& row, CachePolicy policy) const;
   // These set `found` and `value`.
