@@ -2,7 +2,6 @@
 #include <rocksdb/table.h>
 #include <rocksdb/table_properties.h>
 
-#include <algorithm>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -63,11 +62,9 @@ Status CheckBlockCache(const rocksdb::ColumnFamilyOptions& options) {
 }
 
 Status CheckColumnFamily(const FlashTierState& tier, const rocksdb::ColumnFamilyOptions& options) {
-  const auto& collectors = options.table_properties_collector_factories;
-  const bool attached = std::any_of(collectors.begin(), collectors.end(), [](const auto& factory) {
-    return factory != nullptr && factory->IsInstanceOf("WarmstoneWarming");
-  });
-  if (attached) return AlreadyAttached();
+  for (const auto& factory : options.table_properties_collector_factories) {
+    if (factory != nullptr && factory->IsInstanceOf("WarmstoneWarming")) return AlreadyAttached();
+  }
   return tier.is_victim() ? CheckBlockCache(options) : Status();
 }
 
@@ -113,10 +110,10 @@ Status AttachTo(const std::shared_ptr<FlashTierState>& tier, Options& options) {
 
 Result<WarmResult> WarmFamily(const FlashTierState& tier, rocksdb::DB& db,
                               rocksdb::ColumnFamilyHandle* family, const WarmOptions& options) {
-  if (tier.caches.flash() == nullptr || tier.is_victim())
-    return CannotWarm(tier.caches.flash().get());
+  FlashCache* const flash = tier.caches.flash().get();
+  if (flash == nullptr || tier.is_victim()) return CannotWarm(flash);
   const std::optional<BlockLayer> layer = FindBlockLayer(*db.GetFileSystem());
-  if (!layer || &layer->cache->flash() != tier.caches.flash().get()) {
+  if (!layer || &layer->cache->flash() != flash) {
     return InvalidArgument(db.GetName() + " is not attached to this flash tier");
   }
   if (family == nullptr) family = db.DefaultColumnFamily();

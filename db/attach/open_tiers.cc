@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "cache/flash_settings.h"
-#include "db/attach/tier_state.h"
 #include "util/errors.h"
 #include "util/fork.h"
 #include "util/guard.h"
@@ -97,8 +96,7 @@ bool SameSettings(const FlashOptions& a, const FlashOptions& b) {
   const auto same_device = [](const FlashDevice& x, const FlashDevice& y) {
     return CanonicalPath(x.path) == CanonicalPath(y.path) && x.size_bytes == y.size_bytes;
   };
-  return std::equal(a.devices.begin(), a.devices.end(), b.devices.begin(), b.devices.end(),
-                    same_device) &&
+  return std::ranges::equal(a.devices, b.devices, same_device) &&
          IndexMemoryBytes(a) == IndexMemoryBytes(b) && a.admission == b.admission &&
          a.write_budget_bytes_per_second == b.write_budget_bytes_per_second && a.scans == b.scans &&
          a.required == b.required;

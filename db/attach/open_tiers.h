@@ -4,14 +4,9 @@
 
 #include <memory>
 
-#include "warmstone/flash_options.h"
-#include "warmstone/status.h"
+#include "db/attach/tier_state.h"
 
 namespace warmstone {
-
-namespace internal {
-class FlashTierState;
-}  // namespace internal
 
 // Fails as FlashCache::Open() does.
 Result<std::shared_ptr<internal::FlashTierState>> OpenTier(FlashOptions options, LogFunction log);

@@ -54,7 +54,6 @@ class Plugin : public Adapter {
     return config.invoke_prepare_options ? PrepareOptions(config) : rocksdb::Status::OK();
   }
 
-  virtual Status Accept(const ConfigOptions& /*config*/) const { return {}; }
   virtual void Use(const std::shared_ptr<FlashTierState>& tier, const ConfigOptions& config) = 0;
 
   const Status& status() const { return status_; }
@@ -69,11 +68,13 @@ class Plugin : public Adapter {
       return InvalidArgument(
           "flash setting mode: the file system caches blocks, and the secondary cache victims");
     }
-    WARMSTONE_RETURN_IF_ERROR(Accept(config));
+    if (kMode == FlashMode::kVictim && config.env != nullptr) {
+      WARMSTONE_RETURN_IF_ERROR(CheckNotEncrypted(*config.env->GetFileSystem()));
+    }
     options.mode = FlashMode::kBlocks;  // So that both kinds can share a tier.
     WARMSTONE_ASSIGN_OR_RETURN(const std::shared_ptr<FlashTierState> tier,
                                OpenSharedTier(std::move(options)));
-    tier_ = records_workload ? tier : tier->NewScope(/ records_workload = * / false);
+    tier_ = records_workload ? tier : tier->NewScope(/*records_workload=*/false);
     Use(tier_, config);
     return {};
   }
@@ -92,14 +93,12 @@ class FileSystemPlugin final : public Plugin<AttachedFileSystem, FlashMode::kBlo
   }
 
  private:
-  static const std::shared_ptr<FileSystem>& BaseOf(const ConfigOptions& config) {
-    return (config.env != nullptr ? config.env : rocksdb::Env::Default())->GetFileSystem();
-  }
-
   // The Env may have flash already, as when ldb opens a backup. One layer of it is enough.
   void Use(const std::shared_ptr<FlashTierState>& tier, const ConfigOptions& config) override {
-    const auto* below = dynamic_cast<const FileSystemPlugin*>(BaseOf(config).get());
-    disk_ = below != nullptr && below->disk_ != nullptr ? below->disk_ : BaseOf(config);
+    const std::shared_ptr<FileSystem>& base =
+        (config.env != nullptr ? config.env : rocksdb::Env::Default())->GetFileSystem();
+    const auto* below = dynamic_cast<const FileSystemPlugin*>(base.get());
+    disk_ = below != nullptr && below->disk_ != nullptr ? below->disk_ : base;
     Connect(*tier, NewCacheFileSystem(tier->caches, disk_));
   }
 
@@ -116,10 +115,6 @@ class SecondaryCachePlugin final : public Plugin<TierVictimCache, FlashMode::kVi
   }
 
  private:
-  Status Accept(const ConfigOptions& config) const override {
-    return config.env != nullptr ? CheckNotEncrypted(*config.env->GetFileSystem()) : Status();
-  }
-
   void Use(const std::shared_ptr<FlashTierState>& tier, const ConfigOptions& /*config*/) override {
     Connect(tier);
   }

@@ -1,7 +1,5 @@
 #include "db/attach/tier_adapters.h"
 
-#include <rocksdb/env.h>
-
 #include <utility>
 
 #include "db/rocks/status.h"
@@ -17,38 +15,6 @@ std::string Summarize(const FlashStatistics& flash) {
          FormatSize(flash.bytes_written) + " written, " + std::to_string(flash.io_errors) +
          " I/O errors";
 }
-
-class TierEnv final : public rocksdb::EnvWrapper {
- public:
-  TierEnv(rocksdb::Env* target, std::shared_ptr<AttachedFileSystem> files)
-      : EnvWrapper(target), files_(std::move(files)) {
-    file_system_ = files_;
-    system_clock_ = target->GetSystemClock();
-  }
-
-  rocksdb::Status ValidateOptions(const rocksdb::DBOptions& database,
-                                  const rocksdb::ColumnFamilyOptions& family) const override {
-    const rocksdb::Status status = files_->ValidateOptions(database, family);
-    return status.ok() ? EnvWrapper::ValidateOptions(database, family) : status;
-  }
-
-  rocksdb::Status NewLogger(const std::string& path,
-                            std::shared_ptr<rocksdb::Logger>* file) override {
-    rocksdb::Status status = EnvWrapper::NewLogger(path, file);
-    if (status.ok()) files_->JoinLog(*file);
-    return status;
-  }
-
-  rocksdb::Status LockFile(const std::string& path, rocksdb::FileLock** lock) override {
-    return files_->LockFile(path, {}, lock, nullptr);
-  }
-  rocksdb::Status UnlockFile(rocksdb::FileLock* lock) override {
-    return files_->UnlockFile(lock, {}, nullptr);
-  }
-
- private:
-  const std::shared_ptr<AttachedFileSystem> files_;
-};
 
 }  // namespace
 
@@ -107,22 +73,6 @@ IOStatus AttachedFileSystem::UnlockFile(rocksdb::FileLock* lock, const IOOptions
 void AttachedFileSystem::JoinLog(std::shared_ptr<rocksdb::Logger>& file) const {
   if (!caches_ || caches_->flash() == nullptr || file == nullptr) return;
   file = log_->Join(file, [flash = caches_->flash()] { return Summarize(flash->GetStatistics()); });
-}
-
-std::shared_ptr<rocksdb::Env> NewTierEnv(const internal::FlashTierState& tier,
-                                         rocksdb::Env* target) {
-  auto files = std::make_shared<AttachedFileSystem>();
-  files->Connect(tier, target->GetFileSystem());
-  return std::make_shared<TierEnv>(target, std::move(files));
-}
-
-TierVictimCache::TierVictimCache(std::shared_ptr<internal::FlashTierState> tier) {
-  Connect(std::move(tier));
-}
-
-void TierVictimCache::Connect(std::shared_ptr<internal::FlashTierState> tier) {
-  tier_ = std::move(tier);
-  VictimCache::Connect(tier_->caches);
 }
 
 std::string TierVictimCache::GetPrintableOptions() const {

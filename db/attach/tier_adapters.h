@@ -1,7 +1,6 @@
 // The objects through which RocksDB meets a flash tier.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -50,18 +49,19 @@ class AttachedFileSystem : public rocksdb::FileSystemWrapper {
   std::map<const rocksdb::FileLock*, std::string> locked_directories_ GUARDED_BY(mutex_);
 };
 
-// Lays an AttachedFileSystem over `target`, which reads through `tier` and must outlive the result.
-std::shared_ptr<rocksdb::Env> NewTierEnv(const internal::FlashTierState& tier,
-                                         rocksdb::Env* target);
-
 // A VictimCache that keeps its tier open.
 class TierVictimCache : public VictimCache {
  public:
   TierVictimCache() = default;
-  explicit TierVictimCache(std::shared_ptr<internal::FlashTierState> tier);
+  explicit TierVictimCache(std::shared_ptr<internal::FlashTierState> tier) {
+    Connect(std::move(tier));
+  }
 
   // Before the first use.
-  void Connect(std::shared_ptr<internal::FlashTierState> tier);
+  void Connect(std::shared_ptr<internal::FlashTierState> tier) {
+    tier_ = std::move(tier);
+    VictimCache::Connect(tier_->caches);
+  }
 
   // RocksDB copies this into the LOG at every open, and gives a secondary cache no other way there.
   std::string GetPrintableOptions() const override;

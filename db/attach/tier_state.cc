@@ -1,5 +1,6 @@
 #include "db/attach/tier_state.h"
 
+#include <rocksdb/env.h>
 #include <rocksdb/listener.h>
 
 #include <utility>
@@ -9,6 +10,39 @@
 
 namespace warmstone::internal {
 namespace {
+
+// Lays an AttachedFileSystem over `target`, which reads through `tier` and must outlive this.
+class TierEnv final : public rocksdb::EnvWrapper {
+ public:
+  TierEnv(const FlashTierState& tier, rocksdb::Env* target) : EnvWrapper(target) {
+    files_->Connect(tier, target->GetFileSystem());
+    file_system_ = files_;
+    system_clock_ = target->GetSystemClock();
+  }
+
+  rocksdb::Status ValidateOptions(const rocksdb::DBOptions& database,
+                                  const rocksdb::ColumnFamilyOptions& family) const override {
+    const rocksdb::Status status = files_->ValidateOptions(database, family);
+    return status.ok() ? EnvWrapper::ValidateOptions(database, family) : status;
+  }
+
+  rocksdb::Status NewLogger(const std::string& path,
+                            std::shared_ptr<rocksdb::Logger>* file) override {
+    rocksdb::Status status = EnvWrapper::NewLogger(path, file);
+    if (status.ok()) files_->JoinLog(*file);
+    return status;
+  }
+
+  rocksdb::Status LockFile(const std::string& path, rocksdb::FileLock** lock) override {
+    return files_->LockFile(path, {}, lock, nullptr);
+  }
+  rocksdb::Status UnlockFile(rocksdb::FileLock* lock) override {
+    return files_->UnlockFile(lock, {}, nullptr);
+  }
+
+ private:
+  const std::shared_ptr<AttachedFileSystem> files_ = std::make_shared<AttachedFileSystem>();
+};
 
 // Options hold their Env by a bare pointer, so it takes a listener to own one.
 class Keeper final : public rocksdb::EventListener {
@@ -72,7 +106,7 @@ void FlashTierState::Install(rocksdb::DBOptions& options) {
     layered.env = options.env;
     layered.use_direct_reads = options.use_direct_reads;
     InstallInDatabase(caches, layered);
-    installation = {std::move(layered.listeners), NewTierEnv(*this, layered.env)};
+    installation = {std::move(layered.listeners), std::make_shared<TierEnv>(*this, layered.env)};
   }
   options.env = installation.env.get();
   options.listeners.insert(options.listeners.end(), installation.listeners.begin(),

@@ -59,8 +59,8 @@ class FlashTierState : public std::enable_shared_from_this<FlashTierState> {
   Mutex mutex_;
   std::map<std::string, CachePolicy> policies_ GUARDED_BY(mutex_);
   std::map<Surroundings, Installation> installations_ GUARDED_BY(mutex_);
-  std::map<WeakCache, WeakCache, std::owner_less<>> block_caches_
-      GUARDED_BY(mutex_);  // By the original.
+  // By the original.
+  std::map<WeakCache, WeakCache, std::owner_less<>> block_caches_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone::internal

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
-#include <string>
+#include <optional>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "db/rocks/secondary_cache_compat.h"
@@ -13,6 +13,22 @@
 #include "warmstone/status.h"
 
 namespace warmstone {
+
+// The name on flash of an entry of RocksDB's block cache or blob cache.
+class VictimKey {
+ public:
+  // Nothing for a key that may mean other bytes in another process or another cache.
+  static std::optional<VictimKey> From(std::string_view cache_key);
+
+  // Borrows from this object.
+  EntryKey entry() const { return {EntryKind::kBlock, {bytes_.data(), bytes_.size()}}; }
+
+ private:
+  VictimKey() = default;
+
+  // Its length alone sets it apart from the block tier's keys, with which it may share a flash.
+  std::array<char, 18> bytes_{};
+};
 
 // Keeps on flash, compressed, what RocksDB evicts from DRAM. Safe from many threads.
 class VictimCache : public PortableSecondaryCache {

@@ -6,7 +6,6 @@
 #include <filesystem>
 
 #include "db/store/core/store_environment.h"
-#include "db/victim/victim_key.h"
 #include "test/db/attach/rig.h"
 
 namespace warmstone {
