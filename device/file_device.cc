@@ -16,7 +16,6 @@
 #include <fstream>
 #include <utility>
 
-#include "device/read_ring.h"
 #include "util/errors.h"
 
 namespace warmstone {
@@ -220,9 +219,6 @@ Result<std::unique_ptr<FileDevice>> FileDevice::Open(const std::string& path,
   if (options.io_uring) device->rings_ = ReadRingPool::Create();
   return device;
 }
-
-FileDevice::FileDevice(std::string path, Duration io_timeout)
-    : path_(std::move(path)), io_timeout_(io_timeout) {}
 
 FileDevice::~FileDevice() {
   // Closing would not release the lock while a new child still shares the descriptor.

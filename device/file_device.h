@@ -13,12 +13,11 @@
 
 #include "device/device.h"
 #include "device/file_io.h"
+#include "device/read_ring.h"
 #include "util/clock.h"
 #include "util/fork.h"
 
 namespace warmstone {
-
-class ReadRingPool;
 
 struct FileDeviceOptions {
   // Makes an empty file, readable by its owner alone, where there is none.
@@ -64,7 +63,8 @@ class FileDevice final : public Device {
   bool reads_time_out() const override { return rings_ != nullptr; }
 
  private:
-  FileDevice(std::string path, Duration io_timeout);
+  FileDevice(std::string path, Duration io_timeout)
+      : path_(std::move(path)), io_timeout_(io_timeout) {}
   Status Lock();
 
   const std::string path_;

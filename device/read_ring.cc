@@ -17,13 +17,11 @@ namespace warmstone {
 
 #ifdef WARMSTONE_HAVE_LIBURING
 
-struct ReadRing::Queues {
-  io_uring ring{};
-};
+struct ReadRing::Queues : io_uring {};
 
 std::unique_ptr<ReadRing> ReadRing::Create() {
   auto queues = std::make_unique<Queues>();
-  io_uring& ring = queues->ring;
+  io_uring& ring = *queues;
   if (io_uring_queue_init(kMostReads, &ring, 0) < 0) return nullptr;
   std::unique_ptr<ReadRing> created(new ReadRing(std::move(queues)));
   // Waiting with a timeout came with Linux 5.11, and a sandbox may allow making a ring but not
@@ -33,12 +31,11 @@ std::unique_ptr<ReadRing> ReadRing::Create() {
   return usable ? std::move(created) : nullptr;
 }
 
-ReadRing::~ReadRing() { io_uring_queue_exit(&queues_->ring); }
+ReadRing::~ReadRing() { io_uring_queue_exit(queues_.get()); }
 
 bool ReadRing::Read(int descriptor, std::span<RawRead> reads, TimePoint deadline) {
-  io_uring& ring = queues_->ring;
   for (const RawRead& read : reads) {
-    io_uring_sqe* entry = io_uring_get_sqe(&ring);
+    io_uring_sqe* entry = io_uring_get_sqe(queues_.get());
     io_uring_prep_read(entry, descriptor, read.into, static_cast<unsigned>(read.bytes),
                        read.offset);
     entry->user_data = in_flight_++;
@@ -49,7 +46,7 @@ bool ReadRing::Read(int descriptor, std::span<RawRead> reads, TimePoint deadline
                               (left % std::chrono::seconds(1)).count()};
     io_uring_cqe* first = nullptr;
     const int outcome = io_uring_submit_and_wait_timeout(
-        &ring, &first, static_cast<unsigned>(in_flight_), &timeout, nullptr);
+        queues_.get(), &first, static_cast<unsigned>(in_flight_), &timeout, nullptr);
     Collect(reads);
     if (left == Duration::zero()) break;
     // The kernel is short of memory for the submission.
@@ -61,15 +58,15 @@ bool ReadRing::Read(int descriptor, std::span<RawRead> reads, TimePoint deadline
 }
 
 void ReadRing::Poll() {
-  io_uring_submit(&queues_->ring);  // Whatever the kernel had refused to take.
+  io_uring_submit(queues_.get());  // Whatever the kernel had refused to take.
   Collect({});
 }
 
 void ReadRing::Collect(std::span<RawRead> reads) {
   io_uring_cqe* completion = nullptr;
-  while (busy() && io_uring_peek_cqe(&queues_->ring, &completion) == 0) {
+  while (busy() && io_uring_peek_cqe(queues_.get(), &completion) == 0) {
     if (completion->user_data < reads.size()) reads[completion->user_data].result = completion->res;
-    io_uring_cqe_seen(&queues_->ring, completion);
+    io_uring_cqe_seen(queues_.get(), completion);
     --in_flight_;
   }
 }

@@ -32,8 +32,6 @@ class ReadRing {
 
   // Null where the build, the kernel or a limit on resources rules io_uring out.
   static std::unique_ptr<ReadRing> Create();
-  ReadRing(const ReadRing&) = delete;
-  ReadRing& operator=(const ReadRing&) = delete;
   // Requires !busy().
   ~ReadRing();
 

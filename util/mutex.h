@@ -14,8 +14,6 @@
 
 #define GUARDED_BY(mutex) WARMSTONE_LOCKING(guarded_by(mutex))
 #define REQUIRES(...) WARMSTONE_LOCKING(requires_capability(__VA_ARGS__))
-#define REQUIRES_SHARED(...) WARMSTONE_LOCKING(requires_shared_capability(__VA_ARGS__))
-#define EXCLUDES(...) WARMSTONE_LOCKING(locks_excluded(__VA_ARGS__))
 #define ACQUIRE(...) WARMSTONE_LOCKING(acquire_capability(__VA_ARGS__))
 #define RELEASE(...) WARMSTONE_LOCKING(release_capability(__VA_ARGS__))
 #define RETURN_CAPABILITY(mutex) WARMSTONE_LOCKING(lock_returned(mutex))

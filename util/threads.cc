@@ -145,7 +145,8 @@ void WorkerPool::Stop(bool wait) {
   lock.unlock();
   for (std::thread& thread : threads) {
     // A job may hold the last reference to the pool's owner.
-    wait&& thread.get_id() != std::this_thread::get_id() ? thread.join() : thread.detach();
+    const bool joins = wait && thread.get_id() != std::this_thread::get_id();
+    joins ? thread.join() : thread.detach();
   }
 }
 

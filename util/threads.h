@@ -26,9 +26,6 @@ Result<bool> RunWithin(Duration patience, std::function<void()> work);
 // returns true to be run again at once. Wake() is safe from many threads, at any time.
 class BackgroundTask {
  public:
-  BackgroundTask() = default;
-  BackgroundTask(const BackgroundTask&) = delete;
-  BackgroundTask& operator=(const BackgroundTask&) = delete;
   ~BackgroundTask() { Stop(); }
 
   Status Start(const char* name, Duration period, std::function<bool()> work);

@@ -92,12 +92,6 @@ Status ParseTime(std::string_view text, Duration& time) {
   return InvalidArgument(Quote(text) + " is not a time such as 90us or 4.2ms, up to 60s");
 }
 
-Status ParseLatency(std::string_view text, AccessCosts& costs) {
-  WARMSTONE_RETURN_IF_ERROR(ParseTime(text, costs.latency));
-  costs.sequential_latency = costs.latency;
-  return {};
-}
-
 Status ParseOperations(std::string_view text, AccessCosts& costs) {
   const bool thousands = text.ends_with('k');
   const std::optional<uint64_t> count =
@@ -119,12 +113,6 @@ Status ParseRate(std::string_view text, double& bytes_per_second) {
   return {};
 }
 
-Status ParseBandwidth(std::string_view text, AccessCosts& costs) {
-  WARMSTONE_RETURN_IF_ERROR(ParseRate(text, costs.bytes_per_second));
-  costs.sequential_bytes_per_second = costs.bytes_per_second;
-  return {};
-}
-
 Status ParsePages(std::string_view text, uint64_t& bytes) {
   bytes = ParseSize(text).value_or(0);
   if (bytes > 0 && bytes % kPageBytes == 0 && bytes <= kMostStripeBytes) return {};
@@ -136,23 +124,32 @@ constexpr std::array<std::string_view, 13> kSettings{
     "bandwidth", "read_bandwidth", "write_bandwidth", "sync", "stripe",    "channel",
     "align"};
 
+Status ApplyCost(std::string_view name, std::string_view value, AccessCosts& costs) {
+  if (name.ends_with("iops")) return ParseOperations(value, costs);
+  if (name.ends_with("latency")) {
+    WARMSTONE_RETURN_IF_ERROR(ParseTime(value, costs.latency));
+    costs.sequential_latency = costs.latency;
+  } else {
+    WARMSTONE_RETURN_IF_ERROR(ParseRate(value, costs.bytes_per_second));
+    costs.sequential_bytes_per_second = costs.bytes_per_second;
+  }
+  return {};
+}
+
 // `name` is one of kSettings.
 Status Apply(std::string_view name, std::string_view value, DeviceProfile& profile) {
   if (name == "sync") return ParseTime(value, profile.sync);
   if (name == "stripe") return ParsePages(value, profile.stripe_bytes);
   if (name == "align") return ParsePages(value, profile.write_alignment_bytes);
   if (name == "channel") return ParseRate(value, profile.channel_bytes_per_second);
-  auto* parse = ParseBandwidth;
-  if (name.ends_with("latency")) parse = ParseLatency;
-  if (name.ends_with("iops")) parse = ParseOperations;
-  if (!name.starts_with("write_")) WARMSTONE_RETURN_IF_ERROR(parse(value, profile.read));
-  return name.starts_with("read_") ? Status() : parse(value, profile.write);
+  if (!name.starts_with("write_")) WARMSTONE_RETURN_IF_ERROR(ApplyCost(name, value, profile.read));
+  return name.starts_with("read_") ? Status() : ApplyCost(name, value, profile.write);
 }
 
 Status ApplySetting(std::string_view setting, DeviceProfile& profile) {
   const std::vector<std::string_view> sides = Split(setting, '=');
   const std::string name(Trim(sides[0]));
-  if (std::find(kSettings.begin(), kSettings.end(), name) == kSettings.end()) {
+  if (std::ranges::find(kSettings, name) == kSettings.end()) {
     return UnknownWord("device setting", name, kSettings);
   }
   const Status status = sides.size() == 2 ? Apply(name, Trim(sides[1]), profile)
@@ -168,8 +165,7 @@ Result<DeviceProfile> ParseKind(std::string_view text) {
 
   const size_t colon = text.find(':');
   const std::string_view name = Trim(text.substr(0, colon));
-  const auto index =
-      static_cast<size_t>(std::find(kNames.begin(), kNames.end(), name) - kNames.begin());
+  const auto index = static_cast<size_t>(std::ranges::find(kNames, name) - kNames.begin());
   if (index == kNames.size()) return UnknownWord("device", name, kNames);
   DeviceProfile profile = kProfiles[index]();
   if (colon == std::string_view::npos) return profile;
@@ -190,8 +186,7 @@ Result<DeviceProfile> DeviceProfile::Parse(std::string_view text) {
   std::vector<std::string_view> parts = Split(name, ',');
   if (parts[0].find('=') != std::string_view::npos) parts.insert(parts.begin(), "custom");
 
-  Result<DeviceProfile> profile = ParseKind(parts[0]);
-  if (!profile.ok()) return profile;
+  WARMSTONE_ASSIGN_OR_RETURN(DeviceProfile profile, ParseKind(parts[0]));
   if (name.starts_with("real") && name != "real") {
     return InvalidArgument("device 'real' is not emulated, so it takes no count and no settings");
   }
@@ -199,9 +194,9 @@ Result<DeviceProfile> DeviceProfile::Parse(std::string_view text) {
     return InvalidArgument("device 'custom' needs a latency, iops or bandwidth");
   }
   for (size_t i = 1; i < parts.size(); ++i) {
-    WARMSTONE_RETURN_IF_ERROR(ApplySetting(parts[i], *profile));
+    WARMSTONE_RETURN_IF_ERROR(ApplySetting(parts[i], profile));
   }
-  profile->name = name;
+  profile.name = name;
   return profile;
 }
 

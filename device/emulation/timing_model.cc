@@ -82,8 +82,7 @@ class TimingModel::Drive {
     const bool writing = request.kind == IoKind::kWrite;
     const AccessCosts& costs = writing ? profile_->write : profile_->read;
     const bool sequential = MoveTo(request);
-    const auto others =
-        std::count_if(ends_.begin(), ends_.end(), [&](TimePoint end) { return end > now; });
+    const auto others = std::ranges::count_if(ends_, [&](TimePoint end) { return end > now; });
 
     Duration work = TimeFor(
         request.bytes, sequential ? costs.sequential_bytes_per_second : costs.bytes_per_second);
