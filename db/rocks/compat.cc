@@ -1,7 +1,5 @@
 #include "db/rocks/compat.h"
 
-#include <rocksdb/db.h>
-
 #include <utility>
 
 #include "db/rocks/status.h"

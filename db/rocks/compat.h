@@ -2,6 +2,7 @@
 // this file, its source and secondary_cache_compat.h look at RocksDB's version.
 #pragma once
 
+#include <rocksdb/db.h>
 #include <rocksdb/file_system.h>
 #include <rocksdb/version.h>
 
@@ -20,13 +21,6 @@
 #include <rocksdb/advanced_cache.h>
 #endif
 #include <rocksdb/cache.h>
-
-namespace rocksdb {
-class ColumnFamilyHandle;
-class DB;
-struct ColumnFamilyDescriptor;
-struct DBOptions;
-}  // namespace rocksdb
 
 namespace warmstone {
 
@@ -110,11 +104,8 @@ inline constexpr bool kRetriesCorruptReads = requires(IoOptions options) {
 
 template <typename IoOptions>
 bool IsRetryAfterCorruption(const IoOptions& options) {
-  if constexpr (kRetriesCorruptReads<IoOptions>) {
-    return options.verify_and_reconstruct_read;
-  } else {
-    return false;
-  }
+  if constexpr (kRetriesCorruptReads<IoOptions>) return options.verify_and_reconstruct_read;
+  return false;
 }
 
 // FileSystem::SupportedOps() and FSRandomAccessFile::SubmitReadAsync().

@@ -1,7 +1,6 @@
 #include "db/rocks/tickers.h"
 
-#include <rocksdb/statistics.h>
-
+#include <algorithm>
 #include <array>
 #include <string>
 
@@ -16,9 +15,7 @@ constexpr std::array<uint32_t, 5> kKeptTickers = {
 
 // Past the end for a ticker that is not kept.
 size_t PlaceOfTicker(uint32_t ticker) {
-  size_t place = 0;
-  while (place < kKeptTickers.size() && kKeptTickers[place] != ticker) ++place;
-  return place;
+  return std::ranges::find(kKeptTickers, ticker) - kKeptTickers.begin();
 }
 
 class StoreTickers final : public rocksdb::Statistics {

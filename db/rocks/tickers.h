@@ -1,10 +1,8 @@
 #pragma once
 
-#include <memory>
+#include <rocksdb/statistics.h>
 
-namespace rocksdb {
-class Statistics;
-}  // namespace rocksdb
+#include <memory>
 
 namespace warmstone {
 

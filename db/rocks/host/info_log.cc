@@ -1,7 +1,6 @@
 #include "db/rocks/host/info_log.h"
 
 #include <fcntl.h>
-#include <rocksdb/env.h>
 #include <sys/uio.h>
 #include <unistd.h>
 

@@ -1,11 +1,9 @@
 #pragma once
 
+#include <rocksdb/env.h>
+
 #include <memory>
 #include <string>
-
-namespace rocksdb {
-class Logger;
-}  // namespace rocksdb
 
 namespace warmstone {
 

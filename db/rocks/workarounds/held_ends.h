@@ -1,5 +1,6 @@
-// To ingest a file, older RocksDB reads its first and last data blocks for their keys, and does not
-// ask whether those reads have failed. It then aborts, or enters the file with wrong bounds.
+// To ingest a file, RocksDB before 8.9 reads its first and last data blocks for their keys, and
+// does not ask whether those reads have failed. It then aborts, or enters the file with wrong
+// bounds.
 #pragma once
 
 #include <cstdint>

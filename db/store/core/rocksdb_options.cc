@@ -15,7 +15,6 @@
 #include "db/rocks/status.h"
 #include "db/rocks/tickers.h"
 #include "db/rocks/workarounds/dropped_errors.h"
-#include "db/victim/victim_cache.h"
 #include "util/errors.h"
 
 namespace warmstone {

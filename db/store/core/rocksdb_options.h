@@ -5,12 +5,9 @@
 #include <memory>
 
 #include "db/store/core/store_environment.h"
-#include "warmstone/options.h"
-#include "warmstone/status.h"
+#include "db/victim/victim_cache.h"
 
 namespace warmstone {
-
-class VictimCache;
 
 struct RocksDbSetup {
   rocksdb::Options options;  // For the database, and for each of its tables.

@@ -12,6 +12,8 @@
 // exists.
 #pragma once
 
+#include <rocksdb/file_system.h>
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -21,10 +23,6 @@
 
 #include "db/store/metadata/directory.h"
 #include "util/mutex.h"
-
-namespace rocksdb {
-class FSRandomRWFile;
-}  // namespace rocksdb
 
 namespace warmstone {
 

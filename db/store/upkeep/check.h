@@ -1,14 +1,12 @@
 #pragma once
 
+#include <rocksdb/file_system.h>
+
 #include <functional>
 #include <memory>
 #include <string>
 
 #include "warmstone/operations.h"
-
-namespace rocksdb {
-class FileSystem;
-}  // namespace rocksdb
 
 namespace warmstone {
 

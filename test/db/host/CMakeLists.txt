@@ -7,7 +7,8 @@ add_executable(host_program
   shortage_scenarios.cc
 )
 target_include_directories(host_program BEFORE PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(host_program PRIVATE Warmstone::warmstone warmstone::rocksdb Threads::Threads)
+target_link_libraries(host_program PRIVATE Warmstone::warmstone warmstone::rocksdb Threads::Threads
+                                           ${CMAKE_DL_LIBS})
 
 warmstone_add_test(NAME host_test
   LIBRARIES warmstone_db

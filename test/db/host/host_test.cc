@@ -51,8 +51,8 @@ TEST_CASE("a forked child and its parent leave each other alone") {
 }
 
 TEST_CASE("a lack of memory or of threads comes back as a status") {
-  const std::string name =
-      GENERATE("no large blocks", "no memory at all", "address space", "no threads");
+  const std::string name = GENERATE("no large blocks", "no memory at all", "address space",
+                                    "no threads", "one thread refused");
   RunScenario({}, name, GENERATE("off", "auto"));
 }
 

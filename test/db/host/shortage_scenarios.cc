@@ -1,5 +1,6 @@
 // The process runs out of memory, of threads, or of room on its disk.
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mount.h>
@@ -17,6 +18,17 @@
 #include "test/db/host/allocation_faults.h"
 #include "test/db/host/scenario.h"
 #include "warmstone/rocksdb.h"
+
+// How many more threads this one may start before one is refused. Negative refuses none.
+static constinit thread_local int threads_until_refusal = -1;
+
+extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
+                              void* (*body)(void*), void* argument) noexcept {
+  if (threads_until_refusal >= 0 && threads_until_refusal-- == 0) return EAGAIN;
+  const auto next =
+      reinterpret_cast<decltype(&pthread_create)>(::dlsym(RTLD_NEXT, "pthread_create"));
+  return next(thread, attributes, body, argument);
+}
 
 namespace warmstone {
 namespace {
@@ -214,6 +226,26 @@ void HaveNoMoreThreads(const Options& options) {
   ExpectWorksWhenReopened(options);
 }
 
+void RefuseEachThreadOfAnOpen(const Options& options) {
+  const Store keeps_rocksdbs_timer_running = EXPECT_OK(Store::Open("other"));
+  EXPECT_OK(OpenAndFill(options).Close());
+  int failures = 0;
+  for (int thread = 0;; ++thread) {
+    threads_until_refusal = thread;
+    const Result<Store> store = Store::Open("db", options);
+    const int left = std::exchange(threads_until_refusal, -1);
+    if (store.ok()) {
+      ExpectNumbered(*store, kRowsBeforeShortage);
+    } else {
+      EXPECT(Says(store.status(), "thread"));
+      ++failures;
+    }
+    if (left >= 0) break;
+  }
+  EXPECT(failures >= 3);
+  ExpectWorksWhenReopened(options);
+}
+
 void MountDisk(unsigned long flags, const char* limits) {
   if (::mount("none", "disk", "tmpfs", flags, limits) != 0) ::_exit(kSkippedScenario);
 }
@@ -259,6 +291,8 @@ bool RunShortageScenario(std::string_view name, const Options& options) {
     HaveNoMemoryAtAll(options);
   } else if (name == "address space") {
     WriteUpToTheLimit(options);
+  } else if (name == "one thread refused") {
+    RefuseEachThreadOfAnOpen(options);
   } else if (name == "no threads") {
     HaveNoMoreThreads(options);
   } else if (name == "no disk blocks") {
