@@ -46,11 +46,7 @@ std::vector<TableFacts> FactsFor(const Sample& sample, std::span<const TableFact
 class Advisor {
  public:
   Advisor(const Sample& sample, std::span<const TableFacts> tables, const AdviceOptions& options)
-      : sample_(sample),
-        options_(options),
-        facts_(FactsFor(sample, tables)),
-        forecaster_(sample, facts_, sample.setup.caches_rows),
-        without_flash_(forecaster_.Simulate(0, 0)) {
+      : sample_(sample), options_(options), facts_(FactsFor(sample, tables)) {
     for (const TableFacts& table : tables) {
       advice_.data_bytes += table.bytes;
       if (table.placed) placed_bytes_ += table.bytes;
@@ -74,11 +70,6 @@ class Advisor {
   }
 
  private:
-  uint64_t index_memory_bytes() const {
-    return options_.index_memory_bytes != 0 ? options_.index_memory_bytes
-                                            : sample_.setup.index_memory_bytes;
-  }
-
   Forecast Priced(Forecast forecast) const {
     const Prices& prices = options_.prices;
     forecast.cost = InGiB(advice_.data_bytes - placed_bytes_) * prices.disk_per_gib +
@@ -101,7 +92,7 @@ class Advisor {
     Simulation best = without_flash_;
     double best_gain = 0;
     for (const uint64_t bytes : Candidates()) {
-      Simulation simulation = forecaster_.Simulate(bytes, index_memory_bytes());
+      Simulation simulation = forecaster_.Simulate(bytes, index_memory_bytes_);
       const double saving = without_flash_.work_ratio - simulation.work_ratio;
       const double share = std::min(ShareOf(bytes, whole_bytes_), 1.0);
       const double gain = saving - share * kLeastWorthwhileSlope;
@@ -122,7 +113,7 @@ class Advisor {
     }
     for (const uint64_t bytes : sizes) {
       advice_.forecasts.push_back(
-          Priced(forecaster_.Simulate(bytes, index_memory_bytes()).forecast));
+          Priced(forecaster_.Simulate(bytes, index_memory_bytes_).forecast));
     }
   }
 
@@ -155,8 +146,7 @@ class Advisor {
     const auto density = [&](size_t i) {
       return without_flash_.tables[i].work / (static_cast<double>(facts_[i].bytes) + 1);
     };
-    std::sort(order.begin(), order.end(),
-              [&](size_t a, size_t b) { return density(a) > density(b); });
+    std::ranges::sort(order, std::greater(), density);
 
     const auto flash_bytes = static_cast<double>(best.forecast.flash_bytes);
     double room_bytes = flash_bytes * 3 / 4;
@@ -167,7 +157,7 @@ class Advisor {
     const auto adopt = [&](size_t i, CachePolicy policy) {
       advised[i].policy = policy;
       const Simulation trial = Forecaster(sample_, advised, sample_.setup.caches_rows)
-                                   .Simulate(best.forecast.flash_bytes, index_memory_bytes());
+                                   .Simulate(best.forecast.flash_bytes, index_memory_bytes_);
       const bool harmless = trial.work_ratio <= best.work_ratio + kMostHarmOfPolicy;
       if (!harmless) advised[i].policy = CachePolicy::kDefault;
       return harmless;
@@ -198,8 +188,7 @@ class Advisor {
       }
       advice_.tables.push_back(std::move(table));
     }
-    std::stable_sort(advice_.tables.begin(), advice_.tables.end(),
-                     [](const auto& a, const auto& b) { return a.read_share > b.read_share; });
+    std::ranges::stable_sort(advice_.tables, std::greater(), &TableAdvice::read_share);
   }
 
   // For a table that earns flash for all of its bytes.
@@ -232,7 +221,7 @@ class Advisor {
     hint(unbound, "an index_memory of " + FormatSize(unbound.forecast.index_bytes));
     // Rows that flash served have hidden their blocks from the sample.
     if (sample_.setup.caches_rows && forecaster_.totals().flash_rows == 0) {
-      hint(Forecaster(sample_, facts_, false).Simulate(bytes, index_memory_bytes()), "mode=blocks");
+      hint(Forecaster(sample_, facts_, false).Simulate(bytes, index_memory_bytes_), "mode=blocks");
     }
     if (advice_.recommended.cost >= advice_.all_flash_cost) {
       advice_.notes.emplace_back(
@@ -243,9 +232,12 @@ class Advisor {
 
   const Sample& sample_;
   const AdviceOptions& options_;
+  const uint64_t index_memory_bytes_ = options_.index_memory_bytes != 0
+                                           ? options_.index_memory_bytes
+                                           : sample_.setup.index_memory_bytes;
   const std::vector<TableFacts> facts_;
-  const Forecaster forecaster_;
-  const Simulation without_flash_;
+  const Forecaster forecaster_{sample_, facts_, sample_.setup.caches_rows};
+  const Simulation without_flash_ = forecaster_.Simulate(0, 0);
   uint64_t placed_bytes_ = 0;
   double whole_bytes_ = 0;
   Advice advice_;

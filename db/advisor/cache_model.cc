@@ -4,10 +4,6 @@
 
 namespace warmstone {
 
-CacheModel::CacheModel(const Appraiser::Limits& limits, Admission admission, ScanPolicy scans,
-                       size_t key_count)
-    : limits_(limits), admission_(admission), scans_(scans), entries_(key_count) {}
-
 CacheModel::Outcome CacheModel::Read(const Request& request) {
   Entry& entry = entries_[request.key];
   if (request.scan) scanned_bytes_ += request.bytes;

@@ -27,7 +27,8 @@ class CacheModel {
   enum class Outcome { kHit, kAdmitted, kRefused };
 
   CacheModel(const Appraiser::Limits& limits, Admission admission, ScanPolicy scans,
-             size_t key_count);
+             size_t key_count)
+      : limits_(limits), admission_(admission), scans_(scans), entries_(key_count) {}
 
   Outcome Read(const Request& request);
 

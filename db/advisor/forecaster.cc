@@ -61,10 +61,6 @@ Forecaster::Forecaster(const Sample& sample, std::span<const TableFacts> facts, 
   MakeSteps();
 }
 
-bool Forecaster::UsesRows(size_t table) const {
-  return caches_rows_ && facts_[table].policy != CachePolicy::kKeep;
-}
-
 double Forecaster::StoredRowBytes(size_t table, double bytes) const {
   return bytes * tables_[table].compression + kFlashBytesBesideRow;
 }
@@ -117,11 +113,12 @@ void Forecaster::MakeSteps() {
       const SampledRead& read = *next;
       const bool row = read.kind == ReadKind::kRow;
       const bool scan = read.kind == ReadKind::kScanExtent;
-      if (read.kind == (UsesRows(read.table) ? ReadKind::kBlockOfRow : ReadKind::kRow)) continue;
+      const TableFacts& facts = facts_[read.table];
+      const bool uses_rows = caches_rows_ && facts.policy != CachePolicy::kKeep;
+      if (read.kind == (uses_rows ? ReadKind::kBlockOfRow : ReadKind::kRow)) continue;
       const double cost = read.cost == SampledRead::kUnknownCost
                               ? tables_[read.table].row_cost
                               : static_cast<double>(read.cost) / SampledRead::kCostOfOneRead;
-      const TableFacts& facts = facts_[read.table];
       if (!scan) (facts.placed ? placed_reads : reads) += cost * (1 + read.repeats);
       if (facts.placed) continue;
 

@@ -73,7 +73,6 @@ class Forecaster {
 
   void StudyTables();
   void MakeSteps();
-  bool UsesRows(size_t table) const;
   double StoredRowBytes(size_t table, double bytes) const;
   double DiskReads(const ReadTotals& totals) const;
   Tally Replay(CacheModel& model, uint32_t max_entry_bytes, size_t stretch, Tally tally,

@@ -70,11 +70,6 @@ struct Stretch {
 
 // What of a database's settings a forecast depends on.
 struct SampledSetup {
-  // Whether both leave the same reads to flash.
-  bool SeesSameReads(const SampledSetup& other) const {
-    return dram_bytes == other.dram_bytes && caches_rows == other.caches_rows;
-  }
-
   uint64_t dram_bytes = 0;  // 0 if it is not known.
   bool caches_rows = false;
   uint64_t index_memory_bytes = 0;

@@ -27,13 +27,13 @@ SampledRead MakeRead(ReadKind kind, uint64_t hash, size_t bytes) {
 
 }  // namespace
 
-Sampler::Sampler(const SampledSetup& setup, Host host) : host_(std::move(host)), sample_{setup} {}
-
 void Sampler::Resume(Sample earlier) {
   const MutexLock lock(mutex_);
   const SampledSetup setup = sample_.setup;
   if (sample_.reads.size() >= kEnoughSampledReads || earlier.reads.empty()) return;
-  if (!sample_.reads.empty() || sample_.tables.size() > 1 || !earlier.setup.SeesSameReads(setup)) {
+  const bool sees_same_reads = earlier.setup.dram_bytes == setup.dram_bytes &&
+                               earlier.setup.caches_rows == setup.caches_rows;
+  if (!sample_.reads.empty() || sample_.tables.size() > 1 || !sees_same_reads) {
     stand_in_ = std::move(earlier);
     return;
   }

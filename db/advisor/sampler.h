@@ -31,7 +31,7 @@ class Sampler {
     std::function<std::string(uint32_t table_id)> table_name;
   };
 
-  Sampler(const SampledSetup& setup, Host host);
+  Sampler(const SampledSetup& setup, Host host) : host_(std::move(host)), sample_{setup} {}
 
   // Goes on from `earlier`, if nothing has been sampled yet and DRAM was the same. Otherwise that
   // stands in until the new sample is large enough, so that a moment's use loses nothing.

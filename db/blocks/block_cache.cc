@@ -4,8 +4,6 @@
 
 namespace warmstone {
 
-BlockCache::BlockCache(std::shared_ptr<FlashCache> flash) : flash_(std::move(flash)) {}
-
 std::shared_ptr<TableFile> BlockCache::Identify(std::shared_ptr<DiskFile> file, FileWindow& tail) {
   std::optional<TableLayout> layout = file->Identify(tail);
   // Flash would hold an encrypted file in the clear.

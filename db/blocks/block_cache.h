@@ -18,7 +18,7 @@ namespace warmstone {
 // its TableFiles. Safe from many threads.
 class BlockCache {
  public:
-  explicit BlockCache(std::shared_ptr<FlashCache> flash);
+  explicit BlockCache(std::shared_ptr<FlashCache> flash) : flash_(std::move(flash)) {}
 
   // Reads the end of `file` into `tail`. Null unless that identifies a table file fit for caching.
   std::shared_ptr<TableFile> Identify(std::shared_ptr<DiskFile> file, FileWindow& tail);

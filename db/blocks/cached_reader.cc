@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "db/blocks/scan_reads.h"
 #include "util/guard.h"
 
 namespace warmstone {
@@ -119,15 +118,6 @@ Status CachedReader::ReadMetadata(const FileRead& read) {
                          ++metadata_reads_ > kMaxReadsAtOpen;
   return FitsOneEntry(read) ? ReadMetadataBlock(*file_, read, on_demand)
                             : ReadLargeMetadataBlock(*file_, read, on_demand);
-}
-
-// Whoever opens a table file, a backup too, fetches its end first, and may take in data blocks.
-bool CachedReader::IsTailAtOpen(uint64_t end) const {
-  return end == file_->layout().file_bytes && !open_.load(std::memory_order_relaxed);
-}
-
-bool CachedReader::FitsOneEntry(const FileRead& read) const {
-  return read.out.size() + sizeof(PieceKey) <= cache_->flash().max_entry_bytes();
 }
 
 void CachedReader::NoteOpeningOver() {

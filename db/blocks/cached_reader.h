@@ -5,7 +5,7 @@
 #include <span>
 
 #include "db/blocks/block_cache.h"
-#include "db/blocks/point_reads.h"
+#include "db/blocks/read_paths.h"
 #include "db/blocks/read_sampler.h"
 
 namespace warmstone {
@@ -31,8 +31,13 @@ class CachedReader {
   ReadPurpose Classify(const ReadIntent& intent) const;
   Status ReadData(const FileRead& read);
   Status ReadMetadata(const FileRead& read);
-  bool IsTailAtOpen(uint64_t end) const;
-  bool FitsOneEntry(const FileRead& read) const;
+  // Whoever opens a table file, a backup too, fetches its end first, and may take in data blocks.
+  bool IsTailAtOpen(uint64_t end) const {
+    return end == file_->layout().file_bytes && !open_.load(std::memory_order_relaxed);
+  }
+  bool FitsOneEntry(const FileRead& read) const {
+    return read.out.size() + sizeof(PieceKey) <= cache_->flash().max_entry_bytes();
+  }
   void NoteOpeningOver();
   void ForgetCopies(const FileRead& read) const;
 

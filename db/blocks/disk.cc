@@ -60,7 +60,7 @@ Status DiskFile::ReadExactly(const FileRead& read) const {
 }
 
 std::optional<TableLayout> DiskFile::Identify(FileWindow& tail) const {
-  const uint64_t file_bytes = disk_->FileBytes(path_).value_or(0);
+  const uint64_t file_bytes = disk_->FileBytes(path_);
   if (file_bytes >= kMaxFileBytes) return std::nullopt;
   ParsedTail parsed{.wanted_bytes = std::min(kTailBytes, file_bytes)};
   while (parsed.wanted_bytes > 0 && parsed.wanted_bytes <= kMaxTailBytes) {
@@ -75,7 +75,7 @@ std::optional<TableLayout> DiskFile::Identify(FileWindow& tail) const {
 
 TableMeter& DiskFile::counts() const {
   TableMeter* const known = metered_->table();
-  return known != nullptr ? *known : disk_->meter().no_table();
+  return known != nullptr ? *known : disk_->meter().no_table;
 }
 
 void DiskFile::CountRead(ReadPurpose purpose, bool ok, size_t bytes) const {

@@ -98,7 +98,7 @@ class Disk : public std::enable_shared_from_this<Disk> {
 
   // Null if the file cannot be opened.
   virtual std::shared_ptr<DiskFile> Open(const std::string& path, bool direct) = 0;
-  virtual std::optional<uint64_t> FileBytes(const std::string& path) const = 0;
+  virtual uint64_t FileBytes(const std::string& path) const = 0;  // 0 if it cannot be told.
   virtual bool IsMissing(const std::string& path) const = 0;
   virtual bool HasOtherLinks(const std::string& path) const = 0;
   // Whether the file, which ends in `tail`, shows other bytes than it stores, as with encryption.

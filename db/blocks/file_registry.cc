@@ -2,21 +2,9 @@
 
 #include <utility>
 
-#include "cache/flash_cache.h"
 #include "db/blocks/table_file.h"
 
 namespace warmstone {
-namespace {
-
-// Files that vanish behind our back are never removed, so closed ones are remembered only so far.
-constexpr size_t kMaxClosedFiles = size_t{1} << 16;
-
-}  // namespace
-
-FileRegistry::FileRegistry(FlashCache& flash)
-    : flash_(flash),
-      flash_began_empty_(flash.GetStatistics().entries == 0),
-      prune_at_(kMaxClosedFiles) {}
 
 void FileRegistry::SetPolicy(const std::string& column_family, CachePolicy policy) {
   std::vector<std::shared_ptr<FileRecord>> evicted;
@@ -130,10 +118,6 @@ void FileRegistry::ForgetClosedFiles() {
   std::erase_if(identities_, [&](const auto& known)
                                  REQUIRES(mutex_) { return !entries_.contains(known.second); });
   prune_at_ = entries_.size() + kMaxClosedFiles;
-}
-
-void FileRegistry::Free(FileRecord& record) {
-  if (record.may_be_on_flash.exchange(false)) flash_.EraseGroup(record.group());
 }
 
 }  // namespace warmstone

@@ -9,13 +9,13 @@
 #include <unordered_set>
 #include <vector>
 
+#include "cache/flash_cache.h"
 #include "db/sst/table_format.h"
 #include "util/mutex.h"
 #include "warmstone/flash_options.h"
 
 namespace warmstone {
 
-class FlashCache;
 class TableFile;
 
 // What is known of one table file, under whichever names and however often it is open.
@@ -38,7 +38,7 @@ struct FileRecord {
 // column family's policy. Answers never depend on it. Safe from many threads.
 class FileRegistry {
  public:
-  explicit FileRegistry(FlashCache& flash);
+  explicit FileRegistry(FlashCache& flash) : flash_(flash) {}
 
   void SetPolicy(const std::string& column_family, CachePolicy policy);
   CachePolicy PolicyOf(const std::string& column_family) const;
@@ -53,7 +53,9 @@ class FileRegistry {
   // Frees the file's entries too, unless it is still known under another path.
   void Remove(const std::string& path);
   // Erases its entries from flash.
-  void Free(FileRecord& record);
+  void Free(FileRecord& record) {
+    if (record.may_be_on_flash.exchange(false)) flash_.EraseGroup(record.group());
+  }
   std::vector<std::string> PathsOf(const FileIdentity& identity) const;
 
   struct Opening {
@@ -67,6 +69,9 @@ class FileRegistry {
   std::shared_ptr<TableFile> FindOpen(const FileIdentity& identity) const;
 
  private:
+  // Files that vanish behind our back are never removed, so closed ones are remembered only so far.
+  static constexpr size_t kMaxClosedFiles = size_t{1} << 16;
+
   struct Entry {
     std::shared_ptr<FileRecord> record;
     std::vector<std::string> paths;
@@ -79,14 +84,14 @@ class FileRegistry {
   void ForgetClosedFiles() REQUIRES(mutex_);
 
   FlashCache& flash_;
-  const bool flash_began_empty_;
+  const bool flash_began_empty_ = flash_.GetStatistics().entries == 0;
   mutable Mutex mutex_;
   // Records point into it.
   std::map<std::string, std::atomic<CachePolicy>> policies_ GUARDED_BY(mutex_);
   std::map<FileIdentity, Entry> entries_ GUARDED_BY(mutex_);
   std::unordered_map<std::string, FileIdentity> identities_ GUARDED_BY(mutex_);
   std::unordered_set<std::string> created_ GUARDED_BY(mutex_);
-  size_t prune_at_ GUARDED_BY(mutex_);
+  size_t prune_at_ GUARDED_BY(mutex_) = kMaxClosedFiles;
 };
 
 }  // namespace warmstone

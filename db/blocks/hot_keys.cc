@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "cache/common/entry.h"
-#include "util/hash.h"
 #include "warmstone/flash_options.h"
 
 namespace warmstone {
@@ -19,12 +18,6 @@ constexpr uint32_t kMissesPerHalving = 128;
 
 HotKeys::HotKeys(uint64_t flash_bytes)
     : set_count_(std::min(flash_bytes / 32, kMaxTableBytes) / sizeof(Set) + 1) {}
-
-uint64_t HotKeys::Hash(uint32_t column_family_id, std::string_view key) {
-  return Hash64(key, column_family_id);
-}
-
-size_t HotKeys::SetIndex(uint64_t key_hash) const { return HashToRange(key_hash, set_count_); }
 
 HotKeys::Slot* HotKeys::Set::Find(uint64_t key_hash) {
   for (Slot& slot : slots) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "db/sst/table_format.h"
+#include "util/hash.h"
 #include "util/mutex.h"
 
 namespace warmstone {
@@ -18,7 +19,9 @@ class HotKeys {
  public:
   explicit HotKeys(uint64_t flash_bytes);
 
-  static uint64_t Hash(uint32_t column_family_id, std::string_view key);
+  static uint64_t Hash(uint32_t column_family_id, std::string_view key) {
+    return Hash64(key, column_family_id);
+  }
 
   // Counts a Get that read `block`, or no block, and returns the key's block if that is known.
   BlockAddress NoteGet(uint64_t key_hash, const BlockAddress& block);
@@ -46,7 +49,7 @@ class HotKeys {
     uint32_t misses = 0;
   };
 
-  size_t SetIndex(uint64_t key_hash) const;
+  size_t SetIndex(uint64_t key_hash) const { return HashToRange(key_hash, set_count_); }
   Mutex& MutexOf(size_t set) { return mutexes_[set % mutexes_.size()]; }
 
   const size_t set_count_;

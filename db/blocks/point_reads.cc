@@ -1,12 +1,10 @@
-#include "db/blocks/point_reads.h"
-
 #include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "db/blocks/block_cache.h"
-#include "db/blocks/scan_reads.h"
+#include "db/blocks/read_paths.h"
 #include "util/errors.h"
 
 namespace warmstone {

@@ -6,7 +6,6 @@
 #include <condition_variable>
 #include <exception>
 #include <memory>
-#include <utility>
 
 #include "db/metrics/read_context.h"
 #include "util/guard.h"
@@ -14,9 +13,6 @@
 
 namespace warmstone {
 namespace {
-
-constexpr size_t kThreads = 16;
-constexpr unsigned kMaxWaiting = 64;
 
 // The caller works through the reads too, so a busy pool delays nothing.
 class Batch {
@@ -87,9 +83,6 @@ class Batch {
 
 }  // namespace
 
-ReadPool::ReadPool(Duration assumed_latency)
-    : mean_latency_(assumed_latency.count()), threads_("warmstone:read", kThreads) {}
-
 void ReadPool::NoteLatency(Duration latency) {
   const Duration::rep mean = mean_latency_.load(std::memory_order_relaxed);
   mean_latency_.store(mean + (latency.count() - mean) / 8, std::memory_order_relaxed);
@@ -107,10 +100,6 @@ void ReadPool::RunAll(size_t count, const std::function<void(size_t)>& read) {
   }
   batch->Work();
   batch->WaitAndTakeCounts();
-}
-
-void ReadPool::RunLater(std::function<void()> read) {
-  if (threads_.waiting() < kMaxWaiting) threads_.Submit({std::move(read)});
 }
 
 }  // namespace warmstone

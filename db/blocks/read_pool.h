@@ -16,7 +16,8 @@ class ReadPool {
   static constexpr Duration kSlowDisk = std::chrono::microseconds(200);
 
   // Destroying it waits for the reads under way, and drops the rest.
-  explicit ReadPool(Duration assumed_latency = kSlowDisk);
+  explicit ReadPool(Duration assumed_latency = kSlowDisk)
+      : mean_latency_(assumed_latency.count()) {}
 
   void NoteLatency(Duration latency);
   bool overlaps_reads() const {
@@ -27,11 +28,16 @@ class ReadPool {
   // ReadCaller. What they read from disk and flash counts as its, and so does the first exception.
   void RunAll(size_t count, const std::function<void(size_t)>& read);
   // Returns at once. Drops `read` if too many are waiting.
-  void RunLater(std::function<void()> read);
+  void RunLater(std::function<void()> read) {
+    if (threads_.waiting() < kMaxWaiting) threads_.Submit({std::move(read)});
+  }
 
  private:
+  static constexpr size_t kThreads = 16;
+  static constexpr size_t kMaxWaiting = 64;
+
   std::atomic<Duration::rep> mean_latency_;
-  WorkerPool threads_;
+  WorkerPool threads_{"warmstone:read", kThreads};
 };
 
 }  // namespace warmstone

@@ -3,15 +3,6 @@
 #include <algorithm>
 
 namespace warmstone {
-namespace {
-
-constexpr uint64_t kShortBytes = 64 * kKiB;
-constexpr uint64_t kShortBlocks = 4;
-constexpr size_t kMaxSpareBytes = 128 * kKiB;
-// A long stream outlasts this many reads elsewhere, such as the Gets of a join.
-constexpr uint64_t kLongStreamPatience = 4096;
-
-}  // namespace
 
 template <typename Matches>
 ReadStream* ReadStream::Find(const Matches& matches) {
@@ -25,6 +16,11 @@ ReadStream* ReadStream::Find(const Matches& matches) {
 }
 
 ReadStream& ReadStream::Start(const File& file, uint64_t offset, bool maintenance) {
+  constexpr uint64_t kShortBytes = 64 * kKiB;
+  constexpr uint64_t kShortBlocks = 4;
+  // A long stream outlasts this many reads elsewhere, such as the Gets of a join.
+  constexpr uint64_t kLongStreamPatience = 4096;
+
   ReadStream fresh;
   fresh.file_serial_ = file.serial;
   fresh.data_bytes_ = file.layout.data_bytes;
@@ -120,6 +116,7 @@ void ReadStream::TakeSpare(FileRead& read) const {
 }
 
 void ReadStream::FillAndKeepSpare(const FileWindow& window, const FileRead& read) {
+  constexpr size_t kMaxSpareBytes = 128 * kKiB;
   window.CopyTo(read);
   spare_.offset = backward_ ? window.offset : read.end();
   spare_.bytes =

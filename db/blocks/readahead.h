@@ -2,10 +2,8 @@
 // makes reads larger: it waits for each, and the disk then waits for it.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "db/blocks/disk.h"

@@ -1,10 +1,9 @@
-#include "db/blocks/scan_reads.h"
-
 #include <algorithm>
 #include <string_view>
 #include <vector>
 
 #include "db/blocks/block_cache.h"
+#include "db/blocks/read_paths.h"
 #include "util/counter.h"
 #include "util/errors.h"
 #include "util/hash.h"
@@ -22,11 +21,9 @@ class Extents {
   }
 
   const FileWindow& window() const { return window_; }
-  uint64_t hits() const { return hits_; }
-  const std::vector<uint64_t>& missed() const { return missed_; }
-  std::string_view At(uint64_t offset) const { return window_.View(offset, kExtentBytes); }
 
-  void ReadFlash() {
+  // Returns whether it had them all.
+  bool ReadFlash() {
     FlashCache& flash = file_.cache().flash();
     std::vector<PieceKey> keys;
     std::vector<uint64_t> offsets;
@@ -53,13 +50,13 @@ class Extents {
         missed_.push_back(offsets[i]);
       }
     }
-    std::sort(missed_.begin(), missed_.end());
+    std::ranges::sort(missed_);
+    return missed_.empty();
   }
 
   // One disk read at most: going round the extents that flash has would cost seeks.
   Status Read(const ReadIntent& intent) {
-    ReadFlash();
-    if (missed_.empty()) return {};
+    if (ReadFlash()) return {};
     return file_.ReadDisk({missed_.front(), {Address(missed_.front()), MissedSpanBytes()}, intent});
   }
 
@@ -70,7 +67,30 @@ class Extents {
     for (const uint64_t offset : missed_) file_.Offer(Piece::kExtent, offset, At(offset), offer);
   }
 
+  void OfferIfRepeated(ReadStream& stream) const {
+    ScanFilter& filter = file_.cache().scan_filter();
+    filter.NoteHits(hits_);
+    stream.NoteRepeated(hits_);
+    if (!missed_.empty()) filter.SetWindow(file_.cache().usable_bytes() / kExtentBytes);
+    for (const uint64_t offset : missed_) {
+      // The bytes are part of the name, so only what the disk returned twice is admitted.
+      const uint64_t name = Hash64(file_.Key(Piece::kExtent, offset).entry().bytes);
+      if (!filter.ShouldAdmit({.extent_hash = Hash64(At(offset), name),
+                               .reader = static_cast<uint32_t>(ThreadSlot()),
+                               .position = stream.passed_bytes() / kExtentBytes})) {
+        stream.NoteUnrepeated();
+        continue;
+      }
+      stream.NoteRepeated(1);
+      // Threads that share a scan drift apart, so part of one that does not fit comes round early.
+      if (stream.MostlyRepeats()) {
+        file_.Offer(Piece::kExtent, offset, At(offset), {.skip_admission = true});
+      }
+    }
+  }
+
  private:
+  std::string_view At(uint64_t offset) const { return window_.View(offset, kExtentBytes); }
   size_t MissedSpanBytes() const {
     return missed_.back() + At(missed_.back()).size() - missed_.front();
   }
@@ -81,28 +101,6 @@ class Extents {
   std::vector<uint64_t> missed_;
   uint64_t hits_ = 0;
 };
-
-void OfferIfRepeated(const TableFile& file, ReadStream& stream, const Extents& extents) {
-  ScanFilter& filter = file.cache().scan_filter();
-  filter.NoteHits(extents.hits());
-  stream.NoteRepeated(extents.hits());
-  if (!extents.missed().empty()) filter.SetWindow(file.cache().usable_bytes() / kExtentBytes);
-  for (const uint64_t offset : extents.missed()) {
-    // The bytes are part of the name, so only what the disk returned twice is admitted.
-    const uint64_t name = Hash64(file.Key(Piece::kExtent, offset).entry().bytes);
-    if (!filter.ShouldAdmit({.extent_hash = Hash64(extents.At(offset), name),
-                             .reader = static_cast<uint32_t>(ThreadSlot()),
-                             .position = stream.passed_bytes() / kExtentBytes})) {
-      stream.NoteUnrepeated();
-      continue;
-    }
-    stream.NoteRepeated(1);
-    // Threads that share a scan drift apart, so part of one that does not fit comes round early.
-    if (stream.MostlyRepeats()) {
-      file.Offer(Piece::kExtent, offset, extents.At(offset), {.skip_admission = true});
-    }
-  }
-}
 
 bool MayHaveExtent(const TableFile& file, uint64_t offset) {
   const PieceKey key = file.Key(Piece::kExtent, AlignDown(offset, kExtentBytes));
@@ -129,7 +127,7 @@ Status ReadScan(const TableFile& file, ReadStream& stream, FileRead read) {
   if (scans == ScanPolicy::kAlways || policy == CachePolicy::kKeep) {
     extents.OfferMissed({.skip_admission = true});
   } else {
-    OfferIfRepeated(file, stream, extents);
+    extents.OfferIfRepeated(stream);
   }
   return {};
 }
@@ -137,8 +135,7 @@ Status ReadScan(const TableFile& file, ReadStream& stream, FileRead read) {
 bool ReadFromExtents(const TableFile& file, const FileRead& read) {
   if (!MayHaveExtent(file, read.offset)) return false;
   Extents extents(file, read);
-  extents.ReadFlash();
-  if (!extents.missed().empty()) return false;
+  if (!extents.ReadFlash()) return false;
   extents.window().CopyTo(read);
   return true;
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 #include "db/blocks/block_cache.h"
 
@@ -13,13 +12,6 @@ PieceKey::PieceKey(const FileIdentity& file, Piece piece, uint64_t offset) {
   std::memcpy(bytes_.data(), file.data(), sizeof file);
   std::memcpy(&bytes_[sizeof file], &place, bytes_.size() - sizeof file);
 }
-
-TableFile::TableFile(BlockCache& cache, std::shared_ptr<DiskFile> file,
-                     std::shared_ptr<FileRecord> record)
-    : cache_(cache),
-      file_(std::move(file)),
-      record_(std::move(record)),
-      meter_(file_->disk().meter().Identify(file_->path(), record_->layout)) {}
 
 Status TableFile::ReadDisk(uint64_t offset, uint64_t end, const ReadIntent& intent,
                            FileWindow& window) const {

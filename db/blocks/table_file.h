@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string_view>
 
 #include "cache/common/entry.h"
@@ -38,7 +37,8 @@ class PieceKey {
 // from many threads.
 class TableFile {
  public:
-  TableFile(BlockCache& cache, std::shared_ptr<DiskFile> file, std::shared_ptr<FileRecord> record);
+  TableFile(BlockCache& cache, std::shared_ptr<DiskFile> file, std::shared_ptr<FileRecord> record)
+      : cache_(cache), file_(std::move(file)), record_(std::move(record)) {}
 
   BlockCache& cache() const { return cache_; }
   const DiskFile& disk_file() const { return *file_; }
@@ -66,7 +66,8 @@ class TableFile {
   BlockCache& cache_;
   const std::shared_ptr<DiskFile> file_;
   const std::shared_ptr<FileRecord> record_;
-  const std::shared_ptr<TableMeter> meter_;
+  const std::shared_ptr<TableMeter> meter_ =
+      file_->disk().meter().Identify(file_->path(), layout());
 };
 
 }  // namespace warmstone

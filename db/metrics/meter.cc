@@ -64,7 +64,6 @@ void AddToTotals(const TableMeter& meter, Statistics& totals) {
 
 Meter::Meter(bool records_workload)
     : records_workload_(records_workload),
-      start_(SystemClock().Now()),
       cpu_nanoseconds_at_start_(ProcessCpuNanoseconds()),
       prune_files_at_(kMostClosedFiles) {}
 
@@ -127,7 +126,7 @@ bool Meter::Retire(const std::shared_ptr<TableMeter>& table) {
 Statistics Meter::ReadTotals() const {
   const MutexLock lock(mutex_);
   Statistics totals = retired_;
-  AddToTotals(no_table_, totals);
+  AddToTotals(no_table, totals);
   for (const auto& [name, table] : tables_) AddToTotals(*table, totals);
   for (const std::shared_ptr<TableMeter>& table : unnamed_) AddToTotals(*table, totals);
   totals.disk.writes = disk_writes.Sum();

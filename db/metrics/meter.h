@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -8,10 +9,11 @@
 #include <string>
 #include <vector>
 
-#include "db/metrics/read_timing.h"
+#include "db/metrics/read_context.h"
 #include "db/metrics/table_meter.h"
 #include "db/sst/table_format.h"
 #include "util/counter.h"
+#include "util/hash.h"
 #include "util/mutex.h"
 #include "warmstone/statistics.h"
 
@@ -34,6 +36,33 @@ class MeteredFile {
   TableLayout layout_;
 };
 
+// Decides which disk reads are timed. All are, until the page cache has served a long run of them:
+// the clock would add a tenth to such a read. Then some are picked at random, each standing for
+// several, which keeps the sums unbiased. Safe from many threads.
+class ReadTiming {
+ public:
+  static constexpr Duration kFastRead = std::chrono::microseconds(20);
+  static constexpr uint32_t kLongRun = 1024;
+  static constexpr uint64_t kReadsPerTiming = 16;
+
+  // How many reads the next one stands for; 0 if it is not to be timed.
+  uint64_t NextWeight() const {
+    if (fast_run_.load(std::memory_order_relaxed) < kLongRun) return 1;
+    return Mix64(++ThisThreadReads().disk_timing_draws) % kReadsPerTiming == 0 ? kReadsPerTiming
+                                                                               : 0;
+  }
+
+  // It writes only when something changes, so that a steady workload shares no cache line.
+  void Note(Duration time) {
+    const uint32_t run = fast_run_.load(std::memory_order_relaxed);
+    const uint32_t next = time > kFastRead ? 0 : run + (run < kLongRun ? 1 : 0);
+    if (next != run) fast_run_.store(next, std::memory_order_relaxed);
+  }
+
+ private:
+  std::atomic<uint32_t> fast_run_ = 0;
+};
+
 // All the counters of a store, or of the databases attached to one handle, but for those that the
 // flash cache keeps. Safe from many threads.
 class Meter {
@@ -48,8 +77,6 @@ class Meter {
   std::shared_ptr<MeteredFile> File(const std::string& path);
   // From now on, reads of the file count for its table, which is returned.
   std::shared_ptr<TableMeter> Identify(const std::string& path, const TableLayout& layout);
-  // For reads of any other file.
-  TableMeter& no_table() { return no_table_; }
   // Its counts stay in the totals.
   void ForgetTable(const std::string& name);
   void ForgetFile(const std::string& path);
@@ -64,6 +91,7 @@ class Meter {
   void SaveAlong(std::function<std::string()> encode);
   std::string EncodeAdvisorState() const;
 
+  TableMeter no_table;  // For reads of files that have not been identified.
   Counter disk_writes;
   Counter disk_bytes_written;
   Counter disk_write_errors;
@@ -81,9 +109,8 @@ class Meter {
   std::vector<TableStatistics> ReadTables() const;
 
   const bool records_workload_;
-  const TimePoint start_;
+  const TimePoint start_ = SystemClock().Now();
   const uint64_t cpu_nanoseconds_at_start_;
-  TableMeter no_table_;
 
   mutable Mutex mutex_;
   std::map<std::string, std::shared_ptr<TableMeter>> tables_ GUARDED_BY(mutex_);

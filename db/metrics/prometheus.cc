@@ -52,87 +52,79 @@ std::string MetricName(std::string_view prefix, std::string_view field) {
   return name;
 }
 
-class Exposition {
- public:
-  // Records with their labels.
-  template <typename Record>
-  using Series = std::vector<std::pair<const Record*, std::string>>;
+std::string HeadingLines(const std::string& name, std::string_view help, const char* type) {
+  return "# HELP " + name + " " + std::string(help) + ".\n# TYPE " + name + " " + type + "\n";
+}
 
-  template <typename Record>
-  void Add(std::string_view prefix, const Fields<Record>& fields, const Series<Record>& series,
-           const Statistics& all) {
-    if (series.empty()) return;
-    for (const Field<Record>& field : fields.numbers) {
-      if (!field.KnownIn(all)) continue;
-      const std::string name = MetricName(prefix, field.name) + (field.is_gauge() ? "" : "_total");
-      Describe(name, field.help, field.is_gauge() ? "gauge" : "counter");
-      for (const auto& [record, labels] : series) {
-        const uint64_t value = field.In(*record);
-        Sample(name, labels, field.is_nanoseconds() ? SecondsText(value) : std::to_string(value));
-      }
+std::string Line(const std::string& name, const std::string& labels, const std::string& value) {
+  return name + (labels.empty() ? "" : "{" + labels + "}") + " " + value + "\n";
+}
+
+std::string HistogramLines(const std::string& name, const std::string& labels,
+                           const Latencies& latencies) {
+  std::string text;
+  uint64_t count = 0;
+  for (size_t bucket = 0; bucket < Latencies::kBuckets; ++bucket) {
+    count += latencies.buckets[bucket];
+    const bool last = bucket + 1 == Latencies::kBuckets;
+    const std::string limit = last ? "+Inf" : SecondsText(Latencies::LimitNanoseconds(bucket));
+    text += Line(name + "_bucket", JoinLabels(labels, Label("le", limit)), std::to_string(count));
+  }
+  text += Line(name + "_sum", labels, SecondsText(latencies.sum_nanoseconds));
+  return text + Line(name + "_count", labels, std::to_string(count));
+}
+
+// Records with their labels.
+template <typename Record>
+using LabelledRecords = std::vector<std::pair<const Record*, std::string>>;
+
+template <typename Record>
+std::string MetricLines(std::string_view prefix, const Fields<Record>& fields,
+                        const LabelledRecords<Record>& series, const Statistics& all) {
+  if (series.empty()) return {};
+  std::string text;
+  for (const Field<Record>& field : fields.numbers) {
+    if (!field.KnownIn(all)) continue;
+    const std::string name = MetricName(prefix, field.name) + (field.is_gauge() ? "" : "_total");
+    text += HeadingLines(name, field.help, field.is_gauge() ? "gauge" : "counter");
+    for (const auto& [record, labels] : series) {
+      const uint64_t value = field.In(*record);
+      text +=
+          Line(name, labels, field.is_nanoseconds() ? SecondsText(value) : std::to_string(value));
     }
-    for (const Field<Record, Latencies>& field : fields.histograms) {
-      if (!field.KnownIn(all)) continue;
-      const std::string name = MetricName(prefix, field.name);
-      Describe(name, field.help, "histogram");
-      for (const auto& [record, labels] : series) Histogram(name, labels, field.In(*record));
+  }
+  for (const Field<Record, Latencies>& field : fields.histograms) {
+    if (!field.KnownIn(all)) continue;
+    const std::string name = MetricName(prefix, field.name);
+    text += HeadingLines(name, field.help, "histogram");
+    for (const auto& [record, labels] : series) {
+      text += HistogramLines(name, labels, field.In(*record));
     }
   }
-
-  void Describe(const std::string& name, std::string_view help, std::string_view type) {
-    text_.append("# HELP ").append(name).append(" ").append(help).append(".\n");
-    text_.append("# TYPE ").append(name).append(" ").append(type).append("\n");
-  }
-
-  void Sample(const std::string& name, const std::string& labels, const std::string& value) {
-    text_.append(name);
-    if (!labels.empty()) text_.append("{").append(labels).append("}");
-    text_.append(" ").append(value).append("\n");
-  }
-
-  std::string Take() { return std::move(text_); }
-
- private:
-  void Histogram(const std::string& name, const std::string& labels, const Latencies& latencies) {
-    uint64_t count = 0;
-    for (size_t bucket = 0; bucket < Latencies::kBuckets; ++bucket) {
-      count += latencies.buckets[bucket];
-      const bool last = bucket + 1 == Latencies::kBuckets;
-      const std::string limit = last ? "+Inf" : SecondsText(Latencies::LimitNanoseconds(bucket));
-      Sample(name + "_bucket", JoinLabels(labels, Label("le", limit)), std::to_string(count));
-    }
-    Sample(name + "_sum", labels, SecondsText(latencies.sum_nanoseconds));
-    Sample(name + "_count", labels, std::to_string(count));
-  }
-
-  std::string text_;
-};
+  return text;
+}
 
 }  // namespace
 
 std::string FormatPrometheusGauge(const std::string& name, std::string_view help,
                                   std::string_view database, uint64_t value) {
-  Exposition exposition;
-  exposition.Describe(name, help, "gauge");
-  exposition.Sample(name, DatabaseLabel(database), std::to_string(value));
-  return exposition.Take();
+  return HeadingLines(name, help, "gauge") +
+         Line(name, DatabaseLabel(database), std::to_string(value));
 }
 
 std::string FormatPrometheus(const Statistics& statistics, std::string_view database) {
   const std::string labels = DatabaseLabel(database);
-  Exposition::Series<FlashDeviceStatistics> devices;
+  LabelledRecords<FlashDeviceStatistics> devices;
   for (const FlashDeviceStatistics& device : statistics.flash.by_device) {
     devices.emplace_back(&device, JoinLabels(labels, Label("device", device.path)));
   }
-  Exposition::Series<TableStatistics> tables;
+  LabelledRecords<TableStatistics> tables;
   for (const TableStatistics& table : statistics.tables) {
     tables.emplace_back(&table, JoinLabels(labels, Label("table", table.name)));
   }
-  Exposition exposition;
-  exposition.Add("warmstone_", StoreFields(), {{&statistics, labels}}, statistics);
-  exposition.Add("warmstone_device_", DeviceFields(), devices, statistics);
-  exposition.Add("warmstone_table_", TableFields(), tables, statistics);
-  return exposition.Take();
+  return MetricLines("warmstone_", StoreFields(), {{&statistics, labels}}, statistics) +
+         MetricLines("warmstone_device_", DeviceFields(), devices, statistics) +
+         MetricLines("warmstone_table_", TableFields(), tables, statistics);
 }
 
 }  // namespace warmstone

@@ -37,13 +37,6 @@ bool HoldsLocalDatabase(const std::string& directory) {
 
 }  // namespace
 
-Saver::Saver(std::shared_ptr<const Meter> meter, Source source, LogFunction log, Duration tick)
-    : meter_(std::move(meter)), source_(std::move(source)), log_(std::move(log)), tick_(tick) {}
-
-Saver::~Saver() {
-  if (stamp_.inherited()) static_cast<void>(task_.release());  // Its thread is not here to join.
-}
-
 void Saver::Begin(const std::string& directory) {
   if (stamp_.inherited()) return;
   RemoveOrphanedStatistics(directory);

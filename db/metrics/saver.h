@@ -26,8 +26,11 @@ class Saver {
 
   // The first save comes after one `tick`, and the others at least five apart.
   Saver(std::shared_ptr<const Meter> meter, Source source, LogFunction log,
-        Duration tick = std::chrono::seconds(1));
-  ~Saver();
+        Duration tick = std::chrono::seconds(1))
+      : meter_(std::move(meter)), source_(std::move(source)), log_(std::move(log)), tick_(tick) {}
+  ~Saver() {
+    if (stamp_.inherited()) static_cast<void>(task_.release());  // Its thread is not here to join.
+  }
 
   // While the database's lock is held. `directory` is absolute.
   void Begin(const std::string& directory);
@@ -56,8 +59,8 @@ class Saver {
   Mutex mutex_;
   std::map<std::string, Target> targets_ GUARDED_BY(mutex_);
   uint64_t ticks_to_skip_ GUARDED_BY(mutex_) = 0;
-  std::unique_ptr<BackgroundTask> task_
-      GUARDED_BY(mutex_);  // Last, because its thread uses the rest.
+  // Last, because its thread uses the rest.
+  std::unique_ptr<BackgroundTask> task_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone

@@ -47,8 +47,7 @@ BlockEntry TakeEntry(ByteReader& reader) {
   const uint64_t shared_key_bytes = reader.Varint();
   const uint64_t own_key_bytes = reader.Varint();
   const uint64_t value_bytes = reader.Varint();
-  const std::string_view rest_of_key = reader.Bytes(own_key_bytes);
-  return {shared_key_bytes, rest_of_key, reader.Bytes(value_bytes)};
+  return {shared_key_bytes, reader.Bytes(own_key_bytes), reader.Bytes(value_bytes)};
 }
 
 // Where the rows of an uncompressed data block end, or 0 if `bytes` do not begin with such. The
@@ -67,10 +66,7 @@ struct BlockHandle {
   uint64_t bytes = 0;  // Without the trailer.
 };
 
-BlockHandle TakeHandle(ByteReader& reader) {
-  const uint64_t offset = reader.Varint();
-  return {offset, reader.Varint()};
-}
+BlockHandle TakeHandle(ByteReader& reader) { return {reader.Varint(), reader.Varint()}; }
 
 // Visits the entries of an uncompressed metadata block, and returns whether it is well formed.
 bool ForEachEntry(std::string_view block,

@@ -6,22 +6,6 @@
 #include <utility>
 
 namespace warmstone {
-namespace {
-
-constexpr size_t kSamplesPerBlock = 4;
-constexpr size_t kMaxSources = 32;  // Each holds an index in memory.
-// What an input block passes on by position when a hot key in it already explains its heat.
-constexpr float kExplainedShare = 0.125F;
-
-}  // namespace
-
-CompactionInputs::CompactionInputs(BlockCache& cache, std::shared_ptr<Disk> disk, bool direct,
-                                   std::vector<Input> inputs)
-    : cache_(cache),
-      disk_(std::move(disk)),
-      direct_(direct),
-      inputs_(std::move(inputs)),
-      indexes_(inputs_.size()) {}
 
 BlockIndex CompactionInputs::Index(size_t input, const KeyOrder& order) {
   const MutexLock lock(mutex_);
@@ -47,12 +31,13 @@ HeatTracker::HeatTracker(BlockCache& cache, std::shared_ptr<CompactionInputs> in
   const auto& files = inputs_->inputs();
   waiting_.resize(files.size());
   std::iota(waiting_.begin(), waiting_.end(), 0);
-  std::sort(waiting_.begin(), waiting_.end(), [&](size_t a, size_t b) {
+  std::ranges::sort(waiting_, [&](size_t a, size_t b) {
     return order_->Compare(files[a].smallest_key, files[b].smallest_key) > 0;
   });
 }
 
 void HeatTracker::AddKey(std::string_view key, uint64_t block_offset) {
+  constexpr size_t kSamplesPerBlock = 4;
   if (blocks_.empty() || blocks_.back().offset != block_offset) {
     blocks_.push_back({.offset = block_offset});
     keys_per_sample_ = std::max<size_t>(std::exchange(keys_in_block_, 0) / kSamplesPerBlock, 1);
@@ -84,19 +69,17 @@ void HeatTracker::LocateSamples() {
 }
 
 void HeatTracker::UpdateSources(const std::string& first_key, const std::string& last_key) {
+  constexpr size_t kMaxSources = 32;  // Each holds an index in memory.
   const auto& files = inputs_->inputs();
   const auto passed = [&](size_t input) {
     return order_->Compare(first_key, files[input].largest_key) > 0;
   };
-  for (auto source = sources_.begin(); source != sources_.end();) {
-    if (!passed(source->input)) {
-      ++source;
-      continue;
-    }
-    ShareOut(*source, samples_.size() - unlocated_keys_.size());
-    inputs_->ReleaseIndex(source->input);
-    source = sources_.erase(source);
-  }
+  sources_.remove_if([&](const Source& source) {
+    if (!passed(source.input)) return false;
+    ShareOut(source, samples_.size() - unlocated_keys_.size());
+    inputs_->ReleaseIndex(source.input);
+    return true;
+  });
   while (!waiting_.empty() && order_->Compare(last_key, files[waiting_.back()].smallest_key) >= 0) {
     const size_t input = waiting_.back();
     waiting_.pop_back();
@@ -157,7 +140,9 @@ void HeatTracker::ShareOut(const Source& source, size_t end_sample) {
   if (!flash.MayContain(block.entry())) return;
   // Being on flash is evidence itself, and after a restart the only evidence.
   const int heat = 1 + flash.Heat(block.entry());
-  const bool explained = std::any_of(samples.begin(), samples.end(), [&](const Sample& sample) {
+  // What an input block passes on by position when a hot key in it already explains its heat.
+  constexpr float kExplainedShare = 0.125F;
+  const bool explained = std::ranges::any_of(samples, [&](const Sample& sample) {
     return sample.key_heat > 1 && 2 * sample.key_heat >= heat;
   });
   for (const Sample& sample : samples) {

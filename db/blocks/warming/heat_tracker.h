@@ -34,7 +34,8 @@ class CompactionInputs {
   };
 
   CompactionInputs(BlockCache& cache, std::shared_ptr<Disk> disk, bool direct,
-                   std::vector<Input> inputs);
+                   std::vector<Input> inputs)
+      : cache_(cache), disk_(std::move(disk)), direct_(direct), inputs_(std::move(inputs)) {}
 
   const std::vector<Input>& inputs() const { return inputs_; }
   // Kept for the next output file, until it is released. Empty if the file cannot be opened.
@@ -47,7 +48,7 @@ class CompactionInputs {
   const bool direct_;
   const std::vector<Input> inputs_;
   Mutex mutex_;
-  std::vector<BlockIndex> indexes_ GUARDED_BY(mutex_);
+  std::vector<BlockIndex> indexes_ GUARDED_BY(mutex_) = std::vector<BlockIndex>(inputs_.size());
 };
 
 // Follows the keys of one table file as it is written, and works out which of its blocks are hot.

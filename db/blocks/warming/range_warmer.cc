@@ -69,8 +69,7 @@ class RangeWarmer {
       WARMSTONE_RETURN_IF_ERROR(Survey());
     }
     WARMSTONE_RETURN_IF_ERROR(CheckWanted());
-    WarmResult result{.total_bytes = total_bytes_, .cancelled = cancelled_};
-    result.warmed_bytes = BytesOnFlash();
+    const WarmResult result{total_bytes_, BytesOnFlash(), cancelled_};
     // All is done, so there is nothing left to cancel.
     if (options_.progress && !cancelled_) {
       options_.progress(std::max(result.warmed_bytes, std::min(done_bytes_, total_bytes_)),

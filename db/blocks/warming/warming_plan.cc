@@ -22,8 +22,7 @@ WarmingPlan::WarmingPlan(std::span<const BlockHeat> blocks, const TableLayout& l
                          uint64_t& spare_bytes) {
   ChooseBlocks(blocks, layout, spare_bytes);
   ChooseExtents(blocks, layout);
-  std::sort(parts_.begin(), parts_.end(),
-            [](const Part& a, const Part& b) { return a.offset < b.offset; });
+  std::ranges::sort(parts_, {}, &Part::offset);
   for (const Part& part : parts_) bytes_ += part.bytes;
 }
 
@@ -49,8 +48,7 @@ void WarmingPlan::ChooseBlocks(std::span<const BlockHeat> blocks, const TableLay
           {index, bytes, inherits, block.heat + static_cast<float>(block.key_heat)});
     }
   }
-  std::stable_sort(candidates.begin(), candidates.end(),
-                   [](const Candidate& a, const Candidate& b) { return a.rank > b.rank; });
+  std::ranges::stable_sort(candidates, std::greater(), &Candidate::rank);
 
   uint64_t room_bytes = static_cast<uint64_t>(inherited_bytes) + spare_bytes;
   for (const Candidate& candidate : candidates) {
@@ -109,8 +107,7 @@ void WarmingPlan::CarryOut(const TableFile& file) const {
 
 void WarmingPlan::Place(const TableFile& file, std::span<const Part> parts,
                         const FileWindow& window) {
-  const bool has_extents = std::any_of(
-      parts.begin(), parts.end(), [](const Part& part) { return part.piece == Piece::kExtent; });
+  const bool has_extents = std::ranges::count(parts, Piece::kExtent, &Part::piece) > 0;
   const bool extents_sound = has_extents && file.CanTrustUnchecked(window.offset, window.bytes);
   for (const Part& part : parts) {
     const std::string_view bytes = window.View(part.offset, part.bytes);

@@ -331,8 +331,7 @@ std::shared_ptr<rocksdb::FileSystem> NewFileSystemPastFlash(
 
 std::optional<BlockLayer> FindBlockLayer(const rocksdb::FileSystem& file_system) {
   const auto* const found = file_system.CheckedCast<CacheFileSystem>();
-  if (found == nullptr) return std::nullopt;
-  return found->layer();
+  return found != nullptr ? std::optional(found->layer()) : std::nullopt;
 }
 
 }  // namespace warmstone

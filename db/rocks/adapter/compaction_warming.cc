@@ -150,8 +150,13 @@ class Listener final : public rocksdb::EventListener {
   }
 
   void OnTableFileCreated(const rocksdb::TableFileCreationInfo& file) override {
-    const std::vector<BlockHeat> blocks = TakeHeat(file.file_path);
-    const bool any_hot = std::any_of(blocks.begin(), blocks.end(), [](const BlockHeat& block) {
+    std::vector<BlockHeat> blocks;
+    std::erase_if(OfThisThread<ThreadOutputs>().unfinished, [&](const auto& written) {
+      if (written->path != file.file_path) return false;
+      blocks = std::move(written->blocks);
+      return true;
+    });
+    const bool any_hot = std::ranges::any_of(blocks, [](const BlockHeat& block) {
       return block.block_bytes > 0 || block.scanned_bytes > 0 || block.key_heat > 0;
     });
     if (!any_hot || !file.status.ok()) return;
@@ -222,16 +227,6 @@ class Listener final : public rocksdb::EventListener {
     const MutexLock lock(mutex_);
     auto found = compactions_.extract(id);
     return found.empty() ? Compaction() : std::move(found.mapped());
-  }
-
-  static std::vector<BlockHeat> TakeHeat(const std::string& path) {
-    std::vector<BlockHeat> blocks;
-    std::erase_if(OfThisThread<ThreadOutputs>().unfinished,
-                  [&](const std::shared_ptr<Output>& output) {
-                    if (output->path == path) blocks = std::move(output->blocks);
-                    return output->path == path;
-                  });
-    return blocks;
   }
 
   const std::shared_ptr<BlockCache> cache_;

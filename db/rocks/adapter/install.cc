@@ -2,6 +2,7 @@
 
 #include <rocksdb/env.h>
 
+#include <optional>
 #include <utility>
 
 #include "db/rocks/adapter/cache_file_system.h"
@@ -10,35 +11,25 @@
 namespace warmstone {
 namespace {
 
-// The user's threads and clock, with another file system. It is a listener only because that is
-// how options can own it.
-class InstalledEnv final : public rocksdb::EventListener {
+// The threads and clock of `target`, with another file system.
+class InstalledEnv final : public rocksdb::EnvWrapper {
  public:
-  InstalledEnv(rocksdb::Env* users_env, std::shared_ptr<rocksdb::FileSystem> file_system)
-      : env_(users_env, std::move(file_system)) {}
-  InstalledEnv(std::unique_ptr<rocksdb::Env> own_env,
-               std::shared_ptr<rocksdb::FileSystem> file_system)
-      : own_env_(std::move(own_env)), env_(own_env_.get(), std::move(file_system)) {}
+  InstalledEnv(rocksdb::Env* target, std::shared_ptr<rocksdb::FileSystem> file_system)
+      : EnvWrapper(target) {
+    file_system_ = std::move(file_system);
+    system_clock_ = target->GetSystemClock();
+  }
 
-  rocksdb::Env* env() { return &env_; }
+  // RocksDB still deletes some files through the Env.
+  rocksdb::Status DeleteFile(const std::string& path) override {
+    return file_system_->DeleteFile(path, {}, nullptr);
+  }
+};
 
- private:
-  class Env final : public rocksdb::EnvWrapper {
-   public:
-    Env(rocksdb::Env* target, std::shared_ptr<rocksdb::FileSystem> file_system)
-        : EnvWrapper(target) {
-      file_system_ = std::move(file_system);
-      system_clock_ = target->GetSystemClock();
-    }
-
-    // RocksDB still deletes some files through the Env.
-    rocksdb::Status DeleteFile(const std::string& path) override {
-      return file_system_->DeleteFile(path, {}, nullptr);
-    }
-  };
-
-  std::unique_ptr<rocksdb::Env> own_env_;
-  Env env_;
+// It is a listener only because that is how options can own it.
+struct InstalledEnvOwner final : rocksdb::EventListener {
+  std::unique_ptr<rocksdb::Env> stand_in;  // For the user's, if there is a `base`.
+  std::optional<InstalledEnv> env;
 };
 
 }  // namespace
@@ -51,11 +42,11 @@ void InstallInDatabase(const CacheStack& caches, rocksdb::DBOptions& options,
     options.listeners.push_back(
         NewWarmingListener(*FindBlockLayer(*file_system), options.use_direct_reads));
   }
-  const auto installed =
-      base != nullptr ? std::make_shared<InstalledEnv>(rocksdb::NewCompositeEnv(base), file_system)
-                      : std::make_shared<InstalledEnv>(options.env, file_system);
-  options.env = installed->env();
-  options.listeners.push_back(installed);
+  const auto owner = std::make_shared<InstalledEnvOwner>();
+  if (base != nullptr) owner->stand_in = rocksdb::NewCompositeEnv(base);
+  rocksdb::Env* const target = base != nullptr ? owner->stand_in.get() : options.env;
+  options.env = &owner->env.emplace(target, file_system);
+  options.listeners.push_back(owner);
 }
 
 void InstallInColumnFamily(const CacheStack& caches, rocksdb::ColumnFamilyOptions& options) {

@@ -10,6 +10,7 @@
 
 #include "db/rocks/compat.h"
 #include "db/rocks/status.h"
+#include "device/file_io.h"
 
 namespace warmstone {
 namespace {
@@ -41,10 +42,9 @@ class RocksDbDisk final : public Disk {
     return std::make_shared<RocksDbFile>(*this, path, std::move(file));
   }
 
-  std::optional<uint64_t> FileBytes(const std::string& path) const override {
+  uint64_t FileBytes(const std::string& path) const override {
     uint64_t bytes = 0;
-    if (!files_->GetFileSize(path, {}, &bytes, nullptr).ok()) return std::nullopt;
-    return bytes;
+    return files_->GetFileSize(path, {}, &bytes, nullptr).ok() ? bytes : 0;
   }
 
   bool IsMissing(const std::string& path) const override {
@@ -60,15 +60,12 @@ class RocksDbDisk final : public Disk {
   bool Transforms(const std::string& path, const FileWindow& tail) const override {
     if (files_ == rocksdb::FileSystem::Default()) return false;
     if (files_->CheckedCast<rocksdb::EncryptedFileSystem>() != nullptr) return true;
-    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) return false;
+    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (file.get() < 0) return false;
     std::array<char, 32> stored{};
     const uint64_t offset = tail.end() - stored.size();
-    const bool same =
-        ::pread(descriptor, stored.data(), stored.size(), static_cast<off_t>(offset)) > 0 &&
-        tail.View(offset, stored.size()) == std::string_view(stored.data(), stored.size());
-    ::close(descriptor);
-    return !same;
+    return ::pread(file.get(), stored.data(), stored.size(), static_cast<off_t>(offset)) <= 0 ||
+           tail.View(offset, stored.size()) != std::string_view(stored.data(), stored.size());
   }
 
  private:
