@@ -66,8 +66,13 @@ void Index::Insert(uint64_t hash, Region& region, uint32_t ordinal) {
   const auto rival = map->Replace(hash, IdOf(region, ordinal), [&](uint64_t id) {
     return FingerprintOfId(id) == region.FingerprintAt(ordinal);
   });
-  if (rival) Kill(*rival);
-  if (!rival && !map->Insert(hash, IdOf(region, ordinal))) region.Kill(ordinal);
+  try {
+    if (rival) Kill(*rival);
+    if (!rival && !map->Insert(hash, IdOf(region, ordinal))) region.Kill(ordinal);
+  } catch (...) {
+    region.Kill(ordinal);  // The map had no memory to grow.
+    throw;
+  }
 }
 
 bool Index::Move(uint64_t hash, Region& from, uint32_t from_ordinal, Region& to,

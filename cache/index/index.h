@@ -42,7 +42,7 @@ class Index {
   std::optional<EntryLocation> Find(uint64_t hash, EntryKind kind,
                                     std::string* buffered = nullptr) const;
 
-  // Each of these makes a new live entry reachable, or else kills it.
+  // Each of these makes a new live entry reachable, or else kills it, even if they throw.
   // Kills the entry that had the hash.
   void Insert(uint64_t hash, Region& region, uint32_t ordinal);
   // Succeeds only if the original is still live, so that an erased entry never comes back.

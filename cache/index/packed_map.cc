@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "util/guard.h"
+
 namespace warmstone {
 namespace {
 
@@ -138,7 +140,8 @@ void PackedMap::EraseAt(Partition& partition, size_t bucket, uint32_t position) 
   }
   const uint32_t step = GrowthStep(partition.size());
   if (partition.size() + 3 * step < partition.capacity) {
-    Reallocate(partition, partition.size() + step);
+    // The slot is gone, and the caller must learn that even if there is no memory to shrink with.
+    IgnoringExceptions([&] { Reallocate(partition, partition.size() + step); });
   }
 }
 

@@ -243,7 +243,7 @@ Fingerprint Region::StoredFingerprint(uint32_t ordinal) const {
 }
 
 void Region::AddEntry(const SummaryRecord& record, EntryState state, LiveCounts& change) {
-  if (entries_.size() % kEntriesPerOffset == 0) offsets_.push_back(data_bytes_);
+  if (entries_.size() == offsets_.size() * kEntriesPerOffset) offsets_.push_back(data_bytes_);
   if (HasGroup(record.kind, identity_.queue)) groups_.push_back(record.group);
   if (record.kind == EntryKind::kBlock) {
     blocks_before_.resize(offsets_.size(), static_cast<uint32_t>(fingerprints_.size()));

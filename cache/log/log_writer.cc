@@ -25,7 +25,8 @@ LogWriter::LogWriter(const OpenedVolumes& opened, const Recovered& recovered, In
       evictor_(index, buffers, services, max_orphans) {
   for (uint32_t number = recovered.region_count; number-- > 0;) queues_.Add(index_.region(number));
   for (const SlotAddress address : recovered.free_slots) free_slots_.Add(address);
-  assert(EachSlotIsFreeOrUsed());
+  assert(recovered.region_count + recovered.free_slots.size() == SlotCount(volumes_));
+  assert(NoSlotHasTwoUses());
   Survey();
 }
 
@@ -42,7 +43,7 @@ void LogWriter::Flush() {
 std::vector<Checkpoint> LogWriter::FlushAndTakeStates() {
   const MutexLock turn(AwaitTurn(), std::adopt_lock);
   DoFlush();
-  assert(EachSlotIsFreeOrUsed());
+  assert(NoSlotHasTwoUses());  // One may have none, after a lack of memory.
   std::vector<Checkpoint> checkpoints(volumes_.size(),
                                       {.region_horizon = buffers_.FirstSequenceWithoutSlot()});
   for (const Region& region : index_.regions()) {
@@ -161,14 +162,13 @@ bool LogWriter::EvictOne(bool for_index) {
   return true;
 }
 
-bool LogWriter::EachSlotIsFreeOrUsed() const {
+bool LogWriter::NoSlotHasTwoUses() const {
   std::vector<SlotAddress> slots = free_slots_.All();
   for (const Region& region : index_.regions()) {
     if (const auto address = region.slot()) slots.push_back(*address);
   }
   std::sort(slots.begin(), slots.end());
-  return slots.size() == SlotCount(volumes_) &&
-         std::adjacent_find(slots.begin(), slots.end()) == slots.end();
+  return std::adjacent_find(slots.begin(), slots.end()) == slots.end();
 }
 
 }  // namespace warmstone

@@ -42,7 +42,7 @@ class LogWriter {
   bool Advance(Region& region) REQUIRES(turn_);
   bool Write(Region& region, SlotAddress address) REQUIRES(turn_);
   bool EvictOne(bool for_index) REQUIRES(turn_);
-  bool EachSlotIsFreeOrUsed() const REQUIRES(turn_);
+  bool NoSlotHasTwoUses() const REQUIRES(turn_);
 
   const Volumes& volumes_;
   Index& index_;

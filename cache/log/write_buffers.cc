@@ -27,6 +27,7 @@ WriteBuffers::WriteBuffers(Index& index, const Recovered& recovered, uint32_t re
       on_full_(std::move(on_full)),
       admitted_bytes_(admitted_bytes),
       next_sequence_(recovered.next_region_sequence) {
+  spare_buffers_.reserve(max_buffers_);  // So that taking one back cannot fail.
   for (size_t number = index.regions().size(); number-- > recovered.region_count;) {
     free_regions_.push_back(static_cast<uint32_t>(number));
   }
