@@ -196,7 +196,7 @@ std::vector<FuzzTarget> FlashTargets() {
       {"flash_header", FuzzHeader, {EncodeHeader(Layout(kGiB, kMiB)).substr(0, 40)}},
       {"flash_entry", FuzzEntry, {EntrySeed(false), EntrySeed(true)}},
       {"flash_summary", FuzzSummary, {SummarySeed()}},
-      {"flash_commit", FuzzCheckpoint, {EncodeCheckpoint(checkpoint).substr(0, 100)}},
+      {"flash_checkpoint", FuzzCheckpoint, {EncodeCheckpoint(checkpoint).substr(0, 100)}},
       {"flash_recovery", FuzzRecovery, RecoverySeeds(), 200},
   };
 }
