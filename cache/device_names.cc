@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <utility>
 
 #include "util/path.h"
 #include "util/text.h"
@@ -23,16 +22,6 @@ Status DeviceNames::Name::Explain(const Status& failure) const {
     return failure;
   }
   return {failure.code(), message + " (the flash path was given as " + Quote(given) + ")"};
-}
-
-void DeviceNames::Add(Name name) {
-  const MutexLock lock(mutex_);
-  names_.push_back(std::move(name));
-}
-
-void DeviceNames::Remove(const std::string& resolved) {
-  const MutexLock lock(mutex_);
-  std::erase_if(names_, [&](const Name& name) { return name.resolved == resolved; });
 }
 
 std::string DeviceNames::Resolve(const std::string& path) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "util/mutex.h"
@@ -25,8 +26,14 @@ class DeviceNames {
     std::string lasting;
   };
 
-  void Add(Name name);
-  void Remove(const std::string& resolved);
+  void Add(Name name) {
+    const MutexLock lock(mutex_);
+    names_.push_back(std::move(name));
+  }
+  void Remove(const std::string& resolved) {
+    const MutexLock lock(mutex_);
+    std::erase_if(names_, [&](const Name& name) { return name.resolved == resolved; });
+  }
   // The first device that was given so or resolved to this, or else what `path` resolves to now.
   std::string Resolve(const std::string& path) const;
   // An unknown path stands for itself.

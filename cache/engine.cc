@@ -1,6 +1,5 @@
 #include "cache/engine.h"
 
-#include <algorithm>
 #include <cassert>
 #include <unordered_map>
 
@@ -18,9 +17,6 @@ constexpr Duration kLongestWaitForBuffer = std::chrono::milliseconds(200);
 
 // Of index_memory, admission has a third and the index the rest.
 uint64_t SketchLimitBytes(const FlashOptions& options) { return IndexMemoryBytes(options) / 3; }
-uint64_t IndexLimitBytes(const FlashOptions& options) {
-  return IndexMemoryBytes(options) - SketchLimitBytes(options);
-}
 
 // A region may also be in a write buffer with no slot yet, or orphaned with none any more.
 uint32_t RegionCount(uint64_t slot_count, uint32_t region_bytes) {
@@ -58,10 +54,9 @@ Result<std::unique_ptr<Engine>> Engine::Open(const FlashOptions& options,
                                              const Services& services) {
   WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options));
   WARMSTONE_RETURN_IF_ERROR(CheckIndexMemory(options));
-  Result<OpenedVolumes> opened =
-      OpenVolumes(options, environment, services, LeastRegionBytes(options));
-  if (!opened.ok()) return opened.status();
-  std::unique_ptr<Engine> engine(new Engine(options, environment, services, *std::move(opened)));
+  WARMSTONE_ASSIGN_OR_RETURN(
+      auto opened, OpenVolumes(options, environment, services, LeastRegionBytes(options)));
+  std::unique_ptr<Engine> engine(new Engine(options, environment, services, std::move(opened)));
   WARMSTONE_RETURN_IF_ERROR(engine->StartThread());
   return engine;
 }
@@ -75,7 +70,7 @@ Engine::Engine(const FlashOptions& options, const FlashEnvironment& environment,
       slot_count_(SlotCount(opened_.volumes)),
       capacity_bytes_(slot_count_ * opened_.region_bytes),
       index_(RegionCount(slot_count_, opened_.region_bytes), opened_.region_bytes,
-             IndexLimitBytes(options)),
+             IndexMemoryBytes(options) - SketchLimitBytes(options)),
       recovered_(Recover(opened_, environment.owner_caches_rows, index_, services.monitor)),
       appraiser_({capacity_bytes_, index_.max_entries(), SketchLimitBytes(options)},
                  index_.contents()),
@@ -102,8 +97,8 @@ Engine::~Engine() {
       [this] { environment_.owner_caches_rows ? writer_.Flush() : CheckpointWithoutRows(); });
 }
 
-Result<Engine::Plan> Engine::PlanToAddDevice(const FlashDevice& device) const {
-  Plan plan{options_, opened_};
+Result<EnginePlan> Engine::PlanToAddDevice(const FlashDevice& device) const {
+  EnginePlan plan{options_, opened_};
   plan.options.devices.push_back(device);
   WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(plan.options));
   WARMSTONE_RETURN_IF_ERROR(CheckIndexMemory(plan.options));
@@ -112,8 +107,8 @@ Result<Engine::Plan> Engine::PlanToAddDevice(const FlashDevice& device) const {
   return plan;
 }
 
-Result<Engine::Plan> Engine::PlanToDropDevice(const std::string& path) const {
-  Plan plan{options_, opened_};
+Result<EnginePlan> Engine::PlanToDropDevice(const std::string& path) const {
+  EnginePlan plan{options_, opened_};
   const auto is_dropped = [&path](const FlashDevice& device) { return device.path == path; };
   if (std::erase_if(plan.options.devices, is_dropped) == 0) {
     return Status(StatusCode::kNotFound, Quote(path) + " is none of the flash devices");
@@ -124,7 +119,7 @@ Result<Engine::Plan> Engine::PlanToDropDevice(const std::string& path) const {
   return plan;
 }
 
-std::unique_ptr<Engine> Engine::HandOver(Plan plan) {
+std::unique_ptr<Engine> Engine::HandOver(EnginePlan plan) {
   background_.Stop();
   checkpointer_.HandOver(plan.opened);
   handed_over_ = true;
@@ -185,10 +180,6 @@ bool Engine::WaitForBuffer() {
   while (writer_.Step()) {
   }
   return true;
-}
-
-void Engine::CheckpointWithoutRows() {
-  checkpointer_.TakeCheckpoint([] { return std::string(); });
 }
 
 }  // namespace warmstone

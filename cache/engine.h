@@ -12,6 +12,11 @@
 
 namespace warmstone {
 
+struct EnginePlan {
+  FlashOptions options;
+  OpenedVolumes opened;
+};
+
 // The parts of an open flash cache, wired together, and the thread that drives them.
 //
 //   Lookup -> Reader ---------------> Index -> Volume
@@ -30,15 +35,11 @@ class Engine {
 
   // An engine's devices are fixed, so a change of them takes a successor. These two say what it
   // would have, and leave this one as it is. Errors are as for their FlashCache namesakes.
-  struct Plan {
-    FlashOptions options;
-    OpenedVolumes opened;
-  };
-  Result<Plan> PlanToAddDevice(const FlashDevice& device) const;
-  Result<Plan> PlanToDropDevice(const std::string& path) const;
+  Result<EnginePlan> PlanToAddDevice(const FlashDevice& device) const;
+  Result<EnginePlan> PlanToDropDevice(const std::string& path) const;
   // Once the intake is closed and idle. From here on this engine writes and moves nothing, but
   // still serves lookups and erases. The successor has what is live now, and no thread yet.
-  std::unique_ptr<Engine> HandOver(Plan plan);
+  std::unique_ptr<Engine> HandOver(EnginePlan plan);
   // Kills the entries that have died in `predecessor` since it handed over.
   void CatchUpWith(Engine& predecessor);
   Status StartThread();
@@ -62,7 +63,9 @@ class Engine {
          OpenedVolumes opened);
 
   bool WaitForBuffer();
-  void CheckpointWithoutRows();
+  void CheckpointWithoutRows() {
+    checkpointer_.TakeCheckpoint([] { return std::string(); });
+  }
 
   const FlashOptions options_;
   const FlashEnvironment& environment_;

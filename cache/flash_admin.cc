@@ -4,7 +4,6 @@
 
 #include "cache/flash_settings.h"
 #include "cache/volume/flash_path.h"
-#include "cache/volume/foreign_data.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -22,11 +21,9 @@ struct OpenedPath {
 };
 
 Result<OpenedPath> OpenPath(const std::string& path, const FileDeviceOptions& options) {
-  auto file = OpenFlashPath(path, options);
-  if (!file.ok()) return file.status();
-  const Result<DeviceHeader> header = ReadHeader(**file);
-  if (!header.ok()) return header.status();
-  return OpenedPath{*std::move(file), *header};
+  WARMSTONE_ASSIGN_OR_RETURN(auto file, OpenFlashPath(path, options));
+  WARMSTONE_ASSIGN_OR_RETURN(const DeviceHeader header, ReadHeader(*file));
+  return OpenedPath{std::move(file), header};
 }
 
 Status WriteEmpty(FileDevice& file, const Layout& layout) {
@@ -52,23 +49,22 @@ Status WriteEmpty(FileDevice& file, const Layout& layout) {
 }  // namespace
 
 Result<FlashInfo> InspectFlash(const std::string& path) {
-  const Result<OpenedPath> opened = OpenPath(path, {.read_only = true});
-  if (!opened.ok()) return opened.status();
-  WARMSTONE_RETURN_IF_ERROR(opened->CheckOurs());
+  WARMSTONE_ASSIGN_OR_RETURN(const OpenedPath opened, OpenPath(path, {.read_only = true}));
+  WARMSTONE_RETURN_IF_ERROR(opened.CheckOurs());
   FlashInfo info;
-  info.block_device = opened->file->is_block_device();
-  info.format_version = opened->header.version;
-  if (!opened->header.layout) return info;
+  info.block_device = opened.file->is_block_device();
+  info.format_version = opened.header.version;
+  if (!opened.header.layout) return info;
 
-  const Layout& layout = *opened->header.layout;
+  const Layout& layout = *opened.header.layout;
   info.sound = true;
   info.size_bytes = layout.size_bytes();
   info.region_bytes = layout.region_bytes();
   info.regions = layout.slot_count();
   std::string bytes(kFooterBytes, '\0');
   for (uint32_t slot = 0; slot < layout.slot_count(); ++slot) {
-    if (layout.SlotOffset(slot + 1) > opened->file->size_bytes()) break;
-    WARMSTONE_RETURN_IF_ERROR(opened->file->Read(layout.FooterOffset(slot), bytes));
+    if (layout.SlotOffset(slot + 1) > opened.file->size_bytes()) break;
+    WARMSTONE_RETURN_IF_ERROR(opened.file->Read(layout.FooterOffset(slot), bytes));
     if (const auto footer = DecodeFooter(bytes, slot, layout.region_bytes())) {
       ++info.regions_used;
       info.entries_written += footer->entry_count;
@@ -78,8 +74,7 @@ Result<FlashInfo> InspectFlash(const std::string& path) {
 }
 
 Result<bool> FormatFlash(const FlashDevice& device, bool force) {
-  FlashOptions options;
-  options.devices = {device};
+  FlashOptions options{.devices = {device}};
   if (device.size_bytes != 0) WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options));
   const Result<OpenedPath> opened = OpenPath(device.path, {.create = device.size_bytes != 0});
   if (opened.status().not_found() && device.size_bytes == 0) {
@@ -107,16 +102,15 @@ Result<bool> FormatFlash(const FlashDevice& device, bool force) {
 }
 
 Status ClearFlash(const std::string& path) {
-  const Result<OpenedPath> opened = OpenPath(path, {});
-  if (!opened.ok()) return opened.status();
-  WARMSTONE_RETURN_IF_ERROR(opened->CheckOurs());
-  FileDevice& file = *opened->file;
+  WARMSTONE_ASSIGN_OR_RETURN(const OpenedPath opened, OpenPath(path, {}));
+  WARMSTONE_RETURN_IF_ERROR(opened.CheckOurs());
+  FileDevice& file = *opened.file;
   if (file.is_block_device()) {
     // To the device's end, because the cache may once have been larger.
     WARMSTONE_RETURN_IF_ERROR(file.Zero(kPageBytes, file.size_bytes() - kPageBytes));
     return file.Sync();
   }
-  if (opened->header.layout) return WriteEmpty(file, *opened->header.layout);
+  if (opened.header.layout) return WriteEmpty(file, *opened.header.layout);
   WARMSTONE_RETURN_IF_ERROR(file.Resize(0));
   return file.Sync();
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -12,10 +11,17 @@
 
 #include "cache/common/entry.h"
 #include "cache/common/flash_environment.h"
-#include "warmstone/statistics.h"
-#include "warmstone/status.h"
+#include "cache/common/monitor.h"
+#include "cache/device_names.h"
+#include "cache/policy/back_off.h"
+#include "cache/policy/write_budget.h"
+#include "util/fork.h"
+#include "util/gate.h"
 
 namespace warmstone {
+
+class Engine;
+struct EnginePlan;
 
 struct LookupRequest {
   EntryKey key;
@@ -39,7 +45,7 @@ class FlashCache {
 
   // Writes out what is buffered and releases the devices. Later calls miss or do nothing.
   void Close();
-  bool closed() const;
+  bool closed() const { return stamp_.inherited() || gate_.closed(); }
 
   // One flash read, and never a wait for a write. Counts as a read of the key.
   bool Lookup(const EntryKey& key, std::string& value);
@@ -71,7 +77,9 @@ class FlashCache {
 
   // Tells the cache how fast the disk behind it is, so that it can step aside when it is no help.
   // `direct` says that the read went past the page cache.
-  void NoteDiskRead(Duration latency, size_t bytes, bool direct);
+  void NoteDiskRead(Duration latency, size_t bytes, bool direct) {
+    disk_latency_.Note(latency, bytes, direct);
+  }
 
   // Returns when what has been taken so far is on the devices, or they have failed.
   void Flush();
@@ -81,7 +89,7 @@ class FlashCache {
   // For an owner that caches rows (FlashEnvironment::owner_caches_rows). The rows of the last
   // checkpoint are back after Open(), and the tag is that checkpoint's. Before it looks up any row
   // or takes a checkpoint, the owner erases those that have changed since, or all of them.
-  const std::optional<std::string>& recovered_tag() const;
+  const std::optional<std::string>& recovered_tag() const { return recovered_tag_; }
   void EraseAllRows();
   // Whether enough has been admitted, or long enough ago, that a crash would lose too much.
   bool CheckpointDue() const;
@@ -108,19 +116,45 @@ class FlashCache {
   FlashOptions OptionsToReopen() const;
 
   // As given to Open().
-  const FlashOptions& options() const;
-  uint64_t capacity_bytes() const;
+  const FlashOptions& options() const { return options_; }
+  uint64_t capacity_bytes() const { return capacity_bytes_; }
   uint64_t used_bytes() const;
   // Larger entries, key and value together, are refused. At least 48 KiB.
-  size_t max_entry_bytes() const;
+  size_t max_entry_bytes() const { return max_entry_bytes_; }
   FlashStatistics GetStatistics() const;
   Latencies GetReadLatencies() const;
 
  private:
-  struct State;
-  explicit FlashCache(std::unique_ptr<State> state);
+  FlashCache(FlashOptions options, FlashEnvironment environment);
 
-  const std::unique_ptr<State> state_;
+  Status OpenEngine();
+  void NoteSizes();
+  void ChangeDevices(EnginePlan plan) REQUIRES(close_mutex_);
+  uint64_t HashOf(const EntryKey& key) const;
+  // To a forked child the flash is closed: its devices and rings are the parent's.
+  Gate::Pass Enter() const { return stamp_.inherited() ? Gate::Pass() : gate_.Enter(); }
+
+  const ForkStamp stamp_;
+  const FlashOptions options_;
+  const FlashEnvironment environment_;
+  Monitor monitor_;
+  WriteBudget budget_;
+  DiskLatency disk_latency_;
+  DeviceNames names_;
+
+  // Shared, before they take their pass, by the calls that write or may wait long. So a pause of
+  // the gate waits only for lookups and offers.
+  SharedMutex change_mutex_;
+  mutable Gate gate_;
+  // It lasts only until Close() or a change of devices, so every use of it holds a pass.
+  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<Engine> successor_;  // While there is one, it gets every erase too.
+  std::atomic<uint64_t> capacity_bytes_ = 0;
+  std::atomic<size_t> max_entry_bytes_ = 0;
+  std::optional<std::string> recovered_tag_;
+
+  mutable Mutex close_mutex_;
+  FlashStatistics sizes_at_close_ GUARDED_BY(close_mutex_);
 };
 
 }  // namespace warmstone

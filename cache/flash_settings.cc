@@ -44,9 +44,8 @@ Status BadSetting(std::string_view name, const std::string& problem) {
 Result<bool> ParseBool(std::string_view text) {
   constexpr std::array<std::string_view, 8> kNames = {"false", "true", "no", "yes",
                                                       "off",   "on",   "0",  "1"};
-  const Result<size_t> index = FindName<size_t>("value", kNames, text);
-  if (!index.ok()) return index.status();
-  return *index % 2 == 1;
+  WARMSTONE_ASSIGN_OR_RETURN(const size_t index, FindName<size_t>("value", kNames, text));
+  return index % 2 == 1;
 }
 
 Result<uint64_t> ParsePeriodSeconds(std::string_view text) {
@@ -62,11 +61,9 @@ Result<uint64_t> ParseBytesPerSecond(std::string_view text, uint64_t flash_bytes
   constexpr std::string_view kDriveWritesPerDay = "dwpd";
   const std::vector<std::string_view> parts = Split(text, '/');
   if (parts.size() == 2) {
-    const Result<uint64_t> bytes = ParseSize(parts[0]);
-    if (!bytes.ok()) return bytes.status();
-    const Result<uint64_t> seconds = ParsePeriodSeconds(parts[1]);
-    if (!seconds.ok()) return seconds.status();
-    return *bytes / *seconds;
+    WARMSTONE_ASSIGN_OR_RETURN(const uint64_t bytes, ParseSize(parts[0]));
+    WARMSTONE_ASSIGN_OR_RETURN(const uint64_t seconds, ParsePeriodSeconds(parts[1]));
+    return bytes / seconds;
   }
   if (ToLowerAscii(text).ends_with(kDriveWritesPerDay)) {
     const std::string_view count = Trim(text.substr(0, text.size() - kDriveWritesPerDay.size()));
@@ -106,29 +103,6 @@ Result<std::vector<FlashDevice>> ParseDevices(std::string_view paths, std::strin
     devices[i].size_bytes = *size;
   }
   return devices;
-}
-
-Status ValidateDevices(const std::vector<FlashDevice>& devices) {
-  if (devices.size() > kMaxFlashDevices) {
-    return BadSetting("path", std::to_string(devices.size()) + " devices are past the limit of " +
-                                  std::to_string(kMaxFlashDevices));
-  }
-  std::set<std::string> seen;
-  for (const FlashDevice& device : devices) {
-    if (device.path.empty() || device.path.find('\0') != std::string::npos) {
-      return BadSetting("path", Quote(device.path) + " is not a path");
-    }
-    if (!seen.insert(CanonicalPath(device.path)).second) {
-      return BadSetting("path", Quote(device.path) + " is given twice");
-    }
-    if (device.size_bytes < kMinFlashDeviceBytes || device.size_bytes > kMaxFlashDeviceBytes) {
-      return BadSetting("size", std::to_string(device.size_bytes) + " bytes for " +
-                                    Quote(device.path) + " is outside the limits of " +
-                                    FormatSize(kMinFlashDeviceBytes) + " to " +
-                                    FormatSize(kMaxFlashDeviceBytes));
-    }
-  }
-  return {};
 }
 
 // The value of each setting, by name.
@@ -172,14 +146,10 @@ Result<FlashOptions> FlashOptions::Parse(std::string_view settings) try {
 
 Result<FlashOptions> ParseFlashSettings(const FlashSettings& settings,
                                         const FlashOptions& defaults) {
-  Result<Values> collected = CollectValues(settings);
-  if (!collected.ok()) return collected.status();
-  Values& values = *collected;
-  Result<std::vector<FlashDevice>> devices =
-      ParseDevices(values["path"], values["size"], defaults.devices);
-  if (!devices.ok()) return devices.status();
+  WARMSTONE_ASSIGN_OR_RETURN(Values values, CollectValues(settings));
   FlashOptions options = defaults;
-  options.devices = *std::move(devices);
+  WARMSTONE_ASSIGN_OR_RETURN(options.devices,
+                             ParseDevices(values["path"], values["size"], defaults.devices));
 
   const auto read = [&values](std::string_view name, auto parse, auto& field) -> Status {
     if (values[name].empty()) return {};
@@ -204,7 +174,26 @@ Result<FlashOptions> ParseFlashSettings(const FlashSettings& settings,
 }
 
 Status ValidateFlashOptions(const FlashOptions& options) {
-  WARMSTONE_RETURN_IF_ERROR(ValidateDevices(options.devices));
+  if (options.devices.size() > kMaxFlashDevices) {
+    return BadSetting("path", std::to_string(options.devices.size()) +
+                                  " devices are past the limit of " +
+                                  std::to_string(kMaxFlashDevices));
+  }
+  std::set<std::string> seen;
+  for (const FlashDevice& device : options.devices) {
+    if (device.path.empty() || device.path.find('\0') != std::string::npos) {
+      return BadSetting("path", Quote(device.path) + " is not a path");
+    }
+    if (!seen.insert(CanonicalPath(device.path)).second) {
+      return BadSetting("path", Quote(device.path) + " is given twice");
+    }
+    if (device.size_bytes < kMinFlashDeviceBytes || device.size_bytes > kMaxFlashDeviceBytes) {
+      return BadSetting("size", std::to_string(device.size_bytes) + " bytes for " +
+                                    Quote(device.path) + " is outside the limits of " +
+                                    FormatSize(kMinFlashDeviceBytes) + " to " +
+                                    FormatSize(kMaxFlashDeviceBytes));
+    }
+  }
   if (options.index_memory_bytes != 0 && options.index_memory_bytes < kMinIndexMemoryBytes) {
     return BadSetting("index_memory", std::to_string(options.index_memory_bytes) +
                                           " bytes is under the limit of " +

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "cache/log/log_writer.h"
-#include "cache/policy/appraiser.h"
+#include "cache/policy/admission.h"
 
 namespace warmstone {
 

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 
 #include "cache/index/index.h"
 #include "cache/log/write_buffers.h"
-#include "cache/policy/appraiser.h"
+#include "cache/policy/admission.h"
 #include "cache/volume/volume.h"
 
 namespace warmstone {

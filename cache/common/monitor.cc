@@ -2,33 +2,6 @@
 
 namespace warmstone {
 
-void Monitor::LogError(const std::string& message) {
-  RememberError(message);
-  Log(LogLevel::kError, message);
-}
-
-void Monitor::RememberError(const std::string& message) {
-  const MutexLock lock(mutex_);
-  last_error_ = message;
-}
-
-void Monitor::NoteDeviceOpened(const std::string& path) {
-  const MutexLock lock(mutex_);
-  devices_.try_emplace(path);
-}
-
-void Monitor::NoteWritten(const std::string& path, uint64_t bytes) {
-  bytes_written.Add(bytes);
-  const MutexLock lock(mutex_);
-  devices_[path].bytes_written += bytes;
-}
-
-void Monitor::NoteIoError(const std::string& path) {
-  io_errors.Add();
-  const MutexLock lock(mutex_);
-  ++devices_[path].io_errors;
-}
-
 void Monitor::AddCountsTo(FlashStatistics& statistics) const {
   statistics.hits = hits.Sum();
   statistics.row_hits = row_hits.Sum();

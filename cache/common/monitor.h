@@ -20,13 +20,30 @@ class Monitor {
     if (log_) log_(level, message);
   }
   // Also keeps it as FlashStatistics::last_error.
-  void LogError(const std::string& message);
-  void RememberError(const std::string& message);
+  void LogError(const std::string& message) {
+    RememberError(message);
+    Log(LogLevel::kError, message);
+  }
+  void RememberError(const std::string& message) {
+    const MutexLock lock(mutex_);
+    last_error_ = message;
+  }
 
   // `path` is as FlashOptions has it. Bytes and errors count in the totals too.
-  void NoteDeviceOpened(const std::string& path);
-  void NoteWritten(const std::string& path, uint64_t bytes);
-  void NoteIoError(const std::string& path);
+  void NoteDeviceOpened(const std::string& path) {
+    const MutexLock lock(mutex_);
+    devices_.try_emplace(path);
+  }
+  void NoteWritten(const std::string& path, uint64_t bytes) {
+    bytes_written.Add(bytes);
+    const MutexLock lock(mutex_);
+    devices_[path].bytes_written += bytes;
+  }
+  void NoteIoError(const std::string& path) {
+    io_errors.Add();
+    const MutexLock lock(mutex_);
+    ++devices_[path].io_errors;
+  }
 
   // Also to the devices that `statistics` lists.
   void AddCountsTo(FlashStatistics& statistics) const;

@@ -29,7 +29,7 @@ inline constexpr size_t kCheckpointAreas = 2;
 constexpr uint64_t RoundDownToPage(uint64_t bytes) { return bytes / kPageBytes * kPageBytes; }
 constexpr uint64_t RoundUpToPage(uint64_t bytes) { return RoundDownToPage(bytes + kPageBytes - 1); }
 
-// A header page, then slots of one region each, then the checkposize_t areas. Slots do not move
+// A header page, then slots of one region each, then the checkpoint areas. Slots do not move
 // when the size changes.
 class Layout {
  public:

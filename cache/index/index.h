@@ -11,7 +11,7 @@
 
 #include "cache/index/packed_map.h"
 #include "cache/index/region.h"
-#include "cache/policy/appraiser.h"
+#include "cache/policy/admission.h"
 #include "util/counter.h"
 #include "util/mutex.h"
 

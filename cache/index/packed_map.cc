@@ -156,8 +156,4 @@ void PackedMap::Reallocate(Partition& partition, uint32_t capacity) {
   partition.capacity = static_cast<uint16_t>(capacity);
 }
 
-size_t PackedMap::ArrayBytes(uint32_t capacity) const {
-  return size_t{capacity} * static_cast<size_t>(slot_bits_) / 8 + sizeof(uint64_t);
-}
-
 }  // namespace warmstone

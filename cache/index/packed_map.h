@@ -129,7 +129,9 @@ class PackedMap {
   void Merge(size_t partition_number, Arrivals& arrivals, const AreDistinct& distinct);
   void EraseAt(Partition& partition, size_t bucket, uint32_t position);
   void Reallocate(Partition& partition, uint32_t capacity);
-  size_t ArrayBytes(uint32_t capacity) const;
+  size_t ArrayBytes(uint32_t capacity) const {
+    return size_t{capacity} * static_cast<size_t>(slot_bits_) / 8 + sizeof(uint64_t);
+  }
 
   const int slot_bits_;
   std::vector<Partition> partitions_;

@@ -206,11 +206,6 @@ PendingWrite Region::PrepareWrite() {
   return write;
 }
 
-void Region::CopyOut(uint32_t offset, std::span<char> into) const {
-  const MutexLock lock(mutex_);
-  std::copy_n(&buffer_[offset], into.size(), into.data());
-}
-
 void Region::FinishWrite(const PendingWrite& write) {
   const MutexLock lock(mutex_);
   written_ = write.footer;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -143,7 +144,10 @@ class Region {
     return written_.entry_count < entries_.size();
   }
   PendingWrite PrepareWrite();
-  void CopyOut(uint32_t offset, std::span<char> into) const;
+  void CopyOut(uint32_t offset, std::span<char> into) const {
+    const MutexLock lock(mutex_);
+    std::copy_n(&buffer_[offset], into.size(), into.data());
+  }
   void FinishWrite(const PendingWrite& write);
   // Once it is full and written. Reads go to flash from here on.
   std::unique_ptr<char[]> ReleaseBuffer();

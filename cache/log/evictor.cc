@@ -9,11 +9,6 @@ namespace {
 // Lookups queue behind this read on the device, so it goes in pieces.
 constexpr uint32_t kReadPieceBytes = 256 * kKiB;
 
-std::optional<EntryFate> FateOf(EntryState state, const Victim& victim) {
-  const bool moves_on = state != kDead && victim.survivors == Victim::Survivors::kAll;
-  return moves_on ? EntryFate{victim.queue, state} : FateAtEviction(victim.queue, state);
-}
-
 }  // namespace
 
 void Evictor::Evict(const Victim& victim, Volume& volume) {
@@ -68,7 +63,10 @@ void Evictor::ReinsertSurvivors(const Victim& victim, std::span<const SummaryRec
     const SummaryRecord& record = records[ordinal];
     const EntryPlace place = next;
     next.offset += SizeOfCode(record.size);
-    const std::optional<EntryFate> fate = FateOf(region.State(ordinal), victim);
+    const EntryState state = region.State(ordinal);
+    const bool moves_on = state != kDead && victim.survivors == Victim::Survivors::kAll;
+    const auto fate =
+        moves_on ? EntryFate{victim.queue, state} : FateAtEviction(victim.queue, state);
     if (!fate) continue;
     const auto stored = DecodeEntry({&image_[place.offset], SizeOfCode(record.size)}, place);
     if (!stored || stored->key.kind != record.kind || EncodedSize(*stored) != record.size) {

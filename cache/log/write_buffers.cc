@@ -78,8 +78,8 @@ uint64_t WriteBuffers::FirstSequenceWithoutSlot() const {
   const auto consider = [&first](const Region* region) {
     if (region != nullptr && !region->slot()) first = std::min(first, region->identity().sequence);
   };
-  std::for_each(filling_.begin(), filling_.end(), consider);
-  std::for_each(full_.begin(), full_.end(), consider);
+  std::ranges::for_each(filling_, consider);
+  std::ranges::for_each(full_, consider);
   return first;
 }
 
@@ -96,16 +96,6 @@ void WriteBuffers::ReleaseOldestFull() {
   spare_buffers_.push_back(full_.front()->ReleaseBuffer());
   full_.pop_front();
   buffer_freed_.notify_all();
-}
-
-void WriteBuffers::Recycle(uint32_t region_number) {
-  const MutexLock lock(mutex_);
-  free_regions_.push_back(region_number);
-}
-
-uint32_t WriteBuffers::BuffersInUse() const {
-  const auto idle_queues = static_cast<size_t>(std::ranges::count(filling_, nullptr));
-  return static_cast<uint32_t>(full_.size() + kQueueCount - idle_queues);
 }
 
 Region* WriteBuffers::OpenRegion(Queue queue, uint32_t buffer_limit) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <condition_variable>
 #include <deque>
@@ -58,7 +59,10 @@ class WriteBuffers {
   void CloseFilling();
   void ReleaseOldestFull();
   // Takes back a region that has been cleared and is off the index.
-  void Recycle(uint32_t region_number);
+  void Recycle(uint32_t region_number) {
+    const MutexLock lock(mutex_);
+    free_regions_.push_back(region_number);
+  }
 
   // The cache's clock: the bytes admitted so far.
   uint64_t admitted_bytes() const { return admitted_bytes_.load(std::memory_order_relaxed); }
@@ -69,7 +73,10 @@ class WriteBuffers {
 
  private:
   Region* OpenRegion(Queue queue, uint32_t buffer_limit) REQUIRES(mutex_);
-  uint32_t BuffersInUse() const REQUIRES(mutex_);
+  uint32_t BuffersInUse() const REQUIRES(mutex_) {
+    const auto idle_queues = static_cast<size_t>(std::ranges::count(filling_, nullptr));
+    return static_cast<uint32_t>(full_.size() + kQueueCount - idle_queues);
+  }
 
   Index& index_;
   const uint32_t region_bytes_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "util/hash.h"
+
 namespace warmstone {
 namespace {
 
@@ -10,6 +12,17 @@ constexpr int kHeatOfProvenRow = 2;
 constexpr int kHeatOfProvenBlock = 4;
 constexpr int kHeatOfPromisingBlock = 3;
 constexpr int kHeavy = 4;
+
+constexpr uint64_t kAssumedEntryBytes = 4096;
+constexpr uint64_t kRecentAdmissions = 1024;
+// Reads often come in a burst that says nothing about the future. So a hit in probation counts only
+// once the cache has admitted a further 1/32 of its contents, a third of probation.
+constexpr uint64_t kBurstDivisor = 32;
+
+uint64_t MeanEntryBytes(const CacheContents& contents) {
+  if (contents.entries == 0) return kAssumedEntryBytes;
+  return std::max<uint64_t>(contents.live_bytes / contents.entries, 1);
+}
 
 // Real workloads often read a key again soon after its first read, so rows, which are cheap to
 // write, all get their chance in probation. Blocks have to earn their place first.
@@ -30,6 +43,52 @@ std::optional<Queue> Admit(Admission admission, const Candidate& candidate) {
   }
   const int proven = candidate.kind == EntryKind::kRow ? kHeatOfProvenRow : kHeatOfProvenBlock;
   return candidate.heat >= proven * candidate.weight ? Queue::kMain : Queue::kProbation;
+}
+
+Appraiser::Appraiser(const Limits& limits, const CacheContents& contents)
+    : limits_(limits),
+      sketch_(limits.sketch_bytes),
+      recent_bytes_sum_(kRecentAdmissions * MeanEntryBytes(contents)) {}
+
+bool Appraiser::NoteHit(uint64_t hash, const Hit& hit, const CacheContents& contents) {
+  const int heat = sketch_.Add(hash, 1);
+  const bool in_burst =
+      hit.queue == Queue::kProbation && hit.age_bytes < contents.live_bytes / kBurstDivisor;
+  if (hit.state == kLiveHottest || in_burst) return false;
+  // An entry of weight N earns no credit with fewer than N recent reads. Past what heat can count,
+  // it also takes several hits on average.
+  const int weight = hit.queue == Queue::kKeep ? 1 : Weight(hit.size_bytes, contents);
+  if (heat < std::min(weight, kMaxHeat)) return false;
+  return weight <= kMaxHeat || Mix64(++draws_) % static_cast<uint64_t>(weight) < kMaxHeat;
+}
+
+void Appraiser::NoteMiss(uint64_t hash, EntryKind kind, const CacheContents& contents) {
+  const uint64_t fitting_entries = limits_.capacity_bytes / MeanEntryBytes(contents);
+  sketch_.AddMiss(hash, kind, std::min(fitting_entries, limits_.max_entries));
+}
+
+void Appraiser::NoteAdmission(uint64_t size_bytes) {
+  // A race loses a sample.
+  const uint64_t sum = recent_bytes_sum_.load(std::memory_order_relaxed);
+  recent_bytes_sum_.store(sum - sum / kRecentAdmissions + size_bytes, std::memory_order_relaxed);
+}
+
+Candidate Appraiser::Appraise(uint64_t hash, EntryKind kind, uint64_t size_bytes,
+                              const CacheContents& contents) const {
+  const uint64_t index_weight = BytesPerIndexEntry(contents) / (size_bytes + 1);
+  return {.kind = kind,
+          .heat = sketch_.Heat(hash),
+          .weight = Weight(size_bytes, contents),
+          .index_weight = static_cast<int>(std::min<uint64_t>(index_weight, kMaxHeat))};
+}
+
+int Appraiser::Weight(uint64_t size_bytes, const CacheContents& contents) const {
+  // Blocks that filled an empty cache must not go on setting the standard once rows are what it
+  // admits, and one burst of large entries must not raise it.
+  const uint64_t mean_bytes =
+      std::min(MeanEntryBytes(contents), recent_bytes_sum_ / kRecentAdmissions + 1);
+  const uint64_t typical_bytes = std::max(mean_bytes, BytesPerIndexEntry(contents));
+  return static_cast<int>(std::max<uint64_t>(size_bytes / typical_bytes, 1));
 }
 
 }  // namespace warmstone

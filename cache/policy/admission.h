@@ -1,9 +1,13 @@
-// Which misses are worth a flash write. The engine and the advisor's model both ask here.
+// What entries are worth, and so which misses get a flash write and which hits a credit. The engine
+// and the advisor's model both ask here.
 #pragma once
 
+#include <atomic>
 #include <optional>
 
+#include "cache/format/checkpoint_format.h"
 #include "cache/format/region_format.h"
+#include "cache/policy/heat_sketch.h"
 #include "warmstone/flash_options.h"
 
 namespace warmstone {
@@ -23,5 +27,54 @@ struct Candidate {
 
 // The queue that the entry starts in, or nothing to refuse it.
 std::optional<Queue> Admit(Admission admission, const Candidate& candidate);
+
+// What a cache holds at the moment.
+struct CacheContents {
+  uint64_t entries = 0;
+  uint64_t live_bytes = 0;
+  bool index_binds = false;  // It, not flash, limits the cache.
+};
+
+// Keeps the books on what entries are worth: their recent reads, set against their size. This is
+// the one currency in which rows and blocks compete. Safe from many threads.
+class Appraiser {
+ public:
+  struct Limits {
+    uint64_t capacity_bytes = 0;
+    uint64_t max_entries = 0;  // At least 1.
+    uint64_t sketch_bytes = 0;
+  };
+  struct Hit {
+    Queue queue;
+    EntryState state;
+    uint64_t size_bytes;
+    uint64_t age_bytes;  // How much the cache has admitted since.
+  };
+
+  Appraiser(const Limits& limits, const CacheContents& contents);
+
+  // Returns whether the entry has earned a credit.
+  bool NoteHit(uint64_t hash, const Hit& hit, const CacheContents& contents);
+  void NoteMiss(uint64_t hash, EntryKind kind, const CacheContents& contents);
+  void NoteAdmission(uint64_t size_bytes);
+  void AddHeat(uint64_t hash, int reads) { sketch_.Add(hash, reads); }
+  const HeatSketch& sketch() const { return sketch_; }
+
+  // Leaves it to the caller to say whether there is room.
+  Candidate Appraise(uint64_t hash, EntryKind kind, uint64_t size_bytes,
+                     const CacheContents& contents) const;
+
+ private:
+  int Weight(uint64_t size_bytes, const CacheContents& contents) const;
+  // The flash that one place in the index has to cover while the index binds, and otherwise 0.
+  uint64_t BytesPerIndexEntry(const CacheContents& contents) const {
+    return contents.index_binds ? limits_.capacity_bytes / limits_.max_entries : 0;
+  }
+
+  const Limits limits_;
+  HeatSketch sketch_;
+  std::atomic<uint64_t> draws_ = 0;
+  std::atomic<uint64_t> recent_bytes_sum_;  // A moving average, times the admissions that it spans.
+};
 
 }  // namespace warmstone

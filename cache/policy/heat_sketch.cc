@@ -67,7 +67,11 @@ void HeatSketch::AddMiss(uint64_t hash, EntryKind kind, uint64_t entries_when_fu
   const MutexLock lock(shard.mutex);
   while (shard.lines.size() * sizeof(Line) < shard_entries * kWantedBytesPerEntry &&
          shard.lines.size() * 2 <= max_lines_per_shard_) {
-    Grow(shard);
+    // The keys of a line go to one of its two copies, so no count is lost.
+    std::vector<Line> doubled(shard.lines.size() * 2);
+    for (size_t i = 0; i < doubled.size(); ++i) doubled[i] = shard.lines[i / 2];
+    memory_bytes_ += shard.lines.size() * sizeof(Line);
+    shard.lines = std::move(doubled);
   }
   if (++shard.misses[static_cast<size_t>(kind)] > shard_entries * kRefillsPerHalving) {
     shard.misses = {};
@@ -76,14 +80,6 @@ void HeatSketch::AddMiss(uint64_t hash, EntryKind kind, uint64_t entries_when_fu
     }
   }
   shard.LineOf(bits).Add(bits, 1);
-}
-
-// The keys of a line go to one of its two copies, so no count is lost.
-void HeatSketch::Grow(Shard& shard) {
-  std::vector<Line> doubled(shard.lines.size() * 2);
-  for (size_t i = 0; i < doubled.size(); ++i) doubled[i] = shard.lines[i / 2];
-  memory_bytes_ += shard.lines.size() * sizeof(Line);
-  shard.lines = std::move(doubled);
 }
 
 }  // namespace warmstone

@@ -46,8 +46,6 @@ class HeatSketch {
     std::array<uint64_t, 2> misses GUARDED_BY(mutex){};
   };
 
-  void Grow(Shard& shard) REQUIRES(shard.mutex);
-
   size_t max_lines_per_shard_;
   mutable std::array<Shard, kShards> shards_;
   std::atomic<uint64_t> memory_bytes_;

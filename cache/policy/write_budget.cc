@@ -47,20 +47,10 @@ void WriteBudget::SetRate(uint64_t bytes_per_second) {
   }
 }
 
-void WriteBudget::ForgetReservations() {
-  const MutexLock lock(mutex_);
-  reserved_bytes_ = 0;
-}
-
 bool WriteBudget::ReserveForAdmission(uint64_t bytes, int worth) {
   // An entry that was read once needs the bucket half full, and each further read halves that.
   const double least_level = std::ldexp(worth > 0 ? 1 : 0.75, -std::clamp(worth, 0, kMaxHeat));
   return Reserve(bytes, Use::kEntries, least_level * bytes_per_second_ * kBucketSeconds);
-}
-
-void WriteBudget::SetAside(uint64_t bytes) {
-  const MutexLock lock(mutex_);
-  wanted_aside_bytes_ = bytes;
 }
 
 Duration WriteBudget::TimeFor(uint64_t bytes) const {

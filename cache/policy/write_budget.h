@@ -26,7 +26,10 @@ class WriteBudget {
   // might never fit it; their bytes still count when they are written.
   void SetRate(uint64_t bytes_per_second);
   // For buffers that are thrown away.
-  void ForgetReservations();
+  void ForgetReservations() {
+    const MutexLock lock(mutex_);
+    reserved_bytes_ = 0;
+  }
 
   // `worth` is recent reads per typical entry's bytes.
   bool ReserveForAdmission(uint64_t bytes, int worth);
@@ -36,7 +39,10 @@ class WriteBudget {
   bool ReserveForMetadata(uint64_t bytes) { return Reserve(bytes, Use::kMetadata, kAnyLevel); }
   // Entries leave this much more of every minute, up to half of it, so that a checkpoint always
   // fits.
-  void SetAside(uint64_t bytes);
+  void SetAside(uint64_t bytes) {
+    const MutexLock lock(mutex_);
+    wanted_aside_bytes_ = bytes;
+  }
 
   // The reserved bytes were written, or were not needed.
   void Settle(uint64_t bytes) { Book(bytes, bytes); }

@@ -1,4 +1,5 @@
-// From the path that a user gives to the file or block device behind it.
+// From the path that a user gives to the file or block device behind it, unless that is
+// somebody else's.
 #pragma once
 
 #include <memory>
@@ -24,5 +25,16 @@ Result<std::unique_ptr<FileDevice>> OpenFlashPath(const std::string& path,
 
 // A device too short for a header has none.
 Result<DeviceHeader> ReadHeader(Device& device);
+
+// File systems, partition tables and RAID members all sign a device this near to one of its ends.
+inline constexpr uint64_t kSignedEndBytes = kMiB;
+
+// These two only read a block device, and fail with kAlreadyExists if it may hold somebody else's
+// data. This one passes if both ends are zeros.
+Status CheckBlank(Device& device);
+// Passes if the device has our header, which is `header`, and nobody has signed it since. Many
+// formats leave the first bytes of a device alone, so the header by itself proves nothing. Fails
+// with kCorruption for stray bytes after the header, which may be damage or an unknown signature.
+Status CheckClaimed(Device& device, const DeviceHeader& header);
 
 }  // namespace warmstone

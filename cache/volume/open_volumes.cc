@@ -4,7 +4,6 @@
 
 #include "cache/common/limits.h"
 #include "cache/volume/flash_path.h"
-#include "cache/volume/foreign_data.h"
 #include "device/file_io.h"
 #include "device/watchdog_device.h"
 #include "util/errors.h"
@@ -25,18 +24,16 @@ struct Claim {
 Result<Claim> ClaimDevice(const FlashOptions& options, size_t index,
                           const FlashEnvironment& environment) {
   const FlashDevice& wanted = options.devices[index];
-  auto file = OpenFlashPath(
-      wanted.path, {.create = !environment.existing_only, .io_timeout = environment.io_timeout});
-  if (!file.ok()) return file.status();
-  FileDevice* const bottom = file->get();
-  Claim claim{wanted.path, *std::move(file), bottom, {}, wanted.size_bytes};
+  const FileDeviceOptions how{.create = !environment.existing_only,
+                              .io_timeout = environment.io_timeout};
+  WARMSTONE_ASSIGN_OR_RETURN(auto file, OpenFlashPath(wanted.path, how));
+  FileDevice* const bottom = file.get();
+  Claim claim{wanted.path, std::move(file), bottom, {}, wanted.size_bytes};
   if (environment.wrap_device) {
     claim.device = environment.wrap_device(std::move(claim.device), index);
   }
   claim.device = WithWatchdog(std::move(claim.device), environment.io_timeout);
-  Result<DeviceHeader> header = ReadHeader(*claim.device);
-  if (!header.ok()) return header.status();
-  claim.header = *header;
+  WARMSTONE_ASSIGN_OR_RETURN(claim.header, ReadHeader(*claim.device));
   if (claim.file->is_block_device()) {
     WARMSTONE_RETURN_IF_ERROR(CheckClaimed(*claim.device, claim.header));
     claim.size_bytes = std::min(claim.size_bytes, claim.file->size_bytes());
@@ -136,15 +133,17 @@ std::optional<uint32_t> CurrentRegionBytes(std::span<const Claim> claims, uint32
 // Whether each device was last used at this size and in such regions. They then stay as they are,
 // even if they were chosen for a larger device that has been dropped since.
 bool AreUnchanged(const std::vector<Claim>& claims, uint32_t region_bytes) {
-  return std::all_of(claims.begin(), claims.end(), [&](const Claim& claim) {
+  return std::ranges::all_of(claims, [&](const Claim& claim) {
     const std::optional<Layout>& layout = claim.header.layout;
     return layout && layout->region_bytes() == region_bytes &&
            layout->size_bytes() == RoundDownToPage(claim.size_bytes);
   });
 }
 
-Status CheckRegionsSuit(const std::vector<FlashDevice>& devices, uint32_t region_bytes,
+Status CheckRegionsSuit(const std::vector<FlashDevice>& devices, const OpenedVolumes& opened,
                         uint32_t least_region_bytes) {
+  if (opened.volumes.empty()) return {};
+  const uint32_t region_bytes = opened.region_bytes;
   const FlashDevice& added = devices.back();
   const bool too_small = added.size_bytes / 4 < region_bytes;
   if (!too_small && region_bytes >= least_region_bytes &&
@@ -196,16 +195,11 @@ Status OpenLastVolume(const FlashOptions& options, const FlashEnvironment& envir
                       const Services& services, uint32_t least_region_bytes,
                       OpenedVolumes& opened) {
   std::vector<FlashDevice> sizes = options.devices;
-  const auto check_regions = [&] {
-    return opened.volumes.empty()
-               ? Status()
-               : CheckRegionsSuit(sizes, opened.region_bytes, least_region_bytes);
-  };
   WARMSTONE_RETURN_IF_ERROR(CheckFlashPath(sizes.back().path));
-  WARMSTONE_RETURN_IF_ERROR(check_regions());
+  WARMSTONE_RETURN_IF_ERROR(CheckRegionsSuit(sizes, opened, least_region_bytes));
   WARMSTONE_ASSIGN_OR_RETURN(Claim claim, ClaimDevice(options, sizes.size() - 1, environment));
   sizes.back().size_bytes = claim.size_bytes;  // A block device may be smaller.
-  WARMSTONE_RETURN_IF_ERROR(check_regions());
+  WARMSTONE_RETURN_IF_ERROR(CheckRegionsSuit(sizes, opened, least_region_bytes));
 
   if (opened.volumes.empty()) {
     opened.region_bytes =

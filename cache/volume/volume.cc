@@ -12,12 +12,6 @@ constexpr Duration kLongestPause = std::chrono::seconds(32);
 
 }  // namespace
 
-uint64_t SlotCount(const Volumes& volumes) {
-  uint64_t count = 0;
-  for (const auto& volume : volumes) count += volume->layout().slot_count();
-  return count;
-}
-
 Volume::Volume(std::string path, std::unique_ptr<Device> device, const Layout& layout,
                const Services& services)
     : path_(std::move(path)),
@@ -47,8 +41,6 @@ bool Volume::Write(uint64_t offset, std::string_view bytes) {
   services_.monitor.NoteWritten(path_, bytes.size());
   return true;
 }
-
-bool Volume::Sync() { return writable() && NoteWrite(device_->Sync()); }
 
 void Volume::NoteDamage(uint64_t entries) {
   services_.monitor.damaged_entries.Add(entries);

@@ -44,7 +44,7 @@ class Volume {
   bool Read(uint64_t offset, std::span<char> into);
   void ReadBatch(std::span<ReadRequest> requests);
   bool Write(uint64_t offset, std::string_view bytes);
-  bool Sync();
+  bool Sync() { return writable() && NoteWrite(device_->Sync()); }
 
   // Counts entries that were read and failed their checks. Logs the first time only.
   void NoteDamage(uint64_t entries = 1);
@@ -75,6 +75,10 @@ class Volume {
 // Shared between an engine and its successor, while the set of devices changes.
 using Volumes = std::vector<std::shared_ptr<Volume>>;
 
-uint64_t SlotCount(const Volumes& volumes);
+inline uint64_t SlotCount(const Volumes& volumes) {
+  uint64_t count = 0;
+  for (const auto& volume : volumes) count += volume->layout().slot_count();
+  return count;
+}
 
 }  // namespace warmstone

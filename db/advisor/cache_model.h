@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "cache/policy/appraiser.h"
+#include "cache/policy/admission.h"
 #include "cache/policy/eviction.h"
 
 namespace warmstone {
