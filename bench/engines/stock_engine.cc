@@ -123,7 +123,7 @@ class StockConnection final : public KvConnection {
 struct MeteredEnv {
   explicit MeteredEnv(const std::shared_ptr<rocksdb::FileSystem>& base)
       : env(rocksdb::NewCompositeEnv(
-            NewTierFileSystem(base ? base : rocksdb::FileSystem::Default(), {.meter = meter}))) {}
+            NewMeteredFileSystem(base ? base : rocksdb::FileSystem::Default(), meter))) {}
 
   const std::shared_ptr<Meter> meter = std::make_shared<Meter>(/*records_workload=*/false);
   const std::unique_ptr<rocksdb::Env> env;

@@ -62,7 +62,7 @@ bool WantsBlockBesideExtent(const TableFile& file) {
 }
 
 // Reads on to where RocksDB has said it is going, in the same request.
-Status ReadWithReadahead(const TableFile& file, ReadStream& stream, FileRead read) {
+Status ReadUpToHint(const TableFile& file, ReadStream& stream, FileRead read) {
   stream.TakeSpare(read);
   if (read.out.empty()) return {};
   const uint64_t ahead = std::min(stream.hint_end(), file.layout().data_bytes);
@@ -77,7 +77,7 @@ Status ReadWithReadahead(const TableFile& file, ReadStream& stream, FileRead rea
 }  // namespace
 
 Status ReadDataBlocks(const TableFile& file, ReadStream& stream, FileRead read) {
-  if (file.policy() == CachePolicy::kNone) return ReadWithReadahead(file, stream, read);
+  if (file.policy() == CachePolicy::kNone) return ReadUpToHint(file, stream, read);
 
   ThisThreadReads().last_block = {file.layout().identity, read.offset,
                                   static_cast<uint32_t>(read.out.size())};
@@ -86,7 +86,7 @@ Status ReadDataBlocks(const TableFile& file, ReadStream& stream, FileRead read) 
     stream.NoteReadahead();
   }
   if (!ReadFromExtents(file, read)) {
-    WARMSTONE_RETURN_IF_ERROR(ReadWithReadahead(file, stream, read));
+    WARMSTONE_RETURN_IF_ERROR(ReadUpToHint(file, stream, read));
   } else if (!WantsBlockBesideExtent(file)) {
     return {};
   }

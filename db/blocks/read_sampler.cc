@@ -14,11 +14,11 @@ ReadSampler::~ReadSampler() {
 
 void ReadSampler::Note(const FileRead& read, ReadPurpose purpose, ReadStream* scan) {
   const size_t size = read.out.size();
-  if (Admit(read.offset, size, purpose)) Sample(read.offset, size, /*padding_bytes=*/0, scan);
+  if (IsUsersRead(read.offset, size, purpose)) Sample(read.offset, size, /*padding_bytes=*/0, scan);
 }
 
 void ReadSampler::NoteUncached(uint64_t offset, size_t size, ReadPurpose purpose) {
-  if (!Admit(offset, size, purpose)) return;
+  if (!IsUsersRead(offset, size, purpose)) return;
   const ReadStream::File file = Uncached();
   ReadStream* scan = nullptr;
   if (offset < file.layout.data_bytes && purpose != ReadPurpose::kGet) {
@@ -41,7 +41,7 @@ ReadStream::File ReadSampler::Uncached() const {
           .takes_all_hints = true};
 }
 
-bool ReadSampler::Admit(uint64_t offset, size_t size, ReadPurpose purpose) {
+bool ReadSampler::IsUsersRead(uint64_t offset, size_t size, ReadPurpose purpose) {
   const TableLayout* const layout = file_.layout();
   if (sampler_ == nullptr || layout == nullptr || purpose == ReadPurpose::kDatabaseOpen ||
       ThisThreadReads().caller.bypasses_flash) {

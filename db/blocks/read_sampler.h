@@ -25,7 +25,7 @@ class ReadSampler {
 
  private:
   // Whether it is a user's read. A compaction's is counted.
-  bool Admit(uint64_t offset, size_t size, ReadPurpose purpose);
+  bool IsUsersRead(uint64_t offset, size_t size, ReadPurpose purpose);
   void Sample(uint64_t offset, size_t size, size_t padding_bytes, ReadStream* scan);
   ReadStream::File Uncached() const;
 

@@ -19,9 +19,10 @@ class ReadStream {
   struct File {
     uint64_t serial;
     const TableLayout& layout;
+    // These two serve the sampler, which also follows files that are not cached.
     // Direct reads that RocksDB makes itself are rounded out to pages, which adds one on average.
     size_t padding_bytes = 0;
-    // Then a scan goes on block by block, where a refused hint would have led to large reads.
+    // If so, a scan goes on block by block, where a refused hint would have led to large reads.
     bool takes_all_hints = false;
   };
 

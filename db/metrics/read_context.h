@@ -58,8 +58,9 @@ struct ReadContext {
   uint64_t disk_reads = 0;  // Of table and blob files.
   uint64_t flash_block_hits = 0;
   uint64_t flash_row_hits = 0;
-  Duration overlapped{};    // Of reads ahead, for which no cursor had to wait.
-  BlockAddress last_block;  // The data block read last, from flash or the disk.
+  Duration overlapped{};  // Of reads ahead, for which no cursor had to wait.
+  // The data block read last, from flash or the disk. KeyOrder learns from it which was asked for.
+  BlockAddress last_block;
   BlockFailures block_failures;
 
   // What spares threads from sharing a counter.

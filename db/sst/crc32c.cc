@@ -7,8 +7,8 @@
 
 #if defined(__x86_64__)
 #include <nmmintrin.h>
-#elif defined(__ARM_FEATURE_CRC32)
-#include <arm_acle.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
 #endif
 
 namespace warmstone {
@@ -42,9 +42,13 @@ ExtendByWords(uint32_t crc, [[maybe_unused]] std::string_view& bytes) {
   for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
     crc = static_cast<uint32_t>(_mm_crc32_u64(crc, LoadFixed<uint64_t>(bytes.data())));
   }
-#elif defined(__ARM_FEATURE_CRC32)
+#elif defined(__aarch64__)
+  if ((::getauxval(AT_HWCAP) & HWCAP_CRC32) == 0) return crc;
   for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
-    crc = __crc32cd(crc, LoadFixed<uint64_t>(bytes.data()));
+    // The intrinsic needs a flag for the whole file, in older compilers.
+    asm(".arch_extension crc\n crc32cx %w0, %w0, %x1"
+        : "+r"(crc)
+        : "r"(LoadFixed<uint64_t>(bytes.data())));
   }
 #endif
   return crc;

@@ -1,4 +1,4 @@
-// The little that the block tier reads of RocksDB's table files: their ends, and block trailers.
+// The little that the block cache reads of RocksDB's table files: their ends, and block trailers.
 #pragma once
 
 #include <array>

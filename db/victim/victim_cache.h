@@ -26,7 +26,7 @@ class VictimKey {
  private:
   VictimKey() = default;
 
-  // Its length alone sets it apart from the block tier's keys, with which it may share a flash.
+  // Its length alone sets it apart from the block cache's keys, with which it may share a flash.
   std::array<char, 18> bytes_{};
 };
 

@@ -36,6 +36,8 @@ class UncachedFile final : public rocksdb::FSRandomAccessFileWrapper {
 
   IOStatus Read(uint64_t offset, size_t size, const IOOptions& options, Slice* result,
                 char* scratch, IODebugContext* debug) const override {
+    // A mapped file needs no buffer, and its reads cost no I/O that could be counted here.
+    if (scratch == nullptr) return target()->Read(offset, size, options, result, scratch, debug);
     HostCall call{options, debug};
     const ReadIntent intent = call.intent();
     sampler_.NoteUncached(offset, size, intent.purpose);
@@ -324,9 +326,9 @@ std::shared_ptr<rocksdb::FileSystem> NewCacheFileSystem(
       base, ReadParts{caches.shared_meter(), caches.blocks(), caches.sampler(), true});
 }
 
-std::shared_ptr<rocksdb::FileSystem> NewFileSystemPastFlash(
-    const CacheStack& caches, const std::shared_ptr<rocksdb::FileSystem>& base) {
-  return std::make_shared<CacheFileSystem>(base, ReadParts{caches.shared_meter()});
+std::shared_ptr<rocksdb::FileSystem> NewMeteredFileSystem(
+    const std::shared_ptr<rocksdb::FileSystem>& base, std::shared_ptr<Meter> meter) {
+  return std::make_shared<CacheFileSystem>(base, ReadParts{std::move(meter)});
 }
 
 std::optional<BlockLayer> FindBlockLayer(const rocksdb::FileSystem& file_system) {

@@ -16,8 +16,8 @@ namespace warmstone {
 std::shared_ptr<rocksdb::FileSystem> NewCacheFileSystem(
     const CacheStack& caches, const std::shared_ptr<rocksdb::FileSystem>& base);
 // The same, with its I/O counted and nothing cached or sampled.
-std::shared_ptr<rocksdb::FileSystem> NewFileSystemPastFlash(
-    const CacheStack& caches, const std::shared_ptr<rocksdb::FileSystem>& base);
+std::shared_ptr<rocksdb::FileSystem> NewMeteredFileSystem(
+    const std::shared_ptr<rocksdb::FileSystem>& base, std::shared_ptr<Meter> meter);
 
 // Absent unless one of the layers of `file_system` is such a one, with a cache.
 std::optional<BlockLayer> FindBlockLayer(const rocksdb::FileSystem& file_system);

@@ -167,7 +167,7 @@ Status Store::CatchUp() {
 
 Result<CheckResult> Store::Check(const ProgressFunction& progress) const {
   const auto check = [&](const ProgressFunction& contained) {
-    return CheckTableFiles(NewFileSystemPastFlash(*state_->caches, state_->files),
+    return CheckTableFiles(NewMeteredFileSystem(state_->files, state_->caches->shared_meter()),
                            state_->directory.path(), contained,
                            [&] { return state_->CheckOpen(); });
   };

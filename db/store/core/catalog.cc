@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "db/rocks/compat.h"
 #include "db/store/core/store_state.h"
 
 namespace warmstone::internal {

@@ -116,7 +116,7 @@ std::unique_ptr<rocksdb::Env> NewEncryptingEnv(rocksdb::Env* base) {
 
 Rig::Rig()
     : env(rocksdb::NewCompositeEnv(
-          NewTierFileSystem(std::make_shared<UnsyncedFileSystem>(), {.meter = disk}))) {
+          NewMeteredFileSystem(std::make_shared<UnsyncedFileSystem>(), disk))) {
   table.block_size = 1024;
 }
 
