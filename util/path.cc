@@ -14,6 +14,10 @@ std::string CanonicalPath(const std::string& path) {
   return (canonical.has_filename() ? canonical : canonical.parent_path()).string();
 }
 
+bool IsWithin(const std::string& path, const std::string& directory) {
+  return (path + "/").starts_with(CanonicalPath(directory) + "/");
+}
+
 std::string ParentOf(std::string_view path) {
   const size_t slash = path.rfind('/');
   return std::string(slash == path.npos ? "" : path.substr(0, std::max<size_t>(slash, 1)));

@@ -1,7 +1,5 @@
 #include "db/store/backup/frozen_store.h"
 
-#include <rocksdb/file_system.h>
-
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -9,7 +7,6 @@
 #include "db/rocks/status.h"
 #include "db/store/integrity/survey.h"
 #include "db/store/metadata/stored_options.h"
-#include "db/store/metadata/table_settings.h"
 #include "db/store/placement/links.h"
 #include "db/store/placement/placed_directory.h"
 #include "util/errors.h"
@@ -27,22 +24,8 @@ constexpr int kMostFreezeAttempts = 200;
 bool IsFrozenKind(std::string_view name) {
   return name == "CURRENT" || name == kTableSettingsFile || name == kSyncMarksFile ||
          name.starts_with("MANIFEST-") || name.starts_with("OPTIONS-") || name.ends_with(".log") ||
-         name.ends_with(".sst") || name.ends_with(".blob");
+         IsTableOrBlobFile(name);
 }
-
-class FileInMemory final : public rocksdb::FSRandomAccessFile {
- public:
-  explicit FileInMemory(std::string bytes) : bytes_(std::move(bytes)) {}
-
-  IOStatus Read(uint64_t offset, size_t wanted, const IOOptions& /*options*/,
-                rocksdb::Slice* result, char* scratch, IODebugContext* /*debug*/) const override {
-    *result = {scratch, bytes_.copy(scratch, wanted, offset)};
-    return IOStatus::OK();
-  }
-
- private:
-  const std::string bytes_;
-};
 
 class Freezer {
  public:
@@ -78,9 +61,7 @@ class Freezer {
     // Newest first: a log is complete before the next gets a record, so this leaves no gap.
     Result<std::vector<std::string>> logs = log_directory_.ListLogs();
     WARMSTONE_RETURN_IF_ERROR(logs.status());
-    std::ranges::sort(*logs, [](const std::string& left, const std::string& right) {
-      return left.size() != right.size() ? left.size() > right.size() : left > right;
-    });
+    std::ranges::sort(*logs, std::greater(), FileNumberOf);
     for (const std::string& name : *logs) {
       const Status held = Hold(log_directory_, name);
       // The marks will tell whether a placed log that has gone was needed.
@@ -94,21 +75,15 @@ class Freezer {
       return {StatusCode::kNotFound, "its logs have changed"};
     }
 
-    const Result<std::vector<std::string>> names = directory_.List();
+    const Result<std::vector<std::string>> names = directory_.ListWhere(IsTableOrBlobFile);
     WARMSTONE_RETURN_IF_ERROR(names.status());
-    for (const std::string& name : *names) {
-      if (name.ends_with(".sst") || name.ends_with(".blob")) {
-        WARMSTONE_RETURN_IF_ERROR(Hold(directory_, name));
-      }
-    }
+    for (const std::string& name : *names) WARMSTONE_RETURN_IF_ERROR(Hold(directory_, name));
     return {};
   }
 
-  // For a file that changes under its name.
   Result<std::string> Remember(std::string_view name) {
     Result<std::string> text = directory_.Read(name);
-    if (text.ok())
-      files_[std::string(name)] = {std::make_shared<FileInMemory>(*text), text->size()};
+    if (text.ok()) files_[std::string(name)] = {.bytes = text->size(), .text = *text};
     return text;
   }
 
@@ -122,7 +97,7 @@ class Freezer {
     if (status.ok()) status = file_system.GetFileSize(path, {}, &bytes, nullptr);
     if (status.IsPathNotFound()) return {StatusCode::kNotFound, path + " has gone"};
     WARMSTONE_RETURN_IF_ERROR(FromRocksDb(status));
-    files_[name] = {std::move(contents), bytes, PlacedIn(home, name)};
+    files_[name] = {bytes, std::move(contents), "", PlacedIn(home, name)};
     return {};
   }
 
@@ -131,44 +106,34 @@ class Freezer {
   FrozenFiles files_;
 };
 
-class FrozenRandomReader final : public rocksdb::FSRandomAccessFile {
+class FrozenReader final : public rocksdb::FSRandomAccessFile, public rocksdb::FSSequentialFile {
  public:
-  explicit FrozenRandomReader(FrozenFile file) : file_(std::move(file)) {}
+  explicit FrozenReader(FrozenFile file) : file_(std::move(file)) {}
 
   IOStatus Read(uint64_t offset, size_t wanted, const IOOptions& options, rocksdb::Slice* result,
                 char* scratch, IODebugContext* debug) const override {
-    const uint64_t left = file_.bytes - std::min(offset, file_.bytes);
-    if (left == 0 || wanted == 0) {  // RocksDB takes a read of nothing for a failure.
-      *result = {scratch, 0};
-      return IOStatus::OK();
-    }
-    return file_.contents->Read(offset, std::min<uint64_t>(wanted, left), options, result, scratch,
-                                debug);
+    const size_t bytes = std::min<uint64_t>(wanted, file_.bytes - std::min(offset, file_.bytes));
+    // RocksDB takes a read of nothing for a failure.
+    if (bytes > 0 && file_.opened)
+      return file_.opened->Read(offset, bytes, options, result, scratch, debug);
+    *result = {scratch, bytes > 0 ? file_.text.copy(scratch, bytes, offset) : 0};
+    return IOStatus::OK();
   }
-
- private:
-  const FrozenFile file_;
-};
-
-class FrozenSequentialReader final : public rocksdb::FSSequentialFile {
- public:
-  explicit FrozenSequentialReader(FrozenFile file) : reader_(std::move(file)) {}
 
   IOStatus Read(size_t wanted, const IOOptions& options, rocksdb::Slice* result, char* scratch,
                 IODebugContext* debug) override {
-    IOStatus status = reader_.Read(offset_, wanted, options, result, scratch, debug);
-    if (status.ok()) offset_ += result->size();
-    return status;
+    IOStatus status = Read(position_, wanted, options, result, scratch, debug);
+    return status.ok() ? Skip(result->size()) : status;
   }
 
   IOStatus Skip(uint64_t bytes) override {
-    offset_ += bytes;
+    position_ += bytes;
     return IOStatus::OK();
   }
 
  private:
-  const FrozenRandomReader reader_;
-  uint64_t offset_ = 0;
+  const FrozenFile file_;
+  uint64_t position_ = 0;
 };
 
 class FrozenFileSystem final : public rocksdb::FileSystemWrapper {
@@ -183,24 +148,23 @@ class FrozenFileSystem final : public rocksdb::FileSystemWrapper {
   IOStatus NewSequentialFile(const std::string& path, const rocksdb::FileOptions& options,
                              std::unique_ptr<rocksdb::FSSequentialFile>* file,
                              IODebugContext* debug) override {
-    if (!IsFrozen(path)) return target()->NewSequentialFile(path, options, file, debug);
-    return With(path, [&](const FrozenFile& held) {
-      *file = std::make_unique<FrozenSequentialReader>(held);
-    });
+    return IsFrozen(path) ? Open(path, *file)
+                          : target()->NewSequentialFile(path, options, file, debug);
   }
 
   IOStatus NewRandomAccessFile(const std::string& path, const rocksdb::FileOptions& options,
                                std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
                                IODebugContext* debug) override {
-    if (!IsFrozen(path)) return target()->NewRandomAccessFile(path, options, file, debug);
-    return With(
-        path, [&](const FrozenFile& held) { *file = std::make_unique<FrozenRandomReader>(held); });
+    return IsFrozen(path) ? Open(path, *file)
+                          : target()->NewRandomAccessFile(path, options, file, debug);
   }
 
   IOStatus GetFileSize(const std::string& path, const IOOptions& options, uint64_t* bytes,
                        IODebugContext* debug) override {
     if (!IsFrozen(path)) return target()->GetFileSize(path, options, bytes, debug);
-    return With(path, [&](const FrozenFile& held) { *bytes = held.bytes; });
+    if (!files_.contains(LeafOf(path))) return IOStatus::PathNotFound(path);
+    *bytes = files_.at(LeafOf(path)).bytes;
+    return IOStatus::OK();
   }
 
   IOStatus FileExists(const std::string& path, const IOOptions& options,
@@ -223,11 +187,10 @@ class FrozenFileSystem final : public rocksdb::FileSystemWrapper {
     return ParentOf(path) == home_ && IsFrozenKind(LeafOf(path));
   }
 
-  template <typename Use>
-  IOStatus With(const std::string& path, Use use) const {
-    const auto found = files_.find(LeafOf(path));
-    if (found == files_.end()) return IOStatus::PathNotFound(path);
-    use(found->second);
+  template <typename File>
+  IOStatus Open(const std::string& path, std::unique_ptr<File>& file) const {
+    if (!files_.contains(LeafOf(path))) return IOStatus::PathNotFound(path);
+    file = std::make_unique<FrozenReader>(files_.at(LeafOf(path)));
     return IOStatus::OK();
   }
 

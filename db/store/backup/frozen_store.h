@@ -12,15 +12,12 @@
 
 #include "db/store/metadata/directory.h"
 
-namespace rocksdb {
-class FSRandomAccessFile;
-}  // namespace rocksdb
-
 namespace warmstone {
 
 struct FrozenFile {
-  std::shared_ptr<rocksdb::FSRandomAccessFile> contents;
   uint64_t bytes = 0;
+  std::shared_ptr<rocksdb::FSRandomAccessFile> opened;
+  std::string text;       // In its stead, for a file that changes under its name.
   std::string placed_in;  // Empty unless it is placed.
 };
 

@@ -1,13 +1,9 @@
 #include "db/store/backup/inventory.h"
 
-#include <optional>
 #include <set>
 
-#include "db/store/metadata/directory.h"
 #include "db/store/metadata/record_text.h"
 #include "util/errors.h"
-#include "util/hash.h"
-#include "util/text.h"
 
 namespace warmstone {
 namespace {
@@ -15,12 +11,11 @@ namespace {
 constexpr RecordFormat kInventoryFormat = {"warmstone backup", 2};
 constexpr RecordFormat kWithoutSyncMarks = {"warmstone backup", 1};
 
-std::optional<BackedUpFile> ParseFile(const Record& words) {
-  if (words.size() < 4 || words.size() > 5 || words[0] != "file") return std::nullopt;
-  const std::optional<uint64_t> bytes = ParseUnsigned(words[2]);
-  const std::optional<uint64_t> checksum = ParseUnsigned(words[3]);
-  if (!IsDatabaseFile(words[1]) || !bytes || !checksum) return std::nullopt;
-  return BackedUpFile{words[1], *bytes, *checksum, words.size() == 5 ? words[4] : ""};
+bool ParseFile(const Record& words, BackedUpFile& file) {
+  if (words.size() < 4 || words.size() > 5) return false;
+  file = {.name = words[1], .directory = words.size() == 5 ? words[4] : ""};
+  return IsDatabaseFile(file.name) && ParseNumberInto(words[2], file.bytes) &&
+         ParseNumberInto(words[3], file.checksum);
 }
 
 std::vector<Record> RecordsOf(const Inventory& inventory) {
@@ -33,15 +28,11 @@ std::vector<Record> RecordsOf(const Inventory& inventory) {
   return records;
 }
 
-Record SealOf(const Inventory& inventory, const RecordFormat& format) {
-  return {"checksum", std::to_string(Hash64(FormatRecords(format, RecordsOf(inventory))))};
-}
-
 }  // namespace
 
 std::string FormatInventory(const Inventory& inventory) {
   std::vector<Record> records = RecordsOf(inventory);
-  records.push_back(SealOf(inventory, kInventoryFormat));
+  records.push_back(SealOf(kInventoryFormat, records));
   return FormatRecords(kInventoryFormat, records);
 }
 
@@ -53,11 +44,10 @@ Result<Inventory> ParseInventory(std::string_view text) {
   bool sealed = false;
   WARMSTONE_RETURN_IF_ERROR(ParseRecords(kInventoryFormat, text, [&](const Record& words) {
     if (sealed) return false;
-    if (const std::optional<BackedUpFile> file = ParseFile(words)) {
-      inventory.push_back(*file);
-      return names.insert(file->name).second;
+    if (words[0] == "file") {
+      return ParseFile(words, inventory.emplace_back()) && names.insert(words[1]).second;
     }
-    sealed = words == SealOf(inventory, format);
+    sealed = words == SealOf(format, RecordsOf(inventory));
     return sealed;
   }));
   if (sealed && !inventory.empty() && inventory.back().name == "CURRENT") return inventory;
@@ -65,15 +55,9 @@ Result<Inventory> ParseInventory(std::string_view text) {
 }
 
 Result<Inventory> ReadInventory(const Directory& backup) {
-  const Result<std::string> text = backup.Read(kInventoryFile);
-  if (text.status().not_found() || backup.Lacks("CURRENT")) {
-    return Status(StatusCode::kNotFound, "there is no finished backup in " + backup.path());
-  }
-  WARMSTONE_RETURN_IF_ERROR(text.status());
-  Result<Inventory> inventory = ParseInventory(*text);
-  if (inventory.ok()) return inventory;
-  return Status(inventory.status().code(),
-                backup / kInventoryFile + ": " + inventory.status().message());
+  Result<Inventory> inventory = backup.ReadAs(kInventoryFile, ParseInventory);
+  if (!inventory.not_found() && !backup.Lacks("CURRENT")) return inventory;
+  return Status(StatusCode::kNotFound, "there is no finished backup in " + backup.path());
 }
 
 }  // namespace warmstone

@@ -1,7 +1,5 @@
 #include "db/store/backup/restore.h"
 
-#include <rocksdb/file_system.h>
-
 #include <map>
 
 #include "db/store/backup/inventory.h"
@@ -102,8 +100,7 @@ Status RestoreStore(const std::string& backup, const std::string& directory,
   WARMSTONE_RETURN_IF_ERROR(new_path.status());
   const Result<Permissions> permissions = PermissionsOfRestored(*path, *new_path);
   WARMSTONE_RETURN_IF_ERROR(permissions.status());
-  const Directory place(source.file_system(), *new_path);
-  return WriteNewStore(place, *permissions, [&](const Directory& target) {
+  return WriteNewStore(source.At(*new_path), *permissions, [&](const Directory& target) {
     WARMSTONE_RETURN_IF_ERROR(Restorer(source, target).Run(*inventory, options));
     return GiveToOwner(target.path(), *permissions);  // Root may have made it ready.
   });

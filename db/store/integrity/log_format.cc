@@ -1,7 +1,5 @@
 #include "db/store/integrity/log_format.h"
 
-#include <rocksdb/file_system.h>
-
 #include <algorithm>
 #include <utility>
 

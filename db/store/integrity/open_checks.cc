@@ -21,25 +21,18 @@ namespace {
 
 // What the logs hold that only a database's own program can replay. Any other RocksDB takes a merge
 // for the log's torn end, and may pass over a transaction.
-struct LoggedKinds {
-  bool merges = false;
-  bool two_phase_commits = false;
-};
-
+//
 // WriteBatch::HasMerge() and its like abort on a TransactionDB's batches, where RocksDB has
 // assertions.
-class BatchKinds final : public rocksdb::WriteBatch::Handler {
- public:
+struct LoggedKinds final : rocksdb::WriteBatch::Handler {
   using Slice = rocksdb::Slice;
   using Status = rocksdb::Status;
 
-  explicit BatchKinds(LoggedKinds& kinds) : kinds_(kinds) {}
-
   Status MergeCF(uint32_t /*table*/, const Slice& /*key*/, const Slice& /*operand*/) override {
-    return Note(kinds_.merges);
+    return Note(merges);
   }
-  Status MarkBeginPrepare(bool /*unprepared*/) override { return Note(kinds_.two_phase_commits); }
-  Status MarkCommit(const Slice& /*name*/) override { return Note(kinds_.two_phase_commits); }
+  Status MarkBeginPrepare(bool /*unprepared*/) override { return Note(two_phase_commits); }
+  Status MarkCommit(const Slice& /*name*/) override { return Note(two_phase_commits); }
 
   Status MarkEndPrepare(const Slice& /*name*/) override { return {}; }
   Status MarkRollback(const Slice& /*name*/) override { return {}; }
@@ -56,13 +49,13 @@ class BatchKinds final : public rocksdb::WriteBatch::Handler {
     return {};
   }
 
- private:
   static Status Note(bool& seen) {
     seen = true;
     return {};
   }
 
-  LoggedKinds& kinds_;
+  bool merges = false;
+  bool two_phase_commits = false;
 };
 
 class KindNoter final : public rocksdb::WalFilter {
@@ -71,8 +64,7 @@ class KindNoter final : public rocksdb::WalFilter {
 
   WalProcessingOption LogRecord(const rocksdb::WriteBatch& batch, rocksdb::WriteBatch* /*changed*/,
                                 bool* /*is_changed*/) const override {
-    BatchKinds handler(kinds);
-    batch.Iterate(&handler).PermitUncheckedError();
+    batch.Iterate(&kinds).PermitUncheckedError();
     return WalProcessingOption::kIgnoreCurrentRecord;
   }
 
@@ -128,9 +120,12 @@ std::shared_ptr<rocksdb::MergeOperator> RebuildMergeOperator(std::string_view ob
 
 // These layers over RocksDB store other bytes than they are given, and show only in their filters.
 std::string_view LayerAbove(const StoredOptions::Family& family) {
-  const std::string_view filter = ObjectName(family.compaction_filter);
-  if (filter.starts_with("TtlCompactionFilter") || filter == "Delete By TTL") return "DBWithTTL";
-  return filter.starts_with("BlobIndexCompactionFilter") ? "BlobDB" : "";
+  for (const char* option : {"compaction_filter", "compaction_filter_factory"}) {
+    const std::string_view filter = ObjectName(family.Object(option));
+    if (filter.starts_with("TtlCompactionFilter") || filter == "Delete By TTL") return "DBWithTTL";
+    if (filter.starts_with("BlobIndexCompactionFilter")) return "BlobDB";
+  }
+  return "";
 }
 
 // Opening without the log would silently lose the newest writes. A copy of the database, which
@@ -138,8 +133,7 @@ std::string_view LayerAbove(const StoredOptions::Family& family) {
 Status CheckLogIsFound(const Directory& directory, const std::string& recorded,
                        const std::string& configured) {
   if (recorded.empty() || recorded == directory.path()) return {};
-  const Directory searched(directory.file_system(),
-                           configured.empty() ? directory.path() : configured);
+  const Directory searched = configured.empty() ? directory : directory.At(configured);
   // The marks tell which logs are needed, and a closed store needs none.
   if (!searched.Lacks(kWalDirOwnerFile) && !ReadCurrentSyncMarks(directory).empty()) return {};
   const Result<std::vector<std::string>> logs = searched.ListLogs();
@@ -152,20 +146,13 @@ Status CheckLogIsFound(const Directory& directory, const std::string& recorded,
 }  // namespace
 
 Result<TableSettings> ReadTableSettings(const Directory& directory) {
-  const Result<std::string> text = directory.Read(kTableSettingsFile);
-  if (text.not_found()) {
-    // Once made, it is never deleted.
-    const bool was_made = ReadCurrentSyncMarks(directory).contains(std::string(kTableSettingsFile));
-    if (!was_made) return TableSettings();
-    if (!directory.Lacks(kTableSettingsFile)) return ReadTableSettings(directory);
-    return Status(StatusCode::kCorruption,
-                  directory / kTableSettingsFile + ": the file is missing");
-  }
-  WARMSTONE_RETURN_IF_ERROR(text.status());
-  Result<TableSettings> settings = ParseTableSettings(*text);
-  if (settings.ok()) return settings;
-  return Status(settings.status().code(),
-                directory / kTableSettingsFile + ": " + settings.status().message());
+  Result<TableSettings> settings = directory.ReadAs(kTableSettingsFile, ParseTableSettings);
+  if (!settings.not_found()) return settings;
+  // Once made, it is never deleted.
+  const bool was_made = ReadCurrentSyncMarks(directory).contains(std::string(kTableSettingsFile));
+  if (!was_made) return TableSettings();
+  if (!directory.Lacks(kTableSettingsFile)) return ReadTableSettings(directory);
+  return Status(StatusCode::kCorruption, directory / kTableSettingsFile + ": the file is missing");
 }
 
 Status CheckLogsCanBeReplayed(const Directory& directory, const StoredOptions& stored,
@@ -179,7 +166,7 @@ Status CheckLogsCanBeReplayed(const Directory& directory, const StoredOptions& s
   }
   const bool on_record =
       stored.whole && std::ranges::any_of(stored.families, [](const auto& entry) {
-        return !entry.second.merge_operator.empty();
+        return !entry.second.Object("merge_operator").empty();
       });
   if (!logged.merges || on_record || options.merge_operator != nullptr) return {};
   return {
@@ -195,30 +182,27 @@ Result<MergeOperators> CheckStoredOptions(const Directory& directory,
   MergeOperators needed;
   for (const auto& [name, family] : stored->families) {
     const std::string table = stored->path + ": table " + Quote(name);
-    const auto lacking = [&](const char* kind, std::string_view object) {
+    const auto lacking = [&](const char* kind, std::string_view object, const char* advice = "") {
       return Status(StatusCode::kNotSupported, table + " needs the " + kind + " " +
                                                    Quote(ObjectName(object)) +
-                                                   ", which Warmstone lacks");
+                                                   ", which Warmstone lacks" + advice);
     };
-    if (!family.comparator.empty() && ObjectName(family.comparator) != options.comparator->Name()) {
-      return lacking("comparator", family.comparator);
-    }
-    if (!family.table_factory.empty() &&
-        ObjectName(family.table_factory) != options.table_factory->Name()) {
-      return lacking("table format", family.table_factory);
-    }
-    if (const std::string_view layer = LayerAbove(family); !layer.empty()) {
-      return lacking("layer", layer);
-    }
-    if (family.merge_operator.empty()) continue;
-    if (auto rebuilt = RebuildMergeOperator(family.merge_operator)) {
+    const auto is_other = [](std::string_view recorded, const auto& ours) {
+      return !recorded.empty() && (ours == nullptr || ObjectName(recorded) != ours->Name());
+    };
+    const std::string_view comparator = family.Object("comparator");
+    const std::string_view format = family.Object("table_factory");
+    const std::string_view layer = LayerAbove(family);
+    const std::string_view merge = family.Object("merge_operator");
+    if (is_other(comparator, options.comparator)) return lacking("comparator", comparator);
+    if (is_other(format, options.table_factory)) return lacking("table format", format);
+    if (!layer.empty()) return lacking("layer", layer);
+    if (auto rebuilt = RebuildMergeOperator(merge)) {
       needed[name] = std::move(rebuilt);
-    } else if (options.merge_operator == nullptr ||
-               ObjectName(family.merge_operator) != options.merge_operator->Name()) {
-      return Status(
-          StatusCode::kNotSupported,
-          lacking("merge operator", family.merge_operator).message() +
-              "; if it is RocksDB's own of that name, set merge_operator in rocksdb_options");
+    } else if (is_other(merge, options.merge_operator)) {
+      return lacking(
+          "merge operator", merge,
+          "; if it is RocksDB's own of that name, set merge_operator in rocksdb_options");
     }
   }
   const auto two_phase = stored->db_options.find("allow_2pc");

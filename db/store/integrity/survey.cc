@@ -1,6 +1,5 @@
 #include "db/store/integrity/survey.h"
 
-#include <rocksdb/file_system.h>
 #include <rocksdb/options.h>
 
 #include <algorithm>
@@ -11,7 +10,6 @@
 #include "db/store/metadata/stored_options.h"
 #include "db/store/placement/file_copy.h"
 #include "db/store/placement/links.h"
-#include "db/store/placement/ownership.h"
 #include "util/coding.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -81,26 +79,22 @@ Status CheckFileSize(rocksdb::FileSystem& disk, const std::string& path, uint64_
 Result<std::string> ReadManifestStamp(const Directory& directory) {
   const Result<std::string> current = directory.Read("CURRENT");
   WARMSTONE_RETURN_IF_ERROR(current.status());
-  uint64_t bytes = 0;
-  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
-      directory.file_system().GetFileSize(directory / Trim(*current), {}, &bytes, nullptr)));
+  const Result<uint64_t> bytes = directory.SizeOf(Trim(*current));
+  WARMSTONE_RETURN_IF_ERROR(bytes.status());
   return directory.Read("IDENTITY").value_or("") + directory.Read(kGenerationFile).value_or("") +
-         *current + std::to_string(bytes);
+         *current + std::to_string(*bytes);
 }
 
 Directory LogDirectoryOf(const Directory& directory, const rocksdb::DBOptions& options) {
-  return options.wal_dir.empty() ? directory : Directory(directory.file_system(), options.wal_dir);
+  return options.wal_dir.empty() ? directory : directory.At(options.wal_dir);
 }
 
 Directory FindLogDirectory(const Directory& directory) {
   // A copy of a database has the original's wal_dir on record, and logs of its own.
   if (!directory.ListLogs().value_or({}).empty()) return directory;
   const std::string recorded = ReadStoredOptions(directory).value_or({}).wal_dir;
-  return recorded.empty() ? directory : Directory(directory.file_system(), recorded);
+  return recorded.empty() ? directory : directory.At(recorded);
 }
-
-Survey::Survey(Directory directory, Directory log_directory)
-    : directory_(std::move(directory)), log_directory_(std::move(log_directory)) {}
 
 // A writer deletes files as it goes, so damage counts only when it is seen twice in a row.
 Result<Survey> Survey::Take(const Directory& directory, const Directory& log_directory) {
@@ -173,8 +167,8 @@ Status Survey::Explain(Status failure) const {
   if (failure.code() != StatusCode::kCorruption) return failure;
   for (const auto& [name, file] : LiveFilesOf(manifest_)) {
     if (!name.ends_with(".sst")) continue;
-    Status opened =
-        OpenTableFile(directory_.file_system(), directory_ / name, file.largest_sequence);
+    Status opened = VerifyTableFile(directory_.file_system(), directory_ / name,
+                                    file.largest_sequence, /*every_block=*/false);
     if (opened.code() == StatusCode::kCorruption) return opened;
   }
   return failure;
@@ -218,9 +212,7 @@ Status Survey::ReadManifest(const std::optional<std::string>& given_name, Manife
 
 Status Survey::JudgeManifest(const Status& decoded) {
   const std::string path = directory_ / manifest_scan_.name();
-  if (decoded.code() == StatusCode::kNotSupported) {
-    return {decoded.code(), path + ": " + decoded.message()};
-  }
+  if (decoded.code() == StatusCode::kNotSupported) return NamingFile(path, decoded);
   JudgeEnding(directory_, manifest_scan_, /*may_end_torn=*/true);
   if (!damaged_.empty()) return {};
   if (!decoded.ok()) {

@@ -16,10 +16,6 @@
 #include "db/store/metadata/directory.h"
 #include "warmstone/operations.h"
 
-namespace rocksdb {
-struct DBOptions;
-}  // namespace rocksdb
-
 namespace warmstone {
 
 struct LiveFile {
@@ -46,7 +42,8 @@ class Survey {
   };
 
   // Of a database that is yet to be made.
-  Survey(Directory directory, Directory log_directory);
+  Survey(Directory directory, Directory log_directory)
+      : directory_(std::move(directory)), log_directory_(std::move(log_directory)) {}
   // Fails if a file cannot be read at all. Damage is no failure.
   static Result<Survey> Take(const Directory& directory, const Directory& log_directory);
   // Fails with Verdict() too.

@@ -1,7 +1,5 @@
 #include "db/store/metadata/directory.h"
 
-#include <rocksdb/file_system.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <system_error>
@@ -72,13 +70,6 @@ FileKind KindOf(std::string_view name) {
   return FileKind::kOther;
 }
 
-bool ContainsAny(const std::string& directory, const std::vector<std::string>& paths) {
-  const std::string prefix = CanonicalPath(directory) + "/";
-  return std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
-    return (CanonicalPath(path) + "/").starts_with(prefix);
-  });
-}
-
 Status NotFoundOr(const rocksdb::Status& status, const std::string& path) {
   if (status.IsNotFound() || status.IsPathNotFound()) {
     return {StatusCode::kNotFound, path + " does not exist"};
@@ -106,6 +97,20 @@ Result<std::string> Directory::Read(std::string_view name) const {
   return contents;
 }
 
+Result<std::vector<std::string>> Directory::ListWhere(const NameFilter& wanted) const {
+  Result<std::vector<std::string>> names = List();
+  if (names.not_found()) return std::vector<std::string>();
+  if (names.ok()) std::erase_if(*names, std::not_fn(wanted));
+  return names;
+}
+
+Result<uint64_t> Directory::SizeOf(std::string_view name) const {
+  uint64_t bytes = 0;
+  WARMSTONE_RETURN_IF_ERROR(
+      FromRocksDb(file_system_->GetFileSize(*this / name, {}, &bytes, nullptr)));
+  return bytes;
+}
+
 Status Directory::Replace(std::string_view name, std::string_view contents) const {
   const std::string draft = std::string(name) + ".new";
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(rocksdb::WriteStringToFile(
@@ -130,6 +135,13 @@ Status Directory::Delete(std::string_view name) const {
   return status.not_found() ? Status() : status;
 }
 
+Status Directory::DeleteWhere(const NameFilter& doomed) const {
+  const Result<std::vector<std::string>> names = ListWhere(doomed);
+  WARMSTONE_RETURN_IF_ERROR(names.status());
+  for (const std::string& name : *names) WARMSTONE_RETURN_IF_ERROR(Delete(name));
+  return {};
+}
+
 Status Directory::Sync() const {
   std::unique_ptr<rocksdb::FSDirectory> directory;
   WARMSTONE_RETURN_IF_ERROR(
@@ -140,16 +152,11 @@ Status Directory::Sync() const {
 Status Directory::Create() const {
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system_->CreateDirIfMissing(path_, {}, nullptr)));
   // We may have no right to read the parent, which is no reason to fail.
-  static_cast<void>(Directory(*file_system_, path_.substr(0, path_.rfind('/'))).Sync());
+  static_cast<void>(At(path_.substr(0, path_.rfind('/'))).Sync());
   return {};
 }
 
-Result<std::vector<std::string>> Directory::ListLogs() const {
-  Result<std::vector<std::string>> names = List();
-  if (names.status().not_found()) return std::vector<std::string>();
-  if (names.ok()) std::erase_if(*names, [](const std::string& name) { return !IsLog(name); });
-  return names;
-}
+Result<std::vector<std::string>> Directory::ListLogs() const { return ListWhere(IsLog); }
 
 Result<DirectoryKind> Directory::Inspect(const std::vector<std::string>& flash_paths) const {
   const Result<std::vector<std::string>> names = List();
@@ -158,10 +165,7 @@ Result<DirectoryKind> Directory::Inspect(const std::vector<std::string>& flash_p
     return is_file ? DirectoryKind::kForeign : DirectoryKind::kMissing;
   }
   WARMSTONE_RETURN_IF_ERROR(names.status());
-  const auto has = [&](FileKind kind) {
-    return std::any_of(names->begin(), names->end(),
-                       [&](const std::string& name) { return KindOf(name) == kind; });
-  };
+  const auto has = [&](FileKind kind) { return std::ranges::count(*names, kind, KindOf) > 0; };
   if (has(FileKind::kCurrent) && has(FileKind::kManifest)) return DirectoryKind::kDatabase;
   bool holds_data = has(FileKind::kData) || has(FileKind::kCurrent);
   for (const std::string& name : *names) {
@@ -170,7 +174,10 @@ Result<DirectoryKind> Directory::Inspect(const std::vector<std::string>& flash_p
       continue;
     const std::string flash_file = *this / name + "/" + std::string(kFlashFileName);
     if (file_system_->FileExists(flash_file, {}, nullptr).ok()) continue;
-    if (ContainsAny(*this / name, flash_paths)) continue;
+    const auto is_inside = [&](const auto& path) {
+      return IsWithin(CanonicalPath(path), *this / name);
+    };
+    if (std::ranges::any_of(flash_paths, is_inside)) continue;
     if (kind == FileKind::kOther) return DirectoryKind::kForeign;
     holds_data = true;
   }
@@ -186,25 +193,19 @@ Status Directory::DeleteSubdirectory(const std::string& name) const {
   std::error_code unknown;
   if (!std::filesystem::is_directory(std::filesystem::symlink_status(*this / name, unknown)))
     return {};
-  const Directory inner(*file_system_, *this / name);
-  const Result<std::vector<std::string>> files = inner.List();
-  WARMSTONE_RETURN_IF_ERROR(files.status());
-  for (const std::string& file : *files) {
+  const Directory inner = At(*this / name);
+  WARMSTONE_RETURN_IF_ERROR(inner.DeleteWhere([&](std::string_view file) {
     const FileKind kind = KindOf(file);
-    const bool known = kind != FileKind::kOther && kind != FileKind::kSubdirectory;
-    if (known || name.starts_with(kTableSettingsFile))
-      WARMSTONE_RETURN_IF_ERROR(inner.Delete(file));
-  }
+    return (kind != FileKind::kOther && kind != FileKind::kSubdirectory) ||
+           name.starts_with(kDamagedPrefix);
+  }));
   file_system_->DeleteDir(inner.path(), {}, nullptr).PermitUncheckedError();
   return {};
 }
 
 Status Directory::DeleteLogs() const {
-  const Result<std::vector<std::string>> names = List();
-  WARMSTONE_RETURN_IF_ERROR(names.status());
-  for (const std::string& name : *names) {
-    if (IsLog(name) || IsTrashOf(name, ".log")) WARMSTONE_RETURN_IF_ERROR(Delete(name));
-  }
+  WARMSTONE_RETURN_IF_ERROR(
+      DeleteWhere([](std::string_view name) { return IsLog(name) || IsTrashOf(name, ".log"); }));
   return DeleteSubdirectory("archive");
 }
 

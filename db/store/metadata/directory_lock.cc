@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <map>
-#include <optional>
 #include <utility>
 
 #include "db/rocks/status.h"
@@ -15,12 +14,6 @@
 
 namespace warmstone {
 namespace {
-
-std::optional<Inode> InodeOf(const std::string& path) {
-  struct stat file {};
-  if (::stat(path.c_str(), &file) != 0) return std::nullopt;
-  return Inode{file.st_dev, file.st_ino};
-}
 
 struct flock WholeFile(decltype(flock::l_type) type) {
   struct flock range {};
@@ -53,7 +46,7 @@ class LockDescriptors {
 
  private:
   Mutex mutex_;
-  std::multimap<Inode, Descriptor> kept_;
+  std::multimap<Inode, Descriptor> kept_ GUARDED_BY(mutex_);
 };
 
 // Through the file system, which knows whose it is to be.
@@ -64,6 +57,12 @@ Status CreateLockFile(const Directory& directory) {
 }
 
 }  // namespace
+
+std::optional<Inode> InodeOf(const std::string& path) {
+  struct stat file {};
+  if (::stat(path.c_str(), &file) != 0) return std::nullopt;
+  return Inode{file.st_dev, file.st_ino};
+}
 
 Status CheckLeadsTo(const std::string& path, Inode directory) {
   if (InodeOf(path) == directory) return {};

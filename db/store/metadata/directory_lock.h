@@ -5,6 +5,7 @@
 
 #include <compare>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "db/store/metadata/directory.h"
@@ -20,6 +21,9 @@ struct Inode {
   ino_t number = 0;
   auto operator<=>(const Inode&) const = default;
 };
+
+// Follows links. None if that fails, with the cause in errno.
+std::optional<Inode> InodeOf(const std::string& path);
 
 // Fails with kIoError, naming `path`, unless that leads to `directory`.
 Status CheckLeadsTo(const std::string& path, Inode directory);

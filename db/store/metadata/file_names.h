@@ -24,4 +24,9 @@ inline constexpr std::string_view kDamagedPrefix = "WARMSTONE.damaged-";
 inline constexpr std::string_view kOwnerFile = "OWNER";
 inline constexpr std::string_view kWalDirOwnerFile = "WARMSTONE.owner";
 
+// RocksDB's files of rows, which never change once they are complete.
+inline bool IsTableOrBlobFile(std::string_view name) {
+  return name.ends_with(".sst") || name.ends_with(".blob");
+}
+
 }  // namespace warmstone

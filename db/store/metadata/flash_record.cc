@@ -1,12 +1,11 @@
 #include "db/store/metadata/flash_record.h"
 
-#include <sys/stat.h>
-
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cache/flash_settings.h"
+#include "db/store/metadata/directory_lock.h"
 #include "db/store/metadata/record_text.h"
 #include "util/errors.h"
 #include "util/path.h"
@@ -17,53 +16,38 @@ namespace {
 
 constexpr RecordFormat kFlashRecordFormat = {"warmstone flash", 1};
 
-struct FlashRecord {
+// A renamed directory keeps its inode. So does one in a snapshot, but beside its original.
+bool IsStoreOnRecord(const Directory& home, const std::string& path, uint64_t inode_number) {
+  const std::optional<Inode> here = InodeOf(home.path());
+  const std::optional<Inode> there = InodeOf(path);
+  return here && here->number == inode_number &&
+         (!there || there->number != inode_number || there == here);
+}
+
+Result<FlashOptions> ParseFlashRecord(const Directory& home, std::string_view text) {
   std::string store_path;
   uint64_t store_inode = 0;
   std::vector<FlashDevice> devices;
   FlashSettings settings;
-};
-
-bool AddToFlashRecord(const Record& words, FlashRecord& record) {
-  if (words.size() != 3) return false;
-  if (words[0] == "setting") {
-    record.settings.emplace_back(words[1], words[2]);
-    return words[1] != "path";
-  }
-  const std::optional<uint64_t> number = ParseUnsigned(words[2]);
-  if (!number || !words[1].starts_with('/')) return false;
-  if (words[0] == "device") {
-    record.devices.push_back({words[1], *number});
-    return true;
-  }
-  record.store_path = words[1];
-  record.store_inode = *number;
-  return words[0] == "store";
-}
-
-// A renamed directory keeps its inode. So does one in a snapshot, but beside its original.
-bool WasWrittenIn(const Directory& home, const FlashRecord& record) {
-  struct stat here {};
-  struct stat there {};
-  if (::stat(home.path().c_str(), &here) != 0 || here.st_ino != record.store_inode) return false;
-  return ::stat(record.store_path.c_str(), &there) != 0 || there.st_ino != here.st_ino ||
-         there.st_dev == here.st_dev;
-}
-
-Result<FlashOptions> ParseFlashRecord(const Directory& home, std::string_view text) {
-  FlashRecord record;
   WARMSTONE_RETURN_IF_ERROR(ParseRecords(kFlashRecordFormat, text, [&](const Record& words) {
-    return AddToFlashRecord(words, record);
+    if (words.size() != 3) return false;
+    if (words[0] == "setting") return settings.emplace_back(words[1], words[2]).first != "path";
+    if (!words[1].starts_with('/')) return false;
+    if (words[0] == "device") {
+      devices.push_back({words[1]});
+      return ParseNumberInto(words[2], devices.back().size_bytes);
+    }
+    store_path = words[1];
+    return words[0] == "store" && ParseNumberInto(words[2], store_inode);
   }));
-  if (record.store_path.empty() || record.devices.empty()) {
+  if (store_path.empty() || devices.empty()) {
     return Status(StatusCode::kCorruption, "a line is missing");
   }
-  if (!WasWrittenIn(home, record)) {
-    return InvalidArgument("it was copied from the store in " + Quote(record.store_path));
+  if (!IsStoreOnRecord(home, store_path, store_inode)) {
+    return InvalidArgument("it was copied from the store in " + Quote(store_path));
   }
-  Result<FlashOptions> flash = ParseFlashSettings(record.settings, {.devices = record.devices});
-  if (flash.ok()) return flash;
-  return Status(StatusCode::kCorruption, flash.status().message());
+  Result<FlashOptions> flash = ParseFlashSettings(settings, {.devices = devices});
+  return flash.ok() ? flash : Status(StatusCode::kCorruption, flash.status().message());
 }
 
 }  // namespace
@@ -71,10 +55,10 @@ Result<FlashOptions> ParseFlashRecord(const Directory& home, std::string_view te
 Status WriteFlashRecord(const Directory& home, const FlashOptions& flash) {
   if (flash.devices.empty())
     return home.Lacks(kFlashRecordFile) ? Status() : home.Delete(kFlashRecordFile);
-  struct stat directory {};
-  if (::stat(home.path().c_str(), &directory) != 0) return ErrnoStatus(home.path(), errno);
+  const std::optional<Inode> inode = InodeOf(home.path());
+  if (!inode) return ErrnoStatus(home.path(), errno);
   std::vector<Record> records = {
-      {"store", CanonicalPath(home.path()), std::to_string(directory.st_ino)}};
+      {"store", CanonicalPath(home.path()), std::to_string(inode->number)}};
   for (const FlashDevice& device : flash.devices) {
     records.push_back({"device", device.path, std::to_string(device.size_bytes)});
   }
@@ -94,11 +78,8 @@ Status WriteFlashRecord(const Directory& home, const FlashOptions& flash) {
 }
 
 Result<FlashOptions> ReadFlashRecord(const Directory& home) {
-  const Result<std::string> text = home.Read(kFlashRecordFile);
-  WARMSTONE_RETURN_IF_ERROR(text.status());
-  Result<FlashOptions> flash = ParseFlashRecord(home, *text);
-  if (flash.ok()) return flash;
-  return Status(flash.status().code(), home / kFlashRecordFile + ": " + flash.status().message());
+  return home.ReadAs(kFlashRecordFile,
+                     [&](std::string_view text) { return ParseFlashRecord(home, text); });
 }
 
 }  // namespace warmstone

@@ -10,8 +10,6 @@
 // cache/flash_settings.h. The file is a hint: no answer depends on it, and no Open() reads it.
 #pragma once
 
-#include <string_view>
-
 #include "db/store/metadata/directory.h"
 #include "warmstone/flash_options.h"
 

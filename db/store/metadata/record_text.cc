@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "util/hash.h"
 #include "util/text.h"
 
 namespace warmstone {
@@ -64,6 +65,10 @@ std::string FormatRecords(const RecordFormat& format, const std::vector<Record>&
   return text + "end\n";
 }
 
+Record SealOf(const RecordFormat& format, const std::vector<Record>& records) {
+  return {"checksum", std::to_string(Hash64(FormatRecords(format, records)))};
+}
+
 Status ParseRecords(const RecordFormat& format, std::string_view text,
                     const std::function<bool(const Record&)>& accept) {
   const std::string title = std::string(format.title) + " ";
@@ -81,6 +86,12 @@ Status ParseRecords(const RecordFormat& format, std::string_view text,
     if (!record || !accept(*record)) return BadLine(index);
   }
   return index + 2 == lines.size() && lines.back().empty() ? Status() : BadLine(index);
+}
+
+bool ParseNumberInto(std::string_view word, uint64_t& number) {
+  const std::optional<uint64_t> parsed = ParseUnsigned(word);
+  number = parsed.value_or(0);
+  return parsed.has_value();
 }
 
 }  // namespace warmstone

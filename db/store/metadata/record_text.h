@@ -21,10 +21,14 @@ struct RecordFormat {
 using Record = std::vector<std::string>;
 
 std::string FormatRecords(const RecordFormat& format, const std::vector<Record>& records);
+// A record to follow `records`, with the checksum of their text.
+Record SealOf(const RecordFormat& format, const std::vector<Record>& records);
 
 // Reads any version up to the format's, and fails with kNotSupported for a newer one. Fails with
 // kCorruption, naming the line, if that is malformed or `accept` returns false. No record is empty.
 Status ParseRecords(const RecordFormat& format, std::string_view text,
                     const std::function<bool(const Record&)>& accept);
+// For `accept`. Returns whether `word` is a number.
+bool ParseNumberInto(std::string_view word, uint64_t& number);
 
 }  // namespace warmstone

@@ -48,14 +48,7 @@ StoredOptions Parse(std::string_view text) {
     const std::string_view name = line.substr(0, equals);
     const std::string value = Unescape(line.substr(equals + 1));
     if (section != nullptr) section->emplace(name, value);
-    if (value == "nullptr") continue;
-    if (name == "wal_dir") stored.wal_dir = value;
-    if (family == nullptr) continue;
-    if (name == "comparator") family->comparator = value;
-    if (name == "merge_operator") family->merge_operator = value;
-    if (name == "table_factory") family->table_factory = value;
-    if (name == "compaction_filter" || name == "compaction_filter_factory")
-      family->compaction_filter = value;
+    if (name == "wal_dir" && value != "nullptr") stored.wal_dir = value;
   }
   // A table's own options are followed by those of its files.
   stored.whole =
@@ -66,6 +59,11 @@ StoredOptions Parse(std::string_view text) {
 }
 
 }  // namespace
+
+std::string_view StoredOptions::Family::Object(const std::string& option) const {
+  const auto found = options.find(option);
+  return found == options.end() || found->second == "nullptr" ? std::string_view() : found->second;
+}
 
 Result<std::string> NewestOptionsFile(const Directory& directory) {
   constexpr std::string_view kPrefix = "OPTIONS-";
@@ -86,15 +84,14 @@ Result<std::string> NewestOptionsFile(const Directory& directory) {
 Result<StoredOptions> ReadStoredOptions(const Directory& directory) {
   const Result<std::string> name = NewestOptionsFile(directory);
   WARMSTONE_RETURN_IF_ERROR(name.status());
-  const std::string& newest = *name;
-  if (newest.empty()) return StoredOptions();
-  const Result<std::string> text = directory.Read(newest);
+  if (name->empty()) return StoredOptions();
+  const Result<std::string> text = directory.Read(*name);
   if (text.status().not_found()) {
-    return Status(StatusCode::kBusy, directory / newest + " was replaced while being read");
+    return Status(StatusCode::kBusy, directory / *name + " was replaced while being read");
   }
   WARMSTONE_RETURN_IF_ERROR(text.status());
   StoredOptions stored = Parse(*text);
-  stored.path = directory / newest;
+  stored.path = directory / *name;
   return stored;
 }
 

@@ -3,6 +3,8 @@
 // of an object that it cannot make.
 #pragma once
 
+#include <rocksdb/options.h>
+
 #include <map>
 #include <memory>
 #include <string>
@@ -11,22 +13,15 @@
 #include "db/store/metadata/directory.h"
 #include "warmstone/status.h"
 
-namespace rocksdb {
-class MergeOperator;
-struct ColumnFamilyOptions;
-struct Options;
-}  // namespace rocksdb
-
 namespace warmstone {
 
 struct StoredOptions {
   using Section = std::map<std::string, std::string>;
 
   struct Family {
-    std::string comparator;
-    std::string merge_operator;
-    std::string table_factory;
-    std::string compaction_filter;  // Or its factory.
+    // The record of an object, such as "comparator". Empty if the table has none.
+    std::string_view Object(const std::string& option) const;
+
     Section options;
     Section table_options;
   };

@@ -1,12 +1,10 @@
 #include "db/store/metadata/table_settings.h"
 
-#include <array>
 #include <utility>
 #include <vector>
 
 #include "db/store/metadata/record_text.h"
 #include "util/errors.h"
-#include "util/hash.h"
 
 namespace warmstone {
 namespace {
@@ -14,15 +12,12 @@ namespace {
 constexpr RecordFormat kSettingsFormat = {"warmstone", 3};
 constexpr std::string_view kDirectoryAttribute = "directory=";
 
-constexpr std::array<std::pair<CachePolicy, std::string_view>, 3> kPolicyAttributes = {{
-    {CachePolicy::kDefault, "policy=default"},
-    {CachePolicy::kKeep, "policy=keep"},
-    {CachePolicy::kNone, "policy=none"},
-}};
-
+// Empty for a value that is no policy.
 std::string_view AttributeOf(CachePolicy policy) {
-  for (const auto& [candidate, attribute] : kPolicyAttributes) {
-    if (candidate == policy) return attribute;
+  switch (policy) {
+    case CachePolicy::kDefault: return "policy=default";
+    case CachePolicy::kKeep: return "policy=keep";
+    case CachePolicy::kNone: return "policy=none";
   }
   return {};
 }
@@ -39,9 +34,9 @@ bool ParseSetting(const Record& words, TableSettings& settings) {
   if (words.size() < 3 || words.size() > 4 || words[0] != "table") return false;
   TableOptions table;
   if (words.size() == 4 && !ParseDirectory(words[3], table.directory)) return false;
-  for (const auto& [policy, attribute] : kPolicyAttributes) {
+  for (const CachePolicy policy : {CachePolicy::kDefault, CachePolicy::kKeep, CachePolicy::kNone}) {
     table.policy = policy;
-    if (attribute == words[2]) return settings.tables.emplace(words[1], table).second;
+    if (AttributeOf(policy) == words[2]) return settings.tables.emplace(words[1], table).second;
   }
   return false;
 }
@@ -61,7 +56,7 @@ std::string FormatTableSettings(const TableSettings& settings) {
     if (table.policy == CachePolicy::kDefault && table.directory.empty()) continue;
     add({"table", name, std::string(AttributeOf(table.policy))}, table.directory);
   }
-  records.push_back({"checksum", std::to_string(Hash64(FormatRecords(kSettingsFormat, records)))});
+  records.push_back(SealOf(kSettingsFormat, records));
   return FormatRecords(kSettingsFormat, records);
 }
 

@@ -1,6 +1,5 @@
 #include "db/store/placement/file_copy.h"
 
-#include <rocksdb/file_system.h>
 #include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
 
@@ -11,6 +10,7 @@
 #include "util/coding.h"
 #include "util/errors.h"
 #include "util/hash.h"
+#include "util/path.h"
 #include "warmstone/flash_options.h"
 
 namespace warmstone {
@@ -41,10 +41,18 @@ Result<uint64_t> ReadPieces(rocksdb::FileSystem& file_system, const std::string&
   return checksum.value();
 }
 
-Status ReadTableFile(rocksdb::FileSystem& file_system, const std::string& path,
-                     std::optional<uint64_t> largest_sequence, bool every_block) {
-  const std::shared_ptr<rocksdb::FileSystem> borrowed(&file_system, [](rocksdb::FileSystem*) {});
-  const std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(borrowed);
+}  // namespace
+
+void FileChecksum::Add(std::string_view bytes) {
+  for (size_t offset = 0; offset < bytes.size(); offset += kPieceBytes) {
+    value_ = Hash64(bytes.substr(offset, kPieceBytes), value_);
+  }
+}
+
+Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path,
+                       std::optional<uint64_t> largest_sequence, bool every_block) {
+  const std::unique_ptr<rocksdb::Env> env =
+      rocksdb::NewCompositeEnv(Directory(file_system, ParentOf(path)).BorrowFileSystem());
   rocksdb::BlockBasedTableOptions table;
   table.no_block_cache = true;
   rocksdb::Options options;
@@ -63,26 +71,7 @@ Status ReadTableFile(rocksdb::FileSystem& file_system, const std::string& path,
     }
   }
   if (status.ok() && every_block) status = FromRocksDb(reader.VerifyChecksum(in_long_reads));
-  if (status.ok() || status.message().find(path) != std::string::npos) return status;
-  return {status.code(), path + ": " + status.message()};
-}
-
-}  // namespace
-
-void FileChecksum::Add(std::string_view bytes) {
-  for (size_t offset = 0; offset < bytes.size(); offset += kPieceBytes) {
-    value_ = Hash64(bytes.substr(offset, kPieceBytes), value_);
-  }
-}
-
-Status OpenTableFile(rocksdb::FileSystem& file_system, const std::string& path,
-                     uint64_t largest_sequence) {
-  return ReadTableFile(file_system, path, largest_sequence, /*every_block=*/false);
-}
-
-Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path,
-                       std::optional<uint64_t> largest_sequence) {
-  return ReadTableFile(file_system, path, largest_sequence, /*every_block=*/true);
+  return status.message().find(path) != std::string::npos ? status : NamingFile(path, status);
 }
 
 Result<uint64_t> CopyFile(const FileIn& from, const FileIn& to, uint64_t bytes,

@@ -6,11 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "warmstone/status.h"
-
-namespace rocksdb {
-class FileSystem;
-}  // namespace rocksdb
+#include "db/store/metadata/directory.h"
 
 namespace warmstone {
 
@@ -46,12 +42,10 @@ Result<uint64_t> CopyAndVerify(const FileIn& from, const FileIn& to, uint64_t by
                                const Interruption& interruption);
 // What CopyFile() gives for a file with these contents.
 uint64_t ChecksumOf(std::string_view contents);
-// These read a table file as opening it does, or every block too. Their failures name the file, and
-// are kCorruption for damage. `largest_sequence` is the MANIFEST's: a bulk-loaded file has a place
+// Reads a table file as opening it does, and then its other blocks. A failure names the file, and
+// is kCorruption for damage. `largest_sequence` is the MANIFEST's: a bulk-loaded file has a place
 // for it that no checksum covers.
-Status OpenTableFile(rocksdb::FileSystem& file_system, const std::string& path,
-                     uint64_t largest_sequence);
 Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path,
-                       std::optional<uint64_t> largest_sequence = {});
+                       std::optional<uint64_t> largest_sequence = {}, bool every_block = true);
 
 }  // namespace warmstone

@@ -5,19 +5,20 @@
 #include <vector>
 
 #include "db/store/placement/file_copy.h"
-#include "db/store/placement/placed_directory.h"
+#include "db/store/placement/placed_file_system.h"
 
 namespace warmstone {
-
-class PlacedFileSystem;
-class Placement;
 
 // Takes complete files of an open database to one placement directory. Until Switch(), the copies
 // are orphans and nothing has changed. One thread, and one move in a store at a time.
 class FileMove {
  public:
   FileMove(PlacedFileSystem& files, const Placement& placement, PlacedDirectoryPtr placed,
-           Interruption interruption);
+           Interruption interruption)
+      : files_(files),
+        placement_(placement),
+        placed_(std::move(placed)),
+        interruption_(std::move(interruption)) {}
   FileMove(const FileMove&) = delete;
   FileMove& operator=(const FileMove&) = delete;
   // Deletes the copies that were not switched to.
@@ -31,11 +32,11 @@ class FileMove {
 
  private:
   bool IsThere(const std::string& name) const;
-  const Directory& destination() const;
 
   PlacedFileSystem& files_;
   const Placement& placement_;
   const PlacedDirectoryPtr placed_;
+  const Directory& destination_ = placed_ ? placed_->files() : placement_.home();
   const Interruption interruption_;
   // From the database's name of a file to that of its copy.
   std::map<std::string, std::string> copies_;

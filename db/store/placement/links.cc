@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <system_error>
 #include <utility>
@@ -52,10 +51,6 @@ Status PutLink(const Directory& directory, std::string_view name, const std::str
   if (!status.ok()) ::unlink((directory / draft).c_str());
   return status;
 }
-
-std::string NewDraftName() { return std::string(kDraftPrefix) + NewToken(); }
-
-bool IsDraftName(std::string_view name) { return name.starts_with(kDraftPrefix); }
 
 std::string NewToken() {
   std::string token;

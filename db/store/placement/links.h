@@ -25,11 +25,11 @@ Result<std::vector<Link>> ListLinks(const Directory& directory);
 // Atomically, in place of whatever has that name. It is durable once the directory is synced.
 Status PutLink(const Directory& directory, std::string_view name, const std::string& target);
 
-// A name never used before, for something that the next open deletes unless it has been renamed.
-std::string NewDraftName();
-bool IsDraftName(std::string_view name);
-
 // Sixteen hexadecimal digits, never the same twice.
 std::string NewToken();
+
+// A name never used before, for something that the next open deletes unless it has been renamed.
+inline std::string NewDraftName() { return std::string(kDraftPrefix) + NewToken(); }
+inline bool IsDraftName(std::string_view name) { return name.starts_with(kDraftPrefix); }
 
 }  // namespace warmstone

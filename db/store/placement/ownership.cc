@@ -1,13 +1,11 @@
 #include "db/store/placement/ownership.h"
 
-#include <sys/stat.h>
-
 #include <optional>
 
+#include "db/store/metadata/directory_lock.h"
 #include "db/store/metadata/record_text.h"
 #include "util/errors.h"
 #include "util/path.h"
-#include "util/text.h"
 
 namespace warmstone {
 namespace {
@@ -15,31 +13,26 @@ namespace {
 constexpr RecordFormat kOwnerFormat = {"warmstone site", 1};
 constexpr RecordFormat kGenerationFormat = {"warmstone generation", 1};
 
-bool ParseNumberInto(std::string_view word, uint64_t& number) {
-  const std::optional<uint64_t> parsed = ParseUnsigned(word);
-  number = parsed.value_or(0);
-  return parsed.has_value();
-}
-
-Status ReadOnlyRecord(const Directory& directory, std::string_view name, const RecordFormat& format,
-                      const std::function<bool(const Record&)>& accept) {
+Status ReadSingleRecord(const Directory& directory, std::string_view name,
+                        const RecordFormat& format,
+                        const std::function<bool(const Record&)>& accept) {
   const Result<std::string> text = directory.Read(name);
   WARMSTONE_RETURN_IF_ERROR(text.status());
   int count = 0;
   Status status = ParseRecords(format, *text,
                                [&](const Record& words) { return ++count == 1 && accept(words); });
   if (status.ok() && count == 0) status = {StatusCode::kCorruption, "line 2 is missing"};
-  return status.ok() ? status : Status(status.code(), directory / name + ": " + status.message());
+  return NamingFile(directory / name, status);
 }
 
 }  // namespace
 
 Result<DirectoryOwner> DescribeOwner(const Directory& home) {
-  struct stat directory {};
-  if (::stat(home.path().c_str(), &directory) != 0) return ErrnoStatus(home.path(), errno);
-  DirectoryOwner owner{CanonicalPath(home.path()), directory.st_ino};
+  const std::optional<Inode> inode = InodeOf(home.path());
+  if (!inode) return ErrnoStatus(home.path(), errno);
+  DirectoryOwner owner{CanonicalPath(home.path()), inode->number};
   const Status status =
-      ReadOnlyRecord(home, kGenerationFile, kGenerationFormat, [&](const Record& words) {
+      ReadSingleRecord(home, kGenerationFile, kGenerationFormat, [&](const Record& words) {
         return words.size() == 1 && ParseNumberInto(words[0], owner.generation);
       });
   if (status.ok() || status.not_found()) return owner;
@@ -55,7 +48,7 @@ Status RaiseGeneration(const Directory& home) {
 
 Result<DirectoryOwner> ReadOwner(const Directory& placed, std::string_view name) {
   DirectoryOwner owner;
-  const Status status = ReadOnlyRecord(placed, name, kOwnerFormat, [&](const Record& words) {
+  const Status status = ReadSingleRecord(placed, name, kOwnerFormat, [&](const Record& words) {
     if (words.size() != 4 || words[0] != "owner") return false;
     owner.path = words[1];
     return ParseNumberInto(words[2], owner.inode) && ParseNumberInto(words[3], owner.generation);
@@ -64,9 +57,11 @@ Result<DirectoryOwner> ReadOwner(const Directory& placed, std::string_view name)
   return status.not_found() ? Status(StatusCode::kIoError, status.message()) : status;
 }
 
-Status WriteOwner(const Directory& placed, const DirectoryOwner& owner, std::string_view name) {
-  const Record record = {"owner", owner.path, std::to_string(owner.inode),
-                         std::to_string(owner.generation)};
+Status WriteOwner(const Directory& home, const Directory& placed, std::string_view name) {
+  const Result<DirectoryOwner> us = DescribeOwner(home);
+  WARMSTONE_RETURN_IF_ERROR(us.status());
+  const Record record = {"owner", us->path, std::to_string(us->inode),
+                         std::to_string(us->generation)};
   return placed.Replace(name, FormatRecords(kOwnerFormat, {record}));
 }
 

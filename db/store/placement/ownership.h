@@ -29,7 +29,7 @@ Result<DirectoryOwner> DescribeOwner(const Directory& home);
 Status RaiseGeneration(const Directory& home);
 
 Result<DirectoryOwner> ReadOwner(const Directory& placed, std::string_view name = kOwnerFile);
-Status WriteOwner(const Directory& placed, const DirectoryOwner& owner,
-                  std::string_view name = kOwnerFile);
+// Has the file `name` in `placed` describe the store in `home`, as it is now.
+Status WriteOwner(const Directory& home, const Directory& placed, std::string_view name);
 
 }  // namespace warmstone

@@ -1,13 +1,9 @@
 #include "db/store/placement/placed_directory.h"
 
-#include <rocksdb/file_system.h>
-
 #include <algorithm>
 #include <filesystem>
-#include <system_error>
 
 #include "db/rocks/status.h"
-#include "db/store/metadata/table_settings.h"
 #include "device/permissions.h"
 #include "util/errors.h"
 
@@ -24,19 +20,19 @@ bool IsPlacementPath(std::string_view path) {
 }
 
 bool IsPlacedName(std::string_view name) {
-  return name.ends_with(".sst") || name.ends_with(".blob") || name.ends_with(".log");
+  return IsTableOrBlobFile(name) || name.ends_with(".log");
 }
 
 bool IsSameDirectory(const std::string& one, const std::string& other) {
-  std::error_code absent;
-  return std::filesystem::equivalent(one, other, absent);
+  const std::optional<Inode> inode = InodeOf(one);
+  return inode && inode == InodeOf(other);
 }
 
 }  // namespace
 
 Result<PlacedDirectoryPtr> PlacedDirectory::Create(const Directory& home,
                                                    const std::string& directory) {
-  WARMSTONE_RETURN_IF_ERROR(Directory(home.file_system(), directory).Create());
+  WARMSTONE_RETURN_IF_ERROR(home.At(directory).Create());
   auto placed = std::make_shared<PlacedDirectory>(
       home, (std::filesystem::path(directory) / kPlacementPrefix).string() + NewToken());
   const Status status = placed->Build();
@@ -50,7 +46,7 @@ Status PlacedDirectory::Build() {
   WARMSTONE_RETURN_IF_ERROR(PutLink(home_, AnchorName(), files_ / kOwnerFile));
   WARMSTONE_RETURN_IF_ERROR(home_.Sync());
   WARMSTONE_RETURN_IF_ERROR(files_.Create());
-  WARMSTONE_RETURN_IF_ERROR(Directory(home_.file_system(), directory()).Sync());
+  WARMSTONE_RETURN_IF_ERROR(home_.At(directory()).Sync());
   WARMSTONE_RETURN_IF_ERROR(Sign());
   return Acquire();
 }
@@ -70,10 +66,6 @@ bool PlacedDirectory::IsPlacedFile(std::string_view path) {
   return IsPlacedName(path) && IsPlacementPath(ParentOf(path));
 }
 
-bool PlacedDirectory::IsAnchorName(std::string_view name) {
-  return name.starts_with(kAnchorPrefix);
-}
-
 std::string PlacedDirectory::NewFileName(std::string_view name) {
   const size_t dot = name.rfind('.');
   return std::string(name.substr(0, dot)) + "-" + NewToken() + std::string(name.substr(dot));
@@ -89,10 +81,7 @@ bool PlacedDirectory::IsLinkedTo(const std::vector<Link>& links) const {
 }
 
 Result<std::vector<std::string>> PlacedDirectory::ListPlacedFiles() const {
-  Result<std::vector<std::string>> names = files_.List();
-  if (names.status().not_found()) return std::vector<std::string>();
-  if (names.ok()) std::erase_if(*names, [](const auto& name) { return !IsPlacedName(name); });
-  return names;
+  return files_.ListWhere(IsPlacedName);
 }
 
 Status PlacedDirectory::CheckPresent() const {
@@ -120,8 +109,7 @@ Status PlacedDirectory::Acquire() {
 
 Status PlacedDirectory::CheckNotACopy(const DirectoryOwner& owner, const DirectoryOwner& us) const {
   const std::string advice = "; make a backup instead, or a copy that follows links";
-  if (!IsSameDirectory(owner.path, us.path) &&
-      ReadLink(Directory(home_.file_system(), owner.path), AnchorName())) {
+  if (!IsSameDirectory(owner.path, us.path) && ReadLink(home_.At(owner.path), AnchorName())) {
     return {StatusCode::kBusy, home_.path() + " is a copy of " + owner.path +
                                    " that shares its files in " + directory() + advice};
   }
@@ -129,11 +117,6 @@ Status PlacedDirectory::CheckNotACopy(const DirectoryOwner& owner, const Directo
   return {StatusCode::kCorruption,
           home_ / kGenerationFile + " is missing or behind " + files_ / kOwnerFile +
               ": unless one of them is damaged, this is an outdated copy" + advice};
-}
-
-Status PlacedDirectory::Sign() const {
-  const Result<DirectoryOwner> us = DescribeOwner(home_);
-  return us.ok() ? WriteOwner(files_, *us) : us.status();
 }
 
 Status PlacedDirectory::CheckDirectIo() const {
@@ -160,17 +143,13 @@ Result<bool> PlacedDirectory::IsCertainlyOurs() const {
 }
 
 Status PlacedDirectory::Remove() {
-  const Result<std::vector<std::string>> names = files_.List();
-  if (!names.status().not_found()) {
-    WARMSTONE_RETURN_IF_ERROR(names.status());
-    for (const std::string& name : *names) {
-      if (IsPlacedName(name) || name.starts_with(kOwnerFile) || name == "LOCK") {
-        WARMSTONE_RETURN_IF_ERROR(files_.Delete(name));
-      }
-    }
+  if (!files_.List().not_found()) {
+    WARMSTONE_RETURN_IF_ERROR(files_.DeleteWhere([](std::string_view name) {
+      return IsPlacedName(name) || name.starts_with(kOwnerFile) || name == "LOCK";
+    }));
     WARMSTONE_RETURN_IF_ERROR(files_.Sync());
     files_.RemoveLockFile(/*and_directory=*/true);
-    static_cast<void>(Directory(home_.file_system(), directory()).Sync());
+    static_cast<void>(home_.At(directory()).Sync());
   }
   lock_.reset();
   return home_.Delete(AnchorName());

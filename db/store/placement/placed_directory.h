@@ -20,21 +20,22 @@
 
 namespace warmstone {
 
+// Null stands for the store's own directory.
+using PlacedDirectoryPtr = std::shared_ptr<class PlacedDirectory>;
+
 // Once created or acquired, it is safe from many threads until it is removed.
 class PlacedDirectory {
  public:
   // Makes a new one, durably. `directory` is canonical; its last component is created if missing.
-  static Result<std::shared_ptr<PlacedDirectory>> Create(const Directory& home,
-                                                         const std::string& directory);
+  static Result<PlacedDirectoryPtr> Create(const Directory& home, const std::string& directory);
   // Those to which the store in `home`, which holds `links`, has anchors.
-  static std::vector<std::shared_ptr<PlacedDirectory>> Anchored(const Directory& home,
-                                                                const std::vector<Link>& links);
+  static std::vector<PlacedDirectoryPtr> Anchored(const Directory& home,
+                                                  const std::vector<Link>& links);
   // Whether a path is that of a placed file, of this store or another.
   static bool IsPlacedFile(std::string_view path);
-  static bool IsAnchorName(std::string_view name);
 
   PlacedDirectory(const Directory& home, std::string path)
-      : home_(home), files_(home.file_system(), std::move(path)) {}
+      : home_(home), files_(home.At(std::move(path))) {}
 
   // The one that the user named.
   std::string directory() const { return ParentOf(files_.path()); }
@@ -48,7 +49,7 @@ class PlacedDirectory {
   // Whether any of `links` leads to one of its placed files.
   bool IsLinkedTo(const std::vector<Link>& links) const;
 
-  // Fails with kIoError, naming the directory, if the placement directory is not there.
+  // Fails with kIoError, naming the directory, if it is not there.
   Status CheckPresent() const;
   // What Acquire() would fail with, short of the lock, and the file that it would go by.
   DamagedFile CheckOwnership() const;
@@ -59,7 +60,7 @@ class PlacedDirectory {
   Status CheckInPlace() const { return lock_->place().CheckUnchanged(); }
   void Unlock() { lock_.reset(); }
   // Makes OWNER describe our store as it is now.
-  Status Sign() const;
+  Status Sign() const { return WriteOwner(home_, files_, kOwnerFile); }
   // Fails, naming the directory, if its file system has no direct I/O.
   Status CheckDirectIo() const;
   // Stricter than Acquire(), which also takes a current copy for a store that has been moved. Not
@@ -77,9 +78,6 @@ class PlacedDirectory {
   const Directory files_;
   std::unique_ptr<DirectoryLock> lock_;
 };
-
-// Null stands for the store's own directory.
-using PlacedDirectoryPtr = std::shared_ptr<PlacedDirectory>;
 
 // Directory::DeleteDatabase(), and the placement directories that are certainly this store's.
 Status DeleteDatabaseAndPlacedFiles(const Directory& home);

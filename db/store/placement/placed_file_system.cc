@@ -25,15 +25,13 @@ struct Announcement {
   std::string table;
 };
 
-Announcement& ThisThreadAnnouncement() { return OfThisThread<Announcement>(); }
-
 class Announcer final : public rocksdb::EventListener {
  public:
   void OnTableFileCreationStarted(const rocksdb::TableFileCreationBriefInfo& file) override {
-    ThisThreadAnnouncement() = {file.file_path, file.cf_name};
+    OfThisThread<Announcement>() = {file.file_path, file.cf_name};
   }
   void OnBlobFileCreationStarted(const rocksdb::BlobFileCreationBriefInfo& file) override {
-    ThisThreadAnnouncement() = {file.file_path, file.cf_name};
+    OfThisThread<Announcement>() = {file.file_path, file.cf_name};
   }
 };
 
@@ -45,8 +43,6 @@ class WatchedWriter final : public rocksdb::FSWritableFileOwnerWrapper {
  private:
   const std::shared_ptr<void> token_;
 };
-
-bool CanMove(std::string_view name) { return name.ends_with(".sst") || name.ends_with(".blob"); }
 
 }  // namespace
 
@@ -111,23 +107,23 @@ class PlacedFileSystem::Reader final : public FSRandomAccessFile {
   const std::shared_ptr<PlacedFileSystem> owner_;
   const FileOptions options_;
   std::multimap<std::string, Reader*>::iterator entry_;
-  mutable Mutex mutex_;
-  std::shared_ptr<FSRandomAccessFile> file_;
+  mutable Mutex mutex_;  // Taken after the owner's.
+  std::shared_ptr<FSRandomAccessFile> file_ GUARDED_BY(mutex_);
   const bool direct_ = file_->use_direct_io();
   const size_t alignment_ = file_->GetRequiredBufferAlignment();
 };
 
 PlacedFileSystem::PlacedFileSystem(const std::shared_ptr<FileSystem>& base,
                                    const Placement& placement, rocksdb::DBOptions& options)
-    : FileSystemWrapper(base), placement_(placement), home_path_(placement.home().path()) {
+    : FileSystemWrapper(base), placement_(placement) {
   options.listeners.push_back(std::make_shared<Announcer>());
 }
 
 std::vector<PlacedFileSystem::NewFile> PlacedFileSystem::NewFilesOf(std::string_view table) const {
   const MutexLock lock(mutex_);
   std::vector<NewFile> files;
-  for (const auto& [name, origin] : new_files_) {
-    if (origin.table == table) files.push_back(origin.file);
+  for (const auto& [name, file] : new_files_) {
+    if (file.table == table) files.push_back(file);
   }
   return files;
 }
@@ -201,7 +197,7 @@ IOStatus PlacedFileSystem::NewWritableFile(const std::string& path, const FileOp
     lock.unlock();
     if (!draft.empty()) return Create(name, draft.mapped(), options, file);
   }
-  const Announcement& announced = ThisThreadAnnouncement();
+  const Announcement& announced = OfThisThread<Announcement>();
   if (name.empty() || announced.path != path)
     return target()->NewWritableFile(path, options, file, debug);
 
@@ -210,7 +206,7 @@ IOStatus PlacedFileSystem::NewWritableFile(const std::string& path, const FileOp
   auto token = std::make_shared<bool>();
   MutexLock lock(mutex_);
   const PlacedDirectoryPtr placed = placement_.DirectoryForTable(announced.table);
-  new_files_[name] = {announced.table, {name, DirectoryOf(placed), token}};
+  new_files_[name] = {name, announced.table, DirectoryOf(placed), token};
   lock.unlock();
   IOStatus status = Create(name, placed, options, file);
   if (status.ok()) {
@@ -257,7 +253,7 @@ IOStatus PlacedFileSystem::NewRandomAccessFile(const std::string& path, const Fi
   }
   const ReadLock names_lock(names_mutex_);
   IOStatus status = target()->NewRandomAccessFile(path, options, file, debug);
-  if (const std::string name = NameOf(path); status.ok() && CanMove(name)) {
+  if (const std::string name = NameOf(path); status.ok() && IsTableOrBlobFile(name)) {
     *file = std::make_unique<Reader>(shared_from_this(), name, options, std::move(*file));
   }
   return status;
@@ -301,9 +297,10 @@ IOStatus PlacedFileSystem::DeleteFile(const std::string& path, const IOOptions& 
 
 // RocksDB sometimes doubles the slash.
 std::string PlacedFileSystem::NameOf(const std::string& path) const {
+  const std::string& home = placement_.home().path();
   const size_t slash = path.rfind('/');
-  const bool inside = path.starts_with(home_path_) && slash != path.npos &&
-                      path.find_first_not_of('/', home_path_.size()) == slash + 1;
+  const bool inside = path.starts_with(home) && slash != path.npos &&
+                      path.find_first_not_of('/', home.size()) == slash + 1;
   return inside ? path.substr(slash + 1) : "";
 }
 

@@ -26,6 +26,7 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
 
   struct NewFile {
     std::string name;
+    std::string table;
     std::string begun_in;        // As DirectoryOf() gives it. Its link may not exist yet.
     std::weak_ptr<void> writer;  // Expires when the file is complete, or abandoned.
   };
@@ -69,30 +70,24 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
  private:
   class Reader;
 
-  struct Origin {
-    std::string table;
-    NewFile file;
-  };
-
   // Empty for a path outside the store's directory.
   std::string NameOf(const std::string& path) const;
   rocksdb::IOStatus Create(const std::string& name, const PlacedDirectoryPtr& placed,
                            const rocksdb::FileOptions& options,
                            std::unique_ptr<rocksdb::FSWritableFile>* file);
-
   bool PutOffDeleting(const std::string& name);
 
   const Placement& placement_;
-  const std::string home_path_;
 
-  // Exclusive to replace a file, and shared to follow or delete its name.
+  // Exclusive to replace a file, and shared to follow or delete its name. Taken before mutex_.
   SharedMutex names_mutex_;
   mutable Mutex mutex_;
-  std::map<std::string, Origin> new_files_;
-  std::map<std::string, PlacedDirectoryPtr> announced_drafts_;
-  std::map<std::string, FileEnds> draft_ends_;
-  std::map<std::string, bool> being_ingested_;  // True once RocksDB has asked to delete it.
-  std::multimap<std::string, Reader*> readers_;
+  std::map<std::string, NewFile> new_files_ GUARDED_BY(mutex_);
+  std::map<std::string, PlacedDirectoryPtr> announced_drafts_ GUARDED_BY(mutex_);
+  std::map<std::string, FileEnds> draft_ends_ GUARDED_BY(mutex_);
+  // True once RocksDB has asked to delete it.
+  std::map<std::string, bool> being_ingested_ GUARDED_BY(mutex_);
+  std::multimap<std::string, Reader*> readers_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone

@@ -1,8 +1,5 @@
 #include "db/store/placement/placement.h"
 
-#include <rocksdb/file_system.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
@@ -17,8 +14,7 @@ namespace warmstone {
 namespace {
 
 // A checkpoint of RocksDB's makes hard links to our links. When the store is done with such a file
-// it keeps its own link under this name, whose count of names tells when the checkpoint has gone.
-
+// it keeps its own link under kLentPrefix, whose count of names tells when the checkpoint has gone.
 bool IsLent(const Link& link) { return link.name.starts_with(kLentPrefix); }
 bool IsLeftOver(const Link& link) {
   return IsDraftName(link.name) || (IsLent(link) && !link.shared);
@@ -30,8 +26,9 @@ bool IsNeeded(const Link& link) {
 
 bool IsNamed(const std::string& directory, const TableSettings& settings) {
   return settings.wal_directory == directory ||
-         std::any_of(settings.tables.begin(), settings.tables.end(),
-                     [&](const auto& table) { return table.second.directory == directory; });
+         std::ranges::any_of(settings.tables, [&](const auto& table) {
+           return table.second.directory == directory;
+         });
 }
 
 // A crash may have left a half-made placement directory beside the real one.
@@ -48,15 +45,10 @@ Status CheckNamedDirectories(const std::vector<PlacedDirectoryPtr>& directories,
   return {};
 }
 
-bool IsWithin(const std::string& path, const std::string& directory) {
-  return (path + "/").starts_with(CanonicalPath(directory) + "/");
-}
-
 bool ShareAFileSystem(const std::string& one, const std::string& other) {
-  struct stat first {};
-  struct stat second {};
-  return ::stat(one.c_str(), &first) == 0 && ::stat(other.c_str(), &second) == 0 &&
-         first.st_dev == second.st_dev;
+  const std::optional<Inode> first = InodeOf(one);
+  const std::optional<Inode> second = InodeOf(other);
+  return first && second && first->device == second->device;
 }
 
 }  // namespace
@@ -68,7 +60,7 @@ Result<TableSettings> Placement::Open(TableSettings settings) {
   WARMSTONE_RETURN_IF_ERROR(CheckNamedDirectories(anchored, settings));
   for (const PlacedDirectoryPtr& placed : anchored)
     WARMSTONE_RETURN_IF_ERROR(OpenDirectory(placed, *links));
-  found_any_ = !anchored.empty() || std::any_of(links->begin(), links->end(), IsNeeded);
+  found_any_ = !anchored.empty() || std::ranges::any_of(*links, IsNeeded);
   for (const Link& link : *links) {
     // Only a survey knows whether a log is needed.
     if (!IsNeeded(link) || link.name.ends_with(".log") || !home_.Lacks(link.name)) continue;
@@ -78,8 +70,7 @@ Result<TableSettings> Placement::Open(TableSettings settings) {
   const Result<std::vector<std::string>> names = home_.List();
   WARMSTONE_RETURN_IF_ERROR(names.status());
   for (const std::string& name : *names) {
-    if (!IsDraftName(name) && !name.starts_with(kLentPrefix) &&
-        !PlacedDirectory::IsAnchorName(name))
+    if (!IsDraftName(name) && !name.starts_with(kLentPrefix) && !name.starts_with(kAnchorPrefix))
       continue;
     // A copy that follows links makes files of them.
     const std::optional<Link> link = ReadLink(home_, name);
@@ -89,7 +80,7 @@ Result<TableSettings> Placement::Open(TableSettings settings) {
   // RocksDB would miss a table file, but takes no log for an empty one.
   const auto is_log = [](const std::string& name) { return name.ends_with(".log"); };
   if (!settings.wal_directory.empty() && Find(settings.wal_directory) == nullptr &&
-      !home_.Lacks("CURRENT") && std::none_of(names->begin(), names->end(), is_log)) {
+      !home_.Lacks("CURRENT") && std::ranges::none_of(*names, is_log)) {
     return Status(StatusCode::kCorruption, home_.path() + " has lost its links to the log in " +
                                                settings.wal_directory +
                                                ", as a copy does that skips links");
@@ -99,7 +90,7 @@ Result<TableSettings> Placement::Open(TableSettings settings) {
     if (placed == nullptr) directory.clear();
     return placed;
   };
-  log_ = find(settings.wal_directory);
+  PlaceLog(find(settings.wal_directory));
   for (auto& [name, table] : settings.tables) PlaceTable(name, find(table.directory));
   return settings;
 }
@@ -117,7 +108,7 @@ Status Placement::OpenDirectory(const PlacedDirectoryPtr& placed, const std::vec
     return needed ? present : Status();
   }
   WARMSTONE_RETURN_IF_ERROR(placed->Acquire());
-  directories_.push_back(placed);
+  Add(placed);
   const Result<std::vector<std::string>> names = placed->ListPlacedFiles();
   WARMSTONE_RETURN_IF_ERROR(names.status());
   for (const std::string& name : *names) {
@@ -139,19 +130,15 @@ Status Placement::DeleteOrphans() {
   return {};
 }
 
-// A placement directory that lags behind is still ours, so a full device does not keep the store
-// from opening.
-void Placement::RenewEvenIfUnplaced() {
+// A directory that lags behind is still ours, so a full device does not keep the store from
+// opening.
+void Placement::Renew(bool even_if_unplaced) {
   const MutexLock change(change_mutex_);
-  if (!RaiseGeneration(home_).ok()) return;
-  for (const PlacedDirectoryPtr& placed : directories_) static_cast<void>(placed->Sign());
-}
-
-void Placement::Renew() {
-  MutexLock change(change_mutex_);
-  if (directories_.empty()) return;
-  change.unlock();
-  RenewEvenIfUnplaced();
+  MutexLock lock(mutex_);
+  const std::vector<PlacedDirectoryPtr> directories = directories_;
+  lock.unlock();
+  if ((directories.empty() && !even_if_unplaced) || !RaiseGeneration(home_).ok()) return;
+  for (const PlacedDirectoryPtr& placed : directories) static_cast<void>(placed->Sign());
 }
 
 void Placement::Close() {
@@ -179,17 +166,15 @@ Result<PlacedDirectoryPtr> Placement::Claim(const std::string& directory) {
     return InvalidArgument(canonical + " is inside the store's own directory");
   WARMSTONE_RETURN_IF_ERROR(CheckOutsideFlash(canonical));
   Result<PlacedDirectoryPtr> placed = PlacedDirectory::Create(home_, canonical);
-  const MutexLock lock(mutex_);
-  if (placed.ok()) directories_.push_back(*placed);
+  if (placed.ok()) Add(*placed);
   return placed;
 }
 
 Status Placement::CheckOutsideFlash(const std::string& directory) const {
   const std::string canonical = CanonicalPath(directory);
   const std::vector<FlashDevice> flash = FlashDevices();
-  bool inside = std::any_of(flash.begin(), flash.end(), [&](const FlashDevice& device) {
-    return IsWithin(canonical, device.path);
-  });
+  bool inside = std::ranges::any_of(
+      flash, [&](const FlashDevice& device) { return IsWithin(canonical, device.path); });
   for (std::string path = canonical; !inside && path.size() > 1; path = ParentOf(path)) {
     std::error_code absent;
     inside = std::filesystem::is_regular_file(std::filesystem::path(path) / kFlashFileName, absent);
@@ -259,7 +244,7 @@ Status Placement::DeleteUnlinked(const std::vector<std::string>& paths) const {
   if (paths.empty()) return {};
   WARMSTONE_RETURN_IF_ERROR(home_.Sync());
   for (const std::string& path : paths) {
-    WARMSTONE_RETURN_IF_ERROR(Directory(home_.file_system(), ParentOf(path)).Delete(LeafOf(path)));
+    WARMSTONE_RETURN_IF_ERROR(home_.At(ParentOf(path)).Delete(LeafOf(path)));
   }
   return {};
 }
@@ -267,7 +252,7 @@ Status Placement::DeleteUnlinked(const std::vector<std::string>& paths) const {
 CachePolicy Placement::FlashPolicy(const TableOptions& table) const {
   if (table.policy != CachePolicy::kDefault || table.directory.empty()) return table.policy;
   const std::vector<FlashDevice> flash = FlashDevices();
-  const bool on_flash = std::any_of(flash.begin(), flash.end(), [&](const FlashDevice& device) {
+  const bool on_flash = std::ranges::any_of(flash, [&](const FlashDevice& device) {
     return ShareAFileSystem(device.path, table.directory);
   });
   return on_flash ? CachePolicy::kNone : CachePolicy::kDefault;
@@ -283,6 +268,11 @@ std::vector<FlashDevice> Placement::FlashDevices() const {
   return flash_;
 }
 
+void Placement::Add(PlacedDirectoryPtr placed) {
+  const MutexLock lock(mutex_);
+  directories_.push_back(std::move(placed));
+}
+
 PlacedDirectoryPtr Placement::Find(const std::string& directory) const {
   const MutexLock lock(mutex_);
   for (const PlacedDirectoryPtr& placed : directories_) {
@@ -293,8 +283,8 @@ PlacedDirectoryPtr Placement::Find(const std::string& directory) const {
 
 bool Placement::Owns(std::string_view path) const {
   const MutexLock lock(mutex_);
-  return std::any_of(directories_.begin(), directories_.end(),
-                     [&](const PlacedDirectoryPtr& placed) { return placed->Holds(path); });
+  return std::ranges::any_of(directories_,
+                             [&](const PlacedDirectoryPtr& placed) { return placed->Holds(path); });
 }
 
 }  // namespace warmstone

@@ -25,20 +25,20 @@ class Placement {
       : home_(home), flash_(flash.devices) {}
 
   // For the writer, before the database opens. Acquires the placement directories, and fails,
-  // naming it, if a placed directory or file is missing. Returns `settings` without the directories
-  // in which this store has no placement directory, as a copy may.
+  // naming it, if one of them or a placed file is missing. Returns `settings` without the
+  // directories of which this store has no share, as may be so for a copy.
   Result<TableSettings> Open(TableSettings settings);
   // For a follower, which needs no more than this.
   Status CheckPresent(const TableSettings& settings) const;
   // Once the database has opened, and so does not miss them, deletes the orphans that Open() found.
   Status DeleteOrphans();
   // Outdates every copy of the store's directory, and has followers open its files anew.
-  void Renew();
-  void RenewEvenIfUnplaced();
+  void Renew() { Renew(/*even_if_unplaced=*/false); }
+  void RenewEvenIfUnplaced() { Renew(/*even_if_unplaced=*/true); }
   void Close();
 
-  // The store's placement directory in `directory`, new if need be. Null for "" and for the store's
-  // own directory.
+  // The store's share of `directory`, new if need be. Null for "" and for the store's own
+  // directory.
   Result<PlacedDirectoryPtr> Claim(const std::string& directory);
   // For a directory that is to hold the only copy of anything.
   Status CheckOutsideFlash(const std::string& directory) const;
@@ -67,6 +67,8 @@ class Placement {
 
  private:
   Status OpenDirectory(const PlacedDirectoryPtr& placed, const std::vector<Link>& links);
+  void Renew(bool even_if_unplaced);
+  void Add(PlacedDirectoryPtr placed);
   PlacedDirectoryPtr Find(const std::string& directory) const;
   bool Owns(std::string_view path) const;
   std::vector<FlashDevice> FlashDevices() const;
@@ -76,12 +78,12 @@ class Placement {
   std::vector<std::string> orphans_;
   std::vector<PlacedDirectoryPtr> broken_;  // A crash has left them half made, or half removed.
 
-  Mutex change_mutex_;  // Held throughout the making or removing of a placement directory.
+  Mutex change_mutex_;  // Held, before mutex_, while a directory is made, signed or removed.
   mutable Mutex mutex_;
-  std::vector<FlashDevice> flash_;
-  std::vector<PlacedDirectoryPtr> directories_;
-  std::map<std::string, PlacedDirectoryPtr, std::less<>> tables_;
-  PlacedDirectoryPtr log_;
+  std::vector<FlashDevice> flash_ GUARDED_BY(mutex_);
+  std::vector<PlacedDirectoryPtr> directories_ GUARDED_BY(mutex_);
+  std::map<std::string, PlacedDirectoryPtr, std::less<>> tables_ GUARDED_BY(mutex_);
+  PlacedDirectoryPtr log_ GUARDED_BY(mutex_);
 };
 
 // Empty for the store's own.

@@ -20,7 +20,7 @@ Result<std::string> WalDirOnRecord(const Directory& home) {
 // Whether a store other than the one in `home` is still where it signed `logs`.
 bool SignerRemains(const DirectoryOwner& signer, const Directory& home, const Directory& logs) {
   if (CanonicalPath(signer.path) == home.path()) return false;
-  const Directory other(home.file_system(), signer.path);
+  const Directory other = home.At(signer.path);
   return !other.Lacks("CURRENT") && WalDirOnRecord(other).value_or(logs.path()) == logs.path();
 }
 
@@ -41,15 +41,13 @@ Result<std::unique_ptr<DirectoryLock>> LockWalDir(HomeFileSystem& files, const D
 }
 
 Status SignWalDir(const Directory& home, const std::string& wal_dir) {
-  const Result<DirectoryOwner> us = DescribeOwner(home);
-  WARMSTONE_RETURN_IF_ERROR(us.status());
-  return WriteOwner(Directory(home.file_system(), wal_dir), *us, kWalDirOwnerFile);
+  return WriteOwner(home, home.At(wal_dir), kWalDirOwnerFile);
 }
 
 Status DeleteLogsInWalDir(const Directory& home) {
   const Result<std::string> wal_dir = WalDirOnRecord(home);
   if (!wal_dir.ok() || wal_dir->empty() || *wal_dir == home.path()) return wal_dir.status();
-  const Directory logs(home.file_system(), *wal_dir);
+  const Directory logs = home.At(*wal_dir);
   const bool inside = wal_dir->starts_with(home / "");
   if (logs.Lacks(inside ? "." : kWalDirOwnerFile)) return {};
   if (!inside) {
