@@ -1,21 +1,17 @@
 #include "db/store/repair/rebuild.h"
 
 #include <rocksdb/db.h>
-#include <rocksdb/file_system.h>
 #include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table_properties.h>
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 #include <utility>
 
 #include "db/rocks/host/background_env.h"
 #include "db/rocks/log.h"
 #include "db/rocks/status.h"
-#include "db/store/integrity/survey.h"
 #include "db/store/metadata/stored_options.h"
-#include "db/store/placement/links.h"
 #include "util/errors.h"
 #include "warmstone/options.h"
 
@@ -69,8 +65,7 @@ Result<FoundFile> DescribeFile(const Directory& directory, const std::string& na
 
 // A name that was dropped and used again has the higher id. The OPTIONS file knows which tables
 // there are, but not their ids, which the log goes by.
-void SettleTables(const StoredOptions& stored, RebuiltManifest& rebuilt) {
-  Manifest& manifest = rebuilt.manifest;
+void SettleTables(const StoredOptions& stored, Manifest& manifest, std::vector<Loss>& losses) {
   std::map<std::string, uint64_t> ids;
   for (const auto& [id, table] : manifest.tables) ids[table.name] = id;
   manifest.highest_table_id = std::max(manifest.highest_table_id, manifest.tables.rbegin()->first);
@@ -84,7 +79,7 @@ void SettleTables(const StoredOptions& stored, RebuiltManifest& rebuilt) {
   for (const auto& [name, family] : stored.families) {
     if (ids.contains(name)) continue;
     manifest.tables[++manifest.highest_table_id].name = name;
-    rebuilt.losses.push_back(
+    losses.push_back(
         {.table = name, .what = "all its rows, if it had any: no table file has them"});
   }
   for (auto& [id, table] : manifest.tables)
@@ -93,56 +88,78 @@ void SettleTables(const StoredOptions& stored, RebuiltManifest& rebuilt) {
 
 }  // namespace
 
-Result<RebuiltManifest> RebuildManifest(const std::shared_ptr<rocksdb::FileSystem>& disk,
-                                        const Directory& directory, const Manifest& remains,
-                                        const std::vector<std::string>& names,
-                                        const std::string& scratch) {
+Result<std::string> ManifestWithoutLostFiles(const Diagnosis& found) {
+  ManifestReader reader;
+  std::vector<std::string> edits;
+  WARMSTONE_RETURN_IF_ERROR(LogScan(found.survey.manifest_scan().name(), SIZE_MAX)
+                                .Continue(found.survey.directory(), [&](std::string_view edit) {
+                                  reader.Add(edits.emplace_back(edit));
+                                }));
+  edits.resize(edits.size() - reader.unfinished_edits());
+  edits.insert(edits.end(), found.deletions.begin(), found.deletions.end());
+  std::string text;
+  for (const std::string& edit : edits) AppendLogRecord(text, edit);
+  return text;
+}
+
+Result<std::string> RebuildManifest(const std::shared_ptr<rocksdb::FileSystem>& disk,
+                                    Diagnosis& found, const std::string& scratch) {
   const std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(disk);
   rocksdb::Options options;
   options.env = env.get();
   options.info_log = NewSilentLogger();
   options = {WithoutSharedThreads(options), options};
 
-  RebuiltManifest rebuilt{remains};
-  Manifest& manifest = rebuilt.manifest;
+  const Survey& survey = found.survey;
+  const Directory& directory = survey.directory();
+  std::vector<Loss> losses;
+  Manifest manifest = survey.manifest();
+  for (const auto& [number, log] : survey.logs()) {
+    manifest.last_sequence = std::max(manifest.last_sequence, log.next_sequence.value_or(0));
+    manifest.next_file_number = std::max(manifest.next_file_number, number + 2);
+  }
   for (auto& [id, table] : manifest.tables) table.files.clear();
   std::vector<FoundFile> files;
-  for (const std::string& name : names) {
-    Result<FoundFile> found =
-        DescribeFile(directory, name, remains, Directory(*disk, scratch), options);
-    WARMSTONE_RETURN_IF_ERROR(found.status());
-    manifest.last_sequence = std::max(manifest.last_sequence, found->file.largest_sequence);
-    files.push_back(*std::move(found));
+  for (const std::string& name : found.readable_files) {
+    Result<FoundFile> described =
+        DescribeFile(directory, name, survey.manifest(), Directory(*disk, scratch), options);
+    WARMSTONE_RETURN_IF_ERROR(described.status());
+    manifest.last_sequence = std::max(manifest.last_sequence, described->file.largest_sequence);
+    files.push_back(*std::move(described));
   }
-  for (FoundFile& found : files) {
-    ManifestFile& file = found.file;
+  for (FoundFile& described : files) {
+    ManifestFile& file = described.file;
     file.level = 0;
-    if (!found.is_loaded) {
+    if (!described.is_loaded) {
       // Older RocksDB refuses files in level 0 whose ranges of sequence numbers overlap.
       file.smallest_sequence = ++manifest.last_sequence;
       file.largest_sequence = ++manifest.last_sequence;
-    } else if (!found.was_known) {
-      rebuilt.losses.push_back(
-          {.table = found.table,
+    } else if (!described.was_known) {
+      losses.push_back(
+          {.table = described.table,
            .what =
                "where a bulk load had overwritten or restored a row, the older state may be back",
            .first_key = RowKeyOf(file.smallest_key),
            .last_key = RowKeyOf(file.largest_key)});
     }
-    manifest.tables[found.table_id].name = found.table;
-    manifest.tables[found.table_id].files[file.number] = std::move(file);
+    manifest.tables[described.table_id].name = described.table;
+    manifest.tables[described.table_id].files[file.number] = std::move(file);
   }
 
   const Result<StoredOptions> stored = ReadStoredOptions(directory);
   WARMSTONE_RETURN_IF_ERROR(stored.status());
-  SettleTables(*stored, rebuilt);
-  const Result<std::vector<std::string>> all_names = directory.List();
-  WARMSTONE_RETURN_IF_ERROR(all_names.status());
-  for (const std::string& name : *all_names) {
-    if (!IsDatabaseFile(name)) continue;
+  SettleTables(*stored, manifest, losses);
+  const Result<std::vector<std::string>> names = directory.ListWhere(IsDatabaseFile);
+  WARMSTONE_RETURN_IF_ERROR(names.status());
+  for (const std::string& name : *names) {
     manifest.next_file_number = std::max(manifest.next_file_number, FileNumberOf(name) + 2);
   }
-  return rebuilt;
+  for (Loss& loss : losses) {
+    loss.path = survey.damaged().front().path;
+    loss.problem = survey.damaged().front().problem;
+    found.losses.push_back(std::move(loss));
+  }
+  return FormatManifest(manifest);
 }
 
 }  // namespace warmstone

@@ -1,20 +1,18 @@
 #include "db/store/repair/salvage.h"
 
-#include <rocksdb/file_system.h>
 #include <rocksdb/iterator.h>
 #include <rocksdb/merge_operator.h>
 #include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "db/rocks/adapter/rocksdb_disk.h"
 #include "db/rocks/compat.h"
 #include "db/rocks/status.h"
-#include "db/store/placement/links.h"
 #include "util/errors.h"
+#include "util/path.h"
 
 namespace warmstone {
 namespace {
@@ -28,12 +26,28 @@ using rocksdb::Slice;
 // It has no readahead, batches or direct reads of its own, so every read comes through Read().
 class EmptiedFile final : public FSRandomAccessFile {
  public:
-  EmptiedFile(std::unique_ptr<FSRandomAccessFile> file, const DamagedBlocks& damaged)
-      : file_(std::move(file)), damaged_(damaged) {}
+  EmptiedFile(std::unique_ptr<FSRandomAccessFile> file, DamagedBlocks& damaged,
+              const uint64_t& tested_bytes)
+      : file_(std::move(file)), damaged_(damaged), tested_bytes_(tested_bytes) {}
 
-  // Reads around the damaged blocks, whose sectors may be unreadable.
   IOStatus Read(uint64_t offset, size_t bytes, const IOOptions& options, Slice* result,
                 char* scratch, IODebugContext* debug) const override {
+    IOStatus status = ReadAround(offset, bytes, options, result, scratch, debug);
+    if (offset >= tested_bytes_) return status;
+    if (status.ok() && damaged_.checker.IsBlock(offset, result->ToStringView())) return status;
+    damaged_.bytes_by_offset[offset] = bytes;
+    return ReadAround(offset, bytes, options, result, scratch, debug);
+  }
+
+  IOStatus Prefetch(uint64_t /*offset*/, size_t /*bytes*/, const IOOptions& /*options*/,
+                    IODebugContext* /*debug*/) override {
+    return IOStatus::OK();
+  }
+
+ private:
+  // Reads around the damaged blocks, whose sectors may be unreadable.
+  IOStatus ReadAround(uint64_t offset, size_t bytes, const IOOptions& options, Slice* result,
+                      char* scratch, IODebugContext* debug) const {
     const auto& blocks = damaged_.bytes_by_offset;
     size_t done = 0;
     while (done < bytes) {
@@ -61,48 +75,13 @@ class EmptiedFile final : public FSRandomAccessFile {
     return IOStatus::OK();
   }
 
-  IOStatus Prefetch(uint64_t /*offset*/, size_t /*bytes*/, const IOOptions& /*options*/,
-                    IODebugContext* /*debug*/) override {
-    return IOStatus::OK();
-  }
-
- private:
   const std::unique_ptr<FSRandomAccessFile> file_;
-  const DamagedBlocks& damaged_;
-};
-
-// While `data_bytes` is not 0, it takes each read below that for one block, and notes it if
-// damaged.
-class BlockTestingFile final : public rocksdb::FSRandomAccessFileOwnerWrapper {
- public:
-  BlockTestingFile(std::unique_ptr<FSRandomAccessFile> file, DamagedBlocks& damaged,
-                   const uint64_t& data_bytes)
-      : FSRandomAccessFileOwnerWrapper(std::make_unique<EmptiedFile>(std::move(file), damaged)),
-        damaged_(damaged),
-        data_bytes_(data_bytes) {}
-
-  IOStatus Read(uint64_t offset, size_t bytes, const IOOptions& options, Slice* result,
-                char* scratch, IODebugContext* debug) const override {
-    IOStatus status = target()->Read(offset, bytes, options, result, scratch, debug);
-    if (offset >= data_bytes_) return status;
-    if (status.ok() && damaged_.checker.IsBlock(offset, result->ToStringView())) return status;
-    damaged_.bytes_by_offset[offset] = bytes;
-    return target()->Read(offset, bytes, options, result, scratch, debug);
-  }
-
- private:
   DamagedBlocks& damaged_;
-  const uint64_t& data_bytes_;
+  const uint64_t& tested_bytes_;
 };
 
-class WrappingFileSystem final : public rocksdb::FileSystemWrapper {
- public:
-  using Wrapper =
-      std::function<void(const std::string& path, std::unique_ptr<FSRandomAccessFile>&)>;
-
-  WrappingFileSystem(const std::shared_ptr<FileSystem>& base, Wrapper wrap)
-      : FileSystemWrapper(base), wrap_(std::move(wrap)) {}
-
+struct SalvagingFileSystem final : rocksdb::FileSystemWrapper {
+  using FileSystemWrapper::FileSystemWrapper;
   const char* Name() const override { return "WarmstoneSalvagingFileSystem"; }
 
   IOStatus NewRandomAccessFile(const std::string& path, const rocksdb::FileOptions& options,
@@ -111,12 +90,15 @@ class WrappingFileSystem final : public rocksdb::FileSystemWrapper {
     rocksdb::FileOptions buffered = options;
     buffered.use_direct_reads = false;
     IOStatus status = target()->NewRandomAccessFile(path, buffered, file, debug);
-    if (status.ok()) wrap_(path, *file);
+    if (const auto found = damaged.find(LeafOf(path)); status.ok() && found != damaged.end()) {
+      *file = std::make_unique<EmptiedFile>(std::move(*file), found->second, tested_bytes);
+    }
     return status;
   }
 
- private:
-  const Wrapper wrap_;
+  std::map<std::string, DamagedBlocks> damaged;  // By the file's name.
+  // Each read below this offset is taken for one block, which is noted if it is damaged.
+  uint64_t tested_bytes = 0;
 };
 
 // Only the keys matter.
@@ -169,17 +151,14 @@ Result<std::optional<DamagedBlocks>> FindDamagedBlocks(
     return Status(StatusCode::kNotSupported, path + " was written by a newer RocksDB");
   }
 
-  DamagedBlocks damaged{.checker = layout->checker};
-  uint64_t tested_bytes = 0;
-  const std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(
-      std::make_shared<WrappingFileSystem>(disk, [&](const std::string& /*path*/, auto& opened) {
-        opened = std::make_unique<BlockTestingFile>(std::move(opened), damaged, tested_bytes);
-      }));
+  const auto files = std::make_shared<SalvagingFileSystem>(disk);
+  DamagedBlocks& damaged = files->damaged[LeafOf(path)] = {.checker = layout->checker};
+  const std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(files);
   rocksdb::SstFileReader reader(OptionsToReadEveryBlockAlone(*env));
   rocksdb::Status status = reader.Open(path);
   if (status.ok()) {
     damaged.sequence_offset = reader.GetTableProperties()->external_sst_file_global_seqno_offset;
-    tested_bytes = layout->data_bytes;
+    files->tested_bytes = layout->data_bytes;
     const std::unique_ptr<rocksdb::Iterator> rows(reader.NewIterator({}));
     if (NoteGaps(*rows, damaged)) return std::optional(std::move(damaged));
     status = rows->status();
@@ -192,12 +171,9 @@ Result<std::optional<DamagedBlocks>> FindDamagedBlocks(
 
 std::shared_ptr<rocksdb::FileSystem> WithBlocksEmptied(
     const std::shared_ptr<rocksdb::FileSystem>& base, std::map<std::string, DamagedBlocks> blocks) {
-  return std::make_shared<WrappingFileSystem>(
-      base, [blocks = std::move(blocks)](const std::string& path, auto& file) {
-        const auto damaged = blocks.find(LeafOf(path));
-        if (damaged == blocks.end()) return;
-        file = std::make_unique<EmptiedFile>(std::move(file), damaged->second);
-      });
+  auto files = std::make_shared<SalvagingFileSystem>(base);
+  files->damaged = std::move(blocks);
+  return files;
 }
 
 }  // namespace warmstone

@@ -2,6 +2,8 @@
 // damaged one, and compacts the file into a new one. The file itself is never changed.
 #pragma once
 
+#include <rocksdb/file_system.h>
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -11,10 +13,6 @@
 
 #include "db/sst/table_format.h"
 #include "warmstone/status.h"
-
-namespace rocksdb {
-class FileSystem;
-}  // namespace rocksdb
 
 namespace warmstone {
 
