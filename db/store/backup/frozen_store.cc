@@ -51,33 +51,29 @@ class Freezer {
       const Status remembered = Remember(name).status();
       if (!remembered.not_found()) WARMSTONE_RETURN_IF_ERROR(remembered);
     }
-    const Result<std::string> current = Remember("CURRENT");
-    WARMSTONE_RETURN_IF_ERROR(current.status());
-    WARMSTONE_RETURN_IF_ERROR(Hold(directory_, std::string(Trim(*current))));
-    const Result<std::string> options = NewestOptionsFile(directory_);
-    WARMSTONE_RETURN_IF_ERROR(options.status());
-    if (!options->empty()) WARMSTONE_RETURN_IF_ERROR(Hold(directory_, *options));
+    WARMSTONE_ASSIGN_OR_RETURN(const std::string current, Remember("CURRENT"));
+    WARMSTONE_RETURN_IF_ERROR(Hold(directory_, std::string(Trim(current))));
+    WARMSTONE_ASSIGN_OR_RETURN(const std::string options, NewestOptionsFile(directory_));
+    if (!options.empty()) WARMSTONE_RETURN_IF_ERROR(Hold(directory_, options));
 
     // Newest first: a log is complete before the next gets a record, so this leaves no gap.
-    Result<std::vector<std::string>> logs = log_directory_.ListLogs();
-    WARMSTONE_RETURN_IF_ERROR(logs.status());
-    std::ranges::sort(*logs, std::greater(), FileNumberOf);
-    for (const std::string& name : *logs) {
+    WARMSTONE_ASSIGN_OR_RETURN(std::vector<std::string> logs, log_directory_.ListLogs());
+    std::ranges::sort(logs, std::greater(), FileNumberOf);
+    for (const std::string& name : logs) {
       const Status held = Hold(log_directory_, name);
       // The marks will tell whether a placed log that has gone was needed.
       const bool dangles = held.not_found() && ReadLink(log_directory_, name);
       if (!dangles || ReadCurrentSyncMarks(directory_).empty()) WARMSTONE_RETURN_IF_ERROR(held);
     }
     // A listing may miss a name that is made meanwhile, and yet have a later one.
-    const Result<std::vector<std::string>> again = log_directory_.ListLogs();
-    WARMSTONE_RETURN_IF_ERROR(again.status());
-    if (!std::ranges::is_permutation(*logs, *again)) {
+    WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> again, log_directory_.ListLogs());
+    if (!std::ranges::is_permutation(logs, again)) {
       return {StatusCode::kNotFound, "its logs have changed"};
     }
 
-    const Result<std::vector<std::string>> names = directory_.ListWhere(IsTableOrBlobFile);
-    WARMSTONE_RETURN_IF_ERROR(names.status());
-    for (const std::string& name : *names) WARMSTONE_RETURN_IF_ERROR(Hold(directory_, name));
+    WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names,
+                               directory_.ListWhere(IsTableOrBlobFile));
+    for (const std::string& name : names) WARMSTONE_RETURN_IF_ERROR(Hold(directory_, name));
     return {};
   }
 

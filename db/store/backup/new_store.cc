@@ -15,14 +15,13 @@ namespace {
 Result<DirectoryKind> InspectUnused(const Directory& directory) {
   Result<DirectoryKind> kind = directory.Inspect();
   if (!kind.ok() || *kind == DirectoryKind::kMissing) return kind;
-  const Result<std::vector<std::string>> names = directory.List();
-  WARMSTONE_RETURN_IF_ERROR(names.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, directory.List());
   const auto is_file = [&](const std::string& name) {
     std::error_code unknown;
     return !std::filesystem::is_directory(directory / name, unknown);
   };
   const bool only_ours =
-      std::ranges::count(*names, "LOCK") > 0 || std::ranges::none_of(*names, is_file);
+      std::ranges::count(names, "LOCK") > 0 || std::ranges::none_of(names, is_file);
   if (*kind == DirectoryKind::kVacant && only_ours) return kind;
   return Status(StatusCode::kAlreadyExists, directory.path() + " is not an empty directory");
 }
@@ -34,11 +33,9 @@ Status WriteNewStore(const Directory& directory, const Permissions& permissions,
   HomeFileSystem files(directory.BorrowFileSystem(), directory.path());
   files.SetPermissions({permissions, permissions});
   const Directory target(files, directory.path());
-  const Result<DirectoryKind> found = InspectUnused(target);
-  WARMSTONE_RETURN_IF_ERROR(found.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const DirectoryKind found, InspectUnused(target));
   WARMSTONE_RETURN_IF_ERROR(target.Create());
-  const Result<std::unique_ptr<DirectoryLock>> lock = files.LockHome();
-  WARMSTONE_RETURN_IF_ERROR(lock.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::unique_ptr<DirectoryLock> lock, files.LockHome());
   // Somebody may have made a database before we had the lock.
   Status status = InspectUnused(target).status();
   if (status.code() == StatusCode::kAlreadyExists) return status;
@@ -48,7 +45,7 @@ Status WriteNewStore(const Directory& directory, const Permissions& permissions,
     if (status.ok()) status = fill(target);
     if (!status.ok()) static_cast<void>(DeleteDatabaseAndPlacedFiles(target));
   }
-  if (!status.ok()) target.RemoveLockFile(*found == DirectoryKind::kMissing);
+  if (!status.ok()) target.RemoveLockFile(found == DirectoryKind::kMissing);
   return status;
 }
 

@@ -17,16 +17,15 @@ class Restorer {
   Restorer(const Directory& backup, const Directory& target) : backup_(backup), target_(target) {}
 
   Status Run(const Inventory& inventory, const RestoreOptions& options) {
-    Result<TableSettings> settings = ReadTableSettings(backup_);
-    WARMSTONE_RETURN_IF_ERROR(settings.status());
-    WARMSTONE_RETURN_IF_ERROR(Relocate(settings->wal_directory, options));
-    for (auto& [name, table] : settings->tables)
+    WARMSTONE_ASSIGN_OR_RETURN(TableSettings settings, ReadTableSettings(backup_));
+    WARMSTONE_RETURN_IF_ERROR(Relocate(settings.wal_directory, options));
+    for (auto& [name, table] : settings.tables)
       WARMSTONE_RETURN_IF_ERROR(Relocate(table.directory, options));
 
     for (const BackedUpFile& file : inventory) {
       if (file.name == "CURRENT") {
         WARMSTONE_RETURN_IF_ERROR(
-            target_.Replace(kTableSettingsFile, FormatTableSettings(*settings)));
+            target_.Replace(kTableSettingsFile, FormatTableSettings(settings)));
       }
       WARMSTONE_RETURN_IF_ERROR(Bring(file));
     }
@@ -56,10 +55,10 @@ class Restorer {
     const Status changed(StatusCode::kCorruption,
                          backup_ / file.name + " is missing, or has changed since the backup");
     if (backup_.Lacks(file.name)) return changed;
-    const Result<uint64_t> checksum = CopyFile({backup_.file_system(), backup_ / file.name},
-                                               {target_.file_system(), path}, file.bytes);
-    WARMSTONE_RETURN_IF_ERROR(checksum.status());
-    if (*checksum != file.checksum) return changed;
+    WARMSTONE_ASSIGN_OR_RETURN(const uint64_t checksum,
+                               CopyFile({backup_.file_system(), backup_ / file.name},
+                                        {target_.file_system(), path}, file.bytes));
+    if (checksum != file.checksum) return changed;
     if (placed == nullptr) return target_.Rename(copy, file.name);
     WARMSTONE_RETURN_IF_ERROR(placed->files().Sync());
     return PutLink(target_, file.name, path);
@@ -75,9 +74,8 @@ class Restorer {
 // A restored store is as open as its backup, and has the same owner unless a directory has been
 // made ready for another.
 Result<Permissions> PermissionsOfRestored(const std::string& backup, const std::string& directory) {
-  const Result<StorePermissions> original = ReadPermissions(backup);
-  WARMSTONE_RETURN_IF_ERROR(original.status());
-  Permissions permissions = original->outside;
+  WARMSTONE_ASSIGN_OR_RETURN(const StorePermissions original, ReadPermissions(backup));
+  Permissions permissions = original.outside;
   const Result<StorePermissions> ready = ReadPermissions(directory);
   if (ready.ok() && ready->inside.owner != 0 && ready->inside.owner != permissions.owner) {
     permissions = permissions.WithGroup(ready->inside.group);
@@ -90,19 +88,15 @@ Result<Permissions> PermissionsOfRestored(const std::string& backup, const std::
 
 Status RestoreStore(const std::string& backup, const std::string& directory,
                     const RestoreOptions& options, std::shared_ptr<rocksdb::FileSystem> disk) {
-  const Result<std::string> path = AbsolutePath(backup);
-  WARMSTONE_RETURN_IF_ERROR(path.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string path, AbsolutePath(backup));
   if (disk == nullptr) disk = rocksdb::FileSystem::Default();
-  const Directory source(*disk, *path);
-  const Result<Inventory> inventory = ReadInventory(source);
-  WARMSTONE_RETURN_IF_ERROR(inventory.status());
-  const Result<std::string> new_path = AbsolutePath(directory);
-  WARMSTONE_RETURN_IF_ERROR(new_path.status());
-  const Result<Permissions> permissions = PermissionsOfRestored(*path, *new_path);
-  WARMSTONE_RETURN_IF_ERROR(permissions.status());
-  return WriteNewStore(source.At(*new_path), *permissions, [&](const Directory& target) {
-    WARMSTONE_RETURN_IF_ERROR(Restorer(source, target).Run(*inventory, options));
-    return GiveToOwner(target.path(), *permissions);  // Root may have made it ready.
+  const Directory source(*disk, path);
+  WARMSTONE_ASSIGN_OR_RETURN(const Inventory inventory, ReadInventory(source));
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string new_path, AbsolutePath(directory));
+  WARMSTONE_ASSIGN_OR_RETURN(const Permissions permissions, PermissionsOfRestored(path, new_path));
+  return WriteNewStore(source.At(new_path), permissions, [&](const Directory& target) {
+    WARMSTONE_RETURN_IF_ERROR(Restorer(source, target).Run(inventory, options));
+    return GiveToOwner(target.path(), permissions);  // Root may have made it ready.
   });
 }
 

@@ -176,12 +176,11 @@ Status CheckLogsCanBeReplayed(const Directory& directory, const StoredOptions& s
 
 Result<MergeOperators> CheckStoredOptions(const Directory& directory,
                                           const rocksdb::Options& options) {
-  const Result<StoredOptions> stored = ReadStoredOptions(directory);
-  WARMSTONE_RETURN_IF_ERROR(stored.status());
-  WARMSTONE_RETURN_IF_ERROR(CheckLogIsFound(directory, stored->wal_dir, options.wal_dir));
+  WARMSTONE_ASSIGN_OR_RETURN(const StoredOptions stored, ReadStoredOptions(directory));
+  WARMSTONE_RETURN_IF_ERROR(CheckLogIsFound(directory, stored.wal_dir, options.wal_dir));
   MergeOperators needed;
-  for (const auto& [name, family] : stored->families) {
-    const std::string table = stored->path + ": table " + Quote(name);
+  for (const auto& [name, family] : stored.families) {
+    const std::string table = stored.path + ": table " + Quote(name);
     const auto lacking = [&](const char* kind, std::string_view object, const char* advice = "") {
       return Status(StatusCode::kNotSupported, table + " needs the " + kind + " " +
                                                    Quote(ObjectName(object)) +
@@ -205,9 +204,9 @@ Result<MergeOperators> CheckStoredOptions(const Directory& directory,
           "; if it is RocksDB's own of that name, set merge_operator in rocksdb_options");
     }
   }
-  const auto two_phase = stored->db_options.find("allow_2pc");
-  if (!stored->whole || (two_phase != stored->db_options.end() && two_phase->second == "true")) {
-    WARMSTONE_RETURN_IF_ERROR(CheckLogsCanBeReplayed(directory, *stored, options));
+  const auto two_phase = stored.db_options.find("allow_2pc");
+  if (!stored.whole || (two_phase != stored.db_options.end() && two_phase->second == "true")) {
+    WARMSTONE_RETURN_IF_ERROR(CheckLogsCanBeReplayed(directory, stored, options));
   }
   return needed;
 }

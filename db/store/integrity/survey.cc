@@ -77,12 +77,10 @@ Status CheckFileSize(rocksdb::FileSystem& disk, const std::string& path, uint64_
 }
 
 Result<std::string> ReadManifestStamp(const Directory& directory) {
-  const Result<std::string> current = directory.Read("CURRENT");
-  WARMSTONE_RETURN_IF_ERROR(current.status());
-  const Result<uint64_t> bytes = directory.SizeOf(Trim(*current));
-  WARMSTONE_RETURN_IF_ERROR(bytes.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string current, directory.Read("CURRENT"));
+  WARMSTONE_ASSIGN_OR_RETURN(const uint64_t bytes, directory.SizeOf(Trim(current)));
   return directory.Read("IDENTITY").value_or("") + directory.Read(kGenerationFile).value_or("") +
-         *current + std::to_string(*bytes);
+         current + std::to_string(bytes);
 }
 
 Directory LogDirectoryOf(const Directory& directory, const rocksdb::DBOptions& options) {
@@ -262,12 +260,11 @@ Status Survey::ReadLogs(const std::vector<std::string>& names) {
 Status Survey::FindLostEdits() {
   const uint64_t first_unknown = manifest_.next_file_number;
   if (!logs_.empty() && logs_.begin()->first <= first_unknown) return {};
-  const Result<std::vector<std::string>> names = directory_.List();
-  WARMSTONE_RETURN_IF_ERROR(names.status());
-  const auto stray = std::ranges::find_if(*names, [&](const std::string& name) {
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, directory_.List());
+  const auto stray = std::ranges::find_if(names, [&](const std::string& name) {
     return name.ends_with(".sst") && FileNumberOf(name) >= first_unknown;
   });
-  if (stray != names->end()) {
+  if (stray != names.end()) {
     NoteDamage(directory_ / manifest_scan_.name(), StatusCode::kCorruption,
                "it has lost its end, for it knows neither " + *stray + " nor any log");
   }

@@ -136,9 +136,8 @@ Status Directory::Delete(std::string_view name) const {
 }
 
 Status Directory::DeleteWhere(const NameFilter& doomed) const {
-  const Result<std::vector<std::string>> names = ListWhere(doomed);
-  WARMSTONE_RETURN_IF_ERROR(names.status());
-  for (const std::string& name : *names) WARMSTONE_RETURN_IF_ERROR(Delete(name));
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, ListWhere(doomed));
+  for (const std::string& name : names) WARMSTONE_RETURN_IF_ERROR(Delete(name));
   return {};
 }
 
@@ -210,12 +209,11 @@ Status Directory::DeleteLogs() const {
 }
 
 Status Directory::DeleteDatabase() const {
-  const Result<std::vector<std::string>> names = List();
-  WARMSTONE_RETURN_IF_ERROR(names.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, List());
   // With CURRENT gone first, an interruption never leaves part of a database that opens.
   for (const FileKind kind : {FileKind::kCurrent, FileKind::kSubdirectory, FileKind::kIncidental,
                               FileKind::kManifest, FileKind::kData}) {
-    for (const std::string& name : *names) {
+    for (const std::string& name : names) {
       if (KindOf(name) != kind) continue;
       WARMSTONE_RETURN_IF_ERROR(kind == FileKind::kSubdirectory ? DeleteSubdirectory(name)
                                                                 : Delete(name));

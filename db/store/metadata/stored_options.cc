@@ -67,11 +67,10 @@ std::string_view StoredOptions::Family::Object(const std::string& option) const 
 
 Result<std::string> NewestOptionsFile(const Directory& directory) {
   constexpr std::string_view kPrefix = "OPTIONS-";
-  const Result<std::vector<std::string>> names = directory.List();
-  WARMSTONE_RETURN_IF_ERROR(names.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, directory.List());
   std::string_view newest;
   uint64_t newest_number = 0;
-  for (const std::string_view name : *names) {
+  for (const std::string_view name : names) {
     if (!name.starts_with(kPrefix)) continue;
     const uint64_t number = ParseUnsigned(name.substr(kPrefix.size())).value_or(0);
     if (number <= newest_number) continue;
@@ -82,16 +81,15 @@ Result<std::string> NewestOptionsFile(const Directory& directory) {
 }
 
 Result<StoredOptions> ReadStoredOptions(const Directory& directory) {
-  const Result<std::string> name = NewestOptionsFile(directory);
-  WARMSTONE_RETURN_IF_ERROR(name.status());
-  if (name->empty()) return StoredOptions();
-  const Result<std::string> text = directory.Read(*name);
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string name, NewestOptionsFile(directory));
+  if (name.empty()) return StoredOptions();
+  const Result<std::string> text = directory.Read(name);
   if (text.status().not_found()) {
-    return Status(StatusCode::kBusy, directory / *name + " was replaced while being read");
+    return Status(StatusCode::kBusy, directory / name + " was replaced while being read");
   }
   WARMSTONE_RETURN_IF_ERROR(text.status());
   StoredOptions stored = Parse(*text);
-  stored.path = directory / *name;
+  stored.path = directory / name;
   return stored;
 }
 

@@ -25,10 +25,9 @@ std::optional<Link> ReadLink(const Directory& directory, std::string_view name) 
 
 // A link that is overlooked would have its file taken for an orphan, so every error counts.
 Result<std::vector<Link>> ListLinks(const Directory& directory) {
-  const Result<std::vector<std::string>> names = directory.List();
-  WARMSTONE_RETURN_IF_ERROR(names.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, directory.List());
   std::vector<Link> links;
-  for (const std::string& name : *names) {
+  for (const std::string& name : names) {
     errno = 0;
     if (std::optional<Link> link = ReadLink(directory, name)) {
       links.push_back(*std::move(link));
@@ -40,13 +39,12 @@ Result<std::vector<Link>> ListLinks(const Directory& directory) {
 }
 
 Status PutLink(const Directory& directory, std::string_view name, const std::string& target) {
-  const Result<StorePermissions> permissions = ReadPermissions(directory.path());
-  WARMSTONE_RETURN_IF_ERROR(permissions.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const StorePermissions permissions, ReadPermissions(directory.path()));
   const std::string draft = NewDraftName();
   if (::symlink(target.c_str(), (directory / draft).c_str()) != 0) {
     return ErrnoStatus("linking " + directory / name, errno);
   }
-  Status status = GiveToOwner(directory / draft, permissions->inside);
+  Status status = GiveToOwner(directory / draft, permissions.inside);
   if (status.ok()) status = directory.Rename(draft, name);
   if (!status.ok()) ::unlink((directory / draft).c_str());
   return status;

@@ -16,10 +16,9 @@ constexpr RecordFormat kGenerationFormat = {"warmstone generation", 1};
 Status ReadSingleRecord(const Directory& directory, std::string_view name,
                         const RecordFormat& format,
                         const std::function<bool(const Record&)>& accept) {
-  const Result<std::string> text = directory.Read(name);
-  WARMSTONE_RETURN_IF_ERROR(text.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string text, directory.Read(name));
   int count = 0;
-  Status status = ParseRecords(format, *text,
+  Status status = ParseRecords(format, text,
                                [&](const Record& words) { return ++count == 1 && accept(words); });
   if (status.ok() && count == 0) status = {StatusCode::kCorruption, "line 2 is missing"};
   return NamingFile(directory / name, status);
@@ -40,9 +39,8 @@ Result<DirectoryOwner> DescribeOwner(const Directory& home) {
 }
 
 Status RaiseGeneration(const Directory& home) {
-  const Result<DirectoryOwner> owner = DescribeOwner(home);
-  WARMSTONE_RETURN_IF_ERROR(owner.status());
-  const Record next = {std::to_string(owner->generation + 1)};
+  WARMSTONE_ASSIGN_OR_RETURN(const DirectoryOwner owner, DescribeOwner(home));
+  const Record next = {std::to_string(owner.generation + 1)};
   return home.Replace(kGenerationFile, FormatRecords(kGenerationFormat, {next}));
 }
 
@@ -58,10 +56,8 @@ Result<DirectoryOwner> ReadOwner(const Directory& placed, std::string_view name)
 }
 
 Status WriteOwner(const Directory& home, const Directory& placed, std::string_view name) {
-  const Result<DirectoryOwner> us = DescribeOwner(home);
-  WARMSTONE_RETURN_IF_ERROR(us.status());
-  const Record record = {"owner", us->path, std::to_string(us->inode),
-                         std::to_string(us->generation)};
+  WARMSTONE_ASSIGN_OR_RETURN(const DirectoryOwner us, DescribeOwner(home));
+  const Record record = {"owner", us.path, std::to_string(us.inode), std::to_string(us.generation)};
   return placed.Replace(name, FormatRecords(kOwnerFormat, {record}));
 }
 

@@ -99,9 +99,8 @@ DamagedFile PlacedDirectory::CheckOwnership() const {
 
 Status PlacedDirectory::Acquire() {
   WARMSTONE_RETURN_IF_ERROR(CheckOwnership().problem);
-  Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(files_);
-  WARMSTONE_RETURN_IF_ERROR(lock.status());
-  lock_ = std::move(*lock);
+  WARMSTONE_ASSIGN_OR_RETURN(std::unique_ptr<DirectoryLock> lock, DirectoryLock::Take(files_));
+  lock_ = std::move(lock);
   const Result<StorePermissions> permissions = ReadPermissions(home_.path());
   if (permissions.ok()) NarrowDirectory(files_.path(), permissions->outside);
   return permissions.status();
@@ -132,14 +131,12 @@ Status PlacedDirectory::CheckDirectIo() const {
 
 Result<bool> PlacedDirectory::IsCertainlyOurs() const {
   if (files_.Lacks(kOwnerFile)) return true;
-  const Result<DirectoryOwner> owner = ReadOwner(files_);
-  WARMSTONE_RETURN_IF_ERROR(owner.status());
-  const Result<DirectoryOwner> us = DescribeOwner(home_);
-  WARMSTONE_RETURN_IF_ERROR(us.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const DirectoryOwner owner, ReadOwner(files_));
+  WARMSTONE_ASSIGN_OR_RETURN(const DirectoryOwner us, DescribeOwner(home_));
   // An unfinished store has no generation, and is no use to any original.
-  const bool unfinished = owner->generation == 0 && home_.Lacks("CURRENT");
-  return CheckNotACopy(*owner, *us).ok() &&
-         (owner->inode == us->inode || (unfinished && IsSameDirectory(owner->path, us->path)));
+  const bool unfinished = owner.generation == 0 && home_.Lacks("CURRENT");
+  return CheckNotACopy(owner, us).ok() &&
+         (owner.inode == us.inode || (unfinished && IsSameDirectory(owner.path, us.path)));
 }
 
 Status PlacedDirectory::Remove() {
@@ -160,10 +157,9 @@ std::string PlacedDirectory::AnchorName() const {
 }
 
 Status DeleteDatabaseAndPlacedFiles(const Directory& home) {
-  const Result<std::vector<Link>> links = ListLinks(home);
-  WARMSTONE_RETURN_IF_ERROR(links.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<Link> links, ListLinks(home));
   std::vector<PlacedDirectoryPtr> directories;
-  for (const PlacedDirectoryPtr& placed : PlacedDirectory::Anchored(home, *links)) {
+  for (const PlacedDirectoryPtr& placed : PlacedDirectory::Anchored(home, links)) {
     const Result<bool> ours = placed->IsCertainlyOurs();
     // The anchor stays while another try may tell.
     if (ours.status().code() == StatusCode::kIoError) return ours.status();

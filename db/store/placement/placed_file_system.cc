@@ -133,9 +133,8 @@ Status PlacedFileSystem::Replace(const std::string& name, const std::function<St
   std::vector<std::shared_ptr<FSRandomAccessFile>> former_files;
   const WriteLock names_lock(names_mutex_);
   if (placement_.home().Lacks(name)) return {StatusCode::kNotFound, name + " has been deleted"};
-  const Result<std::string> orphan = placement_.Unlink(name, replace);
-  WARMSTONE_RETURN_IF_ERROR(orphan.status());
-  if (!orphan->empty()) unlinked.push_back(*orphan);
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string orphan, placement_.Unlink(name, replace));
+  if (!orphan.empty()) unlinked.push_back(orphan);
 
   const MutexLock lock(mutex_);
   for (auto [entry, end] = readers_.equal_range(name); entry != end; ++entry) {

@@ -54,22 +54,20 @@ bool ShareAFileSystem(const std::string& one, const std::string& other) {
 }  // namespace
 
 Result<TableSettings> Placement::Open(TableSettings settings) {
-  const Result<std::vector<Link>> links = ListLinks(home_);
-  WARMSTONE_RETURN_IF_ERROR(links.status());
-  const std::vector<PlacedDirectoryPtr> anchored = PlacedDirectory::Anchored(home_, *links);
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<Link> links, ListLinks(home_));
+  const std::vector<PlacedDirectoryPtr> anchored = PlacedDirectory::Anchored(home_, links);
   WARMSTONE_RETURN_IF_ERROR(CheckNamedDirectories(anchored, settings));
   for (const PlacedDirectoryPtr& placed : anchored)
-    WARMSTONE_RETURN_IF_ERROR(OpenDirectory(placed, *links));
-  found_any_ = !anchored.empty() || std::ranges::any_of(*links, IsNeeded);
-  for (const Link& link : *links) {
+    WARMSTONE_RETURN_IF_ERROR(OpenDirectory(placed, links));
+  found_any_ = !anchored.empty() || std::ranges::any_of(links, IsNeeded);
+  for (const Link& link : links) {
     // Only a survey knows whether a log is needed.
     if (!IsNeeded(link) || link.name.ends_with(".log") || !home_.Lacks(link.name)) continue;
     return Status(StatusCode::kCorruption,
                   home_ / link.name + " was placed at " + link.target + ", which is missing");
   }
-  const Result<std::vector<std::string>> names = home_.List();
-  WARMSTONE_RETURN_IF_ERROR(names.status());
-  for (const std::string& name : *names) {
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, home_.List());
+  for (const std::string& name : names) {
     if (!IsDraftName(name) && !name.starts_with(kLentPrefix) && !name.starts_with(kAnchorPrefix))
       continue;
     // A copy that follows links makes files of them.
@@ -80,7 +78,7 @@ Result<TableSettings> Placement::Open(TableSettings settings) {
   // RocksDB would miss a table file, but takes no log for an empty one.
   const auto is_log = [](const std::string& name) { return name.ends_with(".log"); };
   if (!settings.wal_directory.empty() && Find(settings.wal_directory) == nullptr &&
-      !home_.Lacks("CURRENT") && std::ranges::none_of(*names, is_log)) {
+      !home_.Lacks("CURRENT") && std::ranges::none_of(names, is_log)) {
     return Status(StatusCode::kCorruption, home_.path() + " has lost its links to the log in " +
                                                settings.wal_directory +
                                                ", as a copy does that skips links");
@@ -109,9 +107,8 @@ Status Placement::OpenDirectory(const PlacedDirectoryPtr& placed, const std::vec
   }
   WARMSTONE_RETURN_IF_ERROR(placed->Acquire());
   Add(placed);
-  const Result<std::vector<std::string>> names = placed->ListPlacedFiles();
-  WARMSTONE_RETURN_IF_ERROR(names.status());
-  for (const std::string& name : *names) {
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, placed->ListPlacedFiles());
+  for (const std::string& name : names) {
     if (!linked.contains(placed->files() / name)) orphans_.push_back(placed->files() / name);
   }
   return {};
@@ -152,9 +149,7 @@ void Placement::Close() {
 
 Result<PlacedDirectoryPtr> Placement::Claim(const std::string& directory) {
   if (directory.empty()) return PlacedDirectoryPtr();
-  const Result<std::string> absolute = AbsolutePath(directory);
-  WARMSTONE_RETURN_IF_ERROR(absolute.status());
-  const std::string& canonical = *absolute;
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string canonical, AbsolutePath(directory));
   if (canonical == home_.path()) return PlacedDirectoryPtr();
 
   const MutexLock change(change_mutex_);
@@ -193,9 +188,8 @@ Status Placement::RemoveIdleDirectories() {
   }
   lock.unlock();
   for (const PlacedDirectoryPtr& placed : unused) {
-    const Result<std::vector<std::string>> names = placed->ListPlacedFiles();
-    WARMSTONE_RETURN_IF_ERROR(names.status());
-    if (!names->empty()) continue;
+    WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, placed->ListPlacedFiles());
+    if (!names.empty()) continue;
     WARMSTONE_RETURN_IF_ERROR(placed->Remove());
     const MutexLock relock(mutex_);
     std::erase(directories_, placed);

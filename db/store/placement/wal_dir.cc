@@ -12,9 +12,8 @@ namespace {
 
 // Empty if there is none, or if that depends on a working directory.
 Result<std::string> WalDirOnRecord(const Directory& home) {
-  const Result<StoredOptions> stored = ReadStoredOptions(home);
-  WARMSTONE_RETURN_IF_ERROR(stored.status());
-  return stored->wal_dir.starts_with('/') ? CanonicalPath(stored->wal_dir) : "";
+  WARMSTONE_ASSIGN_OR_RETURN(const StoredOptions stored, ReadStoredOptions(home));
+  return stored.wal_dir.starts_with('/') ? CanonicalPath(stored.wal_dir) : "";
 }
 
 // Whether a store other than the one in `home` is still where it signed `logs`.
@@ -32,10 +31,9 @@ Result<std::unique_ptr<DirectoryLock>> LockWalDir(HomeFileSystem& files, const D
   WARMSTONE_RETURN_IF_ERROR(logs.Create());
   Result<std::unique_ptr<DirectoryLock>> lock = files.Lock(wal_dir);
   WARMSTONE_RETURN_IF_ERROR(lock.status());
-  const Result<std::vector<std::string>> names = logs.ListLogs();
-  WARMSTONE_RETURN_IF_ERROR(names.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, logs.ListLogs());
   const Result<DirectoryOwner> signer = ReadOwner(logs, kWalDirOwnerFile);
-  if (names->empty() || !signer.ok() || !SignerRemains(*signer, home, logs)) return lock;
+  if (names.empty() || !signer.ok() || !SignerRemains(*signer, home, logs)) return lock;
   return Status(StatusCode::kBusy, "the logs in wal_dir " + wal_dir + " are those of " +
                                        signer->path + ", and not of " + home.path());
 }
@@ -56,8 +54,7 @@ Status DeleteLogsInWalDir(const Directory& home) {
     if (!signer.ok() || !us.ok() || signer->inode != us->inode) return {};
     if (SignerRemains(*signer, home, logs)) return {};
   }
-  const Result<std::unique_ptr<DirectoryLock>> lock = DirectoryLock::Take(logs);
-  WARMSTONE_RETURN_IF_ERROR(lock.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::unique_ptr<DirectoryLock> lock, DirectoryLock::Take(logs));
   WARMSTONE_RETURN_IF_ERROR(logs.DeleteLogs());
   WARMSTONE_RETURN_IF_ERROR(logs.Delete(kWalDirOwnerFile));
   logs.RemoveLockFile(/*and_directory=*/inside);

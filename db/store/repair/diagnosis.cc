@@ -40,18 +40,16 @@ class Examiner {
  private:
   // Passes over the directories that a crash has left half made or half removed.
   Status ListPlacedFiles() {
-    const Result<std::vector<Link>> links = ListLinks(home_);
-    WARMSTONE_RETURN_IF_ERROR(links.status());
+    WARMSTONE_ASSIGN_OR_RETURN(const std::vector<Link> links, ListLinks(home_));
     std::set<std::string> targets;
-    for (const Link& link : *links) targets.insert(link.target);
+    for (const Link& link : links) targets.insert(link.target);
     placed_.clear();
-    for (const PlacedDirectoryPtr& placed : PlacedDirectory::Anchored(home_, *links)) {
-      Result<std::vector<std::string>> names = placed->ListPlacedFiles();
-      WARMSTONE_RETURN_IF_ERROR(names.status());
-      if (names->empty() && !placed->CheckPresent().ok() && !placed->IsLinkedTo(*links)) continue;
-      std::erase_if(*names,
+    for (const PlacedDirectoryPtr& placed : PlacedDirectory::Anchored(home_, links)) {
+      WARMSTONE_ASSIGN_OR_RETURN(std::vector<std::string> names, placed->ListPlacedFiles());
+      if (names.empty() && !placed->CheckPresent().ok() && !placed->IsLinkedTo(links)) continue;
+      std::erase_if(names,
                     [&](const auto& name) { return targets.contains(placed->files() / name); });
-      placed_.emplace_back(placed, *std::move(names));
+      placed_.emplace_back(placed, std::move(names));
     }
     return {};
   }
@@ -82,13 +80,12 @@ class Examiner {
       found_.losses.push_back({home_ / kUnfinishedRepairFile, found_.survey.Verdict(), "",
                                "what the REPORT in an earlier WARMSTONE.damaged-N says"});
     }
-    const Result<std::string> newest = NewestManifest();
-    WARMSTONE_RETURN_IF_ERROR(newest.status());
+    WARMSTONE_ASSIGN_OR_RETURN(const std::string newest, NewestManifest());
     const std::string& named = found_.survey.manifest_scan().name();
-    if (named == *newest || (!named.empty() && !home_.Lacks(named))) return {};
+    if (named == newest || (!named.empty() && !home_.Lacks(named))) return {};
     const Status problem(StatusCode::kCorruption, "it is missing, or does not name the MANIFEST");
     found_.losses.push_back({home_ / "CURRENT", problem, "", "nothing"});
-    return Adopt(Survey::TakeWithManifest(home_, log_directory_, *newest));
+    return Adopt(Survey::TakeWithManifest(home_, log_directory_, newest));
   }
 
   Status Adopt(Result<Survey> taken) {
@@ -98,11 +95,10 @@ class Examiner {
 
   // The marks remember one that has gone.
   Result<std::string> NewestManifest() const {
-    Result<std::vector<std::string>> names = home_.List();
-    WARMSTONE_RETURN_IF_ERROR(names.status());
-    for (const auto& [name, bytes] : ReadSyncMarks(home_)) names->push_back(name);
+    WARMSTONE_ASSIGN_OR_RETURN(std::vector<std::string> names, home_.List());
+    for (const auto& [name, bytes] : ReadSyncMarks(home_)) names.push_back(name);
     uint64_t newest = 1;
-    for (const std::string& name : *names) {
+    for (const std::string& name : names) {
       if (name.starts_with("MANIFEST-") && IsDatabaseFile(name)) {
         newest = std::max(newest, FileNumberOf(name));
       }
@@ -206,9 +202,9 @@ class Examiner {
                          std::string(kRowsInRange),
                          RowKeyOf(file.smallest_key),
                          RowKeyOf(file.largest_key)};
-        const Result<bool> stays = ExamineTableFile(name, whole, file.largest_sequence);
-        WARMSTONE_RETURN_IF_ERROR(stays.status());
-        if (!*stays) found_.deletions.push_back(FileDeletionEdit(id, file));
+        WARMSTONE_ASSIGN_OR_RETURN(const bool stays,
+                                   ExamineTableFile(name, whole, file.largest_sequence));
+        if (!stays) found_.deletions.push_back(FileDeletionEdit(id, file));
       }
     }
     return {};
@@ -232,18 +228,17 @@ class Examiner {
          "the list of table files, which is made anew from those that are there: one "
          "that is missing goes unnoticed, and one that a crash left behind can bring "
          "deleted rows back"});
-    Result<std::vector<std::string>> names = home_.List();
-    WARMSTONE_RETURN_IF_ERROR(names.status());
-    std::ranges::sort(*names, {}, FileNumberOf);
-    for (const std::string& name : *names) {
+    WARMSTONE_ASSIGN_OR_RETURN(std::vector<std::string> names, home_.List());
+    std::ranges::sort(names, {}, FileNumberOf);
+    for (const std::string& name : names) {
       if (name.ends_with(".blob")) return CannotRepairBlobs(manifest.path);
       if (!name.ends_with(".sst") || !IsDatabaseFile(name)) continue;
       const Status missing(StatusCode::kNotFound, "the file is missing");
-      const Result<bool> stays = ExamineTableFile(
-          name,
-          {home_ / name, home_.Lacks(name) ? missing : Status(), "", std::string(kRowsInRange)});
-      WARMSTONE_RETURN_IF_ERROR(stays.status());
-      if (*stays) found_.readable_files.push_back(name);
+      WARMSTONE_ASSIGN_OR_RETURN(
+          const bool stays,
+          ExamineTableFile(name, {home_ / name, home_.Lacks(name) ? missing : Status(), "",
+                                  std::string(kRowsInRange)}));
+      if (stays) found_.readable_files.push_back(name);
     }
     return CheckRoomToRewrite();
   }
@@ -252,9 +247,8 @@ class Examiner {
   Status CheckRoomToRewrite() const {
     uint64_t needed_bytes = 0;
     for (const std::string& name : found_.readable_files) {
-      const Result<uint64_t> bytes = home_.SizeOf(name);
-      WARMSTONE_RETURN_IF_ERROR(bytes.status());
-      needed_bytes += *bytes;
+      WARMSTONE_ASSIGN_OR_RETURN(const uint64_t bytes, home_.SizeOf(name));
+      needed_bytes += bytes;
     }
     uint64_t free_bytes = 0;
     WARMSTONE_RETURN_IF_ERROR(
@@ -278,10 +272,9 @@ class Examiner {
     if (whole.problem.ok()) {
       whole.problem = VerifyTableFile(home_.file_system(), whole.path, largest_sequence);
       if (whole.problem.ok()) return true;
-      Result<std::optional<DamagedBlocks>> examined =
-          FindDamagedBlocks(home_.BorrowFileSystem(), whole.path);
-      WARMSTONE_RETURN_IF_ERROR(examined.status());
-      blocks = *std::move(examined);
+      WARMSTONE_ASSIGN_OR_RETURN(std::optional<DamagedBlocks> examined,
+                                 FindDamagedBlocks(home_.BorrowFileSystem(), whole.path));
+      blocks = std::move(examined);
     }
     if (!blocks) {
       found_.losses.push_back(std::move(whole));

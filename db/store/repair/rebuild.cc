@@ -121,11 +121,11 @@ Result<std::string> RebuildManifest(const std::shared_ptr<rocksdb::FileSystem>& 
   for (auto& [id, table] : manifest.tables) table.files.clear();
   std::vector<FoundFile> files;
   for (const std::string& name : found.readable_files) {
-    Result<FoundFile> described =
-        DescribeFile(directory, name, survey.manifest(), Directory(*disk, scratch), options);
-    WARMSTONE_RETURN_IF_ERROR(described.status());
-    manifest.last_sequence = std::max(manifest.last_sequence, described->file.largest_sequence);
-    files.push_back(*std::move(described));
+    WARMSTONE_ASSIGN_OR_RETURN(
+        FoundFile described,
+        DescribeFile(directory, name, survey.manifest(), Directory(*disk, scratch), options));
+    manifest.last_sequence = std::max(manifest.last_sequence, described.file.largest_sequence);
+    files.push_back(std::move(described));
   }
   for (FoundFile& described : files) {
     ManifestFile& file = described.file;
@@ -146,12 +146,11 @@ Result<std::string> RebuildManifest(const std::shared_ptr<rocksdb::FileSystem>& 
     manifest.tables[described.table_id].files[file.number] = std::move(file);
   }
 
-  const Result<StoredOptions> stored = ReadStoredOptions(directory);
-  WARMSTONE_RETURN_IF_ERROR(stored.status());
-  SettleTables(*stored, manifest, losses);
-  const Result<std::vector<std::string>> names = directory.ListWhere(IsDatabaseFile);
-  WARMSTONE_RETURN_IF_ERROR(names.status());
-  for (const std::string& name : *names) {
+  WARMSTONE_ASSIGN_OR_RETURN(const StoredOptions stored, ReadStoredOptions(directory));
+  SettleTables(stored, manifest, losses);
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names,
+                             directory.ListWhere(IsDatabaseFile));
+  for (const std::string& name : names) {
     manifest.next_file_number = std::max(manifest.next_file_number, FileNumberOf(name) + 2);
   }
   for (Loss& loss : losses) {

@@ -47,9 +47,8 @@ Status SetAside(const Diagnosis& found, const Directory& kept) {
     const std::string name = LeafOf(path);
     if (parent.Lacks(name) || disk.LinkFile(CanonicalPath(path), kept / name, {}, nullptr).ok())
       continue;
-    const Result<uint64_t> bytes = parent.SizeOf(name);
-    WARMSTONE_RETURN_IF_ERROR(bytes.status());
-    WARMSTONE_RETURN_IF_ERROR(CopyFile({disk, path}, {disk, kept / name}, *bytes).status());
+    WARMSTONE_ASSIGN_OR_RETURN(const uint64_t bytes, parent.SizeOf(name));
+    WARMSTONE_RETURN_IF_ERROR(CopyFile({disk, path}, {disk, kept / name}, bytes).status());
   }
   return kept.Replace("REPORT", report);
 }
@@ -79,16 +78,16 @@ Result<RepairResult> Mend(const std::shared_ptr<rocksdb::FileSystem>& disk, Diag
   const Directory kept = home.At(UnusedPath(home));
   WARMSTONE_RETURN_IF_ERROR(kept.Create());
   const std::shared_ptr<rocksdb::FileSystem> emptied = WithBlocksEmptied(disk, found.salvaged);
-  const Result<std::string> manifest = found.survey.has_manifest()
-                                           ? ManifestWithoutLostFiles(found)
-                                           : RebuildManifest(emptied, found, kept / "scratch");
-  WARMSTONE_RETURN_IF_ERROR(manifest.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string manifest,
+                             found.survey.has_manifest()
+                                 ? ManifestWithoutLostFiles(found)
+                                 : RebuildManifest(emptied, found, kept / "scratch"));
   WARMSTONE_RETURN_IF_ERROR(SetAside(found, kept));
 
   const bool unordered = !found.survey.has_manifest() ||
                          home.Read(kUnfinishedRepairFile).value_or("") == kMustRewriteAll;
   WARMSTONE_RETURN_IF_ERROR(home.Replace(kUnfinishedRepairFile, unordered ? kMustRewriteAll : ""));
-  WARMSTONE_RETURN_IF_ERROR(TakeOutDamage(found, *manifest));
+  WARMSTONE_RETURN_IF_ERROR(TakeOutDamage(found, manifest));
   std::set<std::string> salvaged;
   for (const auto& [name, blocks] : found.salvaged) salvaged.insert(name);
   WARMSTONE_RETURN_IF_ERROR(
@@ -103,27 +102,23 @@ Result<RepairResult> Mend(const std::shared_ptr<rocksdb::FileSystem>& disk, Diag
 Result<RepairResult> RepairFiles(const std::string& directory, const Options& options,
                                  const StoreEnvironment& environment) {
   const RocksDbInUse rocksdb_in_use;
-  const Result<std::string> path = AbsolutePath(directory);
-  WARMSTONE_RETURN_IF_ERROR(path.status());
-  const auto disk = std::make_shared<HomeFileSystem>(environment.file_system, *path);
-  const Directory home(*disk, *path);
-  const Result<DirectoryKind> kind = home.Inspect();
-  WARMSTONE_RETURN_IF_ERROR(kind.status());
-  if (*kind != DirectoryKind::kDatabase && *kind != DirectoryKind::kRemains) {
-    return Status(StatusCode::kNotFound, "there is no store in " + *path);
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string path, AbsolutePath(directory));
+  const auto disk = std::make_shared<HomeFileSystem>(environment.file_system, path);
+  const Directory home(*disk, path);
+  WARMSTONE_ASSIGN_OR_RETURN(const DirectoryKind kind, home.Inspect());
+  if (kind != DirectoryKind::kDatabase && kind != DirectoryKind::kRemains) {
+    return Status(StatusCode::kNotFound, "there is no store in " + path);
   }
-  if (!home.Lacks(kInventoryFile))
-    return InvalidArgument(*path + " is a backup, and never changes");
-  const Result<std::unique_ptr<DirectoryLock>> lock = disk->LockHome();
-  WARMSTONE_RETURN_IF_ERROR(lock.status());
+  if (!home.Lacks(kInventoryFile)) return InvalidArgument(path + " is a backup, and never changes");
+  WARMSTONE_ASSIGN_OR_RETURN(const std::unique_ptr<DirectoryLock> lock, disk->LockHome());
 
   Options without_flash = options;
   without_flash.flash = {};
-  const Result<RocksDbSetup> setup = MakeRocksDbSetup(without_flash, environment);
-  WARMSTONE_RETURN_IF_ERROR(setup.status());
-  WARMSTONE_RETURN_IF_ERROR(CheckStoredOptions(home, setup->options).status());
+  WARMSTONE_ASSIGN_OR_RETURN(const RocksDbSetup setup,
+                             MakeRocksDbSetup(without_flash, environment));
+  WARMSTONE_RETURN_IF_ERROR(CheckStoredOptions(home, setup.options).status());
 
-  const Directory logs(*disk, CanonicalPath(LogDirectoryOf(home, setup->options).path()));
+  const Directory logs(*disk, CanonicalPath(LogDirectoryOf(home, setup.options).path()));
   Result<std::unique_ptr<DirectoryLock>> logs_lock = std::unique_ptr<DirectoryLock>();
   if (logs.path() != home.path()) {
     // They may be on a device that is not mounted, or be those of the store that this is a copy of.
@@ -134,9 +129,8 @@ Result<RepairResult> RepairFiles(const std::string& directory, const Options& op
     WARMSTONE_RETURN_IF_ERROR(logs_lock.status());
   }
 
-  Result<Diagnosis> found = Diagnose(home, logs);
-  WARMSTONE_RETURN_IF_ERROR(found.status());
-  return Mend(disk, *std::move(found), {setup->options, environment.adjust_table_options});
+  WARMSTONE_ASSIGN_OR_RETURN(Diagnosis found, Diagnose(home, logs));
+  return Mend(disk, std::move(found), {setup.options, environment.adjust_table_options});
 }
 
 Result<RepairResult> Store::Repair(const std::string& directory, const Options& options) {
