@@ -164,12 +164,11 @@ class AdviseCommand final : public StoreCommand {
   }
 
   Status Execute() override {
-    const Result<Advice> advice = Advise();
-    WARMSTONE_RETURN_IF_ERROR(advice.status());
+    WARMSTONE_ASSIGN_OR_RETURN(const Advice advice, Advise());
     if (json_) {
-      PrintJson(AdviceJson(*advice));
+      PrintJson(AdviceJson(advice));
     } else {
-      PrintOut(AdviceText(*advice));
+      PrintOut(AdviceText(advice));
     }
     return {};
   }
@@ -185,13 +184,12 @@ class AdviseCommand final : public StoreCommand {
       if (store.ok()) return store->Advise(options_);
       if (!attached || store.not_found()) return store.status();
     }
-    const Result<Sample> sample = DecodeSample(saved->advisor_state);
-    WARMSTONE_RETURN_IF_ERROR(sample.status());
+    WARMSTONE_ASSIGN_OR_RETURN(const Sample sample, DecodeSample(saved->advisor_state));
     std::vector<TableFacts> tables;
     for (const TableStatistics& table : saved->statistics.tables) {
       tables.push_back({table.name, table.file_bytes});
     }
-    Result<Advice> advice = AdviseFrom(*sample, tables, options_);
+    Result<Advice> advice = AdviseFrom(sample, tables, options_);
     if (advice.ok() && saved->databases > 1) {
       advice->notes.push_back(
           fmt::format("This is for {} attached databases together.", saved->databases));

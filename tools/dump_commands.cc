@@ -41,18 +41,15 @@ class RowsCommand : public StoreCommand {
     }
     style_.format = ChooseFormat(json_ ? "jsonl" : format_, path_).value_or(RowFormat::kLdb);
     style_.hex = rows_.hex();
-    Result<CursorOptions> range = rows_.Range();
-    WARMSTONE_RETURN_IF_ERROR(range.status());
-    range_ = *std::move(range);
+    WARMSTONE_ASSIGN_OR_RETURN(range_, rows_.Range());
     return {};
   }
 
   Status PrintRows(const Table& table, bool with_trailer) {
     constexpr size_t kPieceBytes = 64 * kKiB;
     OutputStream output(path_);
-    const Result<StorePermissions> permissions = ReadPermissions(store_path());
-    WARMSTONE_RETURN_IF_ERROR(permissions.status());
-    WARMSTONE_RETURN_IF_ERROR(output.Open(permissions->outside));
+    WARMSTONE_ASSIGN_OR_RETURN(const StorePermissions permissions, ReadPermissions(store_path()));
+    WARMSTONE_RETURN_IF_ERROR(output.Open(permissions.outside));
     if (output.has_draft()) CatchInterrupts();
     style_.for_terminal = output.is_terminal();
     Cursor cursor = table.NewCursor(range_);

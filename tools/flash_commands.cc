@@ -172,10 +172,10 @@ class FormatCommand final : public FlashCommand {
     Result<bool> formatted = FormatFlash(device, force_);
     if (formatted.value_or(false) && !IsBlockDevice(device.path)) {
       // At boot, root prepares the directory of a service.
-      const Result<StorePermissions> directory = ReadPermissions(CanonicalPath(device.path));
-      WARMSTONE_RETURN_IF_ERROR(directory.status());
+      WARMSTONE_ASSIGN_OR_RETURN(const StorePermissions directory,
+                                 ReadPermissions(CanonicalPath(device.path)));
       WARMSTONE_RETURN_IF_ERROR(
-          GiveToOwner(device.path + "/" + std::string(kFlashFileName), directory->inside));
+          GiveToOwner(device.path + "/" + std::string(kFlashFileName), directory.inside));
     }
     const Status& status = formatted.status();
     if (status.code() == StatusCode::kAlreadyExists && IsBlockDevice(device.path)) {

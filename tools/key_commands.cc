@@ -22,9 +22,7 @@ namespace {
 constexpr int kExitMissingKey = 3;
 
 Status TakeKey(const std::string& operand, const RowFlags& flags, std::string& key) {
-  Result<std::string> bytes = DecodeField(operand, flags.hex().key);
-  WARMSTONE_RETURN_IF_ERROR(bytes.status());
-  key = *std::move(bytes);
+  WARMSTONE_ASSIGN_OR_RETURN(key, DecodeField(operand, flags.hex().key));
   if (key.size() <= kMaxKeyBytes) return {};
   return InvalidArgument("a key is limited to " + FormatSize(kMaxKeyBytes));
 }
@@ -109,17 +107,15 @@ class PutCommand final : public StoreCommand {
     if (operands.size() == 1) {
       return isatty(STDIN_FILENO) == 1 ? InvalidArgument("give a VALUE, or pipe one in") : Status();
     }
-    Result<std::string> value = DecodeField(operands[1], rows_.hex().value);
-    WARMSTONE_RETURN_IF_ERROR(value.status());
-    value_ = *std::move(value);
+    WARMSTONE_ASSIGN_OR_RETURN(value_, DecodeField(operands[1], rows_.hex().value));
     return {};
   }
 
   Status Execute() override {
-    const Result<std::string> value = value_ ? *value_ : ReadValue(rows_.hex().value);
-    WARMSTONE_RETURN_IF_ERROR(value.status());
+    WARMSTONE_ASSIGN_OR_RETURN(const std::string value,
+                               value_ ? *value_ : ReadValue(rows_.hex().value));
     return WithTable(rows_.table(),
-                     [&](Store& /*store*/, const Table& table) { return table.Put(key_, *value); });
+                     [&](Store& /*store*/, const Table& table) { return table.Put(key_, value); });
   }
 
   RowFlags rows_;
@@ -145,18 +141,17 @@ class DeleteCommand final : public StoreCommand {
   }
 
   Status TakeOperands(std::span<const std::string> operands) override {
-    Result<CursorOptions> range = rows_.Range();
-    WARMSTONE_RETURN_IF_ERROR(range.status());
-    if (operands.size() == 1 && !range->lower_bound && !range->upper_bound) {
+    WARMSTONE_ASSIGN_OR_RETURN(CursorOptions range, rows_.Range());
+    if (operands.size() == 1 && !range.lower_bound && !range.upper_bound) {
       return TakeKey(operands[0], rows_, key_);
     }
     // A script's unset variable must not empty the table.
-    if (!operands.empty() || !range->lower_bound || !range->upper_bound) {
+    if (!operands.empty() || !range.lower_bound || !range.upper_bound) {
       return InvalidArgument(
           "give a KEY, or else a range with two ends: --prefix, or --from and --to");
     }
-    key_ = *std::move(range->lower_bound);
-    end_ = std::move(range->upper_bound);
+    key_ = *std::move(range.lower_bound);
+    end_ = std::move(range.upper_bound);
     return {};
   }
 

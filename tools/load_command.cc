@@ -63,14 +63,11 @@ class LoadCommand final : public StoreCommand {
 
   // Not before the first row, so that a wrong file creates nothing and costs no warmth.
   Status Begin() {
-    Result<Store> store = Open();
-    WARMSTONE_RETURN_IF_ERROR(store.status());
-    const Result<Table> table = create_table_ && store->OpenTable(rows_.table()).not_found()
-                                    ? store->CreateTable(rows_.table())
-                                    : FindTable(*store, rows_.table());
-    WARMSTONE_RETURN_IF_ERROR(table.status());
-    table_ = *table;
-    store_ = *std::move(store);
+    WARMSTONE_ASSIGN_OR_RETURN(Store store, Open());
+    WARMSTONE_ASSIGN_OR_RETURN(table_, create_table_ && store.OpenTable(rows_.table()).not_found()
+                                           ? store.CreateTable(rows_.table())
+                                           : FindTable(store, rows_.table()));
+    store_ = std::move(store);
     progress_.emplace("loading", [this] { return Counted(stored_, "row"); });
     return {};
   }

@@ -32,9 +32,7 @@ Status OutputStream::Open(Permissions permissions) {
   final_path_ = CanonicalPath(path_);
   std::string draft = final_path_ + ".partial-" + std::to_string(getpid());
   if (exists) permissions.mode &= old.st_mode;
-  Result<Descriptor> created = CreateFileWith(draft, permissions);
-  WARMSTONE_RETURN_IF_ERROR(created.status());
-  file_ = *std::move(created);
+  WARMSTONE_ASSIGN_OR_RETURN(file_, CreateFileWith(draft, permissions));
   draft_path_ = std::move(draft);
   return {};
 }

@@ -45,12 +45,12 @@ class RepairCommand final : public StoreCommand {
   }
 
   Status Execute() override {
-    const Result<StoreEnvironment> environment =
-        WithServiceOptions(Directory(*rocksdb::FileSystem::Default(), store_path()), options());
-    WARMSTONE_RETURN_IF_ERROR(environment.status());
+    WARMSTONE_ASSIGN_OR_RETURN(
+        const StoreEnvironment environment,
+        WithServiceOptions(Directory(*rocksdb::FileSystem::Default(), store_path()), options()));
     const Result<RepairResult> result = [&] {
       const Progress progress("checking and repairing");
-      return RepairFiles(store_path(), options(), *environment);
+      return RepairFiles(store_path(), options(), environment);
     }();
     WARMSTONE_RETURN_IF_ERROR(result.status());
     Print(*result);

@@ -104,9 +104,8 @@ rocksdb::Options Overridden(const rocksdb::Options& options, const std::string& 
 
 // A crash while a store is being made may leave it without an OPTIONS file, but also without rows.
 Result<bool> MayHoldRows(const Directory& home) {
-  const Result<std::vector<std::string>> names = home.List();
-  WARMSTONE_RETURN_IF_ERROR(names.status());
-  return std::ranges::any_of(*names, [&](const std::string& name) {
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names, home.List());
+  return std::ranges::any_of(names, [&](const std::string& name) {
     std::error_code unknown;
     return name.ends_with(".sst") || name.ends_with(".ldb") ||
            (name.ends_with(".log") && !std::filesystem::is_empty(home / name, unknown));
@@ -168,30 +167,26 @@ Status RestoreOptionsRecord(Store& store, std::string_view record) {
   const Directory& home = internal::Access::StateOf(store)->directory;
   const Result<std::string> name = NewestOptionsFile(home);
   if (!name.ok() || name->empty()) return name.status();
-  const Result<std::string> written = home.Read(*name);
-  WARMSTONE_RETURN_IF_ERROR(written.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string written, home.Read(*name));
   const std::vector<std::string_view> old_sections = SectionsOf(record);
   std::string text;
-  for (const std::string_view section : SectionsOf(*written)) {
+  for (const std::string_view section : SectionsOf(written)) {
     const auto old = std::ranges::find(old_sections, HeadingOf(section), HeadingOf);
     text += old == old_sections.end() ? section : *old;
   }
-  return text == *written ? Status() : home.Replace(*name, text);
+  return text == written ? Status() : home.Replace(*name, text);
 }
 
 Result<StoreEnvironment> WithServiceOptions(const Directory& home, const Options& given) {
   StoreEnvironment environment;
   if (home.Lacks("CURRENT")) return environment;
-  Result<StoredOptions> read = ReadStoredOptions(home);
-  WARMSTONE_RETURN_IF_ERROR(read.status());
+  WARMSTONE_ASSIGN_OR_RETURN(StoredOptions read, ReadStoredOptions(home));
   // What Store::Open() refuses comes first, since no flag gets past that.
-  const Result<RocksDbSetup> setup = MakeRocksDbSetup(given, {});
-  WARMSTONE_RETURN_IF_ERROR(setup.status());
-  WARMSTONE_RETURN_IF_ERROR(CheckStoredOptions(home, setup->options).status());
-  WARMSTONE_RETURN_IF_ERROR(
-      CheckNeedsNoOwnCode(home, *read, setup->options, given.rocksdb_options));
+  WARMSTONE_ASSIGN_OR_RETURN(const RocksDbSetup setup, MakeRocksDbSetup(given, {}));
+  WARMSTONE_RETURN_IF_ERROR(CheckStoredOptions(home, setup.options).status());
+  WARMSTONE_RETURN_IF_ERROR(CheckNeedsNoOwnCode(home, read, setup.options, given.rocksdb_options));
   const std::string& overrides = given.rocksdb_options;
-  const auto stored = std::make_shared<const StoredOptions>(*std::move(read));
+  const auto stored = std::make_shared<const StoredOptions>(std::move(read));
 
   // A new table starts from the default table's options.
   environment.adjust_rocksdb_options = [stored, overrides](rocksdb::Options& options) {

@@ -50,9 +50,8 @@ class ObservingCommand : public StoreCommand {
       }
       if (!saved.not_found()) return saved.status();
     }
-    const Result<Store> store = Open();
-    WARMSTONE_RETURN_IF_ERROR(store.status());
-    observation.figures.statistics.tables = store->GetStatistics().tables;
+    WARMSTONE_ASSIGN_OR_RETURN(const Store store, Open());
+    observation.figures.statistics.tables = store.GetStatistics().tables;
     return observation;
   }
 
@@ -84,12 +83,11 @@ class StatsCommand final : public ObservingCommand {
   }
 
   Status Execute() override {
-    const Result<Observation> observation = Observe();
-    WARMSTONE_RETURN_IF_ERROR(observation.status());
+    WARMSTONE_ASSIGN_OR_RETURN(const Observation observation, Observe());
     if (json()) {
-      PrintJson(ListingJson(*observation));
+      PrintJson(ListingJson(observation));
     } else {
-      PrintOut(prometheus_ ? ListingPrometheus(*observation) : ListingText(*observation));
+      PrintOut(prometheus_ ? ListingPrometheus(observation) : ListingText(observation));
     }
     return {};
   }
@@ -120,15 +118,14 @@ class ReportCommand final : public ObservingCommand {
   }
 
   Status Execute() override {
-    const Result<Observation> observation = Observe();
-    WARMSTONE_RETURN_IF_ERROR(observation.status());
+    WARMSTONE_ASSIGN_OR_RETURN(const Observation observation, Observe());
     if (!html_path_.empty()) {
-      WARMSTONE_RETURN_IF_ERROR(ReplaceFile(html_path_, WaitReportHtml(*observation)));
+      WARMSTONE_RETURN_IF_ERROR(ReplaceFile(html_path_, WaitReportHtml(observation)));
     }
     if (json()) {
-      PrintJson(WaitReportJson(*observation));
+      PrintJson(WaitReportJson(observation));
     } else {
-      PrintOut(WaitReportText(*observation));
+      PrintOut(WaitReportText(observation));
     }
     return {};
   }

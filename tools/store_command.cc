@@ -91,11 +91,11 @@ Status StoreCommand::Prepare(const std::vector<std::string>& operands) {
     return InvalidArgument(std::string(Split(Help().operands, ' ')[0]) + " is empty");
   store_path_ = CanonicalPath(directory_);
   options_.read_only = role_ == Role::kReader;
-  const Result<WriterFlash> flash =
-      ChooseWriterFlash(store_path_, flash_flags_, !options_.read_only && !given("flash_path"));
-  WARMSTONE_RETURN_IF_ERROR(flash.status());
-  if (!options_.read_only) options_.flash = flash->options;
-  flash_is_recorded_ = flash->recorded;
+  WARMSTONE_ASSIGN_OR_RETURN(
+      const WriterFlash flash,
+      ChooseWriterFlash(store_path_, flash_flags_, !options_.read_only && !given("flash_path")));
+  if (!options_.read_only) options_.flash = flash.options;
+  flash_is_recorded_ = flash.recorded;
   options_.log = ConsoleLog();
   options_.record_workload = false;  // What the service saved of its own must stay.
   WARMSTONE_RETURN_IF_ERROR(MakeRocksDbSetup(options_, {}).status());
@@ -121,14 +121,13 @@ Result<Store> StoreCommand::Open() {
 
   const bool is_new = !HoldsStore(store_path_);
   const Directory home(*rocksdb::FileSystem::Default(), store_path_);
-  Result<StoreEnvironment> environment = WithServiceOptions(home, options_);
-  WARMSTONE_RETURN_IF_ERROR(environment.status());
-  environment->replace_flash_record = false;
-  environment->flash.existing_only = flash_is_recorded_;
+  WARMSTONE_ASSIGN_OR_RETURN(StoreEnvironment environment, WithServiceOptions(home, options_));
+  environment.replace_flash_record = false;
+  environment.flash.existing_only = flash_is_recorded_;
   if (!is_new && options_.rocksdb_options.empty()) {
     options_record_ = ReadOptionsRecord(home).value_or("");
   }
-  Result<Store> store = OpenStore(store_path_, options_, *environment);
+  Result<Store> store = OpenStore(store_path_, options_, environment);
   if (store.ok()) KeepOptionsRecord(*store);
   if (store.status().code() == StatusCode::kBusy) {
     return Status(StatusCode::kBusy, "'" + std::string(Help().name) +
@@ -153,10 +152,9 @@ void StoreCommand::KeepOptionsRecord(Store& store) const {
 }
 
 Status StoreCommand::WithStore(const std::function<Status(Store&)>& work) {
-  Result<Store> store = Open();
-  WARMSTONE_RETURN_IF_ERROR(store.status());
-  const Status done = work(*store);
-  const Status closed = Close(*store);
+  WARMSTONE_ASSIGN_OR_RETURN(Store store, Open());
+  const Status done = work(store);
+  const Status closed = Close(store);
   return done.ok() ? closed : done;
 }
 

@@ -49,15 +49,13 @@ class ListTablesCommand final : public StoreCommand {
   void AddOwnFlags(FlagSet& flags) override { flags.Bool("json", json_, "Print JSON"); }
 
   Status Execute() override {
-    const Result<Store> store = Open();
-    WARMSTONE_RETURN_IF_ERROR(store.status());
+    WARMSTONE_ASSIGN_OR_RETURN(const Store store, Open());
     Json facts = Json::array();
     ReportTable listing{.headings = {"Table", "Policy", "Directory", "Size"}, .text_columns = 3};
-    for (const TableStatistics& counts : store->GetStatistics().tables) {
-      const Result<Table> table = store->OpenTable(counts.name);
-      WARMSTONE_RETURN_IF_ERROR(table.status());
-      const std::string policy(kPolicyWords.at(static_cast<size_t>(table->policy())));
-      const std::string place = table->directory();
+    for (const TableStatistics& counts : store.GetStatistics().tables) {
+      WARMSTONE_ASSIGN_OR_RETURN(const Table table, store.OpenTable(counts.name));
+      const std::string policy(kPolicyWords.at(static_cast<size_t>(table.policy())));
+      const std::string place = table.directory();
       facts.push_back({{"name", counts.name},
                        {"policy", policy},
                        {"directory", place},

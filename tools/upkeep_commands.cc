@@ -173,29 +173,29 @@ class CheckCommand final : public UpkeepCommand {
 
  private:
   Status Execute() override {
-    const Result<CheckResult> result =
-        Store::CheckDirectory(directory(), ByteProgress("checking").Function());
-    WARMSTONE_RETURN_IF_ERROR(result.status());
+    WARMSTONE_ASSIGN_OR_RETURN(
+        const CheckResult result,
+        Store::CheckDirectory(directory(), ByteProgress("checking").Function()));
     Json damaged = Json::array();
     std::string text;
-    for (const DamagedFile& file : result->damaged) {
+    for (const DamagedFile& file : result.damaged) {
       damaged.push_back(
           {{"table", file.table}, {"path", file.path}, {"problem", file.problem.ToString()}});
       text += fmt::format("{}{}: {}\n", EscapeForTerminal(file.path),
                           file.table.empty() ? "" : ", of table " + Quote(file.table),
                           EscapeForTerminal(file.problem.ToString()));
     }
-    text += fmt::format("Checked {} ({}): {} damaged.\n", Counted(result->files, "file"),
-                        FormatSize(result->bytes), damaged.size());
-    Report({{"sound", result->sound()},
-            {"files", result->files},
-            {"bytes", result->bytes},
+    text += fmt::format("Checked {} ({}): {} damaged.\n", Counted(result.files, "file"),
+                        FormatSize(result.bytes), damaged.size());
+    Report({{"sound", result.sound()},
+            {"files", result.files},
+            {"bytes", result.bytes},
             {"damaged", damaged}},
            text);
-    if (result->sound()) return {};
-    if (result->damaged.empty()) return {StatusCode::kClosed, "interrupted"};
+    if (result.sound()) return {};
+    if (result.damaged.empty()) return {StatusCode::kClosed, "interrupted"};
     return {StatusCode::kCorruption,
-            "the store is damaged, first in " + Quote(result->damaged.front().path) +
+            "the store is damaged, first in " + Quote(result.damaged.front().path) +
                 "; if all its devices are there, restore a backup or run 'warmstone repair'"};
   }
 };

@@ -27,9 +27,8 @@ FlashOptions RecordedFlash(const std::string& directory) {
 Result<WriterFlash> ChooseWriterFlash(const std::string& directory, const FlashFlags& flags,
                                       bool use_record) {
   const FlashOptions recorded = use_record ? RecordedFlash(directory) : FlashOptions();
-  Result<FlashOptions> options = ParseFlashSettings(flags.settings(), recorded);
-  WARMSTONE_RETURN_IF_ERROR(options.status());
-  return WriterFlash{*std::move(options), !recorded.devices.empty()};
+  WARMSTONE_ASSIGN_OR_RETURN(FlashOptions options, ParseFlashSettings(flags.settings(), recorded));
+  return WriterFlash{std::move(options), !recorded.devices.empty()};
 }
 
 }  // namespace warmstone

@@ -37,6 +37,7 @@ TEST_CASE_METHOD(ToolRig, "each command on a damaged store is right, or names th
         CHECK_CONTAINS(result.err, damage.is_of_options() ? "OPTIONS" : damage.file);
         refused = true;
       }
+      return result.exit_status == 0;
     };
     run({"get", db, rows.begin()->first}, rows.begin()->second);
     run({"dump", db}, AsDump(rows));
@@ -44,14 +45,20 @@ TEST_CASE_METHOD(ToolRig, "each command on a damaged store is right, or names th
     run({"backup", db, other});
     run({"check", db});
     run({"put", db, rows.begin()->first, rows.begin()->second});
-    run({"compact", db});
+    const bool compacted = run({"compact", db});
     run({"dump", db}, AsDump(rows));
     // One bit can make the version of WARMSTONE look newer.
     const bool of_version = damage.file == "WARMSTONE" && damage.offset == 10;
     if (!refused || damage.is_of_options() || of_version) continue;
+    // A compaction does not read a block that a range delete covers, and so may mend the store.
+    if (compacted && damage.file.ends_with(".sst") &&
+        !std::filesystem::exists(db + "/" + damage.file)) {
+      Tool(0, {"check", db});
+      continue;
+    }
 
     const nlohmann::json outcome = nlohmann::json::parse(Tool(0, {"repair", db, "--json"}));
-    CHECK(outcome["losses"][0]["path"] == db + "/" + damage.file);
+    CHECK(outcome.at("losses").at(0).at("path") == db + "/" + damage.file);
     Tool(0, {"check", db});
     CHECK_CONTAINS(Tool(0, {"repair", db}), "nothing was changed");
     ++repairs;

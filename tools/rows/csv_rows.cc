@@ -68,14 +68,13 @@ class CsvRowReader {
     std::vector<CsvRecord> start;
     int filled = 0;
     do {
-      Result<CsvRecord> record = CurrentRecord(kCsvSeparators);
-      WARMSTONE_RETURN_IF_ERROR(record.status());
-      if (may_have_header && !record->has_line_end && BeginsDumpHeader(record->text)) {
-        return input_.CutShort(record->line);
+      WARMSTONE_ASSIGN_OR_RETURN(CsvRecord record, CurrentRecord(kCsvSeparators));
+      if (may_have_header && !record.has_line_end && BeginsDumpHeader(record.text)) {
+        return input_.CutShort(record.line);
       }
-      if (may_have_header && TakeHeader(*record)) return SkipTitlesAbove(*record, start);
-      if (!IsPadding(*record)) ++filled;
-      start.push_back(*std::move(record));
+      if (may_have_header && TakeHeader(record)) return SkipTitlesAbove(record, start);
+      if (!IsPadding(record)) ++filled;
+      start.push_back(std::move(record));
     } while (filled <= TextFile::kMostHeadings && start.size() < kMostRecordsHeld && file_.Next());
     WARMSTONE_RETURN_IF_ERROR(file_.status());
     return TakeUnnamed(start);

@@ -119,26 +119,25 @@ void RowInput::SkipHeading(uint64_t line, std::string_view text) const {
 }
 
 Status ReadRows(const std::string& path, const RowReading& reading, const RowHandler& handle) {
-  Result<TextFile> file = TextFile::Open(path, kLongestRowBytes);
-  WARMSTONE_RETURN_IF_ERROR(file.status());
-  RowInput input(*file, reading, handle);
+  WARMSTONE_ASSIGN_OR_RETURN(TextFile file, TextFile::Open(path, kLongestRowBytes));
+  RowInput input(file, reading, handle);
   // Its reader looks ahead for a header, and has rows that are all white space.
-  if (reading.format == RowFormat::kCsv && file->Next()) return ReadCsvRows(input);
+  if (reading.format == RowFormat::kCsv && file.Next()) return ReadCsvRows(input);
 
   std::vector<std::pair<uint64_t, std::string>> headings;
   std::optional<RowFormat> format;
   while (!format && headings.size() <= TextFile::kMostHeadings && input.NextLine()) {
-    format = Recognize(file->line(), reading.format);
-    if (!format) headings.emplace_back(file->line_number(), file->line().substr(0, kKiB));
+    format = Recognize(file.line(), reading.format);
+    if (!format) headings.emplace_back(file.line_number(), file.line().substr(0, kKiB));
   }
-  WARMSTONE_RETURN_IF_ERROR(file->status());
+  WARMSTONE_RETURN_IF_ERROR(file.status());
   if (!format) {
     if (headings.empty()) {
       input.Warn(1, "the file is empty");
       return {};
     }
-    return file->Error(headings[0].first, "expected " + Expectation(reading.format) + ", not " +
-                                              QuoteStart(headings[0].second));
+    return file.Error(headings[0].first, "expected " + Expectation(reading.format) + ", not " +
+                                             QuoteStart(headings[0].second));
   }
   for (const auto& [line, text] : headings) input.SkipHeading(line, text);
   if (format == RowFormat::kLdb) return ReadLdbRows(input);

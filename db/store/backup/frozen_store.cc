@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "db/rocks/file_types.h"
 #include "db/rocks/status.h"
 #include "db/store/integrity/survey.h"
 #include "db/store/metadata/stored_options.h"
@@ -14,10 +15,6 @@
 
 namespace warmstone {
 namespace {
-
-using rocksdb::IODebugContext;
-using rocksdb::IOOptions;
-using rocksdb::IOStatus;
 
 constexpr int kMostFreezeAttempts = 200;
 
@@ -88,7 +85,7 @@ class Freezer {
     rocksdb::FileSystem& file_system = home.file_system();
     const std::string path = home / name;
     uint64_t bytes = 0;
-    std::unique_ptr<rocksdb::FSRandomAccessFile> contents;
+    std::unique_ptr<FSRandomAccessFile> contents;
     IOStatus status = file_system.NewRandomAccessFile(path, {}, &contents, nullptr);
     if (status.ok()) status = file_system.GetFileSize(path, {}, &bytes, nullptr);
     if (status.IsPathNotFound()) return {StatusCode::kNotFound, path + " has gone"};
@@ -102,7 +99,7 @@ class Freezer {
   FrozenFiles files_;
 };
 
-class FrozenReader final : public rocksdb::FSRandomAccessFile, public rocksdb::FSSequentialFile {
+class FrozenReader final : public FSRandomAccessFile, public FSSequentialFile {
  public:
   explicit FrozenReader(FrozenFile file) : file_(std::move(file)) {}
 
@@ -141,15 +138,15 @@ class FrozenFileSystem final : public rocksdb::FileSystemWrapper {
 
   const char* Name() const override { return "WarmstoneFrozenFileSystem"; }
 
-  IOStatus NewSequentialFile(const std::string& path, const rocksdb::FileOptions& options,
-                             std::unique_ptr<rocksdb::FSSequentialFile>* file,
+  IOStatus NewSequentialFile(const std::string& path, const FileOptions& options,
+                             std::unique_ptr<FSSequentialFile>* file,
                              IODebugContext* debug) override {
     return IsFrozen(path) ? Open(path, *file)
                           : target()->NewSequentialFile(path, options, file, debug);
   }
 
-  IOStatus NewRandomAccessFile(const std::string& path, const rocksdb::FileOptions& options,
-                               std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
+  IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
+                               std::unique_ptr<FSRandomAccessFile>* file,
                                IODebugContext* debug) override {
     return IsFrozen(path) ? Open(path, *file)
                           : target()->NewRandomAccessFile(path, options, file, debug);

@@ -29,8 +29,9 @@ Result<DirectoryKind> InspectUnused(const Directory& directory) {
 }  // namespace
 
 Status WriteNewStore(const Directory& directory, const Permissions& permissions,
+                     std::shared_ptr<Guard> guard,
                      const std::function<Status(const Directory&)>& fill) {
-  HomeFileSystem files(directory.BorrowFileSystem(), directory.path());
+  HomeFileSystem files(directory.BorrowFileSystem(), directory.path(), std::move(guard));
   files.SetPermissions({permissions, permissions});
   const Directory target(files, directory.path());
   WARMSTONE_ASSIGN_OR_RETURN(const DirectoryKind found, InspectUnused(target));

@@ -94,7 +94,7 @@ Status RestoreStore(const std::string& backup, const std::string& directory,
   WARMSTONE_ASSIGN_OR_RETURN(const Inventory inventory, ReadInventory(source));
   WARMSTONE_ASSIGN_OR_RETURN(const std::string new_path, AbsolutePath(directory));
   WARMSTONE_ASSIGN_OR_RETURN(const Permissions permissions, PermissionsOfRestored(path, new_path));
-  return WriteNewStore(source.At(new_path), permissions, [&](const Directory& target) {
+  return WriteNewStore(source.At(new_path), permissions, nullptr, [&](const Directory& target) {
     WARMSTONE_RETURN_IF_ERROR(Restorer(source, target).Run(inventory, options));
     return GiveToOwner(target.path(), permissions);  // Root may have made it ready.
   });

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "db/rocks/compat.h"
 #include "db/store/core/store_state.h"
 
 namespace warmstone::internal {

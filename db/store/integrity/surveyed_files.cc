@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "db/rocks/file_types.h"
 #include "db/store/placement/links.h"
 
 namespace warmstone {

@@ -64,9 +64,8 @@ SyncedBytes ReadCurrentSyncMarks(const Directory& directory) {
 Result<std::string> FormatSyncMarks(const Directory& directory, const SyncedBytes& marks) {
   std::string text = Padded(kMarksTitle);
   for (const auto& [name, bytes] : marks) {
-    const Result<std::string> line = FormatMark(directory, name, bytes);
-    WARMSTONE_RETURN_IF_ERROR(line.status());
-    text += *line;
+    WARMSTONE_ASSIGN_OR_RETURN(const std::string line, FormatMark(directory, name, bytes));
+    text += line;
   }
   for (size_t i = 0; i < kSpareMarks; ++i) text += Padded("");
   return text;

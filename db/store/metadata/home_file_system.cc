@@ -7,7 +7,6 @@
 #include <cstdio>
 
 #include "cache/volume/flash_path.h"
-#include "db/rocks/file_types.h"
 #include "db/rocks/host/info_log.h"
 #include "db/rocks/log.h"
 #include "db/rocks/status.h"
@@ -23,9 +22,7 @@ HomeFileSystem::HomeFileSystem(const std::shared_ptr<FileSystem>& disk, std::str
 
 Result<std::unique_ptr<DirectoryLock>> HomeFileSystem::LockHome() {
   if (!permissions_) {
-    const Result<StorePermissions> found = ReadPermissions(home_);
-    WARMSTONE_RETURN_IF_ERROR(found.status());
-    permissions_ = *found;
+    WARMSTONE_ASSIGN_OR_RETURN(permissions_, ReadPermissions(home_));
   }
   return Lock(home_);
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "db/rocks/file_types.h"
 #include "db/rocks/status.h"
 #include "util/coding.h"
 #include "util/errors.h"
@@ -16,13 +17,13 @@
 namespace warmstone {
 namespace {
 
-using PieceHandler = std::function<rocksdb::IOStatus(uint64_t offset, const rocksdb::Slice& piece)>;
+using PieceHandler = std::function<IOStatus(uint64_t offset, const rocksdb::Slice& piece)>;
 
 // Returns the checksum.
 Result<uint64_t> ReadPieces(rocksdb::FileSystem& file_system, const std::string& path,
                             uint64_t bytes, const Interruption& interruption,
                             const PieceHandler& handle) {
-  std::unique_ptr<rocksdb::FSSequentialFile> file;
+  std::unique_ptr<FSSequentialFile> file;
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system.NewSequentialFile(path, {}, &file, nullptr)));
   std::string buffer(std::min(bytes, FileChecksum::kPieceBytes), '\0');
   FileChecksum checksum;
@@ -76,13 +77,13 @@ Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path
 
 Result<uint64_t> CopyFile(const FileIn& from, const FileIn& to, uint64_t bytes,
                           const Interruption& interruption) {
-  rocksdb::FileOptions options;
+  FileOptions options;
   options.use_mmap_writes = false;
-  std::unique_ptr<rocksdb::FSWritableFile> copy;
+  std::unique_ptr<FSWritableFile> copy;
   WARMSTONE_RETURN_IF_ERROR(
       FromRocksDb(to.file_system.NewWritableFile(to.path, options, &copy, nullptr)));
   const auto append = [&copy](uint64_t offset, const rocksdb::Slice& piece) {
-    const rocksdb::IOStatus status = copy->Append(piece, {}, nullptr);
+    const IOStatus status = copy->Append(piece, {}, nullptr);
     // Starts the writing, so that the last sync does not hold up the log's.
     return status.ok() ? copy->RangeSync(offset, piece.size(), {}, nullptr) : status;
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "db/rocks/file_types.h"
 #include "db/rocks/status.h"
 #include "device/permissions.h"
 #include "util/errors.h"
@@ -119,9 +120,9 @@ Status PlacedDirectory::CheckNotACopy(const DirectoryOwner& owner, const Directo
 }
 
 Status PlacedDirectory::CheckDirectIo() const {
-  rocksdb::FileOptions direct;
+  FileOptions direct;
   direct.use_direct_reads = true;
-  std::unique_ptr<rocksdb::FSRandomAccessFile> file;
+  std::unique_ptr<FSRandomAccessFile> file;
   const Status status = FromRocksDb(
       files_.file_system().NewRandomAccessFile(files_ / kOwnerFile, direct, &file, nullptr));
   if (status.ok()) return {};

@@ -12,13 +12,6 @@
 namespace warmstone {
 namespace {
 
-using rocksdb::FileOptions;
-using rocksdb::FSRandomAccessFile;
-using rocksdb::FSWritableFile;
-using rocksdb::IODebugContext;
-using rocksdb::IOOptions;
-using rocksdb::IOStatus;
-
 // RocksDB announces a file and then creates it, on one thread.
 struct Announcement {
   std::string path;
@@ -68,7 +61,7 @@ class PlacedFileSystem::Reader final : public FSRandomAccessFile {
         FromRocksDb(owner_->target()->NewRandomAccessFile(path, options_, &file, nullptr)));
     // Those who read have asked for the alignment once and for all.
     if (direct_ && alignment_ % file->GetRequiredBufferAlignment() != 0) {
-      rocksdb::FileOptions buffered = options_;
+      FileOptions buffered = options_;
       buffered.use_direct_reads = false;
       WARMSTONE_RETURN_IF_ERROR(
           FromRocksDb(owner_->target()->NewRandomAccessFile(path, buffered, &file, nullptr)));
@@ -259,7 +252,7 @@ IOStatus PlacedFileSystem::NewRandomAccessFile(const std::string& path, const Fi
 }
 
 IOStatus PlacedFileSystem::NewSequentialFile(const std::string& path, const FileOptions& options,
-                                             std::unique_ptr<rocksdb::FSSequentialFile>* file,
+                                             std::unique_ptr<FSSequentialFile>* file,
                                              IODebugContext* debug) {
   const ReadLock names_lock(names_mutex_);
   return target()->NewSequentialFile(path, options, file, debug);

@@ -1,8 +1,6 @@
 // Shows RocksDB one directory, while its files lie where a Placement says.
 #pragma once
 
-#include <rocksdb/file_system.h>
-
 #include <functional>
 #include <map>
 #include <memory>
@@ -10,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "db/rocks/file_types.h"
 #include "db/rocks/workarounds/held_ends.h"
 #include "db/store/placement/placement.h"
 #include "util/mutex.h"
@@ -49,32 +48,28 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
   void EndIngestion(bool keep_files);
 
   const char* Name() const override { return "WarmstonePlacedFileSystem"; }
-  rocksdb::IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
-                                    std::unique_ptr<rocksdb::FSWritableFile>* file,
-                                    rocksdb::IODebugContext* debug) override;
-  rocksdb::IOStatus NewRandomAccessFile(const std::string& path,
-                                        const rocksdb::FileOptions& options,
-                                        std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
-                                        rocksdb::IODebugContext* debug) override;
-  rocksdb::IOStatus NewSequentialFile(const std::string& path, const rocksdb::FileOptions& options,
-                                      std::unique_ptr<rocksdb::FSSequentialFile>* file,
-                                      rocksdb::IODebugContext* debug) override;
-  rocksdb::IOStatus GetFileSize(const std::string& path, const rocksdb::IOOptions& options,
-                                uint64_t* bytes, rocksdb::IODebugContext* debug) override;
-  rocksdb::IOStatus LinkFile(const std::string& from, const std::string& to,
-                             const rocksdb::IOOptions& options,
-                             rocksdb::IODebugContext* debug) override;
-  rocksdb::IOStatus DeleteFile(const std::string& path, const rocksdb::IOOptions& options,
-                               rocksdb::IODebugContext* debug) override;
+  IOStatus NewWritableFile(const std::string& path, const FileOptions& options,
+                           std::unique_ptr<FSWritableFile>* file, IODebugContext* debug) override;
+  IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
+                               std::unique_ptr<FSRandomAccessFile>* file,
+                               IODebugContext* debug) override;
+  IOStatus NewSequentialFile(const std::string& path, const FileOptions& options,
+                             std::unique_ptr<FSSequentialFile>* file,
+                             IODebugContext* debug) override;
+  IOStatus GetFileSize(const std::string& path, const IOOptions& options, uint64_t* bytes,
+                       IODebugContext* debug) override;
+  IOStatus LinkFile(const std::string& from, const std::string& to, const IOOptions& options,
+                    IODebugContext* debug) override;
+  IOStatus DeleteFile(const std::string& path, const IOOptions& options,
+                      IODebugContext* debug) override;
 
  private:
   class Reader;
 
   // Empty for a path outside the store's directory.
   std::string NameOf(const std::string& path) const;
-  rocksdb::IOStatus Create(const std::string& name, const PlacedDirectoryPtr& placed,
-                           const rocksdb::FileOptions& options,
-                           std::unique_ptr<rocksdb::FSWritableFile>* file);
+  IOStatus Create(const std::string& name, const PlacedDirectoryPtr& placed,
+                  const FileOptions& options, std::unique_ptr<FSWritableFile>* file);
   bool PutOffDeleting(const std::string& name);
 
   const Placement& placement_;

@@ -2,8 +2,6 @@
 
 #include <rocksdb/db.h>
 
-#include <utility>
-
 #include "db/rocks/host/background_env.h"
 #include "db/rocks/log.h"
 #include "db/rocks/status.h"
@@ -34,11 +32,10 @@ Status RewriteFile(const Database& database, const std::string& name) {
 
 Status OpenAndRewrite(const Survey& survey, const RewriteSetup& setup,
                       const std::set<std::string>& names, bool everything) {
-  const Result<MergeOperators> merge_operators =
-      CheckStoredOptions(survey.directory(), setup.options);
-  WARMSTONE_RETURN_IF_ERROR(merge_operators.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const MergeOperators merge_operators,
+                             CheckStoredOptions(survey.directory(), setup.options));
   const Result<Database> database =
-      OpenSurveyed(OpenAs::kPrimary, survey, setup.options, *merge_operators,
+      OpenSurveyed(OpenAs::kPrimary, survey, setup.options, merge_operators,
                    [&](const std::string& table, rocksdb::ColumnFamilyOptions& options) {
                      if (setup.adjust) setup.adjust(table, options);
                      options.disable_auto_compactions = true;
@@ -54,10 +51,9 @@ Status OpenAndRewrite(const Survey& survey, const RewriteSetup& setup,
 Status RewriteDatabase(const std::shared_ptr<rocksdb::FileSystem>& disk, const Directory& directory,
                        const Directory& log_directory, RewriteSetup setup,
                        const std::set<std::string>& names, bool everything) {
-  const Result<Survey> survey = Survey::Take(directory, log_directory);
-  WARMSTONE_RETURN_IF_ERROR(survey.status());
+  WARMSTONE_ASSIGN_OR_RETURN(const Survey survey, Survey::Take(directory, log_directory));
   const auto files = std::make_shared<SurveyedFiles>(disk, SurveyedFiles::Reader::kWriter);
-  files->Show(*survey);
+  files->Show(survey);
   const std::unique_ptr<rocksdb::Env> env = rocksdb::NewCompositeEnv(files);
   rocksdb::Options& options = setup.options;
   options.env = env.get();
@@ -70,17 +66,14 @@ Status RewriteDatabase(const std::shared_ptr<rocksdb::FileSystem>& disk, const D
   ForgiveMissingRows(options);
   options = {WithoutSharedThreads(options), options};
 
-  const Result<std::string> record_name = NewestOptionsFile(directory);
-  WARMSTONE_RETURN_IF_ERROR(record_name.status());
-  const Result<std::string> record =
-      record_name->empty() ? std::string() : directory.Read(*record_name);
-  WARMSTONE_RETURN_IF_ERROR(record.status());
-  const Status rewritten = OpenAndRewrite(*survey, setup, names, everything);
-  const Result<std::string> newest = NewestOptionsFile(directory);
-  WARMSTONE_RETURN_IF_ERROR(newest.status());
-  if (*newest != *record_name) {
-    WARMSTONE_RETURN_IF_ERROR(record->empty() ? directory.Delete(*newest)
-                                              : directory.Replace(*newest, *record));
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string record_name, NewestOptionsFile(directory));
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string record,
+                             record_name.empty() ? std::string() : directory.Read(record_name));
+  const Status rewritten = OpenAndRewrite(survey, setup, names, everything);
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string newest, NewestOptionsFile(directory));
+  if (newest != record_name) {
+    WARMSTONE_RETURN_IF_ERROR(record.empty() ? directory.Delete(newest)
+                                             : directory.Replace(newest, record));
   }
   return rewritten;
 }

@@ -10,6 +10,7 @@
 
 #include "db/rocks/adapter/rocksdb_disk.h"
 #include "db/rocks/compat.h"
+#include "db/rocks/file_types.h"
 #include "db/rocks/status.h"
 #include "util/errors.h"
 #include "util/path.h"
@@ -17,10 +18,6 @@
 namespace warmstone {
 namespace {
 
-using rocksdb::FSRandomAccessFile;
-using rocksdb::IODebugContext;
-using rocksdb::IOOptions;
-using rocksdb::IOStatus;
 using rocksdb::Slice;
 
 // It has no readahead, batches or direct reads of its own, so every read comes through Read().
@@ -84,10 +81,10 @@ struct SalvagingFileSystem final : rocksdb::FileSystemWrapper {
   using FileSystemWrapper::FileSystemWrapper;
   const char* Name() const override { return "WarmstoneSalvagingFileSystem"; }
 
-  IOStatus NewRandomAccessFile(const std::string& path, const rocksdb::FileOptions& options,
+  IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
                                std::unique_ptr<FSRandomAccessFile>* file,
                                IODebugContext* debug) override {
-    rocksdb::FileOptions buffered = options;
+    FileOptions buffered = options;
     buffered.use_direct_reads = false;
     IOStatus status = target()->NewRandomAccessFile(path, buffered, file, debug);
     if (const auto found = damaged.find(LeafOf(path)); status.ok() && found != damaged.end()) {

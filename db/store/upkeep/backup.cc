@@ -86,9 +86,9 @@ class BackupWriter {
  private:
   Status Copy(const Directory& source, const std::string& name, uint64_t bytes,
               std::string placed_in) {
-    const Result<uint64_t> checksum = CopyAndVerify(
-        {source.file_system(), source / name}, {target_.file_system(), target_ / name}, bytes,
-        [this] { return store_.guard->tripped() ? store_.guard->Refusal() : store_.CheckOpen(); });
+    const Result<uint64_t> checksum = CopyAndVerify({source.file_system(), source / name},
+                                                    {target_.file_system(), target_ / name}, bytes,
+                                                    [this] { return store_.CheckOpen(); });
     WARMSTONE_RETURN_IF_ERROR(checksum.status());
     inventory_.push_back({name, bytes, *checksum, std::move(placed_in)});
     return {};
@@ -161,7 +161,7 @@ Status BackUp(StoreState& store, const std::string& directory) {
   WARMSTONE_ASSIGN_OR_RETURN(const StorePermissions permissions,
                              ReadPermissions(store.directory.path()));
   const Directory place(*store.files->target(), path);
-  return WriteNewStore(place, permissions.outside, [&](const Directory& target) {
+  return WriteNewStore(place, permissions.outside, store.guard, [&](const Directory& target) {
     BackupWriter backup(store, target);
     return writer != nullptr ? CopyFromWriter(*writer, backup) : CopyFromFollower(store, backup);
   });
