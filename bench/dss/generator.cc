@@ -1,6 +1,5 @@
-#include "bench/dss/generator.h"
-
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "bench/dss/loader.h"
 #include "bench/dss/vocabulary.h"
 #include "bench/dss/warehouse.h"
 #include "util/errors.h"
@@ -26,132 +26,119 @@ Hundredths RetailPriceOf(int64_t part) { return 90'000 + part / 10 % 20'001 + 10
 
 class Generator {
  public:
-  Generator(double scale, uint64_t seed, RecordSink sink)
-      : scale_(scale), sink_(sink), dice_(seed) {}
+  Generator(const Vocabulary& words, double scale, uint64_t seed, RecordSink sink)
+      : scale_(scale), sink_(sink), words_(words), dice_(seed) {}
 
-  Status Regions() {
-    for (int64_t key = 0; key < std::ssize(words_.regions); ++key) {
-      WARMSTONE_RETURN_IF_ERROR(Emit(Region{key, words_.regions[key], Comment(31, 115)}));
-    }
-    return {};
-  }
-
-  Status Nations() {
-    for (int64_t key = 0; key < std::ssize(words_.nations); ++key) {
-      WARMSTONE_RETURN_IF_ERROR(
-          Emit(Nation{key, words_.nations[key], words_.region_of_nation[key], Comment(31, 114)}));
-    }
-    return {};
-  }
-
-  Status Suppliers() {
-    for (int64_t key = 1; key <= suppliers_; ++key) {
-      const int64_t nation = AnyNation();
-      std::string comment(Comment(25, 100));
-      if (dice_.Below(1000) == 0) {
-        comment.replace(0, 8, "Customer");
-        comment.replace(comment.size() - 10, 10, dice_.Percent(50) ? "Complaints" : "Recommends");
-      }
-      WARMSTONE_RETURN_IF_ERROR(
-          Emit(Supplier{key, fmt::format("Supplier#{:09}", key), dice_.Alphanumeric(10, 40), nation,
-                        Phone(nation), Balance(), comment}));
-    }
-    return {};
-  }
-
-  Status Customers() {
-    for (int64_t key = 1; key <= customers_; ++key) {
-      const int64_t nation = AnyNation();
-      WARMSTONE_RETURN_IF_ERROR(
-          Emit(Customer{key, fmt::format("Customer#{:09}", key), dice_.Alphanumeric(10, 40), nation,
-                        Phone(nation), Balance(), Pick(words_.segments), Comment(29, 116)}));
-    }
-    return {};
-  }
-
-  Status Parts() {
-    for (int64_t key = 1; key <= parts_; ++key) {
-      const int64_t maker = dice_.Between(1, 5);
-      WARMSTONE_RETURN_IF_ERROR(Emit(Part{
-          key, PartName(), fmt::format("Manufacturer#{}", maker),
-          fmt::format("Brand#{}{}", maker, dice_.Between(1, 5)),
-          Phrase({Pick(words_.type_sizes), Pick(words_.type_finishes), Pick(words_.type_metals)}),
-          dice_.Between(1, 50),
-          Phrase({Pick(words_.container_sizes), Pick(words_.container_kinds)}), RetailPriceOf(key),
-          Comment(5, 22)}));
-    }
-    return {};
-  }
-
-  Status PartSupps() {
-    for (int64_t part = 1; part <= parts_; ++part) {
-      std::array<int64_t, kSuppliersOfPart> suppliers = {};
-      for (int64_t i = 0; i < kSuppliersOfPart; ++i) suppliers[i] = SupplierOf(part, i);
-      std::ranges::sort(suppliers);
-      for (auto supplier = suppliers.begin(); supplier != suppliers.end(); ++supplier) {
-        WARMSTONE_RETURN_IF_ERROR(
-            Emit(PartSupp{part, *supplier, std::count(suppliers.begin(), supplier, *supplier),
-                          dice_.Between(1, 9999), dice_.Between(100, 100'000), Comment(49, 198)}));
-      }
-    }
-    return {};
-  }
-
-  Status Orders() {
-    for (int64_t number = 1; number <= orders_; ++number) {
-      Order order;
-      const std::span<const LineItem> lines = Sell(number, order);
-      for (const LineItem& line : lines) {
-        order.total_price +=
-            line.extended_price * (100 - line.discount) / 100 * (100 + line.tax) / 100;
-      }
-      const auto open = std::ranges::count(lines, 'O', &LineItem::line_status);
-      order.status = open == 0 ? 'F' : open == std::ssize(lines) ? 'O' : 'P';
-      order.customer_key = BuyingCustomer();
-      order.priority = Pick(words_.priorities);
-      const std::string clerk = fmt::format("Clerk#{:09}", dice_.Between(1, clerks_));
-      order.clerk = clerk;
-      order.comment = Comment(19, 78);
-      WARMSTONE_RETURN_IF_ERROR(Emit(order));
-    }
-    return {};
-  }
-
-  Status LineItems() {
-    for (int64_t number = 1; number <= orders_; ++number) {
-      Order order;
-      for (const LineItem& line : Sell(number, order)) WARMSTONE_RETURN_IF_ERROR(Emit(line));
-    }
-    return {};
+  Status Generate(std::string_view table) {
+    const auto each = [this](int64_t first, int64_t count, Status (Generator::*emit)(int64_t)) {
+      for (int64_t i = 0; i < count; ++i) WARMSTONE_RETURN_IF_ERROR((this->*emit)(first + i));
+      return Status();
+    };
+    if (table == Region::kTable.name) return each(0, regions_, &Generator::EmitRegion);
+    if (table == Nation::kTable.name) return each(0, nations_, &Generator::EmitNation);
+    if (table == Supplier::kTable.name) return each(1, suppliers_, &Generator::EmitSupplier);
+    if (table == Customer::kTable.name) return each(1, customers_, &Generator::EmitCustomer);
+    if (table == Part::kTable.name) return each(1, parts_, &Generator::EmitPart);
+    if (table == PartSupp::kTable.name) return each(1, parts_, &Generator::EmitPartSuppsOf);
+    if (table == Order::kTable.name) return each(1, orders_, &Generator::EmitOrder);
+    return each(1, orders_, &Generator::EmitLineItemsOf);
   }
 
  private:
+  Status EmitRegion(int64_t key) {
+    return Emit(Region{key, words_.regions[key], Comment(31, 115)});
+  }
+
+  Status EmitNation(int64_t key) {
+    return Emit(Nation{key, words_.nations[key], words_.region_of_nation[key], Comment(31, 114)});
+  }
+
+  Status EmitSupplier(int64_t key) {
+    const int64_t nation = AnyNation();
+    std::string comment(Comment(25, 100));
+    if (dice_.Below(1000) == 0) {
+      comment.replace(0, 8, "Customer");
+      comment.replace(comment.size() - 10, 10, dice_.Percent(50) ? "Complaints" : "Recommends");
+    }
+    return Emit(Supplier{key, fmt::format("Supplier#{:09}", key), dice_.Alphanumeric(10, 40),
+                         nation, Phone(nation), Balance(), comment});
+  }
+
+  Status EmitCustomer(int64_t key) {
+    const int64_t nation = AnyNation();
+    return Emit(Customer{key, fmt::format("Customer#{:09}", key), dice_.Alphanumeric(10, 40),
+                         nation, Phone(nation), Balance(), dice_.Pick(words_.segments),
+                         Comment(29, 116)});
+  }
+
+  Status EmitPart(int64_t key) {
+    const int64_t maker = dice_.Between(1, 5);
+    return Emit(
+        Part{key, PartName(), fmt::format("Manufacturer#{}", maker),
+             fmt::format("Brand#{}{}", maker, dice_.Between(1, 5)),
+             Phrase({dice_.Pick(words_.type_sizes), dice_.Pick(words_.type_finishes),
+                     dice_.Pick(words_.type_metals)}),
+             dice_.Between(1, 50),
+             Phrase({dice_.Pick(words_.container_sizes), dice_.Pick(words_.container_kinds)}),
+             RetailPriceOf(key), Comment(5, 22)});
+  }
+
+  Status EmitPartSuppsOf(int64_t part) {
+    std::array<int64_t, kSuppliersOfPart> suppliers = {};
+    for (int64_t i = 0; i < kSuppliersOfPart; ++i) suppliers[i] = SupplierOf(part, i);
+    std::ranges::sort(suppliers);
+    for (auto supplier = suppliers.begin(); supplier != suppliers.end(); ++supplier) {
+      WARMSTONE_RETURN_IF_ERROR(
+          Emit(PartSupp{part, *supplier, std::count(suppliers.begin(), supplier, *supplier),
+                        dice_.Between(1, 9999), dice_.Between(100, 100'000), Comment(49, 198)}));
+    }
+    return {};
+  }
+
+  Status EmitOrder(int64_t number) {
+    Order order;
+    const std::span<const LineItem> lines = Sell(number, order);
+    for (const LineItem& line : lines) {
+      order.total_price +=
+          line.extended_price * (100 - line.discount) / 100 * (100 + line.tax) / 100;
+    }
+    const auto open = std::ranges::count(lines, 'O', &LineItem::line_status);
+    order.status = open == 0 ? 'F' : open == std::ssize(lines) ? 'O' : 'P';
+    order.customer_key = BuyingCustomer();
+    order.priority = dice_.Pick(words_.priorities);
+    const std::string clerk = fmt::format("Clerk#{:09}", dice_.Between(1, clerks_));
+    order.clerk = clerk;
+    order.comment = Comment(19, 78);
+    return Emit(order);
+  }
+
+  Status EmitLineItemsOf(int64_t number) {
+    Order order;
+    for (const LineItem& line : Sell(number, order)) WARMSTONE_RETURN_IF_ERROR(Emit(line));
+    return {};
+  }
+
   template <typename Row>
   Status Emit(const Row& row) {
     Encode(row, key_, value_);
-    return sink_(key_, value_);
+    return sink_({key_, value_});
   }
 
   int64_t Scaled(int64_t at_scale_1) const {
     return std::max<int64_t>(std::llround(scale_ * static_cast<double>(at_scale_1)), 1);
   }
-  std::string_view Pick(const Vocabulary::Words& words) { return Vocabulary::Pick(words, dice_); }
   std::string_view Comment(int64_t least_bytes, int64_t most_bytes) {
-    return words_.Comment(dice_, least_bytes, most_bytes);
+    return dice_.Excerpt(words_.prose, least_bytes, most_bytes);
   }
-  int64_t AnyNation() { return dice_.Between(0, std::ssize(words_.nations) - 1); }
+  int64_t AnyNation() { return dice_.Between(0, nations_ - 1); }
   Hundredths Balance() { return dice_.Between(-99'999, 999'999); }
 
-  static std::string Phrase(const Vocabulary::Words& words) {
-    std::string phrase;
-    for (const std::string_view word : words) phrase.append(phrase.empty() ? "" : " ").append(word);
-    return phrase;
-  }
+  static std::string Phrase(const Words& words) { return fmt::to_string(fmt::join(words, " ")); }
 
   std::string PartName() {
-    Vocabulary::Words colours;
+    Words colours;
     while (colours.size() < 5) {
-      const std::string_view colour = Pick(words_.colours);
+      const std::string_view colour = dice_.Pick(words_.colours);
       if (std::ranges::count(colours, colour) == 0) colours.push_back(colour);
     }
     return Phrase(colours);
@@ -195,16 +182,18 @@ class Generator {
       line.receipt_date = line.ship_date + dice.Between(1, 30);
       line.return_flag = line.receipt_date > kCurrentDate ? 'N' : dice.Percent(50) ? 'R' : 'A';
       line.line_status = line.ship_date > kCurrentDate ? 'O' : 'F';
-      line.ship_instruction = Vocabulary::Pick(words_.instructions, dice);
-      line.ship_mode = Vocabulary::Pick(words_.modes, dice);
-      line.comment = words_.Comment(dice, 10, 43);
+      line.ship_instruction = dice.Pick(words_.instructions);
+      line.ship_mode = dice.Pick(words_.modes);
+      line.comment = dice.Excerpt(words_.prose, 10, 43);
     }
     return lines;
   }
 
   const double scale_;
   const RecordSink sink_;
-  const Vocabulary& words_ = Vocabulary::Get();
+  const Vocabulary& words_;
+  const int64_t regions_ = std::ssize(words_.regions);
+  const int64_t nations_ = std::ssize(words_.nations);
   const int64_t suppliers_ = Scaled(10'000);
   const int64_t customers_ = Scaled(150'000);
   const int64_t parts_ = Scaled(200'000);
@@ -219,14 +208,8 @@ class Generator {
 }  // namespace
 
 Status GenerateTable(double scale, std::string_view table, RecordSink sink) {
-  Generator generator(scale, Hash64(table), sink);
-  if (table == Region::kTable) return generator.Regions();
-  if (table == Nation::kTable) return generator.Nations();
-  if (table == Supplier::kTable) return generator.Suppliers();
-  if (table == Customer::kTable) return generator.Customers();
-  if (table == Part::kTable) return generator.Parts();
-  if (table == PartSupp::kTable) return generator.PartSupps();
-  return table == Order::kTable ? generator.Orders() : generator.LineItems();
+  static const Vocabulary vocabulary;
+  return Generator(vocabulary, scale, Hash64(table), sink).Generate(table);
 }
 
 }  // namespace warmstone::tpch

@@ -4,14 +4,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "bench/dss/operators/parallel.h"
-#include "bench/dss/operators/sorter.h"
-#include "bench/dss/tbl_files.h"
+#include "bench/dss/operators/blocking.h"
 #include "bench/dss/warehouse.h"
 #include "bench/run/runner.h"
 #include "bench/run/step.h"
@@ -51,7 +48,7 @@ class TableFill {
   // For rows that have been sorted, so that the only disorder is a key that comes again.
   Status AddSorted(std::string_view key, std::string_view value) {
     if (InOrder(key)) return Add(key, value);
-    if (table_.name() == PartSupp::kTable) {
+    if (table_.name() == PartSupp::kTable.name) {
       return Add(KeyFrom(KeyColumnOf(key, 0), KeyColumnOf(key, 1), KeyColumnOf(last_key_, 2) + 1),
                  value);
     }
@@ -85,12 +82,12 @@ class WarehouseLoad {
     std::atomic<int> remaining = kTables.size();
     const auto work = [&](size_t /*worker*/) {
       for (int position = --remaining; position >= 0 && !failed_; position = --remaining) {
-        NoteOutcome(Fill(position));
+        // Only the first to fail says why.
+        if (Status status = Fill(position); !status.ok() && !failed_.exchange(true)) return status;
       }
       return Status();
     };
     WARMSTONE_RETURN_IF_ERROR(InParallel(std::min(UsableProcessors(), kMostLoadThreads), work));
-    if (failed_) return failure_;
 
     Warehouse::Summaries summaries;
     Tally tally;
@@ -105,57 +102,42 @@ class WarehouseLoad {
   }
 
  private:
-  void NoteOutcome(Status status) {
-    const std::lock_guard lock(mutex_);
-    if (!status.ok() && !failed_.exchange(true)) failure_ = std::move(status);
-  }
-
   // Rows go straight in for as long as they are in order.
   Status Fill(size_t position) {
     TableFill& fill = fills_[position];
     bool in_order = true;
-    Status status = Read(kTables[position], [&](std::string_view key, std::string_view value) {
-      in_order = fill.InOrder(key);
-      return in_order ? Counted(fill, fill.Add(key, value)) : InvalidArgument("out of order");
+    Status status = Read(kTables[position], [&](const Record& row) {
+      in_order = fill.InOrder(row.key);
+      return in_order ? Counted(fill, fill.Add(row.key, row.value))
+                      : InvalidArgument("out of order");
     });
     if (in_order) return status;
 
     fill.StartAgain();
     SpillSpace space({.directory = sort_directory_});
-    Sorter sorter(space);
-    WARMSTONE_RETURN_IF_ERROR(
-        Read(kTables[position], [&](std::string_view key, std::string_view value) {
-          return failed_ ? Abandoned() : sorter.Add(key, value);
-        }));
-    return sorter.Drain([&](std::string_view key, std::string_view value) {
-      return Counted(fill, fill.AddSorted(key, value));
-    });
+    const auto sorter = NewSorter(space);
+    const auto sort = [&](const Record& row) { return failed_ ? Abandoned() : sorter->Add(row); };
+    WARMSTONE_RETURN_IF_ERROR(Read(kTables[position], sort));
+    return sorter->Drain(
+        [&](const Record& row) { return Counted(fill, fill.AddSorted(row.key, row.value)); });
   }
 
   Status Read(std::string_view table, RecordSink sink) const {
-    if (table == OrderByDate::kTable) {
-      return ReadIndex<Order>(sink, [](const Order& row) {
-        return OrderByDate{row.date, row.key};
-      });
-    }
-    if (table == LineItemByPart::kTable) {
-      return ReadIndex<LineItem>(sink, [](const LineItem& row) {
-        return LineItemByPart{row.part_key, row.order_key, row.line_number};
-      });
-    }
+    if (table == OrderByDate::kTable.name) return ReadIndexOf<Order>(sink);
+    if (table == LineItemByPart::kTable.name) return ReadIndexOf<LineItem>(sink);
     return source_.read(table, sink);
   }
 
   // Reading the table a second time lets its index be made beside it.
-  template <typename Row, typename EntryOf>
-  Status ReadIndex(RecordSink sink, const EntryOf& entry_of) const {
+  template <typename Row>
+  Status ReadIndexOf(RecordSink sink) const {
     std::string entry_key;
     std::string entry_value;
-    return source_.read(Row::kTable, [&](std::string_view key, std::string_view value) {
+    return source_.read(Row::kTable.name, [&](const Record& stored) {
       Row row;
-      Decode(key, value, row);
-      Encode(entry_of(row), entry_key, entry_value);
-      return sink(entry_key, entry_value);
+      Decode(stored.key, stored.value, row);
+      Encode(std::get<0>(row.IndexEntries()), entry_key, entry_value);
+      return sink({entry_key, entry_value});
     });
   }
 
@@ -174,8 +156,6 @@ class WarehouseLoad {
   const std::string sort_directory_;
   std::atomic<int64_t> rows_so_far_ = 0;
   std::atomic<bool> failed_ = false;
-  std::mutex mutex_;
-  Status failure_;
 };
 
 }  // namespace

@@ -1,20 +1,17 @@
-// How the rows of bench/dss/tables.h are stored. They name their columns as those of
-// bench/schema/row.h do, but scans decode millions, so numbers have fixed widths and text is not
+// How the rows of bench/dss/tables.h are stored. They are declared as those of
+// bench/schema/row.h are, but scans decode millions, so numbers have fixed widths and text is not
 // copied.
 //
 // A key is numbers and dates, eight bytes each, which sort as they do. In a value a number or a
 // date takes four bytes, a char one, and text one for its length and at most 255 more.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <string>
 #include <string_view>
-#include <tuple>
 
-#include "bench/dss/date.h"
-#include "util/coding.h"
+#include "bench/dss/tables.h"
 
 namespace warmstone::tpch {
 
@@ -73,23 +70,18 @@ template <typename Row>
 void Encode(const Row& row, std::string& key, std::string& value) {
   key.clear();
   value.clear();
-  std::apply([&key](const auto&... columns) { (format::AppendToKey(key, columns), ...); },
-             Row::KeyColumns(row));
-  std::apply([&](const auto&... columns) { (format::Append(value, columns), ...); },
-             Row::OtherColumns(row));
+  ForEachColumn<RowPart::kKey>(row, [&](const auto& column) { format::AppendToKey(key, column); });
+  ForEachColumn<RowPart::kValue>(row, [&](const auto& column) { format::Append(value, column); });
 }
 
 // False if the bytes are no such row. The row's text points into `value_bytes`.
 template <typename Row>
 bool Decode(std::string_view key_bytes, std::string_view value_bytes, Row& row) {
-  constexpr size_t kKeyColumns = std::tuple_size_v<decltype(Row::KeyColumns(row))>;
-  if (key_bytes.size() != kKeyColumns * sizeof(uint64_t)) return false;
+  if (key_bytes.size() != Row::kTable.key_columns * sizeof(uint64_t)) return false;
   const char* key = key_bytes.data();
-  std::apply([&key](auto&... columns) { (format::TakeFromKey(key, columns), ...); },
-             Row::KeyColumns(row));
   ByteReader value(value_bytes);
-  std::apply([&](auto&... columns) { (format::Take(value, columns), ...); },
-             Row::OtherColumns(row));
+  ForEachColumn<RowPart::kKey>(row, [&](auto& column) { format::TakeFromKey(key, column); });
+  ForEachColumn<RowPart::kValue>(row, [&](auto& column) { format::Take(value, column); });
   return value.ok() && value.rest().empty();
 }
 

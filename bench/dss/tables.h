@@ -1,42 +1,58 @@
-// TPC-H's eight tables, with their columns in the specification's order, and two indexes. A row's
-// text belongs to whatever the row was decoded from.
+// TPC-H's eight tables, and two indexes. But for the key's, the columns are in the specification's
+// order. A row's text belongs to whatever the row was decoded from.
 #pragma once
 
+#include <chrono>
+#include <compare>
 #include <cstdint>
-#include <string_view>
-#include <tuple>
 
-#include "bench/dss/date.h"
 #include "bench/schema/row.h"
 
 namespace warmstone::tpch {
+
+// A day of the Gregorian calendar. A plain value.
+struct Date {
+  int32_t days = 0;  // Since 1970-01-01.
+
+  static constexpr Date Of(int year, unsigned month, unsigned day) {
+    const std::chrono::sys_days since_1970 = std::chrono::year_month_day(
+        std::chrono::year(year), std::chrono::month(month), std::chrono::day(day));
+    return {static_cast<int32_t>(since_1970.time_since_epoch().count())};
+  }
+
+  constexpr std::chrono::year_month_day calendar() const {
+    return std::chrono::sys_days(std::chrono::days(days));
+  }
+  constexpr int year() const { return static_cast<int>(calendar().year()); }
+  constexpr unsigned month() const { return static_cast<unsigned>(calendar().month()); }
+  constexpr unsigned day() const { return static_cast<unsigned>(calendar().day()); }
+
+  constexpr Date operator+(int64_t more_days) const {
+    return {static_cast<int32_t>(days + more_days)};
+  }
+  constexpr auto operator<=>(const Date&) const = default;
+};
 
 // An exact decimal with two places: 12.50 is 1250, and a discount of 0.06 is 6.
 using Hundredths = int64_t;
 
 struct Region {
-  static constexpr std::string_view kTable = "tpch_region";
+  static constexpr TableSchema kTable = {.name = "tpch_region", .key_columns = 1};
   int64_t key = 0;
   std::string_view name;
   std::string_view comment;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.key); }
-  static auto OtherColumns(auto& row) { return std::tie(row.name, row.comment); }
 };
 
 struct Nation {
-  static constexpr std::string_view kTable = "tpch_nation";
+  static constexpr TableSchema kTable = {.name = "tpch_nation", .key_columns = 1};
   int64_t key = 0;
   std::string_view name;
   int64_t region_key = 0;
   std::string_view comment;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.key); }
-  static auto OtherColumns(auto& row) { return std::tie(row.name, row.region_key, row.comment); }
 };
 
 struct Supplier {
-  static constexpr std::string_view kTable = "tpch_supplier";
+  static constexpr TableSchema kTable = {.name = "tpch_supplier", .key_columns = 1};
   int64_t key = 0;
   std::string_view name;
   std::string_view address;
@@ -44,15 +60,10 @@ struct Supplier {
   std::string_view phone;
   Hundredths balance = 0;
   std::string_view comment;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.key); }
-  static auto OtherColumns(auto& row) {
-    return std::tie(row.name, row.address, row.nation_key, row.phone, row.balance, row.comment);
-  }
 };
 
 struct Customer {
-  static constexpr std::string_view kTable = "tpch_customer";
+  static constexpr TableSchema kTable = {.name = "tpch_customer", .key_columns = 1};
   int64_t key = 0;
   std::string_view name;
   std::string_view address;
@@ -61,16 +72,10 @@ struct Customer {
   Hundredths balance = 0;
   std::string_view segment;
   std::string_view comment;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.key); }
-  static auto OtherColumns(auto& row) {
-    return std::tie(row.name, row.address, row.nation_key, row.phone, row.balance, row.segment,
-                    row.comment);
-  }
 };
 
 struct Part {
-  static constexpr std::string_view kTable = "tpch_part";
+  static constexpr TableSchema kTable = {.name = "tpch_part", .key_columns = 1};
   int64_t key = 0;
   std::string_view name;
   std::string_view manufacturer;
@@ -80,31 +85,26 @@ struct Part {
   std::string_view container;
   Hundredths retail_price = 0;
   std::string_view comment;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.key); }
-  static auto OtherColumns(auto& row) {
-    return std::tie(row.name, row.manufacturer, row.brand, row.type, row.size, row.container,
-                    row.retail_price, row.comment);
-  }
 };
 
 struct PartSupp {
-  static constexpr std::string_view kTable = "tpch_partsupp";
+  static constexpr TableSchema kTable = {.name = "tpch_partsupp", .key_columns = 3};
   int64_t part_key = 0;
   int64_t supplier_key = 0;
   int64_t repeat = 0;  // From 0. At some small scales dbgen gives a part one supplier twice.
   int64_t available = 0;
   Hundredths supply_cost = 0;
   std::string_view comment;
+};
 
-  static auto KeyColumns(auto& row) { return std::tie(row.part_key, row.supplier_key, row.repeat); }
-  static auto OtherColumns(auto& row) {
-    return std::tie(row.available, row.supply_cost, row.comment);
-  }
+struct OrderByDate {
+  static constexpr TableSchema kTable = {.name = "tpch_orders_by_date", .key_columns = 2};
+  Date date;
+  int64_t order_key = 0;
 };
 
 struct Order {
-  static constexpr std::string_view kTable = "tpch_orders";
+  static constexpr TableSchema kTable = {.name = "tpch_orders", .key_columns = 1};
   int64_t key = 0;
   int64_t customer_key = 0;
   char status = 0;
@@ -114,20 +114,22 @@ struct Order {
   std::string_view clerk;
   int64_t ship_priority = 0;
   std::string_view comment;
+  auto IndexEntries() const { return std::tuple(OrderByDate{date, key}); }
+};
 
-  static auto KeyColumns(auto& row) { return std::tie(row.key); }
-  static auto OtherColumns(auto& row) {
-    return std::tie(row.customer_key, row.status, row.total_price, row.date, row.priority,
-                    row.clerk, row.ship_priority, row.comment);
-  }
+struct LineItemByPart {
+  static constexpr TableSchema kTable = {.name = "tpch_lineitem_by_part", .key_columns = 3};
+  int64_t part_key = 0;
+  int64_t order_key = 0;
+  int64_t line_number = 0;
 };
 
 struct LineItem {
-  static constexpr std::string_view kTable = "tpch_lineitem";
+  static constexpr TableSchema kTable = {.name = "tpch_lineitem", .key_columns = 2};
   int64_t order_key = 0;
+  int64_t line_number = 0;
   int64_t part_key = 0;
   int64_t supplier_key = 0;
-  int64_t line_number = 0;
   Hundredths quantity = 0;
   Hundredths extended_price = 0;
   Hundredths discount = 0;
@@ -140,35 +142,7 @@ struct LineItem {
   std::string_view ship_instruction;
   std::string_view ship_mode;
   std::string_view comment;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.order_key, row.line_number); }
-  static auto OtherColumns(auto& row) {
-    return std::tie(row.part_key, row.supplier_key, row.quantity, row.extended_price, row.discount,
-                    row.tax, row.return_flag, row.line_status, row.ship_date, row.commit_date,
-                    row.receipt_date, row.ship_instruction, row.ship_mode, row.comment);
-  }
-};
-
-// The indexes. An entry holds the key of its row.
-struct OrderByDate {
-  static constexpr std::string_view kTable = "tpch_orders_by_date";
-  Date date;
-  int64_t order_key = 0;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.date, row.order_key); }
-  static auto OtherColumns(auto& /*row*/) { return std::tie(); }
-};
-
-struct LineItemByPart {
-  static constexpr std::string_view kTable = "tpch_lineitem_by_part";
-  int64_t part_key = 0;
-  int64_t order_key = 0;
-  int64_t line_number = 0;
-
-  static auto KeyColumns(auto& row) {
-    return std::tie(row.part_key, row.order_key, row.line_number);
-  }
-  static auto OtherColumns(auto& /*row*/) { return std::tie(); }
+  auto IndexEntries() const { return std::tuple(LineItemByPart{part_key, order_key, line_number}); }
 };
 
 inline constexpr auto kTables = kTablesOf<Region, Nation, Supplier, Customer, Part, PartSupp, Order,

@@ -13,10 +13,6 @@ constexpr std::string_view kSummaryTable = "tpch_summary";
 constexpr std::string_view kSummaryKey = "loaded";
 constexpr uint64_t kLayoutVersion = 1;
 
-auto FieldsOf(auto& summary) {
-  return std::array{&summary.rows, &summary.bytes, &summary.least, &summary.greatest};
-}
-
 }  // namespace
 
 std::vector<KeyRange> TableSummary::Split(size_t count) const {
@@ -42,7 +38,7 @@ Result<Warehouse> Warehouse::Open(Store& store) {
   ByteReader reader(*record);
   const uint64_t version = reader.Varint();
   for (TableSummary& summary : warehouse.summaries_) {
-    for (int64_t* field : FieldsOf(summary)) ReadColumn(reader, *field);
+    std::apply([&](auto&... fields) { (ReadColumn(reader, fields), ...); }, MembersOf(summary));
   }
   if (version != kLayoutVersion || !reader.ok()) {
     return Status(StatusCode::kNotSupported,
@@ -60,8 +56,7 @@ Result<std::vector<Table>> Warehouse::MakeEmptyTables(Store& store) {
   const bool begun_before = store.OpenTable(kSummaryTable).ok();
   std::vector<Table> tables;
   for (const std::string_view name : kTables) {
-    Result<Table> table = store.OpenTable(name);
-    if (table.not_found()) table = store.CreateTable(name);
+    Result<Table> table = OpenOrCreateTable(store, name);
     if (!table.ok()) return table.status();
     WARMSTONE_RETURN_IF_ERROR(MakeEmpty(*table, begun_before));
     tables.push_back(*std::move(table));
@@ -74,7 +69,7 @@ Status Warehouse::MarkLoaded(Store& store, const Summaries& summaries) {
   std::string record;
   AppendVarint(record, kLayoutVersion);
   for (const TableSummary& summary : summaries) {
-    for (const int64_t* field : FieldsOf(summary)) AppendColumn(record, *field);
+    std::apply([&](auto... fields) { (AppendColumn(record, fields), ...); }, MembersOf(summary));
   }
   const Result<Table> table = store.OpenTable(kSummaryTable);
   if (!table.ok()) return table.status();

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "bench/dss/row_format.h"
-#include "bench/dss/tables.h"
 #include "warmstone/store.h"
 
 namespace warmstone::tpch {
@@ -31,7 +30,7 @@ KeyRange RangeOf(const Columns&... columns) {
   return {KeyFrom(columns...), KeyFrom(columns...) + '\xff'};
 }
 
-// What the load found out about a table.
+// What the load found out about a table. It is stored, member by member.
 struct TableSummary {
   int64_t rows = 0;
   int64_t bytes = 0;  // Of keys and values, uncompressed.
@@ -59,7 +58,7 @@ class Warehouse {
 
   template <typename Row>
   static constexpr size_t kPositionOf =
-      std::find(kTables.begin(), kTables.end(), Row::kTable) - kTables.begin();
+      std::find(kTables.begin(), kTables.end(), Row::kTable.name) - kTables.begin();
 
   template <typename Row>
   const Table& table() const {

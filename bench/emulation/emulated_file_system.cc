@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "util/hash.h"
+#include "util/mutex.h"
 #include "util/path.h"
 
 namespace warmstone {
@@ -196,7 +196,7 @@ class WritableFile final : public rocksdb::FSWritableFileOwnerWrapper {
   // Lengthens the file, and returns the write, if any, that takes it to the device as far as the
   // last multiple of `unit_bytes`.
   std::vector<IoRequest> TakeWritesDue(uint64_t appended_bytes, uint64_t unit_bytes) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     end_ += appended_bytes;
     const uint64_t due_until = end_ - end_ % unit_bytes;
     if (due_until <= paid_until_) return {};
@@ -206,9 +206,9 @@ class WritableFile final : public rocksdb::FSWritableFileOwnerWrapper {
 
   const std::unique_ptr<TimedFile> timed_;
   // RocksDB syncs the log while another thread appends to it.
-  std::mutex mutex_;
-  uint64_t paid_until_;
-  uint64_t end_;
+  Mutex mutex_;
+  uint64_t paid_until_ GUARDED_BY(mutex_);
+  uint64_t end_ GUARDED_BY(mutex_);
 };
 
 class EmulatedFileSystem final : public rocksdb::FileSystemWrapper {

@@ -1,4 +1,3 @@
-#include "bench/engines/stock_engine.h"
 
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
@@ -13,17 +12,34 @@
 #include <vector>
 
 #include "bench/emulation/emulated_file_system.h"
+#include "bench/engines/kv_engine.h"
+#include "bench/run/configuration.h"
 #include "db/metrics/meter.h"
 #include "db/rocks/adapter/cache_file_system.h"
 #include "db/rocks/compat.h"
 #include "db/rocks/status.h"
 #include "db/store/core/rocksdb_options.h"
+#include "db/store/core/store_environment.h"
 #include "util/errors.h"
 
 namespace warmstone {
 namespace {
 
-class StockConnection final : public KvConnection {
+struct StockCursor {
+  void Seek(std::string_view target) const { rows->Seek(ToSlice(target)); }
+  void SeekToFirst() const { rows->SeekToFirst(); }
+  void SeekToLast() const { rows->SeekToLast(); }
+  void Next() const { rows->Next(); }
+  void Prev() const { rows->Prev(); }
+  bool valid() const { return rows->Valid(); }
+  std::string_view key() const { return rows->key().ToStringView(); }
+  std::string_view value() const { return rows->value().ToStringView(); }
+  Status status() const { return FromRocksDb(rows->status()); }
+
+  std::unique_ptr<rocksdb::Iterator> rows;
+};
+
+class StockConnection final : public CursorConnection<StockCursor> {
  public:
   StockConnection(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* table, const WriteOptions& options)
       : db_(db), table_(table) {
@@ -52,35 +68,6 @@ class StockConnection final : public KvConnection {
     return {};
   }
 
-  Result<uint64_t> Seek(std::string_view key, uint64_t most_rows, Tally& tally) override {
-    const std::unique_ptr<rocksdb::Iterator> rows(db_.NewIterator(reading_, table_));
-    rows->Seek(ToSlice(key));
-    ++tally.lookups;
-    if (rows->Valid() && rows->key() == ToSlice(key)) ++tally.found;
-    uint64_t count = 0;
-    for (; count < most_rows && rows->Valid(); ++count, rows->Next()) {
-      tally.bytes += rows->key().size() + rows->value().size();
-    }
-    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(rows->status()));
-    return count;
-  }
-
-  Result<bool> Walk(WalkDirection direction, Tally& tally) override {
-    const bool forward = direction == WalkDirection::kForward;
-    if (walk_ == nullptr) {
-      walk_.reset(db_.NewIterator(reading_, table_));
-      forward ? walk_->SeekToFirst() : walk_->SeekToLast();
-    } else if (walk_->Valid()) {
-      forward ? walk_->Next() : walk_->Prev();
-    }
-    if (!walk_->Valid()) {
-      return walk_->status().ok() ? Result<bool>(false) : FromRocksDb(walk_->status());
-    }
-    tally.bytes += walk_->key().size() + walk_->value().size();
-    return true;
-  }
-  void RestartWalk() override { walk_.reset(); }
-
   Status Put(std::string_view key, std::string_view value) override {
     return FromRocksDb(db_.Put(writing_, table_, ToSlice(key), ToSlice(value)));
   }
@@ -98,6 +85,10 @@ class StockConnection final : public KvConnection {
   }
 
  private:
+  StockCursor NewCursor() override {
+    return {std::unique_ptr<rocksdb::Iterator>(db_.NewIterator(reading_, table_))};
+  }
+
   static Status CountLookup(std::string_view key, const rocksdb::Status& status,
                             const rocksdb::Slice& value, Tally& tally) {
     ++tally.lookups;
@@ -115,7 +106,6 @@ class StockConnection final : public KvConnection {
   std::vector<rocksdb::Slice> keys_;
   std::vector<rocksdb::PinnableSlice> values_;
   std::vector<rocksdb::Status> statuses_;
-  std::unique_ptr<rocksdb::Iterator> walk_;
   rocksdb::WriteBatch batch_;
 };
 
@@ -198,12 +188,13 @@ class StockEngine final : public KvEngine {
   explicit StockEngine(const StoreEnvironment& environment) : disk_(environment.file_system) {}
   ~StockEngine() override { static_cast<void>(Close()); }
 
-  Status Configure(const Options& options, const StoreEnvironment& environment,
-                   const Configuration& side, const std::shared_ptr<TimingModel>& flash_model) {
+  Status Configure(Options options, const StoreEnvironment& environment, const Configuration& side,
+                   const std::shared_ptr<TimingModel>& flash_model) {
     // A store counts with RocksDB's statistics. Stock RocksDB pays for them only if they are
     // wanted.
     rocksdb::Options wanted;
     if (environment.adjust_rocksdb_options) environment.adjust_rocksdb_options(wanted);
+    options.flash = {};
     const Result<RocksDbSetup> setup = MakeRocksDbSetup(options, environment);
     if (!setup.ok()) return setup.status();
     options_ = setup->options;
@@ -307,11 +298,8 @@ Result<std::unique_ptr<KvEngine>> OpenStockEngine(const std::string& directory,
                                                   const StoreEnvironment& environment,
                                                   const Configuration& configuration,
                                                   const std::shared_ptr<TimingModel>& flash_model) {
-  Options without_flash = options;
-  without_flash.flash = {};
   auto engine = std::make_unique<StockEngine>(environment);
-  WARMSTONE_RETURN_IF_ERROR(
-      engine->Configure(without_flash, environment, configuration, flash_model));
+  WARMSTONE_RETURN_IF_ERROR(engine->Configure(options, environment, configuration, flash_model));
   WARMSTONE_RETURN_IF_ERROR(engine->Open(directory));
   return std::unique_ptr<KvEngine>(std::move(engine));
 }

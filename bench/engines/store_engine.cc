@@ -1,30 +1,23 @@
-#include <optional>
+#include <future>
 #include <string>
 #include <utility>
 
 #include "bench/engines/kv_engine.h"
+#include "cli/console.h"
 #include "db/store/core/store_environment.h"
 #include "util/errors.h"
 
 namespace warmstone {
 namespace {
 
-Status CountStoreLookup(std::string_view key, const Result<std::string>& value, Tally& tally) {
-  ++tally.lookups;
-  if (!value.ok()) return value.not_found() ? Status() : value.status();
-  ++tally.found;
-  tally.bytes += key.size() + value->size();
-  return {};
-}
-
-class StoreConnection final : public KvConnection {
+class StoreConnection final : public CursorConnection<Cursor> {
  public:
   StoreConnection(Store& store, Table table, const WriteOptions& options)
       : store_(store), table_(std::move(table)), options_(options) {}
 
   Status Get(std::string_view key, Tally& tally, std::string_view* value) override {
     Result<std::string> found = table_.Get(key);
-    Status status = CountStoreLookup(key, found, tally);
+    Status status = tally.CountLookup(key, found);
     if (value != nullptr && found.ok()) *value = value_ = *std::move(found);
     return status;
   }
@@ -32,37 +25,10 @@ class StoreConnection final : public KvConnection {
   Status MultiGet(std::span<const std::string_view> keys, Tally& tally) override {
     const std::vector<Result<std::string>> values = table_.MultiGet(keys);
     for (size_t i = 0; i < keys.size(); ++i) {
-      WARMSTONE_RETURN_IF_ERROR(CountStoreLookup(keys[i], values[i], tally));
+      WARMSTONE_RETURN_IF_ERROR(tally.CountLookup(keys[i], values[i]));
     }
     return {};
   }
-
-  Result<uint64_t> Seek(std::string_view key, uint64_t most_rows, Tally& tally) override {
-    Cursor cursor = table_.NewCursor();
-    cursor.Seek(key);
-    ++tally.lookups;
-    if (cursor.valid() && cursor.key() == key) ++tally.found;
-    uint64_t rows = 0;
-    for (; rows < most_rows && cursor.valid(); ++rows, cursor.Next()) {
-      tally.bytes += cursor.key().size() + cursor.value().size();
-    }
-    WARMSTONE_RETURN_IF_ERROR(cursor.status());
-    return rows;
-  }
-
-  Result<bool> Walk(WalkDirection direction, Tally& tally) override {
-    const bool forward = direction == WalkDirection::kForward;
-    if (walk_) {
-      forward ? walk_->Next() : walk_->Prev();
-    } else {
-      walk_.emplace(table_.NewCursor());
-      forward ? walk_->SeekToFirst() : walk_->SeekToLast();
-    }
-    if (!walk_->valid()) return walk_->status().ok() ? Result<bool>(false) : walk_->status();
-    tally.bytes += walk_->key().size() + walk_->value().size();
-    return true;
-  }
-  void RestartWalk() override { walk_.reset(); }
 
   Status Put(std::string_view key, std::string_view value) override {
     return table_.Put(key, value, options_);
@@ -78,11 +44,12 @@ class StoreConnection final : public KvConnection {
   }
 
  private:
+  Cursor NewCursor() override { return table_.NewCursor(); }
+
   Store& store_;
   const Table table_;
   const WriteOptions options_;
   std::string value_;
-  std::optional<Cursor> walk_;
   Batch batch_;
 };
 
@@ -110,6 +77,16 @@ class StoreEngine final : public KvEngine {
 };
 
 }  // namespace
+
+Status KvEngine::CompactUntilInterrupted() {
+  std::future<Status> compacted = std::async(std::launch::async, [this] { return Compact(); });
+  while (compacted.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout) {
+    if (!Interrupted()) continue;
+    AbandonCompactions();
+    break;
+  }
+  return compacted.get();
+}
 
 std::unique_ptr<KvEngine> NewStoreEngine(Store& store) {
   return std::make_unique<StoreEngine>(store);

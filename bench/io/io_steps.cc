@@ -1,19 +1,17 @@
-#include "bench/io/io_steps.h"
-
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <cstring>
 #include <utility>
 
-#include "bench/kv/key_chooser.h"
+#include "bench/families.h"
 #include "bench/report/results.h"
+#include "bench/run/scratch_space.h"
 #include "cli/flags.h"
 #include "device/device.h"
 #include "device/file_device.h"
-#include "device/file_io.h"
 #include "device/watchdog_device.h"
 #include "util/errors.h"
 
@@ -30,16 +28,15 @@ struct IoFlags {
 };
 
 // Random, so that no device can compress it.
-void FillWithNoise(std::span<char> bytes, RandomStream& random) {
+void FillWithNoise(std::span<char> bytes, Dice& dice) {
   for (size_t at = 0; at + sizeof(uint64_t) <= bytes.size(); at += sizeof(uint64_t)) {
-    const uint64_t word = random.Next();
+    const uint64_t word = dice.Next();
     std::memcpy(&bytes[at], &word, sizeof word);
   }
 }
 
 uint64_t RoundUpTo(uint64_t bytes, uint64_t unit) { return (bytes + unit - 1) / unit * unit; }
 
-// It loses its name at once, so that not even kill -9 leaves it behind.
 struct NamelessFile {
   std::string directory;
   Descriptor holder;
@@ -50,22 +47,16 @@ struct NamelessFile {
   Status Transfer(IoKind kind, uint64_t offset, uint64_t bytes, char* buffer) const {
     const uint64_t start = offset - offset % file->sector_bytes();
     const uint64_t length = RoundUpTo(offset + bytes, file->sector_bytes()) - start;
-    const ssize_t done = RetryIfInterrupted([&] {
-      const auto at = static_cast<off_t>(start);
-      return kind == IoKind::kRead ? pread(file->descriptor(), buffer, length, at)
-                                   : pwrite(file->descriptor(), buffer, length, at);
-    });
-    if (std::cmp_equal(done, length)) return {};
-    return ErrnoStatus(directory, done < 0 ? errno : kind == IoKind::kRead ? EIO : ENOSPC);
+    const int error = TransferAll(file->descriptor(), kind, start, {buffer, length});
+    return error == 0 ? Status() : ErrnoStatus(directory, error);
   }
 };
 
 // Written all over, because reading a hole never reaches the device.
 Result<std::shared_ptr<NamelessFile>> NewNamelessFile(const std::string& directory,
                                                       uint64_t bytes) {
-  std::string name = directory + "/io-XXXXXX";
-  Descriptor holder(mkstemp(name.data()));
-  if (holder.get() < 0 || unlink(name.c_str()) != 0) return ErrnoStatus(directory, errno);
+  Descriptor holder = OpenNamelessFile(directory);
+  if (holder.get() < 0) return ErrnoStatus(directory, errno);
   std::string path = "/proc/self/fd/" + std::to_string(holder.get());
   Result<std::unique_ptr<FileDevice>> opened = FileDevice::Open(path, {.io_uring = false});
   if (!opened.ok()) return opened.status();
@@ -73,11 +64,11 @@ Result<std::shared_ptr<NamelessFile>> NewNamelessFile(const std::string& directo
       NamelessFile{directory, std::move(holder), std::move(path), *std::move(opened)});
 
   const AlignedBuffer chunk(kMiB);
-  RandomStream random(0);
+  Dice dice(0);
   for (uint64_t offset = 0; offset < bytes; offset += kMiB) {
     const double done = static_cast<double>(offset) / static_cast<double>(bytes);
     WARMSTONE_RETURN_IF_ERROR(ContinueLoading("a scratch file", done));
-    FillWithNoise(chunk.span(), random);
+    FillWithNoise(chunk.span(), dice);
     WARMSTONE_RETURN_IF_ERROR(file->Transfer(IoKind::kWrite, offset, kMiB, chunk.data()));
   }
   if (fdatasync(file->file->descriptor()) != 0) return ErrnoStatus(directory, errno);
@@ -98,14 +89,14 @@ class IoClient final : public Client {
  public:
   IoClient(std::shared_ptr<IoShared> shared, uint64_t seed)
       : shared_(std::move(shared)),
-        random_(seed),
+        dice_(seed),
         buffer_(RoundUpTo(shared_->flags.size, kPageBytes) + 2 * kPageBytes) {
-    FillWithNoise(buffer_.span(), random_);
+    FillWithNoise(buffer_.span(), dice_);
   }
 
   Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
     const IoFlags& flags = shared_->flags;
-    const bool writes = std::cmp_less(random_.Below(100), flags.write_percent);
+    const bool writes = std::cmp_less(dice_.Below(100), flags.write_percent);
     const IoRequest request = {writes ? IoKind::kWrite : IoKind::kRead, 0, NextOffset(),
                                flags.size};
     outcome.kind = writes ? 1 : 0;
@@ -126,12 +117,11 @@ class IoClient final : public Client {
     const uint64_t alignment = flags.alignment == 0 ? flags.size : flags.alignment;
     const uint64_t stride = flags.sequential ? RoundUpTo(flags.size, alignment) : alignment;
     const uint64_t places = (flags.file_size - flags.size) / stride + 1;
-    return stride *
-           (flags.sequential ? shared_->next_in_sequence++ % places : random_.Below(places));
+    return stride * (flags.sequential ? shared_->next_in_sequence++ % places : dice_.Below(places));
   }
 
   std::shared_ptr<IoShared> shared_;
-  RandomStream random_;
+  Dice dice_;
   AlignedBuffer buffer_;
 };
 
@@ -152,8 +142,8 @@ void CountIo(const IoShared& shared, StepResult& result) {
   disk.writes = tally.ops - tally.lookups;
   disk.bytes_read = disk.reads * shared.flags.size;
   disk.bytes_written = disk.writes * shared.flags.size;
-  result.summary = "(" + std::to_string(disk.reads) + " reads through " + shared.reader_name +
-                   ", " + std::to_string(disk.writes) + " writes)";
+  result.summary =
+      fmt::format("({} reads through {}, {} writes)", disk.reads, shared.reader_name, disk.writes);
 }
 
 Result<Workload> IoWorkload(const IoFlags& flags, const StepContext& context) {
@@ -170,11 +160,8 @@ Result<Workload> IoWorkload(const IoFlags& flags, const StepContext& context) {
   }
   WARMSTONE_RETURN_IF_ERROR(OpenReader(*shared));
 
-  Workload workload = {.request_kinds = {"read", "write"}, .limits = context.run.Limits()};
-  RandomStream seeds(context.seed);
-  for (int64_t i = 0; i < context.run.threads; ++i) {
-    workload.clients.push_back(std::make_unique<IoClient>(shared, seeds.Next()));
-  }
+  Workload workload = context.clients().Make(
+      {"read", "write"}, [&](uint64_t seed) { return std::make_unique<IoClient>(shared, seed); });
   workload.annotate = [shared](StepResult& result) { CountIo(*shared, result); };
   return workload;
 }

@@ -1,5 +1,3 @@
-#include "bench/io/recovery_steps.h"
-
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "bench/families.h"
 #include "bench/kv/records.h"
 #include "bench/report/results.h"
 #include "bench/run/scratch_space.h"
@@ -41,7 +40,7 @@ Status FillAndDie(const FlashOptions& options, uint64_t rows) {
   KeyBuffer keys(kRecoveredKeyBytes);
   std::string found;
   for (uint64_t id = 0; id < rows; ++id) {
-    if (Interrupted()) return {StatusCode::kClosed, "interrupted"};
+    WARMSTONE_RETURN_IF_ERROR(CheckNotInterrupted());
     const EntryKey key = {EntryKind::kRow, keys.Of(id)};
     (*cache)->Lookup(key, found);
     (*cache)->Offer(key, RecoveredValue(id), {.may_wait = true});
@@ -75,25 +74,7 @@ struct AbandonedFlash {
   std::shared_ptr<FlashCache> reopened;
 };
 
-// Its one request opens the cache, and counts an operation for each entry that came back.
-class FlashOpener final : public Client {
- public:
-  explicit FlashOpener(std::shared_ptr<AbandonedFlash> flash) : flash_(std::move(flash)) {}
-
-  Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
-    outcome.tally.ops = 0;
-    if (flash_->reopened) return {};
-    auto cache = FlashCache::Open(flash_->options, flash_->environment);
-    if (!cache.ok()) return cache.status();
-    flash_->reopened = *std::move(cache);
-    outcome.tally.ops = flash_->reopened->GetStatistics().entries;
-    return {};
-  }
-
- private:
-  const std::shared_ptr<AbandonedFlash> flash_;
-};
-
+// An operation is an entry that came back.
 Result<Workload> RecoveryWorkload(uint64_t rows, const StepContext& context) {
   const auto flash = std::make_shared<AbandonedFlash>();
   context.kept = flash;
@@ -111,8 +92,12 @@ Result<Workload> RecoveryWorkload(uint64_t rows, const StepContext& context) {
   flash->environment.wrap_device = [model](std::unique_ptr<Device> device, size_t /*index*/) {
     return WithTiming(std::move(device), model);
   };
-  Workload workload = {.request_kinds = {"opening"}};
-  workload.clients.push_back(std::make_unique<FlashOpener>(flash));
+  Workload workload = OneRequest("opening", [flash]() -> Result<Tally> {
+    auto cache = FlashCache::Open(flash->options, flash->environment);
+    if (!cache.ok()) return cache.status();
+    flash->reopened = *std::move(cache);
+    return Tally{.ops = flash->reopened->GetStatistics().entries};
+  });
   workload.annotate = [flash](StepResult& result) {
     if (!flash->reopened) return;
     const auto index_bytes = static_cast<double>(flash->reopened->GetStatistics().index_bytes);
@@ -147,12 +132,11 @@ class RecoveryFamily final : public Family {
   }
 
   std::vector<Step> Steps() const override {
-    const auto rows = static_cast<uint64_t>(rows_);
-    Step step = {"recover_flash", StepRole::kDevice,
-                 "Open a scratch flash cache in --db that a killed process has filled",
-                 [rows](const StepContext& context) { return RecoveryWorkload(rows, context); }};
-    step.check = [rows](const StepContext& context) { return CheckRecoveredRows(rows, context); };
-    return {std::move(step)};
+    return {{.name = "recover_flash",
+             .role = StepRole::kDevice,
+             .help = "Open a scratch flash cache in --db that a killed process has filled",
+             .make_workload = std::bind_front(RecoveryWorkload, rows_),
+             .check = std::bind_front(CheckRecoveredRows, rows_)}};
   }
 
  private:

@@ -6,12 +6,10 @@
 #include <bit>
 #include <cmath>
 #include <memory>
-#include <mutex>
 #include <numeric>
 #include <optional>
 #include <utility>
 
-#include "bench/kv/kv_client.h"
 #include "bench/report/results.h"
 #include "cli/flags.h"
 #include "util/errors.h"
@@ -23,41 +21,15 @@ constexpr uint64_t kLeastMixValueBytes = 10;
 
 enum MixOperation : size_t { kMixGet, kMixPut, kMixSeek };
 
-// Holds the clients together to a sin(b t + c) + d requests a second, with t in seconds since the
-// first request. Safe from many threads.
-class SinePacer {
- public:
-  SinePacer(const MixgraphFlags& flags, uint64_t seed) : flags_(flags), seed_(seed) {}
-
-  Duration PauseAfterRequest() {
-    const TimePoint now = SystemClock().Now();
-    const std::lock_guard lock(mutex_);
-    if (!start_) start_ = now;
-    const double elapsed = Seconds(now - *start_);
-    paid_seconds_ = std::max(paid_seconds_, elapsed - kMostCreditSeconds);
-    paid_seconds_ += 1 / RateAt(std::max(paid_seconds_, 0.0));
-    return FromSeconds(std::max(paid_seconds_ - elapsed, 0.0));
-  }
-
- private:
-  static constexpr double kMostCreditSeconds = 0.1;
-
-  // It changes once an interval, and never stops the clients for good.
-  double RateAt(double seconds) const {
-    const double period = static_cast<double>(flags_.sine_mix_rate_interval_milliseconds) / 1e3;
-    const double interval = std::floor(seconds / period);
-    const double noise = RandomStream(seed_ + static_cast<uint64_t>(interval)).Fraction() - 0.5;
-    const double wave = std::sin(flags_.sine_b * interval * period + flags_.sine_c);
-    return std::max(1.0,
-                    flags_.sine_a * (wave + noise * flags_.sine_mix_rate_noise) + flags_.sine_d);
-  }
-
-  const MixgraphFlags& flags_;
-  const uint64_t seed_;
-  std::mutex mutex_;
-  std::optional<TimePoint> start_;
-  double paid_seconds_ = 0;
-};
+// About a sin(b t + c) + d requests a second. It changes once an interval, and never stops the
+// clients for good.
+double SineRate(const MixgraphFlags& flags, uint64_t seed, double seconds) {
+  const double period = static_cast<double>(flags.sine_mix_rate_interval_milliseconds) / 1e3;
+  const double interval = std::floor(seconds / period);
+  const double noise = Dice(seed + static_cast<uint64_t>(interval)).Fraction() - 0.5;
+  const double wave = std::sin(flags.sine_b * interval * period + flags.sine_c);
+  return std::max(1.0, flags.sine_a * (wave + noise * flags.sine_mix_rate_noise) + flags.sine_d);
+}
 
 struct MixShared {
   MixShared(const MixgraphFlags& model, const KvFlags& kv)
@@ -68,19 +40,19 @@ struct MixShared {
   const MixgraphFlags& flags;
   const WeightedChoice operations;
   std::optional<MixgraphKeys> keys;
-  std::optional<SinePacer> pacer;
+  std::optional<Pacer> pacer;
 };
 
 class MixClient final : public KvClient {
  public:
-  MixClient(const ClientSetup& setup, std::shared_ptr<MixShared> mix)
-      : KvClient(setup), mix_(std::move(mix)) {}
+  MixClient(std::shared_ptr<KvShared> shared, uint64_t seed, std::shared_ptr<MixShared> mix)
+      : KvClient(std::move(shared), seed), mix_(std::move(mix)) {}
 
   Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
-    const std::string_view key = mix_->keys ? Key(mix_->keys->Draw(random())) : ChosenKey();
-    outcome.kind = mix_->operations.Draw(random());
+    const std::string_view key = mix_->keys ? Key(mix_->keys->Draw(dice())) : ChosenKey();
+    outcome.kind = mix_->operations.Draw(dice());
     Status status = Request(key, outcome);
-    if (mix_->pacer) outcome.pause = std::max(outcome.pause, mix_->pacer->PauseAfterRequest());
+    if (mix_->pacer) outcome.pause = std::max(outcome.pause, mix_->pacer->PauseAfter(1));
     return status;
   }
 
@@ -102,12 +74,12 @@ class MixClient final : public KvClient {
     // As in db_bench, a draw past its limit wraps round.
     if (outcome.kind == kMixSeek) {
       const Result<uint64_t> rows =
-          table().Seek(key, model.iter.Draw(random()) % model.mix_max_scan_len, outcome.tally);
+          table().Seek(key, model.iter.Draw(dice()) % model.mix_max_scan_len, outcome.tally);
       ++seeks_;
       scanned_rows_ += rows.value_or(0);
       return rows.status();
     }
-    uint64_t bytes = std::max(model.value.Draw(random()), kLeastMixValueBytes);
+    uint64_t bytes = std::max(model.value.Draw(dice()), kLeastMixValueBytes);
     if (bytes > model.mix_max_value_size) bytes %= model.mix_max_value_size;
     ++puts_;
     put_bytes_ += bytes;
@@ -123,8 +95,8 @@ class MixClient final : public KvClient {
 
 }  // namespace
 
-uint64_t Pareto::Draw(RandomStream& random) const {
-  const double tail = 1 - random.Fraction();
+uint64_t Pareto::Draw(Dice& dice) const {
+  const double tail = 1 - dice.Fraction();
   const double value = theta + sigma * (k == 0 ? -std::log(tail) : (std::pow(tail, -k) - 1) / k);
   return value > 0 ? static_cast<uint64_t>(std::ceil(std::min(value, 0x1p62))) : 0;
 }
@@ -202,33 +174,29 @@ MixgraphKeys::MixgraphKeys(const MixgraphFlags& flags, uint64_t key_count, uint6
       range_keys_(key_count / ranges_.size()),
       range_places_(ranges_.size(), hot_set) {}
 
-uint64_t MixgraphKeys::Draw(RandomStream& random) const {
+uint64_t MixgraphKeys::Draw(Dice& dice) const {
   // As in db_bench, the law is inverted at only as many points as a range has keys, and the rank
   // is hashed, so part of each range is never asked for.
   const double share =
-      static_cast<double>(random.Below(range_keys_)) / static_cast<double>(range_keys_);
+      static_cast<double>(dice.Below(range_keys_)) / static_cast<double>(range_keys_);
   const double rank = std::ceil(std::pow(share / a_, 1 / b_));
-  const uint64_t offset = RandomStream(std::bit_cast<uint64_t>(rank) + hot_set_).Below(range_keys_);
-  return range_places_(ranges_.Draw(random)) * range_keys_ + offset;
+  const uint64_t offset = Dice(std::bit_cast<uint64_t>(rank) + hot_set_).Below(range_keys_);
+  return range_places_(ranges_.Draw(dice)) * range_keys_ + offset;
 }
 
-Workload NewMixgraphWorkload(const MixgraphFlags& flags, const ClientSetup& setup,
-                             int64_t clients) {
-  const KvFlags& kv = setup.shared->flags;
+Workload NewMixgraphWorkload(const StepContext& context, const KvFlags& kv,
+                             const MixgraphFlags& flags, ClientGroup clients) {
+  const auto shared = std::make_shared<KvShared>(context, kv);
   const auto mix = std::make_shared<MixShared>(flags, kv);
-  if (flags.sine_mix_rate && !setup.shared->warming_up) mix->pacer.emplace(flags, setup.seed);
-
-  Workload workload = {.request_kinds = {"read", "write", "seek"}};
-  RandomStream seeds(setup.seed);
-  for (int64_t i = 0; i < clients; ++i) {
-    auto client = std::make_unique<MixClient>(ClientSetup{setup.shared, seeds.Next()}, mix);
-    if (i == 0) {
-      workload.annotate = [first = client.get()](StepResult& result) {
-        result.summary = first->Summary(result.measurement.clients[0]);
-      };
-    }
-    workload.clients.push_back(std::move(client));
+  if (flags.sine_mix_rate && !context.warming_up) {
+    mix->pacer.emplace(std::bind_front(SineRate, std::cref(flags), context.seed));
   }
+  Workload workload = clients.Make({"read", "write", "seek"}, [&](uint64_t seed) {
+    return std::make_unique<MixClient>(shared, seed, mix);
+  });
+  workload.annotate = [&first = static_cast<MixClient&>(*workload.clients[0])](StepResult& result) {
+    result.summary = first.Summary(result.measurement.clients[0]);
+  };
   return workload;
 }
 

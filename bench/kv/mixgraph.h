@@ -4,14 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "bench/kv/clients.h"
-#include "bench/kv/key_chooser.h"
-#include "bench/run/workload.h"
-#include "warmstone/status.h"
+#include "bench/kv/kv_client.h"
 
 namespace warmstone {
-
-class FlagSet;
 
 // A generalised Pareto distribution.
 struct Pareto {
@@ -20,7 +15,7 @@ struct Pareto {
   double sigma = 0;
 
   // Rounded up, and kept within [0, 2^62].
-  uint64_t Draw(RandomStream& random) const;
+  uint64_t Draw(Dice& dice) const;
 };
 
 // With db_bench's names and defaults.
@@ -65,7 +60,7 @@ class MixgraphKeys {
   // `flags` have passed Check(), and model keys. `hot_set` alone decides which are hot.
   MixgraphKeys(const MixgraphFlags& flags, uint64_t key_count, uint64_t hot_set);
 
-  uint64_t Draw(RandomStream& random) const;
+  uint64_t Draw(Dice& dice) const;
 
  private:
   double a_;
@@ -76,7 +71,8 @@ class MixgraphKeys {
   Permutation range_places_;
 };
 
-// `flags` outlive the workload, whose limits the caller sets.
-Workload NewMixgraphWorkload(const MixgraphFlags& flags, const ClientSetup& setup, int64_t clients);
+// `flags` outlive the workload.
+Workload NewMixgraphWorkload(const StepContext& context, const KvFlags& kv,
+                             const MixgraphFlags& flags, ClientGroup clients);
 
 }  // namespace warmstone

@@ -4,7 +4,6 @@
 #include <unordered_set>
 #include <utility>
 
-#include "bench/kv/kv_client.h"
 #include "cli/console.h"
 #include "util/errors.h"
 
@@ -16,10 +15,8 @@ constexpr uint64_t kMostAppendedBytes = kMiB;
 
 class TraceClient : public KvClient {
  public:
-  TraceClient(const ClientSetup& setup, std::shared_ptr<Trace> trace)
-      : KvClient(setup),
-        trace_(std::move(trace)),
-        scatter_(key_count(), flags().key_choice.hot_set) {}
+  TraceClient(std::shared_ptr<KvShared> shared, uint64_t seed, std::shared_ptr<Trace> trace)
+      : KvClient(std::move(shared), seed), trace_(std::move(trace)) {}
 
  protected:
   // False at the end, when End() is what Issue() returns.
@@ -38,7 +35,7 @@ class TraceClient : public KvClient {
 
  private:
   const std::shared_ptr<Trace> trace_;
-  const Permutation scatter_;
+  const Permutation scatter_{key_count(), flags().key_choice.hot_set};
   TraceRequest request_;
 };
 
@@ -100,6 +97,17 @@ class TraceFiller final : public TraceClient {
   std::unordered_set<uint64_t> seen_;
 };
 
+template <typename Follower>
+Result<Workload> FollowTrace(const StepContext& context, const KvFlags& flags, ClientGroup clients,
+                             std::vector<std::string> kinds) {
+  const auto trace = Trace::Open(flags.trace, flags.trace_limit);
+  if (!trace.ok()) return trace.status();
+  const auto shared = std::make_shared<KvShared>(context, flags);
+  return clients.Make(std::move(kinds), [&](uint64_t seed) {
+    return std::make_unique<Follower>(shared, seed, *trace);
+  });
+}
+
 size_t CountTraceSteps(const StepUse& use) {
   return use.Count("replay") + (use.use_existing_db ? 0 : use.Count("filltrace"));
 }
@@ -137,12 +145,13 @@ Result<TraceSurvey> CheckTraceFile(const KvFlags& flags, const StepUse& use) {
   return survey;
 }
 
-std::unique_ptr<Client> NewReplayer(const ClientSetup& setup, std::shared_ptr<Trace> trace) {
-  return std::make_unique<Replayer>(setup, std::move(trace));
+Result<Workload> NewReplay(const StepContext& context, const KvFlags& flags) {
+  const ClientGroup clients = {.count = context.run.threads, .limits = context.run.Timed()};
+  return FollowTrace<Replayer>(context, flags, clients, {"read", "write", "delete"});
 }
 
-std::unique_ptr<Client> NewTraceFiller(const ClientSetup& setup, std::shared_ptr<Trace> trace) {
-  return std::make_unique<TraceFiller>(setup, std::move(trace));
+Result<Workload> NewTraceFill(const StepContext& context, const KvFlags& flags) {
+  return FollowTrace<TraceFiller>(context, flags, {}, {"write"});
 }
 
 }  // namespace warmstone

@@ -1,20 +1,17 @@
-#include "bench/kv/steps.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <functional>
 #include <memory>
+#include <optional>
 #include <utility>
 
-#include "bench/kv/clients.h"
+#include "bench/families.h"
+#include "bench/kv/kv_client.h"
 #include "bench/kv/mixgraph.h"
 #include "bench/kv/replay.h"
 #include "bench/run/runner.h"
-#include "bench/run/testbed.h"
-#include "bench/trace/trace.h"
-#include "bench/ycsb/steps.h"
 #include "cli/flags.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -22,178 +19,208 @@
 namespace warmstone {
 namespace {
 
-using ClientFactory = std::function<std::unique_ptr<Client>(const ClientSetup&)>;
-
 struct KvContext : StepContext {
-  const KvFlags& flags;
+  KvFlags flags;  // A step may change them for itself.
   const MixgraphFlags& mixgraph;
   uint64_t trace_requests = 0;  // 0 means unknown.
 
-  KvContext With(const KvFlags& changed) const {
-    return {*this, changed, mixgraph, trace_requests};
+  // db_bench's counts are for each thread, and a negative one means --num.
+  ClientGroup Counted(int64_t ops_per_thread) const {
+    return {run.threads, Dice(seed), run.Counted(ops_per_thread < 0 ? flags.num : ops_per_thread)};
   }
-
-  std::shared_ptr<KvShared> NewShared() const {
-    return std::make_shared<KvShared>(testbed.engine(), flags, warming_up);
+  ClientGroup TimedOrCounted(int64_t ops_per_thread) const {
+    return run.duration > 0 ? clients() : Counted(ops_per_thread);
   }
+  ClientGroup Readers() const { return TimedOrCounted(run.reads); }
+  ClientGroup ReaderWriters() const { return TimedOrCounted(std::max(run.reads, flags.writes)); }
 };
-
-// db_bench's counts are for each thread, and a negative one means --num.
-RunLimits Counted(const KvContext& context, int64_t ops_per_thread) {
-  return context.run.Counted(ops_per_thread < 0 ? context.flags.num : ops_per_thread);
-}
-
-RunLimits TimedOrCounted(const KvContext& context, int64_t ops_per_thread) {
-  return context.run.duration > 0 ? context.run.Timed() : Counted(context, ops_per_thread);
-}
 
 enum class Background { kNone, kWriter };
 
-Workload ManyClients(const KvContext& context, const ClientFactory& new_client,
-                     std::vector<std::string> request_kinds, RunLimits limits,
-                     Background background = Background::kNone) {
-  Workload workload = {.request_kinds = std::move(request_kinds), .limits = limits};
-  const auto shared = context.NewShared();
-  RandomStream seeds(context.seed);
-  for (int64_t i = 0; i < context.run.threads; ++i) {
-    workload.clients.push_back(new_client({shared, seeds.Next()}));
-  }
+// Each client gets a copy of `request`, which is as NewKvClient() takes it.
+template <typename Request>
+Workload KvWorkload(const KvContext& context, ClientGroup clients, std::vector<std::string> kinds,
+                    const Request& request, Background background = Background::kNone) {
+  const auto shared = std::make_shared<KvShared>(context, context.flags);
+  Workload workload = clients.Make(
+      std::move(kinds), [&](uint64_t seed) { return NewKvClient(shared, seed, request); });
   if (background == Background::kWriter) {
-    workload.background.push_back(NewWriter({shared, seeds.Next()}, WriteOrder::kChosen, 1));
+    const auto write = [](KvClient& client, uint64_t /*most_ops*/, Outcome& outcome) {
+      return client.Put(client.ChosenKey(), outcome);
+    };
+    workload.background.push_back(NewKvClient(shared, clients.seeds.Next(), write));
   }
   return workload;
 }
 
-template <WriteOrder kOrder>
-Result<Workload> Write(const KvContext& context) {
-  const KvFlags& flags = context.flags;
-  const bool random = kOrder == WriteOrder::kUniform || kOrder == WriteOrder::kChosen;
-  const auto new_writer = [&flags](const ClientSetup& setup) {
-    return NewWriter(setup, kOrder, static_cast<uint64_t>(flags.batch_size));
-  };
-  Workload workload =
-      ManyClients(context, new_writer, {"write"},
-                  random ? TimedOrCounted(context, flags.writes) : Counted(context, flags.writes));
-  if (kOrder == WriteOrder::kShuffled) {  // A second thread would repeat the keys.
-    workload.limits.total_ops /= workload.clients.size();
-    workload.clients.resize(1);
+enum class KeyOrder {
+  kSequential,
+  kShuffled,  // Every key once.
+  kUniform,
+  kChosen,  // As the key distribution says.
+};
+
+// The keys that one client writes or deletes.
+struct KeySequence {
+  std::string_view Next(KvClient& client) {
+    if (order == KeyOrder::kSequential) return client.Key(taken++);
+    if (order == KeyOrder::kShuffled) return client.Key((*shuffle)(taken++ % client.key_count()));
+    if (order == KeyOrder::kUniform) return client.Key(client.dice().Below(client.key_count()));
+    return client.ChosenKey();
   }
-  return workload;
+
+  KeyOrder order;
+  std::optional<Permutation> shuffle;
+  uint64_t taken = 0;
+};
+
+template <KeyOrder kOrder>
+Result<Workload> Write(KvContext& context) {
+  const int64_t count = context.flags.writes;
+  const bool random = kOrder == KeyOrder::kUniform || kOrder == KeyOrder::kChosen;
+  ClientGroup clients = random ? context.TimedOrCounted(count) : context.Counted(count);
+  KeySequence keys = {kOrder};
+  if (kOrder == KeyOrder::kShuffled) {  // A second thread would repeat the keys.
+    clients.limits.total_ops /= std::exchange(clients.count, 1);
+    keys.shuffle.emplace(context.flags.num, Dice(context.seed).Next());
+  }
+  const auto write = [keys](KvClient& client, uint64_t most_ops, Outcome& outcome) mutable {
+    outcome.tally.ops = std::min<uint64_t>(most_ops, client.flags().batch_size);
+    if (outcome.tally.ops == 1) return client.Put(keys.Next(client), outcome);
+    return client.PutBatch(
+        outcome.tally.ops, [&] { return keys.Next(client); }, outcome);
+  };
+  return KvWorkload(context, clients, {"write"}, write);
 }
 
 // For the fills whose writes are slow: a thousandth of --num, unless --writes is given.
-KvFlags WithFewWrites(KvFlags flags) {
+Result<Workload> WriteFew(KvContext& context) {
+  KvFlags& flags = context.flags;
   if (flags.writes < 0) flags.writes = std::max<int64_t>(flags.num / 1000, 1);
-  return flags;
+  return Write<KeyOrder::kUniform>(context);
 }
 
-Result<Workload> FillSync(const KvContext& context) {
-  KvFlags flags = WithFewWrites(context.flags);
-  flags.sync = true;
-  return Write<WriteOrder::kUniform>(context.With(flags));
+Result<Workload> FillSync(KvContext& context) {
+  context.flags.sync = true;
+  return WriteFew(context);
 }
 
-Result<Workload> FillLarge(const KvContext& context) {
-  KvFlags flags = WithFewWrites(context.flags);
-  flags.value_size = 100'000;
-  return Write<WriteOrder::kUniform>(context.With(flags));
+Result<Workload> FillLarge(KvContext& context) {
+  context.flags.value_size = 100'000;
+  return WriteFew(context);
 }
 
-Result<Workload> FillInBatches(const KvContext& context) {
-  KvFlags flags = context.flags;
-  flags.batch_size = 1000;
-  return Write<WriteOrder::kSequential>(context.With(flags));
+Result<Workload> FillInBatches(KvContext& context) {
+  context.flags.batch_size = 1000;
+  return Write<KeyOrder::kSequential>(context);
 }
 
-template <WriteOrder kOrder>
-Result<Workload> DeleteKeys(const KvContext& context) {
+template <KeyOrder kOrder>
+Result<Workload> DeleteKeys(KvContext& context) {
+  KeySequence keys = {kOrder};
+  const auto erase = [keys](KvClient& client, uint64_t /*most_ops*/, Outcome& outcome) mutable {
+    Status status = client.Delete(keys.Next(client), outcome);
+    outcome.tally.bytes = 0;  // db_bench gives deletes no MB/s.
+    return status;
+  };
   const int64_t count = context.flags.deletes;
-  return ManyClients(
-      context, [](const ClientSetup& setup) { return NewDeleter(setup, kOrder); }, {"delete"},
-      kOrder == WriteOrder::kSequential ? Counted(context, count) : TimedOrCounted(context, count));
-}
-
-RunLimits RandomReads(const KvContext& context) {
-  return TimedOrCounted(context, context.run.reads);
-}
-
-RunLimits RandomReadsAndWrites(const KvContext& context) {
-  return TimedOrCounted(context, std::max(context.run.reads, context.flags.writes));
+  const bool random = kOrder == KeyOrder::kChosen;
+  return KvWorkload(context, random ? context.TimedOrCounted(count) : context.Counted(count),
+                    {"delete"}, erase);
 }
 
 template <Background kBackground>
-Result<Workload> Read(const KvContext& context) {
-  return ManyClients(context, NewReader, {"read"}, RandomReads(context), kBackground);
-}
-
-template <Background kBackground>
-Result<Workload> Seek(const KvContext& context) {
-  return ManyClients(context, NewSeeker, {"seek"}, RandomReads(context), kBackground);
-}
-
-Result<Workload> MultiRead(const KvContext& context) {
-  return ManyClients(context, NewMultiReader, {"read"}, RandomReads(context));
+Result<Workload> Read(KvContext& context) {
+  const auto read = [](KvClient& client, uint64_t /*most_ops*/, Outcome& outcome) {
+    return client.Get(client.ChosenKey(), outcome);
+  };
+  return KvWorkload(context, context.Readers(), {"read"}, read, kBackground);
 }
 
 // Keys that are a byte longer lie among the others, and none of them exists.
-Result<Workload> ReadMissing(const KvContext& context) {
-  KvFlags flags = context.flags;
-  ++flags.key_size;
-  return Read<Background::kNone>(context.With(flags));
+Result<Workload> ReadMissing(KvContext& context) {
+  ++context.flags.key_size;
+  return Read<Background::kNone>(context);
 }
+
+template <Background kBackground>
+Result<Workload> Seek(KvContext& context) {
+  const auto seek = [](KvClient& client, uint64_t /*most_ops*/, Outcome& outcome) {
+    return client.table()
+        .Seek(client.ChosenKey(), client.flags().seek_nexts, outcome.tally)
+        .status();
+  };
+  return KvWorkload(context, context.Readers(), {"seek"}, seek, kBackground);
+}
+
+Result<Workload> MultiRead(KvContext& context) {
+  std::vector<std::string> keys;
+  std::vector<std::string_view> views;
+  const auto read = [keys, views](KvClient& client, uint64_t most_ops, Outcome& outcome) mutable {
+    outcome.tally.ops = std::min<uint64_t>(most_ops, client.flags().batch_size);
+    keys.resize(outcome.tally.ops);
+    for (std::string& key : keys) key = client.ChosenKey();
+    views.assign(keys.begin(), keys.end());
+    return client.table().MultiGet(views, outcome.tally);
+  };
+  return KvWorkload(context, context.Readers(), {"read"}, read);
+}
+
+// A row for each request.
+template <WalkDirection kDirection>
+constexpr auto kWalk = [](KvClient& client, uint64_t /*most_ops*/, Outcome& outcome) {
+  const Result<bool> found = client.table().Walk(kDirection, outcome.tally);
+  if (!found.value_or(false)) outcome.tally.ops = 0;
+  return found.status();
+};
 
 template <WalkDirection kDirection>
-Result<Workload> Scan(const KvContext& context) {
-  return ManyClients(
-      context, [](const ClientSetup& setup) { return NewScanner(setup, kDirection); }, {"read"},
-      Counted(context, context.run.reads));
+Result<Workload> Scan(KvContext& context) {
+  return KvWorkload(context, context.Counted(context.run.reads), {"read"}, kWalk<kDirection>);
 }
 
-Result<Workload> ScanOnce(const KvContext& context) {
-  Workload workload = {.request_kinds = {"read"},
-                       .limits = {.total_ops = static_cast<uint64_t>(context.flags.num)}};
-  workload.clients.push_back(
-      NewScanner({context.NewShared(), context.seed}, WalkDirection::kForward));
-  return workload;
+Result<Workload> ScanOnce(KvContext& context) {
+  const ClientGroup one = {.limits = {.total_ops = static_cast<uint64_t>(context.flags.num)}};
+  return KvWorkload(context, one, {"read"}, kWalk<WalkDirection::kForward>);
 }
 
-Result<Workload> ReadAndWrite(const KvContext& context) {
-  return ManyClients(context, NewReaderWriter, {"read", "write"}, RandomReadsAndWrites(context));
-}
-
-Result<Workload> Update(const KvContext& context) {
-  return ManyClients(context, NewUpdater, {"update"}, RandomReadsAndWrites(context));
-}
-
-Result<Workload> Mixgraph(const KvContext& context) {
-  Workload workload = NewMixgraphWorkload(context.mixgraph, {context.NewShared(), context.seed},
-                                          context.run.threads);
-  workload.limits = RandomReads(context);
-  return workload;
-}
-
-Result<Workload> FillFromTrace(const KvContext& context) {
-  const auto trace = Trace::Open(context.flags.trace, context.flags.trace_limit);
-  if (!trace.ok()) return trace.status();
-  Workload workload = {.request_kinds = {"write"}};
-  workload.clients.push_back(NewTraceFiller({context.NewShared(), context.seed}, *trace));
-  return workload;
-}
-
-Result<Workload> Replay(const KvContext& context) {
-  const auto trace = Trace::Open(context.flags.trace, context.flags.trace_limit);
-  if (!trace.ok()) return trace.status();
-  const auto new_replayer = [&trace](const ClientSetup& setup) {
-    return NewReplayer(setup, *trace);
+// Of each hundred requests, the reads come first.
+Result<Workload> ReadAndWrite(KvContext& context) {
+  int64_t made = 0;
+  const auto either = [made](KvClient& client, uint64_t /*most_ops*/, Outcome& outcome) mutable {
+    const bool reads = made++ % 100 < client.flags().readwritepercent;
+    const std::string_view key = client.ChosenKey();
+    outcome.kind = reads ? 0 : 1;
+    Status status = reads ? client.Get(key, outcome) : client.Put(key, outcome);
+    outcome.tally.bytes = 0;  // db_bench gives this step no MB/s, and scripts count fields.
+    return status;
   };
-  Workload workload =
-      ManyClients(context, new_replayer, {"read", "write", "delete"}, context.run.Timed());
-  workload.expected_ops = context.trace_requests;
+  return KvWorkload(context, context.ReaderWriters(), {"read", "write"}, either);
+}
+
+Result<Workload> Update(KvContext& context) {
+  const auto update = [](KvClient& client, uint64_t /*most_ops*/, Outcome& outcome) {
+    const std::string_view key = client.ChosenKey();
+    WARMSTONE_RETURN_IF_ERROR(client.Get(key, outcome));
+    return client.Put(key, outcome);
+  };
+  return KvWorkload(context, context.ReaderWriters(), {"update"}, update);
+}
+
+Result<Workload> Mixgraph(KvContext& context) {
+  return NewMixgraphWorkload(context, context.flags, context.mixgraph, context.Readers());
+}
+
+Result<Workload> FillFromTrace(KvContext& context) { return NewTraceFill(context, context.flags); }
+
+Result<Workload> Replay(KvContext& context) {
+  Result<Workload> workload = NewReplay(context, context.flags);
+  if (workload.ok()) workload->expected_ops = context.trace_requests;
   return workload;
 }
 
 std::string Found(const Tally& tally) {
-  return "(" + std::to_string(tally.found) + " of " + std::to_string(tally.lookups) + " found)";
+  return fmt::format("({} of {} found)", tally.found, tally.lookups);
 }
 
 std::string FoundInAll(const Measurement& measurement) { return Found(measurement.total); }
@@ -203,68 +230,61 @@ std::string FoundByOne(const Measurement& measurement) { return Found(measuremen
 
 std::string ReadsAndWrites(const Measurement& measurement) {
   const Tally& tally = measurement.clients[0];
-  return "( reads:" + std::to_string(tally.lookups) +
-         " writes:" + std::to_string(tally.ops - tally.lookups) +
-         " total:" + std::to_string(tally.ops) + " found:" + std::to_string(tally.found) + ")";
+  return fmt::format("( reads:{} writes:{} total:{} found:{})", tally.lookups,
+                     tally.ops - tally.lookups, tally.ops, tally.found);
 }
 
 std::string Updates(const Measurement& measurement) {
   const Tally& tally = measurement.clients[0];
-  return "( updates:" + std::to_string(tally.ops) + " found:" + std::to_string(tally.found) + ")";
+  return fmt::format("( updates:{} found:{})", tally.ops, tally.found);
 }
 
 struct KvStep {
   std::string_view name;
   StepRole role;
   std::string_view help;
-  Result<Workload> (*make_workload)(const KvContext& context);
+  Result<Workload> (*make_workload)(KvContext& context);
   std::string (*summarize)(const Measurement& measurement) = nullptr;
   bool sequential = false;
 };
 
-constexpr std::array kKvSteps = {
-    KvStep{"fillseq", StepRole::kFill, "Write the keys in order, into a new database",
-           Write<WriteOrder::kSequential>},
-    KvStep{"fillrandom", StepRole::kFill,
-           "Write random keys into a new database; 63% come to exist", Write<WriteOrder::kUniform>},
-    KvStep{"filluniquerandom", StepRole::kFill,
-           "Write each key once, in random order, into a new database",
-           Write<WriteOrder::kShuffled>},
-    KvStep{"fillbatch", StepRole::kFill, "fillseq, in batches of a thousand", FillInBatches},
-    KvStep{"fillsync", StepRole::kFill, "fillrandom, with --num/1000 durable writes", FillSync},
-    KvStep{"fill100K", StepRole::kFill, "fillrandom, with --num/1000 values of 100,000 bytes",
-           FillLarge},
-    KvStep{"overwrite", StepRole::kWrite, "Write random keys", Write<WriteOrder::kChosen>},
-    KvStep{"deleteseq", StepRole::kWrite, "Delete the keys in order",
-           DeleteKeys<WriteOrder::kSequential>, nullptr, true},
-    KvStep{"deleterandom", StepRole::kWrite, "Delete random keys", DeleteKeys<WriteOrder::kChosen>,
-           nullptr, true},
-    KvStep{"readrandom", StepRole::kRead, "Get random keys", Read<Background::kNone>, FoundByOne},
-    KvStep{"readmissing", StepRole::kRead, "Get random keys that do not exist", ReadMissing,
-           FoundByOne},
-    KvStep{"readseq", StepRole::kRead, "Scan from the first key", Scan<WalkDirection::kForward>,
-           nullptr, true},
-    KvStep{"readreverse", StepRole::kRead, "Scan back from the last key",
-           Scan<WalkDirection::kBackward>, nullptr, true},
-    KvStep{"readtocache", StepRole::kRead, "Scan --num keys once, with one thread", ScanOnce,
-           nullptr, true},
-    KvStep{"multireadrandom", StepRole::kRead, "Get --batch_size random keys at a time", MultiRead,
-           FoundByOne},
-    KvStep{"seekrandom", StepRole::kRead, "Seek to random keys, and read --seek_nexts rows",
-           Seek<Background::kNone>, FoundByOne},
-    KvStep{"readwhilewriting", StepRole::kRead, "readrandom, while one more thread writes",
-           Read<Background::kWriter>, FoundByOne},
-    KvStep{"seekrandomwhilewriting", StepRole::kRead, "seekrandom, while one more thread writes",
-           Seek<Background::kWriter>, FoundByOne},
-    KvStep{"readrandomwriterandom", StepRole::kRead, "Get --readwritepercent, and write the rest",
-           ReadAndWrite, ReadsAndWrites},
-    KvStep{"updaterandom", StepRole::kRead, "Get a random key and write it back", Update, Updates},
-    KvStep{"mixgraph", StepRole::kRead, "Gets, Puts and scans by a model of a social graph",
-           Mixgraph},
-    KvStep{"filltrace", StepRole::kFill,
-           "Write the objects that --trace expects, into a new database", FillFromTrace},
-    KvStep{"replay", StepRole::kRead, "Make each request in --trace", Replay, FoundInAll, true},
-};
+using enum StepRole;
+
+constexpr auto kKvSteps = std::to_array<KvStep>({
+    {"fillseq", kFill, "Write the keys in order, into a new database",
+     Write<KeyOrder::kSequential>},
+    {"fillrandom", kFill, "Write random keys into a new database; 63% come to exist",
+     Write<KeyOrder::kUniform>},
+    {"filluniquerandom", kFill, "Write each key once, in random order, into a new database",
+     Write<KeyOrder::kShuffled>},
+    {"fillbatch", kFill, "fillseq, in batches of a thousand", FillInBatches},
+    {"fillsync", kFill, "fillrandom, with --num/1000 durable writes", FillSync},
+    {"fill100K", kFill, "fillrandom, with --num/1000 values of 100,000 bytes", FillLarge},
+    {"overwrite", kWrite, "Write random keys", Write<KeyOrder::kChosen>},
+    {"deleteseq", kWrite, "Delete the keys in order", DeleteKeys<KeyOrder::kSequential>, nullptr,
+     true},
+    {"deleterandom", kWrite, "Delete random keys", DeleteKeys<KeyOrder::kChosen>, nullptr, true},
+    {"readrandom", kRead, "Get random keys", Read<Background::kNone>, FoundByOne},
+    {"readmissing", kRead, "Get random keys that do not exist", ReadMissing, FoundByOne},
+    {"readseq", kRead, "Scan from the first key", Scan<WalkDirection::kForward>, nullptr, true},
+    {"readreverse", kRead, "Scan back from the last key", Scan<WalkDirection::kBackward>, nullptr,
+     true},
+    {"readtocache", kRead, "Scan --num keys once, with one thread", ScanOnce, nullptr, true},
+    {"multireadrandom", kRead, "Get --batch_size random keys at a time", MultiRead, FoundByOne},
+    {"seekrandom", kRead, "Seek to random keys, and read --seek_nexts rows",
+     Seek<Background::kNone>, FoundByOne},
+    {"readwhilewriting", kRead, "readrandom, while one more thread writes",
+     Read<Background::kWriter>, FoundByOne},
+    {"seekrandomwhilewriting", kRead, "seekrandom, while one more thread writes",
+     Seek<Background::kWriter>, FoundByOne},
+    {"readrandomwriterandom", kRead, "Get --readwritepercent, and write the rest", ReadAndWrite,
+     ReadsAndWrites},
+    {"updaterandom", kRead, "Get a random key and write it back", Update, Updates},
+    {"mixgraph", kRead, "Gets, Puts and scans by a model of a social graph", Mixgraph},
+    {"filltrace", kFill, "Write the objects that --trace expects, into a new database",
+     FillFromTrace},
+    {"replay", kRead, "Make each request in --trace", Replay, FoundInAll, true},
+});
 
 // In the order of KeyDistribution.
 std::vector<std::string_view> KeyDistributionNames() {
@@ -310,7 +330,7 @@ class KvFamily final : public Family {
     flags.Integer("trace_limit", flags_.trace_limit, {}, "Use only this many requests; 0 is all");
     flags.Bool("trace_scatter", flags_.trace_scatter,
                "Shuffle the ids below --num, so that near ids are not near keys");
-    ycsb_.AddFlags(flags);
+    ycsb_->AddFlags(flags);
     mixgraph_.AddTo(flags);
   }
 
@@ -318,12 +338,13 @@ class KvFamily final : public Family {
     std::vector<Step> steps;
     for (const KvStep& step : kKvSteps) {
       const auto make_workload = [this, &step](const StepContext& context) {
-        return step.make_workload({context, flags_, mixgraph_, trace_requests_});
+        KvContext own = {context, flags_, mixgraph_, trace_requests_};
+        return step.make_workload(own);
       };
       steps.push_back({step.name, step.role, step.help, make_workload, step.summarize});
       steps.back().sequential = step.sequential;
     }
-    for (Step& step : ycsb_.Steps()) steps.push_back(std::move(step));
+    for (Step& step : ycsb_->Steps()) steps.push_back(std::move(step));
     for (Step& step : steps) step.suits_peers = true;
     return steps;
   }
@@ -346,7 +367,7 @@ class KvFamily final : public Family {
     }
     if (use.Count("mixgraph") > 0) WARMSTONE_RETURN_IF_ERROR(mixgraph_.Check(flags_.num));
     WARMSTONE_RETURN_IF_ERROR(CheckTraceFlags(flags_, use));
-    return ycsb_.Resolve(use);
+    return ycsb_->Resolve(use);
   }
 
   Result<std::string> Prepare(const StepUse& use) override {
@@ -363,7 +384,8 @@ class KvFamily final : public Family {
                            EscapeForTerminal(flags_.trace),
                            headings > 0 ? fmt::format(", after {} heading(s)", headings) : "");
     }
-    return lines + ycsb_.Prepare();
+    const Result<std::string> more = ycsb_->Prepare(use);
+    return more.ok() ? lines + *more : more;
   }
 
  private:
@@ -387,7 +409,7 @@ class KvFamily final : public Family {
 
   KvFlags flags_;
   MixgraphFlags mixgraph_;
-  YcsbSteps ycsb_{flags_};
+  const std::unique_ptr<Family> ycsb_ = NewYcsbFamily(flags_);
   std::string key_dist_ = "uniform";
   int64_t hot_set_ = 0;
   uint64_t trace_requests_ = 0;

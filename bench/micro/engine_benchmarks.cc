@@ -29,10 +29,10 @@ PackedMap FilledMap(uint64_t entries) {
 void IndexFind(benchmark::State& state, bool present) {
   const auto entries = static_cast<uint64_t>(state.range(0));
   const PackedMap map = FilledMap(entries);
-  RandomNumbers numbers(entries, state);
+  Dice dice(state.thread_index());
   uint64_t found = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    found += map.Find(MapHash(numbers.Next() + (present ? 0 : entries))).has_value() ? 1 : 0;
+    found += map.Find(MapHash(dice.Below(entries) + (present ? 0 : entries))).has_value() ? 1 : 0;
   }
   ReportFound(state, found);
   state.counters["bytes_per_entry"] =
@@ -58,9 +58,9 @@ BENCHMARK(IndexReplaceOldest)->Arg(kFewEntries)->Arg(kManyEntries);
 void AdmissionOfMiss(benchmark::State& state) {
   const auto entries = static_cast<uint64_t>(state.range(0));
   HeatSketch sketch(64 * kMiB);
-  RandomNumbers numbers(4 * entries, state);
+  Dice dice(state.thread_index());
   for ([[maybe_unused]] auto iteration : state) {
-    const uint64_t hash = Mix64(numbers.Next()) & kKeyHashMask;
+    const uint64_t hash = Mix64(dice.Below(4 * entries)) & kKeyHashMask;
     sketch.AddMiss(hash, EntryKind::kRow, entries);
     benchmark::DoNotOptimize(
         Admit(Admission::kAuto, {.kind = EntryKind::kRow, .heat = sketch.Heat(hash)}));
@@ -72,7 +72,8 @@ BENCHMARK(AdmissionOfMiss)->Arg(kFewEntries)->Arg(kManyEntries);
 class FilledFlash {
  public:
   explicit FilledFlash(uint64_t rows) {
-    options_.devices = {{folder_ / "flash", 64 * kMiB + rows * 4 * kRowValueBytes}};
+    options_.devices = {
+        {NewTemporaryDirectory(scratch_) + "/flash", 64 * kMiB + rows * 4 * kRowValueBytes}};
     options_.admission = Admission::kAll;
     options_.required = true;
     const auto cache = Open();
@@ -89,7 +90,7 @@ class FilledFlash {
   }
 
  private:
-  ScratchFolder folder_;
+  ScratchSpace scratch_;
   FlashOptions options_;
 };
 
@@ -98,13 +99,13 @@ void FlashHit(benchmark::State& state) {
   const FilledFlash flash(kRows);
   const auto cache = flash.Open();
   if (!Succeeded(state, cache.status())) return;
-  RandomNumbers numbers(kRows, state);
+  Dice dice(state.thread_index());
   std::vector<NumberedKey> keys(static_cast<size_t>(state.range(0)), NumberedKey(0));
   std::vector<LookupRequest> batch(keys.size());
   uint64_t found = 0;
   while (state.KeepRunningBatch(state.range(0))) {
     for (size_t i = 0; i < keys.size(); ++i) {
-      keys[i] = NumberedKey(numbers.Next());
+      keys[i] = NumberedKey(dice.Below(kRows));
       batch[i].key = {EntryKind::kRow, keys[i].view()};
     }
     if (batch.size() == 1) {

@@ -31,10 +31,11 @@ struct FilledRowCache {
 
 void RowCacheHit(benchmark::State& state) {
   static FilledRowCache filled;
-  RandomNumbers numbers(static_cast<uint64_t>(state.range(0)), state);
+  const auto rows = static_cast<uint64_t>(state.range(0));
+  Dice dice(state.thread_index());
   uint64_t found = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    found += ReadThrough(filled.cache, numbers.Next()) ? 1 : 0;
+    found += ReadThrough(filled.cache, dice.Below(rows)) ? 1 : 0;
   }
   ReportFound(state, found);
 }
@@ -49,13 +50,13 @@ void RowCacheMissAndFill(benchmark::State& state) {
 BENCHMARK(RowCacheMissAndFill);
 
 struct FilledStore {
-  static Result<Store> Open(const ScratchFolder& folder) {
+  static Result<Store> Open(const std::string& folder) {
     Options options;
-    options.flash.devices = {{folder / "flash", 64 * kMiB}};
-    return Store::Open(folder / "data", options);
+    options.flash.devices = {{folder + "/flash", 64 * kMiB}};
+    return Store::Open(folder + "/data", options);
   }
 
-  FilledStore() : store(Open(folder)), status(store.status()) {
+  FilledStore() : store(Open(NewTemporaryDirectory(scratch))), status(store.status()) {
     const std::string value(kRowValueBytes, 'v');
     for (uint64_t number = 0; number < kCachedRows && status.ok(); ++number) {
       status = store->Put(NumberedKey(number).view(), value);
@@ -66,7 +67,7 @@ struct FilledStore {
     }
   }
 
-  ScratchFolder folder;
+  ScratchSpace scratch;
   Result<Store> store;
   Status status;
 };
@@ -74,10 +75,11 @@ struct FilledStore {
 void StoreGetFromDram(benchmark::State& state) {
   static FilledStore filled;
   if (!Succeeded(state, filled.status)) return;
-  RandomNumbers numbers(static_cast<uint64_t>(state.range(0)), state);
+  const auto rows = static_cast<uint64_t>(state.range(0));
+  Dice dice(state.thread_index());
   uint64_t found = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    found += filled.store->Get(NumberedKey(numbers.Next()).view()).ok() ? 1 : 0;
+    found += filled.store->Get(NumberedKey(dice.Below(rows)).view()).ok() ? 1 : 0;
   }
   ReportFound(state, found);
 }

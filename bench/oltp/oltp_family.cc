@@ -1,24 +1,39 @@
 #include "bench/oltp/oltp_family.h"
 
+#include <algorithm>
 #include <any>
+#include <cmath>
 #include <functional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "bench/oltp/oltp_flags.h"
+#include "bench/families.h"
 #include "bench/oltp/orders.h"
 #include "bench/oltp/petstore.h"
-#include "bench/oltp/petstore_tables.h"
 #include "bench/oltp/tpcc.h"
-#include "bench/oltp/tpcc_tables.h"
-#include "bench/run/store_steps.h"
 #include "bench/run/testbed.h"
+#include "cache/flash_settings.h"
 #include "cli/console.h"
+#include "cli/flags.h"
 #include "util/errors.h"
+#include "util/text.h"
 
 namespace warmstone {
 namespace {
+
+constexpr int64_t kOrdersAtScale1 = 1'500'000;
+constexpr int64_t kProductsAtScale1 = 200'000;
+constexpr int64_t kWarehousesAtScale1 = 4;
+
+constexpr int64_t kMostRows = 10'000'000'000;
+constexpr int64_t kMostWarehouses = 100'000;
+constexpr int64_t kFewestItems = 1000;
+
+int64_t GivenOrScaled(int64_t given, double scaled, int64_t most) {
+  if (given > 0) return given;
+  return std::llround(std::clamp(scaled, 1.0, static_cast<double>(most)));
+}
 
 // A dataset, and how the flags and its workload make it.
 struct Recipe {
@@ -55,34 +70,32 @@ WorkloadOn OrdersClients(std::string kind, OrdersClientFactory new_client, bool 
     orders::ClientSetup setup = {.database = dataset.database,
                                  .keys = std::any_cast<Keys>(context.kept),
                                  .clients = static_cast<size_t>(context.run.threads)};
-    Workload workload = {.request_kinds = {kind},
-                         .limits = one_pass ? RunLimits() : context.run.Limits(),
-                         .expected_ops = one_pass ? setup.keys->size() : 0};
-    for (RandomStream seeds(context.seed); setup.number < setup.clients; ++setup.number) {
-      setup.seed = seeds.Next();
-      workload.clients.push_back(new_client(setup));
+    Workload workload = context.clients().Make({kind}, [&](uint64_t seed) {
+      setup.seed = seed;
+      std::unique_ptr<Client> client = new_client(setup);
+      ++setup.number;
+      return client;
+    });
+    if (one_pass) {
+      workload.limits = {};
+      workload.expected_ops = setup.keys->size();
     }
     return workload;
   };
 }
 
 WorkloadOn PriceReaders(int count) {
-  return OrdersClients("read", [count](const orders::ClientSetup& setup) {
-    return orders::NewPriceReader(setup, count);
-  });
+  return OrdersClients("read", std::bind_front(orders::NewPriceReader, count));
 }
 
 Result<Workload> BuildOrdersIndex(const StepContext& /*context*/, const LoadedDataset& dataset) {
-  Workload workload = {.request_kinds = {"write"},
-                       .expected_ops = static_cast<uint64_t>(dataset.size[0])};
-  workload.clients.push_back(orders::NewIndexBuilder(dataset.database));
+  Workload workload = OneClient("write", orders::NewIndexBuilder(dataset.database));
+  workload.expected_ops = static_cast<uint64_t>(dataset.size[0]);
   return workload;
 }
 
 Result<Workload> TpccTerminals(const StepContext& context, const LoadedDataset& dataset) {
-  Workload workload = tpcc::NewWorkload(dataset, context.run.threads, context.seed);
-  workload.limits = context.run.Limits();
-  return workload;
+  return tpcc::NewWorkload(dataset, context.clients());
 }
 
 Result<std::string> CheckTpcc(Store& store) {
@@ -111,7 +124,22 @@ Status RequireTablesToCheck(const StepUse& use) {
 
 class OltpFamily final : public Family {
  public:
-  void AddFlags(FlagSet& flags) override { flags_.AddTo(flags); }
+  void AddFlags(FlagSet& flags) override {
+    flags.Group("OLTP");
+    flags.Integer("oltp_orders", flags_.oltp_orders, {0, kMostRows},
+                  "Orders for the oltp_* steps; 0 is 1,500,000 times --scale");
+    flags.Integer("petstore_products", flags_.petstore_products, {0, kMostRows},
+                  "Products in the pet store; 0 is 200,000 times --scale");
+    flags.Real("petstore_range", flags_.petstore_range, {0, 1},
+               "The share of the products that shoppers search");
+    flags.Integer("tpcc_warehouses", flags_.tpcc_warehouses, {0, kMostWarehouses},
+                  "TPC-C's warehouses; 0 is 4 times --scale");
+    flags.Integer("tpcc_items", flags_.tpcc_items, {0, tpcc::kFullItems},
+                  "Fewer items than TPC-C's 100,000, down to 1,000, shrink each warehouse; 0 does "
+                  "that only where --scale gives less than one");
+    flags.Text("table_policy", flags_.table_policy, "TABLE:POLICY,...",
+               "The claim of these steps' tables on flash: default, keep or none");
+  }
 
   std::vector<Step> Steps() const override {
     Step tpcc = StepOn(kTpcc, "tpcc", "TPC-C's five transactions, then its checks", TpccTerminals);
@@ -205,10 +233,7 @@ class OltpFamily final : public Family {
   }
 
   Result<Workload> Shoppers(const StepContext& context, const LoadedDataset& dataset) const {
-    Result<Workload> workload =
-        petstore::NewWorkload(dataset, flags_.petstore_range, context.run.threads, context.seed);
-    if (workload.ok()) workload->limits = context.run.Limits();
-    return workload;
+    return petstore::NewWorkload(dataset, flags_.petstore_range, context.clients());
   }
 
   OltpFlags flags_;
@@ -216,6 +241,44 @@ class OltpFamily final : public Family {
 };
 
 }  // namespace
+
+DatasetSize OltpFlags::OrdersSize(double scale) const {
+  return {GivenOrScaled(oltp_orders, scale * kOrdersAtScale1, kMostRows)};
+}
+
+DatasetSize OltpFlags::PetstoreSize(double scale) const {
+  return {GivenOrScaled(petstore_products, scale * kProductsAtScale1, kMostRows)};
+}
+
+DatasetSize OltpFlags::TpccSize(double scale) const {
+  const double warehouses = scale * kWarehousesAtScale1;
+  const double share_of_items = tpcc_warehouses > 0 ? 1 : warehouses;
+  const int64_t items =
+      GivenOrScaled(tpcc_items, share_of_items * tpcc::kFullItems, tpcc::kFullItems);
+  return {GivenOrScaled(tpcc_warehouses, warehouses, kMostWarehouses),
+          std::max(items, kFewestItems)};
+}
+
+Result<TablePolicies> ParseTablePolicies(std::string_view text) {
+  std::vector<std::string_view> tables;
+  for (const Dataset& dataset : {orders::kDataset, petstore::kDataset, tpcc::kDataset}) {
+    tables.insert(tables.end(), dataset.tables.begin(), dataset.tables.end());
+  }
+  TablePolicies policies;
+  for (const std::string_view entry : Split(text, ',')) {
+    if (Trim(entry).empty()) continue;
+    const std::vector<std::string_view> halves = Split(entry, ':');
+    if (halves.size() != 2) return InvalidArgument(Quote(entry) + " is not TABLE:POLICY");
+    const std::string_view table = Trim(halves[0]);
+    if (std::find(tables.begin(), tables.end(), table) == tables.end()) {
+      return UnknownWord("table", table, tables);
+    }
+    const Result<CachePolicy> policy = ParseCachePolicy(Trim(halves[1]));
+    if (!policy.ok()) return policy.status();
+    policies[std::string(table)] = *policy;
+  }
+  return policies;
+}
 
 std::unique_ptr<Family> NewOltpFamily() { return std::make_unique<OltpFamily>(); }
 

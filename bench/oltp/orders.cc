@@ -20,46 +20,6 @@ constexpr std::array<std::string_view, 5> kPriorities = {
 
 void RaisePrice(Order& order) { ++order.total_cents; }
 
-class PriceReader final : public Client {
- public:
-  PriceReader(ClientSetup setup, int count) : setup_(std::move(setup)), count_(count) {}
-
-  Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
-    const OrderKeys& keys = *setup_.keys;
-    const uint64_t id = dice_.Below(keys.size());
-    Transaction sql(*setup_.database);
-    total_cents_ = 0;
-    for (uint64_t i = 0; i < count_; ++i) {
-      total_cents_ += sql.Get<Order>({keys[(id + i * kIdStride) % keys.size()]}).total_cents;
-    }
-    outcome.tally = sql.tally();
-    return sql.Commit();
-  }
-
- private:
-  const ClientSetup setup_;
-  const uint64_t count_;
-  Dice dice_{setup_.seed};
-  int64_t total_cents_ = 0;
-};
-
-class PriceRaiser final : public Client {
- public:
-  explicit PriceRaiser(ClientSetup setup) : setup_(std::move(setup)) {}
-
-  Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
-    const OrderKeys& keys = *setup_.keys;
-    Transaction sql(*setup_.database);
-    sql.Update<Order>({keys[dice_.Below(keys.size())]}, RaisePrice);
-    outcome.tally = sql.tally();
-    return sql.Commit();
-  }
-
- private:
-  const ClientSetup setup_;
-  Dice dice_{setup_.seed};
-};
-
 // A client's own orders; none if there are more clients than orders.
 std::span<const int64_t> ShareOf(const ClientSetup& setup) {
   const size_t begin = setup.keys->size() * setup.number / setup.clients;
@@ -76,9 +36,8 @@ class BatchUpdater final : public Client {
     if (share_.empty()) return {};
     Transaction& sql = open_ ? *open_ : open_.emplace(*setup_.database);
     const Tally before = sql.tally();
-    const OrderKeys& keys = *setup_.keys;
-    sql.Get<Order>({keys[dice_.Below(keys.size())]});
-    auto order = sql.Get<Order>({share_[dice_.Below(share_.size())]});
+    sql.Get<Order>({dice_.Pick(*setup_.keys)});
+    auto order = sql.Get<Order>({dice_.Pick(share_)});
     sql.Rewrite(order, RaisePrice);
     const Tally& now = sql.tally();
     outcome.tally = {1, now.bytes - before.bytes, now.lookups - before.lookups,
@@ -101,68 +60,27 @@ class BatchUpdater final : public Client {
 // A scan of orders that goes on from one request to the next.
 class OrderScan {
  public:
-  OrderScan(SchemaDatabase& database, const Key& first, const Key& last)
-      : sql_(database), orders_(sql_.Select<Order>(first, last)) {}
+  OrderScan(std::shared_ptr<SchemaDatabase> database, const Key& first, const Key& last)
+      : database_(std::move(database)), orders_(sql_.Select<Order>(first, last)) {}
 
-  // Returns no operations at the end.
+  // Counts an operation for each row, and so none at the end.
   template <typename Visit>
-  Result<Tally> Continue(uint64_t most_rows, const Visit& visit) {
+  Status Continue(uint64_t most_rows, Tally& tally, const Visit& visit) {
     const uint64_t bytes_before = sql_.tally().bytes;
     auto& at = at_ ? *at_ : at_.emplace(orders_.begin());
     uint64_t rows = 0;
     for (; rows < std::min(most_rows, kRowsPerScanRequest) && at != orders_.end(); ++rows, ++at) {
       visit(*at);
     }
-    WARMSTONE_RETURN_IF_ERROR(sql_.status());
-    return Tally{.ops = rows, .bytes = sql_.tally().bytes - bytes_before};
+    tally = {.ops = rows, .bytes = sql_.tally().bytes - bytes_before};
+    return sql_.status();
   }
 
  private:
-  Transaction sql_;
+  const std::shared_ptr<SchemaDatabase> database_;
+  Transaction sql_{*database_};
   Selection<Order> orders_;
   std::optional<Selection<Order>::Iterator> at_;
-};
-
-class OrderScanner final : public Client {
- public:
-  explicit OrderScanner(const ClientSetup& setup) : database_(setup.database) {
-    const std::span<const int64_t> share = ShareOf(setup);
-    if (!share.empty()) scan_.emplace(*database_, share.front(), share.back());
-  }
-
-  Status Issue(uint64_t most_ops, Outcome& outcome) override {
-    outcome.tally = {};
-    if (!scan_) return {};
-    const Result<Tally> read = scan_->Continue(
-        most_ops, [this](const Order& order) { total_cents_ += order.total_cents; });
-    outcome.tally = read.value_or({});
-    return read.status();
-  }
-
- private:
-  const std::shared_ptr<SchemaDatabase> database_;
-  std::optional<OrderScan> scan_;
-  int64_t total_cents_ = 0;
-};
-
-class IndexBuilder final : public Client {
- public:
-  explicit IndexBuilder(std::shared_ptr<SchemaDatabase> database)
-      : database_(std::move(database)) {}
-
-  Status Issue(uint64_t most_ops, Outcome& outcome) override {
-    const Result<Tally> read = scan_.Continue(most_ops, [this](const Order& order) {
-      loader_.Insert(OrderByDate{order.day, order.key});
-    });
-    if (!read.ok()) return read.status();
-    outcome.tally = *read;
-    return read->ops > 0 ? loader_.Write().status() : database_->store().Flush();
-  }
-
- private:
-  const std::shared_ptr<SchemaDatabase> database_;
-  OrderScan scan_{*database_, {}, {}};
-  Loader loader_{*database_};
 };
 
 }  // namespace
@@ -177,7 +95,7 @@ std::vector<LoadPart> LoadParts(const DatasetSize& size) {
                         .status = dice.Percent(50) ? "F" : "O",
                         .total_cents = dice.Between(90'000, 50'000'000),
                         .day = dice.Between(8035, 10'440),  // 1992 to August 1998.
-                        .priority = std::string(kPriorities[dice.Below(kPriorities.size())]),
+                        .priority = std::string(dice.Pick(kPriorities)),
                         .clerk = "Clerk#000000" + dice.Digits(3),
                         .comment = dice.Words(79, 79)});
   };
@@ -195,12 +113,24 @@ Result<std::shared_ptr<const OrderKeys>> ReadOrderKeys(const LoadedDataset& data
   return std::make_shared<const OrderKeys>(std::move(keys));
 }
 
-std::unique_ptr<Client> NewPriceReader(const ClientSetup& setup, int count) {
-  return std::make_unique<PriceReader>(setup, count);
+std::unique_ptr<Client> NewPriceReader(int count, const ClientSetup& setup) {
+  return NewClient([=, dice = Dice(setup.seed)](uint64_t /*most_ops*/, Outcome& outcome) mutable {
+    const OrderKeys& keys = *setup.keys;
+    const uint64_t id = dice.Below(keys.size());
+    Transaction sql(*setup.database);
+    for (int i = 0; i < count; ++i) sql.Get<Order>({keys[(id + i * kIdStride) % keys.size()]});
+    outcome.tally = sql.tally();
+    return sql.Commit();
+  });
 }
 
 std::unique_ptr<Client> NewPriceRaiser(const ClientSetup& setup) {
-  return std::make_unique<PriceRaiser>(setup);
+  return NewClient([=, dice = Dice(setup.seed)](uint64_t /*most_ops*/, Outcome& outcome) mutable {
+    Transaction sql(*setup.database);
+    sql.Update<Order>({dice.Pick(*setup.keys)}, RaisePrice);
+    outcome.tally = sql.tally();
+    return sql.Commit();
+  });
 }
 
 std::unique_ptr<Client> NewBatchUpdater(const ClientSetup& setup) {
@@ -208,11 +138,25 @@ std::unique_ptr<Client> NewBatchUpdater(const ClientSetup& setup) {
 }
 
 std::unique_ptr<Client> NewOrderScanner(const ClientSetup& setup) {
-  return std::make_unique<OrderScanner>(setup);
+  const std::span<const int64_t> share = ShareOf(setup);
+  std::shared_ptr<OrderScan> scan;
+  if (!share.empty())
+    scan = std::make_shared<OrderScan>(setup.database, share.front(), share.back());
+  return NewClient([scan](uint64_t most_ops, Outcome& outcome) {
+    outcome.tally = {};
+    return scan ? scan->Continue(most_ops, outcome.tally, [](const Order& /*read*/) {}) : Status();
+  });
 }
 
-std::unique_ptr<Client> NewIndexBuilder(std::shared_ptr<SchemaDatabase> database) {
-  return std::make_unique<IndexBuilder>(std::move(database));
+std::unique_ptr<Client> NewIndexBuilder(const std::shared_ptr<SchemaDatabase>& database) {
+  const auto scan = std::make_shared<OrderScan>(database, Key(), Key());
+  return NewClient([=, loader = Loader(*database)](uint64_t most_ops, Outcome& outcome) mutable {
+    const auto index = [&](const Order& order) {
+      loader.Insert(OrderByDate{order.day, order.key});
+    };
+    WARMSTONE_RETURN_IF_ERROR(scan->Continue(most_ops, outcome.tally, index));
+    return outcome.tally.ops > 0 ? loader.Write().status() : database->store().Flush();
+  });
 }
 
 }  // namespace warmstone::orders

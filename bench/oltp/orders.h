@@ -4,18 +4,15 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <string_view>
-#include <tuple>
 #include <vector>
 
-#include "bench/run/workload.h"
 #include "bench/schema/dataset.h"
 
 namespace warmstone::orders {
 
 // TPC-H's ORDERS, with its text columns at full width.
 struct Order {
-  static constexpr std::string_view kTable = "oltp_orders";
+  static constexpr TableSchema kTable = {.name = "oltp_orders", .key_columns = 1};
   int64_t key = 0;
   int64_t customer = 0;
   std::string status;
@@ -25,31 +22,20 @@ struct Order {
   std::string clerk;
   int64_t ship_priority = 0;
   std::string comment;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.key); }
-  static auto OtherColumns(auto& row) {
-    return std::tie(row.customer, row.status, row.total_cents, row.day, row.priority, row.clerk,
-                    row.ship_priority, row.comment);
-  }
 };
 
 // Numbers the orders from 0, because their keys have gaps.
 struct UniqueOrder {
-  static constexpr std::string_view kTable = "oltp_uniqueorders";
+  static constexpr TableSchema kTable = {.name = "oltp_uniqueorders", .key_columns = 1};
   int64_t id = 0;
   int64_t order = 0;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.id); }
-  static auto OtherColumns(auto& row) { return std::tie(row.order); }
 };
 
 // Empty until it is built. No transaction changes an order's day.
 struct OrderByDate {
-  static constexpr std::string_view kTable = "oltp_orders_by_date";
+  static constexpr TableSchema kTable = {.name = "oltp_orders_by_date", .key_columns = 2};
   int64_t day = 0;
   int64_t order = 0;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.day, row.order); }
 };
 
 // Its size is the number of orders.
@@ -68,8 +54,8 @@ struct ClientSetup {
   size_t clients = 1;
 };
 
-// An operation sums the prices of `count` orders, a thousand apart.
-std::unique_ptr<Client> NewPriceReader(const ClientSetup& setup, int count);
+// An operation reads the prices of `count` orders, a thousand apart.
+std::unique_ptr<Client> NewPriceReader(int count, const ClientSetup& setup);
 // An operation adds a cent to one order's price, and commits.
 std::unique_ptr<Client> NewPriceRaiser(const ClientSetup& setup);
 // An operation reads two orders and adds a cent to one of them. It commits every 10,000th, and the
@@ -78,6 +64,6 @@ std::unique_ptr<Client> NewBatchUpdater(const ClientSetup& setup);
 // Reads its share of the orders once. An operation is a row.
 std::unique_ptr<Client> NewOrderScanner(const ClientSetup& setup);
 // Builds OrderByDate. An operation is a row.
-std::unique_ptr<Client> NewIndexBuilder(std::shared_ptr<SchemaDatabase> database);
+std::unique_ptr<Client> NewIndexBuilder(const std::shared_ptr<SchemaDatabase>& database);
 
 }  // namespace warmstone::orders

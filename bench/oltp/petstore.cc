@@ -8,7 +8,6 @@
 #include <string>
 #include <utility>
 
-#include "bench/oltp/petstore_tables.h"
 #include "bench/schema/transaction.h"
 #include "util/errors.h"
 
@@ -112,7 +111,7 @@ class Shopper final : public Client {
 
     std::vector<Item> items;
     if (!products.empty()) {
-      const Product& product = products[dice_.Below(products.size())];
+      const Product& product = dice_.Pick(products);
       for (const ItemByProduct& entry : sql.Select<ItemByProduct>({product.id})) {
         items.push_back(sql.Get<Item>({entry.item}));
         sql.Get<Inventory>({entry.item});
@@ -164,8 +163,7 @@ std::vector<LoadPart> LoadParts(const DatasetSize& size) {
           {products, 4 + 3 * kItemsPerProduct, InsertProduct}};
 }
 
-Result<Workload> NewWorkload(const LoadedDataset& dataset, double range, int64_t clients,
-                             uint64_t seed) {
+Result<Workload> NewWorkload(const LoadedDataset& dataset, double range, ClientGroup clients) {
   const auto shop = std::make_shared<Shop>();
   shop->database = dataset.database;
   shop->products = std::max<int64_t>(std::llround(range * static_cast<double>(dataset.size[0])), 1);
@@ -173,12 +171,8 @@ Result<Workload> NewWorkload(const LoadedDataset& dataset, double range, int64_t
   shop->next_order = sql.Select<Order>().Last().value_or(Order()).id + 1;
   WARMSTONE_RETURN_IF_ERROR(sql.status());
 
-  Workload workload = {.request_kinds = {"search", "purchase"}};
-  RandomStream seeds(seed);
-  for (int64_t i = 0; i < clients; ++i) {
-    workload.clients.push_back(std::make_unique<Shopper>(shop, seeds.Next()));
-  }
-  return workload;
+  return clients.Make({"search", "purchase"},
+                      [&](uint64_t seed) { return std::make_unique<Shopper>(shop, seed); });
 }
 
 }  // namespace warmstone::petstore

@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "bench/oltp/tpcc_transactions.h"
 #include "bench/report/results.h"
 #include "util/errors.h"
 
@@ -139,14 +138,11 @@ class Terminal final : public Client {
 
 }  // namespace
 
-Workload NewWorkload(const LoadedDataset& dataset, int64_t clients, uint64_t seed) {
+Workload NewWorkload(const LoadedDataset& dataset, ClientGroup clients) {
   const auto company = std::make_shared<Company>(dataset);
-  Workload workload = {
-      .request_kinds = {"new_order", "payment", "order_status", "delivery", "stock_level"}};
-  RandomStream seeds(seed);
-  for (int64_t i = 0; i < clients; ++i) {
-    workload.clients.push_back(std::make_unique<Terminal>(company, seeds.Next()));
-  }
+  Workload workload =
+      clients.Make({"new_order", "payment", "order_status", "delivery", "stock_level"},
+                   [&](uint64_t seed) { return std::make_unique<Terminal>(company, seed); });
   workload.annotate = [company](StepResult& result) {
     const auto new_orders = static_cast<double>(company->new_orders);
     const Measurement& run = result.measurement;

@@ -4,8 +4,6 @@
 #include <utility>
 
 #include "bench/oltp/tpcc.h"
-#include "bench/oltp/tpcc_tables.h"
-#include "bench/schema/transaction.h"
 #include "util/errors.h"
 
 namespace warmstone::tpcc {

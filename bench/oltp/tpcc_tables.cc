@@ -32,7 +32,8 @@ void InsertItem(int64_t index, Dice& dice, Loader& loader) {
                      .data = MaybeOriginal(dice)});
 }
 
-void InsertWarehouse(const Size& size, int64_t id, Dice& dice, Loader& loader) {
+void InsertWarehouse(const Size& size, int64_t index, Dice& dice, Loader& loader) {
+  const int64_t id = index + 1;
   const int64_t district_ytd = size.customers * kFirstPayment;
   loader.Insert(Warehouse{.id = id,
                           .name = dice.Alphanumeric(6, 10),
@@ -50,29 +51,23 @@ void InsertWarehouse(const Size& size, int64_t id, Dice& dice, Loader& loader) {
   }
 }
 
-void InsertStock(int64_t warehouse, int64_t item, Dice& dice, Loader& loader) {
-  Stock stock = {.warehouse = warehouse,
-                 .item = item,
+void InsertStock(const Size& size, int64_t index, Dice& dice, Loader& loader) {
+  Stock stock = {.warehouse = index / size.items + 1,
+                 .item = index % size.items + 1,
                  .quantity = dice.Between(10, 100),
                  .data = MaybeOriginal(dice)};
   for (std::string& info : stock.district_info) info = dice.Alphanumeric(24, 24);
   loader.Insert(stock);
 }
 
-// One of each district's customers or first orders.
-struct Place {
-  Place(const Size& size, int64_t index)
-      : warehouse(index / size.customers / kDistricts + 1),
-        district(index / size.customers % kDistricts + 1),
-        id(index % size.customers + 1) {}
+// The warehouse, district and id of a customer, or of one of the first orders.
+std::array<int64_t, 3> PlaceOf(const Size& size, int64_t index) {
+  const int64_t district = index / size.customers;
+  return {district / kDistricts + 1, district % kDistricts + 1, index % size.customers + 1};
+}
 
-  int64_t warehouse;
-  int64_t district;
-  int64_t id;
-};
-
-void InsertCustomer(const Size& size, const Place& place, Dice& dice, Loader& loader) {
-  const auto [warehouse, district, id] = place;
+void InsertCustomer(const Size& size, int64_t index, Dice& dice, Loader& loader) {
+  const auto [warehouse, district, id] = PlaceOf(size, index);
   const int64_t name = id <= size.last_names
                            ? id - 1
                            : NuRand(dice, 255, kLastNameConstantAtLoad, 0, size.last_names - 1);
@@ -96,8 +91,8 @@ void InsertCustomer(const Size& size, const Place& place, Dice& dice, Loader& lo
                         dice.Alphanumeric(12, 24)});
 }
 
-void InsertOrder(const Size& size, const Place& place, Dice& dice, Loader& loader) {
-  const auto [warehouse, district, id] = place;
+void InsertOrder(const Size& size, int64_t index, Dice& dice, Loader& loader) {
+  const auto [warehouse, district, id] = PlaceOf(size, index);
   const bool delivered = id <= size.delivered_at_first;
   const Permutation customers(size.customers, warehouse * kDistricts + district);
   const Order order = {.warehouse = warehouse,
@@ -142,23 +137,11 @@ std::string LastName(int64_t number) {
 std::vector<LoadPart> LoadParts(const DatasetSize& dataset_size) {
   const Size size(dataset_size);
   const int64_t customers = size.warehouses * kDistricts * size.customers;
-  const auto warehouse = [size](int64_t index, Dice& dice, Loader& loader) {
-    InsertWarehouse(size, index + 1, dice, loader);
-  };
-  const auto stock = [size](int64_t index, Dice& dice, Loader& loader) {
-    InsertStock(index / size.items + 1, index % size.items + 1, dice, loader);
-  };
-  const auto customer = [size](int64_t index, Dice& dice, Loader& loader) {
-    InsertCustomer(size, Place(size, index), dice, loader);
-  };
-  const auto order = [size](int64_t index, Dice& dice, Loader& loader) {
-    InsertOrder(size, Place(size, index), dice, loader);
-  };
   return {{size.items, 1, InsertItem},
-          {size.warehouses, 1 + kDistricts, warehouse},
-          {size.warehouses * size.items, 1, stock},
-          {customers, 3, customer},
-          {customers, 12, order}};
+          {size.warehouses, 1 + kDistricts, std::bind_front(InsertWarehouse, size)},
+          {size.warehouses * size.items, 1, std::bind_front(InsertStock, size)},
+          {customers, 3, std::bind_front(InsertCustomer, size)},
+          {customers, 12, std::bind_front(InsertOrder, size)}};
 }
 
 }  // namespace warmstone::tpcc

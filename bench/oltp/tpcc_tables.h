@@ -6,8 +6,6 @@
 #include <array>
 #include <cstdint>
 #include <string>
-#include <string_view>
-#include <tuple>
 #include <vector>
 
 #include "bench/schema/dataset.h"
@@ -30,19 +28,16 @@ struct Size {
 };
 
 struct Warehouse {
-  static constexpr std::string_view kTable = "c_warehouse";
+  static constexpr TableSchema kTable = {.name = "c_warehouse", .key_columns = 1};
   int64_t id = 0;
   std::string name;
   std::string address;
   int64_t tax = 0;
   int64_t ytd = 0;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.id); }
-  static auto OtherColumns(auto& row) { return std::tie(row.name, row.address, row.tax, row.ytd); }
 };
 
 struct District {
-  static constexpr std::string_view kTable = "c_district";
+  static constexpr TableSchema kTable = {.name = "c_district", .key_columns = 2};
   int64_t warehouse = 0;
   int64_t id = 0;
   std::string name;
@@ -50,28 +45,19 @@ struct District {
   int64_t tax = 0;
   int64_t ytd = 0;
   int64_t next_order = 0;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.warehouse, row.id); }
-  static auto OtherColumns(auto& row) {
-    return std::tie(row.name, row.address, row.tax, row.ytd, row.next_order);
-  }
 };
 
 struct CustomerByName {
-  static constexpr std::string_view kTable = "c_customer_by_name";
+  static constexpr TableSchema kTable = {.name = "c_customer_by_name", .key_columns = 5};
   int64_t warehouse = 0;
   int64_t district = 0;
   std::string last;
   std::string first;
   int64_t customer = 0;
-
-  static auto KeyColumns(auto& row) {
-    return std::tie(row.warehouse, row.district, row.last, row.first, row.customer);
-  }
 };
 
 struct Customer {
-  static constexpr std::string_view kTable = "c_customer";
+  static constexpr TableSchema kTable = {.name = "c_customer", .key_columns = 3};
   int64_t warehouse = 0;
   int64_t district = 0;
   int64_t id = 0;
@@ -90,12 +76,6 @@ struct Customer {
   int64_t deliveries = 0;
   std::string data;
 
-  static auto KeyColumns(auto& row) { return std::tie(row.warehouse, row.district, row.id); }
-  static auto OtherColumns(auto& row) {
-    return std::tie(row.first, row.middle, row.last, row.address, row.phone, row.since, row.credit,
-                    row.credit_limit, row.discount, row.balance, row.ytd_payment, row.payments,
-                    row.deliveries, row.data);
-  }
   auto IndexEntries() const {
     return std::tuple(CustomerByName{warehouse, district, last, first, id});
   }
@@ -103,7 +83,7 @@ struct Customer {
 
 // The specification gives it no key. Ours counts the customer's payments.
 struct History {
-  static constexpr std::string_view kTable = "c_history";
+  static constexpr TableSchema kTable = {.name = "c_history", .key_columns = 4};
   int64_t customer_warehouse = 0;
   int64_t customer_district = 0;
   int64_t customer = 0;
@@ -113,29 +93,18 @@ struct History {
   int64_t date = 0;
   int64_t amount = 0;
   std::string data;
-
-  static auto KeyColumns(auto& row) {
-    return std::tie(row.customer_warehouse, row.customer_district, row.customer, row.payment);
-  }
-  static auto OtherColumns(auto& row) {
-    return std::tie(row.warehouse, row.district, row.date, row.amount, row.data);
-  }
 };
 
 struct OrderByCustomer {
-  static constexpr std::string_view kTable = "c_order_by_customer";
+  static constexpr TableSchema kTable = {.name = "c_order_by_customer", .key_columns = 4};
   int64_t warehouse = 0;
   int64_t district = 0;
   int64_t customer = 0;
   int64_t order = 0;
-
-  static auto KeyColumns(auto& row) {
-    return std::tie(row.warehouse, row.district, row.customer, row.order);
-  }
 };
 
 struct Order {
-  static constexpr std::string_view kTable = "c_order";
+  static constexpr TableSchema kTable = {.name = "c_order", .key_columns = 3};
   int64_t warehouse = 0;
   int64_t district = 0;
   int64_t id = 0;
@@ -145,26 +114,20 @@ struct Order {
   int64_t lines = 0;
   int64_t all_local = 0;
 
-  static auto KeyColumns(auto& row) { return std::tie(row.warehouse, row.district, row.id); }
-  static auto OtherColumns(auto& row) {
-    return std::tie(row.customer, row.entry_date, row.carrier, row.lines, row.all_local);
-  }
   auto IndexEntries() const {
     return std::tuple(OrderByCustomer{warehouse, district, customer, id});
   }
 };
 
 struct NewOrder {
-  static constexpr std::string_view kTable = "c_new_order";
+  static constexpr TableSchema kTable = {.name = "c_new_order", .key_columns = 3};
   int64_t warehouse = 0;
   int64_t district = 0;
   int64_t order = 0;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.warehouse, row.district, row.order); }
 };
 
 struct OrderLine {
-  static constexpr std::string_view kTable = "c_order_line";
+  static constexpr TableSchema kTable = {.name = "c_order_line", .key_columns = 4};
   int64_t warehouse = 0;
   int64_t district = 0;
   int64_t order = 0;
@@ -175,30 +138,19 @@ struct OrderLine {
   int64_t quantity = 0;
   int64_t amount = 0;
   std::string district_info;
-
-  static auto KeyColumns(auto& row) {
-    return std::tie(row.warehouse, row.district, row.order, row.number);
-  }
-  static auto OtherColumns(auto& row) {
-    return std::tie(row.item, row.supply_warehouse, row.delivery_date, row.quantity, row.amount,
-                    row.district_info);
-  }
 };
 
 struct Item {
-  static constexpr std::string_view kTable = "c_item";
+  static constexpr TableSchema kTable = {.name = "c_item", .key_columns = 1};
   int64_t id = 0;
   int64_t image = 0;
   std::string name;
   int64_t price = 0;
   std::string data;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.id); }
-  static auto OtherColumns(auto& row) { return std::tie(row.image, row.name, row.price, row.data); }
 };
 
 struct Stock {
-  static constexpr std::string_view kTable = "c_stock";
+  static constexpr TableSchema kTable = {.name = "c_stock", .key_columns = 2};
   int64_t warehouse = 0;
   int64_t item = 0;
   int64_t quantity = 0;
@@ -207,12 +159,6 @@ struct Stock {
   int64_t orders = 0;
   int64_t remote_orders = 0;
   std::string data;
-
-  static auto KeyColumns(auto& row) { return std::tie(row.warehouse, row.item); }
-  static auto OtherColumns(auto& row) {
-    return std::tie(row.quantity, row.district_info, row.ytd, row.orders, row.remote_orders,
-                    row.data);
-  }
 };
 
 // Its size is the warehouses and the items. The rows that most transactions want come last, so that

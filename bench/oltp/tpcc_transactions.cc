@@ -1,9 +1,9 @@
-#include "bench/oltp/tpcc_transactions.h"
-
 #include <algorithm>
 #include <ctime>
 #include <set>
 #include <utility>
+
+#include "bench/oltp/tpcc.h"
 
 namespace warmstone::tpcc {
 namespace {

@@ -9,7 +9,6 @@
 
 #include "bench/plan/session.h"
 #include "bench/report/text_report.h"
-#include "bench/run/backup_steps.h"
 #include "bench/run/scratch_space.h"
 #include "cli/console.h"
 #include "util/errors.h"

@@ -1,5 +1,6 @@
 #include "bench/run/runner.h"
 
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/prctl.h>
 
@@ -8,8 +9,6 @@
 #include <cmath>
 #include <condition_variable>
 #include <ctime>
-#include <deque>
-#include <mutex>
 #include <optional>
 #include <random>
 #include <span>
@@ -18,7 +17,9 @@
 #include <utility>
 
 #include "util/counter.h"
+#include "util/errors.h"
 #include "util/hash.h"
+#include "util/mutex.h"
 
 namespace warmstone {
 namespace {
@@ -36,18 +37,29 @@ Duration ProcessCpuTime() {
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 
+// Adds a thread for each worker in [first, count).
+Status StartThreads(size_t first, size_t count, const std::function<void(size_t worker)>& work,
+                    std::vector<std::thread>& threads) {
+  try {
+    for (size_t worker = first; worker < count; ++worker) threads.emplace_back(work, worker);
+  } catch (const std::system_error& error) {
+    return {StatusCode::kIoError, fmt::format("cannot start {} threads: {}", count, error.what())};
+  }
+  return {};
+}
+
 // One client and its thread's figures. Only `ops_so_far` and `recent` are read before the thread
 // has ended.
-struct alignas(kCacheLineBytes) Lane {
-  Client* client = nullptr;
+struct alignas(kCacheLineBytes) ClientThread {
+  Client* issuer = nullptr;
   uint64_t quota_ops = kUnlimitedOps;
   bool measured = false;
 
   std::atomic<uint64_t> ops_so_far = 0;
   Tally tally;
   std::vector<LatencyHistogram> latencies;
-  std::mutex recent_mutex;
-  LatencyHistogram recent;  // Since the last sample.
+  Mutex recent_mutex;
+  LatencyHistogram recent GUARDED_BY(recent_mutex);  // Since the last sample.
   uint64_t requests = 0;
   std::minstd_rand think_times;
   TimePoint started;
@@ -57,26 +69,33 @@ struct alignas(kCacheLineBytes) Lane {
 class Runner {
  public:
   Runner(const Workload& workload, Clients background, RunLimits limits, const RunOptions& options)
-      : workload_(workload), limits_(limits), options_(options), running_(workload.clients.size()) {
+      : workload_(workload),
+        limits_(limits),
+        options_(options),
+        clients_(workload.clients.size() + background.size()),
+        running_(workload.clients.size()) {
     const size_t count = workload.clients.size();
     for (size_t i = 0; i < count; ++i) {
-      Lane& lane = lanes_.emplace_back();
-      lane.client = workload.clients[i].get();
-      lane.measured = true;
-      lane.think_times.seed(Mix64(i));
-      if (options.measure_latency) lane.latencies.resize(workload.request_kinds.size());
+      ClientThread& client = clients_[i];
+      client.issuer = workload.clients[i].get();
+      client.measured = true;
+      client.think_times.seed(Mix64(i));
+      if (options.measure_latency) client.latencies.resize(workload.request_kinds.size());
       if (limits.total_ops != kUnlimitedOps) {
-        lane.quota_ops = limits.total_ops / count + (i < limits.total_ops % count ? 1 : 0);
+        client.quota_ops = limits.total_ops / count + (i < limits.total_ops % count ? 1 : 0);
       }
     }
-    for (const auto& client : background) lanes_.emplace_back().client = client.get();
+    for (size_t i = 0; i < background.size(); ++i) clients_[count + i].issuer = background[i].get();
     if (options.measure_latency && options.sample_period > Duration::zero()) {
       series_.emplace(std::max(options.sample_period, kShortestSamplePeriod), UsableProcessors());
     }
   }
 
   Result<Measurement> Run() {
-    std::vector<std::thread> threads = StartThreads();
+    std::vector<std::thread> threads;
+    const auto drive = [this](size_t i) { Drive(clients_[i]); };
+    Status started = StartThreads(0, clients_.size(), drive, threads);
+    if (!started.ok()) Stop(std::move(started));
     cpu_at_start_ = ProcessCpuTime();
     start_ = Now();
     released_ = true;
@@ -87,7 +106,7 @@ class Runner {
     TakeSample();
     Stop({});
     for (std::thread& thread : threads) thread.join();
-    if (!failure_.ok()) return failure_;
+    if (const MutexLock lock(mutex_); !failure_.ok()) return failure_;
 
     Measurement measurement = Collect();
     measurement.cpu_idle = cpu_idle;
@@ -98,58 +117,51 @@ class Runner {
   }
 
  private:
-  std::vector<std::thread> StartThreads() {
-    std::vector<std::thread> threads;
-    try {
-      for (Lane& lane : lanes_) threads.emplace_back([this, &lane] { Drive(lane); });
-    } catch (const std::system_error& error) {
-      Stop({StatusCode::kIoError,
-            "cannot start " + std::to_string(lanes_.size()) + " threads: " + error.what()});
-    }
-    return threads;
-  }
+  // The background's come after these.
+  std::span<ClientThread> measured() { return std::span(clients_).first(workload_.clients.size()); }
 
-  void Drive(Lane& lane) {
+  void Drive(ClientThread& client) {
     // The default of 50 us would be part of each latency.
     if (options_.requests_per_second > 0) prctl(PR_SET_TIMERSLACK, 1UL);
     released_.wait(false);
-    lane.started = Now();
-    Status status = IssueRequests(lane);
-    lane.ended = Now();
+    client.started = Now();
+    Status status = IssueRequests(client);
+    client.ended = Now();
     if (!status.ok()) Stop(std::move(status));
-    const std::lock_guard lock(mutex_);
-    if (lane.measured && --running_ == 0) changed_.notify_all();
+    const MutexLock lock(mutex_);
+    if (client.measured && --running_ == 0) changed_.notify_all();
   }
 
   // The hot loop: without pacing, the clients share nothing that is written, and the end of one
   // request is the start of the next.
-  Status IssueRequests(Lane& lane) {
-    const bool timed = !lane.latencies.empty();
-    const bool paced = lane.measured &&
+  Status IssueRequests(ClientThread& client) {
+    const bool timed = !client.latencies.empty();
+    const bool paced = client.measured &&
                        (options_.requests_per_second > 0 || options_.think_time > Duration::zero());
-    TimePoint request_start = lane.started;
-    while (lane.tally.ops < lane.quota_ops) {
-      if (paced) request_start = AwaitTurn(lane);
+    TimePoint request_start = client.started;
+    while (client.tally.ops < client.quota_ops) {
+      if (paced) request_start = AwaitTurn(client);
       // However busy the machine, a closed loop's time is not up before its first request.
-      if (stop_.load(std::memory_order_relaxed) && (paced || lane.requests > 0 || !time_up_)) break;
+      if (stop_.load(std::memory_order_relaxed) && (paced || client.requests > 0 || !time_up_))
+        break;
       Outcome outcome;
-      Status status = lane.client->Issue(lane.quota_ops - lane.tally.ops, outcome);
+      Status status = client.issuer->Issue(client.quota_ops - client.tally.ops, outcome);
       if (outcome.tally.ops == 0) out_of_work_ = true;
       if (!status.ok() || outcome.tally.ops == 0) return status;
       if (timed) {
         const TimePoint now = Now();
-        Record(lane, outcome.kind, now - std::exchange(request_start, now));
+        Record(client, outcome.kind, now - std::exchange(request_start, now));
       }
-      ++lane.requests;
-      lane.tally += outcome.tally;
-      lane.ops_so_far.store(lane.tally.ops, std::memory_order_relaxed);
+      ++client.requests;
+      client.tally += outcome.tally;
+      client.ops_so_far.store(client.tally.ops, std::memory_order_relaxed);
       if (outcome.pause > Duration::zero()) request_start = RestUntil(Now() + outcome.pause);
     }
     return {};
   }
 
   // Returns the time that the next request's latency counts from.
-  TimePoint AwaitTurn(Lane& lane) {
+  TimePoint AwaitTurn(ClientThread& client) {
     if (options_.requests_per_second > 0) {
       constexpr double kNeverSeconds = 4e9;
       const double seconds = static_cast<double>(next_arrival_++) / options_.requests_per_second;
@@ -158,22 +170,22 @@ class Runner {
       return due;
     }
     // As TPC-C has it: exponential, and cut off at ten times the mean.
-    const double factor = std::min(std::exponential_distribution<>()(lane.think_times), 10.0);
+    const double factor = std::min(std::exponential_distribution<>()(client.think_times), 10.0);
     return RestUntil(Now() + FromSeconds(factor * Seconds(options_.think_time)));
   }
 
   // Returns the time of waking, which is early if the run ends.
   TimePoint RestUntil(TimePoint time) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     changed_.wait_until(lock, time, [this] { return stop_.load(); });
     return Now();
   }
 
-  void Record(Lane& lane, size_t kind, Duration latency) const {
-    lane.latencies[kind].Add(latency);
+  void Record(ClientThread& client, size_t kind, Duration latency) const {
+    client.latencies[kind].Add(latency);
     if (!series_) return;
-    const std::lock_guard lock(lane.recent_mutex);
-    lane.recent.Add(latency);
+    const MutexLock lock(client.recent_mutex);
+    client.recent.Add(latency);
   }
 
   void TakeSample() {
@@ -181,26 +193,25 @@ class Runner {
     RunTotals totals = {.elapsed = Now() - start_, .cpu_time = ProcessCpuTime() - cpu_at_start_};
     if (options_.count_storage) options_.count_storage(totals);
     LatencyHistogram latency;
-    for (Lane& lane : lanes_) {
-      if (!lane.measured) continue;
-      const std::lock_guard lock(lane.recent_mutex);
-      totals.ops += lane.ops_so_far.load();
-      latency.Merge(std::exchange(lane.recent, {}));
+    for (ClientThread& client : measured()) {
+      const MutexLock lock(client.recent_mutex);
+      totals.ops += client.ops_so_far.load();
+      latency.Merge(std::exchange(client.recent, {}));
     }
     series_->Add(totals, latency);
   }
 
-  uint64_t Backlog() const {
+  uint64_t Backlog() {
     if (out_of_work_) return 0;
     const auto due =
         static_cast<uint64_t>(std::round(Seconds(limits_.duration) * options_.requests_per_second));
     uint64_t begun = 0;
-    for (const Lane& lane : lanes_) begun += lane.measured ? lane.requests : 0;
+    for (const ClientThread& client : measured()) begun += client.requests;
     return due - std::min(due, begun);
   }
 
   void Stop(Status cause) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (failure_.ok()) failure_ = std::move(cause);
     stop_ = true;
     changed_.notify_all();
@@ -208,8 +219,9 @@ class Runner {
 
   // False once the measured clients have ended, or one has failed.
   bool WaitUntil(TimePoint deadline) {
-    std::unique_lock lock(mutex_);
-    return !changed_.wait_until(lock, deadline, [this] { return running_ == 0 || !failure_.ok(); });
+    MutexLock lock(mutex_);
+    return !changed_.wait_until(
+        lock, deadline, [this]() REQUIRES(mutex_) { return running_ == 0 || !failure_.ok(); });
   }
 
   // Keeps the time and tells the watchers. Returns whether the run was cut short from outside.
@@ -244,11 +256,10 @@ class Runner {
     }
   }
 
-  Progress ProgressAt(TimePoint now) const {
+  Progress ProgressAt(TimePoint now) {
     Progress progress = {.elapsed = now - start_};
-    for (const Lane& lane : lanes_) {
-      if (!lane.measured) continue;
-      progress.ops += progress.client_ops.emplace_back(lane.ops_so_far.load());
+    for (const ClientThread& client : measured()) {
+      progress.ops += progress.client_ops.emplace_back(client.ops_so_far.load());
     }
     const uint64_t expected_ops =
         limits_.total_ops == kUnlimitedOps ? workload_.expected_ops : limits_.total_ops;
@@ -263,22 +274,20 @@ class Runner {
     return progress;
   }
 
-  Measurement Collect() const {
+  Measurement Collect() {
     Measurement measurement;
     if (options_.measure_latency) {
       for (const auto& kind : workload_.request_kinds) measurement.latencies.push_back({kind});
     }
     TimePoint first_start = TimePoint::max();
-    for (const Lane& lane : lanes_) {
-      if (lane.measured) first_start = std::min(first_start, lane.started);
-    }
-    for (const Lane& lane : lanes_) {
-      if (!lane.measured) continue;
-      measurement.elapsed = std::max(measurement.elapsed, lane.ended - first_start);
-      measurement.client_time += lane.ended - lane.started;
-      measurement.total += measurement.clients.emplace_back(lane.tally);
-      for (size_t kind = 0; kind < lane.latencies.size(); ++kind) {
-        measurement.latencies[kind].histogram.Merge(lane.latencies[kind]);
+    for (const ClientThread& client : measured())
+      first_start = std::min(first_start, client.started);
+    for (const ClientThread& client : measured()) {
+      measurement.elapsed = std::max(measurement.elapsed, client.ended - first_start);
+      measurement.client_time += client.ended - client.started;
+      measurement.total += measurement.clients.emplace_back(client.tally);
+      for (size_t kind = 0; kind < client.latencies.size(); ++kind) {
+        measurement.latencies[kind].histogram.Merge(client.latencies[kind]);
       }
     }
     return measurement;
@@ -287,7 +296,7 @@ class Runner {
   const Workload& workload_;
   const RunLimits limits_;
   const RunOptions& options_;
-  std::deque<Lane> lanes_;
+  std::vector<ClientThread> clients_;
   std::optional<TimeSeries> series_;
   TimePoint start_;
   Duration cpu_at_start_{};
@@ -297,27 +306,13 @@ class Runner {
   std::atomic<bool> released_ = false;
   std::atomic<bool> stop_ = false;  // Set under `mutex_`.
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  size_t running_;  // Measured clients.
-  Status failure_;
+  size_t running_ GUARDED_BY(mutex_);  // Measured clients.
+  Status failure_ GUARDED_BY(mutex_);
 };
 
 }  // namespace
-
-double Measurement::OpsPerSecond() const {
-  return elapsed > Duration::zero() ? static_cast<double>(total.ops) / Seconds(elapsed) : 0;
-}
-
-double Measurement::PerOp(double count) const {
-  return total.ops == 0 ? 0 : count / static_cast<double>(total.ops);
-}
-
-LatencyHistogram Measurement::OverallLatency() const {
-  LatencyHistogram overall;
-  for (const RequestLatency& latency : latencies) overall.Merge(latency.histogram);
-  return overall;
-}
 
 Result<Measurement> Run(Workload& workload, const RunOptions& options) {
   return Runner(workload, workload.background, workload.limits, options).Run();
@@ -327,6 +322,18 @@ Result<Measurement> WarmUp(Workload& workload, uint64_t ops, const RunOptions& o
   Result<Measurement> measurement = Runner(workload, {}, {.total_ops = ops}, options).Run();
   for (const auto& client : workload.clients) client->EndWarmUp();
   return measurement;
+}
+
+Status InParallel(size_t count, const std::function<Status(size_t worker)>& work) {
+  if (count == 0) return {};
+  std::vector<Status> outcomes(count);
+  std::vector<std::thread> threads;
+  const auto run = [&](size_t worker) { outcomes[worker] = work(worker); };
+  outcomes[0] = StartThreads(1, count, run, threads);
+  if (outcomes[0].ok()) run(0);
+  for (std::thread& thread : threads) thread.join();
+  for (const Status& outcome : outcomes) WARMSTONE_RETURN_IF_ERROR(outcome);
+  return {};
 }
 
 int UsableProcessors() {

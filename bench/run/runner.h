@@ -3,14 +3,9 @@
 
 #include <cstdint>
 #include <functional>
-#include <string>
 #include <vector>
 
-#include "bench/run/latency_histogram.h"
-#include "bench/run/time_series.h"
-#include "bench/run/workload.h"
-#include "util/clock.h"
-#include "warmstone/status.h"
+#include "bench/run/measurement.h"
 
 namespace warmstone {
 
@@ -45,35 +40,13 @@ struct RunOptions {
   std::function<bool()> should_stop;
 };
 
-struct RequestLatency {
-  std::string kind;
-  LatencyHistogram histogram;
-};
-
-struct Measurement {
-  Duration elapsed{};
-  Duration client_time{};  // Summed over the clients.
-  // The share of the usable processors' time that this process left unused.
-  double cpu_idle = 0;
-  Tally total;
-  std::vector<Tally> clients;
-  // Empty unless latency was measured.
-  std::vector<RequestLatency> latencies;
-  std::vector<SeriesSample> series;
-  // At a fixed rate, the requests that were due and not begun when the time was up.
-  uint64_t backlog = 0;
-  bool stopped_early = false;
-
-  double OpsPerSecond() const;
-  // `count` for each operation; 0 without any.
-  double PerOp(double count) const;
-  LatencyHistogram OverallLatency() const;
-};
-
 // Both return once every thread has ended, with the first error if there was one.
 Result<Measurement> Run(Workload& workload, const RunOptions& options);
 // Runs the same clients, without the background ones, for `ops` operations in all.
 Result<Measurement> WarmUp(Workload& workload, uint64_t ops, const RunOptions& options);
+
+// Calls `work` for each worker in [0, count), all at once, and returns the first one's failure.
+Status InParallel(size_t count, const std::function<Status(size_t worker)>& work);
 
 // The processors that this process may run on.
 int UsableProcessors();

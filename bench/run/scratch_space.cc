@@ -1,9 +1,13 @@
 #include "bench/run/scratch_space.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 
+#include "db/store/backup/inventory.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -70,6 +74,11 @@ Status CloneDatabase(const std::string& db, const std::string& wal_dir, const st
   return {};
 }
 
+bool HoldsBackup(const std::string& directory) {
+  std::error_code ignored;
+  return fs::exists(fs::path(directory) / kInventoryFile, ignored);
+}
+
 uint64_t BytesUnder(const std::string& directory) {
   uint64_t bytes = 0;
   std::error_code error;
@@ -92,6 +101,30 @@ uint64_t BytesOfTableFiles(const std::string& db) {
     if (!gone && entry->path().extension() == ".sst") bytes += size;
   }
   return bytes;
+}
+
+Descriptor OpenNamelessFile(const std::string& directory) {
+  Descriptor file(open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+  if (file.get() >= 0) return file;
+  // Not every file system has O_TMPFILE.
+  std::string path = directory + "/warmstone-spill-XXXXXX";
+  Descriptor named(mkostemp(path.data(), O_CLOEXEC));
+  if (named.get() >= 0) unlink(path.c_str());
+  return named;
+}
+
+int TransferAll(int file, IoKind kind, uint64_t offset, std::span<char> rest) {
+  while (!rest.empty()) {
+    const ssize_t done = RetryIfInterrupted([&] {
+      const auto at = static_cast<off_t>(offset);
+      return kind == IoKind::kRead ? pread(file, rest.data(), rest.size(), at)
+                                   : pwrite(file, rest.data(), rest.size(), at);
+    });
+    if (done <= 0) return done < 0 ? errno : EIO;
+    rest = rest.subspan(done);
+    offset += done;
+  }
+  return 0;
 }
 
 ScratchSpace::~ScratchSpace() {

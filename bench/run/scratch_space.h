@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "device/emulation/timing_model.h"
+#include "device/file_io.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
@@ -19,6 +22,14 @@ Status CloneDatabase(const std::string& db, const std::string& wal_dir, const st
 uint64_t BytesUnder(const std::string& directory);
 // The same for a database's table files, placed ones too.
 uint64_t BytesOfTableFiles(const std::string& db);
+
+// The step backup would replace it, so a run must not start with one of the user's there.
+bool HoldsBackup(const std::string& directory);
+
+// It goes with its descriptor, so that not even kill -9 leaves it behind. Sets errno if it fails.
+Descriptor OpenNamelessFile(const std::string& directory);
+// Returns 0, or the number of the error.
+int TransferAll(int file, IoKind kind, uint64_t offset, std::span<char> rest);
 
 // Owns directories under new names, and deletes them with their contents.
 class ScratchSpace {

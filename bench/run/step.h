@@ -2,23 +2,49 @@
 #pragma once
 
 #include <any>
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "bench/run/run_flags.h"
 #include "bench/run/workload.h"
-#include "warmstone/status.h"
 
 namespace warmstone {
 
 class FlagSet;
 class Testbed;
 struct Measurement;
+
+// The flags that every family of workloads shares.
+struct RunFlags {
+  int64_t threads = 1;
+  double duration = 0;  // In seconds. It replaces the count of random operations.
+  int64_t reads = -1;   // For each thread. Negative leaves it to the step.
+  int64_t seed = 0;
+  double scale = 1;  // Of the tables that a step loads.
+
+  int64_t warmup_reads = 0;
+  int64_t warmup_writes = 0;
+  bool warmup_once = false;
+  // The runner sees to these two.
+  double think_ms = 0;
+  double rate = 0;
+
+  // `ops_per_thread` for each of the threads.
+  RunLimits Counted(uint64_t ops_per_thread) const {
+    const auto clients = static_cast<uint64_t>(threads);
+    const bool overflows = ops_per_thread > kUnlimitedOps / clients;
+    return {.total_ops = overflows ? kUnlimitedOps : ops_per_thread * clients};
+  }
+  // No limit without --duration.
+  RunLimits Timed() const { return {.duration = FromSeconds(duration)}; }
+  // For a step with no count of its own: --duration, or else --reads, or else ten seconds.
+  RunLimits Limits() const {
+    if (duration > 0) return Timed();
+    return reads >= 0 ? Counted(reads) : RunLimits{.duration = FromSeconds(10)};
+  }
+};
 
 // What it refers to outlives the step's workload.
 struct StepContext {
@@ -30,6 +56,9 @@ struct StepContext {
   bool warming_up = false;
   // Empty at first. The step may keep there what should last from one of its runs to the next.
   std::any& kept;
+
+  // As the flags ask for them.
+  ClientGroup clients() const { return {run.threads, Dice(seed), run.Limits()}; }
 };
 
 enum class StepRole {
@@ -69,6 +98,9 @@ struct Step {
 // Reads "fillseq,readrandom". An unknown name is kInvalidArgument, with the nearest valid one.
 Result<std::vector<Step>> ParseSteps(std::string_view list, std::span<const Step> known);
 
+// Fails with kClosed once the user has interrupted.
+Status CheckNotInterrupted();
+
 // Shows how far a load has come, from 0 to 1. Fails once the user has interrupted. Cheap enough for
 // each batch of rows, and safe from many threads.
 Status ContinueLoading(std::string_view what, double fraction_done);
@@ -97,7 +129,7 @@ class Family {
   virtual ~Family() = default;
 
   // Starts a group of its own in `flags`.
-  virtual void AddFlags(FlagSet& flags) = 0;
+  virtual void AddFlags(FlagSet& /*flags*/) {}
   // Called after parsing, and for the help.
   virtual std::vector<Step> Steps() const = 0;
   // Of one of this family's flags.

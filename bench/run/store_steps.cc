@@ -1,33 +1,15 @@
-#include "bench/run/store_steps.h"
 
-#include <future>
 #include <utility>
 
+#include "bench/families.h"
+#include "bench/report/results.h"
+#include "bench/run/scratch_space.h"
 #include "bench/run/testbed.h"
-#include "cli/console.h"
+#include "db/store/backup/restore.h"
+#include "util/errors.h"
 
 namespace warmstone {
 namespace {
-
-class Action final : public Client {
- public:
-  explicit Action(std::function<Status()> action) : action_(std::move(action)) {}
-  Status Issue(uint64_t /*most_ops*/, Outcome& /*outcome*/) override { return action_(); }
-
- private:
-  std::function<Status()> action_;
-};
-
-Status CompactEngine(KvEngine& engine) {
-  std::future<Status> compacted =
-      std::async(std::launch::async, [&engine] { return engine.Compact(); });
-  while (compacted.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout) {
-    if (!Interrupted()) continue;
-    engine.AbandonCompactions();
-    break;
-  }
-  return compacted.get();
-}
 
 Result<Workload> FlushStore(const StepContext& context) {
   return Once("flush", [&testbed = context.testbed] { return testbed.engine().Flush(); });
@@ -35,17 +17,53 @@ Result<Workload> FlushStore(const StepContext& context) {
 
 Result<Workload> CompactStore(const StepContext& context) {
   return Once("compaction",
-              [&testbed = context.testbed] { return CompactEngine(testbed.engine()); });
+              [&engine = context.testbed.engine()] { return engine.CompactUntilInterrupted(); });
 }
 
 Result<Workload> ReopenStore(const StepContext& context) {
   return Once("reopening", [&testbed = context.testbed] { return testbed.Reopen(); });
 }
 
+Workload Copying(std::string kind, const std::string& backup, std::function<Status()> copy) {
+  Workload workload = Once(std::move(kind), std::move(copy));
+  workload.annotate = [backup](StepResult& result) {
+    result.measurement.total.bytes = BytesUnder(backup);
+  };
+  return workload;
+}
+
+Result<Workload> BackUpStore(const StepContext& context) {
+  const std::string& backup = context.testbed.configuration().backup.path;
+  // The benchmark's own backup gives way. Anything else there makes Backup() fail.
+  if (HoldsBackup(backup)) WARMSTONE_RETURN_IF_ERROR(Store::Destroy(backup));
+  return Copying("backup", backup,
+                 [&testbed = context.testbed, &backup] { return testbed.store().Backup(backup); });
+}
+
+// A restored store, which may have files in the placed directory too.
+struct RestoredCopy {
+  ~RestoredCopy() {
+    if (!path.empty()) static_cast<void>(Store::Destroy(path));
+  }
+
+  ScratchSpace scratch;
+  std::string path;
+};
+
+Result<Workload> RestoreBesideStore(const StepContext& context) {
+  const Testbed& testbed = context.testbed;
+  const auto copy = std::make_shared<RestoredCopy>();
+  const Result<std::string> path = copy->scratch.NewDirectoryIn(testbed.flags().db);
+  if (!path.ok()) return path.status();
+  copy->path = *path;
+  const std::string& backup = testbed.configuration().backup.path;
+  return Copying("restore", backup, [&testbed, &backup, copy] {
+    return RestoreStore(backup, copy->path, {}, testbed.file_system());
+  });
+}
+
 class StoreFamily final : public Family {
  public:
-  void AddFlags(FlagSet& /*flags*/) override {}
-
   std::vector<Step> Steps() const override {
     std::vector<Step> steps = {
         {"flush", StepRole::kMaintain, "Write the write buffer to a table file", FlushStore},
@@ -54,6 +72,9 @@ class StoreFamily final : public Family {
         {"crash", StepRole::kCrash, "Recover after the step before, run elsewhere, ends in kill -9",
          ReopenStore},
         {"stats", StepRole::kStats, "Print RocksDB's and Warmstone's statistics"},
+        {"backup", StepRole::kCopy, "Back the store up into --backup_dir", BackUpStore},
+        {"restore", StepRole::kCopy, "Restore that backup as a second store, and delete it again",
+         RestoreBesideStore},
     };
     for (Step& step : steps) {
       step.suits_peers = step.role == StepRole::kMaintain || step.role == StepRole::kReopen;
@@ -77,13 +98,5 @@ class StoreFamily final : public Family {
 }  // namespace
 
 std::unique_ptr<Family> NewStoreFamily() { return std::make_unique<StoreFamily>(); }
-
-Status CompactUntilInterrupted(Store& store) { return CompactEngine(*NewStoreEngine(store)); }
-
-Workload Once(std::string kind, std::function<Status()> action) {
-  Workload workload = {.request_kinds = {std::move(kind)}, .limits = {.total_ops = 1}};
-  workload.clients.push_back(std::make_unique<Action>(std::move(action)));
-  return workload;
-}
 
 }  // namespace warmstone

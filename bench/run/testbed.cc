@@ -1,5 +1,6 @@
 #include "bench/run/testbed.h"
 
+#include <fmt/format.h>
 #include <malloc.h>
 #include <rocksdb/options.h>
 #include <rocksdb/statistics.h>
@@ -9,7 +10,6 @@
 #include <utility>
 
 #include "bench/emulation/emulated_file_system.h"
-#include "bench/engines/stock_engine.h"
 #include "cli/console.h"
 #include "db/store/core/rocksdb_options.h"
 #include "db/store/core/store_environment.h"
@@ -38,10 +38,9 @@ constexpr std::array<CompressionType, 7> kCompressionTypes = {{
 
 Options StoreOptions(const StoreFlags& flags, const Configuration& configuration) {
   Options options;
-  const auto set = [&options](std::string_view name, std::string_view value) {
-    options.rocksdb_options.append(name).append("=").append(value).append(";");
+  const auto set = [&options](std::string_view name, const auto& value) {
+    options.rocksdb_options += fmt::format("{}={};", name, value);
   };
-  const auto boolean = [](bool value) -> std::string { return value ? "true" : "false"; };
 
   options.create_if_missing = !flags.use_existing_db;
   options.flash = configuration.flash;
@@ -57,18 +56,17 @@ Options StoreOptions(const StoreFlags& flags, const Configuration& configuration
     options.compression = type.compression;
     if (!type.rocksdb_name.empty()) set("compression", type.rocksdb_name);
   }
-  set("max_write_buffer_number", std::to_string(flags.max_write_buffer_number));
-  set("target_file_size_base", std::to_string(flags.target_file_size_base));
-  set("max_bytes_for_level_base", std::to_string(flags.max_bytes_for_level_base));
+  set("max_write_buffer_number", flags.max_write_buffer_number);
+  set("target_file_size_base", flags.target_file_size_base);
+  set("max_bytes_for_level_base", flags.max_bytes_for_level_base);
   // A store's own default would size level 1 by the data instead.
   set("level_compaction_dynamic_level_bytes", "false");
-  set("max_background_jobs", std::to_string(flags.max_background_jobs));
-  set("max_open_files", std::to_string(flags.open_files));
-  set("disable_auto_compactions", boolean(flags.disable_auto_compactions));
-  set("use_direct_io_for_flush_and_compaction",
-      boolean(flags.use_direct_io_for_flush_and_compaction));
+  set("max_background_jobs", flags.max_background_jobs);
+  set("max_open_files", flags.open_files);
+  set("disable_auto_compactions", flags.disable_auto_compactions);
+  set("use_direct_io_for_flush_and_compaction", flags.use_direct_io_for_flush_and_compaction);
   set("block_based_table_factory.cache_index_and_filter_blocks",
-      boolean(flags.cache_index_and_filter_blocks));
+      flags.cache_index_and_filter_blocks);
   options.rocksdb_options += flags.rocksdb_options;
   return options;
 }
@@ -163,25 +161,21 @@ std::shared_ptr<TimingModel> Testbed::Emulate(std::string role, const DeviceProf
 Status Testbed::Open() {
   WARMSTONE_RETURN_IF_ERROR(Close());
   if (!flags_.use_existing_db) WARMSTONE_RETURN_IF_ERROR(Store::Destroy(flags_.db));
-  return OpenStoreOnDevices();
-}
-
-Status Testbed::Reopen() {
-  WARMSTONE_RETURN_IF_ERROR(Close());
-  return OpenStoreOnDevices();
+  return Reopen();
 }
 
 Status Testbed::Close() {
   if (!engine_) return {};
   Status closed = engine_->Close();
-  Accumulate();
+  UsageSoFar();
   engine_.reset();
   store_.reset();
   accumulated_up_to_ = {};
   return closed;
 }
 
-Status Testbed::OpenStoreOnDevices() {
+Status Testbed::Reopen() {
+  WARMSTONE_RETURN_IF_ERROR(Close());
   StoreEnvironment environment;
   environment.file_system = file_system_;
   environment.flash.wrap_device = [models = flash_models_](std::unique_ptr<Device> device,
@@ -225,8 +219,8 @@ void Testbed::SetDelays(bool enabled) {
   for (const EmulatedDevice& device : devices_) device.model->set_delays_enabled(enabled);
 }
 
-void Testbed::Accumulate() {
-  if (!engine_) return;
+const Usage& Testbed::UsageSoFar() {
+  if (!engine_) return usage_;
   const Statistics before = std::exchange(accumulated_up_to_, engine_->GetStatistics());
   const Statistics& now = accumulated_up_to_;
   usage_.disk.reads += now.disk.reads - before.disk.reads;
@@ -243,15 +237,11 @@ void Testbed::Accumulate() {
   usage_.flash_rows = now.flash.rows;
   usage_.flash_index_bytes = now.flash.index_bytes;
   usage_.flash_admission_bytes = now.flash.admission_bytes;
-}
-
-const Usage& Testbed::UsageSoFar() {
-  Accumulate();
   return usage_;
 }
 
 Usage Testbed::TakeUsage() {
-  Accumulate();
+  UsageSoFar();
   for (EmulatedDevice& device : devices_) {
     const TimingStatistics before = std::exchange(device.taken, device.model->statistics());
     usage_.emulated_devices.push_back(

@@ -126,8 +126,6 @@ class Testbed {
   };
 
   std::shared_ptr<TimingModel> Emulate(std::string role, const DeviceProfile& profile);
-  Status OpenStoreOnDevices();
-  void Accumulate();
 
   const StoreFlags flags_;
   const Configuration configuration_;

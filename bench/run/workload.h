@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/run/dice.h"
 #include "util/clock.h"
 #include "warmstone/status.h"
 
@@ -36,6 +37,15 @@ struct Tally {
     found += other.found;
     return *this;
   }
+
+  // Returns the lookup's error, which an absent key is not.
+  Status CountLookup(std::string_view key, const Result<std::string>& value) {
+    ++lookups;
+    if (!value.ok()) return value.not_found() ? Status() : value.status();
+    ++found;
+    bytes += key.size() + value->size();
+    return {};
+  }
 };
 
 // What one request did.
@@ -56,6 +66,17 @@ class Client {
   virtual void EndWarmUp() {}
 };
 
+// A client whose Issue() is `issue`, which may keep state of its own.
+template <typename Function>
+std::unique_ptr<Client> NewClient(Function issue) {
+  struct Issuer final : Client {
+    explicit Issuer(Function&& given) : function(std::move(given)) {}
+    Status Issue(uint64_t most_ops, Outcome& out) override { return function(most_ops, out); }
+    Function function;
+  };
+  return std::make_unique<Issuer>(std::move(issue));
+}
+
 // A run ends at whichever comes first, or when the clients have no more work.
 struct RunLimits {
   uint64_t total_ops = kUnlimitedOps;  // Shared out evenly among the clients.
@@ -74,5 +95,23 @@ struct Workload {
   // Optional. Adds to the result of a measured run what only the workload knows, such as `figures`.
   std::function<void(StepResult&)> annotate;
 };
+
+// How many clients make a workload's requests, and for how long.
+struct ClientGroup {
+  using Factory = std::function<std::unique_ptr<Client>(uint64_t seed)>;
+
+  int64_t count = 1;
+  Dice seeds{0};
+  RunLimits limits;
+
+  // Calls `new_client` for each in turn, with a seed of its own.
+  Workload Make(std::vector<std::string> request_kinds, const Factory& new_client);
+};
+
+Workload OneClient(std::string kind, std::unique_ptr<Client> client);
+// One request, such as a load, which says how many operations it was.
+Workload OneRequest(std::string kind, std::function<Result<Tally>()> request);
+// One operation, such as a compaction.
+Workload Once(std::string kind, std::function<Status()> action);
 
 }  // namespace warmstone

@@ -1,15 +1,46 @@
 #pragma once
 
-#include <cstddef>
+#include <array>
+#include <condition_variable>
+#include <list>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
-#include "bench/schema/row_locks.h"
+#include "util/counter.h"
+#include "util/mutex.h"
 #include "warmstone/store.h"
 
 namespace warmstone {
+
+// Exclusive locks by name, granted in the order of asking. Only held locks take memory. Safe from
+// many threads. It detects no deadlock: every holder must take its locks in one common order.
+class RowLocks {
+ public:
+  void Lock(const std::string& name);
+  // The caller holds it.
+  void Unlock(const std::string& name);
+
+ private:
+  // Lives on the waiting thread's stack.
+  struct Waiter {
+    std::condition_variable woken;
+    bool granted = false;
+  };
+  struct alignas(kCacheLineBytes) Shard {
+    Mutex mutex;
+    std::unordered_map<std::string, std::list<Waiter*>> held GUARDED_BY(mutex);
+  };
+
+  Shard& ShardOf(const std::string& name);
+
+  std::array<Shard, 64> shards_;
+};
+
+Result<Table> OpenOrCreateTable(Store& store, std::string_view name);
 
 // Some tables of a store, and the locks on their rows. Safe from many threads. Transactions are
 // isolated only from those on the same SchemaDatabase.

@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "bench/engines/kv_engine.h"
 #include "bench/run/step.h"
-#include "bench/run/store_steps.h"
 #include "bench/schema/transaction.h"
 #include "util/errors.h"
 
@@ -15,19 +15,16 @@ namespace {
 constexpr uint64_t kLoadBatchBytes = 256 * kKiB;
 
 struct DatasetRecord {
-  static constexpr std::string_view kTable = "bench_datasets";
+  static constexpr TableSchema kTable = {.name = "bench_datasets", .key_columns = 1};
   std::string name;
   int64_t version = 0;
   int64_t finished = 0;
   DatasetSize size = {};
-
-  static auto KeyColumns(auto& row) { return std::tie(row.name); }
-  static auto OtherColumns(auto& row) { return std::tie(row.version, row.finished, row.size); }
 };
 
 // kNotFound if no load has begun.
 Result<DatasetRecord> ReadRecord(Store& store, const Dataset& dataset) {
-  const Result<Table> table = store.OpenTable(DatasetRecord::kTable);
+  const Result<Table> table = store.OpenTable(DatasetRecord::kTable.name);
   if (!table.ok()) return table.status();
   const Key key(dataset.name);
   const Result<std::string> value = table->Get(key.bytes());
@@ -73,7 +70,7 @@ class LoadClient final : public Client {
     if (record_.finished != 0) return {};
     Store& store = database_->store();
     WARMSTONE_RETURN_IF_ERROR(store.Flush());
-    WARMSTONE_RETURN_IF_ERROR(CompactUntilInterrupted(store));
+    WARMSTONE_RETURN_IF_ERROR(NewStoreEngine(store)->CompactUntilInterrupted());
     record_.finished = 1;
     WARMSTONE_RETURN_IF_ERROR(WriteRecord(store, record_));
     return store.Flush();
@@ -133,10 +130,12 @@ Result<Workload> NewLoad(Store& store, const Dataset& dataset, const DatasetSize
     WARMSTONE_RETURN_IF_ERROR(WriteRecord(store, record));
   }
 
-  Workload workload = {.request_kinds = {"load"}};
-  for (const LoadPart& part : parts) workload.expected_ops += part.count * part.rows_each;
-  workload.clients.push_back(
+  uint64_t rows = 0;
+  for (const LoadPart& part : parts) rows += part.count * part.rows_each;
+  Workload workload = OneClient(
+      "load",
       std::make_unique<LoadClient>(*std::move(database), std::move(record), std::move(parts)));
+  workload.expected_ops = rows;
   return workload;
 }
 

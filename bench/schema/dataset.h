@@ -11,7 +11,6 @@
 
 #include "bench/run/workload.h"
 #include "bench/schema/database.h"
-#include "bench/schema/dice.h"
 #include "bench/schema/row.h"
 
 namespace warmstone {
@@ -33,7 +32,7 @@ class Loader {
 
   template <typename Row>
   void Insert(const Row& row) {
-    Put(Row::kTable, KeyOf(row), ValueOf(row));
+    Put(Row::kTable.name, KeyOf(row), ValueOf(row));
     ForEachIndexEntry(row, [this](const auto& entry) { this->Insert(entry); });
   }
 

@@ -46,14 +46,14 @@ class Transaction {
   // These two see the transaction's own changes. For Get(), an absent row is a failure.
   template <typename Row>
   std::optional<Row> Find(const Key& key) {
-    const std::optional<std::string> value = Read(Row::kTable, key);
+    const std::optional<std::string> value = Read(Row::kTable.name, key);
     if (Row row; value && Decode(key.bytes(), *value, row)) return row;
     return std::nullopt;
   }
   template <typename Row>
   Row Get(const Key& key) {
     std::optional<Row> row = Find<Row>(key);
-    if (!row) FailOnRow(Row::kTable, key.bytes(), "is missing");
+    if (!row) FailOnRow(Row::kTable.name, key.bytes(), "is missing");
     return std::move(row).value_or(Row{});
   }
 
@@ -61,7 +61,7 @@ class Transaction {
   // ends are included.
   template <typename Row>
   Selection<Row> Select(const Key& first, const Key& last) {
-    return Selection<Row>(*this, NewCursor(Row::kTable, first, last));
+    return Selection<Row>(*this, NewCursor(Row::kTable.name, first, last));
   }
   template <typename Row>
   Selection<Row> Select(const Key& prefix = {}) {
@@ -72,7 +72,7 @@ class Transaction {
   // nobody can deadlock, it is a failure to go against the order of the tables, and then the keys.
   template <typename Row>
   void Lock(const Key& key) {
-    TakeLock(Row::kTable, key);
+    TakeLock(Row::kTable.name, key);
   }
 
   // Locks and reads a row, lets `change` alter anything but its key, and returns the new row.
@@ -90,7 +90,7 @@ class Transaction {
   void Rewrite(Row& row, const Change& change) {
     const Row before = row;
     change(row);
-    Write(Row::kTable, KeyOf(row), ValueOf(row));
+    Write(Row::kTable.name, KeyOf(row), ValueOf(row));
     if constexpr (requires { row.IndexEntries(); }) {
       std::apply(
           [&](const auto&... old) {
@@ -101,12 +101,12 @@ class Transaction {
   }
   template <typename Row>
   void Insert(const Row& row) {
-    Write(Row::kTable, KeyOf(row), ValueOf(row));
+    Write(Row::kTable.name, KeyOf(row), ValueOf(row));
     ForEachIndexEntry(row, [this](const auto& entry) { this->Insert(entry); });
   }
   template <typename Row>
   void Delete(const Row& row) {
-    Write(Row::kTable, KeyOf(row), std::nullopt);
+    Write(Row::kTable.name, KeyOf(row), std::nullopt);
     ForEachIndexEntry(row, [this](const auto& entry) { this->Delete(entry); });
   }
 
@@ -126,7 +126,7 @@ class Transaction {
   template <typename Row>
   bool Decode(std::string_view key, std::string_view value, Row& row) {
     tally_.bytes += key.size() + value.size();
-    if (!DecodeRow(key, value, row)) FailOnRow(Row::kTable, key, "is malformed");
+    if (!DecodeRow(key, value, row)) FailOnRow(Row::kTable.name, key, "is malformed");
     return status_.ok();
   }
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <utility>
 
-#include "bench/trace/trace_reader.h"
+#include "bench/trace/trace.h"
 #include "cli/csv.h"
 #include "util/errors.h"
 #include "util/text.h"

@@ -2,16 +2,54 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 
-#include "bench/trace/trace_reader.h"
-#include "warmstone/status.h"
+#include "cli/text_file.h"
+#include "util/mutex.h"
 
 namespace warmstone {
+
+enum class TraceFormat { kIds, kOracleGeneral, kTwitter };
+
+enum class TraceOperation {
+  kGet,
+  kPut,
+  kPutIfAbsent,
+  kPutIfPresent,
+  kAppend,  // To an object that is present.
+  kDelete,
+};
+
+struct TraceRequest {
+  TraceOperation operation = TraceOperation::kGet;
+  uint64_t id = 0;
+  std::string key;  // Unless it is empty, it names the object in place of `id`.
+  // None if the trace does not say, or the request found no object when it was recorded.
+  std::optional<uint64_t> value_bytes;
+};
+
+// One thread at a time.
+class TraceReader {
+ public:
+  virtual ~TraceReader() = default;
+
+  // False at the end. An error names the file, and the line or the record.
+  virtual Result<bool> Read(TraceRequest& request) = 0;
+  // Known once a request has been read.
+  virtual TraceFormat format() const = 0;
+  virtual int headings_skipped() const { return 0; }
+};
+
+// Hears of each title that is passed over, with its file and line. It may be null.
+using TraceWarner = std::function<void(std::string_view message)>;
+
+// CSV with one decimal id a line, with a header that names the column of ids, or with Twitter's
+// seven columns: the first request decides. It skips empty rows, '#' comments and leading titles.
+std::unique_ptr<TraceReader> NewTextTraceReader(TextFile file, TraceWarner warn);
 
 struct TraceSurvey {
   TraceFormat format = TraceFormat::kIds;
@@ -42,12 +80,12 @@ class Trace {
   TraceSurvey survey() const;
 
  private:
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   const std::unique_ptr<TraceReader> reader_;
   const uint64_t most_requests_;
-  TraceSurvey survey_;
-  bool ended_ = false;
-  Status status_;
+  TraceSurvey survey_ GUARDED_BY(mutex_);
+  bool ended_ GUARDED_BY(mutex_) = false;
+  Status status_ GUARDED_BY(mutex_);
 };
 
 // Whether `path` is a pipe or the like, whose contents are gone once they have been read.

@@ -45,8 +45,8 @@ LengthChooser::LengthChooser(std::string_view distribution, uint64_t least, uint
       count_(most - least_ + 1),
       ranks_(count_, kLengthTheta) {}
 
-uint64_t LengthChooser::Draw(RandomStream& random) const {
-  return least_ + (zipfian_ ? ranks_.Draw(random) : random.Below(count_));
+uint64_t LengthChooser::Draw(Dice& dice) const {
+  return least_ + (zipfian_ ? ranks_.Draw(dice) : dice.Below(count_));
 }
 
 RecordMaker::RecordMaker(const YcsbProperties& properties, double compression_ratio)
@@ -55,20 +55,20 @@ RecordMaker::RecordMaker(const YcsbProperties& properties, double compression_ra
                properties.fieldlength),
       values_(properties.fieldlength, compression_ratio) {}
 
-void RecordMaker::AppendValue(std::string& record, RandomStream& random) {
-  AppendWithLength(record, values_.Next(lengths_.Draw(random)));
+void RecordMaker::AppendValue(std::string& record, Dice& dice) {
+  AppendWithLength(record, values_.Next(lengths_.Draw(dice)));
 }
 
-std::string RecordMaker::New(RandomStream& random) {
+std::string RecordMaker::New(Dice& dice) {
   std::string record;
   for (uint64_t field = 0; field < field_count_; ++field) {
     AppendWithLength(record, "field" + std::to_string(field));
-    AppendValue(record, random);
+    AppendValue(record, dice);
   }
   return record;
 }
 
-Status RecordMaker::ChangeOneField(std::string& record, RandomStream& random) {
+Status RecordMaker::ChangeOneField(std::string& record, Dice& dice) {
   // Where each value starts and ends. An earlier run may have had another fieldcount.
   std::vector<std::pair<size_t, size_t>> values;
   ByteReader reader(record);
@@ -81,9 +81,9 @@ Status RecordMaker::ChangeOneField(std::string& record, RandomStream& random) {
   if (!reader.ok() || values.empty()) {
     return {StatusCode::kCorruption, "a row of usertable is no YCSB record"};
   }
-  const auto [start, end] = values[random.Below(values.size())];
+  const auto [start, end] = values[dice.Below(values.size())];
   std::string value;
-  AppendValue(value, random);
+  AppendValue(value, dice);
   record.replace(start, end - start, value);
   return {};
 }
@@ -108,12 +108,12 @@ Status LoadYcsbTable(KvEngine& engine, const YcsbProperties& properties, double 
   if (!present.ok() || *present >= wanted) return present.status();
 
   RecordMaker maker(properties, compression_ratio);
-  RandomStream random(*present);
+  Dice dice(*present);
   for (uint64_t index = *present; index < wanted;) {
     WARMSTONE_RETURN_IF_ERROR(
         ContinueLoading(kYcsbTable, static_cast<double>(index) / static_cast<double>(wanted)));
     for (uint64_t bytes = 0; bytes < kMiB && index < wanted; ++index) {
-      const std::string record = maker.New(random);
+      const std::string record = maker.New(dice);
       table->AddToBatch(YcsbKey(properties, index), record);
       bytes += record.size();
     }

@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include "bench/engines/kv_engine.h"
-#include "bench/kv/key_chooser.h"
 #include "bench/kv/records.h"
 #include "bench/ycsb/properties.h"
 
@@ -24,7 +23,7 @@ class LengthChooser {
  public:
   LengthChooser(std::string_view distribution, uint64_t least, uint64_t most);
 
-  uint64_t Draw(RandomStream& random) const;
+  uint64_t Draw(Dice& dice) const;
 
  private:
   bool zipfian_;
@@ -39,12 +38,12 @@ class RecordMaker {
  public:
   RecordMaker(const YcsbProperties& properties, double compression_ratio);
 
-  std::string New(RandomStream& random);
+  std::string New(Dice& dice);
   // Gives one field a new value. Fails with kCorruption if `record` is none.
-  Status ChangeOneField(std::string& record, RandomStream& random);
+  Status ChangeOneField(std::string& record, Dice& dice);
 
  private:
-  void AppendValue(std::string& record, RandomStream& random);
+  void AppendValue(std::string& record, Dice& dice);
 
   uint64_t field_count_;
   LengthChooser lengths_;

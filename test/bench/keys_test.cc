@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "bench/kv/key_chooser.h"
 #include "bench/kv/records.h"
+#include "bench/run/dice.h"
 #include "test/support/catch.h"
 #include "test/support/seed.h"
 
@@ -20,7 +20,7 @@ constexpr int kDraws = 200'000;
 
 template <typename Sampler>
 std::vector<int> CountDraws(const Sampler& sampler, uint64_t seed) {
-  RandomStream random(seed);
+  Dice random(seed);
   std::vector<int> counts(kKeys);
   for (int i = 0; i < kDraws; ++i) ++counts.at(sampler.Draw(random));
   return counts;
@@ -117,7 +117,7 @@ TEST_CASE("a hotspot gives its share of the keys their share of the operations")
 TEST_CASE("every distribution copes with the smallest and the largest key space") {
   const uint64_t count = GENERATE(uint64_t{1}, uint64_t{std::numeric_limits<int64_t>::max()});
   const double fraction = GENERATE(0.0, 1.0);
-  RandomStream random(TestSeed());
+  Dice random(TestSeed());
   for (const auto distribution : {KeyDistribution::kUniform, KeyDistribution::kZipf,
                                   KeyDistribution::kLatest, KeyDistribution::kHotspot}) {
     const KeyChooser chooser(count, {distribution, fraction, fraction, fraction});

@@ -73,7 +73,7 @@ TEST_CASE("a bad property is an error with its line") {
 }
 
 TEST_CASE("an update changes one field of a record") {
-  RandomStream random(TestSeed());
+  Dice random(TestSeed());
   RecordMaker maker({}, 1);
   const std::string before = maker.New(random);
   REQUIRE(before.size() == 10 * (4 + 6 + 4 + 100));
@@ -91,7 +91,7 @@ TEST_CASE("an update changes one field of a record") {
 }
 
 TEST_CASE("a Pareto draw has the distribution's mean, and never overflows") {
-  RandomStream random(TestSeed());
+  Dice random(TestSeed());
   for (const Pareto& law : {MixgraphFlags().value, Pareto{100, 0, 20}}) {
     double sum = 0;
     for (int i = 0; i < 200'000; ++i) sum += static_cast<double>(law.Draw(random));
@@ -112,7 +112,7 @@ TEST_CASE("mixgraph's ranges get their weights") {
   REQUIRE_OK(flags.Check(30'000));
   CHECK_FALSE(flags.Check(29).ok());
   const MixgraphKeys keys(flags, 30'000, 0);
-  RandomStream random(TestSeed());
+  Dice random(TestSeed());
   std::vector<double> shares(30);
   for (int i = 0; i < 100'000; ++i) shares.at(keys.Draw(random) / 1000) += 1e-5;
   std::sort(shares.rbegin(), shares.rend());

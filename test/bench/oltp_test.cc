@@ -1,9 +1,8 @@
 #include <map>
 
-#include "bench/oltp/oltp_flags.h"
+#include "bench/oltp/oltp_family.h"
 #include "bench/oltp/orders.h"
 #include "bench/oltp/petstore.h"
-#include "bench/oltp/petstore_tables.h"
 #include "bench/schema/transaction.h"
 #include "test/bench/oltp_rig.h"
 #include "test/support/seed.h"
@@ -16,8 +15,8 @@ struct OrdersRig : OltpRig {
 
   OrdersRig() : OltpRig(orders::kDataset, {kOrders}, orders::LoadParts) {}
 
-  template <typename NewClient>
-  Measurement RunClients(const NewClient& new_client, uint64_t ops) {
+  template <typename MakeClient>
+  Measurement RunClients(const MakeClient& new_client, uint64_t ops) {
     constexpr size_t kClients = 3;
     const auto keys = Unwrap(orders::ReadOrderKeys(dataset));
     Workload workload = {.request_kinds = {"any"}};
@@ -59,8 +58,7 @@ TEST_CASE_METHOD(OrdersRig, "a batch of updates is committed at its 10,000th") {
 TEST_CASE_METHOD(OrdersRig, "a scan and an index build each cover every order once") {
   CHECK(RunClients(orders::NewOrderScanner, kUnlimitedOps).total.ops == kOrders);
 
-  Workload build = {.request_kinds = {"write"}};
-  build.clients.push_back(orders::NewIndexBuilder(dataset.database));
+  Workload build = OneClient("write", orders::NewIndexBuilder(dataset.database));
   RunFor(build, kUnlimitedOps);
   Transaction sql(database());
   int64_t matching = 0;
@@ -76,7 +74,7 @@ TEST_CASE("two visits in ten buy, within the range, and what is sold leaves the 
   const uint64_t seed = TestSeed();
   uint64_t purchases = 0;
   for (const uint64_t run : {0, 1}) {  // The second must not reuse the first one's order ids.
-    Workload workload = Unwrap(NewWorkload(rig.dataset, 0.02, 8, seed + run));
+    Workload workload = Unwrap(NewWorkload(rig.dataset, 0.02, {8, Dice(seed + run)}));
     purchases += OltpRig::RunFor(workload, 2500).latencies[1].histogram.count();
   }
   CHECK(purchases == Approx(1000).margin(170));
@@ -101,7 +99,7 @@ TEST_CASE("two visits in ten buy, within the range, and what is sold leaves the 
   CHECK(sql.Select<OrderStatus>().ToVector().size() == purchases);
 
   // The last page of products is not full.
-  Workload everywhere = Unwrap(NewWorkload(rig.dataset, 1, 2, seed));
+  Workload everywhere = Unwrap(NewWorkload(rig.dataset, 1, {2, Dice(seed)}));
   const Tally tally = OltpRig::RunFor(everywhere, 5000).total;
   CHECK(tally.found == tally.lookups);
 }

@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "bench/dss/operators/parallel.h"
 #include "bench/dss/operators/rows.h"
+#include "bench/run/runner.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
 #include "test/support/seed.h"
@@ -42,18 +42,17 @@ Status Feed(const Pairs& pairs, size_t workers, const Add& add) {
   return InParallel(workers, [&](size_t worker) {
     Status status;
     for (size_t i = worker; i < pairs.size() && status.ok(); i += workers) {
-      status = add(pairs[i].first, pairs[i].second, worker);
+      status = add(Record{pairs[i].first, pairs[i].second}, worker);
     }
     return status;
   });
 }
 
-template <typename Operator>
-Pairs PassThrough(Operator& anything, const Pairs& pairs, size_t workers) {
-  REQUIRE_OK(Feed(pairs, workers, std::bind_front(&Operator::Add, &anything)));
+Pairs PassThrough(BlockingOperator& anything, const Pairs& pairs, size_t workers) {
+  REQUIRE_OK(Feed(pairs, workers, std::bind_front(&BlockingOperator::Add, &anything)));
   Pairs out;
-  const auto keep = [&out](std::string_view key, std::string_view value) {
-    out.emplace_back(key, value);
+  const auto keep = [&out](const Record& record) {
+    out.emplace_back(record.key, record.value);
     return Status();
   };
   REQUIRE_OK(anything.Drain(keep));
@@ -65,7 +64,7 @@ void AddMatch(Pairs& out, JoinKind kind, std::string_view row, const std::string
 }
 
 Pairs HashJoined(SpillSpace& space, JoinKind kind, const Pairs& build, const Pairs& probe) {
-  HashJoin join(space, kind);
+  const auto join = NewHashJoin(space, kind);
   Pairs out;
   std::mutex mutex;
   const auto keep = [&](std::string_view row, const std::string_view* match) {
@@ -73,16 +72,15 @@ Pairs HashJoined(SpillSpace& space, JoinKind kind, const Pairs& build, const Pai
     AddMatch(out, kind, row, match);
     return Status();
   };
-  const auto add = [&](std::string_view key, std::string_view value, size_t /*worker*/) {
-    return join.Build(key, value);
-  };
-  const auto look = [&](std::string_view key, std::string_view row, size_t /*worker*/) {
-    return join.spilled() ? join.Defer(key, row) : join.Match(key, std::bind_front(keep, row));
+  const auto add = [&](const Record& record, size_t /*worker*/) { return join->Build(record); };
+  const auto look = [&](const Record& row, size_t /*worker*/) {
+    return join->spilled() ? join->Defer(row)
+                           : join->Match(row.key, std::bind_front(keep, row.value));
   };
   REQUIRE_OK(Feed(build, 3, add));
-  REQUIRE_OK(join.EndBuild());
+  REQUIRE_OK(join->EndBuild());
   REQUIRE_OK(Feed(probe, 3, look));
-  REQUIRE_OK(join.Finish(keep));
+  REQUIRE_OK(join->Finish(keep));
   std::ranges::sort(out);
   return out;
 }
@@ -114,16 +112,16 @@ TEST_CASE("a sort and a top-n give the order of std::sort, in no pass, one or se
     for (const uint64_t memory : {kAmpleMemory, uint64_t{768} << 10, kLeastWorkMemory}) {
       CAPTURE(workers, memory);
       SpillSpace space({.directory = scratch.path(), .work_memory = memory});
-      Sorter sorter(space, workers);
-      CHECK((PassThrough(sorter, pairs, workers) == sorted));
+      const auto sorter = NewSorter(space, workers);
+      CHECK((PassThrough(*sorter, pairs, workers) == sorted));
       const int passes = space.statistics().passes;
       CHECK(
           (memory == kLeastWorkMemory ? passes >= 2 : passes == (memory == kAmpleMemory ? 0 : 1)));
       CHECK(space.statistics().bytes_read == space.statistics().bytes_written);
       CHECK(std::filesystem::is_empty(scratch.path()));
     }
-    TopN top(100);
-    CHECK((PassThrough(top, pairs, workers) == Pairs(sorted.begin(), sorted.begin() + 100)));
+    const auto top = NewTopN(100);
+    CHECK((PassThrough(*top, pairs, workers) == Pairs(sorted.begin(), sorted.begin() + 100)));
   }
 }
 
@@ -143,8 +141,8 @@ TEST_CASE("a grouping adds up each key once") {
     for (const uint64_t memory : {kAmpleMemory, kLeastWorkMemory}) {
       CAPTURE(workers, memory);
       SpillSpace space({.directory = scratch.path(), .work_memory = memory});
-      Grouper grouper(space, workers, columns::Fold<int64_t>);
-      CHECK((PassThrough(grouper, pairs, workers) == expected));
+      const auto grouper = NewGrouper(space, workers, columns::Fold<int64_t>);
+      CHECK((PassThrough(*grouper, pairs, workers) == expected));
       CHECK((space.statistics().passes >= 2) == (memory == kLeastWorkMemory));
     }
   }
@@ -187,27 +185,27 @@ TEST_CASE("the heap stays within the work memory, however much goes through") {
   const auto feed = [&sample](const auto& add) {
     Status status;
     for (uint64_t i = 0; i < 300'000 && status.ok(); ++i) {
-      status = add(std::to_string(i * 7919 % 300'000), "12345678");
+      status = add(Record{std::to_string(i * 7919 % 300'000), "12345678"});
       if (status.ok()) status = sample();
     }
     REQUIRE_OK(status);
   };
   SECTION("sort") {
-    Sorter sorter(space);
-    feed([&](std::string_view key, std::string_view value) { return sorter.Add(key, value); });
-    REQUIRE_OK(sorter.Drain(sample));
+    const auto sorter = NewSorter(space);
+    feed([&](const Record& record) { return sorter->Add(record); });
+    REQUIRE_OK(sorter->Drain(sample));
   }
   SECTION("grouping") {
-    Grouper grouper(space, 1, columns::Fold<Least<int64_t>>);
-    feed([&](std::string_view key, std::string_view value) { return grouper.Add(key, value, 0); });
-    REQUIRE_OK(grouper.Drain(sample));
+    const auto grouper = NewGrouper(space, 1, columns::Fold<Least<int64_t>>);
+    feed([&](const Record& record) { return grouper->Add(record); });
+    REQUIRE_OK(grouper->Drain(sample));
   }
   SECTION("join") {
-    HashJoin join(space, JoinKind::kInner);
-    feed(std::bind_front(&HashJoin::Build, &join));
-    REQUIRE_OK(join.EndBuild());
-    feed(std::bind_front(&HashJoin::Defer, &join));
-    REQUIRE_OK(join.Finish(sample));
+    const auto join = NewHashJoin(space, JoinKind::kInner);
+    feed(std::bind_front(&HashJoin::Build, join.get()));
+    REQUIRE_OK(join->EndBuild());
+    feed(std::bind_front(&HashJoin::Defer, join.get()));
+    REQUIRE_OK(join->Finish(sample));
   }
   CHECK(space.statistics().bytes_written > 4 * kMemory);
   CHECK(most - before <
@@ -219,8 +217,9 @@ TEST_CASE("a spill that fails names its directory") {
   const ScratchDirectory scratch;
   const auto sort_in = [&random](const std::string& directory) {
     SpillSpace space({.directory = directory, .work_memory = kLeastWorkMemory});
-    Sorter sorter(space, 2);
-    return Feed(RandomPairs(random, 10'000, 100), 2, std::bind_front(&Sorter::Add, &sorter));
+    const auto sorter = NewSorter(space, 2);
+    return Feed(RandomPairs(random, 10'000, 100), 2,
+                std::bind_front(&BlockingOperator::Add, sorter.get()));
   };
   CHECK_CONTAINS(sort_in(scratch / "missing").message(), "missing: No such file");
 

@@ -19,21 +19,9 @@ namespace {
 using namespace std::chrono_literals;
 using Script = std::function<Status(uint64_t most_ops, Outcome& outcome)>;
 
-class ScriptedClient final : public Client {
- public:
-  explicit ScriptedClient(Script script) : script_(std::move(script)) {}
-  Status Issue(uint64_t most_ops, Outcome& outcome) override { return script_(most_ops, outcome); }
-
- private:
-  Script script_;
-};
-
 Workload Scripted(size_t clients, RunLimits limits, const Script& script) {
-  Workload workload = {.request_kinds = {"even", "odd"}, .limits = limits};
-  while (workload.clients.size() < clients) {
-    workload.clients.push_back(std::make_unique<ScriptedClient>(script));
-  }
-  return workload;
+  return ClientGroup{.count = static_cast<int64_t>(clients), .limits = limits}.Make(
+      {"even", "odd"}, [&](uint64_t /*seed*/) { return NewClient(script); });
 }
 
 // Only being woken by the end of the run lets a test with this client finish.
@@ -80,12 +68,11 @@ TEST_CASE("background clients run beside the others, and are not measured") {
     background_ran.wait(false);
     return Status();
   });
-  workload.background.push_back(
-      std::make_unique<ScriptedClient>([&](uint64_t most_ops, Outcome& outcome) {
-        background_ran = true;
-        background_ran.notify_all();
-        return RestForLong(most_ops, outcome);
-      }));
+  workload.background.push_back(NewClient([&](uint64_t most_ops, Outcome& outcome) {
+    background_ran = true;
+    background_ran.notify_all();
+    return RestForLong(most_ops, outcome);
+  }));
   const Measurement measurement = Unwrap(Run(workload, {}));
   CHECK(measurement.total.ops == 6);
   CHECK(measurement.clients.size() == 2);
@@ -110,7 +97,7 @@ TEST_CASE("a run without a count ends") {
     CHECK(measurement.total.ops == 3);
   }
   SECTION("when a client fails") {
-    workload.background.push_back(std::make_unique<ScriptedClient>(
+    workload.background.push_back(NewClient(
         [](uint64_t /*most*/, Outcome& /*outcome*/) { return Status(StatusCode::kIoError, "x"); }));
     CHECK(Run(workload, {}).status().code() == StatusCode::kIoError);
   }
@@ -195,13 +182,13 @@ TEST_CASE("a time series joins a short end to the sample before, and stays bound
 
 TEST_CASE("the pacer spaces writes out, and forgives only a short stall") {
   ManualClock clock;
-  Pacer pacer(1000, clock);
+  Pacer pacer(Pacer::Steady(1000), clock);
   CHECK(pacer.PauseAfter(500) == 500ms);
   CHECK(pacer.PauseAfter(500) == 1s);
   clock.Advance(1h);
   CHECK(pacer.PauseAfter(100) == 0s);
   CHECK(pacer.PauseAfter(100) == 100ms);
-  CHECK(Pacer(0, clock).PauseAfter(kGiB) == 0s);
+  CHECK(Pacer(Pacer::Steady(0), clock).PauseAfter(kGiB) == 0s);
 }
 
 TEST_CASE("percentiles are within 1% at every scale") {

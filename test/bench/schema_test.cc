@@ -15,19 +15,16 @@ namespace warmstone {
 namespace {
 
 struct PurseByOwner {
-  static constexpr std::string_view kTable = "purse_by_owner";
+  static constexpr TableSchema kTable = {.name = "purse_by_owner", .key_columns = 2};
   std::string owner;
   int64_t purse = 0;
-  static auto KeyColumns(auto& row) { return std::tie(row.owner, row.purse); }
 };
 
 struct Purse {
-  static constexpr std::string_view kTable = "purse";
+  static constexpr TableSchema kTable = {.name = "purse", .key_columns = 1};
   int64_t id = 0;
   std::string owner;
   int64_t cents = 0;
-  static auto KeyColumns(auto& row) { return std::tie(row.id); }
-  static auto OtherColumns(auto& row) { return std::tie(row.owner, row.cents); }
   auto IndexEntries() const { return std::tuple(PurseByOwner{owner, id}); }
 };
 

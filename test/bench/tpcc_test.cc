@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "bench/oltp/tpcc_transactions.h"
 #include "bench/report/results.h"
 #include "test/bench/oltp_rig.h"
 #include "test/support/seed.h"
@@ -86,7 +85,7 @@ TEST_CASE_METHOD(TpccRig, "an order is placed, paid for, asked after and deliver
 }
 
 TEST_CASE_METHOD(TpccRig, "concurrent terminals keep the mix and leave the tables consistent") {
-  Workload workload = NewWorkload(dataset, 10, TestSeed());
+  Workload workload = NewWorkload(dataset, {10, Dice(TestSeed())});
   StepResult result = {.measurement = RunFor(workload, 4000)};
   std::vector<uint64_t> counts;
   counts.reserve(result.measurement.latencies.size());

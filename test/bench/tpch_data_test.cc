@@ -8,9 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "bench/dss/generator.h"
 #include "bench/dss/loader.h"
-#include "bench/dss/tbl_files.h"
+#include "bench/dss/operators/columns.h"
 #include "bench/dss/warehouse.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
@@ -126,7 +125,9 @@ TEST_CASE("dbgen's files are read exactly, in any order and however they were sa
   });
   std::string seen;
   ForEachRow<Order>(warehouse, [&](const Order& row) {
-    seen += std::to_string(row.total_price) + " " + row.date.ToString() + " ";
+    seen += std::to_string(row.total_price) + " ";
+    columns::Printer{seen}(row.date);
+    seen.back() = ' ';
     seen.append(row.comment).append(";");
   });
   CHECK(seen == "100 1996-02-29 one;999 1996-01-02 two;10 1992-01-01 say \"|\";");
@@ -154,7 +155,7 @@ TEST_CASE("a bad file is named with its line, and nothing is stored") {
   rig.files["orders.tbl"] = bad.text;
   CHECK_CONTAINS(rig.LoadFiles().status().message(), bad.message);
   CHECK(Warehouse::Open(rig.store).not_found());
-  Cursor cursor = Unwrap(rig.store.OpenTable(LineItem::kTable)).NewCursor();
+  Cursor cursor = Unwrap(rig.store.OpenTable(LineItem::kTable.name)).NewCursor();
   cursor.SeekToFirst();
   CHECK_FALSE(cursor.valid());
 
@@ -166,7 +167,7 @@ TEST_CASE("a bad file is named with its line, and nothing is stored") {
 
 TEST_CASE("a load leaves other people's rows alone") {
   LoadRig rig;
-  const Table table = Unwrap(rig.store.CreateTable(Part::kTable));
+  const Table table = Unwrap(rig.store.CreateTable(Part::kTable.name));
   REQUIRE_OK(table.Put("mine", "kept"));
   CHECK(rig.LoadFiles().status().code() == StatusCode::kAlreadyExists);
   CHECK(Unwrap(table.Get("mine")) == "kept");

@@ -5,8 +5,7 @@ if(WARMSTONE_BUILD_PROGRAMS)
   target_link_libraries(fuzz_targets PUBLIC warmstone_benchmark)
 else()
   # The sanitizers' builds have no programs, but must see their parsers.
-  foreach(source bench/trace/oracle_general.cc bench/trace/text_trace.cc bench/trace/trace.cc
-                 bench/ycsb/properties.cc)
+  foreach(source bench/trace/text_trace.cc bench/trace/trace.cc bench/ycsb/properties.cc)
     target_sources(fuzz_targets PRIVATE "${PROJECT_SOURCE_DIR}/${source}")
   endforeach()
   target_link_libraries(fuzz_targets PUBLIC warmstone_cli)

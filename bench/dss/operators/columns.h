@@ -1,5 +1,5 @@
-// What flows between operators is a column, or a table's row, or a pair, a tuple or a plain struct
-// of any of these. This turns it into bytes and back. Its text is never owned.
+// What flows between operators is a column, or a pair, a tuple or a plain struct of any of these,
+// such as a table's row. This turns it into bytes and back. Its text is never owned.
 #pragma once
 
 #include <algorithm>
@@ -11,11 +11,33 @@
 #include <tuple>
 #include <utility>
 
-#include "bench/dss/date.h"
-#include "bench/dss/operators/decimal.h"
+#include "bench/dss/tables.h"
 #include "bench/schema/row.h"
 
 namespace warmstone::tpch {
+
+// An exact number. At scale 100, Q1's charges add up to more than 64 bits hold.
+template <int kPlaces>
+struct Decimal {
+  __int128_t units = 0;  // Of the last place.
+
+  void operator+=(const Decimal& other) { units += other.units; }
+  Decimal operator-(const Decimal& other) const { return {units - other.units}; }
+  template <int kMore>
+  Decimal<kPlaces + kMore> operator*(const Decimal<kMore>& other) const {
+    return {units * other.units};
+  }
+  auto operator<=>(const Decimal&) const = default;
+
+  double ToDouble() const {
+    double unit = 1;
+    for (int i = 0; i < kPlaces; ++i) unit *= 10;
+    return static_cast<double>(units) / unit;
+  }
+};
+
+using Whole = Decimal<0>;
+using Money = Decimal<2>;
 
 // Totals add up, but for these two.
 template <typename T>
@@ -47,49 +69,6 @@ template <typename T>
 concept Single = Addable<T> || std::same_as<T, Date> || std::same_as<T, std::string_view> ||
     std::same_as<T, Descending<decltype(T::value)>>;
 
-struct Anything {
-  template <typename T>
-  operator T() const;
-};
-
-template <typename Struct, typename... Found>
-constexpr size_t CountMembers() {
-  if constexpr (requires { Struct{Found{}..., Anything{}}; }) {
-    return CountMembers<Struct, Found..., Anything>();
-  } else {
-    return sizeof...(Found);
-  }
-}
-
-// Calls `use` once, with all the members.
-template <typename Row, typename Use>
-void WithMembers(Row& row, const Use& use) {
-  constexpr size_t kMembers = CountMembers<std::remove_const_t<Row>>();
-  if constexpr (kMembers == 2) {
-    auto& [a, b] = row;
-    use(a, b);
-  } else if constexpr (kMembers == 3) {
-    auto& [a, b, c] = row;
-    use(a, b, c);
-  } else if constexpr (kMembers == 4) {
-    auto& [a, b, c, d] = row;
-    use(a, b, c, d);
-  } else if constexpr (kMembers == 5) {
-    auto& [a, b, c, d, e] = row;
-    use(a, b, c, d, e);
-  } else if constexpr (kMembers == 6) {
-    auto& [a, b, c, d, e, f] = row;
-    use(a, b, c, d, e, f);
-  } else if constexpr (kMembers == 7) {
-    auto& [a, b, c, d, e, f, g] = row;
-    use(a, b, c, d, e, f, g);
-  } else {
-    static_assert(kMembers == 8, "a struct needs 2 to 8 members, which may be structs");
-    auto& [a, b, c, d, e, f, g, h] = row;
-    use(a, b, c, d, e, f, g, h);
-  }
-}
-
 template <typename Row, typename Visit>
 void ForEach(Row& row, const Visit& visit) {
   using Plain = std::remove_const_t<Row>;
@@ -97,11 +76,8 @@ void ForEach(Row& row, const Visit& visit) {
     visit(row);
   } else {
     const auto each = [&visit](auto&... parts) { (columns::ForEach(parts, visit), ...); };
-    if constexpr (requires { Plain::kTable; }) {
-      std::apply(each, Plain::KeyColumns(row));
-      std::apply(each, Plain::OtherColumns(row));
-    } else if constexpr (std::is_aggregate_v<Plain>) {
-      WithMembers(row, each);
+    if constexpr (std::is_aggregate_v<Plain>) {
+      std::apply(each, MembersOf(row));
     } else {
       std::apply(each, row);
     }
@@ -152,7 +128,7 @@ struct Printer {
   void operator()(double number) const;
   void operator()(char letter) const { (*this)(std::string_view(&letter, 1)); }
   void operator()(std::string_view column) const { text.append(column).push_back('|'); }
-  void operator()(Date date) const { (*this)(date.ToString()); }
+  void operator()(Date date) const;  // As "1995-03-08".
   template <int kPlaces>
   void operator()(Decimal<kPlaces> number) const {
     PrintDecimal(number.units, kPlaces);
@@ -193,7 +169,7 @@ void AppendLine(std::string& text, const Row& row) {
   text.back() = '\n';
 }
 
-// A Grouper::Fold for a column, or a struct of columns, that can be added.
+// A FoldFunction for a column, or a struct of columns, that can be added.
 template <typename Totals>
 void Fold(char* total_bytes, const char* more_bytes) {
   auto total = LoadFixed<Totals>(total_bytes);
@@ -201,9 +177,10 @@ void Fold(char* total_bytes, const char* more_bytes) {
   if constexpr (Addable<Totals>) {
     total += more;
   } else {
-    WithMembers(total, [&more](auto&... sums) {
-      WithMembers(more, [&](const auto&... terms) { ((sums += terms), ...); });
-    });
+    const auto add_to = [&more](auto&... sums) {
+      std::apply([&](const auto&... terms) { ((sums += terms), ...); }, MembersOf(more));
+    };
+    std::apply(add_to, MembersOf(total));
   }
   StoreFixed(total_bytes, total);
 }

@@ -1,12 +1,13 @@
 #include "bench/dss/operators/execution.h"
 
 #include <algorithm>
-#include <mutex>
 #include <vector>
 
-#include "bench/dss/operators/parallel.h"
+#include "bench/run/runner.h"
+#include "bench/run/step.h"
 #include "db/metrics/read_context.h"
 #include "util/errors.h"
+#include "util/mutex.h"
 #include "util/text.h"
 
 namespace warmstone::tpch {
@@ -33,31 +34,30 @@ Status Execution::Scan(const Table& table, const TableSummary& summary, ScanSink
                            kSmallTableBytes, kMostReadaheadBytes);
   return InParallel(ranges.size(), [&](size_t worker) {
     const Duration overlapped_before = ThisThreadReads().overlapped;
-    Status status = Read(
-        table.NewCursor({.lower_bound = ranges[worker].begin,
-                         .upper_bound = ranges[worker].end,
-                         .readahead_bytes = readahead_bytes,
-                         .fill_dram_cache = bytes <= kSmallTableBytes}),
-        [&](std::string_view key, std::string_view value) { return sink(worker, key, value); });
+    Cursor cursor = table.NewCursor({.lower_bound = ranges[worker].begin,
+                                     .upper_bound = ranges[worker].end,
+                                     .readahead_bytes = readahead_bytes,
+                                     .fill_dram_cache = bytes <= kSmallTableBytes});
+    Status status = Read(std::move(cursor), std::bind_front(sink, worker));
     overlapped_ticks_ += (ThisThreadReads().overlapped - overlapped_before).count();
     return status;
   });
 }
 
 Status Execution::Deal(const Table& table, const KeyRange& range, ScanSink sink) {
-  std::mutex mutex;
+  Mutex mutex;
   Cursor cursor = table.NewCursor({.lower_bound = range.begin, .upper_bound = range.end});
   cursor.SeekToFirst();
   return InParallel(dop_, [&](size_t worker) {
     while (true) {
-      std::unique_lock lock(mutex);
+      MutexLock lock(mutex);
       if (!cursor.valid() || worker_failed_) return cursor.status();
       const std::string key(cursor.key());
       const std::string value(cursor.value());
       cursor.Next();
       lock.unlock();
       row_bytes_ += key.size() + value.size();
-      if (Status status = sink(worker, key, value); !status.ok()) {
+      if (Status status = sink(worker, {key, value}); !status.ok()) {
         worker_failed_ = true;
         return status;
       }
@@ -78,7 +78,7 @@ Status Execution::Fetch(const Table& table, const std::string& key, RecordSink s
   }
   if (!value.ok()) return value.status();
   row_bytes_ += key.size() + value->size();
-  return sink(key, *value);
+  return sink({key, *value});
 }
 
 Status Execution::Malformed(std::string_view table, std::string_view key) {
@@ -96,7 +96,7 @@ Status Execution::Read(Cursor cursor, RecordSink sink) {
     }
     const Record record = {cursor.key(), cursor.value()};
     bytes += record.bytes();
-    if (Status status = sink(record.key, record.value); !status.ok()) {
+    if (Status status = sink(record); !status.ok()) {
       worker_failed_ = true;
       return status;
     }

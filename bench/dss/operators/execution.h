@@ -7,7 +7,6 @@
 #include <string_view>
 #include <utility>
 
-#include "bench/dss/operators/record_buffer.h"
 #include "bench/dss/operators/spill_space.h"
 #include "bench/dss/warehouse.h"
 
@@ -17,7 +16,7 @@ namespace warmstone::tpch {
 // and fail once the user has interrupted.
 class Execution {
  public:
-  using ScanSink = FunctionRef<Status(size_t worker, std::string_view key, std::string_view value)>;
+  using ScanSink = FunctionRef<Status(size_t worker, const Record& record)>;
 
   Execution(Warehouse warehouse, size_t dop, SpillOptions spills)
       : warehouse_(std::move(warehouse)), dop_(dop), space_(std::move(spills)) {}

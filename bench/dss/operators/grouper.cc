@@ -1,17 +1,14 @@
-#include "bench/dss/operators/grouper.h"
-
 #include <algorithm>
 #include <deque>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "bench/dss/operators/parallel.h"
-#include "bench/dss/operators/sorter.h"
+#include "bench/dss/operators/blocking.h"
+#include "bench/run/runner.h"
 #include "util/counter.h"
-#include "util/errors.h"
 #include "util/hash.h"
+#include "util/mutex.h"
 
 namespace warmstone::tpch {
 namespace {
@@ -23,7 +20,7 @@ class GroupTable {
   explicit GroupTable(size_t memory_bytes) : records_(memory_bytes, 6 * sizeof(char*)) {}
 
   // False if the key is new and there is no room.
-  bool Add(const Record& record, Grouper::Fold fold) {
+  bool Add(const Record& record, FoldFunction fold) {
     char*& slot = SlotOf(record.key);
     if (slot != nullptr) {
       fold(slot + sizeof(RecordLengths) + record.key.size(), record.value.data());
@@ -39,12 +36,9 @@ class GroupTable {
     return true;
   }
 
-  Status EmptyInto(Sorter& sorter, size_t worker) {
-    Status status;
-    records_.ForEach([&](const char* stored) {
-      const Record record = RecordAt(stored);
-      if (status.ok()) status = sorter.Add(record.key, record.value, worker);
-    });
+  Status EmptyInto(BlockingOperator& sorter, size_t worker) {
+    Status status =
+        records_.Drain([&](const Record& record) { return sorter.Add(record, worker); });
     records_.Clear();
     slots_ = std::vector<char*>(kFirstSlots);
     return status;
@@ -64,69 +58,61 @@ class GroupTable {
   std::vector<char*> slots_ = std::vector<char*>(kFirstSlots);
 };
 
-struct alignas(kCacheLineBytes) GroupLane {
-  explicit GroupLane(size_t memory_bytes) : table(memory_bytes) {}
+struct alignas(kCacheLineBytes) GroupShare {
+  explicit GroupShare(size_t memory_bytes) : table(memory_bytes) {}
 
-  std::mutex mutex;
+  Mutex mutex;  // For adding only.
   GroupTable table;
 };
 
-}  // namespace
-
-class Grouper::State {
+class Grouper final : public BlockingOperator {
  public:
-  State(SpillSpace& space, size_t workers, Fold fold)
-      : fold_(fold), sorter_(space, workers, space.work_memory() / 2) {
+  Grouper(SpillSpace& space, size_t workers, FoldFunction fold)
+      : fold_(fold), sorter_(NewSorter(space, workers, space.work_memory() / 2)) {
     const size_t memory_bytes = space.work_memory() / 2;
     const size_t count = std::max<size_t>(std::min<size_t>(workers, memory_bytes / kPageBytes), 1);
-    for (size_t i = 0; i < count; ++i) lanes_.emplace_back(memory_bytes / count);
+    for (size_t i = 0; i < count; ++i) shares_.emplace_back(memory_bytes / count);
   }
 
-  Status Add(const Record& record, size_t worker) {
-    WARMSTONE_RETURN_IF_ERROR(CheckLengths(record));
-    GroupLane& lane = lanes_[worker % lanes_.size()];
-    const std::lock_guard lock(lane.mutex);
-    while (!lane.table.Add(record, fold_)) {
-      WARMSTONE_RETURN_IF_ERROR(lane.table.EmptyInto(sorter_, worker));
+  Status Take(const Record& record, size_t worker) override {
+    GroupShare& share = shares_[worker % shares_.size()];
+    const MutexLock lock(share.mutex);
+    while (!share.table.Add(record, fold_)) {
+      WARMSTONE_RETURN_IF_ERROR(share.table.EmptyInto(*sorter_, worker));
     }
     return {};
   }
 
-  Status Drain(RecordSink sink) {
+  Status Drain(RecordSink sink) override {
     WARMSTONE_RETURN_IF_ERROR(InParallel(
-        lanes_.size(), [this](size_t i) { return lanes_[i].table.EmptyInto(sorter_, i); }));
+        shares_.size(), [this](size_t i) { return shares_[i].table.EmptyInto(*sorter_, i); }));
     bool in_group = false;
     std::string group;
     std::string total;
-    const auto fold_neighbours = [&](std::string_view key, std::string_view value) {
-      if (in_group && key == group) {
-        fold_(total.data(), value.data());
+    const auto fold_neighbours = [&](const Record& record) {
+      if (in_group && record.key == group) {
+        fold_(total.data(), record.value.data());
         return Status();
       }
-      if (std::exchange(in_group, true)) WARMSTONE_RETURN_IF_ERROR(sink(group, total));
-      group = key;
-      total = value;
+      if (std::exchange(in_group, true)) WARMSTONE_RETURN_IF_ERROR(sink({group, total}));
+      group = record.key;
+      total = record.value;
       return Status();
     };
-    WARMSTONE_RETURN_IF_ERROR(sorter_.Drain(fold_neighbours));
-    return in_group ? sink(group, total) : Status();
+    WARMSTONE_RETURN_IF_ERROR(sorter_->Drain(fold_neighbours));
+    return in_group ? sink({group, total}) : Status();
   }
 
  private:
-  const Fold fold_;
-  Sorter sorter_;
-  std::deque<GroupLane> lanes_;
+  const FoldFunction fold_;
+  const std::unique_ptr<BlockingOperator> sorter_;
+  std::deque<GroupShare> shares_;
 };
 
-Grouper::Grouper(SpillSpace& space, size_t workers, Fold fold)
-    : state_(std::make_unique<State>(space, workers, fold)) {}
+}  // namespace
 
-Grouper::~Grouper() = default;
-
-Status Grouper::Add(std::string_view key, std::string_view value, size_t worker) {
-  return state_->Add({key, value}, worker);
+std::unique_ptr<BlockingOperator> NewGrouper(SpillSpace& space, size_t workers, FoldFunction fold) {
+  return std::make_unique<Grouper>(space, workers, fold);
 }
-
-Status Grouper::Drain(RecordSink sink) { return state_->Drain(sink); }
 
 }  // namespace warmstone::tpch

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 #include <deque>
-#include <mutex>
+#include <functional>
 #include <numeric>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "bench/dss/operators/spill_run.h"
 #include "util/errors.h"
 #include "util/hash.h"
+#include "util/mutex.h"
 
 namespace warmstone::tpch {
 namespace {
@@ -83,52 +83,50 @@ struct JoinPartition {
   SpillRun build;
   std::optional<std::string> first_key;
   bool one_key = true;
-  std::mutex probe_mutex;
+  Mutex probe_mutex;
   SpillRun probe;
 };
 
-}  // namespace
-
 // The whole join, or that of a partition of the level above.
-class HashJoin::Level {
+class JoinLevel final : public HashJoin {
  public:
   // Of the memory, one block is for reading the level above, and one for emptying the table.
-  Level(SpillSpace& space, JoinKind kind, int depth)
+  JoinLevel(SpillSpace& space, JoinKind kind, int depth)
       : space_(space),
         kind_(kind),
         depth_(depth),
         seed_(Mix64(depth + 1)),
         table_(space.work_memory() - 2 * space.block_bytes(), seed_) {}
 
-  Status Build(const Record& record) {
+  Status Build(const Record& record) override {
     WARMSTONE_RETURN_IF_ERROR(CheckLengths(record));
-    const std::lock_guard lock(build_mutex_);
+    const MutexLock lock(build_mutex_);
     if (!spilled() && !table_.HasRoomFor(record)) WARMSTONE_RETURN_IF_ERROR(SpillTable());
     if (spilled()) return PartitionOf(record.key).AddToBuild(record);
     table_.Add(record);
     return {};
   }
 
-  Status EndBuild() {
+  Status EndBuild() override {
     if (!spilled()) table_.Index();
     for (JoinPartition& partition : partitions_) WARMSTONE_RETURN_IF_ERROR(partition.build.Flush());
     return {};
   }
 
-  bool spilled() const { return !partitions_.empty(); }
+  bool spilled() const override { return !partitions_.empty(); }
 
-  Status Match(std::string_view key, MatchSink sink) const {
+  Status Match(std::string_view key, MatchSink sink) const override {
     return table_.Match(kind_, key, sink);
   }
 
-  Status Defer(const Record& record) {
-    WARMSTONE_RETURN_IF_ERROR(CheckLengths(record));
-    JoinPartition& partition = PartitionOf(record.key);
-    const std::lock_guard lock(partition.probe_mutex);
-    return partition.probe.Append(record);
+  Status Defer(const Record& row) override {
+    WARMSTONE_RETURN_IF_ERROR(CheckLengths(row));
+    JoinPartition& partition = PartitionOf(row.key);
+    const MutexLock lock(partition.probe_mutex);
+    return partition.probe.Append(row);
   }
 
-  Status Finish(PairSink sink) {
+  Status Finish(PairSink sink) override {
     for (JoinPartition& partition : partitions_) WARMSTONE_RETURN_IF_ERROR(partition.probe.Flush());
     for (; spilled(); partitions_.pop_front()) {
       const JoinPartition& partition = partitions_.front();
@@ -163,17 +161,13 @@ class HashJoin::Level {
   }
 
   Status JoinBelow(const JoinPartition& partition, PairSink sink) const {
-    Level below(space_, kind_, depth_ + 1);
-    WARMSTONE_RETURN_IF_ERROR(
-        partition.build.ForEach([&below](std::string_view key, std::string_view value) {
-          return below.Build({key, value});
-        }));
+    JoinLevel below(space_, kind_, depth_ + 1);
+    WARMSTONE_RETURN_IF_ERROR(partition.build.ForEach(std::bind_front(&JoinLevel::Build, &below)));
     WARMSTONE_RETURN_IF_ERROR(below.EndBuild());
-    WARMSTONE_RETURN_IF_ERROR(
-        partition.probe.ForEach([&](std::string_view key, std::string_view row) {
-          if (below.spilled()) return below.Defer({key, row});
-          return below.Match(key, [&](const std::string_view* match) { return sink(row, match); });
-        }));
+    WARMSTONE_RETURN_IF_ERROR(partition.probe.ForEach([&](const Record& row) {
+      return below.spilled() ? below.Defer(row)
+                             : below.Match(row.key, std::bind_front(sink, row.value));
+    }));
     return below.Finish(sink);
   }
 
@@ -186,11 +180,9 @@ class HashJoin::Level {
       for (; more && table_.HasRoomFor(record); more = build.Next(record)) table_.Add(record);
       WARMSTONE_RETURN_IF_ERROR(build.status());
       table_.Index();
-      WARMSTONE_RETURN_IF_ERROR(
-          partition.probe.ForEach([&](std::string_view key, std::string_view row) {
-            return table_.Match(kind, key,
-                                [&](const std::string_view* match) { return sink(row, match); });
-          }));
+      WARMSTONE_RETURN_IF_ERROR(partition.probe.ForEach([&](const Record& row) {
+        return table_.Match(kind, row.key, std::bind_front(sink, row.value));
+      }));
       table_.Clear();
       if (!more || kind == JoinKind::kSemi || kind == JoinKind::kAnti) return {};
     }
@@ -200,32 +192,15 @@ class HashJoin::Level {
   const JoinKind kind_;
   const int depth_;
   const uint64_t seed_;
-  std::mutex build_mutex_;
+  Mutex build_mutex_;
   JoinTable table_;
   std::deque<JoinPartition> partitions_;
 };
 
-HashJoin::HashJoin(SpillSpace& space, JoinKind kind)
-    : top_(std::make_unique<Level>(space, kind, 0)) {}
+}  // namespace
 
-HashJoin::~HashJoin() = default;
-
-Status HashJoin::Build(std::string_view key, std::string_view value) {
-  return top_->Build({key, value});
+std::unique_ptr<HashJoin> NewHashJoin(SpillSpace& space, JoinKind kind) {
+  return std::make_unique<JoinLevel>(space, kind, 0);
 }
-
-Status HashJoin::EndBuild() { return top_->EndBuild(); }
-
-bool HashJoin::spilled() const { return top_->spilled(); }
-
-Status HashJoin::Match(std::string_view key, MatchSink sink) const {
-  return top_->Match(key, sink);
-}
-
-Status HashJoin::Defer(std::string_view key, std::string_view row) {
-  return top_->Defer({key, row});
-}
-
-Status HashJoin::Finish(PairSink sink) { return top_->Finish(sink); }
 
 }  // namespace warmstone::tpch

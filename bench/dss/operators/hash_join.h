@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <string_view>
 
-#include "bench/dss/operators/function_ref.h"
 #include "bench/dss/operators/spill_space.h"
 
 namespace warmstone::tpch {
@@ -29,24 +27,21 @@ class HashJoin {
   using MatchSink = FunctionRef<Status(const std::string_view* match)>;
   using PairSink = FunctionRef<Status(std::string_view row, const std::string_view* match)>;
 
-  // `space` must outlive it.
-  HashJoin(SpillSpace& space, JoinKind kind);
-  ~HashJoin();
+  virtual ~HashJoin() = default;
 
-  Status Build(std::string_view key, std::string_view value);
-  Status EndBuild();
+  virtual Status Build(const Record& record) = 0;
+  virtual Status EndBuild() = 0;
 
   // Probe with Defer() if so, and otherwise with Match().
-  bool spilled() const;
-  Status Match(std::string_view key, MatchSink sink) const;
-  Status Defer(std::string_view key, std::string_view row);
+  virtual bool spilled() const = 0;
+  virtual Status Match(std::string_view key, MatchSink sink) const = 0;
+  virtual Status Defer(const Record& row) = 0;
 
   // Joins the deferred rows, on this thread.
-  Status Finish(PairSink sink);
-
- private:
-  class Level;
-  const std::unique_ptr<Level> top_;
+  virtual Status Finish(PairSink sink) = 0;
 };
+
+// `space` must outlive it.
+std::unique_ptr<HashJoin> NewHashJoin(SpillSpace& space, JoinKind kind);
 
 }  // namespace warmstone::tpch

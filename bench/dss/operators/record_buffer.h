@@ -7,11 +7,32 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/dss/operators/function_ref.h"
 #include "util/coding.h"
 #include "warmstone/status.h"
 
 namespace warmstone::tpch {
+
+template <typename Signature>
+class FunctionRef;
+
+// A parameter that refers to any callable, and is far cheaper to compile than std::function.
+template <typename Returned, typename... Arguments>
+class FunctionRef<Returned(Arguments...)> {
+ public:
+  template <typename Callable>
+  FunctionRef(const Callable& callable) : callable_(&callable), call_(&Call<Callable>) {}
+
+  Returned operator()(Arguments... arguments) const { return call_(callable_, arguments...); }
+
+ private:
+  template <typename Callable>
+  static Returned Call(const void* callable, Arguments... arguments) {
+    return (*static_cast<const Callable*>(callable))(arguments...);
+  }
+
+  const void* callable_;
+  Returned (*call_)(const void*, Arguments...);
+};
 
 // What the operators work on. It owns neither part.
 struct Record {
@@ -26,7 +47,7 @@ struct Record {
 };
 
 // An error stops the operator that calls it. The bytes last until it returns.
-using RecordSink = FunctionRef<Status(std::string_view key, std::string_view value)>;
+using RecordSink = FunctionRef<Status(const Record& record)>;
 
 // A record is stored, in memory and in a spill file, as these and then its bytes.
 struct RecordLengths {
@@ -90,6 +111,14 @@ class RecordBuffer {
         at += sizeof(RecordLengths) + RecordAt(&chunk[at]).bytes();
       }
     }
+  }
+
+  Status Drain(RecordSink sink) const {
+    Status status;
+    ForEach([&](const char* stored) {
+      if (status.ok()) status = sink(RecordAt(stored));
+    });
+    return status;
   }
 
   void Clear() {

@@ -2,8 +2,7 @@
 //
 //   Scan<Order>(run)
 //       .WhereIn(&Order::customer_key, builders)
-//       .Group(&Order::priority, kCount)
-//       .OrderBy(kKey)
+//       .GroupInOrder(&Order::priority, kCount)
 //       .Print("priority|orders");
 //
 // A function argument may be a pointer to a member, and is called from many threads. Nothing runs
@@ -20,14 +19,10 @@
 #include <type_traits>
 #include <utility>
 
+#include "bench/dss/operators/blocking.h"
 #include "bench/dss/operators/columns.h"
 #include "bench/dss/operators/execution.h"
-#include "bench/dss/operators/grouper.h"
 #include "bench/dss/operators/hash_join.h"
-#include "bench/dss/operators/sorter.h"
-#include "bench/dss/operators/spool.h"
-#include "bench/dss/operators/top_n.h"
-#include "util/errors.h"
 
 namespace warmstone::tpch {
 
@@ -37,11 +32,23 @@ struct Keyed {
   K key = {};
   V value = {};
 };
+template <typename K, typename V>
+Keyed(K, V) -> Keyed<K, V>;
 
 inline constexpr auto kKey = [](const auto& keyed) { return keyed.key; };
 inline constexpr auto kValue = [](const auto& keyed) { return keyed.value; };
 inline constexpr auto kWholeRow = [](const auto& row) { return row; };
 inline constexpr auto kCount = [](const auto& /*row*/) { return int64_t{1}; };
+// For a join: the row's value, under the value of its match as a new key.
+inline constexpr auto kUnderMatch = [](const auto& row, auto match) {
+  return Keyed{match, row.value};
+};
+// And the row's key, with the value of its match.
+inline constexpr auto kWithMatch = [](const auto& row, auto match) {
+  return Keyed{row.key, match};
+};
+// And both whole.
+inline constexpr auto kBoth = [](const auto& row, auto match) { return std::pair(row, match); };
 
 template <typename Function, typename... Arguments>
 using Yield = std::decay_t<std::invoke_result_t<const Function&, const Arguments&...>>;
@@ -68,13 +75,12 @@ class Source {
 // Passes a table's records on as rows.
 template <typename Row>
 struct Decoder {
-  Status operator()(size_t worker, std::string_view key, std::string_view value) const {
+  Status operator()(size_t worker, const Record& record) const {
     Row row;
-    return Decode(key, value, row) ? sink(worker, &row) : Execution::Malformed(Row::kTable, key);
+    if (Decode(record.key, record.value, row)) return sink(worker, &row);
+    return Execution::Malformed(Row::kTable.name, record.key);
   }
-  Status operator()(std::string_view key, std::string_view value) const {
-    return (*this)(own_worker, key, value);
-  }
+  Status operator()(const Record& record) const { return (*this)(own_worker, record); }
 
   Source::Sink sink;
   size_t own_worker = 0;
@@ -111,8 +117,7 @@ class Rows {
   template <typename GetKey, typename GetValue>
   auto By(GetKey key, GetValue value) const {
     return Select([key, value](const Row& row) {
-      return Keyed<Yield<GetKey, Row>, Yield<GetValue, Row>>{std::invoke(key, row),
-                                                             std::invoke(value, row)};
+      return Keyed{std::invoke(key, row), std::invoke(value, row)};
     });
   }
 
@@ -179,18 +184,24 @@ class Rows {
     using Totals = Yield<GetTotals, Row>;
     static_assert(std::is_trivially_copyable_v<Totals>);
     return Rows<Keyed<K, Totals>>(*run_, 1, [key, totals, rows = *this](Sink sink) {
-      Grouper grouper(rows.run_->space(), rows.workers_, columns::Fold<Totals>);
+      const auto grouper = NewGrouper(rows.run_->space(), rows.workers_, columns::Fold<Totals>);
       const Status added = rows.ForEach([&](const Row& row, size_t worker) {
         const Totals term = std::invoke(totals, row);
-        return grouper.Add(columns::Pack(std::invoke(key, row)),
-                           {reinterpret_cast<const char*>(&term), sizeof term}, worker);
+        return grouper->Add({columns::Pack(std::invoke(key, row)),
+                             {reinterpret_cast<const char*>(&term), sizeof term}},
+                            worker);
       });
       WARMSTONE_RETURN_IF_ERROR(added);
-      return grouper.Drain([sink](std::string_view group, std::string_view total) {
-        const Keyed<K, Totals> row = {columns::Unpack<K>(group), LoadFixed<Totals>(total.data())};
+      return grouper->Drain([sink](const Record& group) {
+        const Keyed<K, Totals> row = {columns::Unpack<K>(group.key),
+                                      LoadFixed<Totals>(group.value.data())};
         return sink(0, &row);
       });
     });
+  }
+  template <typename GetKey, typename GetTotals>
+  auto GroupInOrder(GetKey key, GetTotals totals) const {
+    return Group(key, totals).OrderBy(kKey);
   }
   Rows Distinct() const { return Group(kWholeRow, kCount).Select(kKey); }
 
@@ -198,15 +209,13 @@ class Rows {
   template <typename GetKey>
   Rows OrderBy(GetKey key) const {
     return Rows(*run_, 1, [key, rows = *this](Sink sink) {
-      Sorter sorter(rows.run_->space(), rows.workers_);
-      return rows.SortWith(sorter, key, sink);
+      return rows.SortWith(*NewSorter(rows.run_->space(), rows.workers_), key, sink);
     });
   }
   template <typename GetKey>
   Rows Top(size_t count, GetKey key) const {
     return Rows(*run_, 1, [count, key, rows = *this](Sink sink) {
-      TopN top(count);
-      return rows.SortWith(top, key, sink);
+      return rows.SortWith(*NewTopN(count), key, sink);
     });
   }
 
@@ -223,9 +232,11 @@ class Rows {
 
   // Works the rows out now, for a plan that uses them more than once.
   Rows Keep() const {
-    const auto spool = std::make_shared<Spool>(run_->space());
-    Run([&spool](const Row& row, size_t /*worker*/) { return spool->Add(columns::Pack(row)); });
-    return Rows(*run_, 1, [spool](Sink sink) { return spool->ForEach(Unpacker(sink)); });
+    const std::shared_ptr<BlockingOperator> spool = NewSpool(run_->space());
+    Run([&spool](const Row& row, size_t /*worker*/) {
+      return spool->Add({{}, columns::Pack(row)});
+    });
+    return Rows(*run_, 1, [spool](Sink sink) { return spool->Drain(Unpacker(sink)); });
   }
 
   // The answer: `header`, and a line for each row. The rows must be ordered or grouped.
@@ -264,17 +275,17 @@ class Rows {
   }
 
   static auto Unpacker(Sink sink) {
-    return [sink](std::string_view /*key*/, std::string_view value) {
-      const Row row = columns::Unpack<Row>(value);
+    return [sink](const Record& record) {
+      const Row row = columns::Unpack<Row>(record.value);
       return sink(0, &row);
     };
   }
   static const Row& Same(const Row& row, const std::string_view* /*match*/) { return row; }
 
-  template <typename AnySorter, typename GetKey>
-  Status SortWith(AnySorter& sorter, const GetKey& key, Sink sink) const {
+  template <typename GetKey>
+  Status SortWith(BlockingOperator& sorter, const GetKey& key, Sink sink) const {
     const Status added = ForEach([&](const Row& row, size_t worker) {
-      return sorter.Add(columns::SortKey(std::invoke(key, row)), columns::Pack(row), worker);
+      return sorter.Add({columns::SortKey(std::invoke(key, row)), columns::Pack(row)}, worker);
     });
     return added.ok() ? sorter.Drain(Unpacker(sink)) : added;
   }
@@ -282,9 +293,9 @@ class Rows {
   Status BuildInto(HashJoin& join) const {
     const Status built = ForEach([&](const Row& row, size_t /*worker*/) {
       if constexpr (requires { row.value; }) {
-        return join.Build(columns::Pack(row.key), columns::Pack(row.value));
+        return join.Build({columns::Pack(row.key), columns::Pack(row.value)});
       } else {
-        return join.Build(columns::Pack(row), {});
+        return join.Build({columns::Pack(row), {}});
       }
     });
     return built.ok() ? join.EndBuild() : built;
@@ -297,16 +308,16 @@ class Rows {
         const Out& out = make(row, match);
         return sink(worker, &out);
       };
-      HashJoin join(rows.run_->space(), kind);
-      WARMSTONE_RETURN_IF_ERROR(build.BuildInto(join));
+      const std::unique_ptr<HashJoin> join = NewHashJoin(rows.run_->space(), kind);
+      WARMSTONE_RETURN_IF_ERROR(build.BuildInto(*join));
       const Status probed = rows.ForEach([&](const Row& row, size_t worker) {
         const std::string bytes = columns::Pack(std::invoke(key, row));
-        if (join.spilled()) return join.Defer(bytes, columns::Pack(row));
-        return join.Match(bytes,
-                          [&](const std::string_view* match) { return emit(row, match, worker); });
+        if (join->spilled()) return join->Defer({bytes, columns::Pack(row)});
+        return join->Match(bytes,
+                           [&](const std::string_view* match) { return emit(row, match, worker); });
       });
       WARMSTONE_RETURN_IF_ERROR(probed);
-      return join.Finish([&](std::string_view row, const std::string_view* match) {
+      return join->Finish([&](std::string_view row, const std::string_view* match) {
         return emit(columns::Unpack<Row>(row), match, 0);
       });
     });
@@ -324,6 +335,11 @@ Rows<Row> Scan(Execution& run) {
   return Rows<Row>(run, run.ScanWorkers(summary), [&run, &summary](Source::Sink sink) {
     return run.Scan(run.warehouse().table<Row>(), summary, Decoder<Row>{sink});
   });
+}
+
+template <typename Row, typename Test>
+Rows<Row> Scan(Execution& run, Test test) {
+  return Scan<Row>(run).Where(test);
 }
 
 // A short range of an index, for lookups in parallel.

@@ -1,15 +1,14 @@
-#include "bench/dss/operators/sorter.h"
-
 #include <algorithm>
 #include <deque>
-#include <mutex>
+#include <set>
 #include <utility>
 #include <vector>
 
-#include "bench/dss/operators/parallel.h"
-#include "bench/dss/operators/spill_run.h"
+#include "bench/dss/operators/blocking.h"
+#include "bench/run/runner.h"
+#include "bench/run/step.h"
 #include "util/counter.h"
-#include "util/errors.h"
+#include "util/mutex.h"
 
 namespace warmstone::tpch {
 namespace {
@@ -31,9 +30,9 @@ uint64_t PrefixOf(std::string_view key) {
   return __builtin_bswap64(prefix);
 }
 
-// One worker's share of the memory.
-struct alignas(kCacheLineBytes) SortLane {
-  explicit SortLane(size_t memory_bytes) : records(memory_bytes, sizeof(SortEntry)) {}
+// One worker's share of the memory. Its lock is for adding only.
+struct alignas(kCacheLineBytes) SortShare {
+  explicit SortShare(size_t memory_bytes) : records(memory_bytes, sizeof(SortEntry)) {}
 
   void Sort() {
     sorted.reserve(records.count());
@@ -43,7 +42,7 @@ struct alignas(kCacheLineBytes) SortLane {
     std::sort(sorted.begin(), sorted.end());
   }
 
-  std::mutex mutex;
+  Mutex mutex;
   RecordBuffer records;
   std::vector<SortEntry> sorted;
 };
@@ -69,7 +68,7 @@ Status MergeInputs(size_t inputs, FunctionRef<bool(size_t input, Record& record)
   while (!heads.empty()) {
     std::pop_heap(heads.begin(), heads.end(), later);
     Head& least = heads.back();
-    WARMSTONE_RETURN_IF_ERROR(sink(least.record.key, least.record.value));
+    WARMSTONE_RETURN_IF_ERROR(sink(least.record));
     if (next(least.input, least.record)) {
       std::push_heap(heads.begin(), heads.end(), later);
     } else {
@@ -79,41 +78,36 @@ Status MergeInputs(size_t inputs, FunctionRef<bool(size_t input, Record& record)
   return {};
 }
 
-}  // namespace
-
-class Sorter::State {
+class Sorter final : public BlockingOperator {
  public:
-  State(SpillSpace& space, size_t workers, size_t memory_bytes)
+  Sorter(SpillSpace& space, size_t workers, size_t memory_bytes)
       : space_(space), blocks_(memory_bytes / space.block_bytes()) {
-    // A lane needs a block to write through, and should have more than that to sort.
+    // A share needs a block to write through, and should have more than that to sort.
     const size_t count = std::max<size_t>(std::min(workers, blocks_ / 4), 1);
     for (size_t i = 0; i < count; ++i) {
-      lanes_.emplace_back(memory_bytes / count - space.block_bytes());
+      shares_.emplace_back(memory_bytes / count - space.block_bytes());
     }
   }
 
-  Status Add(const Record& record, size_t worker) {
-    WARMSTONE_RETURN_IF_ERROR(CheckLengths(record));
-    SortLane& lane = lanes_[worker % lanes_.size()];
-    const std::lock_guard lock(lane.mutex);
-    if (!lane.records.HasRoomFor(record)) WARMSTONE_RETURN_IF_ERROR(Spill(lane));
-    lane.records.Add(record);
+  Status Take(const Record& record, size_t worker) override {
+    SortShare& share = shares_[worker % shares_.size()];
+    const MutexLock lock(share.mutex);
+    if (!share.records.HasRoomFor(record)) WARMSTONE_RETURN_IF_ERROR(Spill(share));
+    share.records.Add(record);
     return {};
   }
 
-  Status Drain(RecordSink sink) {
+  Status Drain(RecordSink sink) override {
     if (runs_.empty()) return DrainMemory(sink);
     WARMSTONE_RETURN_IF_ERROR(
-        InParallel(lanes_.size(), [this](size_t i) { return Spill(lanes_[i]); }));
+        InParallel(shares_.size(), [this](size_t i) { return Spill(shares_[i]); }));
     const size_t most_inputs = std::max<size_t>(blocks_ - 1, 2);
     while (runs_.size() > most_inputs) {
       // No more than it takes, so that the other runs are spared a pass.
       const size_t inputs = std::min(most_inputs, runs_.size() - most_inputs + 1);
       SortedRun merged = {SpillRun(space_), runs_[inputs - 1].passes + 1};
       WARMSTONE_RETURN_IF_ERROR(
-          MergeOldestRuns(inputs, [&merged](std::string_view key, std::string_view value) {
-            return merged.records.Append({key, value});
-          }));
+          MergeOldestRuns(inputs, std::bind_front(&SpillRun::Append, &merged.records)));
       WARMSTONE_RETURN_IF_ERROR(merged.records.Flush());
       runs_.push_back(std::move(merged));
     }
@@ -122,32 +116,32 @@ class Sorter::State {
   }
 
  private:
-  Status Spill(SortLane& lane) {
-    if (lane.records.count() == 0) return {};
-    lane.Sort();
+  Status Spill(SortShare& share) {
+    if (share.records.count() == 0) return {};
+    share.Sort();
     SpillRun run(space_);
-    for (const SortEntry& entry : std::exchange(lane.sorted, {})) {
+    for (const SortEntry& entry : std::exchange(share.sorted, {})) {
       WARMSTONE_RETURN_IF_ERROR(run.Append(RecordAt(entry.stored)));
     }
     WARMSTONE_RETURN_IF_ERROR(run.Flush());
-    lane.records.Clear();
-    const std::lock_guard lock(runs_mutex_);
+    share.records.Clear();
+    const MutexLock lock(runs_mutex_);
     runs_.push_back({std::move(run)});
     return {};
   }
 
   Status DrainMemory(RecordSink sink) {
-    WARMSTONE_RETURN_IF_ERROR(InParallel(lanes_.size(), [this](size_t i) {
-      lanes_[i].Sort();
+    WARMSTONE_RETURN_IF_ERROR(InParallel(shares_.size(), [this](size_t i) {
+      shares_[i].Sort();
       return CheckNotInterrupted();
     }));
-    std::vector<size_t> taken(lanes_.size());
+    std::vector<size_t> taken(shares_.size());
     const auto next = [&](size_t i, Record& record) {
-      if (taken[i] == lanes_[i].sorted.size()) return false;
-      record = RecordAt(lanes_[i].sorted[taken[i]++].stored);
+      if (taken[i] == shares_[i].sorted.size()) return false;
+      record = RecordAt(shares_[i].sorted[taken[i]++].stored);
       return true;
     };
-    return MergeInputs(lanes_.size(), next, sink);
+    return MergeInputs(shares_.size(), next, sink);
   }
 
   // Drops them afterwards.
@@ -160,10 +154,8 @@ class Sorter::State {
       if (read.ok()) read = readers[i].status();
       return false;
     };
-    WARMSTONE_RETURN_IF_ERROR(
-        MergeInputs(count, next, [&](std::string_view key, std::string_view value) {
-          return read.ok() ? sink(key, value) : read;
-        }));
+    WARMSTONE_RETURN_IF_ERROR(MergeInputs(
+        count, next, [&](const Record& record) { return read.ok() ? sink(record) : read; }));
     readers.clear();
     for (size_t i = 0; i < count; ++i) runs_.pop_front();
     return read;
@@ -171,20 +163,46 @@ class Sorter::State {
 
   SpillSpace& space_;
   const size_t blocks_;  // That the memory holds.
-  std::deque<SortLane> lanes_;
-  std::mutex runs_mutex_;
+  std::deque<SortShare> shares_;
+  Mutex runs_mutex_;            // For spilling only.
   std::deque<SortedRun> runs_;  // By their passes.
 };
 
-Sorter::Sorter(SpillSpace& space, size_t workers, size_t memory_bytes)
-    : state_(std::make_unique<State>(space, workers, memory_bytes)) {}
+class TopN final : public BlockingOperator {
+ public:
+  explicit TopN(size_t count) : count_(count) {}
 
-Sorter::~Sorter() = default;
+  Status Take(const Record& record, size_t /*worker*/) override {
+    const MutexLock lock(mutex_);
+    if (kept_.size() == count_) {
+      if (count_ == 0) return {};
+      const auto last = std::prev(kept_.end());
+      if (!(record < Record{last->first, last->second})) return {};
+      kept_.erase(last);
+    }
+    kept_.emplace(record.key, record.value);
+    return {};
+  }
 
-Status Sorter::Add(std::string_view key, std::string_view value, size_t worker) {
-  return state_->Add({key, value}, worker);
+  Status Drain(RecordSink sink) override {
+    const MutexLock lock(mutex_);
+    for (const auto& [key, value] : kept_) WARMSTONE_RETURN_IF_ERROR(sink({key, value}));
+    return {};
+  }
+
+ private:
+  const size_t count_;
+  Mutex mutex_;
+  std::multiset<std::pair<std::string, std::string>> kept_ GUARDED_BY(mutex_);
+};
+
+}  // namespace
+
+std::unique_ptr<BlockingOperator> NewSorter(SpillSpace& space, size_t workers,
+                                            std::optional<size_t> memory_bytes) {
+  return std::make_unique<Sorter>(space, workers, memory_bytes.value_or(space.work_memory()));
 }
 
-Status Sorter::Drain(RecordSink sink) { return state_->Drain(sink); }
+std::unique_ptr<BlockingOperator> NewTopN(size_t count) { return std::make_unique<TopN>(count); }
 
 }  // namespace warmstone::tpch

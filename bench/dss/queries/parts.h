@@ -2,10 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
 #include <initializer_list>
-#include <string>
-#include <string_view>
 #include <tuple>
 #include <utility>
 
@@ -22,6 +19,15 @@ inline Revenue RevenueOf(const LineItem& l) {
   return Money{l.extended_price} * Money{100 - l.discount};
 }
 inline Money PriceOf(const Order& o) { return {o.total_price}; }
+
+// Of a PartSupp or a LineItem.
+inline constexpr auto kOffer = [](const auto& row) {
+  return std::pair(row.part_key, row.supplier_key);
+};
+// An order for groups.
+inline constexpr auto kGreatestFirst = [](const auto& group) {
+  return std::pair(Descending(group.value), group.key);
+};
 
 // `kMonths` from the first of a month.
 template <int kYear, unsigned kMonth, unsigned kMonths>
@@ -43,23 +49,30 @@ inline bool Contains(Text text, Text first, Text second = {}) {
   return at != Text::npos && text.find(second, at + first.size()) != Text::npos;
 }
 
-Rows<Nation> NationsOf(Execution& run, Text region);
-Rows<Nation> NationCalled(Execution& run, Text name);
-Rows<Supplier> SuppliersIn(Execution& run, const Rows<Nation>& nations);
-// Those in `nations`, each with the name of its own.
-Names SupplierNations(Execution& run, const Rows<Nation>& nations);
-Names CustomerNations(Execution& run, const Rows<Nation>& nations);
+// The keys of the rows that pass `test`.
+template <typename Row, typename Test>
+Keys KeysWhere(Execution& run, Test test) {
+  return Scan<Row>(run, test).Select(&Row::key);
+}
 
-std::string Q1(Execution& run);
-std::string Q2(Execution& run);
-std::string Q3(Execution& run);
-std::string Q4(Execution& run);
-std::string Q5(Execution& run);
-std::string Q6(Execution& run);
-std::string Q7(Execution& run);
-std::string Q8(Execution& run);
-std::string Q9(Execution& run);
-std::string Q10(Execution& run);
-std::string Q11(Execution& run);
+// The suppliers or the customers in `nations`, each with the name of its own.
+template <typename Row>
+Names NationNamesOf(Execution& run, const Rows<Nation>& nations) {
+  return Scan<Row>(run).Join(&Row::nation_key, nations.By(&Nation::key, &Nation::name), kWithMatch);
+}
+
+inline Rows<Nation> NationsOf(Execution& run, Text region) {
+  const Keys regions =
+      KeysWhere<Region>(run, [region](const Region& r) { return r.name == region; });
+  return Scan<Nation>(run).WhereIn(&Nation::region_key, regions);
+}
+
+Rows<Nation> NationsCalled(Execution& run, auto... names) {
+  return Scan<Nation>(run, [=](const Nation& n) { return IsOneOf(n.name, {names...}); });
+}
+
+inline Rows<Supplier> SuppliersIn(Execution& run, const Rows<Nation>& nations) {
+  return Scan<Supplier>(run).WhereIn(&Supplier::nation_key, nations.Select(&Nation::key));
+}
 
 }  // namespace warmstone::tpch

@@ -1,4 +1,6 @@
 // The F5100 study's seven reports, and the sort and the join of Harrison's.
+#include <fmt/format.h>
+
 #include <array>
 
 #include "bench/dss/queries/parts.h"
@@ -24,12 +26,8 @@ std::string R1(Execution& run) {
 std::string R2(Execution& run) {
   return Scan<Order>(run)
       .By(&Order::customer_key, PriceOf)
-      .Join(kKey, CustomerNations(run, Scan<Nation>(run)),
-            [](const auto& order, Text nation) {
-              return Keyed<Text, Money>{nation, order.value};
-            })
-      .Group(kKey, kValue)
-      .OrderBy(kKey)
+      .Join(kKey, NationNamesOf<Customer>(run, Scan<Nation>(run)), kUnderMatch)
+      .GroupInOrder(kKey, kValue)
       .Print("n_name|revenue");
 }
 
@@ -37,24 +35,21 @@ std::string R2(Execution& run) {
 std::string R3(Execution& run) {
   std::string month;
   return Scan<Order>(run)
-      .Group([](const Order& o) { return o.date + (1 - int64_t{o.date.day()}); }, kCount)
-      .OrderBy(kKey)
+      .GroupInOrder([](const Order& o) { return o.date + (1 - int64_t{o.date.day()}); }, kCount)
       .Select([&month](const auto& group) {
-        month = group.key.ToString();
-        return std::pair(Text(month).substr(0, Text("YYYY-MM").size()), group.value);
+        month = fmt::format("{:04}-{:02}", group.key.year(), group.key.month());
+        return std::pair(Text(month), group.value);
       })
       .Print("month|order_count");
 }
 
 // Urgent orders by country.
 std::string R4(Execution& run) {
-  return Scan<Order>(run)
-      .Where([](const Order& o) { return o.priority == "1-URGENT"; })
+  return Scan<Order>(run, [](const Order& o) { return o.priority == "1-URGENT"; })
       .Select(&Order::customer_key)
-      .Join(kWholeRow, CustomerNations(run, Scan<Nation>(run)),
+      .Join(kWholeRow, NationNamesOf<Customer>(run, Scan<Nation>(run)),
             [](int64_t /*customer*/, Text nation) { return nation; })
-      .Group(kWholeRow, kCount)
-      .OrderBy(kKey)
+      .GroupInOrder(kWholeRow, kCount)
       .Print("n_name|order_count");
 }
 
@@ -71,16 +66,15 @@ std::string R5(Execution& run) {
 std::string R6(Execution& run) {
   return OrdersOn(run, Date::Of(1993, 7, 2))
       .WhereExists<LineItem>(&Order::key, [](const LineItem& /*any*/) { return true; })
-      .Group(&Order::priority, kCount)
-      .OrderBy(kKey)
+      .GroupInOrder(&Order::priority, kCount)
       .Print("o_orderpriority|order_count");
 }
 
 // Hazardous items shipped.
 std::string R7(Execution& run) {
-  const auto count = Scan<LineItem>(run)
-                         .Where([](const LineItem& l) { return Contains(l.comment, "hazardous"); })
-                         .Total(kCount);
+  const auto count = Scan<LineItem>(run, [](const LineItem& l) {
+                       return Contains(l.comment, "hazardous");
+                     }).Total(kCount);
   return PrintValue("item_count", std::optional(count.value_or(0)));
 }
 
@@ -102,8 +96,7 @@ std::string JoinOrders(Execution& run) {
             [](const auto& sale, const Order& o) {
               return Keyed<Text, Revenue>{o.priority, sale.value};
             })
-      .Group(kKey, kValue)
-      .OrderBy(kKey)
+      .GroupInOrder(kKey, kValue)
       .Print("o_orderpriority|revenue");
 }
 

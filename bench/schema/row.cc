@@ -1,4 +1,4 @@
-#include "bench/schema/key.h"
+#include "bench/schema/row.h"
 
 #include <bit>
 #include <limits>

@@ -1,10 +1,12 @@
-#include "bench/kv/key_chooser.h"
+#include "bench/run/dice.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
+
+#include "warmstone/options.h"
 
 namespace warmstone {
 namespace {
@@ -20,14 +22,53 @@ uint64_t RoundWithin(double value, uint64_t most) {
   return std::clamp<uint64_t>(static_cast<uint64_t>(std::round(value)), 1, most);
 }
 
+constexpr std::string_view kAlphanumerics =
+    "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+std::string RandomCharacters(Dice& dice, std::string_view alphabet, int64_t bytes) {
+  std::string text(bytes, ' ');
+  for (char& byte : text) byte = dice.Pick(alphabet);
+  return text;
+}
+
+std::string MakeProse() {
+  Dice dice(0);
+  std::vector<std::string> words(512);
+  for (std::string& word : words) {
+    word = RandomCharacters(dice, kAlphanumerics.substr(10, 26), dice.Between(3, 11)) + ' ';
+  }
+  const ZipfSampler ranks(words.size(), 1);
+  std::string prose;
+  while (prose.size() < kMiB) prose += words[ranks.Draw(dice)];
+  return prose;
+}
+
 }  // namespace
+
+std::string Dice::Alphanumeric(int64_t least_bytes, int64_t most_bytes) {
+  return RandomCharacters(*this, kAlphanumerics, Between(least_bytes, most_bytes));
+}
+
+std::string Dice::Digits(int64_t bytes) {
+  return RandomCharacters(*this, kAlphanumerics.substr(0, 10), bytes);
+}
+
+std::string_view Dice::Excerpt(std::string_view text, int64_t least_bytes, int64_t most_bytes) {
+  const auto bytes = static_cast<size_t>(Between(least_bytes, most_bytes));
+  return text.substr(Below(text.size() - bytes), bytes);
+}
+
+std::string Dice::Words(int64_t least_bytes, int64_t most_bytes) {
+  static const std::string prose = MakeProse();
+  return std::string(Excerpt(prose, least_bytes, most_bytes));
+}
 
 Permutation::Permutation(uint64_t count, uint64_t variant)
     : count_(count),
       mask_(~uint64_t{0} >> (64 - BitsFor(count))),
       fold_bits_((BitsFor(count) + 1) / 2) {
-  RandomStream random(variant);
-  for (uint64_t& key : round_keys_) key = random.Next();
+  Dice dice(variant);
+  for (uint64_t& key : round_keys_) key = dice.Next();
 }
 
 uint64_t Permutation::operator()(uint64_t index) const {
@@ -59,11 +100,11 @@ double ZipfSampler::InverseArea(double area) const {
   return std::exp(power == 0 ? area : std::log1p(std::max(power * area, -1.0)) / power);
 }
 
-uint64_t ZipfSampler::Draw(RandomStream& random) const {
+uint64_t ZipfSampler::Draw(Dice& dice) const {
   // The strip of the curve around rank k is a little larger than k's weight. A point in the excess
   // is drawn again.
   while (true) {
-    const double area = least_area_ + random.Fraction() * (most_area_ - least_area_);
+    const double area = least_area_ + dice.Fraction() * (most_area_ - least_area_);
     const double x = InverseArea(area);
     const uint64_t rank = RoundWithin(x, count_);
     const auto k = static_cast<double>(rank);
@@ -75,8 +116,8 @@ WeightedChoice::WeightedChoice(std::vector<double> weights) : sums_(std::move(we
   std::partial_sum(sums_.begin(), sums_.end(), sums_.begin());
 }
 
-size_t WeightedChoice::Draw(RandomStream& random) const {
-  const double point = random.Fraction() * sums_.back();
+size_t WeightedChoice::Draw(Dice& dice) const {
+  const double point = dice.Fraction() * sums_.back();
   return std::upper_bound(sums_.begin(), sums_.end() - 1, point) - sums_.begin();
 }
 
@@ -87,18 +128,17 @@ KeyChooser::KeyChooser(uint64_t count, const KeyChoice& choice)
       ranks_(count, choice.zipf_theta),
       scatter_(count, choice.hot_set) {}
 
-uint64_t KeyChooser::Draw(RandomStream& random) const {
+uint64_t KeyChooser::Draw(Dice& dice) const {
   switch (choice_.distribution) {
-    case KeyDistribution::kZipf: return scatter_(ranks_.Draw(random));
-    case KeyDistribution::kLatest: return count_ - 1 - ranks_.Draw(random);
+    case KeyDistribution::kZipf: return scatter_(ranks_.Draw(dice));
+    case KeyDistribution::kLatest: return count_ - 1 - ranks_.Draw(dice);
     case KeyDistribution::kHotspot: {
-      const bool hot = hot_count_ == count_ || random.Fraction() < choice_.hotspot_op_fraction;
-      return scatter_(hot ? random.Below(hot_count_)
-                          : hot_count_ + random.Below(count_ - hot_count_));
+      const bool hot = hot_count_ == count_ || dice.Fraction() < choice_.hotspot_op_fraction;
+      return scatter_(hot ? dice.Below(hot_count_) : hot_count_ + dice.Below(count_ - hot_count_));
     }
     case KeyDistribution::kUniform: break;
   }
-  return random.Below(count_);
+  return dice.Below(count_);
 }
 
 }  // namespace warmstone

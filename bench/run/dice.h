@@ -1,25 +1,41 @@
-// Which keys a benchmark asks for. Everything here takes constant time to set up, and constant
-// memory, however many keys there are.
+// The one source of random choices: numbers, text, and which keys to ask for. Nothing here takes
+// more time or memory for there being more keys.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "util/hash.h"
 
 namespace warmstone {
 
-// SplitMix64: a nanosecond a number, and the same numbers on every platform.
-class RandomStream {
+// SplitMix64: a nanosecond a number, and the same numbers on every platform. One thread at a time.
+class Dice {
  public:
-  explicit RandomStream(uint64_t seed) : state_(Mix64(seed)) {}
+  explicit Dice(uint64_t seed) : state_(Mix64(seed)) {}
 
   uint64_t Next() { return Mix64(state_ += 0x9e3779b97f4a7c15); }
   uint64_t Below(uint64_t count) { return HashToRange(Next(), count); }
   // In [0, 1).
   double Fraction() { return static_cast<double>(Next() >> 11) * 0x1p-53; }
+  // Both ends are included, here and below.
+  int64_t Between(int64_t least, int64_t most) {
+    return least + static_cast<int64_t>(Below(static_cast<uint64_t>(most - least) + 1));
+  }
+  bool Percent(int64_t chance) { return Between(1, 100) <= chance; }
+  const auto& Pick(const auto& choices) { return choices[Below(choices.size())]; }
+
+  // Random characters, which hardly compress.
+  std::string Alphanumeric(int64_t least_bytes, int64_t most_bytes);
+  std::string Digits(int64_t bytes);
+  // From anywhere in `text`, which is longer.
+  std::string_view Excerpt(std::string_view text, int64_t least_bytes, int64_t most_bytes);
+  // Made-up words, which compress about as well as prose. At most 64 KiB.
+  std::string Words(int64_t least_bytes, int64_t most_bytes);
 
  private:
   uint64_t state_;
@@ -48,7 +64,7 @@ class ZipfSampler {
   // `count` is at least 1, and `theta` at least 0.
   ZipfSampler(uint64_t count, double theta);
 
-  uint64_t Draw(RandomStream& random) const;
+  uint64_t Draw(Dice& dice) const;
 
  private:
   // Under the curve x^-theta, from 1 to x.
@@ -68,7 +84,7 @@ class WeightedChoice {
   // No weight is negative, and one is positive.
   explicit WeightedChoice(std::vector<double> weights);
 
-  size_t Draw(RandomStream& random) const;
+  size_t Draw(Dice& dice) const;
   size_t size() const { return sums_.size(); }
 
  private:
@@ -92,7 +108,7 @@ class KeyChooser {
  public:
   KeyChooser(uint64_t count, const KeyChoice& choice);
 
-  uint64_t Draw(RandomStream& random) const;
+  uint64_t Draw(Dice& dice) const;
 
  private:
   uint64_t count_;

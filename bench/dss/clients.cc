@@ -1,51 +1,19 @@
-#include "bench/dss/query_steps.h"
+#include "bench/dss/clients.h"
 
-#include <unistd.h>
-
-#include <algorithm>
-#include <array>
-#include <filesystem>
 #include <memory>
 #include <utility>
 
 #include "bench/dss/operators/execution.h"
-#include "bench/dss/queries/queries.h"
 #include "bench/report/results.h"
 #include "cli/console.h"
 #include "cli/csv.h"
-#include "cli/flags.h"
 #include "cli/report/output_file.h"
+#include "db/metrics/read_context.h"
+#include "util/counter.h"
 #include "util/errors.h"
-#include "util/text.h"
 
 namespace warmstone::tpch {
 namespace {
-
-constexpr int64_t kMostDop = 256;
-
-struct QueryStep {
-  std::string_view name;
-  std::string_view help;
-  std::span<const Query> (*queries)();
-};
-
-// In the order of QuerySet.
-constexpr std::array<QueryStep, 4> kQuerySteps = {{
-    {"dss", "Run the F5100 study's reports R1 to R7", ReportQueries},
-    {"tpch", "Run TPC-H's 22 queries", TpchQueries},
-    {"dss_sort", "Sort all TPC-H's orders", SortQuery},
-    {"dss_join", "Join all its line items to their orders", JoinQuery},
-}};
-
-std::vector<Query> ChosenQueries(const QueryStep& step, const std::vector<uint64_t>& numbers) {
-  const std::span<const Query> all = step.queries();
-  if (numbers.empty() || all.size() == 1) return {all.begin(), all.end()};
-  std::vector<Query> chosen;
-  for (const uint64_t number : numbers) {
-    if (number <= all.size()) chosen.push_back(all[number - 1]);
-  }
-  return chosen;
-}
 
 std::vector<Figure> QueryCosts(const Statistics& before, const Statistics& after, Execution& run) {
   const SpillStatistics spills = run.space().statistics();
@@ -149,86 +117,63 @@ class QueryClient final : public Client {
   std::vector<QueryResult> results_;
 };
 
-Status RequireWritableDirectory(const std::string& flag, const std::string& path) {
-  if (access((path + "/.").c_str(), W_OK | X_OK) == 0) return {};
-  const int error = errno;
-  return ErrnoStatus(flag + ": " + path, error);
-}
+// What the clients that look orders up have in common.
+class OrderLookups {
+ public:
+  explicit OrderLookups(Warehouse warehouse) : warehouse_(std::move(warehouse)) {}
+
+  Status Issue(Dice& dice, Tally& tally) {
+    const ReadContext before = ThisThreadReads();
+    Status status = LookUp(static_cast<int64_t>(orders_.Draw(dice)) + 1, tally);
+    const ReadContext& after = ThisThreadReads();
+    flash_hits_.Add(after.flash_row_hits - before.flash_row_hits + after.flash_block_hits -
+                    before.flash_block_hits);
+    disk_reads_.Add(after.disk_reads - before.disk_reads);
+    return status.not_found() ? Status() : status;
+  }
+
+  // The figure counts the reads of these clients alone, whatever else runs on the store.
+  void Annotate(StepResult& result) const {
+    const auto hits = static_cast<double>(flash_hits_.Sum());
+    const double reads = hits + static_cast<double>(disk_reads_.Sum());
+    if (!result.configuration.has_flash() || reads == 0) return;
+    result.figures.push_back({"oltp_flash_hit_percent", 100 * hits / reads});
+  }
+
+ private:
+  Status LookUp(int64_t number, Tally& tally) const {
+    const std::string key = KeyFrom(OrderKeyOf(number));
+    const Result<std::string> value = Get<Order>(key, tally);
+    if (!value.ok()) return value.status();
+    Order order;
+    if (!Decode(key, *value, order)) return {StatusCode::kCorruption, "an order is malformed"};
+    const Result<std::string> customer = Get<Customer>(KeyFrom(order.customer_key), tally);
+    if (!customer.ok()) return customer.status();
+    return Get<LineItem>(KeyFrom(order.key, int64_t{1}), tally).status();
+  }
+
+  template <typename Row>
+  Result<std::string> Get(const std::string& key, Tally& tally) const {
+    Result<std::string> value = warehouse_.table<Row>().Get(key);
+    WARMSTONE_RETURN_IF_ERROR(tally.CountLookup(key, value));
+    return value;
+  }
+
+  const Warehouse warehouse_;
+  const KeyChooser orders_{static_cast<uint64_t>(warehouse_.summary<Order>().rows),
+                           {.distribution = KeyDistribution::kHotspot,
+                            .hotspot_data_fraction = 0.1,
+                            .hotspot_op_fraction = 0.9}};
+  Counter flash_hits_;
+  Counter disk_reads_;
+};
 
 }  // namespace
 
-QueryFlags::QueryFlags()
-    : dop(std::min<int64_t>(UsableProcessors(), kMostDop)),
-      work_memory(SpillOptions().work_memory) {}
-
-void QueryFlags::AddTo(FlagSet& flags) {
-  flags.Text("queries", queries, "LIST", "The queries of dss and tpch to run, such as 1,6,18");
-  flags.Integer("dop", dop, {1, kMostDop}, "Threads for each query");
-  flags.Size("work_memory", work_memory, {static_cast<int64_t>(kLeastWorkMemory)},
-             "The most memory for each sort, grouping and hash join");
-  flags.Text("temp_dir", temp_dir, "DIR",
-             "For what they spill; by default the database's directory");
-  flags.Text("answers_dir", answers_dir, "DIR",
-             "Write each query's answer there, as q01.csv or r1.csv");
-}
-
-bool QueryFlags::Has(std::string_view flag) {
-  return flag == "queries" || flag == "dop" || flag == "work_memory" || flag == "temp_dir" ||
-         flag == "answers_dir";
-}
-
-Status QueryFlags::Resolve(const StepUse& use) {
-  const size_t most = (use.Count("tpch") > 0 ? TpchQueries() : ReportQueries()).size();
-  numbers.clear();
-  if (queries.empty()) return {};
-  for (const std::string_view word : Split(queries, ',')) {
-    const uint64_t number = ParseUnsigned(Trim(word)).value_or(0);
-    if (number < 1 || number > most) {
-      return InvalidArgument("--queries: " + Quote(word) + " is no number from 1 to " +
-                             std::to_string(most));
-    }
-    if (std::ranges::count(numbers, number) > 0) {
-      return InvalidArgument("--queries: " + Quote(word) + " is given twice; see --repeats");
-    }
-    numbers.push_back(number);
-  }
-  if (use.Count("dss") > 0 && std::ranges::min(numbers) > ReportQueries().size()) {
-    return InvalidArgument("--queries names none of the reports, which are 1 to 7");
-  }
-  return {};
-}
-
-Status QueryFlags::Prepare() const {
-  for (const auto& [flag, path] :
-       {std::pair("--temp_dir", temp_dir), std::pair("--answers_dir", answers_dir)}) {
-    if (path.empty()) continue;
-    std::error_code error;
-    std::filesystem::create_directories(path, error);
-    if (error) return ErrnoStatus(std::string(flag) + ": " + path, error.value());
-    WARMSTONE_RETURN_IF_ERROR(RequireWritableDirectory(flag, path));
-  }
-  return {};
-}
-
-std::vector<Step> QueryFlags::Steps(const std::function<Status(const StepContext&)>& load) const {
-  std::vector<Step> steps;
-  for (size_t i = 0; i < kQuerySteps.size(); ++i) {
-    const auto make = [this, i](const StepContext& context) {
-      return NewQueryWorkload(static_cast<QuerySet>(i), *this, context, context.warming_up);
-    };
-    steps.push_back({.name = kQuerySteps[i].name,
-                     .help = kQuerySteps[i].help,
-                     .make_workload = make,
-                     .load = load});
-  }
-  return steps;
-}
-
-Result<Workload> NewQueryWorkload(QuerySet set, const QueryFlags& flags, const StepContext& context,
-                                  bool endless) {
+Result<Workload> NewQueryWorkload(const StepContext& context, std::vector<Query> queries,
+                                  const QueryFlags& flags, bool endless) {
   Result<Warehouse> warehouse = Warehouse::Open(context.testbed.store());
   if (!warehouse.ok()) return warehouse.status();
-  std::vector<Query> queries = ChosenQueries(kQuerySteps[static_cast<size_t>(set)], flags.numbers);
   if (queries.empty()) return InvalidArgument("--queries names none of this step's");
 
   Workload workload = {.expected_ops = queries.size()};
@@ -238,6 +183,19 @@ Result<Workload> NewQueryWorkload(QuerySet set, const QueryFlags& flags, const S
                                               *std::move(warehouse), endless);
   if (!endless) workload.annotate = std::bind_front(&QueryClient::Annotate, client.get());
   workload.clients.push_back(std::move(client));
+  return workload;
+}
+
+Result<Workload> NewOrderLookups(const StepContext& context) {
+  Result<Warehouse> warehouse = Warehouse::Open(context.testbed.store());
+  if (!warehouse.ok()) return warehouse.status();
+  const auto lookups = std::make_shared<OrderLookups>(*std::move(warehouse));
+  Workload workload = context.clients().Make({"lookup"}, [&](uint64_t seed) {
+    return NewClient([lookups, dice = Dice(seed)](uint64_t /*most_ops*/, Outcome& outcome) mutable {
+      return lookups->Issue(dice, outcome.tally);
+    });
+  });
+  workload.annotate = std::bind_front(&OrderLookups::Annotate, lookups);
   return workload;
 }
 

@@ -1,4 +1,4 @@
-#include "bench/run/latency_histogram.h"
+#include "bench/run/measurement.h"
 
 #include <cmath>
 
@@ -59,6 +59,48 @@ std::vector<LatencyHistogram::Bucket> LatencyHistogram::Buckets() const {
     buckets.push_back({static_cast<double>(middle) / kNanosecondsPerMicrosecond, counts_[index]});
   }
   return buckets;
+}
+
+void TimeSeries::Add(const RunTotals& totals, const LatencyHistogram& latency) {
+  constexpr size_t kSamplesOfOnePeriod = 1000;
+  if (samples_.empty() || totals.elapsed - latest_.elapsed >= period_ / 2) {
+    samples_.emplace_back();
+    previous_ = latest_;
+    latency_ = {};
+    if (samples_.size() % kSamplesOfOnePeriod == 0) period_ *= 2;
+  }
+  latest_ = totals;
+  latency_.Merge(latency);
+  const Duration length = totals.elapsed - previous_.elapsed;
+  samples_.back() = {
+      .end = totals.elapsed,
+      .length = length,
+      .ops = totals.ops - previous_.ops,
+      .mean_us = latency_.MeanMicroseconds(),
+      .p99_us = latency_.PercentileMicroseconds(99),
+      .cpu_idle = IdleShare(totals.cpu_time - previous_.cpu_time, length, processors_),
+      .disk_reads = totals.disk_reads - previous_.disk_reads,
+      .flash_hits = totals.flash_hits - previous_.flash_hits,
+  };
+}
+
+double IdleShare(Duration cpu_time, Duration elapsed, int processors) {
+  if (elapsed <= Duration::zero()) return 0;
+  return std::clamp(1 - Seconds(cpu_time) / (Seconds(elapsed) * processors), 0.0, 1.0);
+}
+
+double Measurement::OpsPerSecond() const {
+  return elapsed > Duration::zero() ? static_cast<double>(total.ops) / Seconds(elapsed) : 0;
+}
+
+double Measurement::PerOp(double count) const {
+  return total.ops == 0 ? 0 : count / static_cast<double>(total.ops);
+}
+
+LatencyHistogram Measurement::OverallLatency() const {
+  LatencyHistogram overall;
+  for (const RequestLatency& latency : latencies) overall.Merge(latency.histogram);
+  return overall;
 }
 
 }  // namespace warmstone
