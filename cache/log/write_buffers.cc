@@ -47,10 +47,10 @@ bool WriteBuffers::Append(Queue queue, const NewEntry& entry, Original original)
   }
   assert(BuffersInUse() + spare_buffers_.size() <= max_buffers_);
   // The entry is linked before the lock goes, so a full region holds no entry that is not.
-  if (ordinal && copy) {
-    index_.Move(entry.hash, *original.region, original.ordinal, *region, *ordinal);
+  if (const uint32_t place = ordinal.value_or(0); ordinal && copy) {
+    index_.Move(entry.hash, *original.region, original.ordinal, *region, place);
   } else if (ordinal) {
-    index_.Insert(entry.hash, *region, *ordinal);
+    index_.Insert(entry.hash, *region, place);
     admitted_bytes_ += SizeOfCode(EncodedSize(entry.stored));
   }
   lock.unlock();
