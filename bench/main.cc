@@ -33,9 +33,8 @@ Result<std::string> PrepareFamilies(const Plan& plan) {
     for (const Point& point : session.points) {
       if (!prepared.insert(point.command.get()).second) continue;
       for (const std::shared_ptr<Family>& family : point.command->families) {
-        const Result<std::string> lines = family->Prepare(point.command->Use());
-        if (!lines.ok()) return lines.status();
-        if (prepared.size() == 1) header_lines += *lines;
+        WARMSTONE_ASSIGN_OR_RETURN(const std::string lines, family->Prepare(point.command->Use()));
+        if (prepared.size() == 1) header_lines += lines;
       }
     }
   }
@@ -60,8 +59,7 @@ Status RunBenchmark(const Plan& plan) {
   const Command& command = plan.sessions[0].command();
   for (const std::string& warning : plan.warnings) PrintDiagnostic("warning", warning);
   WARMSTONE_RETURN_IF_ERROR(CheckOutputFiles(command.report));
-  const Result<std::string> workload_lines = PrepareFamilies(plan);
-  if (!workload_lines.ok()) return workload_lines.status();
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string workload_lines, PrepareFamilies(plan));
 
   Results results = {.setup = {.unix_time = std::time(nullptr),
                                .machine = DescribeMachine(),
@@ -71,7 +69,7 @@ Status RunBenchmark(const Plan& plan) {
                                .configurations = DistinctConfigurations(plan),
                                .pricing = command.report.pricing},
                      .outline = plan.outline};
-  PrintOut(FormatHeader(results.setup, command.store, command.run.seed, *workload_lines));
+  PrintOut(FormatHeader(results.setup, command.store, command.run.seed, workload_lines));
   Status status = RunPlan(plan, results.steps);
   if (status.ok() && Interrupted()) status = {StatusCode::kClosed, "interrupted"};
   results.failure = status.message();

@@ -143,12 +143,10 @@ class OrderLookups {
  private:
   Status LookUp(int64_t number, Tally& tally) const {
     const std::string key = KeyFrom(OrderKeyOf(number));
-    const Result<std::string> value = Get<Order>(key, tally);
-    if (!value.ok()) return value.status();
+    WARMSTONE_ASSIGN_OR_RETURN(const std::string value, Get<Order>(key, tally));
     Order order;
-    if (!Decode(key, *value, order)) return {StatusCode::kCorruption, "an order is malformed"};
-    const Result<std::string> customer = Get<Customer>(KeyFrom(order.customer_key), tally);
-    if (!customer.ok()) return customer.status();
+    if (!Decode(key, value, order)) return {StatusCode::kCorruption, "an order is malformed"};
+    WARMSTONE_RETURN_IF_ERROR(Get<Customer>(KeyFrom(order.customer_key), tally).status());
     return Get<LineItem>(KeyFrom(order.key, int64_t{1}), tally).status();
   }
 
@@ -172,24 +170,22 @@ class OrderLookups {
 
 Result<Workload> NewQueryWorkload(const StepContext& context, std::vector<Query> queries,
                                   const QueryFlags& flags, bool endless) {
-  Result<Warehouse> warehouse = Warehouse::Open(context.testbed.store());
-  if (!warehouse.ok()) return warehouse.status();
+  WARMSTONE_ASSIGN_OR_RETURN(Warehouse warehouse, Warehouse::Open(context.testbed.store()));
   if (queries.empty()) return InvalidArgument("--queries names none of this step's");
 
   Workload workload = {.expected_ops = queries.size()};
   if (!endless) workload.limits.total_ops = queries.size();
   for (const Query& query : queries) workload.request_kinds.emplace_back(query.name);
   auto client = std::make_unique<QueryClient>(std::move(queries), flags, context.testbed,
-                                              *std::move(warehouse), endless);
+                                              std::move(warehouse), endless);
   if (!endless) workload.annotate = std::bind_front(&QueryClient::Annotate, client.get());
   workload.clients.push_back(std::move(client));
   return workload;
 }
 
 Result<Workload> NewOrderLookups(const StepContext& context) {
-  Result<Warehouse> warehouse = Warehouse::Open(context.testbed.store());
-  if (!warehouse.ok()) return warehouse.status();
-  const auto lookups = std::make_shared<OrderLookups>(*std::move(warehouse));
+  WARMSTONE_ASSIGN_OR_RETURN(Warehouse warehouse, Warehouse::Open(context.testbed.store()));
+  const auto lookups = std::make_shared<OrderLookups>(std::move(warehouse));
   Workload workload = context.clients().Make({"lookup"}, [&](uint64_t seed) {
     return NewClient([lookups, dice = Dice(seed)](uint64_t /*most_ops*/, Outcome& outcome) mutable {
       return lookups->Issue(dice, outcome.tally);

@@ -133,10 +133,9 @@ class DssFamily final : public Family {
   Result<Tally> Load(const StepContext& context) const {
     RowSource source = {std::bind_front(GenerateTable, context.run.scale), context.run.scale};
     if (!tpch_dir_.empty()) {
-      const Result<uint64_t> bytes = BytesOfTblFiles(tpch_dir_);
-      if (!bytes.ok()) return bytes.status();
+      WARMSTONE_ASSIGN_OR_RETURN(const uint64_t bytes, BytesOfTblFiles(tpch_dir_));
       source = {std::bind_front(ReadTblFiles, tpch_dir_),
-                static_cast<double>(*bytes) / kTblBytesAtScale1};
+                static_cast<double>(bytes) / kTblBytesAtScale1};
     }
     return LoadWarehouse(context.testbed.store(), source, context.testbed.flags().db);
   }

@@ -162,9 +162,8 @@ class WarehouseLoad {
 
 Result<Tally> LoadWarehouse(Store& store, const RowSource& source,
                             const std::string& sort_directory) {
-  const Result<std::vector<Table>> tables = Warehouse::MakeEmptyTables(store);
-  if (!tables.ok()) return tables.status();
-  return WarehouseLoad(source, *tables, sort_directory).Run(store);
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<Table> tables, Warehouse::MakeEmptyTables(store));
+  return WarehouseLoad(source, tables, sort_directory).Run(store);
 }
 
 }  // namespace warmstone::tpch

@@ -304,30 +304,29 @@ Status SkipTblHeading(const TextFile& file, const TblLayout& layout, int heading
 
 Status ReadTblFile(const std::string& path, const TblLayout& layout, RecordSink sink,
                    uint64_t& rows) {
-  Result<TextFile> file = TextFile::Open(path);
-  if (!file.ok()) return file.status();
+  WARMSTONE_ASSIGN_OR_RETURN(TextFile file, TextFile::Open(path));
   const std::vector<std::string_view> columns = Split(layout.columns, ' ');
   CsvSplitter splitter;
   TblFields fields(columns);
   std::optional<char> separator;
   size_t cells_before = 0;
-  for (int headings = 0; file->Next();) {
-    if (IsBlankRow(file->line())) continue;
-    if (!separator) separator = SeparatorOfRow(file->line(), columns);
+  for (int headings = 0; file.Next();) {
+    if (IsBlankRow(file.line())) continue;
+    if (!separator) separator = SeparatorOfRow(file.line(), columns);
     if (!separator) {
-      WARMSTONE_RETURN_IF_ERROR(SkipTblHeading(*file, layout, headings++));
+      WARMSTONE_RETURN_IF_ERROR(SkipTblHeading(file, layout, headings++));
       continue;
     }
-    const uint64_t line = file->line_number();
-    WARMSTONE_RETURN_IF_ERROR(CompleteCsvRecord(*file, {&*separator, 1}));
-    const Result<CsvSplitter::Cells> cells = splitter.Split(file->line(), *separator);
-    if (!cells.ok()) return file->Error(line, cells.status().message());
+    const uint64_t line = file.line_number();
+    WARMSTONE_RETURN_IF_ERROR(CompleteCsvRecord(file, {&*separator, 1}));
+    const Result<CsvSplitter::Cells> cells = splitter.Split(file.line(), *separator);
+    if (!cells.ok()) return file.Error(line, cells.status().message());
     fields.Start(*cells, *separator);
     layout.read(fields);
-    if (!fields.problem().empty()) return file->Error(line, fields.problem());
+    if (!fields.problem().empty()) return file.Error(line, fields.problem());
     // dbgen puts a separator after the last field too.
-    if (!file->has_line_end() && cells->size() < cells_before) {
-      return file->Error(
+    if (!file.has_line_end() && cells->size() < cells_before) {
+      return file.Error(
           line,
           "the file is cut short within this row; if the row is whole, put a line end after it");
     }
@@ -335,7 +334,7 @@ Status ReadTblFile(const std::string& path, const TblLayout& layout, RecordSink 
     WARMSTONE_RETURN_IF_ERROR(fields.GiveRowTo(sink));
     ++rows;
   }
-  return file->status();
+  return file.status();
 }
 
 }  // namespace
@@ -347,9 +346,8 @@ std::string TblNameOf(std::string_view table) {
 Result<uint64_t> BytesOfTblFiles(const std::string& directory) {
   uint64_t bytes = 0;
   for (const TblLayout& layout : kTblLayouts) {
-    const Result<std::vector<std::string>> paths = FindTblFiles(directory, layout.table);
-    if (!paths.ok()) return paths.status();
-    for (const std::string& path : *paths) {
+    WARMSTONE_ASSIGN_OR_RETURN(const auto paths, FindTblFiles(directory, layout.table));
+    for (const std::string& path : paths) {
       std::error_code error;
       bytes += std::filesystem::file_size(path, error);
       if (error) return ErrnoStatus(EscapeForTerminal(path), error.value());
@@ -359,14 +357,13 @@ Result<uint64_t> BytesOfTblFiles(const std::string& directory) {
 }
 
 Status ReadTblFiles(const std::string& directory, std::string_view table, RecordSink sink) {
-  const Result<std::vector<std::string>> paths = FindTblFiles(directory, table);
-  if (!paths.ok()) return paths.status();
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> paths, FindTblFiles(directory, table));
   const TblLayout& layout = *std::ranges::find(kTblLayouts, table, &TblLayout::table);
   uint64_t rows = 0;
-  for (const std::string& path : *paths) {
+  for (const std::string& path : paths) {
     WARMSTONE_RETURN_IF_ERROR(ReadTblFile(path, layout, sink, rows));
   }
-  return rows > 0 ? Status() : AboutFile(paths->front(), InvalidArgument("it holds no rows"));
+  return rows > 0 ? Status() : AboutFile(paths.front(), InvalidArgument("it holds no rows"));
 }
 
 }  // namespace warmstone::tpch

@@ -45,9 +45,7 @@ Result<Warehouse> Warehouse::Open(Store& store) {
                   "the TPC-H tables are of another version; load them anew");
   }
   for (size_t i = 0; i < kTables.size(); ++i) {
-    Result<Table> table = store.OpenTable(kTables[i]);
-    if (!table.ok()) return table.status();
-    warehouse.tables_[i] = *std::move(table);
+    WARMSTONE_ASSIGN_OR_RETURN(warehouse.tables_[i], store.OpenTable(kTables[i]));
   }
   return warehouse;
 }
@@ -56,10 +54,9 @@ Result<std::vector<Table>> Warehouse::MakeEmptyTables(Store& store) {
   const bool begun_before = store.OpenTable(kSummaryTable).ok();
   std::vector<Table> tables;
   for (const std::string_view name : kTables) {
-    Result<Table> table = OpenOrCreateTable(store, name);
-    if (!table.ok()) return table.status();
-    WARMSTONE_RETURN_IF_ERROR(MakeEmpty(*table, begun_before));
-    tables.push_back(*std::move(table));
+    WARMSTONE_ASSIGN_OR_RETURN(Table table, OpenOrCreateTable(store, name));
+    WARMSTONE_RETURN_IF_ERROR(MakeEmpty(table, begun_before));
+    tables.push_back(std::move(table));
   }
   if (!begun_before) WARMSTONE_RETURN_IF_ERROR(store.CreateTable(kSummaryTable).status());
   return tables;
@@ -71,9 +68,8 @@ Status Warehouse::MarkLoaded(Store& store, const Summaries& summaries) {
   for (const TableSummary& summary : summaries) {
     std::apply([&](auto... fields) { (AppendColumn(record, fields), ...); }, MembersOf(summary));
   }
-  const Result<Table> table = store.OpenTable(kSummaryTable);
-  if (!table.ok()) return table.status();
-  WARMSTONE_RETURN_IF_ERROR(table->Put(kSummaryKey, record));
+  WARMSTONE_ASSIGN_OR_RETURN(const Table table, store.OpenTable(kSummaryTable));
+  WARMSTONE_RETURN_IF_ERROR(table.Put(kSummaryKey, record));
   return store.Flush();
 }
 

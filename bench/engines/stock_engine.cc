@@ -195,9 +195,8 @@ class StockEngine final : public KvEngine {
     rocksdb::Options wanted;
     if (environment.adjust_rocksdb_options) environment.adjust_rocksdb_options(wanted);
     options.flash = {};
-    const Result<RocksDbSetup> setup = MakeRocksDbSetup(options, environment);
-    if (!setup.ok()) return setup.status();
-    options_ = setup->options;
+    WARMSTONE_ASSIGN_OR_RETURN(const RocksDbSetup setup, MakeRocksDbSetup(options, environment));
+    options_ = setup.options;
     options_.statistics = wanted.statistics;
     options_.avoid_flush_during_shutdown = false;
     // Nor does it pay for what a store does to keep its promises about crashes.
@@ -235,9 +234,8 @@ class StockEngine final : public KvEngine {
     std::vector<rocksdb::ColumnFamilyDescriptor> families;
     families.reserve(names.size());
     for (const std::string& name : names) families.emplace_back(name, options_);
-    auto db = OpenRocksDb(OpenAs::kPrimary, options_, directory, families, tables_);
-    if (!db.ok()) return db.status();
-    db_ = *std::move(db);
+    WARMSTONE_ASSIGN_OR_RETURN(
+        db_, OpenRocksDb(OpenAs::kPrimary, options_, directory, families, tables_));
     return {};
   }
 

@@ -48,9 +48,7 @@ Status ResolveFlash(const FlagSet& flags, const RawFlags& raw, const Command& co
   } else if (!raw.compare.empty() && !sized && path != settings.end()) {
     settings.erase(path);  // It is for a side that has its data there.
   }
-  Result<FlashOptions> flash = ParseFlashSettings(settings);
-  if (!flash.ok()) return flash.status();
-  base.flash = *std::move(flash);
+  WARMSTONE_ASSIGN_OR_RETURN(base.flash, ParseFlashSettings(settings));
   // A side that quietly went on without its flash would make a false comparison.
   if (command.scratch) base.flash.required = true;
   if (raw.compare.empty() && base.flash_device.emulated() && !base.has_flash() &&
@@ -137,9 +135,7 @@ Status ResolveConfigurations(const FlagSet& flags, const RawFlags& raw, Command&
 Status ResolveSteps(FlagTable& table) {
   Command& command = table.command;
   if (!table.flags.given("benchmarks")) table.raw.benchmarks = kDefaultSteps;
-  Result<std::vector<Step>> steps = ParseSteps(table.raw.benchmarks, table.AllSteps());
-  if (!steps.ok()) return steps.status();
-  command.steps = *std::move(steps);
+  WARMSTONE_ASSIGN_OR_RETURN(command.steps, ParseSteps(table.raw.benchmarks, table.AllSteps()));
 
   const StepUse use = command.Use();
   const auto is_used = [&use](const Step& step) { return use.Count(step.name) > 0; };
@@ -209,12 +205,11 @@ bool AsksForComparison(const GivenFlags& flags) {
 
 Result<Arguments> ReadArguments(std::span<const std::string> words) {
   FlagTable table;
-  const Result<std::vector<std::string>> operands = table.flags.Parse(words);
-  if (!operands.ok()) return operands.status();
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> operands, table.flags.Parse(words));
   if (table.flags.help_wanted()) return Arguments{FlagTable().Help()};
   if (table.flags.version_wanted()) return Arguments{VersionLine("warmstone_bench")};
-  if (!operands->empty()) {
-    return InvalidArgument("unexpected " + Quote(operands->front()) +
+  if (!operands.empty()) {
+    return InvalidArgument("unexpected " + Quote(operands.front()) +
                            "; steps go in --benchmarks, and a switch is --NAME or --NAME=false");
   }
   Arguments arguments = {.flags = table.flags.given()};

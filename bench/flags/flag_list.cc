@@ -90,9 +90,8 @@ Status FlagList::AddSweep(std::string_view text) {
   if (name.empty() || entry.values.empty()) {
     return InvalidArgument("expected a flag and its values, such as threads=1,8,64");
   }
-  const Result<FlagTraits> traits = TraitsOf(name);
-  if (!traits.ok()) return traits.status();
-  if (traits->group == kComparingFlags || traits->group == kReportingFlags) {
+  WARMSTONE_ASSIGN_OR_RETURN(const FlagTraits traits, TraitsOf(name));
+  if (traits.group == kComparingFlags || traits.group == kReportingFlags) {
     return InvalidArgument("--" + name + " cannot be swept");
   }
   Replace(std::move(entry));
@@ -146,9 +145,9 @@ Result<std::vector<Point>> FlagList::Points(bool one_of_many) const {
       flags.emplace_back(entry.name, value.text);
       if (entry.swept) points[i].swept.push_back(value);
     }
-    Result<Command> command = MakeCommand(flags, one_of_many || !points[i].swept.empty());
-    if (!command.ok()) return command.status();
-    points[i].command = std::make_shared<const Command>(*std::move(command));
+    WARMSTONE_ASSIGN_OR_RETURN(Command command,
+                               MakeCommand(flags, one_of_many || !points[i].swept.empty()));
+    points[i].command = std::make_shared<const Command>(std::move(command));
   }
   return points;
 }

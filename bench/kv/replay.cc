@@ -100,11 +100,10 @@ class TraceFiller final : public TraceClient {
 template <typename Follower>
 Result<Workload> FollowTrace(const StepContext& context, const KvFlags& flags, ClientGroup clients,
                              std::vector<std::string> kinds) {
-  const auto trace = Trace::Open(flags.trace, flags.trace_limit);
-  if (!trace.ok()) return trace.status();
+  WARMSTONE_ASSIGN_OR_RETURN(const auto trace, Trace::Open(flags.trace, flags.trace_limit));
   const auto shared = std::make_shared<KvShared>(context, flags);
   return clients.Make(std::move(kinds), [&](uint64_t seed) {
-    return std::make_unique<Follower>(shared, seed, *trace);
+    return std::make_unique<Follower>(shared, seed, trace);
   });
 }
 

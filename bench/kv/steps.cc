@@ -371,16 +371,15 @@ class KvFamily final : public Family {
   }
 
   Result<std::string> Prepare(const StepUse& use) override {
-    const Result<TraceSurvey> survey = CheckTraceFile(flags_, use);
-    if (!survey.ok()) return survey.status();
-    trace_requests_ = survey->requests;
+    WARMSTONE_ASSIGN_OR_RETURN(const TraceSurvey survey, CheckTraceFile(flags_, use));
+    trace_requests_ = survey.requests;
     const auto uses_sizes = [&use](const KvStep& step) {
       return use.Count(step.name) > 0 && step.name != "filltrace" &&
              (step.name != "replay" || use.Count("filltrace") == 0);
     };
     std::string lines = std::ranges::any_of(kKvSteps, uses_sizes) ? HeaderLines() : "";
-    if (const int headings = survey->headings_skipped; trace_requests_ > 0) {
-      lines += fmt::format("Trace:      {} in {}{}\n", survey->Description(),
+    if (const int headings = survey.headings_skipped; trace_requests_ > 0) {
+      lines += fmt::format("Trace:      {} in {}{}\n", survey.Description(),
                            EscapeForTerminal(flags_.trace),
                            headings > 0 ? fmt::format(", after {} heading(s)", headings) : "");
     }

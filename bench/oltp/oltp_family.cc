@@ -62,9 +62,7 @@ WorkloadOn OrdersClients(std::string kind, OrdersClientFactory new_client, bool 
              const StepContext& context, const LoadedDataset& dataset) -> Result<Workload> {
     using Keys = std::shared_ptr<const orders::OrderKeys>;
     if (!context.kept.has_value()) {
-      const Result<Keys> keys = orders::ReadOrderKeys(dataset);
-      if (!keys.ok()) return keys.status();
-      context.kept = *keys;
+      WARMSTONE_ASSIGN_OR_RETURN(context.kept, orders::ReadOrderKeys(dataset));
       if (!one_pass) WarnIfOrdersAreCached(context, dataset);
     }
     orders::ClientSetup setup = {.database = dataset.database,
@@ -99,9 +97,8 @@ Result<Workload> TpccTerminals(const StepContext& context, const LoadedDataset& 
 }
 
 Result<std::string> CheckTpcc(Store& store) {
-  const Result<LoadedDataset> dataset = OpenDataset(store, tpcc::kDataset);
-  if (!dataset.ok()) return dataset.status();
-  WARMSTONE_RETURN_IF_ERROR(tpcc::CheckConsistency(*dataset));
+  WARMSTONE_ASSIGN_OR_RETURN(const LoadedDataset dataset, OpenDataset(store, tpcc::kDataset));
+  WARMSTONE_RETURN_IF_ERROR(tpcc::CheckConsistency(dataset));
   return std::string("TPC-C's 12 consistency conditions hold, and the stock and indexes agree");
 }
 
@@ -273,9 +270,7 @@ Result<TablePolicies> ParseTablePolicies(std::string_view text) {
     if (std::find(tables.begin(), tables.end(), table) == tables.end()) {
       return UnknownWord("table", table, tables);
     }
-    const Result<CachePolicy> policy = ParseCachePolicy(Trim(halves[1]));
-    if (!policy.ok()) return policy.status();
-    policies[std::string(table)] = *policy;
+    WARMSTONE_ASSIGN_OR_RETURN(policies[std::string(table)], ParseCachePolicy(Trim(halves[1])));
   }
   return policies;
 }

@@ -118,12 +118,11 @@ Result<ResolvedPart> ResolvePart(const Experiment& experiment, const Part& part,
   ResolvedPart resolved = {{part.title, {}, part.charts, part.published, part.findings}};
   std::map<std::string, std::string> names;
   for (const Side& side : own_sides || part.sides.empty() ? std::vector<Side>(1) : part.sides) {
-    Result<FlagList> flags = DeclaredFlags(experiment, part, side, quick, scale);
-    if (!flags.ok()) return flags.status();
+    WARMSTONE_ASSIGN_OR_RETURN(FlagList flags, DeclaredFlags(experiment, part, side, quick, scale));
     WARMSTONE_RETURN_IF_ERROR(RefuseOverriding(side, user_flags));
-    if (own_sides) flags->Remove("data_device");
-    flags->Add(user_flags);
-    devices.ApplyTo(*flags);
+    if (own_sides) flags.Remove("data_device");
+    flags.Add(user_flags);
+    devices.ApplyTo(flags);
 
     std::string name = devices.Rename(side.name);
     const auto taken = [&](const auto& other) {
@@ -131,7 +130,7 @@ Result<ResolvedPart> ResolvePart(const Experiment& experiment, const Part& part,
     };
     if (std::ranges::any_of(names, taken)) name += " (as " + side.name + ")";
     names[side.name] = name;
-    resolved.sides.push_back({std::move(name), *std::move(flags)});
+    resolved.sides.push_back({std::move(name), std::move(flags)});
   }
   FitOutline(devices, names, resolved);
   return resolved;

@@ -44,12 +44,11 @@ bool CanShareStore(const Command& command) {
 
 // Unless `name` is empty, it is that of the configuration.
 Status AddSessions(const FlagList& flags, const std::string& name, Plan& plan) {
-  Result<std::vector<Point>> points = flags.Points(!plan.outline.experiment.empty());
-  if (!points.ok()) return points.status();
+  WARMSTONE_ASSIGN_OR_RETURN(auto points, flags.Points(!plan.outline.experiment.empty()));
   std::map<std::pair<std::string, size_t>, size_t> shared_sessions;
   // Repeats go outermost, so that a change in the machine shows as spread and not as a trend.
-  for (int64_t repeat = 0; repeat < points->front().command->repeats; ++repeat) {
-    for (Point& point : *points) {
+  for (int64_t repeat = 0; repeat < points.front().command->repeats; ++repeat) {
+    for (Point& point : points) {
       point.repeat = repeat;
       const Command& command = *point.command;
       for (size_t side = 0; side < command.configurations.size(); ++side) {
@@ -140,10 +139,9 @@ Result<Plan> PlanExperiment(const Experiment& experiment, bool quick, FlagList u
       if (only == 0) continue;
       return InvalidArgument("--part: this one needs --" + declared.only_with);
     }
-    Result<ResolvedPart> part = ResolvePart(experiment, declared, quick, user_flags);
-    if (!part.ok()) return part.status();
-    plan.outline.parts.push_back(std::move(part->outline));
-    for (ResolvedSide& side : part->sides) WARMSTONE_RETURN_IF_ERROR(AddSide(side, plan));
+    WARMSTONE_ASSIGN_OR_RETURN(auto part, ResolvePart(experiment, declared, quick, user_flags));
+    plan.outline.parts.push_back(std::move(part.outline));
+    for (ResolvedSide& side : part.sides) WARMSTONE_RETURN_IF_ERROR(AddSide(side, plan));
     WARMSTONE_RETURN_IF_ERROR(CheckSides(plan));
   }
   return plan;
@@ -164,11 +162,10 @@ Result<Plan> PlanNamedExperiment(const std::string& name, bool quick, const Flag
 }  // namespace
 
 Result<Plan> MakePlan(std::span<const std::string> words) {
-  const Result<Arguments> arguments = ReadArguments(words);
-  if (!arguments.ok()) return arguments.status();
-  if (!arguments->text_to_print.empty()) return Plan{.text_to_print = arguments->text_to_print};
+  WARMSTONE_ASSIGN_OR_RETURN(const Arguments arguments, ReadArguments(words));
+  if (!arguments.text_to_print.empty()) return Plan{.text_to_print = arguments.text_to_print};
   FlagList flags;
-  WARMSTONE_RETURN_IF_ERROR(flags.Add(arguments->flags));
+  WARMSTONE_RETURN_IF_ERROR(flags.Add(arguments.flags));
 
   const bool quick = flags.Remove("quick") == "true";
   if (const std::optional<std::string> name = flags.Remove("experiment")) {
@@ -179,7 +176,7 @@ Result<Plan> MakePlan(std::span<const std::string> words) {
   // Even if a later flag has replaced the only sweep, the user counts on scratch data.
   const bool compares = std::ranges::any_of(flags.entries(), &FlagList::Entry::swept) ||
                         flags.Has("compare") || flags.Has("repeats");
-  if (!compares && AsksForComparison(arguments->flags)) flags.Set("repeats", "1");
+  if (!compares && AsksForComparison(arguments.flags)) flags.Set("repeats", "1");
   FixSeed(flags);
   Plan plan;
   plan.outline.parts.push_back({.commands = {flags.CommandLine()}});

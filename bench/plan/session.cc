@@ -157,11 +157,11 @@ class SessionRun {
   Status RunAsLoading() {
     RunFlags run = command_.run;
     run.threads = 1;  // Each thread would write every key.
-    Result<Workload> workload = step().make_workload(Context(run, Seed(run, 0), true));
-    if (!workload.ok()) return workload.status();
+    WARMSTONE_ASSIGN_OR_RETURN(Workload workload,
+                               step().make_workload(Context(run, Seed(run, 0), true)));
     StepResult result = NewResult();
     result.load_only = true;
-    WARMSTONE_RETURN_IF_ERROR(Measure(*workload, result));
+    WARMSTONE_RETURN_IF_ERROR(Measure(workload, result));
     if (!setup_.brief) Report(std::move(result));
     return {};
   }
@@ -182,31 +182,27 @@ class SessionRun {
     if (warm_up_ops > 0 && !step().sequential) {
       RunFlags warming = run;
       warming.threads = WarmUpThreads();
-      Result<Workload> warmers = step().make_workload(Context(warming, Mix64(seed), true));
-      if (!warmers.ok()) return warmers.status();
-      WARMSTONE_RETURN_IF_ERROR(WarmUpWith(*warmers, warm_up_ops, result));
+      WARMSTONE_ASSIGN_OR_RETURN(Workload warmers,
+                                 step().make_workload(Context(warming, Mix64(seed), true)));
+      WARMSTONE_ASSIGN_OR_RETURN(result.warm_up, WarmUpWith(warmers, warm_up_ops));
     }
     const Step& points_step = point.command->steps[position_];  // It has the point's own flags.
-    Result<Workload> workload = points_step.make_workload(Context(run, seed, false));
-    if (!workload.ok()) return workload.status();
+    WARMSTONE_ASSIGN_OR_RETURN(auto workload, points_step.make_workload(Context(run, seed, false)));
     if (warm_up_ops > 0 && step().sequential) {
-      WARMSTONE_RETURN_IF_ERROR(WarmUpWith(*workload, warm_up_ops, result));
-      workload->expected_ops -= std::min(workload->expected_ops, warm_up_ops);
+      WARMSTONE_ASSIGN_OR_RETURN(result.warm_up, WarmUpWith(workload, warm_up_ops));
+      workload.expected_ops -= std::min(workload.expected_ops, warm_up_ops);
     }
     if (setup_.yield_turn) setup_.yield_turn();
     if (Interrupted()) return {};
 
     if (!setup_.brief) PrintPoint(point, result);
-    WARMSTONE_RETURN_IF_ERROR(Measure(*workload, result));
+    WARMSTONE_RETURN_IF_ERROR(Measure(workload, result));
     Report(std::move(result), /*print=*/!setup_.brief || !setup_.yield_turn || index == 0);
     return {};
   }
 
-  Status WarmUpWith(Workload& workload, uint64_t ops, StepResult& result) {
-    Result<Measurement> warm_up = WarmUp(workload, ops, Attended("warming up " + name()));
-    if (!warm_up.ok()) return warm_up.status();
-    result.warm_up = *std::move(warm_up);
-    return {};
+  Result<Measurement> WarmUpWith(Workload& workload, uint64_t ops) {
+    return WarmUp(workload, ops, Attended("warming up " + name()));
   }
 
   Status Measure(Workload& workload, StepResult& result) {
@@ -223,10 +219,9 @@ class SessionRun {
     testbed_.SetDelays(!result.load_only);
     Result<Measurement> measurement = Run(workload, options);
     testbed_.SetDelays(false);
-    if (!measurement.ok()) return measurement.status();
+    WARMSTONE_ASSIGN_OR_RETURN(result.measurement, std::move(measurement));
     result.usage = testbed_.TakeUsage();
     if (setup_.yield_turn) result.usage.memory_bytes = 0;  // It would be that of all sides.
-    result.measurement = *std::move(measurement);
     result.dram_cache_bytes = setup_.store.cache_size;
     result.stored_bytes = BytesOfTableFiles(setup_.store.db);
     if (step().summarize != nullptr) result.summary = step().summarize(result.measurement);
@@ -239,13 +234,13 @@ class SessionRun {
 
   Status Check() {
     if (!step().check) return {};
-    Result<std::string> checked = step().check(Context(command_.run, Seed(command_.run, 0), false));
-    if (!checked.ok()) return checked.status();
-    PrintOut("  checked: " + *checked + "\n");
+    WARMSTONE_ASSIGN_OR_RETURN(std::string checked,
+                               step().check(Context(command_.run, Seed(command_.run, 0), false)));
+    PrintOut("  checked: " + checked + "\n");
     const auto is_own = [this](const StepResult& result) {
       return result.side() == session_.configuration.name;
     };
-    std::find_if(results_.rbegin(), results_.rend(), is_own)->checked = *std::move(checked);
+    std::find_if(results_.rbegin(), results_.rend(), is_own)->checked = std::move(checked);
     return {};
   }
 
@@ -274,10 +269,10 @@ class SessionRun {
                           report.stats_per_interval > 0 ? &testbed_.store() : nullptr));
     }
     if (report.report_interval_seconds == 0) return {};
-    Result<Watcher> csv =
-        CsvWatcher(std::chrono::seconds(report.report_interval_seconds), report.report_file);
-    if (!csv.ok()) return csv.status();
-    options.watchers.push_back(*std::move(csv));
+    WARMSTONE_ASSIGN_OR_RETURN(
+        Watcher csv,
+        CsvWatcher(std::chrono::seconds(report.report_interval_seconds), report.report_file));
+    options.watchers.push_back(std::move(csv));
     return {};
   }
 
@@ -306,9 +301,9 @@ class SessionRun {
   }
 
   Status PrintStatistics() {
-    const Result<std::string> rocksdb = testbed_.store().GetRocksDbProperty("rocksdb.stats");
-    if (!rocksdb.ok()) return rocksdb.status();
-    PrintOut("\n" + *rocksdb + "\n" + FormatStatistics(testbed_.store().GetStatistics()));
+    WARMSTONE_ASSIGN_OR_RETURN(const std::string rocksdb,
+                               testbed_.store().GetRocksDbProperty("rocksdb.stats"));
+    PrintOut("\n" + rocksdb + "\n" + FormatStatistics(testbed_.store().GetStatistics()));
     const Configuration& configuration = setup_.configuration;
     if (configuration.emulated()) PrintOut("Devices: " + configuration.Description() + "\n");
     return {};

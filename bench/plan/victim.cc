@@ -73,14 +73,14 @@ Result<pid_t> SpawnVictim(std::vector<std::string> words) {
 
 Status RunVictim(const Command& command, std::string_view step, const RunFlags& run,
                  const StoreFlags& store, const Configuration& configuration) {
-  const Result<pid_t> child = SpawnVictim(VictimWords(command, step, run, store, configuration));
-  if (!child.ok()) return child.status();
+  WARMSTONE_ASSIGN_OR_RETURN(const pid_t child,
+                             SpawnVictim(VictimWords(command, step, run, store, configuration)));
   int ending = 0;
   while (true) {
-    const pid_t ended = waitpid(*child, &ending, WNOHANG);
-    if (ended == *child) break;
+    const pid_t ended = waitpid(child, &ending, WNOHANG);
+    if (ended == child) break;
     if (ended < 0) return ErrnoStatus("waiting for the process to kill", errno);
-    if (Interrupted()) kill(*child, SIGKILL);
+    if (Interrupted()) kill(child, SIGKILL);
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   if (WIFSIGNALED(ending) && WTERMSIG(ending) == SIGKILL) return {};

@@ -41,10 +41,9 @@ Result<Configuration> ParseEntry(std::string_view entry, Configuration configura
   const size_t plus = entry.find('+');
   const std::string_view data_name = Trim(entry.substr(0, plus));
   configuration.data_on_flash = ToLowerAscii(data_name) == "flash";
-  Result<DeviceProfile> data =
-      configuration.data_on_flash ? configuration.flash_device : DeviceProfile::Parse(data_name);
-  if (!data.ok()) return data.status();
-  configuration.data = *std::move(data);
+  WARMSTONE_ASSIGN_OR_RETURN(configuration.data, configuration.data_on_flash
+                                                     ? configuration.flash_device
+                                                     : DeviceProfile::Parse(data_name));
   const std::string cache = ToLowerAscii(Trim(entry.substr(plus + 1)));
   if (plus == std::string_view::npos) {
     configuration.flash = {};
@@ -140,12 +139,11 @@ Result<std::vector<Configuration>> ParseComparison(std::string_view list,
                                                    const Configuration& base) {
   std::vector<Configuration> configurations;
   for (const std::string& entry : SplitComparison(list)) {
-    Result<Configuration> configuration = ParseEntry(entry, base);
-    if (!configuration.ok()) return configuration.status();
-    if (std::ranges::count(configurations, configuration->name, &Configuration::name) > 0) {
-      return InvalidArgument(Quote(configuration->name) + " is given twice; see --repeats");
+    WARMSTONE_ASSIGN_OR_RETURN(Configuration configuration, ParseEntry(entry, base));
+    if (std::ranges::count(configurations, configuration.name, &Configuration::name) > 0) {
+      return InvalidArgument(Quote(configuration.name) + " is given twice; see --repeats");
     }
-    configurations.push_back(*std::move(configuration));
+    configurations.push_back(std::move(configuration));
   }
   if (configurations.empty()) return InvalidArgument("expected a list such as hdd,hdd+flash,ssd");
   return configurations;

@@ -55,9 +55,8 @@ Status CloneDatabase(const std::string& db, const std::string& wal_dir, const st
   std::error_code ignored;
   if (!fs::is_regular_file(fs::path(db) / "CURRENT", ignored))
     return {StatusCode::kNotFound, "there is no store in " + db};
-  const Result<std::vector<fs::path>> files = FilesIn(db);
-  if (!files.ok()) return files.status();
-  for (const fs::path& file : *files) {
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<fs::path> files, FilesIn(db));
+  for (const fs::path& file : files) {
     const std::string name = file.filename();
     if (name == "LOCK" || name.starts_with("LOG")) continue;
     if (name.starts_with("OPTIONS-") && !wal_dir.empty())
@@ -66,9 +65,8 @@ Status CloneDatabase(const std::string& db, const std::string& wal_dir, const st
   }
   if (wal_dir.empty()) return {};
 
-  const Result<std::vector<fs::path>> logs = FilesIn(wal_dir);
-  if (!logs.ok()) return logs.status();
-  for (const fs::path& file : *logs) {
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<fs::path> logs, FilesIn(wal_dir));
+  for (const fs::path& file : logs) {
     if (IsLog(file)) WARMSTONE_RETURN_IF_ERROR(CloneFile(file, to_wal_dir));
   }
   return {};

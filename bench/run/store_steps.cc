@@ -53,9 +53,7 @@ struct RestoredCopy {
 Result<Workload> RestoreBesideStore(const StepContext& context) {
   const Testbed& testbed = context.testbed;
   const auto copy = std::make_shared<RestoredCopy>();
-  const Result<std::string> path = copy->scratch.NewDirectoryIn(testbed.flags().db);
-  if (!path.ok()) return path.status();
-  copy->path = *path;
+  WARMSTONE_ASSIGN_OR_RETURN(copy->path, copy->scratch.NewDirectoryIn(testbed.flags().db));
   const std::string& backup = testbed.configuration().backup.path;
   return Copying("restore", backup, [&testbed, &backup, copy] {
     return RestoreStore(backup, copy->path, {}, testbed.file_system());

@@ -113,12 +113,11 @@ std::vector<std::string_view> CompressionTypeNames() {
 }
 
 Status CheckStoreFlags(const StoreFlags& flags, bool scratch) {
-  const Result<RocksDbSetup> setup = MakeRocksDbSetup(StoreOptions(flags, {}), {});
-  if (!setup.ok()) return setup.status();
-  if (!setup->options.wal_dir.empty()) {
+  WARMSTONE_ASSIGN_OR_RETURN(const auto setup, MakeRocksDbSetup(StoreOptions(flags, {}), {}));
+  if (!setup.options.wal_dir.empty()) {
     return InvalidArgument("--rocksdb_options cannot set wal_dir; give --wal_dir");
   }
-  if (scratch && !setup->options.db_log_dir.empty()) {
+  if (scratch && !setup.options.db_log_dir.empty()) {
     return InvalidArgument("--rocksdb_options cannot set db_log_dir in a comparison");
   }
   return {};
@@ -189,10 +188,9 @@ Status Testbed::Reopen() {
   };
   const Options options = StoreOptions(flags_, configuration_);
   if (configuration_.peer != Peer::kNone) {
-    auto stock = OpenStockEngine(flags_.db, options, environment, configuration_,
-                                 flash_models_.empty() ? nullptr : flash_models_[0]);
-    if (!stock.ok()) return stock.status();
-    engine_ = *std::move(stock);
+    WARMSTONE_ASSIGN_OR_RETURN(engine_,
+                               OpenStockEngine(flags_.db, options, environment, configuration_,
+                                               flash_models_.empty() ? nullptr : flash_models_[0]));
     return {};
   }
   Result<Store> store = OpenStore(flags_.db, options, environment);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "util/errors.h"
 #include "util/hash.h"
 
 namespace warmstone {
@@ -45,9 +46,8 @@ Result<std::shared_ptr<SchemaDatabase>> SchemaDatabase::Open(
     Store& store, std::span<const std::string_view> tables, Durability commits) {
   std::shared_ptr<SchemaDatabase> database(new SchemaDatabase(store, commits));
   for (const std::string_view name : tables) {
-    Result<Table> table = OpenOrCreateTable(store, name);
-    if (!table.ok()) return table.status();
-    database->tables_.push_back(*std::move(table));
+    WARMSTONE_ASSIGN_OR_RETURN(Table table, OpenOrCreateTable(store, name));
+    database->tables_.push_back(std::move(table));
   }
   database->tables_.emplace_back();
   return database;

@@ -24,22 +24,18 @@ struct DatasetRecord {
 
 // kNotFound if no load has begun.
 Result<DatasetRecord> ReadRecord(Store& store, const Dataset& dataset) {
-  const Result<Table> table = store.OpenTable(DatasetRecord::kTable.name);
-  if (!table.ok()) return table.status();
+  WARMSTONE_ASSIGN_OR_RETURN(const Table table, store.OpenTable(DatasetRecord::kTable.name));
   const Key key(dataset.name);
-  const Result<std::string> value = table->Get(key.bytes());
-  if (!value.ok()) return value.status();
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string value, table.Get(key.bytes()));
   DatasetRecord record;
-  if (DecodeRow(key.bytes(), *value, record) && record.version == dataset.version) return record;
+  if (DecodeRow(key.bytes(), value, record) && record.version == dataset.version) return record;
   return Status(StatusCode::kNotSupported, "the " + std::string(dataset.name) +
                                                " tables are of another version; load them anew");
 }
 
 Status WriteRecord(Store& store, const DatasetRecord& record) {
-  const Result<std::shared_ptr<SchemaDatabase>> records =
-      SchemaDatabase::Open(store, kTablesOf<DatasetRecord>);
-  if (!records.ok()) return records.status();
-  Transaction sql(**records);
+  WARMSTONE_ASSIGN_OR_RETURN(auto records, SchemaDatabase::Open(store, kTablesOf<DatasetRecord>));
+  Transaction sql(*records);
   sql.Insert(record);
   return sql.Commit();
 }
@@ -59,10 +55,8 @@ class LoadClient final : public Client {
         index_ = 0;
       }
     }
-    const Result<Tally> written = loader_.Write();
-    if (!written.ok()) return written.status();
-    outcome.tally = *written;
-    return written->ops > 0 ? Status() : Finish();
+    WARMSTONE_ASSIGN_OR_RETURN(outcome.tally, loader_.Write());
+    return outcome.tally.ops > 0 ? Status() : Finish();
   }
 
  private:
@@ -116,8 +110,7 @@ Result<Workload> NewLoad(Store& store, const Dataset& dataset, const DatasetSize
                          std::vector<LoadPart> parts) {
   const Result<DatasetRecord> earlier = ReadRecord(store, dataset);
   if (!earlier.ok() && !earlier.not_found()) return earlier.status();
-  Result<std::shared_ptr<SchemaDatabase>> database = SchemaDatabase::Open(store, dataset.tables);
-  if (!database.ok()) return database.status();
+  WARMSTONE_ASSIGN_OR_RETURN(auto database, SchemaDatabase::Open(store, dataset.tables));
 
   DatasetRecord record = {std::string(dataset.name), dataset.version, 0, size};
   if (earlier.ok() && earlier->finished != 0) {
@@ -125,7 +118,7 @@ Result<Workload> NewLoad(Store& store, const Dataset& dataset, const DatasetSize
     parts.clear();
   } else {
     for (const std::string_view name : dataset.tables) {
-      WARMSTONE_RETURN_IF_ERROR(MakeEmpty((*database)->table(name), earlier.ok()));
+      WARMSTONE_RETURN_IF_ERROR(MakeEmpty(database->table(name), earlier.ok()));
     }
     WARMSTONE_RETURN_IF_ERROR(WriteRecord(store, record));
   }
@@ -134,7 +127,7 @@ Result<Workload> NewLoad(Store& store, const Dataset& dataset, const DatasetSize
   for (const LoadPart& part : parts) rows += part.count * part.rows_each;
   Workload workload = OneClient(
       "load",
-      std::make_unique<LoadClient>(*std::move(database), std::move(record), std::move(parts)));
+      std::make_unique<LoadClient>(std::move(database), std::move(record), std::move(parts)));
   workload.expected_ops = rows;
   return workload;
 }
@@ -158,10 +151,8 @@ Result<LoadedDataset> OpenDataset(Store& store, const Dataset& dataset, Durabili
     return Status(StatusCode::kNotFound,
                   "the database lacks the " + std::string(dataset.name) + " tables");
   }
-  Result<std::shared_ptr<SchemaDatabase>> database =
-      SchemaDatabase::Open(store, dataset.tables, commits);
-  if (!database.ok()) return database.status();
-  return LoadedDataset{*std::move(database), record->size};
+  WARMSTONE_ASSIGN_OR_RETURN(auto database, SchemaDatabase::Open(store, dataset.tables, commits));
+  return LoadedDataset{std::move(database), record->size};
 }
 
 }  // namespace warmstone

@@ -93,13 +93,12 @@ Result<std::shared_ptr<Trace>> Trace::Open(const std::string& path, uint64_t mos
     return std::make_shared<Trace>(std::make_unique<OracleGeneralReader>(path, *std::move(bytes)),
                                    most_requests);
   }
-  Result<TextFile> file = TextFile::Open(path, *std::move(bytes));
-  if (!file.ok()) return file.status();
+  WARMSTONE_ASSIGN_OR_RETURN(TextFile file, TextFile::Open(path, *std::move(bytes)));
   TraceWarner warn;
   if (is_survey || CanBeReadOnlyOnce(path)) {
     warn = [](std::string_view message) { PrintDiagnostic("warning", message); };
   }
-  return std::make_shared<Trace>(NewTextTraceReader(*std::move(file), std::move(warn)),
+  return std::make_shared<Trace>(NewTextTraceReader(std::move(file), std::move(warn)),
                                  most_requests);
 }
 
@@ -137,14 +136,12 @@ bool CanBeReadOnlyOnce(const std::string& path) {
 }
 
 Result<TraceSurvey> SurveyTrace(const std::string& path, uint64_t most_requests) {
-  const Result<std::shared_ptr<Trace>> opened =
-      Trace::Open(path, most_requests, /*is_survey=*/true);
-  if (!opened.ok()) return opened.status();
-  Trace& trace = **opened;
+  WARMSTONE_ASSIGN_OR_RETURN(const auto trace,
+                             Trace::Open(path, most_requests, /*is_survey=*/true));
   TraceRequest request;
-  while (!Interrupted() && trace.Next(request)) continue;
-  WARMSTONE_RETURN_IF_ERROR(trace.status());
-  return trace.survey();
+  while (!Interrupted() && trace->Next(request)) continue;
+  WARMSTONE_RETURN_IF_ERROR(trace->status());
+  return trace->survey();
 }
 
 }  // namespace warmstone

@@ -140,26 +140,24 @@ YcsbProperties CoreYcsbWorkload(char letter) {
 }
 
 Status YcsbOverrides::Read(const std::string& path) {
-  Result<TextFile> file = TextFile::Open(path);
-  if (!file.ok()) return file.status();
+  WARMSTONE_ASSIGN_OR_RETURN(TextFile file, TextFile::Open(path));
   int headings = 0;
   bool any_property = false;
   const auto warn = [&](const std::string& text) {
-    warnings_.push_back(file->Error(text).message());
+    warnings_.push_back(file.Error(text).message());
   };
-  while (file->Next()) {
-    const Result<std::string> line = WholeLine(*file);
-    if (!line.ok()) return line.status();
-    if (line->empty()) continue;
-    const size_t name_end = std::min(line->find_first_of("=: \t"), line->size());
-    const std::string name = ToLowerAscii(line->substr(0, name_end));
-    std::string_view value = Trim(std::string_view(*line).substr(name_end));
+  while (file.Next()) {
+    WARMSTONE_ASSIGN_OR_RETURN(const std::string line, WholeLine(file));
+    if (line.empty()) continue;
+    const size_t name_end = std::min(line.find_first_of("=: \t"), line.size());
+    const std::string name = ToLowerAscii(line.substr(0, name_end));
+    std::string_view value = Trim(std::string_view(line).substr(name_end));
     const bool assigns = value.starts_with('=') || value.starts_with(':');
     if (assigns) value = Trim(value.substr(1));
 
     if (name == "workload" &&
         (value.ends_with("TimeSeriesWorkload") || value.ends_with("RestWorkload"))) {
-      return file->Error("only YCSB's CoreWorkload can be run, not " + Quote(value));
+      return file.Error("only YCSB's CoreWorkload can be run, not " + Quote(value));
     }
     const auto* const unused = std::ranges::find(kUnused, name, &UnusedProperty::name);
     if (unused != kUnused.end()) {
@@ -173,16 +171,16 @@ Status YcsbOverrides::Read(const std::string& path) {
     if (const Status status = SetProperty(trial, name, std::string(value)); !status.ok()) {
       const bool is_title = !any_property && !assigns && status.message().starts_with("unknown") &&
                             !HasFigure(name, value) && headings++ < TextFile::kMostHeadings;
-      if (!is_title) return file->Error(status.message());
-      warn("skipped as a heading: " + Quote(*line));
+      if (!is_title) return file.Error(status.message());
+      warn("skipped as a heading: " + Quote(line));
       continue;
     }
     any_property = true;
     std::erase_if(values_, [&name](const auto& earlier) { return earlier.first == name; });
     values_.emplace_back(name, value);
   }
-  WARMSTONE_RETURN_IF_ERROR(file->status());
-  return any_property ? Status() : file->Error("the file ends without any workload property");
+  WARMSTONE_RETURN_IF_ERROR(file.status());
+  return any_property ? Status() : file.Error("the file ends without any workload property");
 }
 
 Result<YcsbProperties> YcsbOverrides::Over(YcsbProperties base) const {

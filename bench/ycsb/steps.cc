@@ -216,10 +216,10 @@ class YcsbFamily final : public Family {
     const YcsbProperties& properties = workloads_.at(letter);
     KvEngine& engine = context.testbed.engine();
     WARMSTONE_RETURN_IF_ERROR(engine.ProvideTable(kYcsbTable));
-    const Result<uint64_t> stored = CountYcsbRecords(*engine.Connect(kYcsbTable, {}), properties);
-    if (!stored.ok()) return stored.status();
+    WARMSTONE_ASSIGN_OR_RETURN(const uint64_t stored,
+                               CountYcsbRecords(*engine.Connect(kYcsbTable, {}), properties));
     const auto shared = std::make_shared<YcsbShared>(
-        properties, std::max<uint64_t>(*stored, properties.recordcount));
+        properties, std::max<uint64_t>(stored, properties.recordcount));
 
     ClientGroup group = context.clients();
     const bool file_limits = properties.operationcount > 0 || properties.maxexecutiontime > 0;

@@ -34,11 +34,10 @@ void SpillSpace::CountPasses(int passes) {
 }
 
 Result<SpillSpace::Block> SpillSpace::Write(char* buffer, size_t bytes) {
-  const Result<uint64_t> offset = Allocate();
-  if (!offset.ok()) return offset.status();
+  WARMSTONE_ASSIGN_OR_RETURN(const uint64_t offset, Allocate());
   std::fill(buffer + bytes, buffer + InWholePages(bytes), '\0');
-  WARMSTONE_RETURN_IF_ERROR(Transfer(IoKind::kWrite, *offset, {buffer, InWholePages(bytes)}));
-  return Block{*offset, bytes, Hash64({buffer, bytes})};
+  WARMSTONE_RETURN_IF_ERROR(Transfer(IoKind::kWrite, offset, {buffer, InWholePages(bytes)}));
+  return Block{offset, bytes, Hash64({buffer, bytes})};
 }
 
 Status SpillSpace::Read(const Block& block, char* buffer) {
