@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "util/hash.h"
 #include "util/mutex.h"

@@ -1,4 +1,3 @@
-
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
 #include <rocksdb/persistent_cache.h>

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <any>
 #include <cmath>
-#include <functional>
-#include <string>
 #include <utility>
 #include <vector>
 

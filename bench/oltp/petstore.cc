@@ -5,7 +5,6 @@
 #include <cmath>
 #include <ctime>
 #include <memory>
-#include <string>
 #include <utility>
 
 #include "bench/schema/transaction.h"

@@ -3,9 +3,7 @@
 #include <array>
 #include <atomic>
 #include <memory>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "bench/report/results.h"
 #include "util/errors.h"

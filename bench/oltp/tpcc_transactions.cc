@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <ctime>
 #include <set>
-#include <utility>
 
 #include "bench/oltp/tpcc.h"
 

@@ -176,7 +176,6 @@ class SessionRun {
       result.think_ms = run.think_ms;
       result.offered_rate = run.rate;
     }
-    result.already_warm = index > 0 && step().role != StepRole::kDevice;
 
     const uint64_t warm_up_ops = index == 0 ? TakeWarmUpOps() : 0;
     if (warm_up_ops > 0 && !step().sequential) {

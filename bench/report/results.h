@@ -107,8 +107,6 @@ struct StepResult {
   std::vector<SweptValue> swept;
   double think_ms = 0;
   double offered_rate = 0;  // Requests a second; 0 in a closed loop.
-  // An earlier run on the same store did the warm-up.
-  bool already_warm = false;
   std::vector<Figure> figures;
   std::vector<QueryResult> queries;
   std::string checked;  // What the step's check found to hold afterwards.

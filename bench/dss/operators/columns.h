@@ -9,7 +9,6 @@
 #include <string>
 #include <string_view>
 #include <tuple>
-#include <utility>
 
 #include "bench/dss/tables.h"
 #include "bench/schema/row.h"

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <initializer_list>
-#include <tuple>
 #include <utility>
 
 #include "bench/dss/operators/rows.h"
