@@ -82,9 +82,8 @@ class QueryClient final : public Client {
     const auto rows = static_cast<double>(std::ranges::count(answer, '\n') - 1);
     QueryResult& result = results_.emplace_back(
         QueryResult{std::string(query.name), {{"rows", rows}, {metric::kSeconds, seconds}}});
-    for (const Figure& cost : QueryCosts(before, store_.GetStatistics(), run)) {
-      result.figures.push_back(cost);
-    }
+    const std::vector<Figure> costs = QueryCosts(before, store_.GetStatistics(), run);
+    result.figures.insert(result.figures.end(), costs.begin(), costs.end());
     if (flags_.answers_dir.empty()) return {};
     return ReplaceFile(flags_.answers_dir + "/" + result.name + ".csv", WithFormulasAsText(answer));
   }

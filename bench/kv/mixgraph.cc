@@ -58,13 +58,10 @@ class MixClient final : public KvClient {
 
   // db_bench's words, which speak of one thread.
   std::string Summary(const Tally& tally) const {
-    const auto mean = [](uint64_t sum, uint64_t count) {
-      return count == 0 ? 0 : static_cast<double>(sum) / static_cast<double>(count);
-    };
     return fmt::format(
         "( Gets:{} Puts:{} Seek:{}, reads {} in {} found, avg size: {:.1f} value, {:.1f} scan)",
-        tally.lookups - seeks_, puts_, seeks_, tally.found, tally.lookups, mean(put_bytes_, puts_),
-        mean(scanned_rows_, seeks_));
+        tally.lookups - seeks_, puts_, seeks_, tally.found, tally.lookups, Share(put_bytes_, puts_),
+        Share(scanned_rows_, seeks_));
   }
 
  private:
@@ -177,8 +174,7 @@ MixgraphKeys::MixgraphKeys(const MixgraphFlags& flags, uint64_t key_count, uint6
 uint64_t MixgraphKeys::Draw(Dice& dice) const {
   // As in db_bench, the law is inverted at only as many points as a range has keys, and the rank
   // is hashed, so part of each range is never asked for.
-  const double share =
-      static_cast<double>(dice.Below(range_keys_)) / static_cast<double>(range_keys_);
+  const double share = Share(dice.Below(range_keys_), range_keys_);
   const double rank = std::ceil(std::pow(share / a_, 1 / b_));
   const uint64_t offset = Dice(std::bit_cast<uint64_t>(rank) + hot_set_).Below(range_keys_);
   return range_places_(ranges_.Draw(dice)) * range_keys_ + offset;

@@ -260,7 +260,7 @@ class SessionRun {
     options.count_storage = [this](RunTotals& totals) {
       const Usage& usage = testbed_.UsageSoFar();
       totals.disk_reads = usage.disk.reads;
-      totals.flash_hits = usage.flash_hits;
+      totals.flash_hits = usage.flash.hits;
     };
     if (report.stats_interval_seconds > 0) {
       options.watchers.push_back(

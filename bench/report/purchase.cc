@@ -37,7 +37,7 @@ PricedSetup PriceOf(const StepResult& step, const StepResult& first, const Prici
   }
   // The cache's index is in DRAM too.
   setup.dram_gib += priced_gib(
-      static_cast<double>(step.usage.flash_index_bytes + step.usage.flash_admission_bytes));
+      static_cast<double>(step.usage.flash.index_bytes + step.usage.flash.admission_bytes));
 
   const double placed_gib =
       std::min(priced_gib(ValueOf(step, "placed_mib").value_or(0) * kMiB), data_gib);

@@ -34,10 +34,10 @@ std::optional<uint64_t> CountBehind(const StepResult& step, std::string_view nam
   if (name == metric::kDiskReadsPerOp) return usage.disk.reads;
   if (name == metric::kDramRowHitsPerOp && has_rows) return usage.dram_row_hits;
   if (!step.configuration.has_flash()) return std::nullopt;
-  if (name == metric::kFlashRowHitsPerOp) return usage.flash_row_hits;
-  if (name == metric::kFlashBlockHitsPerOp) return usage.flash_hits - usage.flash_row_hits;
-  if (name == metric::kFlashBytesReadPerOp) return usage.flash_bytes_read;
-  if (name == metric::kFlashBytesWrittenPerOp) return usage.flash_bytes_written;
+  if (name == metric::kFlashRowHitsPerOp) return usage.flash.row_hits;
+  if (name == metric::kFlashBlockHitsPerOp) return usage.flash.hits - usage.flash.row_hits;
+  if (name == metric::kFlashBytesReadPerOp) return usage.flash.bytes_read;
+  if (name == metric::kFlashBytesWrittenPerOp) return usage.flash.bytes_written;
   return std::nullopt;
 }
 
@@ -86,7 +86,7 @@ MetricWords WordsFor(std::string_view name) {
 
 bool StepResult::FellBehind() const {
   constexpr double kNotableBacklogShare = 0.01;
-  return measurement.PerOp(static_cast<double>(measurement.backlog)) >= kNotableBacklogShare;
+  return Share(measurement.backlog, measurement.total.ops) >= kNotableBacklogShare;
 }
 
 Spread StepResult::SpreadOf(double Repeat::*figure) const {
@@ -130,9 +130,7 @@ std::optional<double> ValueOf(const StepResult& step, std::string_view name) {
   if (name == metric::kMemoryMebibytes && step.usage.memory_bytes > 0) {
     return static_cast<double>(step.usage.memory_bytes) / kMiB;
   }
-  if (const std::optional<uint64_t> count = CountBehind(step, name)) {
-    return run.PerOp(static_cast<double>(*count));
-  }
+  if (const auto count = CountBehind(step, name)) return Share(*count, run.total.ops);
   if (!run.latencies.empty()) {
     if (name == metric::kMeanMs) return run.OverallLatency().MeanMicroseconds() / 1000;
     if (name == metric::kP99Ms) return run.OverallLatency().PercentileMicroseconds(99) / 1000;

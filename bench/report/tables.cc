@@ -83,15 +83,14 @@ void AddFigures(const StepResult& step, const std::vector<std::string>& further_
   add(metric::kP99Ms, has_rate, latency);
   add(metric::kCpuIdlePercent, true, [](double idle) { return fmt::format("{:.0f}%", idle); });
   add(metric::kDiskReadsPerOp, has_rate && any_step_reads, FormatNumber);
-  add(metric::kFlashHitPercent, step.reads || usage.flash_hits + usage.flash_misses > 0,
+  add(metric::kFlashHitPercent, step.reads || usage.flash.hits + usage.flash.misses > 0,
       [](double hits) { return fmt::format("{:.1f}%", hits); });
-  const uint64_t index_bytes = usage.flash_index_bytes + usage.flash_admission_bytes;
+  const uint64_t index_bytes = usage.flash.index_bytes + usage.flash.admission_bytes;
   cells.push_back({"flash index", has_index ? FormatSize(index_bytes) : ""});
 }
 
 double SlowShare(const DeviceUsage& device) {
-  const auto calls = static_cast<double>(device.statistics.timed_calls);
-  return calls > 0 ? static_cast<double>(device.statistics.slower_than_profile) / calls : 0;
+  return Share(device.statistics.slower_than_profile, device.statistics.timed_calls);
 }
 
 // Caveats(), gathered into at most two for each side.

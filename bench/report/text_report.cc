@@ -18,10 +18,6 @@ namespace {
 
 constexpr size_t kRuleCharacters = 48;
 
-double Share(uint64_t part, uint64_t whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
 std::string ResultLine(const StepResult& step) {
   const Measurement& measurement = step.measurement;
   const double seconds = Seconds(measurement.elapsed);

@@ -263,10 +263,7 @@ class Runner {
     }
     const uint64_t expected_ops =
         limits_.total_ops == kUnlimitedOps ? workload_.expected_ops : limits_.total_ops;
-    if (expected_ops > 1) {
-      progress.fraction_done =
-          static_cast<double>(progress.ops) / static_cast<double>(expected_ops);
-    }
+    if (expected_ops > 1) progress.fraction_done = Share(progress.ops, expected_ops);
     if (limits_.duration > Duration::zero()) {
       progress.fraction_done =
           std::max(progress.fraction_done, Seconds(progress.elapsed) / Seconds(limits_.duration));

@@ -37,6 +37,19 @@ Result<std::vector<fs::path>> FilesIn(const fs::path& directory) {
   return files;
 }
 
+// An empty `extension` stands for any.
+template <typename Iterator>
+uint64_t BytesOfFiles(const std::string& directory, std::string_view extension) {
+  uint64_t bytes = 0;
+  std::error_code error;
+  for (Iterator entry(directory, error), end; !error && entry != end; entry.increment(error)) {
+    std::error_code no_file;
+    const uint64_t size = entry->file_size(no_file);
+    if (!no_file && (extension.empty() || entry->path().extension() == extension)) bytes += size;
+  }
+  return bytes;
+}
+
 Status CloneFile(const fs::path& file, const fs::path& directory) {
   const fs::path copy = directory / file.filename();
   std::error_code error;
@@ -78,27 +91,11 @@ bool HoldsBackup(const std::string& directory) {
 }
 
 uint64_t BytesUnder(const std::string& directory) {
-  uint64_t bytes = 0;
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(directory, error), end; !error && entry != end;
-       entry.increment(error)) {
-    std::error_code no_file;
-    const uint64_t size = entry->file_size(no_file);
-    if (!no_file) bytes += size;
-  }
-  return bytes;
+  return BytesOfFiles<fs::recursive_directory_iterator>(directory, "");
 }
 
 uint64_t BytesOfTableFiles(const std::string& db) {
-  uint64_t bytes = 0;
-  std::error_code error;
-  for (fs::directory_iterator entry(db, error), end; !error && entry != end;
-       entry.increment(error)) {
-    std::error_code gone;
-    const uint64_t size = entry->file_size(gone);
-    if (!gone && entry->path().extension() == ".sst") bytes += size;
-  }
-  return bytes;
+  return BytesOfFiles<fs::directory_iterator>(db, ".sst");
 }
 
 Descriptor OpenNamelessFile(const std::string& directory) {

@@ -125,8 +125,7 @@ Status CheckStoreFlags(const StoreFlags& flags, bool scratch) {
 
 double Usage::FlashHitRatio() const {
   // Not hits over lookups, because one Get can miss flash twice: its row, then its block.
-  const uint64_t reads = flash_hits + disk.reads;
-  return reads == 0 ? 0 : static_cast<double>(flash_hits) / static_cast<double>(reads);
+  return Share(flash.hits, flash.hits + disk.reads);
 }
 
 Testbed::Testbed(StoreFlags flags, Configuration configuration)
@@ -226,15 +225,15 @@ const Usage& Testbed::UsageSoFar() {
   usage_.disk.bytes_read += now.disk.bytes_read - before.disk.bytes_read;
   usage_.disk.bytes_written += now.disk.bytes_written - before.disk.bytes_written;
   usage_.dram_row_hits += now.dram.row_hits - before.dram.row_hits;
-  usage_.flash_hits += now.flash.hits - before.flash.hits;
-  usage_.flash_row_hits += now.flash.row_hits - before.flash.row_hits;
-  usage_.flash_misses += now.flash.misses - before.flash.misses;
-  usage_.flash_bytes_read += now.flash.bytes_read - before.flash.bytes_read;
-  usage_.flash_bytes_written += now.flash.bytes_written - before.flash.bytes_written;
-  usage_.flash_entries = now.flash.entries;
-  usage_.flash_rows = now.flash.rows;
-  usage_.flash_index_bytes = now.flash.index_bytes;
-  usage_.flash_admission_bytes = now.flash.admission_bytes;
+  usage_.flash.hits += now.flash.hits - before.flash.hits;
+  usage_.flash.row_hits += now.flash.row_hits - before.flash.row_hits;
+  usage_.flash.misses += now.flash.misses - before.flash.misses;
+  usage_.flash.bytes_read += now.flash.bytes_read - before.flash.bytes_read;
+  usage_.flash.bytes_written += now.flash.bytes_written - before.flash.bytes_written;
+  usage_.flash.entries = now.flash.entries;
+  usage_.flash.rows = now.flash.rows;
+  usage_.flash.index_bytes = now.flash.index_bytes;
+  usage_.flash.admission_bytes = now.flash.admission_bytes;
   return usage_;
 }
 

@@ -61,18 +61,10 @@ struct DeviceUsage {
 // What the storage did over some interval. Sizes are as at its end.
 struct Usage {
   DiskStatistics disk;
+  FlashStatistics flash;  // Only what the reports show.
   // How far the heap in use has grown since the testbed was made; 0 if unknown.
   uint64_t memory_bytes = 0;
   uint64_t dram_row_hits = 0;
-  uint64_t flash_hits = 0;
-  uint64_t flash_row_hits = 0;
-  uint64_t flash_misses = 0;
-  uint64_t flash_bytes_read = 0;
-  uint64_t flash_bytes_written = 0;
-  uint64_t flash_entries = 0;
-  uint64_t flash_rows = 0;
-  uint64_t flash_index_bytes = 0;
-  uint64_t flash_admission_bytes = 0;
   std::vector<DeviceUsage> emulated_devices;
 
   // Of the reads that DRAM could not serve, the share that flash did.

@@ -22,6 +22,11 @@ inline Duration FromSeconds(double seconds) {
   return std::chrono::ceil<Duration>(std::chrono::duration<double>(seconds));
 }
 
+// 0 if `whole` is.
+inline double Share(uint64_t part, uint64_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
 inline constexpr uint64_t kUnlimitedOps = std::numeric_limits<uint64_t>::max();
 
 struct Tally {

@@ -133,14 +133,14 @@ Result<Workload> NewLoad(Store& store, const Dataset& dataset, const DatasetSize
 }
 
 Status RunLoad(Workload& load, const Dataset& dataset) {
-  const auto expected_rows = static_cast<double>(std::max<uint64_t>(load.expected_ops, 1));
-  double rows = 0;
+  const uint64_t expected = std::max<uint64_t>(load.expected_ops, 1);
+  uint64_t rows = 0;
   while (true) {
     Outcome outcome;
     WARMSTONE_RETURN_IF_ERROR(load.clients[0]->Issue(kUnlimitedOps, outcome));
     if (outcome.tally.ops == 0) return {};
-    rows += static_cast<double>(outcome.tally.ops);
-    WARMSTONE_RETURN_IF_ERROR(ContinueLoading(dataset.name, std::min(rows / expected_rows, 1.0)));
+    rows += outcome.tally.ops;
+    WARMSTONE_RETURN_IF_ERROR(ContinueLoading(dataset.name, std::min(Share(rows, expected), 1.0)));
   }
 }
 

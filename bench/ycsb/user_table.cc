@@ -110,8 +110,7 @@ Status LoadYcsbTable(KvEngine& engine, const YcsbProperties& properties, double 
   RecordMaker maker(properties, compression_ratio);
   Dice dice(*present);
   for (uint64_t index = *present; index < wanted;) {
-    WARMSTONE_RETURN_IF_ERROR(
-        ContinueLoading(kYcsbTable, static_cast<double>(index) / static_cast<double>(wanted)));
+    WARMSTONE_RETURN_IF_ERROR(ContinueLoading(kYcsbTable, Share(index, wanted)));
     for (uint64_t bytes = 0; bytes < kMiB && index < wanted; ++index) {
       const std::string record = maker.New(dice);
       table->AddToBatch(YcsbKey(properties, index), record);

@@ -57,10 +57,7 @@ Status Execution::Deal(const Table& table, const KeyRange& range, ScanSink sink)
       cursor.Next();
       lock.unlock();
       row_bytes_ += key.size() + value.size();
-      if (Status status = sink(worker, {key, value}); !status.ok()) {
-        worker_failed_ = true;
-        return status;
-      }
+      WARMSTONE_RETURN_IF_ERROR(StopAllIfFailed(sink(worker, {key, value})));
     }
   });
 }
@@ -96,14 +93,10 @@ Status Execution::Read(Cursor cursor, RecordSink sink) {
     }
     const Record record = {cursor.key(), cursor.value()};
     bytes += record.bytes();
-    if (Status status = sink(record); !status.ok()) {
-      worker_failed_ = true;
-      return status;
-    }
+    WARMSTONE_RETURN_IF_ERROR(StopAllIfFailed(sink(record)));
   }
   row_bytes_ += bytes;
-  if (!cursor.status().ok()) worker_failed_ = true;
-  return cursor.status();
+  return StopAllIfFailed(cursor.status());
 }
 
 }  // namespace warmstone::tpch

@@ -49,6 +49,10 @@ class Execution {
 
  private:
   Status Read(Cursor cursor, RecordSink sink);
+  Status StopAllIfFailed(Status outcome) {
+    if (!outcome.ok()) worker_failed_ = true;
+    return outcome;
+  }
 
   const Warehouse warehouse_;
   const size_t dop_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <deque>
+#include <queue>
 #include <set>
 #include <utility>
 #include <vector>
@@ -60,20 +61,15 @@ Status MergeInputs(size_t inputs, FunctionRef<bool(size_t input, Record& record)
     size_t input = 0;
   };
   const auto later = [](const Head& a, const Head& b) { return b.record < a.record; };
-  std::vector<Head> heads;
+  std::priority_queue<Head, std::vector<Head>, decltype(later)> heads;
   for (Head head; head.input < inputs; ++head.input) {
-    if (next(head.input, head.record)) heads.push_back(head);
+    if (next(head.input, head.record)) heads.push(head);
   }
-  std::make_heap(heads.begin(), heads.end(), later);
   while (!heads.empty()) {
-    std::pop_heap(heads.begin(), heads.end(), later);
-    Head& least = heads.back();
+    Head least = heads.top();
+    heads.pop();
     WARMSTONE_RETURN_IF_ERROR(sink(least.record));
-    if (next(least.input, least.record)) {
-      std::push_heap(heads.begin(), heads.end(), later);
-    } else {
-      heads.pop_back();
-    }
+    if (next(least.input, least.record)) heads.push(least);
   }
   return {};
 }

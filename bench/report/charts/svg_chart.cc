@@ -55,12 +55,9 @@ class ChartDrawing {
   explicit ChartDrawing(const Plot& plot) : plot_(plot) {}
 
   std::string Draw() && {
-    for (const std::string& line : WrapText(plot_.context, kLabelCharacters)) {
-      Text(kMargin, y_ += kLineHeight, line, kMuted);
-    }
-    for (const std::string& line : WrapText(plot_.title, kTitleCharacters)) {
-      Text(kMargin, y_ += kLineHeight + 2, line, R"(font-size="14.5" font-weight="600")");
-    }
+    Wrapped(plot_.context, kLabelCharacters, kLineHeight, kMuted);
+    Wrapped(plot_.title, kTitleCharacters, kLineHeight + 2,
+            R"(font-size="14.5" font-weight="600")");
     std::string warning = plot_.emulated ? "Emulated devices" : "";
     if (plot_.quick) warning += plot_.emulated ? "; a quick run" : "A quick run";
     if (!warning.empty()) Text(kMargin, y_ += kLineHeight, warning, R"(fill="#9a6700")");
@@ -84,6 +81,10 @@ class ChartDrawing {
   void Text(double x, double y, std::string_view text, std::string_view attributes = "") {
     body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" {}>{}</text>\n", x, y, attributes,
                          EscapeMarkup(text));
+  }
+
+  void Wrapped(std::string_view text, size_t characters, double height, std::string_view style) {
+    for (const auto& line : WrapText(text, characters)) Text(kMargin, y_ += height, line, style);
   }
 
   void Line(double x1, double y1, double x2, double y2, std::string_view attributes) {
@@ -243,15 +244,12 @@ class ChartDrawing {
     const double most = *std::max_element(longest.begin(), longest.end());
     const bool own_scales = plot_.log_y && longest.size() > 1;
     const std::string label = plot_.y_label + (own_scales ? "; each group has its own scale" : "");
-    for (const std::string& line : WrapText(label, kLabelCharacters)) {
-      Text(kMargin, y_ += kLineHeight, line, kMuted);
-    }
+    Wrapped(label, kLabelCharacters, kLineHeight, kMuted);
     const double room = kRight - left_ - TextWidth(FormatNumber(most) + plot_.unit) - 22;
     for (size_t group = 0; group < longest.size(); ++group) {
       y_ += 6;
-      for (const std::string& line : WrapText(plot_.x_ticks[group].label, kLabelCharacters - 6)) {
-        Text(kMargin, y_ += kLineHeight - 2, line, R"(font-weight="600")");
-      }
+      const std::string& name = plot_.x_ticks[group].label;
+      Wrapped(name, kLabelCharacters - 6, kLineHeight - 2, R"(font-weight="600")");
       y_ += 4;
       const double full = own_scales ? longest[group] : most;
       for (const PlotSeries& series : plot_.series) {
