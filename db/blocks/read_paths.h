@@ -9,7 +9,7 @@
 namespace warmstone {
 
 // Reads of single blocks, or a few adjacent ones: from flash if they are there, and otherwise from
-// disk and offered to flash. In point_reads.cc.
+// disk and offered to flash. In block_reads.cc.
 
 Status ReadDataBlocks(const TableFile& file, ReadStream& stream, FileRead read);
 
