@@ -49,8 +49,12 @@ void SurveyedFiles::Show(const Survey& survey) {
 IOStatus SurveyedFiles::NewSequentialFile(const std::string& path, const FileOptions& options,
                                           std::unique_ptr<FSSequentialFile>* file,
                                           IODebugContext* debug) {
-  IOStatus status = target()->NewSequentialFile(path, options, file, debug);
   const std::string name = LeafOf(path);
+  // CURRENT may name one that is newer than the survey, and RocksDB asserts that none is empty.
+  if (name.starts_with("MANIFEST-") && VisibleBytes(name) == 0) {
+    return IOStatus::PathNotFound(path, "a writer has begun it just now");
+  }
+  IOStatus status = target()->NewSequentialFile(path, options, file, debug);
   if (status.ok() && VisibleBytes(name) != UINT64_MAX) {
     *file = std::make_unique<File>(std::move(*file), name, *this);
   }

@@ -1,8 +1,12 @@
+#include <rocksdb/file_system.h>
+
 #include <atomic>
+#include <functional>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "db/store/core/store_environment.h"
 #include "test/db/store_helpers.h"
 #include "test/support/copy_directory.h"
 #include "test/support/run_program.h"
@@ -193,6 +197,36 @@ TEST_CASE("a follower reads a log that a power loss left ending in zeros, as the
   damaged[log.size() - 50] = 1;
   WriteWholeFile(path + "/" + name, damaged);
   CHECK(CodeOf(Store::Open(path, FollowerOptions())) == StatusCode::kCorruption);
+}
+
+// Calls `interrupt` just before CURRENT is opened for the nth time.
+struct InterruptedFiles : rocksdb::FileSystemWrapper {
+  InterruptedFiles() : FileSystemWrapper(Default()) {}
+  const char* Name() const override { return "InterruptedFiles"; }
+  rocksdb::IOStatus NewSequentialFile(const std::string& path, const rocksdb::FileOptions& options,
+                                      std::unique_ptr<rocksdb::FSSequentialFile>* file,
+                                      rocksdb::IODebugContext* debug) override {
+    if (path.ends_with("/CURRENT") && --nth == 0) interrupt();
+    return target()->NewSequentialFile(path, options, file, debug);
+  }
+
+  int nth = 0;
+  std::function<void()> interrupt;
+};
+
+TEST_CASE("a writer may open at any moment while a follower opens or catches up") {
+  const ScratchDirectory scratch;
+  const auto files = std::make_shared<InterruptedFiles>();
+  files->interrupt = [&] { REQUIRE_OK(Unwrap(Store::Open(scratch / "db")).Put("key", "value")); };
+  files->interrupt();
+  int moments = 0;
+  while (files->nth <= 0) {
+    files->nth = ++moments;
+    Store follower = Unwrap(OpenStore(scratch / "db", FollowerOptions(), {.file_system = files}));
+    REQUIRE_OK(follower.CatchUp());
+    CHECK(Unwrap(follower.Get("key")) == "value");
+  }
+  CHECK(moments > 4);
 }
 
 TEST_CASE("the example's followers, in processes of their own, find every order") {
