@@ -9,6 +9,7 @@ dependencies:
   - pkg-config
   - rocksdb>=7.8
   - zstd
+  - openssl>=3
   - xxhash>=0.8
   - liburing
   - cxxopts

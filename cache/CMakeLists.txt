@@ -1,3 +1,3 @@
 warmstone_add_layer(warmstone_cache
-  LIBRARIES warmstone_device warmstone::zstd
-  FOLDERS . common format index log policy volume)
+  LIBRARIES warmstone_device warmstone::zstd warmstone::crypto
+  FOLDERS . common format index log policy regions volume)

@@ -1,13 +1,11 @@
 #include "cache/engine.h"
 
-#include <cassert>
-#include <unordered_map>
+#include <algorithm>
+#include <utility>
 
-#include "cache/flash_settings.h"
 #include "util/errors.h"
 #include "util/guard.h"
-#include "util/text.h"
-#include "util/units.h"
+#include "util/random.h"
 
 namespace warmstone {
 namespace {
@@ -15,169 +13,245 @@ namespace {
 constexpr Duration kIdlePeriod = std::chrono::milliseconds(100);
 constexpr Duration kLongestWaitForBuffer = std::chrono::milliseconds(200);
 
-// Of index_memory, admission has a third and the index the rest.
-uint64_t SketchLimitBytes(const FlashOptions& options) { return IndexMemoryBytes(options) / 3; }
+constexpr Duration kLongestCheckpointWait = std::chrono::seconds(5);
+// Each checkpoint costs two syncs, which a tiny and busy cache must not pay for every few regions.
+constexpr Duration kShortestCheckpointWait = std::chrono::milliseconds(100);
+constexpr uint64_t kCheckpointsPerPass = 32;
+constexpr uint64_t kMostBytesBetweenCheckpoints = 256 * kMiB;
+// Checkpoints that are merely due take at most a tenth of a write budget.
+constexpr uint64_t kBudgetShareDivisor = 10;
+// The checkpoint itself, and the part-filled pages at the end of the log and of each queue's
+// region.
+constexpr uint64_t kCheckpointOverheadBytes = (2 + 2 * kQueueCount) * kPageBytes;
 
-// A region may also be in a write buffer with no slot yet, or orphaned with none any more.
-uint32_t RegionCount(uint64_t slot_count, uint32_t region_bytes) {
-  return static_cast<uint32_t>(slot_count) + WriteBuffers::CountFor(region_bytes) +
-         Evictor::MaxOrphansFor(slot_count);
+// The area with the checkpoint that is wanted, or else with the newest.
+size_t AreaToRecover(const Checkpoints& checkpoints, std::optional<uint64_t> wanted_id) {
+  for (size_t area = 0; area < kCheckpointAreas; ++area) {
+    if (checkpoints[area] && checkpoints[area]->id == wanted_id) return area;
+  }
+  return NewestOf(checkpoints);
 }
 
-uint64_t LeastIndexMemoryBytes(const FlashOptions& options, uint32_t region_bytes) {
-  const uint64_t slot_count = TotalFlashBytes(options) / region_bytes;
-  return Index::FixedBytes(RegionCount(slot_count, region_bytes)) * 2;
-}
-
-// Flash that has grown keeps its small regions only while the index can afford so many.
-uint32_t LeastRegionBytes(const FlashOptions& options) {
-  uint32_t bytes = kMinRegionBytes;
-  while (bytes < kMaxRegionBytes &&
-         LeastIndexMemoryBytes(options, bytes) > IndexMemoryBytes(options))
-    bytes *= 2;
-  return bytes;
-}
-
-// Judged before any device is touched.
-Status CheckIndexMemory(const FlashOptions& options) {
-  const uint64_t least_bytes =
-      LeastIndexMemoryBytes(options, ChooseRegionBytes(options.devices, std::nullopt));
-  if (IndexMemoryBytes(options) >= least_bytes) return {};
-  return InvalidArgument("flash index_memory must be at least " + FormatSize(least_bytes) +
-                         " for " + FormatSize(TotalFlashBytes(options)) + " of flash");
+// An empty one if there is none, or its shards no longer suit. Blocks are then found by reading.
+Checkpoint StartingPoint(const std::optional<Checkpoint>& found, const Index::Shape& wanted) {
+  if (found && Index::Shape{found->row_shards, found->block_shards}.Suits(wanted)) return *found;
+  return {.row_shards = wanted.row_shards, .block_shards = wanted.block_shards};
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Engine>> Engine::Open(const FlashOptions& options,
+Result<std::unique_ptr<Engine>> Engine::Open(OpenedVolume opened, const Setup& setup,
                                              const FlashEnvironment& environment,
                                              const Services& services) {
-  WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options));
-  WARMSTONE_RETURN_IF_ERROR(CheckIndexMemory(options));
-  WARMSTONE_ASSIGN_OR_RETURN(
-      auto opened, OpenVolumes(options, environment, services, LeastRegionBytes(options)));
-  std::unique_ptr<Engine> engine(new Engine(options, environment, services, std::move(opened)));
-  WARMSTONE_RETURN_IF_ERROR(engine->StartThread());
-  return engine;
+  const size_t area = AreaToRecover(opened.checkpoints, setup.rows_from_id);
+  std::unique_ptr<Engine> made(new Engine(opened, area, setup, environment, services));
+  Engine& engine = *made;
+  {
+    const MutexLock turn(engine.turn_);
+    if (engine.recovered_.id != setup.rows_from_id) engine.VoidRows();
+    engine.Load(opened.shrink ? UINT64_MAX : environment.load_at_open_bytes);
+  }
+  if (opened.shrink) WARMSTONE_RETURN_IF_ERROR(opened.shrink());
+  if (environment.background_thread) {
+    WARMSTONE_RETURN_IF_ERROR(engine.background_.Start("warmstone:flash", kIdlePeriod,
+                                                       [&engine] { return engine.Work(); }));
+    engine.Wake();
+  }
+  return made;
 }
 
-Engine::Engine(const FlashOptions& options, const FlashEnvironment& environment,
-               const Services& services, OpenedVolumes opened)
-    : options_(options),
-      environment_(environment),
+Engine::Engine(OpenedVolume& opened, size_t area, const Setup& setup,
+               const FlashEnvironment& environment, const Services& services)
+    : environment_(environment),
       services_(services),
-      opened_(std::move(opened)),
-      slot_count_(SlotCount(opened_.volumes)),
-      capacity_bytes_(slot_count_ * opened_.region_bytes),
-      index_(RegionCount(slot_count_, opened_.region_bytes), opened_.region_bytes,
-             IndexMemoryBytes(options) - SketchLimitBytes(options)),
-      recovered_(Recover(opened_, environment.owner_caches_rows, index_, services.monitor)),
-      appraiser_({capacity_bytes_, index_.max_entries(), SketchLimitBytes(options)},
-                 index_.contents()),
-      // The clock starts late enough that recovered regions, opened at 0, count as old.
-      buffers_(index_, recovered_, opened_.region_bytes, capacity_bytes_, [this] { WakeWriter(); }),
-      writer_(opened_, recovered_, index_, buffers_, services, Evictor::MaxOrphansFor(slot_count_)),
-      checkpointer_(opened_.volumes, recovered_, writer_, buffers_, services, capacity_bytes_),
-      reader_(opened_.volumes, index_, buffers_, appraiser_, services),
-      intake_({opened_.volumes, index_, buffers_, writer_, appraiser_, options.admission,
+      volume_(std::move(opened.volume)),
+      recovered_(StartingPoint(opened.checkpoints[area],
+                               Index::Shape::For(volume_->layout().size_bytes(), setup.share))),
+      sketch_limit_bytes_(setup.sketch_bytes),
+      // A region may also be in a write buffer, with no slot yet.
+      regions_(*volume_, volume_->layout().slot_count() +
+                             WriteBuffers::CountFor(volume_->layout().region_bytes())),
+      buffers_(regions_, services.budget, [this] { Wake(); }),
+      index_({recovered_.row_shards, recovered_.block_shards}, regions_, buffers_),
+      appraiser_({regions_.capacity_bytes(),
+                  static_cast<uint64_t>(static_cast<double>(setup.share.index_bytes) /
+                                        Index::kBytesPerRow) +
+                      1,
+                  setup.sketch_bytes}),
+      reader_(*volume_, index_, services),
+      intake_({*volume_, index_, room_, appraiser_, setup.admission,
                [this] { return WaitForBuffer(); }},
-              services, opened_.region_bytes) {
-  // Both may be large, and have served.
-  opened_.histories = std::vector<VolumeHistory>(opened_.volumes.size());
-  recovered_.free_slots = std::vector<SlotAddress>();
-  assert(index_.TotalsMatchRegions());
+              services),
+      writer_(*volume_, index_, room_, services,
+              [this](uint64_t hash) { appraiser_.NoteErasedRow(hash); }),
+      log_(*volume_, services.budget, recovered_),
+      checkpointer_(index_, log_, writer_, services.budget),
+      loader_(std::make_unique<Loader>(
+          *volume_, index_, log_, writer_, services.monitor,
+          Loader::Found{recovered_, opened.old_slot_count, opened.remark})),
+      next_checkpoint_area_((area + 1) % kCheckpointAreas) {
+  index_.SetShare(setup.share);
+  if (const auto& newest = opened.checkpoints[NewestOf(opened.checkpoints)]) {
+    next_checkpoint_sequence_ = newest->sequence + 1;
+  }
+  SetMark(buffers_.admitted_bytes(), 0);
 }
 
 Engine::~Engine() {
   background_.Stop();
-  assert(index_.TotalsMatchRegions());
-  if (handed_over_) return;
   // Without the memory for this, the next open finds the flash as after a crash.
-  IgnoringExceptions(
-      [this] { environment_.owner_caches_rows ? writer_.Flush() : CheckpointWithoutRows(); });
+  IgnoringExceptions([this] {
+    environment_.owner_caches_rows ? WriteBuffered() : CheckpointAlone(CheckpointKind::kLast);
+  });
+  const MutexLock lock(mark_mutex_);
+  services_.budget.SetAside(0, mark_.cost_bytes);
 }
 
-Result<EnginePlan> Engine::PlanToAddDevice(const FlashDevice& device) const {
-  EnginePlan plan{options_, opened_};
-  plan.options.devices.push_back(device);
-  WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(plan.options));
-  WARMSTONE_RETURN_IF_ERROR(CheckIndexMemory(plan.options));
-  WARMSTONE_RETURN_IF_ERROR(OpenLastVolume(plan.options, environment_, services_,
-                                           LeastRegionBytes(plan.options), plan.opened));
-  return plan;
-}
-
-Result<EnginePlan> Engine::PlanToDropDevice(const std::string& path) const {
-  EnginePlan plan{options_, opened_};
-  const auto is_dropped = [&path](const FlashDevice& device) { return device.path == path; };
-  if (std::erase_if(plan.options.devices, is_dropped) == 0) {
-    return Status(StatusCode::kNotFound, Quote(path) + " is none of the flash devices");
+IndexTotals Engine::totals() const {
+  IndexTotals totals = index_.totals();
+  if (!index_.loading()) return totals;
+  totals.blocks = std::max(totals.blocks, recovered_.totals.blocks);
+  totals.block_bytes = std::max(totals.block_bytes, recovered_.totals.block_bytes);
+  if (awaits_rows_) {
+    totals.rows = std::max(totals.rows, recovered_.totals.rows);
+    totals.row_bytes = std::max(totals.row_bytes, recovered_.totals.row_bytes);
   }
-  std::erase_if(plan.opened.volumes,
-                [&path](const auto& volume) { return volume->path() == path; });
-  plan.opened.histories.resize(plan.opened.volumes.size());
-  return plan;
+  return totals;
 }
 
-std::unique_ptr<Engine> Engine::HandOver(EnginePlan plan) {
-  background_.Stop();
-  checkpointer_.HandOver(plan.opened);
-  handed_over_ = true;
-  services_.budget.ForgetReservations();  // Of what the flush could not write.
-  return std::unique_ptr<Engine>(
-      new Engine(plan.options, environment_, services_, std::move(plan.opened)));
-}
-
-void Engine::CatchUpWith(Engine& predecessor) {
-  std::unordered_map<uint64_t, Region*> by_stamp;
-  for (Region& region : index_.regions()) {
-    if (region.slot()) by_stamp[region.identity().stamp] = &region;
-  }
-  for (const Region& former : predecessor.index_.regions()) {
-    const RegionStates states = former.WrittenStates();
-    const auto found = by_stamp.find(states.stamp);
-    if (found == by_stamp.end()) continue;
-    for (uint32_t ordinal = 0; ordinal < states.count; ++ordinal) {
-      if (states.At(ordinal) == kDead) found->second->Kill(ordinal);
-    }
-  }
-}
-
-Status Engine::StartThread() {
-  if (!environment_.background_thread || opened_.volumes.empty()) return {};
-  return background_.Start("warmstone:flash", kIdlePeriod, [this] { return Work(); });
+void Engine::AddSizesTo(FlashStatistics& statistics) const {
+  const IndexTotals now = totals();
+  const uint64_t working = volume_->writable() ? 1 : 0;
+  statistics.entries += now.blocks + now.rows;
+  statistics.rows += now.rows;
+  statistics.used_bytes += now.block_bytes + now.row_bytes;
+  statistics.capacity_bytes += regions_.capacity_bytes();
+  statistics.index_bytes += index_.memory_bytes();
+  statistics.admission_bytes += appraiser_.sketch().memory_bytes();
+  statistics.buffer_bytes += buffers_.memory_bytes() + index_.buffer_bytes();
+  statistics.devices_working += working;
+  statistics.devices_loading += index_.loading() ? 1 : 0;
+  statistics.by_device.push_back(
+      {.path = volume_->path(), .working = working, .capacity_bytes = regions_.capacity_bytes()});
 }
 
 bool Engine::Work() {
-  for (const auto& volume : opened_.volumes) volume->Probe();
-  if (!environment_.owner_caches_rows && checkpointer_.Due()) CheckpointWithoutRows();
+  volume_->Probe();
+  if (!environment_.owner_caches_rows && CheckpointDue()) CheckpointAlone(CheckpointKind::kRoutine);
+  const MutexLock turn(AwaitTurn(), std::adopt_lock);
+  if (loader_ != nullptr) {
+    // A device that is out of service may come back with all of it.
+    if (volume_->readable()) Load(0);
+    return volume_->readable();
+  }
   const bool stepped = writer_.Step();
   writer_.Survey();
   return stepped;
 }
 
-void Engine::AddSizesTo(FlashStatistics& statistics) const {
-  statistics.entries = index_.contents().entries;
-  statistics.rows = index_.rows();
-  statistics.used_bytes = index_.live_bytes();
-  statistics.capacity_bytes = capacity_bytes_;
-  statistics.index_bytes = index_.memory_bytes();
-  statistics.admission_bytes = appraiser_.sketch().memory_bytes();
-  statistics.buffer_bytes = buffers_.memory_bytes();
-  statistics.devices = options_.devices.size();
-  for (const auto& volume : opened_.volumes) {
-    if (volume->writable()) ++statistics.devices_working;
-    const Layout& layout = volume->layout();
-    statistics.by_device.push_back(
-        {.path = volume->path(),
-         .working = volume->writable() ? 1U : 0U,
-         .capacity_bytes = uint64_t{layout.slot_count()} * layout.region_bytes()});
+void Engine::Flush() {
+  const MutexLock turn(AwaitTurn(), std::adopt_lock);
+  Load(UINT64_MAX);
+  writer_.Flush(0, 0);
+}
+
+void Engine::WriteBuffered() {
+  const MutexLock turn(AwaitTurn(), std::adopt_lock);
+  if (loader_ == nullptr) writer_.Flush(0, UINT64_MAX);
+}
+
+void Engine::EraseAllRows() {
+  const MutexLock turn(AwaitTurn(), std::adopt_lock);
+  VoidRows();
+  Wake();
+}
+
+std::optional<Checkpoint> Engine::BeginCheckpoint(CheckpointKind kind) {
+  admitted_at_checkpoint_bytes_ = buffers_.admitted_bytes();
+  const MutexLock turn(AwaitTurn(), std::adopt_lock);
+  std::optional<Checkpoint> checkpoint = checkpointer_.Save(kind);
+  if (!checkpoint && loader_ != nullptr && volume_->writable()) {
+    Load(UINT64_MAX);  // The log may want a slot, and none is known to be free until then.
+    checkpoint = checkpointer_.Save(kind);
   }
+  if (!checkpoint) return std::nullopt;
+  if (loader_ != nullptr) loader_->Describe(*checkpoint);
+  checkpoint->totals = totals();
+  checkpoint->totals.rows -= std::min(checkpoint->totals.rows, index_.buffered_rows());
+  return checkpoint;
+}
+
+// The log has to be on the device first: nothing else leads to it.
+bool Engine::Publish(const Checkpoint& checkpoint) {
+  next_checkpoint_sequence_ = checkpoint.sequence + 1;
+  const std::string bytes = EncodeCheckpoint(checkpoint, regions_.region_bytes());
+  if (!volume_->Sync() || !services_.budget.ReserveForMetadata(bytes.size())) return false;
+  const bool written = volume_->Write(Layout::CheckpointOffset(next_checkpoint_area_), bytes);
+  services_.budget.Settle(bytes.size());
+  if (!written || !volume_->Sync()) return false;
+  next_checkpoint_area_ = (next_checkpoint_area_ + 1) % kCheckpointAreas;
+  return true;
+}
+
+void Engine::EndCheckpoint(const std::optional<Checkpoint>& checkpoint, bool published) {
+  const MutexLock turn(AwaitTurn(), std::adopt_lock);
+  if (checkpoint) checkpointer_.FreeSlotsBefore(*checkpoint);
+  // A failed one falls due again.
+  SetMark(published ? std::optional(admitted_at_checkpoint_bytes_) : std::nullopt,
+          checkpointer_.change_bytes());
+}
+
+bool Engine::CheckpointDue() const {
+  const MutexLock lock(mark_mutex_);
+  const uint64_t new_bytes = buffers_.admitted_bytes() - mark_.admitted_bytes;
+  const Duration waited = services_.clock.Now() - mark_.time;
+  const Duration least_wait = services_.budget.TimeFor(mark_.cost_bytes * kBudgetShareDivisor);
+  if (new_bytes == 0 || waited < std::max(kShortestCheckpointWait, least_wait)) return false;
+  return waited >= kLongestCheckpointWait ||
+         buffers_.admitted_bytes() - mark_.tried_at_bytes >=
+             std::min(regions_.capacity_bytes() / kCheckpointsPerPass,
+                      kMostBytesBetweenCheckpoints);
+}
+
+void Engine::CheckpointAlone(CheckpointKind kind) {
+  const MutexLock lock(checkpoint_mutex_);
+  std::optional<Checkpoint> checkpoint = BeginCheckpoint(kind);
+  if (checkpoint) {
+    checkpoint->id = UniqueId64();
+    checkpoint->sequence = next_checkpoint_sequence_;
+  }
+  EndCheckpoint(checkpoint, checkpoint && Publish(*checkpoint));
+}
+
+Mutex& Engine::AwaitTurn() {
+  const MutexLock next(turnstile_);
+  turn_.lock();
+  return turn_;
+}
+
+void Engine::Load(uint64_t most_bytes) {
+  for (uint64_t bytes = 0; loader_ != nullptr && bytes <= most_bytes;) {
+    bytes += loader_->Step();
+    if (loader_->done()) loader_.reset();
+  }
+}
+
+void Engine::VoidRows() {
+  awaits_rows_ = false;
+  checkpointer_.VoidRows();
+}
+
+void Engine::SetMark(std::optional<uint64_t> admitted_bytes, uint64_t change_bytes) {
+  const MutexLock lock(mark_mutex_);
+  const uint64_t cost_bytes = change_bytes + kCheckpointOverheadBytes;
+  services_.budget.SetAside(cost_bytes, mark_.cost_bytes);
+  mark_ = {services_.clock.Now(), admitted_bytes.value_or(mark_.admitted_bytes),
+           buffers_.admitted_bytes(), cost_bytes};
 }
 
 bool Engine::WaitForBuffer() {
   if (environment_.background_thread) return buffers_.WaitForBuffer(kLongestWaitForBuffer);
-  while (writer_.Step()) {
+  while (Work()) {
   }
   return true;
 }

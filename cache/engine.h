@@ -7,81 +7,121 @@
 #include "cache/common/flash_environment.h"
 #include "cache/intake.h"
 #include "cache/log/checkpointer.h"
+#include "cache/log/loader.h"
 #include "cache/reader.h"
+#include "cache/volume/open_volume.h"
 #include "util/threads.h"
 
 namespace warmstone {
 
-struct EnginePlan {
-  FlashOptions options;
-  OpenedVolumes opened;
-};
-
-// The parts of an open flash cache, wired together, and the thread that drives them.
+// The cache on one device: its parts, wired together, and the thread that drives them. Engines
+// share only the counters and the write budget, so devices come and go without touching each other.
 //
-//   Lookup -> Reader ---------------> Index -> Volume
-//   Offer  -> Intake -> WriteBuffers -> LogWriter -> Volume
-//                            ^             |
-//                            +-- Evictor <-+
+//   Lookup -> Reader -> Index -------------------------------> Volume
+//   Offer  -> Intake -> Index -> WriteBuffers -> RegionWriter -> Volume
+//                        ^ |                          |
+//                        | +-> IndexLog -> Loader     |
+//                        +---------- Evictor <--------+
+//
+// Safe from many threads.
 class Engine {
  public:
-  // `environment` and `services` outlive the engine, and every path that it gets is resolved.
-  // Errors are as for FlashCache::Open().
-  static Result<std::unique_ptr<Engine>> Open(const FlashOptions& options,
+  struct Setup {
+    Admission admission = Admission::kAuto;
+    DeviceShare share;
+    uint64_t sketch_bytes = 0;
+    // The checkpoint whose rows are wanted, if the device has it.
+    std::optional<uint64_t> rows_from_id;
+  };
+
+  // `environment` and `services` outlive the engine. It loads the first part of the index.
+  static Result<std::unique_ptr<Engine>> Open(OpenedVolume opened, const Setup& setup,
                                               const FlashEnvironment& environment,
                                               const Services& services);
-  // Stops the thread, writes out what is buffered, and releases the devices.
+  // Stops the thread, writes out what is buffered, and releases the device.
   ~Engine();
 
-  // An engine's devices are fixed, so a change of them takes a successor. These two say what it
-  // would have, and leave this one as it is. Errors are as for their FlashCache namesakes.
-  Result<EnginePlan> PlanToAddDevice(const FlashDevice& device) const;
-  Result<EnginePlan> PlanToDropDevice(const std::string& path) const;
-  // Once the intake is closed and idle. From here on this engine writes and moves nothing, but
-  // still serves lookups and erases. The successor has what is live now, and no thread yet.
-  std::unique_ptr<Engine> HandOver(EnginePlan plan);
-  // Kills the entries that have died in `predecessor` since it handed over.
-  void CatchUpWith(Engine& predecessor);
-  Status StartThread();
-
-  const FlashOptions& options() const { return options_; }
+  Volume& volume() { return *volume_; }
   Index& index() { return index_; }
   Reader& reader() { return reader_; }
   Intake& intake() { return intake_; }
-  LogWriter& writer() { return writer_; }
-  Checkpointer& checkpointer() { return checkpointer_; }
-  const std::optional<std::string>& recovered_tag() const { return recovered_.tag; }
-  uint64_t capacity_bytes() const { return capacity_bytes_; }
+  Appraiser& appraiser() { return appraiser_; }
+
+  // While the index loads, these count what it is going to hold.
+  IndexTotals totals() const;
+  void AddSizesTo(FlashStatistics& statistics) const;
+  uint64_t sketch_limit_bytes() const { return sketch_limit_bytes_; }
 
   // A little of what is due. True if there may be more.
   bool Work();
-  void WakeWriter() { background_.Wake(); }
-  void AddSizesTo(FlashStatistics& statistics) const;
+  void Wake() { background_.Wake(); }
+  // Ends the loading, and writes all that is buffered.
+  void Flush();
+  // Leaves the open pages, and does not wait for the loading.
+  void WriteBuffered();
+  void EraseAllRows();
+
+  // A checkpoint takes these three steps, all under checkpoint_mutex(). Without a tag, the second
+  // is left out.
+  Mutex& checkpoint_mutex() { return checkpoint_mutex_; }
+  std::optional<Checkpoint> BeginCheckpoint(CheckpointKind kind);
+  bool Publish(const Checkpoint& checkpoint);
+  void EndCheckpoint(const std::optional<Checkpoint>& checkpoint, bool published);
+  // Whether enough has been admitted, or long enough ago, that a crash would lose too much.
+  bool CheckpointDue() const;
+  uint64_t next_checkpoint_sequence() const { return next_checkpoint_sequence_; }
+  // One with no tag.
+  void CheckpointAlone(CheckpointKind kind);
 
  private:
-  Engine(const FlashOptions& options, const FlashEnvironment& environment, const Services& services,
-         OpenedVolumes opened);
+  // Where things stood at the last attempt at a checkpoint.
+  struct Mark {
+    TimePoint time;
+    uint64_t admitted_bytes = 0;  // Before the last that was published.
+    uint64_t tried_at_bytes = 0;
+    uint64_t cost_bytes = 0;
+  };
 
+  Engine(OpenedVolume& opened, size_t area, const Setup& setup, const FlashEnvironment& environment,
+         const Services& services);
+
+  Mutex& AwaitTurn() ACQUIRE(turn_) RETURN_CAPABILITY(turn_);
+  void Load(uint64_t most_bytes) REQUIRES(turn_);
+  void VoidRows() REQUIRES(turn_);
+  void SetMark(std::optional<uint64_t> admitted_bytes, uint64_t change_bytes);
   bool WaitForBuffer();
-  void CheckpointWithoutRows() {
-    checkpointer_.TakeCheckpoint([] { return std::string(); });
-  }
 
-  const FlashOptions options_;
   const FlashEnvironment& environment_;
   const Services services_;
-  OpenedVolumes opened_;
-  const uint64_t slot_count_;
-  const uint64_t capacity_bytes_;
-  Index index_;
-  Recovered recovered_;
-  Appraiser appraiser_;
+  const std::unique_ptr<Volume> volume_;
+  const Checkpoint recovered_;
+  const uint64_t sketch_limit_bytes_;
+  Regions regions_;
   WriteBuffers buffers_;
-  LogWriter writer_;
-  Checkpointer checkpointer_;
+  Index index_;
+  Appraiser appraiser_;
+  Room room_;
   Reader reader_;
   Intake intake_;
-  bool handed_over_ = false;
+  std::atomic<bool> awaits_rows_ = true;
+
+  // Whoever holds the turnstile is next, so a busy background thread cannot starve a checkpoint.
+  Mutex turnstile_;
+  Mutex turn_;
+  RegionWriter writer_ GUARDED_BY(turn_);
+  IndexLog log_ GUARDED_BY(turn_);
+  Checkpointer checkpointer_ GUARDED_BY(turn_);
+  std::unique_ptr<Loader> loader_ GUARDED_BY(turn_);  // Null once it is done.
+
+  // It is taken before the turn, and covers the next two.
+  Mutex checkpoint_mutex_;
+  size_t next_checkpoint_area_;
+  uint64_t admitted_at_checkpoint_bytes_ = 0;
+  std::atomic<uint64_t> next_checkpoint_sequence_ = 0;
+
+  mutable Mutex mark_mutex_;
+  Mark mark_ GUARDED_BY(mark_mutex_);
+
   BackgroundTask background_;
 };
 

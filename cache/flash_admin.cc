@@ -4,6 +4,7 @@
 
 #include "cache/flash_settings.h"
 #include "cache/volume/flash_path.h"
+#include "cache/volume/open_volume.h"
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -26,20 +27,19 @@ Result<OpenedPath> OpenPath(const std::string& path, const FileDeviceOptions& op
   return OpenedPath{std::move(file), header};
 }
 
-Status WriteEmpty(FileDevice& file, const Layout& layout) {
-  if (file.is_block_device()) {
+Status WriteEmpty(FileDevice& file, const DeviceHeader& found, const Layout& layout) {
+  if (file.is_block_device() && found.ours) {
+    WARMSTONE_RETURN_IF_ERROR(WipeFlash(file));  // An earlier format was not encrypted.
+  } else if (file.is_block_device()) {
     // An earlier owner's signature would later be taken for a new one. The first page goes last.
     WARMSTONE_RETURN_IF_ERROR(file.Zero(file.size_bytes() - kSignedEndBytes, kSignedEndBytes));
     WARMSTONE_RETURN_IF_ERROR(file.Zero(kPageBytes, kSignedEndBytes - kPageBytes));
     const std::string zeros(kPageBytes, '\0');
-    for (size_t area = 0; area < kCheckpointAreas; ++area) {
-      WARMSTONE_RETURN_IF_ERROR(file.Write(layout.CheckpointOffset(area), zeros));
-    }
     for (uint32_t slot = 0; slot < layout.slot_count(); ++slot) {
-      WARMSTONE_RETURN_IF_ERROR(file.Write(layout.SlotOffset(slot + 1) - kPageBytes, zeros));
+      WARMSTONE_RETURN_IF_ERROR(file.Write(layout.SlotOffset(slot), zeros));
     }
   } else {
-    WARMSTONE_RETURN_IF_ERROR(file.Resize(0));
+    WARMSTONE_RETURN_IF_ERROR(WipeFlash(file));
     WARMSTONE_RETURN_IF_ERROR(file.Resize(layout.size_bytes()));
   }
   WARMSTONE_RETURN_IF_ERROR(file.Write(0, EncodeHeader(layout)));
@@ -61,14 +61,12 @@ Result<FlashInfo> InspectFlash(const std::string& path) {
   info.size_bytes = layout.size_bytes();
   info.region_bytes = layout.region_bytes();
   info.regions = layout.slot_count();
-  std::string bytes(kFooterBytes, '\0');
   for (uint32_t slot = 0; slot < layout.slot_count(); ++slot) {
-    if (layout.SlotOffset(slot + 1) > opened.file->size_bytes()) break;
-    WARMSTONE_RETURN_IF_ERROR(opened.file->Read(layout.FooterOffset(slot), bytes));
-    if (const auto footer = DecodeFooter(bytes, slot, layout.region_bytes())) {
-      ++info.regions_used;
-      info.entries_written += footer->entry_count;
-    }
+    if (ReadRegionHeader(*opened.file, layout, slot)) ++info.regions_used;
+  }
+  const Checkpoints checkpoints = ReadCheckpoints(*opened.file, layout);
+  if (const std::optional<Checkpoint>& newest = checkpoints[NewestOf(checkpoints)]) {
+    info.entries_written = newest->totals.rows + newest->totals.blocks;
   }
   return info;
 }
@@ -96,8 +94,8 @@ Result<bool> FormatFlash(const FlashDevice& device, bool force) {
   if (!ours.ok() && !force) {
     WARMSTONE_RETURN_IF_ERROR(opened->header.ours ? ours : CheckBlank(*opened->file));
   }
-  const Layout layout(size_bytes, ChooseRegionBytes(options.devices, std::nullopt));
-  WARMSTONE_RETURN_IF_ERROR(WriteEmpty(*opened->file, layout));
+  const Layout layout(size_bytes, ChooseRegionBytes(size_bytes));
+  WARMSTONE_RETURN_IF_ERROR(WriteEmpty(*opened->file, opened->header, layout));
   return true;
 }
 
@@ -105,13 +103,10 @@ Status ClearFlash(const std::string& path) {
   WARMSTONE_ASSIGN_OR_RETURN(const OpenedPath opened, OpenPath(path, {}));
   WARMSTONE_RETURN_IF_ERROR(opened.CheckOurs());
   FileDevice& file = *opened.file;
-  if (file.is_block_device()) {
-    // To the device's end, because the cache may once have been larger.
-    WARMSTONE_RETURN_IF_ERROR(file.Zero(kPageBytes, file.size_bytes() - kPageBytes));
-    return file.Sync();
+  if (!file.is_block_device() && opened.header.layout) {
+    return WriteEmpty(file, opened.header, *opened.header.layout);
   }
-  if (opened.header.layout) return WriteEmpty(file, *opened.header.layout);
-  WARMSTONE_RETURN_IF_ERROR(file.Resize(0));
+  WARMSTONE_RETURN_IF_ERROR(WipeFlash(file));
   return file.Sync();
 }
 

@@ -19,7 +19,7 @@ struct FlashInfo {
   uint64_t region_bytes = 0;
   uint64_t regions = 0;
   uint64_t regions_used = 0;
-  uint64_t entries_written = 0;  // Also those that have since been erased.
+  uint64_t entries_written = 0;  // Those that were live at the last checkpoint.
 };
 
 // Works beside a running cache. kNotFound if the path holds none.

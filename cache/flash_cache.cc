@@ -1,17 +1,42 @@
 #include "cache/flash_cache.h"
 
+#include <algorithm>
+#include <iterator>
+#include <map>
 #include <utility>
 
 #include "cache/engine.h"
 #include "cache/flash_settings.h"
+#include "cache/memory_shares.h"
 #include "util/errors.h"
 #include "util/guard.h"
+#include "util/hash.h"
+#include "util/random.h"
+#include "util/text.h"
 #include "util/units.h"
 
 namespace warmstone {
 namespace {
 
 Status FlashClosed() { return {StatusCode::kClosed, "the flash cache has been closed"}; }
+
+// A crash can leave the newest checkpoint on only some of the devices, so this is the newest of
+// those that the most devices have.
+const Checkpoint* ChooseCheckpoint(const std::vector<OpenedVolume>& volumes) {
+  std::map<uint64_t, int> copies;
+  const Checkpoint* best = nullptr;
+  const auto rank = [&copies](const Checkpoint& checkpoint) {
+    return std::pair(copies[checkpoint.id], checkpoint.sequence);
+  };
+  for (const OpenedVolume& opened : volumes) {
+    for (const std::optional<Checkpoint>& checkpoint : opened.checkpoints) {
+      if (!checkpoint) continue;
+      ++copies[checkpoint->id];
+      if (best == nullptr || rank(*checkpoint) > rank(*best)) best = &*checkpoint;
+    }
+  }
+  return best;
+}
 
 }  // namespace
 
@@ -26,185 +51,315 @@ FlashCache::~FlashCache() { Close(); }
 Result<std::shared_ptr<FlashCache>> FlashCache::Open(const FlashOptions& options,
                                                      FlashEnvironment environment) {
   WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options));
+  WARMSTONE_RETURN_IF_ERROR(CheckCiphers());
   const auto destroy = [](FlashCache* doomed) {
     if (!doomed->stamp_.inherited()) delete doomed;
   };
   std::shared_ptr<FlashCache> cache(new FlashCache(options, std::move(environment)), destroy);
-  WARMSTONE_RETURN_IF_ERROR(cache->OpenEngine());
+  const MutexLock lock(cache->close_mutex_);
+  WARMSTONE_RETURN_IF_ERROR(cache->AddDevices(options.devices, /*at_open=*/true));
   return cache;
 }
 
-Status FlashCache::OpenEngine() {
-  FlashOptions resolved = options_;
-  for (FlashDevice& device : resolved.devices) {
-    const auto name = DeviceNames::Name::Of(device.path);
-    device.path = name.resolved;
-    names_.Add(name);
+// A device that comes later is in no checkpoint of the present ones, and so its rows may be stale.
+Status FlashCache::AddDevices(const std::vector<FlashDevice>& devices, bool at_open) {
+  FlashOptions all = options_;
+  all.devices = devices_;
+  all.required = all.required || !at_open;
+  std::vector<DeviceNames::Name> names;
+  for (const FlashDevice& device : devices) {
+    all.devices.push_back(
+        {names.emplace_back(DeviceNames::Name::Of(device.path)).resolved, device.size_bytes});
   }
-  auto engine =
-      Engine::Open(resolved, environment_, {*environment_.clock, monitor_, budget_, disk_latency_});
-  if (!engine.ok()) {
-    Status failure = engine.status();
-    for (const FlashDevice& device : resolved.devices) {
-      failure = names_.Find(device.path).Explain(failure);
-    }
+  const auto explain = [&names](Status failure) {
+    for (const DeviceNames::Name& name : names) failure = name.Explain(failure);
     return failure;
+  };
+  if (const Status status = ValidateFlashOptions(all); !status.ok()) return explain(status);
+  WARMSTONE_RETURN_IF_ERROR(CheckIndexMemory(all));
+  const Services services{*environment_.clock, monitor_, budget_, disk_latency_};
+  auto volumes =
+      OpenVolumes(all, devices_.size(), environment_, services, MostRegionsPerDevice(all));
+  if (!volumes.ok()) return explain(volumes.status());
+
+  std::optional<uint64_t> rows_from_id;
+  const Checkpoint* const chosen = ChooseCheckpoint(*volumes);
+  if (at_open && environment_.owner_caches_rows && chosen != nullptr && !chosen->tag.empty()) {
+    recovered_tag_ = chosen->tag;
+    rows_from_id = chosen->id;
   }
-  engine_ = *std::move(engine);
-  NoteSizes();
-  recovered_tag_ = engine_->recovered_tag();
+  uint64_t cache_bytes = capacity_bytes_;
+  for (const OpenedVolume& opened : *volumes)
+    cache_bytes += opened.volume->layout().capacity_bytes();
+  std::vector<std::unique_ptr<Engine>> added;
+  for (OpenedVolume& opened : *volumes) {
+    const MemoryShare memory =
+        ShareOfMemory(all, opened.volume->layout().capacity_bytes(), cache_bytes);
+    const Engine::Setup setup{
+        options_.admission, {cache_bytes, memory.index_bytes}, memory.sketch_bytes, rows_from_id};
+    WARMSTONE_ASSIGN_OR_RETURN(added.emplace_back(),
+                               Engine::Open(std::move(opened), setup, environment_, services));
+  }
+
+  for (const DeviceNames::Name& name : names) names_.Add(name);
+  const WriteLock no_writing(change_mutex_);
+  const Gate::Pause pause(gate_);
+  std::ranges::move(added, std::back_inserter(engines_));
+  Rebalance(std::move(all));
   return {};
 }
 
-void FlashCache::NoteSizes() {
-  capacity_bytes_ = engine_->capacity_bytes();
-  max_entry_bytes_ = engine_->intake().max_entry_bytes();
-}
-
-// No erase is lost on the way. One that ends before the second pause shows in the old engine when
-// the successor catches up with it, and any later one goes to both.
-void FlashCache::ChangeDevices(EnginePlan plan) {
-  const WriteLock no_writing(change_mutex_);
-  engine_->intake().Close();
-  { const Gate::Pause until_offers_have_ended(gate_); }
-  std::unique_ptr<Engine> other = engine_->HandOver(std::move(plan));
-  {
-    const Gate::Pause pause(gate_);
-    successor_ = std::move(other);
+void FlashCache::Rebalance(FlashOptions all) {
+  uint64_t cache_bytes = 0;
+  uint64_t sketch_bytes = 0;
+  uint32_t region_bytes = engines_.empty() ? kMinRegionBytes : kMaxRegionBytes;
+  for (const auto& engine : engines_) {
+    cache_bytes += engine->volume().layout().capacity_bytes();
+    sketch_bytes += engine->sketch_limit_bytes();
+    region_bytes = std::min(region_bytes, engine->volume().layout().region_bytes());
   }
-  successor_->CatchUpWith(*engine_);
-  {
-    const Gate::Pause pause(gate_);
-    other = std::exchange(engine_, std::move(successor_));
-    NoteSizes();
+  for (const auto& engine : engines_) {
+    const uint64_t device_bytes = engine->volume().layout().capacity_bytes();
+    engine->index().SetShare(
+        {cache_bytes, ShareOfMemory(all, device_bytes, cache_bytes, sketch_bytes).index_bytes});
   }
-  if (const Status status = engine_->StartThread(); !status.ok()) {
-    monitor_.LogError("flash takes little more until it is reopened: " + status.ToString());
-  }
+  capacity_bytes_ = cache_bytes;
+  max_entry_bytes_ = region_bytes / 8 * 7;
+  devices_ = std::move(all.devices);
 }
 
 void FlashCache::Close() {
   if (stamp_.inherited()) return;
   const MutexLock lock(close_mutex_);
-  if (!engine_) return;
+  if (gate_.closed()) return;
   gate_.Close();
   FlashStatistics sizes;
-  IgnoringExceptions([&] { engine_->AddSizesTo(sizes); });
+  IgnoringExceptions([&] { sizes = Sizes(); });
   sizes_at_close_ = std::move(sizes);
-  engine_.reset();
+  engines_.clear();
 }
 
-uint64_t FlashCache::HashOf(const EntryKey& key) const {
-  return HashKey(key) & environment_.hash_mask;
+EntryName FlashCache::NameOf(const EntryKey& key) const {
+  const bool row = key.kind == EntryKind::kRow;
+  const uint64_t hash = row ? key.secret->Blind(key.bytes)[0] : Hash64(key.bytes);
+  return {key.kind, row ? 0 : key.group, hash & environment_.hash_mask};
+}
+
+// Each device admits a range of hashes in proportion to its size, or leaves it to the next that
+// works. Every device is asked for an entry, because the ranges move as devices come and go.
+Engine& FlashCache::HomeOf(const EntryName& name) const {
+  if (engines_.size() == 1) return *engines_.front();
+  size_t home = 0;
+  for (uint64_t place = HashToRange(name.hash, capacity_bytes_);; ++home) {
+    const uint64_t device_bytes = engines_[home]->volume().layout().capacity_bytes();
+    if (place < device_bytes) break;
+    place -= device_bytes;
+  }
+  for (size_t step = 0; step < engines_.size(); ++step) {
+    Engine& engine = *engines_[(home + step) % engines_.size()];
+    if (engine.volume().writable()) return engine;
+  }
+  return *engines_[home];
 }
 
 bool FlashCache::Lookup(const EntryKey& key, std::string& value) {
   const Gate::Pass pass = Enter();
   if (!pass) return false;
-  Reader::Query query{.key = key, .hash = HashOf(key), .value = &value};
-  engine_->reader().Lookup(query);
+  Query query{.key = key, .name = NameOf(key), .value = &value};
+  if (!engines_.empty()) {
+    Engine& home = HomeOf(query.name);
+    query.appraiser = &home.appraiser();
+    home.reader().Lookup(query);
+    for (const auto& engine : engines_) {
+      if (engine.get() != &home) engine->reader().Lookup(query);
+    }
+  }
+  Conclude(query);
   return query.found;
 }
 
 void FlashCache::LookupBatch(std::span<LookupRequest> requests) {
-  std::vector<Reader::Query> queries;
+  for (LookupRequest& request : requests) request.found = false;
+  const Gate::Pass pass = Enter();
+  if (!pass) return;
+  std::vector<Query> queries;
   queries.reserve(requests.size());
   for (LookupRequest& request : requests) {
-    queries.push_back({request.key, HashOf(request.key), request.scanning, &request.value});
+    const EntryName name = NameOf(request.key);
+    Appraiser* const appraiser = engines_.empty() ? nullptr : &HomeOf(name).appraiser();
+    queries.push_back({request.key, name, &request.value, appraiser, request.scanning});
   }
-  if (const Gate::Pass pass = Enter()) engine_->reader().LookupBatch(queries);
-  for (size_t i = 0; i < requests.size(); ++i) requests[i].found = queries[i].found;
+  for (const auto& engine : engines_) engine->reader().LookupBatch(queries);
+  for (size_t i = 0; i < requests.size(); ++i) {
+    Conclude(queries[i]);
+    requests[i].found = queries[i].found;
+  }
+}
+
+void FlashCache::Conclude(const Query& query) {
+  if (query.found) {
+    monitor_.hits.Add();
+    if (query.key.kind == EntryKind::kRow) monitor_.row_hits.Add();
+    return;
+  }
+  query.value->clear();
+  if (query.bypassed) monitor_.bypassed.Add();
+  monitor_.misses.Add();
+  if (query.scanning || engines_.empty()) return;
+  query.appraiser->NoteMiss(query.name.hash, query.name.kind,
+                            HomeOf(query.name).index().contents());
 }
 
 bool FlashCache::MayContain(const EntryKey& key) const {
   const Gate::Pass pass = Enter();
-  return pass && engine_->index().Find(HashOf(key), key.kind);
+  if (!pass) return false;
+  const EntryName name = NameOf(key);
+  return std::ranges::any_of(
+      engines_, [&](const auto& engine) { return engine->index().Find(name).count > 0; });
 }
 
 bool FlashCache::HasBlock(const EntryKey& key, Priority priority) const {
   const Gate::Pass pass = Enter();
-  return pass && engine_->intake().CanServeBlock(HashOf(key), priority);
+  return pass && CanServeBlock(NameOf(key), priority);
+}
+
+bool FlashCache::CanServeBlock(const EntryName& name, Priority priority) const {
+  return std::ranges::any_of(
+      engines_, [&](const auto& engine) { return engine->intake().CanServeBlock(name, priority); });
 }
 
 bool FlashCache::Touch(const EntryKey& key) {
   const Gate::Pass pass = Enter();
-  return pass && engine_->reader().Touch(HashOf(key), key.kind);
+  if (!pass || engines_.empty()) return false;
+  const EntryName name = NameOf(key);
+  Appraiser& appraiser = HomeOf(name).appraiser();
+  for (const auto& engine : engines_) {
+    if (engine->reader().Touch(name, appraiser)) return true;
+  }
+  appraiser.AddHeat(name.hash, 1);
+  return false;
 }
 
 int FlashCache::Heat(const EntryKey& key) const {
   const Gate::Pass pass = Enter();
-  return pass ? engine_->reader().Heat(HashOf(key), key.kind) : 0;
+  if (!pass || engines_.empty()) return 0;
+  const EntryName name = NameOf(key);
+  int heat = HomeOf(name).appraiser().sketch().Heat(name.hash);
+  for (const auto& engine : engines_) heat = std::max(heat, engine->reader().HeatOfState(name));
+  return heat;
 }
 
 bool FlashCache::Offer(const EntryKey& key, std::string_view value, const OfferOptions& options) {
   const Gate::Pass pass = Enter();
   if (!pass) return false;
-  const uint64_t hash = HashOf(key);
-  if (successor_ && key.kind == EntryKind::kRow) successor_->index().Erase(hash, key.kind);
-  return engine_->intake().Offer(key, hash, value, options);
+  if (engines_.empty())
+    return !options.warming && Refuse(monitor_.dropped, options, &OfferAccount::dropped);
+  const EntryName name = NameOf(key);
+  Engine& home = HomeOf(name);
+  if (options.inherited_heat > 0) home.appraiser().AddHeat(name.hash, options.inherited_heat);
+  if (key.kind == EntryKind::kBlock && CanServeBlock(name, options.priority)) return true;
+  if (key.bytes.size() + value.size() > max_entry_bytes_) {
+    return Refuse(monitor_.refused_too_large, options, &OfferAccount::refused_too_large);
+  }
+  return home.intake().Offer(key, name, value, options);
 }
 
-bool FlashCache::Erase(const EntryKey& key) {
+void FlashCache::Erase(const EntryKey& key, bool was_hot) {
+  // So many are worth a wake-up. Fewer wait for the writer's next round.
+  constexpr uint64_t kErasesPerWaking = 256;
   const Gate::Pass pass = Enter();
-  if (!pass) return false;
-  const uint64_t hash = HashOf(key);
-  if (successor_) successor_->index().Erase(hash, key.kind);
-  return engine_->index().Erase(hash, key.kind);
+  if (!pass || engines_.empty()) return;
+  const EntryName name = NameOf(key);
+  for (const auto& engine : engines_) {
+    was_hot |= engine->index().Erase(name);
+    if (name.hash % kErasesPerWaking == 0 && engine->index().commons().with_doubts.size() > 0)
+      engine->Wake();
+  }
+  if (was_hot && key.kind == EntryKind::kRow) HomeOf(name).appraiser().NoteErasedRow(name.hash);
 }
 
 void FlashCache::EraseGroup(uint32_t group) {
   const Gate::Pass pass = Enter();
   if (!pass) return;
-  for (Engine* const engine : {engine_.get(), successor_.get()}) {
-    if (engine == nullptr) continue;
-    for (Region& region : engine->index().regions()) region.KillGroup(group);
+  for (const auto& engine : engines_) {
+    engine->index().EraseGroup(group);
+    engine->Wake();
   }
-  engine_->WakeWriter();
 }
 
 uint32_t FlashCache::turnover() const {
   const Gate::Pass pass = Enter();
-  return pass ? engine_->intake().turnover() : 0;
+  if (!pass) return 0;
+  uint32_t turnover = 0;
+  for (const auto& engine : engines_) turnover = std::max(turnover, engine->intake().turnover());
+  return turnover;
 }
 
-void FlashCache::Flush() {
-  const ReadLock no_change(change_mutex_);
-  if (const Gate::Pass pass = Enter()) engine_->writer().Flush();
-}
-
-void FlashCache::RunBackgroundWork() {
-  const ReadLock no_change(change_mutex_);
-  const Gate::Pass pass = Enter();
-  while (pass && engine_->Work()) {
-  }
-}
-
-void FlashCache::EraseAllRows() {
+template <typename Work>
+void FlashCache::WorkOnEngines(const Work& work) {
   const ReadLock no_change(change_mutex_);
   const Gate::Pass pass = Enter();
   if (!pass) return;
-  engine_->writer().KillAllRows();
-  engine_->WakeWriter();
+  for (const auto& engine : engines_) work(*engine);
+}
+
+void FlashCache::Flush() {
+  WorkOnEngines([](Engine& engine) { engine.Flush(); });
+}
+
+void FlashCache::RunBackgroundWork(uint64_t most_steps) {
+  WorkOnEngines([most_steps](Engine& engine) {
+    for (uint64_t step = 0; step < most_steps && engine.Work();) ++step;
+  });
+}
+
+void FlashCache::EraseAllRows() {
+  WorkOnEngines([](Engine& engine) { engine.EraseAllRows(); });
 }
 
 bool FlashCache::CheckpointDue() const {
   const Gate::Pass pass = Enter();
-  return pass && engine_->checkpointer().Due();
+  return pass && std::ranges::any_of(engines_, &Engine::CheckpointDue);
 }
 
-bool FlashCache::TakeCheckpoint(const std::function<std::optional<std::string>()>& make_tag) {
+bool FlashCache::TakeCheckpoint(const std::function<std::optional<std::string>()>& make_tag,
+                                CheckpointKind kind) {
   const ReadLock no_change(change_mutex_);
   const Gate::Pass pass = Enter();
-  return pass && engine_->checkpointer().TakeCheckpoint(make_tag);
+  if (!pass) return false;
+  std::vector<std::unique_lock<std::mutex>> locks;
+  std::vector<std::optional<Checkpoint>> checkpoints;
+  uint64_t sequence = 0;
+  for (const auto& engine : engines_) {
+    locks.emplace_back(engine->checkpoint_mutex());
+    checkpoints.push_back(engine->BeginCheckpoint(kind));
+    sequence = std::max(sequence, engine->next_checkpoint_sequence());
+  }
+  const std::optional<std::string> tag = make_tag();
+  const uint64_t id = UniqueId64();
+  bool any_published = false;
+  for (size_t i = 0; i < engines_.size(); ++i) {
+    std::optional<Checkpoint>& checkpoint = checkpoints[i];
+    bool published = false;
+    if (checkpoint && tag && tag->size() <= kMaxCheckpointTagBytes) {
+      checkpoint->id = id;
+      checkpoint->sequence = sequence;
+      checkpoint->tag = *tag;
+      published = engines_[i]->Publish(*checkpoint);
+    }
+    engines_[i]->EndCheckpoint(checkpoint, published);
+    any_published |= published;
+  }
+  return any_published;
 }
 
 Status FlashCache::SetWriteBudget(uint64_t bytes_per_second) {
   const MutexLock lock(close_mutex_);
-  if (!engine_) return FlashClosed();
+  if (gate_.closed()) return FlashClosed();
   if (bytes_per_second == budget_.bytes_per_second()) return {};
-  engine_->writer().Flush();
+  for (const auto& engine : engines_) engine->WriteBuffered();
   budget_.SetRate(bytes_per_second);
-  engine_->WakeWriter();
+  for (const auto& engine : engines_) engine->Wake();
   monitor_.Log(LogLevel::kInfo,
                "the flash write budget is now " +
                    (bytes_per_second == 0 ? "unlimited" : FormatSize(bytes_per_second) + "/s"));
@@ -213,24 +368,35 @@ Status FlashCache::SetWriteBudget(uint64_t bytes_per_second) {
 
 Status FlashCache::AddDevice(const FlashDevice& device) {
   const MutexLock lock(close_mutex_);
-  if (!engine_) return FlashClosed();
+  if (gate_.closed()) return FlashClosed();
   WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions({.devices = {device}}));
-  const auto name = DeviceNames::Name::Of(device.path);
-  Result<EnginePlan> plan = engine_->PlanToAddDevice({name.resolved, device.size_bytes});
-  if (!plan.ok()) return name.Explain(plan.status());
-  names_.Add(name);
-  ChangeDevices(*std::move(plan));
+  WARMSTONE_RETURN_IF_ERROR(AddDevices({device}, /*at_open=*/false));
   monitor_.Log(LogLevel::kInfo, "flash " + device.path + " has been added");
   return {};
 }
 
 Status FlashCache::DropDevice(const std::string& path) {
   const MutexLock lock(close_mutex_);
-  if (!engine_) return FlashClosed();
+  if (gate_.closed()) return FlashClosed();
   const DeviceNames::Name name{.given = path, .resolved = names_.Resolve(path)};
-  Result<EnginePlan> plan = engine_->PlanToDropDevice(name.resolved);
-  if (!plan.ok()) return name.Explain(plan.status());
-  ChangeDevices(*std::move(plan));
+  FlashOptions rest = options_;
+  rest.devices = devices_;
+  if (std::erase_if(rest.devices,
+                    [&](const FlashDevice& device) { return device.path == name.resolved; }) == 0) {
+    return name.Explain(
+        {StatusCode::kNotFound, Quote(name.resolved) + " is none of the flash devices"});
+  }
+  std::unique_ptr<Engine> dropped;
+  {
+    const WriteLock no_writing(change_mutex_);
+    const Gate::Pause pause(gate_);
+    for (auto& engine : engines_) {
+      if (engine->volume().path() == name.resolved) dropped = std::move(engine);
+    }
+    std::erase(engines_, nullptr);
+    Rebalance(std::move(rest));
+  }
+  dropped.reset();
   names_.Remove(name.resolved);
   monitor_.Log(LogLevel::kInfo, "flash " + path + " has been dropped");
   return {};
@@ -238,7 +404,7 @@ Status FlashCache::DropDevice(const std::string& path) {
 
 std::vector<FlashDevice> FlashCache::devices() const {
   const Gate::Pass pass = Enter();
-  return pass ? engine_->options().devices : std::vector<FlashDevice>();
+  return pass ? devices_ : std::vector<FlashDevice>();
 }
 
 FlashOptions FlashCache::OptionsToReopen() const {
@@ -252,7 +418,13 @@ FlashOptions FlashCache::OptionsToReopen() const {
 
 uint64_t FlashCache::used_bytes() const {
   const Gate::Pass pass = Enter();
-  return pass ? engine_->index().live_bytes() : 0;
+  if (!pass) return 0;
+  uint64_t bytes = 0;
+  for (const auto& engine : engines_) {
+    const IndexTotals totals = engine->totals();
+    bytes += totals.block_bytes + totals.row_bytes;
+  }
+  return bytes;
 }
 
 Latencies FlashCache::GetReadLatencies() const {
@@ -261,10 +433,17 @@ Latencies FlashCache::GetReadLatencies() const {
   return latencies;
 }
 
+FlashStatistics FlashCache::Sizes() const {
+  FlashStatistics statistics;
+  statistics.devices = devices_.size();
+  for (const auto& engine : engines_) engine->AddSizesTo(statistics);
+  return statistics;
+}
+
 FlashStatistics FlashCache::GetStatistics() const {
   FlashStatistics statistics;
   if (const Gate::Pass pass = Enter()) {
-    engine_->AddSizesTo(statistics);
+    statistics = Sizes();
   } else if (!stamp_.inherited()) {
     const MutexLock lock(close_mutex_);
     statistics = sizes_at_close_;

@@ -21,7 +21,7 @@
 namespace warmstone {
 
 class Engine;
-struct EnginePlan;
+struct Query;
 
 struct LookupRequest {
   EntryKey key;
@@ -32,13 +32,15 @@ struct LookupRequest {
   std::string value;
 };
 
-// A persistent cache of byte strings on flash. It may forget anything, but what it returns is what
-// was offered under that very key. Once open it never fails: trouble shows as misses, in the
-// statistics and in the log. Safe from many threads.
+// A persistent, encrypted cache of byte strings on flash. It may forget anything, but what it
+// returns is what was offered under that very key. Once open it never fails: trouble shows as
+// misses, in the statistics and in the log. Safe from many threads.
 class FlashCache {
  public:
-  // Opens the devices and recovers their blocks. Fails for bad options and for a path that is in
-  // use or holds something else; for an unusable device only if `options.required`.
+  // Opens the devices, and takes no longer for huge ones: the index loads in the background.
+  // Meanwhile lookups find what has loaded, erases reach all of it, and offers are dropped. Fails
+  // for bad options and for a path that is in use or holds something else; for an unusable device
+  // only if `options.required`.
   static Result<std::shared_ptr<FlashCache>> Open(const FlashOptions& options,
                                                   FlashEnvironment environment = {});
   ~FlashCache();
@@ -52,8 +54,7 @@ class FlashCache {
   // The same for many keys, with their flash reads issued together.
   void LookupBatch(std::span<LookupRequest> requests);
 
-  // From DRAM alone, and so wrong for about one absent row in a few hundred. A block is known by
-  // all 48 bits of its hash.
+  // From DRAM alone, and so wrong for about one absent row in 25. It is exact for blocks.
   bool MayContain(const EntryKey& key) const;
   // Whether Offer() would find the block there already: on a working device, at that priority.
   bool HasBlock(const EntryKey& key, Priority priority) const;
@@ -63,12 +64,12 @@ class FlashCache {
   int Heat(const EntryKey& key) const;
 
   // Copies the entry into the write buffer, unless admission, the write budget or a full buffer
-  // refuses it, and returns whether it was taken. A row's earlier value goes either way; a block
-  // that seems to be cached already is written again only to raise its priority.
+  // refuses it, and returns whether it was taken. A row must have been erased since its value
+  // last changed. A block that is cached already is written again only to raise its priority.
   bool Offer(const EntryKey& key, std::string_view value, const OfferOptions& options = {});
   // Neither does any I/O. An erased block may return after a crash; an erased row never does.
-  // Erase() returns what MayContain() would have.
-  bool Erase(const EntryKey& key);
+  // A row that was cached, or that the caller says `was_hot`, is left with kHeatOfProvenRow.
+  void Erase(const EntryKey& key, bool was_hot = false);
   void EraseGroup(uint32_t group);
 
   // Rises by one each time the cache has admitted another 1/32 of what it holds. A cache above this
@@ -81,10 +82,11 @@ class FlashCache {
     disk_latency_.Note(latency, bytes, direct);
   }
 
-  // Returns when what has been taken so far is on the devices, or they have failed.
+  // Returns when the index has loaded, and what has been taken so far is on the devices, or they
+  // have failed.
   void Flush();
-  // Does all the writing and evicting that is due. For owners without a background thread.
-  void RunBackgroundWork();
+  // Does the loading, writing and evicting that is due. For owners without a background thread.
+  void RunBackgroundWork(uint64_t most_steps = UINT64_MAX);
 
   // For an owner that caches rows (FlashEnvironment::owner_caches_rows). The rows of the last
   // checkpoint are back after Open(), and the tag is that checkpoint's. Before it looks up any row
@@ -94,17 +96,17 @@ class FlashCache {
   // Whether enough has been admitted, or long enough ago, that a crash would lose too much.
   bool CheckpointDue() const;
   // Flushes, records which entries are live, and then calls `make_tag`, which returns a tag of at
-  // most 8 KiB to store with them, or nothing to leave the last checkpoint standing. Returns
-  // whether a device has the new one.
-  bool TakeCheckpoint(const std::function<std::optional<std::string>()>& make_tag);
+  // most 8 KiB to store with them, or nothing to leave the last checkpoint standing. The tag is
+  // stored as it is. Returns whether a device has the new one. A routine one may leave out a
+  // thirtieth of the rows.
+  bool TakeCheckpoint(const std::function<std::optional<std::string>()>& make_tag,
+                      CheckpointKind kind = CheckpointKind::kRoutine);
 
   // Changes while open. They fail with kClosed after Close(), and a failure changes nothing.
   // What is buffered is written first, under the old budget.
   Status SetWriteBudget(uint64_t bytes_per_second);
-  // These rebuild the index, which takes as long as opening. Meanwhile lookups and erases go on,
-  // offers are dropped, and checkpoints wait. An added device keeps its blocks, but none of its
-  // rows. Fails as Open() does with `required`, and if the device does not suit the present
-  // regions.
+  // These leave the other devices as they are. An added device keeps its blocks, but none of its
+  // rows. Fails as Open() does with `required`.
   Status AddDevice(const FlashDevice& device);
   // Takes the spelling that a device was given in, or any path that leads to it. Fails with
   // kNotFound for another.
@@ -127,10 +129,16 @@ class FlashCache {
  private:
   FlashCache(FlashOptions options, FlashEnvironment environment);
 
-  Status OpenEngine();
-  void NoteSizes();
-  void ChangeDevices(EnginePlan plan) REQUIRES(close_mutex_);
-  uint64_t HashOf(const EntryKey& key) const;
+  Status AddDevices(const std::vector<FlashDevice>& devices, bool at_open) REQUIRES(close_mutex_);
+  // After a change of the engines. `all` has the devices as they are now.
+  void Rebalance(FlashOptions all) REQUIRES(close_mutex_);
+  EntryName NameOf(const EntryKey& key) const;
+  Engine& HomeOf(const EntryName& name) const;
+  bool CanServeBlock(const EntryName& name, Priority priority) const;
+  void Conclude(const Query& query);
+  template <typename Work>
+  void WorkOnEngines(const Work& work);
+  FlashStatistics Sizes() const;
   // To a forked child the flash is closed: its devices and rings are the parent's.
   Gate::Pass Enter() const { return stamp_.inherited() ? Gate::Pass() : gate_.Enter(); }
 
@@ -146,9 +154,9 @@ class FlashCache {
   // the gate waits only for lookups and offers.
   SharedMutex change_mutex_;
   mutable Gate gate_;
-  // It lasts only until Close() or a change of devices, so every use of it holds a pass.
-  std::unique_ptr<Engine> engine_;
-  std::unique_ptr<Engine> successor_;  // While there is one, it gets every erase too.
+  // These two change only while the gate is shut, so every use holds a pass or close_mutex_.
+  std::vector<FlashDevice> devices_;              // With resolved paths.
+  std::vector<std::unique_ptr<Engine>> engines_;  // For those that are usable.
   std::atomic<uint64_t> capacity_bytes_ = 0;
   std::atomic<size_t> max_entry_bytes_ = 0;
   std::optional<std::string> recovered_tag_;

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
-#include "cache/format/compression.h"
+#include "cache/format/sealed_value.h"
 
 namespace warmstone {
 namespace {
 
 // What a caller's own judgement counts for, when the write budget is short.
 constexpr int kWorthWithoutAdmission = 2;
+
+}  // namespace
 
 bool Refuse(Counter& reason, const OfferOptions& options,
             std::atomic<uint64_t> OfferAccount::*in_account) {
@@ -17,90 +19,79 @@ bool Refuse(Counter& reason, const OfferOptions& options,
   return false;
 }
 
-}  // namespace
-
-bool Intake::Offer(const EntryKey& key, uint64_t hash, std::string_view value,
+bool Intake::Offer(const EntryKey& key, const EntryName& name, std::string_view value,
                    const OfferOptions& options) {
   Monitor& monitor = services_.monitor;
-  if (options.inherited_heat > 0) parts_.appraiser.AddHeat(hash, options.inherited_heat);
-  if (key.kind == EntryKind::kRow) {
-    parts_.index.Erase(hash, key.kind);  // Even if the new value is refused.
-  } else if (CanServeBlock(hash, options.priority)) {
-    return true;
-  }
-  if (key.bytes.size() + value.size() > max_entry_bytes_) {
-    return Refuse(monitor.refused_too_large, options, &OfferAccount::refused_too_large);
-  }
-  if (closed_ || parts_.index.full() || !SomeVolumeWantsWrites(options.warming)) {
-    return !options.warming && Refuse(monitor.dropped, options, &OfferAccount::dropped);
-  }
-
-  NewEntry entry{.stored = {key, value}, .hash = hash, .group = options.group};
-  if (options.warming) ++entry.state;
-  std::string compressed;
-  if (options.compress && CompressValue(value, compressed)) {
-    entry.stored.value = compressed;
-    entry.stored.compressed = true;
+  const auto fail = [&](Uptake uptake) {
+    if (options.warming) return false;
+    return uptake == Uptake::kNoBudget
+               ? Refuse(monitor.refused_by_budget, options, &OfferAccount::refused_by_budget)
+               : Refuse(monitor.dropped, options, &OfferAccount::dropped);
+  };
+  if (options.may_wait && parts_.index.loading()) parts_.wait_for_buffer();
+  if (parts_.index.loading() || parts_.index.full() || !parts_.volume.writable() ||
+      !(options.warming || parts_.volume.back_off().ShouldUse())) {
+    return fail(Uptake::kNoRoom);
   }
 
-  const CacheContents contents = parts_.index.contents();
-  Candidate candidate =
-      parts_.appraiser.Appraise(hash, key.kind, SizeOfCode(EncodedSize(entry.stored)), contents);
-  candidate.has_unused_flash = parts_.writer.has_free_slots() && !contents.index_binds;
-  candidate.has_garbage = parts_.writer.has_garbage();
-  const int worth = candidate.heat / candidate.weight;
-  if (options.priority == Priority::kKeep) return Buffer(Queue::kKeep, entry, kMaxHeat, options);
-  if (options.skip_admission) {
-    return Buffer(Queue::kMain, entry, std::max(worth, kWorthWithoutAdmission), options);
-  }
-  const std::optional<Queue> queue = Admit(parts_.admission, candidate);
-  if (!queue) {
+  const ValueToSeal stored(value, options.compress);
+  const uint64_t bytes = StoredBytes(name.kind, stored.sealed_bytes());
+  const std::optional<Verdict> verdict = Judge(name, bytes, options);
+  if (!verdict) {
     return Refuse(monitor.refused_by_admission, options, &OfferAccount::refused_by_admission);
   }
-  return Buffer(*queue, entry, worth, options);
+  if (!services_.budget.Admits(bytes, verdict->worth)) return fail(Uptake::kNoBudget);
+
+  const std::string sealed = stored.Seal(key);
+  Uptake uptake = Add(name, sealed, verdict->queue, options);
+  if (uptake == Uptake::kNoRoom && options.may_wait && parts_.wait_for_buffer()) {
+    uptake = Add(name, sealed, verdict->queue, options);
+  }
+  if (uptake != Uptake::kTaken) return fail(uptake);
+  NoteAdmission(bytes, options);
+  return true;
 }
 
 // A block on a failed device is cached afresh, because that device may never return.
-bool Intake::CanServeBlock(uint64_t hash, Priority priority) const {
-  const std::optional<EntryLocation> location = parts_.index.Find(hash, EntryKind::kBlock);
-  if (!location || (priority == Priority::kKeep && location->queue != Queue::kKeep)) return false;
-  return !location->on_flash || parts_.volumes[location->on_flash->volume]->readable();
+bool Intake::CanServeBlock(const EntryName& name, Priority priority) const {
+  const Matches matches = parts_.index.Find(name);
+  return matches.count > 0 && parts_.volume.readable() &&
+         (priority != Priority::kKeep || matches.found[0].item.queue == Queue::kKeep);
 }
 
-bool Intake::SomeVolumeWantsWrites(bool however_slow) const {
-  return std::ranges::any_of(parts_.volumes, [=](const auto& volume) {
-    return volume->writable() && (however_slow || volume->back_off().ShouldUse());
-  });
+std::optional<Intake::Verdict> Intake::Judge(const EntryName& name, uint64_t bytes,
+                                             const OfferOptions& options) const {
+  if (options.priority == Priority::kKeep && name.kind == EntryKind::kBlock) {
+    return Verdict{Queue::kKeep, kMaxHeat};
+  }
+  Candidate candidate =
+      parts_.appraiser.Appraise(name.hash, name.kind, bytes, parts_.index.contents());
+  candidate.has_unused_flash = parts_.room.has_unused_flash;
+  candidate.has_garbage = parts_.room.has_garbage;
+  const int worth = candidate.heat / candidate.weight;
+  if (options.skip_admission) return Verdict{Queue::kMain, std::max(worth, kWorthWithoutAdmission)};
+  const std::optional<Queue> queue = Admit(parts_.admission, candidate);
+  return queue ? std::optional(Verdict{*queue, worth}) : std::nullopt;
 }
 
-bool Intake::Buffer(Queue queue, const NewEntry& entry, int worth, const OfferOptions& options) {
-  const uint64_t bytes =
-      SizeOfCode(EncodedSize(entry.stored)) + SummaryRecordBytes(entry.stored.key.kind, queue);
-  if (!services_.budget.ReserveForAdmission(bytes, worth)) {
-    return !options.warming &&
-           Refuse(services_.monitor.refused_by_budget, options, &OfferAccount::refused_by_budget);
-  }
-  const bool taken =
-      parts_.buffers.Append(queue, entry) ||
-      (options.may_wait && parts_.wait_for_buffer() && parts_.buffers.Append(queue, entry));
-  if (!taken) {
-    services_.budget.Release(bytes);
-    return !options.warming && Refuse(services_.monitor.dropped, options, &OfferAccount::dropped);
-  }
+Uptake Intake::Add(const EntryName& name, std::string_view sealed, Queue queue,
+                   const OfferOptions& options) {
+  if (name.kind == EntryKind::kRow) return parts_.index.RowsOf(name).Add(name, sealed, queue);
+  const auto state = static_cast<EntryState>(kLiveUnread + (options.warming ? 1 : 0));
+  return parts_.index.BlocksOf(name).Add(name, sealed, {queue, state});
+}
+
+void Intake::NoteAdmission(uint64_t bytes, const OfferOptions& options) {
   services_.monitor.admitted.Add();
   if (options.account != nullptr) {
     ++options.account->admitted;
     options.account->admitted_bytes += bytes;
   }
-  parts_.appraiser.NoteAdmission(bytes);
-  AdvanceTurnover();
-  return true;
-}
-
-void Intake::AdvanceTurnover() {
+  const CacheContents contents = parts_.index.contents();
+  parts_.appraiser.NoteAdmission(bytes, contents);
+  const uint64_t now_bytes = parts_.index.commons().buffers.NoteAdmitted(bytes);
   uint64_t last_bytes = turnover_at_bytes_.load(std::memory_order_relaxed);
-  const uint64_t now_bytes = parts_.buffers.admitted_bytes();
-  const uint64_t step_bytes = std::max<uint64_t>(parts_.index.live_bytes() / 32, kMinRegionBytes);
+  const uint64_t step_bytes = std::max<uint64_t>(contents.live_bytes / 32, kMinRegionBytes);
   if (now_bytes >= last_bytes + step_bytes &&
       turnover_at_bytes_.compare_exchange_strong(last_bytes, now_bytes)) {
     ++turnover_;

@@ -3,150 +3,153 @@
 #include <algorithm>
 #include <vector>
 
-#include "cache/format/compression.h"
+#include "cache/format/sealed_value.h"
 
 namespace warmstone {
 namespace {
 
-bool ShouldRead(Volume& volume) { return volume.readable() && volume.back_off().ShouldUse(); }
+bool OpenRow(const Query& query, std::string_view rows) {
+  ByteReader page(rows);
+  while (const std::optional<PageRow> row = TakeRow(page)) {
+    const bool matches = row->hash == static_cast<uint32_t>(query.name.hash);
+    if (matches && OpenValue(query.key, row->sealed, *query.value)) return true;
+  }
+  return false;
+}
 
 }  // namespace
 
+void Reader::Lookup(Query& query) {
+  std::string bytes;
+  for (int attempt = 0; attempt < 2 && !query.found; ++attempt) {
+    const Matches matches = index_.Find(query.name, &bytes);
+    if (TryEach(query, matches.all(), bytes) != Outcome::kMoved) return;
+  }
+}
+
 void Reader::LookupBatch(std::span<Query> queries) {
-  struct Batch {
-    std::vector<ReadRequest> reads;
-    std::vector<std::pair<Query*, EntryLocation>> waiting;
-    size_t bytes = 0;
-    // Asked once for all: a scan that lacks one piece of a range reads the rest from the disk too.
-    std::optional<bool> uses_volume;
+  struct Waiting {
+    Query* query;
+    Matches matches;
+    std::string bytes;
   };
-  std::vector<Batch> batches(volumes_.size());
+  std::vector<Waiting> waiting;
+  waiting.reserve(queries.size());  // The reads point into it.
+  std::vector<ReadRequest> reads;
+  size_t read_bytes = 0;
+  // Asked once for all: a scan that lacks one piece of a range reads the rest from the disk too.
+  std::optional<bool> uses_volume;
   for (Query& query : queries) {
-    const std::optional<EntryLocation> location =
-        index_.Find(query.hash, query.key.kind, query.value);
-    if (!location || !location->on_flash) {
-      Conclude(query, location ? Accept(query, *location) : Outcome::kMiss);
+    if (query.found) continue;
+    Waiting& one = waiting.emplace_back(Waiting{&query, {}, {}});
+    one.matches = index_.Find(query.name, &one.bytes);
+    const Sighting& first = one.matches.found[0].item;
+    const auto read = first.location ? regions_.PrepareRead(first, one.bytes) : std::nullopt;
+    if (read && !uses_volume) uses_volume = ShouldRead();
+    if (read && *uses_volume) {
+      reads.push_back(*read);
+      read_bytes += read->into.size();
       continue;
     }
-    Batch& batch = batches[location->on_flash->volume];
-    if (!batch.uses_volume) batch.uses_volume = ShouldRead(*volumes_[location->on_flash->volume]);
-    if (!*batch.uses_volume) {
-      Conclude(query, Outcome::kBypassed);
-      continue;
-    }
-    batch.reads.push_back(RequestFor(query, *location, *location->on_flash));
-    batch.waiting.emplace_back(&query, *location);
-    batch.bytes += location->size_bytes;
+    query.bypassed |= read.has_value();
+    if (!read && one.matches.count > 0) Lookup(query);
+    waiting.pop_back();
   }
-  for (size_t index = 0; index < batches.size(); ++index) {
-    Batch& batch = batches[index];
-    if (batch.reads.empty()) continue;
-    Volume& volume = *volumes_[index];
-    const TimePoint start = services_.clock.Now();
-    volume.ReadBatch(batch.reads);
-    const Duration time = services_.clock.Now() - start;
-    services_.monitor.read_latencies.Note(time);
-    if (batch.waiting.front().first->scanning) {
-      volume.back_off().NoteScan();
-    } else {
-      volume.back_off().NoteRead(time / std::ssize(batch.reads), batch.bytes / batch.reads.size());
-    }
-    for (size_t i = 0; i < batch.reads.size(); ++i) {
-      const auto& [query, location] = batch.waiting[i];
-      const bool read = batch.reads[i].status.ok();
-      Conclude(*query, read ? Accept(*query, location) : GiveUp(location, volume));
-    }
-  }
-}
+  if (reads.empty()) return;
 
-bool Reader::Touch(uint64_t hash, EntryKind kind) {
-  const std::optional<EntryLocation> location = index_.Find(hash, kind);
-  location ? NoteHit(hash, *location) : appraiser_.AddHeat(hash, 1);
-  return location.has_value();
-}
-
-int Reader::Heat(uint64_t hash, EntryKind kind) const {
-  const int heat = appraiser_.sketch().Heat(hash);
-  const std::optional<EntryLocation> location = index_.Find(hash, kind);
-  if (!location) return heat;
-  // The sketch starts empty at every open, but an entry's queue and credits are stored.
-  return std::max(heat, location->state + (location->queue == Queue::kProbation ? 0 : 2));
-}
-
-ReadRequest Reader::RequestFor(const Query& query, const EntryLocation& location,
-                               SlotAddress address) {
-  query.value->resize(location.size_bytes);
-  const uint64_t slot_offset = volumes_[address.volume]->layout().SlotOffset(address.slot);
-  return {slot_offset + location.place.offset, *query.value, {}};
-}
-
-Reader::Outcome Reader::Attempt(const Query& query) {
-  const std::optional<EntryLocation> location =
-      index_.Find(query.hash, query.key.kind, query.value);
-  if (!location) return Outcome::kMiss;
-  if (location->on_flash) {
-    Volume& volume = *volumes_[location->on_flash->volume];
-    if (!ShouldRead(volume)) return Outcome::kBypassed;
-    const ReadRequest request = RequestFor(query, *location, *location->on_flash);
-    const TimePoint start = services_.clock.Now();
-    const bool read = volume.Read(request.offset, request.into);
-    const Duration time = services_.clock.Now() - start;
-    services_.monitor.read_latencies.Note(time);
-    if (!read) return GiveUp(*location, volume);
-    volume.back_off().NoteRead(time, request.into.size());
-  }
-  return Accept(query, *location);
-}
-
-Reader::Outcome Reader::Accept(const Query& query, const EntryLocation& location) {
-  std::string& value = *query.value;
-  const std::optional<StoredEntry> entry = DecodeEntry(value, location.place);
-  if (!entry) {
-    if (!index_.region(location.region).Kill(location)) return Outcome::kMoved;
-    if (location.on_flash) volumes_[location.on_flash->volume]->NoteDamage();
-    return Outcome::kMiss;
-  }
-  if (entry->key.kind != query.key.kind || entry->key.bytes != query.key.bytes) {
-    return Outcome::kMiss;
-  }
-  if (entry->compressed) {
-    if (!DecompressValue(entry->value, value)) return Outcome::kMiss;
+  const TimePoint start = services_.clock.Now();
+  volume_.ReadBatch(reads);
+  const Duration time = services_.clock.Now() - start;
+  services_.monitor.read_latencies.Note(time);
+  if (waiting.front().query->scanning) {
+    volume_.back_off().NoteScan();
   } else {
-    value.erase(0, static_cast<size_t>(entry->value.data() - value.data()));
-    value.resize(entry->value.size());
+    volume_.back_off().NoteRead(time / std::ssize(reads), read_bytes / reads.size());
   }
-  NoteHit(query.hash, location);
-  return Outcome::kHit;
+  for (size_t i = 0; i < reads.size(); ++i) {
+    auto& [query, matches, bytes] = waiting[i];
+    const Match& first = matches.found[0];
+    Outcome outcome = reads[i].status.ok() ? Accept(*query, first, bytes) : GiveUp(*query, first);
+    if (outcome == Outcome::kMiss) outcome = TryEach(*query, matches.all().subspan(1), bytes);
+    if (outcome == Outcome::kMoved) Lookup(*query);
+  }
 }
 
-void Reader::NoteHit(uint64_t hash, const EntryLocation& location) {
-  const Appraiser::Hit hit{location.queue, location.state, location.size_bytes,
-                           buffers_.admitted_bytes() - location.opened_at_bytes};
-  if (appraiser_.NoteHit(hash, hit, index_.contents()))
-    index_.region(location.region).Credit(location);
+bool Reader::Touch(const EntryName& name, Appraiser& appraiser) {
+  const Matches matches = index_.Find(name);
+  if (matches.count > 0) NoteHit(name, matches.found[0], appraiser);
+  return matches.count > 0;
 }
 
-// An entry that cannot be read goes, so that it is cached afresh. When that keeps happening its
-// neighbours are likely as bad, and each would cost another failed read. A device that is out of
-// service keeps its entries for when it is back.
-Reader::Outcome Reader::GiveUp(const EntryLocation& location, const Volume& volume) {
-  Region& region = index_.region(location.region);
-  if (volume.readable() && region.Kill(location) && volume.keeps_failing_reads()) region.KillAll();
+int Reader::HeatOfState(const EntryName& name) const {
+  const Matches matches = index_.Find(name);
+  if (matches.count > 0) {
+    return matches.found[0].state + (matches.found[0].item.queue == Queue::kProbation ? 0 : 2);
+  }
+  const Shard* const shard =
+      name.kind == EntryKind::kRow ? index_.Existing(index_.NumberOf(name)) : nullptr;
+  return shard != nullptr && static_cast<const RowShard*>(shard)->HasDoubtAbout(name)
+             ? kHeatOfProvenRow
+             : 0;
+}
+
+Reader::Outcome Reader::TryEach(Query& query, std::span<const Match> matches, std::string& bytes) {
+  for (const Match& match : matches) {
+    bool read = true;
+    if (const auto request =
+            match.item.location ? regions_.PrepareRead(match.item, bytes) : std::nullopt) {
+      if (!ShouldRead()) {
+        query.bypassed = true;
+        break;
+      }
+      const TimePoint start = services_.clock.Now();
+      read = volume_.Read(request->offset, request->into);
+      const Duration time = services_.clock.Now() - start;
+      services_.monitor.read_latencies.Note(time);
+      if (read) volume_.back_off().NoteRead(time, request->into.size());
+    }
+    const Outcome outcome = read ? Accept(query, match, bytes) : GiveUp(query, match);
+    if (outcome != Outcome::kMiss) return outcome;
+  }
   return Outcome::kMiss;
 }
 
-void Reader::Conclude(Query& query, Outcome outcome) {
-  if (outcome == Outcome::kMoved) outcome = Attempt(query);
-  query.found = outcome == Outcome::kHit;
-  if (query.found) {
-    services_.monitor.hits.Add();
-    if (query.key.kind == EntryKind::kRow) services_.monitor.row_hits.Add();
-    return;
+Reader::Outcome Reader::Accept(Query& query, const Match& match, std::string_view bytes) {
+  if (match.item.location) {
+    const std::optional<Item> item = regions_.Decode(match.item, bytes);
+    if (!item) {
+      // Until the loader has seen every slot, it may just have been overwritten before a crash.
+      const bool is_news = !index_.loading();
+      if (!index_[index_.NumberOf(query.name)].Drop(query.name, match, /*with_region=*/false))
+        return Outcome::kMoved;
+      if (is_news) volume_.NoteDamage();
+      return Outcome::kMiss;
+    }
+    bytes = item->body;
   }
-  query.value->clear();
-  if (outcome == Outcome::kBypassed) services_.monitor.bypassed.Add();
-  services_.monitor.misses.Add();
-  if (!query.scanning) appraiser_.NoteMiss(query.hash, query.key.kind, index_.contents());
+  query.found = query.name.kind == EntryKind::kRow ? OpenRow(query, bytes)
+                                                   : OpenValue(query.key, bytes, *query.value);
+  if (query.found) NoteHit(query.name, match, *query.appraiser);
+  return query.found ? Outcome::kHit : Outcome::kMiss;
+}
+
+// An item that cannot be read goes, so that it is cached afresh. When that keeps happening its
+// neighbours are likely as bad, and each would cost another failed read. A device that is out of
+// service keeps its entries for when it is back.
+Reader::Outcome Reader::GiveUp(const Query& query, const Match& match) {
+  if (volume_.readable()) {
+    index_[index_.NumberOf(query.name)].Drop(query.name, match,
+                                             /*with_region=*/volume_.keeps_failing_reads());
+  }
+  return Outcome::kMiss;
+}
+
+void Reader::NoteHit(const EntryName& name, const Match& match, Appraiser& appraiser) {
+  const Appraiser::Hit hit{name.kind, match.item.queue, match.state, match.entry_bytes,
+                           index_.commons().buffers.admitted_bytes() - match.item.opened_at_bytes};
+  if (appraiser.NoteHit(name.hash, hit, index_.contents())) {
+    index_[index_.NumberOf(name)].Credit(name, match);
+  }
 }
 
 }  // namespace warmstone

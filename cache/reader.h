@@ -4,54 +4,49 @@
 #include <string>
 
 #include "cache/index/index.h"
-#include "cache/log/write_buffers.h"
 #include "cache/policy/admission.h"
-#include "cache/volume/volume.h"
 
 namespace warmstone {
 
-// The lookup path: index, flash read, checksum, key. It pins nothing. If a region is evicted and
-// its slot rewritten under a read, the checksum fails, and the lookup starts again. Safe from many
-// threads.
+// One lookup, on its way through the devices.
+struct Query {
+  EntryKey key;
+  EntryName name;
+  std::string* value = nullptr;
+  Appraiser* appraiser = nullptr;  // Of the device that would admit the key.
+  bool scanning = false;
+  bool found = false;
+  bool bypassed = false;
+};
+
+// The lookup path of one device: index, flash read, checksum, seal. It pins nothing. If a region is
+// evicted and its slot rewritten under a read, the checksum fails, and the lookup starts again.
+// Safe from many threads.
 class Reader {
  public:
-  struct Query {
-    EntryKey key;
-    uint64_t hash = 0;
-    bool scanning = false;
-    std::string* value = nullptr;
-    bool found = false;
-  };
+  Reader(Volume& volume, Index& index, const Services& services)
+      : volume_(volume), index_(index), services_(services) {}
 
-  Reader(const Volumes& volumes, Index& index, const WriteBuffers& buffers, Appraiser& appraiser,
-         const Services& services)
-      : volumes_(volumes),
-        index_(index),
-        buffers_(buffers),
-        appraiser_(appraiser),
-        services_(services) {}
-
-  // See FlashCache.
-  void Lookup(Query& query) { Conclude(query, Attempt(query)); }
+  // See FlashCache. These pass over a query that has been answered.
+  void Lookup(Query& query);
   void LookupBatch(std::span<Query> queries);
-  bool Touch(uint64_t hash, EntryKind kind);
-  int Heat(uint64_t hash, EntryKind kind) const;
+  bool Touch(const EntryName& name, Appraiser& appraiser);
+  // The least that the entry's own state says of its heat. The sketch starts empty at every open.
+  int HeatOfState(const EntryName& name) const;
 
  private:
-  enum class Outcome { kHit, kMiss, kBypassed, kMoved };
+  enum class Outcome { kHit, kMiss, kMoved };
 
-  // An entry's bytes pass through the query's value.
-  ReadRequest RequestFor(const Query& query, const EntryLocation& location, SlotAddress address);
-  Outcome Attempt(const Query& query);
-  Outcome Accept(const Query& query, const EntryLocation& location);
-  void NoteHit(uint64_t hash, const EntryLocation& location);
-  Outcome GiveUp(const EntryLocation& location, const Volume& volume);
-  void Conclude(Query& query, Outcome outcome);
+  bool ShouldRead() { return volume_.readable() && volume_.back_off().ShouldUse(); }
+  // An item passes through `bytes`, which hold the row already if the first match is an open one.
+  Outcome TryEach(Query& query, std::span<const Match> matches, std::string& bytes);
+  Outcome Accept(Query& query, const Match& match, std::string_view bytes);
+  Outcome GiveUp(const Query& query, const Match& match);
+  void NoteHit(const EntryName& name, const Match& match, Appraiser& appraiser);
 
-  const Volumes& volumes_;
+  Volume& volume_;
   Index& index_;
-  const WriteBuffers& buffers_;
-  Appraiser& appraiser_;
+  Regions& regions_ = index_.commons().regions;
   const Services services_;
 };
 

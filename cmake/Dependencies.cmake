@@ -58,6 +58,8 @@ else()
 endif()
 
 warmstone_find(warmstone::zstd NAME ZSTD HEADER zstd.h LIBRARY zstd PACKAGE libzstd-dev)
+warmstone_find(warmstone::crypto
+  NAME CRYPTO HEADER openssl/core_names.h LIBRARY crypto PACKAGE libssl-dev)  # OpenSSL 3.
 
 # Inlined, because most of what is hashed is a short key. XXH3's values are fixed since 0.8.0.
 warmstone_find(warmstone::xxhash NAME XXHASH HEADER xxhash.h PACKAGE libxxhash-dev)

@@ -8,7 +8,7 @@ toolchain=system
 
 # environment.yml lists the same for conda-forge.
 packages=(g++ cmake ninja-build pkgconf librocksdb-dev rocksdb-tools libzstd-dev libxxhash-dev
-  liburing-dev libcxxopts-dev libfmt-dev nlohmann-json3-dev catch2 libbenchmark-dev jq)
+  libssl-dev liburing-dev libcxxopts-dev libfmt-dev nlohmann-json3-dev catch2 libbenchmark-dev jq)
 
 say() { printf '==> %s\n' "$*" >&2; }
 fail() { printf '%s: %s\n' "${script##*/}" "$*" >&2 && exit 1; }
@@ -101,6 +101,7 @@ is_provided() {
     pkgconf) have pkg-config ;;
     librocksdb-dev) has_header rocksdb/db.h ;;
     libzstd-dev) has_header zstd.h ;;
+    libssl-dev) has_header openssl/core_names.h ;;
     libxxhash-dev) has_header xxhash.h ;;
     libcxxopts-dev) has_header cxxopts.hpp ;;
     libfmt-dev) has_header fmt/format.h ;;

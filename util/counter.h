@@ -7,6 +7,9 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <thread>
+#include <type_traits>
+#include <vector>
 
 #include "util/clock.h"
 #include "warmstone/statistics.h"
@@ -14,20 +17,42 @@
 namespace warmstone {
 
 inline constexpr size_t kCacheLineBytes = 64;
-inline constexpr size_t kThreadSlots = 16;
+inline constexpr size_t kMostThreadSlots = 512;
 
-// A number below kThreadSlots that stays with the calling thread, for spreading hot state.
+// Two for each processor, since threads also wait for I/O.
+inline size_t ThreadSlotCount() {
+  static const size_t count =
+      std::clamp<size_t>(size_t{2} * std::thread::hardware_concurrency(), 16, kMostThreadSlots);
+  return count;
+}
+
+// A number below ThreadSlotCount() that stays with the calling thread.
 inline size_t ThreadSlot() {
   static std::atomic<size_t> threads_seen = 0;
-  thread_local const size_t slot = threads_seen++ % kThreadSlots;
+  thread_local const size_t slot = threads_seen++ % ThreadSlotCount();
   return slot;
 }
+
+// Hot state, spread so that threads seldom share any. It takes nothing for a thread that has ended.
+template <typename T>
+class ThreadSlots {
+ public:
+  ThreadSlots() : slots_(ThreadSlotCount()) {}
+
+  T& mine() { return slots_[ThreadSlot()]; }
+  T& operator[](size_t slot) { return slots_[slot]; }
+  auto begin() const { return slots_.begin(); }
+  auto end() const { return slots_.end(); }
+
+ private:
+  std::vector<T> slots_;
+};
 
 // A count that many threads raise without fighting over one cache line.
 class Counter {
  public:
   void Add(uint64_t amount = 1) {
-    parts_[ThreadSlot()].value.fetch_add(amount, std::memory_order_relaxed);
+    parts_.mine().value.fetch_add(amount, std::memory_order_relaxed);
   }
 
   uint64_t Sum() const {
@@ -40,23 +65,25 @@ class Counter {
   struct alignas(kCacheLineBytes) Part {
     std::atomic<uint64_t> value = 0;
   };
-  std::array<Part, kThreadSlots> parts_;
+  ThreadSlots<Part> parts_;
 };
 
 inline uint64_t NanosecondsOf(Duration time) {
   return static_cast<uint64_t>(std::max<Duration::rep>(time.count(), 0));
 }
 
-// A histogram that many threads add to. Each slot takes 256 bytes, so one is the choice where times
-// are seldom noted.
-template <size_t kSlots = kThreadSlots>
+// A histogram that many threads add to. It takes 256 bytes for each thread slot, or only once where
+// times are seldom noted.
+enum class Noted { kOften, kSeldom };
+
+template <Noted kHowOften = Noted::kOften>
 class LatencyCounter {
  public:
   void Note(Duration latency, uint64_t times = 1) {
     const uint64_t nanoseconds = NanosecondsOf(latency);
     const size_t bucket =
         std::bit_width((std::max<uint64_t>(nanoseconds, 1) - 1) / Latencies::LimitNanoseconds(0));
-    Slot& slot = slots_[ThreadSlot() % kSlots];
+    Slot& slot = slots_[kHowOften == Noted::kOften ? ThreadSlot() : 0];
     slot.buckets[std::min(bucket, Latencies::kBuckets - 1)].fetch_add(times,
                                                                       std::memory_order_relaxed);
     slot.sum_nanoseconds.fetch_add(nanoseconds * times, std::memory_order_relaxed);
@@ -76,7 +103,7 @@ class LatencyCounter {
     std::atomic<uint64_t> sum_nanoseconds = 0;
     std::array<std::atomic<uint64_t>, Latencies::kBuckets> buckets{};
   };
-  std::array<Slot, kSlots> slots_;
+  std::conditional_t<kHowOften == Noted::kOften, ThreadSlots<Slot>, std::array<Slot, 1>> slots_;
 };
 
 }  // namespace warmstone

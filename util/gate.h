@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -36,7 +35,7 @@ class Gate {
   };
 
   [[nodiscard]] Pass Enter() {
-    std::atomic<uint32_t>& inside = slots_[ThreadSlot()].inside;
+    std::atomic<uint32_t>& inside = slots_.mine().inside;
     // Each side writes its own word and then reads the other's, in one total order. So either we
     // see the gate shut, or whoever shut it sees us.
     inside.fetch_add(1);
@@ -59,7 +58,7 @@ class Gate {
   Pass EnterAfterPause(std::atomic<uint32_t>& inside);
   void WaitUntilEmpty() const;
 
-  std::array<Slot, kThreadSlots> slots_;
+  ThreadSlots<Slot> slots_;
   std::atomic<State> state_ = State::kOpen;
   Mutex mutex_;  // Held to change state_, and throughout a pause.
 };

@@ -20,7 +20,7 @@ class GracePeriods {
   class [[nodiscard]] Reading {
    public:
     explicit Reading(GracePeriods& periods)
-        : inside_(periods.slots_[ThreadSlot()].inside[periods.now() % 2]) {
+        : inside_(periods.slots_.mine().inside[periods.now() % 2]) {
       inside_.fetch_add(1);
     }
     Reading(const Reading&) = delete;
@@ -53,7 +53,7 @@ class GracePeriods {
     std::array<std::atomic<uint32_t>, 2> inside{};
   };
 
-  std::array<Slot, kThreadSlots> slots_;
+  ThreadSlots<Slot> slots_;
   std::atomic<uint64_t> period_ = 0;
 };
 

@@ -26,7 +26,7 @@ struct FilledRowCache {
     cache.dram().SetCapacity(kAmpleBytes);
     for (uint64_t number = 0; number < kCachedRows; ++number) ReadThrough(cache, number);
   }
-  RowCache cache{kAmpleBytes, nullptr};
+  RowCache cache{kAmpleBytes, nullptr, {}};
 };
 
 void RowCacheHit(benchmark::State& state) {
@@ -42,7 +42,7 @@ void RowCacheHit(benchmark::State& state) {
 BENCHMARK(RowCacheHit)->ArgName("rows")->Arg(1)->Arg(kCachedRows)->ThreadRange(1, 2)->UseRealTime();
 
 void RowCacheMissAndFill(benchmark::State& state) {
-  RowCache cache(4 * kMiB, nullptr);
+  RowCache cache(4 * kMiB, nullptr, {});
   cache.dram().SetCapacity(4 * kMiB);
   uint64_t number = 0;
   for ([[maybe_unused]] auto iteration : state) ReadThrough(cache, number++);

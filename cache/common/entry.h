@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "cache/common/secret.h"
+
 namespace warmstone {
 
 enum class EntryKind : uint8_t {
@@ -14,20 +16,51 @@ enum class EntryKind : uint8_t {
   kRow,
 };
 
-// Keys of different kinds never match. Borrows its bytes.
+// Borrows all that it names.
 struct EntryKey {
   EntryKind kind = EntryKind::kBlock;
+  // Never stored. A row's may be anything. A block's are hashed without the secret, and so must
+  // give nothing away.
   std::string_view bytes;
+  // Encrypts the value. A block needs it only to be looked up or offered.
+  const Secret* secret = nullptr;
+  // For blocks: the label by which FlashCache::EraseGroup() finds it, such as a hash of its file.
+  // The index is quick only while no group has more than some million blocks.
+  uint32_t group = 0;
 };
+
+// What the index knows a key by.
+struct EntryName {
+  EntryKind kind = EntryKind::kBlock;
+  uint32_t group = 0;
+  uint64_t hash = 0;
+};
+
+// Dead, or live with some hits to its credit. Each credit buys one more pass of eviction.
+using EntryState = uint8_t;
+inline constexpr EntryState kDead = 0;
+inline constexpr EntryState kLiveUnread = 1;
+
+// A row has one bit of the index for credits.
+constexpr EntryState HottestState(EntryKind kind) { return kind == EntryKind::kRow ? 2 : 3; }
 
 enum class Priority : uint8_t {
   kNormal,
-  // Skips admission and outstays normal entries: index and filter blocks, and kept tables.
+  // For blocks. Skips admission and outstays normal entries: index and filter blocks, and kept
+  // tables.
   kKeep,
 };
 
 // The most recent reads that the cache can tell apart.
 inline constexpr int kMaxHeat = 15;
+
+// A row with so many recent reads has shown that it is read again.
+inline constexpr int kHeatOfProvenRow = 2;
+
+enum class CheckpointKind : uint8_t {
+  kRoutine,
+  kLast,  // Before closing. It saves every row, and more of the credits.
+};
 
 // What became of the offers of one of the cache's users, such as a table. As in FlashStatistics.
 struct OfferAccount {
@@ -41,9 +74,6 @@ struct OfferAccount {
 
 struct OfferOptions {
   Priority priority = Priority::kNormal;
-  // For blocks and kept rows: the label by which FlashCache::EraseGroup() finds it, such as a hash
-  // of its file.
-  uint32_t group = 0;
   // Recent reads of the same data under other keys, as before a compaction. They are added to the
   // key's own.
   int inherited_heat = 0;

@@ -23,6 +23,9 @@ struct FlashEnvironment {
   // False starts no thread: the owner calls FlashCache::RunBackgroundWork(), and the same calls
   // then always have the same outcome.
   bool background_thread = true;
+  // How much of each device's index is read before Open() returns. The rest loads in the
+  // background.
+  uint64_t load_at_open_bytes = 4 * kMiB;
   // The owner caches rows: it decides on the recovered ones and makes the checkpoints. Otherwise
   // rows are dropped at open, and the cache takes checkpoints by itself.
   bool owner_caches_rows = false;

@@ -1,5 +1,8 @@
 #include "cache/format/checkpoint_format.h"
 
+#include <algorithm>
+#include <array>
+
 #include "cache/format/layout.h"
 #include "util/coding.h"
 #include "util/hash.h"
@@ -8,60 +11,90 @@ namespace warmstone {
 namespace {
 
 constexpr std::string_view kCheckpointMagic = "WsCm";
-// Magic, version, the body's length and its checksum.
-constexpr uint64_t kPrefixBytes = 24;
+constexpr uint32_t kMostShards = 1 << 27;
+
+void AppendLink(std::string& out, const ChunkLink& link) {
+  for (const uint32_t field : {link.slot, link.offset, link.bytes}) AppendFixed(out, field);
+  AppendFixed(out, link.checksum);
+}
+
+ChunkLink TakeLink(ByteReader& reader) {
+  return {reader.Fixed<uint32_t>(), reader.Fixed<uint32_t>(), reader.Fixed<uint32_t>(),
+          reader.Fixed<uint64_t>()};
+}
+
+// In the order in which they are stored.
+template <typename Saved>
+auto WideFieldsOf(Saved& saved) {
+  return std::array{
+      &saved.id,          &saved.sequence,         &saved.totals.blocks, &saved.totals.block_bytes,
+      &saved.totals.rows, &saved.totals.row_bytes, &saved.log_end,       &saved.log_start,
+      &saved.rows_start,  &saved.region_horizon};
+}
 
 }  // namespace
 
-std::string EncodeCheckpoint(const Checkpoint& checkpoint) {
-  std::string bytes(kCheckpointMagic);
-  AppendFixed<uint32_t>(bytes, kFlashFormatVersion);
-  bytes.resize(kPrefixBytes);
-  AppendFixed(bytes, checkpoint.id);
-  AppendFixed(bytes, checkpoint.sequence);
-  AppendFixed(bytes, checkpoint.region_horizon);
-  AppendSized(bytes, checkpoint.tag);
-  for (const RegionStates& region : checkpoint.regions) {
-    AppendFixed(bytes, region.stamp);
-    AppendFixed(bytes, region.count);
-    bytes.append(region.packed);
-  }
-  const std::string_view body = std::string_view(bytes).substr(kPrefixBytes);
-  StoreFixed<uint64_t>(&bytes[8], body.size());
-  StoreFixed<uint64_t>(&bytes[16], Hash64(body));
+std::string EncodeChunk(const Chunk& chunk) {
+  std::string bytes;
+  AppendLink(bytes, chunk.previous);
+  AppendFixed(bytes, static_cast<uint32_t>(chunk.payload.size()));
+  bytes.append(chunk.payload);
   bytes.resize(RoundUpToPage(bytes.size()));
   return bytes;
 }
 
-std::optional<uint64_t> CheckpointBytes(std::string_view first_page) {
-  ByteReader reader(first_page);
-  if (reader.Bytes(kCheckpointMagic.size()) != kCheckpointMagic) return std::nullopt;
-  if (reader.Fixed<uint32_t>() != kFlashFormatVersion) return std::nullopt;
-  const auto body_bytes = reader.Fixed<uint64_t>();
-  if (!reader.ok() || body_bytes > kTiB) return std::nullopt;
-  return kPrefixBytes + body_bytes;
+std::optional<Chunk> DecodeChunk(std::string_view bytes, const ChunkLink& link) {
+  if (Hash64(bytes) != link.checksum) return std::nullopt;
+  ByteReader reader(bytes);
+  const Chunk chunk{TakeLink(reader), reader.Bytes(reader.Fixed<uint32_t>())};
+  return reader.ok() && !chunk.payload.empty() ? std::optional(chunk) : std::nullopt;
 }
 
-std::optional<Checkpoint> DecodeCheckpoint(std::string_view bytes) {
-  const std::optional<uint64_t> total_bytes = CheckpointBytes(bytes);
-  if (!total_bytes || *total_bytes > bytes.size()) return std::nullopt;
-  const std::string_view body = bytes.substr(kPrefixBytes, *total_bytes - kPrefixBytes);
-  if (LoadFixed<uint64_t>(&bytes[16]) != Hash64(body)) return std::nullopt;
+std::string EncodeCheckpoint(const Checkpoint& checkpoint, uint32_t region_bytes) {
+  std::string body;
+  for (const uint64_t* field : WideFieldsOf(checkpoint)) AppendFixed(body, *field);
+  AppendFixed(body, checkpoint.row_shards);
+  AppendFixed(body, checkpoint.block_shards);
+  AppendLink(body, checkpoint.last_chunk);
+  AppendVarint(body, checkpoint.spare_slots.size());
+  for (const uint32_t slot : checkpoint.spare_slots) AppendFixed(body, slot);
+  AppendVarint(body, checkpoint.open_regions.size());
+  for (const OpenRegion& region : checkpoint.open_regions) AppendFixed(body, region);
+  AppendSized(body, checkpoint.tag);
 
-  ByteReader reader(body);
+  std::string bytes(kCheckpointMagic);
+  AppendFixed(bytes, kFlashFormatVersion);
+  AppendFixed(bytes, Hash64(body, region_bytes));
+  AppendSized(bytes, body);
+  bytes.resize(RoundUpToPage(bytes.size()));
+  return bytes;
+}
+
+std::optional<Checkpoint> DecodeCheckpoint(std::string_view bytes, uint32_t region_bytes) {
+  ByteReader frame(bytes);
+  if (frame.Bytes(kCheckpointMagic.size()) != kCheckpointMagic) return std::nullopt;
+  if (frame.Fixed<uint32_t>() != kFlashFormatVersion) return std::nullopt;
+  const auto checksum = frame.Fixed<uint64_t>();
+  ByteReader reader(frame.Sized());
+  if (checksum != Hash64(reader.rest(), region_bytes)) return std::nullopt;
+
   Checkpoint checkpoint;
-  checkpoint.id = reader.Fixed<uint64_t>();
-  checkpoint.sequence = reader.Fixed<uint64_t>();
-  checkpoint.region_horizon = reader.Fixed<uint64_t>();
-  checkpoint.tag = reader.Sized();
-  while (!reader.rest().empty()) {
-    RegionStates& region = checkpoint.regions.emplace_back();
-    region.stamp = reader.Fixed<uint64_t>();
-    region.count = reader.Fixed<uint32_t>();
-    region.packed = reader.Bytes((uint64_t{region.count} + 3) / 4);
+  for (uint64_t* field : WideFieldsOf(checkpoint)) *field = reader.Fixed<uint64_t>();
+  checkpoint.row_shards = reader.Fixed<uint32_t>();
+  checkpoint.block_shards = reader.Fixed<uint32_t>();
+  checkpoint.last_chunk = TakeLink(reader);
+  checkpoint.spare_slots.resize(std::min<uint64_t>(reader.Varint(), Checkpoint::kMostSpareSlots));
+  for (uint32_t& slot : checkpoint.spare_slots) slot = reader.Fixed<uint32_t>();
+  checkpoint.open_regions.resize(std::min<uint64_t>(reader.Varint(), Checkpoint::kMostOpenRegions));
+  for (OpenRegion& region : checkpoint.open_regions) {
+    region = {reader.Fixed<uint32_t>(), reader.Fixed<uint32_t>()};
   }
-  if (!reader.ok()) return std::nullopt;
-  return checkpoint;
+  checkpoint.tag = reader.Sized();
+  const bool sensible =
+      checkpoint.row_shards - 1 < kMostShards && checkpoint.block_shards - 1 < kMostShards &&
+      checkpoint.log_start <= checkpoint.log_end && checkpoint.rows_start <= checkpoint.log_end;
+  return reader.ok() && reader.rest().empty() && sensible ? std::optional(checkpoint)
+                                                          : std::nullopt;
 }
 
 }  // namespace warmstone

@@ -1,4 +1,4 @@
-// A checkpoint: which entries of one device were live, and how hot, when it was taken.
+// A checkpoint, and the chunks of the index log, whose end it names.
 #pragma once
 
 #include <cstdint>
@@ -9,45 +9,68 @@
 
 namespace warmstone {
 
-// Two bits: dead, or live with up to two hits to its credit. Each credit buys one more pass
-// of eviction.
-using EntryState = uint8_t;
-inline constexpr EntryState kDead = 0;
-inline constexpr EntryState kLiveUnread = 1;
-inline constexpr EntryState kLiveHottest = 3;
-
-// The states of a region's first entries.
-struct RegionStates {
-  uint64_t stamp = 0;
-  uint32_t count = 0;
-  std::string packed;
-
-  static uint64_t EncodedBytes(uint64_t count) { return 12 + (count + 3) / 4; }
-
-  void Add(EntryState state) {
-    if (count % 4 == 0) packed.push_back('\0');
-    packed.back() = static_cast<char>(packed.back() | state << (count % 4 * 2));
-    ++count;
-  }
-  EntryState At(uint32_t ordinal) const {
-    return static_cast<uint8_t>(packed[ordinal / 4]) >> (ordinal % 4 * 2) & 3;
-  }
+// Leads to one chunk of the index log, and has the checksum of its bytes.
+struct ChunkLink {
+  uint32_t slot = 0;
+  uint32_t offset = 0;
+  uint32_t bytes = 0;  // Whole pages, or 0 for no chunk.
+  uint64_t checksum = 0;
 };
 
-struct Checkpoint {
-  uint64_t id = 0;  // Random, and the same on every device.
-  uint64_t sequence = 0;
-  // A region with a lower sequence that is not listed had been freed, though its slot still has it.
-  uint64_t region_horizon = 0;
-  // What the owner of the rows needs in order to validate them. Empty if there is none.
-  std::string tag;
-  std::vector<RegionStates> regions;
+// Borrows its payload.
+struct Chunk {
+  static constexpr uint32_t kHeaderBytes = 24;
+
+  ChunkLink previous;
+  std::string_view payload;
 };
 
 // Whole pages.
-std::string EncodeCheckpoint(const Checkpoint& checkpoint);
-// How many bytes the checkpoint claims to have, from its first page; nothing if none starts there.
-std::optional<uint64_t> CheckpointBytes(std::string_view first_page);
-std::optional<Checkpoint> DecodeCheckpoint(std::string_view bytes);
+std::string EncodeChunk(const Chunk& chunk);
+// Nothing unless `bytes` are those that `link` leads to.
+std::optional<Chunk> DecodeChunk(std::string_view bytes, const ChunkLink& link);
+
+// A region that was still being filled, and how much of it had been written.
+struct OpenRegion {
+  uint32_t stamp = 0;
+  uint32_t written_bytes = 0;
+};
+
+struct IndexTotals {
+  uint64_t blocks = 0;
+  uint64_t block_bytes = 0;
+  uint64_t rows = 0;
+  uint64_t row_bytes = 0;
+};
+
+// All that opening a device has to read before it serves.
+struct Checkpoint {
+  static constexpr size_t kMostOpenRegions = 64;
+  static constexpr size_t kMostSpareSlots = 512;
+
+  uint64_t id = 0;  // Random, and the same on every device.
+  uint64_t sequence = 0;
+  // What the owner of the rows needs in order to validate them. Empty if there is none.
+  std::string tag;
+
+  uint32_t row_shards = 0;
+  uint32_t block_shards = 0;
+  IndexTotals totals;
+
+  // A position counts the bytes of payload that the index log has ever held.
+  ChunkLink last_chunk;
+  uint64_t log_end = 0;
+  uint64_t log_start = 0;
+  uint64_t rows_start = 0;            // Earlier records of rows are void.
+  std::vector<uint32_t> spare_slots;  // Where the log can go on while the index loads.
+
+  // The log knows nothing of regions from this sequence on, nor of what the open ones got later.
+  uint64_t region_horizon = 0;
+  std::vector<OpenRegion> open_regions;
+};
+
+// Whole pages. It is valid only with the region size that it was written for.
+std::string EncodeCheckpoint(const Checkpoint& checkpoint, uint32_t region_bytes);
+std::optional<Checkpoint> DecodeCheckpoint(std::string_view bytes, uint32_t region_bytes);
 
 }  // namespace warmstone

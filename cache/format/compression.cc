@@ -2,7 +2,6 @@
 
 #include <zstd.h>
 
-#include <array>
 #include <memory>
 
 #include "cache/format/layout.h"
@@ -27,9 +26,7 @@ struct alignas(kCacheLineBytes) Contexts {
                                                                                     ZSTD_freeDCtx};
 };
 
-Contexts& ThisThreadsContexts() {
-  return OfThisProcess<std::array<Contexts, kThreadSlots>>()[ThreadSlot()];
-}
+Contexts& ThisThreadsContexts() { return OfThisProcess<ThreadSlots<Contexts>>().mine(); }
 
 // Building a Huffman table costs microseconds, and its description eats the gain on a small value.
 // Negative levels skip it.

@@ -16,39 +16,18 @@ constexpr size_t kChecksummedBytes = kMagic.size() + 4 + 4 + 8;
 constexpr uint64_t kWantedRegions = 256;
 // Larger regions gain no write speed and cost DRAM for buffers, so they wait for huge devices.
 constexpr uint64_t kUsualMaxRegionBytes = 4 * kMiB;
+constexpr uint64_t kFewestRegions = 16;
 constexpr uint64_t kManyRegions = uint64_t{1} << 18;
-
-uint64_t CheckpointAreaBytes(uint64_t size_bytes, uint32_t region_bytes) {
-  constexpr uint64_t kHeaderBytes = 64;
-  constexpr uint64_t kBytesPerRegion = 16;
-  const uint64_t state_bytes = size_bytes / kRegionBytesPerEntry / 4;
-  return RoundUpToPage(kHeaderBytes + kMaxCheckpointTagBytes + state_bytes +
-                       size_bytes / region_bytes * kBytesPerRegion);
-}
 
 }  // namespace
 
-Layout::Layout(uint64_t size_bytes, uint32_t region_bytes)
-    : size_bytes_(RoundDownToPage(size_bytes)),
-      region_bytes_(region_bytes),
-      checkpoint_area_bytes_(CheckpointAreaBytes(size_bytes_, region_bytes)),
-      slot_count_(static_cast<uint32_t>(
-          (size_bytes_ - kPageBytes - kCheckpointAreas * checkpoint_area_bytes_) / region_bytes)) {}
-
-uint32_t ChooseRegionBytes(std::span<const FlashDevice> devices,
-                           std::optional<uint32_t> current_bytes) {
-  uint64_t total_bytes = 0;
-  uint64_t limit_bytes = kMaxRegionBytes;
-  for (const FlashDevice& device : devices) {
-    total_bytes += device.size_bytes;
-    limit_bytes = std::min(limit_bytes, device.size_bytes / 4);
-  }
+uint32_t ChooseRegionBytes(uint64_t size_bytes, std::optional<uint32_t> current_bytes) {
   const uint64_t wanted_bytes = std::max(
-      std::min(total_bytes / kWantedRegions, kUsualMaxRegionBytes), total_bytes / kManyRegions);
+      std::min(size_bytes / kWantedRegions, kUsualMaxRegionBytes), size_bytes / kManyRegions);
   const uint64_t best_bytes =
-      std::bit_floor(std::clamp<uint64_t>(wanted_bytes, kMinRegionBytes, limit_bytes));
+      std::bit_floor(std::clamp<uint64_t>(wanted_bytes, kMinRegionBytes, kMaxRegionBytes));
   const bool current_fits = current_bytes && *current_bytes >= best_bytes / 64 &&
-                            *current_bytes <= std::min(best_bytes * 8, limit_bytes);
+                            *current_bytes <= std::min(best_bytes * 8, size_bytes / kFewestRegions);
   return current_fits ? *current_bytes : static_cast<uint32_t>(best_bytes);
 }
 
@@ -72,8 +51,8 @@ DeviceHeader DecodeHeader(std::string_view page) {
   const auto size_bytes = reader.Fixed<uint64_t>();
   const bool intact = reader.Fixed<uint64_t>() == Hash64(page.substr(0, kChecksummedBytes));
   const bool sensible = std::has_single_bit(region_bytes) && region_bytes >= kMinRegionBytes &&
-                        region_bytes <= kMaxRegionBytes && size_bytes / 4 >= region_bytes &&
-                        size_bytes <= 16 * kTiB;
+                        region_bytes <= kMaxRegionBytes &&
+                        size_bytes / kFewestRegions >= region_bytes && size_bytes <= 16 * kTiB;
   if (intact && sensible && header.version == kFlashFormatVersion) {
     header.layout.emplace(size_bytes, region_bytes);
   }

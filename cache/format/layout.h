@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -14,36 +13,37 @@
 
 namespace warmstone {
 
-// Covers the header, regions and checkpoints. Flash of any other version is dropped.
-inline constexpr uint32_t kFlashFormatVersion = 1;
+// Covers all that a device holds. Flash of any other version is wiped.
+inline constexpr uint32_t kFlashFormatVersion = 2;
 
 inline constexpr uint32_t kMinRegionBytes = 64 * kKiB;
 inline constexpr uint32_t kMaxRegionBytes = 16 * kMiB;
-// A region holds at most one entry for so many bytes, which bounds entry numbers and checkpoints.
-inline constexpr uint32_t kRegionBytesPerEntry = 48;
 // The most that the owner of the rows can store with a checkpoint.
 inline constexpr uint32_t kMaxCheckpointTagBytes = 8 * kKiB;
 // A checkpoint overwrites the older of two, so that a torn write leaves the other.
 inline constexpr size_t kCheckpointAreas = 2;
+inline constexpr uint64_t kCheckpointAreaBytes = 12 * kKiB;
 
 constexpr uint64_t RoundDownToPage(uint64_t bytes) { return bytes / kPageBytes * kPageBytes; }
 constexpr uint64_t RoundUpToPage(uint64_t bytes) { return RoundDownToPage(bytes + kPageBytes - 1); }
 
-// A header page, then slots of one region each, then the checkpoint areas. Slots do not move
-// when the size changes.
+// A header page, the checkpoint areas, and then slots. A slot holds a region, or a piece of the
+// index log. Slots do not move when the size changes.
 class Layout {
  public:
-  Layout(uint64_t size_bytes, uint32_t region_bytes);
+  Layout(uint64_t size_bytes, uint32_t region_bytes)
+      : size_bytes_(RoundDownToPage(size_bytes)), region_bytes_(region_bytes) {}
 
   uint64_t size_bytes() const { return size_bytes_; }
   uint32_t region_bytes() const { return region_bytes_; }
-  uint32_t slot_count() const { return slot_count_; }
-  uint64_t checkpoint_area_bytes() const { return checkpoint_area_bytes_; }
+  uint32_t slot_count() const {
+    return static_cast<uint32_t>((size_bytes_ - SlotOffset(0)) / region_bytes_);
+  }
+  uint64_t capacity_bytes() const { return uint64_t{slot_count()} * region_bytes_; }
 
-  uint64_t SlotOffset(uint32_t slot) const { return kPageBytes + uint64_t{slot} * region_bytes_; }
-  uint64_t FooterOffset(uint32_t slot) const { return SlotOffset(slot + 1) - kFooterBytes; }
-  uint64_t CheckpointOffset(size_t area) const {
-    return SlotOffset(slot_count_) + area * checkpoint_area_bytes_;
+  static uint64_t CheckpointOffset(size_t area) { return kPageBytes + area * kCheckpointAreaBytes; }
+  uint64_t SlotOffset(uint32_t slot) const {
+    return CheckpointOffset(kCheckpointAreas) + uint64_t{slot} * region_bytes_;
   }
 
   bool operator==(const Layout&) const = default;
@@ -51,14 +51,11 @@ class Layout {
  private:
   uint64_t size_bytes_;
   uint32_t region_bytes_;
-  uint64_t checkpoint_area_bytes_;
-  uint32_t slot_count_;
 };
 
-// One region size for all the devices. It stays `current_bytes`, and with it the cached data,
-// unless that has become a poor fit.
-uint32_t ChooseRegionBytes(std::span<const FlashDevice> devices,
-                           std::optional<uint32_t> current_bytes);
+// For a device of that size. It stays `current_bytes`, and with it the cached data, unless that has
+// become a poor fit.
+uint32_t ChooseRegionBytes(uint64_t size_bytes, std::optional<uint32_t> current_bytes = {});
 
 struct DeviceHeader {
   bool ours = false;  // It starts with our magic, whatever else is wrong.

@@ -1,142 +1,77 @@
 #include "cache/format/region_format.h"
 
 #include <algorithm>
-#include <string>
 
 #include "cache/format/layout.h"
-#include "util/coding.h"
 #include "util/hash.h"
 
 namespace warmstone {
 namespace {
 
 constexpr size_t kChecksumBytes = sizeof(uint32_t);
-constexpr uint64_t kRowFlag = 1;
-constexpr uint64_t kCompressedFlag = 2;
-constexpr int kFlagBits = 2;
-constexpr uint64_t kSummaryRowFlag = uint64_t{1} << kSizeCodeBits;
+constexpr size_t kChecksummedHeaderBytes = kRegionHeaderBytes - sizeof(uint64_t);
 
-// At most eight bytes, which a std::string holds without allocating.
-std::string EncodeLengths(const StoredEntry& entry) {
-  std::string lengths;
-  AppendVarint(lengths, entry.key.bytes.size() << kFlagBits |
-                            (entry.key.kind == EntryKind::kRow ? kRowFlag : 0) |
-                            (entry.compressed ? kCompressedFlag : 0));
-  AppendVarint(lengths, entry.value.size());
-  return lengths;
+uint32_t ItemChecksum(std::string_view item, ItemPlace place) {
+  return static_cast<uint32_t>(
+      Hash64(item.substr(kChecksumBytes), uint64_t{place.stamp} << 32 | place.offset));
 }
 
-uint32_t EntryChecksum(std::string_view body, EntryPlace place) {
-  return static_cast<uint32_t>(Hash64(body, place.stamp + place.offset));
-}
-
-uint64_t FooterChecksum(std::string_view body, uint32_t slot, uint32_t region_bytes) {
-  return Hash64(body, uint64_t{slot} << 32 | region_bytes);
+uint64_t HeaderChecksum(const char* header, uint32_t slot, uint32_t region_bytes) {
+  return Hash64({header, kChecksummedHeaderBytes}, uint64_t{slot} << 32 | region_bytes);
 }
 
 }  // namespace
 
-uint64_t HashKey(const EntryKey& key) {
-  return Hash64(key.bytes, static_cast<uint64_t>(key.kind)) & kKeyHashMask;
+void EncodeRegionHeader(const RegionHeader& header, uint32_t slot, uint32_t region_bytes,
+                        char* to) {
+  StoreFixed(to, kFlashFormatVersion << 8 | static_cast<uint32_t>(header.queue));
+  StoreFixed(to + 4, header.stamp);
+  StoreFixed(to + 8, header.sequence);
+  StoreFixed(to + kChecksummedHeaderBytes, HeaderChecksum(to, slot, region_bytes));
 }
 
-SizeCode EncodedSize(const StoredEntry& entry) {
-  return CodeOfSize(static_cast<uint32_t>(kChecksumBytes + EncodeLengths(entry).size() +
-                                          entry.key.bytes.size() + entry.value.size()));
-}
-
-void EncodeEntry(const StoredEntry& entry, EntryPlace place, char* to) {
-  const std::string lengths = EncodeLengths(entry);
-  char* const body = to + kChecksumBytes;
-  char* end = std::copy(lengths.begin(), lengths.end(), body);
-  end = std::copy(entry.key.bytes.begin(), entry.key.bytes.end(), end);
-  end = std::copy(entry.value.begin(), entry.value.end(), end);
-  StoreFixed(to, EntryChecksum({body, static_cast<size_t>(end - body)}, place));
-  std::fill(end, to + SizeOfCode(CodeOfSize(static_cast<uint32_t>(end - to))), '\0');
-}
-
-std::optional<StoredEntry> DecodeEntry(std::string_view bytes, EntryPlace place) {
+std::optional<RegionHeader> DecodeRegionHeader(std::string_view bytes, uint32_t slot,
+                                               uint32_t region_bytes) {
   ByteReader reader(bytes);
-  const auto checksum = reader.Fixed<uint32_t>();
-  std::string_view body = reader.rest();
-  const uint64_t key_and_flags = reader.Varint();
-  const uint64_t value_bytes = reader.Varint();
-  StoredEntry entry;
-  entry.key.kind = (key_and_flags & kRowFlag) != 0 ? EntryKind::kRow : EntryKind::kBlock;
-  entry.compressed = (key_and_flags & kCompressedFlag) != 0;
-  entry.key.bytes = reader.Bytes(key_and_flags >> kFlagBits);
-  entry.value = reader.Bytes(value_bytes);
-  body.remove_suffix(reader.rest().size());
-  if (!reader.ok() || checksum != EntryChecksum(body, place)) return std::nullopt;
-  return entry;
+  const uint32_t queue = reader.Fixed<uint32_t>() ^ kFlashFormatVersion << 8;
+  const RegionHeader header{reader.Fixed<uint32_t>(), reader.Fixed<uint64_t>(),
+                            static_cast<Queue>(queue)};
+  const auto checksum = reader.Fixed<uint64_t>();
+  const bool sound = reader.ok() && checksum == HeaderChecksum(bytes.data(), slot, region_bytes);
+  return sound && queue < kQueueCount && header.stamp != 0 ? std::optional(header) : std::nullopt;
 }
 
-void EncodeSummaryRecord(const SummaryRecord& record, Queue queue, char* to) {
-  const bool row = record.kind == EntryKind::kRow;
-  if (HasGroup(record.kind, queue)) {
-    StoreFixed(to, record.group);
-    to += sizeof record.group;
-  }
-  StoreFixed<uint64_t>(to, record.hash << 16 | (row ? kSummaryRowFlag : 0) | record.size);
+void EncodeItem(const Item& item, ItemPlace place, char* to) {
+  const size_t bytes = kItemHeaderBytes + item.body.size();
+  StoreFixed(to + 4, static_cast<uint32_t>(bytes << 1) | static_cast<uint32_t>(item.kind));
+  StoreFixed(to + 8, item.owner);
+  StoreFixed(to + 12, item.id);
+  std::ranges::copy(item.body, to + kItemHeaderBytes);
+  std::fill(to + bytes, to + SizeOfCode(item.size()), '\0');
+  StoreFixed(to, ItemChecksum({to, bytes}, place));
 }
 
-void EncodeFooter(const RegionFooter& footer, uint32_t slot, uint32_t region_bytes, char* to) {
-  std::string bytes;
-  AppendFixed<uint32_t>(bytes, kFlashFormatVersion);
-  AppendFixed<uint32_t>(bytes, static_cast<uint32_t>(footer.queue));
-  AppendFixed(bytes, footer.stamp);
-  AppendFixed(bytes, footer.sequence);
-  AppendFixed(bytes, footer.entry_count);
-  AppendFixed(bytes, footer.summary_bytes);
-  AppendFixed(bytes, footer.summary_checksum);
-  AppendFixed(bytes, FooterChecksum(bytes, slot, region_bytes));
-  std::copy(bytes.begin(), bytes.end(), to);
+uint32_t ClaimedItemBytes(std::string_view bytes) {
+  if (bytes.size() < kItemHeaderBytes) return 0;
+  const uint32_t exact_bytes = LoadFixed<uint32_t>(&bytes[4]) >> 1;
+  if (exact_bytes < kItemHeaderBytes || exact_bytes > kMaxRegionBytes / 16 * 15) return 0;
+  const uint32_t padded_bytes = SizeOfCode(CodeOfSize(exact_bytes));
+  return padded_bytes <= bytes.size() ? padded_bytes : 0;
 }
 
-std::optional<RegionFooter> DecodeFooter(std::string_view bytes, uint32_t slot,
-                                         uint32_t region_bytes) {
-  ByteReader reader(bytes);
-  const auto version = reader.Fixed<uint32_t>();
-  const auto queue = reader.Fixed<uint32_t>();
-  RegionFooter footer;
-  footer.queue = static_cast<Queue>(queue);
-  footer.stamp = reader.Fixed<uint64_t>();
-  footer.sequence = reader.Fixed<uint64_t>();
-  footer.entry_count = reader.Fixed<uint32_t>();
-  footer.summary_bytes = reader.Fixed<uint32_t>();
-  footer.summary_checksum = reader.Fixed<uint64_t>();
-  const std::string_view body = bytes.substr(0, kFooterBytes - sizeof(uint64_t));
-  const bool intact = reader.Fixed<uint64_t>() == FooterChecksum(body, slot, region_bytes);
-  const bool sensible = version == kFlashFormatVersion && queue < kQueueCount &&
-                        footer.entry_count <= region_bytes / kRegionBytesPerEntry &&
-                        footer.summary_bytes <= region_bytes - kFooterBytes;
-  if (!reader.ok() || !intact || !sensible) return std::nullopt;
-  return footer;
+std::optional<Item> DecodeItem(std::string_view bytes, ItemPlace place) {
+  if (ClaimedItemBytes(bytes) == 0) return std::nullopt;
+  const auto size_and_kind = LoadFixed<uint32_t>(&bytes[4]);
+  bytes = bytes.substr(0, size_and_kind >> 1);
+  if (LoadFixed<uint32_t>(bytes.data()) != ItemChecksum(bytes, place)) return std::nullopt;
+  return Item{static_cast<EntryKind>(size_and_kind & 1), LoadFixed<uint32_t>(&bytes[8]),
+              LoadFixed<uint64_t>(&bytes[12]), bytes.substr(kItemHeaderBytes)};
 }
 
-std::optional<std::vector<SummaryRecord>> DecodeSummary(std::string_view summary,
-                                                        const RegionFooter& footer,
-                                                        uint32_t region_bytes) {
-  if (summary.size() != footer.summary_bytes || Hash64(summary) != footer.summary_checksum) {
-    return std::nullopt;
-  }
-  std::vector<SummaryRecord> records(footer.entry_count);
-  uint64_t used_bytes = kFooterBytes + summary.size();
-  for (SummaryRecord& record : records) {
-    if (summary.size() < sizeof(uint64_t)) return std::nullopt;
-    const auto word = LoadFixed<uint64_t>(summary.data() + summary.size() - sizeof(uint64_t));
-    record.hash = word >> 16;
-    record.size = static_cast<SizeCode>(word & (kSummaryRowFlag - 1));
-    record.kind = (word & kSummaryRowFlag) != 0 ? EntryKind::kRow : EntryKind::kBlock;
-    if (summary.size() < SummaryRecordBytes(record.kind, footer.queue)) return std::nullopt;
-    summary.remove_suffix(SummaryRecordBytes(record.kind, footer.queue));
-    if (HasGroup(record.kind, footer.queue)) {
-      record.group = LoadFixed<uint32_t>(summary.data() + summary.size());
-    }
-    used_bytes += SizeOfCode(record.size);
-  }
-  if (!summary.empty() || used_bytes > region_bytes) return std::nullopt;
-  return records;
+void AppendRow(std::string& page, const PageRow& row) {
+  AppendFixed(page, row.hash);
+  AppendVarint(page, row.sealed.size() - Secret::kSealBytes);
+  page.append(row.sealed);
 }
 
 }  // namespace warmstone

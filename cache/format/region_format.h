@@ -1,15 +1,15 @@
-// The bytes of a region: entries from the front; from the back a footer, then one summary record
-// for each entry. Both ends only grow, so a region can be written out again as it fills.
+// The bytes of a region: a header, and then items. An item is one block, or a page of rows.
 #pragma once
 
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
-#include <vector>
 
 #include "cache/common/entry.h"
+#include "util/coding.h"
 
 namespace warmstone {
 
@@ -21,11 +21,20 @@ enum class Queue : uint8_t {
 };
 inline constexpr size_t kQueueCount = 3;
 
-// The bits of a key's hash that are stored and indexed.
-inline constexpr uint64_t kKeyHashMask = (uint64_t{1} << 48) - 1;
-uint64_t HashKey(const EntryKey& key);
+struct RegionHeader {
+  uint32_t stamp = 0;     // Random and never 0, for each filling of a region.
+  uint64_t sequence = 0;  // Rises with every region that is opened.
+  Queue queue = Queue::kProbation;
+};
 
-// An entry's size in 13 bits, as a tiny float: exact below 1 KiB, padded by under 0.2% above.
+inline constexpr uint32_t kRegionHeaderBytes = 24;
+
+// A header is valid only in the slot, and with the region size, that it was written for.
+void EncodeRegionHeader(const RegionHeader& header, uint32_t slot, uint32_t region_bytes, char* to);
+std::optional<RegionHeader> DecodeRegionHeader(std::string_view bytes, uint32_t slot,
+                                               uint32_t region_bytes);
+
+// An item's size in 13 bits, as a tiny float: exact below 1 KiB, padded by under 0.2% above.
 using SizeCode = uint16_t;
 inline constexpr int kSizeCodeBits = 13;
 
@@ -41,62 +50,61 @@ constexpr SizeCode CodeOfSize(uint32_t bytes) {
   return static_cast<SizeCode>((shift << 9) + ((bytes + (1U << shift) - 1) >> shift));
 }
 
-// Borrows its bytes.
-struct StoredEntry {
-  EntryKey key;
-  std::string_view value;
-  bool compressed = false;
+inline constexpr uint32_t kItemHeaderBytes = 20;
+
+// Borrows its body.
+struct Item {
+  static SizeCode SizeFor(size_t body_bytes) {
+    return CodeOfSize(static_cast<uint32_t>(kItemHeaderBytes + body_bytes));
+  }
+  SizeCode size() const { return SizeFor(body.size()); }
+
+  EntryKind kind = EntryKind::kBlock;
+  uint32_t owner = 0;     // A block's group, or a page's shard.
+  uint64_t id = 0;        // A block's hash, or a page's number in its shard.
+  std::string_view body;  // A block's sealed value, or a page's rows.
 };
 
-// Where an entry was written. It seeds the checksum, so an entry that is left over from the slot's
+// Where an item was written. It seeds the checksum, so an item that is left over from the slot's
 // earlier use, or that a device put in the wrong place, fails like a damaged one.
-struct EntryPlace {
-  uint64_t stamp = 0;  // Random, for each filling of a region.
+struct ItemPlace {
+  uint32_t stamp = 0;
   uint32_t offset = 0;
 };
 
-SizeCode EncodedSize(const StoredEntry& entry);
-// Fills SizeOfCode(EncodedSize(entry)) bytes.
-void EncodeEntry(const StoredEntry& entry, EntryPlace place, char* to);
-// Nothing if the bytes are damaged.
-std::optional<StoredEntry> DecodeEntry(std::string_view bytes, EntryPlace place);
+// Fills SizeOfCode(item.size()) bytes.
+void EncodeItem(const Item& item, ItemPlace place, char* to);
+// The one that `bytes` begin with. Nothing if it is damaged.
+std::optional<Item> DecodeItem(std::string_view bytes, ItemPlace place);
+// How far on the next item would begin, or 0 if `bytes` cannot begin with one.
+uint32_t ClaimedItemBytes(std::string_view bytes);
 
-struct SummaryRecord {
-  uint64_t hash = 0;
-  SizeCode size = 0;
-  EntryKind kind = EntryKind::kBlock;
-  uint32_t group = 0;  // See HasGroup().
+// Calls visit(item, offset) for each sound item of a region, from the one at `from.offset`.
+template <typename Visit>
+void ForEachItem(std::string_view region, ItemPlace from, const Visit& visit) {
+  while (from.offset < region.size()) {
+    const std::string_view rest = region.substr(from.offset);
+    const uint32_t bytes = ClaimedItemBytes(rest);
+    if (bytes == 0) return;
+    if (const std::optional<Item> item = DecodeItem(rest, from)) visit(*item, from.offset);
+    from.offset += bytes;
+  }
+}
+
+// A row of a page. Its key is not stored: the seal shows whose value it is. Borrows its bytes.
+struct PageRow {
+  static constexpr size_t kUsualOverheadBytes = 5;
+
+  uint32_t hash = 0;
+  std::string_view sealed;
 };
 
-// Ordinary rows are too small and too many to carry a group, and age out instead.
-constexpr bool HasGroup(EntryKind kind, Queue queue) {
-  return kind == EntryKind::kBlock || queue == Queue::kKeep;
+void AppendRow(std::string& page, const PageRow& row);
+
+// Takes the next row off the body of a page.
+inline std::optional<PageRow> TakeRow(ByteReader& page) {
+  const PageRow row{page.Fixed<uint32_t>(), page.Bytes(page.Varint() + Secret::kSealBytes)};
+  return page.ok() ? std::optional(row) : std::nullopt;
 }
-constexpr uint32_t SummaryRecordBytes(EntryKind kind, Queue queue) {
-  return HasGroup(kind, queue) ? 12 : 8;
-}
-void EncodeSummaryRecord(const SummaryRecord& record, Queue queue, char* to);
-
-struct RegionFooter {
-  uint64_t stamp = 0;
-  uint64_t sequence = 0;  // Rises with every region that is opened.
-  Queue queue = Queue::kProbation;
-  uint32_t entry_count = 0;
-  uint32_t summary_bytes = 0;
-  uint64_t summary_checksum = 0;
-};
-
-inline constexpr uint32_t kFooterBytes = 48;
-
-// A footer is valid only in the slot, and with the region size, that it was written for.
-void EncodeFooter(const RegionFooter& footer, uint32_t slot, uint32_t region_bytes, char* to);
-std::optional<RegionFooter> DecodeFooter(std::string_view bytes, uint32_t slot,
-                                         uint32_t region_bytes);
-
-// In the order of the entries. Nothing unless `summary` is the one that `footer` describes and the
-// entries fit the region.
-std::optional<std::vector<SummaryRecord>> DecodeSummary(std::string_view summary,
-                                                        const RegionFooter& footer,
-                                                        uint32_t region_bytes);
 
 }  // namespace warmstone

@@ -1,153 +1,129 @@
 #include "cache/index/index.h"
 
-#include <cassert>
+#include <algorithm>
+#include <memory>
 
-#include "cache/format/layout.h"
+#include "util/hash.h"
 
 namespace warmstone {
 namespace {
 
-constexpr uint64_t kTypicalEntryBytes = 8;
-constexpr uint64_t kBatchesPerFullIndex = 8;
+constexpr uint64_t kFlashBytesPerBlockShard = 16 * kMiB;
+constexpr uint64_t kLeastBlockShards = 16;
+// So that empty shards take only a small part of a tight limit.
+constexpr uint64_t kLeastIndexBytesPerShard = 16 * kKiB;
+// The blocks of a group lie in so many shards: enough to spread a hot file over the locks.
+constexpr uint32_t kShardsPerGroup = 64;
+constexpr uint64_t kAssumedBlockBytes = 8 * kKiB;
 
 }  // namespace
 
-// Locks a shard, and on leaving books the change in its memory.
-class Index::ShardEdit {
- public:
-  ShardEdit(Shard& shard, Occupancy& occupancy)
-      : lock_(shard.mutex), map_(shard.map), occupancy_(occupancy), bytes_(map_.memory_bytes()) {}
-  ~ShardEdit() {
-    if (map_.memory_bytes() == bytes_) return;
-    occupancy_.index_bytes += static_cast<int64_t>(map_.memory_bytes() - bytes_);
-  }
-
-  PackedMap& operator*() const { return map_; }
-  PackedMap* operator->() const { return &map_; }
-
- private:
-  const MutexLock lock_;
-  PackedMap& map_;
-  Occupancy& occupancy_;
-  const uint64_t bytes_;
-};
-
-Index::Index(uint32_t region_count, uint32_t region_bytes, uint64_t memory_limit_bytes)
-    : entries_per_region_(region_bytes / kRegionBytesPerEntry),
-      memory_limit_bytes_(memory_limit_bytes),
-      max_entries_(std::min(memory_limit_bytes / kTypicalEntryBytes,
-                            uint64_t{region_count} * entries_per_region_)) {
-  for (uint32_t number = 0; number < region_count; ++number) {
-    regions_.emplace_back(number, region_bytes, occupancy_);
-  }
-  uint64_t fixed_bytes = FixedBytes(region_count);
-  for (int shard = 0; shard < 1 << kShardBits; ++shard) {
-    shards_.emplace_back(max_entries_ >> kShardBits, uint64_t{region_count} * entries_per_region_);
-    fixed_bytes += sizeof(Shard) + shards_.back().map.memory_bytes();
-  }
-  occupancy_.index_bytes = static_cast<int64_t>(fixed_bytes);
+// Every device has shards for all hashes, and admits those of its own range. So it fills only its
+// share of them, and has room for the others when the ranges move.
+Index::Shape Index::Shape::For(uint64_t device_bytes, const DeviceShare& share) {
+  const uint64_t most_shards = std::max(share.index_bytes / kLeastIndexBytesPerShard, uint64_t{1});
+  const uint64_t row_shards =
+      std::min(share.cache_bytes / RowShard::kUsualFlashBytes + 1,
+               most_shards * std::max(share.cache_bytes / device_bytes, uint64_t{1}));
+  const uint64_t block_shards = std::min(device_bytes / kFlashBytesPerBlockShard, most_shards);
+  return {static_cast<uint32_t>(std::min<uint64_t>(row_shards, 1 << 26)),
+          static_cast<uint32_t>(std::max(block_shards, kLeastBlockShards))};
 }
 
-std::optional<EntryLocation> Index::Find(uint64_t hash, EntryKind kind,
-                                         std::string* buffered) const {
-  const Shard& shard = shards_[hash >> PackedMap::kHashBits];
-  const MutexLock lock(shard.mutex);
-  std::optional<EntryLocation> location;
-  shard.map.Find(hash, [&](uint64_t id) {
-    const Region& region = regions_[id / entries_per_region_];
-    location = region.Locate(OrdinalOf(id), FingerprintOf(hash, kind), buffered);
-    return location.has_value();
-  });
-  return location;
-}
-
-void Index::Insert(uint64_t hash, Region& region, uint32_t ordinal) {
-  const ShardEdit map(ShardOf(hash), occupancy_);
-  const auto rival = map->Replace(hash, IdOf(region, ordinal), [&](uint64_t id) {
-    return FingerprintOfId(id) == region.FingerprintAt(ordinal);
-  });
-  try {
-    if (rival) Kill(*rival);
-    if (!rival && !map->Insert(hash, IdOf(region, ordinal))) region.Kill(ordinal);
-  } catch (...) {
-    region.Kill(ordinal);  // The map had no memory to grow.
-    throw;
-  }
-}
-
-bool Index::Move(uint64_t hash, Region& from, uint32_t from_ordinal, Region& to,
-                 uint32_t to_ordinal) {
-  const ShardEdit map(ShardOf(hash), occupancy_);
-  const auto is_original = [&](uint64_t id) { return id == IdOf(from, from_ordinal); };
-  if (from.Kill(from_ordinal) && map->Replace(hash, IdOf(to, to_ordinal), is_original)) return true;
-  to.Kill(to_ordinal);
-  return false;
-}
-
-bool Index::Erase(uint64_t hash, EntryKind kind) {
-  const ShardEdit map(ShardOf(hash), occupancy_);
-  const auto erased = map->Erase(
-      hash, [&](uint64_t id) { return FingerprintOfId(id) == FingerprintOf(hash, kind); });
-  return erased && Kill(*erased);
-}
-
-bool Index::Evict(uint64_t hash, Region& region, uint32_t ordinal) {
-  const ShardEdit map(ShardOf(hash), occupancy_);
-  [[maybe_unused]] const auto erased =
-      map->Erase(hash, [&](uint64_t id) { return id == IdOf(region, ordinal); });
-  assert(erased || region.State(ordinal) == kDead);
-  return region.Kill(ordinal);
-}
-
-void Index::Sweep(std::span<const uint32_t> region_numbers) {
-  std::vector<bool> doomed(regions_.size());
-  for (const uint32_t number : region_numbers) doomed[number] = true;
-  for (Shard& shard : shards_) {
-    const ShardEdit map(shard, occupancy_);
-    map->EraseIf([&](uint64_t id) -> bool { return doomed[id / entries_per_region_]; });
-  }
-}
-
-bool Index::TotalsMatchRegions() const {
-  LiveCounts counts;
-  for (const Region& region : regions_) region.Recount(counts);
-  return counts.entries == occupancy_.entries && counts.rows == occupancy_.rows &&
-         counts.bytes == occupancy_.live_bytes;
-}
-
-void Index::Loader::Add(Region& region, std::span<const SummaryRecord> records,
-                        std::span<const EntryState> states) {
-  const uint64_t room =
-      (index_.full_bytes() - std::min(index_.memory_bytes(), index_.full_bytes())) / slot_bytes_;
-  uint64_t count = 0;
-  for (auto ordinal = static_cast<uint32_t>(records.size()); ordinal-- > 0;) {
-    if (states[ordinal] == kDead) continue;
-    if (count == room) {
-      region.Kill(ordinal);
-      continue;
-    }
-    const uint64_t hash = records[ordinal].hash;
-    waiting_[hash >> PackedMap::kHashBits].push_back({hash, index_.IdOf(region, ordinal)});
-    ++count;
-  }
-  waiting_count_ += count;
-  index_.occupancy_.index_bytes += static_cast<int64_t>(count * slot_bytes_);
-  // A slot may take less than its whole bytes, which shows only once it is in the map.
-  if (waiting_count_ >= index_.max_entries_ / kBatchesPerFullIndex || index_.crowded()) Flush();
-}
-
-void Index::Loader::Flush() {
-  const auto distinct = [this](uint64_t id, uint64_t other) {
-    return index_.FingerprintOfId(id) != index_.FingerprintOfId(other);
+bool Index::Shape::Suits(const Shape& wanted) const {
+  constexpr uint64_t kMostRatio = 32;
+  const auto is_near = [](uint64_t count, uint64_t other) {
+    return count <= other * kMostRatio && other <= count * kMostRatio;
   };
-  for (size_t shard = 0; shard < waiting_.size(); ++shard) {
-    if (waiting_[shard].empty()) continue;
-    const ShardEdit map(index_.shards_[shard], index_.occupancy_);
-    for (const uint64_t id : map->InsertAbsent(waiting_[shard], distinct)) index_.Kill(id);
-    index_.occupancy_.index_bytes -= static_cast<int64_t>(waiting_[shard].size() * slot_bytes_);
-    waiting_[shard].clear();
+  return is_near(row_shards, wanted.row_shards) && is_near(block_shards, wanted.block_shards);
+}
+
+Index::~Index() {
+  for (uint32_t number = 0; number < shard_count(); ++number) delete Existing(number);
+}
+
+void Index::SetShare(const DeviceShare& share) {
+  limit_bytes_ = share.index_bytes;
+  commons_.row_shard_bytes = share.cache_bytes / shape_.row_shards;
+}
+
+uint32_t Index::NumberOf(const EntryName& name) const {
+  if (name.kind == EntryKind::kRow)
+    return static_cast<uint32_t>(HashToRange(name.hash, shape_.row_shards));
+  const uint64_t first = Mix64(name.group) >> 32;
+  return shape_.row_shards +
+         static_cast<uint32_t>((first + name.hash % kShardsPerGroup) % shape_.block_shards);
+}
+
+Shard& Index::operator[](uint32_t number) {
+  std::atomic<Shard*>& held = shards_[number];
+  Shard* shard = held.load(std::memory_order_acquire);
+  if (shard != nullptr) return *shard;
+  std::unique_ptr<Shard> made;
+  if (number < shape_.row_shards) {
+    made = std::make_unique<RowShard>(number, commons_);
+  } else {
+    made = std::make_unique<BlockShard>(number, commons_);
   }
-  waiting_count_ = 0;
+  return held.compare_exchange_strong(shard, made.get()) ? *made.release() : *shard;
+}
+
+Shard* Index::Existing(uint32_t number) const {
+  const std::atomic<Shard*>* const held = shards_.Find(number);
+  return held != nullptr ? held->load(std::memory_order_acquire) : nullptr;
+}
+
+Shard* Index::OwnerOf(const Item& item) const {
+  if (item.kind == EntryKind::kBlock) return Existing(NumberOf({item.kind, item.owner, item.id}));
+  return item.owner < shape_.row_shards ? Existing(item.owner) : nullptr;
+}
+
+Matches Index::Find(const EntryName& name, std::string* open_row) const {
+  Shard* const shard = Existing(NumberOf(name));
+  return shard != nullptr ? shard->Find(name, open_row) : Matches();
+}
+
+bool Index::Erase(const EntryName& name) {
+  if (!loading() && Existing(NumberOf(name)) == nullptr) return false;
+  return name.kind == EntryKind::kRow ? RowsOf(name).Erase(name) : BlocksOf(name).Erase(name);
+}
+
+void Index::EraseGroup(uint32_t group) {
+  for (uint32_t part = 0; part < std::min(kShardsPerGroup, shape_.block_shards); ++part) {
+    const EntryName name{EntryKind::kBlock, group, part};
+    if (loading() || Existing(NumberOf(name)) != nullptr) BlocksOf(name).EraseGroup(group);
+  }
+}
+
+IndexTotals Index::totals() const {
+  return {blocks().entries, blocks().live_bytes, rows().entries, rows().live_bytes};
+}
+
+CacheContents Index::contents() const {
+  const IndexTotals now = totals();
+  return {.entries = now.blocks + now.rows,
+          .live_bytes = now.block_bytes + now.row_bytes,
+          .index_binds = memory_bytes() >= limit_bytes_ / 8 * 7 ||
+                         rows().index_bytes >= RowAllowanceBytes() / 16 * 15};
+}
+
+uint64_t Index::memory_bytes() const {
+  return rows().index_bytes + blocks().index_bytes + shards_.memory_bytes() +
+         commons_.regions.memory_bytes();
+}
+
+uint64_t Index::RowAllowanceBytes() const {
+  const IndexTotals now = totals();
+  const uint64_t flash_bytes = commons_.regions.capacity_bytes();
+  const uint64_t unused_bytes =
+      flash_bytes - std::min(flash_bytes, now.block_bytes + now.row_bytes);
+  const uint64_t block_bytes =
+      now.blocks > 0 ? now.block_bytes / now.blocks + 1 : kAssumedBlockBytes;
+  const uint64_t others_bytes = blocks().index_bytes + shards_.memory_bytes() +
+                                commons_.regions.memory_bytes() +
+                                unused_bytes / block_bytes * static_cast<uint64_t>(kBytesPerBlock);
+  const uint64_t usable_bytes = limit_bytes_ / 8 * 7;
+  return std::max(usable_bytes - std::min(usable_bytes, others_bytes), usable_bytes / 4);
 }
 
 }  // namespace warmstone

@@ -1,130 +1,94 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
+#include <atomic>
 #include <cstdint>
-#include <deque>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
 
-#include "cache/index/packed_map.h"
-#include "cache/index/region.h"
+#include "cache/format/checkpoint_format.h"
+#include "cache/index/block_shard.h"
+#include "cache/index/row_shard.h"
 #include "cache/policy/admission.h"
-#include "util/counter.h"
-#include "util/mutex.h"
+#include "util/lazy_array.h"
 
 namespace warmstone {
 
-// All that DRAM knows of the entries: a map from a key's hash to a region and an ordinal, and the
-// regions. It holds no keys, so whoever reads an entry compares the key. Entries count as having
-// the same hash if they match in the map and have the same Fingerprint.
-//
-// The invariant on which fresh rows rest: an entry is live only while the map leads from its hash
-// to it. Erasing a hash therefore leaves no live entry with that key. The reverse need not hold: a
-// dead entry may stay in the map until its region is evicted.
-//
-// Safe from many threads. A shard's lock is taken before a region's.
-class Index {
- public:
-  class Loader;
-
-  Index(uint32_t region_count, uint32_t region_bytes, uint64_t memory_limit_bytes);
-
-  // What an index of so many regions takes while it is empty, at least.
-  static uint64_t FixedBytes(uint64_t region_count) { return region_count * sizeof(Region); }
-
-  Region& region(uint32_t number) { return regions_[number]; }
-  std::deque<Region>& regions() { return regions_; }
-
-  // See Region::Locate().
-  std::optional<EntryLocation> Find(uint64_t hash, EntryKind kind,
-                                    std::string* buffered = nullptr) const;
-
-  // Each of these makes a new live entry reachable, or else kills it, even if they throw.
-  // Kills the entry that had the hash.
-  void Insert(uint64_t hash, Region& region, uint32_t ordinal);
-  // Succeeds only if the original is still live, so that an erased entry never comes back.
-  bool Move(uint64_t hash, Region& from, uint32_t from_ordinal, Region& to, uint32_t to_ordinal);
-
-  // Returns whether a live entry had the hash.
-  bool Erase(uint64_t hash, EntryKind kind);
-  // Kills that very entry and takes it off the map. Returns whether it was live.
-  bool Evict(uint64_t hash, Region& region, uint32_t ordinal);
-  // Takes cleared regions off the map when their hashes are lost. Visits every entry.
-  void Sweep(std::span<const uint32_t> region_numbers);
-
-  CacheContents contents() const {
-    return {.entries = NonNegative(occupancy_.entries),
-            .live_bytes = live_bytes(),
-            .index_binds = memory_bytes() >= memory_limit_bytes_ / 8 * 7};
-  }
-  uint64_t rows() const { return NonNegative(occupancy_.rows); }
-  uint64_t live_bytes() const { return NonNegative(occupancy_.live_bytes); }
-  uint64_t memory_bytes() const { return NonNegative(occupancy_.index_bytes); }
-
-  uint64_t max_entries() const { return max_entries_; }
-  // Full: nothing may be added. Crowded: time to evict.
-  bool full() const { return memory_bytes() >= full_bytes(); }
-  bool crowded() const { return memory_bytes() >= memory_limit_bytes_ / 16 * 15; }
-
-  // For assertions, while nobody changes the index. Visits every entry.
-  bool TotalsMatchRegions() const;
-
- private:
-  static constexpr int kShardBits = 48 - PackedMap::kHashBits;
-
-  struct alignas(kCacheLineBytes) Shard {
-    Shard(uint64_t expected_entries, uint64_t id_limit) : map(expected_entries, id_limit) {}
-    mutable Mutex mutex;
-    PackedMap map GUARDED_BY(mutex);
-  };
-  class ShardEdit;
-
-  static uint64_t NonNegative(const std::atomic<int64_t>& total) {
-    return static_cast<uint64_t>(std::max<int64_t>(total.load(std::memory_order_relaxed), 0));
-  }
-
-  uint64_t IdOf(const Region& region, uint32_t ordinal) const {
-    return uint64_t{region.number()} * entries_per_region_ + ordinal;
-  }
-  uint32_t OrdinalOf(uint64_t id) const { return static_cast<uint32_t>(id % entries_per_region_); }
-  bool Kill(uint64_t id) { return regions_[id / entries_per_region_].Kill(OrdinalOf(id)); }
-  std::optional<Fingerprint> FingerprintOfId(uint64_t id) const {
-    return regions_[id / entries_per_region_].FingerprintAt(OrdinalOf(id));
-  }
-  Shard& ShardOf(uint64_t hash) { return shards_[hash >> PackedMap::kHashBits]; }
-  uint64_t full_bytes() const { return memory_limit_bytes_ / 64 * 63; }
-
-  const uint32_t entries_per_region_;
-  const uint64_t memory_limit_bytes_;
-  const uint64_t max_entries_;
-  Occupancy occupancy_;
-  std::deque<Region> regions_;
-  std::deque<Shard> shards_;
+// What one device gets of its cache.
+struct DeviceShare {
+  uint64_t cache_bytes = 0;  // The flash of all the devices.
+  uint64_t index_bytes = 0;  // Its own part of the index memory.
 };
 
-// Fills an index that is not yet in use, in batches, which is several times faster than entry by
-// entry. A batch takes a quarter of the index's memory limit, or so, which admission does not need
-// yet. Not thread-safe.
-class Index::Loader {
+// All that DRAM knows of the entries of one device: the shards, and how much they may take. It
+// holds no keys, so whoever reads an entry checks its seal. Safe from many threads.
+class Index {
  public:
-  explicit Loader(Index& index)
-      : index_(index), slot_bytes_(index.shards_.front().map.slot_bytes()) {}
+  // About what a row takes, with its part of everything else.
+  static constexpr double kBytesPerRow = 2.7;
+  static constexpr double kBytesPerBlock = 22;
 
-  // Takes the live entries of a recovered region, last first. One is killed if the index is full,
-  // or if an entry that was added before it has its hash.
-  void Add(Region& region, std::span<const SummaryRecord> records,
-           std::span<const EntryState> states);
-  // Makes all that was added reachable.
-  void Flush();
+  // It stays as it is for as long as the device keeps its index. Shards of rows are numbered first.
+  struct Shape {
+    static Shape For(uint64_t device_bytes, const DeviceShare& share);
+    // Whether the shards would still be of a workable size.
+    bool Suits(const Shape& wanted) const;
+
+    uint32_t row_shards = 0;
+    uint32_t block_shards = 0;
+  };
+
+  Index(const Shape& shape, Regions& regions, WriteBuffers& buffers)
+      : shape_(shape), commons_{regions, buffers}, shards_(shape.row_shards + shape.block_shards) {}
+  Index(const Index&) = delete;
+  Index& operator=(const Index&) = delete;
+  ~Index();
+
+  void SetShare(const DeviceShare& share);
+
+  const Shape& shape() const { return shape_; }
+  ShardCommons& commons() { return commons_; }
+  bool loading() const { return commons_.loading; }
+  uint32_t shard_count() const { return static_cast<uint32_t>(shards_.size()); }
+  uint32_t NumberOf(const EntryName& name) const;
+  // A shard is made when it is first needed.
+  Shard& operator[](uint32_t number);
+  Shard* Existing(uint32_t number) const;
+  RowShard& RowsOf(const EntryName& name) {
+    return static_cast<RowShard&>((*this)[NumberOf(name)]);
+  }
+  BlockShard& BlocksOf(const EntryName& name) {
+    return static_cast<BlockShard&>((*this)[NumberOf(name)]);
+  }
+  // Null if no shard can have it.
+  Shard* OwnerOf(const Item& item) const;
+
+  Matches Find(const EntryName& name, std::string* open_row = nullptr) const;
+  // Returns whether the entry was there for sure.
+  bool Erase(const EntryName& name);
+  void EraseGroup(uint32_t group);
+
+  IndexTotals totals() const;
+  CacheContents contents() const;
+  uint64_t buffered_rows() const { return rows().buffered_entries; }
+  uint64_t buffer_bytes() const { return rows().buffer_bytes + blocks().buffer_bytes; }
+  uint64_t memory_bytes() const;
+
+  // Full: nothing may be added. Crowded: time to evict a region.
+  bool full() const { return memory_bytes() >= limit_bytes_ / 64 * 63; }
+  bool crowded() const { return memory_bytes() >= crowded_bytes(); }
+  uint64_t crowded_bytes() const { return limit_bytes_ / 16 * 15; }
+  // Rows have to leave room for the blocks that would fill the rest of the flash.
+  bool has_too_many_rows() const { return rows().index_bytes >= RowAllowanceBytes(); }
 
  private:
-  Index& index_;
-  const uint64_t slot_bytes_;
-  std::array<std::vector<PackedMap::Item>, size_t{1} << kShardBits> waiting_;  // By shard.
-  uint64_t waiting_count_ = 0;  // These already count towards the index's memory.
+  using Totals = Usage<std::atomic<uint64_t>>;
+
+  const Totals& rows() const { return commons_.usage[static_cast<size_t>(EntryKind::kRow)]; }
+  const Totals& blocks() const { return commons_.usage[static_cast<size_t>(EntryKind::kBlock)]; }
+  uint64_t RowAllowanceBytes() const;
+
+  const Shape shape_;
+  ShardCommons commons_;
+  LazyArray<std::atomic<Shard*>, 512> shards_;
+  std::atomic<uint64_t> limit_bytes_ = 0;
 };
 
 }  // namespace warmstone

@@ -1,127 +1,137 @@
 #include "cache/log/checkpointer.h"
 
 #include <algorithm>
-#include <cassert>
-
-#include "util/random.h"
+#include <iterator>
+#include <utility>
 
 namespace warmstone {
 namespace {
 
-constexpr Duration kLongestWait = std::chrono::seconds(5);
-// Each checkpoint costs a sync, which a tiny and busy cache must not pay for every few regions.
-constexpr Duration kShortestWait = std::chrono::milliseconds(100);
-constexpr uint64_t kCheckpointsPerPass = 32;
-// A trickle of admissions into a huge cache must not turn into a stream of large checkpoints.
-constexpr uint64_t kIdleCheckpointBytesPerSecond = kMiB;
-// Checkpoints that are merely due take at most a tenth of a write budget.
-constexpr uint64_t kBudgetShareDivisor = 10;
-// The part-filled pages at both ends of each queue's region.
-constexpr uint64_t kFlushOverheadBytes = 2 * kQueueCount * kPageBytes;
-constexpr size_t kCheckpointPieceBytes = kMiB;
+constexpr int64_t kWholeBytesPerChangedByte = 3;
+constexpr int64_t kMostOwedBytes = 64 * kMiB;
+constexpr uint64_t kMostCreditBytes = 8 * kMiB;
+// A page that is closed early costs the index as much as a full one. So a routine checkpoint closes
+// only those of a few shards, unless a crash would then lose more than this part of the rows.
+constexpr uint64_t kMostShardsClosedEarly = 32;
+constexpr uint64_t kRowsPerUnsavedRow = 32;
+constexpr uint64_t kSmallRowBytes = 32;
+constexpr int kMostPasses = 4;
 
 }  // namespace
 
-Checkpointer::Checkpointer(const Volumes& volumes, const Recovered& recovered, LogWriter& writer,
-                           const WriteBuffers& buffers, const Services& services,
-                           uint64_t capacity_bytes)
-    : volumes_(volumes),
-      writer_(writer),
-      buffers_(buffers),
-      services_(services),
-      capacity_bytes_(capacity_bytes),
-      next_sequence_(recovered.next_checkpoint_sequence),
-      next_areas_(recovered.next_checkpoint_areas),
-      mark_{.time = services.clock.Now(), .admitted_bytes = buffers.admitted_bytes()} {
-  services_.budget.SetAside(recovered.checkpoint_bytes + kFlushOverheadBytes);
-}
-
-bool Checkpointer::Due() const {
-  const MutexLock lock(mark_mutex_);
-  if (buffers_.admitted_bytes() == mark_.admitted_bytes) return false;
-  const Duration waited = services_.clock.Now() - mark_.time;
-  const uint64_t cost_bytes = mark_.checkpoint_bytes + kFlushOverheadBytes;
-  if (waited <
-      std::max(kShortestWait, services_.budget.TimeFor(cost_bytes * kBudgetShareDivisor))) {
-    return false;
-  }
-  const Duration idle_wait =
-      std::chrono::seconds(mark_.checkpoint_bytes / kIdleCheckpointBytesPerSecond);
-  return waited >= std::max(kLongestWait, idle_wait) ||
-         services_.monitor.bytes_written.Sum() - mark_.written_bytes >=
-             capacity_bytes_ / kCheckpointsPerPass;
-}
-
-bool Checkpointer::TakeCheckpoint(const MakeTag& make_tag) {
-  const MutexLock lock(checkpoint_mutex_);
-  Mark mark;
-  mark.admitted_bytes = buffers_.admitted_bytes();
-  std::vector<Checkpoint> checkpoints = writer_.FlushAndTakeStates();
-  const std::optional<std::string> tag = make_tag();
-
-  bool published = false;
-  if (tag && tag->size() <= kMaxCheckpointTagBytes) {
-    const uint64_t id = UniqueId64();
-    const uint64_t sequence = next_sequence_++;
-    for (size_t volume = 0; volume < volumes_.size(); ++volume) {
-      Checkpoint checkpoint = std::move(checkpoints[volume]);
-      checkpoint.id = id;
-      checkpoint.sequence = sequence;
-      checkpoint.tag = *tag;
-      const std::string bytes = EncodeCheckpoint(checkpoint);
-      mark.checkpoint_bytes += bytes.size();
-      published = Publish(volume, bytes) || published;
+std::optional<Checkpoint> Checkpointer::Save(CheckpointKind kind) {
+  // A lack of memory has lost a record, and with it perhaps an erase.
+  if (holds_record_) VoidRows();
+  holds_record_ = false;
+  change_bytes_ = 0;
+  const bool loaded = !index_.loading();
+  if (loaded) log_.TopUpSpareSlots(SlotSource());
+  // Finding a slot for the log may evict, which changes the index again.
+  for (int pass = 0; pass < kMostPasses; ++pass) {
+    if (loaded) Flush(kind);
+    const uint64_t evictions = writer_.evictions();
+    if (loaded && pass == 0 &&
+        !(SaveOldest() && (kind != CheckpointKind::kLast || SaveCredits()))) {
+      return std::nullopt;
     }
-    services_.budget.SetAside(mark.checkpoint_bytes + kFlushOverheadBytes);
+    if (!SaveChanges()) return std::nullopt;
+    if (writer_.evictions() == evictions) break;
   }
-  mark.time = services_.clock.Now();
-  mark.written_bytes = services_.monitor.bytes_written.Sum();
-  const MutexLock mark_lock(mark_mutex_);
-  if (!published) mark.admitted_bytes = mark_.admitted_bytes;  // So that it falls due again.
-  mark_ = mark;
-  return published;
+  owed_bytes_ = std::min(
+      owed_bytes_ + kWholeBytesPerChangedByte * static_cast<int64_t>(RoundUpToPage(change_bytes_)),
+      kMostOwedBytes);
+  if (loaded) log_.DropUnneeded();
+  return Describe();
 }
 
-void Checkpointer::HandOver(OpenedVolumes& successor) {
-  const MutexLock lock(checkpoint_mutex_);
-  std::vector<Checkpoint> states = writer_.FlushAndTakeStates();
-  for (const VolumeHistory& history : successor.histories) {
-    for (const auto& found : history.checkpoints) {
-      if (found) next_sequence_ = std::max(next_sequence_, found->sequence + 1);
-    }
-  }
-  for (size_t index = 0; index < successor.volumes.size(); ++index) {
-    const auto ours = static_cast<size_t>(
-        std::find(volumes_.begin(), volumes_.end(), successor.volumes[index]) - volumes_.begin());
-    Checkpoint checkpoint;
-    size_t last_area = 0;
-    if (ours < volumes_.size()) {
-      checkpoint = std::move(states[ours]);
-      successor.histories[index].old_slot_count = volumes_[ours]->layout().slot_count();
-      last_area = (next_areas_[ours] + kCheckpointAreas - 1) % kCheckpointAreas;
-    }
-    checkpoint.sequence = next_sequence_;
-    checkpoint.tag = "handed over";
-    successor.histories[index].checkpoints = {};
-    successor.histories[index].checkpoints[last_area] = std::move(checkpoint);
+void Checkpointer::FreeSlotsBefore(const Checkpoint& checkpoint) {
+  if (index_.loading()) return;
+  for (const uint32_t slot : log_.ReleaseSlotsBefore(checkpoint.log_start)) {
+    writer_.free_slots().AddInTransit(slot);
   }
 }
 
-// The regions need not reach the device first: each is checked against its stamp and checksums, so
-// a checkpoint that outran them only loses them.
-bool Checkpointer::Publish(size_t volume, std::string_view bytes) {
-  Volume& target = *volumes_[volume];
-  assert(bytes.size() <= target.layout().checkpoint_area_bytes());
-  if (!target.writable() || !services_.budget.ReserveForMetadata(bytes.size())) return false;
-  const uint64_t offset = target.layout().CheckpointOffset(next_areas_[volume]);
-  bool written = true;
-  for (size_t done = 0; written && done < bytes.size(); done += kCheckpointPieceBytes) {
-    written = target.Write(offset + done, bytes.substr(done, kCheckpointPieceBytes));
+void Checkpointer::VoidRows() {
+  log_.VoidRows();
+  for (uint32_t number = 0; number < index_.shape().row_shards; ++number) {
+    if (Shard* const shard = index_.Existing(number)) static_cast<RowShard*>(shard)->Clear();
   }
-  services_.budget.Settle(bytes.size());
-  if (!written || !target.Sync()) return false;
-  next_areas_[volume] = (next_areas_[volume] + 1) % kCheckpointAreas;
+}
+
+void Checkpointer::Flush(CheckpointKind kind) {
+  const uint64_t admitted_bytes = index_.commons().buffers.admitted_bytes();
+  const uint64_t new_bytes = admitted_bytes - std::exchange(admitted_bytes_, admitted_bytes);
+  writer_.Flush(std::min(new_bytes / kSmallRowBytes, kMostShardsClosedEarly),
+                kind == CheckpointKind::kLast ? 0 : index_.totals().rows / kRowsPerUnsavedRow);
+}
+
+bool Checkpointer::SaveChanges() {
+  ShardQueue& unsaved = index_.commons().unsaved;
+  const uint64_t begin = log_.end();
+  bool written = log_.Write(/*all=*/false, SlotSource());
+  for (size_t left = unsaved.size(); written && left > 0; --left) {
+    written = Save(*unsaved.Take(), Shard::Saving::kChanges);
+  }
+  change_bytes_ += log_.end() - begin;
+  return written && log_.Write(/*all=*/true, SlotSource());
+}
+
+bool Checkpointer::SaveOldest() {
+  const uint64_t begin = log_.end();
+  for (Shard* shard = log_.Oldest(); shard != nullptr && shard->log_position < begin;
+       shard = log_.Oldest()) {
+    const bool affordable = owed_bytes_ > 0 && budget_.CouldSpare(shard->index_bytes() * 3 / 2);
+    if (!affordable && !log_.MustMoveOn(*shard)) return true;
+    const uint64_t before = log_.end();
+    if (!Save(*shard, Shard::Saving::kWhole)) return false;
+    owed_bytes_ -= static_cast<int64_t>(log_.end() - before);
+  }
+  owed_bytes_ = std::min<int64_t>(owed_bytes_, 0);
   return true;
+}
+
+bool Checkpointer::SaveCredits() {
+  const uint64_t begin = log_.end();
+  uint64_t visited_bytes = 0;
+  bool written = true;
+  log_.VisitOldest([&](Shard& shard) {
+    visited_bytes += shard.index_bytes();
+    if (shard.log_position >= begin || !budget_.CouldSpare(shard.index_bytes() * 3 / 2))
+      return false;
+    if (shard.has_unsaved_credits()) written = Save(shard, Shard::Saving::kWhole);
+    return written && visited_bytes < kMostCreditBytes;
+  });
+  return written;
+}
+
+bool Checkpointer::Save(Shard& shard, Shard::Saving saving) {
+  holds_record_ = true;
+  log_.Append(shard, shard.Save(saving));
+  holds_record_ = false;
+  return log_.Write(/*all=*/false, SlotSource());
+}
+
+IndexLog::TakeSlot Checkpointer::SlotSource() {
+  if (index_.loading()) return nullptr;
+  return [this] { return writer_.TakeSlot(); };
+}
+
+Checkpoint Checkpointer::Describe() const {
+  Checkpoint checkpoint;
+  checkpoint.row_shards = index_.shape().row_shards;
+  checkpoint.block_shards = index_.shape().block_shards;
+  log_.Describe(checkpoint);
+  // In this order, a region that opens or fills meanwhile is past the horizon or is listed.
+  WriteBuffers& buffers = index_.commons().buffers;
+  checkpoint.region_horizon = buffers.next_sequence();
+  std::vector<WriteBuffer*> open = buffers.Filling();
+  std::ranges::copy(buffers.Full(), std::back_inserter(open));
+  open.resize(std::min(open.size(), Checkpoint::kMostOpenRegions));
+  for (const WriteBuffer* buffer : open) {
+    checkpoint.open_regions.push_back(
+        {index_.commons().regions[buffer->region].stamp, buffer->written_bytes});
+  }
+  return checkpoint;
 }
 
 }  // namespace warmstone

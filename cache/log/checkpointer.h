@@ -1,55 +1,49 @@
 #pragma once
 
-#include <functional>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "cache/log/log_writer.h"
-#include "util/mutex.h"
+#include "cache/log/index_log.h"
+#include "cache/log/region_writer.h"
 
 namespace warmstone {
 
-// Writes checkpoints, and knows when the next one is due. Safe from many threads.
+// Brings the index log up to date, at a cost in proportion to what has changed. To keep the log
+// short, each byte of changes pays for three bytes of whole records, of the shards that hold the
+// log back. Not thread-safe.
 class Checkpointer {
  public:
-  using MakeTag = std::function<std::optional<std::string>()>;
+  Checkpointer(Index& index, IndexLog& log, RegionWriter& writer, WriteBudget& budget)
+      : index_(index), log_(log), writer_(writer), budget_(budget) {}
 
-  Checkpointer(const Volumes& volumes, const Recovered& recovered, LogWriter& writer,
-               const WriteBuffers& buffers, const Services& services, uint64_t capacity_bytes);
+  // Returns the part of a checkpoint that describes the log and the regions. Nothing if the log
+  // could not be written; the next call goes on from there. While the index loads, it saves erases
+  // alone.
+  std::optional<Checkpoint> Save(CheckpointKind kind);
+  // Once that checkpoint is on the device, or never will be.
+  void FreeSlotsBefore(const Checkpoint& checkpoint);
+  // Forgets all rows, in DRAM and in the log.
+  void VoidRows();
 
-  // See FlashCache::CheckpointDue() and FlashCache::TakeCheckpoint().
-  bool Due() const;
-  bool TakeCheckpoint(const MakeTag& make_tag);
-
-  // Flushes, and gives `successor` one checkpoint, in memory only, of what is live now. It replaces
-  // the checkpoints that a volume new to this cache came with, so that none of its rows is
-  // recovered.
-  void HandOver(OpenedVolumes& successor);
+  // What the last checkpoint had to write to the log.
+  uint64_t change_bytes() const { return change_bytes_; }
 
  private:
-  // Where things stood at the last attempt.
-  struct Mark {
-    TimePoint time;
-    uint64_t admitted_bytes = 0;
-    uint64_t written_bytes = 0;
-    uint64_t checkpoint_bytes = 0;
-  };
+  void Flush(CheckpointKind kind);
+  bool SaveChanges();
+  bool SaveOldest();
+  bool SaveCredits();
+  bool Save(Shard& shard, Shard::Saving saving);
+  IndexLog::TakeSlot SlotSource();
+  Checkpoint Describe() const;
 
-  bool Publish(size_t volume, std::string_view bytes) REQUIRES(checkpoint_mutex_);
-
-  const Volumes& volumes_;
-  LogWriter& writer_;
-  const WriteBuffers& buffers_;
-  const Services services_;
-  const uint64_t capacity_bytes_;
-
-  Mutex checkpoint_mutex_;
-  uint64_t next_sequence_ GUARDED_BY(checkpoint_mutex_);
-  std::vector<size_t> next_areas_ GUARDED_BY(checkpoint_mutex_);
-
-  mutable Mutex mark_mutex_;
-  Mark mark_ GUARDED_BY(mark_mutex_);
+  Index& index_;
+  IndexLog& log_;
+  RegionWriter& writer_;
+  WriteBudget& budget_;
+  uint64_t change_bytes_ = 0;
+  int64_t owed_bytes_ = 0;                                               // Of whole records.
+  uint64_t admitted_bytes_ = index_.commons().buffers.admitted_bytes();  // By the last checkpoint.
+  bool holds_record_ = false;
 };
 
 }  // namespace warmstone

@@ -8,7 +8,6 @@ namespace warmstone {
 namespace {
 
 // A block gathers the reads of all its rows, so a count says less about it than about a row.
-constexpr int kHeatOfProvenRow = 2;
 constexpr int kHeatOfProvenBlock = 4;
 constexpr int kHeatOfPromisingBlock = 3;
 constexpr int kHeavy = 4;
@@ -27,7 +26,7 @@ uint64_t MeanEntryBytes(const CacheContents& contents) {
 // Real workloads often read a key again soon after its first read, so rows, which are cheap to
 // write, all get their chance in probation. Blocks have to earn their place first.
 int HeatNeeded(const Candidate& candidate) {
-  if (candidate.index_weight > 0) return kHeatOfProvenRow * candidate.index_weight;
+  if (candidate.strains_index) return kHeatOfProvenRow;
   // Garbage keeps coming under updates, and heavy entries would take all of it.
   if (candidate.has_unused_flash || (candidate.has_garbage && candidate.weight < kHeavy)) return 0;
   if (candidate.kind == EntryKind::kBlock) return kHeatOfPromisingBlock * candidate.weight;
@@ -45,48 +44,53 @@ std::optional<Queue> Admit(Admission admission, const Candidate& candidate) {
   return candidate.heat >= proven * candidate.weight ? Queue::kMain : Queue::kProbation;
 }
 
-Appraiser::Appraiser(const Limits& limits, const CacheContents& contents)
-    : limits_(limits),
-      sketch_(limits.sketch_bytes),
-      recent_bytes_sum_(kRecentAdmissions * MeanEntryBytes(contents)) {}
-
 bool Appraiser::NoteHit(uint64_t hash, const Hit& hit, const CacheContents& contents) {
-  const int heat = sketch_.Add(hash, 1);
+  const int weight = hit.queue == Queue::kKeep ? 1 : Weight(hit.size_bytes, contents);
+  // Where the sketch has no room for every row, it is left to those that are not cached.
+  const bool counts =
+      hit.kind == EntryKind::kBlock || weight > 1 || sketch_.max_keys() >= FittingEntries(contents);
+  const int heat = counts ? sketch_.Add(hash, 1) : 1;
   const bool in_burst =
       hit.queue == Queue::kProbation && hit.age_bytes < contents.live_bytes / kBurstDivisor;
-  if (hit.state == kLiveHottest || in_burst) return false;
+  if (hit.state == HottestState(hit.kind) || in_burst) return false;
   // An entry of weight N earns no credit with fewer than N recent reads. Past what heat can count,
   // it also takes several hits on average.
-  const int weight = hit.queue == Queue::kKeep ? 1 : Weight(hit.size_bytes, contents);
   if (heat < std::min(weight, kMaxHeat)) return false;
   return weight <= kMaxHeat || Mix64(++draws_) % static_cast<uint64_t>(weight) < kMaxHeat;
 }
 
 void Appraiser::NoteMiss(uint64_t hash, EntryKind kind, const CacheContents& contents) {
-  const uint64_t fitting_entries = limits_.capacity_bytes / MeanEntryBytes(contents);
-  sketch_.AddMiss(hash, kind, std::min(fitting_entries, limits_.max_entries));
+  sketch_.AddMiss(hash, kind, FittingEntries(contents));
 }
 
-void Appraiser::NoteAdmission(uint64_t size_bytes) {
+void Appraiser::NoteAdmission(uint64_t size_bytes, const CacheContents& contents) {
   // A race loses a sample.
-  const uint64_t sum = recent_bytes_sum_.load(std::memory_order_relaxed);
+  const uint64_t sum = RecentBytesSum(contents);
   recent_bytes_sum_.store(sum - sum / kRecentAdmissions + size_bytes, std::memory_order_relaxed);
 }
 
 Candidate Appraiser::Appraise(uint64_t hash, EntryKind kind, uint64_t size_bytes,
                               const CacheContents& contents) const {
-  const uint64_t index_weight = BytesPerIndexEntry(contents) / (size_bytes + 1);
   return {.kind = kind,
           .heat = sketch_.Heat(hash),
           .weight = Weight(size_bytes, contents),
-          .index_weight = static_cast<int>(std::min<uint64_t>(index_weight, kMaxHeat))};
+          .strains_index = size_bytes < BytesPerIndexEntry(contents)};
+}
+
+uint64_t Appraiser::FittingEntries(const CacheContents& contents) const {
+  return std::min(limits_.capacity_bytes / MeanEntryBytes(contents), limits_.max_entries);
+}
+
+uint64_t Appraiser::RecentBytesSum(const CacheContents& contents) const {
+  const uint64_t sum = recent_bytes_sum_.load(std::memory_order_relaxed);
+  return sum != 0 ? sum : kRecentAdmissions * MeanEntryBytes(contents);
 }
 
 int Appraiser::Weight(uint64_t size_bytes, const CacheContents& contents) const {
   // Blocks that filled an empty cache must not go on setting the standard once rows are what it
   // admits, and one burst of large entries must not raise it.
   const uint64_t mean_bytes =
-      std::min(MeanEntryBytes(contents), recent_bytes_sum_ / kRecentAdmissions + 1);
+      std::min(MeanEntryBytes(contents), RecentBytesSum(contents) / kRecentAdmissions + 1);
   const uint64_t typical_bytes = std::max(mean_bytes, BytesPerIndexEntry(contents));
   return static_cast<int>(std::max<uint64_t>(size_bytes / typical_bytes, 1));
 }

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "cache/format/checkpoint_format.h"
 #include "cache/format/region_format.h"
 
 namespace warmstone {

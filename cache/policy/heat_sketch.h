@@ -3,22 +3,21 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <vector>
 
 #include "cache/common/entry.h"
-#include "util/counter.h"
-#include "util/hash.h"
-#include "util/mutex.h"
+#include "util/lazy_array.h"
 
 namespace warmstone {
 
-// How often each key was read of late, cached or not: a count-min sketch of 4-bit counters, which
-// may overestimate. All counts are halved each time the misses would have refilled the cache about
-// twice, so it is also the ghost list that remembers what probation let go. It starts small and
-// grows with the number of entries that the cache would hold. Safe from many threads.
+// How often keys were read of late, cached or not, in two bytes for each. A new key takes the place
+// of a cold one, so a small sketch forgets, but seldom overestimates. Counts are halved each time
+// the misses would have refilled the cache about twice. Each call touches one bucket, which ages by
+// itself. Safe from many threads without a lock: a race loses a read.
 class HeatSketch {
  public:
-  explicit HeatSketch(uint64_t memory_limit_bytes);
+  explicit HeatSketch(uint64_t memory_limit_bytes)
+      : buckets_(memory_limit_bytes / sizeof(Bucket) +
+                 (memory_limit_bytes < sizeof(Bucket) ? 1 : 0)) {}
 
   int Heat(uint64_t hash) const;
   // Returns the new heat.
@@ -26,29 +25,20 @@ class HeatSketch {
   // Adds one read, and moves time on.
   void AddMiss(uint64_t hash, EntryKind kind, uint64_t entries_when_full);
 
-  uint64_t memory_bytes() const { return memory_bytes_; }
+  uint64_t max_keys() const { return buckets_.size() * kCells; }
+  uint64_t memory_bytes() const { return buckets_.memory_bytes(); }
 
  private:
-  static constexpr size_t kShards = 16;
+  static constexpr size_t kCells = 14;
 
-  // All the counters of one key lie in one cache line.
-  struct alignas(kCacheLineBytes) Line {
-    int Heat(uint64_t bits) const;
-    int Add(uint64_t bits, int reads);
-    std::array<uint64_t, 8> words{};
-  };
-  struct alignas(kCacheLineBytes) Shard {
-    Line& LineOf(uint64_t bits) REQUIRES(mutex) { return lines[HashToRange(bits, lines.size())]; }
-
-    Mutex mutex;
-    std::vector<Line> lines GUARDED_BY(mutex);
+  struct alignas(32) Bucket {
+    // Each has 12 bits of its key's hash, and then its heat.
+    std::array<std::atomic<uint16_t>, kCells> cells{};
     // By kind, because one Get can miss a row and then a block.
-    std::array<uint64_t, 2> misses GUARDED_BY(mutex){};
+    std::array<std::atomic<uint16_t>, 2> misses{};
   };
 
-  size_t max_lines_per_shard_;
-  mutable std::array<Shard, kShards> shards_;
-  std::atomic<uint64_t> memory_bytes_;
+  LazyArray<Bucket, 2048> buckets_;
 };
 
 }  // namespace warmstone

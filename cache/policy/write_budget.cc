@@ -47,10 +47,12 @@ void WriteBudget::SetRate(uint64_t bytes_per_second) {
   }
 }
 
-bool WriteBudget::ReserveForAdmission(uint64_t bytes, int worth) {
+bool WriteBudget::Admits(uint64_t bytes, int worth) {
   // An entry that was read once needs the bucket half full, and each further read halves that.
   const double least_level = std::ldexp(worth > 0 ? 1 : 0.75, -std::clamp(worth, 0, kMaxHeat));
-  return Reserve(bytes, Use::kEntries, least_level * bytes_per_second_ * kBucketSeconds);
+  const bool fits = Reserve(bytes, Use::kEntries, least_level * bytes_per_second_ * kBucketSeconds);
+  if (fits) Release(bytes);
+  return fits;
 }
 
 Duration WriteBudget::TimeFor(uint64_t bytes) const {

@@ -25,23 +25,23 @@ class WriteBudget {
   // A lower rate finds the same share of its minute used. It forgets the open reservations, which
   // might never fit it; their bytes still count when they are written.
   void SetRate(uint64_t bytes_per_second);
-  // For buffers that are thrown away.
-  void ForgetReservations() {
-    const MutexLock lock(mutex_);
-    reserved_bytes_ = 0;
-  }
 
-  // `worth` is recent reads per typical entry's bytes.
-  bool ReserveForAdmission(uint64_t bytes, int worth);
-  // Entries that have proved themselves come in bursts, and may leave the bucket in debt.
-  bool ReserveForReinsertion(uint64_t bytes) { return Reserve(bytes, Use::kEntries, kAnyLevel); }
-  // Footers, padding and checkpoints, for which the others leave a share.
+  // Whether a new entry may join. `worth` is recent reads per typical entry's bytes.
+  bool Admits(uint64_t bytes, int worth);
+  // Entries come in bursts, a page or a region at a time, and may leave the bucket in debt.
+  bool ReserveForEntries(uint64_t bytes) { return Reserve(bytes, Use::kEntries, kAnyLevel); }
+  bool CouldSpare(uint64_t bytes) {
+    const bool fits = ReserveForEntries(bytes);
+    if (fits) Release(bytes);
+    return fits;
+  }
+  // Padding, the index log and checkpoints, for which the others leave a share.
   bool ReserveForMetadata(uint64_t bytes) { return Reserve(bytes, Use::kMetadata, kAnyLevel); }
   // Entries leave this much more of every minute, up to half of it, so that a checkpoint always
   // fits.
-  void SetAside(uint64_t bytes) {
+  void SetAside(uint64_t bytes, uint64_t instead_of_bytes) {
     const MutexLock lock(mutex_);
-    wanted_aside_bytes_ = bytes;
+    wanted_aside_bytes_ += bytes - instead_of_bytes;
   }
 
   // The reserved bytes were written, or were not needed.

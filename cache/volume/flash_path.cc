@@ -78,33 +78,6 @@ Result<std::string> ReadBytesAt(Device& device, uint64_t offset, size_t count) {
   return bytes;
 }
 
-// A cached value may look like anything, but writing a signature over it breaks its checksum.
-bool IsInSoundEntry(Device& device, const Layout& layout, uint64_t offset) {
-  if (offset < layout.SlotOffset(0) || offset >= layout.SlotOffset(layout.slot_count()))
-    return false;
-  const uint32_t region_bytes = layout.region_bytes();
-  const auto slot = static_cast<uint32_t>((offset - layout.SlotOffset(0)) / region_bytes);
-  const Result<std::string> bytes = ReadBytesAt(device, layout.SlotOffset(slot), region_bytes);
-  if (!bytes.ok()) return false;
-  const std::string_view region = *bytes;
-  const uint32_t footer_offset = region_bytes - kFooterBytes;
-  const auto footer = DecodeFooter(region.substr(footer_offset), slot, region_bytes);
-  if (!footer) return false;
-  const auto records =
-      DecodeSummary(region.substr(footer_offset - footer->summary_bytes, footer->summary_bytes),
-                    *footer, region_bytes);
-  if (!records) return false;
-  EntryPlace place{.stamp = footer->stamp};
-  for (const SummaryRecord& record : *records) {
-    const uint32_t size = SizeOfCode(record.size);
-    if (offset < layout.SlotOffset(slot) + place.offset + size) {
-      return DecodeEntry(region.substr(place.offset, size), place).has_value();
-    }
-    place.offset += size;
-  }
-  return false;
-}
-
 // A hung call keeps its device locked, but that is the device's fault and no second user.
 Result<std::unique_ptr<FileDevice>> OpenUnlessHung(const std::string& path,
                                                    const FileDeviceOptions& options) {
@@ -149,6 +122,11 @@ Result<DeviceHeader> ReadHeader(Device& device) {
   return DecodeHeader(page);
 }
 
+Status WipeFlash(FileDevice& file) {
+  return file.is_block_device() ? file.Zero(kPageBytes, file.size_bytes() - kPageBytes)
+                                : file.Resize(0);
+}
+
 Status CheckBlank(Device& device) {
   for (const uint64_t offset : {uint64_t{0}, device.size_bytes() - kSignedEndBytes}) {
     WARMSTONE_ASSIGN_OR_RETURN(const std::string bytes,
@@ -170,7 +148,7 @@ Status CheckClaimed(Device& device, const DeviceHeader& header) {
       if (offset < kMostHeaderBytes || offset > device.size_bytes() - magic.size()) continue;
       WARMSTONE_ASSIGN_OR_RETURN(const std::string found,
                                  ReadBytesAt(device, offset, magic.size()));
-      if (found == magic && !(header.layout && IsInSoundEntry(device, *header.layout, offset))) {
+      if (found == magic) {
         return HoldsForeignData(
             device, "was a flash cache, but has since been signed as " + std::string(owner));
       }

@@ -26,6 +26,10 @@ Result<std::unique_ptr<FileDevice>> OpenFlashPath(const std::string& path,
 // A device too short for a header has none.
 Result<DeviceHeader> ReadHeader(Device& device);
 
+// Empties a file, or zeroes all of a block device but its header, since the cache may once have
+// been larger.
+Status WipeFlash(FileDevice& file);
+
 // File systems, partition tables and RAID members all sign a device this near to one of its ends.
 inline constexpr uint64_t kSignedEndBytes = kMiB;
 

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "cache/common/monitor.h"
 #include "cache/format/layout.h"
@@ -71,14 +70,5 @@ class Volume {
   TimePoint probe_at_ GUARDED_BY(mutex_);
   Duration pause_ GUARDED_BY(mutex_){};
 };
-
-// Shared between an engine and its successor, while the set of devices changes.
-using Volumes = std::vector<std::shared_ptr<Volume>>;
-
-inline uint64_t SlotCount(const Volumes& volumes) {
-  uint64_t count = 0;
-  for (const auto& volume : volumes) count += volume->layout().slot_count();
-  return count;
-}
 
 }  // namespace warmstone

@@ -8,7 +8,7 @@ CacheModel::Outcome CacheModel::Read(const Request& request) {
   Entry& entry = entries_[request.key];
   if (request.scan) scanned_bytes_ += request.bytes;
   if (entry.state != kDead) {
-    const Appraiser::Hit hit{entry.queue, entry.state, entry.bytes,
+    const Appraiser::Hit hit{request.kind, entry.queue, entry.state, entry.bytes,
                              admitted_bytes_ - entry.admitted_at_bytes};
     if (appraiser_.NoteHit(request.key, hit, contents_)) ++entry.state;
     return Outcome::kHit;
@@ -19,7 +19,7 @@ CacheModel::Outcome CacheModel::Read(const Request& request) {
 
   entry.bytes = request.bytes;
   entry.admitted_at_bytes = admitted_bytes_ += request.bytes;
-  appraiser_.NoteAdmission(request.bytes);
+  appraiser_.NoteAdmission(request.bytes, contents_);
   Enqueue(request.key, {*queue, kLiveUnread});
   while (contents_.live_bytes > limits_.capacity_bytes || contents_.entries > limits_.max_entries) {
     EvictOne();
@@ -31,7 +31,7 @@ CacheModel::Outcome CacheModel::Read(const Request& request) {
 std::optional<Queue> CacheModel::AdmitMiss(const Request& request) {
   appraiser_.NoteMiss(request.key, request.kind, contents_);
   Candidate candidate = appraiser_.Appraise(request.key, request.kind, request.bytes, contents_);
-  candidate.has_unused_flash = !has_evicted_ && !contents_.index_binds;
+  candidate.has_unused_flash = !has_evicted_;
   return Admit(admission_, candidate);
 }
 

@@ -54,7 +54,7 @@ class CacheModel {
   const ScanPolicy scans_;
   // A real region would hold too few sampled entries to judge by, so this stands for four.
   const uint64_t region_bytes_ = limits_.capacity_bytes / 64;
-  Appraiser appraiser_{limits_, {}};
+  Appraiser appraiser_{limits_};
   QueueBalance balance_{region_bytes_};
 
   std::vector<Entry> entries_;

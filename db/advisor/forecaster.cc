@@ -5,21 +5,21 @@
 #include <optional>
 #include <unordered_map>
 
-#include "cache/flash_settings.h"
+#include "cache/common/limits.h"
 #include "cache/format/layout.h"
+#include "cache/index/index.h"
+#include "cache/memory_shares.h"
 
 namespace warmstone {
 namespace {
 
 constexpr double kScanBytesPerDiskRead = 256 * kKiB;
-// Beside its own bytes: a checksum, lengths, a summary record, and a block's key.
-constexpr double kFlashBytesBesideRow = 17;
-constexpr double kFlashBytesBesideBlock = 41;
+// Beside its value: a header, the seal, and its part of the index log.
+constexpr double kFlashBytesBesideRow = 36;
+constexpr double kFlashBytesBesideBlock = 80;
 constexpr double kDramBytesBesideRow = 80;
 // DRAM's hits never reach the sample, yet flash keeps a copy of each row that stays there.
 constexpr double kShareOfDramThatStays = 0.7;
-// The index takes 7.2 bytes an entry, has two thirds of index_memory, and evicts at 15/16 of that.
-constexpr double kIndexMemoryPerEntry = 7.2 * 3 / 2 * 16 / 15;
 constexpr uint64_t kLeastModelEntries = 50;
 // However large the flash, a model needs no more to tell its keys apart.
 constexpr uint64_t kSketchBytesPerKey = 16;
@@ -32,10 +32,8 @@ struct Geometry {
 Geometry GeometryOf(uint64_t flash_bytes) {
   if (flash_bytes == 0) return {};
   const uint64_t count = (flash_bytes - 1) / kMaxFlashDeviceBytes + 1;
-  const std::vector<FlashDevice> devices(count, {"", flash_bytes / count});
-  const Layout layout(flash_bytes / count, ChooseRegionBytes(devices, std::nullopt));
-  return {static_cast<double>(count * layout.slot_count() * layout.region_bytes()),
-          layout.region_bytes() - kFooterBytes};
+  const Layout layout(flash_bytes / count, ChooseRegionBytes(flash_bytes / count));
+  return {static_cast<double>(count * layout.capacity_bytes()), layout.region_bytes() / 8 * 7};
 }
 
 }  // namespace
@@ -225,11 +223,14 @@ double Forecaster::Extrapolate(std::span<const Tally> tallies, double capacity_b
 
 Simulation Forecaster::Simulate(uint64_t flash_bytes, uint64_t index_memory_bytes) const {
   const Geometry geometry = GeometryOf(flash_bytes);
-  const auto index_bytes = static_cast<double>(
-      IndexMemoryBytes({.devices = {{"", flash_bytes}}, .index_memory_bytes = index_memory_bytes}));
+  const MemoryShare memory =
+      ShareOfMemory({.devices = {{"", flash_bytes}}, .index_memory_bytes = index_memory_bytes},
+                    flash_bytes, std::max<uint64_t>(flash_bytes, 1));
+  const double index_bytes = static_cast<double>(memory.index_bytes) * 7 / 8;  // It evicts early.
+  const double bytes_per_entry = caches_rows_ ? Index::kBytesPerRow : Index::kBytesPerBlock;
   const double capacity_bytes =
       std::max(geometry.capacity_bytes - dram_copy_bytes_, geometry.capacity_bytes / 8);
-  const double max_entries = index_bytes / kIndexMemoryPerEntry;
+  const double max_entries = index_bytes / bytes_per_entry;
   const Appraiser::Limits limits{
       .capacity_bytes = static_cast<uint64_t>(capacity_bytes / scale_),
       .max_entries = static_cast<uint64_t>(std::max(max_entries / scale_, 1.0)),
@@ -273,8 +274,10 @@ Simulation Forecaster::Simulate(uint64_t flash_bytes, uint64_t index_memory_byte
       std::min(ShareOf(reads, totals_.gets), ShareOf(DiskReads(warm_totals), warm_totals.gets));
   const double held_bytes =
       std::min(geometry.capacity_bytes, std::max(whole_bytes_, to.used_bytes * scale_));
-  forecast.index_bytes = static_cast<uint64_t>(
-      std::min(ShareOf(held_bytes, mean_entry_bytes) * kIndexMemoryPerEntry, index_bytes));
+  forecast.index_bytes =
+      static_cast<uint64_t>(
+          std::min(ShareOf(held_bytes, mean_entry_bytes) * bytes_per_entry, index_bytes)) +
+      memory.sketch_bytes;
   // A cache that has only just filled has yet to learn what is hot. But once the misses have all
   // but stopped, there is little left to guess.
   const bool guessed = (!result.filled || warm > StretchAt(0.5)) && replayed > 0.05;

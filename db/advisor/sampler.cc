@@ -112,7 +112,7 @@ SampledRead Sampler::Describe(const RowKey& row, std::string_view value) {
   const size_t stored_bytes = CompressValue(part, compressed) ? compressed.size() : part.size();
   lock.lock();
   sample_.tables[read.table].row_bytes += row.key.size() + part.size();
-  sample_.tables[read.table].compressed_row_bytes += row.key.size() + stored_bytes;
+  sample_.tables[read.table].compressed_row_bytes += stored_bytes;  // Flash holds no keys.
   return read;
 }
 

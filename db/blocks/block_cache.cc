@@ -6,7 +6,7 @@ namespace warmstone {
 
 std::shared_ptr<TableFile> BlockCache::Identify(std::shared_ptr<DiskFile> file, FileWindow& tail) {
   std::optional<TableLayout> layout = file->Identify(tail);
-  // Flash would hold an encrypted file in the clear.
+  // The secret of an encrypted file would be made of ids that its database's LOG prints.
   if (!layout || file->disk().Transforms(file->path(), tail)) return nullptr;
   auto record = registry_.Add(file->path(), *std::move(layout));
   return std::make_shared<TableFile>(*this, std::move(file), std::move(record));

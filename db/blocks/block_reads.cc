@@ -17,7 +17,7 @@ void TakeBlock(const TableFile& file, FileRead& rest, std::string_view block) {
 }
 
 bool LookupBlock(const TableFile& file, FileRead& rest) {
-  std::string& block = ThisThreadBuffers().block;
+  std::string block;
   const PieceKey key = file.Key(Piece::kBlock, rest.offset);
   if (!file.cache().flash().Lookup(key.entry(), block) || block.empty()) return false;
   TakeBlock(file, rest, block);

@@ -18,13 +18,13 @@ namespace warmstone {
 
 class TableFile;
 
+// The label of its entries on flash.
+inline uint32_t GroupOf(const FileIdentity& file) { return static_cast<uint32_t>(file[0]); }
+
 // What is known of one table file, under whichever names and however often it is open.
 struct FileRecord {
   FileRecord(TableLayout table_layout, const std::atomic<CachePolicy>& family_policy)
       : layout(std::move(table_layout)), policy(family_policy) {}
-
-  // The label of its entries on flash.
-  uint32_t group() const { return static_cast<uint32_t>(layout.identity[0]); }
 
   const TableLayout layout;
   const std::atomic<CachePolicy>& policy;
@@ -54,7 +54,7 @@ class FileRegistry {
   void Remove(const std::string& path);
   // Erases its entries from flash.
   void Free(FileRecord& record) {
-    if (record.may_be_on_flash.exchange(false)) flash_.EraseGroup(record.group());
+    if (record.may_be_on_flash.exchange(false)) flash_.EraseGroup(GroupOf(record.layout.identity));
   }
   std::vector<std::string> PathsOf(const FileIdentity& identity) const;
 

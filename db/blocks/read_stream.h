@@ -104,7 +104,6 @@ struct ThreadBuffers {
   std::array<ReadStream, 32> streams;
   uint64_t stream_clock = 0;  // Counts their reads and hints.
   Opening opening;
-  std::string block;  // For lookups on flash.
 };
 
 inline ThreadBuffers& ThisThreadBuffers() { return OfThisThread<ThreadBuffers>(); }

@@ -7,7 +7,8 @@
 
 namespace warmstone {
 
-PieceKey::PieceKey(const FileIdentity& file, Piece piece, uint64_t offset) {
+PieceKey::PieceKey(const FileIdentity& file, Piece piece, uint64_t offset, const Secret* secret)
+    : group_(GroupOf(file)), secret_(secret) {
   const uint64_t place = offset * 2 + static_cast<uint64_t>(piece);
   std::memcpy(bytes_.data(), file.data(), sizeof file);
   std::memcpy(&bytes_[sizeof file], &place, bytes_.size() - sizeof file);
@@ -33,7 +34,6 @@ bool TableFile::Offer(Piece piece, uint64_t offset, std::string_view bytes,
   const auto unwanted = [&] { return record_->gone || record_->policy == CachePolicy::kNone; };
   if (unwanted()) return false;
   if (policy() == CachePolicy::kKeep) options.priority = Priority::kKeep;
-  options.group = record_->group();
   options.account = &meter_->offers;
   const PieceKey key = Key(piece, offset);
   if (!cache_.flash().Offer(key.entry(), bytes, options)) return false;

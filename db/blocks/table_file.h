@@ -24,13 +24,18 @@ enum class Piece : uint8_t { kBlock, kExtent };
 // The name on flash of the piece of a file that starts at `offset`.
 class PieceKey {
  public:
-  PieceKey(const FileIdentity& file, Piece piece, uint64_t offset);
+  // Without the file's secret, which it borrows, the piece cannot be looked up or offered.
+  PieceKey(const FileIdentity& file, Piece piece, uint64_t offset, const Secret* secret = nullptr);
 
   // Borrows from this object.
-  EntryKey entry() const { return {EntryKind::kBlock, {bytes_.data(), bytes_.size()}}; }
+  EntryKey entry() const {
+    return {EntryKind::kBlock, {bytes_.data(), bytes_.size()}, secret_, group_};
+  }
 
  private:
   std::array<char, sizeof(FileIdentity) + 6> bytes_;
+  uint32_t group_;
+  const Secret* secret_;
 };
 
 // An open table file whose identity is known: its bytes on disk, and its pieces on flash. Safe
@@ -56,8 +61,10 @@ class TableFile {
   // RocksDB would not report a bad block later, they must be read again and be the same.
   bool CanTrustUnchecked(uint64_t offset, std::string_view bytes) const;
 
-  PieceKey Key(Piece piece, uint64_t offset) const { return {layout().identity, piece, offset}; }
-  // Adds the file's group and policy to `options`.
+  PieceKey Key(Piece piece, uint64_t offset) const {
+    return {layout().identity, piece, offset, &layout().secret};
+  }
+  // Adds the file's policy to `options`.
   bool Offer(Piece piece, uint64_t offset, std::string_view bytes, OfferOptions options = {}) const;
   // Also raises a piece that was cached before its table was kept.
   void NoteFlashHit(Piece piece, uint64_t offset, std::string_view bytes) const;

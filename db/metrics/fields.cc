@@ -62,6 +62,7 @@ constexpr Field<Statistics> kStoreNumbers[] = {
     WARMSTONE_FIELD(flash.buffer_bytes, kGauge, "Memory for flash write buffers"),
     WARMSTONE_FIELD(flash.devices, kGauge, "Flash devices configured"),
     WARMSTONE_FIELD(flash.devices_working, kGauge, "Flash devices in service"),
+    WARMSTONE_FIELD(flash.devices_loading, kGauge, "Flash devices whose index is still loading"),
     WARMSTONE_FIELD(flash.io_errors, kCount, "Failed flash reads, writes and syncs"),
     WARMSTONE_FIELD(flash.damaged_entries, kCount, "Entries that failed their checksum"),
 };

@@ -98,8 +98,8 @@ class Meter {
   Counter durable_write_nanoseconds;
   ReadTiming read_timing;
   LatencyCounter<> disk_read_latencies;
-  LatencyCounter<1> log_sync_latencies;
-  LatencyCounter<1> write_latencies;
+  LatencyCounter<Noted::kSeldom> log_sync_latencies;
+  LatencyCounter<Noted::kSeldom> write_latencies;
 
  private:
   std::shared_ptr<TableMeter> FindOrAddTable(const std::string& name) REQUIRES(mutex_);

@@ -28,15 +28,16 @@ inline bool TakeTurnToTime(uint32_t& calls_to_skip) {
 
 // A locked addition would make the quickest Get a twentieth slower, so the first threads each hold
 // one seat in every TableMeter until they end, and add without a lock. The others share slots.
-inline constexpr size_t kNoSeat = kThreadSlots;
+inline constexpr size_t kNoSeat = kMostThreadSlots;
 
 [[gnu::noinline]] inline void SeekSeat(size_t& seat) {
-  static constinit std::array<std::atomic<bool>, kThreadSlots> taken{};
+  static constinit std::array<std::atomic<bool>, kMostThreadSlots> taken{};
   // The destructor of another thread-local object may still make Gets afterwards.
   const auto give_back = [](size_t* held) { taken[std::exchange(*held, kNoSeat)] = false; };
   thread_local std::unique_ptr<size_t, decltype(give_back)> holder;
   seat = 0;
-  while (seat < kNoSeat && taken[seat].exchange(true)) ++seat;
+  while (seat < ThreadSlotCount() && taken[seat].exchange(true)) ++seat;
+  if (seat == ThreadSlotCount()) seat = kNoSeat;
   if (seat != kNoSeat) holder.reset(&seat);
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 
@@ -9,8 +8,8 @@
 
 namespace warmstone {
 
-// The counters of one table, in 2.4 KiB. The store's totals are their sums, so that a read is
-// counted once. Safe from many threads.
+// The counters of one table, in 128 bytes for each thread slot. The store's totals are their sums,
+// so that a read is counted once. Safe from many threads.
 struct TableMeter {
   using Count = std::atomic<uint64_t>;
 
@@ -34,11 +33,11 @@ struct TableMeter {
   static void Add(Count& count, uint64_t amount = 1) {
     count.fetch_add(amount, std::memory_order_relaxed);
   }
-  Slot& slot() { return slots[ThreadSlot()]; }
+  Slot& slot() { return slots.mine(); }
 
-  std::array<Slot, kThreadSlots> slots;
-  std::array<Seat, kThreadSlots> seats;
-  LatencyCounter<1> get_latencies;
+  ThreadSlots<Slot> slots;
+  ThreadSlots<Seat> seats;
+  LatencyCounter<Noted::kSeldom> get_latencies;
   OfferAccount offers;
   Count background_reads = 0;
   Count background_bytes_read = 0;

@@ -36,7 +36,7 @@ class Collector final : public rocksdb::TablePropertiesCollector {
   // Where writes go to the rows that are read, being written says as much as a second read.
   bool DeservesFlash(std::string_view key) {
     const int heat = rows_.HeatOffFlash(table_id_, key);
-    const bool hot = heat >= RowCache::kHeatOfHotRow;
+    const bool hot = heat >= kHeatOfProvenRow;
     ++key_count_;
     if (hot) ++hot_key_count_;
     return hot || (heat > 0 && hot_key_count_ * 3 > key_count_);

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "cache/common/secret.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/status.h"
 
@@ -32,6 +33,8 @@ class RowHost {
   virtual Status LogMarker(std::string_view marker, bool sync) = 0;
   // The names of the MANIFEST and the newest OPTIONS file. Empty if they cannot be read.
   virtual std::string OpeningMark() const = 0;
+  // The same at every open, unless the store cannot keep it.
+  virtual Secret RowSecret() = 0;
   virtual void Log(LogLevel level, const std::string& message) = 0;
 };
 

@@ -29,7 +29,7 @@ void RowJournal::Stop() {
   if (!std::exchange(running_, false)) return;
   lock.unlock();
   StopThread();
-  TakeCheckpoint();
+  TakeCheckpoint(CheckpointKind::kLast);
 }
 
 void RowJournal::RequestCheckpoint() {
@@ -80,18 +80,19 @@ bool RowJournal::Work() {
   return false;
 }
 
-void RowJournal::TakeCheckpoint() {
+void RowJournal::TakeCheckpoint(CheckpointKind kind) {
   CheckpointTag tag{UniqueId64(), UniqueId64(), {}};
   const auto log = [&](CheckpointTag::Marker marker, bool sync) {
     return !HasUnloggedWrites() && host_.LogMarker(tag.MarkerText(marker), sync).ok();
   };
   const bool opened = log(CheckpointTag::Marker::kOpening, /*sync=*/false);
   // Even with nothing to validate, this writes out the buffered blocks.
-  flash_.TakeCheckpoint([&]() -> std::optional<std::string> {
+  const auto make_tag = [&]() -> std::optional<std::string> {
     if (!opened || !log(CheckpointTag::Marker::kClosing, /*sync=*/true)) return std::nullopt;
     checkpoint_mark_ = tag.opening_mark = host_.OpeningMark();
-    return EncodeCheckpointTag(tag, ranges_);
-  });
+    return SealCheckpointTag(EncodeCheckpointTag(tag, rows_.deleted_ranges()), rows_.secret());
+  };
+  flash_.TakeCheckpoint(make_tag, kind);
 }
 
 }  // namespace warmstone

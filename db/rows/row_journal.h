@@ -8,7 +8,7 @@
 #include <string>
 
 #include "cache/flash_cache.h"
-#include "db/rows/cache/deleted_ranges.h"
+#include "db/rows/cache/row_cache.h"
 #include "db/rows/row_host.h"
 #include "util/mutex.h"
 #include "util/threads.h"
@@ -21,8 +21,8 @@ namespace warmstone {
 class RowJournal final : public rocksdb::EventListener {
  public:
   // All three are borrowed, until the thread has stopped.
-  RowJournal(FlashCache& flash, const DeletedRanges& ranges, RowHost& host)
-      : flash_(flash), ranges_(ranges), host_(host) {}
+  RowJournal(FlashCache& flash, RowCache& rows, RowHost& host)
+      : flash_(flash), rows_(rows), host_(host) {}
 
   // Takes a checkpoint at once, since opening has retired the old log, and then from a thread of
   // its own.
@@ -58,11 +58,11 @@ class RowJournal final : public rocksdb::EventListener {
   // RocksDB may have begun a new MANIFEST.
   void RequestCheck();
   bool Work();
-  void TakeCheckpoint();
+  void TakeCheckpoint(CheckpointKind kind = CheckpointKind::kRoutine);
   bool HasUnloggedWrites() const { return unlogged_begun_ != unlogged_flushed_; }
 
   FlashCache& flash_;
-  const DeletedRanges& ranges_;
+  RowCache& rows_;
   RowHost& host_;
   std::atomic<uint64_t> unlogged_begun_ = 0;
   std::atomic<uint64_t> unlogged_ended_ = 0;

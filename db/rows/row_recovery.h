@@ -22,10 +22,10 @@ class RowRecovery final : public rocksdb::WalFilter, private ChangeListener {
   RowRecovery(const std::optional<std::string>& tag, const std::string& opening_mark,
               RowCache& rows)
       : rows_(rows) {
-    const std::optional<CheckpointTag> decoded =
-        tag ? DecodeCheckpointTag(*tag, rows.deleted_ranges()) : std::nullopt;
+    const std::optional<CheckpointTag> decoded = DecodeCheckpointTag(
+        OpenCheckpointTag(tag.value_or(""), rows.secret()), rows.deleted_ranges());
     if (!decoded) {
-      doubt_ = "they are of another format version";
+      doubt_ = "they were saved by another database, or under another key";
       return;
     }
     if (opening_mark.empty() || decoded->opening_mark != opening_mark) {

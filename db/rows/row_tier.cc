@@ -58,11 +58,11 @@ RowTier::RowTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<rocksdb::Cac
     : flash_(std::move(flash)),
       host_(host),
       sampler_(sampler),
-      rows_(block_cache->GetCapacity(), flash_),
+      rows_(block_cache->GetCapacity(), flash_, flash_ != nullptr ? host.RowSecret() : Secret()),
       balancer_(rows_, std::move(block_cache), options.statistics) {
   if (flash_ == nullptr) return;
   recovery_ = std::make_unique<RowRecovery>(flash_->recovered_tag(), host.OpeningMark(), rows_);
-  journal_ = std::make_shared<RowJournal>(*flash_, rows_.deleted_ranges(), host);
+  journal_ = std::make_shared<RowJournal>(*flash_, rows_, host);
   options.wal_filter = recovery_.get();
   options.listeners.push_back(journal_);
   options.table_properties_collector_factories.push_back(NewFlushWarming(rows_, host));

@@ -94,10 +94,9 @@ class TailParser {
 
   ParsedTail Parse() && {
     if (!ParseFooter() || !ParseMetaindex() || !ParseProperties()) return {{}, wanted_bytes_};
-    const std::string_view named = From(properties_.offset);
-    const XXH128_hash_t hash =
-        XXH3_128bits_withSeed(named.data(), named.size(), layout_.file_bytes);
-    layout_.identity = {hash.low64, hash.high64};
+    layout_.secret =
+        Secret(From(properties_.offset), "table file of " + std::to_string(layout_.file_bytes));
+    layout_.identity = layout_.secret.name();
     return {std::move(layout_), 0};
   }
 
@@ -140,13 +139,13 @@ class TailParser {
   // Their checksum is no use: ingestion patches a sequence number into them and leaves it stale.
   bool ParseProperties() {
     if (!IsInTail(properties_)) return false;
-    bool has_session = false;
     uint64_t file_number = 0;
     uint64_t data_blocks = 0;
     const std::string_view block = From(properties_.offset).substr(0, properties_.bytes);
     const bool well_formed = ForEachEntry(block, [&](auto name, auto value) {
       const uint64_t number = ByteReader(value).Varint();
-      if (name == "rocksdb.creating.session.identity") has_session = !value.empty();
+      if (name == "rocksdb.creating.session.identity") layout_.session_id = value;
+      if (name == "rocksdb.creating.db.identity") layout_.database_id = value;
       if (name == "rocksdb.original.file.number") file_number = number;
       if (name == "rocksdb.data.size") layout_.data_bytes = number;
       if (name == "rocksdb.num.data.blocks") data_blocks = number;
@@ -154,7 +153,7 @@ class TailParser {
       if (name == "rocksdb.comparator") layout_.comparator = value;
     });
     layout_.mean_block_bytes = layout_.data_bytes / std::max<uint64_t>(data_blocks, 1);
-    return well_formed && has_session && file_number != 0 &&
+    return well_formed && !layout_.session_id.empty() && file_number != 0 &&
            layout_.data_bytes <= properties_.offset;
   }
 

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "cache/common/secret.h"
+
 namespace warmstone {
 
 // Checks blocks of one file against the checksum in their trailers.
@@ -42,11 +44,15 @@ struct BlockAddress {
 };
 
 struct TableLayout {
-  FileIdentity identity{};
+  // Made from the random ids in the file, so it can be had only while the file can be read.
+  Secret secret;
+  FileIdentity identity{};  // The secret's name.
   uint64_t file_bytes = 0;
   uint64_t data_bytes = 0;  // Index, filter and other metadata blocks lie behind the data blocks.
   uint64_t mean_block_bytes = 0;
   uint32_t format_version = 0;
+  std::string session_id;
+  std::string database_id;
   std::string column_family;
   std::string comparator;
   BlockChecker checker;

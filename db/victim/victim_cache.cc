@@ -3,12 +3,15 @@
 #include <rocksdb/env_encryption.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <string>
 #include <utility>
 
 #include "cache/flash_cache.h"
 #include "db/metrics/read_context.h"
+#include "db/victim/session_secrets.h"
+#include "util/coding.h"
 
 namespace warmstone {
 namespace {
@@ -18,7 +21,7 @@ using rocksdb::Slice;
 // SstFileReader has no session, so it gives all such old files the same keys. The second word then
 // begins with the reversed hash of an empty name; the block's offset is in the bits below.
 constexpr uint64_t kNoSessionWord = 0xfe92b16224c38006;
-constexpr int kOffsetBits = 38;
+constexpr int kOffsetBits = 64 - kSessionTagBits;
 
 // On flash, a value is the saved bytes and then their SavedForm.
 class FlashRead final : public rocksdb::SecondaryCacheResultHandle {
@@ -72,10 +75,12 @@ std::optional<VictimKey> VictimKey::From(std::string_view cache_key) {
   if (from_a_counter || (words[1] ^ kNoSessionWord) >> kOffsetBits == 0) return std::nullopt;
 
   // No release promises to make its keys, or to save its blocks, as another does.
+  std::array<char, sizeof words + sizeof kRocksDbRelease> bytes{};
+  StoreFixed(bytes.data(), words);
+  StoreFixed(&bytes[sizeof words], kRocksDbRelease);
   VictimKey key;
-  static_assert(sizeof key.bytes_ == sizeof words + sizeof kRocksDbRelease);
-  std::memcpy(key.bytes_.data(), words.data(), sizeof words);
-  std::memcpy(&key.bytes_[sizeof words], &kRocksDbRelease, sizeof kRocksDbRelease);
+  key.secret_ = &SecretOfSession(static_cast<uint32_t>(words[1] >> kOffsetBits));
+  key.name_ = key.secret_->Blind({bytes.data(), bytes.size()});
   return key;
 }
 
@@ -173,8 +178,9 @@ void SpillToFlash(rocksdb::Cache& block_cache, const FlashCache& flash) {
 
 Status CheckNotEncrypted(const rocksdb::FileSystem& file_system) {
   if (file_system.CheckedCast<rocksdb::EncryptedFileSystem>() == nullptr) return {};
-  return {StatusCode::kNotSupported,
-          "mode=victim would put an encrypted database's blocks on flash in the clear"};
+  return {
+      StatusCode::kNotSupported,
+      "mode=victim has no key under which an encrypted database's blocks could outlast a restart"};
 }
 
 }  // namespace warmstone

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <memory>
 #include <optional>
@@ -21,13 +20,19 @@ class VictimKey {
   static std::optional<VictimKey> From(std::string_view cache_key);
 
   // Borrows from this object.
-  EntryKey entry() const { return {EntryKind::kBlock, {bytes_.data(), bytes_.size()}}; }
+  EntryKey entry() const {
+    return {EntryKind::kBlock,
+            {reinterpret_cast<const char*>(name_.data()), sizeof name_},
+            secret_,
+            static_cast<uint32_t>(name_[1])};
+  }
 
  private:
   VictimKey() = default;
 
   // Its length alone sets it apart from the block cache's keys, with which it may share a flash.
-  std::array<char, 18> bytes_{};
+  Secret::Digest name_{};
+  const Secret* secret_ = nullptr;
 };
 
 // Keeps on flash, compressed, what RocksDB evicts from DRAM. Safe from many threads.
@@ -64,8 +69,8 @@ class VictimCache : public PortableSecondaryCache {
 // in use.
 void SpillToFlash(rocksdb::Cache& block_cache, const FlashCache& flash);
 
-// A secondary cache is given blocks in the clear, so this fails with kNotSupported if one of
-// RocksDB's encrypting file systems is among the layers of `file_system`.
+// An encrypted database's blocks cannot be kept past a restart, so this fails with kNotSupported if
+// one of RocksDB's encrypting file systems is among the layers of `file_system`.
 Status CheckNotEncrypted(const rocksdb::FileSystem& file_system);
 
 }  // namespace warmstone

@@ -122,6 +122,9 @@ struct FlashStatistics {
 
   uint64_t devices = 0;          // As configured.
   uint64_t devices_working = 0;  // Fewer while one is failing, or was unusable at open.
+  // Those whose index is still being read after opening. They admit nothing yet, and what they are
+  // about to serve counts among the entries.
+  uint64_t devices_loading = 0;
   uint64_t io_errors = 0;
   uint64_t damaged_entries = 0;
   std::string last_error;  // Empty if there has been none.

@@ -23,6 +23,11 @@ std::string ValueFor(uint64_t id, size_t bytes, uint64_t version) {
   return value;
 }
 
+const Secret& TestSecret() {
+  static const Secret secret("material", "tests");
+  return secret;
+}
+
 class CacheRig::WatchedDevice final : public Device {
  public:
   WatchedDevice(std::unique_ptr<Device> device, CacheRig& rig)
@@ -83,6 +88,7 @@ Status CacheRig::TryOpen() {
 
 void CacheRig::Open() {
   if (const Status status = TryOpen(); !status.ok()) throw std::runtime_error(status.ToString());
+  if (statistics().devices_loading > 0) cache->Flush();
 }
 
 void CacheRig::Kill() {
@@ -105,20 +111,29 @@ std::map<TimePoint, uint64_t> CacheRig::writes() const {
   return writes_;
 }
 
+EntryKey CacheRig::KeyOf(EntryKind kind, uint64_t id, std::string& bytes) const {
+  return {kind, bytes = KeyFor(id), &TestSecret(), static_cast<uint32_t>(id % groups)};
+}
+
 bool CacheRig::Offer(EntryKind kind, uint64_t id, std::string_view value, const OfferOptions& how) {
-  return cache->Offer({kind, KeyFor(id)}, value, how);
+  std::string key;
+  return cache->Offer(KeyOf(kind, id, key), value, how);
 }
 
 std::optional<std::string> CacheRig::Lookup(EntryKind kind, uint64_t id) {
+  std::string key;
   std::string value;
-  if (!cache->Lookup({kind, KeyFor(id)}, value)) return std::nullopt;
+  if (!cache->Lookup(KeyOf(kind, id, key), value)) return std::nullopt;
   return value;
 }
 
-void CacheRig::Erase(EntryKind kind, uint64_t id) { cache->Erase({kind, KeyFor(id)}); }
+void CacheRig::Erase(EntryKind kind, uint64_t id) {
+  std::string key;
+  cache->Erase(KeyOf(kind, id, key));
+}
 
-bool CacheRig::TakeCheckpoint(const std::string& tag) {
-  return cache->TakeCheckpoint([&tag] { return tag; });
+bool CacheRig::TakeCheckpoint(const std::string& tag, CheckpointKind kind) {
+  return cache->TakeCheckpoint([&tag] { return tag; }, kind);
 }
 
 uint64_t CacheRig::Fill(const Entries& entries, const OfferOptions& how) {

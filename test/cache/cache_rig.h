@@ -29,6 +29,9 @@ struct Entries {
   EntryKind kind = EntryKind::kBlock;
 };
 
+// What the rig caches its entries under.
+const Secret& TestSecret();
+
 // A flash cache on real files, with a manual clock, no thread, admission `all`, and a fault plan
 // for each device. Change `options` and `environment` before opening.
 class CacheRig {
@@ -38,6 +41,7 @@ class CacheRig {
 
   // Each of these closes the cache first, if it is open, and forgets the log.
   Status TryOpen();
+  // Also lets the index load.
   void Open();
   // Writes nothing more, as after a kill.
   void Kill();
@@ -50,10 +54,12 @@ class CacheRig {
   // What the devices were asked to write, by the time of the call.
   std::map<TimePoint, uint64_t> writes() const;
 
+  // Borrows `bytes`, to which it assigns.
+  EntryKey KeyOf(EntryKind kind, uint64_t id, std::string& bytes) const;
   bool Offer(EntryKind kind, uint64_t id, std::string_view value, const OfferOptions& how = {});
   std::optional<std::string> Lookup(EntryKind kind, uint64_t id);
   void Erase(EntryKind kind, uint64_t id);
-  bool TakeCheckpoint(const std::string& tag = "tag");
+  bool TakeCheckpoint(const std::string& tag = "tag", CheckpointKind kind = CheckpointKind::kLast);
 
   // These do the background work as they go, and return how many were taken, or were hits. A wrong
   // value fails the test.
@@ -70,6 +76,8 @@ class CacheRig {
   std::atomic<Duration> read_latency{};
   // If there are any, these bytes stand in for those of the files.
   std::vector<std::string> images;
+  // A block's group is its id modulo this.
+  uint32_t groups = 1;
   FlashOptions options;
   FlashEnvironment environment;
   std::shared_ptr<FlashCache> cache;

@@ -16,9 +16,6 @@ FlashDevice SpareDevice(const CacheRig& rig, uint64_t size_bytes = 4 * kMiB) {
   return {rig.directory / "spare", size_bytes};
 }
 
-// Keys that share a tag displace each other, so a rebuilt index may lack a few.
-bool IsNearly(uint64_t count, uint64_t all) { return count <= all && count + all / 100 >= all; }
-
 TEST_CASE("An added device takes new entries, and what was cached stays, also through a restart") {
   CacheRig rig;
   rig.Open();
@@ -35,7 +32,7 @@ TEST_CASE("An added device takes new entries, and what was cached stays, also th
   CHECK(rig.statistics().evicted == 0);
   for (int opening = 0; opening < 2; ++opening) {
     for (const Entries& entries : {kSomeRows, kSomeBlocks, more}) {
-      CHECK(IsNearly(rig.Hits(entries), entries.count()));
+      CHECK(rig.Hits(entries) == entries.count());
     }
     REQUIRE(rig.TakeCheckpoint());
     rig.options.devices = rig->devices();
@@ -44,9 +41,8 @@ TEST_CASE("An added device takes new entries, and what was cached stays, also th
 }
 
 TEST_CASE("A dropped device is free at once, and the other stays warm") {
-  // The second size makes regions larger than the first device would get alone.
   CacheRig rig(8 * kMiB, 2);
-  rig.options.devices[1].size_bytes = GENERATE(8 * kMiB, 256 * kMiB);
+  rig.options.devices[1].size_bytes = GENERATE(8 * kMiB, 16 * kMiB);
   rig.Open();
   rig.Fill(kSomeRows);
   REQUIRE_OK(rig->DropDevice(rig.options.devices[1].path + "/"));
@@ -92,7 +88,7 @@ TEST_CASE("A device that comes back has its blocks, and none of its rows") {
   for (uint64_t id = kSomeRows.first; id < kSomeRows.end; ++id) rig.Erase(EntryKind::kRow, id);
   REQUIRE_OK(rig->AddDevice(device));
   CHECK(rig.Hits(kSomeRows) == 0);
-  CHECK(IsNearly(rig.Hits(kSomeBlocks), kSomeBlocks.count()));
+  CHECK(rig.Hits(kSomeBlocks) == kSomeBlocks.count());
 
   REQUIRE(rig.TakeCheckpoint("after"));
   rig.Kill();
@@ -123,10 +119,9 @@ TEST_CASE("A device that cannot be added is refused as at opening, and changes n
     CHECK(!at_open.ok());
     CHECK(rig->AddDevice(device).ToString() == at_open.ToString());
   }
-  CHECK_CONTAINS(rig->AddDevice(SpareDevice(rig)).message(), "needs at least 8");
   CHECK(!std::filesystem::exists(SpareDevice(rig).path));
   CHECK(rig->devices().size() == 1);
-  CHECK(IsNearly(rig.Hits(kSomeBlocks), kSomeBlocks.count()));
+  CHECK(rig.Hits(kSomeBlocks) == kSomeBlocks.count());
 
   rig->Close();
   CHECK(rig->AddDevice(SpareDevice(rig, kGiB)).code() == StatusCode::kClosed);
@@ -187,6 +182,7 @@ TEST_CASE("No erase is lost while devices come and go") {
       }
       const uint64_t dice = random() % 1000;
       if (dice < 100) {
+        rig.Erase(EntryKind::kRow, id);
         rig.Offer(EntryKind::kRow, id, ValueFor(id, 200, ++versions[row]));
       } else if (dice < 130) {
         ++versions[row];

@@ -122,20 +122,13 @@ TEST_CASE_METHOD(ClaimedDisk, "A device that is held, as by a mount, is left alo
 
 TEST_CASE_METHOD(ClaimedDisk, "Neither a cached value nor a damaged byte passes for a signature") {
   if (!Claim()) return;
-  constexpr size_t kBtrfsOffset = 65600;
-  constexpr std::string_view kBtrfs = "_BHRfS_M";
-  bool looks_signed = false;
-  for (size_t shift = 0; shift < kBtrfs.size() && !looks_signed; ++shift) {
-    REQUIRE_OK(ClearFlash(loop.path));
-    std::string value(shift, ' ');
-    while (value.size() < 31'000) value += kBtrfs;
-    rig.Open();
-    REQUIRE(rig.Offer(EntryKind::kBlock, 0, value));
-    REQUIRE(rig.Offer(EntryKind::kBlock, 1, value));
-    rig.Close();
-    looks_signed = ReadWholeFile(image).compare(kBtrfsOffset, kBtrfs.size(), kBtrfs) == 0;
-  }
-  REQUIRE(looks_signed);
+  std::string value;
+  while (value.size() < 31'000) value += "_BHRfS_M";
+  rig.Open();
+  REQUIRE(rig.Offer(EntryKind::kBlock, 0, value));
+  REQUIRE(rig.Offer(EntryKind::kBlock, 1, value));
+  rig.Close();
+  CHECK(ReadWholeFile(image).find("_BHRfS_M") == std::string::npos);
   Sign(2000, "\x01");
   CHECK(!Unwrap(FormatFlash({loop.path, 0}, false)));
   rig.Open();

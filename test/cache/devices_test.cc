@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "cache/flash_admin.h"
-#include "cache/format/layout.h"
 #include "test/cache/cache_rig.h"
 #include "test/support/catch.h"
 #include "test/support/loop_device.h"
@@ -109,19 +108,17 @@ TEST_CASE("Deleted flash serves on while it is open, and then starts empty") {
   CheckCachesOnFlash(rig);
 }
 
-TEST_CASE("Flash of another format version is dropped, with one log line") {
+TEST_CASE("Flash of another format version is wiped, with one log line") {
   CacheRig rig;
   OpenWarm(rig);
   rig.Close();
-  const Layout layout(4 * kMiB, kMinRegionBytes);
   Overwrite(rig.FlashFile(), 16, "\x07");
-  for (uint32_t slot = 1; slot <= layout.slot_count(); ++slot) {
-    Overwrite(rig.FlashFile(), layout.SlotOffset(slot) - 48, "\x07");
-  }
+  Overwrite(rig.FlashFile(), 3 * kMiB, "in the clear");
   CHECK(Unwrap(InspectFlash(rig.options.devices[0].path)).format_version == 7);
   rig.Open();
   REQUIRE(rig.log().size() == 1);
   CHECK_CONTAINS(rig.log()[0], "format version 7");
+  CHECK(ReadWholeFile(rig.FlashFile()).find("in the clear") == std::string::npos);
   CHECK(rig.statistics().entries == 0);
   CheckCachesOnFlash(rig);
 }

@@ -22,9 +22,8 @@ TEST_CASE("Entries are found in the buffer, on flash and after reopening") {
   REQUIRE(rig.Hits(rows) == 0);
   REQUIRE(rig.Fill(rows) == 1000);
 
-  // A short tag of the hash stands for a key, so a few of them displace each other.
   const uint64_t hits = rig.Hits(blocks) + rig.Hits(rows);
-  CHECK(hits >= 1990);
+  CHECK(hits == 2000);
   CHECK(rig.statistics().entries == hits);
   CHECK(rig.statistics().hits == hits);
   CHECK(rig.statistics().bytes_read > 0);
@@ -63,12 +62,12 @@ TEST_CASE("Values of every awkward size come back, and one too large is refused"
   CHECK(!rig.Offer(kind, 2, std::string(largest + 8, 'x')));
   CHECK(!rig.Offer(kind, 3, std::string(20 * kMiB, 'x'), {.compress = true}));
   CHECK(rig.statistics().refused_too_large == 2);
-  REQUIRE(rig->Offer({kind, ""}, "of the empty key"));
+  REQUIRE(rig->Offer({kind, "", &TestSecret()}, "of the empty key"));
 
   for (int opening = 0; opening < 2; ++opening) {
     for (const size_t bytes : sizes) CHECK(rig.Hits({bytes, bytes + 1, bytes, kind}) == 1);
     std::string value;
-    CHECK(rig->Lookup({kind, ""}, value));
+    CHECK(rig->Lookup({kind, "", &TestSecret()}, value));
     CHECK(value == "of the empty key");
     REQUIRE(rig.TakeCheckpoint());
     rig.Open();
@@ -89,16 +88,8 @@ TEST_CASE("A value is stored compressed only when that pays") {
 TEST_CASE("A row costs at most 24 bytes beyond its key and value") {
   CacheRig rig;
   rig.Open();
-  REQUIRE(rig->Offer({kRow, std::string(16, 'k')}, ValueFor(1, 100)));
+  REQUIRE(rig->Offer({kRow, std::string(16, 'k'), &TestSecret()}, ValueFor(1, 100)));
   CHECK(rig.statistics().used_bytes <= 116 + 24);
-}
-
-TEST_CASE("A refused row still takes its earlier value away") {
-  CacheRig rig;
-  rig.Open();
-  REQUIRE(rig.Offer(kRow, 1, "old"));
-  REQUIRE(!rig.Offer(kRow, 1, std::string(kMiB, 'x')));
-  CHECK(!rig.Lookup(kRow, 1));
 }
 
 TEST_CASE("Only checkpointed rows are recovered, and only for an owner that validates them") {
@@ -118,10 +109,10 @@ TEST_CASE("Only checkpointed rows are recovered, and only for an owner that vali
 
   rig.Open();
   CHECK(rig->recovered_tag() == "first");
-  CHECK(rig.Hits(checkpointed) >= 97);
+  CHECK(rig.Hits(checkpointed) == 99);
   CHECK(!rig.Lookup(kRow, 7));
   CHECK(rig.Hits(later) == 0);
-  CHECK(rig.Hits(blocks) >= 297);
+  CHECK(rig.Hits(blocks) == 300);
 
   rig.environment.owner_caches_rows = false;
   rig.Open();
@@ -130,37 +121,38 @@ TEST_CASE("Only checkpointed rows are recovered, and only for an owner that vali
   rig.Open();
   CHECK(!rig->recovered_tag());
   CHECK(rig.Hits(checkpointed) == 0);
-  CHECK(rig.Hits(blocks) >= 297);
+  CHECK(rig.Hits(blocks) == 300);
 }
 
 TEST_CASE("Erasing a group frees its blocks' space for others, and evicts nothing") {
   CacheRig rig;
   rig.Open();
-  for (uint64_t id = 0; id < 900; ++id) {
-    rig.Fill({id, id + 1, 4000}, {.group = id % 3 == 0 ? 1U : 2U});
-  }
+  rig.groups = 3;
+  rig.Fill({0, 900, 4000});
+  rig->EraseGroup(1);
   rig->EraseGroup(2);
   const uint64_t left = rig.statistics().entries;
-  CHECK(left == Approx(300).margin(2));
+  CHECK(left == 300);
   rig.Fill({1000, 1300, 4000});
   CHECK(rig.statistics().evicted == 0);
-  CHECK(rig.Hits({0, 900, 4000}) == Approx(left).margin(2));
+  CHECK(rig.Hits({0, 900, 4000}) == left);
 }
 
 TEST_CASE("A batch gives the same answers as single lookups") {
   CacheRig rig(4 * kMiB, 2);
   rig.Open();
   rig.Fill({0, 500});
+  rig.Fill({0, 500, 100, kRow});
   std::vector<std::string> keys;
   keys.reserve(600);
   std::vector<LookupRequest> requests(600);
   for (size_t id = 0; id < requests.size(); ++id) {
-    requests[id].key.bytes = keys.emplace_back("key" + std::to_string(id));
+    requests[id].key = rig.KeyOf(id % 2 == 0 ? kBlock : kRow, id, keys.emplace_back());
   }
   rig->LookupBatch(requests);
-  CHECK(rig.statistics().hits >= 495);
+  CHECK(rig.statistics().hits == 500);
   for (size_t id = 0; id < requests.size(); ++id) {
-    const std::optional<std::string> single = rig.Lookup(kBlock, id);
+    const std::optional<std::string> single = rig.Lookup(requests[id].key.kind, id);
     REQUIRE(requests[id].found == single.has_value());
     REQUIRE(requests[id].value == single.value_or(""));
   }
@@ -176,28 +168,8 @@ TEST_CASE("A hash of a few bits never gives another key's value") {
   rig.Fill(blocks);
   for (int opening = 0; opening < 2; ++opening) {
     CHECK(rig.Hits(blocks) == rig.environment.hash_mask + 1);
-    CHECK(rig.Hits(rows) == rig.environment.hash_mask + 1);
+    CHECK(rig.Hits(rows) >= rig.environment.hash_mask + 1);
     CHECK(rig.Hits({5000, 5100}) == 0);
-    REQUIRE(rig.TakeCheckpoint());
-    rig.Open();
-  }
-}
-
-TEST_CASE("Nothing displaces a block, or is taken for it, for sharing its tag in the index") {
-  CacheRig rig;
-  rig.environment.hash_mask = ~uint64_t{0} << 18;  // One bucket of each partition, and one tag.
-  rig.Open();
-  const Entries blocks{0, 1000};
-  const Entries rows{0, 3000, 100, kRow};
-  rig.Fill({0, 500});
-  rig.Fill(rows);
-  rig.Fill({500, 1000});
-  for (uint64_t id = 0; id < 3000; ++id) rig.Erase(kRow, id);
-  for (uint64_t id = 900; id < 2000; ++id) rig.Erase(kBlock, id);
-  for (int opening = 0; opening < 2; ++opening) {
-    CHECK(rig.Hits(blocks) == 900);
-    CHECK(rig.Hits(rows) == 0);
-    CHECK(rig.statistics().entries == 900);
     REQUIRE(rig.TakeCheckpoint());
     rig.Open();
   }
@@ -251,19 +223,20 @@ TEST_CASE("Many threads on few keys never see a stale or mixed value") {
   constexpr uint64_t kRows = 64;
   CacheRig rig;
   rig.environment.background_thread = true;
+  rig.groups = 16;
   rig.Open();
   std::array<std::atomic<uint64_t>, kRows> oldest_allowed{};
   std::atomic<uint64_t> wrong = 0;
   const auto row_value = [](uint64_t id, uint64_t version) {
-    return std::to_string(version) + " " + ValueFor(id, 3000, version);
+    return std::to_string(version) + " " + ValueFor(id, id % 2 == 0 ? 3000 : 300, version);
   };
   const auto work = [&](uint64_t thread) {
     std::mt19937_64 random(TestSeed() + thread);
     for (uint64_t version = 1; version <= 4000; ++version) {
       const uint64_t own = random() % (kRows / kThreads) * kThreads + thread;
       if (random() % 64 == 0) {
-        random() % 2 == 0 ? rig.Erase(kRow, own)
-                          : (void)rig.Offer(kRow, own, row_value(own, version));
+        rig.Erase(kRow, own);
+        if (random() % 2 == 0) rig.Offer(kRow, own, row_value(own, version));
         oldest_allowed[own] = version;
       }
       const uint64_t id = random() % kRows;
@@ -275,8 +248,7 @@ TEST_CASE("Many threads on few keys never see a stale or mixed value") {
       const uint64_t block = random() % 4000;
       const std::string bytes = ValueFor(block, 4000);
       if (rig.Lookup(kBlock, block).value_or(bytes) != bytes) ++wrong;
-      rig.Offer(kBlock, block, bytes,
-                {.group = static_cast<uint32_t>(block % 16), .may_wait = true});
+      rig.Offer(kBlock, block, bytes, {.may_wait = true});
       if (random() % 500 == 0) rig->EraseGroup(static_cast<uint32_t>(random() % 16));
       if (random() % 500 == 0) rig.TakeCheckpoint();
       if (random() % 4000 == 0) rig->EraseAllRows();

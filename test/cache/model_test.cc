@@ -28,7 +28,9 @@ struct Model {
 class Workload {
  public:
   Workload(CacheRig& rig, uint64_t ids, size_t most_value_bytes, uint64_t seed)
-      : rig_(rig), ids_(ids), most_value_bytes_(most_value_bytes), random_(seed) {}
+      : rig_(rig), ids_(ids), most_value_bytes_(most_value_bytes), random_(seed) {
+    rig.groups = kGroups;
+  }
 
   void Run(int steps) {
     for (int step = 0; step < steps; ++step) Step();
@@ -101,9 +103,9 @@ class Workload {
   void Offer(EntryKind kind, uint64_t id) {
     const uint64_t version = kind == EntryKind::kRow ? ++model.next_version : 0;
     const OfferOptions how{.priority = id % 16 == 0 ? Priority::kKeep : Priority::kNormal,
-                           .group = static_cast<uint32_t>(id % kGroups),
                            .skip_admission = id % 4 == 1,
                            .compress = id % 8 == 3};
+    if (kind == EntryKind::kRow) rig_.Erase(kind, id);
     const bool taken = rig_.Offer(kind, id, Value(id, version), how);
     if (kind == EntryKind::kRow) model.rows.erase(id);
     if (taken && kind == EntryKind::kRow) model.rows[id] = version;
@@ -123,7 +125,8 @@ class Workload {
 
   std::string Value(uint64_t id, uint64_t version) const {
     std::string value = ValueFor(id, 40, version);
-    value.resize(Mix64(id + version) % most_value_bytes_, value[0]);
+    // Half of them are small enough to share a page.
+    value.resize(Mix64(id + version) % (id % 4 < 2 ? 500 : 2 * most_value_bytes_), value[0]);
     return value;
   }
 

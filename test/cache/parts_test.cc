@@ -1,15 +1,17 @@
 // The parts of the flash engine, each alone.
-#include <deque>
-#include <map>
+#include <algorithm>
 #include <random>
+#include <set>
 
+#include "cache/format/checkpoint_format.h"
 #include "cache/format/compression.h"
 #include "cache/format/layout.h"
-#include "cache/index/index.h"
-#include "cache/log/queues.h"
+#include "cache/format/sealed_value.h"
+#include "cache/index/fingerprint_table.h"
 #include "cache/policy/back_off.h"
 #include "cache/policy/heat_sketch.h"
 #include "cache/policy/write_budget.h"
+#include "cache/regions/queues.h"
 #include "test/cache/cache_rig.h"
 #include "test/support/catch.h"
 #include "util/hash.h"
@@ -33,51 +35,49 @@ int UnnoticedFlips(std::string bytes, size_t count, const Accepts& accepts) {
   return unnoticed;
 }
 
-TEST_CASE("The packed map agrees with a model as it grows and shrinks") {
-  const uint64_t value_limit = uint64_t{1} << GENERATE(1, 26, 43);
-  PackedMap map(4000, value_limit);
-  std::map<uint64_t, uint64_t> model;
-  std::mt19937_64 random(TestSeed());
-  // These differ in their low bits, which the map always tells apart.
-  const auto hash_of = [](uint64_t id) { return Mix64(id) >> 39 << 18 | id * 61 % (1 << 18); };
-  const auto find = [&model](uint64_t hash) {
-    return model.contains(hash) ? std::optional(model[hash]) : std::nullopt;
-  };
-  for (int step = 0; step < 40'000; ++step) {
-    const uint64_t hash = hash_of(random() % 5000);
-    if (map.Find(hash) != find(hash)) FAIL("step " << step);
-    if (random() % 10 < (step < 20'000 ? 2U : 8U)) {
-      map.Erase(hash);
-      model.erase(hash);
-    } else {
-      const uint64_t value = random() % value_limit;
-      if (!map.Replace(hash, value)) map.Insert(hash, value);
-      model[hash] = value;
+TEST_CASE("The fingerprint table agrees with a model as it grows and shrinks") {
+  const uint32_t value_limit = 1U << GENERATE(1, 11, 24);
+  const uint32_t fingerprints = GENERATE(300, 2 << FingerprintTable::kGroupBits);
+  FingerprintTable table(2);
+  std::multiset<std::pair<uint32_t, uint32_t>> model;
+  std::mt19937 random(static_cast<uint32_t>(TestSeed()));
+  for (int step = 0; step < 16'000; ++step) {
+    FingerprintTable::Entry entry{static_cast<uint32_t>(random() % fingerprints),
+                                  static_cast<uint32_t>(random() % value_limit)};
+    const auto next = model.lower_bound({entry.fingerprint, entry.value});
+    if (random() % 10 >= (step < 8000 ? 2U : 9U)) {
+      table.Insert(entry);
+      model.emplace(entry.fingerprint, entry.value);
+    } else if (next != model.end()) {
+      entry = {next->first, next->second};
+      model.erase(next);
+      const bool credits = step % 8 == 0;
+      if (!(credits ? table.SetLowestBit(entry) : table.Erase(entry))) FAIL("step " << step);
+      if (credits) model.emplace(entry.fingerprint, entry.value | 1);
     }
-    if (step % 9000 != 8999) continue;
-    map.EraseIf([](uint64_t value) { return value % 3 == 0; });
-    std::erase_if(model, [](const auto& entry) { return entry.second % 3 == 0; });
-
-    std::vector<PackedMap::Item> items(2000);
-    size_t refused = 0;
-    for (PackedMap::Item& item : items) {
-      item = {hash_of(random() % 5000), random() % value_limit};
-      if (!model.emplace(item.hash, item.value).second) ++refused;
+    std::array<uint32_t, 100> values{};
+    std::multiset<std::pair<uint32_t, uint32_t>> found;
+    for (const uint32_t value : std::span(values).first(table.Find(entry.fingerprint, values))) {
+      found.emplace(entry.fingerprint, value);
     }
-    CHECK(map.InsertAbsent(items).size() == refused);
+    if (found != decltype(model)(model.lower_bound({entry.fingerprint, 0}),
+                                 model.lower_bound({entry.fingerprint + 1, 0}))) {
+      FAIL("step " << step);
+    }
+    if (step % 3000 == 0) CHECK(table.Assign(table.Entries()).empty());
   }
-  map.EraseIf([](uint64_t) { return true; });
-  CHECK(map.memory_bytes() < 1500);
+  CHECK(table.size() == model.size());
+  for (const auto& [fingerprint, value] : model) table.Erase({fingerprint, value});
+  CHECK(table.Entries().empty());
+  CHECK(table.memory_bytes() < 1000);
 }
 
-TEST_CASE("The packed map says when uneven hashes have filled a partition") {
-  PackedMap map(0, 100);
-  uint64_t count = 0;
-  while (count < 100'000 && map.Insert(count, count % 100)) ++count;
-  CHECK(count < 65'536);
-  const PackedMap::Item one_more{count, 7};
-  CHECK(map.InsertAbsent({&one_more, 1}) == std::vector<uint64_t>{7});
-  CHECK(map.Find(count - 1) == (count - 1) % 100);
+TEST_CASE("The fingerprint table says when uneven fingerprints have filled a group") {
+  FingerprintTable table(1);
+  const std::vector<FingerprintTable::Entry> entries(32'770, {5, 7});
+  CHECK(table.Assign(entries).size() == 2);
+  CHECK(!table.Insert({6, 7}));
+  CHECK(table.Erase({5, 7}));
 }
 
 TEST_CASE("A size code holds its size with little padding, and is the smallest that does") {
@@ -91,39 +91,62 @@ TEST_CASE("A size code holds its size with little padding, and is the smallest t
   CHECK(SizeOfCode(CodeOfSize(1023)) == 1023);
 }
 
-TEST_CASE("An entry is sound only whole, and in its own place") {
-  const StoredEntry entry{{EntryKind::kRow, "key"}, "value", true};
-  std::string bytes(SizeOfCode(EncodedSize(entry)), '\0');
-  EncodeEntry(entry, {77, 100}, bytes.data());
-  const StoredEntry decoded = DecodeEntry(bytes, {77, 100}).value_or(StoredEntry{});
-  CHECK(decoded.key.kind == EntryKind::kRow);
-  CHECK(std::string(decoded.key.bytes) + std::string(decoded.value) == "keyvalue");
-  CHECK(decoded.compressed);
-  CHECK(!DecodeEntry(bytes, {78, 100}));
-  CHECK(!DecodeEntry(bytes, {77, 101}));
-  CHECK(!DecodeEntry(bytes.substr(0, bytes.size() - 1), {77, 100}));
-  CHECK(UnnoticedFlips(bytes, bytes.size(), [](auto& b) {
-          return DecodeEntry(b, {77, 100});
-        }) == 0);
+TEST_CASE("An item is sound only whole, and in its own place") {
+  const Item item{EntryKind::kRow, 3, 4, "body"};
+  std::string bytes(SizeOfCode(item.size()), '\0');
+  EncodeItem(item, {77, 100}, bytes.data());
+  const Item decoded = DecodeItem(bytes, {77, 100}).value_or(Item{});
+  CHECK((decoded.kind == item.kind && decoded.owner == 3 && decoded.id == 4 &&
+         decoded.body == "body"));
+  CHECK(!DecodeItem(bytes, {78, 100}));
+  CHECK(!DecodeItem(bytes, {77, 101}));
+  CHECK(!DecodeItem(bytes.substr(0, bytes.size() - 1), {77, 100}));
+  CHECK(UnnoticedFlips(bytes, bytes.size(), [](auto& b) { return DecodeItem(b, {77, 100}); }) == 0);
 }
 
-TEST_CASE("A footer is sound only whole, and in its own slot") {
-  std::string bytes(kFooterBytes, '\0');
-  EncodeFooter({.stamp = 1, .sequence = 2, .queue = Queue::kKeep}, 5, kMiB, bytes.data());
-  CHECK(DecodeFooter(bytes, 5, kMiB).value_or(RegionFooter{}).queue == Queue::kKeep);
-  CHECK(!DecodeFooter(bytes, 6, kMiB));
-  CHECK(!DecodeFooter(bytes, 5, 2 * kMiB));
-  CHECK(UnnoticedFlips(bytes, bytes.size(), [](auto& b) { return DecodeFooter(b, 5, kMiB); }) == 0);
+TEST_CASE("A value opens only whole, with its own key and secret, and is never sealed alike") {
+  const EntryKey key{EntryKind::kRow, "key", &TestSecret()};
+  const std::string text = "a value of some length" + std::string(100, '.');
+  const ValueToSeal stored(text, /*compress=*/GENERATE(false, true));
+  const std::string sealed = stored.Seal(key);
+  std::string value;
+  CHECK(sealed.size() == stored.sealed_bytes());
+  CHECK(sealed.find("value") == std::string::npos);
+  CHECK(sealed.substr(0, 12) != stored.Seal(key).substr(0, 12));
+  CHECK((OpenValue(key, sealed, value) && value == text));
+  CHECK(UnnoticedFlips(sealed, sealed.size(), [&](auto& b) { return OpenValue(key, b, value); }) ==
+        0);
+  CHECK(!OpenValue({key.kind, "kez", key.secret}, sealed, value));
+  for (const Secret& other : {Secret("material", "other"), Secret("other", "tests")}) {
+    CHECK(!OpenValue({key.kind, key.bytes, &other}, sealed, value));
+    CHECK(other.Blind("key") != TestSecret().Blind("key"));
+  }
+  CHECK(Secret("material", "tests").Blind("key") == TestSecret().Blind("key"));
+}
+
+TEST_CASE("A region's header is sound only whole, and in its own slot") {
+  std::string bytes(kRegionHeaderBytes, '\0');
+  EncodeRegionHeader({.stamp = 1, .sequence = 2, .queue = Queue::kKeep}, 5, kMiB, bytes.data());
+  CHECK(DecodeRegionHeader(bytes, 5, kMiB).value_or(RegionHeader{}).queue == Queue::kKeep);
+  CHECK(!DecodeRegionHeader(bytes, 6, kMiB));
+  CHECK(!DecodeRegionHeader(bytes, 5, 2 * kMiB));
+  CHECK(UnnoticedFlips(bytes, bytes.size(),
+                       [](auto& b) { return DecodeRegionHeader(b, 5, kMiB); }) == 0);
 }
 
 TEST_CASE("A checkpoint and a header are sound only whole") {
-  Checkpoint checkpoint{.id = 1, .sequence = 2, .region_horizon = 3, .tag = "tag", .regions = {{}}};
-  for (int ordinal = 0; ordinal < 9; ++ordinal) checkpoint.regions[0].Add(ordinal % 4);
-  const std::string bytes = EncodeCheckpoint(checkpoint);
-  const Checkpoint decoded = DecodeCheckpoint(bytes).value_or(Checkpoint{});
-  REQUIRE(EncodeCheckpoint(decoded) == bytes);
-  for (uint32_t i = 0; i < 9; ++i) CHECK(decoded.regions[0].At(i) == i % 4);
-  CHECK(UnnoticedFlips(bytes, CheckpointBytes(bytes).value_or(0), DecodeCheckpoint) == 0);
+  const Checkpoint checkpoint{.id = 1,
+                              .sequence = 2,
+                              .tag = "tag",
+                              .row_shards = 3,
+                              .block_shards = 4,
+                              .spare_slots = {5},
+                              .open_regions = {{6, 7}}};
+  const std::string bytes = EncodeCheckpoint(checkpoint, kMiB);
+  REQUIRE(EncodeCheckpoint(DecodeCheckpoint(bytes, kMiB).value_or(Checkpoint{}), kMiB) == bytes);
+  CHECK(!DecodeCheckpoint(bytes, 2 * kMiB));
+  CHECK(UnnoticedFlips(bytes, bytes.find("tag") + 3,
+                       [](auto& b) { return DecodeCheckpoint(b, kMiB); }) == 0);
 
   const Layout layout(kGiB, kMiB);
   CHECK(DecodeHeader(EncodeHeader(layout)).layout == layout);
@@ -131,17 +154,15 @@ TEST_CASE("A checkpoint and a header are sound only whole") {
         0);
 }
 
-TEST_CASE("Every layout fits its device, and has room for its largest checkpoint") {
+TEST_CASE("Every layout fits its device, and has room for the largest checkpoint") {
   const uint64_t size_bytes = GENERATE(4 * kMiB, 4 * kMiB + 4095, 33 * kMiB + 1, kGiB, 16 * kTiB);
-  const std::vector<FlashDevice> devices = {{"a", size_bytes}, {"b", GENERATE(4 * kMiB, kTiB)}};
-  const Layout layout(size_bytes, ChooseRegionBytes(devices, std::nullopt));
-  CHECK(layout.slot_count() >= 3);
-  CHECK(layout.CheckpointOffset(kCheckpointAreas) <= size_bytes);
-  const uint64_t states_bytes =
-      RegionStates::EncodedBytes(layout.region_bytes() / kRegionBytesPerEntry);
-  const std::string bare = EncodeCheckpoint({.tag = std::string(kMaxCheckpointTagBytes, 'x')});
-  CHECK(CheckpointBytes(bare).value_or(kTiB) + layout.slot_count() * states_bytes <=
-        layout.checkpoint_area_bytes());
+  const Layout layout(size_bytes, ChooseRegionBytes(size_bytes));
+  CHECK(layout.slot_count() >= 63);
+  CHECK(layout.SlotOffset(layout.slot_count()) <= size_bytes);
+  const Checkpoint largest{.tag = std::string(kMaxCheckpointTagBytes, 'x'),
+                           .spare_slots = std::vector<uint32_t>(Checkpoint::kMostSpareSlots),
+                           .open_regions = std::vector<OpenRegion>(Checkpoint::kMostOpenRegions)};
+  CHECK(EncodeCheckpoint(largest, kMiB).size() <= kCheckpointAreaBytes);
 }
 
 TEST_CASE("Compression gives back what it took, and declines what it cannot shrink") {
@@ -155,21 +176,6 @@ TEST_CASE("Compression gives back what it took, and declines what it cannot shri
   CHECK(!CompressValue(ValueFor(1, 5000), compressed));
 }
 
-TEST_CASE("An entry that is erased while it is being moved stays erased") {
-  Index index(2, kMinRegionBytes, kMiB);
-  for (Region& region : index.regions()) {
-    region.Open({}, std::make_unique<char[]>(kMinRegionBytes));
-    REQUIRE(region.Append({.stored = {{EntryKind::kRow, "key"}, "value"}, .hash = 9}) == 0U);
-  }
-  index.Insert(9, index.region(0), 0);
-  REQUIRE(index.Find(9, EntryKind::kRow));
-  const bool erase = GENERATE(false, true);
-  if (erase) index.Erase(9, EntryKind::kRow);
-  CHECK(index.Move(9, index.region(0), 0, index.region(1), 0) == !erase);
-  CHECK(index.Find(9, EntryKind::kRow).has_value() == !erase);
-  CHECK(index.rows() == (erase ? 0 : 1));
-}
-
 TEST_CASE("The sketch counts reads, stays within its memory, and forgets") {
   HeatSketch sketch(64 * kKiB);
   sketch.Add(1, 3);
@@ -180,7 +186,7 @@ TEST_CASE("The sketch counts reads, stays within its memory, and forgets") {
   for (uint64_t hash = 10; hash < 1000; ++hash) sketch.AddMiss(hash, EntryKind::kRow, 1'000'000);
   CHECK(sketch.Heat(1) == 3);
   CHECK(sketch.memory_bytes() == 64 * kKiB);
-  for (uint64_t hash = 10; hash < 20'000; ++hash) sketch.AddMiss(hash, EntryKind::kRow, 1000);
+  for (uint64_t hash = 10; hash < 200'000; ++hash) sketch.AddMiss(hash, EntryKind::kRow, 1000);
   CHECK(sketch.Heat(2) <= 1);
 }
 
@@ -195,18 +201,17 @@ TEST_CASE("The budget counts what is reserved until it is written, and that for 
   clock.Advance(seconds(60));
   CHECK(!budget.ReserveForMetadata(10'001));
   clock.Advance(seconds(1));
-  budget.SetAside(20'000);
-  CHECK(!budget.ReserveForReinsertion(40'001));
+  budget.SetAside(20'000, 0);
+  CHECK(!budget.ReserveForEntries(40'001));
   CHECK(budget.ReserveForMetadata(60'000));
-  CHECK(WriteBudget(0, clock).ReserveForAdmission(kTiB, 0));
+  CHECK(WriteBudget(0, clock).Admits(kTiB, 0));
 }
 
 TEST_CASE("A budget that is running low takes only entries of more worth") {
   const ManualClock clock;
   WriteBudget budget(100'000, clock);
-  while (budget.ReserveForAdmission(100, 1)) {
-  }
-  CHECK(budget.ReserveForAdmission(100, 4));
+  while (budget.Admits(100, 1)) REQUIRE(budget.ReserveForEntries(100));
+  CHECK(budget.Admits(100, 4));
 }
 
 TEST_CASE("The disk's median latency ignores outliers") {
@@ -252,48 +257,54 @@ TEST_CASE("Back-off does not hold reads from memory against flash") {
 }
 
 struct QueuesRig {
-  Region& Add(Queue queue, EntryState state = kLiveUnread, uint32_t volume = 0) {
-    Region& region = regions.emplace_back(regions.size(), kMinRegionBytes, occupancy);
-    const SummaryRecord record{.size = CodeOfSize(entry_bytes)};
-    region.Recover({.queue = queue}, {volume, 0}, {&record, 1}, {&state, 1});
-    queues.Add(region);
-    return region;
+  uint32_t Add(Queue queue, EntryState state = kLiveUnread) {
+    const Location location = regions.LocationOf(count, 0, CodeOfSize(entry_bytes));
+    regions.Hold(location);
+    regions.AddLive(location, state > kDead ? entry_bytes : 0,
+                    state > kLiveUnread ? entry_bytes : 0);
+    regions[count].slot = count;
+    regions[count].queue = queue;
+    queues.Add(count);
+    return count++;
   }
   Victim Take(bool stalled = false) {
-    const Queues::Need need{.stalled = stalled,
-                            .usable = [](uint32_t volume) { return volume == 0; }};
-    return queues.TakeVictim(need).value_or(Victim{});
+    return queues.TakeVictim({.stalled = stalled}).value_or(Victim{Region::kNone});
   }
 
   uint32_t entry_bytes = 60'000;
-  Occupancy occupancy;
-  std::deque<Region> regions;
-  Queues queues{kMinRegionBytes};
+  uint32_t count = 0;
+  ManualClock clock;
+  Monitor monitor{nullptr};
+  WriteBudget budget{0, clock};
+  DiskLatency disk;
+  Volume volume{"unused", nullptr, Layout(kGiB, kMinRegionBytes), {clock, monitor, budget, disk}};
+  Regions regions{volume, 200};
+  Queues queues{regions};
 };
+
+constexpr EntryState kHot = HottestState(EntryKind::kBlock);
 
 TEST_CASE("Queues give up garbage, then probation, then the rest by age, and kept regions last") {
   QueuesRig rig;
-  rig.Add(Queue::kMain, kLiveUnread, /*volume=*/1);
-  const Region& kept = rig.Add(Queue::kKeep);
-  const Region& older = rig.Add(Queue::kMain);
-  const Region& newer = rig.Add(Queue::kMain);
-  const Region& probation = rig.Add(Queue::kProbation);
-  const Region& garbage = rig.Add(Queue::kKeep, kDead);
-  CHECK(rig.queues.ReclaimableBytes() == kMinRegionBytes);
-  for (const Region* region : {&garbage, &probation, &older, &newer, &kept}) {
+  const uint32_t kept = rig.Add(Queue::kKeep);
+  const uint32_t older = rig.Add(Queue::kMain);
+  const uint32_t newer = rig.Add(Queue::kMain);
+  const uint32_t probation = rig.Add(Queue::kProbation);
+  const uint32_t garbage = rig.Add(Queue::kKeep, kDead);
+  CHECK(rig.queues.HasGarbage());
+  for (const uint32_t region : {garbage, probation, older, newer, kept, Region::kNone}) {
     CHECK(rig.Take().region == region);
   }
-  CHECK(rig.Take().region == nullptr);
 }
 
 TEST_CASE("Probation grows into a main queue that is not hit, and keeps to its share otherwise") {
-  const EntryState state_of_main = GENERATE(kLiveUnread, kLiveHottest);
+  const EntryState state_of_main = GENERATE(kLiveUnread, kHot);
   QueuesRig rig;
   for (int i = 0; i < 95; ++i) rig.Add(Queue::kMain, state_of_main);
   int probation_count = 0;
   for (int i = 0; i < 60; ++i) {
     rig.Add(Queue::kProbation);
-    if (i < 5 || rig.Take().queue != Queue::kProbation) ++probation_count;
+    if (i < 5 || rig.regions[rig.Take().region].queue != Queue::kProbation) ++probation_count;
   }
   CHECK(probation_count == (state_of_main == kLiveUnread ? 60 : 10));
 }
@@ -302,15 +313,15 @@ TEST_CASE("The space that large entries cannot fill is not garbage") {
   QueuesRig rig;
   rig.entry_bytes = 33'000;
   rig.Add(Queue::kMain);
-  CHECK(rig.queues.ReclaimableBytes() == 0);
+  CHECK(!rig.queues.HasGarbage());
   CHECK(rig.Take().survivors == Victim::Survivors::kHot);
 }
 
 TEST_CASE("Stalled queues give up the coldest region, and then hot entries") {
   QueuesRig rig;
-  rig.Add(Queue::kMain, kLiveHottest);
-  const Region& cold = rig.Add(Queue::kMain);
-  CHECK(rig.Take(/*stalled=*/true).region == &cold);
+  rig.Add(Queue::kMain, kHot);
+  const uint32_t cold = rig.Add(Queue::kMain);
+  CHECK(rig.Take(/*stalled=*/true).region == cold);
   CHECK(rig.Take(/*stalled=*/true).survivors == Victim::Survivors::kHalfOfHot);
 }
 

@@ -249,7 +249,8 @@ TEST_CASE("A scan's piece uses a slow device wholly or not at all, and ends a pa
     int served = 0;
     for (int piece = 0; piece < pieces; ++piece) {
       std::vector<LookupRequest> requests(keys.size(), {.scanning = true});
-      for (size_t i = 0; i < keys.size(); ++i) requests[i].key = {EntryKind::kBlock, keys[i]};
+      for (size_t i = 0; i < keys.size(); ++i)
+        requests[i].key = {EntryKind::kBlock, keys[i], &TestSecret()};
       rig->LookupBatch(requests);
       const auto found = std::ranges::count(requests, true, &LookupRequest::found);
       REQUIRE((found == 0 || found == std::ssize(keys)));

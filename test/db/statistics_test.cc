@@ -388,7 +388,7 @@ TEST_CASE("the saver follows changes, and otherwise writes nothing") {
 }
 
 TEST_CASE("no Get is lost among more threads than seats, nor when threads come and go") {
-  constexpr size_t kThreads = 2 * kThreadSlots;
+  const size_t kThreads = 2 * ThreadSlotCount();
   constexpr uint64_t kGets = 500;
   const ScratchDirectory scratch;
   Store store = Unwrap(Store::Open(scratch / "db"));
@@ -405,8 +405,8 @@ TEST_CASE("no Get is lost among more threads than seats, nor when threads come a
       });
     }
     threads.clear();
-    CHECK(seated >= kThreadSlots - 1);  // This thread may have one.
-    CHECK(seated <= kThreadSlots);
+    CHECK(seated >= ThreadSlotCount() - 1);  // This thread may have one.
+    CHECK(seated <= ThreadSlotCount());
     CHECK(store.GetStatistics().served.by_dram == wave * kThreads * kGets);
   }
 }

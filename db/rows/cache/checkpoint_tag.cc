@@ -1,6 +1,12 @@
 #include "db/rows/cache/checkpoint_tag.h"
 
 namespace warmstone {
+namespace {
+
+constexpr std::string_view
+    kTagLabel;  // No row has an empty key on flash: each begins with its table.
+
+}  // namespace
 
 std::string CheckpointTag::MarkerText(Marker marker) const {
   std::string text = "warmstone";
@@ -30,6 +36,17 @@ std::optional<CheckpointTag> DecodeCheckpointTag(std::string_view bytes, Deleted
   tag.opening_mark = reader.Sized();
   if (!ranges.DecodeFrom(reader) || !reader.rest().empty()) return std::nullopt;
   return tag;
+}
+
+std::string SealCheckpointTag(std::string_view encoded, const Secret& secret) {
+  std::string sealed = std::string(Secret::kSealBytes, '\0').append(encoded);
+  secret.Seal(kTagLabel, sealed);
+  return sealed;
+}
+
+std::string OpenCheckpointTag(std::string_view sealed, const Secret& secret) {
+  std::string encoded;
+  return secret.Open(kTagLabel, sealed, encoded) ? encoded : "";
 }
 
 }  // namespace warmstone

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "cache/common/secret.h"
 #include "db/rows/cache/deleted_ranges.h"
 
 namespace warmstone {
@@ -31,5 +32,10 @@ struct CheckpointTag {
 std::string EncodeCheckpointTag(const CheckpointTag& tag, const DeletedRanges& ranges);
 // Also fills `ranges`, which is empty.
 std::optional<CheckpointTag> DecodeCheckpointTag(std::string_view bytes, DeletedRanges& ranges);
+
+// A tag has keys in its deleted ranges, so flash gets it encrypted.
+std::string SealCheckpointTag(std::string_view encoded, const Secret& secret);
+// Empty unless it was sealed with that secret.
+std::string OpenCheckpointTag(std::string_view sealed, const Secret& secret);
 
 }  // namespace warmstone

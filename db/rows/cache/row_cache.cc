@@ -25,8 +25,9 @@ class FlashKey {
   }
   explicit FlashKey(const RowKey& row) : FlashKey(row.table_id, row.key) {}
 
-  EntryKey entry() const {
-    return {EntryKind::kRow, {size_ > kept_.size() ? spilled_.data() : kept_.data(), size_}};
+  EntryKey entry(const Secret& secret) const {
+    return {
+        EntryKind::kRow, {size_ > kept_.size() ? spilled_.data() : kept_.data(), size_}, &secret};
   }
 
  private:
@@ -67,7 +68,7 @@ RowCache::Read RowCache::Begin(const RowKey& row, CachePolicy policy) const {
 
 void RowCache::Lookup(Read& read) {
   if (LookupInDram(read) || !UsesFlash(read)) return;
-  if (flash_->Lookup(FlashKey(read.row).entry(), read.value)) AcceptFromFlash(read);
+  if (flash_->Lookup(FlashKey(read.row).entry(secret_), read.value)) AcceptFromFlash(read);
 }
 
 void RowCache::Lookup(std::span<Read> reads) {
@@ -80,7 +81,7 @@ void RowCache::Lookup(std::span<Read> reads) {
   }
   if (waiting.empty()) return;
   std::vector<LookupRequest> requests(waiting.size());
-  for (size_t i = 0; i < requests.size(); ++i) requests[i].key = keys[i].entry();
+  for (size_t i = 0; i < requests.size(); ++i) requests[i].key = keys[i].entry(secret_);
   flash_->LookupBatch(requests);
   for (size_t i = 0; i < requests.size(); ++i) {
     if (!requests[i].found) continue;
@@ -109,7 +110,7 @@ void RowCache::Fill(const Read& read, std::string_view value, Origin origin) {
 
 int RowCache::HeatOffFlash(uint32_t table_id, std::string_view key) const {
   const FlashKey flash_key(table_id, key);
-  const EntryKey entry = flash_key.entry();
+  const EntryKey entry = flash_key.entry(secret_);
   const int heat = flash_->Heat(entry);
   return heat == 0 || flash_->MayContain(entry) ? 0 : heat;
 }
@@ -143,7 +144,7 @@ bool RowCache::LookupInDram(Read& read) {
 }
 
 void RowCache::RemindFlash(const Read& read) {
-  if (UsesFlash(read) && !flash_->Touch(FlashKey(read.row).entry())) {
+  if (UsesFlash(read) && !flash_->Touch(FlashKey(read.row).entry(secret_))) {
     FillFlash(read, read.value);
   } else {
     dram_.StopCountingHits(read.row);
@@ -169,27 +170,19 @@ void RowCache::AcceptFromFlash(Read& read) {
 // The caller has seen the row's ticket undisturbed.
 bool RowCache::OfferToFlash(const Read& read, std::string_view value) {
   const FlashKey key(read.row);
-  // It is there if the lookup only skipped a slow device.
-  if (flash_->MayContain(key.entry())) return true;
   if (value.size() > flash_->max_entry_bytes()) return false;
   std::string stored;
   stored.reserve(value.size() + 1);
   AppendVarint(stored, read.settled_epoch);
   stored.append(value);
-  return flash_->Offer(key.entry(), stored,
+  return flash_->Offer(key.entry(secret_), stored,
                        {.compress = true, .account = ThisThreadReads().caller.row_account});
 }
 
 void RowCache::Erase(const RowKey& row) {
   const MutexLock lock(stripes_.MutexOf(row.hash));
-  const FlashKey key(row);
-  const bool was_on_flash = flash_ != nullptr && flash_->Erase(key.entry());
   const bool was_hot = dram_.Erase(row);
-  if (flash_ == nullptr || (!was_on_flash && !was_hot)) return;
-  // Its place outlives it as heat, so that the new value goes to flash when it is flushed.
-  for (int heat = flash_->Heat(key.entry()); heat < kHeatOfHotRow; ++heat) {
-    flash_->Touch(key.entry());
-  }
+  if (flash_ != nullptr) flash_->Erase(FlashKey(row).entry(secret_), was_hot);
 }
 
 uint32_t RowCache::RefreshTurnover() {

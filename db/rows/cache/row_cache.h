@@ -61,9 +61,9 @@ class RowCache {
     std::vector<uint64_t> range_epochs_;
   };
 
-  // `flash` may be null.
-  RowCache(uint64_t max_dram_bytes, std::shared_ptr<FlashCache> flash)
-      : flash_(std::move(flash)), dram_(max_dram_bytes) {}
+  // `flash` may be null. Rows go there under `secret`.
+  RowCache(uint64_t max_dram_bytes, std::shared_ptr<FlashCache> flash, const Secret& secret)
+      : flash_(std::move(flash)), secret_(secret), dram_(max_dram_bytes) {}
 
   Read Begin(const RowKey& row, CachePolicy policy) const;
   // These set `found` and `value`.
@@ -75,12 +75,12 @@ class RowCache {
   void Fill(const Read& read, std::string_view value, Origin origin);
 
   // The recent reads of a row that flash lacks, or 0. One that was cached when it was written has
-  // at least kHeatOfHotRow.
-  static constexpr int kHeatOfHotRow = 2;
+  // at least kHeatOfProvenRow.
   int HeatOffFlash(uint32_t table_id, std::string_view key) const;
   // As Fill(), but for flash alone.
   void FillFlash(const Read& read, std::string_view value);
 
+  const Secret& secret() const { return secret_; }
   DramRows& dram() { return dram_; }
   DeletedRanges& deleted_ranges() { return deleted_ranges_; }
   uint64_t dram_hits() const { return dram_hits_.Sum(); }
@@ -96,6 +96,7 @@ class RowCache {
   uint32_t RefreshTurnover();
 
   const std::shared_ptr<FlashCache> flash_;
+  const Secret secret_;
   DramRows dram_;
   WriteStripes stripes_;
   DeletedRanges deleted_ranges_;

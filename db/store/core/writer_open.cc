@@ -12,6 +12,7 @@
 #include "db/store/core/table_moves.h"
 #include "db/store/core/writer.h"
 #include "db/store/integrity/open_checks.h"
+#include "db/store/metadata/flash_key.h"
 #include "db/store/metadata/flash_record.h"
 #include "db/store/placement/wal_dir.h"
 #include "util/errors.h"
@@ -39,6 +40,15 @@ Status Writer::OpenDatabase(DirectoryKind found, const Options& options,
   if (!status.ok() && !had_lock_file) directory.RemoveLockFile(found == DirectoryKind::kMissing);
   if (status.ok() && caches->saver() != nullptr) caches->saver()->Begin(directory.path());
   return status;
+}
+
+Secret Writer::RowSecret() {
+  Result<std::string> key = ReadFlashKey(directory);
+  if (!key.ok()) {
+    key = NewSecretMaterial();
+    log->WarnIfFailed("rows on flash will not outlast a restart", WriteFlashKey(directory, *key));
+  }
+  return {*key, "rows"};
 }
 
 Status Writer::OpenLocked(const Options& options, const StoreEnvironment& environment) {

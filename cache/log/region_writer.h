@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+
+#include "cache/log/evictor.h"
+#include "cache/regions/free_slots.h"
+#include "cache/regions/queues.h"
+
+namespace warmstone {
+
+// Whether new entries would fill unused flash, or garbage, and so displace nothing.
+struct Room {
+  std::atomic<bool> has_unused_flash = false;
+  std::atomic<bool> has_garbage = false;
+};
+
+// Moves regions from the write buffers to flash, and makes room for them there and in the index. No
+// lookup or offer ever waits for it. Not thread-safe.
+class RegionWriter {
+ public:
+  // `was_cached` is as for RowShard::SettleDoubts().
+  RegionWriter(Volume& volume, Index& index, Room& room, const Services& services,
+               std::function<void(uint64_t hash)> was_cached);
+  RegionWriter(const RegionWriter&) = delete;
+  RegionWriter& operator=(const RegionWriter&) = delete;
+  ~RegionWriter();
+
+  // Writes or evicts one region, or tidies a few shards. False if nothing is due, or nothing can be
+  // done.
+  bool Step();
+  // Has at least `least_shards` close their open pages, and more until no more than `most_rows` are
+  // left in any. Then writes what is buffered, regions that are still being filled included.
+  void Flush(size_t least_shards, uint64_t most_rows);
+  // Brings the room up to date with what has been erased.
+  void Survey();
+
+  // Evicts if it must. Nothing if it cannot.
+  std::optional<uint32_t> TakeSlot();
+  uint64_t evictions() const { return evictions_; }
+  FreeSlots& free_slots() { return free_slots_; }
+  Queues& queues() { return queues_; }
+
+ private:
+  bool WriteOldestFull();
+  void WriteBuffered();
+  bool Advance(WriteBuffer& buffer);
+  bool Write(WriteBuffer& buffer, Region& region);
+  bool EvictOne(bool for_index);
+  bool SettleDoubtsOfOneShard();
+  bool TrimRows();
+
+  Volume& volume_;
+  Index& index_;
+  Regions& regions_ = index_.commons().regions;
+  WriteBuffers& buffers_ = index_.commons().buffers;
+  Room& room_;
+  const Services services_;
+  const std::function<void(uint64_t)> was_cached_;
+
+  Queues queues_{regions_};
+  FreeSlots free_slots_{services_.clock};
+  Evictor evictor_{volume_, index_, services_.monitor};
+  uint64_t evictions_ = 0;
+  int fruitless_evictions_ = 0;
+  uint64_t surveyed_live_bytes_ = 0;
+  uint32_t next_trimmed_shard_ = 0;
+};
+
+}  // namespace warmstone
