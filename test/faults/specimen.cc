@@ -123,6 +123,7 @@ std::vector<Damage> Specimen::ListDamages(uint64_t stride_bytes) const {
       }
     };
     if (contents.empty()) continue;
+    if (file == "CURRENT") damages.push_back({file, Damage::Kind::kCut, 0});
     // No checksum covers the value of this property.
     if (const size_t at = contents.find("global_seqno"); at != std::string::npos) {
       damages.push_back({file, Damage::Kind::kFlip, at + 15});

@@ -49,6 +49,9 @@ class Freezer {
       if (!remembered.not_found()) WARMSTONE_RETURN_IF_ERROR(remembered);
     }
     WARMSTONE_ASSIGN_OR_RETURN(const std::string current, Remember("CURRENT"));
+    if (!Trim(current).starts_with("MANIFEST-")) {
+      return {StatusCode::kCorruption, directory_ / "CURRENT" + ": it does not name a MANIFEST"};
+    }
     WARMSTONE_RETURN_IF_ERROR(Hold(directory_, std::string(Trim(current))));
     WARMSTONE_ASSIGN_OR_RETURN(const std::string options, NewestOptionsFile(directory_));
     if (!options.empty()) WARMSTONE_RETURN_IF_ERROR(Hold(directory_, options));
