@@ -27,6 +27,11 @@ constexpr size_t kRecoveredValueBytes = 100;
 // Enough that nothing is evicted.
 constexpr uint64_t kFlashBytesPerRow = 215;
 
+EntryKey RecoveredKey(std::string_view bytes) {
+  static const Secret secret("no secret", "recover_flash");
+  return {EntryKind::kRow, bytes, &secret};
+}
+
 std::string RecoveredValue(uint64_t id) {
   std::string value(kRecoveredValueBytes, 'v');
   StoreFixed(value.data(), id);
@@ -37,16 +42,19 @@ std::string RecoveredValue(uint64_t id) {
 Status FillAndDie(const FlashOptions& options, uint64_t rows) {
   const auto cache = FlashCache::Open(options, {.owner_caches_rows = true});
   if (!cache.ok()) return cache.status();
+  (*cache)->Flush();  // It drops offers until it has seen all its slots.
   KeyBuffer keys(kRecoveredKeyBytes);
   std::string found;
   for (uint64_t id = 0; id < rows; ++id) {
     WARMSTONE_RETURN_IF_ERROR(CheckNotInterrupted());
-    const EntryKey key = {EntryKind::kRow, keys.Of(id)};
+    const EntryKey key = RecoveredKey(keys.Of(id));
     (*cache)->Lookup(key, found);
     (*cache)->Offer(key, RecoveredValue(id), {.may_wait = true});
   }
-  if ((*cache)->TakeCheckpoint([] { return "rows"; })) kill(getpid(), SIGKILL);
-  return {StatusCode::kIoError, "the commit failed: " + (*cache)->GetStatistics().last_error};
+  // A routine checkpoint might leave some rows out.
+  if ((*cache)->TakeCheckpoint([] { return "rows"; }, CheckpointKind::kLast))
+    kill(getpid(), SIGKILL);
+  return {StatusCode::kIoError, "the checkpoint failed: " + (*cache)->GetStatistics().last_error};
 }
 
 // The child touches nothing of the store, whose threads it does not have.
@@ -72,9 +80,10 @@ struct AbandonedFlash {
   FlashOptions options;
   FlashEnvironment environment = {.owner_caches_rows = true};
   std::shared_ptr<FlashCache> reopened;
+  Duration open_time{};
 };
 
-// An operation is an entry that came back.
+// An operation is an entry that came back. The time runs until the whole index has loaded.
 Result<Workload> RecoveryWorkload(uint64_t rows, const StepContext& context) {
   const auto flash = std::make_shared<AbandonedFlash>();
   context.kept = flash;
@@ -93,20 +102,23 @@ Result<Workload> RecoveryWorkload(uint64_t rows, const StepContext& context) {
     return WithTiming(std::move(device), model);
   };
   Workload workload = OneRequest("opening", [flash]() -> Result<Tally> {
+    const TimePoint start = SystemClock().Now();
     auto cache = FlashCache::Open(flash->options, flash->environment);
+    flash->open_time = SystemClock().Now() - start;
     if (!cache.ok()) return cache.status();
     flash->reopened = *std::move(cache);
+    flash->reopened->Flush();
     return Tally{.ops = flash->reopened->GetStatistics().entries};
   });
   workload.annotate = [flash](StepResult& result) {
     if (!flash->reopened) return;
     const auto index_bytes = static_cast<double>(flash->reopened->GetStatistics().index_bytes);
     result.figures.push_back({"index_bytes_per_entry", result.measurement.PerOp(index_bytes)});
+    result.figures.push_back({"open_seconds", Seconds(flash->open_time)});
   };
   return workload;
 }
 
-// The index forgets about one entry in 500, whose hash is too like another's.
 Result<std::string> CheckRecoveredRows(uint64_t rows, const StepContext& context) {
   FlashCache& cache = *std::any_cast<std::shared_ptr<AbandonedFlash>>(context.kept)->reopened;
   const uint64_t sampled = std::min<uint64_t>(rows, 1000);
@@ -115,11 +127,11 @@ Result<std::string> CheckRecoveredRows(uint64_t rows, const StepContext& context
   uint64_t hits = 0;
   for (uint64_t i = 0; i < sampled; ++i) {
     const uint64_t id = i * (rows / sampled);
-    if (cache.Lookup({EntryKind::kRow, keys.Of(id)}, found) && found == RecoveredValue(id)) ++hits;
+    if (cache.Lookup(RecoveredKey(keys.Of(id)), found) && found == RecoveredValue(id)) ++hits;
   }
   std::string text = std::to_string(hits) + " of " + std::to_string(sampled) +
                      " sampled rows came back with their values";
-  if (100 * hits < 98 * sampled) return Status(StatusCode::kCorruption, "only " + text);
+  if (hits < sampled) return Status(StatusCode::kCorruption, "only " + text);
   return text;
 }
 
@@ -134,7 +146,7 @@ class RecoveryFamily final : public Family {
   std::vector<Step> Steps() const override {
     return {{.name = "recover_flash",
              .role = StepRole::kDevice,
-             .help = "Open a scratch flash cache in --db that a killed process has filled",
+             .help = "Load a scratch flash cache in --db that a killed process has filled",
              .make_workload = std::bind_front(RecoveryWorkload, rows_),
              .check = std::bind_front(CheckRecoveredRows, rows_)}};
   }

@@ -1,11 +1,12 @@
 // The flash engine's parts: the index, admission, a hit and recovery.
 
+#include <array>
 #include <memory>
 #include <vector>
 
 #include "bench/micro/fixtures.h"
 #include "cache/flash_cache.h"
-#include "cache/index/packed_map.h"
+#include "cache/index/fingerprint_table.h"
 #include "cache/policy/admission.h"
 #include "cache/policy/heat_sketch.h"
 
@@ -15,28 +16,57 @@ namespace {
 constexpr int64_t kFewEntries = 10'000;  // Their index fits the processor's caches.
 constexpr int64_t kManyEntries = 2'000'000;
 
-uint64_t MapHash(uint64_t number) { return Mix64(number) >> (64 - PackedMap::kHashBits); }
+// Tables of fingerprints, each as full as that of a shard of 100-byte rows.
+class FilledTables {
+ public:
+  explicit FilledTables(uint64_t entries) {
+    const uint64_t count = entries / kRowsPerTable + 1;
+    const auto groups = static_cast<uint32_t>(
+        (entries / count * kFingerprintsPerRow >> FingerprintTable::kGroupBits) + 1);
+    for (uint64_t table = 0; table < count; ++table) tables_.emplace_back(groups);
+    for (uint64_t number = 0; number < entries; ++number) Insert(number);
+  }
 
-PackedMap FilledMap(uint64_t entries) {
-  std::vector<PackedMap::Item> items;
-  items.reserve(entries);
-  for (uint64_t number = 0; number < entries; ++number) items.push_back({MapHash(number), number});
-  PackedMap map(entries, 2 * entries);
-  map.InsertAbsent(items);
-  return map;
-}
+  bool Insert(uint64_t number) { return TableOf(number).Insert(EntryOf(number)); }
+  bool Erase(uint64_t number) { return TableOf(number).Erase(EntryOf(number)); }
+  bool Matches(uint64_t number) {
+    std::array<uint32_t, 4> values{};
+    return TableOf(number).Find(EntryOf(number).fingerprint, values) > 0;
+  }
+
+  uint64_t memory_bytes() const {
+    uint64_t bytes = 0;
+    for (const FingerprintTable& table : tables_) bytes += table.memory_bytes();
+    return bytes;
+  }
+
+ private:
+  static constexpr uint64_t kRowsPerTable = 30'000;
+  static constexpr uint64_t kFingerprintsPerRow = 25;
+  static constexpr uint64_t kValues = 2048;  // A page's number, and a credit.
+
+  FingerprintTable& TableOf(uint64_t number) {
+    return tables_[HashToRange(Mix64(number), tables_.size())];
+  }
+  FingerprintTable::Entry EntryOf(uint64_t number) const {
+    return {tables_[0].FingerprintOf(static_cast<uint32_t>(Mix64(number))),
+            static_cast<uint32_t>(number % kValues)};
+  }
+
+  std::vector<FingerprintTable> tables_;
+};
 
 void IndexFind(benchmark::State& state, bool present) {
   const auto entries = static_cast<uint64_t>(state.range(0));
-  const PackedMap map = FilledMap(entries);
+  FilledTables tables(entries);
   Dice dice(state.thread_index());
   uint64_t found = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    found += map.Find(MapHash(dice.Below(entries) + (present ? 0 : entries))).has_value() ? 1 : 0;
+    found += tables.Matches(dice.Below(entries) + (present ? 0 : entries)) ? 1 : 0;
   }
   ReportFound(state, found);
   state.counters["bytes_per_entry"] =
-      static_cast<double>(map.memory_bytes()) / static_cast<double>(entries);
+      static_cast<double>(tables.memory_bytes()) / static_cast<double>(entries);
 }
 BENCHMARK_CAPTURE(IndexFind, present, true)->Arg(kFewEntries)->Arg(kManyEntries);
 BENCHMARK_CAPTURE(IndexFind, absent, false)->Arg(kFewEntries)->Arg(kManyEntries);
@@ -44,13 +74,14 @@ BENCHMARK_CAPTURE(IndexFind, absent, false)->Arg(kFewEntries)->Arg(kManyEntries)
 // As in a full cache: the oldest entry goes, and a new one comes.
 void IndexReplaceOldest(benchmark::State& state) {
   const auto entries = static_cast<uint64_t>(state.range(0));
-  PackedMap map = FilledMap(entries);
+  FilledTables tables(entries);
   uint64_t oldest = 0;
+  uint64_t found = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    map.Erase(MapHash(oldest));
-    const uint64_t hash = MapHash(entries + oldest++);
-    if (!map.Find(hash)) map.Insert(hash, oldest % entries);
+    found += tables.Erase(oldest) ? 1 : 0;
+    tables.Insert(entries + oldest++);
   }
+  ReportFound(state, found);
 }
 BENCHMARK(IndexReplaceOldest)->Arg(kFewEntries)->Arg(kManyEntries);
 
@@ -60,7 +91,7 @@ void AdmissionOfMiss(benchmark::State& state) {
   HeatSketch sketch(64 * kMiB);
   Dice dice(state.thread_index());
   for ([[maybe_unused]] auto iteration : state) {
-    const uint64_t hash = Mix64(dice.Below(4 * entries)) & kKeyHashMask;
+    const uint64_t hash = Mix64(dice.Below(4 * entries));
     sketch.AddMiss(hash, EntryKind::kRow, entries);
     benchmark::DoNotOptimize(
         Admit(Admission::kAuto, {.kind = EntryKind::kRow, .heat = sketch.Heat(hash)}));
@@ -68,7 +99,7 @@ void AdmissionOfMiss(benchmark::State& state) {
 }
 BENCHMARK(AdmissionOfMiss)->Arg(kFewEntries)->Arg(kManyEntries);
 
-// A real flash file with committed rows, none of them still in a write buffer.
+// A real flash file with saved rows, none of them still in a write buffer.
 class FilledFlash {
  public:
   explicit FilledFlash(uint64_t rows) {
@@ -80,16 +111,22 @@ class FilledFlash {
     if (!cache.ok()) return;
     const std::string value(kRowValueBytes, 'v');
     for (uint64_t number = 0; number < rows; ++number) {
-      (*cache)->Offer({EntryKind::kRow, NumberedKey(number).view()}, value, {.may_wait = true});
+      (*cache)->Offer(KeyOf(NumberedKey(number)), value, {.may_wait = true});
     }
-    (*cache)->TakeCheckpoint([] { return "rows"; });
+    (*cache)->TakeCheckpoint([] { return "rows"; }, CheckpointKind::kLast);
   }
 
+  EntryKey KeyOf(const NumberedKey& key) const { return {EntryKind::kRow, key.view(), &secret_}; }
+
+  // Returns when the whole index has loaded.
   Result<std::shared_ptr<FlashCache>> Open() const {
-    return FlashCache::Open(options_, {.owner_caches_rows = true});
+    auto cache = FlashCache::Open(options_, {.owner_caches_rows = true});
+    if (cache.ok()) (*cache)->Flush();
+    return cache;
   }
 
  private:
+  const Secret secret_{NewSecretMaterial(), "rows"};
   ScratchSpace scratch_;
   FlashOptions options_;
 };
@@ -106,7 +143,7 @@ void FlashHit(benchmark::State& state) {
   while (state.KeepRunningBatch(state.range(0))) {
     for (size_t i = 0; i < keys.size(); ++i) {
       keys[i] = NumberedKey(dice.Below(kRows));
-      batch[i].key = {EntryKind::kRow, keys[i].view()};
+      batch[i].key = flash.KeyOf(keys[i]);
     }
     if (batch.size() == 1) {
       batch[0].found = (*cache)->Lookup(batch[0].key, batch[0].value);

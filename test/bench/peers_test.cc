@@ -135,8 +135,8 @@ TEST_CASE("interleaved sides take turns") {
 
 TEST_CASE("recover_flash counts the entries that a killed process left") {
   const Json results = SeededResults({"--benchmarks=recover_flash", "--recover_entries=20000"});
-  CHECK(results.at(0).at("ops").get<int>() > 19800);
-  CHECK(results.at(0).at("ops").get<int>() <= 20000);
+  CHECK(results.at(0).at("ops") == 20000);
+  CHECK(results.at(0).at("figures").contains("open_seconds"));
 }
 
 }  // namespace
