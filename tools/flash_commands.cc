@@ -123,7 +123,7 @@ class InfoCommand final : public FlashCommand {
         "  Format version   {}\n"
         "  Size             {}\n"
         "  Regions          {} of {} used, {} each\n"
-        "  Entries written  {}",
+        "  Entries          {} at the last checkpoint",
         info->block_device ? "on a block device" : "in a directory", info->format_version,
         FormatSize(info->size_bytes), info->regions_used, info->regions,
         FormatSize(info->region_bytes), info->entries_written);

@@ -203,6 +203,10 @@ std::string FormatStatistics(const Statistics& statistics) {
                   FormatSize(flash.admission_bytes), FormatSize(flash.buffer_bytes));
   text += fmt::format("Flash health: {} of {} devices working, {} I/O errors, {} damaged entries\n",
                       flash.devices_working, flash.devices, flash.io_errors, flash.damaged_entries);
+  if (flash.devices_loading > 0) {
+    text += fmt::format("Flash index: still loading on {} of {} devices\n", flash.devices_loading,
+                        flash.devices);
+  }
   if (flash.last_error.empty()) return text;
   return text + "Flash's last error: " + EscapeForTerminal(flash.last_error) + "\n";
 }

@@ -57,6 +57,10 @@ std::vector<std::string> DescribeSource(const Observation& observation) {
     sentences.push_back(
         fmt::format("The figures are those of {} attached databases together.", figures.databases));
   }
+  if (const FlashStatistics& flash = figures.statistics.flash; flash.devices_loading > 0) {
+    sentences.push_back(fmt::format("The flash index was still loading on {} of {} devices.",
+                                    flash.devices_loading, flash.devices));
+  }
   if (!figures.statistics.flash.last_error.empty()) {
     sentences.push_back("The last flash error: " + figures.statistics.flash.last_error);
   }
