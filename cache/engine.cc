@@ -72,7 +72,7 @@ Engine::Engine(OpenedVolume& opened, size_t area, const Setup& setup,
       regions_(*volume_, volume_->layout().slot_count() +
                              WriteBuffers::CountFor(volume_->layout().region_bytes())),
       buffers_(regions_, services.budget, [this] { Wake(); }),
-      index_({recovered_.row_shards, recovered_.block_shards}, regions_, buffers_),
+      index_(recovered_, regions_, buffers_),
       appraiser_({regions_.capacity_bytes(),
                   static_cast<uint64_t>(static_cast<double>(setup.share.index_bytes) /
                                         Index::kBytesPerRow) +
@@ -141,7 +141,7 @@ bool Engine::Work() {
   const MutexLock turn(AwaitTurn(), std::adopt_lock);
   if (loader_ != nullptr) {
     // A device that is out of service may come back with all of it.
-    if (volume_->readable()) Load(0);
+    Load(/*most_bytes=*/0);
     return volume_->readable();
   }
   const bool stepped = writer_.Step();
@@ -151,13 +151,13 @@ bool Engine::Work() {
 
 void Engine::Flush() {
   const MutexLock turn(AwaitTurn(), std::adopt_lock);
-  Load(UINT64_MAX);
-  writer_.Flush(0, 0);
+  Load();
+  if (loader_ == nullptr) writer_.Flush({.most_rows_left = 0});
 }
 
 void Engine::WriteBuffered() {
   const MutexLock turn(AwaitTurn(), std::adopt_lock);
-  if (loader_ == nullptr) writer_.Flush(0, UINT64_MAX);
+  if (loader_ == nullptr) writer_.Flush({});
 }
 
 void Engine::EraseAllRows() {
@@ -169,9 +169,11 @@ void Engine::EraseAllRows() {
 std::optional<Checkpoint> Engine::BeginCheckpoint(CheckpointKind kind) {
   admitted_at_checkpoint_bytes_ = buffers_.admitted_bytes();
   const MutexLock turn(AwaitTurn(), std::adopt_lock);
+  if (!volume_->writable()) return std::nullopt;
+  if (loader_was_cut_short_) VoidRows();
   std::optional<Checkpoint> checkpoint = checkpointer_.Save(kind);
-  if (!checkpoint && loader_ != nullptr && volume_->writable()) {
-    Load(UINT64_MAX);  // The log may want a slot, and none is known to be free until then.
+  if (!checkpoint && loader_ != nullptr && log_.lacks_slot()) {
+    Load();  // None is known to be free until then.
     checkpoint = checkpointer_.Save(kind);
   }
   if (!checkpoint) return std::nullopt;
@@ -206,7 +208,9 @@ bool Engine::CheckpointDue() const {
   const uint64_t new_bytes = buffers_.admitted_bytes() - mark_.admitted_bytes;
   const Duration waited = services_.clock.Now() - mark_.time;
   const Duration least_wait = services_.budget.TimeFor(mark_.cost_bytes * kBudgetShareDivisor);
-  if (new_bytes == 0 || waited < std::max(kShortestCheckpointWait, least_wait)) return false;
+  if (new_bytes == 0 || !volume_->writable() ||
+      waited < std::max(kShortestCheckpointWait, least_wait))
+    return false;
   return waited >= kLongestCheckpointWait ||
          buffers_.admitted_bytes() - mark_.tried_at_bytes >=
              std::min(regions_.capacity_bytes() / kCheckpointsPerPass,
@@ -230,8 +234,12 @@ Mutex& Engine::AwaitTurn() {
 }
 
 void Engine::Load(uint64_t most_bytes) {
-  for (uint64_t bytes = 0; loader_ != nullptr && bytes <= most_bytes;) {
+  for (uint64_t bytes = 0; loader_ != nullptr && bytes <= most_bytes && volume_->readable();) {
+    // A lack of memory may have lost a record, and with it an erase.
+    if (loader_was_cut_short_) VoidRows();
+    loader_was_cut_short_ = true;
     bytes += loader_->Step();
+    loader_was_cut_short_ = false;
     if (loader_->done()) loader_.reset();
   }
 }
@@ -239,6 +247,7 @@ void Engine::Load(uint64_t most_bytes) {
 void Engine::VoidRows() {
   awaits_rows_ = false;
   checkpointer_.VoidRows();
+  loader_was_cut_short_ = false;
 }
 
 void Engine::SetMark(std::optional<uint64_t> admitted_bytes, uint64_t change_bytes) {

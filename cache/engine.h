@@ -47,6 +47,10 @@ class Engine {
   Intake& intake() { return intake_; }
   Appraiser& appraiser() { return appraiser_; }
 
+  bool takes_entries() const { return volume_->writable() && !index_.loading(); }
+  // More than its write buffers and its index log are about to fill.
+  bool has_flash_to_spare() const { return room_.unused_slots > 8 && !room_.index_binds; }
+
   // While the index loads, these count what it is going to hold.
   IndexTotals totals() const;
   void AddSizesTo(FlashStatistics& statistics) const;
@@ -86,7 +90,8 @@ class Engine {
          const Services& services);
 
   Mutex& AwaitTurn() ACQUIRE(turn_) RETURN_CAPABILITY(turn_);
-  void Load(uint64_t most_bytes) REQUIRES(turn_);
+  // At least one step, unless the device is out of service.
+  void Load(uint64_t most_bytes = UINT64_MAX) REQUIRES(turn_);
   void VoidRows() REQUIRES(turn_);
   void SetMark(std::optional<uint64_t> admitted_bytes, uint64_t change_bytes);
   bool WaitForBuffer();
@@ -112,6 +117,7 @@ class Engine {
   IndexLog log_ GUARDED_BY(turn_);
   Checkpointer checkpointer_ GUARDED_BY(turn_);
   std::unique_ptr<Loader> loader_ GUARDED_BY(turn_);  // Null once it is done.
+  bool loader_was_cut_short_ GUARDED_BY(turn_) = false;
 
   // It is taken before the turn, and covers the next two.
   Mutex checkpoint_mutex_;

@@ -145,8 +145,8 @@ EntryName FlashCache::NameOf(const EntryKey& key) const {
   return {key.kind, row ? 0 : key.group, hash & environment_.hash_mask};
 }
 
-// Each device admits a range of hashes in proportion to its size, or leaves it to the next that
-// works. Every device is asked for an entry, because the ranges move as devices come and go.
+// Each device admits a range of hashes in proportion to its size. It leaves that to the next if it
+// does not work, or is full while the next is not. So every device is asked for an entry.
 Engine& FlashCache::HomeOf(const EntryName& name) const {
   if (engines_.size() == 1) return *engines_.front();
   size_t home = 0;
@@ -155,9 +155,11 @@ Engine& FlashCache::HomeOf(const EntryName& name) const {
     if (place < device_bytes) break;
     place -= device_bytes;
   }
-  for (size_t step = 0; step < engines_.size(); ++step) {
-    Engine& engine = *engines_[(home + step) % engines_.size()];
-    if (engine.volume().writable()) return engine;
+  for (const bool must_have_room : {true, false}) {
+    for (size_t step = 0; step < engines_.size(); ++step) {
+      Engine& engine = *engines_[(home + step) % engines_.size()];
+      if (engine.takes_entries() && (engine.has_flash_to_spare() || !must_have_room)) return engine;
+    }
   }
   return *engines_[home];
 }
@@ -328,17 +330,20 @@ bool FlashCache::TakeCheckpoint(const std::function<std::optional<std::string>()
   const Gate::Pass pass = Enter();
   if (!pass) return false;
   std::vector<std::unique_lock<std::mutex>> locks;
-  std::vector<std::optional<Checkpoint>> checkpoints;
   uint64_t sequence = 0;
   for (const auto& engine : engines_) {
     locks.emplace_back(engine->checkpoint_mutex());
-    checkpoints.push_back(engine->BeginCheckpoint(kind));
     sequence = std::max(sequence, engine->next_checkpoint_sequence());
   }
+  // A flush of the database may be waiting, so the devices work side by side.
+  const bool at_once = environment_.background_thread;
+  std::vector<std::optional<Checkpoint>> checkpoints(engines_.size());
+  RunEach("warmstone:flash", engines_.size(), at_once,
+          [&](size_t i) { checkpoints[i] = engines_[i]->BeginCheckpoint(kind); });
   const std::optional<std::string> tag = make_tag();
   const uint64_t id = UniqueId64();
-  bool any_published = false;
-  for (size_t i = 0; i < engines_.size(); ++i) {
+  std::atomic<bool> any_published = false;
+  RunEach("warmstone:flash", engines_.size(), at_once, [&](size_t i) {
     std::optional<Checkpoint>& checkpoint = checkpoints[i];
     bool published = false;
     if (checkpoint && tag && tag->size() <= kMaxCheckpointTagBytes) {
@@ -347,9 +352,9 @@ bool FlashCache::TakeCheckpoint(const std::function<std::optional<std::string>()
       checkpoint->tag = *tag;
       published = engines_[i]->Publish(*checkpoint);
     }
+    if (published) any_published = true;
     engines_[i]->EndCheckpoint(checkpoint, published);
-    any_published |= published;
-  }
+  });
   return any_published;
 }
 

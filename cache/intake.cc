@@ -28,7 +28,7 @@ bool Intake::Offer(const EntryKey& key, const EntryName& name, std::string_view 
                ? Refuse(monitor.refused_by_budget, options, &OfferAccount::refused_by_budget)
                : Refuse(monitor.dropped, options, &OfferAccount::dropped);
   };
-  if (options.may_wait && parts_.index.loading()) parts_.wait_for_buffer();
+  if (options.warming && options.may_wait && parts_.index.loading()) parts_.wait_for_buffer();
   if (parts_.index.loading() || parts_.index.full() || !parts_.volume.writable() ||
       !(options.warming || parts_.volume.back_off().ShouldUse())) {
     return fail(Uptake::kNoRoom);
@@ -66,7 +66,7 @@ std::optional<Intake::Verdict> Intake::Judge(const EntryName& name, uint64_t byt
   }
   Candidate candidate =
       parts_.appraiser.Appraise(name.hash, name.kind, bytes, parts_.index.contents());
-  candidate.has_unused_flash = parts_.room.has_unused_flash;
+  candidate.has_unused_flash = parts_.room.unused_slots > 0;
   candidate.has_garbage = parts_.room.has_garbage;
   const int worth = candidate.heat / candidate.weight;
   if (options.skip_admission) return Verdict{Queue::kMain, std::max(worth, kWorthWithoutAdmission)};

@@ -11,7 +11,7 @@ namespace {
 bool OpenRow(const Query& query, std::string_view rows) {
   ByteReader page(rows);
   while (const std::optional<PageRow> row = TakeRow(page)) {
-    const bool matches = row->hash == static_cast<uint32_t>(query.name.hash);
+    const bool matches = row->hash == ShortHash(query.name.hash);
     if (matches && OpenValue(query.key, row->sealed, *query.value)) return true;
   }
   return false;

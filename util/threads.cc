@@ -42,6 +42,20 @@ Result<bool> RunWithin(Duration patience, std::function<void()> work) {
   });
 }
 
+void RunEach(const char* name, size_t count, bool at_once,
+             const std::function<void(size_t)>& work) {
+  std::vector<std::thread> threads(count);
+  for (size_t i = 0; i < count; ++i) {
+    const auto call = [&work, i] { IgnoringExceptions([&] { work(i); }); };
+    if (at_once && i + 1 < count)
+      IgnoringExceptions([&] { static_cast<void>(StartThread(threads[i], name, call)); });
+    if (!threads[i].joinable()) call();
+  }
+  for (std::thread& thread : threads) {
+    if (thread.joinable()) thread.join();
+  }
+}
+
 Status BackgroundTask::Start(const char* name, Duration period, std::function<bool()> work) {
   return StartThread(thread_, name, [this, period, work = std::move(work)] { Run(period, work); });
 }

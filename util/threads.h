@@ -22,6 +22,10 @@ Status StartThread(std::thread& thread, const char* name, std::function<void()> 
 // thread is left behind. Fails if it cannot be started. An exception from `work` only ends it.
 Result<bool> RunWithin(Duration patience, std::function<void()> work);
 
+// Calls work(i) for each i below `count`, and returns when all have ended. With `at_once`, each but
+// the last gets a thread if there is one to be had. An exception only ends its call.
+void RunEach(const char* name, size_t count, bool at_once, const std::function<void(size_t)>& work);
+
 // A thread that runs one function whenever it is woken, and at least once a period. The function
 // returns true to be run again at once. Wake() is safe from many threads, at any time.
 class BackgroundTask {

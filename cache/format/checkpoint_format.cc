@@ -55,6 +55,7 @@ std::string EncodeCheckpoint(const Checkpoint& checkpoint, uint32_t region_bytes
   for (const uint64_t* field : WideFieldsOf(checkpoint)) AppendFixed(body, *field);
   AppendFixed(body, checkpoint.row_shards);
   AppendFixed(body, checkpoint.block_shards);
+  AppendFixed(body, checkpoint.used_row_shards);
   AppendLink(body, checkpoint.last_chunk);
   AppendVarint(body, checkpoint.spare_slots.size());
   for (const uint32_t slot : checkpoint.spare_slots) AppendFixed(body, slot);
@@ -82,6 +83,7 @@ std::optional<Checkpoint> DecodeCheckpoint(std::string_view bytes, uint32_t regi
   for (uint64_t* field : WideFieldsOf(checkpoint)) *field = reader.Fixed<uint64_t>();
   checkpoint.row_shards = reader.Fixed<uint32_t>();
   checkpoint.block_shards = reader.Fixed<uint32_t>();
+  checkpoint.used_row_shards = {reader.Fixed<uint32_t>(), reader.Fixed<uint32_t>()};
   checkpoint.last_chunk = TakeLink(reader);
   checkpoint.spare_slots.resize(std::min<uint64_t>(reader.Varint(), Checkpoint::kMostSpareSlots));
   for (uint32_t& slot : checkpoint.spare_slots) slot = reader.Fixed<uint32_t>();
@@ -92,6 +94,8 @@ std::optional<Checkpoint> DecodeCheckpoint(std::string_view bytes, uint32_t regi
   checkpoint.tag = reader.Sized();
   const bool sensible =
       checkpoint.row_shards - 1 < kMostShards && checkpoint.block_shards - 1 < kMostShards &&
+      checkpoint.used_row_shards.first <= checkpoint.used_row_shards.end &&
+      checkpoint.used_row_shards.end <= checkpoint.row_shards &&
       checkpoint.log_start <= checkpoint.log_end && checkpoint.rows_start <= checkpoint.log_end;
   return reader.ok() && reader.rest().empty() && sensible ? std::optional(checkpoint)
                                                           : std::nullopt;

@@ -1,6 +1,7 @@
 // A checkpoint, and the chunks of the index log, whose end it names.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -36,6 +37,17 @@ struct OpenRegion {
   uint32_t written_bytes = 0;
 };
 
+// Shards by their numbers, from `first` up to but not including `end`.
+struct alignas(uint64_t) ShardRange {
+  bool Contains(uint32_t number) const { return number >= first && number < end; }
+  ShardRange With(uint32_t number) const {
+    return {first == end ? number : std::min(first, number), std::max(end, number + 1)};
+  }
+
+  uint32_t first = 0;
+  uint32_t end = 0;
+};
+
 struct IndexTotals {
   uint64_t blocks = 0;
   uint64_t block_bytes = 0;
@@ -55,6 +67,7 @@ struct Checkpoint {
 
   uint32_t row_shards = 0;
   uint32_t block_shards = 0;
+  ShardRange used_row_shards;
   IndexTotals totals;
 
   // A position counts the bytes of payload that the index log has ever held.

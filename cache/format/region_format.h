@@ -99,6 +99,9 @@ struct PageRow {
   std::string_view sealed;
 };
 
+// What a page keeps of a row's hash. The high bits have picked its shard.
+constexpr uint32_t ShortHash(uint64_t hash) { return static_cast<uint32_t>(hash); }
+
 void AppendRow(std::string& page, const PageRow& row);
 
 // Takes the next row off the body of a page.

@@ -43,7 +43,7 @@ bool BlockShard::Erase(const EntryName& name) {
 
 void BlockShard::EraseGroup(uint32_t group) {
   const MutexLock lock(mutex_);
-  if (commons_.loading && erased_groups_.size() < kMostErasedGroups)
+  if (commons_.stage != LoadStage::kDone && erased_groups_.size() < kMostErasedGroups)
     erased_groups_.push_back(group);
   const auto group_of = [](const Block& block) { return block.name.group; };
   RemoveIf({std::ranges::lower_bound(blocks_, group, {}, group_of),
@@ -172,7 +172,7 @@ void BlockShard::Count(Location location, int sign) {
 // The names of the blocks that have gone, and then the others with their locations.
 void BlockShard::Encode(bool whole, std::string& record) {
   std::vector<Name> names = std::exchange(changed_, {});
-  if (!commons_.loading) erased_groups_ = std::vector<uint32_t>();
+  if (commons_.stage == LoadStage::kDone) erased_groups_ = std::vector<uint32_t>();
   std::string gone;
   std::string held;
   const auto add = [&](const Name& name, const Block* block) REQUIRES(mutex_) {

@@ -38,6 +38,12 @@ bool Index::Shape::Suits(const Shape& wanted) const {
   return is_near(row_shards, wanted.row_shards) && is_near(block_shards, wanted.block_shards);
 }
 
+Index::Index(const Checkpoint& recovered, Regions& regions, WriteBuffers& buffers)
+    : shape_{recovered.row_shards, recovered.block_shards},
+      commons_{regions, buffers},
+      shards_(shape_.row_shards + shape_.block_shards),
+      used_row_shards_(recovered.used_row_shards) {}
+
 Index::~Index() {
   for (uint32_t number = 0; number < shard_count(); ++number) delete Existing(number);
 }
@@ -61,6 +67,9 @@ Shard& Index::operator[](uint32_t number) {
   if (shard != nullptr) return *shard;
   std::unique_ptr<Shard> made;
   if (number < shape_.row_shards) {
+    for (ShardRange used = used_row_shards_; !used.Contains(number);) {
+      if (used_row_shards_.compare_exchange_weak(used, used.With(number))) break;
+    }
     made = std::make_unique<RowShard>(number, commons_);
   } else {
     made = std::make_unique<BlockShard>(number, commons_);
@@ -84,7 +93,10 @@ Matches Index::Find(const EntryName& name, std::string* open_row) const {
 }
 
 bool Index::Erase(const EntryName& name) {
-  if (!loading() && Existing(NumberOf(name)) == nullptr) return false;
+  const uint32_t number = NumberOf(name);
+  const bool may_yet_load = commons_.stage == LoadStage::kShards &&
+                            (name.kind == EntryKind::kBlock || used_row_shards().Contains(number));
+  if (!may_yet_load && Existing(number) == nullptr) return false;
   return name.kind == EntryKind::kRow ? RowsOf(name).Erase(name) : BlocksOf(name).Erase(name);
 }
 

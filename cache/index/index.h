@@ -35,8 +35,7 @@ class Index {
     uint32_t block_shards = 0;
   };
 
-  Index(const Shape& shape, Regions& regions, WriteBuffers& buffers)
-      : shape_(shape), commons_{regions, buffers}, shards_(shape.row_shards + shape.block_shards) {}
+  Index(const Checkpoint& recovered, Regions& regions, WriteBuffers& buffers);
   Index(const Index&) = delete;
   Index& operator=(const Index&) = delete;
   ~Index();
@@ -44,8 +43,10 @@ class Index {
   void SetShare(const DeviceShare& share);
 
   const Shape& shape() const { return shape_; }
+  // No row shard outside it exists, or has records in the log.
+  ShardRange used_row_shards() const { return used_row_shards_; }
   ShardCommons& commons() { return commons_; }
-  bool loading() const { return commons_.loading; }
+  bool loading() const { return commons_.stage != LoadStage::kDone; }
   uint32_t shard_count() const { return static_cast<uint32_t>(shards_.size()); }
   uint32_t NumberOf(const EntryName& name) const;
   // A shard is made when it is first needed.
@@ -74,6 +75,7 @@ class Index {
   // Full: nothing may be added. Crowded: time to evict a region.
   bool full() const { return memory_bytes() >= limit_bytes_ / 64 * 63; }
   bool crowded() const { return memory_bytes() >= crowded_bytes(); }
+  uint64_t limit_bytes() const { return limit_bytes_; }
   uint64_t crowded_bytes() const { return limit_bytes_ / 16 * 15; }
   // Rows have to leave room for the blocks that would fill the rest of the flash.
   bool has_too_many_rows() const { return rows().index_bytes >= RowAllowanceBytes(); }
@@ -88,6 +90,7 @@ class Index {
   const Shape shape_;
   ShardCommons commons_;
   LazyArray<std::atomic<Shard*>, 512> shards_;
+  std::atomic<ShardRange> used_row_shards_;
   std::atomic<uint64_t> limit_bytes_ = 0;
 };
 

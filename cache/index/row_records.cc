@@ -92,7 +92,7 @@ void RowShard::Encode(bool whole, std::string& record) {
   const std::vector<uint32_t> freed_pages = std::exchange(freed_pages_, {});
   unsaved_rows_ = 0;
   for (const UnsavedPage& unsaved : unsaved_pages_) unsaved_rows_ += pages_[unsaved.page].count();
-  if (!unsaved_pages_.empty()) ListsChanges();
+  if (!unsaved_pages_.empty()) BeginChange();  // They are for the next record.
   if (pages.empty() && (whole || (erased.empty() && freed_pages.empty()))) return;
   AppendNumbers(record, whole ? std::vector<uint32_t>() : erased);
   AppendNumbers(record, whole ? std::vector<uint32_t>() : freed_pages);
@@ -169,7 +169,7 @@ void RowShard::Restore(std::span<const ShardRecord> records) {
       const Location location = regions_.TakeSaved(saved_location);
       if (!location || saved.rows.size() > location.count() * kSavedRowBytes ||
           location.count() == 0) {
-        WillChangeWholly();
+        List(freed_pages_, static_cast<uint32_t>(saved.page));
         continue;
       }
       const auto page = static_cast<uint32_t>(saved.page);

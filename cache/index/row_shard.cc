@@ -11,15 +11,11 @@ using enum WriteBuffers::Origin;
 
 constexpr size_t kPageBodyBytes = kPageBytes - kItemHeaderBytes;
 constexpr size_t kOpenPageStepBytes = 256;
-constexpr size_t kMostDoubts = 1024;
-constexpr size_t kMostAbsentHashes = 32;
 constexpr size_t kMostTables = 3;
 // A full shard then has a false match for one absent key in so many.
 constexpr uint64_t kFingerprintsPerRow = 25;
 // Larger rows can afford to have fewer.
 constexpr uint64_t kLargestPlannedRowBytes = 256;
-
-uint32_t ShortHash(uint64_t hash) { return static_cast<uint32_t>(hash); }
 
 // The bytes of one row, as the regions count them.
 uint32_t ShareOf(Location page) { return page.bytes() / std::max(page.count(), 1U); }
@@ -48,43 +44,21 @@ bool RowShard::Erase(const EntryName& name) {
   const MutexLock lock(mutex_);
   if (std::ranges::count(absent_, hash) > 0) return false;
   bool was_here = EraseOpen(hash);
-  bool listed = false;
-  const auto list = [&]() REQUIRES(mutex_) {
-    if (!std::exchange(listed, true) && ListsChanges()) erased_.push_back(hash);
-  };
-  if (!loaded()) list();
-  // The row that an earlier doubt would bring back may be this very one.
-  std::erase_if(doubts_, [&](const Doubt& doubt) {
-    const uint32_t other = ShortHash(doubt.erased_hash);
-    return other != hash && FingerprintTable::FingerprintOf(other, doubt.group_count) ==
-                                FingerprintTable::FingerprintOf(hash, doubt.group_count);
-  });
+  CancelDoubtsAround(name.hash);
+  bool matched = false;
   for (FingerprintTable& table : tables_) {
     const uint32_t fingerprint = table.FingerprintOf(hash);
     for (uint32_t value = 0; table.Find(fingerprint, {&value, 1}) > 0;) {
-      list();
+      if (!std::exchange(matched, true)) List(erased_, hash);
       table.Erase({fingerprint, value});
       Count(value, -1);
-      if (doubts_.size() == kMostDoubts) {
-        was_here = true;
-        continue;
-      }
-      commons_.with_doubts.AddOnce(*this, has_doubts_);
-      doubts_.push_back(
-          {name.hash, PageOf(value), table.group_count(), StateOf(value), ++doubts_so_far_});
+      was_here |= !AddDoubt(name.hash, value, table.group_count());
     }
   }
-  if (listed && loaded()) {
-    if (absent_.size() == kMostAbsentHashes) absent_.erase(absent_.begin());
-    absent_.push_back(hash);
-  }
-  if (listed || was_here) Book();
+  if (matched) NoteAbsent(hash);
+  if (!loaded()) List(erased_, hash);
+  Book();
   return was_here;
-}
-
-bool RowShard::HasDoubtAbout(const EntryName& name) const {
-  const MutexLock lock(mutex_);
-  return std::ranges::count(doubts_, name.hash, &Doubt::erased_hash) > 0;
 }
 
 Matches RowShard::Find(const EntryName& name, std::string* open_row) {
@@ -153,7 +127,7 @@ void RowShard::Evict(const Item& item, Location location, Eviction& eviction) {
   // The page goes before any row is written again, which may need memory or the page's number.
   std::array<std::pair<PageRow, EntryState>, Location::kMaxCount> live;
   size_t live_count = 0;
-  if (ListsChanges()) freed_pages_.push_back(page);
+  List(freed_pages_, page);
   ByteReader rows(item.body);
   for (std::optional<PageRow> row; live_count < live.size() && (row = TakeRow(rows));) {
     if (const EntryState state = Take(row->hash, page); state != kDead)
@@ -195,57 +169,6 @@ bool RowShard::ClosePages() {
   if (!closed) commons_.with_open_pages.AddOnce(*this, has_open_pages_);
   Book();
   return closed;
-}
-
-void RowShard::SettleDoubts(Volume& volume, const std::function<void(uint64_t)>& was_cached) {
-  struct Inquiry {
-    uint64_t serial;
-    Sighting page;
-    std::string bytes;
-  };
-  std::vector<Inquiry> inquiries;
-  MutexLock lock(mutex_);
-  has_doubts_ = false;
-  for (const Doubt& doubt : doubts_) {
-    inquiries.push_back(
-        {doubt.serial, {pages_[doubt.page], regions_.Of(pages_[doubt.page]).stamp}, {}});
-  }
-  lock.unlock();
-
-  std::vector<ReadRequest> reads;
-  for (Inquiry& inquiry : inquiries) {
-    if (auto read = regions_.PrepareRead(inquiry.page, inquiry.bytes)) reads.push_back(*read);
-  }
-  volume.ReadBatch(reads);
-
-  for (const Inquiry& inquiry : inquiries) {
-    const std::optional<Item> page = regions_.Decode(inquiry.page, inquiry.bytes);
-    const MutexLock relock(mutex_);
-    const auto found = std::ranges::find(doubts_, inquiry.serial, &Doubt::serial);
-    if (found == doubts_.end()) continue;
-    const Doubt doubt = *found;
-    doubts_.erase(found);
-    if (doubts_.empty()) doubts_ = std::vector<Doubt>();
-    if (page && Settle(doubt, page->body)) was_cached(doubt.erased_hash);
-    Book();
-  }
-}
-
-// Returns whether the erased row was in the page.
-bool RowShard::Settle(const Doubt& doubt, std::string_view rows) {
-  const uint32_t hash = ShortHash(doubt.erased_hash);
-  const EntryFate fate{regions_.Of(pages_[doubt.page]).queue, doubt.state};
-  bool found = false;
-  ByteReader page(rows);
-  while (const std::optional<PageRow> row = TakeRow(page)) {
-    if (row->hash == hash) {
-      found = true;
-    } else if (FingerprintTable::FingerprintOf(row->hash, doubt.group_count) ==
-               FingerprintTable::FingerprintOf(hash, doubt.group_count)) {
-      Append(*row, fate, kNew);
-    }
-  }
-  return found;
 }
 
 uint64_t RowShard::Trim() {
@@ -332,7 +255,7 @@ Uptake RowShard::Close(Queue queue, WriteBuffers::Origin origin) {
   UnsavedPage unsaved{page, table.group_count(), {}};
   for (const OpenPage::Row& row : open.rows)
     unsaved.fingerprints.push_back(table.FingerprintOf(row.hash));
-  const bool listed = ListsChanges();
+  const bool listed = BeginChange();
   if (listed) ReserveInSteps(unsaved_pages_, 1, 3);
 
   Location location;
@@ -422,7 +345,7 @@ uint64_t RowShard::DropPages(const std::function<bool(uint32_t page)>& doomed) {
     is_doomed[page] = true;
   }
   if (pages.empty()) return 0;
-  WillChangeWholly();
+  for (const uint32_t page : pages) List(freed_pages_, page);
   uint64_t count = 0;
   for (FingerprintTable& table : tables_) {
     std::vector<Entry> entries = table.Entries();
@@ -439,7 +362,12 @@ uint64_t RowShard::DropPages(const std::function<bool(uint32_t page)>& doomed) {
   return count;
 }
 
-bool RowShard::ListsChanges() {
+void RowShard::List(std::vector<uint32_t>& changes, uint32_t change) {
+  if (BeginChange()) changes.push_back(change);
+}
+
+// As WillChange(). The lists go once a whole record is to take their place.
+bool RowShard::BeginChange() {
   if (WillChange(erased_.size() + freed_pages_.size() + unsaved_rows_)) return true;
   erased_ = std::vector<uint32_t>();
   freed_pages_ = std::vector<uint32_t>();
@@ -453,7 +381,8 @@ Usage<uint64_t> RowShard::Measure() const {
       .live_bytes = live_bytes_,
       .index_bytes = sizeof *this + BytesOf(pages_) + BytesOf(tables_) + BytesOf(absent_),
       .buffer_bytes = BytesOf(erased_) + BytesOf(freed_pages_) + BytesOf(unsaved_pages_) +
-                      unsaved_rows_ * sizeof(uint32_t) + BytesOf(doubts_)};
+                      unsaved_rows_ * sizeof(uint32_t) + BytesOf(doubts_),
+      .doubts = doubts_.size()};
   for (const OpenPage& open : open_) {
     usage.buffered_entries += open.rows.size();
     usage.live_bytes += open.bytes.size();

@@ -14,9 +14,13 @@ namespace warmstone {
 // queue, and go to flash a page at a time. A shard has only about a thousand pages, so a row needs
 // ten bits to name its page, seven for a fingerprint and one for a credit.
 //
-// The invariant on which fresh rows rest: a row is live only while its fingerprint leads to its
-// page. Erasing a hash removes every such fingerprint, and so leaves no live row with that key. It
-// may take an innocent row with it. The writer then reads the page, and brings that row back.
+// Fresh rows rest on two invariants:
+// - A row is live only while its fingerprint leads to its page. Erasing a hash removes every such
+//   fingerprint, and so leaves no live row with that key.
+// - Whatever leaves the tables is listed for the next record, or makes that a whole one. For an
+//   erase that finds nothing lists nothing, and so the log must have no row that DRAM lacks.
+//
+// An erase may take an innocent row with it. The writer then reads the page, and brings it back.
 class RowShard final : public Shard {
  public:
   // The flash whose rows make one shard.
@@ -26,7 +30,7 @@ class RowShard final : public Shard {
 
   // A row of that key that is here already must have the same value.
   Uptake Add(const EntryName& name, std::string_view sealed, Queue queue);
-  // True if the row was here for sure. If that is in doubt, SettleDoubts() tells later.
+  // True if the row was here for sure. If that is in doubt, Settle() tells later.
   bool Erase(const EntryName& name);
   bool HasDoubtAbout(const EntryName& name) const;
 
@@ -40,9 +44,16 @@ class RowShard final : public Shard {
   // Hands the open pages to the write buffers, however little they hold. False if one found no
   // room.
   bool ClosePages();
-  // Reads the pages of the rows that erases have taken. `was_cached` gets the hash of each erased
-  // key whose row that was.
-  void SettleDoubts(Volume& volume, const std::function<void(uint64_t hash)>& was_cached);
+  // The page of a row that an erase has taken, which the caller reads into `bytes`.
+  struct Inquiry {
+    RowShard* shard;
+    uint64_t serial;
+    Sighting page;
+    std::string bytes;
+  };
+  void AddInquiries(std::vector<Inquiry>& inquiries);
+  // Returns the erased key's hash, if the row was that key's.
+  std::optional<uint64_t> Settle(const Inquiry& inquiry);
   // Frees index memory without any I/O. Of the next few pages, it forgets the rows without a
   // credit, and takes the credits of the others. Returns how many it forgot.
   uint64_t Trim();
@@ -90,9 +101,14 @@ class RowShard final : public Shard {
   void Count(uint32_t value, int64_t rows) REQUIRES(mutex_);
   void FreePage(uint32_t page) REQUIRES(mutex_);
   uint64_t DropPages(const std::function<bool(uint32_t page)>& doomed) REQUIRES(mutex_);
-  bool Settle(const Doubt& doubt, std::string_view rows) REQUIRES(mutex_);
-  bool ListsChanges() REQUIRES(mutex_);
+  void List(std::vector<uint32_t>& changes, uint32_t change) REQUIRES(mutex_);
+  bool BeginChange() REQUIRES(mutex_);
   Usage<uint64_t> Measure() const override REQUIRES(mutex_);
+
+  // In row_doubts.cc. AddDoubt() returns false if there are too many.
+  bool AddDoubt(uint64_t erased_hash, uint32_t value, uint32_t group_count) REQUIRES(mutex_);
+  void CancelDoubtsAround(uint64_t erased_hash) REQUIRES(mutex_);
+  void NoteAbsent(uint32_t hash) REQUIRES(mutex_);
 
   // In row_records.cc.
   void Encode(bool whole, std::string& record) override REQUIRES(mutex_);

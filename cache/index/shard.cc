@@ -114,6 +114,7 @@ void Shard::Book() {
   book(total.index_bytes, now.index_bytes, booked_.index_bytes);
   book(total.buffered_entries, now.buffered_entries, booked_.buffered_entries);
   book(total.buffer_bytes, now.buffer_bytes, booked_.buffer_bytes);
+  book(total.doubts, now.doubts, booked_.doubts);
 }
 
 }  // namespace warmstone

@@ -41,13 +41,21 @@ struct Usage {
   Count index_bytes = 0;
   Count buffered_entries = 0;  // Rows in open pages.
   Count buffer_bytes = 0;      // Open pages, and changes that wait for a checkpoint.
+  Count doubts = 0;
+};
+
+// How far an index has come since it was opened.
+enum class LoadStage : uint8_t {
+  kShards,  // Some may still get their records from the log.
+  kSlots,   // It is not known yet which slots are free, or have been overwritten.
+  kDone,
 };
 
 // What the shards of one index share.
 struct ShardCommons {
   Regions& regions;
   WriteBuffers& buffers;
-  std::atomic<bool> loading = true;
+  std::atomic<LoadStage> stage = LoadStage::kShards;
   std::atomic<uint64_t> row_shard_bytes = 0;  // The flash that the rows of one shard may fill.
   std::array<Usage<std::atomic<uint64_t>>, 2> usage{};  // By kind.
   ShardQueue unsaved{};
@@ -140,7 +148,7 @@ class Shard {
   virtual Usage<uint64_t> Measure() const REQUIRES(mutex_) = 0;
 
   // Until then it holds nothing, and has to remember every erase.
-  bool loaded() const REQUIRES(mutex_) { return loaded_ || !commons_.loading; }
+  bool loaded() const REQUIRES(mutex_) { return loaded_ || commons_.stage != LoadStage::kShards; }
   // Called before a change, so that a lack of memory cannot leave one unsaved. Returns whether the
   // change is to be listed: a whole record takes the place of too many.
   bool WillChange(size_t listed_changes) REQUIRES(mutex_);

@@ -9,6 +9,8 @@ namespace {
 
 constexpr int64_t kWholeBytesPerChangedByte = 3;
 constexpr int64_t kMostOwedBytes = 64 * kMiB;
+// Loading holds the changes in DRAM until it meets their shard's whole record.
+constexpr uint64_t kMostLogPerIndexByte = 3;
 constexpr uint64_t kMostCreditBytes = 8 * kMiB;
 // A page that is closed early costs the index as much as a full one. So a routine checkpoint closes
 // only those of a few shards, unless a crash would then lose more than this part of the rows.
@@ -25,6 +27,7 @@ std::optional<Checkpoint> Checkpointer::Save(CheckpointKind kind) {
   holds_record_ = false;
   change_bytes_ = 0;
   const bool loaded = !index_.loading();
+  if (!log_.Write(/*all=*/true, SlotSource())) return std::nullopt;  // What the last call left.
   if (loaded) log_.TopUpSpareSlots(SlotSource());
   // Finding a slot for the log may evict, which changes the index again.
   for (int pass = 0; pass < kMostPasses; ++pass) {
@@ -53,7 +56,7 @@ void Checkpointer::FreeSlotsBefore(const Checkpoint& checkpoint) {
 
 void Checkpointer::VoidRows() {
   log_.VoidRows();
-  for (uint32_t number = 0; number < index_.shape().row_shards; ++number) {
+  for (auto [number, end] = index_.used_row_shards(); number < end; ++number) {
     if (Shard* const shard = index_.Existing(number)) static_cast<RowShard*>(shard)->Clear();
   }
 }
@@ -61,14 +64,16 @@ void Checkpointer::VoidRows() {
 void Checkpointer::Flush(CheckpointKind kind) {
   const uint64_t admitted_bytes = index_.commons().buffers.admitted_bytes();
   const uint64_t new_bytes = admitted_bytes - std::exchange(admitted_bytes_, admitted_bytes);
-  writer_.Flush(std::min(new_bytes / kSmallRowBytes, kMostShardsClosedEarly),
-                kind == CheckpointKind::kLast ? 0 : index_.totals().rows / kRowsPerUnsavedRow);
+  writer_.Flush({.least_shards = std::min(new_bytes / kSmallRowBytes, kMostShardsClosedEarly),
+                 .most_rows_left = kind == CheckpointKind::kLast
+                                       ? 0
+                                       : index_.totals().rows / kRowsPerUnsavedRow});
 }
 
 bool Checkpointer::SaveChanges() {
   ShardQueue& unsaved = index_.commons().unsaved;
   const uint64_t begin = log_.end();
-  bool written = log_.Write(/*all=*/false, SlotSource());
+  bool written = true;
   for (size_t left = unsaved.size(); written && left > 0; --left) {
     written = Save(*unsaved.Take(), Shard::Saving::kChanges);
   }
@@ -81,7 +86,8 @@ bool Checkpointer::SaveOldest() {
   for (Shard* shard = log_.Oldest(); shard != nullptr && shard->log_position < begin;
        shard = log_.Oldest()) {
     const bool affordable = owed_bytes_ > 0 && budget_.CouldSpare(shard->index_bytes() * 3 / 2);
-    if (!affordable && !log_.MustMoveOn(*shard)) return true;
+    if (!affordable && !log_.MustMoveOn(*shard, kMostLogPerIndexByte * index_.limit_bytes()))
+      return true;
     const uint64_t before = log_.end();
     if (!Save(*shard, Shard::Saving::kWhole)) return false;
     owed_bytes_ -= static_cast<int64_t>(log_.end() - before);
@@ -120,6 +126,7 @@ Checkpoint Checkpointer::Describe() const {
   Checkpoint checkpoint;
   checkpoint.row_shards = index_.shape().row_shards;
   checkpoint.block_shards = index_.shape().block_shards;
+  checkpoint.used_row_shards = index_.used_row_shards();
   log_.Describe(checkpoint);
   // In this order, a region that opens or fills meanwhile is past the horizon or is listed.
   WriteBuffers& buffers = index_.commons().buffers;

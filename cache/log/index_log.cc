@@ -12,6 +12,7 @@ constexpr uint32_t kMostChunkBytes = 256 * kKiB;
 // After a record come its length, and its shard's number with whether it is whole.
 constexpr size_t kTrailerBytes = 8;
 constexpr uint32_t kSlotsPerSpare = 512;
+constexpr int kReadAttempts = 3;
 
 }  // namespace
 
@@ -110,9 +111,10 @@ void IndexLog::VisitOldest(const std::function<bool(Shard&)>& visit) {
   }
 }
 
-bool IndexLog::MustMoveOn(const Shard& oldest) const {
+bool IndexLog::MustMoveOn(const Shard& oldest, uint64_t most_bytes) const {
   const auto first_needed = std::ranges::upper_bound(pieces_, oldest.log_position, {}, &Piece::end);
-  return oldest.log_position < cut_off_before_ || pieces_.end() - first_needed > slot_count_ / 2;
+  return oldest.log_position < cut_off_before_ || end() - oldest.log_position > most_bytes ||
+         pieces_.end() - first_needed > slot_count_ / 2;
 }
 
 void IndexLog::DropUnneeded() {
@@ -160,7 +162,11 @@ uint32_t IndexLogReader::ReadChunk(IndexLog& log, const Visit& visit) {
     return 0;
   }
   std::string bytes(link.bytes, '\0');
-  if (!volume_.Read(volume_.layout().SlotOffset(link.slot) + link.offset, bytes)) return 0;
+  // All that lies before it depends on this read.
+  for (int attempt = 1; !volume_.Read(volume_.layout().SlotOffset(link.slot) + link.offset, bytes);
+       ++attempt) {
+    if (attempt == kReadAttempts) return 0;
+  }
   const std::optional<Chunk> chunk = DecodeChunk(bytes, link);
   if (!chunk || unparsed_.size() + chunk->payload.size() > position_) return 0;
   log.AdoptChunk(link, position_ - unparsed_.size());

@@ -31,6 +31,7 @@ class IndexLog {
   void Describe(Checkpoint& checkpoint) const;
 
   uint64_t end() const { return written_end_ + pending_.size(); }
+  bool lacks_slot() const { return next_offset_ == region_bytes_ && spare_slots_.empty(); }
   uint64_t rows_start() const { return rows_start_; }
   void VoidRows() { rows_start_ = end(); }
 
@@ -38,9 +39,9 @@ class IndexLog {
   Shard* Oldest();
   // Calls `visit` for shards in that order, until it returns false.
   void VisitOldest(const std::function<bool(Shard&)>& visit);
-  // Whether that shard has to be saved whole, whatever it costs: the log has grown to half of the
-  // device, or lies past its end.
-  bool MustMoveOn(const Shard& oldest) const;
+  // Whether that shard has to be saved whole, whatever it costs: the log has grown past
+  // `most_bytes` or half of the device, or lies past its end.
+  bool MustMoveOn(const Shard& oldest, uint64_t most_bytes) const;
   void DropUnneeded();
   // The slots that hold nothing from `start` on.
   std::vector<uint32_t> ReleaseSlotsBefore(uint64_t start);

@@ -9,6 +9,8 @@ namespace {
 
 constexpr uint32_t kSlotsPerStep = 64;
 constexpr uint32_t kShardsPerStep = 64;
+// Nothing is admitted meanwhile. A crash leaves far less, but a damaged log may leave it all.
+constexpr uint64_t kMostSalvagedBytes = 8 * kGiB;
 // Of visiting a slot or a shard that needs no read.
 constexpr uint64_t kCostOfVisitBytes = 64;
 
@@ -48,7 +50,7 @@ void Loader::Begin(Phase phase) {
 
 uint64_t Loader::ReadLog() {
   const uint32_t bytes = reader_.ReadChunk(log_, std::bind_front(&Loader::TakeRecord, this));
-  if (bytes > 0) return bytes;
+  if (bytes > 0 || !volume_.readable()) return bytes;
   if (!reader_.has_read_all()) {
     if (found_.remark.empty()) found_.remark = "a part of its index was unsound";
     found_.checkpoint.region_horizon = 0;
@@ -95,6 +97,7 @@ uint64_t Loader::LoadRestOfShards() {
   log_.SortShards();
   is_for_log_.resize(volume_.layout().slot_count());
   for (const uint32_t slot : log_.Slots()) is_for_log_[slot] = true;
+  index_.commons().stage = LoadStage::kSlots;
   Begin(Phase::kHeaders);
   return 0;
 }
@@ -111,6 +114,10 @@ uint64_t Loader::ReadHeaders() {
     reads.push_back({layout.SlotOffset(slot), into, {}});
   }
   volume_.ReadBatch(reads);
+  if (!volume_.readable()) {
+    next_ = first;
+    return 0;
+  }
   for (uint32_t slot = first; slot < next_; ++slot) {
     const bool read = slot < end_of_old && reads[slot - first].status.ok() && !is_for_log_[slot];
     const std::string_view header =
@@ -162,7 +169,8 @@ uint64_t Loader::ReadUnknownRegion() {
     const SoundRegion& sound = sound_[sound_.size() - ++next_];
     const uint32_t slot = sound.slot;
     const RegionHeader& header = sound.header;
-    if (!sound.unknown_from || index_.crowded()) continue;
+    if (!sound.unknown_from || index_.crowded() || salvaged_bytes_ >= kMostSalvagedBytes) continue;
+    salvaged_bytes_ += regions_.region_bytes();
     std::string image;
     if (!ReadSlot(volume_, slot, image)) continue;
     Region& region = regions_[slot];
@@ -187,17 +195,16 @@ uint64_t Loader::ReadUnknownRegion() {
 
 uint64_t Loader::HandOver() {
   constexpr uint32_t kRegionsPerStep = 1024;
-  for (const uint32_t end = std::min(next_ + kRegionsPerStep, regions_.count()); next_ < end;
-       ++next_) {
-    Region& region = regions_[next_];
-    if (region.queued) continue;
-    region.slot = kNoSlot;
-    index_.commons().buffers.Recycle(next_);
-    if (next_ < is_for_log_.size() && !is_for_log_[next_]) writer_.free_slots().AddUnused(next_);
+  for (const uint32_t end = std::min(next_ + kRegionsPerStep, regions_.count()); next_ < end;) {
+    const uint32_t number = next_++;  // A lack of memory may lose one, but must not give it twice.
+    if (regions_[number].queued) continue;
+    regions_[number].slot = kNoSlot;
+    index_.commons().buffers.Recycle(number);
+    if (number < is_for_log_.size() && !is_for_log_[number]) writer_.free_slots().AddUnused(number);
   }
   if (next_ == regions_.count()) {
     writer_.Survey();
-    index_.commons().loading = false;
+    index_.commons().stage = LoadStage::kDone;
     Report();
   }
   return kRegionsPerStep * kCostOfVisitBytes;

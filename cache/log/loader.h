@@ -30,7 +30,8 @@ class Loader {
   Loader(Volume& volume, Index& index, IndexLog& log, RegionWriter& writer, Monitor& monitor,
          Found found);
 
-  // Returns what the step cost, in bytes read or their equal. The last logs one line.
+  // Returns what the step cost, in bytes read or their equal. The last logs one line. One that
+  // meets a device out of service is taken again by the next call.
   uint64_t Step();
   bool done() const { return !index_.loading(); }
 
@@ -81,6 +82,7 @@ class Loader {
   uint64_t next_sequence_ = found_.checkpoint.region_horizon;
   bool has_lost_regions_ = false;
   uint64_t unsound_regions_ = 0;
+  uint64_t salvaged_bytes_ = 0;
 };
 
 }  // namespace warmstone

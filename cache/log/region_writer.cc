@@ -30,7 +30,7 @@ RegionWriter::~RegionWriter() { services_.budget.Release(buffers_.UnchargedBytes
 bool RegionWriter::Step() {
   // Each gets a turn, so that a steady inflow starves none.
   bool worked = evictor_.Sweep();
-  worked |= SettleDoubtsOfOneShard();
+  worked |= SettleDoubts();
   worked |= TrimRows();
   if (!buffers_.Full().empty()) return WriteOldestFull() || worked;
   if (!index_.crowded() || worked) return worked;
@@ -39,26 +39,31 @@ bool RegionWriter::Step() {
   return !buffers_.Full().empty();
 }
 
-void RegionWriter::Flush(size_t least_shards, uint64_t most_rows) {
-  ShardCommons& commons = index_.commons();
-  for (size_t left = commons.with_doubts.size(); left > 0; --left) SettleDoubtsOfOneShard();
+void RegionWriter::Flush(Closing closing) {
+  ShardQueue& with_open_pages = index_.commons().with_open_pages;
+  SettleDoubts();
   // Making room may put rows in open pages again.
-  for (int round = 0; round < kMaxFruitlessEvictions; ++round) {
-    const size_t count = commons.with_open_pages.size();
+  for (int round = 0; round < kMaxFruitlessEvictions && volume_.writable(); ++round) {
+    const size_t count = with_open_pages.size();
     for (size_t done = 0; done < count; ++done) {
-      if (done >= least_shards && index_.buffered_rows() <= most_rows) break;
-      const bool closed = static_cast<RowShard*>(commons.with_open_pages.Take())->ClosePages();
-      while (!buffers_.Full().empty() && WriteOldestFull() && !closed) {
+      if (done >= closing.least_shards && index_.buffered_rows() <= closing.most_rows_left) break;
+      const bool closed = static_cast<RowShard*>(with_open_pages.Take())->ClosePages();
+      bool wrote = false;
+      while (!buffers_.Full().empty() && WriteOldestFull()) {
+        wrote = true;
+        if (closed) break;
       }
+      if (!closed && !wrote) break;
     }
     WriteBuffered();
-    least_shards = 0;
-    if (index_.buffered_rows() <= most_rows) return;
+    closing.least_shards = 0;
+    if (index_.buffered_rows() <= closing.most_rows_left) return;
   }
 }
 
 void RegionWriter::Survey() {
-  room_.has_unused_flash = free_slots_.has_unused();
+  room_.unused_slots = free_slots_.unused_count();
+  room_.index_binds = index_.memory_bytes() >= index_.crowded_bytes() / 16 * 15;
   const uint64_t live_bytes = index_.contents().live_bytes;
   const auto [least, most] = std::minmax(live_bytes, surveyed_live_bytes_);
   if (most - least <= queues_.sizes().total() * regions_.region_bytes() / 256) return;
@@ -69,7 +74,7 @@ void RegionWriter::Survey() {
 std::optional<uint32_t> RegionWriter::TakeSlot() {
   std::optional<uint32_t> slot = free_slots_.Take();
   if (!slot && EvictOne(/*for_index=*/false)) slot = free_slots_.Take();
-  room_.has_unused_flash = free_slots_.has_unused();
+  room_.unused_slots = free_slots_.unused_count();
   return slot;
 }
 
@@ -156,16 +161,30 @@ bool RegionWriter::EvictOne(bool for_index) {
   return true;
 }
 
-bool RegionWriter::SettleDoubtsOfOneShard() {
-  Shard* const shard = index_.commons().with_doubts.Take();
-  if (shard != nullptr) static_cast<RowShard*>(shard)->SettleDoubts(volume_, was_cached_);
-  return shard != nullptr;
+bool RegionWriter::SettleDoubts() {
+  constexpr size_t kInquiriesPerStep = 256;
+  std::vector<RowShard::Inquiry> inquiries;
+  ShardQueue& shards = index_.commons().with_doubts;
+  for (size_t left = shards.size(); left > 0 && inquiries.size() < kInquiriesPerStep; --left) {
+    static_cast<RowShard*>(shards.Take())->AddInquiries(inquiries);
+  }
+  std::vector<ReadRequest> reads;
+  for (RowShard::Inquiry& inquiry : inquiries) {
+    if (auto read = regions_.PrepareRead(inquiry.page, inquiry.bytes)) reads.push_back(*read);
+  }
+  if (!reads.empty()) volume_.ReadBatch(reads);
+  for (const RowShard::Inquiry& inquiry : inquiries) {
+    if (const std::optional<uint64_t> hash = inquiry.shard->Settle(inquiry)) was_cached_(*hash);
+  }
+  return inquiries.size() >= kInquiriesPerStep;
 }
 
 bool RegionWriter::TrimRows() {
-  constexpr uint32_t kMostShardsPerStep = 32;
-  for (uint32_t tried = 0; tried < kMostShardsPerStep && index_.has_too_many_rows(); ++tried) {
-    next_trimmed_shard_ = (next_trimmed_shard_ + 1) % index_.shape().row_shards;
+  constexpr uint32_t kMostShardsPerStep = 256;
+  const ShardRange used = index_.used_row_shards();
+  for (uint32_t left = std::min(kMostShardsPerStep, used.end - used.first);
+       left > 0 && index_.has_too_many_rows(); --left) {
+    if (!used.Contains(++next_trimmed_shard_)) next_trimmed_shard_ = used.first;
     Shard* const shard = index_.Existing(next_trimmed_shard_);
     const uint64_t count = shard != nullptr ? static_cast<RowShard*>(shard)->Trim() : 0;
     services_.monitor.evicted.Add(count);

@@ -12,7 +12,8 @@ namespace warmstone {
 
 // Whether new entries would fill unused flash, or garbage, and so displace nothing.
 struct Room {
-  std::atomic<bool> has_unused_flash = false;
+  std::atomic<size_t> unused_slots = 0;
+  std::atomic<bool> index_binds = false;
   std::atomic<bool> has_garbage = false;
 };
 
@@ -20,7 +21,7 @@ struct Room {
 // lookup or offer ever waits for it. Not thread-safe.
 class RegionWriter {
  public:
-  // `was_cached` is as for RowShard::SettleDoubts().
+  // `was_cached` gets the hash of each erased row that turns out to have been here.
   RegionWriter(Volume& volume, Index& index, Room& room, const Services& services,
                std::function<void(uint64_t hash)> was_cached);
   RegionWriter(const RegionWriter&) = delete;
@@ -30,9 +31,14 @@ class RegionWriter {
   // Writes or evicts one region, or tidies a few shards. False if nothing is due, or nothing can be
   // done.
   bool Step();
-  // Has at least `least_shards` close their open pages, and more until no more than `most_rows` are
-  // left in any. Then writes what is buffered, regions that are still being filled included.
-  void Flush(size_t least_shards, uint64_t most_rows);
+  // Which open pages a flush closes: those of so many shards, and more while too many rows are
+  // left.
+  struct Closing {
+    size_t least_shards = 0;
+    uint64_t most_rows_left = UINT64_MAX;
+  };
+  // Writes what is buffered, regions that are still being filled included.
+  void Flush(Closing closing);
   // Brings the room up to date with what has been erased.
   void Survey();
 
@@ -48,7 +54,7 @@ class RegionWriter {
   bool Advance(WriteBuffer& buffer);
   bool Write(WriteBuffer& buffer, Region& region);
   bool EvictOne(bool for_index);
-  bool SettleDoubtsOfOneShard();
+  bool SettleDoubts();
   bool TrimRows();
 
   Volume& volume_;

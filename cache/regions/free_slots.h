@@ -31,8 +31,7 @@ class FreeSlots {
     return slot;
   }
 
-  bool has_unused() const { return !unused_.empty(); }
-  size_t size() const { return unused_.size() + in_transit_.size() + suspects_.size(); }
+  size_t unused_count() const { return unused_.size(); }
 
  private:
   struct Suspect {

@@ -9,6 +9,7 @@
 #include <optional>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "db/sst/table_format.h"
 #include "util/fork.h"
@@ -39,23 +40,43 @@ std::optional<TableLayout> ReadPlainLayout(const std::filesystem::path& path) {
   return parsed.layout;
 }
 
-// A name is 20 digits in base 36. Its last 12 give the low bits of a number, which a key reverses.
-std::optional<uint32_t> TagOf(std::string_view session) {
-  constexpr size_t kLowDigits = 12;
+// The 58 bits of a key that neither a file's number nor a block's offset changes.
+uint64_t TagOf(const std::array<uint64_t, 2>& cache_key) {
+  return cache_key[1] >> kCacheKeyOffsetBits << 32 | static_cast<uint32_t>(cache_key[0]);
+}
+
+uint64_t Reversed(uint64_t word) {
+  uint64_t reversed = 0;
+  for (int bit = 0; bit < 64; ++bit) reversed = reversed << 1 | (word >> bit & 1);
+  return reversed;
+}
+
+// As RocksDB has made its keys since 7.6. Should that change, no session would be found plain.
+std::optional<uint64_t> TagOf(const TableLayout& file) {
+  constexpr size_t kHighDigits = 8;
+  constexpr size_t kDigits = 20;
+  const char* const name = file.session_id.data();
+  uint64_t high = 0;
   uint64_t low = 0;
-  const char* const end = session.data() + session.size();
-  if (session.size() <= kLowDigits || std::from_chars(end - kLowDigits, end, low, 36).ptr != end) {
+  if (file.session_id.size() != kDigits ||
+      std::from_chars(name, name + kHighDigits, high, 36).ptr != name + kHighDigits ||
+      std::from_chars(name + kHighDigits, name + kDigits, low, 36).ptr != name + kDigits) {
     return std::nullopt;
   }
-  uint32_t tag = 0;
-  for (int bit = 0; bit < kSessionTagBits; ++bit)
-    tag = tag << 1 | static_cast<uint32_t>(low >> bit & 1);
-  return tag;
+  const uint64_t session = low << 2 >> 2 | high << 62;
+  const uint64_t database =
+      XXH3_128bits_withSeed(file.database_id.data(), file.database_id.size(), high >> 2).high64;
+  // The upper half of each run of bits is folded onto the lower, from the whole word down to pairs.
+  uint64_t folded = session;
+  for (uint64_t width = 32, lower = UINT32_MAX; width > 0; width /= 2, lower ^= lower << width) {
+    folded ^= folded >> width & lower;
+  }
+  return TagOf({folded ^ Reversed(database), Reversed(session)});
 }
 
 class Sessions {
  public:
-  const Secret& SecretOf(uint32_t tag) {
+  const Secret& SecretOf(uint64_t tag) {
     std::atomic<Session*>& shortcut = shortcuts_[Mix64(tag) % shortcuts_.size()];
     Session* session = shortcut;
     if (session == nullptr || session->tag != tag) {
@@ -69,16 +90,17 @@ class Sessions {
 
  private:
   struct Session {
-    explicit Session(uint32_t session_tag) : tag(session_tag) {}
+    explicit Session(uint64_t session_tag) : tag(session_tag) {}
 
-    const uint32_t tag;
+    const uint64_t tag;
     Secret secret;  // Set before `is_plain`.
     std::atomic<bool> is_plain = false;
     std::atomic<uint64_t> uses = 0;
     std::atomic<uint64_t> search_at_use = 0;
+    size_t searched_descriptors = 0;  // By a search that is to go on.
   };
 
-  Session* Find(uint32_t tag) REQUIRES(mutex_) {
+  Session* Find(uint64_t tag) REQUIRES(mutex_) {
     if (sessions_.size() >= kMostSessions && !sessions_.contains(tag)) return nullptr;
     return &sessions_.try_emplace(tag, tag).first->second;
   }
@@ -89,8 +111,11 @@ class Sessions {
     if (known_files_.size() >= kMostKnownFiles) known_files_.clear();
     std::error_code error;
     int read_count = 0;
+    const size_t passed = std::exchange(sought.searched_descriptors, 0);
+    size_t seen = 0;
     for (std::filesystem::directory_iterator open("/proc/self/fd", error), end;
          !error && open != end && !sought.is_plain; open.increment(error)) {
+      if (++seen <= passed) continue;
       std::error_code closed;
       const std::string path = std::filesystem::read_symlink(*open, closed);
       if (!path.ends_with(".sst")) continue;
@@ -99,14 +124,16 @@ class Sessions {
       const uint64_t file = Hash64(
           path, static_cast<uint64_t>(changed.count()) + std::filesystem::file_size(*open, closed));
       if (!known_files_.insert(file).second) continue;
-      if (const std::optional<TableLayout> layout = ReadPlainLayout(*open)) NotePlain(*layout);
-      if (++read_count == kMostFilesPerSearch) return;
+      if (const std::optional<TableLayout> layout = ReadPlainLayout(path)) NotePlain(*layout);
+      if (++read_count < kMostFilesPerSearch) continue;
+      sought.searched_descriptors = seen;
+      return;
     }
     sought.search_at_use = 2 * sought.uses;
   }
 
   void NotePlain(const TableLayout& layout) REQUIRES(mutex_) {
-    const std::optional<uint32_t> tag = TagOf(layout.session_id);
+    const std::optional<uint64_t> tag = TagOf(layout);
     Session* const session = tag ? Find(*tag) : nullptr;
     if (session == nullptr || session->is_plain) return;
     session->secret = Secret(layout.session_id + layout.database_id, "blocks of a session");
@@ -116,12 +143,14 @@ class Sessions {
   const Secret passing_{NewSecretMaterial(), "blocks of this process"};
   std::array<std::atomic<Session*>, 4096> shortcuts_{};
   Mutex mutex_;
-  std::unordered_map<uint32_t, Session> sessions_ GUARDED_BY(mutex_);
+  std::unordered_map<uint64_t, Session> sessions_ GUARDED_BY(mutex_);
   std::unordered_set<uint64_t> known_files_ GUARDED_BY(mutex_);
 };
 
 }  // namespace
 
-const Secret& SecretOfSession(uint32_t tag) { return OfThisProcess<Sessions>().SecretOf(tag); }
+const Secret& SecretOfSession(const std::array<uint64_t, 2>& cache_key) {
+  return OfThisProcess<Sessions>().SecretOf(TagOf(cache_key));
+}
 
 }  // namespace warmstone

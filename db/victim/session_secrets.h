@@ -5,16 +5,18 @@
 // read that anyway.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "cache/common/secret.h"
 
 namespace warmstone {
 
-// So many bits of a session's name begin the second word of a cache key.
-inline constexpr int kSessionTagBits = 26;
+// A key's second word has a block's offset in so many low bits.
+inline constexpr int kCacheKeyOffsetBits = 38;
 
-// Until then it is one that dies with the process. Safe from many threads; may read table files.
-const Secret& SecretOfSession(uint32_t tag);
+// For the two words of one of RocksDB's cache keys. Until then it is a secret that dies with the
+// process. Safe from many threads; may read table files.
+const Secret& SecretOfSession(const std::array<uint64_t, 2>& cache_key);
 
 }  // namespace warmstone

@@ -21,7 +21,6 @@ using rocksdb::Slice;
 // SstFileReader has no session, so it gives all such old files the same keys. The second word then
 // begins with the reversed hash of an empty name; the block's offset is in the bits below.
 constexpr uint64_t kNoSessionWord = 0xfe92b16224c38006;
-constexpr int kOffsetBits = 64 - kSessionTagBits;
 
 // On flash, a value is the saved bytes and then their SavedForm.
 class FlashRead final : public rocksdb::SecondaryCacheResultHandle {
@@ -72,14 +71,15 @@ std::optional<VictimKey> VictimKey::From(std::string_view cache_key) {
   if (cache_key.size() != sizeof words) return std::nullopt;
   std::memcpy(words.data(), cache_key.data(), sizeof words);
   const bool from_a_counter = words[0] == 0;
-  if (from_a_counter || (words[1] ^ kNoSessionWord) >> kOffsetBits == 0) return std::nullopt;
+  if (from_a_counter || (words[1] ^ kNoSessionWord) >> kCacheKeyOffsetBits == 0)
+    return std::nullopt;
 
   // No release promises to make its keys, or to save its blocks, as another does.
   std::array<char, sizeof words + sizeof kRocksDbRelease> bytes{};
   StoreFixed(bytes.data(), words);
   StoreFixed(&bytes[sizeof words], kRocksDbRelease);
   VictimKey key;
-  key.secret_ = &SecretOfSession(static_cast<uint32_t>(words[1] >> kOffsetBits));
+  key.secret_ = &SecretOfSession(words);
   key.name_ = key.secret_->Blind({bytes.data(), bytes.size()});
   return key;
 }

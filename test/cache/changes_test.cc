@@ -25,6 +25,7 @@ TEST_CASE("An added device takes new entries, and what was cached stays, also th
   REQUIRE_OK(rig->AddDevice(SpareDevice(rig)));
   CHECK(rig->capacity_bytes() == 2 * capacity_bytes);
   CHECK(rig.statistics().devices == 2);
+  CHECK(rig.statistics().evicted == 0);
   CHECK(rig.statistics().devices_working == 2);
 
   const Entries more{3000, 6000, 1000};

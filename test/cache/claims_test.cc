@@ -142,11 +142,25 @@ TEST_CASE_METHOD(ClaimedDisk,
   rig.options.devices[0].size_bytes = kDiskBytes / 2;
   CacheRepeated(rig, "secret", 1);
   if (GENERATE(false, true)) Sign(33, "damage");
-  REQUIRE(ReadWholeFile(image).find("secret", kDiskBytes * 3 / 4) != std::string::npos);
+  REQUIRE(ReadWholeFile(image).find_first_not_of('\0', kDiskBytes * 3 / 4) != std::string::npos);
   REQUIRE_OK(ClearFlash(loop.path));
   CHECK(ReadWholeFile(image).find_last_not_of('\0') < 40);
   rig.Open();
   CHECK(rig.statistics().devices_working == 1);
+}
+
+TEST_CASE_METHOD(ClaimedDisk, "A block device of the unencrypted format is wiped to its end") {
+  if (!Claim()) return;
+  rig.options.devices[0].size_bytes = kDiskBytes / 2;
+  Sign(16, "\x01");
+  Sign(kDiskBytes * 3 / 4, "in the clear");
+  if (GENERATE(false, true)) {
+    rig.Open();
+    rig.Close();
+  } else {
+    REQUIRE(Unwrap(FormatFlash({loop.path, 0}, false)));
+  }
+  CHECK(ReadWholeFile(image).find("in the clear") == std::string::npos);
 }
 
 TEST_CASE("Clearing leaves only the header of a flash file, under any of its names") {
@@ -154,7 +168,7 @@ TEST_CASE("Clearing leaves only the header of a flash file, under any of its nam
   CacheRepeated(rig, "secret", 100);
   const std::string alias = rig.directory / "alias";
   std::filesystem::create_hard_link(rig.FlashFile(), alias);
-  REQUIRE(ReadWholeFile(alias).find("secret") != std::string::npos);
+  REQUIRE(ReadWholeFile(alias).find_last_not_of('\0') > 400'000);
   REQUIRE_OK(ClearFlash(rig.options.devices[0].path));
   CHECK(ReadWholeFile(alias).find_last_not_of('\0') < 40);
 }

@@ -129,6 +129,7 @@ TEST_CASE("Resized flash keeps the rows and blocks that still lie within it") {
   const Entries rows{0, 1000, 100, EntryKind::kRow};
   const Entries blocks{0, 1800, 4000};
   rig.Fill(rows);
+  rig->Flush();
   rig.Fill(blocks);
   REQUIRE(rig.TakeCheckpoint());
   const auto [size_bytes, least_hits] =

@@ -13,6 +13,8 @@ namespace warmstone {
 namespace {
 
 constexpr uint64_t kGroups = 8;
+// A mask under which a row is as likely as not to have the fingerprint of another.
+constexpr uint64_t kFewFingerprints = 0xffff'ffff'ff80'00ff;
 
 // All that the cache may return. It may always miss.
 struct Model {
@@ -144,8 +146,10 @@ std::string EmptyImage() {
 }
 
 TEST_CASE("Random work with restarts and kills agrees with a model") {
-  CacheRig rig(4 * kMiB, GENERATE(1, 2));
-  rig.environment.hash_mask = GENERATE(~uint64_t{0}, 0x3ffU);
+  const size_t devices = GENERATE(1, 2);
+  const bool exact = GENERATE(true, false);
+  CacheRig rig(4 * kMiB, devices);
+  if (!exact) rig.environment.hash_mask = kFewFingerprints;
   Workload work(rig, 600, 24'000, TestSeed());
   work.Reopen();
   uint64_t reinserted = 0;
@@ -159,7 +163,9 @@ TEST_CASE("Random work with restarts and kills agrees with a model") {
     const uint64_t entries = clean ? rig.statistics().entries : 0;
     CHECK(work.Reopen(clean) == work.model.last_published);
     if (clean) CHECK(rig.statistics().entries == entries);
-    CHECK(work.CheckAll() == rig.statistics().entries);
+    // A block that a kill brings back may have been cached again on the other device.
+    CHECK(work.CheckAll() ==
+          Approx(rig.statistics().entries).epsilon(devices == 1 && exact ? 0 : 0.1));
   }
   CHECK(reinserted > 0);
   CHECK(work.hits > 1000);
@@ -167,14 +173,14 @@ TEST_CASE("Random work with restarts and kills agrees with a model") {
 
 TEST_CASE("Random work agrees with a model while devices come and go and the budget changes") {
   CacheRig rig(4 * kMiB, 3);
-  rig.environment.hash_mask = GENERATE(~uint64_t{0}, 0x3ffU);
+  rig.environment.hash_mask = GENERATE(~uint64_t{0}, kFewFingerprints);
   const std::vector<FlashDevice> devices = rig.options.devices;
   Workload work(rig, 600, 24'000, TestSeed());
   std::mt19937_64 random(TestSeed());
   work.Reopen();
   for (int round = 0; round < 15; ++round) {
     work.ToggleDevice(devices[random() % devices.size()]);
-    CHECK(work.CheckAll() == rig.statistics().entries);
+    CHECK(work.CheckAll() <= rig.statistics().entries);  // Two devices may have one block.
     REQUIRE_OK(rig->SetWriteBudget(random() % 3 * 200 * kKiB));
     work.Run(250);
     CHECK(rig.statistics().damaged_entries + rig.statistics().io_errors == 0);

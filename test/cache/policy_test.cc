@@ -179,7 +179,7 @@ TEST_CASE("The index stays within its memory, and then prefers larger entries") 
     return rig.statistics().index_bytes + rig.statistics().admission_bytes;
   };
   uint64_t most_bytes = 0;
-  for (uint64_t id = 0; id < 40'000; id += 100) {
+  for (uint64_t id = 0; id < 90'000; id += 100) {
     rig.ReadThrough({id, id + 100, 20, kRow}, {.skip_admission = true});
     most_bytes = std::max(most_bytes, memory_bytes());
   }
