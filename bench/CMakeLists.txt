@@ -12,3 +12,4 @@ add_executable(warmstone_bench main.cc)
 target_link_libraries(warmstone_bench PRIVATE warmstone_benchmark)
 
 add_subdirectory(micro)
+add_subdirectory(scale)

@@ -27,6 +27,11 @@ warmstone_add_test(NAME bench_program_test
 target_compile_definitions(bench_program_test
   PRIVATE WARMSTONE_SHARED_TRACES="${PROJECT_SOURCE_DIR}/../shared/traces")
 
+warmstone_add_test(NAME scale_test
+  PROGRAMS warmstone_scale
+  SOURCES scale_test.cc
+)
+
 warmstone_add_test(NAME oltp_test
   LIBRARIES warmstone_benchmark nlohmann_json::nlohmann_json
   PROGRAMS warmstone_bench
