@@ -61,7 +61,8 @@ struct WARMSTONE_EXPORT FlashOptions {
   // Up to 16. None means no flash tier.
   std::vector<FlashDevice> devices{};
   // The most DRAM for the flash index and admission state. 0 means a sixteenth of the flash size,
-  // kept between 4 and 256 MiB, or 1/128 of it if that is more.
+  // kept between 4 and 256 MiB, or 1/128 of it if that is more. A small row takes about 3 bytes,
+  // and a block 22.
   uint64_t index_memory_bytes = 0;
   FlashMode mode = FlashMode::kAuto;
   Admission admission = Admission::kAuto;

@@ -74,8 +74,8 @@ class WARMSTONE_EXPORT FlashTier {
   Status AddFlashDevice(const FlashDevice& device) const;
   Status DropFlashDevice(const std::string& path) const;
 
-  // Instead of Attach(), for a block cache of your own making. It is given blocks in the clear, and
-  // cannot tell that a database is encrypted. Fails with kNotSupported outside FlashMode::kVictim.
+  // Instead of Attach(), for a block cache of your own making. The blocks of an encrypted database
+  // are found only until the process ends. Fails with kNotSupported outside FlashMode::kVictim.
   Result<std::shared_ptr<rocksdb::SecondaryCache>> NewSecondaryCache() const;
 
   // For the attached databases together, and `flash` for the whole cache. Each database that is

@@ -104,7 +104,7 @@ struct FlashStatistics {
   uint64_t refused_by_admission = 0;
   uint64_t refused_by_budget = 0;
   uint64_t refused_too_large = 0;
-  uint64_t dropped = 0;  // The write buffer or the index was full, or no device was working.
+  uint64_t dropped = 0;  // The write buffer or index was full, or devices were failing or loading.
   uint64_t evicted = 0;
   uint64_t reinserted = 0;  // Kept at eviction, and written again.
 
@@ -115,7 +115,8 @@ struct FlashStatistics {
   uint64_t rows = 0;  // The rows among the entries.
   uint64_t used_bytes = 0;
   uint64_t capacity_bytes = 0;
-  // DRAM. The first two share FlashOptions::index_memory_bytes.
+  // DRAM. The first two share FlashOptions::index_memory_bytes. The third is what waits to be
+  // written: regions, open pages of rows, and changes of the index.
   uint64_t index_bytes = 0;
   uint64_t admission_bytes = 0;
   uint64_t buffer_bytes = 0;

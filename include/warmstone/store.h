@@ -64,12 +64,13 @@ class WARMSTONE_EXPORT Store {
   // is using its flash, with kAlreadyExists if a flash path holds something else, and with kIoError
   // if the directory of a placed table or of the log is missing. Fails with kCorruption, naming the
   // file, if one is missing or cut, or the MANIFEST or the synced part of a log is damaged.
+  // It does not wait for the flash index, which loads in the background.
   static Result<Store> Open(const std::string& directory, const Options& options = {});
 
   // Deletes a closed store, with its placed files, or a backup. A missing or empty directory
   // succeeds; one that holds no database fails with kInvalidArgument and is left alone. Copies of
-  // its data stay on flash, where no store will read them, until they are overwritten or the flash
-  // directory is deleted. Fails with kBusy while a store is writing it.
+  // its data stay on flash until they are overwritten, encrypted under keys that only its files
+  // gave. Fails with kBusy while a store is writing it.
   static Status Destroy(const std::string& directory);
 
   // Makes a new store in `directory` from what Backup() wrote, which stays as it is. Fails with
@@ -146,8 +147,7 @@ class WARMSTONE_EXPORT Store {
   // tool learns of that: give the next Open() the new settings. They fail with kNotSupported if the
   // store was opened without flash, and a failure changes nothing.
   Status SetFlashWriteBudget(uint64_t bytes_per_second);
-  // Fails as Open() would with FlashOptions::required, and with kInvalidArgument for a device whose
-  // size does not suit the flash that is there.
+  // Fails as Open() would with FlashOptions::required. The device keeps its blocks, not its rows.
   Status AddFlashDevice(const FlashDevice& device);
   // The device is released on return, and the others stay warm. `path` is as it was given, whatever
   // that means by now, or any other that leads there. Fails with kNotFound if it is neither.
