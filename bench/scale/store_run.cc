@@ -172,7 +172,7 @@ class StoreRun {
     constexpr uint64_t kParts = 4;
     const TimePoint start = SystemClock().Now();
     WARMSTONE_ASSIGN_OR_RETURN(Store store, Open(/*with_flash=*/false));
-    WARMSTONE_RETURN_IF_ERROR(InThreads(0, kParts, [&](uint64_t part) {
+    const auto load_part = [&](uint64_t part) {
       BulkLoad load = store.default_table().NewBulkLoad();
       KeyBuffer keys(kScaleKeyBytes);
       for (uint64_t id = rows_ * part / kParts; id < rows_ * (part + 1) / kParts; ++id) {
@@ -180,7 +180,8 @@ class StoreRun {
         WARMSTONE_RETURN_IF_ERROR(load.Add(keys.Of(id), ValueOfRow(id)));
       }
       return load.Commit();
-    }));
+    };
+    WARMSTONE_RETURN_IF_ERROR(InThreads(0, kParts, load_part));
     PrintTimeSince("Loading the store, s", start);
     return store.Close();
   }
@@ -190,10 +191,11 @@ class StoreRun {
     WARMSTONE_RETURN_IF_ERROR(Load());
     const TimePoint start = SystemClock().Now();
     WARMSTONE_ASSIGN_OR_RETURN(const Store store, Open(/*with_flash=*/true));
-    WARMSTONE_RETURN_IF_ERROR(InThreads(0, batches, [&](uint64_t batch) {
+    const auto get_batch = [&](uint64_t batch) {
       WARMSTONE_RETURN_IF_ERROR(ContinueLoading("the flash", Share(batch, batches)));
       return GetTogether(store, IdsOf(batch));
-    }));
+    };
+    WARMSTONE_RETURN_IF_ERROR(InThreads(0, batches, get_batch));
     const FlashStatistics flash = store.GetStatistics().flash;
     if (flash.evicted == 0) PrintDiagnostic("warning", "the flash is not full; raise --fill_gets");
     PrintTimeSince("Filling the flash, s", start);
