@@ -13,6 +13,13 @@ warmstone_add_test(NAME sweep_test
   SOURCES sweep_test.cc
 )
 
+add_library(warmstone_flash_scenario STATIC flash_scenario.cc)
+target_link_libraries(warmstone_flash_scenario PUBLIC warmstone_cache warmstone_test_helpers)
+warmstone_add_test(NAME flash_sweep_test
+  LIBRARIES warmstone_flash_scenario
+  SOURCES flash_sweep_test.cc
+)
+
 add_library(warmstone_specimen STATIC specimen.cc)
 target_link_libraries(warmstone_specimen PUBLIC warmstone_test_disks warmstone_test_support)
 warmstone_add_test(NAME damage_test

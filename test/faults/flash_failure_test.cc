@@ -6,6 +6,7 @@
 #include <functional>
 #include <thread>
 
+#include "cache/format/layout.h"
 #include "test/faults/checked_store.h"
 #include "test/faults/every_mode.h"
 
@@ -37,6 +38,20 @@ bool Complained(const CheckedStore& test, std::string_view words) {
 
 enum Damage { kFlipInValues, kFlipEverywhere, kZero, kTruncate, kDelete };
 
+// Only an item's own checksum can tell.
+void FlipInValues(std::string& bytes) {
+  const Layout layout = DecodeHeader(bytes).layout.value();
+  for (uint32_t slot = 0; slot < layout.slot_count(); ++slot) {
+    const std::string_view region(&bytes[layout.SlotOffset(slot)], layout.region_bytes());
+    const auto header = DecodeRegionHeader(region, slot, layout.region_bytes());
+    if (!header) continue;
+    ForEachItem(
+        region, {header->stamp, kRegionHeaderBytes}, [&](const Item& item, uint32_t offset) {
+          bytes[layout.SlotOffset(slot) + offset + kItemHeaderBytes + item.body.size() - 1] ^= 4;
+        });
+  }
+}
+
 void DoDamage(Damage damage, const std::string& file) {
   std::string bytes = ReadWholeFile(file);
   if (damage == kTruncate) return fs::resize_file(file, 10'000);
@@ -45,13 +60,7 @@ void DoDamage(Damage damage, const std::string& file) {
   if (damage == kFlipEverywhere) {
     for (size_t at = 0; at < bytes.size(); at += 509) bytes[at] ^= 4;
   }
-  if (damage == kFlipInValues) {
-    // Only an entry's own checksum can tell: this is the label that starts each value.
-    const std::string label("\1\0\0\0\0\0\0\0", 8);
-    for (size_t at = 0; (at = bytes.find(label, at + 1)) < bytes.size() - 32;) {
-      if (bytes[at + 12] == 1 && bytes[at + 13] == 0) bytes[at + 20] ^= 4;
-    }
-  }
+  if (damage == kFlipInValues) FlipInValues(bytes);
   std::fstream(file, std::ios::in | std::ios::out | std::ios::binary) << bytes;
 }
 
@@ -65,9 +74,7 @@ TEST_CASE("damaged flash changes no answer, open or closed, and is warm again af
   DoDamage(damage, test.flash_file());
   if (closed) REQUIRE_OK(test.Open());
   CHECK_OK(test.CheckAll());
-  // Victims are stored compressed, which hides their values' labels.
-  const bool spared = damage == kFlipInValues && test.options.flash.mode == FlashMode::kVictim;
-  if (damage != kDelete && !spared) {
+  if (damage != kDelete) {
     CHECK(test.complaints().size() + test.flash_statistics().io_errors > 0);
   }
   test.Warm();

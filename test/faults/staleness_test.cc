@@ -154,8 +154,11 @@ TEST_CASE("a hash of four bits never gives another key's value") {
   REQUIRE_OK(test.store->Compact());
   for (int life = 0; life < 3; ++life) {
     CHECK_OK(test.CheckAll());
-    CHECK(test.flash_statistics().entries > 0);
-    CHECK(test.flash_statistics().entries <= 32);
+    const FlashStatistics flash = test.flash_statistics();
+    CHECK(flash.entries > 0);
+    // A group has one block for each hash, and a file is one group. But each victim has a group of
+    // its own, and rows of one hash stay side by side in different pages.
+    if (test.options.flash.mode != FlashMode::kVictim) CHECK(flash.entries - flash.rows <= 16);
     REQUIRE_OK(test.Reopen());
   }
 }

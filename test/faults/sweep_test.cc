@@ -83,7 +83,7 @@ TEST_CASE("whichever call to flash goes wrong, no operation fails and no answer 
   struct Kind {
     Fault fault;
     DeviceCall call;
-    int step;  // Most reads are of the slots' footers, and much alike.
+    int step;  // Most reads are of the slots' headers, and much alike.
   };
   const Kind kind = GENERATE(
       Kind{Fault::kIoError, DeviceCall::kAny, 1}, Kind{Fault::kNoSpace, DeviceCall::kAny, 1},
