@@ -1,6 +1,6 @@
-add_library(fuzz_targets STATIC flash_image.cc flash_targets.cc fuzz_target.cc store_targets.cc
-                                text_targets.cc)
-target_link_libraries(fuzz_targets PUBLIC warmstone_emulation warmstone_test_support)
+add_library(fuzz_targets STATIC flash_image.cc flash_targets.cc fuzz_target.cc recovery_targets.cc
+                                store_targets.cc text_targets.cc)
+target_link_libraries(fuzz_targets PUBLIC warmstone_emulation warmstone_flash_scenario)
 if(WARMSTONE_BUILD_PROGRAMS)
   target_link_libraries(fuzz_targets PUBLIC warmstone_benchmark)
 else()

@@ -1,203 +1,180 @@
-// The flash format: each decoder alone, and recovery of a whole device.
-#include "cache/flash_cache.h"
-#include "cache/format/checkpoint_format.h"
+// The flash format: each decoder alone. Inputs get true checksums, which no mutation would.
 #include "cache/format/compression.h"
-#include "cache/format/layout.h"
-#include "cache/format/region_format.h"
+#include "cache/format/sealed_value.h"
 #include "test/fuzz/flash_image.h"
 #include "test/fuzz/fuzz_target.h"
-#include "test/support/memory_device.h"
-#include "test/support/scratch_directory.h"
 #include "util/hash.h"
 
 namespace warmstone {
 namespace {
 
-constexpr uint64_t kImageBytes = 4 * kMiB;
-constexpr uint32_t kRegionBytes = 256 * kKiB;
-constexpr uint64_t kStoredIds = 300;
+constexpr uint32_t kFuzzedSlot = 3;
+constexpr uint32_t kFuzzedRegionBytes = 256 * kKiB;
+constexpr uint32_t kFuzzedStamp = 7;
+
+EntryKey FuzzedKey(std::string_view bytes = "key") {
+  static const Secret secret("material", "fuzzing");
+  return {EntryKind::kRow, bytes, &secret};
+}
+
+bool LiesIn(std::string_view part, std::string_view whole) {
+  return part.data() >= whole.data() && part.size() <= whole.size() &&
+         static_cast<size_t>(part.data() - whole.data()) <= whole.size() - part.size();
+}
 
 bool FuzzHeader(std::string_view input) {
   std::string bytes(input);
   if (bytes.size() >= 40) ResealHeader(bytes);
   const std::optional<Layout> layout = DecodeHeader(bytes).layout;
   if (!layout) return false;
-  Expect(layout->slot_count() > 0 &&
-             layout->CheckpointOffset(kCheckpointAreas) <= layout->size_bytes(),
-         "a layout fits its device");
-  return true;
-}
-
-bool FuzzEntry(std::string_view input) {
-  std::string bytes(input);
-  if (bytes.size() >= 4) ResealEntry(bytes, 0, 7, 9);
-  const std::optional<StoredEntry> entry = DecodeEntry(bytes, {7, 9});
-  if (!entry) return false;
-  Expect(entry->key.bytes.size() + entry->value.size() + 6 <= bytes.size(),
-         "an entry lies in its bytes");
-  std::string value;
-  return !entry->compressed || DecompressValue(entry->value, value);
-}
-
-// The input is the end of a region.
-bool FuzzSummary(std::string_view input) {
-  std::string bytes(input);
-  if (bytes.size() < kFooterBytes) return false;
-  ResealRegion(bytes, bytes.size(), 3, kRegionBytes);
-  const size_t footer_at = bytes.size() - kFooterBytes;
-  const auto footer = DecodeFooter(std::string_view(bytes).substr(footer_at), 3, kRegionBytes);
-  if (!footer || footer->summary_bytes > footer_at) return false;
-  const std::string summary =
-      bytes.substr(footer_at - footer->summary_bytes, footer->summary_bytes);
-  const auto records = DecodeSummary(summary, *footer, kRegionBytes);
-  if (!records) return false;
-  uint64_t used_bytes = kFooterBytes + summary.size();
-  for (const SummaryRecord& record : *records) used_bytes += SizeOfCode(record.size);
-  Expect(used_bytes <= kRegionBytes, "a summary's entries fit their region");
+  Expect(
+      layout->slot_count() > 0 && layout->SlotOffset(layout->slot_count()) <= layout->size_bytes(),
+      "a layout fits its device");
   return true;
 }
 
 bool FuzzCheckpoint(std::string_view input) {
   std::string bytes(input);
-  if (bytes.size() >= 24) ResealCheckpoint(bytes, 0);
-  const std::optional<Checkpoint> checkpoint = DecodeCheckpoint(bytes);
+  if (bytes.size() >= 16) ResealCheckpoint(bytes, 0, kFuzzedRegionBytes);
+  const std::optional<Checkpoint> checkpoint = DecodeCheckpoint(bytes, kFuzzedRegionBytes);
   if (!checkpoint) return false;
-  for (const RegionStates& region : checkpoint->regions) {
-    Expect(region.packed.size() * 4 >= region.count, "a checkpoint has a state for every entry");
-  }
+  Expect(checkpoint->row_shards > 0 && checkpoint->block_shards > 0 &&
+             checkpoint->log_start <= checkpoint->log_end,
+         "a checkpoint has shards, and a log that starts before it ends");
+  Expect(!DecodeCheckpoint(bytes, 2 * kFuzzedRegionBytes), "it is for one size of regions");
+  bytes = EncodeCheckpoint(*checkpoint, kFuzzedRegionBytes);
+  const std::optional<Checkpoint> again = DecodeCheckpoint(bytes, kFuzzedRegionBytes);
+  Expect(again && EncodeCheckpoint(*again, kFuzzedRegionBytes) == bytes,
+         "what is read can be written and read again");
   return true;
 }
 
-// The cache, and the entries that the sound image holds.
-class ImageCache {
- public:
-  explicit ImageCache(std::string& image) {
-    static const ScratchDirectory directory;
-    FlashOptions options;
-    options.devices = {{directory / "flash", kImageBytes}};
-    options.admission = Admission::kAll;
-    FlashEnvironment environment;
-    environment.clock = &clock_;
-    environment.io_timeout = std::chrono::minutes(1);
-    environment.background_thread = false;
-    environment.owner_caches_rows = true;
-    environment.wrap_device = [&image](std::unique_ptr<Device> file, size_t) {
-      return std::make_unique<MemoryDevice>(image, std::move(file));
-    };
-    auto opened = FlashCache::Open(options, environment);
-    Expect(opened.ok(), "damaged flash opens");
-    cache_ = *std::move(opened);
-  }
-
-  FlashCache* operator->() const { return cache_.get(); }
-
-  bool Offer(uint64_t id, bool outdated = false) {
-    const OfferOptions how{.priority = id % 50 == 0 ? Priority::kKeep : Priority::kNormal,
-                           .skip_admission = id >= kStoredIds,
-                           .compress = id % 5 == 0};
-    const bool taken =
-        cache_->Offer({KindOf(id), std::to_string(id)}, outdated ? "old" : ValueOf(id), how);
-    cache_->RunBackgroundWork();
-    return taken;
-  }
-
-  uint64_t CountHits(bool trusted) {
-    uint64_t hits = 0;
-    std::string value;
-    for (uint64_t id = 0; id < kStoredIds; ++id) {
-      if (!cache_->Lookup({KindOf(id), std::to_string(id)}, value)) continue;
-      Expect(!trusted || value == ValueOf(id), "damage changes no answer");
-      ++hits;
-    }
-    return hits;
-  }
-
-  static EntryKind KindOf(uint64_t id) { return id % 2 == 0 ? EntryKind::kRow : EntryKind::kBlock; }
-
- private:
-  static std::string ValueOf(uint64_t id) {
-    std::string value = std::to_string(id);
-    value.resize(id < kStoredIds ? 8 + Mix64(id) % 28'000 : 40'000, static_cast<char>(id));
-    return value;
-  }
-
-  ManualClock clock_;
-  std::shared_ptr<FlashCache> cache_;
-};
-
-std::string SoundImage() {
-  std::string image = EncodeHeader(Layout(kImageBytes, kRegionBytes));
-  image.resize(kImageBytes);
-  {
-    ImageCache cache(image);
-    for (uint64_t id = 0; id < kStoredIds; ++id) {
-      if (ImageCache::KindOf(id) == EntryKind::kRow) cache.Offer(id, /*outdated=*/true);
-      cache.Offer(id);
-      if (id == kStoredIds / 2 || id == kStoredIds - 10)
-        cache->TakeCheckpoint([] { return "tag"; });
-    }
-  }
-  return image;
+bool FuzzChunk(std::string_view input) {
+  Expect(!DecodeChunk(input, {.checksum = Hash64(input) + 1}), "a link leads to one chunk");
+  const std::optional<Chunk> chunk = DecodeChunk(input, {.checksum = Hash64(input)});
+  if (!chunk) return false;
+  Expect(!chunk->payload.empty() && LiesIn(chunk->payload, input), "a payload lies in its chunk");
+  return true;
 }
 
-// The input is a script of edits. Whatever is recovered is read, and then evicted or moved.
-bool FuzzRecovery(std::string_view input) {
-  static const std::string sound = SoundImage();
-  static std::string image;
-  image = sound;
-  const bool trusted = !EditImage(image, input.substr(0, 16 * kImageEditBytes));
-  ImageCache cache(image);
-  const uint64_t hits = cache.CountHits(trusted);
-  for (uint64_t id = kStoredIds; id < kStoredIds + 32; ++id)
-    Expect(cache.Offer(id), "caching goes on");
-  Expect(cache->TakeCheckpoint([] { return "tag"; }), "checkpointing goes on");
-  cache.CountHits(trusted);
-  cache->EraseAllRows();
-  const FlashStatistics statistics = cache->GetStatistics();
-  Expect(statistics.rows == 0 && statistics.io_errors == 0, "the books are right");
-  return hits > 0;
+bool FuzzRegionHeader(std::string_view input) {
+  std::string bytes(input);
+  if (bytes.size() >= kRegionHeaderBytes) {
+    ResealRegionHeader(bytes, 0, kFuzzedSlot, kFuzzedRegionBytes);
+  }
+  const auto header = DecodeRegionHeader(bytes, kFuzzedSlot, kFuzzedRegionBytes);
+  if (!header) return false;
+  Expect(header->stamp != 0 && static_cast<size_t>(header->queue) < kQueueCount,
+         "a region has a stamp and a queue");
+  Expect(!DecodeRegionHeader(bytes, kFuzzedSlot + 1, kFuzzedRegionBytes), "it is for one slot");
+  return true;
 }
 
-std::string EntrySeed(bool compress) {
-  std::string value(200, 'v');
-  if (compress) CompressValue(std::string(value), value);
-  const StoredEntry entry{{EntryKind::kRow, "key"}, value, compress};
-  std::string bytes(SizeOfCode(EncodedSize(entry)), '\0');
-  EncodeEntry(entry, {}, bytes.data());
+bool FuzzPage(std::string_view input) {
+  ByteReader page(input);
+  std::string value;
+  bool has_rows = false;
+  while (const std::optional<PageRow> row = TakeRow(page)) {
+    Expect(LiesIn(row->sealed, input), "a row lies in its page");
+    Expect(!OpenValue(FuzzedKey(), row->sealed, value) || value == "value", "no seal is forged");
+    std::string copy;
+    AppendRow(copy, *row);
+    ByteReader reader(copy);
+    const std::optional<PageRow> again = TakeRow(reader);
+    Expect(again && again->sealed == row->sealed, "eviction can write a row again");
+    has_rows = true;
+  }
+  return has_rows;
+}
+
+// The input is the items of a region.
+bool FuzzItems(std::string_view input) {
+  std::string bytes(input);
+  for (uint32_t at = 0, size = 0; (size = ClaimedItemBytes(input.substr(at))) > 0; at += size) {
+    ResealItem(bytes, at, {kFuzzedStamp, at});
+  }
+  const std::vector<char> exact(bytes.begin(), bytes.end());
+  const std::string_view region(exact.data(), exact.size());
+  bool has_items = false;
+  ForEachItem(region, {kFuzzedStamp, 0}, [&](const Item& item, uint32_t offset) {
+    Expect(LiesIn(item.body, region) && offset + SizeOfCode(item.size()) <= region.size(),
+           "an item lies in its region");
+    if (item.kind == EntryKind::kRow) FuzzPage(item.body);
+    has_items = true;
+  });
+  return has_items;
+}
+
+// The input is what is encrypted, and also a forged seal.
+bool FuzzSealedValue(std::string_view input) {
+  const EntryKey key = FuzzedKey();
+  std::string value;
+  Expect(!OpenValue(key, input, value), "no seal is forged");
+  Expect(OpenValue(key, ValueToSeal(input, /*compress=*/true).Seal(key), value) && value == input,
+         "any value can be sealed and opened");
+  std::string sealed = std::string(Secret::kSealBytes, '\0').append(input);
+  key.secret->Seal(key.bytes, sealed);
+  Expect(!OpenValue(FuzzedKey("other"), sealed, value), "a value is for one key");
+  if (!OpenValue(key, sealed, value)) return false;
+  Expect(value.size() <= kMaxRegionBytes, "a value is no larger than a region");
+  return true;
+}
+
+std::string CheckpointSeed() {
+  const Checkpoint checkpoint{.tag = "tag",
+                              .row_shards = 2,
+                              .block_shards = 16,
+                              .last_chunk = {1, 0, kPageBytes, 5},
+                              .log_end = 100,
+                              .spare_slots = {4, 5},
+                              .open_regions = {{kFuzzedStamp, 4096}}};
+  return EncodeCheckpoint(checkpoint, kFuzzedRegionBytes).substr(0, 160);
+}
+
+std::string RegionHeaderSeed() {
+  std::string bytes(kRegionHeaderBytes, '\0');
+  EncodeRegionHeader({kFuzzedStamp, 9, Queue::kMain}, 0, kFuzzedRegionBytes, bytes.data());
   return bytes;
 }
 
-std::string SummarySeed() {
-  std::string bytes(20 + kFooterBytes, '\0');
-  EncodeSummaryRecord({.hash = 1, .size = 100, .kind = EntryKind::kRow}, Queue::kProbation,
-                      bytes.data());
-  EncodeSummaryRecord({.hash = 2, .size = 3000, .group = 5}, Queue::kProbation, &bytes[8]);
-  EncodeFooter({.entry_count = 2, .summary_bytes = 20}, 0, kRegionBytes, &bytes[20]);
+std::string PageSeed() {
+  std::string page;
+  for (const uint32_t hash : {1, 2, 3}) {
+    AppendRow(page, {hash, ValueToSeal("value", /*compress=*/false).Seal(FuzzedKey())});
+  }
+  return page;
+}
+
+std::string ItemsSeed(size_t block_bytes) {
+  const std::string page = PageSeed();
+  const std::string block(block_bytes, 'b');
+  std::string bytes;
+  for (const Item& item :
+       {Item{EntryKind::kBlock, 1, 2, block}, Item{EntryKind::kRow, 3, 4, page}}) {
+    const size_t at = bytes.size();
+    bytes.resize(at + SizeOfCode(item.size()));
+    EncodeItem(item, {}, &bytes[at]);
+  }
   return bytes;
 }
 
-std::vector<std::string> RecoverySeeds() {
-  std::vector<std::string> seeds;
-  for (char edit = 0; edit < static_cast<char>(ImageEdit::kCount); ++edit) {
-    if (edit == static_cast<char>(ImageEdit::kForgeHeader)) continue;  // It may leave nothing.
-    for (const char where : {'\0', '\x18', '\x2d'}) {
-      seeds.push_back({edit, 3, where, 2, 0, 7});
-      seeds.back().resize(kImageEditBytes);
-    }
-  }
-  return seeds;
+std::vector<std::string> SealedValueSeeds() {
+  std::string compressed;
+  CompressValue(std::string(200, 'v'), compressed);
+  return {std::string("value") + '\0', compressed + '\1'};
 }
 
 }  // namespace
 
 std::vector<FuzzTarget> FlashTargets() {
-  const Checkpoint checkpoint{.tag = "tag", .regions = {{1, 5, "ab"}, {2, 0, ""}}};
   return {
       {"flash_header", FuzzHeader, {EncodeHeader(Layout(kGiB, kMiB)).substr(0, 40)}},
-      {"flash_entry", FuzzEntry, {EntrySeed(false), EntrySeed(true)}},
-      {"flash_summary", FuzzSummary, {SummarySeed()}},
-      {"flash_checkpoint", FuzzCheckpoint, {EncodeCheckpoint(checkpoint).substr(0, 100)}},
-      {"flash_recovery", FuzzRecovery, RecoverySeeds(), 200},
+      {"flash_checkpoint", FuzzCheckpoint, {CheckpointSeed()}},
+      {"flash_chunk", FuzzChunk, {EncodeChunk({{1, 0, kPageBytes, 5}, "payload"}).substr(0, 40)}},
+      {"flash_region_header", FuzzRegionHeader, {RegionHeaderSeed()}},
+      {"flash_items", FuzzItems, {ItemsSeed(10), ItemsSeed(1101)}},
+      {"flash_page", FuzzPage, {PageSeed()}},
+      {"flash_sealed_value", FuzzSealedValue, SealedValueSeeds()},
   };
 }
 

@@ -8,7 +8,7 @@ namespace warmstone {
 const std::vector<FuzzTarget>& AllFuzzTargets() {
   static const std::vector<FuzzTarget> targets = [] {
     std::vector<FuzzTarget> all;
-    for (const auto& some : {FlashTargets(), StoreTargets(), TextTargets()}) {
+    for (const auto& some : {FlashTargets(), RecoveryTargets(), StoreTargets(), TextTargets()}) {
       all.insert(all.end(), some.begin(), some.end());
     }
     return all;

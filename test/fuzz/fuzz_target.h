@@ -24,6 +24,7 @@ struct FuzzTarget {
 };
 
 std::vector<FuzzTarget> FlashTargets();
+std::vector<FuzzTarget> RecoveryTargets();
 std::vector<FuzzTarget> StoreTargets();
 std::vector<FuzzTarget> TextTargets();
 

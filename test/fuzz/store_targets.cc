@@ -1,11 +1,15 @@
 // What the store reads from its own directory, from table files and from commits.
+#include <filesystem>
+
 #include "db/advisor/advise.h"
 #include "db/metrics/saved_statistics.h"
 #include "db/rows/cache/checkpoint_tag.h"
 #include "db/sst/table_format.h"
 #include "db/store/backup/inventory.h"
+#include "db/store/metadata/flash_key.h"
 #include "db/store/metadata/table_settings.h"
 #include "test/fuzz/fuzz_target.h"
+#include "test/support/scratch_directory.h"
 #include "util/coding.h"
 #include "util/hash.h"
 
@@ -20,6 +24,30 @@ bool FuzzTableSettings(std::string_view input) {
   Expect(again.ok() && FormatTableSettings(*again) == text,
          "what is read can be written and read again");
   return true;
+}
+
+const Directory& KeyDirectory() {
+  static const ScratchDirectory scratch;
+  static const Directory directory(*rocksdb::FileSystem::Default(), scratch.path());
+  return directory;
+}
+
+bool FuzzFlashKey(std::string_view input) {
+  const std::string path = KeyDirectory() / kFlashKeyFile;
+  std::filesystem::remove(path);  // Overwriting makes some file systems flush.
+  WriteWholeFile(path, input);
+  const Result<std::string> key = ReadFlashKey(KeyDirectory());
+  Expect(!key.ok() || key->size() == kSecretMaterialBytes, "a key has its full length");
+  return key.ok();
+}
+
+std::string FlashKeySeed() {
+  std::string key("\0\n %\xff", 5);
+  key.resize(kSecretMaterialBytes, 'k');
+  Expect(
+      WriteFlashKey(KeyDirectory(), key).ok() && ReadFlashKey(KeyDirectory()).value_or("") == key,
+      "a key can be written and read again");
+  return ReadWholeFile(KeyDirectory() / kFlashKeyFile);
 }
 
 bool FuzzInventory(std::string_view input) {
@@ -103,6 +131,8 @@ std::string TableSeed() {
 }
 
 bool FuzzCheckpointTag(std::string_view input) {
+  static const Secret secret("material", "fuzzing");
+  Expect(OpenCheckpointTag(input, secret).empty(), "no seal is forged");
   DeletedRanges ranges;
   const std::optional<CheckpointTag> tag = DecodeCheckpointTag(input, ranges);
   if (!tag) return false;
@@ -162,6 +192,7 @@ std::vector<FuzzTarget> StoreTargets() {
   const std::string inventory = FormatInventory({{"000012.sst", 100, 7, "/a"}, {"CURRENT", 16, 8}});
   return {
       {"table_settings", FuzzTableSettings, {settings, placed}},
+      {"flash_key", FuzzFlashKey, {FlashKeySeed()}, 4000},
       {"backup_inventory", FuzzInventory, {inventory}},
       {"table_tail", FuzzTableTail, {TableSeed()}, 10'000},
       {"saved_statistics", FuzzSavedStatistics, {SavedStatisticsSeed()}, 4000},
