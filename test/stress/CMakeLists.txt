@@ -6,6 +6,7 @@ target_link_libraries(warmstone_stress_model PUBLIC warmstone_util)
 
 add_executable(warmstone_stress
   disk_damage.cc
+  flash_watch.cc
   forks.cc
   main.cc
   operations.cc

@@ -45,7 +45,8 @@ bool Reached(const Goals& goals, const Tally& tally, TimePoint start) {
          std::cmp_greater_equal(tally.kills.total(), goals.kills) &&
          std::cmp_greater_equal(tally.power_losses.total(), goals.power_losses) &&
          std::cmp_greater_equal(tally.operations(), goals.operations) &&
-         (tally.used_flash() || tally.runs >= kRunsToUseFlash);
+         ((tally.used_flash() && tally.met_load_and_false_match()) ||
+          tally.runs >= kRunsToUseFlash);
 }
 
 // Returns, and so removes its files, only if it has found nothing.
@@ -86,6 +87,11 @@ int RunJobs(uint64_t seed, int64_t jobs, const Goals& goals) {
   if (tally->failed) return kExitFailed;
   if (!tally->used_flash()) {
     PrintDiagnostic("error", "flash served no row or no block, or kept no row through a crash");
+    return kExitFailed;
+  }
+  if (!tally->met_load_and_false_match()) {
+    PrintDiagnostic("error",
+                    "no crash or no put came while flash loaded, or no row matched falsely");
     return kExitFailed;
   }
   PrintOut(

@@ -251,6 +251,7 @@ class Worker {
     if (version == 0) return;
     shared_.Require(Apply(changes, version, options), "a write");
     model_.EndWrite(shard);
+    arena_.flash_watch.NoteWrite(arena_.store, changes);
     ++shared_.tally.writes;
   }
 
@@ -383,7 +384,13 @@ void RunOperations(Arena& arena, const std::function<void(int)>& before) {
       Worker worker(arena, draws.Seed());
       for (int number = next++; number < arena.plan.operations; number = next++) {
         before(number);
-        (worker.*deck[draws.Below(static_cast<int>(deck.size()))])();
+        auto run = deck[draws.Below(static_cast<int>(deck.size()))];
+        // A load is short, and has to hear of every write.
+        if (arena.flash_watch.StillLoading(arena.store) && draws.OneIn(4)) {
+          run = draws.Pick({&Worker::Put, &Worker::Put, &Worker::Put, &Worker::Delete,
+                            &Worker::Delete, &Worker::DeleteRange});
+        }
+        (worker.*run)();
       }
     });
   }

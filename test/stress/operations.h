@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "db/store/core/store_environment.h"
+#include "test/stress/flash_watch.h"
 #include "test/stress/reader.h"
 #include "test/stress/run_plan.h"
 #include "test/support/skipping_clock.h"
@@ -23,6 +24,7 @@ struct Arena {
   const RunPlan& plan;
   const StoreEnvironment& environment;
   SkippingClock& clock;
+  FlashWatch& flash_watch;
   Store& store;
 
   // Held exclusively to change a table, and shared to write. Readers take only `handles_mutex`, and

@@ -29,7 +29,8 @@ class StoreRun {
         plan_(PlanRun(setup, ++shared.run)),
         disk_(std::move(disk)),
         supervisor_pipe_(pipe),
-        flash_(plan_.seed) {
+        flash_(plan_.seed),
+        flash_watch_(shared, plan_.loader_read_delay) {
     disk_->before_step = [this] {
       if (disk_steps_left_-- == 1 || flash_.power_lost()) LosePower();
     };
@@ -37,10 +38,12 @@ class StoreRun {
     environment_.file_system = disk_;
     environment_.flash.clock = &clock_;
     environment_.flash.hash_mask = plan_.hash_mask;
+    if (plan_.loader_read_delay.count() > 0) environment_.flash.load_at_open_bytes = 0;
     environment_.flash.wrap_device = [this](std::unique_ptr<Device> device, size_t /*index*/) {
       device = std::make_unique<UnsyncedDevice>(std::move(device));
       const bool faulty = plan_.ending == Ending::kPowerLoss || !plan_.flash_faults.empty();
-      return faulty ? flash_.Wrap(std::move(device)) : std::move(device);
+      if (faulty) device = flash_.Wrap(std::move(device));
+      return IsOfWriter(*device) ? flash_watch_.Wrap(std::move(device)) : std::move(device);
     };
   }
 
@@ -56,6 +59,7 @@ class StoreRun {
 
     Enter(Phase::kClosing);
     shared_.Require(store->Close(), "Close");
+    if (flash_watch_.StillLoading(*store)) ++shared_.tally.while_loading.closings;
     shared_.model.NoteFlush(shared_.model.Tick());
     CheckNoOrphans();
     AddToTally(*store);
@@ -66,9 +70,19 @@ class StoreRun {
   }
 
  private:
+  // Followers and forked children have flash of their own.
+  bool IsOfWriter(const Device& device) const {
+    const fs::path folder = fs::path(device.name()).parent_path().filename();
+    for (int index = 0; index < kMostFlashDevices; ++index) {
+      if (folder == fs::path(setup_.paths.flash(index)).filename()) return true;
+    }
+    return false;
+  }
+
   void Work(Store& store) {
-    Arena arena{shared_, setup_, plan_, environment_, clock_, store};
+    Arena arena{shared_, setup_, plan_, environment_, clock_, flash_watch_, store};
     arena.handles = CheckSurvivors(store);
+    if (plan_.caches_rows()) GetUnwrittenKeys(store);
     shared_.phase = Phase::kWorking;
     RunOperations(arena, [&](int number) {
       ++shared_.progress;
@@ -104,6 +118,18 @@ class StoreRun {
       reader.Get(sighting.table, sighting.key);
     }
     return view.tables;
+  }
+
+  // No row has such a key, so a page that is read for one shows a false match of fingerprints.
+  void GetUnwrittenKeys(const Store& store) {
+    constexpr int kUnwrittenKeys = 16;
+    for (int number = 0; number < kUnwrittenKeys; ++number) {
+      const uint64_t pages_before = FlashWatch::PagesReadByThisThread();
+      const std::string key = "unwritten" + std::to_string(plan_.seed + number);
+      if (!store.Get(key).not_found()) shared_.Fail("a key that nobody wrote is not absent");
+      ++shared_.tally.unwritten_keys;
+      if (FlashWatch::PagesReadByThisThread() > pages_before) ++shared_.tally.false_matches;
+    }
   }
 
   // Whatever crashes came before, each placed file has its link, and each link its file.
@@ -182,6 +208,7 @@ class StoreRun {
   const std::shared_ptr<VolatileFileSystem> disk_;
   const int supervisor_pipe_;
   FaultPlan flash_;
+  FlashWatch flash_watch_;
   SkippingClock clock_;
   StoreEnvironment environment_;
   std::atomic<int> disk_steps_left_ = 0;

@@ -69,6 +69,19 @@ Options PlanOptions(const Setup& setup, uint64_t run, Dice& dice) {
   return options;
 }
 
+// A property of the flash's contents, as the hash itself is, so it lasts for eras.
+uint64_t PlanHashMask(const Setup& setup, uint64_t run) {
+  constexpr uint64_t kWhole = ~uint64_t{0};
+  // Many keys have the same hash.
+  constexpr uint64_t kFewHashes = 0xf0000f00'0000000f;
+  // Rows differ in their hashes, but a shard has only 64 fingerprints for them.
+  constexpr uint64_t kFewFingerprints = 0xffffffff'fc0001ff;
+  constexpr std::array kMasks = {kFewFingerprints, kWhole, kWhole,           kFewHashes,
+                                 kFewFingerprints, kWhole, kFewFingerprints, kWhole};
+  // In turn, so that even a short test has few fingerprints.
+  return kMasks[(setup.seed + run / (4 * kRunsPerEra)) % kMasks.size()];
+}
+
 FaultRule PlanFlashFault(Dice& dice) {
   return {.fault = dice.Pick({Fault::kIoError, Fault::kNoSpace, Fault::kShortRead,
                               Fault::kFlippedBit, Fault::kMisplacedWrite, Fault::kDroppedWrite}),
@@ -94,14 +107,16 @@ Crash PlanCrash(const RunPlan& plan, Dice& dice) {
 std::string RunPlan::ToString() const {
   const FlashOptions& flash = options.flash;
   return fmt::format(
-      "devices={} mode={} admission={} scans={} budget={} hash_mask={:x} flash_faults={} dram={} "
+      "devices={} mode={} admission={} scans={} budget={} hash_mask={:x} loader_delay={}ms "
+      "flash_faults={} dram={} "
       "write_buffer={} block={} direct_reads={} threads={} operations={} unlogged={} follower={} "
       "ending={} phase={} fuse={} log={} {}",
       flash.devices.size(), NameOf(flash.mode), NameOf(flash.admission), NameOf(flash.scans),
-      flash.write_budget_bytes_per_second, hash_mask, flash_faults.size(), options.dram_cache_bytes,
-      options.write_buffer_bytes, options.block_bytes, options.direct_reads, threads, operations,
-      unlogged_writes, follower, static_cast<int>(ending), static_cast<int>(crash.phase),
-      static_cast<int>(crash.fuse), options.wal_directory, options.rocksdb_options);
+      flash.write_budget_bytes_per_second, hash_mask, loader_read_delay.count(),
+      flash_faults.size(), options.dram_cache_bytes, options.write_buffer_bytes,
+      options.block_bytes, options.direct_reads, threads, operations, unlogged_writes, follower,
+      static_cast<int>(ending), static_cast<int>(crash.phase), static_cast<int>(crash.fuse),
+      options.wal_directory, options.rocksdb_options);
 }
 
 RunPlan PlanRun(const Setup& setup, uint64_t run) {
@@ -109,11 +124,14 @@ RunPlan PlanRun(const Setup& setup, uint64_t run) {
   RunPlan plan;
   plan.seed = dice.Seed();
   plan.options = PlanOptions(setup, run, dice);
-  // A property of the flash's contents, as the hash itself is, so it lasts for eras.
-  if (Mix64(setup.seed ^ run / (4 * kRunsPerEra)) % 8 == 0) plan.hash_mask = 0xf0000f000000000f;
+  plan.hash_mask = PlanHashMask(setup, run);
   while (dice.OneIn(10)) plan.flash_faults.push_back(PlanFlashFault(dice));
   plan.threads = dice.Pick({1, 2, 4, 4, 8});
   plan.operations = dice.OneIn(64) ? 12'000 : dice.Pick({50, 300, 700, 1200});
+  if (!plan.options.flash.devices.empty() && dice.OneIn(4)) {
+    plan.loader_read_delay = std::chrono::milliseconds(dice.Pick({10, 50, 150}));
+    plan.operations = dice.Pick({20, 50, 100, 700});  // Most end before the load does.
+  }
   plan.unlogged_writes = dice.OneIn(6);
   plan.follower = !plan.unlogged_writes && dice.OneIn(10);
   plan.durable_one_in = dice.Pick({3, 30, 300, 3000});

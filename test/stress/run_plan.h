@@ -36,6 +36,8 @@ struct RunPlan {
   uint64_t seed = 0;
   Options options;
   uint64_t hash_mask = ~uint64_t{0};
+  // Unless it is 0, Open() leaves the index to the background, and each read of it takes this long.
+  std::chrono::milliseconds loader_read_delay{};
   std::vector<FaultRule> flash_faults;
   int threads = 1;
   int operations = 0;

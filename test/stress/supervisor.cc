@@ -46,6 +46,7 @@ Status Supervisor::RunChild() {
   Meddle();
   shared_->ReleaseFate();
   shared_->lost_power = false;
+  shared_->delayed_loader_reads = 0;
   std::array<int, 2> pipe{};
   if (::pipe(pipe.data()) != 0) return ErrnoStatus("pipe", errno);
   const uint64_t damage_seed = dice_.OneIn(shared_->killed_at_work ? 2 : 8) ? dice_.Seed() : 0;
@@ -148,6 +149,9 @@ Status Supervisor::Watch(int child, int pipe) {
   }
   shared_->killed_at_work = killed && shared_->phase == Phase::kWorking;
   (killed ? tally_.kills : tally_.power_losses).Add(shared_->phase);
+  if (shared_->delayed_loader_reads > 0) {
+    (killed ? tally_.while_loading.kills : tally_.while_loading.power_losses).Add(shared_->phase);
+  }
   return {};
 }
 

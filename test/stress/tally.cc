@@ -12,6 +12,17 @@ std::string Tally::Crashes::ToString() const {
                      by_phase[3].load());
 }
 
+std::string Tally::WhileLoading::ToString() const {
+  return fmt::format(
+      "while flash loaded\n"
+      "  kills             {}\n"
+      "  power losses      {}\n"
+      "  writes            {} puts, {} deletes, {} range deletes\n"
+      "  checkpoints       {}, and {} closings\n",
+      kills.ToString(), power_losses.ToString(), puts.load(), deletes.load(), range_deletes.load(),
+      checkpoints.load(), closings.load());
+}
+
 std::string Tally::ToString() const {
   return fmt::format(
       "runs                {} (of {} databases; {} restores of an older copy)\n"
@@ -23,17 +34,18 @@ std::string Tally::ToString() const {
       "operator            {} warmings, {} checks, {} devices added or dropped\n"
       "forks               {}\n"
       "served by flash     {} rows, {} blocks\n"
+      "false row matches   at least {} for {} keys that nobody wrote\n"
       "rows kept           after {} of {} crashes\n"
       "flash written       {} MiB, {} entries evicted\n"
       "flash faults        {} met while open, {} tamperings while closed\n"
-      "data disk damaged   {} times, {} of them reported\n",
+      "data disk damaged   {} times, {} of them reported\n{}",
       runs.load(), databases.load(), restores.load(), kills.ToString(), power_losses.ToString(),
       operations(), reads.load(), writes.load(), moves.load(), backups.load(),
       follower_reads.load(), follower_refusals.load(), warmings.load(), checks.load(),
-      device_changes.load(), forks.load(), row_hits.load(), block_hits.load(),
-      crashes_that_kept_rows.load(), crashes_with_rows.load(), flash_bytes_written / kMiB,
-      evictions.load(), flash_errors.load(), flash_tamperings.load(), disk_damages.load(),
-      disk_damages_reported.load());
+      device_changes.load(), forks.load(), row_hits.load(), block_hits.load(), false_matches.load(),
+      unwritten_keys.load(), crashes_that_kept_rows.load(), crashes_with_rows.load(),
+      flash_bytes_written / kMiB, evictions.load(), flash_errors.load(), flash_tamperings.load(),
+      disk_damages.load(), disk_damages_reported.load(), while_loading.ToString());
 }
 
 }  // namespace warmstone::stress

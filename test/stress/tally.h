@@ -22,9 +22,26 @@ struct Tally {
     std::array<Count, 4> by_phase{};
   };
 
+  // While the flash index loaded in the background.
+  struct WhileLoading {
+    std::string ToString() const;
+
+    Crashes kills;
+    Crashes power_losses;
+    Count puts = 0;  // Each change of a batch is one.
+    Count deletes = 0;
+    Count range_deletes = 0;
+    Count checkpoints = 0;  // Each device's is one.
+    Count closings = 0;
+  };
+
   uint64_t operations() const { return reads + writes; }
   // Or else the test has shown nothing about flash.
   bool used_flash() const { return row_hits > 0 && block_hits > 0 && crashes_that_kept_rows > 0; }
+  bool met_load_and_false_match() const {
+    return while_loading.kills.total() + while_loading.power_losses.total() > 0 &&
+           while_loading.puts > 0 && false_matches > 0;
+  }
   std::string ToString() const;
 
   std::atomic<bool> failed = false;
@@ -33,6 +50,7 @@ struct Tally {
   Count restores = 0;
   Crashes kills;
   Crashes power_losses;
+  WhileLoading while_loading;
   // Calls whose outcome the model has checked. A multi-get, a cursor or a batch is one.
   Count reads = 0;
   Count writes = 0;
@@ -46,6 +64,8 @@ struct Tally {
   Count forks = 0;
   Count row_hits = 0;
   Count block_hits = 0;
+  Count unwritten_keys = 0;  // That were looked up.
+  Count false_matches = 0;   // Those of them for which a page of rows was read.
   Count evictions = 0;
   Count flash_bytes_written = 0;
   Count flash_errors = 0;
