@@ -58,9 +58,10 @@ warmstone_add_test(NAME row_cache_test TSAN
 )
 warmstone_add_test(NAME row_store_test
   LIBRARIES warmstone_db
-  SOURCES rows/row_store_test.cc
+  SOURCES rows/loading_test.cc rows/row_store_test.cc
 )
 
 add_subdirectory(advisor)
 add_subdirectory(attach)
 add_subdirectory(host)
+add_subdirectory(secrecy)

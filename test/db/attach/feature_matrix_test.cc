@@ -309,7 +309,7 @@ TEST_CASE("RocksDB's features give the same answers with flash, and read the dis
   }
 }
 
-TEST_CASE("an encrypted database leaves no plaintext on flash") {
+TEST_CASE("no database leaves plaintext on flash, whether encrypted or not") {
   const Way way = GENERATE(Way::kAttached, Way::kFileSystemByName);
   enum Encryption { kNone, kBelowFlash, kAboveFlash };
   const Encryption encryption = GENERATE(kNone, kBelowFlash, kAboveFlash);
@@ -333,7 +333,7 @@ TEST_CASE("an encrypted database leaves no plaintext on flash") {
     CheckRows(*db, secret);
   }
   rig.named_env.reset();
-  CHECK(rig.FlashHolds(secret) == (encryption == kNone));
+  CHECK(!rig.FlashHolds(secret));
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ struct Rig {
     FlashEnvironment environment;
     environment.background_thread = false;
     if (on_flash) flash = Unwrap(FlashCache::Open(options, environment));
-    rows.emplace(kMiB, flash);
+    rows.emplace(kMiB, flash, Secret("material", "rows"));
     rows->dram().SetCapacity(on_flash ? 0 : kMiB);
   }
 
@@ -133,7 +133,8 @@ struct Race {
 
 TEST_CASE("no row is stale while removals race with fills and with promotions from flash") {
   const ScratchDirectory scratch;
-  RowCache rows(kMiB, Unwrap(FlashCache::Open({.devices = {{scratch / "flash", 4 * kMiB}}}, {})));
+  RowCache rows(kMiB, Unwrap(FlashCache::Open({.devices = {{scratch / "flash", 4 * kMiB}}}, {})),
+                Secret("material", "rows"));
   Race race{rows};
   const uint64_t seed = TestSeed();
   {
@@ -155,15 +156,16 @@ TEST_CASE("no row is stale while removals race with fills and with promotions fr
   CHECK(race.flash_hits > 0);
 }
 
-TEST_CASE("a row costs flash at most 24 bytes beside its key and value") {
+TEST_CASE("a row costs flash at most 32 bytes beside its value, and nothing for its key") {
   Rig rig(/*on_flash=*/true);
   std::mt19937_64 random(TestSeed());
   std::string value(GENERATE(50U, 200U, 2000U), '\0');
   for (char& byte : value) byte = static_cast<char>(random());
-  rig.Fill("key", value);
+  rig.Fill(std::string(100, 'k'), value);
   const uint64_t used_bytes = rig.flash->GetStatistics().used_bytes;
-  CHECK(used_bytes > 3 + value.size());
-  CHECK(used_bytes <= 3 + value.size() + 24);
+  CHECK(used_bytes > value.size());
+  // 24 for the seal, 4 of its hash, 2 for its length, and 1 each for its form and its epoch.
+  CHECK(used_bytes <= value.size() + 32);
 
   rig.Fill("compressible", std::string(2000, 'x'));
   CHECK(rig.flash->GetStatistics().used_bytes - used_bytes < 100);

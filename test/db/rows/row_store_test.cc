@@ -10,9 +10,7 @@
 #include <thread>
 
 #include "db/rocks/compat.h"
-#include "db/store/core/store_environment.h"
-#include "test/db/store_helpers.h"
-#include "test/support/copy_directory.h"
+#include "test/db/rows/row_place.h"
 #include "test/support/seed.h"
 
 namespace warmstone {
@@ -20,73 +18,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kKeys = 300;
-
-std::string KeyOf(int index) { return std::to_string(1'000'000 + index); }
-
-// There is no DRAM cache, and the flash clock stands still, so only events cause checkpoints.
-struct RowPlace {
-  RowPlace() { environment.flash.clock = &clock; }
-
-  Store Open() { return Unwrap(OpenStore(home + "/db", OptionsAtHome(), environment)); }
-  Options OptionsAtHome() {
-    if (!options.flash.devices.empty()) options.flash.devices[0].path = home + "/flash";
-    fs::create_directories(home);
-    return options;
-  }
-
-  void Put(const Table& table, int index, const std::string& value, WriteOptions how = {}) {
-    REQUIRE_OK(table.Put(KeyOf(index), value, how));
-    model[KeyOf(index)] = value;
-  }
-  void PutAll(Store& store, const Table& table, const std::string& prefix) {
-    for (int i = 0; i < kKeys; ++i) Put(table, i, prefix + KeyOf(i));
-    REQUIRE_OK(store.Flush());
-  }
-
-  // Checks the first `count` keys against the model, and returns how many flash rows served.
-  uint64_t Check(const Store& store, const Table& table, int count = kKeys) {
-    const uint64_t before = store.GetStatistics().flash.row_hits;
-    for (int i = 0; i < count; ++i) {
-      const auto expected = model.find(KeyOf(i));
-      REQUIRE(table.Get(KeyOf(i)).value_or("absent") ==
-              (expected == model.end() ? "absent" : expected->second));
-    }
-    return store.GetStatistics().flash.row_hits - before;
-  }
-  uint64_t Check(const Store& store) { return Check(store, store.default_table()); }
-
-  // Leaves a closed store with every row on flash.
-  void Warm() {
-    Store store = Open();
-    PutAll(store, store.default_table(), "first");
-    Check(store);
-  }
-
-  // Goes on with a copy of the files as they are now, which is what kill -9 would leave.
-  void Crash() {
-    const std::string copy = home + "+";
-    ReplaceWithCopy(copy, home);
-    home = copy;
-  }
-
-  ScratchDirectory scratch;
-  std::string home = scratch / "home";
-  ManualClock clock;
-  Options options = WithFlash("");
-  StoreEnvironment environment;
-  Rows model;
-};
-
-// The index takes about one key in some thousands for another, which costs one of them its place.
-bool Near(uint64_t count, uint64_t expected) { return count <= expected && count + 5 >= expected; }
-
 TEST_CASE_METHOD(RowPlace, "rows outlive a restart and a compaction") {
   Warm();
   for (int life = 0; life < 3; ++life) {
     Store store = Open();
     REQUIRE_OK(store.Compact());
-    CHECK(Near(Check(store), kKeys));
+    CHECK(Check(store) == kKeys);
   }
 }
 
@@ -102,7 +39,7 @@ TEST_CASE_METHOD(RowPlace, "a crash keeps the rows but those written since, twic
     Crash();
   }
   // Rows in a deleted range are still read from flash, once, and only then found stale.
-  CHECK(Near(Check(Open()), kKeys - 4));
+  CHECK(Check(Open()) == kKeys - 4);
 }
 
 TEST_CASE_METHOD(RowPlace, "rows are dropped when the database changed while they were away") {
@@ -149,7 +86,7 @@ TEST_CASE_METHOD(RowPlace, "rows are dropped when the database changed while the
     fs::rename(scratch / "backup", home + "/db");
   }
   CHECK(Check(Open()) == 0);
-  CHECK(Near(Check(Open()), kKeys));
+  CHECK(Check(Open()) == kKeys);
 }
 
 TEST_CASE_METHOD(RowPlace, "an older flash meets a newer database") {
@@ -186,7 +123,7 @@ TEST_CASE_METHOD(RowPlace, "a row read from an unlogged write does not outlive i
     }
     Crash();
   }
-  CHECK(Near(Check(Open()), kKeys));
+  CHECK(Check(Open()) == kKeys);
 }
 
 TEST_CASE_METHOD(RowPlace, "a flush puts hot rows back on flash, and no others") {
@@ -196,8 +133,9 @@ TEST_CASE_METHOD(RowPlace, "a flush puts hot rows back on flash, and no others")
   PutAll(store, store.default_table(), "first");
   for (int pass = 0; pass < 3; ++pass) Check(store, store.default_table(), kHot);
   PutAll(store, store.default_table(), "second");
-  CHECK(Near(store.GetStatistics().flash.rows, kHot));
-  CHECK(Near(Check(store), kHot));
+  // In one run of some dozens, a cold key shares its 12 bits in the heat sketch with a hot one.
+  CHECK(store.GetStatistics().flash.rows <= kHot + 3);
+  CHECK(Check(store, store.default_table(), kHot) == kHot);
 }
 
 TEST_CASE_METHOD(RowPlace, "a snapshot never sees a cached newer row, nor caches its older one") {
@@ -261,7 +199,7 @@ TEST_CASE_METHOD(RowPlace, "a table's policy decides its rows' place on flash") 
 
   REQUIRE_OK(table.SetPolicy(CachePolicy::kDefault));
   Check(store, table);
-  CHECK(Near(Check(store, table), kKeys));
+  CHECK(Check(store, table) == kKeys);
 
   REQUIRE_OK(store.DropTable("t"));
   model.clear();
