@@ -118,7 +118,9 @@ TEST_CASE("the index's memory can limit the cache") {
   const std::vector<TableFacts> tables = {{"t", uint64_t{60'000} * 256}};
   CHECK(IsNear(bench.Advise(tables, {{32 * kMiB}}).forecasts[0].miss_ratio, 0));
   const Forecast bound = bench.Advise(tables, {{32 * kMiB}, 256 * kKiB}).forecasts[0];
-  CHECK(IsNear(bound.miss_ratio, 0.62));  // That memory indexes about 22,750 of the blocks.
+  // An eighth of it is for admission and an eighth of the rest stays free: 9,100 blocks of 22
+  // bytes.
+  CHECK(IsNear(bound.miss_ratio, 0.85));
   CHECK(bound.index_bytes <= 256 * kKiB);
 }
 

@@ -96,14 +96,12 @@ TEST_CASE_METHOD(WarmRig, "deleted or scribbled flash changes no answer") {
   Warm();
   const bool while_open = GENERATE(false, true);
   const bool scribble = GENERATE(false, true);
-  if (!while_open) Close();
+  while_open ? Open() : Close();  // Either way, no write buffer has the blocks any more.
   for (const auto& entry : fs::directory_iterator(flash_options.devices[0].path)) {
     if (scribble) {
       std::string bytes = ReadWholeFile(entry.path());
-      for (size_t at = bytes.find("value "); at != std::string::npos;
-           at = bytes.find("value ", at)) {
-        bytes[at] = 'V';
-      }
+      // This hits every block, but not the device's header.
+      for (size_t at = kKiB; at < bytes.size(); at += 2 * kKiB) bytes[at] ^= 1;
       WriteWholeFile(entry.path(), bytes);
     } else {
       fs::remove(entry.path());
@@ -111,7 +109,8 @@ TEST_CASE_METHOD(WarmRig, "deleted or scribbled flash changes no answer") {
   }
   if (!while_open) Open();
   const uint64_t reads = Get(rows);
-  if (!while_open) CHECK(reads == rows.size());
+  if (scribble || !while_open) CHECK(reads == rows.size());
+  if (scribble && while_open) CHECK(flash_statistics().damaged_entries > 0);
 }
 
 TEST_CASE_METHOD(WarmRig, "a deleted file's blocks are freed") {

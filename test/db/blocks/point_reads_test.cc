@@ -41,8 +41,8 @@ TEST_CASE("Gets in key order are not taken for a scan") {
   std::iota(rows.begin(), rows.end(), 0);
   const uint64_t reads = rig.Get(rows);
   CHECK(reads > 200);
-  CHECK(reads <= rig.flash_statistics().entries + 20 * kIndexSlack);
-  CHECK(rig.Get(Rows(0, kRows, 20)) <= kIndexSlack);
+  CHECK(reads <= rig.flash_statistics().entries);
+  CHECK(rig.Get(Rows(0, kRows, 20)) == 0);
 }
 
 TEST_CASE("MultiGet shares its blocks with Get, merged or not") {

@@ -20,9 +20,6 @@
 
 namespace warmstone {
 
-// Among hundreds of entries, the flash index now and then takes two for the same and keeps one.
-inline constexpr uint64_t kIndexSlack = 2;
-
 inline Status StatusOf(const rocksdb::Status& status) {
   return status.ok() ? Status() : Status(StatusCode::kIoError, status.ToString());
 }

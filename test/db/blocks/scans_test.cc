@@ -116,7 +116,7 @@ TEST_CASE("scans that do not fit displace nothing, however often they come") {
   for (int pass = 0; pass < 3; ++pass) rig.Scan(0, 4 * kScannedRows);
   CHECK(rig.flash_statistics().admitted <=
         hot.size() + kBlocksInShortRead + 3 * rig.TableFiles().size());
-  CHECK(rig.Get(hot) <= kIndexSlack);
+  CHECK(rig.Get(hot) == 0);
 }
 
 TEST_CASE("the scans setting and the table's policy override the guess") {

@@ -76,7 +76,7 @@ TEST_CASE("outputs take their inputs' place on a full flash") {
   rig.Compact();
   const std::vector<int> hot = Rows(10'000, 22'000, 5);
   rig.Get(hot);
-  REQUIRE(rig.Get(hot) <= 4 * kIndexSlack);
+  REQUIRE(rig.Get(hot) == 0);
   const uint64_t blocks = rig.flash_statistics().entries;
 
   AddStrangers(rig, 2 * kRewrittenRows);
@@ -94,10 +94,10 @@ TEST_CASE("the keys of Gets say exactly what to warm, even in a flush") {
 
   rig.Fill(0, kRewrittenRows, 1);
   CHECK(rig.flash_statistics().entries <= 2 * hot.size());
-  CHECK(rig.Get(hot, 1) <= kIndexSlack);
+  CHECK(rig.Get(hot, 1) == 0);
   AddStrangers(rig, kRewrittenRows);
   rig.Compact();
-  CHECK(rig.Get(hot, 1) <= kIndexSlack);
+  CHECK(rig.Get(hot, 1) == 0);
 }
 
 TEST_CASE("a cached scan stays warm through a compaction") {
@@ -128,7 +128,7 @@ TEST_CASE("where RocksDB misreports block boundaries, answers stay right") {
   AddStrangers(rig, kRewrittenRows / 4);
   rig.Compact();
   rig.Get(rows);
-  CHECK(rig.Get(rows) <= 2 * kIndexSlack);
+  CHECK(rig.Get(rows) == 0);
 }
 
 }  // namespace

@@ -19,11 +19,11 @@ TEST_CASE_METHOD(ChangeRig, "a store stays warm through adding a device, and thr
   options.flash.devices.push_back({scratch / "second", 8 * kMiB});
   REQUIRE_OK(store->AddFlashDevice(options.flash.devices.back()));
   CHECK(flash().devices_working == 2);
-  CHECK(CostOfGets(0, 800) < 20);
+  CHECK(CostOfGets(0, 800) == 0);
   const uint64_t rows = flash().rows;
   Reopen();
   CHECK(flash().rows + 20 > rows);
-  CHECK(CostOfGets(0, 800) < 20);
+  CHECK(CostOfGets(0, 800) == 0);
 }
 
 TEST_CASE_METHOD(ChangeRig, "a device that comes back serves no stale row") {

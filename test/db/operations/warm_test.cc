@@ -136,15 +136,14 @@ TEST_CASE_METHOD(WarmRig, "warming follows a compaction, and stops for a dropped
   CHECK_CONTAINS(MessageOf(doomed.Warm({.progress = drop})), "has been dropped");
 }
 
-TEST_CASE_METHOD(WarmRig, "warmed extents that share their tags in the index are all served") {
-  // With one bucket in each partition and one tag, dozens of the 180 extents match another.
+TEST_CASE_METHOD(WarmRig, "warmed extents whose hashes end alike are all served") {
   environment.flash.hash_mask = ~uint64_t{0} << 18;
   options.flash.devices[0].size_bytes = 32 * kMiB;
   options.flash.admission = Admission::kAll;
   Load(5000);
   CHECK(Unwrap(table.Warm()).complete());
   CHECK(CostOfScans(0, 5000) == 0);
-  CHECK(CostOfGets(0, 5000) == 0);  // These add rows and blocks with the same tag.
+  CHECK(CostOfGets(0, 5000) == 0);  // These add rows and blocks that end so too.
   Reopen();
   CHECK(CostOfScans(0, 5000) == 0);
 }
