@@ -59,7 +59,12 @@ bool CheckSample(const std::string& directory) {
       Unwrap(InspectFlash(directory + "/flash")).format_version == kFlashFormatVersion;
   Options options = OptionsFor(directory);
   options.create_if_missing = false;
+  const std::string key_path = directory + "/db/WARMSTONE.key";
+  const std::string key = fs::exists(key_path) ? ReadWholeFile(key_path) : "";
   Store store = Unwrap(Store::Open(directory + "/db", options));
+  // A key that could not be read would have been replaced. 0.1.0 had none.
+  CHECK(ReadWholeFile(key_path).starts_with("warmstone key 1\nrows "));
+  if (current || !key.empty()) CHECK(ReadWholeFile(key_path) == key);
   CHECK(store.TableNames().size() == kTables.size());
   for (const TableSpec& spec : kTables) {
     if (current) CheckWarmth(store, spec);
@@ -76,7 +81,8 @@ bool CheckSample(const std::string& directory) {
 // Placement records absolute paths. This makes them say that the sample was written in `directory`.
 void Relocate(const std::string& directory) {
   const std::string home = directory + "/db";
-  const TableSettings settings = Unwrap(ParseTableSettings(ReadWholeFile(home + "/WARMSTONE")));
+  const std::string settings_text = ReadWholeFile(home + "/WARMSTONE");
+  TableSettings settings = Unwrap(ParseTableSettings(settings_text));
   const std::string origin = ParentOf(settings.wal_directory);
   const auto as_word = [](const std::string& path) {
     const std::string text = FormatRecords({}, {{path}});
@@ -101,6 +107,13 @@ void Relocate(const std::string& directory) {
       WriteWholeFile(path, text);
     }
   }
+  if (settings_text.find("\nchecksum ") == std::string::npos) return;
+  // The checksum covers the paths, so the file has to be written anew.
+  settings.wal_directory.replace(0, origin.size(), directory);
+  for (auto& [name, table] : settings.tables) {
+    if (!table.directory.empty()) table.directory.replace(0, origin.size(), directory);
+  }
+  WriteWholeFile(home + "/WARMSTONE", FormatTableSettings(settings));
 }
 
 void CheckPlacedSample(const std::string& directory) {
@@ -118,14 +131,53 @@ void CheckPlacedSample(const std::string& directory) {
   }
 }
 
+void Unpack(const std::string& archive, const std::string& directory) {
+  REQUIRE(RunProgram({CMAKE_PATH, "-E", "chdir", directory, CMAKE_PATH, "-E", "tar", "xf", archive})
+              .exit_status == 0);
+}
+
+// How many of the sample's keys and short values the file shows.
+int CountReadable(const std::string& path) {
+  const std::string bytes = ReadWholeFile(path);
+  int count = 0;
+  for (int key = 0; key < kKeys; key += 2) {
+    for (const std::string& text : {Key(key), FirstValue(kTables[0].name, key)}) {
+      count += bytes.find(text) == std::string::npos ? 0 : 1;
+    }
+  }
+  return count;
+}
+
+TEST_CASE("flash of format 1 is wiped of its plaintext when it is taken over") {
+  const ScratchDirectory scratch;
+  Unpack(ARCHIVES_PATH "/0.1.0.tar.xz", scratch.path());
+  const std::string file = scratch / "flash/warmstone.flash";
+  REQUIRE(Unwrap(InspectFlash(scratch / "flash")).format_version == 1);
+  REQUIRE(CountReadable(file) > 0);
+
+  Options options = OptionsFor(scratch.path());
+  std::string directory = scratch / "db";
+  SECTION("by its own store") {}
+  SECTION("by another store") { directory = scratch / "other"; }
+  SECTION("at a larger size") { options.flash.devices[0].size_bytes *= 2; }
+  SECTION("for victims") { options.flash.mode = FlashMode::kVictim; }
+  SECTION("with a damaged header") {
+    std::string bytes = ReadWholeFile(file);
+    // The version, which then reads as 2, or the size.
+    bytes[GENERATE(size_t{16}, size_t{24})] ^= 3;
+    WriteWholeFile(file, bytes);
+  }
+  const Store store = Unwrap(Store::Open(directory, options));
+  CHECK(store.GetStatistics().flash.devices_working == 1);
+  CHECK(CountReadable(file) == 0);
+}
+
 TEST_CASE("every archived store opens with all its answers, and the current one is warm") {
   bool has_current = false;
   for (const auto& archive : fs::directory_iterator(ARCHIVES_PATH)) {
     CAPTURE(archive.path().string());
     const ScratchDirectory scratch;
-    REQUIRE(RunProgram({CMAKE_PATH, "-E", "chdir", scratch.path(), CMAKE_PATH, "-E", "tar", "xf",
-                        archive.path()})
-                .exit_status == 0);
+    Unpack(archive.path(), scratch.path());
     has_current = CheckSample(scratch.path()) || has_current;
     CheckPlacedSample(CanonicalPath(scratch.path()) + "/placed");
   }
