@@ -48,7 +48,7 @@ bool Intake::Offer(const EntryKey& key, const EntryName& name, std::string_view 
     uptake = Add(name, sealed, verdict->queue, options);
   }
   if (uptake != Uptake::kTaken) return fail(uptake);
-  NoteAdmission(bytes, options);
+  NoteAdmission(name.kind, bytes, options);
   return true;
 }
 
@@ -81,14 +81,14 @@ Uptake Intake::Add(const EntryName& name, std::string_view sealed, Queue queue,
   return parts_.index.BlocksOf(name).Add(name, sealed, {queue, state});
 }
 
-void Intake::NoteAdmission(uint64_t bytes, const OfferOptions& options) {
+void Intake::NoteAdmission(EntryKind kind, uint64_t bytes, const OfferOptions& options) {
   services_.monitor.admitted.Add();
   if (options.account != nullptr) {
     ++options.account->admitted;
     options.account->admitted_bytes += bytes;
   }
   const CacheContents contents = parts_.index.contents();
-  parts_.appraiser.NoteAdmission(bytes, contents);
+  parts_.appraiser.NoteAdmission(kind, bytes, parts_.room.unused_slots > 0, contents);
   const uint64_t now_bytes = parts_.index.commons().buffers.NoteAdmitted(bytes);
   uint64_t last_bytes = turnover_at_bytes_.load(std::memory_order_relaxed);
   const uint64_t step_bytes = std::max<uint64_t>(contents.live_bytes / 32, kMinRegionBytes);

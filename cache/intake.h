@@ -45,7 +45,7 @@ class Intake {
                                const OfferOptions& options) const;
   Uptake Add(const EntryName& name, std::string_view sealed, Queue queue,
              const OfferOptions& options);
-  void NoteAdmission(uint64_t bytes, const OfferOptions& options);
+  void NoteAdmission(EntryKind kind, uint64_t bytes, const OfferOptions& options);
 
   const Parts parts_;
   const Services services_;

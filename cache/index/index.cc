@@ -9,6 +9,7 @@ namespace warmstone {
 namespace {
 
 constexpr uint64_t kFlashBytesPerBlockShard = 16 * kMiB;
+constexpr uint64_t kFewRowShards = 600;
 constexpr uint64_t kLeastBlockShards = 16;
 // So that empty shards take only a small part of a tight limit.
 constexpr uint64_t kLeastIndexBytesPerShard = 16 * kKiB;
@@ -22,9 +23,12 @@ constexpr uint64_t kAssumedBlockBytes = 8 * kKiB;
 // share of them, and has room for the others when the ranges move.
 Index::Shape Index::Shape::For(uint64_t device_bytes, const DeviceShare& share) {
   const uint64_t most_shards = std::max(share.index_bytes / kLeastIndexBytesPerShard, uint64_t{1});
-  const uint64_t row_shards =
-      std::min(share.cache_bytes / RowShard::kUsualFlashBytes + 1,
-               most_shards * std::max(share.cache_bytes / device_bytes, uint64_t{1}));
+  // A small cache pays more for each row in other ways. Shards of half the size make up a bit.
+  const uint64_t usual_shards =
+      std::max(share.cache_bytes / RowShard::kUsualFlashBytes,
+               std::min(2 * share.cache_bytes / RowShard::kUsualFlashBytes, kFewRowShards));
+  const uint64_t row_shards = std::min(
+      usual_shards + 1, most_shards * std::max(share.cache_bytes / device_bytes, uint64_t{1}));
   const uint64_t block_shards = std::min(device_bytes / kFlashBytesPerBlockShard, most_shards);
   return {static_cast<uint32_t>(std::min<uint64_t>(row_shards, 1 << 26)),
           static_cast<uint32_t>(std::max(block_shards, kLeastBlockShards))};

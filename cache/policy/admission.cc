@@ -63,7 +63,13 @@ void Appraiser::NoteMiss(uint64_t hash, EntryKind kind, const CacheContents& con
   sketch_.AddMiss(hash, kind, FittingEntries(contents));
 }
 
-void Appraiser::NoteAdmission(uint64_t size_bytes, const CacheContents& contents) {
+void Appraiser::NoteAdmission(EntryKind kind, uint64_t size_bytes, bool had_room,
+                              const CacheContents& contents) {
+  // Blocks that only fill empty flash must not set the standard, or they would earn credits that
+  // keep them there.
+  if (had_room && kind == EntryKind::kBlock && admits_rows_.load(std::memory_order_relaxed)) return;
+  if (kind == EntryKind::kRow && !admits_rows_ && !admits_rows_.exchange(true))
+    recent_bytes_sum_ = kRecentAdmissions * size_bytes;
   // A race loses a sample.
   const uint64_t sum = RecentBytesSum(contents);
   recent_bytes_sum_.store(sum - sum / kRecentAdmissions + size_bytes, std::memory_order_relaxed);
@@ -87,8 +93,7 @@ uint64_t Appraiser::RecentBytesSum(const CacheContents& contents) const {
 }
 
 int Appraiser::Weight(uint64_t size_bytes, const CacheContents& contents) const {
-  // Blocks that filled an empty cache must not go on setting the standard once rows are what it
-  // admits, and one burst of large entries must not raise it.
+  // One burst of large entries must not raise the standard.
   const uint64_t mean_bytes =
       std::min(MeanEntryBytes(contents), RecentBytesSum(contents) / kRecentAdmissions + 1);
   const uint64_t typical_bytes = std::max(mean_bytes, BytesPerIndexEntry(contents));

@@ -56,7 +56,8 @@ class Appraiser {
   // Returns whether the entry has earned a credit.
   bool NoteHit(uint64_t hash, const Hit& hit, const CacheContents& contents);
   void NoteMiss(uint64_t hash, EntryKind kind, const CacheContents& contents);
-  void NoteAdmission(uint64_t size_bytes, const CacheContents& contents);
+  void NoteAdmission(EntryKind kind, uint64_t size_bytes, bool had_room,
+                     const CacheContents& contents);
   void AddHeat(uint64_t hash, int reads) { sketch_.Add(hash, reads); }
   // Its place outlives it as heat, so that the new value goes to flash when it is flushed.
   void NoteErasedRow(uint64_t hash) {
@@ -80,6 +81,7 @@ class Appraiser {
 
   const Limits limits_;
   HeatSketch sketch_;
+  std::atomic<bool> admits_rows_ = false;
   std::atomic<uint64_t> draws_ = 0;
   // A moving average, times the admissions that it spans. 0 before the first.
   std::atomic<uint64_t> recent_bytes_sum_ = 0;

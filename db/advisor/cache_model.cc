@@ -19,7 +19,7 @@ CacheModel::Outcome CacheModel::Read(const Request& request) {
 
   entry.bytes = request.bytes;
   entry.admitted_at_bytes = admitted_bytes_ += request.bytes;
-  appraiser_.NoteAdmission(request.bytes, contents_);
+  appraiser_.NoteAdmission(request.kind, request.bytes, !has_evicted_, contents_);
   Enqueue(request.key, {*queue, kLiveUnread});
   while (contents_.live_bytes > limits_.capacity_bytes || contents_.entries > limits_.max_entries) {
     EvictOne();
