@@ -86,9 +86,9 @@ Engine::Engine(OpenedVolume& opened, size_t area, const Setup& setup,
               [this](uint64_t hash) { appraiser_.NoteErasedRow(hash); }),
       log_(*volume_, services.budget, recovered_),
       checkpointer_(index_, log_, writer_, services.budget),
-      loader_(std::make_unique<Loader>(
+      loader_(std::make_unique<IndexLoader>(
           *volume_, index_, log_, writer_, services.monitor,
-          Loader::Found{recovered_, opened.old_slot_count, opened.remark})),
+          IndexLoader::Found{recovered_, opened.old_slot_count, opened.remark})),
       next_checkpoint_area_((area + 1) % kCheckpointAreas) {
   index_.SetShare(setup.share);
   if (const auto& newest = opened.checkpoints[NewestOf(opened.checkpoints)]) {

@@ -7,7 +7,7 @@
 #include "cache/common/flash_environment.h"
 #include "cache/intake.h"
 #include "cache/log/checkpointer.h"
-#include "cache/log/loader.h"
+#include "cache/log/index_loader.h"
 #include "cache/reader.h"
 #include "cache/volume/open_volume.h"
 #include "util/threads.h"
@@ -19,9 +19,10 @@ namespace warmstone {
 //
 //   Lookup -> Reader -> Index -------------------------------> Volume
 //   Offer  -> Intake -> Index -> WriteBuffers -> RegionWriter -> Volume
-//                        ^ |                          |
-//                        | +-> IndexLog -> Loader     |
+//                        ^                            |
 //                        +---------- Evictor <--------+
+//
+//   Index -> Checkpointer -> IndexLog -> Volume, and at the next open -> IndexLoader -> Index
 //
 // Safe from many threads.
 class Engine {
@@ -116,7 +117,7 @@ class Engine {
   RegionWriter writer_ GUARDED_BY(turn_);
   IndexLog log_ GUARDED_BY(turn_);
   Checkpointer checkpointer_ GUARDED_BY(turn_);
-  std::unique_ptr<Loader> loader_ GUARDED_BY(turn_);  // Null once it is done.
+  std::unique_ptr<IndexLoader> loader_ GUARDED_BY(turn_);  // Null once it is done.
   bool loader_was_cut_short_ GUARDED_BY(turn_) = false;
 
   // It is taken before the turn, and covers the next two.

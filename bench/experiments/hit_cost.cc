@@ -24,13 +24,13 @@ Part RowOnFlash() {
                      "--batch_size=32"}},
           .charts = {Bars("Rows or sectors read", metric::kOpsPerSecond)},
           .findings = {
-              {"A Get takes at most 1.25 times as long as a bare direct read",
-               Of(metric::kMeanMs, "Get").Over("bare read"), AtMost(1.25)},
+              {"A Get takes at most 1.15 times as long as a bare direct read",
+               Of(metric::kMeanMs, "Get").Over("bare read"), AtMost(1.15)},
               {"A multi-get of 32 finds at least 1.7 times the keys a second",
                Rate("multi-get").Over("Get"), AtLeast(1.7)},
               {"The Gets hit rows on flash", Of(metric::kFlashRowHitsPerOp, "Get"), kNearlyAlways},
               {"So do the multi-gets", Of(metric::kFlashRowHitsPerOp, "multi-get"), kNearlyAlways},
-              {"Each reads a key and a compressed value from the device, and not from a buffer",
+              {"Each reads its page from the device, and not from a buffer",
                Of(metric::kFlashBytesReadPerOp, "Get"), AtLeast(116)}}};
 }
 
@@ -86,8 +86,8 @@ Experiment HitCost() {
                         .flags = "--benchmarks=recover_flash --recover_entries=10000000",
                         .quick = "--recover_entries=50000",
                         .sides = {{"Warmstone", "--compare=flash"}},
-                        .findings = {{"At least 5 million entries a second come back",
-                                      Rate("Warmstone"), AtLeast(5e6)}}};
+                        .findings = {{"At least 20 million entries a second come back",
+                                      Rate("Warmstone"), AtLeast(20e6)}}};
   return {
       .name = "hit_cost",
       .title = "What a hit costs, over the bare device and over stock RocksDB",

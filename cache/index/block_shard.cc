@@ -86,19 +86,19 @@ bool BlockShard::Drop(const EntryName& name, const Match& match, bool with_regio
   return true;
 }
 
-void BlockShard::Evict(const Item& item, Location location, Eviction& eviction) {
+void BlockShard::Evict(const Item& item, Location location, Reinsertion& reinsertion) {
   const MutexLock lock(mutex_);
   Block* const block = Lookup(Name::Of(item.owner, item.id));
   if (block == nullptr || block->location.address() != location.address()) return;
   const auto fate =
-      eviction.FateOf(static_cast<EntryState>(block->location.count()), location.bytes());
+      reinsertion.FateOf(static_cast<EntryState>(block->location.count()), location.bytes());
   if (fate && commons_.buffers.Append(fate->queue, item, WriteBuffers::Origin::kCopy, location) ==
                   Uptake::kTaken) {
     Put(block->name, location.WithCount(fate->state));
-    ++eviction.reinserted;
+    ++reinsertion.reinserted;
   } else {
     Remove(*block);
-    ++eviction.evicted;
+    ++reinsertion.evicted;
   }
   Book();
 }
@@ -245,7 +245,7 @@ void BlockShard::Restore(std::span<const ShardRecord> records) {
   }
 }
 
-Usage<uint64_t> BlockShard::Measure() const {
+ShardUsage<uint64_t> BlockShard::Measure() const {
   return {.entries = blocks_.size(),
           .live_bytes = live_bytes_,
           .index_bytes = sizeof *this + blocks_.capacity() * sizeof(Block),

@@ -24,7 +24,7 @@ class BlockShard final : public Shard {
   Matches Find(const EntryName& name, std::string* open_row) override;
   void Credit(const EntryName& name, const Match& match) override;
   bool Drop(const EntryName& name, const Match& match, bool with_region) override;
-  void Evict(const Item& item, Location location, Eviction& eviction) override;
+  void Evict(const Item& item, Location location, Reinsertion& reinsertion) override;
   uint64_t DropLost() override;
 
  private:
@@ -54,7 +54,7 @@ class BlockShard final : public Shard {
 
   void Encode(bool whole, std::string& record) override REQUIRES(mutex_);
   void Restore(std::span<const ShardRecord> records) override REQUIRES(mutex_);
-  Usage<uint64_t> Measure() const override REQUIRES(mutex_);
+  ShardUsage<uint64_t> Measure() const override REQUIRES(mutex_);
 
   std::vector<Block> blocks_ GUARDED_BY(mutex_);  // By name.
   uint64_t live_bytes_ GUARDED_BY(mutex_) = 0;

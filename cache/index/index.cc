@@ -10,7 +10,7 @@ namespace {
 
 constexpr uint64_t kFlashBytesPerBlockShard = 16 * kMiB;
 constexpr uint64_t kFewRowShards = 600;
-constexpr uint64_t kLeastBlockShards = 16;
+constexpr uint64_t kLeastBlockShards = 8;
 // So that empty shards take only a small part of a tight limit.
 constexpr uint64_t kLeastIndexBytesPerShard = 16 * kKiB;
 // The blocks of a group lie in so many shards: enough to spread a hot file over the locks.

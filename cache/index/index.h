@@ -81,7 +81,7 @@ class Index {
   bool has_too_many_rows() const { return rows().index_bytes >= RowAllowanceBytes(); }
 
  private:
-  using Totals = Usage<std::atomic<uint64_t>>;
+  using Totals = ShardUsage<std::atomic<uint64_t>>;
 
   const Totals& rows() const { return commons_.usage[static_cast<size_t>(EntryKind::kRow)]; }
   const Totals& blocks() const { return commons_.usage[static_cast<size_t>(EntryKind::kBlock)]; }

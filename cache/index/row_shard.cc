@@ -118,7 +118,7 @@ bool RowShard::Drop(const EntryName& /*name*/, const Match& match, bool with_reg
   return true;
 }
 
-void RowShard::Evict(const Item& item, Location location, Eviction& eviction) {
+void RowShard::Evict(const Item& item, Location location, Reinsertion& reinsertion) {
   const MutexLock lock(mutex_);
   const auto page = static_cast<uint32_t>(item.id);
   if (item.id >= pages_.size() || !pages_[page] || pages_[page].address() != location.address()) {
@@ -136,9 +136,9 @@ void RowShard::Evict(const Item& item, Location location, Eviction& eviction) {
   const uint32_t share_bytes = ShareOf(pages_[page]);
   FreePage(page);
   for (const auto& [row, state] : std::span(live).first(live_count)) {
-    const std::optional<EntryFate> fate = eviction.FateOf(state, share_bytes);
-    ++(fate && Append(row, *fate, kCopy) == Uptake::kTaken ? eviction.reinserted
-                                                           : eviction.evicted);
+    const std::optional<EntryFate> fate = reinsertion.FateOf(state, share_bytes);
+    ++(fate && Append(row, *fate, kCopy) == Uptake::kTaken ? reinsertion.reinserted
+                                                           : reinsertion.evicted);
   }
   Book();
 }
@@ -376,8 +376,8 @@ bool RowShard::BeginChange() {
   return false;
 }
 
-Usage<uint64_t> RowShard::Measure() const {
-  Usage<uint64_t> usage{
+ShardUsage<uint64_t> RowShard::Measure() const {
+  ShardUsage<uint64_t> usage{
       .live_bytes = live_bytes_,
       .index_bytes = sizeof *this + BytesOf(pages_) + BytesOf(tables_) + BytesOf(absent_),
       .buffer_bytes = BytesOf(erased_) + BytesOf(freed_pages_) + BytesOf(unsaved_pages_) +

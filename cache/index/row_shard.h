@@ -39,7 +39,7 @@ class RowShard final : public Shard {
   bool Drop(const EntryName& name, const Match& match, bool with_region) override;
 
   // The rest is for the writer.
-  void Evict(const Item& item, Location location, Eviction& eviction) override;
+  void Evict(const Item& item, Location location, Reinsertion& reinsertion) override;
   uint64_t DropLost() override;
   // Hands the open pages to the write buffers, however little they hold. False if one found no
   // room.
@@ -103,7 +103,7 @@ class RowShard final : public Shard {
   uint64_t DropPages(const std::function<bool(uint32_t page)>& doomed) REQUIRES(mutex_);
   void List(std::vector<uint32_t>& changes, uint32_t change) REQUIRES(mutex_);
   bool BeginChange() REQUIRES(mutex_);
-  Usage<uint64_t> Measure() const override REQUIRES(mutex_);
+  ShardUsage<uint64_t> Measure() const override REQUIRES(mutex_);
 
   // In row_doubts.cc. AddDoubt() returns false if there are too many.
   bool AddDoubt(uint64_t erased_hash, uint32_t value, uint32_t group_count) REQUIRES(mutex_);

@@ -28,13 +28,13 @@ Shard* ShardQueue::Take() {
   return shard;
 }
 
-Eviction::Eviction(Victim::Survivors survivors, const Region& region)
+Reinsertion::Reinsertion(Victim::Survivors survivors, const Region& region)
     : survivors_(survivors),
       queue_(region.queue),
       allowed_bytes_(survivors == Victim::Survivors::kHalfOfHot ? region.hot_bytes / 2
                                                                 : INT64_MAX) {}
 
-std::optional<EntryFate> Eviction::FateOf(EntryState state, uint32_t bytes) {
+std::optional<EntryFate> Reinsertion::FateOf(EntryState state, uint32_t bytes) {
   if (survivors_ == Victim::Survivors::kAll) return EntryFate{queue_, state};
   const std::optional<EntryFate> fate = FateAtEviction(queue_, state);
   if (fate) allowed_bytes_ -= bytes;
@@ -104,7 +104,7 @@ void Shard::WillChangeWholly() {
 }
 
 void Shard::Book() {
-  const Usage<uint64_t> now = Measure();
+  const ShardUsage<uint64_t> now = Measure();
   auto& total = commons_.usage[static_cast<size_t>(kind_)];
   const auto book = [](std::atomic<uint64_t>& sum, uint64_t value, uint64_t& booked) {
     if (value != booked) sum += value - std::exchange(booked, value);

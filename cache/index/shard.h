@@ -35,7 +35,7 @@ class ShardQueue {
 
 // Of one shard, or of all shards of one kind.
 template <typename Count>
-struct Usage {
+struct ShardUsage {
   Count entries = 0;
   Count live_bytes = 0;
   Count index_bytes = 0;
@@ -57,7 +57,7 @@ struct ShardCommons {
   WriteBuffers& buffers;
   std::atomic<LoadStage> stage = LoadStage::kShards;
   std::atomic<uint64_t> row_shard_bytes = 0;  // The flash that the rows of one shard may fill.
-  std::array<Usage<std::atomic<uint64_t>>, 2> usage{};  // By kind.
+  std::array<ShardUsage<std::atomic<uint64_t>>, 2> usage{};  // By kind.
   ShardQueue unsaved{};
   ShardQueue with_open_pages{};
   ShardQueue with_doubts{};
@@ -79,9 +79,9 @@ struct Matches {
 };
 
 // Decides which entries of one victim are written again, and counts them.
-class Eviction {
+class Reinsertion {
  public:
-  Eviction(Victim::Survivors survivors, const Region& region);
+  Reinsertion(Victim::Survivors survivors, const Region& region);
 
   std::optional<EntryFate> FateOf(EntryState state, uint32_t bytes);
 
@@ -120,7 +120,7 @@ class Shard {
 
   // The rest is for the writer.
   // Lets go of an item of a victim, if the shard has it, and writes its survivors again.
-  virtual void Evict(const Item& item, Location location, Eviction& eviction) = 0;
+  virtual void Evict(const Item& item, Location location, Reinsertion& reinsertion) = 0;
   // Lets go of the items in lost regions, and returns how many entries they had.
   virtual uint64_t DropLost() = 0;
 
@@ -145,7 +145,7 @@ class Shard {
   virtual void Encode(bool whole, std::string& record) REQUIRES(mutex_) = 0;
   // Newest first. Only the last can be whole. What is listed as erased is newer than all of them.
   virtual void Restore(std::span<const ShardRecord> records) REQUIRES(mutex_) = 0;
-  virtual Usage<uint64_t> Measure() const REQUIRES(mutex_) = 0;
+  virtual ShardUsage<uint64_t> Measure() const REQUIRES(mutex_) = 0;
 
   // Until then it holds nothing, and has to remember every erase.
   bool loaded() const REQUIRES(mutex_) { return loaded_ || commons_.stage != LoadStage::kShards; }
@@ -167,7 +167,7 @@ class Shard {
   bool loaded_ GUARDED_BY(mutex_) = false;
   bool unsaved_ GUARDED_BY(mutex_) = false;
   bool needs_whole_record_ GUARDED_BY(mutex_) = false;
-  Usage<uint64_t> booked_ GUARDED_BY(mutex_);
+  ShardUsage<uint64_t> booked_ GUARDED_BY(mutex_);
   // Saved before it was loaded, and so past the end from which the log is being read. Newest first.
   std::vector<ShardRecord> early_records_ GUARDED_BY(mutex_);
   uint32_t early_bytes_ GUARDED_BY(mutex_) = 0;

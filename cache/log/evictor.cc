@@ -20,14 +20,14 @@ uint32_t Evictor::Evict(const Victim& victim) {
   const uint32_t slot = region.slot;
   lost_.reserve(lost_.size() + 1);
   if (region.items > 0 && !region.lost && ReadSlot(volume_, slot, image_)) {
-    Eviction eviction(victim.survivors, region);
+    Reinsertion reinsertion(victim.survivors, region);
     ForEachItem(image_, {region.stamp, kRegionHeaderBytes}, [&](const Item& item, uint32_t offset) {
       Shard* const shard = index_.OwnerOf(item);
       if (shard == nullptr) return;
-      shard->Evict(item, regions.LocationOf(victim.region, offset, item.size()), eviction);
+      shard->Evict(item, regions.LocationOf(victim.region, offset, item.size()), reinsertion);
     });
-    monitor_.evicted.Add(eviction.evicted);
-    monitor_.reinserted.Add(eviction.reinserted);
+    monitor_.evicted.Add(reinsertion.evicted);
+    monitor_.reinserted.Add(reinsertion.reinserted);
     if (region.items > 0) volume_.NoteDamage(region.items);
   }
   region.lost = region.items > 0;

@@ -9,7 +9,7 @@ target_link_libraries(warmstone_test_helpers PUBLIC warmstone_util)
 set_source_files_properties(scratch_directory.cc PROPERTIES
   COMPILE_DEFINITIONS WARMSTONE_SCRATCH_ROOT="${PROJECT_BINARY_DIR}/scratch")
 
-add_library(warmstone_test_support STATIC main.cc)
+add_library(warmstone_test_support STATIC catch.cc main.cc)
 target_link_libraries(warmstone_test_support PUBLIC warmstone_test_helpers Catch2::Catch2)
 target_compile_definitions(warmstone_test_support
   PUBLIC WARMSTONE_CATCH_VERSION=${Catch2_VERSION_MAJOR})

@@ -47,9 +47,7 @@ T Unwrap(Result<T> result) {
 }
 
 // `part` if `text` contains it, and otherwise all of `text`.
-inline std::string Excerpt(std::string_view text, std::string_view part) {
-  return std::string(text.find(part) == std::string_view::npos ? text : part);
-}
+std::string Excerpt(std::string_view text, std::string_view part);
 
 }  // namespace warmstone
 

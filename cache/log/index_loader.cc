@@ -1,4 +1,4 @@
-#include "cache/log/loader.h"
+#include "cache/log/index_loader.h"
 
 #include <algorithm>
 #include <functional>
@@ -16,8 +16,8 @@ constexpr uint64_t kCostOfVisitBytes = 64;
 
 }  // namespace
 
-Loader::Loader(Volume& volume, Index& index, IndexLog& log, RegionWriter& writer, Monitor& monitor,
-               Found found)
+IndexLoader::IndexLoader(Volume& volume, Index& index, IndexLog& log, RegionWriter& writer,
+                         Monitor& monitor, Found found)
     : volume_(volume),
       index_(index),
       log_(log),
@@ -26,7 +26,7 @@ Loader::Loader(Volume& volume, Index& index, IndexLog& log, RegionWriter& writer
       found_(std::move(found)),
       is_loaded_(index.shard_count()) {}
 
-uint64_t Loader::Step() {
+uint64_t IndexLoader::Step() {
   switch (phase_) {
     case Phase::kLog: return ReadLog();
     case Phase::kRestOfShards: return LoadRestOfShards();
@@ -38,18 +38,18 @@ uint64_t Loader::Step() {
   return HandOver();
 }
 
-void Loader::Describe(Checkpoint& checkpoint) const {
+void IndexLoader::Describe(Checkpoint& checkpoint) const {
   checkpoint.region_horizon = found_.checkpoint.region_horizon;
   checkpoint.open_regions = found_.checkpoint.open_regions;
 }
 
-void Loader::Begin(Phase phase) {
+void IndexLoader::Begin(Phase phase) {
   phase_ = phase;
   next_ = 0;
 }
 
-uint64_t Loader::ReadLog() {
-  const uint32_t bytes = reader_.ReadChunk(log_, std::bind_front(&Loader::TakeRecord, this));
+uint64_t IndexLoader::ReadLog() {
+  const uint32_t bytes = reader_.ReadChunk(log_, std::bind_front(&IndexLoader::TakeRecord, this));
   if (bytes > 0 || !volume_.readable()) return bytes;
   if (!reader_.has_read_all()) {
     if (found_.remark.empty()) found_.remark = "a part of its index was unsound";
@@ -61,7 +61,7 @@ uint64_t Loader::ReadLog() {
   return 0;
 }
 
-void Loader::TakeRecord(uint32_t shard, uint64_t position, ShardRecord record) {
+void IndexLoader::TakeRecord(uint32_t shard, uint64_t position, ShardRecord record) {
   if (shard >= is_loaded_.size() || is_loaded_[shard]) return;
   if (shard < index_.shape().row_shards && position < log_.rows_start()) return;
   const bool whole = record.whole;
@@ -72,7 +72,7 @@ void Loader::TakeRecord(uint32_t shard, uint64_t position, ShardRecord record) {
   if (whole) LoadShard(shard, std::move(pending_.extract(shard).mapped()));
 }
 
-uint64_t Loader::LoadShard(uint32_t number, Pending pending) {
+uint64_t IndexLoader::LoadShard(uint32_t number, Pending pending) {
   is_loaded_[number] = true;
   Shard& shard = index_[number];
   uint64_t bytes = kCostOfVisitBytes;
@@ -89,7 +89,7 @@ uint64_t Loader::LoadShard(uint32_t number, Pending pending) {
 }
 
 // Those that have only ever recorded changes, or whose whole record was not reached.
-uint64_t Loader::LoadRestOfShards() {
+uint64_t IndexLoader::LoadRestOfShards() {
   if (!pending_.empty()) {
     auto rest = pending_.extract(pending_.begin());
     return LoadShard(rest.key(), std::move(rest.mapped()));
@@ -102,7 +102,7 @@ uint64_t Loader::LoadRestOfShards() {
   return 0;
 }
 
-uint64_t Loader::ReadHeaders() {
+uint64_t IndexLoader::ReadHeaders() {
   const Layout& layout = volume_.layout();
   const uint32_t first = next_;
   next_ = std::min(first + kSlotsPerStep, layout.slot_count());
@@ -131,7 +131,7 @@ uint64_t Loader::ReadHeaders() {
   return reads.size() * kPageBytes + kSlotsPerStep * kCostOfVisitBytes;
 }
 
-void Loader::JudgeSlot(uint32_t slot, const std::optional<RegionHeader>& header) {
+void IndexLoader::JudgeSlot(uint32_t slot, const std::optional<RegionHeader>& header) {
   Region& region = regions_[slot];
   const bool is_known = header && header->stamp == region.stamp;
   if (!is_known && region.items > 0) {
@@ -150,7 +150,7 @@ void Loader::JudgeSlot(uint32_t slot, const std::optional<RegionHeader>& header)
   if (is_known || sound.unknown_from) sound_.push_back(sound);
 }
 
-uint64_t Loader::Sweep() {
+uint64_t IndexLoader::Sweep() {
   uint64_t bytes = 0;
   for (const uint32_t end = std::min(next_ + kShardsPerStep, index_.shard_count()); next_ < end;
        ++next_) {
@@ -164,7 +164,7 @@ uint64_t Loader::Sweep() {
 }
 
 // A block's key always means the same bytes, so it is good wherever it is found. Newest first.
-uint64_t Loader::ReadUnknownRegion() {
+uint64_t IndexLoader::ReadUnknownRegion() {
   while (next_ < sound_.size()) {
     const SoundRegion& sound = sound_[sound_.size() - ++next_];
     const uint32_t slot = sound.slot;
@@ -193,7 +193,7 @@ uint64_t Loader::ReadUnknownRegion() {
   return 0;
 }
 
-uint64_t Loader::HandOver() {
+uint64_t IndexLoader::HandOver() {
   constexpr uint32_t kRegionsPerStep = 1024;
   for (const uint32_t end = std::min(next_ + kRegionsPerStep, regions_.count()); next_ < end;) {
     const uint32_t number = next_++;  // A lack of memory may lose one, but must not give it twice.
@@ -210,7 +210,7 @@ uint64_t Loader::HandOver() {
   return kRegionsPerStep * kCostOfVisitBytes;
 }
 
-void Loader::Report() const {
+void IndexLoader::Report() const {
   std::string line = "flash " + volume_.name() + ": found " +
                      std::to_string(index_.contents().entries) + " entries in " +
                      std::to_string(writer_.queues().sizes().total()) + " regions";

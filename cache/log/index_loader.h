@@ -19,7 +19,7 @@ namespace warmstone {
 // 4. It hands the slots to the writer, and from then on entries are admitted.
 //
 // Not thread-safe.
-class Loader {
+class IndexLoader {
  public:
   struct Found {
     Checkpoint checkpoint;  // Empty if there is none.
@@ -27,8 +27,8 @@ class Loader {
     std::string remark;
   };
 
-  Loader(Volume& volume, Index& index, IndexLog& log, RegionWriter& writer, Monitor& monitor,
-         Found found);
+  IndexLoader(Volume& volume, Index& index, IndexLog& log, RegionWriter& writer, Monitor& monitor,
+              Found found);
 
   // Returns what the step cost, in bytes read or their equal. The last logs one line. One that
   // meets a device out of service is taken again by the next call.
