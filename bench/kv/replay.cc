@@ -99,12 +99,11 @@ class TraceFiller final : public TraceClient {
 
 template <typename Follower>
 Result<Workload> FollowTrace(const StepContext& context, const KvFlags& flags, ClientGroup clients,
-                             std::vector<std::string> kinds) {
+                             const std::vector<std::string>& kinds) {
   WARMSTONE_ASSIGN_OR_RETURN(const auto trace, Trace::Open(flags.trace, flags.trace_limit));
   const auto shared = std::make_shared<KvShared>(context, flags);
-  return clients.Make(std::move(kinds), [&](uint64_t seed) {
-    return std::make_unique<Follower>(shared, seed, trace);
-  });
+  return clients.Make(
+      kinds, [&](uint64_t seed) { return std::make_unique<Follower>(shared, seed, trace); });
 }
 
 size_t CountTraceSteps(const StepUse& use) {

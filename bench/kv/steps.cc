@@ -38,11 +38,12 @@ enum class Background { kNone, kWriter };
 
 // Each client gets a copy of `request`, which is as NewKvClient() takes it.
 template <typename Request>
-Workload KvWorkload(const KvContext& context, ClientGroup clients, std::vector<std::string> kinds,
-                    const Request& request, Background background = Background::kNone) {
+Workload KvWorkload(const KvContext& context, ClientGroup clients,
+                    const std::vector<std::string>& kinds, const Request& request,
+                    Background background = Background::kNone) {
   const auto shared = std::make_shared<KvShared>(context, context.flags);
-  Workload workload = clients.Make(
-      std::move(kinds), [&](uint64_t seed) { return NewKvClient(shared, seed, request); });
+  Workload workload =
+      clients.Make(kinds, [&](uint64_t seed) { return NewKvClient(shared, seed, request); });
   if (background == Background::kWriter) {
     const auto write = [](KvClient& client, uint64_t /*most_ops*/, Outcome& outcome) {
       return client.Put(client.ChosenKey(), outcome);

@@ -84,7 +84,7 @@ void EventLog::Write(LogLevel level, std::string_view message) {
 
 LogFunction EventLog::AsFunction() { return std::bind_front(&EventLog::Write, shared_from_this()); }
 
-std::shared_ptr<rocksdb::Logger> EventLog::Join(std::shared_ptr<rocksdb::Logger> file,
+std::shared_ptr<rocksdb::Logger> EventLog::Join(const std::shared_ptr<rocksdb::Logger>& file,
                                                 std::function<std::string()> last_line) {
   auto stand_in = std::make_shared<File>(shared_from_this(), file, std::move(last_line));
   const MutexLock lock(mutex_);

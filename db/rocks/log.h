@@ -39,7 +39,7 @@ class EventLog : public std::enable_shared_from_this<EventLog> {
 
   // Returns a stand-in for `file`, which gets the lines until the stand-in is closed or destroyed,
   // and then `last_line()`, if there is one.
-  std::shared_ptr<rocksdb::Logger> Join(std::shared_ptr<rocksdb::Logger> file,
+  std::shared_ptr<rocksdb::Logger> Join(const std::shared_ptr<rocksdb::Logger>& file,
                                         std::function<std::string()> last_line = {});
 
   std::vector<std::string> RecentLines() const;

@@ -41,7 +41,7 @@ bool IsOutOfMemory(const Status& status) {
 }
 
 // With placed files, which have locks of their own.
-Store OpenAndFill(Options options) {
+Store OpenAndFill(const Options& options) {
   Store store = EXPECT_OK(Store::Open("db", options));
   EXPECT_OK(store.default_table().MoveTo("placed"));
   PutNumbered(store, kRowsBeforeShortage);
