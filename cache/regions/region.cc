@@ -53,7 +53,9 @@ Location Regions::TakeSaved(ByteReader& record) {
   const auto location = std::bit_cast<Location>(record.Fixed<uint64_t>());
   const auto stamp = record.Fixed<uint32_t>();
   const uint64_t slot = location.address() >> offset_bits_;
-  if (slot >= volume_.layout().slot_count() || stamp == 0 || location.bytes() <= kItemHeaderBytes ||
+  const bool is_past_device =
+      volume_.layout().SlotOffset(0) + ((slot + 1) << offset_bits_) > volume_.layout().size_bytes();
+  if (is_past_device || stamp == 0 || location.bytes() <= kItemHeaderBytes ||
       uint64_t{OffsetOf(location)} + location.bytes() > region_bytes()) {
     return {};
   }

@@ -13,15 +13,16 @@ constexpr RecordFormat kFlashKeyFormat = {"warmstone key", 1};
 }  // namespace
 
 Result<std::string> ReadFlashKey(const Directory& home) {
-  return home.ReadAs(kFlashKeyFile, [](std::string_view text) -> Result<std::string> {
-    std::string key;
-    WARMSTONE_RETURN_IF_ERROR(ParseRecords(kFlashKeyFormat, text, [&key](const Record& words) {
-      key = words.back();
-      return words.size() == 2 && words[0] == "rows";
-    }));
-    if (key.size() == kSecretMaterialBytes) return key;
-    return Status(StatusCode::kCorruption, "it holds no key");
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string text, home.Read(kFlashKeyFile));
+  Result<std::string> key = Status(StatusCode::kCorruption, home / kFlashKeyFile + " holds no key");
+  const Status status = ParseRecords(kFlashKeyFormat, text, [&key](const Record& words) {
+    if (words.size() != 2 || words[0] != "rows" || words[1].size() != kSecretMaterialBytes)
+      return false;
+    key = words[1];
+    return true;
   });
+  if (!status.ok()) key = NamingFile(home / kFlashKeyFile, status);
+  return key;
 }
 
 Status WriteFlashKey(const Directory& home, const std::string& key) {
