@@ -127,6 +127,7 @@ TEST_CASE("The write budget holds over every minute, at the device") {
     rig.ReadThrough({hot, hot + 1, kBlockBytes});
     rig.Fill({cold, cold + 5, kBlockBytes}, {.skip_admission = step % 2 == 0});
     rig.Fill({cold, cold + 5, 100, kRow});
+    rig.ReadThrough({hot, hot + 1, 100, kRow});
     if (step % 97 == 0) rig->Flush();
     Pass(rig, step == 1500 ? std::chrono::minutes(5) : milliseconds(100));
   }

@@ -36,6 +36,9 @@ int RunAsChild(Arena& arena, bool opens_own) {
 }  // namespace
 
 void ForkAndWait(Arena& arena, bool opens_own) {
+#ifdef __SANITIZE_ADDRESS__
+  return;  // A child may find the sanitizer's allocator locked by another thread.
+#endif
   const pid_t parent = ::getpid();
   const pid_t child = ::fork();
   if (child == 0) {

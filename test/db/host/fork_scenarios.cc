@@ -175,6 +175,9 @@ void UseOwnStore(Options options, const std::string& name) {
 }
 
 void ForkWhileBusy(Options options) {
+#ifdef __SANITIZE_ADDRESS__
+  ::_exit(kSkippedScenario);  // A child may find its allocator locked by another thread.
+#endif
   constexpr int kChildren = 8;
   options.write_buffer_bytes = 64 * kKiB;
   Handles all(options);
