@@ -30,3 +30,6 @@ warmstone_add_test(NAME damage_sweep_test
   LIBRARIES warmstone_specimen
   SOURCES damage_sweep_test.cc
 )
+
+# The longest tests start first.
+set_tests_properties(faults_test sweep_test damage_sweep_test PROPERTIES COST 500)
