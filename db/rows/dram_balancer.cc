@@ -1,5 +1,7 @@
 #include "db/rows/dram_balancer.h"
 
+#include <algorithm>
+
 #include "db/rocks/compat.h"
 
 namespace warmstone {
@@ -18,7 +20,10 @@ void DramBalancer::Rebalance() {
   if (!mutex_.try_lock()) return;
   const MutexLock lock(mutex_, std::adopt_lock);
   // Index and filter blocks come before all data, so even their misses speak for the block cache.
-  const uint64_t block_hits = statistics_->getTickerCount(rocksdb::BLOCK_CACHE_HIT) +
+  // RocksDB counts a victim cache's hits among those of DRAM.
+  const uint64_t victim_hits = statistics_->getTickerCount(rocksdb::SECONDARY_CACHE_HITS);
+  const uint64_t all_hits = statistics_->getTickerCount(rocksdb::BLOCK_CACHE_HIT);
+  const uint64_t block_hits = all_hits - std::min(victim_hits, all_hits) +
                               statistics_->getTickerCount(rocksdb::BLOCK_CACHE_INDEX_MISS) +
                               statistics_->getTickerCount(rocksdb::BLOCK_CACHE_FILTER_MISS);
   const uint64_t row_bytes = split_.Update({.row_hits = rows_.dram_hits(),
@@ -26,6 +31,8 @@ void DramBalancer::Rebalance() {
                                             .row_bytes = rows_.dram().used_bytes(),
                                             .block_bytes = blocks_->GetUsage()});
   if (row_bytes == row_capacity_bytes_) return;
+  // A move can evict gigabytes, which this reader must not offer to a victim cache.
+  const ScopedValue discard(ThisThreadReads().eviction, Eviction::kDiscard);
   // Whichever side shrinks goes first.
   if (row_bytes < row_capacity_bytes_) rows_.dram().SetCapacity(row_bytes);
   blocks_->SetCapacity(budget_bytes_ - row_bytes);

@@ -1,10 +1,13 @@
 #include "db/store/core/point_reads.h"
 
+#include <functional>
 #include <utility>
 
+#include "db/metrics/read_context.h"
 #include "db/rocks/status.h"
 #include "db/store/core/store_state.h"
 #include "util/errors.h"
+#include "util/hash.h"
 
 namespace warmstone::internal {
 namespace {
@@ -18,6 +21,17 @@ Result<std::string> GetFromDatabase(const ReadSource& source, std::string_view k
   return value;
 }
 
+// In mode=blocks, flash should hold the blocks of the hottest rows for the next start. Telling it
+// takes locks, so it hears of one in 16 of the Gets that rows in DRAM serve.
+void NoteRowHit(const TableState& table, std::string_view key) {
+  const CacheStack& caches = *table.store.caches;
+  if (caches.options().mode != FlashMode::kBlocks) return;
+  static constinit thread_local uint64_t draws = 0;
+  if (Mix64(++draws) % 16 != 0) return;
+  ThisThreadReads().last_block = {};  // It is that of another key.
+  caches.NoteGet(table.id, key);
+}
+
 }  // namespace
 
 Result<std::string> GetRow(const TableState& table, std::string_view key,
@@ -25,13 +39,18 @@ Result<std::string> GetRow(const TableState& table, std::string_view key,
   WARMSTONE_RETURN_IF_ERROR(CheckKey(key));
   const Result<ReadSource> source = SourceOf(table, options.snapshot);
   if (!source.ok()) return source.status();
+  bool is_row_hit = true;
+  const auto read_database = [&] {
+    is_row_hit = false;
+    Result<std::string> value = GetFromDatabase(*source, key);
+    table.store.caches->NoteGet(table.id, key);
+    return value;
+  };
   // Cached rows are the present, so a snapshot's reads go past them.
-  if (RowTier* const rows = table.store.rows.get(); rows && source->snapshot == nullptr) {
-    return rows->Get(table.ForRows(), key,
-                     [&source, &key] { return GetFromDatabase(*source, key); });
-  }
-  Result<std::string> value = GetFromDatabase(*source, key);
-  table.store.caches->NoteGet(table.id, key);
+  RowTier* const rows = source->snapshot == nullptr ? table.store.rows.get() : nullptr;
+  Result<std::string> value =
+      rows != nullptr ? rows->Get(table.ForRows(), key, std::cref(read_database)) : read_database();
+  if (is_row_hit) NoteRowHit(table, key);
   return value;
 }
 
@@ -51,18 +70,25 @@ std::vector<Result<std::string>> GetRows(const TableState& table,
     }
   }
   StoreState& store = table.store;
+  std::vector<bool> is_row_hit(keys.size(), true);
   const auto read_database = [&](const rocksdb::Snapshot* moment, std::span<const size_t> indexes) {
     ReadSource at_moment = *source;
     at_moment.snapshot = moment;
     store.multi_getter.Read(at_moment, /*has_snapshots=*/store.writer() != nullptr, keys, indexes,
                             results);
+    for (const size_t index : indexes) {
+      is_row_hit[index] = false;
+      store.caches->NoteGet(table.id, keys[index]);
+    }
   };
   if (store.rows != nullptr && source->snapshot == nullptr) {
     store.rows->MultiGet(table.ForRows(), keys, wanted, results, read_database);
-    return results;
+  } else {
+    read_database(source->snapshot, wanted);
   }
-  read_database(source->snapshot, wanted);
-  for (const size_t index : wanted) store.caches->NoteGet(table.id, keys[index]);
+  for (const size_t index : wanted) {
+    if (is_row_hit[index]) NoteRowHit(table, keys[index]);
+  }
   return results;
 }
 

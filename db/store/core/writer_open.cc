@@ -67,16 +67,19 @@ Status Writer::OpenLocked(const Options& options, const StoreEnvironment& enviro
   WARMSTONE_RETURN_IF_ERROR(survey.CheckTableFilesAreThere());
 
   FlashEnvironment flash = environment.flash;
-  flash.owner_caches_rows = options.flash.mode == FlashMode::kAuto && RowTier::Suits(rocks.options);
+  const bool has_rows = RowTier::Suits(rocks.options);
+  flash.owner_caches_rows = has_rows && options.flash.mode == FlashMode::kAuto;
   WARMSTONE_RETURN_IF_ERROR(files->CreateFlash(options.flash.devices, [&] {
     return OpenCaches(options.flash, flash, AsCacheOwner(options));
   }));
   WARMSTONE_RETURN_IF_ERROR(SettlePlacement(*this, options.wal_directory, stored, settings));
   ApplyPoliciesEarly(settings);
-  if (flash.owner_caches_rows) {
-    rows =
-        std::make_unique<RowTier>(caches->flash(), rocks.block_cache, static_cast<RowHost&>(*this),
-                                  caches->sampler().get(), rocks.options);
+  if (has_rows) {
+    // In the other modes rows stay in DRAM, and the advisor samples the blocks behind them.
+    const bool on_flash = flash.owner_caches_rows;
+    rows = std::make_unique<RowTier>(on_flash ? caches->flash() : nullptr, rocks.block_cache,
+                                     static_cast<RowHost&>(*this),
+                                     on_flash ? caches->sampler().get() : nullptr, rocks.options);
   }
 
   WARMSTONE_RETURN_IF_ERROR(BeginSyncMarks(survey));

@@ -27,6 +27,40 @@ TEST_CASE_METHOD(RowPlace, "rows outlive a restart and a compaction") {
   }
 }
 
+TEST_CASE_METHOD(RowPlace, "the other modes have rows in DRAM alone") {
+  options.flash.mode = GENERATE(FlashMode::kBlocks, FlashMode::kVictim);
+  options.dram_cache_bytes = 8 * kMiB;
+  Store store = Open();
+  PutAll(store, store.default_table(), "first");
+  Check(store);
+  Put(store.default_table(), 5, "changed");
+  REQUIRE_OK(store.Compact());
+  Check(store);
+  const Statistics statistics = store.GetStatistics();
+  CHECK(statistics.dram.row_hits == kKeys - 1);
+  CHECK(statistics.flash.rows == 0);
+  CHECK_FALSE(fs::exists(home + "/db/WARMSTONE.key"));
+}
+
+TEST_CASE_METHOD(RowPlace, "mode=blocks keeps the block of a row that DRAM serves") {
+  options.flash.mode = FlashMode::kBlocks;
+  options.flash.admission = Admission::kSecondHit;
+  options.dram_cache_bytes = 8 * kMiB;
+  Store store = Open();
+  PutAll(store, store.default_table(), "first");
+  Check(store, store.default_table(), 1);
+  const Statistics before = store.GetStatistics();
+  const auto is_copied = [&] {
+    return store.GetStatistics().flash.admitted > before.flash.admitted;
+  };
+  for (int round = 0; round < 10'000 && !is_copied(); ++round) {
+    for (int i = 0; i < 100; ++i) Check(store, store.default_table(), 1);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  CHECK(is_copied());
+  CHECK(store.GetStatistics().dram.block_hits == before.dram.block_hits);
+}
+
 TEST_CASE_METHOD(RowPlace, "a crash keeps the rows but those written since, twice in a row") {
   Warm();
   for (const int first : {0, 100}) {
