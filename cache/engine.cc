@@ -35,7 +35,9 @@ size_t AreaToRecover(const Checkpoints& checkpoints, std::optional<uint64_t> wan
 // An empty one if there is none, or its shards no longer suit. Blocks are then found by reading.
 Checkpoint StartingPoint(const std::optional<Checkpoint>& found, const Index::Shape& wanted) {
   if (found && Index::Shape{found->row_shards, found->block_shards}.Suits(wanted)) return *found;
-  return {.row_shards = wanted.row_shards, .block_shards = wanted.block_shards};
+  return {.generation = UniqueId64(),
+          .row_shards = wanted.row_shards,
+          .block_shards = wanted.block_shards};
 }
 
 }  // namespace
@@ -119,6 +121,23 @@ IndexTotals Engine::totals() const {
   return totals;
 }
 
+DeviceCensus Engine::Census() const {
+  const IndexTotals now = totals();
+  return {.generation = recovered_.generation,
+          .admitted_bytes =
+              recovered_.admitted_bytes + buffers_.admitted_bytes() - admitted_at_open_bytes_,
+          .capacity_bytes = regions_.capacity_bytes(),
+          .used_bytes = now.block_bytes + now.row_bytes,
+          .rows = now.rows,
+          .free_index_bytes =
+              index_.limit_bytes() - std::min(index_.limit_bytes(), index_.memory_bytes()),
+          .row_shards = index_.shape().row_shards,
+          .block_shards = index_.shape().block_shards,
+          .loading = index_.loading(),
+          .working = volume_->writable(),
+          .has_room = room_.unused_slots > 0 && !index_.crowded() && !index_.has_too_many_rows()};
+}
+
 void Engine::AddSizesTo(FlashStatistics& statistics) const {
   const IndexTotals now = totals();
   const uint64_t working = volume_->writable() ? 1 : 0;
@@ -178,6 +197,8 @@ std::optional<Checkpoint> Engine::BeginCheckpoint(CheckpointKind kind) {
   }
   if (!checkpoint) return std::nullopt;
   if (loader_ != nullptr) loader_->Describe(*checkpoint);
+  checkpoint->generation = recovered_.generation;
+  checkpoint->admitted_bytes = Census().admitted_bytes;
   checkpoint->totals = totals();
   checkpoint->totals.rows -= std::min(checkpoint->totals.rows, index_.buffered_rows());
   return checkpoint;

@@ -6,6 +6,7 @@
 
 #include "cache/common/flash_environment.h"
 #include "cache/intake.h"
+#include "cache/lister.h"
 #include "cache/log/checkpointer.h"
 #include "cache/log/index_loader.h"
 #include "cache/reader.h"
@@ -46,6 +47,7 @@ class Engine {
   Index& index() { return index_; }
   Reader& reader() { return reader_; }
   Intake& intake() { return intake_; }
+  Lister lister() { return {*volume_, index_}; }
   Appraiser& appraiser() { return appraiser_; }
 
   bool takes_entries() const { return volume_->writable() && !index_.loading(); }
@@ -54,6 +56,7 @@ class Engine {
 
   // While the index loads, these count what it is going to hold.
   IndexTotals totals() const;
+  DeviceCensus Census() const;
   void AddSizesTo(FlashStatistics& statistics) const;
   uint64_t sketch_limit_bytes() const { return sketch_limit_bytes_; }
 
@@ -104,6 +107,7 @@ class Engine {
   const uint64_t sketch_limit_bytes_;
   Regions regions_;
   WriteBuffers buffers_;
+  const uint64_t admitted_at_open_bytes_ = buffers_.admitted_bytes();
   Index index_;
   Appraiser appraiser_;
   Room room_;

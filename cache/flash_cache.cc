@@ -141,7 +141,8 @@ void FlashCache::Close() {
 
 EntryName FlashCache::NameOf(const EntryKey& key) const {
   const bool row = key.kind == EntryKind::kRow;
-  const uint64_t hash = row ? key.secret->Blind(key.bytes)[0] : Hash64(key.bytes);
+  uint64_t hash = row ? key.secret->Blind(key.bytes)[0] : key.hash.value_or(0);
+  if (!row && !key.hash) hash = Hash64(key.bytes);
   return {key.kind, row ? 0 : key.group, hash & environment_.hash_mask};
 }
 
@@ -303,6 +304,32 @@ void FlashCache::WorkOnEngines(const Work& work) {
   const Gate::Pass pass = Enter();
   if (!pass) return;
   for (const auto& engine : engines_) work(*engine);
+}
+
+std::vector<DeviceCensus> FlashCache::Census() const {
+  std::vector<DeviceCensus> devices;
+  if (const Gate::Pass pass = Enter()) {
+    for (const auto& engine : engines_) devices.push_back(engine->Census());
+  }
+  return devices;
+}
+
+std::optional<ShardListing> FlashCache::ListShard(uint64_t generation, uint32_t shard_number) {
+  std::optional<ShardListing> listing;
+  WorkOnEngines([&](Engine& engine) {
+    if (engine.Census().generation != generation) return;
+    listing = engine.lister().List(shard_number);
+    if (!engine.takes_entries()) listing.reset();
+  });
+  return listing;
+}
+
+bool FlashCache::HoldsRow(const EntryKey& key) const {
+  const Gate::Pass pass = Enter();
+  if (!pass) return false;
+  const EntryName name = NameOf(key);
+  return std::ranges::any_of(engines_,
+                             [&](const auto& engine) { return engine->lister().HoldsRow(name); });
 }
 
 void FlashCache::Flush() {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cache/common/census.h"
 #include "cache/common/entry.h"
 #include "cache/common/flash_environment.h"
 #include "cache/common/monitor.h"
@@ -75,6 +76,15 @@ class FlashCache {
   // Rises by one each time the cache has admitted another 1/32 of what it holds. A cache above this
   // one that calls Touch() every other step keeps its entries here.
   uint32_t turnover() const;
+
+  // Of the devices that could be opened. None after Close().
+  std::vector<DeviceCensus> Census() const;
+  // Reads up to a few MiB of flash. Nothing unless a device of that generation is in service.
+  std::optional<ShardListing> ListShard(uint64_t generation, uint32_t shard_number);
+  // As MayContain(), but sure, at the price of a flash read where that says yes.
+  bool HoldsRow(const EntryKey& key) const;
+  // For whoever refills the cache to keep up to date. It shows in the statistics.
+  RefillProgress& refill_progress() { return monitor_.refill; }
 
   // Tells the cache how fast the disk behind it is, so that it can step aside when it is no help.
   // `direct` says that the read went past the page cache.

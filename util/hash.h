@@ -19,6 +19,13 @@ constexpr uint64_t Mix64(uint64_t value) {
   return value ^ (value >> 31);
 }
 
+// Unmix64(Mix64(value)) is `value`.
+constexpr uint64_t Unmix64(uint64_t value) {
+  value = (value ^ (value >> 31) ^ (value >> 62)) * 0x319642b2d24d8ec3;
+  value = (value ^ (value >> 27) ^ (value >> 54)) * 0x96de1b173f119089;
+  return value ^ (value >> 30) ^ (value >> 60);
+}
+
 // Maps a hash evenly onto [0, count), by its high bits.
 constexpr uint64_t HashToRange(uint64_t hash, uint64_t count) {
   return static_cast<uint64_t>((static_cast<__uint128_t>(hash) * count) >> 64);

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "cache/common/secret.h"
@@ -27,6 +28,9 @@ struct EntryKey {
   // For blocks: the label by which FlashCache::EraseGroup() finds it, such as a hash of its file.
   // The index is quick only while no group has more than some million blocks.
   uint32_t group = 0;
+  // For blocks: stands for the hash of `bytes`, so that a listing can be traced back to its keys.
+  // It must be as evenly spread.
+  std::optional<uint64_t> hash = std::nullopt;
 };
 
 // What the index knows a key by.

@@ -18,6 +18,9 @@ void Monitor::AddCountsTo(FlashStatistics& statistics) const {
   statistics.bytes_written = bytes_written.Sum();
   statistics.io_errors = io_errors.Sum();
   statistics.damaged_entries = damaged_entries.Sum();
+  statistics.refills_running = refill.running;
+  statistics.refill_listed = refill.listed_entries;
+  statistics.refilled = refill.restored_entries;
   const MutexLock lock(mutex_);
   statistics.last_error = last_error_;
   for (FlashDeviceStatistics& device : statistics.by_device) {

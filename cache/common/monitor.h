@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <string>
 #include <utility>
@@ -10,6 +11,13 @@
 #include "warmstone/statistics.h"
 
 namespace warmstone {
+
+// As in FlashStatistics.
+struct RefillProgress {
+  std::atomic<uint64_t> running = 0;
+  std::atomic<uint64_t> listed_entries = 0;
+  std::atomic<uint64_t> restored_entries = 0;
+};
 
 // Where every part of the flash cache reports: its counters and its log. Safe from many threads.
 class Monitor {
@@ -54,6 +62,7 @@ class Monitor {
   Counter evicted, reinserted;
   Counter bytes_read, bytes_written;
   Counter io_errors, damaged_entries;
+  RefillProgress refill;
   LatencyCounter<> read_latencies;
 
  private:

@@ -29,7 +29,7 @@ auto WideFieldsOf(Saved& saved) {
   return std::array{
       &saved.id,          &saved.sequence,         &saved.totals.blocks, &saved.totals.block_bytes,
       &saved.totals.rows, &saved.totals.row_bytes, &saved.log_end,       &saved.log_start,
-      &saved.rows_start,  &saved.region_horizon};
+      &saved.rows_start,  &saved.region_horizon,   &saved.generation,    &saved.admitted_bytes};
 }
 
 }  // namespace

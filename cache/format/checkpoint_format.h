@@ -65,6 +65,10 @@ struct Checkpoint {
   // What the owner of the rows needs in order to validate them. Empty if there is none.
   std::string tag;
 
+  // See DeviceCensus.
+  uint64_t generation = 0;
+  uint64_t admitted_bytes = 0;
+
   uint32_t row_shards = 0;
   uint32_t block_shards = 0;
   ShardRange used_row_shards;

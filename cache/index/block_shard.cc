@@ -52,6 +52,21 @@ void BlockShard::EraseGroup(uint32_t group) {
   Book();
 }
 
+std::vector<ListedBlock> BlockShard::ListBlocks(uint32_t overhead_bytes) {
+  const MutexLock lock(mutex_);
+  std::vector<ListedBlock> listed;
+  listed.reserve(blocks_.size());
+  for (const auto& [name, location] : blocks_) {
+    listed.push_back(
+        {.group = name.group,
+         .hash = uint64_t{name.hash_high} << 32 | name.hash_low,
+         .most_value_bytes = location.bytes() - std::min(location.bytes(), overhead_bytes),
+         .has_credit = location.count() > kLiveUnread,
+         .is_kept = regions_.Of(location).queue == Queue::kKeep});
+  }
+  return listed;
+}
+
 Matches BlockShard::Find(const EntryName& name, std::string* /*open_row*/) {
   const MutexLock lock(mutex_);
   Matches matches;

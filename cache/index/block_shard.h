@@ -20,6 +20,8 @@ class BlockShard final : public Shard {
   void Adopt(const Item& item, Location location);
   bool Erase(const EntryName& name);
   void EraseGroup(uint32_t group);
+  // An item takes `overhead_bytes` beside its value.
+  std::vector<ListedBlock> ListBlocks(uint32_t overhead_bytes);
 
   Matches Find(const EntryName& name, std::string* open_row) override;
   void Credit(const EntryName& name, const Match& match) override;

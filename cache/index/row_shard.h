@@ -38,6 +38,11 @@ class RowShard final : public Shard {
   void Credit(const EntryName& name, const Match& match) override;
   bool Drop(const EntryName& name, const Match& match, bool with_region) override;
 
+  // Returns the closed pages, and adds the rows of the open ones. The caller reads each, and gives
+  // its body to ListRowsOf(), which adds the live rows unless the page has gone meanwhile.
+  std::vector<Match> ListPages(std::vector<ListedRow>& open_rows);
+  void ListRowsOf(const Match& page, std::string_view body, std::vector<ListedRow>& rows);
+
   // The rest is for the writer.
   void Evict(const Item& item, Location location, Reinsertion& reinsertion) override;
   uint64_t DropLost() override;

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "cache/common/census.h"
 #include "cache/regions/queues.h"
 #include "cache/regions/write_buffers.h"
 #include "util/mutex.h"

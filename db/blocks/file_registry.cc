@@ -84,6 +84,17 @@ std::vector<std::string> FileRegistry::PathsOf(const FileIdentity& identity) con
   return entry == entries_.end() ? std::vector<std::string>() : entry->second.paths;
 }
 
+bool FileRegistry::HasGroupUnder(uint32_t group, const std::string& prefix) const {
+  const MutexLock lock(mutex_);
+  for (auto entry = entries_.lower_bound({uint64_t{group} << 32, 0});
+       entry != entries_.end() && GroupOf(entry->first) == group; ++entry) {
+    for (const std::string& path : entry->second.paths) {
+      if (path.starts_with(prefix)) return true;
+    }
+  }
+  return false;
+}
+
 FileRegistry::Opening FileRegistry::NoteOpened(const std::shared_ptr<TableFile>& file) {
   const MutexLock lock(mutex_);
   const auto found = entries_.find(file->layout().identity);

@@ -19,7 +19,7 @@ namespace warmstone {
 class TableFile;
 
 // The label of its entries on flash.
-inline uint32_t GroupOf(const FileIdentity& file) { return static_cast<uint32_t>(file[0]); }
+inline uint32_t GroupOf(const FileIdentity& file) { return static_cast<uint32_t>(file[0] >> 32); }
 
 // What is known of one table file, under whichever names and however often it is open.
 struct FileRecord {
@@ -57,6 +57,8 @@ class FileRegistry {
     if (record.may_be_on_flash.exchange(false)) flash_.EraseGroup(GroupOf(record.layout.identity));
   }
   std::vector<std::string> PathsOf(const FileIdentity& identity) const;
+  // Whether a path that begins with `prefix` holds a file of that group.
+  bool HasGroupUnder(uint32_t group, const std::string& prefix) const;
 
   struct Opening {
     uint64_t closings = 0;  // How often it has been opened and closed before.

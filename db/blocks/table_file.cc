@@ -4,14 +4,23 @@
 #include <cstring>
 
 #include "db/blocks/block_cache.h"
+#include "util/hash.h"
 
 namespace warmstone {
+
+static_assert(Unmix64(Mix64(0x0123456789abcdef)) == 0x0123456789abcdef);
 
 PieceKey::PieceKey(const FileIdentity& file, Piece piece, uint64_t offset, const Secret* secret)
     : group_(GroupOf(file)), secret_(secret) {
   const uint64_t place = offset * 2 + static_cast<uint64_t>(piece);
   std::memcpy(bytes_.data(), file.data(), sizeof file);
   std::memcpy(&bytes_[sizeof file], &place, bytes_.size() - sizeof file);
+  hash_ = Mix64(place + file[1]);
+}
+
+std::pair<Piece, uint64_t> PieceKey::PlaceOf(const FileIdentity& file, uint64_t hash) {
+  const uint64_t place = Unmix64(hash) - file[1];
+  return {static_cast<Piece>(place % 2), place / 2};
 }
 
 Status TableFile::ReadDisk(uint64_t offset, uint64_t end, const ReadIntent& intent,

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <utility>
 
 #include "cache/common/entry.h"
 #include "db/blocks/disk.h"
@@ -27,14 +28,18 @@ class PieceKey {
   // Without the file's secret, which it borrows, the piece cannot be looked up or offered.
   PieceKey(const FileIdentity& file, Piece piece, uint64_t offset, const Secret* secret = nullptr);
 
+  // What a key was made of, from the hash of its entry. For another file's, the offset is huge.
+  static std::pair<Piece, uint64_t> PlaceOf(const FileIdentity& file, uint64_t hash);
+
   // Borrows from this object.
   EntryKey entry() const {
-    return {EntryKind::kBlock, {bytes_.data(), bytes_.size()}, secret_, group_};
+    return {EntryKind::kBlock, {bytes_.data(), bytes_.size()}, secret_, group_, hash_};
   }
 
  private:
   std::array<char, sizeof(FileIdentity) + 6> bytes_;
   uint32_t group_;
+  uint64_t hash_;
   const Secret* secret_;
 };
 

@@ -65,6 +65,9 @@ constexpr Field<Statistics> kStoreNumbers[] = {
     WARMSTONE_FIELD(flash.devices_loading, kGauge, "Flash devices whose index is still loading"),
     WARMSTONE_FIELD(flash.io_errors, kCount, "Failed flash reads, writes and syncs"),
     WARMSTONE_FIELD(flash.damaged_entries, kCount, "Entries that failed their checksum"),
+    WARMSTONE_FIELD(flash.refills_running, kGauge, "Databases that are refilling empty flash"),
+    WARMSTONE_FIELD(flash.refill_listed, kCount, "Entries that refills have set out to put back"),
+    WARMSTONE_FIELD(flash.refilled, kCount, "Entries that refills have put back"),
 };
 
 constexpr Field<Statistics, Latencies> kStoreHistograms[] = {

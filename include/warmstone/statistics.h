@@ -130,6 +130,12 @@ struct FlashStatistics {
   uint64_t damaged_entries = 0;
   std::string last_error;  // Empty if there has been none.
 
+  // Flash that came back empty is refilled in the background, from each database's record of what
+  // was hot. Entries that are outdated, or find no room, keep the third below the second.
+  uint64_t refills_running = 0;  // Databases. One that has work to do counts once it is open.
+  uint64_t refill_listed = 0;    // Entries in the records that have been read so far.
+  uint64_t refilled = 0;         // Entries put back.
+
   std::vector<FlashDeviceStatistics> by_device{};  // Those that could be opened.
 };
 
