@@ -7,12 +7,14 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include <atomic>
 #include <bit>
 #include <cstring>
 #include <memory>
 #include <new>
 #include <optional>
 
+#include "util/coding.h"
 #include "util/counter.h"
 #include "util/fork.h"
 #include "util/mutex.h"
@@ -20,8 +22,8 @@
 namespace warmstone {
 namespace {
 
-constexpr size_t kNonceBytes = 12;
-constexpr int kTagBytes = Secret::kSealBytes - kNonceBytes;
+constexpr size_t kCountBytes = sizeof(uint64_t);
+constexpr int kTagBytes = Secret::kSealBytes - kCountBytes;
 
 void Require(bool worked) {
   if (!worked) throw std::bad_alloc();
@@ -85,17 +87,21 @@ class Cipher {
   std::optional<Secret::Digest> keyed_for_;
 };
 
-struct alignas(kCacheLineBytes) Ciphers {
-  // Counts on from 96 random bits, which a forked child draws anew.
-  void TakeNonce(char* to) REQUIRES(mutex) {
-    if (nonce == 0) Require(::getentropy(&nonce, sizeof nonce) == 0);
-    std::memcpy(to, &++nonce, kNonceBytes);
+// Counts the seals of this process from a random start, which a forked child draws anew.
+struct alignas(kCacheLineBytes) SealCount {
+  SealCount() {
+    uint64_t start = 0;
+    Require(::getentropy(&start, sizeof start) == 0);
+    next = start;
   }
 
+  std::atomic<uint64_t> next;
+};
+
+struct alignas(kCacheLineBytes) Ciphers {
   Mutex mutex;
   Cipher sealing GUARDED_BY(mutex);
   Cipher blinding GUARDED_BY(mutex);
-  __uint128_t nonce GUARDED_BY(mutex) = 0;
 };
 
 Ciphers& ThisThreadsCiphers() { return OfThisProcess<ThreadSlots<Ciphers>>().mine(); }
@@ -160,29 +166,43 @@ Secret::Digest Secret::Blind(std::string_view bytes) const {
   return std::bit_cast<Digest>(block);
 }
 
-void Secret::Seal(std::string_view label, std::span<char> message) const {
+// As in TLS 1.3, a count is XORed into a mask. Each label has its own mask, so two processes whose
+// counts overlap repeat a nonce only if they give the same count to the same label.
+Secret::Nonce Secret::NonceOf(std::string_view label, const char* seal) const {
+  Digest mask = Blind(label);
+  mask[1] ^= LoadFixed<uint64_t>(seal);
+  Nonce nonce;
+  std::memcpy(nonce.data(), reinterpret_cast<const char*>(mask.data()) + sizeof mask - sizeof nonce,
+              sizeof nonce);
+  return nonce;
+}
+
+void Secret::Seal(std::string_view label, std::span<char> message, bool mark) const {
+  const uint64_t count = OfThisProcess<SealCount>().next.fetch_add(1, std::memory_order_relaxed);
+  StoreFixed(message.data(), count << 1 | (mark ? 1U : 0U));
+  const Nonce nonce = NonceOf(label, message.data());
   Ciphers& ciphers = ThisThreadsCiphers();
   const MutexLock lock(ciphers.mutex);
-  ciphers.TakeNonce(message.data());
   EVP_CIPHER_CTX* const context = ciphers.sealing.Start(
-      &Algorithms::sealing, name_, sealing_key_.data(), Bytes(message.data()), /*encrypt=*/true);
+      &Algorithms::sealing, name_, sealing_key_.data(), nonce.data(), /*encrypt=*/true);
   const std::span<char> body = message.subspan(kSealBytes);
   Feed(context, label, nullptr);
   Feed(context, {body.data(), body.size()}, body.data());
   Require(Finish(context) && EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_GET_TAG, kTagBytes,
-                                                 &message[kNonceBytes]) == 1);
+                                                 &message[kCountBytes]) == 1);
 }
 
 bool Secret::Open(std::string_view label, std::string_view sealed, std::string& plain) const {
   if (sealed.size() < kSealBytes) return false;
   plain.resize(sealed.size() - kSealBytes);
+  const Nonce nonce = NonceOf(label, sealed.data());
   Ciphers& ciphers = ThisThreadsCiphers();
   const MutexLock lock(ciphers.mutex);
   EVP_CIPHER_CTX* const context = ciphers.sealing.Start(
-      &Algorithms::sealing, name_, sealing_key_.data(), Bytes(sealed.data()), /*encrypt=*/false);
+      &Algorithms::sealing, name_, sealing_key_.data(), nonce.data(), /*encrypt=*/false);
   Feed(context, label, nullptr);
   Feed(context, sealed.substr(kSealBytes), plain.data());
-  char* const tag = const_cast<char*>(&sealed[kNonceBytes]);  // It is only read.
+  char* const tag = const_cast<char*>(&sealed[kCountBytes]);  // It is only read.
   return EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, kTagBytes, tag) == 1 &&
          Finish(context);
 }

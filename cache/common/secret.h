@@ -26,8 +26,8 @@ std::string NewSecretMaterial();
 class Secret {
  public:
   using Digest = std::array<uint64_t, 2>;
-  // What sealing adds: a nonce, and then a tag.
-  static constexpr size_t kSealBytes = 24;
+  // What sealing adds: a part of the nonce, and then a tag.
+  static constexpr size_t kSealBytes = 20;
 
   // All zeros, until another is assigned.
   Secret() = default;
@@ -39,13 +39,19 @@ class Secret {
   // A hash that tells nothing about `bytes` to somebody without the secret.
   Digest Blind(std::string_view bytes) const;
 
-  // Encrypts in place all but the first kSealBytes of `message`, and fills those.
-  void Seal(std::string_view label, std::span<char> message) const;
+  // Encrypts in place all but the first kSealBytes of `message`, and fills those. They have room
+  // for a `mark`, which is not hidden but cannot be changed.
+  void Seal(std::string_view label, std::span<char> message, bool mark = false) const;
   // False unless `sealed` is what Seal() made with this secret and this label.
   bool Open(std::string_view label, std::string_view sealed, std::string& plain) const;
+  // For what has opened.
+  static bool IsMarked(std::string_view sealed) { return (sealed[0] & 1) != 0; }
 
  private:
   using Key = std::array<unsigned char, 32>;
+  using Nonce = std::array<unsigned char, 12>;
+
+  Nonce NonceOf(std::string_view label, const char* seal) const;
 
   Digest name_{};
   Key sealing_key_{};

@@ -9,7 +9,7 @@
 namespace warmstone {
 
 // What sealing adds to a value.
-inline constexpr size_t kSealedValueOverheadBytes = Secret::kSealBytes + 1;
+inline constexpr size_t kSealedValueOverheadBytes = Secret::kSealBytes;
 
 // What an entry with a sealed value of that size takes in a region.
 constexpr uint64_t StoredBytes(EntryKind kind, uint64_t sealed_bytes) {

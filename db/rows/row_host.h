@@ -35,6 +35,9 @@ class RowHost {
   virtual std::string OpeningMark() const = 0;
   // The same at every open, unless the store cannot keep it.
   virtual Secret RowSecret() = 0;
+  // The file of RowCodec. Empty if it cannot be read. Saving is durable, and logs its failure.
+  virtual std::string ReadDictionaries() = 0;
+  virtual bool SaveDictionaries(std::string_view sealed) = 0;
   virtual void Log(LogLevel level, const std::string& message) = 0;
 };
 

@@ -16,6 +16,7 @@ constexpr Duration kLongestFlushDelay = std::chrono::milliseconds(250);
 }  // namespace
 
 Status RowJournal::Start() {
+  rows_.codec().WakeTrainerBy([this] { background_.Wake(); });
   if (flash_.GetStatistics().rows > 0) TakeCheckpoint();
   WARMSTONE_RETURN_IF_ERROR(
       background_.Start("warmstone:rows", kPollPeriod, [this] { return Work(); }));
@@ -77,7 +78,8 @@ bool RowJournal::Work() {
   lock.lock();
   served_requests_ = requests;
   served_more_.notify_all();
-  return false;
+  lock.unlock();
+  return rows_.codec().Train();
 }
 
 void RowJournal::TakeCheckpoint(CheckpointKind kind) {
@@ -90,6 +92,7 @@ void RowJournal::TakeCheckpoint(CheckpointKind kind) {
   const auto make_tag = [&]() -> std::optional<std::string> {
     if (!opened || !log(CheckpointTag::Marker::kClosing, /*sync=*/true)) return std::nullopt;
     checkpoint_mark_ = tag.opening_mark = host_.OpeningMark();
+    tag.dictionaries_version = rows_.codec().version();
     return SealCheckpointTag(EncodeCheckpointTag(tag, rows_.deleted_ranges()), rows_.secret());
   };
   flash_.TakeCheckpoint(make_tag, kind);

@@ -28,6 +28,9 @@ class RowRecovery final : public rocksdb::WalFilter, private ChangeListener {
       doubt_ = "they were saved by another database, or under another key";
       return;
     }
+    if (!rows.codec().DescendsFrom(decoded->dictionaries_version)) {
+      doubt_ = "the dictionaries that compressed them are lost";
+    }
     if (opening_mark.empty() || decoded->opening_mark != opening_mark) {
       doubt_ = "the database has been opened, replaced or reconfigured since they were saved";
     }

@@ -61,6 +61,8 @@ RowTier::RowTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<rocksdb::Cac
       rows_(block_cache->GetCapacity(), flash_, flash_ != nullptr ? host.RowSecret() : Secret()),
       balancer_(rows_, std::move(block_cache), options.statistics) {
   if (flash_ == nullptr) return;
+  rows_.codec().Load(host.ReadDictionaries(),
+                     [&host](std::string_view sealed) { return host.SaveDictionaries(sealed); });
   recovery_ = std::make_unique<RowRecovery>(flash_->recovered_tag(), host.OpeningMark(), rows_);
   journal_ = std::make_shared<RowJournal>(*flash_, rows_, host);
   options.wal_filter = recovery_.get();

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "db/advisor/sampler.h"
 #include "db/rows/batch_changes.h"
@@ -86,10 +87,13 @@ class RowTier {
   // The last checkpoint is out of date: RocksDB has written a new OPTIONS file, or the devices
   // changed.
   void RequestCheckpoint();
+  // Deletes the dictionaries of all other tables. No table may be created meanwhile.
+  void KeepOnly(const std::vector<uint32_t>& table_ids) { rows_.codec().KeepOnly(table_ids); }
 
   DramBalancer& balancer() { return balancer_; }
   uint64_t dram_hits() const { return rows_.dram_hits(); }
   uint64_t dram_bytes() { return rows_.dram().used_bytes(); }
+  uint64_t dictionary_bytes() { return rows_.codec().memory_bytes(); }
 
  private:
   const std::shared_ptr<FlashCache> flash_;

@@ -112,7 +112,7 @@ TEST_CASE("A value opens only whole, with its own key and secret, and is never s
   std::string value;
   CHECK(sealed.size() == stored.sealed_bytes());
   CHECK(sealed.find("value") == std::string::npos);
-  CHECK(sealed.substr(0, 12) != stored.Seal(key).substr(0, 12));
+  CHECK(sealed.substr(0, 8) != stored.Seal(key).substr(0, 8));
   CHECK((OpenValue(key, sealed, value) && value == text));
   CHECK(UnnoticedFlips(sealed, sealed.size(), [&](auto& b) { return OpenValue(key, b, value); }) ==
         0);

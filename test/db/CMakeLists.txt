@@ -54,7 +54,7 @@ warmstone_add_test(NAME blocks_test
 )
 warmstone_add_test(NAME row_cache_test TSAN
   LIBRARIES warmstone_caches
-  SOURCES rows/row_cache_test.cc
+  SOURCES rows/row_cache_test.cc rows/row_codec_test.cc
 )
 warmstone_add_test(NAME row_store_test
   LIBRARIES warmstone_db

@@ -113,7 +113,7 @@ bool FuzzSealedValue(std::string_view input) {
   Expect(OpenValue(key, ValueToSeal(input, /*compress=*/true).Seal(key), value) && value == input,
          "any value can be sealed and opened");
   std::string sealed = std::string(Secret::kSealBytes, '\0').append(input);
-  key.secret->Seal(key.bytes, sealed);
+  key.secret->Seal(key.bytes, sealed, /*mark=*/true);
   Expect(!OpenValue(FuzzedKey("other"), sealed, value), "a value is for one key");
   if (!OpenValue(key, sealed, value)) return false;
   Expect(value.size() <= kMaxRegionBytes, "a value is no larger than a region");
@@ -161,7 +161,7 @@ std::string ItemsSeed(size_t block_bytes) {
 std::vector<std::string> SealedValueSeeds() {
   std::string compressed;
   CompressValue(std::string(200, 'v'), compressed);
-  return {std::string("value") + '\0', compressed + '\1'};
+  return {compressed};
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include "db/advisor/advise.h"
 #include "db/metrics/saved_statistics.h"
 #include "db/rows/cache/checkpoint_tag.h"
+#include "db/rows/cache/dictionary_file.h"
+#include "db/rows/cache/row_codec.h"
 #include "db/sst/table_format.h"
 #include "db/store/backup/inventory.h"
 #include "db/store/metadata/flash_key.h"
@@ -143,6 +145,48 @@ bool FuzzCheckpointTag(std::string_view input) {
   return true;
 }
 
+bool FuzzDictionaries(std::string_view input) {
+  const std::optional<DictionaryFile> file = DecodeDictionaryFile(input);
+  if (!file) return false;
+  const std::optional<DictionaryFile> again = DecodeDictionaryFile(EncodeDictionaryFile(*file));
+  Expect(again && again->tables == file->tables, "what is read can be written and read again");
+  for (const auto& [table_id, dictionaries] : file->tables) {
+    for (const auto& [number, bytes] : dictionaries) CompressionDictionary::Load(bytes, true);
+  }
+  return true;
+}
+
+std::string FuzzedRow(size_t number) { return "a row with the number " + std::to_string(number); }
+
+std::string DictionariesSeed() {
+  std::vector<std::string> samples;
+  for (size_t i = 0; i < 32; ++i) samples.push_back(FuzzedRow(i));
+  return EncodeDictionaryFile({{1, 2}, {{0, {{1, CompressionDictionary::Train(samples)}}}}});
+}
+
+const RowCodec& TrainedCodec() {
+  static RowCodec codec(Secret("material", "fuzzing"));
+  if (codec.version() != 0) return codec;
+  codec.Load("", [](std::string_view) { return true; });
+  for (size_t i = 0; i < RowSamples::kBatchRows; ++i) codec.Sample({0, FuzzedRow(i)}, FuzzedRow(i));
+  codec.Train();
+  return codec;
+}
+
+// The input is a value, and also an encoded row.
+bool FuzzEncodedRow(std::string_view input) {
+  std::string bytes = TrainedCodec().Encode(0, input.size(), input);
+  Expect(TrainedCodec().Decode(0, bytes) == input.size() && bytes == input, "any row comes back");
+  bytes = input;
+  return TrainedCodec().Decode(0, bytes).has_value();
+}
+
+std::vector<std::string> EncodedRowSeeds() {
+  return {TrainedCodec().Encode(0, 0, FuzzedRow(1000)),
+          TrainedCodec().Encode(0, 300, FuzzedRow(7) + "with the row and a number"),
+          TrainedCodec().Encode(1, 0, std::string(100, 'v'))};
+}
+
 std::string CheckpointTagSeed() {
   DeletedRanges ranges;
   ranges.End(ranges.Begin(1, "a", "f"));
@@ -197,6 +241,8 @@ std::vector<FuzzTarget> StoreTargets() {
       {"table_tail", FuzzTableTail, {TableSeed()}, 10'000},
       {"saved_statistics", FuzzSavedStatistics, {SavedStatisticsSeed()}, 4000},
       {"checkpoint_tag", FuzzCheckpointTag, {CheckpointTagSeed()}},
+      {"dictionaries", FuzzDictionaries, {DictionariesSeed()}},
+      {"encoded_row", FuzzEncodedRow, EncodedRowSeeds()},
       {"workload_sample", FuzzSample, {SampleSeed()}, 5'000},
   };
 }

@@ -23,6 +23,7 @@ std::string EncodeCheckpointTag(const CheckpointTag& tag, const DeletedRanges& r
   AppendFixed(bytes, tag.token_high);
   AppendFixed(bytes, tag.token_low);
   AppendSized(bytes, tag.opening_mark);
+  AppendFixed(bytes, tag.dictionaries_version);
   ranges.EncodeTo(bytes);
   return bytes;
 }
@@ -34,6 +35,7 @@ std::optional<CheckpointTag> DecodeCheckpointTag(std::string_view bytes, Deleted
   tag.token_high = reader.Fixed<uint64_t>();
   tag.token_low = reader.Fixed<uint64_t>();
   tag.opening_mark = reader.Sized();
+  tag.dictionaries_version = reader.Fixed<uint64_t>();
   if (!ranges.DecodeFrom(reader) || !reader.rest().empty()) return std::nullopt;
   return tag;
 }

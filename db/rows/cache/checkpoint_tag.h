@@ -27,6 +27,8 @@ struct CheckpointTag {
   uint64_t token_low = 0;
   // Changes whenever anybody opens the database for writing.
   std::string opening_mark;
+  // RowCodec::version(), once the rows were listed.
+  uint64_t dictionaries_version = 0;
 };
 
 std::string EncodeCheckpointTag(const CheckpointTag& tag, const DeletedRanges& ranges);

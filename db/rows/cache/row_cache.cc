@@ -96,6 +96,7 @@ bool RowCache::StillCurrent(const Read& read) const {
 }
 
 void RowCache::Fill(const Read& read, std::string_view value, Origin origin) {
+  if (UsesFlash(read)) codec_.Sample(read.row, value);
   const MutexLock lock(stripes_.MutexOf(read.row.hash));
   if (!stripes_.Undisturbed(read.row.hash, read.ticket)) return;
   DramRows::Reminders reminders;
@@ -152,16 +153,14 @@ void RowCache::RemindFlash(const Read& read) {
 }
 
 void RowCache::AcceptFromFlash(Read& read) {
-  ByteReader stored(read.value);
-  const uint64_t epoch = stored.Varint();
-  if (deleted_ranges_.IsStale(read.row, epoch)) {
+  const std::optional<uint64_t> epoch = codec_.Decode(read.row.table_id, read.value);
+  if (!epoch || deleted_ranges_.IsStale(read.row, *epoch)) {
     Erase(read.row);
     return;
   }
-  read.value.erase(0, read.value.size() - stored.rest().size());
   read.found = true;
   ++ThisThreadReads().flash_row_hits;
-  read.row_epoch = std::max(epoch, read.settled_epoch);
+  read.row_epoch = std::max(*epoch, read.settled_epoch);
   const MutexLock lock(stripes_.MutexOf(read.row.hash));
   if (!stripes_.Undisturbed(read.row.hash, read.ticket)) return;
   dram_.Insert(read.row, read.value, read.row_epoch, {.flash_turnover = RefreshTurnover()});
@@ -171,12 +170,9 @@ void RowCache::AcceptFromFlash(Read& read) {
 bool RowCache::OfferToFlash(const Read& read, std::string_view value) {
   const FlashKey key(read.row);
   if (value.size() > flash_->max_entry_bytes()) return false;
-  std::string stored;
-  stored.reserve(value.size() + 1);
-  AppendVarint(stored, read.settled_epoch);
-  stored.append(value);
+  const std::string stored = codec_.Encode(read.row.table_id, read.settled_epoch, value);
   return flash_->Offer(key.entry(secret_), stored,
-                       {.compress = true, .account = ThisThreadReads().caller.row_account});
+                       {.account = ThisThreadReads().caller.row_account});
 }
 
 void RowCache::Erase(const RowKey& row) {

@@ -12,6 +12,7 @@
 #include "cache/flash_cache.h"
 #include "db/rows/cache/deleted_ranges.h"
 #include "db/rows/cache/dram_rows.h"
+#include "db/rows/cache/row_codec.h"
 #include "db/rows/cache/write_stripes.h"
 #include "util/counter.h"
 #include "warmstone/flash_options.h"
@@ -63,7 +64,7 @@ class RowCache {
 
   // `flash` may be null. Rows go there under `secret`.
   RowCache(uint64_t max_dram_bytes, std::shared_ptr<FlashCache> flash, const Secret& secret)
-      : flash_(std::move(flash)), secret_(secret), dram_(max_dram_bytes) {}
+      : flash_(std::move(flash)), secret_(secret), codec_(secret), dram_(max_dram_bytes) {}
 
   Read Begin(const RowKey& row, CachePolicy policy) const;
   // These set `found` and `value`.
@@ -81,6 +82,7 @@ class RowCache {
   void FillFlash(const Read& read, std::string_view value);
 
   const Secret& secret() const { return secret_; }
+  RowCodec& codec() { return codec_; }
   DramRows& dram() { return dram_; }
   DeletedRanges& deleted_ranges() { return deleted_ranges_; }
   uint64_t dram_hits() const { return dram_hits_.Sum(); }
@@ -97,6 +99,7 @@ class RowCache {
 
   const std::shared_ptr<FlashCache> flash_;
   const Secret secret_;
+  RowCodec codec_;
   DramRows dram_;
   WriteStripes stripes_;
   DeletedRanges deleted_ranges_;

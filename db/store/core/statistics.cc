@@ -23,6 +23,7 @@ Statistics MeasureDatabase(StoreState& store) {
   if (store.rows != nullptr) {
     dram.row_hits = store.rows->dram_hits();
     dram.row_bytes = store.rows->dram_bytes();
+    measured.flash.buffer_bytes = store.rows->dictionary_bytes();
   }
   dram.block_bytes = store.rocks.block_cache->GetUsage();
   for (const TablePointer& table : store.catalog.Tables()) {
@@ -44,6 +45,7 @@ Statistics AddCounters(StoreState& store, Statistics measured) {
   all.attached = false;
   if (const Writer* writer = store.writer()) all.writes = writer->write_count();
   all.dram = measured.dram;
+  all.flash.buffer_bytes += measured.flash.buffer_bytes;
   // The tables that exist, each with its counts. Both lists are in the order of their names.
   for (TableStatistics& table : measured.tables) {
     const auto found = std::ranges::lower_bound(all.tables, table.name, {}, &TableStatistics::name);

@@ -1,6 +1,7 @@
 #include "db/store/core/table_changes.h"
 
 #include <utility>
+#include <vector>
 
 #include "db/rocks/status.h"
 #include "db/store/core/writer.h"
@@ -14,12 +15,21 @@ Status CheckPolicy(CachePolicy policy) {
   return IsValid(policy) ? Status() : InvalidArgument("not a cache policy");
 }
 
+// The caller holds the catalog's change_mutex.
+void ForgetRowsOfDroppedTables(StoreState& store) {
+  if (store.rows == nullptr) return;
+  std::vector<uint32_t> table_ids;
+  for (const TablePointer& table : store.catalog.Tables()) table_ids.push_back(table->id);
+  store.rows->KeepOnly(table_ids);
+}
+
 }  // namespace
 
 void TableChanges::Start(const TableSettings& settings) {
   const MutexLock change(store_.catalog.change_mutex);
   saved_text_ = FormatTableSettings(settings);
   store_.catalog.Apply(settings);
+  ForgetRowsOfDroppedTables(store_);
 }
 
 Result<TablePointer> TableChanges::Create(std::string_view name, const TableOptions& options) {
@@ -81,6 +91,7 @@ Status TableChanges::DropFamily(std::string_view name) {
   }
   table->Retire();
   store_.caches->meter().ForgetTable(table->name);
+  ForgetRowsOfDroppedTables(store_);
   if (store_.rows != nullptr) store_.rows->RequestCheckpoint();
   store_.placement.PlaceTable(table->name, nullptr);
   return {};

@@ -73,6 +73,8 @@ class Writer final : public StoreState, private RowHost {
   void WithTable(uint32_t table_id, const std::function<void(const RowTable&)>& action) override;
   Status LogMarker(std::string_view marker, bool sync) override;
   Secret RowSecret() override;
+  std::string ReadDictionaries() override;
+  bool SaveDictionaries(std::string_view sealed) override;
   std::string OpeningMark() const override;
   void Log(LogLevel level, const std::string& message) override { log->Write(level, message); }
 

@@ -51,6 +51,14 @@ Secret Writer::RowSecret() {
   return {*key, "rows"};
 }
 
+std::string Writer::ReadDictionaries() { return directory.Read(kDictionariesFile).value_or(""); }
+
+bool Writer::SaveDictionaries(std::string_view sealed) {
+  const Status status = directory.Replace(kDictionariesFile, sealed);
+  log->WarnIfFailed("the dictionaries of rows on flash stay as they were", status);
+  return status.ok();
+}
+
 Status Writer::OpenLocked(const Options& options, const StoreEnvironment& environment) {
   // Whatever may refuse comes first, while the directory is still untouched.
   WARMSTONE_ASSIGN_OR_RETURN(const MergeOperators merge_operators,

@@ -42,10 +42,10 @@ bool IsTrashOf(std::string_view name, std::string_view extension) {
 bool IsWarmstoneFile(std::string_view name) {
   if (name.ends_with(".new")) name.remove_suffix(4);
   return name == kTableSettingsFile || name == kSyncMarksFile || name == kFlashRecordFile ||
-         name == kFlashKeyFile || name == kGenerationFile || name == kInventoryFile ||
-         name == kStatisticsFile || name == kUnfinishedRepairFile || name == "WARMSTONE.probe" ||
-         name.starts_with(kAnchorPrefix) || name.starts_with(kDraftPrefix) ||
-         name.starts_with(kLentPrefix);
+         name == kFlashKeyFile || name == kDictionariesFile || name == kGenerationFile ||
+         name == kInventoryFile || name == kStatisticsFile || name == kUnfinishedRepairFile ||
+         name == "WARMSTONE.probe" || name.starts_with(kAnchorPrefix) ||
+         name.starts_with(kDraftPrefix) || name.starts_with(kLentPrefix);
 }
 
 FileKind KindOf(std::string_view name) {

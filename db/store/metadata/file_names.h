@@ -11,6 +11,7 @@ inline constexpr std::string_view kTableSettingsFile = "WARMSTONE";
 inline constexpr std::string_view kSyncMarksFile = "WARMSTONE.synced";
 inline constexpr std::string_view kFlashRecordFile = "WARMSTONE.flash";
 inline constexpr std::string_view kFlashKeyFile = "WARMSTONE.key";
+inline constexpr std::string_view kDictionariesFile = "WARMSTONE.dictionaries";
 inline constexpr std::string_view kGenerationFile = "WARMSTONE.generation";
 inline constexpr std::string_view kInventoryFile = "WARMSTONE.backup";
 // While it is there, a repair is unfinished, and has yet to tell its losses.

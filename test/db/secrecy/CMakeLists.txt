@@ -5,5 +5,5 @@ target_link_libraries(victim_program PRIVATE attach_plugins warmstone_db)
 warmstone_add_test(NAME secrecy_test
   LIBRARIES warmstone_db
   PROGRAMS victim_program
-  SOURCES key_file_test.cc residue_test.cc victims_test.cc
+  SOURCES dictionaries_file_test.cc key_file_test.cc residue_test.cc victims_test.cc
 )
