@@ -9,7 +9,9 @@ namespace {
 
 using enum WriteBuffers::Origin;
 
-constexpr size_t kPageBodyBytes = kPageBytes - kItemHeaderBytes;
+// Wherever it starts, a page then lies within eight sectors, which fill one page of memory. A read
+// into two has to be scattered, and that makes it slower.
+constexpr size_t kPageBodyBytes = kPageBytes - 512 - kItemHeaderBytes;
 constexpr size_t kOpenPageStepBytes = 256;
 constexpr size_t kMostTables = 3;
 // A full shard then has a false match for one absent key in so many.
