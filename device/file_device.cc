@@ -93,7 +93,7 @@ class SectorReader {
 
   size_t bytes_wanted() const {
     size_t bytes = 0;
-    for (size_t i = 0; i < pending_count_; ++i) bytes += SectorsFor(pending_[i]).bytes;
+    for (size_t i = 0; i < pending_count_; ++i) bytes += RoomFor(SectorsFor(pending_[i]));
     return bytes;
   }
 
@@ -103,7 +103,7 @@ class SectorReader {
       RawRead& read = reads_[read_count_] = SectorsFor(pending_[read_count_]);
       read.into = buffer.data();
       read.bytes = std::min(read.bytes, buffer.size());
-      buffer = buffer.subspan(read.bytes);
+      buffer = buffer.subspan(std::min(RoomFor(read), buffer.size()));
     }
     return {reads_.data(), read_count_};
   }
@@ -126,6 +126,11 @@ class SectorReader {
     ReadRequest* request;
     size_t bytes_done;
   };
+
+  // Each read starts a page of memory, since it is slower for every further page that it touches.
+  static size_t RoomFor(const RawRead& read) {
+    return (read.bytes + kPageBytes - 1) / kPageBytes * kPageBytes;
+  }
 
   RawRead SectorsFor(const Pending& pending) const {
     const ReadRequest& request = *pending.request;
