@@ -36,6 +36,7 @@ struct alignas(kCacheLineBytes) Contexts {
                                                                                   ZSTD_freeCCtx};
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decompress GUARDED_BY(mutex){nullptr,
                                                                                     ZSTD_freeDCtx};
+  std::string room_for_frame GUARDED_BY(mutex);
   std::string room_for_value GUARDED_BY(mutex);  // A block does not say how long its value is.
 };
 
@@ -160,9 +161,11 @@ class ZstdDictionary final : public CompressionDictionary {
 
   bool Decompress(BlockForm form, std::string_view compressed, std::string& value) const override {
     constexpr size_t kHeadersBytes = kBareFrameHeader.size() + kBlockHeaderBytes;
-    std::string frame;
-    frame.reserve(kHeadersBytes + compressed.size() + 2);
-    frame.append(kBareFrameHeader).append(kBlockHeaderBytes, '\0');
+    Contexts& contexts = ThisThreadsContexts();
+    const MutexLock lock(contexts.mutex);
+    if (contexts.Decompressor() == nullptr || compressed.size() > kMaxValueBytes) return false;
+    std::string& frame = contexts.room_for_frame;
+    frame.assign(kBareFrameHeader).append(kBlockHeaderBytes, '\0');
     if (form == BlockForm::kWhole) {
       frame.append(compressed);
     } else if (!UnpackBlock(compressed, frame)) {
@@ -172,9 +175,6 @@ class ZstdDictionary final : public CompressionDictionary {
     Append24(block_header, kLastCompressedBlock | (frame.size() - kHeadersBytes) << 3);
     block_header.copy(&frame[kBareFrameHeader.size()], kBlockHeaderBytes);
 
-    Contexts& contexts = ThisThreadsContexts();
-    const MutexLock lock(contexts.mutex);
-    if (contexts.Decompressor() == nullptr) return false;
     std::string& room = contexts.room_for_value;
     room.resize(kMaxValueBytes);
     const size_t value_bytes =
