@@ -28,6 +28,9 @@ class RowHost {
 
   // Runs `action` if the table is open. It must not wait for a write: a flush calls it.
   virtual void WithTable(uint32_t id, const std::function<void(const RowTable&)>& action) = 0;
+  // The same for a background thread that enters RocksDB, and also while the store closes. `action`
+  // gets null if the table is gone or memory is short. Fails if the store is of no more use.
+  virtual Status HoldTable(uint32_t id, const std::function<void(const RowTable*)>& action) = 0;
   // Appends to the write-ahead log, and with `sync` makes all of the log durable. Fails while the
   // log may hold a write that was reported as failed.
   virtual Status LogMarker(std::string_view marker, bool sync) = 0;

@@ -83,6 +83,7 @@ bool RowJournal::Work() {
 }
 
 void RowJournal::TakeCheckpoint(CheckpointKind kind) {
+  const MutexLock ranges_stay(rows_.deleted_ranges().retirement_mutex());
   CheckpointTag tag{UniqueId64(), UniqueId64(), {}};
   const auto log = [&](CheckpointTag::Marker marker, bool sync) {
     return !HasUnloggedWrites() && host_.LogMarker(tag.MarkerText(marker), sync).ok();

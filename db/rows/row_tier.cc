@@ -75,6 +75,7 @@ RowTier::~RowTier() {
 }
 
 Status RowTier::Start(rocksdb::DB& db) {
+  sweeper_.Start(db);
   if (flash_ == nullptr) return {};
   if (const Status verdict = recovery_->Verdict(db.GetLatestSequenceNumber()); !verdict.ok()) {
     const uint64_t row_count = flash_->GetStatistics().rows;
@@ -88,6 +89,7 @@ Status RowTier::Start(rocksdb::DB& db) {
 }
 
 void RowTier::Stop() {
+  sweeper_.Stop();
   if (journal_ != nullptr) journal_->Stop();
 }
 

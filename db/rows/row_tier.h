@@ -11,6 +11,7 @@
 #include "db/rows/batch_changes.h"
 #include "db/rows/cache/row_cache.h"
 #include "db/rows/dram_balancer.h"
+#include "db/rows/range_sweeper.h"
 #include "db/rows/row_host.h"
 #include "db/rows/row_journal.h"
 #include "db/rows/row_recovery.h"
@@ -50,7 +51,9 @@ class RowTier {
   class Write final : private ChangeListener {
    public:
     Write(RowTier& tier, const rocksdb::WriteBatch& batch, bool unlogged)
-        : changes_(tier.rows_), unlogged_in_(unlogged ? tier.journal_.get() : nullptr) {
+        : changes_(tier.rows_),
+          sweeper_(tier.sweeper_),
+          unlogged_in_(unlogged ? tier.journal_.get() : nullptr) {
       if (unlogged_in_ != nullptr) unlogged_in_->BeginUnloggedWrite();
       ListChanges(batch);  // A store's batches hold nothing that it does not know.
     }
@@ -61,10 +64,11 @@ class RowTier {
    private:
     void OnKey(uint32_t table_id, std::string_view key) override { changes_.Change(table_id, key); }
     void OnRange(uint32_t table_id, std::string_view begin, std::string_view end) override {
-      changes_.ChangeRange(table_id, begin, end);
+      sweeper_.ChangeRange(changes_, table_id, begin, end);
     }
 
     RowCache::Write changes_;
+    RangeSweeper& sweeper_;
     RowJournal* const unlogged_in_;
   };
 
@@ -90,6 +94,7 @@ class RowTier {
   // Deletes the dictionaries of all other tables. No table may be created meanwhile.
   void KeepOnly(const std::vector<uint32_t>& table_ids) { rows_.codec().KeepOnly(table_ids); }
 
+  RangeSweeper& sweeper() { return sweeper_; }
   DramBalancer& balancer() { return balancer_; }
   uint64_t dram_hits() const { return rows_.dram_hits(); }
   uint64_t dram_bytes() { return rows_.dram().used_bytes(); }
@@ -104,6 +109,7 @@ class RowTier {
   // These two are null without flash.
   std::unique_ptr<RowRecovery> recovery_;
   std::shared_ptr<RowJournal> journal_;  // The options share it, as a listener.
+  RangeSweeper sweeper_{rows_, host_, [this] { RequestCheckpoint(); }};
 };
 
 }  // namespace warmstone

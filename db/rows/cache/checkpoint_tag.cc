@@ -3,8 +3,8 @@
 namespace warmstone {
 namespace {
 
-constexpr std::string_view
-    kTagLabel;  // No row has an empty key on flash: each begins with its table.
+// Empty, which no row's key on flash is: each begins with its table.
+constexpr std::string_view kTagLabel;
 
 }  // namespace
 

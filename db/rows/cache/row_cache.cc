@@ -58,12 +58,14 @@ void RowCache::Write::Change(uint32_t table_id, std::string_view key) {
   cache_.Erase(row);
 }
 
-void RowCache::Write::ChangeRange(uint32_t table_id, std::string_view begin, std::string_view end) {
-  range_epochs_.push_back(cache_.deleted_ranges_.Begin(table_id, begin, end));
+uint64_t RowCache::Write::ChangeRange(uint32_t table_id, std::string_view begin,
+                                      std::string_view end, DeletedRanges::Listing listing) {
+  return range_epochs_.emplace_back(cache_.deleted_ranges_.Begin(table_id, begin, end, listing));
 }
 
 RowCache::Read RowCache::Begin(const RowKey& row, CachePolicy policy) const {
-  return {row, policy, stripes_.Take(row.hash), deleted_ranges_.settled_epoch()};
+  return {row, policy, stripes_.Take(row.hash), deleted_ranges_.settled_epoch(),
+          deleted_ranges_.newest_epoch()};
 }
 
 void RowCache::Lookup(Read& read) {
@@ -91,14 +93,15 @@ void RowCache::Lookup(std::span<Read> reads) {
 }
 
 bool RowCache::StillCurrent(const Read& read) const {
-  return stripes_.Undisturbed(read.row.hash, read.ticket) &&
-         !deleted_ranges_.IsStale(read.row, read.row_epoch);
+  // In this order: a range leaves the list only after its sweep has disturbed the ticket.
+  return !deleted_ranges_.IsStale(read.row, read.row_epoch) &&
+         stripes_.Undisturbed(read.row.hash, read.ticket);
 }
 
 void RowCache::Fill(const Read& read, std::string_view value, Origin origin) {
   if (UsesFlash(read)) codec_.Sample(read.row, value);
   const MutexLock lock(stripes_.MutexOf(read.row.hash));
-  if (!stripes_.Undisturbed(read.row.hash, read.ticket)) return;
+  if (!MayCache(read)) return;
   DramRows::Reminders reminders;
   if (UsesFlash(read) && origin == Origin::kWriteBuffer) {
     reminders.first_at_hit = kHitsBeforeWrittenRowSettles;
@@ -118,14 +121,26 @@ int RowCache::HeatOffFlash(uint32_t table_id, std::string_view key) const {
 
 void RowCache::FillFlash(const Read& read, std::string_view value) {
   const MutexLock lock(stripes_.MutexOf(read.row.hash));
-  if (UsesFlash(read) && stripes_.Undisturbed(read.row.hash, read.ticket)) {
-    OfferToFlash(read, value);
-  }
+  if (UsesFlash(read) && MayCache(read)) OfferToFlash(read, value);
 }
 
 // A kept table is on flash as blocks, which serve cursors too. Its rows would be a second copy.
 bool RowCache::UsesFlash(const Read& read) const {
   return flash_ != nullptr && read.policy == CachePolicy::kDefault;
+}
+
+// A read that began during a range delete may have found a key too new for that range's sweep.
+bool RowCache::MayCache(const Read& read) const {
+  if (!stripes_.Undisturbed(read.row.hash, read.ticket)) return false;
+  return read.newest_epoch == read.settled_epoch ||
+         (!deleted_ranges_.IsStale(read.row, read.settled_epoch) &&
+          deleted_ranges_.retired_epoch() <= read.settled_epoch);
+}
+
+// For a row that no listed range covers: its range may have left the list since it was found.
+bool RowCache::MayHaveBeenSwept(const Read& read, uint64_t row_epoch) const {
+  return row_epoch < deleted_ranges_.retired_epoch() &&
+         !stripes_.Undisturbed(read.row.hash, read.ticket);
 }
 
 bool RowCache::LookupInDram(Read& read) {
@@ -136,6 +151,7 @@ bool RowCache::LookupInDram(Read& read) {
     Erase(read.row);
     return false;
   }
+  if (MayHaveBeenSwept(read, hit->epoch)) return false;
   read.found = read.in_dram = true;
   read.row_epoch = std::max(hit->epoch, read.settled_epoch);
   dram_hits_.Add();
@@ -158,6 +174,7 @@ void RowCache::AcceptFromFlash(Read& read) {
     Erase(read.row);
     return;
   }
+  if (MayHaveBeenSwept(read, *epoch)) return;
   read.found = true;
   ++ThisThreadReads().flash_row_hits;
   read.row_epoch = std::max(*epoch, read.settled_epoch);

@@ -29,7 +29,8 @@ class RowCache {
     RowKey row;
     CachePolicy policy;
     WriteStripes::Ticket ticket;
-    uint64_t settled_epoch;  // When it began.
+    uint64_t settled_epoch;  // These two are of when it began.
+    uint64_t newest_epoch;
 
     bool found = false;
     bool in_dram = false;
@@ -53,7 +54,9 @@ class RowCache {
     ~Write();
 
     void Change(uint32_t table_id, std::string_view key);
-    void ChangeRange(uint32_t table_id, std::string_view begin, std::string_view end);
+    // Returns the range's epoch.
+    uint64_t ChangeRange(uint32_t table_id, std::string_view begin, std::string_view end,
+                         DeletedRanges::Listing listing = DeletedRanges::Listing::kLasting);
 
    private:
     RowCache& cache_;
@@ -89,6 +92,8 @@ class RowCache {
 
  private:
   bool UsesFlash(const Read& read) const;
+  bool MayCache(const Read& read) const;
+  bool MayHaveBeenSwept(const Read& read, uint64_t row_epoch) const;
   bool LookupInDram(Read& read);
   void RemindFlash(const Read& read);
   void AcceptFromFlash(Read& read);

@@ -64,6 +64,7 @@ Status Writer::FlushTables() {
 }
 
 Status Writer::Compact() {
+  if (rows != nullptr) rows->sweeper().CatchUp();
   WARMSTONE_RETURN_IF_ERROR(Flush());
   for (const TablePointer& table : catalog.Tables()) {
     WARMSTONE_RETURN_IF_ERROR(disk_faults.Explain(CompactDatabase(catalog.Hold({table}).database)));
@@ -120,6 +121,21 @@ void Writer::WithTable(uint32_t table_id, const std::function<void(const RowTabl
   if (table == nullptr) return;
   const ScopedValue charge(ThisThreadReads().caller.row_account, &table->meter->offers);
   if (const Gate::Pass pass = table->gate.Enter()) action(table->ForRows());
+}
+
+Status Writer::HoldTable(uint32_t table_id, const std::function<void(const RowTable*)>& action) {
+  return guard->Run([&] {
+    const TablePointer table = CheckHeadroom().ok() ? catalog.FindById(table_id) : nullptr;
+    const Catalog::Held held = table != nullptr ? catalog.Hold({table}) : Catalog::Held();
+    const std::vector<Family>& families = held.database.families;
+    if (families.empty()) {
+      action(nullptr);
+    } else {
+      const RowTable found{table_id, table->flash_policy.load(), db_.get(), families[0].get()};
+      action(&found);
+    }
+    return Status();
+  });
 }
 
 Status Writer::LogMarker(std::string_view marker, bool sync) {

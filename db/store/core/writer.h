@@ -71,6 +71,7 @@ class Writer final : public StoreState, private RowHost {
   Status FlushTables();
 
   void WithTable(uint32_t table_id, const std::function<void(const RowTable&)>& action) override;
+  Status HoldTable(uint32_t table_id, const std::function<void(const RowTable*)>& action) override;
   Status LogMarker(std::string_view marker, bool sync) override;
   Secret RowSecret() override;
   std::string ReadDictionaries() override;

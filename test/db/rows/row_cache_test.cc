@@ -2,8 +2,10 @@
 
 #include "db/rows/cache/row_cache.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <deque>
 #include <map>
 #include <random>
 #include <string>
@@ -95,6 +97,79 @@ TEST_CASE("a range delete outdates the rows in it, also those read while it ran,
   CHECK(rig.Cached("c") == "new");
 }
 
+TEST_CASE("a swept range leaves no stale row, not even one that was read while it ran") {
+  Rig rig(GENERATE(false, true));
+  DeletedRanges& ranges = rig.rows->deleted_ranges();
+  for (const char* key : {"a", "c", "m"}) rig.Fill(key, "old");
+  RowCache::Read found = rig.Begin("c");
+  rig.rows->Lookup(found);
+  const RowCache::Read before = rig.Begin("c");
+
+  std::optional<RowCache::Write> write(*rig.rows);
+  write->ChangeRange(0, "b", "m", DeletedRanges::Listing::kPending);
+  // Of a key that was put after the sweep's snapshot.
+  const RowCache::Read during = rig.Begin("d");
+  rig.rows->Fill(during, "old", kFromFile);
+  write.reset();
+  RowCache::Write(*rig.rows).Change(0, "c");
+  ranges.RetireOldest();
+  rig.rows->Fill(before, "old", kFromFile);
+  rig.rows->Fill(during, "old", kFromFile);
+
+  CHECK(!ranges.IsStale({0, "c"}, 0));
+  CHECK(!rig.rows->StillCurrent(found));
+  CHECK(rig.Cached("c") == "absent");
+  CHECK(rig.Cached("d") == "absent");
+  CHECK(rig.Cached("a") == "old");
+  CHECK(rig.Cached("m") == "old");
+}
+
+TEST_CASE("pending ranges are exact however they overlap, and are saved like lasting ones") {
+  constexpr int kKeys = 100;
+  const auto key_of = [](int number) { return std::to_string(1000 + number); };
+  struct Listed {
+    int begin;
+    int end;
+    uint64_t epoch;
+  };
+  std::mt19937_64 random(TestSeed());
+  DeletedRanges ranges;
+  std::deque<Listed> pending;
+  std::vector<Listed> kept;
+  for (int step = 0; step < 300; ++step) {
+    if (pending.empty() || random() % 2 == 0) {
+      const auto begin = static_cast<int>(random() % kKeys);
+      const int end = begin + 1 + static_cast<int>(random() % 20);
+      pending.push_back(
+          {begin, end,
+           ranges.Begin(0, key_of(begin), key_of(end), DeletedRanges::Listing::kPending)});
+      ranges.End(pending.back().epoch);
+    } else if (random() % 8 == 0) {
+      ranges.KeepOldest();
+      kept.push_back(pending.front());
+      pending.pop_front();
+    } else {
+      ranges.RetireOldest();
+      pending.pop_front();
+    }
+    DeletedRanges stored;
+    REQUIRE(DecodeCheckpointTag(EncodeCheckpointTag({1, 2, "mark"}, ranges), stored));
+    for (int number = 0; number < kKeys; ++number) {
+      uint64_t epoch = 0;
+      const auto note = [&](const Listed& range) {
+        if (range.begin <= number && number < range.end) epoch = std::max(epoch, range.epoch);
+      };
+      std::ranges::for_each(pending, note);
+      std::ranges::for_each(kept, note);
+      const std::string key = key_of(number);
+      REQUIRE(!ranges.IsStale({0, key}, epoch));
+      if (epoch == 0) continue;
+      REQUIRE(ranges.IsStale({0, key}, epoch - 1));
+      REQUIRE(stored.IsStale({0, key}, epoch - 1));
+    }
+  }
+}
+
 // A stand-in for the database, whose rows hold their version.
 struct Race {
   static constexpr int kKeys = 64;
@@ -104,7 +179,11 @@ struct Race {
   void Change(int key, bool as_range) {
     {
       RowCache::Write write(rows);
-      as_range ? write.ChangeRange(0, Key(key), Key(key + 1)) : write.Change(0, Key(key));
+      if (as_range) {
+        write.ChangeRange(0, Key(key), Key(key + 1));
+      } else {
+        write.Change(0, Key(key));
+      }
       ++stored[key];
     }
     ++acknowledged[key];

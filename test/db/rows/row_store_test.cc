@@ -76,6 +76,63 @@ TEST_CASE_METHOD(RowPlace, "a crash keeps the rows but those written since, twic
   CHECK(Check(Open()) == kKeys - 4);
 }
 
+TEST_CASE_METHOD(RowPlace, "range deletes of other keys cost no rows, also across restarts") {
+  Warm();
+  for (int life = 0; life < 3; ++life) {
+    Store store = Open();
+    // Far more than the list of lasting ranges holds.
+    for (int i = 0; i < 2 * kKeys; ++i) {
+      const std::string prefix = KeyOf(i % kKeys) + "/" + std::to_string(i);
+      REQUIRE_OK(store.DeleteRange(prefix, prefix + "~"));
+    }
+    REQUIRE_OK(store.DeleteRange(KeyOf(10 * life), KeyOf(10 * life + 5)));
+    model.erase(model.find(KeyOf(10 * life)), model.find(KeyOf(10 * life + 5)));
+    Check(store);
+    const uint64_t admitted = store.GetStatistics().flash.admitted;
+    CHECK(Check(store) >= model.size());
+    CHECK(admitted < kKeys / 10);
+  }
+}
+
+TEST_CASE_METHOD(RowPlace, "the rows of a deleted range stay gone, be it swept or too large") {
+  Warm();
+  const bool is_large = GENERATE(false, true);
+  const bool crashes = GENERATE(false, true);
+  {
+    Store store = Open();
+    if (is_large) REQUIRE_OK(store.Put(KeyOf(10) + "+", std::string(5 * kMiB, 'x')));
+    REQUIRE_OK(store.DeleteRange(KeyOf(10), KeyOf(30)));
+    model.erase(model.find(KeyOf(10)), model.find(KeyOf(30)));
+    REQUIRE_OK(store.Compact());
+    CHECK(store.GetStatistics().flash.rows == (is_large ? kKeys - 1 : kKeys - 20));
+    if (crashes) Crash();
+  }
+  CHECK(Check(Open()) >= (crashes ? 0 : kKeys - 20));
+}
+
+TEST_CASE_METHOD(RowPlace, "a key that is put and read while its range is deleted is never stale") {
+  options.dram_cache_bytes = kMiB;
+  Store store = Open();
+  for (int round = 0; round < 10; ++round) {
+    std::atomic<int> key_count = 0;
+    {
+      const std::jthread writer([&](const std::stop_token& stop) {
+        for (; !stop.stop_requested() && key_count < 2000; ++key_count) {
+          static_cast<void>(store.Put(KeyOf(key_count), "v"));
+          static_cast<void>(store.Get(KeyOf(key_count)));
+        }
+      });
+      while (key_count == 0) std::this_thread::yield();
+      for (int i = 0; i < 20; ++i) REQUIRE_OK(store.DeleteRange(KeyOf(0), KeyOf(2000)));
+    }
+    REQUIRE_OK(store.Compact());
+    const Snapshot now = Unwrap(store.NewSnapshot());
+    for (int i = 0; i < key_count; ++i) {
+      REQUIRE(store.Get(KeyOf(i)).ok() == store.Get(KeyOf(i), {.snapshot = now}).ok());
+    }
+  }
+}
+
 TEST_CASE_METHOD(RowPlace, "rows are dropped when the database changed while they were away") {
   Warm();
   const int change = GENERATE(range(0, 4));
