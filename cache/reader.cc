@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cache/format/sealed_value.h"
+#include "cache/policy/run_queue.h"
 
 namespace warmstone {
 namespace {
@@ -57,6 +58,7 @@ void Reader::LookupBatch(std::span<Query> queries) {
   }
   if (reads.empty()) return;
 
+  const RunQueueTimer run_queue(volume_.back_off().suspects_device());
   const TimePoint start = services_.clock.Now();
   volume_.ReadBatch(reads);
   const Duration time = services_.clock.Now() - start;
@@ -64,7 +66,9 @@ void Reader::LookupBatch(std::span<Query> queries) {
   if (waiting.front().query->scanning) {
     volume_.back_off().NoteScan();
   } else {
-    volume_.back_off().NoteRead(time / std::ssize(reads), read_bytes / reads.size());
+    std::optional<Duration> waited = run_queue.waited();
+    if (waited) *waited /= std::ssize(reads);
+    volume_.back_off().NoteRead(time / std::ssize(reads), read_bytes / reads.size(), waited);
   }
   for (size_t i = 0; i < reads.size(); ++i) {
     auto& [query, matches, bytes] = waiting[i];
@@ -102,11 +106,12 @@ Reader::Outcome Reader::TryEach(Query& query, std::span<const Match> matches, st
         query.bypassed = true;
         break;
       }
+      const RunQueueTimer run_queue(volume_.back_off().suspects_device());
       const TimePoint start = services_.clock.Now();
       read = volume_.Read(request->offset, request->into);
       const Duration time = services_.clock.Now() - start;
       services_.monitor.read_latencies.Note(time);
-      if (read) volume_.back_off().NoteRead(time, request->into.size());
+      if (read) volume_.back_off().NoteRead(time, request->into.size(), run_queue.waited());
     }
     const Outcome outcome = read ? Accept(query, match, bytes) : GiveUp(query, match);
     if (outcome != Outcome::kMiss) return outcome;

@@ -17,6 +17,9 @@ constexpr Duration kLeastDirectLatency = std::chrono::microseconds(25);
 // So many samples in a row seldom fall on one side of the median by chance.
 constexpr int kTellingStreak = 8;
 constexpr uint32_t kSamplesPerDecision = 16;
+// A read may pass through a thread of the watchdog or of the kernel, which wakes twice. Only the
+// reader's own wait for a processor is known, and stands for all three.
+constexpr int kWakeUpsPerRead = 3;
 
 }  // namespace
 
@@ -42,15 +45,18 @@ Duration DiskLatency::median() const {
   return median == 0 ? kAssumedDiskLatency : Duration(median);
 }
 
-void BackOff::NoteRead(Duration latency, size_t bytes) {
+void BackOff::NoteRead(Duration latency, size_t bytes, std::optional<Duration> waited) {
   if (bytes > kMaxSampledBytes) return;
   // The margin keeps two equally fast devices from flapping.
-  NoteSample(latency > disk_.median() * 3 / 2);
+  const Duration limit = disk_.median() * 3 / 2;
+  if (latency > limit) ++late_samples_;
+  if (waited && latency - *waited * kWakeUpsPerRead > limit) ++slow_samples_;
+  NoteSample();
 }
 
-void BackOff::NoteSample(bool slow) {
-  if (slow) ++slow_samples_;
+void BackOff::NoteSample() {
   if (++samples_ % kSamplesPerDecision != 0) return;
+  suspects_device_ = late_samples_.exchange(0) > kSamplesPerDecision / 4;
   const uint32_t share = share_;
   share_ = slow_samples_.exchange(0) > kSamplesPerDecision / 2
                ? std::max(share * 3 / 4, kFullShare / 32)

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "util/clock.h"
 
@@ -29,22 +30,27 @@ class BackOff {
  public:
   explicit BackOff(const DiskLatency& disk) : disk_(disk) {}
 
-  void NoteRead(Duration latency, size_t bytes);
+  // Whether reads have looked slow of late. The next should then say how long their thread
+  // `waited` for a processor: a read counts against the device only if that does not explain it.
+  bool suspects_device() const { return suspects_device_.load(std::memory_order_relaxed); }
+  void NoteRead(Duration latency, size_t bytes, std::optional<Duration> waited = Duration());
   // A piece of a scan cannot be compared, and counts in the device's favour. Otherwise a bad spell
   // would never be forgotten while there are only scans.
-  void NoteScan() { NoteSample(/*slow=*/false); }
+  void NoteScan() { NoteSample(); }
   // Whether the next read or admission should use the device.
   bool ShouldUse();
 
  private:
   static constexpr uint32_t kFullShare = 256;
 
-  void NoteSample(bool slow);
+  void NoteSample();
 
   const DiskLatency& disk_;
   std::atomic<uint32_t> share_ = kFullShare;
   std::atomic<uint32_t> samples_ = 0;
-  std::atomic<uint32_t> slow_samples_ = 0;
+  std::atomic<uint32_t> late_samples_ = 0;
+  std::atomic<uint32_t> slow_samples_ = 0;  // The late ones for which the device is to blame.
+  std::atomic<bool> suspects_device_ = false;
   std::atomic<uint64_t> draws_ = 0;
 };
 

@@ -1,6 +1,7 @@
 // What the flash cache admits and keeps, and the limits that it stays within.
 #include <algorithm>
 
+#include "cache/policy/back_off.h"
 #include "test/cache/cache_rig.h"
 #include "test/support/catch.h"
 
@@ -233,6 +234,28 @@ TEST_CASE("A device that is slower than the disk is used less, until it is fast 
   rig.read_latency = std::chrono::microseconds(100);
   for (int pass = 0; pass < 8; ++pass) rig.Hits(entries);
   CHECK(rig.Hits(entries) >= 495);
+}
+
+TEST_CASE(
+    "A wait for a processor does not count against a device, and does not excuse a slow one") {
+  DiskLatency disk;
+  disk.Note(milliseconds(1), 4096, true);
+  BackOff back_off(disk);
+  const auto uses_after = [&back_off](Duration device_time, Duration waited) {
+    for (int i = 0; i < 1000; ++i) {
+      back_off.NoteRead(device_time + waited, 4096,
+                        back_off.suspects_device() ? std::optional(waited) : std::nullopt);
+    }
+    int uses = 0;
+    for (int i = 0; i < 1000; ++i) uses += back_off.ShouldUse() ? 1 : 0;
+    return uses;
+  };
+  const std::chrono::microseconds healthy(100);
+  CHECK(uses_after(healthy, milliseconds(8)) == 1000);
+  CHECK(uses_after(milliseconds(40), milliseconds(8)) < 100);
+  CHECK(uses_after(healthy, milliseconds(8)) == 1000);
+  CHECK(uses_after(healthy, {}) == 1000);
+  CHECK_FALSE(back_off.suspects_device());
 }
 
 TEST_CASE("A scan's piece uses a slow device wholly or not at all, and ends a past back-off") {
