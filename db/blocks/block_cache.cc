@@ -5,7 +5,7 @@
 namespace warmstone {
 
 std::shared_ptr<TableFile> BlockCache::Identify(std::shared_ptr<DiskFile> file, FileWindow& tail) {
-  std::optional<TableLayout> layout = file->Identify(tail);
+  std::optional<TableLayout> layout = file->Identify(tail, TableSecret::kDerive);
   // The secret of an encrypted file would be made of ids that its database's LOG prints.
   if (!layout || file->disk().Transforms(file->path(), tail)) return nullptr;
   auto record = registry_.Add(file->path(), *std::move(layout));

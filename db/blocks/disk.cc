@@ -11,8 +11,6 @@
 namespace warmstone {
 namespace {
 
-constexpr uint64_t kTailBytes = 32 * kKiB;
-constexpr uint64_t kMaxTailBytes = 4 * kMiB;    // Users' own table properties can be large.
 constexpr uint64_t kMaxFileBytes = 128 * kTiB;  // What a PieceKey can address.
 
 constinit std::atomic<uint64_t> last_file_serial = 0;
@@ -59,18 +57,16 @@ Status DiskFile::ReadExactly(const FileRead& read) const {
   return {};
 }
 
-std::optional<TableLayout> DiskFile::Identify(FileWindow& tail) const {
+std::optional<TableLayout> DiskFile::Identify(FileWindow& tail, TableSecret secret) const {
   const uint64_t file_bytes = disk_->FileBytes(path_);
   if (file_bytes >= kMaxFileBytes) return std::nullopt;
-  ParsedTail parsed{.wanted_bytes = std::min(kTailBytes, file_bytes)};
-  while (parsed.wanted_bytes > 0 && parsed.wanted_bytes <= kMaxTailBytes) {
-    tail.offset = file_bytes - parsed.wanted_bytes;
-    tail.bytes.resize(parsed.wanted_bytes);
-    if (!ReadExactly({tail.offset, tail.bytes, kBackgroundRead}).ok()) break;
-    parsed = ParseTableTail(tail.bytes, file_bytes);
-  }
-  if (parsed.layout) disk_->meter().Identify(path_, *parsed.layout);
-  return std::move(parsed.layout);
+  std::optional<TableLayout> layout =
+      ReadTableLayout(file_bytes, secret, tail.bytes, [&](uint64_t offset) {
+        tail.offset = offset;
+        return ReadExactly({offset, tail.bytes, kBackgroundRead}).ok();
+      });
+  if (layout) disk_->meter().Identify(path_, *layout);
+  return layout;
 }
 
 TableMeter& DiskFile::counts() const {

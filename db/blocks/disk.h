@@ -139,7 +139,7 @@ class DiskFile : public std::enable_shared_from_this<DiskFile> {
   // One read, at any alignment. A file that has become shorter is an error.
   Status ReadExactly(const FileRead& read) const;
   // Reads the end into `tail`. If that identifies a table file, the meter is told.
-  std::optional<TableLayout> Identify(FileWindow& tail) const;
+  std::optional<TableLayout> Identify(FileWindow& tail, TableSecret secret) const;
   virtual Status Prefetch(uint64_t offset, size_t size, const ReadIntent& intent) const = 0;
 
   // These two are also for the reads that the host makes by itself.

@@ -60,7 +60,7 @@ bool ReadSampler::IsUsersRead(uint64_t offset, size_t size, ReadPurpose purpose)
 void ReadSampler::Sample(uint64_t offset, size_t size, size_t padding_bytes, ReadStream* scan) {
   constexpr size_t kLeastBlockBytes = 256;
   const TableLayout& layout = *file_.layout();
-  const uint64_t hash = layout.identity[0];
+  const uint64_t hash = layout.hash;
   if (scan == nullptr) {
     const size_t bytes = std::max(size - std::min(size, padding_bytes), kLeastBlockBytes);
     sampler_->NoteBlock(layout.column_family, Mix64(hash + Mix64(offset) + size), bytes);

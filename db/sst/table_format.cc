@@ -8,6 +8,7 @@
 
 #include "db/sst/crc32c.h"
 #include "util/coding.h"
+#include "util/hash.h"
 
 namespace warmstone {
 namespace {
@@ -92,11 +93,14 @@ class TailParser {
     layout_.file_bytes = file_bytes;
   }
 
-  ParsedTail Parse() && {
+  ParsedTail Parse(TableSecret secret) && {
     if (!ParseFooter() || !ParseMetaindex() || !ParseProperties()) return {{}, wanted_bytes_};
-    layout_.secret =
-        Secret(From(properties_.offset), "table file of " + std::to_string(layout_.file_bytes));
-    layout_.identity = layout_.secret.name();
+    const std::string_view material = From(properties_.offset);
+    layout_.hash = Hash64(material, layout_.file_bytes);
+    if (secret == TableSecret::kDerive) {
+      layout_.secret = Secret(material, "table file of " + std::to_string(layout_.file_bytes));
+      layout_.identity = layout_.secret.name();
+    }
     return {std::move(layout_), 0};
   }
 
@@ -222,8 +226,22 @@ size_t BlockChecker::FirstBlockBytes(uint64_t offset, std::string_view bytes) co
   return 0;
 }
 
-ParsedTail ParseTableTail(std::string_view tail, uint64_t file_bytes) {
-  return TailParser(tail, file_bytes).Parse();
+ParsedTail ParseTableTail(std::string_view tail, uint64_t file_bytes, TableSecret secret) {
+  return TailParser(tail, file_bytes).Parse(secret);
+}
+
+std::optional<TableLayout> ReadTableLayout(uint64_t file_bytes, TableSecret secret,
+                                           std::string& tail,
+                                           const std::function<bool(uint64_t offset)>& fill) {
+  constexpr uint64_t kUsualTailBytes = 32 << 10;
+  constexpr uint64_t kMaxTailBytes = 4 << 20;  // Users' own table properties can be large.
+  ParsedTail parsed{.wanted_bytes = std::min(kUsualTailBytes, file_bytes)};
+  while (parsed.wanted_bytes > 0 && parsed.wanted_bytes <= kMaxTailBytes) {
+    tail.resize(parsed.wanted_bytes);
+    if (!fill(file_bytes - tail.size())) break;
+    parsed = ParseTableTail(tail, file_bytes, secret);
+  }
+  return std::move(parsed.layout);
 }
 
 }  // namespace warmstone

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -44,9 +45,11 @@ struct BlockAddress {
 };
 
 struct TableLayout {
-  // Made from the random ids in the file, so it can be had only while the file can be read.
+  // Made from the random ids in the file, so it can be had only while the file can be read. These
+  // two are set only with TableSecret::kDerive.
   Secret secret;
   FileIdentity identity{};  // The secret's name.
+  uint64_t hash = 0;        // Of the same bytes. It must not reach flash.
   uint64_t file_bytes = 0;
   uint64_t data_bytes = 0;  // Index, filter and other metadata blocks lie behind the data blocks.
   uint64_t mean_block_bytes = 0;
@@ -65,7 +68,17 @@ struct ParsedTail {
   uint64_t wanted_bytes = 0;
 };
 
+// Only a file that may go to flash needs one.
+enum class TableSecret { kDerive, kOmit };
+
 // `tail` is the end of a file of `file_bytes`, and may hold anything.
-ParsedTail ParseTableTail(std::string_view tail, uint64_t file_bytes);
+ParsedTail ParseTableTail(std::string_view tail, uint64_t file_bytes,
+                          TableSecret secret = TableSecret::kDerive);
+
+// Reads as much of a file's end into `tail` as parsing takes, up to a limit. `fill` reads all of
+// `tail` from that offset, and returns whether it could.
+std::optional<TableLayout> ReadTableLayout(uint64_t file_bytes, TableSecret secret,
+                                           std::string& tail,
+                                           const std::function<bool(uint64_t offset)>& fill);
 
 }  // namespace warmstone

@@ -25,19 +25,15 @@ constexpr int kMostFilesPerSearch = 64;
 
 // Straight from the kernel, and so past any file system of RocksDB's that decrypts.
 std::optional<TableLayout> ReadPlainLayout(const std::filesystem::path& path) {
-  constexpr uint64_t kMostTailBytes = uint64_t{4} << 20;
   std::ifstream file(path, std::ios::binary | std::ios::ate);
   if (!file) return std::nullopt;
-  const auto file_bytes = static_cast<uint64_t>(file.tellg());
-  ParsedTail parsed{.wanted_bytes = std::min<uint64_t>(file_bytes, 8192)};
-  while (parsed.wanted_bytes > 0 && parsed.wanted_bytes <= kMostTailBytes) {
-    std::string tail(parsed.wanted_bytes, '\0');
-    if (!file.seekg(static_cast<std::streamoff>(file_bytes - tail.size()))
-             .read(tail.data(), std::ssize(tail)))
-      break;
-    parsed = ParseTableTail(tail, file_bytes);
-  }
-  return parsed.layout;
+  std::string tail;
+  return ReadTableLayout(static_cast<uint64_t>(file.tellg()), TableSecret::kOmit, tail,
+                         [&](uint64_t offset) {
+                           return !file.seekg(static_cast<std::streamoff>(offset))
+                                       .read(tail.data(), std::ssize(tail))
+                                       .fail();
+                         });
 }
 
 // The 58 bits of a key that neither a file's number nor a block's offset changes.

@@ -235,7 +235,9 @@ class CacheFileSystem final : public rocksdb::FileSystemWrapper {
     FileWindow tail;
     if (path.ends_with(".sst") && !options.use_mmap_reads) {
       if (parts_.cache == nullptr) {
-        if (parts_.identifies_files && opened->layout() == nullptr) opened->Identify(tail);
+        if (parts_.identifies_files && opened->layout() == nullptr) {
+          opened->Identify(tail, TableSecret::kOmit);
+        }
       } else if (auto cached = parts_.cache->Identify(opened, tail)) {
         *file = std::make_unique<CachedFile>(opened->target(), parts_, std::move(cached),
                                              std::move(tail));

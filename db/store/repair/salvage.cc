@@ -142,7 +142,7 @@ Result<std::optional<DamagedBlocks>> FindDamagedBlocks(
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(disk->NewRandomAccessFile(path, {}, &file, nullptr)));
   FileWindow tail;
   const std::optional<TableLayout> layout =
-      RocksDbFile(*NewRocksDbDisk(disk), path, std::move(file)).Identify(tail);
+      RocksDbFile(*NewRocksDbDisk(disk), path, std::move(file)).Identify(tail, TableSecret::kOmit);
   if (!layout) return std::optional<DamagedBlocks>();
   if (layout->format_version > kNewestReadableTableFormat) {
     return Status(StatusCode::kNotSupported, path + " was written by a newer RocksDB");
