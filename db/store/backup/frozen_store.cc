@@ -11,7 +11,6 @@
 #include "db/store/placement/links.h"
 #include "db/store/placement/placed_directory.h"
 #include "util/errors.h"
-#include "util/text.h"
 
 namespace warmstone {
 namespace {
@@ -49,10 +48,9 @@ class Freezer {
       if (!remembered.not_found()) WARMSTONE_RETURN_IF_ERROR(remembered);
     }
     WARMSTONE_ASSIGN_OR_RETURN(const std::string current, Remember("CURRENT"));
-    if (!Trim(current).starts_with("MANIFEST-")) {
-      return {StatusCode::kCorruption, directory_ / "CURRENT" + ": it does not name a MANIFEST"};
-    }
-    WARMSTONE_RETURN_IF_ERROR(Hold(directory_, std::string(Trim(current))));
+    const Result<std::string> manifest = ManifestNamedBy(current);
+    if (!manifest.ok()) return NamingFile(directory_ / "CURRENT", manifest.status());
+    WARMSTONE_RETURN_IF_ERROR(Hold(directory_, *manifest));
     WARMSTONE_ASSIGN_OR_RETURN(const std::string options, NewestOptionsFile(directory_));
     if (!options.empty()) WARMSTONE_RETURN_IF_ERROR(Hold(directory_, options));
 

@@ -76,6 +76,13 @@ Status CheckFileSize(rocksdb::FileSystem& disk, const std::string& path, uint64_
                                        std::to_string(expected_bytes)};
 }
 
+Result<std::string> ManifestNamedBy(std::string_view current) {
+  std::string name =
+      NumberedFileName("MANIFEST-", FileNumberOf(current.substr(0, current.find('\n'))), "");
+  if (current == name + '\n') return name;
+  return Status(StatusCode::kCorruption, "it does not name a MANIFEST");
+}
+
 Result<std::string> ReadManifestStamp(const Directory& directory) {
   WARMSTONE_ASSIGN_OR_RETURN(const std::string current, directory.Read("CURRENT"));
   WARMSTONE_ASSIGN_OR_RETURN(const uint64_t bytes, directory.SizeOf(Trim(current)));
@@ -184,12 +191,9 @@ Result<std::string> Survey::ReadCurrent() {
     return std::string();
   }
   WARMSTONE_RETURN_IF_ERROR(text.status());
-  const std::string name =
-      NumberedFileName("MANIFEST-", FileNumberOf(text->substr(0, text->find('\n'))), "");
-  if (*text != name + '\n') {
-    NoteDamage(directory_ / "CURRENT", StatusCode::kCorruption, "it does not name a MANIFEST");
-  }
-  return name;
+  const Result<std::string> name = ManifestNamedBy(*text);
+  if (!name.ok()) NoteDamage(directory_ / "CURRENT", name.status().code(), name.status().message());
+  return name.value_or("");
 }
 
 // Goes on from the last call, unless the writer has begun another.

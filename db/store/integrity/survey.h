@@ -107,6 +107,8 @@ class Survey {
   std::vector<DamagedFile> damaged_;
 };
 
+// `current` is the text of CURRENT. Fails with kCorruption unless it is as RocksDB writes it.
+Result<std::string> ManifestNamedBy(std::string_view current);
 // Differs after any flush, compaction, move, change of tables or restart of the writer.
 Result<std::string> ReadManifestStamp(const Directory& directory);
 

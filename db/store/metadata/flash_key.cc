@@ -2,7 +2,7 @@
 
 #include "cache/common/secret.h"
 #include "db/store/metadata/file_names.h"
-#include "db/store/metadata/record_text.h"
+#include "db/store/metadata/single_record.h"
 #include "util/errors.h"
 
 namespace warmstone {
@@ -13,15 +13,12 @@ constexpr RecordFormat kFlashKeyFormat = {"warmstone key", 1};
 }  // namespace
 
 Result<std::string> ReadFlashKey(const Directory& home) {
-  WARMSTONE_ASSIGN_OR_RETURN(const std::string text, home.Read(kFlashKeyFile));
-  Result<std::string> key = Status(StatusCode::kCorruption, home / kFlashKeyFile + " holds no key");
-  const Status status = ParseRecords(kFlashKeyFormat, text, [&key](const Record& words) {
-    if (words.size() != 2 || words[0] != "rows" || words[1].size() != kSecretMaterialBytes)
-      return false;
-    key = words[1];
-    return true;
-  });
-  if (!status.ok()) key = NamingFile(home / kFlashKeyFile, status);
+  std::string key;
+  const auto accept = [&key](const Record& words) {
+    key = words.back();
+    return words.size() == 2 && words[0] == "rows" && key.size() == kSecretMaterialBytes;
+  };
+  WARMSTONE_RETURN_IF_ERROR(ReadSingleRecord(home, kFlashKeyFile, kFlashKeyFormat, accept));
   return key;
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "db/store/metadata/directory_lock.h"
-#include "db/store/metadata/record_text.h"
+#include "db/store/metadata/single_record.h"
 #include "util/errors.h"
 #include "util/path.h"
 
@@ -12,17 +12,6 @@ namespace {
 
 constexpr RecordFormat kOwnerFormat = {"warmstone site", 1};
 constexpr RecordFormat kGenerationFormat = {"warmstone generation", 1};
-
-Status ReadSingleRecord(const Directory& directory, std::string_view name,
-                        const RecordFormat& format,
-                        const std::function<bool(const Record&)>& accept) {
-  WARMSTONE_ASSIGN_OR_RETURN(const std::string text, directory.Read(name));
-  int count = 0;
-  Status status = ParseRecords(format, text,
-                               [&](const Record& words) { return ++count == 1 && accept(words); });
-  if (status.ok() && count == 0) status = {StatusCode::kCorruption, "line 2 is missing"};
-  return NamingFile(directory / name, status);
-}
 
 }  // namespace
 
