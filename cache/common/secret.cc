@@ -156,6 +156,22 @@ Secret::Secret(std::string_view material, std::string_view purpose) {
   *this = std::bit_cast<Secret>(derived);
 }
 
+std::string Secret::ExportBlinding() const {
+  std::string exported;
+  AppendFixed(exported, blinding_key_);
+  AppendFixed(exported, blinding_seed_);
+  return exported;
+}
+
+// It gets a name of its own, because a cipher knows its last key by the name.
+std::optional<Secret> Secret::OfBlinding(std::string_view exported) {
+  if (exported.size() != sizeof blinding_key_ + sizeof blinding_seed_) return std::nullopt;
+  Secret secret(exported, "blinding alone");
+  secret.blinding_key_ = LoadFixed<Key>(exported.data());
+  secret.blinding_seed_ = LoadFixed<uint64_t>(&exported[sizeof(Key)]);
+  return secret;
+}
+
 Secret::Digest Secret::Blind(std::string_view bytes) const {
   auto block = std::bit_cast<std::array<char, 16>>(
       XXH3_128bits_withSeed(bytes.data(), bytes.size(), blinding_seed_));

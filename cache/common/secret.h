@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -38,6 +39,11 @@ class Secret {
   const Digest& name() const { return name_; }
   // A hash that tells nothing about `bytes` to somebody without the secret.
   Digest Blind(std::string_view bytes) const;
+
+  // Lets the holder Blind() as this does, but open nothing that it has sealed.
+  std::string ExportBlinding() const;
+  // For Blind() alone. Nothing if the bytes have the wrong size.
+  static std::optional<Secret> OfBlinding(std::string_view exported);
 
   // Encrypts in place all but the first kSealBytes of `message`, and fills those. They have room
   // for a `mark`, which is not hidden but cannot be changed.

@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "db/metrics/saved_statistics.h"
+#include "db/refill/record_files.h"
+#include "db/rocks/adapter/cache_file_system.h"
 #include "db/rocks/status.h"
 #include "util/path.h"
 #include "util/units.h"
@@ -52,21 +55,38 @@ IOStatus AttachedFileSystem::NewLogger(const std::string& path, const IOOptions&
 IOStatus AttachedFileSystem::LockFile(const std::string& path, const IOOptions& options,
                                       rocksdb::FileLock** lock, IODebugContext* debug) {
   IOStatus status = target_->LockFile(path, options, lock, debug);
-  if (!status.ok() || !caches_ || !caches_->saver() || !path.ends_with("/LOCK")) return status;
-  const std::string directory = CanonicalPath(path.substr(0, path.rfind('/')));
-  caches_->ResumeSample(directory);
-  caches_->saver()->Begin(directory);
+  if (!status.ok() || !caches_ || !path.ends_with("/LOCK")) return status;
+  LockedDatabase database{CanonicalPath(ParentOf(path)), nullptr};
+  const std::string& directory = database.directory;
+  if (caches_->saver() != nullptr) {
+    caches_->ResumeSample(directory);
+    caches_->saver()->Begin(directory);
+  }
+  RemoveOrphanedHotParts(directory);
+  if (std::optional<BlockLayer> blocks = FindBlockLayer(*target_)) {
+    database.refiller = std::make_unique<Refiller>(
+        RefillHost{.directory = directory,
+                   .table_prefix = ParentOf(path) + "/",
+                   .blocks = *std::move(blocks),
+                   .is_in_place = [directory] { return HoldsLocalDatabase(directory); },
+                   .log = caches_->log()});
+  }
   const MutexLock guard(mutex_);
-  locked_directories_[*lock] = directory;
+  locked_[*lock] = std::move(database);
   return status;
 }
 
 IOStatus AttachedFileSystem::UnlockFile(rocksdb::FileLock* lock, const IOOptions& options,
                                         IODebugContext* debug) {
   MutexLock guard(mutex_);
-  const auto locked = locked_directories_.extract(lock);
+  const auto locked = locked_.extract(lock);
   guard.unlock();
-  if (locked) caches_->saver()->End(locked.mapped(), std::nullopt);
+  if (locked) {
+    const auto& [directory, refiller] = locked.mapped();
+    if (refiller != nullptr) refiller->Finish();
+    RemoveOrphanedHotParts(directory);
+    if (caches_->saver() != nullptr) caches_->saver()->End(directory, std::nullopt);
+  }
   return target_->UnlockFile(lock, options, debug);
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "db/attach/tier_state.h"
+#include "db/refill/refiller.h"
 #include "db/rocks/file_types.h"
 #include "db/victim/victim_cache.h"
 #include "util/mutex.h"
@@ -19,8 +20,8 @@ inline constexpr char kPluginName[] = "warmstone";
 Status CheckDatabaseOptions(const rocksdb::DBOptions& options, FlashMode mode);
 
 // The top layer of a database's files. It checks the options that the database is opened with,
-// lets the tier write to its LOG, and has statistics saved while the database is locked. It does
-// not keep the tier open.
+// lets the tier write to its LOG, and has statistics saved and flash recorded and refilled while
+// the database is locked. It does not keep the tier open.
 class AttachedFileSystem : public rocksdb::FileSystemWrapper {
  public:
   AttachedFileSystem() : FileSystemWrapper(FileSystem::Default()) {}
@@ -42,11 +43,16 @@ class AttachedFileSystem : public rocksdb::FileSystemWrapper {
   void JoinLog(std::shared_ptr<rocksdb::Logger>& file) const;
 
  private:
+  struct LockedDatabase {
+    std::string directory;
+    std::unique_ptr<Refiller> refiller;  // Null without flash for blocks.
+  };
+
   std::optional<CacheStack> caches_;
   std::shared_ptr<EventLog> log_;
 
   Mutex mutex_;
-  std::map<const rocksdb::FileLock*, std::string> locked_directories_ GUARDED_BY(mutex_);
+  std::map<const rocksdb::FileLock*, LockedDatabase> locked_ GUARDED_BY(mutex_);
 };
 
 // A VictimCache that keeps its tier open.

@@ -212,6 +212,13 @@ bool HasSavedStatistics(const std::string& directory) {
   return ::access(SavedPath(directory).c_str(), F_OK) == 0;
 }
 
+bool HoldsLocalDatabase(const std::string& directory) {
+  constexpr std::string_view kStart = "MANIFEST-";
+  std::string start(kStart.size(), '\0');
+  std::ifstream(directory + "/CURRENT", std::ios::binary).read(start.data(), std::ssize(start));
+  return start == kStart;
+}
+
 void RemoveOrphanedStatistics(const std::string& directory) {
   if (::access((directory + "/CURRENT").c_str(), F_OK) == 0 || errno != ENOENT) return;
   ::unlink(SavedPath(directory).c_str());

@@ -35,4 +35,8 @@ bool HasSavedStatistics(const std::string& directory);
 // Removes those of a database that is gone: stock RocksDB destroys only the files that it knows.
 void RemoveOrphanedStatistics(const std::string& directory);
 
+// Whether files of ours may lie in `directory`. Also false if the database's Env keeps its files
+// elsewhere, or encrypts them: ours would be in the clear.
+bool HoldsLocalDatabase(const std::string& directory);
+
 }  // namespace warmstone

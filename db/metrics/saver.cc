@@ -1,8 +1,6 @@
 #include "db/metrics/saver.h"
 
 #include <algorithm>
-#include <fstream>
-#include <string_view>
 #include <utility>
 
 #include "db/metrics/saved_statistics.h"
@@ -24,15 +22,6 @@ uint64_t CountRequests(const Statistics& all) {
 uint64_t CountChanges(const Statistics& all) {
   return CountRequests(all) + all.disk.background_reads + all.disk.writes + all.disk.errors +
          all.flash.bytes_written + all.flash.io_errors + all.flash.devices_working;
-}
-
-// Also false if the database's Env keeps its files elsewhere, or encrypts them: the statistics
-// would show its tables' names in the clear.
-bool HoldsLocalDatabase(const std::string& directory) {
-  constexpr std::string_view kStart = "MANIFEST-";
-  std::string start(kStart.size(), '\0');
-  std::ifstream(directory + "/CURRENT", std::ios::binary).read(start.data(), std::ssize(start));
-  return start == kStart;
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "db/metrics/read_context.h"
 #include "db/rocks/compat.h"
 #include "db/rows/flush_warming.h"
+#include "db/rows/row_refill.h"
 
 namespace warmstone {
 namespace {
@@ -91,6 +92,16 @@ Status RowTier::Start(rocksdb::DB& db) {
 void RowTier::Stop() {
   sweeper_.Stop();
   if (journal_ != nullptr) journal_->Stop();
+}
+
+void RowTier::TakePartIn(RefillHost& refill,
+                         std::function<std::vector<uint32_t>()> list_table_ids) {
+  if (flash_ == nullptr) return;
+  refill.row_blinding = rows_.secret().ExportBlinding();
+  refill.refill_rows = [this, list = std::move(list_table_ids)](const HotRows& hot,
+                                                                RefillRun& run) {
+    RefillRows(host_, list(), rows_, hot, run);
+  };
 }
 
 Result<std::string> RowTier::Get(const RowTable& table, std::string_view key,

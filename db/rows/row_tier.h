@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "db/advisor/sampler.h"
+#include "db/refill/refill_host.h"
 #include "db/rows/batch_changes.h"
 #include "db/rows/cache/row_cache.h"
 #include "db/rows/dram_balancer.h"
@@ -36,6 +37,9 @@ class RowTier {
   Status Start(rocksdb::DB& db);
   // After the last write, and before the database closes.
   void Stop();
+
+  // Has the rows on flash recorded and refilled too. The refiller must stop before this does.
+  void TakePartIn(RefillHost& refill, std::function<std::vector<uint32_t>()> list_table_ids);
 
   // These read the present moment, and call `read_database` for what is not cached.
   using ReadOne = std::function<Result<std::string>()>;

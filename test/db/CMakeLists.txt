@@ -40,6 +40,7 @@ warmstone_add_test(NAME operations_test
   SOURCES
     operations/changes_test.cc
     operations/check_test.cc
+    operations/refill_test.cc
     operations/surroundings_test.cc
     operations/warm_test.cc
 )
@@ -54,7 +55,7 @@ warmstone_add_test(NAME blocks_test
 )
 warmstone_add_test(NAME row_cache_test TSAN
   LIBRARIES warmstone_caches
-  SOURCES rows/row_cache_test.cc rows/row_codec_test.cc
+  SOURCES rows/hot_record_test.cc rows/row_cache_test.cc rows/row_codec_test.cc
 )
 warmstone_add_test(NAME row_store_test
   LIBRARIES warmstone_db

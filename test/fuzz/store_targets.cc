@@ -3,6 +3,7 @@
 
 #include "db/advisor/advise.h"
 #include "db/metrics/saved_statistics.h"
+#include "db/refill/record_format.h"
 #include "db/rows/cache/checkpoint_tag.h"
 #include "db/rows/cache/dictionary_file.h"
 #include "db/rows/cache/row_codec.h"
@@ -81,6 +82,30 @@ std::string SavedStatisticsSeed() {
   saved.statistics.tables = {{.name = "default", .gets = 300}, {.name = "orders"}};
   saved.statistics.flash.by_device = {{.path = "/flash"}};
   const std::string bytes = EncodeSavedStatistics(saved);
+  return bytes.substr(0, bytes.size() - sizeof(uint64_t));
+}
+
+// The input lacks its checksum too.
+bool FuzzHotPart(std::string_view input) {
+  std::string bytes(input);
+  AppendFixed(bytes, Hash64(input));
+  const std::optional<HotPart> part = DecodeHotPart(bytes);
+  if (!part) return false;
+  Expect(part->blocks.size() <= input.size(), "no block comes from nowhere");
+  for (const auto& [shard_number, set] : part->rows) {
+    Expect(shard_number < part->row_shards, "rows lie in a shard");
+    for (const uint32_t hash : {0U, 1U << 31, UINT32_MAX}) set.MayContain(hash);
+  }
+  return true;
+}
+
+std::string HotPartSeed() {
+  std::vector<ListedRow> rows;
+  for (uint64_t row = 0; row < 100; ++row) rows.push_back({static_cast<uint32_t>(Mix64(row))});
+  HotPartEncoder encoder(kKiB, {{7, Mix64(0), 4000}, {7, Mix64(8000), 100, false, true}},
+                         Secret().ExportBlinding(), 3, rows.size());
+  encoder.AddRows(1, rows);
+  const std::string bytes = std::move(encoder).Finish();
   return bytes.substr(0, bytes.size() - sizeof(uint64_t));
 }
 
@@ -240,6 +265,7 @@ std::vector<FuzzTarget> StoreTargets() {
       {"backup_inventory", FuzzInventory, {inventory}},
       {"table_tail", FuzzTableTail, {TableSeed()}, 10'000},
       {"saved_statistics", FuzzSavedStatistics, {SavedStatisticsSeed()}, 4000},
+      {"hot_part", FuzzHotPart, {HotPartSeed()}},
       {"checkpoint_tag", FuzzCheckpointTag, {CheckpointTagSeed()}},
       {"dictionaries", FuzzDictionaries, {DictionariesSeed()}},
       {"encoded_row", FuzzEncodedRow, EncodedRowSeeds()},

@@ -61,6 +61,10 @@ std::vector<std::string> DescribeSource(const Observation& observation) {
     sentences.push_back(fmt::format("The flash index was still loading on {} of {} devices.",
                                     flash.devices_loading, flash.devices));
   }
+  if (const FlashStatistics& flash = figures.statistics.flash; flash.refills_running > 0) {
+    sentences.push_back(fmt::format("The flash was being refilled: {} of {} entries so far.",
+                                    flash.refilled, flash.refill_listed));
+  }
   if (!figures.statistics.flash.last_error.empty()) {
     sentences.push_back("The last flash error: " + figures.statistics.flash.last_error);
   }

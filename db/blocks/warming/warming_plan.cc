@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "db/blocks/warming/neighbours.h"
+
 namespace warmstone {
 namespace {
 
-constexpr uint64_t kMaxReadBytes = kMiB;
-constexpr uint64_t kMaxGapBytes = 256 * kKiB;  // Cheaper to read through than to seek over.
 // A block that owes less of itself than this to cached ones is taken for cold.
 constexpr float kMinInheritedFraction = 0.15F;
 
@@ -40,7 +40,7 @@ void WarmingPlan::ChooseBlocks(std::span<const BlockHeat> blocks, const TableLay
     const BlockHeat& block = blocks[index];
     inherited_bytes += block.block_bytes;
     const uint64_t end = EndOf(blocks, index, layout);
-    if (end <= block.offset || end - block.offset > kMaxReadBytes) continue;
+    if (end <= block.offset || end - block.offset > Neighbours<Part>::kMaxReadBytes) continue;
     const auto bytes = static_cast<uint32_t>(end - block.offset);
     const bool inherits = block.block_bytes >= kMinInheritedFraction * static_cast<float>(bytes);
     if (inherits || block.key_heat > 0) {
@@ -91,17 +91,9 @@ void WarmingPlan::ChooseExtents(std::span<const BlockHeat> blocks, const TableLa
 void WarmingPlan::CarryOut(const TableFile& file) const {
   FileWindow window;
   for (std::span<const Part> rest = parts_; !rest.empty();) {
-    const uint64_t begin = rest.front().offset;
-    uint64_t end = begin;
-    size_t count = 0;
-    for (; count < rest.size() && rest[count].offset <= end + kMaxGapBytes &&
-           rest[count].offset < begin + kMaxReadBytes;
-         ++count) {
-      end = std::max(end, rest[count].offset + rest[count].bytes);
-    }
-    if (!file.ReadDisk(begin, end, kBackgroundRead, window).ok()) return;
-    Place(file, rest.first(count), window);
-    rest = rest.subspan(count);
+    const Neighbours near(rest);
+    if (!file.ReadDisk(near.begin, near.end, kBackgroundRead, window).ok()) return;
+    Place(file, near.parts, window);
   }
 }
 

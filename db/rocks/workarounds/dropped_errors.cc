@@ -115,6 +115,9 @@ class CheckedIterator final : public rocksdb::Iterator {
   Slice key() const override { return rows_->key(); }
   Slice value() const override { return rows_->value(); }
   rocksdb::Status status() const override { return failure_.ok() ? rows_->status() : failure_; }
+  rocksdb::Status GetProperty(std::string name, std::string* value) override {
+    return failure_.ok() ? rows_->GetProperty(std::move(name), value) : failure_;
+  }
 
  private:
   enum class Direction { kForward, kBackward };

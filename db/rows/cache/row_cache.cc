@@ -39,8 +39,8 @@ class FlashKey {
 }  // namespace
 
 RowCache::Write::~Write() {
-  if (first_hash_) cache_.stripes_.EndWrite(*first_hash_);
-  for (const uint64_t hash : later_hashes_) cache_.stripes_.EndWrite(hash);
+  if (first_hash_) cache_.EndWrite(*first_hash_);
+  for (const uint64_t hash : later_hashes_) cache_.EndWrite(hash);
   for (const uint64_t epoch : range_epochs_) cache_.deleted_ranges_.End(epoch);
 }
 
@@ -124,6 +124,33 @@ void RowCache::FillFlash(const Read& read, std::string_view value) {
   if (UsesFlash(read) && MayCache(read)) OfferToFlash(read, value);
 }
 
+RowCache::Scan RowCache::BeginScan() {
+  watch_.Restart(stripes_);
+  return {deleted_ranges_.settled_epoch(), deleted_ranges_.newest_epoch()};
+}
+
+bool RowCache::IsOnFlash(const RowKey& row) const {
+  return flash_->HoldsRow(FlashKey(row).entry(secret_));
+}
+
+// A write that the iterator has not seen is still running, or has ended since the scan began, or
+// has yet to begin and will erase the row.
+std::optional<bool> RowCache::RefillFlash(const Scan& scan, const RowKey& row,
+                                          std::string_view value) {
+  const FlashKey key(row);
+  const EntryKey entry = key.entry(secret_);
+  const std::string stored = codec_.Encode(row.table_id, scan.settled_epoch, value);
+  if (entry.bytes.size() + stored.size() > flash_->max_entry_bytes() ||
+      deleted_ranges_.IsStale(row, scan.settled_epoch)) {
+    return std::nullopt;
+  }
+  const MutexLock lock(stripes_.MutexOf(row.hash));
+  const Read read{row, CachePolicy::kDefault, stripes_.Take(row.hash), scan.settled_epoch,
+                  scan.newest_epoch};
+  if (!MayCache(read) || watch_.MayHaveEnded(row.hash)) return std::nullopt;
+  return flash_->Offer(entry, stored, {.skip_admission = true, .warming = true});
+}
+
 // A kept table is on flash as blocks, which serve cursors too. Its rows would be a second copy.
 bool RowCache::UsesFlash(const Read& read) const {
   return flash_ != nullptr && read.policy == CachePolicy::kDefault;
@@ -196,6 +223,11 @@ void RowCache::Erase(const RowKey& row) {
   const MutexLock lock(stripes_.MutexOf(row.hash));
   const bool was_hot = dram_.Erase(row);
   if (flash_ != nullptr) flash_->Erase(FlashKey(row).entry(secret_), was_hot);
+}
+
+void RowCache::EndWrite(uint64_t hash) {
+  watch_.NoteEnd(hash);
+  stripes_.EndWrite(hash);
 }
 
 uint32_t RowCache::RefreshTurnover() {

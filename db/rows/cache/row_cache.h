@@ -14,6 +14,7 @@
 #include "db/rows/cache/dram_rows.h"
 #include "db/rows/cache/row_codec.h"
 #include "db/rows/cache/write_stripes.h"
+#include "db/rows/cache/write_watch.h"
 #include "util/counter.h"
 #include "warmstone/flash_options.h"
 
@@ -84,6 +85,20 @@ class RowCache {
   // As Fill(), but for flash alone.
   void FillFlash(const Read& read, std::string_view value);
 
+  // For a refill, whose values come from iterators. One thread at a time, which calls BeginScan()
+  // before it makes each iterator, and is then done with the values of the one before.
+  struct Scan {
+    uint64_t settled_epoch = 0;
+    uint64_t newest_epoch = 0;
+  };
+  Scan BeginScan();
+  void EndScans() { watch_.Stop(); }
+  // Exactly, and counted as no read.
+  bool IsOnFlash(const RowKey& row) const;
+  // Offers the row past admission, and returns whether flash had room just now. Nothing if it is
+  // too large, or may have changed since the scan began.
+  std::optional<bool> RefillFlash(const Scan& scan, const RowKey& row, std::string_view value);
+
   const Secret& secret() const { return secret_; }
   RowCodec& codec() { return codec_; }
   DramRows& dram() { return dram_; }
@@ -100,6 +115,7 @@ class RowCache {
   bool OfferToFlash(const Read& read, std::string_view value)
       REQUIRES(stripes_.MutexOf(read.row.hash));
   void Erase(const RowKey& row);
+  void EndWrite(uint64_t hash);
   uint32_t RefreshTurnover();
 
   const std::shared_ptr<FlashCache> flash_;
@@ -107,6 +123,7 @@ class RowCache {
   RowCodec codec_;
   DramRows dram_;
   WriteStripes stripes_;
+  WriteWatch watch_;
   DeletedRanges deleted_ranges_;
   Counter dram_hits_;
   std::atomic<uint32_t> flash_turnover_ = 0;  // A copy, which a DRAM hit can afford to read.

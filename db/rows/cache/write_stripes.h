@@ -13,6 +13,9 @@ namespace warmstone {
 // hash, so it may say so in error, which costs one cached row. Safe from many threads.
 class WriteStripes {
  public:
+  // Enough that most fills get through a 10 ms disk read beside 100,000 writes a second.
+  static constexpr size_t kStripes = 16384;
+
   // The state of a stripe at one moment: how many writes have begun, and how many are running.
   using Ticket = uint64_t;
 
@@ -34,8 +37,6 @@ class WriteStripes {
   Mutex& MutexOf(uint64_t hash) { return mutexes_[hash % kMutexes].mutex; }
 
  private:
-  // Enough that most fills get through a 10 ms disk read beside 100,000 writes a second.
-  static constexpr size_t kStripes = 16384;
   static constexpr size_t kMutexes = 128;
   static constexpr uint64_t kRunningMask = 0xffffffff;
 

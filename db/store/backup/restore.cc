@@ -1,7 +1,9 @@
 #include "db/store/backup/restore.h"
 
+#include <functional>
 #include <map>
 
+#include "db/refill/record_files.h"
 #include "db/store/backup/inventory.h"
 #include "db/store/backup/new_store.h"
 #include "db/store/integrity/open_checks.h"
@@ -24,6 +26,8 @@ class Restorer {
 
     for (const BackedUpFile& file : inventory) {
       if (file.name == "CURRENT") {
+        WARMSTONE_RETURN_IF_ERROR(
+            CopyHotParts(backup_.path(), std::bind_front(&Directory::Replace, &target_)));
         WARMSTONE_RETURN_IF_ERROR(
             target_.Replace(kTableSettingsFile, FormatTableSettings(settings)));
       }

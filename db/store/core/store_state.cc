@@ -115,6 +115,7 @@ Status StoreState::Close() {
   const MutexLock lock(close_mutex_);
   if (final_statistics_) return {};
   gate.Close();
+  if (refiller != nullptr) refiller->Stop();
   catalog.CloseTables();
   leases->ReleaseAll();
 
@@ -127,6 +128,8 @@ Status StoreState::Close() {
   const MutexLock releasing(release_mutex_);
   if (guard->tripped()) return guard->Refusal();
   AfterDatabaseCloses();
+  if (refiller != nullptr) refiller->Finish();
+  refiller.reset();
   if (caches && caches->flash() != nullptr) {
     if (rocks.victim_cache != nullptr) SpillToFlash(*rocks.block_cache, *caches->flash());
     caches->flash()->Close();
@@ -158,6 +161,7 @@ Status StoreState::Abandon() {
     if (rows != nullptr) rows->Stop();
     if (rocks.block_cache) IgnoringExceptions([this] { rocks.block_cache->SetCapacity(0); });
     StopThreads();
+    if (refiller != nullptr) refiller->Stop();
   }));
   IgnoringExceptions([this] {
     placement.Close();

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "db/refill/refiller.h"
 #include "db/rocks/log.h"
 #include "db/rows/row_tier.h"
 #include "db/store/core/catalog.h"
@@ -66,6 +67,8 @@ class StoreState {
 
   Catalog catalog{*this};
   Table default_table;
+  // Null unless a writer has flash for blocks. Last, because its thread uses the rest.
+  std::unique_ptr<Refiller> refiller;
 
  protected:
   // Steps of OpenDatabase().

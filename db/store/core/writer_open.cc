@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "db/metrics/saved_statistics.h"
+#include "db/rocks/adapter/cache_file_system.h"
 #include "db/rocks/status.h"
 #include "db/store/core/file_stack.h"
 #include "db/store/core/open_database.h"
@@ -19,6 +20,31 @@
 #include "util/headroom.h"
 
 namespace warmstone::internal {
+namespace {
+
+void StartRefiller(Writer& store) {
+  std::optional<BlockLayer> blocks = FindBlockLayer(*store.db().GetFileSystem());
+  if (!blocks) return;
+  const auto is_in_place = [&store] {
+    return store.guard->usable() && store.files->CheckInPlace().ok();
+  };
+  RefillHost host{.directory = store.directory.path(),
+                  .table_prefix = store.directory / "",
+                  .blocks = *std::move(blocks),
+                  .direct_reads = store.rocks.options.use_direct_reads,
+                  .is_in_place = is_in_place,
+                  .log = store.caches->log()};
+  if (store.rows != nullptr) {
+    store.rows->TakePartIn(host, [&store] {
+      std::vector<uint32_t> table_ids;
+      for (const TablePointer& table : store.catalog.Tables()) table_ids.push_back(table->id);
+      return table_ids;
+    });
+  }
+  store.refiller = std::make_unique<Refiller>(std::move(host));
+}
+
+}  // namespace
 
 Status Writer::OpenDatabase(DirectoryKind found, const Options& options,
                             const StoreEnvironment& environment) {
@@ -39,6 +65,7 @@ Status Writer::OpenDatabase(DirectoryKind found, const Options& options,
   if (!status.ok() && is_new) static_cast<void>(DeleteDatabaseAndPlacedFiles(directory));
   if (!status.ok() && !had_lock_file) directory.RemoveLockFile(found == DirectoryKind::kMissing);
   if (status.ok() && caches->saver() != nullptr) caches->saver()->Begin(directory.path());
+  if (status.ok()) StartRefiller(*this);
   return status;
 }
 

@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "cache/volume/flash_path.h"
+#include "db/refill/record_format.h"
 #include "db/rocks/status.h"
 #include "util/errors.h"
 #include "util/path.h"
@@ -41,6 +42,7 @@ bool IsTrashOf(std::string_view name, std::string_view extension) {
 
 bool IsWarmstoneFile(std::string_view name) {
   if (name.ends_with(".new")) name.remove_suffix(4);
+  if (name == kHotPartStem || HotPartName::Parse(name)) return true;
   return name == kTableSettingsFile || name == kSyncMarksFile || name == kFlashRecordFile ||
          name == kFlashKeyFile || name == kDictionariesFile || name == kGenerationFile ||
          name == kInventoryFile || name == kStatisticsFile || name == kUnfinishedRepairFile ||

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "db/refill/record_files.h"
 #include "db/rocks/compat.h"
 #include "db/store/backup/frozen_store.h"
 #include "db/store/backup/inventory.h"
@@ -68,6 +69,13 @@ class BackupWriter {
     WARMSTONE_RETURN_IF_ERROR(Write(std::string(kSyncMarksFile), marks_text));
     WARMSTONE_RETURN_IF_ERROR(
         Write(std::string(kTableSettingsFile), FormatTableSettings(settings)));
+
+    // The inventory leaves them out, since a restore can do without.
+    WARMSTONE_RETURN_IF_ERROR(CopyHotParts(store_.directory.path(),
+                                           [this](const std::string& name, std::string_view bytes) {
+                                             WARMSTONE_RETURN_IF_ERROR(store_.CheckOpen());
+                                             return target_.Replace(name, bytes);
+                                           }));
 
     const std::string current = survey.manifest_scan().name() + "\n";
     Note("CURRENT", current);

@@ -1,0 +1,134 @@
+#include "db/refill/block_refill.h"
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "db/blocks/warming/neighbours.h"
+#include "db/refill/record_files.h"
+
+namespace warmstone {
+namespace {
+
+struct WantedPiece {
+  uint64_t offset = 0;
+  uint64_t bytes = 0;  // For a block, perhaps a few too many.
+  Piece piece = Piece::kBlock;
+  Priority priority = Priority::kNormal;
+};
+
+struct WantedFile {
+  std::string path;
+  std::span<const ListedBlock> blocks;
+  double density = 0;
+};
+
+std::shared_ptr<TableFile> OpenToRefill(const RefillHost& host, const std::string& path) {
+  return host.blocks.cache->FindOrOpen(*host.blocks.disk, path, host.direct_reads);
+}
+
+// `blocks` are sorted by group.
+std::vector<WantedFile> FindWantedFiles(const RefillHost& host, std::span<const ListedBlock> blocks,
+                                        RefillRun& run) {
+  std::vector<WantedFile> files;
+  for (const std::string& name : ListNamesEndingIn(host.directory, ".sst")) {
+    if (!run.going()) break;
+    const std::string path = host.table_prefix + name;
+    std::shared_ptr<FileRecord> record = host.blocks.cache->registry().Find(path);
+    if (record == nullptr) {
+      run.ReadDisk([&] {
+        if (const auto file = OpenToRefill(host, path)) record = file->record();
+      });
+    }
+    if (record == nullptr || record->policy == CachePolicy::kNone) continue;
+    const uint32_t group = GroupOf(record->layout.identity);
+    const std::span own(std::ranges::lower_bound(blocks, group, {}, &ListedBlock::group),
+                        std::ranges::upper_bound(blocks, group, {}, &ListedBlock::group));
+    double bytes = 0;
+    for (const ListedBlock& block : own) bytes += block.most_value_bytes;
+    if (!own.empty())
+      files.push_back({path, own, bytes / static_cast<double>(record->layout.file_bytes)});
+  }
+  std::ranges::sort(files, std::greater(), &WantedFile::density);
+  return files;
+}
+
+// By offset.
+std::vector<WantedPiece> FindMissingPieces(const TableFile& file,
+                                           std::span<const ListedBlock> blocks) {
+  const TableLayout& layout = file.layout();
+  const FlashCache& flash = file.cache().flash();
+  std::vector<WantedPiece> pieces;
+  for (const ListedBlock& block : blocks) {
+    const auto [piece, offset] = PieceKey::PlaceOf(layout.identity, block.hash);
+    const bool is_extent = piece == Piece::kExtent;
+    const uint64_t bytes = is_extent ? kExtentBytes : block.most_value_bytes;
+    // Data is kept only while its table's policy says so.
+    const Priority priority =
+        block.is_kept && offset + bytes > layout.data_bytes ? Priority::kKeep : Priority::kNormal;
+    if (offset >= layout.file_bytes || (is_extent && offset % kExtentBytes != 0) ||
+        bytes + sizeof(PieceKey) > flash.max_entry_bytes() ||
+        flash.HasBlock(file.Key(piece, offset).entry(), priority)) {
+      continue;
+    }
+    pieces.push_back({offset, bytes, piece, priority});
+  }
+  std::ranges::sort(pieces, {}, &WantedPiece::offset);
+  return pieces;
+}
+
+// The index pads an entry's size, so only the checksum tells where a block ends. Empty for none.
+std::string_view SoundBlock(const BlockChecker& checker, uint64_t offset, std::string_view bytes) {
+  const size_t least_bytes = bytes.size() - bytes.size() / 256;
+  for (; !bytes.empty() && bytes.size() >= least_bytes; bytes.remove_suffix(1)) {
+    if (checker.IsBlock(offset, bytes)) return bytes;
+  }
+  return {};
+}
+
+void RefillFile(const TableFile& file, std::span<const WantedPiece> rest, RefillRun& run) {
+  using enum RefillRun::Outcome;
+  const auto is_wanted = [&] {
+    return !file.record()->gone && file.policy() != CachePolicy::kNone;
+  };
+  FileWindow window;
+  while (!rest.empty() && run.going() && is_wanted()) {
+    const Neighbours near(rest);
+    bool was_read = false;
+    bool extents_sound = false;
+    run.ReadDisk([&] {
+      was_read = file.ReadDisk(near.begin, near.end, kBackgroundRead, window).ok();
+      extents_sound = was_read &&
+                      std::ranges::count(near.parts, Piece::kExtent, &WantedPiece::piece) > 0 &&
+                      file.CanTrustUnchecked(window.offset, window.bytes);
+    });
+    if (!was_read) return;
+    for (const WantedPiece& wanted : near.parts) {
+      std::string_view bytes = window.View(wanted.offset, wanted.bytes);
+      if (wanted.piece == Piece::kBlock)
+        bytes = SoundBlock(file.layout().checker, wanted.offset, bytes);
+      if (bytes.empty() || (wanted.piece == Piece::kExtent && !extents_sound)) continue;
+      run.Offer(bytes.size(), [&] {
+        const OfferOptions options{
+            .priority = wanted.priority, .skip_admission = true, .warming = true};
+        if (file.Offer(wanted.piece, wanted.offset, bytes, options)) return kTaken;
+        return is_wanted() ? kNoRoomYet : kUnwanted;
+      });
+    }
+  }
+}
+
+}  // namespace
+
+void RefillBlocks(const RefillHost& host, std::vector<ListedBlock> blocks, RefillRun& run) {
+  if (blocks.empty()) return;
+  std::ranges::sort(blocks, {}, &ListedBlock::group);
+  for (const WantedFile& wanted : FindWantedFiles(host, blocks, run)) {
+    if (!run.going()) return;
+    if (const std::shared_ptr<TableFile> file = OpenToRefill(host, wanted.path))
+      RefillFile(*file, FindMissingPieces(*file, wanted.blocks), run);
+  }
+}
+
+}  // namespace warmstone
