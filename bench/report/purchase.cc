@@ -6,6 +6,7 @@
 #include <cmath>
 #include <iterator>
 #include <map>
+#include <span>
 
 #include "cli/report/formatting.h"
 #include "util/units.h"
@@ -13,7 +14,10 @@
 namespace warmstone {
 namespace {
 
-constexpr double kNarrowMargin = 0.8;  // Of the limit.
+constexpr double kNarrowMargin = 0.8;      // Of the limit.
+constexpr uint64_t kLeastRequests = 1000;  // So that ten lie beyond the p99.
+constexpr double kMostDramShare = 0.5;     // Of the data, in a scale model.
+constexpr double kLeastCpuIdle = 0.1;
 
 double PricedGib(const StepResult& first, const Pricing& pricing) {
   const uint64_t bytes = pricing.data_bytes > 0 ? pricing.data_bytes : first.stored_bytes;
@@ -69,6 +73,8 @@ std::vector<PricedSetup> PriceAll(const StepList& steps, const Pricing& pricing)
     if (setup == setups.end()) setup = setups.insert(setup, priced);
     setup->p99_ms = std::max(setup->p99_ms, *p99_ms);
     setup->ops_per_second = std::min(setup->ops_per_second, priced.ops_per_second);
+    setup->requests = std::min(setup->requests, step->measurement.OverallLatency().count());
+    setup->cpu_idle = std::min(setup->cpu_idle, step->measurement.cpu_idle);
     setup->kept_up = setup->kept_up && !step->FellBehind();
     setup->meets_limit = setup->kept_up && setup->p99_ms <= pricing.p99_limit_ms;
   }
@@ -121,6 +127,36 @@ std::string AlternativesTo(const PricedSetup& choice, const Purchase& purchase, 
                         GibText(smaller->first * data_gib), smaller->second);
   }
   return text.empty() ? " No other is fast enough." : text;
+}
+
+// Why the run cannot say what to buy. Empty if it can.
+std::string DoubtAbout(const Purchase& purchase, const PartResults& part, const Pricing& pricing) {
+  if (part.all.outline.quick) return "a quick run only shows that the experiment works";
+  // The answer rests on the choice, and on the failure of all that cost less.
+  const size_t deciding = purchase.choice ? *purchase.choice + 1 : purchase.setups.size();
+  for (const PricedSetup& setup : std::span(purchase.setups).first(deciding)) {
+    if (!setup.meets_limit && setup.cpu_idle < kLeastCpuIdle) {
+      return fmt::format(
+          "{} missed the limit while the processors were busy, which says nothing of its storage. "
+          "Offer fewer requests, or use a larger machine",
+          setup.name);
+    }
+    // Falling behind is a failure, however few requests were served.
+    if (setup.kept_up && setup.requests < kLeastRequests) {
+      return fmt::format("{} served {} requests, and a p99 takes {}. Run for longer", setup.name,
+                         setup.requests, kLeastRequests);
+    }
+  }
+  if (!purchase.choice) return "";
+  const PricedSetup& choice = purchase.setups[*purchase.choice];
+  const StepResult& first = *part.steps[0];
+  const double dram_share = choice.dram_gib / PricedGib(first, pricing);
+  if (pricing.data_bytes <= first.stored_bytes || dram_share <= kMostDramShare) return "";
+  return fmt::format(
+      "{} met the limit with DRAM for {:.0f}% of the run's {} of data, which is no model of {}. "
+      "Load more data, or use less DRAM",
+      choice.name, 100 * dram_share, GibText(static_cast<double>(first.stored_bytes) / kGiB),
+      FormatSize(pricing.data_bytes));
 }
 
 std::string AnswerOf(const Purchase& purchase, const PartResults& part, const Pricing& pricing) {
@@ -201,7 +237,10 @@ std::optional<Purchase> ChoosePurchase(const PartResults& part) {
   if (purchase.setups.empty()) return std::nullopt;
   const auto choice = std::ranges::find(purchase.setups, true, &PricedSetup::meets_limit);
   if (choice != purchase.setups.end()) purchase.choice = choice - purchase.setups.begin();
-  purchase.answer = AnswerOf(purchase, part, pricing);
+  const std::string doubt = DoubtAbout(purchase, part, pricing);
+  if (!doubt.empty()) purchase.choice.reset();
+  purchase.answer =
+      doubt.empty() ? AnswerOf(purchase, part, pricing) : "No verdict: " + doubt + ".";
   purchase.table = TableOf(purchase, part.steps, pricing);
   return purchase;
 }

@@ -19,14 +19,16 @@ struct PricedSetup {
   // The worst of its steps.
   double p99_ms = 0;
   double ops_per_second = 0;
+  uint64_t requests = UINT64_MAX;
+  double cpu_idle = 1;
   bool kept_up = true;  // With the offered rate, if there was one.
   bool meets_limit = false;
 };
 
 struct Purchase {
   std::vector<PricedSetup> setups;  // The cheapest first.
-  std::optional<size_t> choice;
-  std::string answer;  // Names the choice, or says that there is none.
+  std::optional<size_t> choice;     // None if all miss the limit, or the run cannot support one.
+  std::string answer;               // Names the choice, or says why there is none.
   ReportTable table;
 };
 

@@ -8,12 +8,16 @@ namespace warmstone {
 namespace {
 
 // On 100 MiB of data, with 1 MiB of DRAM.
-StepResult RunOn(const std::string& name, const std::string& device, int latency_ms) {
+StepResult RunOn(const std::string& name, const std::string& device, int latency_ms,
+                 int requests = 1000) {
   StepResult step = {.name = "petstore", .dram_cache_bytes = kMiB, .stored_bytes = 100 * kMiB};
   step.configuration = {.name = name, .data = Unwrap(DeviceProfile::Parse(device))};
   step.measurement.total.ops = 100;
   step.measurement.latencies.push_back({"read"});
-  step.measurement.latencies[0].histogram.Add(std::chrono::milliseconds(latency_ms));
+  step.measurement.cpu_idle = 0.5;
+  for (int i = 0; i < requests; ++i) {
+    step.measurement.latencies[0].histogram.Add(std::chrono::milliseconds(latency_ms));
+  }
   return step;
 }
 
@@ -54,6 +58,39 @@ TEST_CASE("the purchase is the cheapest set-up that meets the limit and keeps up
   CHECK_FALSE(choose().choice);
   CHECK_CONTAINS(choose().answer, "None of these");
   CHECK_CONTAINS(choose().answer, "nearest is ssd");
+}
+
+TEST_CASE("a run that cannot support a purchase gives no verdict") {
+  Results results = {.steps = {RunOn("hdd", "hdd:2", 90), RunOn("hdd+dram", "hdd:2", 30)}};
+  results.steps[1].dram_cache_bytes = 20 * kMiB;
+  results.setup.pricing.p99_limit_ms = 50;
+  const auto choose = [&] { return ChoosePurchase(PartsOf(results)[0]).value_or(Purchase()); };
+  CHECK_CONTAINS(choose().answer, "Buy hdd+dram:");
+
+  std::string reason;
+  SECTION("quick") {
+    results.outline.quick = true;
+    reason = "quick run";
+  }
+  SECTION("short") {
+    results.steps[0] = RunOn("hdd", "hdd:2", 90, 100);
+    reason = "hdd served 100 requests";
+  }
+  SECTION("short of processors") {
+    results.steps[0].measurement.cpu_idle = 0.02;
+    reason = "processors were busy";
+  }
+  SECTION("short of data") {
+    results.steps[1].dram_cache_bytes = 110 * kMiB;
+    results.setup.pricing.data_bytes = 0;
+    CHECK_CONTAINS(choose().answer, "Buy hdd+dram:");
+    results.setup.pricing.data_bytes = 10 * kTiB;
+    reason = "DRAM for 110% of the run's 100 MiB";
+  }
+  CHECK_FALSE(choose().choice);
+  CHECK(choose().setups.size() == 2);
+  CHECK_CONTAINS(choose().answer, "No verdict: ");
+  CHECK_CONTAINS(choose().answer, reason);
 }
 
 }  // namespace
