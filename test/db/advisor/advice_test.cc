@@ -155,8 +155,9 @@ TEST_CASE("blocks are predicted in the other modes, and for a database with no f
   const Advice attached = Unwrap(tier.Advise(size));
   CHECK(attached.gets == 0);
   CHECK(attached.data_bytes == of_blocks.data_bytes);
-  CHECK(std::abs(attached.forecasts[0].miss_ratio - of_blocks.forecasts[0].miss_ratio) <
-        kTolerance);
+  // More of its Gets pass DRAM, which has no rows, so its share of misses is not the store's.
+  const double reads_per_get = static_cast<double>(tier.GetStatistics().disk.reads) / kAdvisedGets;
+  CHECK(std::abs(attached.forecasts[0].miss_ratio * reads_per_get - measured) < kTolerance);
 }
 
 TEST_CASE("scans are told from Gets, and nothing is sampled when that is turned off") {
