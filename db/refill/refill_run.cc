@@ -36,6 +36,7 @@ void RefillRun::NoteListed(uint64_t blocks, uint64_t rows) {
 }
 
 void RefillRun::ReadDisk(const std::function<void()>& read) {
+  if (!going()) return;
   const TimePoint start = SystemClock().Now();
   read();
   const Duration time = SystemClock().Now() - start;

@@ -25,14 +25,15 @@ class RefillRun {
 
   State state() const { return stop_ ? State::kInterrupted : state_; }
   bool going() const { return state() == State::kGoing; }
-  // Whether those devices held rows already, as after an interrupted attempt.
-  bool resumes() const { return resumes_; }
+  // Whether those devices began with more rows than a moment of Gets brings, as after an
+  // interrupted attempt.
+  bool resumes() const { return rows_at_start_ > listed_rows_ / 64; }
   // Whether they now hold nearly as many rows as have been listed.
   bool HasMostRows() const;
   void NoteListed(uint64_t blocks, uint64_t rows);
 
-  // Calls `read`. If Gets and cursors have read the disk of late, it then leaves the disk to them
-  // for four times as long.
+  // Calls `read`, if the run is going. If Gets and cursors have read the disk of late, it then
+  // leaves the disk to them for four times as long.
   void ReadDisk(const std::function<void()>& read);
 
   enum class Outcome { kTaken, kUnwanted, kNoRoomYet };
@@ -50,7 +51,7 @@ class RefillRun {
   const RefillHost& host_;
   const std::atomic<bool>& stop_;
   const std::vector<uint64_t> generations_;
-  const bool resumes_ = CountRows() > 0;
+  const uint64_t rows_at_start_ = CountRows();
   State state_ = State::kGoing;
   uint64_t foreground_reads_ = CountForegroundReads();
   uint64_t unchecked_bytes_ = 0;

@@ -41,7 +41,9 @@ struct RefillRig : OperationsRig {
     options.flash.admission = Admission::kAll;
     options.block_bytes = kKiB;
     Reopen();
-    for (int row = 0; row < kRows; ++row) REQUIRE(table.Put(Key(row), Noise(row)).ok());
+    for (int row = 0; row < kRows; ++row) {
+      if (!table.Put(Key(row), Noise(row)).ok()) FAIL("row " << row << " was not written");
+    }
     REQUIRE_OK(store->Compact());
     for (int round = 0; round < 20 && CostOfHotRows() > 0;) ++round;
     REQUIRE(CostOfHotRows() == 0);
@@ -147,13 +149,14 @@ TEST_CASE_METHOD(RefillRig, "an interrupted refill keeps the record, and goes on
 
 TEST_CASE_METHOD(RefillRig, "a refill never puts back a row that has changed since it was read") {
   Warm();
-  BeginSlowRefill();
-  // It may be among blocks yet. The scan then holds values that the budget has not let through.
-  while (flash().rows == 0) {
-    const uint64_t before = flash().refilled;
-    REQUIRE_OK(store->SetFlashWriteBudget(256 * kKiB + before));
-    AwaitRefillState([&] { return flash().refilled > before; });
+  {
+    // That outdates the record's blocks. So the budget holds up rows that have been scanned.
+    Store plain = Unwrap(Store::Open(path));
+    for (int row = 1; row < kRows; row += 100) REQUIRE(plain.Put(Key(row), Noise(row)).ok());
+    REQUIRE_OK(plain.Compact());
   }
+  BeginSlowRefill();
+  CHECK(flash().rows > 0);
   const bool by_range = GENERATE(false, true);
   if (by_range) REQUIRE_OK(table.DeleteRange(Key(0), Key(kRows)));
   for (int row = 0; row < kRows && !by_range; row += kHotStep)
