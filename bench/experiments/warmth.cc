@@ -27,7 +27,9 @@ Part Across(const std::string& event, const std::string& steps, size_t after, si
 Experiment Warmth() {
   return {
       .name = "warmth",
-      .title = "Does the cache stay warm through a restart, kill -9 and a compaction?",
+      .title =
+          "Does the cache stay warm through a restart, kill -9, a compaction and the loss of its "
+          "flash?",
       .flags =
           "--num=500000 --value_size=200 --compression_type=zstd --bloom_bits=10 --fast_load "
           "--cache_size=2M --flash_size=16M --flash_device=ssd --key_dist=zipf --threads=32 "
@@ -37,14 +39,17 @@ Experiment Warmth() {
           "--sample_seconds=0.03",
       .parts = {Across("a restart", "readrandom,reopen,readrandom", 4, 2),
                 Across("kill -9", "readrandom,crash,readrandom,readrandom", 4, 5),
-                Across("a compaction", "readrandom,updaterandom,compact,readrandom", 5, 2)},
+                Across("a compaction", "readrandom,updaterandom,compact,readrandom", 5, 2),
+                Across("wiped flash", "readrandom,wipe,refill,readrandom", 5, 2)},
       .notes =
           {"One side has in DRAM what the other has in DRAM, on flash and in the flash index "
            "together. Requests arrive at a fixed rate, so a cold cache shows as disk reads and "
            "as response time, and not as less throughput.",
            "The process that is killed is the one that warmed the cache from empty, so no clean "
            "close has saved anything. There, the second step of reads stands for the steady "
-           "state, though the side without flash has not reached it yet."},
+           "state, though the side without flash has not reached it yet.",
+           "After the flash is wiped, no requests arrive until it has been refilled. For the side "
+           "without flash, that event is a restart."},
   };
 }
 

@@ -207,6 +207,10 @@ std::string FormatStatistics(const Statistics& statistics) {
     text += fmt::format("Flash index: still loading on {} of {} devices\n", flash.devices_loading,
                         flash.devices);
   }
+  if (flash.refills_running > 0 || flash.refill_listed > 0) {
+    text += fmt::format("Flash refill: {} of {} entries{}\n", flash.refilled, flash.refill_listed,
+                        flash.refills_running > 0 ? " so far" : "");
+  }
   if (flash.last_error.empty()) return text;
   return text + "Flash's last error: " + EscapeForTerminal(flash.last_error) + "\n";
 }

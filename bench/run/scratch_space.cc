@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "db/refill/record_format.h"
 #include "db/store/backup/inventory.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -72,6 +73,7 @@ Status CloneDatabase(const std::string& db, const std::string& wal_dir, const st
   for (const fs::path& file : files) {
     const std::string name = file.filename();
     if (name == "LOCK" || name.starts_with("LOG")) continue;
+    if (HotPartName::Parse(name)) continue;  // The copy's flash is to start cold.
     if (name.starts_with("OPTIONS-") && !wal_dir.empty())
       continue;  // It names the original's logs.
     WARMSTONE_RETURN_IF_ERROR(CloneFile(file, to));

@@ -67,10 +67,10 @@ enum class StepRole {
   kRead,    // May write too, as transactions do.
   kDevice,  // Goes past the store and its caches.
   kMaintain,
-  kCopy,  // Uses the backup directory.
-  kReopen,
-  kCrash,  // The step before it runs in a process that is killed.
-  kStats,  // Only prints.
+  kCopy,    // Uses the backup directory.
+  kReopen,  // Or waits for what an open has begun.
+  kCrash,   // The step before it runs in a process that is killed.
+  kStats,   // Only prints.
 };
 
 struct Step {

@@ -1,9 +1,12 @@
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include "bench/families.h"
 #include "bench/report/results.h"
 #include "bench/run/scratch_space.h"
 #include "bench/run/testbed.h"
+#include "cache/flash_admin.h"
 #include "db/store/backup/restore.h"
 #include "util/errors.h"
 
@@ -21,6 +24,32 @@ Result<Workload> CompactStore(const StepContext& context) {
 
 Result<Workload> ReopenStore(const StepContext& context) {
   return Once("reopening", [&testbed = context.testbed] { return testbed.Reopen(); });
+}
+
+Result<Workload> WipeAndReopen(const StepContext& context) {
+  return Once("wiping", [&testbed = context.testbed]() -> Status {
+    WARMSTONE_RETURN_IF_ERROR(testbed.Close());
+    for (const FlashDevice& device : testbed.configuration().flash.devices) {
+      WARMSTONE_RETURN_IF_ERROR(ClearFlash(device.path));
+    }
+    return testbed.Reopen();
+  });
+}
+
+Result<Workload> AwaitRefill(const StepContext& context) {
+  KvEngine& engine = context.testbed.engine();
+  Workload workload = Once("refill", [&engine]() -> Status {
+    while (engine.GetStatistics().flash.refills_running > 0) {
+      WARMSTONE_RETURN_IF_ERROR(CheckNotInterrupted());
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+    return {};
+  });
+  workload.annotate = [&engine](StepResult& result) {
+    result.figures.push_back(
+        {"refilled_entries", static_cast<double>(engine.GetStatistics().flash.refilled)});
+  };
+  return workload;
 }
 
 Workload Copying(std::string kind, const std::string& backup, std::function<Status()> copy) {
@@ -66,6 +95,10 @@ class StoreFamily final : public Family {
         {"flush", StepRole::kMaintain, "Write the write buffer to a table file", FlushStore},
         {"compact", StepRole::kMaintain, "Compact the whole database", CompactStore},
         {"reopen", StepRole::kReopen, "Close the store and open it again", ReopenStore},
+        {"wipe", StepRole::kReopen, "Close the store, empty its flash and open it again",
+         WipeAndReopen},
+        {"refill", StepRole::kReopen, "Wait until an empty flash has been filled again",
+         AwaitRefill},
         {"crash", StepRole::kCrash, "Recover after the step before, run elsewhere, ends in kill -9",
          ReopenStore},
         {"stats", StepRole::kStats, "Print RocksDB's and Warmstone's statistics"},
@@ -74,7 +107,8 @@ class StoreFamily final : public Family {
          RestoreBesideStore},
     };
     for (Step& step : steps) {
-      step.suits_peers = step.role == StepRole::kMaintain || step.role == StepRole::kReopen;
+      step.suits_peers = step.role == StepRole::kMaintain ||
+                         (step.role == StepRole::kReopen && step.name != "wipe");
     }
     return steps;
   }

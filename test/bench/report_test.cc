@@ -171,7 +171,7 @@ TEST_CASE("in a time series, a step starts when the slowest side has ended the l
   }
   results.steps[1].name = "reopen";
   results.steps[1].measurement.total.ops = 1;
-  results.outline.parts = {{.charts = {{.x = kOverTime}}}};
+  results.outline.parts = {{.charts = {{.x = kOverTime, .step = results.steps[0].name}}}};
   results.steps.push_back(SweptStep("ssd", 1, 10));
   results.steps.back().measurement.elapsed = FromSeconds(3);
   const Plot plot = PlotsOf(PartsOf(results)[0]).at(0);

@@ -28,6 +28,7 @@ class PlotBuilder {
   PlotBuilder(const PartResults& part, const Chart& chart)
       : part_(part), chart_(chart), steps_(part.steps) {
     std::erase_if(steps_, [&chart](const StepResult* step) {
+      if (chart.x == kOverTime && step->IsOneOperation()) return false;  // It is an event.
       if (!chart.step.empty() && step->name != chart.step) return true;
       return chart.x != kOverTime && !ValueOf(*step, chart.metric);
     });
