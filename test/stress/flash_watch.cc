@@ -69,6 +69,11 @@ bool FlashWatch::StillLoading(const Store& store) {
 }
 
 void FlashWatch::NoteWrite(const Store& store, std::span<const Change> changes) {
+  if (refilling_) shared_.refilling = refilling_ = store.GetStatistics().flash.refills_running > 0;
+  for (const Change& change : refilling_ ? changes : std::span<const Change>()) {
+    Tally::WhileRefilling& during = shared_.tally.while_refilling;
+    ++(change.end == change.begin + 1 ? during.writes : during.range_deletes);
+  }
   if (!StillLoading(store)) return;
   Tally::WhileLoading& tally = shared_.tally.while_loading;
   for (const Change& change : changes) {

@@ -1,4 +1,5 @@
-// Stretches the load of the flash index, and tallies what really happened during it.
+// Stretches the load of the flash index, and tallies what really happened during it, and during a
+// refill.
 #pragma once
 
 #include <atomic>
@@ -36,6 +37,7 @@ class FlashWatch {
   Shared& shared_;
   const std::chrono::milliseconds loader_read_delay_;
   std::atomic<bool> loading_;
+  std::atomic<bool> refilling_ = true;  // Until it is seen not to be.
   // They count once the load is seen to have outlasted them.
   std::atomic<uint64_t> new_checkpoints_ = 0;
 };

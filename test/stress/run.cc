@@ -64,6 +64,7 @@ class StoreRun {
     CheckNoOrphans();
     AddToTally(*store);
     shared_.phase = Phase::kClosed;
+    shared_.refilling = false;
     if (plan_.ending == Ending::kPowerLoss) LosePower();
     while (plan_.ending == Ending::kKill) ::pause();
     shared_.crashed_with_rows = false;
@@ -162,6 +163,7 @@ class StoreRun {
     Tally& tally = shared_.tally;
     tally.row_hits += now.row_hits - before.row_hits;
     tally.block_hits += now.hits - now.row_hits - (before.hits - before.row_hits);
+    tally.while_refilling.entries += now.refilled - before.refilled;
     tally.evictions += now.evicted - before.evicted;
     tally.flash_bytes_written += now.bytes_written - before.bytes_written;
     tally.flash_errors +=

@@ -76,9 +76,9 @@ uint64_t PlanHashMask(const Setup& setup, uint64_t run) {
   constexpr uint64_t kFewHashes = 0xf0000f00'0000000f;
   // Rows differ in their hashes, but a shard has only 64 fingerprints for them.
   constexpr uint64_t kFewFingerprints = 0xffffffff'fc0001ff;
-  constexpr std::array kMasks = {kFewFingerprints, kWhole, kWhole,           kFewHashes,
+  constexpr std::array kMasks = {kFewFingerprints, kWhole, kFewFingerprints, kFewHashes,
                                  kFewFingerprints, kWhole, kFewFingerprints, kWhole};
-  // In turn, so that even a short test has few fingerprints.
+  // In turn, so that even a short test of two jobs has few fingerprints.
   return kMasks[(setup.seed + run / (4 * kRunsPerEra)) % kMasks.size()];
 }
 

@@ -57,6 +57,7 @@ struct Shared {
   std::atomic<Phase> phase = Phase::kClosed;
   // A crash that finds one has come while the index loaded.
   std::atomic<int> delayed_loader_reads = 0;
+  std::atomic<bool> refilling = false;  // As of the last write.
   std::atomic<bool> lost_power = false;
   std::atomic<bool> killed_at_work = false;  // How the last run ended.
   std::atomic<bool> crashed_with_rows = false;

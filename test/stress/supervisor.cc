@@ -105,6 +105,11 @@ void Supervisor::Meddle() {
     ++tally_.flash_tamperings;
   } else if (dice_.OneIn(40)) {
     DamageFlash();
+  } else if (dice_.OneIn(8) && PlanRun(setup_, shared_->run + 1).hash_mask == ~uint64_t{0}) {
+    // One device of several, or all of them. A shortened hash would match nothing in the record.
+    const int last = dice_.Pick({0, kMostFlashDevices - 1});
+    for (int device = 0; device <= last; ++device) fs::remove_all(paths.flash(device));
+    ++tally_.flash_wipes;
   }
 }
 
@@ -149,6 +154,7 @@ Status Supervisor::Watch(int child, int pipe) {
   }
   shared_->killed_at_work = killed && shared_->phase == Phase::kWorking;
   (killed ? tally_.kills : tally_.power_losses).Add(shared_->phase);
+  if (shared_->refilling.exchange(false)) ++tally_.while_refilling.crashes;
   if (shared_->delayed_loader_reads > 0) {
     (killed ? tally_.while_loading.kills : tally_.while_loading.power_losses).Add(shared_->phase);
   }

@@ -23,6 +23,12 @@ std::string Tally::WhileLoading::ToString() const {
       checkpoints.load(), closings.load());
 }
 
+std::string Tally::WhileRefilling::ToString() const {
+  return fmt::format(
+      "while it refilled   {} entries put back, {} crashes, {} writes, {} range deletes\n",
+      entries.load(), crashes.load(), writes.load(), range_deletes.load());
+}
+
 std::string Tally::ToString() const {
   return fmt::format(
       "runs                {} (of {} databases; {} restores of an older copy)\n"
@@ -37,15 +43,16 @@ std::string Tally::ToString() const {
       "false row matches   at least {} for {} keys that nobody wrote\n"
       "rows kept           after {} of {} crashes\n"
       "flash written       {} MiB, {} entries evicted\n"
-      "flash faults        {} met while open, {} tamperings while closed\n"
-      "data disk damaged   {} times, {} of them reported\n{}",
+      "flash faults        {} met while open, {} tamperings and {} wipes while closed\n"
+      "data disk damaged   {} times, {} of them reported\n{}{}",
       runs.load(), databases.load(), restores.load(), kills.ToString(), power_losses.ToString(),
       operations(), reads.load(), writes.load(), moves.load(), backups.load(),
       follower_reads.load(), follower_refusals.load(), warmings.load(), checks.load(),
       device_changes.load(), forks.load(), row_hits.load(), block_hits.load(), false_matches.load(),
       unwritten_keys.load(), crashes_that_kept_rows.load(), crashes_with_rows.load(),
       flash_bytes_written / kMiB, evictions.load(), flash_errors.load(), flash_tamperings.load(),
-      disk_damages.load(), disk_damages_reported.load(), while_loading.ToString());
+      flash_wipes.load(), disk_damages.load(), disk_damages_reported.load(),
+      while_loading.ToString(), while_refilling.ToString());
 }
 
 }  // namespace warmstone::stress

@@ -35,6 +35,16 @@ struct Tally {
     Count closings = 0;
   };
 
+  // While flash that had been wiped was refilled.
+  struct WhileRefilling {
+    std::string ToString() const;
+
+    Count entries = 0;
+    Count crashes = 0;
+    Count writes = 0;  // Of one key.
+    Count range_deletes = 0;
+  };
+
   uint64_t operations() const { return reads + writes; }
   // Or else the test has shown nothing about flash.
   bool used_flash() const { return row_hits > 0 && block_hits > 0 && crashes_that_kept_rows > 0; }
@@ -51,6 +61,7 @@ struct Tally {
   Crashes kills;
   Crashes power_losses;
   WhileLoading while_loading;
+  WhileRefilling while_refilling;
   // Calls whose outcome the model has checked. A multi-get, a cursor or a batch is one.
   Count reads = 0;
   Count writes = 0;
@@ -70,6 +81,7 @@ struct Tally {
   Count flash_bytes_written = 0;
   Count flash_errors = 0;
   Count flash_tamperings = 0;
+  Count flash_wipes = 0;
   Count disk_damages = 0;
   Count disk_damages_reported = 0;  // The others were to parts that nothing needed.
   // Crashes between two runs that cache rows, and those after which flash had some.
