@@ -22,7 +22,7 @@
 namespace warmstone {
 namespace {
 
-constexpr auto kFromFile = RowCache::Origin::kTableFile;
+constexpr auto kFromFile = RowCache::Origin::kDisk;
 
 // Rows in DRAM alone, or on flash alone.
 struct Rig {
@@ -235,16 +235,18 @@ TEST_CASE("no row is stale while removals race with fills and with promotions fr
   CHECK(race.flash_hits > 0);
 }
 
-TEST_CASE("a row costs flash at most 32 bytes beside its value, and nothing for its key") {
+TEST_CASE("a row costs flash at most 27 bytes beside its value, and nothing for its key") {
   Rig rig(/*on_flash=*/true);
   std::mt19937_64 random(TestSeed());
-  std::string value(GENERATE(50U, 200U, 2000U), '\0');
+  std::string value(GENERATE(50U, 200U, 1700U, 2000U), '\0');
   for (char& byte : value) byte = static_cast<char>(random());
   rig.Fill(std::string(100, 'k'), value);
   const uint64_t used_bytes = rig.flash->GetStatistics().used_bytes;
   CHECK(used_bytes > value.size());
-  // 24 for the seal, 4 of its hash, 2 for its length, and 1 each for its form and its epoch.
-  CHECK(used_bytes <= value.size() + 32);
+  // 20 for the seal, 4 of its hash, 2 for its length, and 1 for its form. One of over half a page
+  // has the page to itself, and so also pays for that page's header and padding.
+  const size_t page_bytes = value.size() < 2000 ? 0 : 20 + 1;
+  CHECK(used_bytes <= value.size() + 27 + page_bytes);
 
   rig.Fill("compressible", std::string(2000, 'x'));
   CHECK(rig.flash->GetStatistics().used_bytes - used_bytes < 100);
