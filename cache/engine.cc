@@ -75,17 +75,17 @@ Engine::Engine(OpenedVolume& opened, size_t area, const Setup& setup,
                              WriteBuffers::CountFor(volume_->layout().region_bytes())),
       buffers_(regions_, services.budget, [this] { Wake(); }),
       index_(recovered_, regions_, buffers_),
-      appraiser_({regions_.capacity_bytes(),
+      appraiser_(setup.admission,
+                 {regions_.capacity_bytes(),
                   static_cast<uint64_t>(static_cast<double>(setup.share.index_bytes) /
                                         Index::kBytesPerRow) +
                       1,
                   setup.sketch_bytes}),
-      reader_(*volume_, index_, services),
-      intake_({*volume_, index_, room_, appraiser_, setup.admission,
+      reader_(*volume_, index_, appraiser_, services),
+      intake_({*volume_, index_, room_, appraiser_, [this] { Wake(); },
                [this] { return WaitForBuffer(); }},
               services),
-      writer_(*volume_, index_, room_, services,
-              [this](uint64_t hash) { appraiser_.NoteErasedRow(hash); }),
+      writer_(*volume_, index_, appraiser_, room_, services),
       log_(*volume_, services.budget, recovered_),
       checkpointer_(index_, log_, writer_, services.budget),
       loader_(std::make_unique<IndexLoader>(
@@ -146,7 +146,7 @@ void Engine::AddSizesTo(FlashStatistics& statistics) const {
   statistics.used_bytes += now.block_bytes + now.row_bytes;
   statistics.capacity_bytes += regions_.capacity_bytes();
   statistics.index_bytes += index_.memory_bytes();
-  statistics.admission_bytes += appraiser_.sketch().memory_bytes();
+  statistics.admission_bytes += appraiser_.memory_bytes();
   statistics.buffer_bytes += buffers_.memory_bytes() + index_.buffer_bytes();
   statistics.devices_working += working;
   statistics.devices_loading += index_.loading() ? 1 : 0;

@@ -165,13 +165,13 @@ Engine& FlashCache::HomeOf(const EntryName& name) const {
   return *engines_[home];
 }
 
-bool FlashCache::Lookup(const EntryKey& key, std::string& value) {
+bool FlashCache::Lookup(const EntryKey& key, std::string& value,
+                        const std::optional<RowOfBlock>& row) {
   const Gate::Pass pass = Enter();
   if (!pass) return false;
-  Query query{.key = key, .name = NameOf(key), .value = &value};
+  Query query{.key = key, .name = NameOf(key), .value = &value, .row = row};
   if (!engines_.empty()) {
     Engine& home = HomeOf(query.name);
-    query.appraiser = &home.appraiser();
     home.reader().Lookup(query);
     for (const auto& engine : engines_) {
       if (engine.get() != &home) engine->reader().Lookup(query);
@@ -188,9 +188,10 @@ void FlashCache::LookupBatch(std::span<LookupRequest> requests) {
   std::vector<Query> queries;
   queries.reserve(requests.size());
   for (LookupRequest& request : requests) {
-    const EntryName name = NameOf(request.key);
-    Appraiser* const appraiser = engines_.empty() ? nullptr : &HomeOf(name).appraiser();
-    queries.push_back({request.key, name, &request.value, appraiser, request.scanning});
+    queries.push_back({.key = request.key,
+                       .name = NameOf(request.key),
+                       .value = &request.value,
+                       .scanning = request.scanning});
   }
   for (const auto& engine : engines_) engine->reader().LookupBatch(queries);
   for (size_t i = 0; i < requests.size(); ++i) {
@@ -208,9 +209,6 @@ void FlashCache::Conclude(const Query& query) {
   query.value->clear();
   if (query.bypassed) monitor_.bypassed.Add();
   monitor_.misses.Add();
-  if (query.scanning || engines_.empty()) return;
-  query.appraiser->NoteMiss(query.name.hash, query.name.kind,
-                            HomeOf(query.name).index().contents());
 }
 
 bool FlashCache::MayContain(const EntryKey& key) const {
@@ -235,11 +233,10 @@ bool FlashCache::Touch(const EntryKey& key) {
   const Gate::Pass pass = Enter();
   if (!pass || engines_.empty()) return false;
   const EntryName name = NameOf(key);
-  Appraiser& appraiser = HomeOf(name).appraiser();
   for (const auto& engine : engines_) {
-    if (engine->reader().Touch(name, appraiser)) return true;
+    if (engine->reader().Touch(name)) return true;
   }
-  appraiser.AddHeat(name.hash, 1);
+  if (key.kind == EntryKind::kBlock) HomeOf(name).appraiser().AddHeat(name, 1);
   return false;
 }
 
@@ -247,7 +244,7 @@ int FlashCache::Heat(const EntryKey& key) const {
   const Gate::Pass pass = Enter();
   if (!pass || engines_.empty()) return 0;
   const EntryName name = NameOf(key);
-  int heat = HomeOf(name).appraiser().sketch().Heat(name.hash);
+  int heat = HomeOf(name).appraiser().Heat(name);
   for (const auto& engine : engines_) heat = std::max(heat, engine->reader().HeatOfState(name));
   return heat;
 }
@@ -255,16 +252,37 @@ int FlashCache::Heat(const EntryKey& key) const {
 bool FlashCache::Offer(const EntryKey& key, std::string_view value, const OfferOptions& options) {
   const Gate::Pass pass = Enter();
   if (!pass) return false;
-  if (engines_.empty())
-    return !options.warming && Refuse(monitor_.dropped, options, &OfferAccount::dropped);
   const EntryName name = NameOf(key);
-  Engine& home = HomeOf(name);
-  if (options.inherited_heat > 0) home.appraiser().AddHeat(name.hash, options.inherited_heat);
   if (key.kind == EntryKind::kBlock && CanServeBlock(name, options.priority)) return true;
-  if (key.bytes.size() + value.size() > max_entry_bytes_) {
-    return Refuse(monitor_.refused_too_large, options, &OfferAccount::refused_too_large);
+  if (!Fits(key, value.size(), options)) return false;
+  Intake& intake = HomeOf(name).intake();
+  const ValueToSeal stored(value, options.compress);
+  const std::optional<Verdict> verdict =
+      intake.Judge(name, stored.sealed_bytes() - kSealedValueOverheadBytes, options);
+  return verdict && intake.Take(key, name, stored, verdict->fate, options);
+}
+
+bool FlashCache::OfferRow(const EntryKey& key, size_t expected_bytes,
+                          const std::function<std::string()>& make_value,
+                          const OfferOptions& options) {
+  const Gate::Pass pass = Enter();
+  if (!pass || !Fits(key, expected_bytes, options)) return false;
+  const EntryName name = NameOf(key);
+  Intake& intake = HomeOf(name).intake();
+  const std::optional<Verdict> verdict = intake.Judge(name, expected_bytes, options);
+  if (!verdict) return false;
+  const std::string value = make_value();
+  return Fits(key, value.size(), options) &&
+         intake.Take(key, name, {value, /*compress=*/false}, verdict->fate, options);
+}
+
+// Counts the refusal.
+bool FlashCache::Fits(const EntryKey& key, size_t value_bytes, const OfferOptions& options) {
+  if (engines_.empty()) {
+    return !options.warming && Refuse(monitor_.dropped, options, &OfferAccount::dropped);
   }
-  return home.intake().Offer(key, name, value, options);
+  return key.bytes.size() + value_bytes <= max_entry_bytes_ ||
+         Refuse(monitor_.refused_too_large, options, &OfferAccount::refused_too_large);
 }
 
 void FlashCache::Erase(const EntryKey& key, bool was_hot) {

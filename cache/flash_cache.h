@@ -26,8 +26,7 @@ struct Query;
 
 struct LookupRequest {
   EntryKey key;
-  // For a piece of a scan. Its miss is no evidence for admitting it, and its read's time says
-  // nothing beside the disk's time for a block.
+  // For a piece of a scan. Its read's time says nothing beside the disk's time for a block.
   bool scanning = false;
   bool found = false;
   std::string value;
@@ -50,8 +49,10 @@ class FlashCache {
   void Close();
   bool closed() const { return stamp_.inherited() || gate_.closed(); }
 
-  // One flash read, and never a wait for a write. Counts as a read of the key.
-  bool Lookup(const EntryKey& key, std::string& value);
+  // One flash read, and never a wait for a write. A hit counts as a read of the key; a miss does
+  // when the entry is then offered.
+  bool Lookup(const EntryKey& key, std::string& value,
+              const std::optional<RowOfBlock>& row = std::nullopt);
   // The same for many keys, with their flash reads issued together.
   void LookupBatch(std::span<LookupRequest> requests);
 
@@ -59,7 +60,8 @@ class FlashCache {
   bool MayContain(const EntryKey& key) const;
   // Whether Offer() would find the block there already: on a working device, at that priority.
   bool HasBlock(const EntryKey& key, Priority priority) const;
-  // Counts a read that a cache above this one served. Returns MayContain(key).
+  // Counts a read that a cache above this one served, unless it is of a row that is not here.
+  // Returns MayContain(key).
   bool Touch(const EntryKey& key);
   // Roughly how often the key was read of late, from 0 to kMaxHeat, whether cached or not.
   int Heat(const EntryKey& key) const;
@@ -68,6 +70,10 @@ class FlashCache {
   // refuses it, and returns whether it was taken. A row must have been erased since its value
   // last changed. A block that is cached already is written again only to raise its priority.
   bool Offer(const EntryKey& key, std::string_view value, const OfferOptions& options = {});
+  // The same for a row whose value is costly to make. It is judged by the size that is expected,
+  // and made only if it is wanted.
+  bool OfferRow(const EntryKey& key, size_t expected_bytes,
+                const std::function<std::string()>& make_value, const OfferOptions& options);
   // Neither does any I/O. An erased block may return after a crash; an erased row never does.
   // A row that was cached, or that the caller says `was_hot`, is left with kHeatOfProvenRow.
   void Erase(const EntryKey& key, bool was_hot = false);
@@ -131,6 +137,8 @@ class FlashCache {
   const FlashOptions& options() const { return options_; }
   uint64_t capacity_bytes() const { return capacity_bytes_; }
   uint64_t used_bytes() const;
+  // A second copy of the same data may be cheaper to read, but saves no disk read.
+  bool HasRoomForSecondCopies() const { return used_bytes() < capacity_bytes_ / 2; }
   // Larger entries, key and value together, are refused. At least 48 KiB.
   size_t max_entry_bytes() const { return max_entry_bytes_; }
   FlashStatistics GetStatistics() const;
@@ -145,6 +153,7 @@ class FlashCache {
   EntryName NameOf(const EntryKey& key) const;
   Engine& HomeOf(const EntryName& name) const;
   bool CanServeBlock(const EntryName& name, Priority priority) const;
+  bool Fits(const EntryKey& key, size_t value_bytes, const OfferOptions& options);
   void Conclude(const Query& query);
   template <typename Work>
   void WorkOnEngines(const Work& work);

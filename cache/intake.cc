@@ -2,15 +2,7 @@
 
 #include <algorithm>
 
-#include "cache/format/sealed_value.h"
-
 namespace warmstone {
-namespace {
-
-// What a caller's own judgement counts for, when the write budget is short.
-constexpr int kWorthWithoutAdmission = 2;
-
-}  // namespace
 
 bool Refuse(Counter& reason, const OfferOptions& options,
             std::atomic<uint64_t> OfferAccount::*in_account) {
@@ -19,37 +11,50 @@ bool Refuse(Counter& reason, const OfferOptions& options,
   return false;
 }
 
-bool Intake::Offer(const EntryKey& key, const EntryName& name, std::string_view value,
-                   const OfferOptions& options) {
-  Monitor& monitor = services_.monitor;
-  const auto fail = [&](Uptake uptake) {
-    if (options.warming) return false;
-    return uptake == Uptake::kNoBudget
-               ? Refuse(monitor.refused_by_budget, options, &OfferAccount::refused_by_budget)
-               : Refuse(monitor.dropped, options, &OfferAccount::dropped);
-  };
+std::optional<Verdict> Intake::Judge(const EntryName& name, size_t value_bytes,
+                                     const OfferOptions& options) {
   if (options.warming && options.may_wait && parts_.index.loading()) parts_.wait_for_buffer();
   if (parts_.index.loading() || parts_.index.full() || !parts_.volume.writable() ||
       !(options.warming || parts_.volume.back_off().ShouldUse())) {
-    return fail(Uptake::kNoRoom);
+    Fail(Uptake::kNoRoom, options);
+    return std::nullopt;
   }
-
-  const ValueToSeal stored(value, options.compress);
-  const uint64_t bytes = StoredBytes(name.kind, stored.sealed_bytes());
-  const std::optional<Verdict> verdict = Judge(name, bytes, options);
+  const uint64_t bytes = StoredBytes(name.kind, kSealedValueOverheadBytes + value_bytes);
+  const uint64_t misses = parts_.appraiser.misses();
+  const std::optional<Verdict> verdict = parts_.appraiser.Judge(
+      {name, bytes, options, parts_.room.unused_slots > 0, parts_.room.has_garbage},
+      parts_.index.contents());
+  if (parts_.appraiser.misses() / Appraiser::kMissesPerReview !=
+      misses / Appraiser::kMissesPerReview) {
+    parts_.wake_writer();
+  }
   if (!verdict) {
-    return Refuse(monitor.refused_by_admission, options, &OfferAccount::refused_by_admission);
+    Refuse(services_.monitor.refused_by_admission, options, &OfferAccount::refused_by_admission);
+  } else if (!services_.budget.Admits(bytes, verdict->worth)) {
+    Fail(Uptake::kNoBudget, options);
+    return std::nullopt;
   }
-  if (!services_.budget.Admits(bytes, verdict->worth)) return fail(Uptake::kNoBudget);
+  return verdict;
+}
 
-  const std::string sealed = stored.Seal(key);
-  Uptake uptake = Add(name, sealed, verdict->queue, options);
+bool Intake::Take(const EntryKey& key, const EntryName& name, const ValueToSeal& value,
+                  EntryFate fate, const OfferOptions& options) {
+  const std::string sealed = value.Seal(key);
+  Uptake uptake = Add(name, sealed, fate);
   if (uptake == Uptake::kNoRoom && options.may_wait && parts_.wait_for_buffer()) {
-    uptake = Add(name, sealed, verdict->queue, options);
+    uptake = Add(name, sealed, fate);
   }
-  if (uptake != Uptake::kTaken) return fail(uptake);
-  NoteAdmission(name.kind, bytes, options);
+  if (uptake != Uptake::kTaken) return Fail(uptake, options);
+  NoteAdmission(name, StoredBytes(name.kind, sealed.size()), options);
   return true;
+}
+
+bool Intake::Fail(Uptake uptake, const OfferOptions& options) const {
+  if (options.warming) return false;
+  Monitor& monitor = services_.monitor;
+  return uptake == Uptake::kNoBudget
+             ? Refuse(monitor.refused_by_budget, options, &OfferAccount::refused_by_budget)
+             : Refuse(monitor.dropped, options, &OfferAccount::dropped);
 }
 
 // A block on a failed device is cached afresh, because that device may never return.
@@ -59,36 +64,19 @@ bool Intake::CanServeBlock(const EntryName& name, Priority priority) const {
          (priority != Priority::kKeep || matches.found[0].item.queue == Queue::kKeep);
 }
 
-std::optional<Intake::Verdict> Intake::Judge(const EntryName& name, uint64_t bytes,
-                                             const OfferOptions& options) const {
-  if (options.priority == Priority::kKeep && name.kind == EntryKind::kBlock) {
-    return Verdict{Queue::kKeep, kMaxHeat};
-  }
-  Candidate candidate =
-      parts_.appraiser.Appraise(name.hash, name.kind, bytes, parts_.index.contents());
-  candidate.has_unused_flash = parts_.room.unused_slots > 0;
-  candidate.has_garbage = parts_.room.has_garbage;
-  const int worth = candidate.heat / candidate.weight;
-  if (options.skip_admission) return Verdict{Queue::kMain, std::max(worth, kWorthWithoutAdmission)};
-  const std::optional<Queue> queue = Admit(parts_.admission, candidate);
-  return queue ? std::optional(Verdict{*queue, worth}) : std::nullopt;
+Uptake Intake::Add(const EntryName& name, std::string_view sealed, EntryFate fate) {
+  return name.kind == EntryKind::kRow ? parts_.index.RowsOf(name).Add(name, sealed, fate.queue)
+                                      : parts_.index.BlocksOf(name).Add(name, sealed, fate);
 }
 
-Uptake Intake::Add(const EntryName& name, std::string_view sealed, Queue queue,
-                   const OfferOptions& options) {
-  if (name.kind == EntryKind::kRow) return parts_.index.RowsOf(name).Add(name, sealed, queue);
-  const auto state = static_cast<EntryState>(kLiveUnread + (options.warming ? 1 : 0));
-  return parts_.index.BlocksOf(name).Add(name, sealed, {queue, state});
-}
-
-void Intake::NoteAdmission(EntryKind kind, uint64_t bytes, const OfferOptions& options) {
+void Intake::NoteAdmission(const EntryName& name, uint64_t bytes, const OfferOptions& options) {
   services_.monitor.admitted.Add();
   if (options.account != nullptr) {
     ++options.account->admitted;
     options.account->admitted_bytes += bytes;
   }
   const CacheContents contents = parts_.index.contents();
-  parts_.appraiser.NoteAdmission(kind, bytes, parts_.room.unused_slots > 0, contents);
+  parts_.appraiser.NoteAdmission(name, bytes);
   const uint64_t now_bytes = parts_.index.commons().buffers.NoteAdmitted(bytes);
   uint64_t last_bytes = turnover_at_bytes_.load(std::memory_order_relaxed);
   const uint64_t step_bytes = std::max<uint64_t>(contents.live_bytes / 32, kMinRegionBytes);

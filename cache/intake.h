@@ -4,6 +4,7 @@
 #include <functional>
 #include <string_view>
 
+#include "cache/format/sealed_value.h"
 #include "cache/log/region_writer.h"
 #include "cache/policy/admission.h"
 
@@ -13,7 +14,7 @@ namespace warmstone {
 bool Refuse(Counter& reason, const OfferOptions& options,
             std::atomic<uint64_t> OfferAccount::*in_account);
 
-// The offer path of one device: compression, admission, the write budget, encryption, and then the
+// The offer path of one device: admission, the write budget, encryption, and then the
 // index, which puts the entry in a write buffer. Safe from many threads.
 class Intake {
  public:
@@ -22,30 +23,25 @@ class Intake {
     Index& index;
     const Room& room;
     Appraiser& appraiser;
-    Admission admission;
+    std::function<void()> wake_writer;
     // Gives the writer a moment. False if that freed no buffer.
     std::function<bool()> wait_for_buffer;
   };
 
   Intake(Parts parts, const Services& services) : parts_(std::move(parts)), services_(services) {}
 
-  // See FlashCache.
-  bool Offer(const EntryKey& key, const EntryName& name, std::string_view value,
-             const OfferOptions& options);
+  // An offer takes these two steps, between which its value may be made. Both count their refusals.
+  std::optional<Verdict> Judge(const EntryName& name, size_t value_bytes,
+                               const OfferOptions& options);
+  bool Take(const EntryKey& key, const EntryName& name, const ValueToSeal& value, EntryFate fate,
+            const OfferOptions& options);
   uint32_t turnover() const { return turnover_.load(std::memory_order_relaxed); }
   bool CanServeBlock(const EntryName& name, Priority priority) const;
 
  private:
-  // Where the entry is to start, and its worth to a short write budget. Nothing to refuse it.
-  struct Verdict {
-    Queue queue;
-    int worth;
-  };
-  std::optional<Verdict> Judge(const EntryName& name, uint64_t bytes,
-                               const OfferOptions& options) const;
-  Uptake Add(const EntryName& name, std::string_view sealed, Queue queue,
-             const OfferOptions& options);
-  void NoteAdmission(EntryKind kind, uint64_t bytes, const OfferOptions& options);
+  bool Fail(Uptake uptake, const OfferOptions& options) const;
+  Uptake Add(const EntryName& name, std::string_view sealed, EntryFate fate);
+  void NoteAdmission(const EntryName& name, uint64_t bytes, const OfferOptions& options);
 
   const Parts parts_;
   const Services services_;

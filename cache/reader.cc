@@ -79,16 +79,18 @@ void Reader::LookupBatch(std::span<Query> queries) {
   }
 }
 
-bool Reader::Touch(const EntryName& name, Appraiser& appraiser) {
+bool Reader::Touch(const EntryName& name) {
   const Matches matches = index_.Find(name);
-  if (matches.count > 0) NoteHit(name, matches.found[0], appraiser);
+  if (matches.count > 0) NoteHit(name, matches.found[0], nullptr);
   return matches.count > 0;
 }
 
 int Reader::HeatOfState(const EntryName& name) const {
   const Matches matches = index_.Find(name);
   if (matches.count > 0) {
-    return matches.found[0].state + (matches.found[0].item.queue == Queue::kProbation ? 0 : 2);
+    const Match& match = matches.found[0];
+    if (name.kind == EntryKind::kBlock) return match.standing.state - kLiveUnread;
+    return match.standing.state + (match.item.queue == Queue::kProbation ? 0 : 2);
   }
   const Shard* const shard =
       name.kind == EntryKind::kRow ? index_.Existing(index_.NumberOf(name)) : nullptr;
@@ -134,7 +136,7 @@ Reader::Outcome Reader::Accept(Query& query, const Match& match, std::string_vie
   }
   query.found = query.name.kind == EntryKind::kRow ? OpenRow(query, bytes)
                                                    : OpenValue(query.key, bytes, *query.value);
-  if (query.found) NoteHit(query.name, match, *query.appraiser);
+  if (query.found) NoteHit(query.name, match, &query);
   return query.found ? Outcome::kHit : Outcome::kMiss;
 }
 
@@ -149,12 +151,18 @@ Reader::Outcome Reader::GiveUp(const Query& query, const Match& match) {
   return Outcome::kMiss;
 }
 
-void Reader::NoteHit(const EntryName& name, const Match& match, Appraiser& appraiser) {
-  const Appraiser::Hit hit{name.kind, match.item.queue, match.state, match.entry_bytes,
-                           index_.commons().buffers.admitted_bytes() - match.item.opened_at_bytes};
-  if (appraiser.NoteHit(name.hash, hit, index_.contents())) {
-    index_[index_.NumberOf(name)].Credit(name, match);
-  }
+void Reader::NoteHit(const EntryName& name, const Match& match, const Query* served) {
+  const CacheHit hit{
+      .name = name,
+      .bytes = match.entry_bytes,
+      .queue = match.item.queue,
+      .standing = match.standing,
+      .age_bytes = index_.commons().buffers.admitted_bytes() - match.item.opened_at_bytes,
+      .in_tail = match.item.in_tail,
+      .saved_read = served != nullptr,
+      .row = served != nullptr ? served->row : std::nullopt};
+  const Standing standing = appraiser_.NoteHit(hit, index_.contents());
+  if (standing != match.standing) index_[index_.NumberOf(name)].Credit(name, match, standing);
 }
 
 }  // namespace warmstone

@@ -13,7 +13,7 @@ struct Query {
   EntryKey key;
   EntryName name;
   std::string* value = nullptr;
-  Appraiser* appraiser = nullptr;  // Of the device that would admit the key.
+  std::optional<RowOfBlock> row = std::nullopt;
   bool scanning = false;
   bool found = false;
   bool bypassed = false;
@@ -24,14 +24,14 @@ struct Query {
 // Safe from many threads.
 class Reader {
  public:
-  Reader(Volume& volume, Index& index, const Services& services)
-      : volume_(volume), index_(index), services_(services) {}
+  Reader(Volume& volume, Index& index, Appraiser& appraiser, const Services& services)
+      : volume_(volume), index_(index), appraiser_(appraiser), services_(services) {}
 
   // See FlashCache. These pass over a query that has been answered.
   void Lookup(Query& query);
   void LookupBatch(std::span<Query> queries);
-  bool Touch(const EntryName& name, Appraiser& appraiser);
-  // The least that the entry's own state says of its heat. The sketch starts empty at every open.
+  bool Touch(const EntryName& name);
+  // What the entry's own state says of its heat. The sketch knows those that are not cached.
   int HeatOfState(const EntryName& name) const;
 
  private:
@@ -42,10 +42,12 @@ class Reader {
   Outcome TryEach(Query& query, std::span<const Match> matches, std::string& bytes);
   Outcome Accept(Query& query, const Match& match, std::string_view bytes);
   Outcome GiveUp(const Query& query, const Match& match);
-  void NoteHit(const EntryName& name, const Match& match, Appraiser& appraiser);
+  // `served` is null for a read that a cache above has served.
+  void NoteHit(const EntryName& name, const Match& match, const Query* served);
 
   Volume& volume_;
   Index& index_;
+  Appraiser& appraiser_;
   Regions& regions_ = index_.commons().regions;
   const Services services_;
 };

@@ -88,13 +88,11 @@ BENCHMARK(IndexReplaceOldest)->Arg(kFewEntries)->Arg(kManyEntries);
 // Counting a miss, and deciding on it.
 void AdmissionOfMiss(benchmark::State& state) {
   const auto entries = static_cast<uint64_t>(state.range(0));
-  HeatSketch sketch(64 * kMiB);
+  Appraiser appraiser(Admission::kAuto, {entries * 128, entries, 64 * kMiB});
   Dice dice(state.thread_index());
   for ([[maybe_unused]] auto iteration : state) {
     const uint64_t hash = Mix64(dice.Below(4 * entries));
-    sketch.AddMiss(hash, EntryKind::kRow, entries);
-    benchmark::DoNotOptimize(
-        Admit(Admission::kAuto, {.kind = EntryKind::kRow, .heat = sketch.Heat(hash)}));
+    benchmark::DoNotOptimize(appraiser.Judge({{EntryKind::kRow, 0, hash}, 128, {}}, {}));
   }
 }
 BENCHMARK(AdmissionOfMiss)->Arg(kFewEntries)->Arg(kManyEntries);

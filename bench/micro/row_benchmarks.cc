@@ -16,7 +16,7 @@ bool ReadThrough(RowCache& cache, uint64_t number) {
   const NumberedKey key(number);
   RowCache::Read read = cache.Begin({0, key.view()}, CachePolicy::kDefault);
   cache.Lookup(read);
-  if (!read.found) cache.Fill(read, value, RowCache::Origin::kTableFile);
+  if (!read.found) cache.Fill(read, value, RowCache::Origin::kDisk);
   return read.found;
 }
 

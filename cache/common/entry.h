@@ -40,13 +40,40 @@ struct EntryName {
   uint64_t hash = 0;
 };
 
-// Dead, or live with some hits to its credit. Each credit buys one more pass of eviction.
+// The most recent reads that the cache can tell apart.
+inline constexpr int kMaxHeat = 15;
+// A row with so many recent reads has shown that it is read again.
+inline constexpr int kHeatOfProvenRow = 2;
+// A block that is just worth its room has a heat of 4 to 8. It gets in at the top of that range,
+// and stays until it falls to the bottom.
+inline constexpr int kHeatOfProvenBlock = 8;
+inline constexpr int kHeatOfCreditedBlock = 5;
+
+// Dead, or kLiveUnread and then some more: a row's one bit of credit, or a block's heat.
 using EntryState = uint8_t;
 inline constexpr EntryState kDead = 0;
 inline constexpr EntryState kLiveUnread = 1;
+inline constexpr EntryState kCreditedRow = kLiveUnread + 1;
+inline constexpr EntryState kCreditedBlock = kLiveUnread + kHeatOfCreditedBlock;
 
-// A row has one bit of the index for credits.
-constexpr EntryState HottestState(EntryKind kind) { return kind == EntryKind::kRow ? 2 : 3; }
+// Whether it is written again when its turn to be evicted comes.
+constexpr bool HasCredit(EntryKind kind, EntryState state) {
+  return state >= (kind == EntryKind::kRow ? kCreditedRow : kCreditedBlock);
+}
+
+// What its hits have earned an entry.
+struct Standing {
+  bool operator==(const Standing&) const = default;
+
+  EntryState state = kDead;
+  uint32_t row_marks = 0;  // Of a block: a bit for each of its rows that was read of late.
+};
+
+// The one row that a block is read for, where flash could hold that row instead.
+struct RowOfBlock {
+  uint64_t hash = 0;
+  uint32_t rows_per_block = 0;
+};
 
 enum class Priority : uint8_t {
   kNormal,
@@ -54,12 +81,6 @@ enum class Priority : uint8_t {
   // tables.
   kKeep,
 };
-
-// The most recent reads that the cache can tell apart.
-inline constexpr int kMaxHeat = 15;
-
-// A row with so many recent reads has shown that it is read again.
-inline constexpr int kHeatOfProvenRow = 2;
 
 enum class CheckpointKind : uint8_t {
   kRoutine,
@@ -78,8 +99,9 @@ struct OfferAccount {
 
 struct OfferOptions {
   Priority priority = Priority::kNormal;
-  // Recent reads of the same data under other keys, as before a compaction. They are added to the
-  // key's own.
+  // An offer stands for one read that went to the disk, unless it has this or skips admission.
+  // These are recent reads that flash has not seen: in DRAM, or under other keys before a
+  // compaction.
   int inherited_heat = 0;
   // The caller has judged it worth caching, as with a repeated scan. Only the write budget and
   // the buffers can still refuse it.
@@ -88,9 +110,10 @@ struct OfferOptions {
   bool compress = false;
   // Wait a moment for room in the write buffer instead of dropping it. Never for a read.
   bool may_wait = false;
-  // A user asked for it ahead of use. It starts with a hit to its credit, and goes even to a slow
+  // A user asked for it ahead of use. A block starts with a credit. It goes even to a slow
   // device. The caller offers it again if there is no room, so that counts as no refusal.
   bool warming = false;
+  std::optional<RowOfBlock> row = std::nullopt;
   // Also counts the outcome, unless null.
   OfferAccount* account = nullptr;
 };

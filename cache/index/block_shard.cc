@@ -9,6 +9,8 @@ namespace {
 
 constexpr size_t kMostErasedGroups = 4096;
 
+EntryState StateOf(Location location) { return static_cast<EntryState>(location.count()); }
+
 }  // namespace
 
 Uptake BlockShard::Add(const EntryName& name, std::string_view sealed, EntryFate fate) {
@@ -56,12 +58,12 @@ std::vector<ListedBlock> BlockShard::ListBlocks(uint32_t overhead_bytes) {
   const MutexLock lock(mutex_);
   std::vector<ListedBlock> listed;
   listed.reserve(blocks_.size());
-  for (const auto& [name, location] : blocks_) {
+  for (const auto& [name, location, row_marks] : blocks_) {
     listed.push_back(
         {.group = name.group,
          .hash = uint64_t{name.hash_high} << 32 | name.hash_low,
          .most_value_bytes = location.bytes() - std::min(location.bytes(), overhead_bytes),
-         .has_credit = location.count() > kLiveUnread,
+         .has_credit = HasCredit(kind(), StateOf(location)),
          .is_kept = regions_.Of(location).queue == Queue::kKeep});
   }
   return listed;
@@ -75,19 +77,34 @@ Matches BlockShard::Find(const EntryName& name, std::string* /*open_row*/) {
   if (const std::optional<Sighting> item = regions_.Sight(block->location)) {
     matches.found[matches.count++] = {.item = *item,
                                       .entry_bytes = block->location.bytes(),
-                                      .state = static_cast<EntryState>(block->location.count())};
+                                      .standing = {StateOf(block->location), block->row_marks}};
   }
   return matches;
 }
 
-void BlockShard::Credit(const EntryName& name, const Match& match) {
+void BlockShard::Credit(const EntryName& name, const Match& match, Standing standing) {
   const MutexLock lock(mutex_);
   Block* const block = Lookup(Name::Of(name.group, name.hash));
   if (block == nullptr || !regions_.IsCurrent(match.item, block->location)) return;
-  const uint32_t state = block->location.count();
-  if (state == HottestState(kind())) return;
-  if (state == kLiveUnread) regions_.AddLive(block->location, 0, block->location.bytes());
-  block->location = block->location.WithCount(state + 1);
+  block->row_marks = standing.row_marks;
+  SetState(*block, standing.state);
+}
+
+void BlockShard::Cool() {
+  const MutexLock lock(mutex_);
+  for (Block& block : blocks_) {
+    const int heat = StateOf(block.location) - kLiveUnread;
+    if (heat > 0 && regions_.Of(block.location).queue != Queue::kKeep) {
+      SetState(block, static_cast<EntryState>(kLiveUnread + heat / 2));
+    }
+  }
+}
+
+void BlockShard::SetState(Block& block, EntryState state) {
+  const int more = int{HasCredit(kind(), state)} - int{HasCredit(kind(), StateOf(block.location))};
+  block.location = block.location.WithCount(state);
+  if (more == 0) return;
+  regions_.AddLive(block.location, 0, more * int64_t{block.location.bytes()});
   has_unsaved_credits_ = true;
 }
 
@@ -105,8 +122,8 @@ void BlockShard::Evict(const Item& item, Location location, Reinsertion& reinser
   const MutexLock lock(mutex_);
   Block* const block = Lookup(Name::Of(item.owner, item.id));
   if (block == nullptr || block->location.address() != location.address()) return;
-  const auto fate =
-      reinsertion.FateOf(static_cast<EntryState>(block->location.count()), location.bytes());
+  const EntryState state = StateOf(block->location);
+  const auto fate = reinsertion.FateOf(kind(), state, location.bytes());
   if (fate && commons_.buffers.Append(fate->queue, item, WriteBuffers::Origin::kCopy, location) ==
                   Uptake::kTaken) {
     Put(block->name, location.WithCount(fate->state));
@@ -114,6 +131,7 @@ void BlockShard::Evict(const Item& item, Location location, Reinsertion& reinser
   } else {
     Remove(*block);
     ++reinsertion.evicted;
+    if (state > kLiveUnread + 1) reinsertion.warm_blocks.emplace_back(item.id, state - kLiveUnread);
   }
   Book();
 }
@@ -179,7 +197,7 @@ void BlockShard::List(const Name& name) {
 // A block that is taken off is released too.
 void BlockShard::Count(Location location, int sign) {
   const int64_t bytes = sign * int64_t{location.bytes()};
-  regions_.AddLive(location, bytes, location.count() > kLiveUnread ? bytes : 0);
+  regions_.AddLive(location, bytes, HasCredit(kind(), StateOf(location)) ? bytes : 0);
   live_bytes_ += static_cast<uint64_t>(bytes);
   if (sign < 0) regions_.Release(location);
 }
@@ -246,7 +264,7 @@ void BlockShard::Restore(std::span<const ShardRecord> records) {
     if (all[i].location == nullptr || (i > 0 && all[i].name == all[i - 1].name)) continue;
     ByteReader saved({all[i].location, kSavedLocationBytes});
     const Location location = regions_.TakeSaved(saved);
-    if (location && location.count() - kLiveUnread < HottestState(kind()) &&
+    if (location && location.count() - kLiveUnread <= kMaxHeat &&
         !std::ranges::binary_search(erased_groups_, all[i].name.group)) {
       blocks.push_back({all[i].name, location});
     } else {

@@ -8,7 +8,7 @@
 
 namespace warmstone {
 
-// Blocks by their group and their whole hash, in 20 bytes each. A group's are neighbours, so
+// Blocks by their group and their whole hash, in 24 bytes each. A group's are neighbours, so
 // erasing it visits no others.
 class BlockShard final : public Shard {
  public:
@@ -20,11 +20,13 @@ class BlockShard final : public Shard {
   void Adopt(const Item& item, Location location);
   bool Erase(const EntryName& name);
   void EraseGroup(uint32_t group);
+  // Halves the heat of all but the kept blocks.
+  void Cool();
   // An item takes `overhead_bytes` beside its value.
   std::vector<ListedBlock> ListBlocks(uint32_t overhead_bytes);
 
   Matches Find(const EntryName& name, std::string* open_row) override;
-  void Credit(const EntryName& name, const Match& match) override;
+  void Credit(const EntryName& name, const Match& match, Standing standing) override;
   bool Drop(const EntryName& name, const Match& match, bool with_region) override;
   void Evict(const Item& item, Location location, Reinsertion& reinsertion) override;
   uint64_t DropLost() override;
@@ -43,11 +45,13 @@ class BlockShard final : public Shard {
   struct Block {
     Name name;
     Location location;  // Its count is the block's state.
+    uint32_t row_marks = 0;
   };
 
   Block* Lookup(const Name& name) REQUIRES(mutex_);
   // The location is held already.
   void Put(const Name& name, Location location) REQUIRES(mutex_);
+  void SetState(Block& block, EntryState state) REQUIRES(mutex_);
   void Remove(Block& block) REQUIRES(mutex_);
   void List(const Name& name) REQUIRES(mutex_);
   void Count(Location location, int sign) REQUIRES(mutex_);

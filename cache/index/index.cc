@@ -118,7 +118,9 @@ IndexTotals Index::totals() const {
 CacheContents Index::contents() const {
   const IndexTotals now = totals();
   return {.entries = now.blocks + now.rows,
+          .rows = now.rows,
           .live_bytes = now.block_bytes + now.row_bytes,
+          .row_bytes = now.row_bytes,
           .index_binds = memory_bytes() >= limit_bytes_ / 8 * 7 ||
                          rows().index_bytes >= RowAllowanceBytes() / 16 * 15};
 }

@@ -23,7 +23,7 @@ class Index {
  public:
   // About what a row takes, with its part of everything else.
   static constexpr double kBytesPerRow = 2.7;
-  static constexpr double kBytesPerBlock = 22;
+  static constexpr double kBytesPerBlock = 26;
 
   // It stays as it is for as long as the device keeps its index. Shards of rows are numbered first.
   struct Shape {

@@ -179,7 +179,7 @@ void RowShard::Restore(std::span<const ShardRecord> records) {
       const auto [unread, hot] = gatherings.try_emplace(saved.group_count, saved.group_count)
                                      .first->second.Add(saved, erased);
       Count(ValueOf(page, kLiveUnread), unread);
-      Count(ValueOf(page, HottestState(kind())), hot);
+      Count(ValueOf(page, kCreditedRow), hot);
     }
     while (!freed_pages.rest().empty()) settle(freed_pages.Fixed<uint32_t>());
     while (!hashes.rest().empty()) erased.push_back(hashes.Fixed<uint32_t>());

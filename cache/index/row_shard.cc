@@ -76,7 +76,7 @@ Matches RowShard::Find(const EntryName& name, std::string* open_row) {
     matches.found[matches.count++] = {
         .item = {.queue = queue, .opened_at_bytes = commons_.buffers.admitted_bytes()},
         .entry_bytes = static_cast<uint32_t>(end - row->offset),
-        .state = row->state};
+        .standing = {row->state}};
     break;
   }
   for (const FingerprintTable& table : tables_) {
@@ -85,20 +85,20 @@ Matches RowShard::Find(const EntryName& name, std::string* open_row) {
     for (const uint32_t value : room.first(table.Find(table.FingerprintOf(hash), room))) {
       const Location page = pages_[PageOf(value)];
       if (const std::optional<Sighting> item = regions_.Sight(page)) {
-        matches.found[matches.count++] = {*item, PageOf(value), ShareOf(page), StateOf(value)};
+        matches.found[matches.count++] = {*item, PageOf(value), ShareOf(page), {StateOf(value)}};
       }
     }
   }
   return matches;
 }
 
-void RowShard::Credit(const EntryName& name, const Match& match) {
+void RowShard::Credit(const EntryName& name, const Match& match, Standing /*standing*/) {
   const uint32_t hash = ShortHash(name.hash);
   const MutexLock lock(mutex_);
   if (!match.item.location) {
     auto& rows = OpenPageOf(match.item.queue).rows;
     const auto row = std::ranges::find(rows, hash, &OpenPage::Row::hash);
-    if (row != rows.end()) row->state = HottestState(kind());
+    if (row != rows.end()) row->state = kCreditedRow;
     return;
   }
   if (match.page >= pages_.size() || !regions_.IsCurrent(match.item, pages_[match.page])) return;
@@ -138,7 +138,7 @@ void RowShard::Evict(const Item& item, Location location, Reinsertion& reinserti
   const uint32_t share_bytes = ShareOf(pages_[page]);
   FreePage(page);
   for (const auto& [row, state] : std::span(live).first(live_count)) {
-    const std::optional<EntryFate> fate = reinsertion.FateOf(state, share_bytes);
+    const std::optional<EntryFate> fate = reinsertion.FateOf(kind(), state, share_bytes);
     ++(fate && Append(row, *fate, kCopy) == Uptake::kTaken ? reinsertion.reinserted
                                                            : reinsertion.evicted);
   }
@@ -148,7 +148,7 @@ void RowShard::Evict(const Item& item, Location location, Reinsertion& reinserti
 // Takes a row off the tables, and returns the state that it had.
 EntryState RowShard::Take(uint32_t hash, uint32_t page) {
   for (FingerprintTable& table : tables_) {
-    for (const EntryState state : {kLiveUnread, HottestState(kind())}) {
+    for (const EntryState state : {kLiveUnread, kCreditedRow}) {
       if (!table.Erase({table.FingerprintOf(hash), ValueOf(page, state)})) continue;
       Count(ValueOf(page, state), -1);
       return state;

@@ -35,7 +35,7 @@ class RowShard final : public Shard {
   bool HasDoubtAbout(const EntryName& name) const;
 
   Matches Find(const EntryName& name, std::string* open_row) override;
-  void Credit(const EntryName& name, const Match& match) override;
+  void Credit(const EntryName& name, const Match& match, Standing standing) override;
   bool Drop(const EntryName& name, const Match& match, bool with_region) override;
 
   // Returns the closed pages, and adds the rows of the open ones. The caller reads each, and gives

@@ -69,7 +69,7 @@ struct Match {
   Sighting item;  // Of no location, for a row in an open page.
   uint32_t page = 0;
   uint32_t entry_bytes = 0;
-  EntryState state = kDead;
+  Standing standing;
 };
 
 struct Matches {
@@ -84,10 +84,11 @@ class Reinsertion {
  public:
   Reinsertion(Victim::Survivors survivors, const Region& region);
 
-  std::optional<EntryFate> FateOf(EntryState state, uint32_t bytes);
+  std::optional<EntryFate> FateOf(EntryKind kind, EntryState state, uint32_t bytes);
 
   uint64_t reinserted = 0;
   uint64_t evicted = 0;
+  std::vector<std::pair<uint64_t, int>> warm_blocks;  // Evicted with some heat, by hash.
 
  private:
   const Victim::Survivors survivors_;
@@ -116,7 +117,7 @@ class Shard {
   virtual Matches Find(const EntryName& name, std::string* open_row) = 0;
   // These two do nothing if the entry has gone since it was found. Drop() then returns false, and
   // otherwise forgets the whole item, or even counts its region as lost.
-  virtual void Credit(const EntryName& name, const Match& match) = 0;
+  virtual void Credit(const EntryName& name, const Match& match, Standing standing) = 0;
   virtual bool Drop(const EntryName& name, const Match& match, bool with_region) = 0;
 
   // The rest is for the writer.

@@ -28,6 +28,8 @@ uint32_t Evictor::Evict(const Victim& victim) {
     });
     monitor_.evicted.Add(reinsertion.evicted);
     monitor_.reinserted.Add(reinsertion.reinserted);
+    for (const auto& [hash, heat] : reinsertion.warm_blocks)
+      appraiser_.AddHeat({.hash = hash}, heat);
     if (region.items > 0) volume_.NoteDamage(region.items);
   }
   region.lost = region.items > 0;

@@ -13,8 +13,8 @@ bool ReadSlot(Volume& volume, uint32_t slot, std::string& image);
 // Empties regions: survivors go back to the write buffers, the rest off the index. Not thread-safe.
 class Evictor {
  public:
-  Evictor(Volume& volume, Index& index, Monitor& monitor)
-      : volume_(volume), index_(index), monitor_(monitor) {}
+  Evictor(Volume& volume, Index& index, Appraiser& appraiser, Monitor& monitor)
+      : volume_(volume), index_(index), appraiser_(appraiser), monitor_(monitor) {}
 
   // Returns the victim's slot, which is now free. Whatever cannot be read is evicted.
   uint32_t Evict(const Victim& victim);
@@ -27,6 +27,7 @@ class Evictor {
  private:
   Volume& volume_;
   Index& index_;
+  Appraiser& appraiser_;
   Monitor& monitor_;
   std::string image_;  // Of the region in hand.
   std::vector<uint32_t> lost_;

@@ -17,13 +17,9 @@ bool HasUnwrittenItems(const WriteBuffer& buffer) {
 
 }  // namespace
 
-RegionWriter::RegionWriter(Volume& volume, Index& index, Room& room, const Services& services,
-                           std::function<void(uint64_t)> was_cached)
-    : volume_(volume),
-      index_(index),
-      room_(room),
-      services_(services),
-      was_cached_(std::move(was_cached)) {}
+RegionWriter::RegionWriter(Volume& volume, Index& index, Appraiser& appraiser, Room& room,
+                           const Services& services)
+    : volume_(volume), index_(index), appraiser_(appraiser), room_(room), services_(services) {}
 
 RegionWriter::~RegionWriter() { services_.budget.Release(buffers_.UnchargedBytes()); }
 
@@ -32,6 +28,7 @@ bool RegionWriter::Step() {
   bool worked = evictor_.Sweep();
   worked |= SettleDoubts();
   worked |= TrimRows();
+  worked |= CoolBlocks();
   if (!buffers_.Full().empty()) return WriteOldestFull() || worked;
   if (!index_.crowded() || worked) return worked;
   if (queues_.sizes().total() > 0) return EvictOne(/*for_index=*/true);
@@ -64,6 +61,12 @@ void RegionWriter::Flush(Closing closing) {
 void RegionWriter::Survey() {
   room_.unused_slots = free_slots_.unused_count();
   room_.index_binds = index_.memory_bytes() >= index_.crowded_bytes() / 16 * 15;
+  if (appraiser_.ReviewIsDue()) {
+    const double shards = index_.shape().block_shards;
+    const double cooled_share = appraiser_.Review(
+        {index_.contents(), queues_.sizes(), queues_.Tails(), room_.unused_slots > 0});
+    shards_to_cool_ = std::min(shards_to_cool_ + cooled_share * shards, shards);
+  }
   const uint64_t live_bytes = index_.contents().live_bytes;
   const auto [least, most] = std::minmax(live_bytes, surveyed_live_bytes_);
   if (most - least <= queues_.sizes().total() * regions_.region_bytes() / 256) return;
@@ -150,8 +153,10 @@ bool RegionWriter::Write(WriteBuffer& buffer, Region& region) {
 }
 
 bool RegionWriter::EvictOne(bool for_index) {
-  const std::optional<Victim> victim = queues_.TakeVictim(
-      {.index_memory = for_index, .stalled = fruitless_evictions_ >= kMaxFruitlessEvictions});
+  const std::optional<Victim> victim =
+      queues_.TakeVictim({.index_memory = for_index,
+                          .stalled = fruitless_evictions_ >= kMaxFruitlessEvictions,
+                          .order = appraiser_.order()});
   if (!victim) return false;
   ++evictions_;
   const uint64_t filled_before = buffers_.filled_by_copies();
@@ -174,9 +179,23 @@ bool RegionWriter::SettleDoubts() {
   }
   if (!reads.empty()) volume_.ReadBatch(reads);
   for (const RowShard::Inquiry& inquiry : inquiries) {
-    if (const std::optional<uint64_t> hash = inquiry.shard->Settle(inquiry)) was_cached_(*hash);
+    if (const std::optional<uint64_t> hash = inquiry.shard->Settle(inquiry))
+      appraiser_.NoteErasedRow(*hash);
   }
   return inquiries.size() >= kInquiriesPerStep;
+}
+
+bool RegionWriter::CoolBlocks() {
+  constexpr int kMostShardsPerStep = 16;
+  const Index::Shape& shape = index_.shape();
+  for (int left = kMostShardsPerStep; left > 0 && shards_to_cool_ >= 1; --left) {
+    shards_to_cool_ -= 1;
+    next_cooled_shard_ = (next_cooled_shard_ + 1) % shape.block_shards;
+    if (Shard* const shard = index_.Existing(shape.row_shards + next_cooled_shard_)) {
+      static_cast<BlockShard*>(shard)->Cool();
+    }
+  }
+  return shards_to_cool_ >= 1;
 }
 
 bool RegionWriter::TrimRows() {

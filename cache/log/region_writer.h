@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <optional>
 
 #include "cache/log/evictor.h"
@@ -21,9 +20,8 @@ struct Room {
 // lookup or offer ever waits for it. Not thread-safe.
 class RegionWriter {
  public:
-  // `was_cached` gets the hash of each erased row that turns out to have been here.
-  RegionWriter(Volume& volume, Index& index, Room& room, const Services& services,
-               std::function<void(uint64_t hash)> was_cached);
+  RegionWriter(Volume& volume, Index& index, Appraiser& appraiser, Room& room,
+               const Services& services);
   RegionWriter(const RegionWriter&) = delete;
   RegionWriter& operator=(const RegionWriter&) = delete;
   ~RegionWriter();
@@ -39,7 +37,8 @@ class RegionWriter {
   };
   // Writes what is buffered, regions that are still being filled included.
   void Flush(Closing closing);
-  // Brings the room up to date with what has been erased.
+  // Brings the room up to date with what has been erased, and admission's terms with what has been
+  // read.
   void Survey();
 
   // Evicts if it must. Nothing if it cannot.
@@ -56,22 +55,25 @@ class RegionWriter {
   bool EvictOne(bool for_index);
   bool SettleDoubts();
   bool TrimRows();
+  bool CoolBlocks();
 
   Volume& volume_;
   Index& index_;
   Regions& regions_ = index_.commons().regions;
   WriteBuffers& buffers_ = index_.commons().buffers;
+  Appraiser& appraiser_;
   Room& room_;
   const Services services_;
-  const std::function<void(uint64_t)> was_cached_;
 
   Queues queues_{regions_};
   FreeSlots free_slots_{services_.clock};
-  Evictor evictor_{volume_, index_, services_.monitor};
+  Evictor evictor_{volume_, index_, appraiser_, services_.monitor};
   uint64_t evictions_ = 0;
   int fruitless_evictions_ = 0;
   uint64_t surveyed_live_bytes_ = 0;
   uint32_t next_trimmed_shard_ = 0;
+  uint32_t next_cooled_shard_ = 0;
+  double shards_to_cool_ = 0;
 };
 
 }  // namespace warmstone

@@ -1,103 +1,245 @@
 #include "cache/policy/admission.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
 
 #include "util/hash.h"
 
 namespace warmstone {
 namespace {
 
-// A block gathers the reads of all its rows, so a count says less about it than about a row.
-constexpr int kHeatOfProvenBlock = 4;
-constexpr int kHeatOfPromisingBlock = 3;
+constexpr auto kRelaxed = std::memory_order_relaxed;
+
+// A write wears the flash, so a new row has to beat the price by this much.
+constexpr double kMarginOfNewRow = 1.1;
+// An entry of this weight gets no benefit of the doubt.
 constexpr int kHeavy = 4;
+// What a caller's own judgement counts for, when the write budget is short.
+constexpr int kWorthWithoutAdmission = 2;
 
-constexpr uint64_t kAssumedEntryBytes = 4096;
-constexpr uint64_t kRecentAdmissions = 1024;
-// Reads often come in a burst that says nothing about the future. So a hit in probation counts only
-// once the cache has admitted a further 1/32 of its contents, a third of probation.
+// Reads often come in a burst that says nothing about the future. So a row's hit in probation
+// counts only once the cache has admitted a further 1/32 of its contents.
 constexpr uint64_t kBurstDivisor = 32;
+// A row is new for as long as it would last in a probation of this share of the entries.
+constexpr double kNewShareOfEntries = 0.1;
 
-uint64_t MeanEntryBytes(const CacheContents& contents) {
-  if (contents.entries == 0) return kAssumedEntryBytes;
-  return std::max<uint64_t>(contents.live_bytes / contents.entries, 1);
+constexpr uint32_t kAssumedBlockBytes = 4096;
+constexpr size_t kCountedBucketsPerReview = 64;
+constexpr double kMostCooledBucketsPerReview = 1 << 16;
+
+uint64_t MeanRowBytes(const CacheContents& contents) {
+  return contents.rows > 0 ? std::max<uint64_t>(contents.row_bytes / contents.rows, 1) : 0;
 }
 
-// Real workloads often read a key again soon after its first read, so rows, which are cheap to
-// write, all get their chance in probation. Blocks have to earn their place first.
-int HeatNeeded(const Candidate& candidate) {
-  if (candidate.strains_index) return kHeatOfProvenRow;
-  // Garbage keeps coming under updates, and heavy entries would take all of it.
-  if (candidate.has_unused_flash || (candidate.has_garbage && candidate.weight < kHeavy)) return 0;
-  if (candidate.kind == EntryKind::kBlock) return kHeatOfPromisingBlock * candidate.weight;
-  return candidate.weight / 2;
+// The reads that this one stands for, as evidence for the block. Another read of the same row is
+// none: the row alone would serve it in far less room. The marks are wiped when half of the rows
+// have one, and until then each new row stands for the repeats that even use would have brought.
+double ReadsOfNewRow(const RowOfBlock& row, uint32_t& marks) {
+  constexpr double kMarks = 32;
+  const uint32_t mark = uint32_t{1} << (row.hash % 32);
+  if ((marks & mark) != 0) return 0;
+  const double reachable = kMarks * -std::expm1(-std::max<double>(row.rows_per_block, 2) / kMarks);
+  const int count = std::popcount(marks);
+  marks = count + 1 >= reachable / 2 ? mark : marks | mark;
+  return reachable / std::max(reachable - count, reachable / 2);
 }
 
 }  // namespace
 
-std::optional<Queue> Admit(Admission admission, const Candidate& candidate) {
-  const int needed = admission == Admission::kSecondHit ? 2 : HeatNeeded(candidate);
-  if (admission != Admission::kAll && candidate.heat < std::min(needed, kMaxHeat)) {
-    return std::nullopt;
+double Appraiser::Tally::Take() {
+  const uint64_t sum = counter_.Sum();
+  return static_cast<double>(sum - std::exchange(taken_, sum));
+}
+
+std::optional<Verdict> Appraiser::Judge(const Candidate& candidate, const CacheContents& contents) {
+  const auto& [name, bytes, options, has_unused_flash, has_garbage] = candidate;
+  const bool block = name.kind == EntryKind::kBlock;
+  if (block && options.priority == Priority::kKeep) {
+    return Verdict{{Queue::kKeep, options.warming ? kCreditedBlock : kLiveUnread}, kMaxHeat};
   }
-  const int proven = candidate.kind == EntryKind::kRow ? kHeatOfProvenRow : kHeatOfProvenBlock;
-  return candidate.heat >= proven * candidate.weight ? Queue::kMain : Queue::kProbation;
+  if (block) {
+    const uint64_t mean = block_bytes_.load(kRelaxed);  // A race loses a size.
+    block_bytes_.store(static_cast<uint32_t>(mean == 0 ? bytes : (mean * 63 + bytes) / 64),
+                       kRelaxed);
+  }
+  int heat = 0;
+  if (options.skip_admission || options.inherited_heat > 0) {
+    heat = sketch_.Add(name, options.inherited_heat).heat + options.inherited_heat;
+  } else {
+    misses_.fetch_add(1, kRelaxed);
+    heat = block ? NoteBlockMiss(name, bytes) : NoteRowMiss(name);
+  }
+  if (options.warming) heat = std::max(heat, kHeatOfCreditedBlock);
+  heat = std::min(heat, kMaxHeat);
+  if (!options.skip_admission && !Wants(candidate, heat, contents)) return std::nullopt;
+
+  const int weight = Weight(name.kind, bytes, contents);
+  const bool proven = heat >= (block ? kHeatOfProvenBlock : kHeatOfProvenRow * weight);
+  return Verdict{{options.skip_admission || proven ? Queue::kMain : Queue::kProbation,
+                  static_cast<EntryState>(kLiveUnread + (block ? heat : 0))},
+                 std::max(heat / weight, options.skip_admission ? kWorthWithoutAdmission : 0)};
 }
 
-bool Appraiser::NoteHit(uint64_t hash, const Hit& hit, const CacheContents& contents) {
-  const int weight = hit.queue == Queue::kKeep ? 1 : Weight(hit.size_bytes, contents);
-  // Where the sketch has no room for every row, it is left to those that are not cached.
-  const bool counts =
-      hit.kind == EntryKind::kBlock || weight > 1 || sketch_.max_keys() >= FittingEntries(contents);
-  const int heat = counts ? sketch_.Add(hash, 1) : 1;
-  const bool in_burst =
-      hit.queue == Queue::kProbation && hit.age_bytes < contents.live_bytes / kBurstDivisor;
-  if (hit.state == HottestState(hit.kind) || in_burst) return false;
-  // An entry of weight N earns no credit with fewer than N recent reads. Past what heat can count,
-  // it also takes several hits on average.
-  if (heat < std::min(weight, kMaxHeat)) return false;
-  return weight <= kMaxHeat || Mix64(++draws_) % static_cast<uint64_t>(weight) < kMaxHeat;
+int Appraiser::NoteRowMiss(const EntryName& name) {
+  const HeatSketch::Trace trace = sketch_.Add(name, 1);
+  NoteSecondRead(trace);
+  return trace.heat + 1;
 }
 
-void Appraiser::NoteMiss(uint64_t hash, EntryKind kind, const CacheContents& contents) {
-  sketch_.AddMiss(hash, kind, FittingEntries(contents));
+int Appraiser::NoteBlockMiss(const EntryName& name, uint64_t bytes) {
+  // Heat is reads for a typical block's bytes. But two reads of a tiny block prove nothing yet.
+  const double typical = block_bytes_.load(kRelaxed) / static_cast<double>(bytes);
+  const int reads = typical > 0.75 && typical < 1.5 ? 1 : Round(std::min(typical, 2.0), name.hash);
+  const int before = sketch_.Add(name, reads).heat;
+  if (before == 0 || admits_new_blocks_.load(kRelaxed)) new_blocks_.Add();
+  if (before < kHeatOfProvenBlock && before + reads >= kHeatOfProvenBlock) proven_blocks_.Add();
+  return before + reads;
 }
 
-void Appraiser::NoteAdmission(EntryKind kind, uint64_t size_bytes, bool had_room,
-                              const CacheContents& contents) {
-  // Blocks that only fill empty flash must not set the standard, or they would earn credits that
-  // keep them there.
-  if (had_room && kind == EntryKind::kBlock && admits_rows_.load(std::memory_order_relaxed)) return;
-  if (kind == EntryKind::kRow && !admits_rows_ && !admits_rows_.exchange(true))
-    recent_bytes_sum_ = kRecentAdmissions * size_bytes;
-  // A race loses a sample.
-  const uint64_t sum = RecentBytesSum(contents);
-  recent_bytes_sum_.store(sum - sum / kRecentAdmissions + size_bytes, std::memory_order_relaxed);
+bool Appraiser::Wants(const Candidate& candidate, int heat, const CacheContents& contents) const {
+  if (admission_ == Admission::kAll) return true;
+  if (admission_ == Admission::kSecondHit && heat < 2) return false;
+  const bool block = candidate.name.kind == EntryKind::kBlock;
+  // Rows share the index with the blocks that fill the rest of the flash, hence twice their mean.
+  if (contents.index_binds && candidate.bytes < 2 * limits_.capacity_bytes / limits_.max_entries) {
+    return heat >= kHeatOfProvenRow;
+  }
+  if (candidate.has_unused_flash) return true;
+  const int weight = Weight(candidate.name.kind, candidate.bytes, contents);
+  // Garbage keeps coming under updates, and blocks would take it all before their rows could.
+  if (candidate.has_garbage && weight < kHeavy &&
+      (!block || (!candidate.options.row && contents.row_bytes < contents.live_bytes / 2))) {
+    return true;
+  }
+  if (block) return heat >= kHeatOfProvenBlock || admits_new_blocks_.load(kRelaxed);
+  return heat >= std::clamp(weight / 2, kHeatOfProvenRow, kMaxHeat) ||
+         reads_of_new_row_.load(kRelaxed) >=
+             kMarginOfNewRow * price_.load(kRelaxed) * static_cast<double>(candidate.bytes);
 }
 
-Candidate Appraiser::Appraise(uint64_t hash, EntryKind kind, uint64_t size_bytes,
-                              const CacheContents& contents) const {
-  return {.kind = kind,
-          .heat = sketch_.Heat(hash),
-          .weight = Weight(size_bytes, contents),
-          .strains_index = size_bytes < BytesPerIndexEntry(contents)};
+// A new row keeps its trace, by which its second read is measured whether it is cached or not.
+void Appraiser::NoteAdmission(const EntryName& name, uint64_t bytes) {
+  admitted_bytes_.fetch_add(bytes, kRelaxed);
+  if (name.kind == EntryKind::kBlock || Heat(name) > 1) sketch_.Remove(name);
 }
 
-uint64_t Appraiser::FittingEntries(const CacheContents& contents) const {
-  return std::min(limits_.capacity_bytes / MeanEntryBytes(contents), limits_.max_entries);
+Standing Appraiser::NoteHit(const CacheHit& hit, const CacheContents& contents) {
+  return hit.name.kind == EntryKind::kRow ? NoteRowHit(hit, contents) : NoteBlockHit(hit);
 }
 
-uint64_t Appraiser::RecentBytesSum(const CacheContents& contents) const {
-  const uint64_t sum = recent_bytes_sum_.load(std::memory_order_relaxed);
-  return sum != 0 ? sum : kRecentAdmissions * MeanEntryBytes(contents);
+Standing Appraiser::NoteRowHit(const CacheHit& hit, const CacheContents& contents) {
+  if (HasCredit(EntryKind::kRow, hit.standing.state)) return hit.standing;
+  const bool on_probation = hit.queue == Queue::kProbation;
+  if (hit.saved_read && hit.in_tail) tail_hits_[on_probation ? 0 : 1].Add();
+  if (hit.saved_read && on_probation) NoteSecondRead(sketch_.Remove(hit.name));
+  if (on_probation && hit.age_bytes < contents.live_bytes / kBurstDivisor) return hit.standing;
+  // One bit cannot count the many hits that a heavy row needs, but chance can.
+  const int weight = Weight(EntryKind::kRow, hit.bytes, contents);
+  return Round(1.0 / weight, hit.name.hash) > 0 ? Standing{kCreditedRow} : hit.standing;
 }
 
-int Appraiser::Weight(uint64_t size_bytes, const CacheContents& contents) const {
-  // One burst of large entries must not raise the standard.
-  const uint64_t mean_bytes =
-      std::min(MeanEntryBytes(contents), RecentBytesSum(contents) / kRecentAdmissions + 1);
-  const uint64_t typical_bytes = std::max(mean_bytes, BytesPerIndexEntry(contents));
-  return static_cast<int>(std::max<uint64_t>(size_bytes / typical_bytes, 1));
+Standing Appraiser::NoteBlockHit(const CacheHit& hit) {
+  Standing standing = hit.standing;
+  if (hit.queue == Queue::kKeep) return {kCreditedBlock};
+  const double reads = hit.row ? ReadsOfNewRow(*hit.row, standing.row_marks) : 1;
+  const bool on_probation = hit.queue == Queue::kProbation;
+  if (hit.saved_read && hit.in_tail && !HasCredit(EntryKind::kBlock, standing.state)) {
+    tail_hits_[on_probation ? 0 : 1].Add(static_cast<uint64_t>(Round(reads, ~hit.name.hash)));
+  }
+  const uint32_t typical_bytes = block_bytes_.load(kRelaxed);
+  const double typical = typical_bytes > 0 ? typical_bytes / static_cast<double>(hit.bytes) : 1;
+  const double gain = std::min<double>(reads * typical * heat_per_hit_.load(kRelaxed), kMaxHeat);
+  const int before = standing.state - kLiveUnread;
+  const int heat = std::min(before + Round(gain, hit.name.hash + standing.state), kMaxHeat);
+  if (on_probation && before < kHeatOfProvenBlock && heat >= kHeatOfProvenBlock) {
+    proven_blocks_.Add();
+  }
+  standing.state = static_cast<EntryState>(kLiveUnread + heat);
+  return standing;
+}
+
+void Appraiser::NoteSecondRead(const HeatSketch::Trace& trace) {
+  sought_rows_.Add();
+  if (trace.heat == 1 && trace.age < new_row_age_.load(kRelaxed)) new_row_reads_.Add();
+}
+
+void Appraiser::NoteErasedRow(uint64_t hash) {
+  const EntryName name{.kind = EntryKind::kRow, .hash = hash};
+  AddHeat(name, std::max(kHeatOfProvenRow - Heat(name), 0));
+}
+
+bool Appraiser::ReviewIsDue() const {
+  return misses_.load(kRelaxed) - reviewed_at_.load(kRelaxed) >= kMissesPerReview ||
+         admitted_bytes_.load(kRelaxed) >= limits_.capacity_bytes / 64;
+}
+
+double Appraiser::Review(const Situation& situation) {
+  const CacheContents& contents = situation.contents;
+  const uint64_t now = misses_.load(kRelaxed);
+  const uint32_t block_bytes = block_bytes_.load(kRelaxed);
+  MarketReading reading{
+      .misses = static_cast<double>(now - reviewed_at_.exchange(now, kRelaxed)),
+      .admitted_bytes = static_cast<double>(admitted_bytes_.exchange(0, kRelaxed)),
+      .new_blocks = new_blocks_.Take(),
+      .proven_blocks = proven_blocks_.Take(),
+      .tails = situation.tails,
+      .tail_hits = {tail_hits_[0].Take(), tail_hits_[1].Take()},
+      .sizes = situation.sizes,
+      .has_unused_flash = situation.has_unused_flash,
+      .entries = static_cast<double>(contents.entries),
+      .row_bytes = static_cast<double>(MeanRowBytes(contents)),
+      .block_bytes = static_cast<double>(block_bytes > 0 ? block_bytes : kAssumedBlockBytes)};
+  CountNewRows(reading);
+  const double cooled_share = market_.Update(reading);
+  const MarketTerms& terms = market_.terms();
+  price_.store(terms.price, kRelaxed);
+  reads_of_new_row_.store(terms.reads_of_new_row, kRelaxed);
+  heat_per_hit_.store(terms.heat_per_hit, kRelaxed);
+  admits_new_blocks_.store(terms.admits_new_blocks, kRelaxed);
+  order_.store(terms.order, kRelaxed);
+  CoolSketch(cooled_share);
+  return cooled_share;
+}
+
+void Appraiser::CountNewRows(MarketReading& reading) {
+  const size_t age = new_row_age_.load(kRelaxed);
+  const auto buckets = static_cast<double>(sketch_.bucket_count());
+  double in_bucket = 0;
+  for (size_t counted = 0; counted < kCountedBucketsPerReview; ++counted) {
+    next_counted_bucket_ = (next_counted_bucket_ + 1) % sketch_.bucket_count();
+    in_bucket += sketch_.CountNewRows(next_counted_bucket_, age);
+  }
+  in_bucket /= kCountedBucketsPerReview;
+  reading.new_rows = in_bucket * buckets;
+  const double mistaken_reads = sought_rows_.Take() * in_bucket / HeatSketch::kTags;
+  reading.new_row_reads = new_row_reads_.Take() - mistaken_reads;
+  const double wanted_age = std::ceil(reading.entries * kNewShareOfEntries / buckets);
+  new_row_age_.store(static_cast<size_t>(std::clamp<double>(wanted_age, 1, HeatSketch::kRowCells)),
+                     kRelaxed);
+}
+
+void Appraiser::CoolSketch(double share) {
+  const auto buckets = static_cast<double>(sketch_.bucket_count());
+  buckets_to_cool_ = std::min(buckets_to_cool_ + share * buckets, buckets);
+  const double count = std::floor(std::min(buckets_to_cool_, kMostCooledBucketsPerReview));
+  buckets_to_cool_ -= count;
+  for (auto left = static_cast<size_t>(count); left > 0; --left) {
+    next_cooled_bucket_ = (next_cooled_bucket_ + 1) % sketch_.bucket_count();
+    sketch_.CoolBlocks(next_cooled_bucket_);
+  }
+}
+
+int Appraiser::Weight(EntryKind kind, uint64_t bytes, const CacheContents& contents) const {
+  const uint64_t typical_bytes =
+      kind == EntryKind::kRow ? MeanRowBytes(contents) : block_bytes_.load(kRelaxed);
+  return typical_bytes > 0 ? static_cast<int>(std::max<uint64_t>(bytes / typical_bytes, 1)) : 1;
+}
+
+int Appraiser::Round(double number, uint64_t seed) const {
+  const uint64_t draw = Mix64(seed + Mix64(misses_.load(kRelaxed)));
+  return static_cast<int>(number + std::ldexp(static_cast<double>(draw >> 32), -32));
 }
 
 }  // namespace warmstone

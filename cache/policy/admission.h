@@ -2,89 +2,152 @@
 // and the advisor's model both ask here.
 #pragma once
 
+#include <array>
 #include <atomic>
+#include <cstdint>
 #include <optional>
 
-#include "cache/format/region_format.h"
+#include "cache/common/entry.h"
 #include "cache/policy/heat_sketch.h"
+#include "cache/policy/market.h"
+#include "util/counter.h"
 #include "warmstone/flash_options.h"
 
 namespace warmstone {
 
-// An entry that was just missed. Every hit saves about one disk read, so its worth is reads per
-// byte: heat over weight.
+// What a cache holds at the moment.
+struct CacheContents {
+  uint64_t entries = 0;
+  uint64_t rows = 0;
+  uint64_t live_bytes = 0;
+  uint64_t row_bytes = 0;
+  bool index_binds = false;  // It, not flash, limits the cache.
+};
+
+// An entry that is on offer.
 struct Candidate {
-  EntryKind kind = EntryKind::kBlock;
-  int heat = 0;    // Recent reads, this one included.
-  int weight = 1;  // How many typical entries it would displace.
-  // The index limits the cache, and this entry is too small to fill the flash that its place there
-  // has to cover.
-  bool strains_index = false;
+  EntryName name;
+  uint64_t bytes = 0;
+  const OfferOptions& options;
   bool has_unused_flash = false;
   bool has_garbage = false;  // Enough that new entries displace nothing for now.
 };
 
-// The queue that the entry starts in, or nothing to refuse it.
-std::optional<Queue> Admit(Admission admission, const Candidate& candidate);
-
-// What a cache holds at the moment.
-struct CacheContents {
-  uint64_t entries = 0;
-  uint64_t live_bytes = 0;
-  bool index_binds = false;  // It, not flash, limits the cache.
+// How an admitted entry starts, and its reads for each typical entry's bytes.
+struct Verdict {
+  EntryFate fate;
+  int worth = 0;
 };
 
-// Keeps the books on what entries are worth: their recent reads, set against their size. This is
-// the one currency in which rows and blocks compete. Safe from many threads.
+// A hit, or a read that a cache above this one served.
+struct CacheHit {
+  EntryName name;
+  uint64_t bytes = 0;
+  Queue queue = Queue::kMain;
+  Standing standing;
+  uint64_t age_bytes = 0;  // How much the cache has admitted since.
+  bool in_tail = false;
+  bool saved_read = true;
+  std::optional<RowOfBlock> row;
+};
+
+// Sets each entry's reads against the price of its room. This is the one currency in which rows and
+// blocks compete. Safe from many threads, but for Review().
 class Appraiser {
  public:
+  static constexpr uint64_t kMissesPerReview = 256;
+
   struct Limits {
     uint64_t capacity_bytes = 0;
     uint64_t max_entries = 0;  // Of rows, in the index. At least 1.
     uint64_t sketch_bytes = 0;
   };
-  struct Hit {
-    EntryKind kind;
-    Queue queue;
-    EntryState state;
-    uint64_t size_bytes;
-    uint64_t age_bytes;  // How much the cache has admitted since.
+  // What only the cache knows.
+  struct Situation {
+    CacheContents contents;
+    QueueSizes sizes;
+    std::array<QueueTail, 2> tails{};
+    bool has_unused_flash = false;
   };
 
-  explicit Appraiser(const Limits& limits) : limits_(limits), sketch_(limits.sketch_bytes) {}
+  Appraiser(Admission admission, const Limits& limits)
+      : admission_(admission),
+        limits_(limits),
+        sketch_(limits.sketch_bytes),
+        market_(limits.capacity_bytes) {}
 
-  // Returns whether the entry has earned a credit.
-  bool NoteHit(uint64_t hash, const Hit& hit, const CacheContents& contents);
-  void NoteMiss(uint64_t hash, EntryKind kind, const CacheContents& contents);
-  void NoteAdmission(EntryKind kind, uint64_t size_bytes, bool had_room,
-                     const CacheContents& contents);
-  void AddHeat(uint64_t hash, int reads) { sketch_.Add(hash, reads); }
+  // Counts the read that the offer stands for. Nothing refuses the entry.
+  std::optional<Verdict> Judge(const Candidate& candidate, const CacheContents& contents);
+  void NoteAdmission(const EntryName& name, uint64_t bytes);
+  // Returns the entry's new standing.
+  Standing NoteHit(const CacheHit& hit, const CacheContents& contents);
+
+  // For an entry that is not cached, or is about to go.
+  int Heat(const EntryName& name) const { return sketch_.Find(name).heat; }
+  void AddHeat(const EntryName& name, int reads) { sketch_.Add(name, reads); }
   // Its place outlives it as heat, so that the new value goes to flash when it is flushed.
-  void NoteErasedRow(uint64_t hash) {
-    if (const int lack = kHeatOfProvenRow - sketch_.Heat(hash); lack > 0) sketch_.Add(hash, lack);
-  }
-  const HeatSketch& sketch() const { return sketch_; }
+  void NoteErasedRow(uint64_t hash);
 
-  // Leaves it to the caller to say whether there is room.
-  Candidate Appraise(uint64_t hash, EntryKind kind, uint64_t size_bytes,
-                     const CacheContents& contents) const;
+  uint64_t misses() const { return misses_.load(std::memory_order_relaxed); }
+  // Whether so many misses have come that the terms may be out of date.
+  bool ReviewIsDue() const;
+  // Brings the terms up to date. Returns the share of the cached blocks whose heat the cache is to
+  // halve. One thread at a time.
+  double Review(const Situation& situation);
+  EvictionOrder order() const { return order_.load(std::memory_order_relaxed); }
+
+  uint64_t memory_bytes() const { return sketch_.memory_bytes(); }
 
  private:
-  uint64_t FittingEntries(const CacheContents& contents) const;
-  uint64_t RecentBytesSum(const CacheContents& contents) const;
-  int Weight(uint64_t size_bytes, const CacheContents& contents) const;
-  // While the index binds, what an entry has to weigh not to strain it, and otherwise 0. Rows share
-  // the index with the blocks that fill the rest of the flash, hence twice their mean.
-  uint64_t BytesPerIndexEntry(const CacheContents& contents) const {
-    return contents.index_binds ? 2 * limits_.capacity_bytes / limits_.max_entries : 0;
-  }
+  // Events that many threads count, and Review() takes.
+  class Tally {
+   public:
+    void Add(uint64_t count = 1) { counter_.Add(count); }
+    double Take();
 
+   private:
+    Counter counter_;
+    uint64_t taken_ = 0;
+  };
+
+  int NoteRowMiss(const EntryName& name);
+  int NoteBlockMiss(const EntryName& name, uint64_t bytes);
+  bool Wants(const Candidate& candidate, int heat, const CacheContents& contents) const;
+  Standing NoteRowHit(const CacheHit& hit, const CacheContents& contents);
+  Standing NoteBlockHit(const CacheHit& hit);
+  void NoteSecondRead(const HeatSketch::Trace& trace);
+  void CountNewRows(MarketReading& reading);
+  void CoolSketch(double share);
+  // How many typical entries of its kind it displaces, and at least 1.
+  int Weight(EntryKind kind, uint64_t bytes, const CacheContents& contents) const;
+  // Up or down, so that the mean is right.
+  int Round(double number, uint64_t seed) const;
+
+  const Admission admission_;
   const Limits limits_;
   HeatSketch sketch_;
-  std::atomic<bool> admits_rows_ = false;
-  std::atomic<uint64_t> draws_ = 0;
-  // A moving average, times the admissions that it spans. 0 before the first.
-  std::atomic<uint64_t> recent_bytes_sum_ = 0;
+
+  // The clock. A miss costs a disk read, beside which one shared count is nothing.
+  std::atomic<uint64_t> misses_ = 0;
+  std::atomic<uint64_t> admitted_bytes_ = 0;
+  std::atomic<uint32_t> block_bytes_ = 0;  // A moving mean of those on offer.
+  Tally sought_rows_, new_row_reads_, new_blocks_, proven_blocks_;
+  std::array<Tally, 2> tail_hits_;
+
+  // The market's terms, for all threads.
+  std::atomic<float> price_ = MarketTerms().price;
+  std::atomic<float> reads_of_new_row_ = MarketTerms().reads_of_new_row;
+  std::atomic<float> heat_per_hit_ = MarketTerms().heat_per_hit;
+  std::atomic<bool> admits_new_blocks_ = false;
+  std::atomic<EvictionOrder> order_{};
+  std::atomic<size_t> new_row_age_ = HeatSketch::kRowCells;
+  std::atomic<uint64_t> reviewed_at_ = 0;
+
+  // These are Review()'s.
+  Market market_;
+  size_t next_counted_bucket_ = 0;
+  size_t next_cooled_bucket_ = 0;
+  double buckets_to_cool_ = 0;
 };
 
 }  // namespace warmstone

@@ -7,64 +7,87 @@
 namespace warmstone {
 namespace {
 
-constexpr uint64_t kRefillsPerHalving = 2;
 constexpr auto kRelaxed = std::memory_order_relaxed;
+
+using Cells = std::span<std::atomic<uint16_t>>;
 
 int HeatOf(uint16_t cell) { return cell & kMaxHeat; }
 int TagOf(uint64_t bits) { return static_cast<uint16_t>(bits) & ~kMaxHeat; }
 
-}  // namespace
-
-int HeatSketch::Heat(uint64_t hash) const {
-  const uint64_t bits = Mix64(hash);
-  const Bucket* const bucket = buckets_.Find(HashToRange(bits, buckets_.size()));
-  if (bucket == nullptr) return 0;
-  for (const auto& held : bucket->cells) {
-    if (const uint16_t cell = held.load(kRelaxed); TagOf(cell) == TagOf(bits)) return HeatOf(cell);
-  }
-  return 0;
+void Store(std::atomic<uint16_t>& cell, int tag, int heat) {
+  cell.store(static_cast<uint16_t>(tag | std::min(heat, kMaxHeat)), kRelaxed);
 }
 
-int HeatSketch::Add(uint64_t hash, int reads) {
-  const uint64_t bits = Mix64(hash);
-  auto& cells = buckets_[HashToRange(bits, buckets_.size())].cells;
-  // Cells are in the order of arrival, so the last of the coldest has been cold for longest.
+HeatSketch::Trace FindIn(Cells cells, const EntryName& name) {
+  const int tag = TagOf(Mix64(name.hash));
+  for (size_t age = 0; age < cells.size(); ++age) {
+    const uint16_t cell = cells[age].load(kRelaxed);
+    if (TagOf(cell) == tag && HeatOf(cell) > 0) return {HeatOf(cell), age};
+  }
+  return {};
+}
+
+// The oldest of the coldest. Rows do not cool, so those that were read again may hold only half.
+size_t CellToReplace(Cells cells, EntryKind kind) {
   size_t coldest = 0;
   int least_heat = kMaxHeat;
-  for (size_t at = 0; at < kCells; ++at) {
-    const uint16_t cell = cells[at].load(kRelaxed);
-    if (TagOf(cell) == TagOf(bits)) {
-      const int heat = std::min(HeatOf(cell) + reads, kMaxHeat);
-      if (heat != HeatOf(cell))
-        cells[at].store(static_cast<uint16_t>(TagOf(bits) | heat), kRelaxed);
-      return heat;
-    }
-    if (HeatOf(cell) > least_heat) continue;
-    least_heat = HeatOf(cell);
-    coldest = at;
+  size_t warm_count = 0;
+  for (size_t age = 0; age < cells.size(); ++age) {
+    const int heat = HeatOf(cells[age].load(kRelaxed));
+    if (heat > 1) ++warm_count;
+    if (heat > least_heat) continue;
+    least_heat = heat;
+    coldest = age;
   }
-  for (; coldest > 0; --coldest) cells[coldest].store(cells[coldest - 1].load(kRelaxed), kRelaxed);
-  const int heat = std::min(reads, kMaxHeat);
-  cells[0].store(static_cast<uint16_t>(TagOf(bits) | heat), kRelaxed);
-  return heat;
+  const bool crowded = kind == EntryKind::kRow && least_heat > 0 && warm_count > cells.size() / 2;
+  return crowded ? cells.size() - 1 : coldest;
 }
 
-void HeatSketch::AddMiss(uint64_t hash, EntryKind kind, uint64_t entries_when_full) {
-  const uint64_t bits = Mix64(hash);
-  Bucket& bucket = buckets_[HashToRange(bits, buckets_.size())];
-  std::atomic<uint16_t>& count = bucket.misses[static_cast<size_t>(kind)];
-  const auto misses = static_cast<uint16_t>(count.load(kRelaxed) + 1);
-  count.store(misses, kRelaxed);
-  // Fewer misses than cells would say too little about the time that has passed.
-  const uint64_t period = entries_when_full * kRefillsPerHalving / buckets_.size();
-  if (misses > std::clamp<uint64_t>(period, kCells, UINT16_MAX - 1)) {
-    for (auto& counted : bucket.misses) counted.store(0, kRelaxed);
-    for (auto& held : bucket.cells) {
-      const uint16_t cell = held.load(kRelaxed);
-      held.store(static_cast<uint16_t>(TagOf(cell) | HeatOf(cell) / 2), kRelaxed);
+}  // namespace
+
+size_t HeatSketch::BucketOf(const EntryName& name) const {
+  return HashToRange(Mix64(name.hash), buckets_.size());
+}
+
+HeatSketch::Trace HeatSketch::Find(const EntryName& name) const {
+  Bucket* const bucket = buckets_.Find(BucketOf(name));
+  return bucket != nullptr ? FindIn(bucket->Of(name.kind), name) : Trace();
+}
+
+HeatSketch::Trace HeatSketch::Add(const EntryName& name, int reads) {
+  const Cells cells = buckets_[BucketOf(name)].Of(name.kind);
+  const Trace trace = FindIn(cells, name);
+  if (reads == 0) return trace;
+  if (trace.heat == 0) {
+    for (size_t age = CellToReplace(cells, name.kind); age > 0; --age) {
+      cells[age].store(cells[age - 1].load(kRelaxed), kRelaxed);
     }
   }
-  Add(hash, 1);
+  Store(cells[trace.age], TagOf(Mix64(name.hash)), trace.heat + reads);
+  return trace;
+}
+
+HeatSketch::Trace HeatSketch::Remove(const EntryName& name) {
+  const Trace trace = Find(name);
+  if (trace.heat > 0) buckets_[BucketOf(name)].Of(name.kind)[trace.age].store(0, kRelaxed);
+  return trace;
+}
+
+void HeatSketch::CoolBlocks(size_t bucket) {
+  Bucket* const held = buckets_.Find(bucket);
+  if (held == nullptr) return;
+  for (Cell& cell : held->Of(EntryKind::kBlock)) {
+    const uint16_t bits = cell.load(kRelaxed);
+    Store(cell, TagOf(bits), HeatOf(bits) / 2);
+  }
+}
+
+int HeatSketch::CountNewRows(size_t bucket, size_t age) const {
+  Bucket* const held = buckets_.Find(bucket);
+  if (held == nullptr) return 0;
+  return static_cast<int>(
+      std::ranges::count_if(held->Of(EntryKind::kRow).first(age),
+                            [](const Cell& cell) { return HeatOf(cell.load(kRelaxed)) == 1; }));
 }
 
 }  // namespace warmstone

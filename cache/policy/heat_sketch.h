@@ -3,40 +3,58 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <span>
 
 #include "cache/common/entry.h"
 #include "util/lazy_array.h"
 
 namespace warmstone {
 
-// How often keys were read of late, cached or not, in two bytes for each. A new key takes the place
-// of a cold one, so a small sketch forgets, but seldom overestimates. Counts are halved each time
-// the misses would have refilled the cache about twice. Each call touches one bucket, which ages by
-// itself. Safe from many threads without a lock: a race loses a read.
+// The heat of keys that were missed of late, in two bytes for each. A new key takes the place of a
+// cold one of its kind, so a small sketch forgets, but seldom overestimates. Safe from many threads
+// without a lock: a race loses a read.
 class HeatSketch {
  public:
+  static constexpr size_t kRowCells = 10;  // Of a bucket.
+  // A key is taken for each other key of its bucket once in so many times.
+  static constexpr double kTags = 4096;
+
+  // What was known of a key.
+  struct Trace {
+    int heat = 0;
+    size_t age = 0;  // How many keys have come to its bucket since.
+  };
+
   explicit HeatSketch(uint64_t memory_limit_bytes)
-      : buckets_(memory_limit_bytes / sizeof(Bucket) +
-                 (memory_limit_bytes < sizeof(Bucket) ? 1 : 0)) {}
+      : buckets_(std::max<uint64_t>(memory_limit_bytes / sizeof(Bucket), 1)) {}
 
-  int Heat(uint64_t hash) const;
-  // Returns the new heat.
-  int Add(uint64_t hash, int reads);
-  // Adds one read, and moves time on.
-  void AddMiss(uint64_t hash, EntryKind kind, uint64_t entries_when_full);
+  Trace Find(const EntryName& name) const;
+  // These two return what was known before.
+  Trace Add(const EntryName& name, int reads);
+  Trace Remove(const EntryName& name);
 
-  uint64_t max_keys() const { return buckets_.size() * kCells; }
+  // Halves the heat of the blocks of one bucket.
+  void CoolBlocks(size_t bucket);
+  // Of one bucket: the rows that have been read once, and are younger than `age`.
+  int CountNewRows(size_t bucket, size_t age) const;
+
+  size_t bucket_count() const { return buckets_.size(); }
   uint64_t memory_bytes() const { return buckets_.memory_bytes(); }
 
  private:
-  static constexpr size_t kCells = 14;
-
+  // 12 bits of a key's hash, and then its heat. One without heat is free.
+  using Cell = std::atomic<uint16_t>;
   struct alignas(32) Bucket {
-    // Each has 12 bits of its key's hash, and then its heat.
-    std::array<std::atomic<uint16_t>, kCells> cells{};
-    // By kind, because one Get can miss a row and then a block.
-    std::array<std::atomic<uint16_t>, 2> misses{};
+    // Newest first.
+    std::span<Cell> Of(EntryKind kind) {
+      return kind == EntryKind::kRow ? std::span(cells).first(kRowCells)
+                                     : std::span(cells).subspan(kRowCells);
+    }
+
+    std::array<Cell, 16> cells{};
   };
+
+  size_t BucketOf(const EntryName& name) const;
 
   LazyArray<Bucket, 2048> buckets_;
 };

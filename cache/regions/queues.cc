@@ -25,6 +25,16 @@ void Queues::Add(uint32_t number) {
   region.newer = Region::kNone;
   region.older = std::exchange(ends.newest, number);
   (ends.size++ == 0 ? ends.oldest : regions_[region.older].newer) = number;
+  if (ends.after_tail == Region::kNone) ends.after_tail = number;
+  ExtendTail(ends);
+}
+
+void Queues::ExtendTail(Ends& ends) {
+  for (; ends.tail_size * QueueTail::kPartsOfQueue < ends.size; ++ends.tail_size) {
+    Region& region = regions_[ends.after_tail];
+    region.in_tail = true;
+    ends.after_tail = region.newer;
+  }
 }
 
 std::optional<Victim> Queues::TakeVictim(const Need& need) {
@@ -39,11 +49,8 @@ std::optional<Victim> Queues::TakeVictim(const Need& need) {
     if (emptiest && WorthCompacting(regions_[*emptiest])) return Take(*emptiest, kAll);
   }
   for (const Queue queue :
-       {balance_.NextToEvict(sizes()), Queue::kProbation, Queue::kMain, Queue::kKeep}) {
+       {need.order.NextToEvict(sizes()), Queue::kProbation, Queue::kMain, Queue::kKeep}) {
     if (EndsOf(queue).size == 0) continue;
-    const Region& oldest = regions_[EndsOf(queue).oldest];
-    if (queue == Queue::kMain)
-      balance_.NoteOldestOfMain(oldest.hot_bytes, oldest.live_bytes, sizes());
     return Take(EndsOf(queue).oldest, need.stalled ? kHalfOfHot : kHot);
   }
   return std::nullopt;
@@ -61,6 +68,25 @@ void Queues::VisitSample(const Visit& visit) {
     next_sampled_ = (next_sampled_ + 1) % regions_.count();
     if (const Region& region = regions_[next_sampled_]; region.queued) visit(next_sampled_, region);
   }
+}
+
+std::array<QueueTail, 2> Queues::Tails() {
+  std::array<QueueTail, 2> tails{};
+  const auto add = [&](const Region& region) {
+    QueueTail& tail = tails[static_cast<size_t>(region.queue.load())];
+    tail.bytes += regions_.region_bytes();
+    tail.credited_bytes += region.hot_bytes;
+  };
+  VisitSample([&](uint32_t /*number*/, const Region& region) {
+    if (region.in_tail && region.queue != Queue::kKeep) add(region);
+  });
+  for (size_t queue = 0; queue < tails.size(); ++queue) {
+    if (queues_[queue].size == 0) continue;
+    if (tails[queue].bytes == 0) add(regions_[queues_[queue].oldest]);
+    const auto bytes = static_cast<double>(queues_[queue].tail_size * regions_.region_bytes());
+    tails[queue] = {bytes, tails[queue].credited_bytes / tails[queue].bytes * bytes};
+  }
+  return tails;
 }
 
 bool Queues::HasGarbage() {
@@ -92,6 +118,9 @@ Victim Queues::Take(uint32_t number, Victim::Survivors survivors) {
   (region.older == Region::kNone ? ends.oldest : regions_[region.older].newer) = region.newer;
   (region.newer == Region::kNone ? ends.newest : regions_[region.newer].older) = region.older;
   --ends.size;
+  if (ends.after_tail == number) ends.after_tail = region.newer;
+  if (region.in_tail.exchange(false)) --ends.tail_size;
+  ExtendTail(ends);
   region.queued = false;
   return {number, survivors};
 }

@@ -12,7 +12,7 @@ namespace warmstone {
 struct Victim {
   enum class Survivors {
     kAll,        // It holds much garbage: entries move on as they are.
-    kHot,        // Those with a hit to their credit, at the price of that credit.
+    kHot,        // Those with a credit.
     kHalfOfHot,  // The same up to half of them, when nothing colder is left.
   };
   uint32_t region = 0;
@@ -29,6 +29,7 @@ class Queues {
     bool index_memory = false;
     // The last victims were so hot that writing their survivors took all the space they freed.
     bool stalled = false;
+    EvictionOrder order{};
   };
 
   explicit Queues(Regions& regions) : regions_(regions) {}
@@ -40,6 +41,8 @@ class Queues {
 
   // In regions.
   QueueSizes sizes() const;
+  // Of probation and of main.
+  std::array<QueueTail, 2> Tails();
   // Whether a sixteenth could be freed without evicting anything.
   bool HasGarbage();
 
@@ -48,19 +51,21 @@ class Queues {
     uint32_t oldest = Region::kNone;
     uint32_t newest = Region::kNone;
     uint64_t size = 0;
+    uint32_t after_tail = Region::kNone;  // The oldest that is not in the tail.
+    uint64_t tail_size = 0;
   };
 
   Ends& EndsOf(Queue queue) { return queues_[static_cast<size_t>(queue)]; }
   template <typename Visit>
   void VisitSample(const Visit& visit);
   std::optional<uint32_t> Least(std::atomic<uint32_t> Region::*bytes, bool with_keep);
+  void ExtendTail(Ends& ends);
   Victim Take(uint32_t number, Victim::Survivors survivors);
 
   Regions& regions_;
   std::array<Ends, kQueueCount> queues_;
   uint32_t added_count_ = 0;  // It may wrap.
   uint32_t next_sampled_ = 0;
-  QueueBalance balance_{/*region_size=*/1};
 };
 
 }  // namespace warmstone

@@ -43,13 +43,14 @@ struct Region {
   std::atomic<uint32_t> stamp = 0;            // 0 while it is not in use.
   std::atomic<uint32_t> slot = kNoSlot;
   std::atomic<uint32_t> items = 0;  // Those that the index has.
-  // Of live entries, and of those that have a hit to their credit.
+  // Of live entries, and of those that have a credit.
   std::atomic<uint32_t> live_bytes = 0;
   std::atomic<uint32_t> hot_bytes = 0;
   // What items of the size of its first can fill. The rest is no garbage.
   std::atomic<uint32_t> usable_bytes = 0;
   std::atomic<Queue> queue = Queue::kMain;
-  std::atomic<bool> lost = false;  // Its items cannot be read.
+  std::atomic<bool> in_tail = false;  // Among the oldest of its queue.
+  std::atomic<bool> lost = false;     // Its items cannot be read.
 
   // These are for Queues alone.
   bool queued = false;
@@ -90,6 +91,7 @@ struct Sighting {
   uint32_t stamp = 0;
   Queue queue = Queue::kMain;
   uint64_t opened_at_bytes = 0;
+  bool in_tail = false;
 };
 
 // Safe from many threads.

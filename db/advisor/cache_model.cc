@@ -1,26 +1,39 @@
 #include "db/advisor/cache_model.h"
 
+#include <algorithm>
 #include <cassert>
 
 namespace warmstone {
 
 CacheModel::Outcome CacheModel::Read(const Request& request) {
+  if (appraiser_.ReviewIsDue()) Review();
   Entry& entry = entries_[request.key];
+  const EntryName name{.kind = request.kind, .hash = request.key};
   if (request.scan) scanned_bytes_ += request.bytes;
-  if (entry.state != kDead) {
-    const Appraiser::Hit hit{request.kind, entry.queue, entry.state, entry.bytes,
-                             admitted_bytes_ - entry.admitted_at_bytes};
-    if (appraiser_.NoteHit(request.key, hit, contents_)) ++entry.state;
+  if (entry.standing.state != kDead) {
+    const CacheHit hit{.name = name,
+                       .bytes = entry.bytes,
+                       .queue = entry.queue,
+                       .standing = entry.standing,
+                       .age_bytes = admitted_bytes_ - entry.admitted_at_bytes,
+                       .in_tail = entry.in_tail};
+    SetStanding(entry, appraiser_.NoteHit(hit, contents_));
     return Outcome::kHit;
   }
-  std::optional<Queue> queue = request.scan ? AdmitScan(entry) : AdmitMiss(request);
-  if (request.keep) queue = Queue::kKeep;
-  if (!queue) return Outcome::kRefused;
+  if (request.scan && !RepeatsAndFits(entry) && scans_ != ScanPolicy::kAlways && !request.keep) {
+    return Outcome::kRefused;
+  }
+  const OfferOptions options{.priority = request.keep ? Priority::kKeep : Priority::kNormal,
+                             .skip_admission = request.scan};
+  const std::optional<Verdict> verdict =
+      appraiser_.Judge({name, request.bytes, options, !has_evicted_}, contents_);
+  if (!verdict) return Outcome::kRefused;
 
+  entry.kind = request.kind;
   entry.bytes = request.bytes;
   entry.admitted_at_bytes = admitted_bytes_ += request.bytes;
-  appraiser_.NoteAdmission(request.kind, request.bytes, !has_evicted_, contents_);
-  Enqueue(request.key, {*queue, kLiveUnread});
+  appraiser_.NoteAdmission(name, request.bytes);
+  Enqueue(request.key, verdict->fate);
   while (contents_.live_bytes > limits_.capacity_bytes || contents_.entries > limits_.max_entries) {
     EvictOne();
   }
@@ -28,55 +41,80 @@ CacheModel::Outcome CacheModel::Read(const Request& request) {
   return Outcome::kAdmitted;
 }
 
-std::optional<Queue> CacheModel::AdmitMiss(const Request& request) {
-  appraiser_.NoteMiss(request.key, request.kind, contents_);
-  Candidate candidate = appraiser_.Appraise(request.key, request.kind, request.bytes, contents_);
-  candidate.has_unused_flash = !has_evicted_;
-  return Admit(admission_, candidate);
+bool CacheModel::RepeatsAndFits(Entry& entry) const {
+  const auto last = std::exchange(entry.scanned_at_bytes, scanned_bytes_);
+  return last && scanned_bytes_ - *last <= limits_.capacity_bytes * 4 / 5;
 }
 
-std::optional<Queue> CacheModel::AdmitScan(Entry& entry) const {
-  const bool repeats_and_fits =
-      entry.scanned_at_bytes &&
-      scanned_bytes_ - *entry.scanned_at_bytes <= limits_.capacity_bytes * 4 / 5;
-  entry.scanned_at_bytes = scanned_bytes_;
-  if (!repeats_and_fits && scans_ != ScanPolicy::kAlways) return std::nullopt;
-  return Queue::kMain;
+void CacheModel::Review() {
+  keys_to_cool_ += static_cast<double>(entries_.size()) *
+                   appraiser_.Review({contents_, sizes(), {tails_[0], tails_[1]}, !has_evicted_});
+  for (; keys_to_cool_ >= 1; keys_to_cool_ -= 1) {
+    Entry& entry = entries_[next_cooled_key_++ % entries_.size()];
+    const int heat = entry.standing.state - kLiveUnread;
+    if (entry.kind == EntryKind::kRow || entry.queue == Queue::kKeep || heat <= 0) continue;
+    SetStanding(entry, {static_cast<EntryState>(kLiveUnread + heat / 2), entry.standing.row_marks});
+  }
 }
 
 void CacheModel::Enqueue(uint32_t key, EntryFate fate) {
   Entry& entry = entries_[key];
   entry.queue = fate.queue;
-  entry.state = fate.state;
+  entry.standing.state = fate.state;
   queues_[static_cast<size_t>(fate.queue)].push_back(key);
-  queue_bytes_[static_cast<size_t>(fate.queue)] += entry.bytes;
-  ++contents_.entries;
-  contents_.live_bytes += entry.bytes;
+  Count(entry, +1);
+  ExtendTail(static_cast<size_t>(fate.queue));
 }
 
 void CacheModel::EvictOne() {
   has_evicted_ = true;
-  const QueueSizes sizes{queue_bytes_[0], queue_bytes_[1], queue_bytes_[2]};
-  const auto queue = static_cast<size_t>(balance_.NextToEvict(sizes));
-  assert(sizes.total() == contents_.live_bytes && !queues_[queue].empty());
+  const auto queue = static_cast<size_t>(appraiser_.order().NextToEvict(sizes()));
+  assert(sizes().total() == contents_.live_bytes && !queues_[queue].empty());
   const uint32_t key = queues_[queue].front();
   queues_[queue].pop_front();
+  --tail_sizes_[queue];
   Entry& entry = entries_[key];
-  queue_bytes_[queue] -= entry.bytes;
-  --contents_.entries;
-  contents_.live_bytes -= entry.bytes;
+  Count(entry, -1);
+  entry.in_tail = false;
+  ExtendTail(queue);
 
-  const std::optional<EntryFate> fate = FateAtEviction(entry.queue, entry.state);
-  if (entry.queue == Queue::kMain) {
-    leaving_bytes_ += entry.bytes;
-    if (fate) leaving_hot_bytes_ += entry.bytes;
-    if (leaving_bytes_ >= region_bytes_) {
-      balance_.NoteOldestOfMain(leaving_hot_bytes_, leaving_bytes_, sizes);
-      leaving_bytes_ = leaving_hot_bytes_ = 0;
-    }
+  const EntryState state = std::exchange(entry.standing.state, kDead);
+  if (const std::optional<EntryFate> fate = FateAtEviction(entry.kind, entry.queue, state)) {
+    Enqueue(key, *fate);
+  } else if (state > kLiveUnread + 1) {
+    appraiser_.AddHeat({.hash = key}, state - kLiveUnread);
   }
-  entry.state = kDead;
-  if (fate) Enqueue(key, *fate);
+}
+
+void CacheModel::ExtendTail(size_t queue) {
+  while (tail_sizes_[queue] * QueueTail::kPartsOfQueue < queues_[queue].size()) {
+    Entry& entry = entries_[queues_[queue][tail_sizes_[queue]++]];
+    Count(entry, -1);
+    entry.in_tail = true;
+    Count(entry, +1);
+  }
+}
+
+void CacheModel::Count(const Entry& entry, int sign) {
+  const auto queue = static_cast<size_t>(entry.queue);
+  const auto count = static_cast<uint64_t>(sign);  // It wraps.
+  queue_bytes_[queue] += count * entry.bytes;
+  contents_.entries += count;
+  contents_.live_bytes += count * entry.bytes;
+  if (entry.kind == EntryKind::kRow) {
+    contents_.rows += count;
+    contents_.row_bytes += count * entry.bytes;
+  }
+  if (!entry.in_tail) return;
+  const double bytes = sign * static_cast<double>(entry.bytes);
+  tails_[queue].bytes += bytes;
+  if (HasCredit(entry.kind, entry.standing.state)) tails_[queue].credited_bytes += bytes;
+}
+
+void CacheModel::SetStanding(Entry& entry, Standing standing) {
+  Count(entry, -1);
+  entry.standing = standing;
+  Count(entry, +1);
 }
 
 }  // namespace warmstone

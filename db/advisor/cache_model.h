@@ -28,7 +28,7 @@ class CacheModel {
 
   CacheModel(const Appraiser::Limits& limits, Admission admission, ScanPolicy scans,
              size_t key_count)
-      : limits_(limits), admission_(admission), scans_(scans), entries_(key_count) {}
+      : limits_(limits), appraiser_(admission, limits), scans_(scans), entries_(key_count) {}
 
   Outcome Read(const Request& request);
 
@@ -40,33 +40,35 @@ class CacheModel {
     uint64_t admitted_at_bytes = 0;
     std::optional<uint64_t> scanned_at_bytes;
     uint32_t bytes = 0;
-    EntryState state = kDead;
+    Standing standing;
+    EntryKind kind = EntryKind::kBlock;
+    bool in_tail = false;
     Queue queue = Queue::kProbation;
   };
 
-  std::optional<Queue> AdmitMiss(const Request& request);
-  std::optional<Queue> AdmitScan(Entry& entry) const;
+  bool RepeatsAndFits(Entry& entry) const;
+  void Review();
   void Enqueue(uint32_t key, EntryFate fate);
   void EvictOne();
+  void ExtendTail(size_t queue);
+  void Count(const Entry& entry, int sign);
+  void SetStanding(Entry& entry, Standing standing);
+  QueueSizes sizes() const { return {queue_bytes_[0], queue_bytes_[1], queue_bytes_[2]}; }
 
   const Appraiser::Limits limits_;
-  const Admission admission_;
+  Appraiser appraiser_;
   const ScanPolicy scans_;
-  // A real region would hold too few sampled entries to judge by, so this stands for four.
-  const uint64_t region_bytes_ = limits_.capacity_bytes / 64;
-  Appraiser appraiser_{limits_};
-  QueueBalance balance_{region_bytes_};
-
   std::vector<Entry> entries_;
   std::array<std::deque<uint32_t>, kQueueCount> queues_;
   std::array<uint64_t, kQueueCount> queue_bytes_{};
+  std::array<size_t, kQueueCount> tail_sizes_{};
+  std::array<QueueTail, kQueueCount> tails_{};
   CacheContents contents_;
   bool has_evicted_ = false;
   uint64_t admitted_bytes_ = 0;
   uint64_t scanned_bytes_ = 0;
-  // Of the region's worth that is now leaving main.
-  uint64_t leaving_bytes_ = 0;
-  uint64_t leaving_hot_bytes_ = 0;
+  size_t next_cooled_key_ = 0;
+  double keys_to_cool_ = 0;
 };
 
 }  // namespace warmstone

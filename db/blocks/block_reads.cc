@@ -10,16 +10,29 @@
 namespace warmstone {
 namespace {
 
+std::optional<RowOfBlock> SoughtRow(const TableFile& file) {
+  const std::optional<uint64_t>& hash = ThisThreadReads().caller.row_hash;
+  if (!hash) return std::nullopt;
+  return RowOfBlock{*hash, file.layout().rows_per_block};
+}
+
+void NoteWhetherOnFlash(bool on_flash) {
+  ReadContext& reads = ThisThreadReads();
+  ++(on_flash ? reads.blocks_on_flash : reads.blocks_off_flash);
+}
+
 // `rest` is the part of a read that is still to be filled. It starts at a block if the read did.
 void TakeBlock(const TableFile& file, FileRead& rest, std::string_view block) {
   file.NoteFlashHit(Piece::kBlock, rest.offset, block);
+  if (rest.offset < file.layout().data_bytes) NoteWhetherOnFlash(true);
   rest.Take(block);
 }
 
 bool LookupBlock(const TableFile& file, FileRead& rest) {
   std::string block;
   const PieceKey key = file.Key(Piece::kBlock, rest.offset);
-  if (!file.cache().flash().Lookup(key.entry(), block) || block.empty()) return false;
+  if (!file.cache().flash().Lookup(key.entry(), block, SoughtRow(file)) || block.empty())
+    return false;
   TakeBlock(file, rest, block);
   return true;
 }
@@ -38,17 +51,18 @@ Status TimedDiskRead(const TableFile& file, const FileRead& read) {
 bool OfferBlocks(const TableFile& file, const FileRead& read) {
   const BlockChecker& checker = file.layout().checker;
   if (checker.IsBlock(read.offset, read.bytes())) {
-    file.Offer(Piece::kBlock, read.offset, read.bytes());
+    NoteWhetherOnFlash(
+        file.Offer(Piece::kBlock, read.offset, read.bytes(), {.row = SoughtRow(file)}));
     return true;
   }
   for (uint64_t offset = read.offset; offset < file.layout().data_bytes;) {
     const std::string_view rest = read.bytes().substr(offset - read.offset);
     const size_t size = checker.FirstBlockBytes(offset, rest);
     if (size == 0) break;
-    if (offset == read.offset ||
-        !file.cache().flash().Touch(file.Key(Piece::kBlock, offset).entry())) {
-      file.Offer(Piece::kBlock, offset, rest.substr(0, size));
-    }
+    const PieceKey key = file.Key(Piece::kBlock, offset);
+    FlashCache& flash = file.cache().flash();
+    NoteWhetherOnFlash((flash.MayContain(key.entry()) && flash.Touch(key.entry())) ||
+                       file.Offer(Piece::kBlock, offset, rest.substr(0, size)));
     offset += size;
   }
   return false;
@@ -57,8 +71,7 @@ bool OfferBlocks(const TableFile& file, const FileRead& read) {
 // A block is a smaller read than its extent, but a second copy. That saves no disk read, so it must
 // not push out what does, nor hold a kept table's place twice.
 bool WantsBlockBesideExtent(const TableFile& file) {
-  const FlashCache& flash = file.cache().flash();
-  return file.policy() != CachePolicy::kKeep && flash.used_bytes() < flash.capacity_bytes() / 2;
+  return file.policy() != CachePolicy::kKeep && file.cache().flash().HasRoomForSecondCopies();
 }
 
 // Reads on to where RocksDB has said it is going, in the same request.
@@ -88,6 +101,7 @@ Status ReadDataBlocks(const TableFile& file, ReadStream& stream, FileRead read) 
   if (!ReadFromExtents(file, read)) {
     WARMSTONE_RETURN_IF_ERROR(ReadUpToHint(file, stream, read));
   } else if (!WantsBlockBesideExtent(file)) {
+    NoteWhetherOnFlash(true);
     return {};
   }
   if (!OfferBlocks(file, read)) stream.NoteReadahead();
@@ -121,6 +135,7 @@ void ReadDataBlockBatch(const TableFile& file, std::span<BatchedRead* const> rea
         TakeBlock(file, rest, lookups[i].value);
         if (!rest.out.empty()) longer.push_back(sought[i]);
       } else if (ReadFromExtents(file, rest)) {
+        NoteWhetherOnFlash(true);
         if (WantsBlockBesideExtent(file)) OfferBlocks(file, rest);
       } else {
         missed.push_back(sought[i]);

@@ -26,6 +26,8 @@ class Batch {
       // What it reads is taken from this thread's counts, and given to the caller's.
       const ScopedValue disk_reads(own.disk_reads, 0);
       const ScopedValue flash_hits(own.flash_block_hits, 0);
+      const ScopedValue on_flash(own.blocks_on_flash, 0);
+      const ScopedValue off_flash(own.blocks_off_flash, 0);
       std::exception_ptr thrown;
       try {
         read_(index);
@@ -40,6 +42,8 @@ class Batch {
       if (thrown_ == nullptr) thrown_ = thrown;
       disk_reads_ += own.disk_reads;
       flash_hits_ += own.flash_block_hits;
+      on_flash_ += own.blocks_on_flash;
+      off_flash_ += own.blocks_off_flash;
       if (++done_ == count_) all_done_.notify_all();
     }
   }
@@ -49,6 +53,8 @@ class Batch {
     AwaitAll(lock);
     ThisThreadReads().disk_reads += disk_reads_;
     ThisThreadReads().flash_block_hits += flash_hits_;
+    ThisThreadReads().blocks_on_flash += on_flash_;
+    ThisThreadReads().blocks_off_flash += off_flash_;
     if (thrown_ != nullptr) std::rethrow_exception(thrown_);
   }
 
@@ -79,6 +85,8 @@ class Batch {
   std::exception_ptr thrown_ GUARDED_BY(mutex_);
   uint64_t disk_reads_ GUARDED_BY(mutex_) = 0;
   uint64_t flash_hits_ GUARDED_BY(mutex_) = 0;
+  uint64_t on_flash_ GUARDED_BY(mutex_) = 0;
+  uint64_t off_flash_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -28,6 +29,7 @@ enum class ReadPurpose {
 // For whom a thread reads. ReadPool hands it to the threads that help with the read.
 struct ReadCaller {
   OfferAccount* row_account = nullptr;  // Counts the rows that are offered to flash.
+  std::optional<uint64_t> row_hash;     // Of the one row that is sought, if flash could hold it.
   RowFetch* row_fetch = nullptr;        // The rows whose blocks are being read.
   // Table files are read from the disk, and flash is left alone. For verification and backup,
   // which older RocksDB does not announce.
@@ -58,6 +60,11 @@ struct ReadContext {
   uint64_t disk_reads = 0;  // Of table and blob files.
   uint64_t flash_block_hits = 0;
   uint64_t flash_row_hits = 0;
+  // Reads of data blocks that flash now has, and of those that it still lacks.
+  uint64_t blocks_on_flash = 0;
+  uint64_t blocks_off_flash = 0;
+  // Flash took the last row whose block it lacks, and so should have the neighbours read after it.
+  bool takes_neighbours = false;
   Duration overlapped{};  // Of reads ahead, for which no cursor had to wait.
   // The data block read last, from flash or the disk. KeyOrder learns from it which was asked for.
   BlockAddress last_block;

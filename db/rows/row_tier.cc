@@ -16,7 +16,8 @@
 namespace warmstone {
 namespace {
 
-// Tells whether the reads that this thread makes while it exists reach any table file.
+// Tells where the reads that this thread makes while it exists find their rows. Of many rows it
+// can tell only what holds for most of their blocks.
 class OriginProbe {
  public:
   OriginProbe() {
@@ -27,19 +28,22 @@ class OriginProbe {
   ~OriginProbe() { rocksdb::SetPerfLevel(level_); }
 
   RowCache::Origin origin() const {
-    return BlocksRead() != blocks_before_ ? RowCache::Origin::kTableFile
-                                          : RowCache::Origin::kWriteBuffer;
+    using enum RowCache::Origin;
+    const uint64_t on_flash = reads_.blocks_on_flash - on_flash_before_;
+    if (on_flash > reads_.blocks_off_flash - off_flash_before_) return kBlockOnFlash;
+    if (on_flash > 0 || reads_.disk_reads != disk_reads_before_) return kDisk;
+    return DramHits() != dram_hits_before_ ? kBlockInDram : kWriteBuffer;
   }
 
  private:
-  static uint64_t BlocksRead() {
-    const ReadContext& reads = ThisThreadReads();
-    const rocksdb::PerfContext& context = *rocksdb::get_perf_context();
-    return reads.disk_reads + reads.flash_block_hits + context.block_cache_hit_count;
-  }
+  static uint64_t DramHits() { return rocksdb::get_perf_context()->block_cache_hit_count; }
 
   const rocksdb::PerfLevel level_ = rocksdb::GetPerfLevel();
-  const uint64_t blocks_before_ = BlocksRead();
+  const ReadContext& reads_ = ThisThreadReads();
+  const uint64_t on_flash_before_ = reads_.blocks_on_flash;
+  const uint64_t off_flash_before_ = reads_.blocks_off_flash;
+  const uint64_t disk_reads_before_ = reads_.disk_reads;
+  const uint64_t dram_hits_before_ = DramHits();
 };
 
 void SampleIfFromFlash(Sampler* sampler, const RowCache::Read& read) {
@@ -113,6 +117,8 @@ Result<std::string> RowTier::Get(const RowTable& table, std::string_view key,
   if (read.found) return std::move(read.value);
   const OriginProbe probe;
   RowFetch fetch(sampler_);
+  const ScopedValue sought(ThisThreadReads().caller.row_hash,
+                           rows_.UsesFlash(read) ? std::optional(read.row.hash) : std::nullopt);
   Result<std::string> value = read_database();
   if (!value.ok()) return value;
   rows_.Fill(read, *value, probe.origin());

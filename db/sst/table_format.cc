@@ -145,6 +145,7 @@ class TailParser {
     if (!IsInTail(properties_)) return false;
     uint64_t file_number = 0;
     uint64_t data_blocks = 0;
+    uint64_t rows = 0;
     const std::string_view block = From(properties_.offset).substr(0, properties_.bytes);
     const bool well_formed = ForEachEntry(block, [&](auto name, auto value) {
       const uint64_t number = ByteReader(value).Varint();
@@ -153,10 +154,12 @@ class TailParser {
       if (name == "rocksdb.original.file.number") file_number = number;
       if (name == "rocksdb.data.size") layout_.data_bytes = number;
       if (name == "rocksdb.num.data.blocks") data_blocks = number;
+      if (name == "rocksdb.num.entries") rows = number;
       if (name == "rocksdb.column.family.name") layout_.column_family = value;
       if (name == "rocksdb.comparator") layout_.comparator = value;
     });
     layout_.mean_block_bytes = layout_.data_bytes / std::max<uint64_t>(data_blocks, 1);
+    layout_.rows_per_block = static_cast<uint32_t>(rows / std::max<uint64_t>(data_blocks, 1));
     return well_formed && !layout_.session_id.empty() && file_number != 0 &&
            layout_.data_bytes <= properties_.offset;
   }

@@ -53,6 +53,7 @@ struct TableLayout {
   uint64_t file_bytes = 0;
   uint64_t data_bytes = 0;  // Index, filter and other metadata blocks lie behind the data blocks.
   uint64_t mean_block_bytes = 0;
+  uint32_t rows_per_block = 0;
   uint32_t format_version = 0;
   std::string session_id;
   std::string database_id;

@@ -176,18 +176,21 @@ TEST_CASE("Compression gives back what it took, and declines what it cannot shri
   CHECK(!CompressValue(ValueFor(1, 5000), compressed));
 }
 
-TEST_CASE("The sketch counts reads, stays within its memory, and forgets") {
+TEST_CASE("The sketch counts reads, stays within its memory, and forgets the cold keys first") {
   HeatSketch sketch(64 * kKiB);
-  sketch.Add(1, 3);
-  sketch.Add(2, 100);
-  CHECK(sketch.Heat(1) == 3);
-  CHECK(sketch.Heat(2) == kMaxHeat);
-  CHECK(sketch.Heat(3) == 0);
-  for (uint64_t hash = 10; hash < 1000; ++hash) sketch.AddMiss(hash, EntryKind::kRow, 1'000'000);
-  CHECK(sketch.Heat(1) == 3);
+  const auto block = [](uint64_t hash) { return EntryName{.hash = hash}; };
+  sketch.Add(block(1), 3);
+  sketch.Add(block(2), 100);
+  sketch.Add(block(3), 1);
+  CHECK(sketch.Find(block(2)).heat == kMaxHeat);
+  CHECK(sketch.Find({EntryKind::kRow, 0, 2}).heat == 0);
+  for (uint64_t hash = 10; hash < 100'000; ++hash) sketch.Add(block(hash), 1);
+  CHECK(sketch.Find(block(1)).heat == 3);
+  CHECK(sketch.Find(block(3)).heat == 0);
   CHECK(sketch.memory_bytes() == 64 * kKiB);
-  for (uint64_t hash = 10; hash < 200'000; ++hash) sketch.AddMiss(hash, EntryKind::kRow, 1000);
-  CHECK(sketch.Heat(2) <= 1);
+  for (size_t bucket = 0; bucket < sketch.bucket_count(); ++bucket) sketch.CoolBlocks(bucket);
+  CHECK(sketch.Remove(block(2)).heat == kMaxHeat / 2);
+  CHECK(sketch.Find(block(2)).heat == 0);
 }
 
 TEST_CASE("The budget counts what is reserved until it is written, and that for a minute") {
@@ -282,7 +285,7 @@ struct QueuesRig {
   Queues queues{regions};
 };
 
-constexpr EntryState kHot = HottestState(EntryKind::kBlock);
+constexpr EntryState kHot = kCreditedBlock;
 
 TEST_CASE("Queues give up garbage, then probation, then the rest by age, and kept regions last") {
   QueuesRig rig;
@@ -297,16 +300,19 @@ TEST_CASE("Queues give up garbage, then probation, then the rest by age, and kep
   }
 }
 
-TEST_CASE("Probation grows into a main queue that is not hit, and keeps to its share otherwise") {
-  const EntryState state_of_main = GENERATE(kLiveUnread, kHot);
+TEST_CASE("The tail of a queue is its oldest quarter, whichever regions leave") {
   QueuesRig rig;
-  for (int i = 0; i < 95; ++i) rig.Add(Queue::kMain, state_of_main);
-  int probation_count = 0;
-  for (int i = 0; i < 60; ++i) {
-    rig.Add(Queue::kProbation);
-    if (i < 5 || rig.regions[rig.Take().region].queue != Queue::kProbation) ++probation_count;
-  }
-  CHECK(probation_count == (state_of_main == kLiveUnread ? 60 : 10));
+  for (int i = 0; i < 4; ++i) rig.Add(Queue::kMain, kHot);
+  rig.Add(Queue::kMain, kDead);
+  for (int i = 0; i < 12; ++i) rig.Add(Queue::kMain);
+  CHECK(rig.queues.Tails()[1].bytes == 5 * kMinRegionBytes);
+  CHECK(rig.Take().region == 4);
+  CHECK(rig.queues.Tails()[1].bytes == 4 * kMinRegionBytes);
+  CHECK(rig.queues.Tails()[1].credited_bytes == 4 * rig.entry_bytes);
+  CHECK(rig.Take().region == 0);
+  CHECK(rig.queues.Tails()[1].credited_bytes == 3 * rig.entry_bytes);
+  CHECK(rig.regions[5].in_tail);
+  CHECK(rig.queues.Tails()[0].bytes == 0);
 }
 
 TEST_CASE("The space that large entries cannot fill is not garbage") {

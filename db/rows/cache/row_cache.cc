@@ -8,8 +8,8 @@
 namespace warmstone {
 namespace {
 
-// Reads in a row, with no write between, after which a freshly written row goes to flash.
-constexpr uint8_t kHitsBeforeWrittenRowSettles = 4;
+// Hits in DRAM after which a row goes to flash though it cost no disk read.
+constexpr uint8_t kHitsOfRowThatWasCheap = 4;
 
 // As FlatKey(), but every write makes one, so the usual key is not allocated.
 class FlashKey {
@@ -103,13 +103,26 @@ void RowCache::Fill(const Read& read, std::string_view value, Origin origin) {
   const MutexLock lock(stripes_.MutexOf(read.row.hash));
   if (!MayCache(read)) return;
   DramRows::Reminders reminders;
-  if (UsesFlash(read) && origin == Origin::kWriteBuffer) {
-    reminders.first_at_hit = kHitsBeforeWrittenRowSettles;
-  } else if (UsesFlash(read) && !OfferToFlash(read, value)) {
-    reminders.first_at_hit = 1;
-  }
+  if (UsesFlash(read)) reminders.first_at_hit = OfferByOrigin(read, value, origin);
   reminders.flash_turnover = RefreshTurnover();
   dram_.Insert(read.row, value, read.settled_epoch, reminders);
+}
+
+// Returns the hit in DRAM at which to offer the row again, or 0 if flash has taken it.
+uint8_t RowCache::OfferByOrigin(const Read& read, std::string_view value, Origin origin) {
+  if (origin == Origin::kWriteBuffer) return kHitsOfRowThatWasCheap;
+  bool& takes_neighbours = ThisThreadReads().takes_neighbours;
+  if (origin == Origin::kBlockInDram && takes_neighbours) {
+    return OfferToFlash(read, value, kHeatOfProvenRow) ? 0 : 1;
+  }
+  takes_neighbours = false;
+  if (origin != Origin::kDisk && flash_->options().admission != Admission::kAll &&
+      !flash_->HasRoomForSecondCopies()) {
+    return kHitsOfRowThatWasCheap;
+  }
+  const bool taken = OfferToFlash(read, value, /*inherited_heat=*/0);
+  takes_neighbours = taken && origin == Origin::kDisk;
+  return taken ? 0 : 1;
 }
 
 int RowCache::HeatOffFlash(uint32_t table_id, std::string_view key) const {
@@ -121,7 +134,7 @@ int RowCache::HeatOffFlash(uint32_t table_id, std::string_view key) const {
 
 void RowCache::FillFlash(const Read& read, std::string_view value) {
   const MutexLock lock(stripes_.MutexOf(read.row.hash));
-  if (UsesFlash(read) && MayCache(read)) OfferToFlash(read, value);
+  if (UsesFlash(read) && MayCache(read)) OfferToFlash(read, value, kHeatOfProvenRow);
 }
 
 RowCache::Scan RowCache::BeginScan() {
@@ -211,12 +224,13 @@ void RowCache::AcceptFromFlash(Read& read) {
 }
 
 // The caller has seen the row's ticket undisturbed.
-bool RowCache::OfferToFlash(const Read& read, std::string_view value) {
-  const FlashKey key(read.row);
+bool RowCache::OfferToFlash(const Read& read, std::string_view value, int inherited_heat) {
   if (value.size() > flash_->max_entry_bytes()) return false;
-  const std::string stored = codec_.Encode(read.row.table_id, read.settled_epoch, value);
-  return flash_->Offer(key.entry(secret_), stored,
-                       {.account = ThisThreadReads().caller.row_account});
+  const auto encode = [&] { return codec_.Encode(read.row.table_id, read.settled_epoch, value); };
+  return flash_->OfferRow(
+      FlashKey(read.row).entry(secret_), codec_.ExpectedBytes(read.row.table_id, value.size()),
+      std::cref(encode),
+      {.inherited_heat = inherited_heat, .account = ThisThreadReads().caller.row_account});
 }
 
 void RowCache::Erase(const RowKey& row) {

@@ -41,7 +41,11 @@ class RowCache {
 
   // Where the database found a value.
   enum class Origin {
-    kTableFile,
+    kDisk,
+    // Flash serves the row already, as part of a block whose other rows may be read too.
+    kBlockOnFlash,
+    // The block may just have been read for the row before, which is then no use without this one.
+    kBlockInDram,
     // It is cheap to read for now and may soon change again, so flash waits for more reads.
     kWriteBuffer,
   };
@@ -71,6 +75,7 @@ class RowCache {
       : flash_(std::move(flash)), secret_(secret), codec_(secret), dram_(max_dram_bytes) {}
 
   Read Begin(const RowKey& row, CachePolicy policy) const;
+  bool UsesFlash(const Read& read) const;
   // These set `found` and `value`.
   void Lookup(Read& read);
   void Lookup(std::span<Read> reads);
@@ -82,7 +87,7 @@ class RowCache {
   // The recent reads of a row that flash lacks, or 0. One that was cached when it was written has
   // at least kHeatOfProvenRow.
   int HeatOffFlash(uint32_t table_id, std::string_view key) const;
-  // As Fill(), but for flash alone.
+  // As Fill(), but for flash alone, and for a row that is known to be read again.
   void FillFlash(const Read& read, std::string_view value);
 
   // For a refill, whose values come from iterators. One thread at a time, which calls BeginScan()
@@ -106,13 +111,14 @@ class RowCache {
   uint64_t dram_hits() const { return dram_hits_.Sum(); }
 
  private:
-  bool UsesFlash(const Read& read) const;
   bool MayCache(const Read& read) const;
   bool MayHaveBeenSwept(const Read& read, uint64_t row_epoch) const;
   bool LookupInDram(Read& read);
   void RemindFlash(const Read& read);
   void AcceptFromFlash(Read& read);
-  bool OfferToFlash(const Read& read, std::string_view value)
+  uint8_t OfferByOrigin(const Read& read, std::string_view value, Origin origin)
+      REQUIRES(stripes_.MutexOf(read.row.hash));
+  bool OfferToFlash(const Read& read, std::string_view value, int inherited_heat)
       REQUIRES(stripes_.MutexOf(read.row.hash));
   void Erase(const RowKey& row);
   void EndWrite(uint64_t hash);

@@ -1,0 +1,78 @@
+// Measures what room on flash is worth. docs/internals/admission.md has the reasons.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "cache/policy/eviction.h"
+
+namespace warmstone {
+
+// What a cache has seen since the last reading, and how it stands now. Time is counted in misses.
+struct MarketReading {
+  double misses = 0;
+  double admitted_bytes = 0;
+  // Second reads of the rows that the sketch has as new, and how many those are.
+  double new_row_reads = 0;
+  double new_rows = 0;
+  // Blocks that the cache had no trace of, and those that went on to prove themselves.
+  double new_blocks = 0;
+  double proven_blocks = 0;
+  // Of probation and of main: the tails, and the hits there on entries without a credit.
+  std::array<QueueTail, 2> tails{};
+  std::array<double, 2> tail_hits{};
+
+  QueueSizes sizes;
+  bool has_unused_flash = false;
+  double entries = 0;
+  double row_bytes = 0;  // These two are of a typical one.
+  double block_bytes = 0;
+};
+
+// The terms on which entries come and go.
+struct MarketTerms {
+  // The reads that a byte of the next victim would still have had, for each miss.
+  float price = 0;
+  // The same for a row that has been read once. It is huge until that is known.
+  float reads_of_new_row = 1;
+  // The heat of one hit on a typical block. It is above 1 while blocks cool faster than the price
+  // asks.
+  float heat_per_hit = 1;
+  bool admits_new_blocks = false;
+  EvictionOrder order;
+};
+
+// Not thread-safe.
+class Market {
+ public:
+  explicit Market(uint64_t capacity_bytes) : capacity_bytes_(static_cast<double>(capacity_bytes)) {}
+
+  // Returns the share of all blocks whose heat is now due to be halved.
+  double Update(const MarketReading& reading);
+  const MarketTerms& terms() const { return terms_; }
+
+ private:
+  // How often something happens, of late.
+  struct Rate {
+    void Add(double more_events, double more_exposure, const MarketReading& reading);
+
+    double events = 0;
+    double exposure = 0;
+    double misses = 0;
+  };
+
+  double CostOfEvicting(size_t queue, const MarketReading& reading);
+  double CoolBlocks(const MarketReading& reading);
+
+  const double capacity_bytes_;
+  MarketTerms terms_;
+  Rate new_rows_;
+  std::array<Rate, 2> tails_;
+  double new_blocks_ = 0;
+  double proven_blocks_ = 0;
+  // Recent halvings, and the part of them that the price asked for.
+  double coolings_ = 0;
+  double coolings_by_price_ = 0;
+};
+
+}  // namespace warmstone
