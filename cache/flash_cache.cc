@@ -124,7 +124,7 @@ void FlashCache::Rebalance(FlashOptions all) {
         {cache_bytes, ShareOfMemory(all, device_bytes, cache_bytes, sketch_bytes).index_bytes});
   }
   capacity_bytes_ = cache_bytes;
-  max_entry_bytes_ = region_bytes / 8 * 7;
+  max_entry_bytes_ = MaxEntryBytes(region_bytes);
   devices_ = std::move(all.devices);
 }
 

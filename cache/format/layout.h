@@ -27,6 +27,9 @@ inline constexpr uint64_t kCheckpointAreaBytes = 12 * kKiB;
 constexpr uint64_t RoundDownToPage(uint64_t bytes) { return bytes / kPageBytes * kPageBytes; }
 constexpr uint64_t RoundUpToPage(uint64_t bytes) { return RoundDownToPage(bytes + kPageBytes - 1); }
 
+// Of a key and its value, in regions of that size.
+constexpr uint32_t MaxEntryBytes(uint32_t region_bytes) { return region_bytes / 8 * 7; }
+
 // A header page, the checkpoint areas, and then slots. A slot holds a region, or a piece of the
 // index log. Slots do not move when the size changes.
 class Layout {

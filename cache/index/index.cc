@@ -121,7 +121,7 @@ CacheContents Index::contents() const {
           .rows = now.rows,
           .live_bytes = now.block_bytes + now.row_bytes,
           .row_bytes = now.row_bytes,
-          .index_binds = memory_bytes() >= limit_bytes_ / 8 * 7 ||
+          .index_binds = memory_bytes() >= UsableBytes(limit_bytes_) ||
                          rows().index_bytes >= RowAllowanceBytes() / 16 * 15};
 }
 
@@ -140,7 +140,7 @@ uint64_t Index::RowAllowanceBytes() const {
   const uint64_t others_bytes = blocks().index_bytes + shards_.memory_bytes() +
                                 commons_.regions.memory_bytes() +
                                 unused_bytes / block_bytes * static_cast<uint64_t>(kBytesPerBlock);
-  const uint64_t usable_bytes = limit_bytes_ / 8 * 7;
+  const uint64_t usable_bytes = UsableBytes(limit_bytes_);
   return std::max(usable_bytes - std::min(usable_bytes, others_bytes), usable_bytes / 4);
 }
 

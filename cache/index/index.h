@@ -24,6 +24,8 @@ class Index {
   // About what a row takes, with its part of everything else.
   static constexpr double kBytesPerRow = 2.7;
   static constexpr double kBytesPerBlock = 26;
+  // It evicts from here on, so that it has room for what comes meanwhile.
+  static constexpr uint64_t UsableBytes(uint64_t limit_bytes) { return limit_bytes / 8 * 7; }
 
   // It stays as it is for as long as the device keeps its index. Shards of rows are numbered first.
   struct Shape {
