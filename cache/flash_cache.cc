@@ -262,18 +262,19 @@ bool FlashCache::Offer(const EntryKey& key, std::string_view value, const OfferO
   return verdict && intake.Take(key, name, stored, verdict->fate, options);
 }
 
-bool FlashCache::OfferRow(const EntryKey& key, size_t expected_bytes,
-                          const std::function<std::string()>& make_value,
-                          const OfferOptions& options) {
+int FlashCache::OfferRow(const EntryKey& key, size_t expected_bytes,
+                         const std::function<std::string()>& make_value,
+                         const OfferOptions& options) {
   const Gate::Pass pass = Enter();
-  if (!pass || !Fits(key, expected_bytes, options)) return false;
+  if (!pass || !Fits(key, expected_bytes, options)) return 0;
   const EntryName name = NameOf(key);
   Intake& intake = HomeOf(name).intake();
   const std::optional<Verdict> verdict = intake.Judge(name, expected_bytes, options);
-  if (!verdict) return false;
+  if (!verdict) return 0;
   const std::string value = make_value();
-  return Fits(key, value.size(), options) &&
-         intake.Take(key, name, {value, /*compress=*/false}, verdict->fate, options);
+  const bool taken = Fits(key, value.size(), options) &&
+                     intake.Take(key, name, {value, /*compress=*/false}, verdict->fate, options);
+  return taken ? std::max(verdict->worth, 1) : 0;
 }
 
 // Counts the refusal.

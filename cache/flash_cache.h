@@ -71,9 +71,9 @@ class FlashCache {
   // last changed. A block that is cached already is written again only to raise its priority.
   bool Offer(const EntryKey& key, std::string_view value, const OfferOptions& options = {});
   // The same for a row whose value is costly to make. It is judged by the size that is expected,
-  // and made only if it is wanted.
-  bool OfferRow(const EntryKey& key, size_t expected_bytes,
-                const std::function<std::string()>& make_value, const OfferOptions& options);
+  // and made only if it is wanted. Returns the heat that it was taken at, or 0.
+  int OfferRow(const EntryKey& key, size_t expected_bytes,
+               const std::function<std::string()>& make_value, const OfferOptions& options);
   // Neither does any I/O. An erased block may return after a crash; an erased row never does.
   // A row that was cached, or that the caller says `was_hot`, is left with kHeatOfProvenRow.
   void Erase(const EntryKey& key, bool was_hot = false);

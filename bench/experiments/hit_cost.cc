@@ -81,7 +81,9 @@ Experiment HitCost() {
       .findings = {{"fillrandom keeps at least 0.9 of RocksDB's throughput",
                     Rate("Warmstone").InStep("fillrandom").Over("RocksDB"), AtLeast(0.9)},
                    {"So does overwrite", Rate("Warmstone").InStep("overwrite").Over("RocksDB"),
-                    AtLeast(0.9)}}};
+                    AtLeast(0.9)},
+                   {"So do the Gets in between, which miss flash and fill it",
+                    Rate("Warmstone").InStep("readrandom").Over("RocksDB"), AtLeast(0.9)}}};
   const Part opening = {.title = "Opening the flash cache after kill -9",
                         .flags = "--benchmarks=recover_flash --recover_entries=10000000",
                         .quick = "--recover_entries=50000",

@@ -24,7 +24,7 @@ namespace warmstone {
 class RowShard final : public Shard {
  public:
   // The flash whose rows make one shard.
-  static constexpr uint64_t kUsualFlashBytes = 3840 * kKiB;
+  static constexpr uint64_t kUsualFlashBytes = 3392 * kKiB;
 
   RowShard(uint32_t number, ShardCommons& commons) : Shard(EntryKind::kRow, number, commons) {}
 

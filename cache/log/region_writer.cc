@@ -69,9 +69,12 @@ void RegionWriter::Survey() {
   }
   const uint64_t live_bytes = index_.contents().live_bytes;
   const auto [least, most] = std::minmax(live_bytes, surveyed_live_bytes_);
-  if (most - least <= queues_.sizes().total() * regions_.region_bytes() / 256) return;
-  surveyed_live_bytes_ = live_bytes;
-  room_.has_garbage = queues_.HasGarbage();
+  if (most - least > queues_.sizes().total() * regions_.region_bytes() / 256) {
+    surveyed_live_bytes_ = live_bytes;
+    queues_have_garbage_ = queues_.HasGarbage();
+  }
+  // One slot is on its way to a region. More have been given back by the index log.
+  room_.has_garbage = queues_have_garbage_ || free_slots_.in_transit_count() > 1;
 }
 
 std::optional<uint32_t> RegionWriter::TakeSlot() {

@@ -71,6 +71,7 @@ class RegionWriter {
   uint64_t evictions_ = 0;
   int fruitless_evictions_ = 0;
   uint64_t surveyed_live_bytes_ = 0;
+  bool queues_have_garbage_ = false;
   uint32_t next_trimmed_shard_ = 0;
   uint32_t next_cooled_shard_ = 0;
   double shards_to_cool_ = 0;

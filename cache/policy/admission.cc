@@ -19,8 +19,8 @@ constexpr int kHeavy = 4;
 // What a caller's own judgement counts for, when the write budget is short.
 constexpr int kWorthWithoutAdmission = 2;
 
-// Reads often come in a burst that says nothing about the future. So a row's hit in probation
-// counts only once the cache has admitted a further 1/32 of its contents.
+// A burst of reads says nothing about the future. So while they come in bursts, a row's hit in
+// probation counts only once the cache has admitted a further 1/32 of its contents.
 constexpr uint64_t kBurstDivisor = 32;
 // A row is new for as long as it would last in a probation of this share of the entries.
 constexpr double kNewShareOfEntries = 0.1;
@@ -65,7 +65,9 @@ std::optional<Verdict> Appraiser::Judge(const Candidate& candidate, const CacheC
                        kRelaxed);
   }
   int heat = 0;
-  if (options.skip_admission || options.inherited_heat > 0) {
+  if (options.neighbour) {
+    heat = options.inherited_heat;
+  } else if (options.skip_admission || options.inherited_heat > 0) {
     heat = sketch_.Add(name, options.inherited_heat).heat + options.inherited_heat;
   } else {
     misses_.fetch_add(1, kRelaxed);
@@ -73,7 +75,8 @@ std::optional<Verdict> Appraiser::Judge(const Candidate& candidate, const CacheC
   }
   if (options.warming) heat = std::max(heat, kHeatOfCreditedBlock);
   heat = std::min(heat, kMaxHeat);
-  if (!options.skip_admission && !Wants(candidate, heat, contents)) return std::nullopt;
+  if (!options.skip_admission && !options.neighbour && !Wants(candidate, heat, contents))
+    return std::nullopt;
 
   const int weight = Weight(name.kind, bytes, contents);
   const bool proven = heat >= (block ? kHeatOfProvenBlock : kHeatOfProvenRow * weight);
@@ -93,8 +96,10 @@ int Appraiser::NoteBlockMiss(const EntryName& name, uint64_t bytes) {
   const double typical = block_bytes_.load(kRelaxed) / static_cast<double>(bytes);
   const int reads = typical > 0.75 && typical < 1.5 ? 1 : Round(std::min(typical, 2.0), name.hash);
   const int before = sketch_.Add(name, reads).heat;
-  if (before == 0 || admits_new_blocks_.load(kRelaxed)) new_blocks_.Add();
-  if (before < kHeatOfProvenBlock && before + reads >= kHeatOfProvenBlock) proven_blocks_.Add();
+  const auto reaches = [&](int heat) { return before < heat && before + reads >= heat; };
+  if (before == 0 || heat_of_admitted_block_.load(kRelaxed) == 1) unknown_blocks_.Add();
+  if (reaches(kHeatOfCreditedBlock)) warm_blocks_.Add();
+  if (reaches(kHeatOfProvenBlock)) proven_blocks_.Add();
   return before + reads;
 }
 
@@ -106,14 +111,17 @@ bool Appraiser::Wants(const Candidate& candidate, int heat, const CacheContents&
   if (contents.index_binds && candidate.bytes < 2 * limits_.capacity_bytes / limits_.max_entries) {
     return heat >= kHeatOfProvenRow;
   }
-  if (candidate.has_unused_flash) return true;
+  // Where rows have won the flash, the little that they leave is theirs too.
+  const bool rows_have_won = contents.row_bytes > limits_.capacity_bytes / 4 * 3;
+  if (candidate.has_unused_flash && !(block && rows_have_won)) return true;
   const int weight = Weight(candidate.name.kind, candidate.bytes, contents);
   // Garbage keeps coming under updates, and blocks would take it all before their rows could.
   if (candidate.has_garbage && weight < kHeavy &&
       (!block || (!candidate.options.row && contents.row_bytes < contents.live_bytes / 2))) {
     return true;
   }
-  if (block) return heat >= kHeatOfProvenBlock || admits_new_blocks_.load(kRelaxed);
+  if (block) return heat >= heat_of_admitted_block_.load(kRelaxed);
+  if (bursty_.load(kRelaxed) && weight < kHeavy) return true;
   return heat >= std::clamp(weight / 2, kHeatOfProvenRow, kMaxHeat) ||
          reads_of_new_row_.load(kRelaxed) >=
              kMarginOfNewRow * price_.load(kRelaxed) * static_cast<double>(candidate.bytes);
@@ -134,7 +142,8 @@ Standing Appraiser::NoteRowHit(const CacheHit& hit, const CacheContents& content
   const bool on_probation = hit.queue == Queue::kProbation;
   if (hit.saved_read && hit.in_tail) tail_hits_[on_probation ? 0 : 1].Add();
   if (hit.saved_read && on_probation) NoteSecondRead(sketch_.Remove(hit.name));
-  if (on_probation && hit.age_bytes < contents.live_bytes / kBurstDivisor) return hit.standing;
+  if (on_probation && bursty_.load(kRelaxed) && hit.age_bytes < contents.live_bytes / kBurstDivisor)
+    return hit.standing;
   // One bit cannot count the many hits that a heavy row needs, but chance can.
   const int weight = Weight(EntryKind::kRow, hit.bytes, contents);
   return Round(1.0 / weight, hit.name.hash) > 0 ? Standing{kCreditedRow} : hit.standing;
@@ -182,13 +191,14 @@ double Appraiser::Review(const Situation& situation) {
   MarketReading reading{
       .misses = static_cast<double>(now - reviewed_at_.exchange(now, kRelaxed)),
       .admitted_bytes = static_cast<double>(admitted_bytes_.exchange(0, kRelaxed)),
-      .new_blocks = new_blocks_.Take(),
-      .proven_blocks = proven_blocks_.Take(),
+      .careers = {unknown_blocks_.Take(), warm_blocks_.Take(), proven_blocks_.Take()},
       .tails = situation.tails,
       .tail_hits = {tail_hits_[0].Take(), tail_hits_[1].Take()},
       .sizes = situation.sizes,
       .has_unused_flash = situation.has_unused_flash,
       .entries = static_cast<double>(contents.entries),
+      .share_of_blocks = 1 - static_cast<double>(contents.row_bytes) /
+                                 static_cast<double>(contents.live_bytes + 1),
       .row_bytes = static_cast<double>(MeanRowBytes(contents)),
       .block_bytes = static_cast<double>(block_bytes > 0 ? block_bytes : kAssumedBlockBytes)};
   CountNewRows(reading);
@@ -197,7 +207,8 @@ double Appraiser::Review(const Situation& situation) {
   price_.store(terms.price, kRelaxed);
   reads_of_new_row_.store(terms.reads_of_new_row, kRelaxed);
   heat_per_hit_.store(terms.heat_per_hit, kRelaxed);
-  admits_new_blocks_.store(terms.admits_new_blocks, kRelaxed);
+  heat_of_admitted_block_.store(terms.heat_of_admitted_block, kRelaxed);
+  bursty_.store(terms.bursty, kRelaxed);
   order_.store(terms.order, kRelaxed);
   CoolSketch(cooled_share);
   return cooled_share;

@@ -33,10 +33,10 @@ struct Candidate {
   bool has_garbage = false;  // Enough that new entries displace nothing for now.
 };
 
-// How an admitted entry starts, and its reads for each typical entry's bytes.
+// How an admitted entry starts.
 struct Verdict {
   EntryFate fate;
-  int worth = 0;
+  int worth = 0;  // Its heat for each typical entry's bytes.
 };
 
 // A hit, or a read that a cache above this one served.
@@ -131,14 +131,15 @@ class Appraiser {
   std::atomic<uint64_t> misses_ = 0;
   std::atomic<uint64_t> admitted_bytes_ = 0;
   std::atomic<uint32_t> block_bytes_ = 0;  // A moving mean of those on offer.
-  Tally sought_rows_, new_row_reads_, new_blocks_, proven_blocks_;
+  Tally sought_rows_, new_row_reads_, unknown_blocks_, warm_blocks_, proven_blocks_;
   std::array<Tally, 2> tail_hits_;
 
   // The market's terms, for all threads.
   std::atomic<float> price_ = MarketTerms().price;
   std::atomic<float> reads_of_new_row_ = MarketTerms().reads_of_new_row;
   std::atomic<float> heat_per_hit_ = MarketTerms().heat_per_hit;
-  std::atomic<bool> admits_new_blocks_ = false;
+  std::atomic<int> heat_of_admitted_block_ = MarketTerms().heat_of_admitted_block;
+  std::atomic<bool> bursty_ = MarketTerms().bursty;
   std::atomic<EvictionOrder> order_{};
   std::atomic<size_t> new_row_age_ = HeatSketch::kRowCells;
   std::atomic<uint64_t> reviewed_at_ = 0;

@@ -16,9 +16,12 @@ struct EntryFate {
 };
 
 // An entry whose turn has come stays if it has a credit. That spends the credit, unless the entry
-// is one that cools by itself.
+// is one that cools by itself. A block enters main only on the evidence that admission asks for.
 constexpr std::optional<EntryFate> FateAtEviction(EntryKind kind, Queue queue, EntryState state) {
   if (!HasCredit(kind, state)) return std::nullopt;
+  if (queue == Queue::kProbation && kind == EntryKind::kBlock &&
+      state < kLiveUnread + kHeatOfProvenBlock)
+    return std::nullopt;
   if (queue == Queue::kKeep) return EntryFate{queue, kLiveUnread};
   return EntryFate{Queue::kMain, kind == EntryKind::kBlock ? state : kLiveUnread};
 }
@@ -46,7 +49,7 @@ struct QueueSizes {
 struct QueueTail {
   static constexpr uint64_t kPartsOfQueue = 4;
 
-  double bytes = 0;
+  double bytes = 0;  // Of live entries.
   double credited_bytes = 0;
 };
 

@@ -13,15 +13,22 @@ constexpr double kEntriesPerRememberedEvent = 256;
 constexpr double kLeastRememberedMisses = 8192;
 
 // Writing a byte again costs this much of a byte's worth.
-constexpr double kCostOfCopy = 0.15;
-// A tail with less than this to give counts as having so much. Or else a cache whose entries all
-// have credits could never be outbid.
-constexpr double kLeastShareToGive = 1.0 / 8;
+constexpr double kCostOfCopy = 0.08;
+// A tail whose entries all have credits costs much, and so makes blocks cool, but not without end.
+constexpr double kLeastShareToGive = 1.0 / 64;
 
-// Once new rows are worth so many times the price, reads come in bursts. Hits in probation then
-// promise less than they seem to, and main is spared unless it is far colder.
+// A block on trial shows its worth far sooner than rows of as many bytes. So in a cache of blocks,
+// a new row must be better by this much more.
+constexpr double kFavourOfBlocks = 1;
+
+// Once new rows are worth so many times those at the end of probation, reads come in bursts. Hits
+// in probation then promise less than they seem to, and main is spared unless it is far colder.
 constexpr double kBurstyRatio = 1.5;
-constexpr double kBurstyFavourOfMain = 3;
+constexpr double kBurstyFavourOfMain = 4;
+// Bursts have lulls. So that holds while they fill this share of the time, over so many misses for
+// each entry.
+constexpr double kBurstyShare = 0.25;
+constexpr double kBurstyMemory = 8;
 constexpr uint8_t kBurstyProbationPercent = 10;
 constexpr uint8_t kSteadyProbationPercent = 3;
 
@@ -31,8 +38,10 @@ constexpr double kReadsPerCooling = 4;
 constexpr double kLeastCoolingsPerPass = 4;
 
 // What is evicted is dead if a block of it would have had fewer reads than this in another pass.
-constexpr double kReadsOfDeadBlock = 1.0 / 16;
-constexpr double kLeastProvenBlocks = 8;
+constexpr double kReadsOfDeadBlock = 0.5;
+constexpr double kLeastTellingEvents = 8;
+// Of warm blocks that are worth the price, at least this share goes on to prove it.
+constexpr double kShareThatProves = 0.2;
 
 }  // namespace
 
@@ -51,25 +60,20 @@ void Market::Rate::Add(double more_events, double more_exposure, const MarketRea
 double Market::Update(const MarketReading& reading) {
   new_rows_.Add(reading.new_row_reads, reading.new_rows, reading);
   // The benefit of the doubt, for two reads, goes to the rows.
-  const double reads_of_new_row = (std::max(new_rows_.events, 0.0) + 2) / (new_rows_.exposure + 2);
-  const bool bursty =
-      new_rows_.exposure > 0 && reads_of_new_row > kBurstyRatio * terms_.price * reading.row_bytes;
-
+  const double reads_of_new_row = (std::max(new_rows_.events, 0.0) + 2) / (new_rows_.exposure + 2) /
+                                  (1 + kFavourOfBlocks * reading.share_of_blocks);
   const std::array costs = {CostOfEvicting(0, reading), CostOfEvicting(1, reading)};
+  const bool bursts_now = !reading.has_unused_flash && new_rows_.events >= kLeastTellingEvents &&
+                          reads_of_new_row > kBurstyRatio * costs[0] * reading.row_bytes;
+  const double fading = std::exp(-reading.misses / (kBurstyMemory * (reading.entries + 1)));
+  bursty_share_ = bursty_share_ * fading + (bursts_now ? 1 - fading : 0);
+  const bool bursty = terms_.bursty = bursts_now || bursty_share_ > kBurstyShare;
   terms_.order = {costs[0] <= costs[1] * (bursty ? kBurstyFavourOfMain : 1),
                   bursty ? kBurstyProbationPercent : kSteadyProbationPercent};
   const double cost = costs[terms_.order.NextToEvict(reading.sizes) == Queue::kProbation ? 0 : 1];
   terms_.price = reading.has_unused_flash || std::isinf(cost) ? 0 : static_cast<float>(cost);
   terms_.reads_of_new_row = static_cast<float>(reads_of_new_row);
-
-  const double fitting_blocks = capacity_bytes_ / reading.block_bytes;
-  new_blocks_ += reading.new_blocks;
-  proven_blocks_ += reading.proven_blocks;
-  const double excess = std::max(new_blocks_ / fitting_blocks, 1.0);
-  new_blocks_ /= excess;
-  proven_blocks_ /= excess;
-  terms_.admits_new_blocks = proven_blocks_ >= std::max(new_blocks_ / 2, kLeastProvenBlocks) &&
-                             terms_.price * capacity_bytes_ < kReadsOfDeadBlock;
+  terms_.heat_of_admitted_block = HeatToAdmitBlock(reading);
   return CoolBlocks(reading);
 }
 
@@ -81,6 +85,24 @@ double Market::CostOfEvicting(size_t queue, const MarketReading& reading) {
   Rate& hits = tails_[queue];
   hits.Add(reading.tail_hits[queue], tail.bytes * share, reading);
   return (hits.events + 1) / (hits.exposure + 1) * (1 + kCostOfCopy * (1 - share) / share);
+}
+
+// Where all blocks are read alike, a few get hot by chance. That shows in how few go on from warm
+// to proven. The opposite is a range that has just become hot, all of whose blocks prove
+// themselves.
+int Market::HeatToAdmitBlock(const MarketReading& reading) {
+  auto& [unknown, warm, proven] = careers_;
+  const double remembered = capacity_bytes_ / reading.block_bytes;
+  const double excess = std::max((unknown + reading.careers.unknown) / remembered, 1.0);
+  unknown = (unknown + reading.careers.unknown) / excess;
+  warm = (warm + reading.careers.warm) / excess;
+  proven = (proven + reading.careers.proven) / excess;
+  if (proven >= std::max(unknown / 2, kLeastTellingEvents) &&
+      terms_.price * capacity_bytes_ < kReadsOfDeadBlock) {
+    return 1;
+  }
+  if (warm < kLeastTellingEvents || proven >= warm * kShareThatProves) return kHeatOfProvenBlock;
+  return proven >= warm * kShareThatProves / 2 ? kHeatOfProvenBlock + 2 : kHeatOfProvenBlock + 4;
 }
 
 double Market::CoolBlocks(const MarketReading& reading) {

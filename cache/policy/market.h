@@ -8,6 +8,13 @@
 
 namespace warmstone {
 
+// How far blocks have come that flash lacked.
+struct BlockCareers {
+  double unknown = 0;  // Missed with no heat.
+  double warm = 0;     // Reached kHeatOfCreditedBlock while not cached.
+  double proven = 0;   // Reached kHeatOfProvenBlock.
+};
+
 // What a cache has seen since the last reading, and how it stands now. Time is counted in misses.
 struct MarketReading {
   double misses = 0;
@@ -15,9 +22,7 @@ struct MarketReading {
   // Second reads of the rows that the sketch has as new, and how many those are.
   double new_row_reads = 0;
   double new_rows = 0;
-  // Blocks that the cache had no trace of, and those that went on to prove themselves.
-  double new_blocks = 0;
-  double proven_blocks = 0;
+  BlockCareers careers;
   // Of probation and of main: the tails, and the hits there on entries without a credit.
   std::array<QueueTail, 2> tails{};
   std::array<double, 2> tail_hits{};
@@ -25,7 +30,8 @@ struct MarketReading {
   QueueSizes sizes;
   bool has_unused_flash = false;
   double entries = 0;
-  double row_bytes = 0;  // These two are of a typical one.
+  double share_of_blocks = 0;  // Of the bytes that are cached.
+  double row_bytes = 0;        // These two are of a typical one.
   double block_bytes = 0;
 };
 
@@ -38,7 +44,9 @@ struct MarketTerms {
   // The heat of one hit on a typical block. It is above 1 while blocks cool faster than the price
   // asks.
   float heat_per_hit = 1;
-  bool admits_new_blocks = false;
+  int heat_of_admitted_block = kHeatOfProvenBlock;
+  // Rows are mostly read again soon after their first read.
+  bool bursty = false;
   EvictionOrder order;
 };
 
@@ -62,14 +70,15 @@ class Market {
   };
 
   double CostOfEvicting(size_t queue, const MarketReading& reading);
+  int HeatToAdmitBlock(const MarketReading& reading);
   double CoolBlocks(const MarketReading& reading);
 
   const double capacity_bytes_;
   MarketTerms terms_;
   Rate new_rows_;
   std::array<Rate, 2> tails_;
-  double new_blocks_ = 0;
-  double proven_blocks_ = 0;
+  BlockCareers careers_;
+  double bursty_share_ = 0;
   // Recent halvings, and the part of them that the price asked for.
   double coolings_ = 0;
   double coolings_by_price_ = 0;

@@ -32,6 +32,7 @@ class FreeSlots {
   }
 
   size_t unused_count() const { return unused_.size(); }
+  size_t in_transit_count() const { return in_transit_.size(); }
 
  private:
   struct Suspect {

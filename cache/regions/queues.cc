@@ -72,19 +72,21 @@ void Queues::VisitSample(const Visit& visit) {
 
 std::array<QueueTail, 2> Queues::Tails() {
   std::array<QueueTail, 2> tails{};
+  std::array<double, 2> counts{};
   const auto add = [&](const Region& region) {
-    QueueTail& tail = tails[static_cast<size_t>(region.queue.load())];
-    tail.bytes += regions_.region_bytes();
-    tail.credited_bytes += region.hot_bytes;
+    const auto queue = static_cast<size_t>(region.queue.load());
+    ++counts[queue];
+    tails[queue].bytes += region.live_bytes;
+    tails[queue].credited_bytes += region.hot_bytes;
   };
   VisitSample([&](uint32_t /*number*/, const Region& region) {
     if (region.in_tail && region.queue != Queue::kKeep) add(region);
   });
   for (size_t queue = 0; queue < tails.size(); ++queue) {
     if (queues_[queue].size == 0) continue;
-    if (tails[queue].bytes == 0) add(regions_[queues_[queue].oldest]);
-    const auto bytes = static_cast<double>(queues_[queue].tail_size * regions_.region_bytes());
-    tails[queue] = {bytes, tails[queue].credited_bytes / tails[queue].bytes * bytes};
+    if (counts[queue] == 0) add(regions_[queues_[queue].oldest]);
+    const double scale = static_cast<double>(queues_[queue].tail_size) / counts[queue];
+    tails[queue] = {tails[queue].bytes * scale, tails[queue].credited_bytes * scale};
   }
   return tails;
 }

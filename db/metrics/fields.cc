@@ -59,7 +59,7 @@ constexpr Field<Statistics> kStoreNumbers[] = {
     WARMSTONE_FIELD(flash.capacity_bytes, kGauge, "Flash that can hold entries"),
     WARMSTONE_FIELD(flash.index_bytes, kGauge, "Memory for the flash index"),
     WARMSTONE_FIELD(flash.admission_bytes, kGauge, "Memory for admission"),
-    WARMSTONE_FIELD(flash.buffer_bytes, kGauge, "Memory for flash write buffers"),
+    WARMSTONE_FIELD(flash.buffer_bytes, kGauge, "Memory for flash buffers and dictionaries"),
     WARMSTONE_FIELD(flash.devices, kGauge, "Flash devices configured"),
     WARMSTONE_FIELD(flash.devices_working, kGauge, "Flash devices in service"),
     WARMSTONE_FIELD(flash.devices_loading, kGauge, "Flash devices whose index is still loading"),

@@ -63,8 +63,8 @@ struct ReadContext {
   // Reads of data blocks that flash now has, and of those that it still lacks.
   uint64_t blocks_on_flash = 0;
   uint64_t blocks_off_flash = 0;
-  // Flash took the last row whose block it lacks, and so should have the neighbours read after it.
-  bool takes_neighbours = false;
+  // Not 0 while flash has taken the last row from the disk, and so wants its neighbours too.
+  int heat_of_neighbours = 0;
   Duration overlapped{};  // Of reads ahead, for which no cursor had to wait.
   // The data block read last, from flash or the disk. KeyOrder learns from it which was asked for.
   BlockAddress last_block;

@@ -19,7 +19,7 @@ inline constexpr uint64_t kTiB = uint64_t{1} << 40;
 
 // What goes to flash.
 enum class FlashMode {
-  kAuto,    // Rows and blocks, by disk time saved per byte. Only a writable Store caches rows.
+  kAuto,  // Rows or their blocks, by disk reads saved per byte. Only a writable Store caches rows.
   kBlocks,  // Blocks of table files, compressed as stored.
   kVictim,  // Blocks that RocksDB evicts from DRAM.
 };
@@ -28,7 +28,7 @@ enum class FlashMode {
 enum class Admission {
   kAuto,       // Those likely to be read again.
   kAll,        // Every one.
-  kSecondHit,  // Those that were read recently before.
+  kSecondHit,  // As kAuto, but only those that were read recently before.
 };
 
 // Which scans are written to flash.
@@ -62,7 +62,7 @@ struct WARMSTONE_EXPORT FlashOptions {
   std::vector<FlashDevice> devices{};
   // The most DRAM for the flash index and admission state. 0 means a sixteenth of the flash size,
   // kept between 4 and 256 MiB, or 1/128 of it if that is more. A small row takes about 3 bytes,
-  // and a block 22.
+  // and a block 26.
   uint64_t index_memory_bytes = 0;
   FlashMode mode = FlashMode::kAuto;
   Admission admission = Admission::kAuto;

@@ -119,7 +119,7 @@ struct FlashStatistics {
   // written: regions, open pages of rows, and changes of the index.
   uint64_t index_bytes = 0;
   uint64_t admission_bytes = 0;
-  uint64_t buffer_bytes = 0;
+  uint64_t buffer_bytes = 0;  // Write buffers, and the dictionaries that compress rows.
 
   uint64_t devices = 0;          // As configured.
   uint64_t devices_working = 0;  // Fewer while one is failing, or was unusable at open.

@@ -11,4 +11,4 @@ warmstone_add_test(NAME flash_index_test SOURCES index_test.cc LIBRARIES cache_r
 warmstone_add_test(NAME flash_loading_test TSAN SOURCES loading_test.cc LIBRARIES cache_rig)
 warmstone_add_test(NAME flash_model_test SOURCES model_test.cc LIBRARIES cache_rig)
 warmstone_add_test(NAME flash_parts_test TSAN SOURCES parts_test.cc LIBRARIES cache_rig)
-warmstone_add_test(NAME flash_policy_test SOURCES policy_test.cc LIBRARIES cache_rig)
+warmstone_add_test(NAME flash_policy_test SOURCES market_test.cc policy_test.cc LIBRARIES cache_rig)

@@ -305,9 +305,9 @@ TEST_CASE("The tail of a queue is its oldest quarter, whichever regions leave") 
   for (int i = 0; i < 4; ++i) rig.Add(Queue::kMain, kHot);
   rig.Add(Queue::kMain, kDead);
   for (int i = 0; i < 12; ++i) rig.Add(Queue::kMain);
-  CHECK(rig.queues.Tails()[1].bytes == 5 * kMinRegionBytes);
+  CHECK(rig.queues.Tails()[1].bytes == 4 * rig.entry_bytes);
+  CHECK(rig.regions[4].in_tail);
   CHECK(rig.Take().region == 4);
-  CHECK(rig.queues.Tails()[1].bytes == 4 * kMinRegionBytes);
   CHECK(rig.queues.Tails()[1].credited_bytes == 4 * rig.entry_bytes);
   CHECK(rig.Take().region == 0);
   CHECK(rig.queues.Tails()[1].credited_bytes == 3 * rig.entry_bytes);

@@ -51,6 +51,7 @@ struct Row {
       hits_to_reminder.store(hits_left, kRelaxed);
     } else if (hits_left > 1) {
       hits_to_reminder.store(hits_left - 1, kRelaxed);
+      return false;
     }
     if (!counted_down && static_cast<int32_t>(flash_turnover - reminded_at.load(kRelaxed)) < 2) {
       return false;

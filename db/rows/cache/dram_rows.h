@@ -26,7 +26,7 @@ class DramRows {
   };
   struct Reminders {
     uint32_t flash_turnover = 0;  // Now. The next reminder is due two steps later.
-    // For a row that flash does not have: also remind at this hit, and ever more rarely after.
+    // For a row that flash does not have: remind at this hit instead, and ever more rarely after.
     uint8_t first_at_hit = 0;
   };
 

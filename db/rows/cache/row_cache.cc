@@ -8,8 +8,10 @@
 namespace warmstone {
 namespace {
 
-// Hits in DRAM after which a row goes to flash though it cost no disk read.
-constexpr uint8_t kHitsOfRowThatWasCheap = 4;
+// Reads in a row, with no write between, after which a freshly written row goes to flash.
+constexpr uint8_t kHitsBeforeWrittenRowSettles = 4;
+// A row that DRAM serves this often leaves its block looking cold, and so needs a copy of its own.
+constexpr uint8_t kHitsBeforeRowLeavesBlock = 32;
 
 // As FlatKey(), but every write makes one, so the usual key is not allocated.
 class FlashKey {
@@ -110,19 +112,20 @@ void RowCache::Fill(const Read& read, std::string_view value, Origin origin) {
 
 // Returns the hit in DRAM at which to offer the row again, or 0 if flash has taken it.
 uint8_t RowCache::OfferByOrigin(const Read& read, std::string_view value, Origin origin) {
-  if (origin == Origin::kWriteBuffer) return kHitsOfRowThatWasCheap;
-  bool& takes_neighbours = ThisThreadReads().takes_neighbours;
-  if (origin == Origin::kBlockInDram && takes_neighbours) {
-    return OfferToFlash(read, value, kHeatOfProvenRow) ? 0 : 1;
+  if (origin == Origin::kWriteBuffer) return kHitsBeforeWrittenRowSettles;
+  int& heat_of_neighbours = ThisThreadReads().heat_of_neighbours;
+  if (origin == Origin::kBlockInDram && heat_of_neighbours > 0) {
+    const OfferOptions options{.inherited_heat = heat_of_neighbours, .neighbour = true};
+    return OfferToFlash(read, value, options) > 0 ? 0 : 1;
   }
-  takes_neighbours = false;
+  heat_of_neighbours = 0;
   if (origin != Origin::kDisk && flash_->options().admission != Admission::kAll &&
       !flash_->HasRoomForSecondCopies()) {
-    return kHitsOfRowThatWasCheap;
+    return kHitsBeforeRowLeavesBlock;
   }
-  const bool taken = OfferToFlash(read, value, /*inherited_heat=*/0);
-  takes_neighbours = taken && origin == Origin::kDisk;
-  return taken ? 0 : 1;
+  const int heat = OfferToFlash(read, value, {});
+  if (origin == Origin::kDisk) heat_of_neighbours = heat;
+  return heat > 0 ? 0 : 1;
 }
 
 int RowCache::HeatOffFlash(uint32_t table_id, std::string_view key) const {
@@ -134,7 +137,8 @@ int RowCache::HeatOffFlash(uint32_t table_id, std::string_view key) const {
 
 void RowCache::FillFlash(const Read& read, std::string_view value) {
   const MutexLock lock(stripes_.MutexOf(read.row.hash));
-  if (UsesFlash(read) && MayCache(read)) OfferToFlash(read, value, kHeatOfProvenRow);
+  if (UsesFlash(read) && MayCache(read))
+    OfferToFlash(read, value, {.inherited_heat = kHeatOfProvenRow});
 }
 
 RowCache::Scan RowCache::BeginScan() {
@@ -223,14 +227,14 @@ void RowCache::AcceptFromFlash(Read& read) {
   dram_.Insert(read.row, read.value, read.row_epoch, {.flash_turnover = RefreshTurnover()});
 }
 
-// The caller has seen the row's ticket undisturbed.
-bool RowCache::OfferToFlash(const Read& read, std::string_view value, int inherited_heat) {
-  if (value.size() > flash_->max_entry_bytes()) return false;
+// The caller has seen the row's ticket undisturbed. Returns what FlashCache::OfferRow() does.
+int RowCache::OfferToFlash(const Read& read, std::string_view value, OfferOptions options) {
+  if (value.size() > flash_->max_entry_bytes()) return 0;
+  options.account = ThisThreadReads().caller.row_account;
   const auto encode = [&] { return codec_.Encode(read.row.table_id, read.settled_epoch, value); };
-  return flash_->OfferRow(
-      FlashKey(read.row).entry(secret_), codec_.ExpectedBytes(read.row.table_id, value.size()),
-      std::cref(encode),
-      {.inherited_heat = inherited_heat, .account = ThisThreadReads().caller.row_account});
+  return flash_->OfferRow(FlashKey(read.row).entry(secret_),
+                          codec_.ExpectedBytes(read.row.table_id, value.size()), std::cref(encode),
+                          options);
 }
 
 void RowCache::Erase(const RowKey& row) {

@@ -118,7 +118,7 @@ class RowCache {
   void AcceptFromFlash(Read& read);
   uint8_t OfferByOrigin(const Read& read, std::string_view value, Origin origin)
       REQUIRES(stripes_.MutexOf(read.row.hash));
-  bool OfferToFlash(const Read& read, std::string_view value, int inherited_heat)
+  int OfferToFlash(const Read& read, std::string_view value, OfferOptions options)
       REQUIRES(stripes_.MutexOf(read.row.hash));
   void Erase(const RowKey& row);
   void EndWrite(uint64_t hash);

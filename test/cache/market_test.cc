@@ -1,0 +1,119 @@
+// How the default admission follows the shape of the work.
+#include <cmath>
+#include <random>
+
+#include "test/cache/cache_rig.h"
+#include "test/support/catch.h"
+
+namespace warmstone {
+namespace {
+
+constexpr uint32_t kRowsOfTestBlock = 32;
+constexpr size_t kBytesOfTestRow = 200;
+constexpr size_t kBytesOfTestBlock = kRowsOfTestBlock * kBytesOfTestRow;
+
+// Reads a table through a flash of 4 MiB, which holds about 600 of its blocks or 17,000 rows.
+struct TableOnFlash {
+  struct Cost {
+    double disk_reads = 0;  // These two are for each request.
+    double written_bytes = 0;
+  };
+
+  TableOnFlash() {
+    rig.options.admission = Admission::kAuto;
+    rig.Open();
+  }
+
+  // As a Store does: the row, then its block, and the row is offered only if that stays off flash.
+  void Get(uint64_t row) {
+    if (rig.Lookup(EntryKind::kRow, row)) return;
+    if (ReadBlock(row / kRowsOfTestBlock, RowOfBlock{Mix64(row), kRowsOfTestBlock})) return;
+    rig.Offer(EntryKind::kRow, row, std::string(kBytesOfTestRow, 'r'));
+  }
+
+  // Returns whether flash has the block afterwards.
+  bool ReadBlock(uint64_t block, std::optional<RowOfBlock> row = std::nullopt) {
+    std::string key;
+    std::string value;
+    if (rig->Lookup(rig.KeyOf(EntryKind::kBlock, block, key), value, row)) return true;
+    ++disk_reads;
+    return rig.Offer(EntryKind::kBlock, block, std::string(kBytesOfTestBlock, 'b'), {.row = row});
+  }
+
+  template <typename Request>
+  Cost Run(int count, const Request& request) {
+    const uint64_t written_before = rig.statistics().bytes_written;
+    disk_reads = 0;
+    for (int i = 0; i < count; ++i) {
+      request(i);
+      if (i % 16 == 0) rig->RunBackgroundWork();
+    }
+    return {disk_reads / count,
+            static_cast<double>(rig.statistics().bytes_written - written_before) / count};
+  }
+
+  // About Zipf's law, with the hot ones scattered.
+  uint64_t Skewed(uint64_t count) {
+    const double rank = std::pow(count, std::uniform_real_distribution<>()(random));
+    return Mix64(static_cast<uint64_t>(rank)) % count;
+  }
+  uint64_t blocks() const { return rig.statistics().entries - rig.statistics().rows; }
+
+  CacheRig rig;
+  std::mt19937_64 random{TestSeed()};
+  double disk_reads = 0;
+};
+
+TEST_CASE_METHOD(TableOnFlash, "Scattered rows take the flash from the blocks that filled it") {
+  const auto get = [this](int /*i*/) { Get(Skewed(200'000)); };
+  Run(1500, get);
+  CHECK(blocks() > 400);
+  Run(150'000, get);
+  CHECK(blocks() < 120);
+  CHECK(rig.statistics().rows > 13'000);
+}
+
+TEST_CASE_METHOD(TableOnFlash, "Blocks keep the flash where all of their rows are read") {
+  const auto get = [this](int /*i*/) {
+    Get(Skewed(5000) * kRowsOfTestBlock + random() % kRowsOfTestBlock);
+  };
+  Run(60'000, get);
+  const Cost steady = Run(30'000, get);
+  CHECK(blocks() > 400);
+  CHECK(steady.written_bytes < steady.disk_reads * kBytesOfTestBlock / 10);
+}
+
+TEST_CASE_METHOD(TableOnFlash, "Reads that are even all over the table write next to nothing") {
+  const uint64_t table_blocks = GENERATE(1000, 20'000);
+  const auto read = [&](int /*i*/) { ReadBlock(random() % table_blocks); };
+  Run(20'000, read);
+  const Cost steady = Run(20'000, read);
+  CHECK(steady.written_bytes < steady.disk_reads * kBytesOfTestBlock / 8);
+}
+
+TEST_CASE_METHOD(TableOnFlash, "A range that moves on is cached at about its first read") {
+  constexpr int kBlocksOfRange = 200;
+  constexpr int kGetsOfRange = 30 * kBlocksOfRange;
+  constexpr uint64_t kRowsOfRange = uint64_t{kBlocksOfRange} * kRowsOfTestBlock;
+  uint64_t gets = 0;
+  const auto get = [&](int /*i*/) {
+    Get(gets++ / kGetsOfRange * kRowsOfRange + random() % kRowsOfRange);
+  };
+  Run(8 * kGetsOfRange, get);
+  const Cost steady = Run(6 * kGetsOfRange, get);
+  CHECK(steady.disk_reads * kGetsOfRange < 3 * kBlocksOfRange);
+  CHECK(steady.written_bytes * kGetsOfRange < 2.5 * kBlocksOfRange * kBytesOfTestBlock);
+}
+
+TEST_CASE_METHOD(TableOnFlash, "One hot row earns its block nothing, and many rows do") {
+  std::string key;
+  for (int i = 0; i < 100; ++i) {
+    Get(0);
+    Get(kRowsOfTestBlock + i % kRowsOfTestBlock);
+  }
+  CHECK(rig->Heat(rig.KeyOf(EntryKind::kBlock, 0, key)) == 2);
+  CHECK(rig->Heat(rig.KeyOf(EntryKind::kBlock, 1, key)) == kMaxHeat);
+}
+
+}  // namespace
+}  // namespace warmstone
