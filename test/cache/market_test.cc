@@ -4,6 +4,7 @@
 
 #include "test/cache/cache_rig.h"
 #include "test/support/catch.h"
+#include "util/hash.h"
 
 namespace warmstone {
 namespace {
