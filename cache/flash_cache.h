@@ -71,7 +71,8 @@ class FlashCache {
   // last changed. A block that is cached already is written again only to raise its priority.
   bool Offer(const EntryKey& key, std::string_view value, const OfferOptions& options = {});
   // The same for a row whose value is costly to make. It is judged by the size that is expected,
-  // and made only if it is wanted. Returns the heat that it was taken at, or 0.
+  // and made only if it is wanted. Returns 0 if it is refused, and otherwise the heat that a row of
+  // the usual size would need for the same place.
   int OfferRow(const EntryKey& key, size_t expected_bytes,
                const std::function<std::string()>& make_value, const OfferOptions& options);
   // Neither does any I/O. An erased block may return after a crash; an erased row never does.

@@ -20,9 +20,11 @@ std::optional<Verdict> Intake::Judge(const EntryName& name, size_t value_bytes,
     return std::nullopt;
   }
   const uint64_t bytes = StoredBytes(name.kind, kSealedValueOverheadBytes + value_bytes);
+  // A refill knows better which rows should have the room than a block that was read for one.
+  const bool is_reserved = options.row && services_.monitor.refill.running;
   const uint64_t misses = parts_.appraiser.misses();
   const std::optional<Verdict> verdict = parts_.appraiser.Judge(
-      {name, bytes, options, parts_.room.unused_slots > 0, parts_.room.has_garbage},
+      {name, bytes, options, parts_.room.has_unused_flash && !is_reserved, parts_.room.has_garbage},
       parts_.index.contents());
   if (parts_.appraiser.misses() / Appraiser::kMissesPerReview !=
       misses / Appraiser::kMissesPerReview) {

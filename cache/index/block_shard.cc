@@ -103,7 +103,6 @@ void BlockShard::Cool() {
 void BlockShard::SetState(Block& block, EntryState state) {
   const int more = int{HasCredit(kind(), state)} - int{HasCredit(kind(), StateOf(block.location))};
   block.location = block.location.WithCount(state);
-  if (more == 0) return;
   regions_.AddLive(block.location, 0, more * int64_t{block.location.bytes()});
   has_unsaved_credits_ = true;
 }
@@ -123,7 +122,7 @@ void BlockShard::Evict(const Item& item, Location location, Reinsertion& reinser
   Block* const block = Lookup(Name::Of(item.owner, item.id));
   if (block == nullptr || block->location.address() != location.address()) return;
   const EntryState state = StateOf(block->location);
-  const auto fate = reinsertion.FateOf(kind(), state, location.bytes());
+  const auto fate = reinsertion.FateOf(kind(), {state, block->row_marks}, location.bytes());
   if (fate && commons_.buffers.Append(fate->queue, item, WriteBuffers::Origin::kCopy, location) ==
                   Uptake::kTaken) {
     Put(block->name, location.WithCount(fate->state));

@@ -138,7 +138,7 @@ void RowShard::Evict(const Item& item, Location location, Reinsertion& reinserti
   const uint32_t share_bytes = ShareOf(pages_[page]);
   FreePage(page);
   for (const auto& [row, state] : std::span(live).first(live_count)) {
-    const std::optional<EntryFate> fate = reinsertion.FateOf(kind(), state, share_bytes);
+    const std::optional<EntryFate> fate = reinsertion.FateOf(kind(), {state}, share_bytes);
     ++(fate && Append(row, *fate, kCopy) == Uptake::kTaken ? reinsertion.reinserted
                                                            : reinsertion.evicted);
   }

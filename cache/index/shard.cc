@@ -34,9 +34,10 @@ Reinsertion::Reinsertion(Victim::Survivors survivors, const Region& region)
       allowed_bytes_(survivors == Victim::Survivors::kHalfOfHot ? region.hot_bytes / 2
                                                                 : INT64_MAX) {}
 
-std::optional<EntryFate> Reinsertion::FateOf(EntryKind kind, EntryState state, uint32_t bytes) {
-  if (survivors_ == Victim::Survivors::kAll) return EntryFate{queue_, state};
-  const std::optional<EntryFate> fate = FateAtEviction(kind, queue_, state);
+std::optional<EntryFate> Reinsertion::FateOf(EntryKind kind, Standing standing, uint32_t bytes) {
+  if (survivors_ == Victim::Survivors::kAll) return EntryFate{queue_, standing.state};
+  const std::optional<EntryFate> fate =
+      FateAtEviction(kind, queue_, standing.state, standing.row_marks);
   if (fate) allowed_bytes_ -= bytes;
   return allowed_bytes_ >= 0 ? fate : std::nullopt;
 }

@@ -84,7 +84,7 @@ class Reinsertion {
  public:
   Reinsertion(Victim::Survivors survivors, const Region& region);
 
-  std::optional<EntryFate> FateOf(EntryKind kind, EntryState state, uint32_t bytes);
+  std::optional<EntryFate> FateOf(EntryKind kind, Standing standing, uint32_t bytes);
 
   uint64_t reinserted = 0;
   uint64_t evicted = 0;

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "util/hash.h"
+
 namespace warmstone {
 namespace {
 
 // Lookups queue behind a write on the device, so a region goes in pieces.
 constexpr uint32_t kWritePieceBytes = 256 * kKiB;
 // This bounds how often a byte is written again for each new byte.
-constexpr int kMaxFruitlessEvictions = 8;
+constexpr int kMaxFruitlessEvictions = 4;
+constexpr int kMostRoundsOfFlush = 8;
 
 bool HasUnwrittenItems(const WriteBuffer& buffer) {
   return buffer.written_bytes < buffer.filled_bytes;
@@ -40,7 +43,7 @@ void RegionWriter::Flush(Closing closing) {
   ShardQueue& with_open_pages = index_.commons().with_open_pages;
   SettleDoubts();
   // Making room may put rows in open pages again.
-  for (int round = 0; round < kMaxFruitlessEvictions && volume_.writable(); ++round) {
+  for (int round = 0; round < kMostRoundsOfFlush && volume_.writable(); ++round) {
     const size_t count = with_open_pages.size();
     for (size_t done = 0; done < count; ++done) {
       if (done >= closing.least_shards && index_.buffered_rows() <= closing.most_rows_left) break;
@@ -59,12 +62,12 @@ void RegionWriter::Flush(Closing closing) {
 }
 
 void RegionWriter::Survey() {
-  room_.unused_slots = free_slots_.unused_count();
+  CountUnusedSlots();
   room_.index_binds = index_.memory_bytes() >= index_.crowded_bytes() / 16 * 15;
   if (appraiser_.ReviewIsDue()) {
     const double shards = index_.shape().block_shards;
     const double cooled_share = appraiser_.Review(
-        {index_.contents(), queues_.sizes(), queues_.Tails(), room_.unused_slots > 0});
+        {index_.contents(), queues_.sizes(), queues_.Tails(), room_.has_unused_flash});
     shards_to_cool_ = std::min(shards_to_cool_ + cooled_share * shards, shards);
   }
   const uint64_t live_bytes = index_.contents().live_bytes;
@@ -80,8 +83,14 @@ void RegionWriter::Survey() {
 std::optional<uint32_t> RegionWriter::TakeSlot() {
   std::optional<uint32_t> slot = free_slots_.Take();
   if (!slot && EvictOne(/*for_index=*/false)) slot = free_slots_.Take();
-  room_.unused_slots = free_slots_.unused_count();
+  CountUnusedSlots();
   return slot;
+}
+
+void RegionWriter::CountUnusedSlots() {
+  room_.unused_slots = free_slots_.unused_count();
+  room_.has_unused_flash =
+      room_.unused_slots > 0 && index_.memory_bytes() < index_.crowded_bytes() / 32 * 31;
 }
 
 // One move towards that.
@@ -193,8 +202,10 @@ bool RegionWriter::CoolBlocks() {
   const Index::Shape& shape = index_.shape();
   for (int left = kMostShardsPerStep; left > 0 && shards_to_cool_ >= 1; --left) {
     shards_to_cool_ -= 1;
-    next_cooled_shard_ = (next_cooled_shard_ + 1) % shape.block_shards;
-    if (Shard* const shard = index_.Existing(shape.row_shards + next_cooled_shard_)) {
+    // Each process starts elsewhere, or short ones would only ever cool the first shards.
+    if (!next_cooled_shard_) next_cooled_shard_ = Mix64(buffers_.next_sequence());
+    const auto number = static_cast<uint32_t>(++*next_cooled_shard_ % shape.block_shards);
+    if (Shard* const shard = index_.Existing(shape.row_shards + number)) {
       static_cast<BlockShard*>(shard)->Cool();
     }
   }

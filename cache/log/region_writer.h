@@ -13,6 +13,8 @@ namespace warmstone {
 struct Room {
   std::atomic<size_t> unused_slots = 0;
   std::atomic<bool> index_binds = false;
+  // Slots are unused, and not just because the index has made their regions go.
+  std::atomic<bool> has_unused_flash = false;
   std::atomic<bool> has_garbage = false;
 };
 
@@ -48,6 +50,7 @@ class RegionWriter {
   Queues& queues() { return queues_; }
 
  private:
+  void CountUnusedSlots();
   bool WriteOldestFull();
   void WriteBuffered();
   bool Advance(WriteBuffer& buffer);
@@ -73,8 +76,8 @@ class RegionWriter {
   uint64_t surveyed_live_bytes_ = 0;
   bool queues_have_garbage_ = false;
   uint32_t next_trimmed_shard_ = 0;
-  uint32_t next_cooled_shard_ = 0;
-  double shards_to_cool_ = 0;
+  std::optional<uint64_t> next_cooled_shard_;
+  double shards_to_cool_ = 0.5;  // So that short processes round neither up nor down.
 };
 
 }  // namespace warmstone

@@ -188,6 +188,11 @@ double Appraiser::Review(const Situation& situation) {
   const CacheContents& contents = situation.contents;
   const uint64_t now = misses_.load(kRelaxed);
   const uint32_t block_bytes = block_bytes_.load(kRelaxed);
+  const auto held_bytes = static_cast<double>(situation.has_unused_flash ? limits_.capacity_bytes
+                                                                         : contents.live_bytes);
+  const double kept_share =
+      static_cast<double>(situation.sizes.keep) / static_cast<double>(situation.sizes.total() + 1);
+  const double shared_bytes = held_bytes * (1 - kept_share) + 1;
   MarketReading reading{
       .misses = static_cast<double>(now - reviewed_at_.exchange(now, kRelaxed)),
       .admitted_bytes = static_cast<double>(admitted_bytes_.exchange(0, kRelaxed)),
@@ -196,6 +201,7 @@ double Appraiser::Review(const Situation& situation) {
       .tail_hits = {tail_hits_[0].Take(), tail_hits_[1].Take()},
       .sizes = situation.sizes,
       .has_unused_flash = situation.has_unused_flash,
+      .shared_bytes = shared_bytes,
       .entries = static_cast<double>(contents.entries),
       .share_of_blocks = 1 - static_cast<double>(contents.row_bytes) /
                                  static_cast<double>(contents.live_bytes + 1),

@@ -71,10 +71,7 @@ class Appraiser {
   };
 
   Appraiser(Admission admission, const Limits& limits)
-      : admission_(admission),
-        limits_(limits),
-        sketch_(limits.sketch_bytes),
-        market_(limits.capacity_bytes) {}
+      : admission_(admission), limits_(limits), sketch_(limits.sketch_bytes) {}
 
   // Counts the read that the offer stands for. Nothing refuses the entry.
   std::optional<Verdict> Judge(const Candidate& candidate, const CacheContents& contents);

@@ -16,12 +16,16 @@ struct EntryFate {
 };
 
 // An entry whose turn has come stays if it has a credit. That spends the credit, unless the entry
-// is one that cools by itself. A block enters main only on the evidence that admission asks for.
-constexpr std::optional<EntryFate> FateAtEviction(EntryKind kind, Queue queue, EntryState state) {
-  if (!HasCredit(kind, state)) return std::nullopt;
-  if (queue == Queue::kProbation && kind == EntryKind::kBlock &&
-      state < kLiveUnread + kHeatOfProvenBlock)
-    return std::nullopt;
+// is one that cools by itself.
+constexpr std::optional<EntryFate> FateAtEviction(EntryKind kind, Queue queue, EntryState state,
+                                                  uint32_t row_marks = 0) {
+  bool stays = HasCredit(kind, state);
+  // A new block has had little time to gather heat. But one whose rows could take its place enters
+  // main only on the proof that admission asks for.
+  if (kind == EntryKind::kBlock && queue == Queue::kProbation) {
+    stays = state - kLiveUnread >= (row_marks != 0 ? kHeatOfProvenBlock : kHeatOfProvenBlock / 2);
+  }
+  if (!stays) return std::nullopt;
   if (queue == Queue::kKeep) return EntryFate{queue, kLiveUnread};
   return EntryFate{Queue::kMain, kind == EntryKind::kBlock ? state : kLiveUnread};
 }

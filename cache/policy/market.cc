@@ -37,8 +37,10 @@ constexpr double kReadsPerCooling = 4;
 // When the hot set has moved the price is nothing, and still the old blocks must cool.
 constexpr double kLeastCoolingsPerPass = 4;
 
-// What is evicted is dead if a block of it would have had fewer reads than this in another pass.
-constexpr double kReadsOfDeadBlock = 0.5;
+// What is evicted is cold, or dead, if a block of it would have had fewer reads in another pass.
+constexpr double kReadsOfColdBlock = 0.5;
+constexpr double kReadsOfDeadBlock = 1.0 / 64;
+constexpr double kShareOnTrial = 0.25;
 constexpr double kLeastTellingEvents = 8;
 // Of warm blocks that are worth the price, at least this share goes on to prove it.
 constexpr double kShareThatProves = 0.2;
@@ -92,22 +94,26 @@ double Market::CostOfEvicting(size_t queue, const MarketReading& reading) {
 // themselves.
 int Market::HeatToAdmitBlock(const MarketReading& reading) {
   auto& [unknown, warm, proven] = careers_;
-  const double remembered = capacity_bytes_ / reading.block_bytes;
+  const double remembered = reading.shared_bytes / reading.block_bytes;
   const double excess = std::max((unknown + reading.careers.unknown) / remembered, 1.0);
   unknown = (unknown + reading.careers.unknown) / excess;
   warm = (warm + reading.careers.warm) / excess;
   proven = (proven + reading.careers.proven) / excess;
-  if (proven >= std::max(unknown / 2, kLeastTellingEvents) &&
-      terms_.price * capacity_bytes_ < kReadsOfDeadBlock) {
+  const double lost_reads = terms_.price * reading.shared_bytes;
+  if (proven >= std::max(unknown / 2, kLeastTellingEvents) && lost_reads < kReadsOfColdBlock)
     return 1;
-  }
+  // A short process may read no block eight times. Its blocks are tried if nothing else is read.
+  if (!reading.has_unused_flash) admitted_bytes_ += reading.admitted_bytes;
+  if (terms_.price > 0 && lost_reads < kReadsOfDeadBlock &&
+      admitted_bytes_ < kShareOnTrial * reading.shared_bytes)
+    return 1;
   if (warm < kLeastTellingEvents || proven >= warm * kShareThatProves) return kHeatOfProvenBlock;
   return proven >= warm * kShareThatProves / 2 ? kHeatOfProvenBlock + 2 : kHeatOfProvenBlock + 4;
 }
 
 double Market::CoolBlocks(const MarketReading& reading) {
   const double by_price = reading.misses * terms_.price * reading.block_bytes / kReadsPerCooling;
-  const double by_passing = reading.admitted_bytes / capacity_bytes_ * kLeastCoolingsPerPass;
+  const double by_passing = reading.admitted_bytes / reading.shared_bytes * kLeastCoolingsPerPass;
   // Nothing has to go while there is room, so no heat has either.
   const double due = reading.has_unused_flash ? 0 : std::min(std::max(by_price, by_passing), 1.0);
   const double fading = std::exp2(-due);

@@ -29,6 +29,7 @@ struct MarketReading {
 
   QueueSizes sizes;
   bool has_unused_flash = false;
+  double shared_bytes = 0;  // What probation and main have, or would have once flash is full.
   double entries = 0;
   double share_of_blocks = 0;  // Of the bytes that are cached.
   double row_bytes = 0;        // These two are of a typical one.
@@ -53,8 +54,6 @@ struct MarketTerms {
 // Not thread-safe.
 class Market {
  public:
-  explicit Market(uint64_t capacity_bytes) : capacity_bytes_(static_cast<double>(capacity_bytes)) {}
-
   // Returns the share of all blocks whose heat is now due to be halved.
   double Update(const MarketReading& reading);
   const MarketTerms& terms() const { return terms_; }
@@ -73,11 +72,11 @@ class Market {
   int HeatToAdmitBlock(const MarketReading& reading);
   double CoolBlocks(const MarketReading& reading);
 
-  const double capacity_bytes_;
   MarketTerms terms_;
   Rate new_rows_;
   std::array<Rate, 2> tails_;
   BlockCareers careers_;
+  double admitted_bytes_ = 0;  // Since opening, to flash that was full.
   double bursty_share_ = 0;
   // Recent halvings, and the part of them that the price asked for.
   double coolings_ = 0;

@@ -50,6 +50,7 @@ Status TimedDiskRead(const TableFile& file, const FileRead& read) {
 // Returns whether they are exactly one.
 bool OfferBlocks(const TableFile& file, const FileRead& read) {
   const BlockChecker& checker = file.layout().checker;
+  ThisThreadReads().rows_of_last_block = file.layout().rows_per_block;
   if (checker.IsBlock(read.offset, read.bytes())) {
     NoteWhetherOnFlash(
         file.Offer(Piece::kBlock, read.offset, read.bytes(), {.row = SoughtRow(file)}));

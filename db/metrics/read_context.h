@@ -46,6 +46,13 @@ struct BlockFailures {
   bool failed = false;
 };
 
+// Flash has just taken a row from the disk, and wants the others of its block that are read next.
+struct RowNeighbours {
+  uint32_t table_id = 0;
+  uint32_t rows_left = 0;
+  int heat = 0;
+};
+
 // Only its own thread touches one. It has no destructor, so it serves the destructors of the
 // program's thread-local objects too.
 struct ReadContext {
@@ -63,8 +70,8 @@ struct ReadContext {
   // Reads of data blocks that flash now has, and of those that it still lacks.
   uint64_t blocks_on_flash = 0;
   uint64_t blocks_off_flash = 0;
-  // Not 0 while flash has taken the last row from the disk, and so wants its neighbours too.
-  int heat_of_neighbours = 0;
+  uint32_t rows_of_last_block = 0;  // Of the last that stayed off flash.
+  RowNeighbours neighbours;
   Duration overlapped{};  // Of reads ahead, for which no cursor had to wait.
   // The data block read last, from flash or the disk. KeyOrder learns from it which was asked for.
   BlockAddress last_block;

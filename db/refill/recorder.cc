@@ -46,8 +46,16 @@ bool Recorder::WriteWhatIsDue(Devices devices, Moment moment, const std::atomic<
   bool wrote = false;
   for (const DeviceCensus& device : devices) {
     const std::optional<uint64_t> number = DuePart(device, moment, !bequeathed.empty());
-    if (number && Write(device, *number, stop)) wrote = true;
+    if (!number || !Write(device, *number, stop)) continue;
+    wrote = true;
+    // Flash may be lost again before all parts are written, and generations must not pile up.
+    if (!was_complete) {
+      std::vector<HotPartName> succeeded = Bequeathed(devices);
+      std::erase_if(succeeded, [&](const HotPartName& part) { return part.number != *number; });
+      Delete(succeeded);
+    }
   }
+  bequeathed = Bequeathed(devices);
   if (!wrote || bequeathed.empty() || !IsComplete(devices)) return wrote;
   // A device that was only dropped, or is missing, may yet be replaced. So its parts go slowly.
   if (was_complete) bequeathed.resize(1);

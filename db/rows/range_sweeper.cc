@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "db/metrics/read_context.h"
 #include "db/rocks/workarounds/dropped_errors.h"
 
 namespace warmstone {
@@ -103,6 +104,7 @@ bool RangeSweeper::EraseRows(const Range& range, const RowTable& table) {
   rocksdb::ReadOptions options;
   options.snapshot = range.before != nullptr ? range.before->snapshot() : nullptr;
   if (options.snapshot == nullptr) return false;
+  const ScopedValue past_flash(ThisThreadReads().caller.bypasses_flash, true);
   const rocksdb::Slice end(range.end);
   options.iterate_upper_bound = &end;
   options.total_order_seek = true;

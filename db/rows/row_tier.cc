@@ -17,7 +17,7 @@ namespace warmstone {
 namespace {
 
 // Tells where the reads that this thread makes while it exists find their rows. Of many rows it
-// can tell only what holds for most of their blocks.
+// cannot tell which came from where, and they count as the disk's unless few of their blocks did.
 class OriginProbe {
  public:
   OriginProbe() {
@@ -30,7 +30,7 @@ class OriginProbe {
   RowCache::Origin origin() const {
     using enum RowCache::Origin;
     const uint64_t on_flash = reads_.blocks_on_flash - on_flash_before_;
-    if (on_flash > reads_.blocks_off_flash - off_flash_before_) return kBlockOnFlash;
+    if (on_flash > 3 * (reads_.blocks_off_flash - off_flash_before_)) return kBlockOnFlash;
     if (on_flash > 0 || reads_.disk_reads != disk_reads_before_) return kDisk;
     return DramHits() != dram_hits_before_ ? kBlockInDram : kWriteBuffer;
   }

@@ -106,6 +106,27 @@ TEST_CASE_METHOD(TableOnFlash, "A range that moves on is cached at about its fir
   CHECK(steady.written_bytes * kGetsOfRange < 2.5 * kBlocksOfRange * kBytesOfTestBlock);
 }
 
+TEST_CASE_METHOD(TableOnFlash, "Short processes replace what none of them reads") {
+  rig.Fill({10'000, 11'000, kBytesOfTestBlock});
+  Cost cost;
+  for (int process = 0; process < 8; ++process) {
+    rig.Open();
+    cost = Run(500, [this](int block) { ReadBlock(block); });
+  }
+  CHECK(cost.disk_reads < 0.75);
+}
+
+TEST_CASE_METHOD(TableOnFlash, "Blocks cool, and must earn their place, when the index binds") {
+  rig.options.devices[0].size_bytes = 32 * kMiB;
+  rig.options.index_memory_bytes = 256 * kKiB;
+  rig.Open();
+  rig.ReadThrough({0, 20'000, 1200});
+  const uint64_t admitted = rig.statistics().admitted;
+  REQUIRE(rig.statistics().used_bytes < 16 * kMiB);
+  rig.ReadThrough({20'000, 30'000, 1200});
+  CHECK(rig.statistics().admitted - admitted < 2000);
+}
+
 TEST_CASE_METHOD(TableOnFlash, "One hot row earns its block nothing, and many rows do") {
   std::string key;
   for (int i = 0; i < 100; ++i) {

@@ -110,22 +110,28 @@ void RowCache::Fill(const Read& read, std::string_view value, Origin origin) {
   dram_.Insert(read.row, value, read.settled_epoch, reminders);
 }
 
-// Returns the hit in DRAM at which to offer the row again, or 0 if flash has taken it.
+// Returns the hit in DRAM at which to offer the row again.
 uint8_t RowCache::OfferByOrigin(const Read& read, std::string_view value, Origin origin) {
   if (origin == Origin::kWriteBuffer) return kHitsBeforeWrittenRowSettles;
-  int& heat_of_neighbours = ThisThreadReads().heat_of_neighbours;
-  if (origin == Origin::kBlockInDram && heat_of_neighbours > 0) {
-    const OfferOptions options{.inherited_heat = heat_of_neighbours, .neighbour = true};
-    return OfferToFlash(read, value, options) > 0 ? 0 : 1;
+  constexpr uint8_t kNever = 0;
+  constexpr uint8_t kAtFirstHit = 1;
+  ReadContext& reads = ThisThreadReads();
+  RowNeighbours& neighbours = reads.neighbours;
+  if (origin == Origin::kBlockInDram && neighbours.rows_left > 0 &&
+      neighbours.table_id == read.row.table_id) {
+    --neighbours.rows_left;
+    const OfferOptions options{.inherited_heat = neighbours.heat, .neighbour = true};
+    return OfferToFlash(read, value, options) > 0 ? kNever : kAtFirstHit;
   }
-  heat_of_neighbours = 0;
+  neighbours = {};
   if (origin != Origin::kDisk && flash_->options().admission != Admission::kAll &&
       !flash_->HasRoomForSecondCopies()) {
     return kHitsBeforeRowLeavesBlock;
   }
   const int heat = OfferToFlash(read, value, {});
-  if (origin == Origin::kDisk) heat_of_neighbours = heat;
-  return heat > 0 ? 0 : 1;
+  if (heat == 0) return kAtFirstHit;
+  if (origin == Origin::kDisk) neighbours = {read.row.table_id, reads.rows_of_last_block, heat};
+  return kNever;
 }
 
 int RowCache::HeatOffFlash(uint32_t table_id, std::string_view key) const {
