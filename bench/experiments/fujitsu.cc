@@ -55,10 +55,10 @@ Experiment Petstore() {
       .published = {{"Cache over disk, the range in DRAM", "Fujitsu, figure 27", 1,
                      cache_gain_in_dram}},
       .findings = {
-          {"While the range fits DRAM, the cache is within a third of the disk", cache_gain_in_dram,
-           Between(0.75, 1.33), no_device_in_the_way},
-          {"All-flash is then within a third of the disk too",
-           Rate("ssd", kRangeInDram).Over("hdd"), Between(0.75, 1.33), no_device_in_the_way},
+          {"While the range fits DRAM, the cache is within a quarter of the disk",
+           cache_gain_in_dram, Between(0.8, 1.25), no_device_in_the_way},
+          {"All-flash is then within a quarter of the disk too",
+           Rate("ssd", kRangeInDram).Over("hdd"), Between(0.8, 1.25), no_device_in_the_way},
           {"Where the range is the flash's size, the cache gives three times the disk",
            Rate("hdd+flash", kRangeOfFlash).Over("hdd"), AtLeast(3),
            "If its CPU idle is low, the cache ran out of processors."}}};
@@ -82,7 +82,9 @@ Experiment Petstore() {
       .charts = {Bars("Throughput", metric::kOpsPerSecond),
                  Bars("Disk reads", metric::kDiskReadsPerOp)},
       .findings = {{"A flash cache as large as the range does better",
-                    Rate("hdd+flash x2").Over("hdd+flash"), AtLeast(1.2)}}};
+                    Rate("hdd+flash x2").Over("hdd+flash"), AtLeast(1.2)},
+                   {"The default mode is within a tenth of the mode blocks, or ahead",
+                    Rate("hdd+flash").Over("hdd+flash, blocks"), AtLeast(0.9)}}};
   return {
       .name = "petstore",
       .title = "What does a flash cache buy a shop whose searches outgrow its DRAM?",
@@ -99,9 +101,7 @@ Experiment Petstore() {
                 "gentle slope, and all-flash leads the disk by more than its two times, for one "
                 "reason: the study's server was out of CPU at twice its disks' throughput, while a "
                 "visit that DRAM serves costs us a few dozen microseconds.",
-                "A visit reads neighbouring rows, which one block serves together. Cached as rows "
-                "they take a read each, so the default mode makes about twice as many reads past "
-                "DRAM as the mode blocks, and is the slower here.",
+                "A visit reads neighbouring rows, which one block serves together.",
                 "The study proposed compression, and kept its inventory off flash to spare it "
                 "writes. Here an update writes nothing to flash, and the inventory is read as "
                 "often as the items, so the policy none only adds disk reads."},

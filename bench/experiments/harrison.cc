@@ -58,7 +58,11 @@ Experiment SsdOptions() {
                      updating("ssd")}},
       .findings = {{"A flash cache at least halves the time of random reads", reading("hdd+victim"),
                     AtMost(0.5)},
-                   {"It does so with updates too", updating("hdd+victim"), AtMost(0.5)}}};
+                   {"It does so with updates too", updating("hdd+victim"), AtMost(0.5)},
+                   {"The default mode reads within a tenth of the victim cache's time",
+                    reading("hdd+flash") / reading("hdd+victim"), AtMost(1.1)},
+                   {"So it does with updates", updating("hdd+flash") / updating("hdd+victim"),
+                    AtMost(1.1)}}};
 
   const auto first_scan = [](const char* side) { return Time(side).AtPosition(0); };
   const auto fourth_scan = [](const char* side) { return Time(side).AtPosition(3); };
@@ -74,7 +78,9 @@ Experiment SsdOptions() {
       .findings = {{"On flash, even the first scan takes less time than on disk",
                     first_scan("ssd").Over("hdd"), AtMost(0.9)},
                    {"In mode blocks, the fourth scan takes less time than the first",
-                    fourth_scan("hdd+blocks") / first_scan("hdd+blocks"), AtMost(0.9)},
+                    fourth_scan("hdd+blocks") / first_scan("hdd+blocks"), AtMost(0.8)},
+                   {"The default mode's is within a tenth of that",
+                    fourth_scan("hdd+flash").Over("hdd+blocks"), AtMost(1.1)},
                    {"Flash then serves nearly all of it",
                     Of(metric::kFlashHitPercent, "hdd+blocks").AtPosition(3), AtLeast(95)},
                    {"In mode victim, the fourth scan saves at most a tenth of the first's time",

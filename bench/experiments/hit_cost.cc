@@ -9,7 +9,7 @@ constexpr const char* kReadRounds = " --reads=96 --repeats=401 --interleave";
 constexpr const char* kQuickRounds = "--repeats=3 --cache_size=0";
 
 // While the device stalls, back-off sends a few reads the slower way round.
-constexpr Bounds kNearlyAlways = {.least = 0.95};
+constexpr Bounds kNearlyAlways = {.least = 0.98};
 
 Part RowOnFlash() {
   return {.title = "A row on flash",
