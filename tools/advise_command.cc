@@ -30,8 +30,14 @@ std::string_view WordFor(TableAction action) {
 Json ForecastJson(const Forecast& forecast, bool has_gets) {
   return {{"flash_bytes", forecast.flash_bytes},
           {"disk_reads_per_get", has_gets ? Json(forecast.disk_reads_per_get) : Json()},
+          {"cursor_disk_reads", forecast.cursor_disk_reads},
           {"miss_ratio", forecast.miss_ratio},
+          {"cursor_miss_ratio", forecast.cursor_miss_ratio},
           {"scan_miss_ratio", forecast.scan_miss_ratio},
+          {"flash_bytes_written_per_get",
+           has_gets ? Json(forecast.flash_bytes_written_per_get) : Json()},
+          {"flash_bytes_written_per_second", forecast.flash_bytes_written_per_second},
+          {"drive_writes_per_day", forecast.drive_writes_per_day},
           {"index_bytes", forecast.index_bytes},
           {"cost", forecast.cost},
           {"uncertain", forecast.uncertain}};
@@ -55,6 +61,7 @@ Json AdviceJson(const Advice& advice) {
   return {{"reliable", advice.reliable},
           {"notes", advice.notes},
           {"gets", advice.gets},
+          {"seconds", advice.seconds},
           {"sampled_reads", advice.sampled_reads},
           {"data_bytes", advice.data_bytes},
           {"without_flash", ForecastJson(advice.without_flash, has_gets)},
@@ -69,8 +76,10 @@ std::string WholePercent(double share) { return fmt::format("{:.0f}%", share * 1
 bool HasScans(const Advice& advice) { return advice.without_flash.scan_miss_ratio > 0; }
 
 ReportTable ForecastTable(const Advice& advice) {
+  const bool has_cursors = advice.without_flash.cursor_disk_reads > 0;
   const bool has_scans = HasScans(advice);
   ReportTable table{.headings = {"Flash", "Disk reads per Get", "Reads left"}, .text_columns = 1};
+  if (has_cursors) table.headings.emplace_back("Seeks' reads left");
   if (has_scans) table.headings.emplace_back("Scans left");
   table.headings.insert(table.headings.end(), {"Index DRAM", "Cost", "Of all-flash"});
   bool any_uncertain = false;
@@ -81,6 +90,7 @@ ReportTable ForecastTable(const Advice& advice) {
         forecast.flash_bytes == 0 ? "none" : FormatSize(forecast.flash_bytes),
         advice.gets > 0 ? fmt::format("{}{:.3f}", mark, forecast.disk_reads_per_get) : "-",
         mark + WholePercent(forecast.miss_ratio)};
+    if (has_cursors) cells.push_back(mark + WholePercent(forecast.cursor_miss_ratio));
     if (has_scans) cells.push_back(mark + WholePercent(forecast.scan_miss_ratio));
     cells.push_back(FormatSize(forecast.index_bytes));
     cells.push_back(FormatNumber(forecast.cost));
@@ -91,6 +101,21 @@ ReportTable ForecastTable(const Advice& advice) {
   add(advice.without_flash);
   for (const Forecast& forecast : advice.forecasts) add(forecast);
   if (any_uncertain) table.notes.emplace_back("~ is a guess: the sample does not cover that size.");
+  return table;
+}
+
+ReportTable WritesTable(const Advice& advice) {
+  ReportTable table{
+      .headings = {"Flash", "Bytes written per Get", "Written per second", "Drive writes a day"},
+      .text_columns = 1};
+  for (const Forecast& forecast : advice.forecasts) {
+    const std::string mark = forecast.uncertain ? "~" : "";
+    table.rows.push_back(
+        {{FormatSize(forecast.flash_bytes),
+          advice.gets > 0 ? mark + FormatNumber(forecast.flash_bytes_written_per_get) : "-",
+          mark + FormatSize(static_cast<uint64_t>(forecast.flash_bytes_written_per_second)),
+          mark + FormatNumber(forecast.drive_writes_per_day)}});
+  }
   return table;
 }
 
@@ -112,6 +137,7 @@ std::string AdviceText(const Advice& advice) {
   text += advice.gets > 0 ? fmt::format(" during {} Gets.\n", advice.gets) : ".\n";
   if (advice.sampled_reads > 0) {
     text += "\n" + LayOutTable(ForecastTable(advice)) + "\n";
+    text += LayOutTable(WritesTable(advice)) + "\n";
     text +=
         Paragraph(advice.reliable ? "Recommended: " : "A first guess: ", Recommendation(advice));
   }

@@ -43,6 +43,15 @@ std::vector<TableFacts> FactsFor(const Sample& sample, std::span<const TableFact
   return facts;
 }
 
+void MissNoMoreThan(const Simulation& smaller, Simulation& larger) {
+  larger.work_ratio = std::min(larger.work_ratio, smaller.work_ratio);
+  for (double Forecast::*figure :
+       {&Forecast::disk_reads_per_get, &Forecast::cursor_disk_reads, &Forecast::miss_ratio,
+        &Forecast::cursor_miss_ratio, &Forecast::scan_miss_ratio}) {
+    larger.forecast.*figure = std::min(larger.forecast.*figure, smaller.forecast.*figure);
+  }
+}
+
 class Advisor {
  public:
   Advisor(const Sample& sample, std::span<const TableFacts> tables, const AdviceOptions& options)
@@ -57,12 +66,16 @@ class Advisor {
 
   Advice Run() {
     advice_.gets = forecaster_.totals().gets;
+    advice_.seconds = forecaster_.seconds();
     advice_.sampled_reads = sample_.reads.size();
     advice_.all_flash_cost = InGiB(advice_.data_bytes) * options_.prices.flash_per_gib;
     advice_.without_flash = Priced(without_flash_.forecast);
-    const Simulation best = Recommend();
+    SimulateSizes();
+    const Simulation& best = Recommend();
     advice_.recommended = Priced(best.forecast);
-    ForecastSizes();
+    for (const uint64_t bytes : ShownSizes()) {
+      advice_.forecasts.push_back(Priced(by_size_.at(bytes).forecast));
+    }
     JudgeSample();
     AdviseOnTables(best);
     AddHints(best);
@@ -88,22 +101,34 @@ class Advisor {
     return sizes;
   }
 
-  Simulation Recommend() const {
-    Simulation best = without_flash_;
+  // A replay is noisy, but more flash can always do what less does.
+  void SimulateSizes() {
+    std::set<uint64_t> sizes = ShownSizes();
+    for (const uint64_t bytes : Candidates()) sizes.insert(bytes);
+    const Simulation* smaller = nullptr;
+    for (const uint64_t bytes : sizes) {
+      Simulation& simulation = by_size_[bytes] = forecaster_.Simulate(bytes, index_memory_bytes_);
+      if (smaller != nullptr) MissNoMoreThan(*smaller, simulation);
+      smaller = &simulation;
+    }
+  }
+
+  const Simulation& Recommend() const {
+    const Simulation* best = &without_flash_;
     double best_gain = 0;
     for (const uint64_t bytes : Candidates()) {
-      Simulation simulation = forecaster_.Simulate(bytes, index_memory_bytes_);
+      const Simulation& simulation = by_size_.at(bytes);
       const double saving = without_flash_.work_ratio - simulation.work_ratio;
       const double share = std::min(ShareOf(bytes, whole_bytes_), 1.0);
       const double gain = saving - share * kLeastWorthwhileSlope;
       if (saving < kLeastWorthwhileSaving || gain <= best_gain + 0.01) continue;
-      best = std::move(simulation);
+      best = &simulation;
       best_gain = gain;
     }
-    return best;
+    return *best;
   }
 
-  void ForecastSizes() {
+  std::set<uint64_t> ShownSizes() const {
     std::set<uint64_t> sizes(options_.flash_sizes_bytes.begin(), options_.flash_sizes_bytes.end());
     if (sizes.empty()) {
       for (uint64_t bytes = std::bit_ceil(Candidates().back());
@@ -111,10 +136,7 @@ class Advisor {
         sizes.insert(bytes);
       }
     }
-    for (const uint64_t bytes : sizes) {
-      advice_.forecasts.push_back(
-          Priced(forecaster_.Simulate(bytes, index_memory_bytes_).forecast));
-    }
+    return sizes;
   }
 
   void JudgeSample() {
@@ -156,8 +178,8 @@ class Advisor {
     std::vector<TableFacts> advised = facts_;
     const auto adopt = [&](size_t i, CachePolicy policy) {
       advised[i].policy = policy;
-      const Simulation trial = Forecaster(sample_, advised, sample_.setup.caches_rows)
-                                   .Simulate(best.forecast.flash_bytes, index_memory_bytes_);
+      const Simulation trial =
+          Forecaster(sample_, advised).Simulate(best.forecast.flash_bytes, index_memory_bytes_);
       const bool harmless = trial.work_ratio <= best.work_ratio + kMostHarmOfPolicy;
       if (!harmless) advised[i].policy = CachePolicy::kDefault;
       return harmless;
@@ -203,7 +225,7 @@ class Advisor {
                     "use a device that gets wiped.";
   }
 
-  // Settings that would do clearly better with the same flash.
+  // What would do clearly better than the recommended flash as it is set up.
   void AddHints(const Simulation& best) {
     const uint64_t bytes = best.forecast.flash_bytes;
     if (!advice_.reliable) return;
@@ -211,17 +233,12 @@ class Advisor {
       advice_.notes.emplace_back("Flash would not help: little is read twice from the disk.");
       return;
     }
-    const auto hint = [&](const Simulation& other, const std::string& setting) {
-      if (other.work_ratio > best.work_ratio - kLeastWorthwhileSaving) return;
-      advice_.notes.push_back("With " + setting + ", " + FormatSize(bytes) + " would leave " +
-                              AsPercent(other.work_ratio) + " of the disk's work, not " +
-                              AsPercent(best.work_ratio) + ".");
-    };
     const Simulation unbound = forecaster_.Simulate(bytes, bytes);
-    hint(unbound, "an index_memory of " + FormatSize(unbound.forecast.index_bytes));
-    // Rows that flash served have hidden their blocks from the sample.
-    if (sample_.setup.caches_rows && forecaster_.totals().flash_rows == 0) {
-      hint(Forecaster(sample_, facts_, false).Simulate(bytes, index_memory_bytes_), "mode=blocks");
+    if (unbound.work_ratio <= best.work_ratio - kLeastWorthwhileSaving) {
+      advice_.notes.push_back("With an index_memory of " +
+                              FormatSize(unbound.forecast.index_bytes) + ", " + FormatSize(bytes) +
+                              " would leave " + AsPercent(unbound.work_ratio) +
+                              " of the disk's work, not " + AsPercent(best.work_ratio) + ".");
     }
     if (advice_.recommended.cost >= advice_.all_flash_cost) {
       advice_.notes.emplace_back(
@@ -236,8 +253,9 @@ class Advisor {
                                            ? options_.index_memory_bytes
                                            : sample_.setup.index_memory_bytes;
   const std::vector<TableFacts> facts_;
-  const Forecaster forecaster_{sample_, facts_, sample_.setup.caches_rows};
+  const Forecaster forecaster_{sample_, facts_};
   const Simulation without_flash_ = forecaster_.Simulate(0, 0);
+  std::map<uint64_t, Simulation> by_size_;
   uint64_t placed_bytes_ = 0;
   double whole_bytes_ = 0;
   Advice advice_;

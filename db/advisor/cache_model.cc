@@ -3,7 +3,15 @@
 #include <algorithm>
 #include <cassert>
 
+#include "cache/index/index.h"
+
 namespace warmstone {
+namespace {
+
+// Of entries that keep their credit. The engine too drops hot ones when eviction frees nothing.
+constexpr int kMostCopiesInARow = 16;
+
+}  // namespace
 
 CacheModel::Outcome CacheModel::Read(const Request& request) {
   if (appraiser_.ReviewIsDue()) Review();
@@ -31,14 +39,20 @@ CacheModel::Outcome CacheModel::Read(const Request& request) {
 
   entry.kind = request.kind;
   entry.bytes = request.bytes;
+  entry.standing.row_marks = request.for_row ? 1 : 0;
   entry.admitted_at_bytes = admitted_bytes_ += request.bytes;
   appraiser_.NoteAdmission(name, request.bytes);
   Enqueue(request.key, verdict->fate);
-  while (contents_.live_bytes > limits_.capacity_bytes || contents_.entries > limits_.max_entries) {
-    EvictOne();
-  }
-  contents_.index_binds = contents_.entries == limits_.max_entries;
+  const auto most_load = static_cast<double>(limits_.max_entries);
+  contents_.index_binds = index_load() > most_load;
+  while (contents_.live_bytes > limits_.capacity_bytes || index_load() > most_load) EvictOne();
   return Outcome::kAdmitted;
+}
+
+double CacheModel::index_load() const {
+  return static_cast<double>(contents_.rows) +
+         static_cast<double>(contents_.entries - contents_.rows) * Index::kBytesPerBlock /
+             Index::kBytesPerRow;
 }
 
 bool CacheModel::RepeatsAndFits(Entry& entry) const {
@@ -59,6 +73,7 @@ void CacheModel::Review() {
 
 void CacheModel::Enqueue(uint32_t key, EntryFate fate) {
   Entry& entry = entries_[key];
+  written_bytes_ += entry.bytes;
   entry.queue = fate.queue;
   entry.standing.state = fate.state;
   queues_[static_cast<size_t>(fate.queue)].push_back(key);
@@ -79,11 +94,14 @@ void CacheModel::EvictOne() {
   ExtendTail(queue);
 
   const EntryState state = std::exchange(entry.standing.state, kDead);
-  if (const std::optional<EntryFate> fate = FateAtEviction(entry.kind, entry.queue, state)) {
+  const std::optional<EntryFate> fate =
+      FateAtEviction(entry.kind, entry.queue, state, entry.standing.row_marks);
+  if (fate && (fate->state != state || ++copies_in_a_row_ <= kMostCopiesInARow)) {
     Enqueue(key, *fate);
-  } else if (state > kLiveUnread + 1) {
-    appraiser_.AddHeat({.hash = key}, state - kLiveUnread);
+    return;
   }
+  copies_in_a_row_ = 0;
+  if (state > kLiveUnread + 1) appraiser_.AddHeat({.hash = key}, state - kLiveUnread);
 }
 
 void CacheModel::ExtendTail(size_t queue) {

@@ -22,6 +22,7 @@ class CacheModel {
     EntryKind kind = EntryKind::kBlock;
     bool scan = false;
     bool keep = false;
+    bool for_row = false;  // Of a block: it is read for a row that flash could hold instead.
   };
 
   enum class Outcome { kHit, kAdmitted, kRefused };
@@ -34,6 +35,10 @@ class CacheModel {
 
   bool has_evicted() const { return has_evicted_; }
   const CacheContents& contents() const { return contents_; }
+  // Of entries that were admitted, or written again to stay.
+  uint64_t written_bytes() const { return written_bytes_; }
+  // What the index holds, in rows. A block takes the room of several.
+  double index_load() const;
 
  private:
   struct Entry {
@@ -66,7 +71,9 @@ class CacheModel {
   CacheContents contents_;
   bool has_evicted_ = false;
   uint64_t admitted_bytes_ = 0;
+  uint64_t written_bytes_ = 0;
   uint64_t scanned_bytes_ = 0;
+  int copies_in_a_row_ = 0;
   size_t next_cooled_key_ = 0;
   double keys_to_cool_ = 0;
 };

@@ -15,7 +15,7 @@ namespace warmstone {
 namespace {
 
 constexpr std::string_view kSampleMagic = "Warmstone sample\n";
-constexpr uint64_t kSampleVersion = 1;
+constexpr uint64_t kSampleVersion = 2;
 
 // A read that comes again this soon is a hit in any cache. Folding it into the first keeps one very
 // hot key from crowding out the rest.
@@ -97,12 +97,14 @@ class SampleParser {
     sample.level = UpTo(kMaxSampleLevel);
     sample.tables.resize(UpTo(kMaxSampledTables));
     for (SampledTable& table : sample.tables) {
-      table = {std::string(reader_.Bytes(UpTo(kMaxSampledNameBytes))), Count(), Count(), Count()};
+      table = {std::string(reader_.Bytes(UpTo(kMaxSampledNameBytes))), Count(), Count(), Count(),
+               Count()};
     }
     uint64_t read_count = 0;
     sample.stretches.resize(UpTo(kMaxStretches));
     for (Stretch& stretch : sample.stretches) {
-      stretch = {UpTo(kMaxSampledReads), {Count(), Count(), Count(), Count(), Count()}};
+      stretch = {UpTo(kMaxSampledReads),
+                 {Count(), Count(), Count(), Count(), Count(), Count(), Count()}};
       read_count += stretch.read_count;
     }
     if (read_count > std::min(kMaxSampledReads, reader_.rest().size())) return false;
@@ -141,15 +143,24 @@ class SampleParser {
 }  // namespace
 
 ReadTotals& ReadTotals::operator+=(const ReadTotals& other) {
-  return *this = {gets + other.gets, block_reads + other.block_reads, flash_rows + other.flash_rows,
-                  scan_bytes + other.scan_bytes, milliseconds + other.milliseconds};
+  return *this = {gets + other.gets,
+                  block_reads + other.block_reads,
+                  flash_rows + other.flash_rows,
+                  scan_bytes + other.scan_bytes,
+                  milliseconds + other.milliseconds,
+                  cursor_block_reads + other.cursor_block_reads,
+                  cold_starts + other.cold_starts};
 }
 
 ReadTotals ReadTotals::operator-(const ReadTotals& other) const {
   const auto less = [](uint64_t a, uint64_t b) { return a - std::min(a, b); };
-  return {less(gets, other.gets), less(block_reads, other.block_reads),
-          less(flash_rows, other.flash_rows), less(scan_bytes, other.scan_bytes),
-          less(milliseconds, other.milliseconds)};
+  return {less(gets, other.gets),
+          less(block_reads, other.block_reads),
+          less(flash_rows, other.flash_rows),
+          less(scan_bytes, other.scan_bytes),
+          less(milliseconds, other.milliseconds),
+          less(cursor_block_reads, other.cursor_block_reads),
+          less(cold_starts, other.cold_starts)};
 }
 
 void Sample::Add(const SampledRead& read) {
@@ -176,12 +187,13 @@ std::string EncodeSample(const Sample& sample) {
          setup.admission, setup.scans, sample.level, sample.tables.size());
   for (const SampledTable& table : sample.tables) {
     AppendSized(out, table.name);
-    append(table.row_bytes, table.compressed_row_bytes, table.compacted_bytes);
+    append(table.row_bytes, table.compressed_row_bytes, table.compacted_bytes,
+           table.compressed_rows);
   }
   append(sample.stretches.size());
   for (const auto& [read_count, totals] : sample.stretches) {
     append(read_count, totals.gets, totals.block_reads, totals.flash_rows, totals.scan_bytes,
-           totals.milliseconds);
+           totals.milliseconds, totals.cursor_block_reads, totals.cold_starts);
   }
   for (const SampledRead& read : sample.reads) {
     AppendFixed(out, read.name);

@@ -26,6 +26,7 @@ enum class ReadKind : uint8_t {
   kRow,
   kBlockOfRow,  // Read to fetch a row, so it would not be if the row were on flash.
   kBlock,
+  kBlockOfCursor,  // For a seek or a short range.
   kScanExtent,
 };
 
@@ -48,6 +49,7 @@ struct SampledTable {
   uint64_t row_bytes = 0;
   uint64_t compressed_row_bytes = 0;
   uint64_t compacted_bytes = 0;  // Read by compactions. It fades as the sample moves on.
+  uint64_t compressed_rows = 0;
 };
 
 // Exact counts, sampled or not.
@@ -56,10 +58,12 @@ struct ReadTotals {
   ReadTotals operator-(const ReadTotals& other) const;
 
   uint64_t gets = 0;
-  uint64_t block_reads = 0;  // From flash or the disk.
+  uint64_t block_reads = 0;  // From flash or the disk, and not for cursors.
   uint64_t flash_rows = 0;
   uint64_t scan_bytes = 0;
   uint64_t milliseconds = 0;
+  uint64_t cursor_block_reads = 0;
+  uint64_t cold_starts = 0;  // Of processes that have read something.
 };
 
 // A run of Sample::reads, and all that happened meanwhile.

@@ -4,7 +4,6 @@
 #include <bit>
 #include <chrono>
 
-#include "cache/format/compression.h"
 #include "cache/format/layout.h"
 #include "util/guard.h"
 
@@ -13,9 +12,8 @@ namespace {
 
 constexpr uint64_t kReadsPerStretch = 256;
 constexpr uint8_t kLeastLevelWithoutRests = 3;
-// Compressing costs as much as a read from the page cache, so few rows are tried, and only in part.
-constexpr uint32_t kRowsPerTrial = 64;
-constexpr size_t kMostTrialBytes = 16 * kKiB;
+// Once a table has had a full trial, it only has to follow changes in its values.
+constexpr uint32_t kRowsPerLaterTrialRow = 64;
 
 SampledRead MakeRead(ReadKind kind, uint64_t hash, size_t bytes) {
   constexpr size_t kLargestBytes = kMaxRegionBytes - kMaxRegionBytes / 1024;
@@ -45,11 +43,16 @@ void Sampler::Resume(Sample earlier) {
   }
 }
 
-void Sampler::NoteBlock(std::string_view table, uint64_t hash, size_t bytes) {
+void Sampler::NoteBlock(std::string_view table, uint64_t hash, size_t bytes, bool for_cursor) {
   if (has_victims_.load(std::memory_order_relaxed)) {
     const size_t mean = mean_block_bytes_.load(std::memory_order_relaxed);  // A race loses a size.
     mean_block_bytes_.store(mean == 0 ? bytes : (mean * 15 + bytes) / 16,
                             std::memory_order_relaxed);
+    return;
+  }
+  if (for_cursor) {
+    cursor_block_reads_.Add();
+    if (Wants(hash)) Add(Describe(ReadKind::kBlockOfCursor, table, hash, bytes));
     return;
   }
   block_reads_.Add();
@@ -79,13 +82,16 @@ void Sampler::NoteCompacted(std::string_view table, uint64_t bytes) {
 
 void Sampler::NoteVictimLookup(uint64_t hash) {
   if (!has_victims_.load(std::memory_order_relaxed)) has_victims_ = true;
-  block_reads_.Add();
+  const bool for_cursor = ThisThreadReads().readahead != nullptr;
+  (for_cursor ? cursor_block_reads_ : block_reads_).Add();
   if (!Wants(hash)) return;
   const size_t bytes = mean_block_bytes_.load(std::memory_order_relaxed);
-  Add(MakeRead(ReadKind::kBlock, hash, bytes != 0 ? bytes : kPageBytes));
+  Add(MakeRead(for_cursor ? ReadKind::kBlockOfCursor : ReadKind::kBlock, hash,
+               bytes != 0 ? bytes : kPageBytes));
 }
 
 Sample Sampler::Copy() {
+  for (const RowTrials::Result& trial : trials_.Run()) NoteTrial(trial);
   Settle(/*then_rest=*/false);
   const MutexLock lock(mutex_);
   return stand_in_ && stand_in_->reads.size() > sample_.reads.size() ? *stand_in_ : sample_;
@@ -104,15 +110,11 @@ SampledRead Sampler::Describe(const RowKey& row, std::string_view value) {
     if (tables_by_id_.size() >= kMaxSampledTables) tables_by_id_.clear();
     read.table = tables_by_id_[row.table_id] = TableIndex(name);
   }
-  if (read.name % kRowsPerTrial != 0 && sample_.tables[read.table].row_bytes != 0) return read;
-
-  lock.unlock();
-  const std::string_view part = value.substr(0, kMostTrialBytes);
-  std::string compressed;
-  const size_t stored_bytes = CompressValue(part, compressed) ? compressed.size() : part.size();
-  lock.lock();
-  sample_.tables[read.table].row_bytes += row.key.size() + part.size();
-  sample_.tables[read.table].compressed_row_bytes += stored_bytes;  // Flash holds no keys.
+  const SampledTable& table = sample_.tables[read.table];
+  if (!RowTrials::IsFull(table.compressed_rows, table.row_bytes) ||
+      read.name % kRowsPerLaterTrialRow == 0) {
+    trials_.Add(table.name, row, value);
+  }
   return read;
 }
 
@@ -137,6 +139,18 @@ void Sampler::Finish(RowFetch& fetch) {
   }
 }
 
+// Fewer rows make a worse dictionary than flash would have.
+void Sampler::NoteTrial(const RowTrials::Result& trial) {
+  const MutexLock lock(mutex_);
+  const auto known = tables_by_name_.find(trial.table);
+  if (known == tables_by_name_.end()) return;
+  SampledTable& table = sample_.tables[known->second];
+  if (trial.rows < table.compressed_rows && !RowTrials::IsFull(trial.rows, trial.bytes)) return;
+  table.compressed_rows = trial.rows;
+  table.row_bytes = trial.bytes;
+  table.compressed_row_bytes = trial.compressed_bytes;
+}
+
 void Sampler::Add(const SampledRead& read) {
   MutexLock lock(mutex_);
   if (read.level < sample_.level) return;
@@ -155,8 +169,13 @@ void Sampler::Add(const SampledRead& read) {
 
 void Sampler::Settle(bool then_rest) {
   const auto age = std::chrono::floor<std::chrono::milliseconds>(SystemClock().Now() - start_);
-  const ReadTotals now{host_.count_gets ? host_.count_gets() : 0, block_reads_.Sum(),
-                       flash_rows_.Sum(), scan_bytes_.Sum(), static_cast<uint64_t>(age.count())};
+  ReadTotals now{.gets = host_.count_gets ? host_.count_gets() : 0,
+                 .block_reads = block_reads_.Sum(),
+                 .flash_rows = flash_rows_.Sum(),
+                 .scan_bytes = scan_bytes_.Sum(),
+                 .milliseconds = static_cast<uint64_t>(age.count()),
+                 .cursor_block_reads = cursor_block_reads_.Sum()};
+  now.cold_starts = now.block_reads + now.flash_rows > 0 ? 1 : 0;
   const MutexLock lock(mutex_);
   const ReadTotals since = now - settled_;
   settled_ += since;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "cache/common/row_key.h"
+#include "db/advisor/row_trials.h"
 #include "db/advisor/sample.h"
 #include "db/metrics/read_context.h"
 #include "util/clock.h"
@@ -43,7 +44,7 @@ class Sampler {
   }
 
   // A `hash` is well mixed, and the same for a block or an extent in every process.
-  void NoteBlock(std::string_view table, uint64_t hash, size_t bytes);
+  void NoteBlock(std::string_view table, uint64_t hash, size_t bytes, bool for_cursor = false);
   void NoteScanExtent(std::string_view table, uint64_t hash, size_t bytes);
   void NoteCompacted(std::string_view table, uint64_t bytes);
 
@@ -51,6 +52,7 @@ class Sampler {
   // lookups are the sample, and NoteBlock() only says how large a block is.
   void NoteVictimLookup(uint64_t hash);
 
+  // Compresses the rows on trial first, which may take milliseconds.
   // Also ends a rest: a full sample of few rows and blocks takes a large share of the reads, which
   // costs too much to go on with all the time.
   Sample Copy();
@@ -62,6 +64,7 @@ class Sampler {
   SampledRead Describe(const RowKey& row, std::string_view value);
   SampledRead Describe(ReadKind kind, std::string_view table, uint64_t hash, size_t bytes);
   void Finish(RowFetch& fetch);
+  void NoteTrial(const RowTrials::Result& trial);
   void Add(const SampledRead& read);
   // Brings the newest stretch's totals up to date, and starts another if it is long enough.
   // A rest lasts until the next call, and what happens in it is left out.
@@ -75,8 +78,10 @@ class Sampler {
   std::atomic<bool> has_victims_ = false;
   std::atomic<size_t> mean_block_bytes_ = 0;
   Counter block_reads_;
+  Counter cursor_block_reads_;
   Counter flash_rows_;
   Counter scan_bytes_;
+  RowTrials trials_;
 
   Mutex mutex_;
   Sample sample_ GUARDED_BY(mutex_);

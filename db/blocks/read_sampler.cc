@@ -14,7 +14,9 @@ ReadSampler::~ReadSampler() {
 
 void ReadSampler::Note(const FileRead& read, ReadPurpose purpose, ReadStream* scan) {
   const size_t size = read.out.size();
-  if (IsUsersRead(read.offset, size, purpose)) Sample(read.offset, size, /*padding_bytes=*/0, scan);
+  if (IsUsersRead(read.offset, size, purpose)) {
+    Sample(read.offset, size, /*padding_bytes=*/0, purpose, scan);
+  }
 }
 
 void ReadSampler::NoteUncached(uint64_t offset, size_t size, ReadPurpose purpose) {
@@ -25,7 +27,7 @@ void ReadSampler::NoteUncached(uint64_t offset, size_t size, ReadPurpose purpose
     ReadStream& stream = ReadStream::ForRead(file, offset, size, /*maintenance=*/false);
     if (stream.IsScan(purpose)) scan = &stream;
   }
-  Sample(offset, size, file.padding_bytes, scan);
+  Sample(offset, size, file.padding_bytes, purpose, scan);
 }
 
 void ReadSampler::NoteUncachedHint(uint64_t offset, size_t size) {
@@ -57,13 +59,18 @@ bool ReadSampler::IsUsersRead(uint64_t offset, size_t size, ReadPurpose purpose)
   return true;
 }
 
-void ReadSampler::Sample(uint64_t offset, size_t size, size_t padding_bytes, ReadStream* scan) {
+void ReadSampler::Sample(uint64_t offset, size_t size, size_t padding_bytes, ReadPurpose purpose,
+                         ReadStream* scan) {
   constexpr size_t kLeastBlockBytes = 256;
   const TableLayout& layout = *file_.layout();
   const uint64_t hash = layout.hash;
   if (scan == nullptr) {
     const size_t bytes = std::max(size - std::min(size, padding_bytes), kLeastBlockBytes);
-    sampler_->NoteBlock(layout.column_family, Mix64(hash + Mix64(offset) + size), bytes);
+    // An older RocksDB gives no purpose, but a Store's cursor always shows its readahead.
+    const bool for_cursor =
+        purpose == ReadPurpose::kIteration || ThisThreadReads().readahead != nullptr;
+    sampler_->NoteBlock(layout.column_family, Mix64(hash + Mix64(offset) + size), bytes,
+                        for_cursor);
     return;
   }
   const uint64_t first = offset / kExtentBytes;

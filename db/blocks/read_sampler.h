@@ -26,7 +26,8 @@ class ReadSampler {
  private:
   // Whether it is a user's read. A compaction's is counted.
   bool IsUsersRead(uint64_t offset, size_t size, ReadPurpose purpose);
-  void Sample(uint64_t offset, size_t size, size_t padding_bytes, ReadStream* scan);
+  void Sample(uint64_t offset, size_t size, size_t padding_bytes, ReadPurpose purpose,
+              ReadStream* scan);
   ReadStream::File Uncached() const;
 
   const std::shared_ptr<Sampler> sampler_;

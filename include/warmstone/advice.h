@@ -26,14 +26,22 @@ struct AdviceOptions {
 // The sampled workload with a warm flash cache of one size. Compaction's reads are left out.
 struct Forecast {
   uint64_t flash_bytes = 0;
-  // Short range reads count too. 0 for an attached database, whose Gets cannot be seen.
+  // The reads that Gets themselves make. 0 for an attached database, whose Gets cannot be seen.
   double disk_reads_per_get = 0;
-  // Of what would go to the disk without flash, the share that still does: of the reads above, and
-  // of the bytes that scans read.
+  // Those for seeks and short ranges, in all the time that the sample covers.
+  double cursor_disk_reads = 0;
+  // Of what would go to the disk without flash, the share that still does: of both kinds of reads
+  // above, of the second alone, and of the bytes that long scans read.
   double miss_ratio = 0;
+  double cursor_miss_ratio = 0;
   double scan_miss_ratio = 0;
-  uint64_t index_bytes = 0;  // DRAM.
-  double cost = 0;           // Of the data on disk, this flash and its index.
+  // What is written to flash: because of one Get, and because of all reads, at the sampled pace.
+  // Entries that follow a flush or a compaction to flash are left out.
+  double flash_bytes_written_per_get = 0;
+  double flash_bytes_written_per_second = 0;
+  double drive_writes_per_day = 0;  // How often that rewrites `flash_bytes`.
+  uint64_t index_bytes = 0;         // DRAM.
+  double cost = 0;                  // Of the data on disk, this flash and its index.
   // The sample is too short to fill this much flash, or too thin to describe so little.
   bool uncertain = false;
 };
@@ -60,6 +68,7 @@ struct Advice {
   bool reliable = false;
   std::vector<std::string> notes;  // Sentences for people.
   uint64_t gets = 0;               // In the stretch of the workload that the sample covers.
+  double seconds = 0;              // Its length, while the database was open.
   uint64_t sampled_reads = 0;
   uint64_t data_bytes = 0;
 

@@ -244,8 +244,8 @@ std::string SampleSeed() {
   sample.tables.push_back({"t", 200, 100, 5000});
   for (uint32_t i = 0; i < 24; ++i) {
     if (i > 0 && i % 4 == 0) sample.stretches.emplace_back();
-    sample.stretches.back().totals = {4000, 2000, 100, 1 << 20, 50};
-    sample.Add({i % 19, CodeOfSize(2000), 1, static_cast<ReadKind>(i % 4), 20});
+    sample.stretches.back().totals = {4000, 2000, 100, 1 << 20, 50, 500, 1};
+    sample.Add({i % 19, CodeOfSize(2000), 1, static_cast<ReadKind>(i % 5), 20});
   }
   const std::string bytes = EncodeSample(sample);
   return bytes.substr(0, bytes.size() - sizeof(uint64_t));

@@ -48,11 +48,14 @@ TEST_CASE("advise prints what the library predicts") {
   CHECK(facts.at("without_flash").at("disk_reads_per_get") == 1.0);
   CHECK(facts.at("forecasts").at(0).at("disk_reads_per_get") == 0.0);
   CHECK(facts.at("forecasts").at(0).at("cost") == expected.forecasts.at(0).cost);
+  CHECK(facts.at("forecasts").at(0).at("flash_bytes_written_per_get") == 0.0);
+  CHECK(facts.at("without_flash").at("cursor_disk_reads") == 0.0);
   CHECK(expected.forecasts.at(0).cost > 8);
   CHECK(facts.at("tables").at(0).at("name") == table.name());
 
   const ProgramResult text = RunAdvise({path});
   CHECK(text.out.find("Recommended: 4 MiB") != std::string::npos);
+  CHECK(text.out.find("Drive writes a day") != std::string::npos);
   CHECK(text.out.find('\x1b') == std::string::npos);
 
   for (const char* flag : {"--sizes=1M", "--sizes=8M,", "--sizes=many", "--price_disk=-1"}) {

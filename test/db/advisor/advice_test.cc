@@ -177,12 +177,19 @@ TEST_CASE("scans are told from Gets, and nothing is sampled when that is turned 
   CHECK(advice.forecasts[0].scan_miss_ratio > 0.9);
   CHECK(advice.forecasts[1].scan_miss_ratio == 0);
   CHECK(advice.sampled_reads < 6 * 400);  // Extents, for it has 1,000 blocks.
+  for (int row = 0; row < 2000; row += 20) {
+    REQUIRE_OK(store.Get(AdvisedKey(row)).status());
+    store.NewCursor().Seek(AdvisedKey((row * 7 + 10) % 2000));
+  }
+  const Advice mixed = Unwrap(store.Advise());
+  CHECK(std::abs(mixed.without_flash.disk_reads_per_get - 1) < kTolerance);
+  CHECK(mixed.without_flash.cursor_disk_reads >= advice.without_flash.cursor_disk_reads + 100);
   REQUIRE_OK(store.Close());
 
   options.record_workload = false;
   store = Unwrap(Store::Open(path, options));
   CHECK(RowsOf(store.NewCursor()).size() == 2000);
-  CHECK(Unwrap(store.Advise()).sampled_reads == advice.sampled_reads);
+  CHECK(Unwrap(store.Advise()).sampled_reads == mixed.sampled_reads);
 }
 
 }  // namespace

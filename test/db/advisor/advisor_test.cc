@@ -1,4 +1,5 @@
 // The sampler and the model, on made-up reads whose right answers are known.
+#include <algorithm>
 #include <cmath>
 #include <random>
 #include <thread>
@@ -12,11 +13,13 @@ namespace warmstone {
 namespace {
 
 constexpr uint64_t kModelBlockBytes = 4096;
+constexpr uint64_t kModelRowsPerBlock = 40;
 
 // Every read is a Get.
 struct Workbench {
   explicit Workbench(const SampledSetup& setup = {}, Sample earlier = {})
-      : sampler(setup, {[this] { return gets.load(); }, {}}) {
+      : sampler(setup,
+                {[this] { return gets.load(); }, [](uint32_t id) { return std::to_string(id); }}) {
     sampler.Resume(std::move(earlier));
   }
 
@@ -26,6 +29,14 @@ struct Workbench {
   }
   void ReadEvenly(const std::string& table, uint64_t blocks, int count) {
     for (int i = 0; i < count; ++i) Read(table, random() % blocks);
+  }
+  // Of 100 bytes that do not compress, unless a `value` is given.
+  void GetRow(uint32_t table_id, uint64_t row, std::string value = {}) {
+    for (uint64_t word = row * 13; value.size() < 100; ++word) AppendFixed(value, Mix64(word));
+    const std::string key = std::to_string(row);
+    RowFetch fetch(&sampler);
+    Read(std::to_string(table_id), row / kModelRowsPerBlock);
+    fetch.Found({table_id, key}, value);
   }
   Advice Advise(const std::vector<TableFacts>& tables, const AdviceOptions& options = {}) {
     return Unwrap(AdviseFrom(sampler.Copy(), tables, options));
@@ -118,10 +129,77 @@ TEST_CASE("the index's memory can limit the cache") {
   const std::vector<TableFacts> tables = {{"t", uint64_t{60'000} * 256}};
   CHECK(IsNear(bench.Advise(tables, {{32 * kMiB}}).forecasts[0].miss_ratio, 0));
   const Forecast bound = bench.Advise(tables, {{32 * kMiB}, 256 * kKiB}).forecasts[0];
-  // An eighth of it is for admission and an eighth of the rest stays free: 9,100 blocks of 22
+  // An eighth of it is for admission and an eighth of the rest stays free: 7,700 blocks of 26
   // bytes.
   CHECK(IsNear(bound.miss_ratio, 0.85));
   CHECK(bound.index_bytes <= 256 * kKiB);
+}
+
+TEST_CASE("each table is cached as rows or as blocks, whichever suits it") {
+  Workbench bench({.caches_rows = true});
+  for (uint64_t i = 0; i < 60'000; ++i) {
+    bench.GetRow(1, bench.random() % 4000 * kModelRowsPerBlock);  // 16 MiB as blocks.
+    bench.GetRow(2, i / 10'000 * 8000 + bench.random() % 8000);   // A window that moves on.
+  }
+  const Advice advice = bench.Advise({OfBlocks("1", 4000), OfBlocks("2", 4000)}, {{4 * kMiB}});
+  CHECK(advice.forecasts[0].disk_reads_per_get < 0.1);
+  for (const std::string& note : advice.notes) CHECK(note.find("mode") == std::string::npos);
+}
+
+TEST_CASE("rows are sized as a dictionary would leave them") {
+  Workbench bench({.caches_rows = true});
+  std::string shared;
+  while (shared.size() < 400) AppendFixed(shared, bench.random());
+  for (uint64_t row = 0; row < 300; ++row) bench.GetRow(1, row, shared + std::to_string(row));
+  const SampledTable table = bench.sampler.Copy().tables.at(1);
+  CHECK(table.row_bytes > 256 * 400);
+  CHECK(table.compressed_row_bytes < table.row_bytes / 8);
+}
+
+TEST_CASE("cursors are not charged to Gets, even if they come later") {
+  Workbench bench;
+  bench.ReadEvenly("t", 500, 20'000);
+  for (uint64_t i = 0; i < 60'000; ++i) {
+    bench.sampler.NoteBlock("t", Mix64(i), kModelBlockBytes, /*for_cursor=*/true);
+  }
+  const Advice advice = bench.Advise({OfBlocks("t", 60'500)}, {{4 * kMiB}});
+  CHECK(IsNear(advice.without_flash.disk_reads_per_get, 1));
+  CHECK(advice.without_flash.cursor_disk_reads == 60'000);
+  CHECK(IsNear(advice.forecasts[0].disk_reads_per_get, 0));
+  CHECK(IsNear(advice.forecasts[0].cursor_miss_ratio, 1));
+  CHECK(IsNear(advice.forecasts[0].miss_ratio, 0.75));
+}
+
+TEST_CASE("flash writes are what is admitted, at the sampled pace") {
+  Workbench bench({.admission = Admission::kAll});
+  bench.ReadEvenly("t", 1 << 30, 20'000);
+  Sample sample = bench.sampler.Copy();
+  for (Stretch& stretch : sample.stretches) stretch.totals.milliseconds = stretch.totals.gets;
+  const std::vector<TableFacts> tables = {OfBlocks("t", 1 << 30)};
+  const Forecast forecast = Unwrap(AdviseFrom(sample, tables, {{4 * kMiB}})).forecasts[0];
+  CHECK(IsNear(forecast.flash_bytes_written_per_get / kModelBlockBytes, 1));
+  CHECK(IsNear(forecast.flash_bytes_written_per_second / kModelBlockBytes / 1000, 1));
+  CHECK(IsNear(forecast.drive_writes_per_day * 1024 / 1000 / 86'400, 1));
+}
+
+TEST_CASE("DRAM that short processes never fill takes no flash") {
+  Sample sample;
+  for (int process = 0; process < 20; ++process) {
+    Workbench bench({.dram_bytes = kGiB, .caches_rows = true}, std::move(sample));
+    for (int i = 0; i < 3000; ++i) bench.GetRow(1, bench.random() % 8000 * kModelRowsPerBlock);
+    sample = bench.sampler.Copy();
+  }
+  const std::vector<TableFacts> tables = {OfBlocks("1", 8000)};
+  CHECK(IsNear(Unwrap(AdviseFrom(sample, tables, {{4 * kMiB}})).forecasts[0].miss_ratio, 0));
+}
+
+TEST_CASE("more flash is never said to miss more") {
+  Workbench bench;
+  for (int i = 0; i < 20'000; ++i) bench.ReadEvenly("t", uint64_t{64} << (i % 14), 1);
+  AdviceOptions options;
+  for (uint64_t mib = 4; mib < 68; mib += 2) options.flash_sizes_bytes.push_back(mib * kMiB);
+  CHECK(std::ranges::is_sorted(bench.Advise({OfBlocks("t", 1 << 19)}, options).forecasts,
+                               std::greater(), &Forecast::miss_ratio));
 }
 
 TEST_CASE("a scan is cached only if it fits") {
