@@ -7,7 +7,7 @@
 namespace warmstone {
 namespace {
 
-constexpr auto kRelaxed = std::memory_order_relaxed;
+constexpr auto kUnordered = std::memory_order_relaxed;
 
 using Cells = std::span<std::atomic<uint16_t>>;
 
@@ -15,13 +15,13 @@ int HeatOf(uint16_t cell) { return cell & kMaxHeat; }
 int TagOf(uint64_t bits) { return static_cast<uint16_t>(bits) & ~kMaxHeat; }
 
 void Store(std::atomic<uint16_t>& cell, int tag, int heat) {
-  cell.store(static_cast<uint16_t>(tag | std::min(heat, kMaxHeat)), kRelaxed);
+  cell.store(static_cast<uint16_t>(tag | std::min(heat, kMaxHeat)), kUnordered);
 }
 
 HeatSketch::Trace FindIn(Cells cells, const EntryName& name) {
   const int tag = TagOf(Mix64(name.hash));
   for (size_t age = 0; age < cells.size(); ++age) {
-    const uint16_t cell = cells[age].load(kRelaxed);
+    const uint16_t cell = cells[age].load(kUnordered);
     if (TagOf(cell) == tag && HeatOf(cell) > 0) return {HeatOf(cell), age};
   }
   return {};
@@ -33,7 +33,7 @@ size_t CellToReplace(Cells cells, EntryKind kind) {
   int least_heat = kMaxHeat;
   size_t warm_count = 0;
   for (size_t age = 0; age < cells.size(); ++age) {
-    const int heat = HeatOf(cells[age].load(kRelaxed));
+    const int heat = HeatOf(cells[age].load(kUnordered));
     if (heat > 1) ++warm_count;
     if (heat > least_heat) continue;
     least_heat = heat;
@@ -60,7 +60,7 @@ HeatSketch::Trace HeatSketch::Add(const EntryName& name, int reads) {
   if (reads == 0) return trace;
   if (trace.heat == 0) {
     for (size_t age = CellToReplace(cells, name.kind); age > 0; --age) {
-      cells[age].store(cells[age - 1].load(kRelaxed), kRelaxed);
+      cells[age].store(cells[age - 1].load(kUnordered), kUnordered);
     }
   }
   Store(cells[trace.age], TagOf(Mix64(name.hash)), trace.heat + reads);
@@ -69,7 +69,7 @@ HeatSketch::Trace HeatSketch::Add(const EntryName& name, int reads) {
 
 HeatSketch::Trace HeatSketch::Remove(const EntryName& name) {
   const Trace trace = Find(name);
-  if (trace.heat > 0) buckets_[BucketOf(name)].Of(name.kind)[trace.age].store(0, kRelaxed);
+  if (trace.heat > 0) buckets_[BucketOf(name)].Of(name.kind)[trace.age].store(0, kUnordered);
   return trace;
 }
 
@@ -77,7 +77,7 @@ void HeatSketch::CoolBlocks(size_t bucket) {
   Bucket* const held = buckets_.Find(bucket);
   if (held == nullptr) return;
   for (Cell& cell : held->Of(EntryKind::kBlock)) {
-    const uint16_t bits = cell.load(kRelaxed);
+    const uint16_t bits = cell.load(kUnordered);
     Store(cell, TagOf(bits), HeatOf(bits) / 2);
   }
 }
@@ -87,7 +87,7 @@ int HeatSketch::CountNewRows(size_t bucket, size_t age) const {
   if (held == nullptr) return 0;
   return static_cast<int>(
       std::ranges::count_if(held->Of(EntryKind::kRow).first(age),
-                            [](const Cell& cell) { return HeatOf(cell.load(kRelaxed)) == 1; }));
+                            [](const Cell& cell) { return HeatOf(cell.load(kUnordered)) == 1; }));
 }
 
 }  // namespace warmstone

@@ -71,11 +71,11 @@ class BackupWriter {
         Write(std::string(kTableSettingsFile), FormatTableSettings(settings)));
 
     // The inventory leaves them out, since a restore can do without.
-    WARMSTONE_RETURN_IF_ERROR(CopyHotParts(store_.directory.path(),
-                                           [this](const std::string& name, std::string_view bytes) {
-                                             WARMSTONE_RETURN_IF_ERROR(store_.CheckOpen());
-                                             return target_.Replace(name, bytes);
-                                           }));
+    const auto write_part = [this](const std::string& name, std::string_view bytes) {
+      WARMSTONE_RETURN_IF_ERROR(store_.CheckOpen());
+      return target_.Replace(name, bytes);
+    };
+    WARMSTONE_RETURN_IF_ERROR(CopyHotParts(store_.directory.path(), write_part));
 
     const std::string current = survey.manifest_scan().name() + "\n";
     Note("CURRENT", current);
