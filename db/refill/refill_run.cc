@@ -15,11 +15,6 @@ constexpr Duration kLongestRefillNap = std::chrono::milliseconds(16);
 // A write budget that has had no room for an entry for over a minute never will.
 constexpr Duration kLongestWaitForEntry = std::chrono::seconds(90);
 
-// Entries in write buffers have no slot yet, so the flash counts as full a little early.
-bool HasRoomToRefill(const DeviceCensus& device) {
-  return device.working && device.has_room && device.used_bytes < device.capacity_bytes / 64 * 63;
-}
-
 }  // namespace
 
 RefillRun::RefillRun(const RefillHost& host, const std::atomic<bool>& stop,
@@ -53,6 +48,7 @@ void RefillRun::Offer(size_t bytes, const std::function<Outcome()>& offer) {
     if (outcome == Outcome::kTaken) {
       ++restored_entries_;
       ++host_.flash().refill_progress().restored_entries;
+      restored_bytes_ += bytes;
       unchecked_bytes_ += bytes;
       if (unchecked_bytes_ >= kBytesBetweenRoomChecks) CheckRoom();
       return;
@@ -76,14 +72,21 @@ uint64_t RefillRun::CountForegroundReads() const {
   return disk.reads - disk.background_reads;
 }
 
+// Misses may have filled the flash meanwhile, with what was read once. That has to make way.
 void RefillRun::CheckRoom() {
   unchecked_bytes_ = 0;
-  const std::vector<DeviceCensus> devices = host_.flash().Census();
-  if (state_ != State::kGoing || std::ranges::any_of(devices, HasRoomToRefill)) return;
-  const bool is_full = std::ranges::any_of(devices, [this](const DeviceCensus& device) {
-    return device.working && std::ranges::count(generations_, device.generation) > 0;
-  });
-  state_ = is_full ? State::kFlashFull : State::kInterrupted;
+  if (state_ != State::kGoing) return;
+  uint64_t capacity_bytes = 0;
+  bool has_room = false;
+  for (const DeviceCensus& device : host_.flash().Census()) {
+    if (!device.working) continue;
+    // Entries in write buffers have no slot yet, so the flash counts as full a little early.
+    has_room |= device.has_room && device.used_bytes < device.capacity_bytes / 64 * 63;
+    if (std::ranges::count(generations_, device.generation) > 0)
+      capacity_bytes += device.capacity_bytes;
+  }
+  if (has_room || restored_bytes_ < capacity_bytes / 8 * 7) return;
+  state_ = capacity_bytes > 0 ? State::kFlashFull : State::kInterrupted;
 }
 
 void RefillRun::Nap(Duration time) const {

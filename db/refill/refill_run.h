@@ -54,6 +54,7 @@ class RefillRun {
   const uint64_t rows_at_start_ = CountRows();
   State state_ = State::kGoing;
   uint64_t foreground_reads_ = CountForegroundReads();
+  uint64_t restored_bytes_ = 0;
   uint64_t unchecked_bytes_ = 0;
   uint64_t listed_rows_ = 0;
   uint64_t restored_entries_ = 0;

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "cache/format/sealed_value.h"
 #include "db/rocks/workarounds/dropped_errors.h"
 
 namespace warmstone {
@@ -133,7 +134,9 @@ class RowRefill {
   void Offer(const RowCache::Scan& scan, const RowKey& row, std::string_view value) {
     using enum RefillRun::Outcome;
     if (!run_.going() || rows_.IsOnFlash(row)) return;
-    run_.Offer(value.size(), [&] {
+    const size_t sealed_bytes =
+        kSealedValueOverheadBytes + rows_.codec().ExpectedBytes(row.table_id, value.size());
+    run_.Offer(StoredBytes(EntryKind::kRow, sealed_bytes), [&] {
       const std::optional<bool> taken = rows_.RefillFlash(scan, row, value);
       if (!taken) return kUnwanted;
       return *taken ? kTaken : kNoRoomYet;

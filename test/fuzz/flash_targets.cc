@@ -128,7 +128,7 @@ std::string CheckpointSeed() {
                               .log_end = 100,
                               .spare_slots = {4, 5},
                               .open_regions = {{kFuzzedStamp, 4096}}};
-  return EncodeCheckpoint(checkpoint, kFuzzedRegionBytes).substr(0, 160);
+  return EncodeCheckpoint(checkpoint, kFuzzedRegionBytes).substr(0, 176);
 }
 
 std::string RegionHeaderSeed() {

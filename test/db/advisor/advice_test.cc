@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <random>
 
+#include "db/refill/record_files.h"
 #include "db/rocks/compat.h"
 #include "db/store/core/store_environment.h"
 #include "test/db/store_helpers.h"
@@ -71,6 +72,8 @@ double ReadSkewed(const Store& store, int count = kAdvisedGets) {
 
 // On flash that is never too slow to take what it is offered.
 Store OpenOnQuickFlash(const std::string& path, uint64_t flash_bytes, FlashMode mode) {
+  // Or it would be refilled with what the same keys made hot in the run before.
+  for (const HotPartName& name : ListHotParts(path)) DeleteHotPart(path, name);
   Options options = AdvisedOptions();
   options.flash.devices = {{path + "-flash" + std::to_string(flash_bytes), flash_bytes}};
   options.flash.mode = mode;

@@ -142,7 +142,8 @@ TEST_CASE("each table is cached as rows or as blocks, whichever suits it") {
     bench.GetRow(2, i / 10'000 * 8000 + bench.random() % 8000);   // A window that moves on.
   }
   const Advice advice = bench.Advise({OfBlocks("1", 4000), OfBlocks("2", 4000)}, {{4 * kMiB}});
-  CHECK(advice.forecasts[0].disk_reads_per_get < 0.1);
+  // Rows alone would miss over half of the window's Gets, and blocks alone most of the others.
+  CHECK(advice.forecasts[0].disk_reads_per_get < 0.25 * 2 / 3);
   for (const std::string& note : advice.notes) CHECK(note.find("mode") == std::string::npos);
 }
 

@@ -147,6 +147,27 @@ TEST_CASE_METHOD(RefillRig, "an interrupted refill keeps the record, and goes on
   CHECK(CostOfHotRows() == 0);
 }
 
+TEST_CASE_METHOD(RefillRig, "a refill goes on in flash that misses have filled") {
+  options.flash.devices[0].size_bytes = 4 * kMiB;
+  Warm();
+  const std::string record = path + "-record";
+  fs::create_directory(record);
+  const Rows parts = Record();
+  for (const auto& [name, bytes] : parts) fs::rename(path + "/" + name, record + "/" + name);
+  WipeAndReopen();
+  for (int row = 0; row < kRows; ++row) {
+    if (row % kHotStep != 0 && !table.Get(Key(row)).ok()) FAIL("row " << row << " is missing");
+  }
+  REQUIRE(flash().evicted > 0);
+  store.reset();
+  for (const HotPartName& name : ListHotParts(path)) DeleteHotPart(path, name);
+  fs::copy(record, path);
+  Reopen();
+  AwaitRefillState([&] { return flash().refilled > 0; });
+  AwaitRefill();
+  CHECK(flash().refilled > kHotRows * 9 / 10);
+}
+
 TEST_CASE_METHOD(RefillRig, "a refill never puts back a row that has changed since it was read") {
   Warm();
   {
