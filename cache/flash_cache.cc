@@ -257,7 +257,7 @@ bool FlashCache::Offer(const EntryKey& key, std::string_view value, const OfferO
   if (!Fits(key, value.size(), options)) return false;
   Intake& intake = HomeOf(name).intake();
   const ValueToSeal stored(value, options.compress);
-  const std::optional<Verdict> verdict =
+  const std::optional<Admittance> verdict =
       intake.Judge(name, stored.sealed_bytes() - kSealedValueOverheadBytes, options);
   return verdict && intake.Take(key, name, stored, verdict->fate, options);
 }
@@ -269,7 +269,7 @@ int FlashCache::OfferRow(const EntryKey& key, size_t expected_bytes,
   if (!pass || !Fits(key, expected_bytes, options)) return 0;
   const EntryName name = NameOf(key);
   Intake& intake = HomeOf(name).intake();
-  const std::optional<Verdict> verdict = intake.Judge(name, expected_bytes, options);
+  const std::optional<Admittance> verdict = intake.Judge(name, expected_bytes, options);
   if (!verdict) return 0;
   const std::string value = make_value();
   const bool taken = Fits(key, value.size(), options) &&

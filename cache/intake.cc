@@ -11,8 +11,8 @@ bool Refuse(Counter& reason, const OfferOptions& options,
   return false;
 }
 
-std::optional<Verdict> Intake::Judge(const EntryName& name, size_t value_bytes,
-                                     const OfferOptions& options) {
+std::optional<Admittance> Intake::Judge(const EntryName& name, size_t value_bytes,
+                                        const OfferOptions& options) {
   if (options.warming && options.may_wait && parts_.index.loading()) parts_.wait_for_buffer();
   if (parts_.index.loading() || parts_.index.full() || !parts_.volume.writable() ||
       !(options.warming || parts_.volume.back_off().ShouldUse())) {
@@ -23,7 +23,7 @@ std::optional<Verdict> Intake::Judge(const EntryName& name, size_t value_bytes,
   // A refill knows better which rows should have the room than a block that was read for one.
   const bool is_reserved = options.row && services_.monitor.refill.running;
   const uint64_t misses = parts_.appraiser.misses();
-  const std::optional<Verdict> verdict = parts_.appraiser.Judge(
+  const std::optional<Admittance> verdict = parts_.appraiser.Judge(
       {name, bytes, options, parts_.room.has_unused_flash && !is_reserved, parts_.room.has_garbage},
       parts_.index.contents());
   if (parts_.appraiser.misses() / Appraiser::kMissesPerReview !=

@@ -31,8 +31,8 @@ class Intake {
   Intake(Parts parts, const Services& services) : parts_(std::move(parts)), services_(services) {}
 
   // An offer takes these two steps, between which its value may be made. Both count their refusals.
-  std::optional<Verdict> Judge(const EntryName& name, size_t value_bytes,
-                               const OfferOptions& options);
+  std::optional<Admittance> Judge(const EntryName& name, size_t value_bytes,
+                                  const OfferOptions& options);
   bool Take(const EntryKey& key, const EntryName& name, const ValueToSeal& value, EntryFate fate,
             const OfferOptions& options);
   uint32_t turnover() const { return turnover_.load(std::memory_order_relaxed); }

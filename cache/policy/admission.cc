@@ -53,11 +53,12 @@ double Appraiser::Tally::Take() {
   return static_cast<double>(sum - std::exchange(taken_, sum));
 }
 
-std::optional<Verdict> Appraiser::Judge(const Candidate& candidate, const CacheContents& contents) {
+std::optional<Admittance> Appraiser::Judge(const Candidate& candidate,
+                                           const CacheContents& contents) {
   const auto& [name, bytes, options, has_unused_flash, has_garbage] = candidate;
   const bool block = name.kind == EntryKind::kBlock;
   if (block && options.priority == Priority::kKeep) {
-    return Verdict{{Queue::kKeep, options.warming ? kCreditedBlock : kLiveUnread}, kMaxHeat};
+    return Admittance{{Queue::kKeep, options.warming ? kCreditedBlock : kLiveUnread}, kMaxHeat};
   }
   if (block) {
     const uint64_t mean = block_bytes_.load(kRelaxed);  // A race loses a size.
@@ -80,9 +81,9 @@ std::optional<Verdict> Appraiser::Judge(const Candidate& candidate, const CacheC
 
   const int weight = Weight(name.kind, bytes, contents);
   const bool proven = heat >= (block ? kHeatOfProvenBlock : kHeatOfProvenRow * weight);
-  return Verdict{{options.skip_admission || proven ? Queue::kMain : Queue::kProbation,
-                  static_cast<EntryState>(kLiveUnread + (block ? heat : 0))},
-                 std::max(heat / weight, options.skip_admission ? kWorthWithoutAdmission : 0)};
+  return Admittance{{options.skip_admission || proven ? Queue::kMain : Queue::kProbation,
+                     static_cast<EntryState>(kLiveUnread + (block ? heat : 0))},
+                    std::max(heat / weight, options.skip_admission ? kWorthWithoutAdmission : 0)};
 }
 
 int Appraiser::NoteRowMiss(const EntryName& name) {

@@ -34,7 +34,7 @@ struct Candidate {
 };
 
 // How an admitted entry starts.
-struct Verdict {
+struct Admittance {
   EntryFate fate;
   int worth = 0;  // Its heat for each typical entry's bytes.
 };
@@ -74,7 +74,7 @@ class Appraiser {
       : admission_(admission), limits_(limits), sketch_(limits.sketch_bytes) {}
 
   // Counts the read that the offer stands for. Nothing refuses the entry.
-  std::optional<Verdict> Judge(const Candidate& candidate, const CacheContents& contents);
+  std::optional<Admittance> Judge(const Candidate& candidate, const CacheContents& contents);
   void NoteAdmission(const EntryName& name, uint64_t bytes);
   // Returns the entry's new standing.
   Standing NoteHit(const CacheHit& hit, const CacheContents& contents);

@@ -33,7 +33,7 @@ CacheModel::Outcome CacheModel::Read(const Request& request) {
   }
   const OfferOptions options{.priority = request.keep ? Priority::kKeep : Priority::kNormal,
                              .skip_admission = request.scan};
-  const std::optional<Verdict> verdict =
+  const std::optional<Admittance> verdict =
       appraiser_.Judge({name, request.bytes, options, !has_evicted_}, contents_);
   if (!verdict) return Outcome::kRefused;
 
