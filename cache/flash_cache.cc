@@ -1,3 +1,4 @@
+// What FlashCache does as a whole, and with its devices. flash_entries.cc has the rest.
 #include "cache/flash_cache.h"
 
 #include <algorithm>
@@ -10,13 +11,14 @@
 #include "cache/memory_shares.h"
 #include "util/errors.h"
 #include "util/guard.h"
-#include "util/hash.h"
 #include "util/random.h"
 #include "util/text.h"
 #include "util/units.h"
 
 namespace warmstone {
 namespace {
+
+constexpr Duration kSealerPeriod = std::chrono::milliseconds(100);
 
 Status FlashClosed() { return {StatusCode::kClosed, "the flash cache has been closed"}; }
 
@@ -58,6 +60,13 @@ Result<std::shared_ptr<FlashCache>> FlashCache::Open(const FlashOptions& options
   std::shared_ptr<FlashCache> cache(new FlashCache(options, std::move(environment)), destroy);
   const MutexLock lock(cache->close_mutex_);
   WARMSTONE_RETURN_IF_ERROR(cache->AddDevices(options.devices, /*at_open=*/true));
+  if (cache->environment_.background_thread) {
+    WARMSTONE_RETURN_IF_ERROR(
+        cache->sealer_.Start("warmstone:seal", kSealerPeriod, [&opened = *cache] {
+          opened.FinishOffers();
+          return false;
+        }));
+  }
   return cache;
 }
 
@@ -132,181 +141,13 @@ void FlashCache::Close() {
   if (stamp_.inherited()) return;
   const MutexLock lock(close_mutex_);
   if (gate_.closed()) return;
+  sealer_.Stop();
+  FinishOffers();
   gate_.Close();
   FlashStatistics sizes;
   IgnoringExceptions([&] { sizes = Sizes(); });
   sizes_at_close_ = std::move(sizes);
   engines_.clear();
-}
-
-EntryName FlashCache::NameOf(const EntryKey& key) const {
-  const bool row = key.kind == EntryKind::kRow;
-  uint64_t hash = row ? key.secret->Blind(key.bytes)[0] : key.hash.value_or(0);
-  if (!row && !key.hash) hash = Hash64(key.bytes);
-  return {key.kind, row ? 0 : key.group, hash & environment_.hash_mask};
-}
-
-// Each device admits a range of hashes in proportion to its size. It leaves that to the next if it
-// does not work, or is full while the next is not. So every device is asked for an entry.
-Engine& FlashCache::HomeOf(const EntryName& name) const {
-  if (engines_.size() == 1) return *engines_.front();
-  size_t home = 0;
-  for (uint64_t place = HashToRange(name.hash, capacity_bytes_);; ++home) {
-    const uint64_t device_bytes = engines_[home]->volume().layout().capacity_bytes();
-    if (place < device_bytes) break;
-    place -= device_bytes;
-  }
-  for (const bool must_have_room : {true, false}) {
-    for (size_t step = 0; step < engines_.size(); ++step) {
-      Engine& engine = *engines_[(home + step) % engines_.size()];
-      if (engine.takes_entries() && (engine.has_flash_to_spare() || !must_have_room)) return engine;
-    }
-  }
-  return *engines_[home];
-}
-
-bool FlashCache::Lookup(const EntryKey& key, std::string& value,
-                        const std::optional<RowOfBlock>& row) {
-  const Gate::Pass pass = Enter();
-  if (!pass) return false;
-  Query query{.key = key, .name = NameOf(key), .value = &value, .row = row};
-  if (!engines_.empty()) {
-    Engine& home = HomeOf(query.name);
-    home.reader().Lookup(query);
-    for (const auto& engine : engines_) {
-      if (engine.get() != &home) engine->reader().Lookup(query);
-    }
-  }
-  Conclude(query);
-  return query.found;
-}
-
-void FlashCache::LookupBatch(std::span<LookupRequest> requests) {
-  for (LookupRequest& request : requests) request.found = false;
-  const Gate::Pass pass = Enter();
-  if (!pass) return;
-  std::vector<Query> queries;
-  queries.reserve(requests.size());
-  for (LookupRequest& request : requests) {
-    queries.push_back({.key = request.key,
-                       .name = NameOf(request.key),
-                       .value = &request.value,
-                       .scanning = request.scanning});
-  }
-  for (const auto& engine : engines_) engine->reader().LookupBatch(queries);
-  for (size_t i = 0; i < requests.size(); ++i) {
-    Conclude(queries[i]);
-    requests[i].found = queries[i].found;
-  }
-}
-
-void FlashCache::Conclude(const Query& query) {
-  if (query.found) {
-    monitor_.hits.Add();
-    if (query.key.kind == EntryKind::kRow) monitor_.row_hits.Add();
-    return;
-  }
-  query.value->clear();
-  if (query.bypassed) monitor_.bypassed.Add();
-  monitor_.misses.Add();
-}
-
-bool FlashCache::MayContain(const EntryKey& key) const {
-  const Gate::Pass pass = Enter();
-  if (!pass) return false;
-  const EntryName name = NameOf(key);
-  return std::ranges::any_of(
-      engines_, [&](const auto& engine) { return engine->index().Find(name).count > 0; });
-}
-
-bool FlashCache::HasBlock(const EntryKey& key, Priority priority) const {
-  const Gate::Pass pass = Enter();
-  return pass && CanServeBlock(NameOf(key), priority);
-}
-
-bool FlashCache::CanServeBlock(const EntryName& name, Priority priority) const {
-  return std::ranges::any_of(
-      engines_, [&](const auto& engine) { return engine->intake().CanServeBlock(name, priority); });
-}
-
-bool FlashCache::Touch(const EntryKey& key) {
-  const Gate::Pass pass = Enter();
-  if (!pass || engines_.empty()) return false;
-  const EntryName name = NameOf(key);
-  for (const auto& engine : engines_) {
-    if (engine->reader().Touch(name)) return true;
-  }
-  if (key.kind == EntryKind::kBlock) HomeOf(name).appraiser().AddHeat(name, 1);
-  return false;
-}
-
-int FlashCache::Heat(const EntryKey& key) const {
-  const Gate::Pass pass = Enter();
-  if (!pass || engines_.empty()) return 0;
-  const EntryName name = NameOf(key);
-  int heat = HomeOf(name).appraiser().Heat(name);
-  for (const auto& engine : engines_) heat = std::max(heat, engine->reader().HeatOfState(name));
-  return heat;
-}
-
-bool FlashCache::Offer(const EntryKey& key, std::string_view value, const OfferOptions& options) {
-  const Gate::Pass pass = Enter();
-  if (!pass) return false;
-  const EntryName name = NameOf(key);
-  if (key.kind == EntryKind::kBlock && CanServeBlock(name, options.priority)) return true;
-  if (!Fits(key, value.size(), options)) return false;
-  Intake& intake = HomeOf(name).intake();
-  const ValueToSeal stored(value, options.compress);
-  const std::optional<Admittance> verdict =
-      intake.Judge(name, stored.sealed_bytes() - kSealedValueOverheadBytes, options);
-  return verdict && intake.Take(key, name, stored, verdict->fate, options);
-}
-
-int FlashCache::OfferRow(const EntryKey& key, size_t expected_bytes,
-                         const std::function<std::string()>& make_value,
-                         const OfferOptions& options) {
-  const Gate::Pass pass = Enter();
-  if (!pass || !Fits(key, expected_bytes, options)) return 0;
-  const EntryName name = NameOf(key);
-  Intake& intake = HomeOf(name).intake();
-  const std::optional<Admittance> verdict = intake.Judge(name, expected_bytes, options);
-  if (!verdict) return 0;
-  const std::string value = make_value();
-  const bool taken = Fits(key, value.size(), options) &&
-                     intake.Take(key, name, {value, /*compress=*/false}, verdict->fate, options);
-  return taken ? std::max(verdict->worth, 1) : 0;
-}
-
-// Counts the refusal.
-bool FlashCache::Fits(const EntryKey& key, size_t value_bytes, const OfferOptions& options) {
-  if (engines_.empty()) {
-    return !options.warming && Refuse(monitor_.dropped, options, &OfferAccount::dropped);
-  }
-  return key.bytes.size() + value_bytes <= max_entry_bytes_ ||
-         Refuse(monitor_.refused_too_large, options, &OfferAccount::refused_too_large);
-}
-
-void FlashCache::Erase(const EntryKey& key, bool was_hot) {
-  // So many are worth a wake-up. Fewer wait for the writer's next round.
-  constexpr uint64_t kErasesPerWaking = 256;
-  const Gate::Pass pass = Enter();
-  if (!pass || engines_.empty()) return;
-  const EntryName name = NameOf(key);
-  for (const auto& engine : engines_) {
-    was_hot |= engine->index().Erase(name);
-    if (name.hash % kErasesPerWaking == 0 && engine->index().commons().with_doubts.size() > 0)
-      engine->Wake();
-  }
-  if (was_hot && key.kind == EntryKind::kRow) HomeOf(name).appraiser().NoteErasedRow(name.hash);
-}
-
-void FlashCache::EraseGroup(uint32_t group) {
-  const Gate::Pass pass = Enter();
-  if (!pass) return;
-  for (const auto& engine : engines_) {
-    engine->index().EraseGroup(group);
-    engine->Wake();
-  }
 }
 
 uint32_t FlashCache::turnover() const {
@@ -322,6 +163,7 @@ void FlashCache::WorkOnEngines(const Work& work) {
   const ReadLock no_change(change_mutex_);
   const Gate::Pass pass = Enter();
   if (!pass) return;
+  backlog_.FinishAll();
   for (const auto& engine : engines_) work(*engine);
 }
 
@@ -341,14 +183,6 @@ std::optional<ShardListing> FlashCache::ListShard(uint64_t generation, uint32_t 
     if (!engine.takes_entries()) listing.reset();
   });
   return listing;
-}
-
-bool FlashCache::HoldsRow(const EntryKey& key) const {
-  const Gate::Pass pass = Enter();
-  if (!pass) return false;
-  const EntryName name = NameOf(key);
-  return std::ranges::any_of(engines_,
-                             [&](const auto& engine) { return engine->lister().HoldsRow(name); });
 }
 
 void FlashCache::Flush() {
@@ -375,6 +209,7 @@ bool FlashCache::TakeCheckpoint(const std::function<std::optional<std::string>()
   const ReadLock no_change(change_mutex_);
   const Gate::Pass pass = Enter();
   if (!pass) return false;
+  backlog_.FinishAll();
   std::vector<std::unique_lock<std::mutex>> locks;
   uint64_t sequence = 0;
   for (const auto& engine : engines_) {
@@ -408,6 +243,7 @@ Status FlashCache::SetWriteBudget(uint64_t bytes_per_second) {
   const MutexLock lock(close_mutex_);
   if (gate_.closed()) return FlashClosed();
   if (bytes_per_second == budget_.bytes_per_second()) return {};
+  FinishOffers();
   for (const auto& engine : engines_) engine->WriteBuffered();
   budget_.SetRate(bytes_per_second);
   for (const auto& engine : engines_) engine->Wake();
@@ -494,6 +330,7 @@ FlashStatistics FlashCache::Sizes() const {
 FlashStatistics FlashCache::GetStatistics() const {
   FlashStatistics statistics;
   if (const Gate::Pass pass = Enter()) {
+    backlog_.FinishAll();
     statistics = Sizes();
   } else if (!stamp_.inherited()) {
     const MutexLock lock(close_mutex_);

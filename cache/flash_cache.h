@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cache/backlog.h"
 #include "cache/common/census.h"
 #include "cache/common/entry.h"
 #include "cache/common/flash_environment.h"
@@ -18,6 +19,7 @@
 #include "cache/policy/write_budget.h"
 #include "util/fork.h"
 #include "util/gate.h"
+#include "util/threads.h"
 
 namespace warmstone {
 
@@ -70,11 +72,14 @@ class FlashCache {
   // refuses it, and returns whether it was taken. A row must have been erased since its value
   // last changed. A block that is cached already is written again only to raise its priority.
   bool Offer(const EntryKey& key, std::string_view value, const OfferOptions& options = {});
-  // The same for a row whose value is costly to make. It is judged by the size that is expected,
-  // and made only if it is wanted. Returns 0 if it is refused, and otherwise the heat that a row of
-  // the usual size would need for the same place.
-  int OfferRow(const EntryKey& key, size_t expected_bytes,
-               const std::function<std::string()>& make_value, const OfferOptions& options);
+  // The same for a reader, who has just missed the entry: it is judged and copied, and another
+  // thread does the rest, unless it then finds no room. Returns 0 if it is refused, and otherwise
+  // the heat that an entry of the usual size would need for the same place. `options.compress`,
+  // `may_wait` and `warming` do not apply.
+  int OfferMiss(const EntryKey& key, std::string_view value, const OfferOptions& options,
+                Encoding encoding = {});
+  // Returns when no earlier OfferMiss() will call its encoding any more.
+  void FinishOffers() const;
   // Neither does any I/O. An erased block may return after a crash; an erased row never does.
   // A row that was cached, or that the caller says `was_hot`, is left with kHeatOfProvenRow.
   void Erase(const EntryKey& key, bool was_hot = false);
@@ -151,7 +156,9 @@ class FlashCache {
   Status AddDevices(const std::vector<FlashDevice>& devices, bool at_open) REQUIRES(close_mutex_);
   // After a change of the engines. `all` has the devices as they are now.
   void Rebalance(FlashOptions all) REQUIRES(close_mutex_);
-  EntryName NameOf(const EntryKey& key) const;
+  // Also finishes the entry, if it is in the backlog. The caller holds a pass.
+  EntryName Resolve(const EntryKey& key) const;
+  void Finish(const WaitingEntry& entry);
   Engine& HomeOf(const EntryName& name) const;
   bool CanServeBlock(const EntryName& name, Priority priority) const;
   bool Fits(const EntryKey& key, size_t value_bytes, const OfferOptions& options);
@@ -183,6 +190,9 @@ class FlashCache {
 
   mutable Mutex close_mutex_;
   FlashStatistics sizes_at_close_ GUARDED_BY(close_mutex_);
+
+  mutable Backlog backlog_{std::bind_front(&FlashCache::Finish, this)};  // Used with a pass.
+  BackgroundTask sealer_;
 };
 
 }  // namespace warmstone

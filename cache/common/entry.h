@@ -3,7 +3,10 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "cache/common/secret.h"
@@ -88,7 +91,7 @@ enum class CheckpointKind : uint8_t {
 };
 
 // What became of the offers of one of the cache's users, such as a table. As in FlashStatistics.
-struct OfferAccount {
+struct OfferAccount : std::enable_shared_from_this<OfferAccount> {
   std::atomic<uint64_t> admitted = 0;
   std::atomic<uint64_t> admitted_bytes = 0;
   std::atomic<uint64_t> refused_by_admission = 0;
@@ -116,8 +119,16 @@ struct OfferOptions {
   // device. The caller offers it again if there is no room, so that counts as no refusal.
   bool warming = false;
   std::optional<RowOfBlock> row = std::nullopt;
-  // Also counts the outcome, unless null.
+  // Also counts the outcome, unless null. For FlashCache::OfferMiss(), a shared_ptr must own it.
   OfferAccount* account = nullptr;
+};
+
+// What is to be stored for a value, where that is costly to make.
+struct Encoding {
+  using Function = std::function<std::string(std::string_view value)>;
+
+  size_t expected_bytes = 0;  // Admission goes by this.
+  Function encode;
 };
 
 }  // namespace warmstone

@@ -136,8 +136,11 @@ void ReadDataBlockBatch(const TableFile& file, std::span<BatchedRead* const> rea
         TakeBlock(file, rest, lookups[i].value);
         if (!rest.out.empty()) longer.push_back(sought[i]);
       } else if (ReadFromExtents(file, rest)) {
-        NoteWhetherOnFlash(true);
-        if (WantsBlockBesideExtent(file)) OfferBlocks(file, rest);
+        if (WantsBlockBesideExtent(file)) {
+          OfferBlocks(file, rest);
+        } else {
+          NoteWhetherOnFlash(true);
+        }
       } else {
         missed.push_back(sought[i]);
       }

@@ -43,12 +43,18 @@ bool TableFile::Offer(Piece piece, uint64_t offset, std::string_view bytes,
   const auto unwanted = [&] { return record_->gone || record_->policy == CachePolicy::kNone; };
   if (unwanted()) return false;
   if (policy() == CachePolicy::kKeep) options.priority = Priority::kKeep;
-  options.account = &meter_->offers;
+  options.account = meter_->offers.get();
   const PieceKey key = Key(piece, offset);
-  if (!cache_.flash().Offer(key.entry(), bytes, options)) return false;
+  FlashCache& flash = cache_.flash();
+  // A scan or a warming sets its pace by what is taken.
+  const bool is_miss = !options.skip_admission && !options.may_wait && !options.warming;
+  if (is_miss ? flash.OfferMiss(key.entry(), bytes, options) == 0
+              : !flash.Offer(key.entry(), bytes, options)) {
+    return false;
+  }
   if (!record_->may_be_on_flash) record_->may_be_on_flash = true;
   if (!unwanted()) return true;
-  cache_.flash().Erase(key.entry());  // The file's entries were freed meanwhile.
+  flash.Erase(key.entry());  // The file's entries were freed meanwhile.
   return false;
 }
 

@@ -36,12 +36,12 @@ TableStatistics ReadTable(const TableMeter& meter) {
   meter.get_latencies.AddTo(table.get_latencies);
   table.background_reads = meter.background_reads;
   table.disk_errors = meter.disk_errors;
-  table.admitted = meter.offers.admitted;
-  table.admitted_bytes = meter.offers.admitted_bytes;
-  table.refused_by_admission = meter.offers.refused_by_admission;
-  table.refused_by_budget = meter.offers.refused_by_budget;
-  table.refused_too_large = meter.offers.refused_too_large;
-  table.dropped = meter.offers.dropped;
+  table.admitted = meter.offers->admitted;
+  table.admitted_bytes = meter.offers->admitted_bytes;
+  table.refused_by_admission = meter.offers->refused_by_admission;
+  table.refused_by_budget = meter.offers->refused_by_budget;
+  table.refused_too_large = meter.offers->refused_too_large;
+  table.dropped = meter.offers->dropped;
   return table;
 }
 

@@ -99,7 +99,7 @@ class GetProbe {
   TableMeter& table_;
   ReadContext& reads_ = ThisThreadReads();
   const size_t seat_ = SeatOf(reads_);
-  const ScopedValue<OfferAccount*> account_{reads_.caller.row_account, &table_.offers};
+  const ScopedValue<OfferAccount*> account_{reads_.caller.row_account, table_.offers.get()};
   const uint64_t disk_reads_ = reads_.disk_reads;
   const uint64_t block_hits_ = reads_.flash_block_hits;
   const uint64_t row_hits_ = reads_.flash_row_hits;

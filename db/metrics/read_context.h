@@ -70,7 +70,7 @@ struct ReadContext {
   // Reads of data blocks that flash now has, and of those that it still lacks.
   uint64_t blocks_on_flash = 0;
   uint64_t blocks_off_flash = 0;
-  uint32_t rows_of_last_block = 0;  // Of the last that stayed off flash.
+  uint32_t rows_of_last_block = 0;  // Of the last that was offered to flash.
   RowNeighbours neighbours;
   Duration overlapped{};  // Of reads ahead, for which no cursor had to wait.
   // The data block read last, from flash or the disk. KeyOrder learns from it which was asked for.

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 
 #include "cache/common/entry.h"
 #include "util/counter.h"
@@ -38,7 +39,7 @@ struct TableMeter {
   ThreadSlots<Slot> slots;
   ThreadSlots<Seat> seats;
   LatencyCounter<Noted::kSeldom> get_latencies;
-  OfferAccount offers;
+  const std::shared_ptr<OfferAccount> offers = std::make_shared<OfferAccount>();
   Count background_reads = 0;
   Count background_bytes_read = 0;
   Count background_read_nanoseconds = 0;

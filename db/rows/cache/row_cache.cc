@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "db/metrics/read_context.h"
 
@@ -63,6 +64,10 @@ void RowCache::Write::Change(uint32_t table_id, std::string_view key) {
 uint64_t RowCache::Write::ChangeRange(uint32_t table_id, std::string_view begin,
                                       std::string_view end, DeletedRanges::Listing listing) {
   return range_epochs_.emplace_back(cache_.deleted_ranges_.Begin(table_id, begin, end, listing));
+}
+
+RowCache::~RowCache() {
+  if (flash_ != nullptr) flash_->FinishOffers();  // They use the codec.
 }
 
 RowCache::Read RowCache::Begin(const RowKey& row, CachePolicy policy) const {
@@ -233,14 +238,15 @@ void RowCache::AcceptFromFlash(Read& read) {
   dram_.Insert(read.row, read.value, read.row_epoch, {.flash_turnover = RefreshTurnover()});
 }
 
-// The caller has seen the row's ticket undisturbed. Returns what FlashCache::OfferRow() does.
+// The caller has seen the row's ticket undisturbed. Returns what FlashCache::OfferMiss() does.
 int RowCache::OfferToFlash(const Read& read, std::string_view value, OfferOptions options) {
   if (value.size() > flash_->max_entry_bytes()) return 0;
   options.account = ThisThreadReads().caller.row_account;
-  const auto encode = [&] { return codec_.Encode(read.row.table_id, read.settled_epoch, value); };
-  return flash_->OfferRow(FlashKey(read.row).entry(secret_),
-                          codec_.ExpectedBytes(read.row.table_id, value.size()), std::cref(encode),
-                          options);
+  const uint32_t table_id = read.row.table_id;
+  return flash_->OfferMiss(
+      FlashKey(read.row).entry(secret_), value, options,
+      {codec_.ExpectedBytes(table_id, value.size()),
+       std::bind_front(&RowCodec::Encode, &codec_, table_id, read.settled_epoch)});
 }
 
 void RowCache::Erase(const RowKey& row) {

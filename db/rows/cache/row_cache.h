@@ -73,6 +73,9 @@ class RowCache {
   // `flash` may be null. Rows go there under `secret`.
   RowCache(uint64_t max_dram_bytes, std::shared_ptr<FlashCache> flash, const Secret& secret)
       : flash_(std::move(flash)), secret_(secret), codec_(secret), dram_(max_dram_bytes) {}
+  RowCache(const RowCache&) = delete;
+  RowCache& operator=(const RowCache&) = delete;
+  ~RowCache();
 
   Read Begin(const RowKey& row, CachePolicy policy) const;
   bool UsesFlash(const Read& read) const;

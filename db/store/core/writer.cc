@@ -119,7 +119,7 @@ Status Writer::RunAside(Status (*call)(StoreState&)) {
 void Writer::WithTable(uint32_t table_id, const std::function<void(const RowTable&)>& action) {
   const TablePointer table = catalog.FindById(table_id);
   if (table == nullptr) return;
-  const ScopedValue charge(ThisThreadReads().caller.row_account, &table->meter->offers);
+  const ScopedValue charge(ThisThreadReads().caller.row_account, table->meter->offers.get());
   if (const Gate::Pass pass = table->gate.Enter()) action(table->ForRows());
 }
 
