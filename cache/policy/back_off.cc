@@ -14,8 +14,7 @@ constexpr Duration kAssumedDiskLatency = std::chrono::milliseconds(10);
 constexpr Duration kLeastBufferedLatency = std::chrono::milliseconds(1);
 // A direct read that is faster than this came from memory too, as on tmpfs.
 constexpr Duration kLeastDirectLatency = std::chrono::microseconds(25);
-// So many samples in a row seldom fall on one side of the median by chance.
-constexpr int kTellingStreak = 8;
+constexpr int kTellingStreak = 4;
 constexpr uint32_t kSamplesPerDecision = 16;
 // A read may pass through a thread of the watchdog or of the kernel, which wakes twice. Only the
 // reader's own wait for a processor is known, and stands for all three.
@@ -31,12 +30,18 @@ void DiskLatency::Note(Duration latency, size_t bytes, bool direct) {
   if (sample == median) return;
   const int side = sample > median ? 1 : -1;
   const int earlier = streak_.load(std::memory_order_relaxed) * side;
-  const int streak = std::clamp(earlier + 1, 1, kTellingStreak);
-  streak_.store(streak * side, std::memory_order_relaxed);
-  // A small step towards each sample converges on the median, whatever the outliers. Long ones
-  // follow a disk that has changed, of which there are few samples while flash serves the reads.
-  const auto step = median == 0 ? sample : median / (streak == kTellingStreak ? 2 : 16) + 1;
-  median_nanoseconds_.store(std::clamp(sample, median - step, median + step),
+  const auto nearest = nearest_nanoseconds_.load(std::memory_order_relaxed);
+  const auto new_nearest = earlier > 0 && nearest * side < sample * side ? nearest : sample;
+  const int streak = std::max(earlier, 0) + 1;
+  nearest_nanoseconds_.store(new_nearest, std::memory_order_relaxed);
+  streak_.store(streak % kTellingStreak * side, std::memory_order_relaxed);
+  // A small step towards each sample converges on the median, whatever the outliers. A disk that
+  // has changed gives few samples while flash serves the reads, so a streak is followed at once, as
+  // far as all of it agrees.
+  const auto step = median / 16 + 1;
+  median_nanoseconds_.store(median == 0 || streak == kTellingStreak
+                                ? new_nearest
+                                : std::clamp(sample, median - step, median + step),
                             std::memory_order_relaxed);
 }
 
@@ -57,6 +62,7 @@ void BackOff::NoteRead(Duration latency, size_t bytes, std::optional<Duration> w
 void BackOff::NoteSample() {
   if (++samples_ % kSamplesPerDecision != 0) return;
   suspects_device_ = late_samples_.exchange(0) > kSamplesPerDecision / 4;
+  judged_against_ = disk_.median();
   const uint32_t share = share_;
   share_ = slow_samples_.exchange(0) > kSamplesPerDecision / 2
                ? std::max(share * 3 / 4, kFullShare / 32)
@@ -65,7 +71,14 @@ void BackOff::NoteSample() {
 
 bool BackOff::ShouldUse() {
   const uint32_t share = share_.load(std::memory_order_relaxed);
-  return share == kFullShare || HashToRange(Mix64(++draws_), kFullShare) < share;
+  if (share == kFullShare) return true;
+  // What was held against the device is void once the disk is far slower than it was then.
+  if (disk_.median() > 4 * judged_against_.load(std::memory_order_relaxed)) {
+    slow_samples_ = 0;
+    share_ = kFullShare;
+    return true;
+  }
+  return HashToRange(Mix64(++draws_), kFullShare) < share;
 }
 
 }  // namespace warmstone

@@ -20,6 +20,7 @@ class DiskLatency {
  private:
   std::atomic<Duration::rep> median_nanoseconds_ = 0;
   std::atomic<int> streak_ = 0;  // Samples in a row above the median, or if negative, below it.
+  std::atomic<Duration::rep> nearest_nanoseconds_ = 0;  // Of those, to the median.
 };
 
 // How much one flash device is used. While most of its reads take clearly longer than the disk's,
@@ -47,6 +48,7 @@ class BackOff {
 
   const DiskLatency& disk_;
   std::atomic<uint32_t> share_ = kFullShare;
+  std::atomic<Duration> judged_against_{};  // The disk's median when the share last changed.
   std::atomic<uint32_t> samples_ = 0;
   std::atomic<uint32_t> late_samples_ = 0;
   std::atomic<uint32_t> slow_samples_ = 0;  // The late ones for which the device is to blame.

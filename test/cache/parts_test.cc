@@ -251,6 +251,20 @@ TEST_CASE("Back-off leaves a slow device a trickle, and a device as fast as the 
   for (int i = 0; i < 100; ++i) REQUIRE(back_off.ShouldUse());
 }
 
+TEST_CASE("Back-off lets a device off once the disk has become far slower") {
+  DiskLatency disk;
+  disk.Note(milliseconds(1), 4096, true);
+  BackOff back_off(disk);
+  for (int i = 0; i < 1000; ++i) back_off.NoteRead(milliseconds(3), 4096);
+  int bypassed = 0;
+  for (int i = 0; i < 1000; ++i) {
+    if (back_off.ShouldUse()) continue;
+    ++bypassed;
+    disk.Note(milliseconds(10), 4096, true);
+  }
+  CHECK(bypassed == 4);
+}
+
 TEST_CASE("Back-off does not hold reads from memory against flash") {
   DiskLatency disk;
   disk.Note(std::chrono::microseconds(2), 4096, true);
