@@ -96,7 +96,7 @@ Engine::Engine(OpenedVolume& opened, size_t area, const Setup& setup,
   if (const auto& newest = opened.checkpoints[NewestOf(opened.checkpoints)]) {
     next_checkpoint_sequence_ = newest->sequence + 1;
   }
-  SetMark(buffers_.admitted_bytes(), 0);
+  SetMark(0, 0);
 }
 
 Engine::~Engine() {
@@ -124,8 +124,7 @@ IndexTotals Engine::totals() const {
 DeviceCensus Engine::Census() const {
   const IndexTotals now = totals();
   return {.generation = recovered_.generation,
-          .admitted_bytes =
-              recovered_.admitted_bytes + buffers_.admitted_bytes() - admitted_at_open_bytes_,
+          .admitted_bytes = recovered_.admitted_bytes + buffers_.admitted_bytes(),
           .capacity_bytes = regions_.capacity_bytes(),
           .used_bytes = now.block_bytes + now.row_bytes,
           .rows = now.rows,

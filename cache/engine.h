@@ -107,7 +107,6 @@ class Engine {
   const uint64_t sketch_limit_bytes_;
   Regions regions_;
   WriteBuffers buffers_;
-  const uint64_t admitted_at_open_bytes_ = buffers_.admitted_bytes();
   Index index_;
   Appraiser appraiser_;
   Room room_;

@@ -152,15 +152,13 @@ Reader::Outcome Reader::GiveUp(const Query& query, const Match& match) {
 }
 
 void Reader::NoteHit(const EntryName& name, const Match& match, const Query* served) {
-  const CacheHit hit{
-      .name = name,
-      .bytes = match.entry_bytes,
-      .queue = match.item.queue,
-      .standing = match.standing,
-      .age_bytes = index_.commons().buffers.admitted_bytes() - match.item.opened_at_bytes,
-      .in_tail = match.item.in_tail,
-      .saved_read = served != nullptr,
-      .row = served != nullptr ? served->row : std::nullopt};
+  const CacheHit hit{.name = name,
+                     .bytes = match.entry_bytes,
+                     .queue = match.item.queue,
+                     .standing = match.standing,
+                     .in_tail = match.item.in_tail,
+                     .saved_read = served != nullptr,
+                     .row = served != nullptr ? served->row : std::nullopt};
   const Standing standing = appraiser_.NoteHit(hit, index_.contents());
   if (standing != match.standing) index_[index_.NumberOf(name)].Credit(name, match, standing);
 }

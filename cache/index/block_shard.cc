@@ -234,12 +234,15 @@ void BlockShard::Restore(std::span<const ShardRecord> records) {
     Name name;
     const char* location;  // Null if it has gone.
   };
-  constexpr size_t kSavedLocationBytes = 12;
+  constexpr size_t kNamesAhead = 16;
   const auto by_name = [](const Saved& left, const Saved& right) { return left.name < right.name; };
   const auto take_name = [](ByteReader& reader) {
     return Name{reader.Fixed<uint32_t>(), reader.Fixed<uint32_t>(), reader.Fixed<uint32_t>()};
   };
+  size_t most_names = changed_.size();
+  for (const ShardRecord& record : records) most_names += record.bytes.size() / sizeof(Name);
   std::vector<Saved> all;
+  all.reserve(most_names);
   for (const Name& erased : changed_) all.push_back({erased, nullptr});
   ptrdiff_t newer_count = 0;
   for (const ShardRecord& record : records) {
@@ -248,7 +251,7 @@ void BlockShard::Restore(std::span<const ShardRecord> records) {
     for (ByteReader gone(reader.Sized()); !gone.rest().empty();)
       all.push_back({take_name(gone), nullptr});
     while (!reader.rest().empty())
-      all.push_back({take_name(reader), reader.Bytes(kSavedLocationBytes).data()});
+      all.push_back({take_name(reader), reader.Bytes(Regions::kSavedLocationBytes).data()});
   }
   // The oldest record is most of them, and is sorted already if it is whole.
   const auto oldest = all.begin() + newer_count;
@@ -260,8 +263,11 @@ void BlockShard::Restore(std::span<const ShardRecord> records) {
   blocks.reserve(all.size());
   std::sort(erased_groups_.begin(), erased_groups_.end());
   for (size_t i = 0; i < all.size(); ++i) {
+    if (i + kNamesAhead < all.size() && all[i + kNamesAhead].location != nullptr) {
+      regions_.PrefetchSaved(all[i + kNamesAhead].location);
+    }
     if (all[i].location == nullptr || (i > 0 && all[i].name == all[i - 1].name)) continue;
-    ByteReader saved({all[i].location, kSavedLocationBytes});
+    ByteReader saved({all[i].location, Regions::kSavedLocationBytes});
     const Location location = regions_.TakeSaved(saved);
     if (location && location.count() - kLiveUnread <= kMaxHeat &&
         !std::ranges::binary_search(erased_groups_, all[i].name.group)) {

@@ -25,11 +25,9 @@ uint32_t SavedRowAt(std::string_view rows, size_t offset) {
 }
 
 struct SavedPage {
-  static constexpr size_t kLocationBytes = 12;
-
   static SavedPage Take(ByteReader& record) {
-    return {record.Varint(), record.Fixed<uint8_t>() + 1U, record.Bytes(kLocationBytes),
-            record.Sized()};
+    return {record.Varint(), record.Fixed<uint8_t>() + 1U,
+            record.Bytes(Regions::kSavedLocationBytes), record.Sized()};
   }
 
   uint64_t page;

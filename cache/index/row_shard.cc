@@ -73,10 +73,9 @@ Matches RowShard::Find(const EntryName& name, std::string* open_row) {
     if (row == open.rows.end()) continue;
     const size_t end = row + 1 == open.rows.end() ? open.bytes.size() : row[1].offset;
     if (open_row != nullptr) open_row->assign(&open.bytes[row->offset], end - row->offset);
-    matches.found[matches.count++] = {
-        .item = {.queue = queue, .opened_at_bytes = commons_.buffers.admitted_bytes()},
-        .entry_bytes = static_cast<uint32_t>(end - row->offset),
-        .standing = {row->state}};
+    matches.found[matches.count++] = {.item = {.queue = queue},
+                                      .entry_bytes = static_cast<uint32_t>(end - row->offset),
+                                      .standing = {row->state}};
     break;
   }
   for (const FingerprintTable& table : tables_) {

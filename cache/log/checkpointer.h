@@ -41,8 +41,8 @@ class Checkpointer {
   RegionWriter& writer_;
   WriteBudget& budget_;
   uint64_t change_bytes_ = 0;
-  int64_t owed_bytes_ = 0;                                               // Of whole records.
-  uint64_t admitted_bytes_ = index_.commons().buffers.admitted_bytes();  // By the last checkpoint.
+  int64_t owed_bytes_ = 0;       // Of whole records.
+  uint64_t admitted_bytes_ = 0;  // By the last checkpoint.
   bool holds_record_ = false;
 };
 

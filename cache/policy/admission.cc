@@ -19,9 +19,6 @@ constexpr int kHeavy = 4;
 // What a caller's own judgement counts for, when the write budget is short.
 constexpr int kWorthWithoutAdmission = 2;
 
-// A burst of reads says nothing about the future. So while they come in bursts, a row's hit in
-// probation counts only once the cache has admitted a further 1/32 of its contents.
-constexpr uint64_t kBurstDivisor = 32;
 // A row is new for as long as it would last in a probation of this share of the entries.
 constexpr double kNewShareOfEntries = 0.1;
 
@@ -143,8 +140,6 @@ Standing Appraiser::NoteRowHit(const CacheHit& hit, const CacheContents& content
   const bool on_probation = hit.queue == Queue::kProbation;
   if (hit.saved_read && hit.in_tail) tail_hits_[on_probation ? 0 : 1].Add();
   if (hit.saved_read && on_probation) NoteSecondRead(sketch_.Remove(hit.name));
-  if (on_probation && bursty_.load(kRelaxed) && hit.age_bytes < contents.live_bytes / kBurstDivisor)
-    return hit.standing;
   // One bit cannot count the many hits that a heavy row needs, but chance can.
   const int weight = Weight(EntryKind::kRow, hit.bytes, contents);
   return Round(1.0 / weight, hit.name.hash) > 0 ? Standing{kCreditedRow} : hit.standing;

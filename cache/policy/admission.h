@@ -45,7 +45,6 @@ struct CacheHit {
   uint64_t bytes = 0;
   Queue queue = Queue::kMain;
   Standing standing;
-  uint64_t age_bytes = 0;  // How much the cache has admitted since.
   bool in_tail = false;
   bool saved_read = true;
   std::optional<RowOfBlock> row;

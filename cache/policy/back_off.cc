@@ -27,22 +27,20 @@ void DiskLatency::Note(Duration latency, size_t bytes, bool direct) {
   const bool from_device = direct && latency >= kLeastDirectLatency;
   const auto sample = (from_device ? latency : std::max(latency, kLeastBufferedLatency)).count();
   const auto median = median_nanoseconds_.load(std::memory_order_relaxed);
-  if (sample == median) return;
-  const int side = sample > median ? 1 : -1;
-  const int earlier = streak_.load(std::memory_order_relaxed) * side;
-  const auto nearest = nearest_nanoseconds_.load(std::memory_order_relaxed);
-  const auto new_nearest = earlier > 0 && nearest * side < sample * side ? nearest : sample;
-  const int streak = std::max(earlier, 0) + 1;
-  nearest_nanoseconds_.store(new_nearest, std::memory_order_relaxed);
-  streak_.store(streak % kTellingStreak * side, std::memory_order_relaxed);
-  // A small step towards each sample converges on the median, whatever the outliers. A disk that
-  // has changed gives few samples while flash serves the reads, so a streak is followed at once, as
-  // far as all of it agrees.
+  // A small step towards each sample converges on the median, whatever the outliers.
   const auto step = median / 16 + 1;
-  median_nanoseconds_.store(median == 0 || streak == kTellingStreak
-                                ? new_nearest
-                                : std::clamp(sample, median - step, median + step),
-                            std::memory_order_relaxed);
+  auto next = median == 0 ? sample : std::clamp(sample, median - step, median + step);
+  // A disk that has changed gives few samples while flash serves the reads. So a streak of distant
+  // ones is followed at once, as far as all of it agrees.
+  const int side = sample > median ? 1 : -1;
+  const bool distant = median > 0 && std::max(sample, median) > 2 * std::min(sample, median);
+  const int streak = distant ? std::max(streak_.load(std::memory_order_relaxed) * side, 0) + 1 : 0;
+  auto nearest = nearest_nanoseconds_.load(std::memory_order_relaxed);
+  if (streak == 1 || sample * side < nearest * side) nearest = sample;
+  if (streak == kTellingStreak) next = nearest;
+  nearest_nanoseconds_.store(nearest, std::memory_order_relaxed);
+  streak_.store(streak % kTellingStreak * side, std::memory_order_relaxed);
+  median_nanoseconds_.store(next, std::memory_order_relaxed);
 }
 
 Duration DiskLatency::median() const {

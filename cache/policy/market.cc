@@ -24,7 +24,7 @@ constexpr double kFavourOfBlocks = 1;
 // Once new rows are worth so many times those at the end of probation, reads come in bursts. Hits
 // in probation then promise less than they seem to, and main is spared unless it is far colder.
 constexpr double kBurstyRatio = 1.5;
-constexpr double kBurstyFavourOfMain = 4;
+constexpr double kBurstyFavourOfMain = 16;
 // Bursts have lulls. So that holds while they fill this share of the time, over so many misses for
 // each entry.
 constexpr double kBurstyShare = 0.25;

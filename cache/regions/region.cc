@@ -16,7 +16,7 @@ void Regions::AddLive(Location location, int64_t live_bytes, int64_t hot_bytes) 
 std::optional<Sighting> Regions::Sight(Location location) {
   const Region& region = Of(location);
   if (region.lost) return std::nullopt;
-  return Sighting{location, region.stamp, region.queue, region.opened_at_bytes, region.in_tail};
+  return Sighting{location, region.stamp, region.queue, region.in_tail};
 }
 
 std::optional<ReadRequest> Regions::PrepareRead(const Sighting& sighting, std::string& bytes) {

@@ -39,8 +39,7 @@ struct Region {
   static constexpr uint32_t kNone = UINT32_MAX;
 
   std::atomic<WriteBuffer*> buffer = nullptr;
-  std::atomic<uint64_t> opened_at_bytes = 0;  // How much the device had admitted by then.
-  std::atomic<uint32_t> stamp = 0;            // 0 while it is not in use.
+  std::atomic<uint32_t> stamp = 0;  // 0 while it is not in use.
   std::atomic<uint32_t> slot = kNoSlot;
   std::atomic<uint32_t> items = 0;  // Those that the index has.
   // Of live entries, and of those that have a credit.
@@ -90,13 +89,14 @@ struct Sighting {
   Location location;
   uint32_t stamp = 0;
   Queue queue = Queue::kMain;
-  uint64_t opened_at_bytes = 0;
   bool in_tail = false;
 };
 
 // Safe from many threads.
 class Regions {
  public:
+  static constexpr size_t kSavedLocationBytes = sizeof(Location) + sizeof(uint32_t);
+
   // The first regions have the numbers of the slots that they were found in.
   Regions(Volume& volume, uint32_t count)
       : volume_(volume), offset_bits_(std::countr_zero(region_bytes())), regions_(count) {}
@@ -135,6 +135,12 @@ class Regions {
   void AppendSaved(std::string& record, Location location);
   // No item if it lies past the device, or another region is known to be in its slot.
   Location TakeSaved(ByteReader& record);
+  // Loading visits the regions at random, and would otherwise wait for each to come from DRAM.
+  void PrefetchSaved(const char* saved) const {
+    const uint64_t slot =
+        std::bit_cast<Location>(LoadFixed<uint64_t>(saved)).address() >> offset_bits_;
+    if (slot < count()) __builtin_prefetch(regions_.Find(slot), /*rw=*/1);
+  }
 
  private:
   Volume& volume_;

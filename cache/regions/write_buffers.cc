@@ -22,8 +22,7 @@ WriteBuffers::WriteBuffers(Regions& regions, WriteBudget& budget, std::function<
     : regions_(regions),
       budget_(budget),
       max_buffers_(CountFor(regions.region_bytes())),
-      on_full_(std::move(on_full)),
-      admitted_bytes_(uint64_t{regions.count()} * regions.region_bytes()) {
+      on_full_(std::move(on_full)) {
   // So that handing one on cannot fail.
   spare_.reserve(max_buffers_);
   full_.reserve(max_buffers_);
@@ -143,7 +142,6 @@ WriteBuffer* WriteBuffers::OpenRegion(Queue queue, uint32_t buffer_limit) {
   Region& region = regions_[buffer->region];
   region.stamp = std::max(static_cast<uint32_t>(UniqueId64()), 1U);
   region.queue = queue;
-  region.opened_at_bytes = admitted_bytes();
   region.buffer = buffer;
   return buffer;
 }

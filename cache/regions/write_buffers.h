@@ -35,7 +35,7 @@ class WriteBuffers {
   // False if none was freed in time.
   bool WaitForBuffer(Duration timeout);
 
-  // The device's clock: the bytes admitted so far.
+  // The device's clock: the bytes admitted since it was opened.
   uint64_t admitted_bytes() const { return admitted_bytes_.load(std::memory_order_relaxed); }
   uint64_t NoteAdmitted(uint64_t bytes) { return admitted_bytes_ += bytes; }
   uint64_t memory_bytes() const;
@@ -63,8 +63,7 @@ class WriteBuffers {
   WriteBudget& budget_;
   const uint32_t max_buffers_;
   const std::function<void()> on_full_;
-  // It starts late enough that recovered regions, opened at 0, count as old.
-  std::atomic<uint64_t> admitted_bytes_;
+  std::atomic<uint64_t> admitted_bytes_ = 0;
 
   mutable Mutex mutex_;
   std::condition_variable buffer_freed_;

@@ -23,7 +23,6 @@ CacheModel::Outcome CacheModel::Read(const Request& request) {
                        .bytes = entry.bytes,
                        .queue = entry.queue,
                        .standing = entry.standing,
-                       .age_bytes = admitted_bytes_ - entry.admitted_at_bytes,
                        .in_tail = entry.in_tail};
     SetStanding(entry, appraiser_.NoteHit(hit, contents_));
     return Outcome::kHit;
@@ -40,7 +39,6 @@ CacheModel::Outcome CacheModel::Read(const Request& request) {
   entry.kind = request.kind;
   entry.bytes = request.bytes;
   entry.standing.row_marks = request.for_row ? 1 : 0;
-  entry.admitted_at_bytes = admitted_bytes_ += request.bytes;
   appraiser_.NoteAdmission(name, request.bytes);
   Enqueue(request.key, verdict->fate);
   const auto most_load = static_cast<double>(limits_.max_entries);

@@ -42,7 +42,6 @@ class CacheModel {
 
  private:
   struct Entry {
-    uint64_t admitted_at_bytes = 0;
     std::optional<uint64_t> scanned_at_bytes;
     uint32_t bytes = 0;
     Standing standing;
@@ -70,7 +69,6 @@ class CacheModel {
   std::array<QueueTail, kQueueCount> tails_{};
   CacheContents contents_;
   bool has_evicted_ = false;
-  uint64_t admitted_bytes_ = 0;
   uint64_t written_bytes_ = 0;
   uint64_t scanned_bytes_ = 0;
   int copies_in_a_row_ = 0;

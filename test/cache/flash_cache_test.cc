@@ -85,6 +85,51 @@ TEST_CASE("A value is stored compressed only when that pays") {
   CHECK(rig.Hits({2, 3, 500, kRow}) == 1);
 }
 
+TEST_CASE("The backlog finishes each entry once: by its name, when it is full, or with all") {
+  std::vector<uint64_t> finished;
+  Backlog backlog([&](const WaitingEntry& entry) { finished.push_back(entry.name.hash); });
+  const auto add = [&](uint64_t hash, size_t bytes) {
+    return backlog.Add({.name = {.hash = hash}, .bytes = std::string(bytes, 'x')});
+  };
+  constexpr uint64_t kTwinOfOne = 1 + (uint64_t{1} << 32);
+  CHECK(!add(1, 100));
+  CHECK(!add(kTwinOfOne, 100));
+  CHECK(add(2, Backlog::kMaxBytes / 2));
+  backlog.Finish({.hash = 4});
+  CHECK(finished.empty());
+
+  add(3, Backlog::kMaxBytes / 2);
+  backlog.Finish({.hash = 1});
+  backlog.Finish({.hash = 1});
+  backlog.Finish({.hash = kTwinOfOne});
+  CHECK(finished == std::vector<uint64_t>{3, 1, kTwinOfOne});
+  backlog.FinishAll();
+  add(5, Backlog::kMaxBytes / 2);
+  CHECK(finished == std::vector<uint64_t>{3, 1, kTwinOfOne, 2});
+}
+
+TEST_CASE("A miss that another thread finishes is found at once, and never outlives an erase") {
+  CacheRig rig(16 * kMiB);
+  rig.environment.background_thread = true;
+  rig.Open();
+  const Encoding doubled{200,
+                         [](std::string_view value) { return std::string(value).append(value); }};
+  const auto account = std::make_shared<OfferAccount>();
+  constexpr uint64_t kRows = 6000;
+  std::string key;
+  for (uint64_t id = 0; id < kRows; ++id) {
+    REQUIRE(rig->OfferMiss(rig.KeyOf(kRow, id, key), ValueFor(id, 100), {.account = account.get()},
+                           doubled) > 0);
+    if (id % 3 == 0) REQUIRE(rig.Lookup(kRow, id) == ValueFor(id, 100) + ValueFor(id, 100));
+    if (id % 2 == 0) rig.Erase(kRow, id);
+  }
+  CHECK(rig.statistics().admitted == kRows);
+  CHECK(account->admitted == kRows);
+  rig->Flush();
+  for (uint64_t id = 0; id < kRows; ++id)
+    REQUIRE(rig.Lookup(kRow, id).has_value() == (id % 2 == 1));
+}
+
 TEST_CASE("A row costs at most 24 bytes beyond its key and value") {
   CacheRig rig;
   rig.Open();
