@@ -79,7 +79,7 @@ bool RowJournal::Work() {
   served_requests_ = requests;
   served_more_.notify_all();
   lock.unlock();
-  return rows_.codec().Train();
+  return rows_.TrainCodec();
 }
 
 void RowJournal::TakeCheckpoint(CheckpointKind kind) {

@@ -194,7 +194,7 @@ const RowCodec& TrainedCodec() {
   if (codec.version() != 0) return codec;
   codec.Load("", [](std::string_view) { return true; });
   for (size_t i = 0; i < RowSamples::kBatchRows; ++i) codec.Sample({0, FuzzedRow(i)}, FuzzedRow(i));
-  codec.Train();
+  codec.Train(0);
   return codec;
 }
 

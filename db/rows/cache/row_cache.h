@@ -107,6 +107,9 @@ class RowCache {
   // too large, or may have changed since the scan began.
   std::optional<bool> RefillFlash(const Scan& scan, const RowKey& row, std::string_view value);
 
+  // See RowCodec::Train().
+  bool TrainCodec() { return codec_.Train(RefreshTurnover()); }
+
   const Secret& secret() const { return secret_; }
   RowCodec& codec() { return codec_; }
   DramRows& dram() { return dram_; }

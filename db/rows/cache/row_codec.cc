@@ -144,7 +144,7 @@ void RowCodec::Sample(const RowKey& row, std::string_view value) {
   if (samples_.Add(row, value) && wake_) wake_();
 }
 
-bool RowCodec::Train() {
+bool RowCodec::Train(uint32_t flash_turnover) {
   const MutexLock lock(change_mutex_);
   std::optional<RowSamples::Batch> batch = samples_.TakeReady();
   if (!batch) return false;
@@ -159,7 +159,10 @@ bool RowCodec::Train() {
   Table& table = tables[batch->table_id];
   table.compresses = true;
   table.ratio = table.MeasureRatio(tests);
-  const bool changed = TryNewDictionary(tables, batch->table_id, lessons, tests);
+  const bool may_change = table.dictionaries.size() < kMaxDictionariesOfTable ||
+                          flash_turnover - table.adopted_at_turnover >= kTurnoverPerDictionary;
+  const bool changed = may_change && TryNewDictionary(tables, batch->table_id, lessons, tests);
+  if (changed) table.adopted_at_turnover = flash_turnover;
   table.reads_per_sample =
       changed ? kSamplingStep
               : std::min(table.reads_per_sample * kSamplingStep, kMostReadsPerSample);

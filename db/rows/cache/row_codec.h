@@ -27,6 +27,7 @@ namespace warmstone {
 class RowCodec {
  public:
   static constexpr size_t kMaxDictionariesOfTable = 4;
+  static constexpr uint32_t kTurnoverPerDictionary = 32;
   static constexpr size_t kMaxDictionaryBytes = size_t{32} << 20;
 
   // Replaces the saved file durably, and returns whether it has.
@@ -49,8 +50,9 @@ class RowCodec {
   // Shows it a value that was read from the database. It copies ever fewer of them.
   void Sample(const RowKey& row, std::string_view value);
   // Learns from one batch of samples, in about a millisecond and perhaps a save. False if none is
-  // ready.
-  bool Train();
+  // ready. A new dictionary voids the rows of a table's oldest, and so waits until
+  // FlashCache::turnover() has risen by kTurnoverPerDictionary since the last.
+  bool Train(uint32_t flash_turnover);
   // Forgets the other tables, which must be gone for good, and saves that.
   void KeepOnly(const std::vector<uint32_t>& table_ids);
 
@@ -68,6 +70,7 @@ class RowCodec {
 
     // By number. The last one compresses.
     std::map<uint64_t, std::shared_ptr<const CompressionDictionary>> dictionaries;
+    uint32_t adopted_at_turnover = 0;
     bool compresses = true;
     double ratio = 1;
     uint32_t reads_per_sample = 1;  // A power of two.

@@ -12,7 +12,8 @@ constexpr size_t kBytesBesideSample = 96;
 }  // namespace
 
 bool RowSamples::Add(const RowKey& row, std::string_view value) {
-  const MutexLock lock(mutex_);
+  if (!mutex_.try_lock()) return false;  // No sample is worth a reader's wait.
+  const MutexLock lock(mutex_, std::adopt_lock);
   if (bytes_ >= kMaxBytes) return false;
   Gathered& table = tables_[row.table_id];
   // A row that came twice would seem to compress far better than the others do.

@@ -40,7 +40,7 @@ struct CodecRig {
     for (size_t i = 0; i < rows; ++i) {
       const std::string key = std::to_string(random());
       codec->Sample({table_id, key}, (this->*make)());
-      codec->Train();
+      codec->Train(turnover += turnover_per_read);
     }
   }
   // Shows records of a new shape until they have a dictionary.
@@ -57,6 +57,8 @@ struct CodecRig {
 
   std::mt19937_64 random{TestSeed()};
   std::string frame = Letters(240, 'a', 26);
+  uint32_t turnover = 0;
+  uint32_t turnover_per_read = 1;
   std::string file;
   bool disk_works = true;
   std::optional<RowCodec> codec;
@@ -115,6 +117,21 @@ TEST_CASE_METHOD(CodecRig, "only drift brings a new dictionary, and the oldest t
   CHECK(codec->version() == version);
   CHECK(Decoded(encoded) == value);
   Reopen();
+  Drift();
+  CHECK(Decoded(encoded) == "undecodable");
+}
+
+TEST_CASE_METHOD(CodecRig, "no dictionary goes until flash has turned over") {
+  turnover_per_read = 0;
+  Drift();
+  const std::string value = Record();
+  const std::string encoded = codec->Encode(1, 0, value);
+  for (size_t i = 1; i < RowCodec::kMaxDictionariesOfTable; ++i) Drift();
+  frame = Letters(240, 'a', 26);
+  turnover += RowCodec::kTurnoverPerDictionary - 1;
+  Show(&CodecRig::Record, 200'000);
+  CHECK(Decoded(encoded) == value);
+  ++turnover;
   Drift();
   CHECK(Decoded(encoded) == "undecodable");
 }
