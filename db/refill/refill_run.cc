@@ -23,8 +23,6 @@ RefillRun::RefillRun(const RefillHost& host, const std::atomic<bool>& stop,
   CheckRoom();
 }
 
-bool RefillRun::HasMostRows() const { return CountRows() >= listed_rows_ / 16 * 15; }
-
 void RefillRun::NoteListed(uint64_t blocks, uint64_t rows) {
   listed_rows_ += rows;
   host_.flash().refill_progress().listed_entries += blocks + rows;

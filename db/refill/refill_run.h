@@ -28,8 +28,6 @@ class RefillRun {
   // Whether those devices began with more rows than a moment of Gets brings, as after an
   // interrupted attempt.
   bool resumes() const { return rows_at_start_ > listed_rows_ / 64; }
-  // Whether they now hold nearly as many rows as have been listed.
-  bool HasMostRows() const;
   void NoteListed(uint64_t blocks, uint64_t rows);
 
   // Calls `read`, if the run is going. If Gets and cursors have read the disk of late, it then

@@ -28,10 +28,10 @@ uint64_t MemoryForPass(const FlashCache& flash) {
 
 // Loads as many of the parts as memory allows, and puts their entries back. Returns the others.
 std::span<const HotPartName> RefillSomeParts(const RefillHost& host,
-                                             std::span<const HotPartName> parts, RefillRun& run) {
+                                             std::span<const HotPartName> parts,
+                                             uint64_t most_bytes, RefillRun& run) {
   std::vector<ListedBlock> blocks;
   HotRows rows;
-  const uint64_t most_bytes = MemoryForPass(host.flash());
   for (uint64_t bytes = 0; !parts.empty() && bytes < most_bytes && run.going();
        parts = parts.subspan(1)) {
     std::optional<HotPart> part = DecodeHotPart(ReadHotPart(host.directory, parts[0]).value_or(""));
@@ -128,8 +128,10 @@ bool Refiller::Refill(Devices devices, const std::vector<uint64_t>& generations)
   const std::vector<HotPartName> parts = recorder_.Bequeathed(devices);
   RefillRun run(host_, stopping_, generations);
   if (run.going()) host_.log(LogLevel::kInfo, "refilling the flash of " + host_.directory);
+  // Once for all, or misses that fill the index meanwhile would make ever more passes.
+  const uint64_t pass_bytes = MemoryForPass(host_.flash());
   for (std::span<const HotPartName> rest = parts; !rest.empty() && run.going();) {
-    rest = RefillSomeParts(host_, rest, run);
+    rest = RefillSomeParts(host_, rest, pass_bytes, run);
   }
   if (run.state() == RefillRun::State::kInterrupted) return false;
   host_.log(LogLevel::kInfo, "the flash of " + host_.directory + " has been refilled with " +

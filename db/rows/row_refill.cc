@@ -95,7 +95,8 @@ class RowRefill {
     for (const RefillRange& range : ranges) {
       // A sample can miss a hot spot. But an attempt that goes on from another has to pass over
       // what that one has done, or short processes would never come to an end.
-      if (range.missing_rows_per_byte == 0 && (run_.resumes() || run_.HasMostRows())) return;
+      const bool has_most_rows = rows_met_ >= hot_.size() / 16 * 15;
+      if (range.missing_rows_per_byte == 0 && (run_.resumes() || has_most_rows)) return;
       // The sample comes last, so the next attempt finds its rows only if the range was finished.
       if (range.after_sample) Restore(range.table_id, range.after_sample, range.end);
       Restore(range.table_id, range.begin, range.after_sample ? range.after_sample : range.end);
@@ -126,6 +127,7 @@ class RowRefill {
   void Restore(uint32_t table_id, Bound from, const Bound& end) {
     do {
       ScannedRows scanned = Read(table_id, from, end, kScanStride);
+      rows_met_ += scanned.found.size();
       for (const auto& [key, value] : scanned.found) Offer(scanned.scan, {table_id, key}, value);
       from = std::move(scanned.next);
     } while (from);
@@ -150,7 +152,7 @@ class RowRefill {
         scanned = Iterate(table, from, end, stride);
         // A restored store has no dictionaries yet, and without them its rows would not fit.
         for (const auto& [key, value] : scanned.found) rows_.codec().Sample({table_id, key}, value);
-        while (rows_.codec().Train()) {
+        while (rows_.TrainCodec()) {
         }
       });
     });
@@ -205,6 +207,7 @@ class RowRefill {
   RowCache& rows_;
   const HotRows& hot_;
   RefillRun& run_;
+  uint64_t rows_met_ = 0;  // Of those in the record.
 };
 
 }  // namespace
