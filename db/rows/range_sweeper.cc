@@ -1,5 +1,6 @@
 #include "db/rows/range_sweeper.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "db/metrics/read_context.h"
@@ -9,7 +10,8 @@ namespace warmstone {
 namespace {
 
 constexpr Duration kSweepPeriod = std::chrono::milliseconds(100);
-constexpr Duration kLongestSweepAtClose = std::chrono::seconds(2);
+// Of one range, whose keys may lie among millions of deleted ones, and of all of them at closing.
+constexpr Duration kLongestSweep = std::chrono::seconds(2);
 // Some 16,000 ranges with short keys.
 constexpr size_t kMaxQueuedBytes = 8 * kMiB;
 constexpr size_t kBytesBesideKeys = 480;
@@ -35,7 +37,7 @@ void RangeSweeper::Stop() {
   if (std::exchange(db_, nullptr) == nullptr) return;
   lock.unlock();
   background_.Stop();
-  SweepEnded(SystemClock().Now() + kLongestSweepAtClose);
+  SweepEnded(SystemClock().Now() + kLongestSweep);
 }
 
 void RangeSweeper::ChangeRange(RowCache::Write& write, uint32_t table_id, std::string_view begin,
@@ -85,7 +87,9 @@ bool RangeSweeper::SweepOldest(uint64_t last_epoch, TimePoint deadline) {
 
   bool erased = false;
   const Status status = host_.HoldTable(range.table_id, [&](const RowTable* table) {
-    erased = table != nullptr && SystemClock().Now() < deadline && EraseRows(range, *table);
+    const TimePoint now = SystemClock().Now();
+    erased = table != nullptr && now < deadline &&
+             EraseRows(range, *table, std::min(deadline, now + kLongestSweep));
     range.before.reset();
   });
   if (!status.ok()) return false;
@@ -100,7 +104,7 @@ bool RangeSweeper::SweepOldest(uint64_t last_epoch, TimePoint deadline) {
   return true;
 }
 
-bool RangeSweeper::EraseRows(const Range& range, const RowTable& table) {
+bool RangeSweeper::EraseRows(const Range& range, const RowTable& table, TimePoint deadline) {
   rocksdb::ReadOptions options;
   options.snapshot = range.before != nullptr ? range.before->snapshot() : nullptr;
   if (options.snapshot == nullptr) return false;
@@ -116,7 +120,8 @@ bool RangeSweeper::EraseRows(const Range& range, const RowTable& table) {
   uint64_t bytes = 0;
   for (row->Seek(range.begin); row->Valid(); row->Next()) {
     bytes += row->key().size() + row->value().size();
-    if (++keys > kMaxSweptKeys || bytes > kMaxSweptBytes) return false;
+    if (++keys > kMaxSweptKeys || bytes > kMaxSweptBytes || SystemClock().Now() > deadline)
+      return false;
     RowCache::Write(rows_).Change(range.table_id, row->key().ToStringView());
   }
   return row->status().ok();

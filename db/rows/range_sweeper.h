@@ -52,7 +52,7 @@ class RangeSweeper {
   // False if there is none up to that epoch, or the store is of no more use.
   bool SweepOldest(uint64_t last_epoch, TimePoint deadline);
   // False if the range is too large, or cannot be read.
-  bool EraseRows(const Range& range, const RowTable& table);
+  bool EraseRows(const Range& range, const RowTable& table, TimePoint deadline);
 
   RowCache& rows_;
   RowHost& host_;
