@@ -14,11 +14,11 @@ uint64_t MemoryOf(const WaitingEntry& entry) { return sizeof entry + entry.bytes
 
 }  // namespace
 
-bool Backlog::Add(WaitingEntry entry) {
+bool Backlog::Add(WaitingEntry entry, uint64_t most_bytes) {
   const uint64_t bytes = MemoryOf(entry);
-  if (bytes_.load(std::memory_order_relaxed) + bytes > kMaxBytes) {
+  if (bytes_.load(std::memory_order_relaxed) + bytes > most_bytes) {
     finish_(entry);
-    return true;
+    return false;
   }
   Stripe& stripe = StripeOf(entry.name);
   const MutexLock lock(stripe.mutex);

@@ -42,9 +42,9 @@ class Backlog {
   // lost.
   explicit Backlog(std::function<void(const WaitingEntry&)> finish) : finish_(std::move(finish)) {}
 
-  // Finishes the entry at once if the backlog is full. Returns whether it is time to wake the
-  // thread, which costs more than an entry does.
-  bool Add(WaitingEntry entry);
+  // Finishes the entry at once if over `most_bytes` would be waiting. Returns whether it is time to
+  // wake the thread, which costs more than an entry does.
+  bool Add(WaitingEntry entry, uint64_t most_bytes = kMaxBytes);
   void Finish(const EntryName& name);
   // Those that were added before the call.
   void FinishAll();

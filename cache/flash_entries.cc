@@ -163,11 +163,12 @@ int FlashCache::OfferMiss(const EntryKey& key, std::string_view value, const Off
       .account = options.account != nullptr ? options.account->shared_from_this() : nullptr};
   entry.bytes.reserve(key.bytes.size() + value.size());
   entry.bytes.append(key.bytes).append(value);
-  if (!environment_.background_thread) {
-    Finish(entry);
-  } else if (backlog_.Add(std::move(entry))) {
+  // The write budget does not see what waits, so that must be a small part of its bucket.
+  const uint64_t budget_bytes = budget_.bytes_per_second();
+  const uint64_t most_bytes =
+      budget_bytes == 0 ? Backlog::kMaxBytes : std::min(budget_bytes / 16, Backlog::kMaxBytes);
+  if (backlog_.Add(std::move(entry), environment_.background_thread ? most_bytes : 0))
     sealer_.Wake();
-  }
   return std::max(verdict->worth, 1);
 }
 

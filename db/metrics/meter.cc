@@ -149,6 +149,7 @@ std::vector<TableStatistics> Meter::ReadTables() const {
 }
 
 Statistics Meter::Read(const FlashCache* flash) const {
+  if (flash != nullptr) flash->FinishOffers();
   std::vector<TableStatistics> tables = ReadTables();  // First, so that the totals cover them.
   Statistics all = ReadTotals();
   all.tables = std::move(tables);
