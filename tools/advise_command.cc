@@ -73,12 +73,18 @@ Json AdviceJson(const Advice& advice) {
 
 std::string WholePercent(double share) { return fmt::format("{:.0f}%", share * 100); }
 
+// Whether any would reach the disk without flash. An attached database has reads, but shows no
+// Gets.
+bool HasGets(const Advice& advice) { return advice.without_flash.disk_reads_per_get > 0; }
+bool HasReads(const Advice& advice) { return advice.without_flash.miss_ratio > 0; }
 bool HasScans(const Advice& advice) { return advice.without_flash.scan_miss_ratio > 0; }
 
 ReportTable ForecastTable(const Advice& advice) {
   const bool has_cursors = advice.without_flash.cursor_disk_reads > 0;
   const bool has_scans = HasScans(advice);
-  ReportTable table{.headings = {"Flash", "Disk reads per Get", "Reads left"}, .text_columns = 1};
+  ReportTable table{.headings = {"Flash"}, .text_columns = 1};
+  if (HasGets(advice)) table.headings.emplace_back("Disk reads per Get");
+  if (HasReads(advice)) table.headings.emplace_back("Reads left");
   if (has_cursors) table.headings.emplace_back("Seeks' reads left");
   if (has_scans) table.headings.emplace_back("Scans left");
   table.headings.insert(table.headings.end(), {"Index DRAM", "Cost", "Of all-flash"});
@@ -86,10 +92,11 @@ ReportTable ForecastTable(const Advice& advice) {
   const auto add = [&](const Forecast& forecast) {
     const std::string mark = forecast.uncertain ? "~" : "";
     any_uncertain = any_uncertain || forecast.uncertain;
-    std::vector<std::string> cells = {
-        forecast.flash_bytes == 0 ? "none" : FormatSize(forecast.flash_bytes),
-        advice.gets > 0 ? fmt::format("{}{:.3f}", mark, forecast.disk_reads_per_get) : "-",
-        mark + WholePercent(forecast.miss_ratio)};
+    std::vector<std::string> cells = {forecast.flash_bytes == 0 ? "none"
+                                                                : FormatSize(forecast.flash_bytes)};
+    if (HasGets(advice))
+      cells.push_back(fmt::format("{}{:.3f}", mark, forecast.disk_reads_per_get));
+    if (HasReads(advice)) cells.push_back(mark + WholePercent(forecast.miss_ratio));
     if (has_cursors) cells.push_back(mark + WholePercent(forecast.cursor_miss_ratio));
     if (has_scans) cells.push_back(mark + WholePercent(forecast.scan_miss_ratio));
     cells.push_back(FormatSize(forecast.index_bytes));
@@ -105,16 +112,17 @@ ReportTable ForecastTable(const Advice& advice) {
 }
 
 ReportTable WritesTable(const Advice& advice) {
-  ReportTable table{
-      .headings = {"Flash", "Bytes written per Get", "Written per second", "Drive writes a day"},
-      .text_columns = 1};
+  ReportTable table{.headings = {"Flash"}, .text_columns = 1};
+  if (HasGets(advice)) table.headings.emplace_back("Bytes written per Get");
+  table.headings.insert(table.headings.end(), {"Written per second", "Drive writes a day"});
   for (const Forecast& forecast : advice.forecasts) {
     const std::string mark = forecast.uncertain ? "~" : "";
-    table.rows.push_back(
-        {{FormatSize(forecast.flash_bytes),
-          advice.gets > 0 ? mark + FormatNumber(forecast.flash_bytes_written_per_get) : "-",
-          mark + FormatSize(static_cast<uint64_t>(forecast.flash_bytes_written_per_second)),
-          mark + FormatNumber(forecast.drive_writes_per_day)}});
+    std::vector<std::string> cells = {FormatSize(forecast.flash_bytes)};
+    if (HasGets(advice)) cells.push_back(mark + FormatNumber(forecast.flash_bytes_written_per_get));
+    cells.push_back(mark +
+                    FormatSize(static_cast<uint64_t>(forecast.flash_bytes_written_per_second)));
+    cells.push_back(mark + FormatNumber(forecast.drive_writes_per_day));
+    table.rows.push_back({std::move(cells)});
   }
   return table;
 }
@@ -122,8 +130,10 @@ ReportTable WritesTable(const Advice& advice) {
 std::string Recommendation(const Advice& advice) {
   const Forecast& best = advice.recommended;
   if (best.flash_bytes == 0) return "no flash.";
-  std::string left = WholePercent(best.miss_ratio) + " of the disk's reads";
-  if (HasScans(advice)) left += " and " + WholePercent(best.scan_miss_ratio) + " of its scans";
+  const std::string scans = WholePercent(best.scan_miss_ratio);
+  std::string left = HasReads(advice) ? WholePercent(best.miss_ratio) + " of the disk's reads"
+                                      : scans + " of the disk's scans";
+  if (HasReads(advice) && HasScans(advice)) left += " and " + scans + " of its scans";
   return fmt::format(
       "{} of flash, which leaves {}. With the disk and the index it costs {}, against {} for all "
       "the data on flash.",
@@ -144,7 +154,8 @@ std::string AdviceText(const Advice& advice) {
   for (const std::string& note : advice.notes) text += Paragraph("Note: ", note);
   if (advice.tables.empty()) return text;
 
-  ReportTable tables{.headings = {"Table", "Advice", "Size", "Share of reads", "Reads left"},
+  ReportTable tables{.headings = {"Table", "Advice", "Size", "Share of reads",
+                                  HasScans(advice) ? "Reads and scans left" : "Reads left"},
                      .text_columns = 2};
   for (const TableAdvice& table : advice.tables) {
     const std::string action(WordFor(table.action));

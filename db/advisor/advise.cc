@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <set>
 #include <string>
@@ -25,6 +26,7 @@ constexpr double kLeastWorthwhileSlope = 0.75;
 constexpr double kLeastWorthwhileSaving = 0.05;
 // Of the disk's work without flash. Two replays of one sample differ by about this much.
 constexpr double kMostHarmOfPolicy = 0.02;
+constexpr double kTraceOfWork = 0.01;
 
 double InGiB(uint64_t bytes) { return static_cast<double>(bytes) / kGiB; }
 std::string AsPercent(double share) { return std::to_string(std::lround(share * 100)) + "%"; }
@@ -50,6 +52,33 @@ void MissNoMoreThan(const Simulation& smaller, Simulation& larger) {
         &Forecast::cursor_miss_ratio, &Forecast::scan_miss_ratio}) {
     larger.forecast.*figure = std::min(larger.forecast.*figure, smaller.forecast.*figure);
   }
+}
+
+// The tables' miss ratios in a replay are raw, and its total has since been corrected. So the odds
+// of a miss are scaled alike for all until they agree with it, which spares a table that always
+// misses or never does.
+std::vector<double> MissRatiosOfTables(const Simulation& simulation,
+                                       std::span<const double> read_shares) {
+  std::vector<double> ratios(read_shares.size());
+  const auto total_with = [&](double weight_of_miss) {
+    double total = 0;
+    for (size_t i = 0; i < ratios.size(); ++i) {
+      const TableOutcome& table = simulation.tables[i];
+      // Without a trace of each, there would be no odds to scale.
+      const double missed = (table.missed_work + kTraceOfWork) * weight_of_miss;
+      const double saved = (table.work - table.missed_work + kTraceOfWork) * (1 - weight_of_miss);
+      ratios[i] = missed / (missed + saved);
+      total += ratios[i] * read_shares[i];
+    }
+    return total;
+  };
+  double weight = 0;
+  for (int bit = 1; bit <= std::numeric_limits<double>::digits; ++bit) {
+    const double more = weight + std::ldexp(1.0, -bit);
+    if (total_with(more) <= simulation.work_ratio) weight = more;
+  }
+  total_with(weight);
+  return ratios;
 }
 
 class Advisor {
@@ -165,6 +194,12 @@ class Advisor {
       admitted_bytes += best.tables[i].admitted_bytes;
       if (i > 0 && without_flash_.tables[i].work > 0) order.push_back(i);
     }
+    std::vector<double> read_shares;
+    read_shares.reserve(facts_.size());
+    for (const TableOutcome& table : without_flash_.tables) {
+      read_shares.push_back(ShareOf(table.work, work));
+    }
+    const std::vector<double> miss_ratios = MissRatiosOfTables(best, read_shares);
     const auto density = [&](size_t i) {
       return without_flash_.tables[i].work / (static_cast<double>(facts_[i].bytes) + 1);
     };
@@ -185,14 +220,13 @@ class Advisor {
       return harmless;
     };
     for (const size_t i : order) {
-      const TableOutcome& outcome = best.tables[i];
       TableAdvice table{.name = facts_[i].name,
                         .bytes = facts_[i].bytes,
-                        .read_share = ShareOf(without_flash_.tables[i].work, work),
-                        .miss_ratio = ShareOf(outcome.missed_work, outcome.work),
+                        .read_share = read_shares[i],
+                        .miss_ratio = miss_ratios[i],
                         .reason = "Admission will cache what is hot in it."};
       const auto bytes = static_cast<double>(table.bytes);
-      const double written_share = ShareOf(outcome.admitted_bytes, admitted_bytes);
+      const double written_share = ShareOf(best.tables[i].admitted_bytes, admitted_bytes);
       if (facts_[i].policy != CachePolicy::kDefault) {
         table.reason = "It has the policy " + std::string(NameOf(facts_[i].policy)) + ".";
       } else if (!may_act) {

@@ -102,8 +102,11 @@ void CacheModel::EvictOne() {
   if (state > kLiveUnread + 1) appraiser_.AddHeat({.hash = key}, state - kLiveUnread);
 }
 
+// By bytes, as with regions. By entries, a few hot rows could fill the tail and set the price,
+// however many dead blocks lay behind them.
 void CacheModel::ExtendTail(size_t queue) {
-  while (tail_sizes_[queue] * QueueTail::kPartsOfQueue < queues_[queue].size()) {
+  while (static_cast<uint64_t>(tails_[queue].bytes) * QueueTail::kPartsOfQueue <
+         queue_bytes_[queue]) {
     Entry& entry = entries_[queues_[queue][tail_sizes_[queue]++]];
     Count(entry, -1);
     entry.in_tail = true;

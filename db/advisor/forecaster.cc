@@ -296,10 +296,10 @@ Forecaster::Outlook Forecaster::OutlookBetween(Reader reader, const Tally& from,
 // that has only just filled has yet to learn what is hot.
 Forecaster::Outlook Forecaster::Foresee(Reader reader, const Run& run) const {
   if (steps_so_far_[reader].back() == 0) return {};
-  // No flash needs no warming.
-  if (run.reachable_bytes == 0) return OutlookBetween(reader, run.tallies[0], run.tallies.back());
   const Tally& half = run.tallies[StretchAt(reader, 0.5)];
-  if (half.filled) return OutlookBetween(reader, half, run.tallies.back());
+  // Without flash there is still DRAM to warm.
+  if (half.filled || run.reachable_bytes == 0)
+    return OutlookBetween(reader, half, run.tallies.back());
   const Tally& late = run.tallies[StretchAt(reader, 0.75)];
   Outlook outlook = OutlookBetween(reader, late, run.tallies.back());
   if (reader == kScans) return outlook;

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "db/rocks/compat.h"
+#include "test/db/store_helpers.h"
 #include "test/support/catch.h"
 #include "test/support/run_program.h"
 #include "test/support/scratch_directory.h"
@@ -56,6 +57,8 @@ TEST_CASE("advise prints what the library predicts") {
   const ProgramResult text = RunAdvise({path});
   CHECK(text.out.find("Recommended: 4 MiB") != std::string::npos);
   CHECK(text.out.find("Drive writes a day") != std::string::npos);
+  CHECK(text.out.find("Disk reads per Get") != std::string::npos);
+  CHECK(text.out.find("Bytes written per Get") != std::string::npos);
   CHECK(text.out.find('\x1b') == std::string::npos);
 
   for (const char* flag : {"--sizes=1M", "--sizes=8M,", "--sizes=many", "--price_disk=-1"}) {
@@ -64,6 +67,28 @@ TEST_CASE("advise prints what the library predicts") {
   CHECK(RunAdvise({scratch / "missing"}).exit_status == 1);
   std::ofstream(path + "/WARMSTONE.statistics") << "damaged";
   CHECK(RunAdvise({path}).exit_status == 1);
+}
+
+TEST_CASE("advise says nothing of Gets to work that only scans") {
+  const ScratchDirectory scratch;
+  const std::string path = scratch / "db";
+  Options options;
+  options.dram_cache_bytes = 0;
+  options.compression = Compression::kNone;
+  Store store = Unwrap(Store::Open(path, options));
+  for (int key = 0; key < 1000; ++key) {
+    REQUIRE_OK(store.Put(std::to_string(key), std::string(4000, 'v')));
+  }
+  REQUIRE_OK(store.Flush());
+  for (int pass = 0; pass < 4; ++pass) CHECK(RowsOf(store.NewCursor()).size() == 1000);
+  REQUIRE_OK(store.Close());
+
+  const ProgramResult text = RunAdvise({path});
+  CAPTURE(text.out);
+  CHECK(text.out.find("Get") == std::string::npos);
+  for (const char* heading : {"Scans left", "Drive writes a day", "Reads and scans left"}) {
+    CHECK(text.out.find(heading) != std::string::npos);
+  }
 }
 
 TEST_CASE("advise serves attached databases that it cannot open, or that share a sample") {

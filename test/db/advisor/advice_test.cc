@@ -136,11 +136,16 @@ TEST_CASE("blocks are predicted in the other modes, and for a database with no f
   std::filesystem::remove(path + "/WARMSTONE.statistics");
   {
     const Store victim = OpenOnQuickFlash(path, 8 * kMiB, FlashMode::kVictim);
-    ReadSkewed(victim, 3000);
-    const Statistics counts = victim.GetStatistics();
-    CHECK(counts.flash.hits > 100);
-    CHECK(std::abs(Unwrap(victim.Advise()).without_flash.disk_reads_per_get -
-                   static_cast<double>(counts.disk.reads + counts.flash.hits) / 3000) < kTolerance);
+    const auto reads_after_pass = [&] {
+      ReadSkewed(victim, 3000);
+      const Statistics counts = victim.GetStatistics();
+      CHECK(counts.flash.hits > 100);
+      return static_cast<double>(counts.disk.reads + counts.flash.hits);
+    };
+    const double warming_reads = reads_after_pass();
+    const double reads_per_get = (reads_after_pass() - warming_reads) / 3000;
+    CHECK(std::abs(Unwrap(victim.Advise()).without_flash.disk_reads_per_get - reads_per_get) <
+          kTolerance);
   }
 
   const FlashTier tier = Unwrap(FlashTier::Open({}));

@@ -51,22 +51,23 @@ TableFacts OfBlocks(std::string name, uint64_t blocks) {
   return {std::move(name), blocks * kModelBlockBytes};
 }
 
-bool IsNear(double value, double expected) { return std::abs(value - expected) <= 0.05; }
+// The more reads, the fewer keys are sampled, and their number is the noise in a forecast.
+Approx Near(double expected) { return Approx(expected).margin(0.05); }
 
 TEST_CASE("even reads miss by the share of the data that is not cached") {
   Workbench bench;
-  bench.ReadEvenly("t", 65536, 1'000'000);
+  bench.ReadEvenly("t", 65536, 500'000);
   const Advice advice =
       bench.Advise({OfBlocks("t", 65536)}, {{64 * kMiB, 32 * kMiB, 192 * kMiB, kGiB}});
   CHECK(advice.reliable);
-  CHECK(advice.gets == 1'000'000);
+  CHECK(advice.gets == 500'000);
   CHECK(advice.sampled_reads <= kMaxSampledReads);
   CHECK(advice.without_flash.disk_reads_per_get == 1);
   REQUIRE(advice.forecasts.size() == 4);
   for (const Forecast& forecast : advice.forecasts) {
     CAPTURE(forecast.flash_bytes, forecast.disk_reads_per_get);
     const double cached = std::min(static_cast<double>(forecast.flash_bytes) / (260 * kMiB), 1.0);
-    CHECK(IsNear(forecast.disk_reads_per_get, 1 - cached));
+    CHECK(forecast.disk_reads_per_get == Near(1 - cached));
     CHECK(!forecast.uncertain);
   }
   CHECK(advice.recommended.flash_bytes >= 256 * kMiB);
@@ -84,6 +85,22 @@ TEST_CASE("a size that the reads would not have filled is a guess") {
   CHECK(advice.forecasts[1].miss_ratio < 0.6);
 }
 
+TEST_CASE("the tables' misses add up to the total, even where that is extrapolated") {
+  Workbench bench;
+  for (int i = 0; i < 1000; ++i) {
+    bench.ReadEvenly("t", 16384, 19);
+    bench.ReadEvenly("uncached", 100, 1);
+  }
+  std::vector<TableFacts> tables = {OfBlocks("t", 16384), OfBlocks("uncached", 100)};
+  tables[1].policy = CachePolicy::kNone;
+  const Advice advice = bench.Advise(tables);
+  REQUIRE(advice.recommended.uncertain);
+  double missed = 0;
+  for (const TableAdvice& table : advice.tables) missed += table.read_share * table.miss_ratio;
+  CHECK(missed == Approx(advice.recommended.miss_ratio));
+  CHECK(advice.tables.at(1).miss_ratio == Near(1));
+}
+
 TEST_CASE("a very hot key neither floods the sample nor skews it") {
   Workbench bench;
   for (int i = 0; i < 400'000; ++i) {
@@ -93,7 +110,7 @@ TEST_CASE("a very hot key neither floods the sample nor skews it") {
   }
   const Advice advice = bench.Advise({OfBlocks("t", 32768)}, {{64 * kMiB}});
   CHECK(advice.gets == 800'000);
-  CHECK(IsNear(advice.forecasts[0].disk_reads_per_get, 0.25));
+  CHECK(advice.forecasts[0].disk_reads_per_get == Near(0.25));
 }
 
 TEST_CASE("the sample follows a workload that shrinks") {
@@ -116,7 +133,7 @@ TEST_CASE("a full sample of a small hot set rests until it is next copied") {
   bench.ReadEvenly("t", 2048, 500'000);
   const Advice rested = bench.Advise(tables, {{4 * kMiB}});
   CHECK(rested.gets < kMaxSampledReads);
-  CHECK(IsNear(rested.forecasts[0].disk_reads_per_get, 0.53));
+  CHECK(rested.forecasts[0].disk_reads_per_get == Near(0.53));
   bench.ReadEvenly("t", 2048, 1000);
   const Advice resumed = bench.Advise(tables);
   CHECK(resumed.gets == rested.gets + 1000);
@@ -125,13 +142,13 @@ TEST_CASE("a full sample of a small hot set rests until it is next copied") {
 
 TEST_CASE("the index's memory can limit the cache") {
   Workbench bench;
-  for (int i = 0; i < 600'000; ++i) bench.Read("t", bench.random() % 60'000, 256);
+  for (int i = 0; i < 500'000; ++i) bench.Read("t", bench.random() % 60'000, 256);
   const std::vector<TableFacts> tables = {{"t", uint64_t{60'000} * 256}};
-  CHECK(IsNear(bench.Advise(tables, {{32 * kMiB}}).forecasts[0].miss_ratio, 0));
+  CHECK(bench.Advise(tables, {{32 * kMiB}}).forecasts[0].miss_ratio == Near(0));
   const Forecast bound = bench.Advise(tables, {{32 * kMiB}, 256 * kKiB}).forecasts[0];
   // An eighth of it is for admission and an eighth of the rest stays free: 7,700 blocks of 26
   // bytes.
-  CHECK(IsNear(bound.miss_ratio, 0.85));
+  CHECK(bound.miss_ratio == Near(0.85));
   CHECK(bound.index_bytes <= 256 * kKiB);
 }
 
@@ -164,11 +181,11 @@ TEST_CASE("cursors are not charged to Gets, even if they come later") {
     bench.sampler.NoteBlock("t", Mix64(i), kModelBlockBytes, /*for_cursor=*/true);
   }
   const Advice advice = bench.Advise({OfBlocks("t", 60'500)}, {{4 * kMiB}});
-  CHECK(IsNear(advice.without_flash.disk_reads_per_get, 1));
+  CHECK(advice.without_flash.disk_reads_per_get == Near(1));
   CHECK(advice.without_flash.cursor_disk_reads == 60'000);
-  CHECK(IsNear(advice.forecasts[0].disk_reads_per_get, 0));
-  CHECK(IsNear(advice.forecasts[0].cursor_miss_ratio, 1));
-  CHECK(IsNear(advice.forecasts[0].miss_ratio, 0.75));
+  CHECK(advice.forecasts[0].disk_reads_per_get == Near(0));
+  CHECK(advice.forecasts[0].cursor_miss_ratio == Near(1));
+  CHECK(advice.forecasts[0].miss_ratio == Near(0.75));
 }
 
 TEST_CASE("flash writes are what is admitted, at the sampled pace") {
@@ -178,9 +195,9 @@ TEST_CASE("flash writes are what is admitted, at the sampled pace") {
   for (Stretch& stretch : sample.stretches) stretch.totals.milliseconds = stretch.totals.gets;
   const std::vector<TableFacts> tables = {OfBlocks("t", 1 << 30)};
   const Forecast forecast = Unwrap(AdviseFrom(sample, tables, {{4 * kMiB}})).forecasts[0];
-  CHECK(IsNear(forecast.flash_bytes_written_per_get / kModelBlockBytes, 1));
-  CHECK(IsNear(forecast.flash_bytes_written_per_second / kModelBlockBytes / 1000, 1));
-  CHECK(IsNear(forecast.drive_writes_per_day * 1024 / 1000 / 86'400, 1));
+  CHECK(forecast.flash_bytes_written_per_get / kModelBlockBytes == Near(1));
+  CHECK(forecast.flash_bytes_written_per_second / kModelBlockBytes / 1000 == Near(1));
+  CHECK(forecast.drive_writes_per_day * 1024 / 1000 / 86'400 == Near(1));
 }
 
 TEST_CASE("DRAM that short processes never fill takes no flash") {
@@ -191,7 +208,7 @@ TEST_CASE("DRAM that short processes never fill takes no flash") {
     sample = bench.sampler.Copy();
   }
   const std::vector<TableFacts> tables = {OfBlocks("1", 8000)};
-  CHECK(IsNear(Unwrap(AdviseFrom(sample, tables, {{4 * kMiB}})).forecasts[0].miss_ratio, 0));
+  CHECK(Unwrap(AdviseFrom(sample, tables, {{4 * kMiB}})).forecasts[0].miss_ratio == Near(0));
 }
 
 TEST_CASE("more flash is never said to miss more") {
@@ -215,7 +232,8 @@ TEST_CASE("a scan is cached only if it fits") {
 
 TEST_CASE("tables are advised by their reads, their size and their rewriting") {
   Workbench bench({.admission = Admission::kAll});
-  for (int i = 0; i < 40'000; ++i) {
+  // The sample holds them all, so no table's share depends on which of its few blocks are drawn.
+  for (int i = 0; i < 13'000; ++i) {
     bench.ReadEvenly("small", 500, 4);
     bench.ReadEvenly("churning", 500, 3);
     bench.ReadEvenly("skewed", 2000, 2);
