@@ -286,10 +286,12 @@ Forecaster::Outlook Forecaster::OutlookBetween(Reader reader, const Tally& from,
   const ReadTotals totals = to.totals - from.totals;
   const double work =
       reader == kScans ? sampled(&Tally::OfReader::work) : Work(reader, totals) / scale_;
+  // A stretch ends within a Get, which is counted in the next although its reads are not.
+  const uint64_t gets = totals.gets - (from.totals.gets > 0 && totals.gets > 1 ? 1 : 0);
   return {.missed = std::min(ShareOf(sampled(&Tally::OfReader::missed_work), work), 1.0),
           .uncacheable = ShareOf(sampled(&Tally::OfReader::uncacheable_work), work),
           .written_bytes = ShareOf(sampled(&Tally::OfReader::written_bytes), work),
-          .work_per_get = ShareOf(Work(reader, totals), totals.gets)};
+          .work_per_get = ShareOf(Work(reader, totals), gets)};
 }
 
 // The first half of the reads warms the model, or three quarters if that has not filled it. One
