@@ -29,6 +29,7 @@ struct WaitingEntry {
   std::string bytes;
   size_t key_bytes = 0;
   Encoding::Function encode;
+  bool compress = false;
   std::shared_ptr<OfferAccount> account;
 };
 

@@ -74,10 +74,10 @@ class FlashCache {
   bool Offer(const EntryKey& key, std::string_view value, const OfferOptions& options = {});
   // The same for a reader, who has just missed the entry: it is judged and copied, and another
   // thread does the rest, unless it then finds no room. Returns 0 if it is refused, and otherwise
-  // the heat that an entry of the usual size would need for the same place. `options.compress`,
-  // `may_wait` and `warming` do not apply.
+  // the heat that an entry of the usual size would need for the same place. `options.may_wait`
+  // and `warming` do not apply.
   int OfferMiss(const EntryKey& key, std::string_view value, const OfferOptions& options,
-                Encoding encoding = {});
+                Encoding encoding);
   // Returns when no earlier OfferMiss() will call its encoding any more.
   void FinishOffers() const;
   // Neither does any I/O. An erased block may return after a crash; an erased row never does.

@@ -147,10 +147,9 @@ int FlashCache::OfferMiss(const EntryKey& key, std::string_view value, const Off
   if (!pass) return 0;
   const EntryName name = Resolve(key);
   if (key.kind == EntryKind::kBlock && CanServeBlock(name, options.priority)) return 1;
-  const size_t expected_bytes = encoding.encode ? encoding.expected_bytes : value.size();
-  if (!Fits(key, expected_bytes, options)) return 0;
+  if (!Fits(key, encoding.expected_bytes, options)) return 0;
   const std::optional<Admittance> verdict =
-      HomeOf(name).intake().Judge(name, expected_bytes, options);
+      HomeOf(name).intake().Judge(name, encoding.expected_bytes, options);
   if (!verdict) return 0;
 
   WaitingEntry entry{
@@ -160,6 +159,7 @@ int FlashCache::OfferMiss(const EntryKey& key, std::string_view value, const Off
       .bytes = {},
       .key_bytes = key.bytes.size(),
       .encode = std::move(encoding.encode),
+      .compress = options.compress,
       .account = options.account != nullptr ? options.account->shared_from_this() : nullptr};
   entry.bytes.reserve(key.bytes.size() + value.size());
   entry.bytes.append(key.bytes).append(value);
@@ -182,7 +182,7 @@ void FlashCache::Finish(const WaitingEntry& entry) {
   const std::string_view value = entry.encode ? encoded : entry.value();
   if (!Fits(entry.key(), value.size(), options)) return;
   Intake& intake = HomeOf(entry.name).intake();
-  intake.Take(entry.key(), entry.name, {value, /*compress=*/false}, entry.fate, options);
+  intake.Take(entry.key(), entry.name, {value, entry.compress}, entry.fate, options);
 }
 
 // Counts the refusal.

@@ -123,12 +123,12 @@ struct OfferOptions {
   OfferAccount* account = nullptr;
 };
 
-// What is to be stored for a value, where that is costly to make.
+// What is to be stored for a value that a reader has missed.
 struct Encoding {
   using Function = std::function<std::string(std::string_view value)>;
 
-  size_t expected_bytes = 0;  // Admission goes by this.
-  Function encode;
+  size_t expected_bytes = 0;  // Once encoded and compressed. Admission goes by this.
+  Function encode;            // Null for the value itself.
 };
 
 }  // namespace warmstone

@@ -78,6 +78,8 @@ void RegionWriter::Survey() {
   }
   // One slot is on its way to a region. More have been given back by the index log.
   room_.has_garbage = queues_have_garbage_ || free_slots_.in_transit_count() > 1;
+  const uint64_t emptied_below_bytes = regions_.capacity_bytes() / 4 * (is_emptied_ ? 3 : 2);
+  is_emptied_ = queues_have_garbage_ && live_bytes < emptied_below_bytes;
 }
 
 std::optional<uint32_t> RegionWriter::TakeSlot() {
@@ -89,8 +91,8 @@ std::optional<uint32_t> RegionWriter::TakeSlot() {
 
 void RegionWriter::CountUnusedSlots() {
   room_.unused_slots = free_slots_.unused_count();
-  room_.has_unused_flash =
-      room_.unused_slots > 0 && index_.memory_bytes() < index_.crowded_bytes() / 32 * 31;
+  room_.has_unused_flash = (room_.unused_slots > 0 || is_emptied_) &&
+                           index_.memory_bytes() < index_.crowded_bytes() / 32 * 31;
 }
 
 // One move towards that.

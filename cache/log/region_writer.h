@@ -13,7 +13,7 @@ namespace warmstone {
 struct Room {
   std::atomic<size_t> unused_slots = 0;
   std::atomic<bool> index_binds = false;
-  // Slots are unused, and not just because the index has made their regions go.
+  // Slots are unused or mostly garbage, and not just because the index has made their regions go.
   std::atomic<bool> has_unused_flash = false;
   std::atomic<bool> has_garbage = false;
 };
@@ -75,6 +75,7 @@ class RegionWriter {
   int fruitless_evictions_ = 0;
   uint64_t surveyed_live_bytes_ = 0;
   bool queues_have_garbage_ = false;
+  bool is_emptied_ = false;  // Deletions took over half, and most of that has yet to be filled.
   uint32_t next_trimmed_shard_ = 0;
   std::optional<uint64_t> next_cooled_shard_;
   double shards_to_cool_ = 0.5;  // So that short processes round neither up nor down.

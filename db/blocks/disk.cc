@@ -31,9 +31,12 @@ DiskFile::DiskFile(Disk& disk, std::string path, size_t alignment)
 
 Result<std::string_view> DiskFile::Read(const FileRead& read) const {
   Readahead* const cursor = ThisThreadReads().readahead;
-  const bool for_cursor = cursor != nullptr && layout() != nullptr &&
-                          read.offset < layout()->data_bytes && alignment_ <= kPageBytes;
-  return for_cursor ? cursor->Read(*this, read) : ReadNow(read);
+  const uint64_t data_bytes = layout() != nullptr ? layout()->data_bytes : 0;
+  if (read.offset >= data_bytes) return ReadNow(read);
+  const bool for_cursor = cursor != nullptr && alignment_ <= kPageBytes;
+  Result<std::string_view> bytes = for_cursor ? cursor->Read(*this, read) : ReadNow(read);
+  if (bytes.ok()) compressibility_.Learn(bytes->substr(0, data_bytes - read.offset));
+  return bytes;
 }
 
 Result<std::string_view> DiskFile::ReadNow(const FileRead& read) const {

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include "db/blocks/compressibility.h"
 #include "db/blocks/read_pool.h"
 #include "db/metrics/meter.h"
 #include "db/metrics/read_context.h"
@@ -132,6 +133,9 @@ class DiskFile : public std::enable_shared_from_this<DiskFile> {
     return metered_->table() != nullptr ? &metered_->layout() : nullptr;
   }
 
+  // It learns from every read of data.
+  Compressibility& compressibility() const { return compressibility_; }
+
   // One aligned read. The bytes are fewer at the file's end, and need not lie in `read.out`.
   Result<std::string_view> Read(const FileRead& read) const;
   // The same, past any cursor's readahead.
@@ -166,6 +170,7 @@ class DiskFile : public std::enable_shared_from_this<DiskFile> {
   const size_t alignment_;
   const uint64_t serial_;
   const std::shared_ptr<const MeteredFile> metered_;
+  mutable Compressibility compressibility_;
 };
 
 }  // namespace warmstone

@@ -65,7 +65,9 @@ void ReadSampler::Sample(uint64_t offset, size_t size, size_t padding_bytes, Rea
   const TableLayout& layout = *file_.layout();
   const uint64_t hash = layout.hash;
   if (scan == nullptr) {
-    const size_t bytes = std::max(size - std::min(size, padding_bytes), kLeastBlockBytes);
+    size_t bytes = size - std::min(size, padding_bytes);
+    if (offset < layout.data_bytes) bytes = file_.compressibility().Shrunk(bytes);
+    bytes = std::max(bytes, kLeastBlockBytes);
     // An older RocksDB gives no purpose, but a Store's cursor always shows its readahead.
     const bool for_cursor =
         purpose == ReadPurpose::kIteration || ThisThreadReads().readahead != nullptr;

@@ -44,11 +44,14 @@ bool TableFile::Offer(Piece piece, uint64_t offset, std::string_view bytes,
   if (unwanted()) return false;
   if (policy() == CachePolicy::kKeep) options.priority = Priority::kKeep;
   options.account = meter_->offers.get();
+  const Compressibility& data = file_->compressibility();
+  options.compress = IsDataBlock(piece, offset) && data.pays();
+  const Encoding as_stored{options.compress ? data.Shrunk(bytes.size()) : bytes.size(), nullptr};
   const PieceKey key = Key(piece, offset);
   FlashCache& flash = cache_.flash();
   // A scan or a warming sets its pace by what is taken.
   const bool is_miss = !options.skip_admission && !options.may_wait && !options.warming;
-  if (is_miss ? flash.OfferMiss(key.entry(), bytes, options) == 0
+  if (is_miss ? flash.OfferMiss(key.entry(), bytes, options, as_stored) == 0
               : !flash.Offer(key.entry(), bytes, options)) {
     return false;
   }
@@ -59,6 +62,7 @@ bool TableFile::Offer(Piece piece, uint64_t offset, std::string_view bytes,
 }
 
 void TableFile::NoteFlashHit(Piece piece, uint64_t offset, std::string_view bytes) const {
+  if (IsDataBlock(piece, offset)) file_->compressibility().Learn(bytes);
   if (policy() == CachePolicy::kKeep) Offer(piece, offset, bytes);
   ++ThisThreadReads().flash_block_hits;
   TableMeter::Add(meter_->slot().flash_hits);

@@ -69,12 +69,16 @@ class TableFile {
   PieceKey Key(Piece piece, uint64_t offset) const {
     return {layout().identity, piece, offset, &layout().secret};
   }
-  // Adds the file's policy to `options`.
+  // Adds the file's policy to `options`, and whether to compress.
   bool Offer(Piece piece, uint64_t offset, std::string_view bytes, OfferOptions options = {}) const;
   // Also raises a piece that was cached before its table was kept.
   void NoteFlashHit(Piece piece, uint64_t offset, std::string_view bytes) const;
 
  private:
+  bool IsDataBlock(Piece piece, uint64_t offset) const {
+    return piece == Piece::kBlock && offset < layout().data_bytes;
+  }
+
   BlockCache& cache_;
   const std::shared_ptr<DiskFile> file_;
   const std::shared_ptr<FileRecord> record_;

@@ -11,9 +11,12 @@
 namespace warmstone {
 namespace {
 
+constexpr uint64_t kMostUsualBlocks = 4;
+
 struct WantedPiece {
   uint64_t offset = 0;
-  uint64_t bytes = 0;  // For a block, perhaps a few too many.
+  uint64_t bytes = 0;  // To be read.
+  uint64_t listed_bytes = 0;
   Piece piece = Piece::kBlock;
   Priority priority = Priority::kNormal;
 };
@@ -72,19 +75,26 @@ std::vector<WantedPiece> FindMissingPieces(const TableFile& file,
         flash.HasBlock(file.Key(piece, offset).entry(), priority)) {
       continue;
     }
-    pieces.push_back({offset, bytes, piece, priority});
+    // Flash may have had a data block compressed, and then its size in the file is not known.
+    const bool is_data_block = !is_extent && offset < layout.data_bytes;
+    const uint64_t most_bytes = is_data_block
+                                    ? std::min<uint64_t>(kMostUsualBlocks * layout.mean_block_bytes,
+                                                         flash.max_entry_bytes() - sizeof(PieceKey))
+                                    : 0;
+    pieces.push_back({offset, std::max(bytes, most_bytes), bytes, piece, priority});
   }
   std::ranges::sort(pieces, {}, &WantedPiece::offset);
   return pieces;
 }
 
 // The index pads an entry's size, so only the checksum tells where a block ends. Empty for none.
-std::string_view SoundBlock(const BlockChecker& checker, uint64_t offset, std::string_view bytes) {
-  const size_t least_bytes = bytes.size() - bytes.size() / 256;
-  for (; !bytes.empty() && bytes.size() >= least_bytes; bytes.remove_suffix(1)) {
-    if (checker.IsBlock(offset, bytes)) return bytes;
+std::string_view SoundBlock(const BlockChecker& checker, const WantedPiece& wanted,
+                            std::string_view bytes) {
+  const size_t most_bytes = std::min<size_t>(wanted.listed_bytes, bytes.size());
+  for (size_t size = most_bytes; size > 0 && size >= most_bytes - most_bytes / 256; --size) {
+    if (checker.IsBlock(wanted.offset, bytes.substr(0, size))) return bytes.substr(0, size);
   }
-  return {};
+  return bytes.substr(0, checker.FirstBlockBytes(wanted.offset, bytes));
 }
 
 void RefillFile(const TableFile& file, std::span<const WantedPiece> rest, RefillRun& run) {
@@ -106,10 +116,9 @@ void RefillFile(const TableFile& file, std::span<const WantedPiece> rest, Refill
     if (!was_read) return;
     for (const WantedPiece& wanted : near.parts) {
       std::string_view bytes = window.View(wanted.offset, wanted.bytes);
-      if (wanted.piece == Piece::kBlock)
-        bytes = SoundBlock(file.layout().checker, wanted.offset, bytes);
+      if (wanted.piece == Piece::kBlock) bytes = SoundBlock(file.layout().checker, wanted, bytes);
       if (bytes.empty() || (wanted.piece == Piece::kExtent && !extents_sound)) continue;
-      run.Offer(bytes.size(), [&] {
+      run.Offer(wanted.listed_bytes, [&] {
         const OfferOptions options{
             .priority = wanted.priority, .skip_admission = true, .warming = true};
         if (file.Offer(wanted.piece, wanted.offset, bytes, options)) return kTaken;

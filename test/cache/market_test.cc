@@ -74,6 +74,18 @@ TEST_CASE_METHOD(TableOnFlash, "Scattered rows take the flash from the blocks th
   CHECK(rig.statistics().rows > 13'000);
 }
 
+TEST_CASE_METHOD(TableOnFlash,
+                 "Flash that deleted files have emptied takes blocks as new flash does") {
+  const auto get = [this](int /*i*/) { Get(random() % 2'000'000); };
+  Run(1000, get);
+  CHECK(blocks() > 500);
+  rig->EraseGroup(0);
+  REQUIRE(blocks() == 0);
+  Run(1000, get);
+  CHECK(blocks() > 350);
+  CHECK(Run(5000, get).written_bytes < kBytesOfTestBlock / 10.0);
+}
+
 TEST_CASE_METHOD(TableOnFlash, "Blocks keep the flash where all of their rows are read") {
   const auto get = [this](int /*i*/) {
     Get(Skewed(5000) * kRowsOfTestBlock + random() % kRowsOfTestBlock);

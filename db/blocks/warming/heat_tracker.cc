@@ -85,11 +85,18 @@ void HeatTracker::UpdateSources(const std::string& first_key, const std::string&
     waiting_.pop_back();
     if (passed(input)) {
       inputs_->ReleaseIndex(input);
-    } else if (sources_.size() < kMaxSources) {
-      if (const BlockIndex index = inputs_->Index(input, *order_))
-        sources_.push_back({input, index()});
+    } else {
+      cold_.push_back(input);
     }
   }
+  // Reads go on during a compaction, so an input may come to flash at any time.
+  std::erase_if(cold_, [&](size_t input) {
+    if (passed(input)) return true;
+    if (!files[input].record->may_be_on_flash || sources_.size() >= kMaxSources) return false;
+    if (const BlockIndex index = inputs_->Index(input, *order_))
+      sources_.push_back({input, index()});
+    return true;
+  });
 }
 
 // The last key alone is looked up, unless the others can have fallen in something cached.

@@ -23,7 +23,7 @@ struct BlockHeat {
   int key_heat = 0;  // Of its hottest key, where the keys of Gets are known.
 };
 
-// The files that a compaction reads and that may have something on flash. Safe from many threads.
+// The files that a compaction reads and that flash may cache. Safe from many threads.
 class CompactionInputs {
  public:
   struct Input {
@@ -93,6 +93,7 @@ class HeatTracker {
   const std::unique_ptr<KeyOrder> order_;
   const uint32_t column_family_id_;
   std::vector<size_t> waiting_;  // Inputs not yet reached, the next one last.
+  std::vector<size_t> cold_;     // Those reached that are no source yet.
   std::list<Source> sources_;
   std::vector<BlockHeat> blocks_;
   std::vector<Sample> samples_;

@@ -119,13 +119,12 @@ class Listener final : public rocksdb::EventListener {
       : cache_(std::move(layer.cache)), disk_(std::move(layer.disk)), direct_(direct) {}
 
   void OnCompactionBegin(rocksdb::DB* db, const rocksdb::CompactionJobInfo& job) override {
-    std::vector<CompactionInputs::Input> inputs = CachedInputs(*db, job);
+    std::vector<CompactionInputs::Input> inputs = CacheableInputs(*db, job);
     const JobId id{db->GetName(), job.job_id};
     TakeCompaction(id);
     if (inputs.empty()) return;
     const uint64_t usable_bytes = cache_->usable_bytes();
-    const uint64_t free_bytes =
-        usable_bytes - std::min(usable_bytes, cache_->flash().GetStatistics().used_bytes);
+    const uint64_t free_bytes = usable_bytes - std::min(usable_bytes, cache_->flash().used_bytes());
     Compaction compaction{
         .inputs = std::make_shared<CompactionInputs>(*cache_, disk_, direct_, std::move(inputs)),
         .spare_bytes = free_bytes,
@@ -194,12 +193,12 @@ class Listener final : public rocksdb::EventListener {
  private:
   using JobId = std::pair<std::string, int>;
 
-  std::vector<CompactionInputs::Input> CachedInputs(rocksdb::DB& db,
-                                                    const rocksdb::CompactionJobInfo& job) const {
+  std::vector<CompactionInputs::Input> CacheableInputs(
+      rocksdb::DB& db, const rocksdb::CompactionJobInfo& job) const {
     std::map<uint64_t, CompactionInputs::Input> by_number;
     for (size_t i = 0; i < job.input_files.size() && i < job.input_file_infos.size(); ++i) {
       std::shared_ptr<FileRecord> record = cache_->registry().Find(job.input_files[i]);
-      if (record != nullptr && record->may_be_on_flash) {
+      if (record != nullptr && record->policy != CachePolicy::kNone) {
         by_number[job.input_file_infos[i].file_number] = {job.input_files[i], std::move(record)};
       }
     }

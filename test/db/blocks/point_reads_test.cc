@@ -11,6 +11,20 @@ namespace {
 constexpr int kRows = 4000;
 constexpr int kApart = 100;  // Rows this far apart lie in blocks that do not touch.
 
+TEST_CASE("blocks take as little flash from an uncompressed table as from a compressed one") {
+  const auto flash_bytes = [](rocksdb::CompressionType compression) {
+    Rig rig;
+    rig.options.compression = compression;
+    rig.Open();
+    rig.Fill(0, kRows);
+    const std::vector<int> rows = Rows(0, kRows, kApart);
+    CHECK(rig.Get(rows) == rows.size());
+    CHECK(rig.Get(rows) == 0);
+    return rig.flash_statistics().used_bytes;
+  };
+  CHECK(flash_bytes(rocksdb::kNoCompression) < flash_bytes(rocksdb::kZSTD) * 11 / 10);
+}
+
 TEST_CASE("a block is read from disk once, in every table format") {
   Rig rig;
   rig.table.checksum = GENERATE(rocksdb::kNoChecksum, rocksdb::kCRC32c, rocksdb::kxxHash,

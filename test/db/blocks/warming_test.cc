@@ -1,5 +1,9 @@
+#include <rocksdb/compaction_filter.h>
 #include <rocksdb/comparator.h>
 #include <rocksdb/utilities/backup_engine.h>
+
+#include <thread>
+#include <utility>
 
 #include "test/db/blocks/rig.h"
 
@@ -67,6 +71,29 @@ TEST_CASE("cached blocks stay warm through a compaction") {
   CHECK(rig.Get(hot) <= hot.size() / 5);
 }
 
+TEST_CASE("blocks that come to flash once a compaction has begun stay warm through it") {
+  struct AtFirstKey final : rocksdb::CompactionFilter {
+    const char* Name() const override { return "AtFirstKey"; }
+    bool Filter(int /*level*/, const rocksdb::Slice& /*key*/, const rocksdb::Slice& /*value*/,
+                std::string* /*new_value*/, bool* /*changed*/) const override {
+      if (action) std::thread(std::exchange(action, {})).join();
+      return false;
+    }
+    mutable std::function<void()> action;
+  } at_first_key;
+  Rig rig;
+  rig.options.compaction_filter = &at_first_key;
+  rig.Open();
+  rig.Fill(0, kRewrittenRows);
+  rig.Compact();
+  AddStrangers(rig, kRewrittenRows);
+  const std::vector<int> hot = Rows(7, kRewrittenRows, 200);
+  at_first_key.action = [&] { rig.Get(hot); };
+  rig.Compact();
+  REQUIRE(!at_first_key.action);
+  CHECK(rig.Get(hot) <= hot.size() / 5);
+}
+
 TEST_CASE("outputs take their inputs' place on a full flash") {
   Rig rig;
   rig.flash_options.devices[0].size_bytes = 4 * kMiB;
@@ -74,10 +101,11 @@ TEST_CASE("outputs take their inputs' place on a full flash") {
   rig.Open();
   rig.Fill(0, 2 * kRewrittenRows);
   rig.Compact();
-  const std::vector<int> hot = Rows(10'000, 22'000, 5);
+  const std::vector<int> hot = Rows(5'000, 32'000, 5);
   rig.Get(hot);
   REQUIRE(rig.Get(hot) == 0);
   const uint64_t blocks = rig.flash_statistics().entries;
+  REQUIRE(rig.flash_statistics().used_bytes > 2 * kMiB);
 
   AddStrangers(rig, 2 * kRewrittenRows);
   rig.Compact();

@@ -115,6 +115,27 @@ TEST_CASE_METHOD(RefillRig, "wiped flash refills itself in a few large reads, ag
   CHECK(Record() == record);
 }
 
+TEST_CASE_METHOD(RefillRig, "blocks that only flash had compressed are refilled") {
+  options.flash.mode = FlashMode::kBlocks;
+  Reopen();
+  const auto half_noise = [](int row) { return Noise(row) + Value(row); };
+  for (int row = 0; row < 4000; ++row) REQUIRE_OK(table.Put(Key(row), half_noise(row)));
+  REQUIRE_OK(store->Compact());
+  const auto cost = [this] {
+    const uint64_t before = disk_reads();
+    for (int row = 0; row < 4000; row += 20)
+      REQUIRE(Unwrap(table.Get(Key(row))) == half_noise(row));
+    return disk_reads() - before;
+  };
+  CHECK(cost() == 200);
+  CHECK(flash().used_bytes < 200 * 2 * kKiB);
+  REQUIRE_OK(store->Close());
+  REQUIRE(!Record().empty());
+  WipeAndReopen();
+  AwaitRefill();
+  CHECK(cost() == 0);
+}
+
 TEST_CASE_METHOD(RefillRig, "one wiped device of two is refilled") {
   options.flash.devices.push_back({scratch / "second", 8 * kMiB});
   Warm();
