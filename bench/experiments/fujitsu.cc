@@ -9,7 +9,7 @@ constexpr const char* kRangeInDram = "petstore_range=0.018";
 constexpr const char* kRangeOfFlash = "petstore_range=0.18";
 
 std::string ShopFlags(const std::string& more) {
-  return "--benchmarks=petstore --scale=0.22 --cache_size=1800K --flash_size=10M "
+  return "--benchmarks=petstore --scale=0.22 --cache_size=1800K "
          "--flash_device=ssd:4 --wal_device=raid_cache --write_buffer_size=1M "
          "--compression_type=none --block_size=8K --bloom_bits=10 " +
          more;
@@ -75,8 +75,9 @@ Experiment Petstore() {
       .title = "When the range is twice the flash",
       .flags = "--petstore_range=0.36",
       .sides = {ShopWithFlash("hdd+flash"),
-                ShopWithFlash("hdd+flash x2", "--flash_size=20M", 35'000),
+                ShopWithFlash("hdd+flash x2", "--flash_size=8M", 35'000),
                 ShopWithFlash("hdd+flash, blocks", "--flash_mode=blocks"),
+                ShopWithFlash("hdd+flash, victim", "--flash_mode=victim"),
                 ShopWithFlash("hdd+flash, no inventory", "--table_policy=inventory:none"),
                 ShopWithFlash("hdd+flash, zstd", "--compression_type=zstd")},
       .charts = {Bars("Throughput", metric::kOpsPerSecond),
@@ -84,17 +85,21 @@ Experiment Petstore() {
       .findings = {{"A flash cache as large as the range does better",
                     Rate("hdd+flash x2").Over("hdd+flash"), AtLeast(1.2)},
                    {"The default mode is within a tenth of the mode blocks, or ahead",
-                    Rate("hdd+flash").Over("hdd+flash, blocks"), AtLeast(0.9)}}};
+                    Rate("hdd+flash").Over("hdd+flash, blocks"), AtLeast(0.9)},
+                   {"So it is of the mode victim", Rate("hdd+flash").Over("hdd+flash, victim"),
+                    AtLeast(0.9)}}};
   return {
       .name = "petstore",
       .title = "What does a flash cache buy a shop whose searches outgrow its DRAM?",
       .study = "Oracle and Fujitsu, on the Database Smart Flash Cache (2010)",
-      .flags = ShopFlags("--petstore_range=0.18 --threads=50 --warmup_reads=3000 --duration=1.2"),
+      .flags = ShopFlags(
+          "--flash_size=4M --petstore_range=0.18 --threads=50 --warmup_reads=3000 --duration=1.2"),
       .quick = QuickShopFlags("--duration=0 --reads=4"),
       .also_scaled = {"write_buffer_size"},
       .parts = {by_range, by_shoppers, by_use_of_flash},
-      .notes = {"DRAM, flash and data stand as 16 to 90 to 500, on twelve disks, as in the study. "
-                "So a range of 0.018 fits DRAM, and one of 0.18 is the size of the flash. Fifty "
+      .notes = {"What DRAM, flash and twelve disks hold stands as 16 to 90 to 500, as in the "
+                "study; our flash is smaller, for it compresses the shop to a third. "
+                "So a range of 0.018 fits DRAM, and one of 0.18 fills the flash. Fifty "
                 "shoppers keep the disks busy; the study's two hundred would each have one block "
                 "of so small a DRAM cache.",
                 "Past DRAM the disk side collapses. The cache falls further than the study's "
@@ -123,14 +128,15 @@ Experiment Placement() {
       .name = "placement",
       .title = "Is flash better spent on a cache, or on the busiest tables?",
       .study = "Oracle and Fujitsu, on the Database Smart Flash Cache (2010), figure 32",
-      .flags = ShopFlags(
-          "--threads=200 --warmup_reads=2000 --duration=3 --sweep=petstore_range=0.09,0.18,0.36,1"),
+      .flags = ShopFlags("--flash_size=10M --threads=200 --warmup_reads=2000 --duration=3 "
+                         "--sweep=petstore_range=0.09,0.18,0.36,1"),
       .quick = QuickShopFlags("--duration=0 --reads=10 --sweep=petstore_range=0.18,1"),
       .also_scaled = {"write_buffer_size"},
       .parts = {part},
       .notes = {"The placed tables are those with the most reads for each byte, and together they "
                 "nearly fill the flash. Most reads still go to item and inventory, on disk. The "
-                "cache spends the same bytes on the searched part of every table.",
+                "cache spends the same bytes on the searched part of every table, and compresses "
+                "it to a third.",
                 "When the whole shop is searched evenly there is no hot part to find, and "
                 "placement can draw level or win: it holds the right tables from the start, and "
                 "never writes to keep them.",

@@ -73,6 +73,7 @@ struct Row {
   std::atomic<uint8_t> hits_to_reminder = 0;
   std::atomic<uint8_t> reminder_gap = 0;
   std::atomic<bool> visited = false;
+  bool block_is_on_flash = false;
 };
 
 // One allocation: this header, and the first row of each bucket.
@@ -261,6 +262,7 @@ void DramRows::Insert(const RowKey& row, std::string_view value, uint64_t epoch,
   made->reminded_at.store(reminders.flash_turnover, kRelaxed);
   made->hits_to_reminder.store(reminders.first_at_hit, kRelaxed);
   made->reminder_gap.store(reminders.first_at_hit, kRelaxed);
+  made->block_is_on_flash = reminders.block_is_on_flash;
   shard.Add(std::move(made));
 }
 
@@ -271,9 +273,9 @@ bool DramRows::Erase(const RowKey& row) {
   const MutexLock lock(shard.mutex());
   Row* const found = shard.Find(row);
   if (found == nullptr) return false;
-  const bool visited = found->visited;
+  const bool was_hot = found->visited || found->block_is_on_flash;
   shard.Remove(found);
-  return visited;
+  return was_hot;
 }
 
 void DramRows::RaiseEpoch(const RowKey& row, uint64_t old_epoch, uint64_t new_epoch) {

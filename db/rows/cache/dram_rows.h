@@ -28,6 +28,7 @@ class DramRows {
     uint32_t flash_turnover = 0;  // Now. The next reminder is due two steps later.
     // For a row that flash does not have: remind at this hit instead, and ever more rarely after.
     uint8_t first_at_hit = 0;
+    bool block_is_on_flash = false;
   };
 
   // It starts with no capacity, and is never given more than `max_capacity_bytes`.
@@ -40,7 +41,7 @@ class DramRows {
   void Insert(const RowKey& row, std::string_view value, uint64_t epoch, Reminders reminders);
   // Starts to fetch from memory what a call for that row will need first.
   void Prefetch(const RowKey& row) const;
-  // Returns whether the row was there and had been hit.
+  // Returns whether the row was there, and had been hit or had its block on flash.
   bool Erase(const RowKey& row);
   // For a row found fresh at `old_epoch`, so that it need not be checked again.
   void RaiseEpoch(const RowKey& row, uint64_t old_epoch, uint64_t new_epoch);

@@ -109,7 +109,7 @@ void RowCache::Fill(const Read& read, std::string_view value, Origin origin) {
   if (UsesFlash(read)) codec_.Sample(read.row, value);
   const MutexLock lock(stripes_.MutexOf(read.row.hash));
   if (!MayCache(read)) return;
-  DramRows::Reminders reminders;
+  DramRows::Reminders reminders{.block_is_on_flash = origin == Origin::kBlockOnFlash};
   if (UsesFlash(read)) reminders.first_at_hit = OfferByOrigin(read, value, origin);
   reminders.flash_turnover = RefreshTurnover();
   dram_.Insert(read.row, value, read.settled_epoch, reminders);

@@ -235,6 +235,17 @@ TEST_CASE("no row is stale while removals race with fills and with promotions fr
   CHECK(race.flash_hits > 0);
 }
 
+TEST_CASE("a write leaves a row hot if flash had served it in its block") {
+  Rig rig(/*on_flash=*/true);
+  rig.rows->dram().SetCapacity(kMiB);
+  rig.rows->Fill(rig.Begin("in block"), "old", RowCache::Origin::kBlockOnFlash);
+  rig.rows->Fill(rig.Begin("in buffer"), "old", RowCache::Origin::kWriteBuffer);
+  rig.flash->EraseAllRows();
+  for (const char* key : {"in block", "in buffer"}) RowCache::Write(*rig.rows).Change(0, key);
+  CHECK(rig.rows->HeatOffFlash(0, "in block") >= kHeatOfProvenRow);
+  CHECK(rig.rows->HeatOffFlash(0, "in buffer") == 0);
+}
+
 TEST_CASE("a row costs flash at most 27 bytes beside its value, and nothing for its key") {
   Rig rig(/*on_flash=*/true);
   std::mt19937_64 random(TestSeed());
