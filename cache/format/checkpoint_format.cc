@@ -50,6 +50,15 @@ std::optional<Chunk> DecodeChunk(std::string_view bytes, const ChunkLink& link) 
   return reader.ok() && !chunk.payload.empty() ? std::optional(chunk) : std::nullopt;
 }
 
+bool BeginsLikeChunk(std::string_view bytes, uint32_t region_bytes) {
+  ByteReader reader(bytes);
+  const ChunkLink previous = TakeLink(reader);
+  const auto payload_bytes = reader.Fixed<uint32_t>();
+  return reader.ok() && (previous.offset | previous.bytes) % kPageBytes == 0 &&
+         uint64_t{previous.offset} + previous.bytes <= region_bytes && payload_bytes > 0 &&
+         payload_bytes < region_bytes;
+}
+
 std::string EncodeCheckpoint(const Checkpoint& checkpoint, uint32_t region_bytes) {
   std::string body;
   for (const uint64_t* field : WideFieldsOf(checkpoint)) AppendFixed(body, *field);

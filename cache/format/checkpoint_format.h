@@ -30,6 +30,8 @@ struct Chunk {
 std::string EncodeChunk(const Chunk& chunk);
 // Nothing unless `bytes` are those that `link` leads to.
 std::optional<Chunk> DecodeChunk(std::string_view bytes, const ChunkLink& link);
+// Going by the header alone, for a slot that no link leads to.
+bool BeginsLikeChunk(std::string_view bytes, uint32_t region_bytes);
 
 // A region that was still being filled, and how much of it had been written.
 struct OpenRegion {

@@ -120,9 +120,8 @@ uint64_t IndexLoader::ReadHeaders() {
   }
   for (uint32_t slot = first; slot < next_; ++slot) {
     const bool read = slot < end_of_old && reads[slot - first].status.ok() && !is_for_log_[slot];
-    const std::string_view header =
-        std::string_view(bytes).substr(size_t{slot - first} * kRegionHeaderBytes);
-    JudgeSlot(slot, read ? DecodeRegionHeader(header, slot, layout.region_bytes()) : std::nullopt);
+    const size_t offset = size_t{slot - first} * kRegionHeaderBytes;
+    JudgeSlot(slot, std::string_view(bytes).substr(offset, read ? kRegionHeaderBytes : 0));
   }
   if (next_ == layout.slot_count()) {
     std::ranges::sort(sound_, {}, [](const SoundRegion& region) { return region.header.sequence; });
@@ -131,12 +130,16 @@ uint64_t IndexLoader::ReadHeaders() {
   return reads.size() * kPageBytes + kSlotsPerStep * kCostOfVisitBytes;
 }
 
-void IndexLoader::JudgeSlot(uint32_t slot, const std::optional<RegionHeader>& header) {
+void IndexLoader::JudgeSlot(uint32_t slot, std::string_view head) {
+  const std::optional<RegionHeader> header =
+      DecodeRegionHeader(head, slot, regions_.region_bytes());
   Region& region = regions_[slot];
   const bool is_known = header && header->stamp == region.stamp;
   if (!is_known && region.items > 0) {
     region.lost = has_lost_regions_ = true;
-    if (!header && !is_for_log_[slot]) ++unsound_regions_;
+    // A crash may have cut short a checkpoint whose log had taken the slot.
+    const bool is_log = is_for_log_[slot] || BeginsLikeChunk(head, regions_.region_bytes());
+    if (!header && !is_log) ++unsound_regions_;
   }
   if (!header) return;
   next_sequence_ = std::max(next_sequence_, header->sequence + 1);

@@ -57,7 +57,8 @@ class IndexLoader {
   uint64_t LoadShard(uint32_t number, Pending pending);
   uint64_t LoadRestOfShards();
   uint64_t ReadHeaders();
-  void JudgeSlot(uint32_t slot, const std::optional<RegionHeader>& header);
+  // `head` is what the slot begins with, or empty if it was not read.
+  void JudgeSlot(uint32_t slot, std::string_view head);
   uint64_t Sweep();
   uint64_t ReadUnknownRegion();
   uint64_t HandOver();

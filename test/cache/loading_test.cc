@@ -1,9 +1,12 @@
 // The flash cache while its index loads.
 #include <atomic>
+#include <fstream>
 #include <random>
 #include <set>
 #include <thread>
 
+#include "cache/format/checkpoint_format.h"
+#include "cache/format/layout.h"
 #include "test/cache/cache_rig.h"
 #include "test/support/catch.h"
 
@@ -46,6 +49,22 @@ TEST_CASE_METHOD(LoadingRig, "Hits begin as the index loads, and the statistics 
   CHECK(hit_counts.size() > 2);
   CHECK(Hits(kManyRows) + Hits(kManyBlocks) == kAllEntries);
   CHECK(statistics().damaged_entries == 0);
+}
+
+TEST_CASE("A region that an unfinished checkpoint has overwritten is not called unsound") {
+  CacheRig rig;
+  rig.Open();
+  rig.Fill(kManyBlocks);
+  REQUIRE(rig.TakeCheckpoint());
+  rig.Close();
+  const bool by_log = GENERATE(true, false);
+  const std::string bytes = by_log ? EncodeChunk({{}, "records"}) : ValueFor(1, kPageBytes);
+  std::fstream(rig.FlashFile())
+          .seekp(static_cast<std::streamoff>(Layout(4 * kMiB, kMinRegionBytes).SlotOffset(1)))
+      << bytes;
+  rig.Open();
+  CHECK(rig.Hits(kManyBlocks) < kManyBlocks.count());
+  CHECK((rig.log().at(0).find("unsound") == std::string::npos) == by_log);
 }
 
 TEST_CASE_METHOD(LoadingRig, "Closing or a kill while the index loads loses nothing") {

@@ -101,7 +101,7 @@ TEST_CASE_METHOD(WarmRig, "deleted or scribbled flash changes no answer") {
     if (scribble) {
       std::string bytes = ReadWholeFile(entry.path());
       // This hits every block, but not the device's header.
-      for (size_t at = kKiB; at < bytes.size(); at += 2 * kKiB) bytes[at] ^= 1;
+      for (size_t at = kKiB; at < bytes.size(); at += kKiB) bytes[at] ^= 1;
       WriteWholeFile(entry.path(), bytes);
     } else {
       fs::remove(entry.path());

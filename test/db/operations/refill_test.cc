@@ -121,7 +121,7 @@ TEST_CASE_METHOD(RefillRig, "blocks that only flash had compressed are refilled"
   const auto half_noise = [](int row) { return Noise(row) + Value(row); };
   for (int row = 0; row < 4000; ++row) REQUIRE_OK(table.Put(Key(row), half_noise(row)));
   REQUIRE_OK(store->Compact());
-  const auto cost = [this] {
+  const auto cost = [&] {
     const uint64_t before = disk_reads();
     for (int row = 0; row < 4000; row += 20)
       REQUIRE(Unwrap(table.Get(Key(row))) == half_noise(row));

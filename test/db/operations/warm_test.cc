@@ -85,8 +85,12 @@ TEST_CASE_METHOD(WarmRig, "warming makes room on flash that is full") {
   options.flash.admission = Admission::kAll;
   options.flash.mode = GENERATE(FlashMode::kAuto, FlashMode::kBlocks);
   options.flash.devices[0].size_bytes = 4 * kMiB;
-  Load(7000);
-  for (int pass = 0; pass < 2; ++pass) CostOfGets(2500, 7000);
+  options.flash.scans = ScanPolicy::kAlways;
+  Load(8000);
+  for (int pass = 0; pass < 2; ++pass) {
+    CostOfGets(2500, 8000);
+    CostOfScans(2500, 8000);  // The blocks of the Gets compress to next to nothing.
+  }
   REQUIRE(flash().evicted > 0);
   CHECK(Unwrap(table.Warm({.upper_bound = Key(2000)})).complete());
   CHECK(CostOfScans(0, 2000) == 0);
