@@ -76,6 +76,8 @@ std::optional<Admittance> Appraiser::Judge(const Candidate& candidate,
   if (!options.skip_admission && !options.neighbour && !Wants(candidate, heat, contents))
     return std::nullopt;
 
+  if (!block && !options.skip_admission)
+    (options.neighbour ? neighbour_rows_ : leading_rows_).Add();
   const int weight = Weight(name.kind, bytes, contents);
   const bool proven = heat >= (block ? kHeatOfProvenBlock : kHeatOfProvenRow * weight);
   return Admittance{{options.skip_admission || proven ? Queue::kMain : Queue::kProbation,
@@ -138,7 +140,10 @@ Standing Appraiser::NoteHit(const CacheHit& hit, const CacheContents& contents) 
 Standing Appraiser::NoteRowHit(const CacheHit& hit, const CacheContents& contents) {
   if (HasCredit(EntryKind::kRow, hit.standing.state)) return hit.standing;
   const bool on_probation = hit.queue == Queue::kProbation;
-  if (hit.saved_read && hit.in_tail) tail_hits_[on_probation ? 0 : 1].Add();
+  if (hit.saved_read && hit.in_tail &&
+      Round(reads_per_row_hit_.load(kRelaxed), ~hit.name.hash) > 0) {
+    tail_hits_[on_probation ? 0 : 1].Add();
+  }
   if (hit.saved_read && on_probation) NoteSecondRead(sketch_.Remove(hit.name));
   // One bit cannot count the many hits that a heavy row needs, but chance can.
   const int weight = Weight(EntryKind::kRow, hit.bytes, contents);
@@ -192,6 +197,8 @@ double Appraiser::Review(const Situation& situation) {
   MarketReading reading{
       .misses = static_cast<double>(now - reviewed_at_.exchange(now, kRelaxed)),
       .admitted_bytes = static_cast<double>(admitted_bytes_.exchange(0, kRelaxed)),
+      .leading_rows = leading_rows_.Take(),
+      .neighbour_rows = neighbour_rows_.Take(),
       .careers = {unknown_blocks_.Take(), warm_blocks_.Take(), proven_blocks_.Take()},
       .tails = situation.tails,
       .tail_hits = {tail_hits_[0].Take(), tail_hits_[1].Take()},
@@ -208,6 +215,7 @@ double Appraiser::Review(const Situation& situation) {
   const MarketTerms& terms = market_.terms();
   price_.store(terms.price, kRelaxed);
   reads_of_new_row_.store(terms.reads_of_new_row, kRelaxed);
+  reads_per_row_hit_.store(terms.reads_per_row_hit, kRelaxed);
   heat_per_hit_.store(terms.heat_per_hit, kRelaxed);
   heat_of_admitted_block_.store(terms.heat_of_admitted_block, kRelaxed);
   bursty_.store(terms.bursty, kRelaxed);

@@ -128,11 +128,13 @@ class Appraiser {
   std::atomic<uint64_t> admitted_bytes_ = 0;
   std::atomic<uint32_t> block_bytes_ = 0;  // A moving mean of those on offer.
   Tally sought_rows_, new_row_reads_, unknown_blocks_, warm_blocks_, proven_blocks_;
+  Tally leading_rows_, neighbour_rows_;
   std::array<Tally, 2> tail_hits_;
 
   // The market's terms, for all threads.
   std::atomic<float> price_ = MarketTerms().price;
   std::atomic<float> reads_of_new_row_ = MarketTerms().reads_of_new_row;
+  std::atomic<float> reads_per_row_hit_ = MarketTerms().reads_per_row_hit;
   std::atomic<float> heat_per_hit_ = MarketTerms().heat_per_hit;
   std::atomic<int> heat_of_admitted_block_ = MarketTerms().heat_of_admitted_block;
   std::atomic<bool> bursty_ = MarketTerms().bursty;

@@ -60,7 +60,8 @@ void Market::Rate::Add(double more_events, double more_exposure, const MarketRea
 }
 
 double Market::Update(const MarketReading& reading) {
-  new_rows_.Add(reading.new_row_reads, reading.new_rows, reading);
+  terms_.reads_per_row_hit = static_cast<float>(ReadsPerRowHit(reading));
+  new_rows_.Add(reading.new_row_reads * terms_.reads_per_row_hit, reading.new_rows, reading);
   // The benefit of the doubt, for two reads, goes to the rows.
   const double reads_of_new_row = (std::max(new_rows_.events, 0.0) + 2) / (new_rows_.exposure + 2) /
                                   (1 + kFavourOfBlocks * reading.share_of_blocks);
@@ -77,6 +78,16 @@ double Market::Update(const MarketReading& reading) {
   terms_.reads_of_new_row = static_cast<float>(reads_of_new_row);
   terms_.heat_of_admitted_block = HeatToAdmitBlock(reading);
   return CoolBlocks(reading);
+}
+
+double Market::ReadsPerRowHit(const MarketReading& reading) {
+  constexpr double kRememberedRows = 1024;
+  leading_rows_ += reading.leading_rows;
+  neighbour_rows_ += reading.neighbour_rows;
+  const double excess = std::max((leading_rows_ + neighbour_rows_) / kRememberedRows, 1.0);
+  leading_rows_ /= excess;
+  neighbour_rows_ /= excess;
+  return (leading_rows_ + 1) / (leading_rows_ + neighbour_rows_ + 1);
 }
 
 // For each byte that it frees. Without a tail there is nothing to be had.

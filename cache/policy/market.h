@@ -22,6 +22,9 @@ struct MarketReading {
   // Second reads of the rows that the sketch has as new, and how many those are.
   double new_row_reads = 0;
   double new_rows = 0;
+  // Rows that were admitted on their own account, and those that came along as their neighbours.
+  double leading_rows = 0;
+  double neighbour_rows = 0;
   BlockCareers careers;
   // Of probation and of main: the tails, and the hits there on entries without a credit.
   std::array<QueueTail, 2> tails{};
@@ -42,6 +45,8 @@ struct MarketTerms {
   float price = 0;
   // The same for a row that has been read once. It is huge until that is known.
   float reads_of_new_row = 1;
+  // The disk reads that a hit on a row saves. Neighbours that are read together share one.
+  float reads_per_row_hit = 1;
   // The heat of one hit on a typical block. It is above 1 while blocks cool faster than the price
   // asks.
   float heat_per_hit = 1;
@@ -68,6 +73,7 @@ class Market {
     double misses = 0;
   };
 
+  double ReadsPerRowHit(const MarketReading& reading);
   double CostOfEvicting(size_t queue, const MarketReading& reading);
   int HeatToAdmitBlock(const MarketReading& reading);
   double CoolBlocks(const MarketReading& reading);
@@ -76,6 +82,8 @@ class Market {
   Rate new_rows_;
   std::array<Rate, 2> tails_;
   BlockCareers careers_;
+  double leading_rows_ = 0;
+  double neighbour_rows_ = 0;
   double admitted_bytes_ = 0;  // Since opening, to flash that was full.
   double bursty_share_ = 0;
   // Recent halvings, and the part of them that the price asked for.

@@ -2,6 +2,7 @@
 // stays on the caller's thread. So what both ends must know is kept here, once for each thread.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -70,9 +71,9 @@ struct ReadContext {
   // Reads of data blocks that flash now has, and of those that it still lacks.
   uint64_t blocks_on_flash = 0;
   uint64_t blocks_off_flash = 0;
-  uint32_t rows_of_last_block = 0;  // Of the last that was offered to flash.
-  RowNeighbours neighbours;
-  Duration overlapped{};  // Of reads ahead, for which no cursor had to wait.
+  uint32_t rows_of_last_block = 0;          // Of the last that was offered to flash.
+  std::array<RowNeighbours, 8> neighbours;  // By table, for a join reads several in turn.
+  Duration overlapped{};                    // Of reads ahead, for which no cursor had to wait.
   // The data block read last, from flash or the disk. KeyOrder learns from it which was asked for.
   BlockAddress last_block;
   BlockFailures block_failures;

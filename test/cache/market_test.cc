@@ -1,4 +1,6 @@
 // How the default admission follows the shape of the work.
+#include "cache/policy/market.h"
+
 #include <cmath>
 #include <random>
 
@@ -84,6 +86,21 @@ TEST_CASE_METHOD(TableOnFlash,
   Run(1000, get);
   CHECK(blocks() > 350);
   CHECK(Run(5000, get).written_bytes < kBytesOfTestBlock / 10.0);
+}
+
+TEST_CASE("Rows that are read in threes are worth a third as much") {
+  const auto worth = [](double neighbour_rows) {
+    Market market;
+    market.Update({.misses = 256,
+                   .new_row_reads = 210,
+                   .new_rows = 1000,
+                   .leading_rows = 300,
+                   .neighbour_rows = neighbour_rows,
+                   .shared_bytes = kMiB,
+                   .block_bytes = kKiB});
+    return market.terms().reads_of_new_row;
+  };
+  CHECK(std::abs(worth(0) / worth(600) - 3) < 0.1F);
 }
 
 TEST_CASE_METHOD(TableOnFlash, "Blocks keep the flash where all of their rows are read") {

@@ -121,7 +121,7 @@ uint8_t RowCache::OfferByOrigin(const Read& read, std::string_view value, Origin
   constexpr uint8_t kNever = 0;
   constexpr uint8_t kAtFirstHit = 1;
   ReadContext& reads = ThisThreadReads();
-  RowNeighbours& neighbours = reads.neighbours;
+  RowNeighbours& neighbours = reads.neighbours[read.row.table_id % reads.neighbours.size()];
   if (origin == Origin::kBlockInDram && neighbours.rows_left > 0 &&
       neighbours.table_id == read.row.table_id) {
     --neighbours.rows_left;
