@@ -41,7 +41,13 @@ class UncachedFile final : public rocksdb::FSRandomAccessFileWrapper {
     HostCall call{options, debug};
     const ReadIntent intent = call.intent();
     sampler_.NoteUncached(offset, size, intent.purpose);
-    const Result<std::string_view> bytes = file_->Read({offset, {scratch, size}, intent});
+    Result<std::string_view> bytes = file_->Read({offset, {scratch, size}, intent});
+    // RocksDB 7.8 takes any short read for the file's end, and its readahead then fails an
+    // assertion.
+    if (bytes.ok() && bytes->size() < size && IsInsideTable(offset + bytes->size())) {
+      bytes =
+          Status(StatusCode::kCorruption, "a read of a table file ended early: " + file_->path());
+    }
     *result = bytes.ok() ? Slice(*bytes) : Slice();
     return call.Outcome(bytes.status());
   }
@@ -88,6 +94,10 @@ class UncachedFile final : public rocksdb::FSRandomAccessFileWrapper {
   }
 
  private:
+  bool IsInsideTable(uint64_t offset) const {
+    return file_->path().ends_with(".sst") && offset < file_->disk().FileBytes(file_->path());
+  }
+
   // For a read that does not go through DiskFile::Read().
   void Note(uint64_t offset, size_t size, const IOOptions& options, bool ok, size_t bytes_read) {
     const ReadPurpose purpose = HostCall{options}.intent().purpose;

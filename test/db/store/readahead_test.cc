@@ -114,6 +114,18 @@ TEST_CASE("reading ahead stops at the upper bound, and follows a cursor that jum
   }
 }
 
+TEST_CASE("a short read inside a table file never reaches RocksDB") {
+  const ScratchDirectory scratch;
+  const auto disk = std::make_shared<FailingDisk>(DiskFault::kShortRead);
+  Store store = Unwrap(OpenStore(scratch / "db", {.dram_cache_bytes = 0}, {.file_system = disk}));
+  REQUIRE_OK(store.Put("key", "value"));
+  REQUIRE_OK(store.Compact());
+  disk->Fail(0, kUntilLifted);
+  CHECK_CONTAINS(store.Get("key").status().message(), "ended early");
+  disk->Lift();
+  CHECK(Unwrap(store.Get("key")) == "value");
+}
+
 TEST_CASE("a fault in reading ahead fails the scan only if it lasts, and spoils no row") {
   const DiskFault fault = GENERATE(DiskFault::kAnyError, DiskFault::kShortRead);
   SlowStore slow(fault);
