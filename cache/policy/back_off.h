@@ -19,7 +19,8 @@ class DiskLatency {
 
  private:
   std::atomic<Duration::rep> median_nanoseconds_ = 0;
-  std::atomic<int> streak_ = 0;  // Samples in a row above the median, or if negative, below it.
+  // Samples in a row far above the median, or if negative, far below it.
+  std::atomic<int> streak_ = 0;
   std::atomic<Duration::rep> nearest_nanoseconds_ = 0;  // Of those, to the median.
 };
 
@@ -48,7 +49,7 @@ class BackOff {
 
   const DiskLatency& disk_;
   std::atomic<uint32_t> share_ = kFullShare;
-  std::atomic<Duration> judged_against_{};  // The disk's median when the share last changed.
+  std::atomic<Duration> judged_against_{};  // The disk's median when the share was last set.
   std::atomic<uint32_t> samples_ = 0;
   std::atomic<uint32_t> late_samples_ = 0;
   std::atomic<uint32_t> slow_samples_ = 0;  // The late ones for which the device is to blame.

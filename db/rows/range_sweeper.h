@@ -51,7 +51,7 @@ class RangeSweeper {
   void SweepEnded(TimePoint deadline);
   // False if there is none up to that epoch, or the store is of no more use.
   bool SweepOldest(uint64_t last_epoch, TimePoint deadline);
-  // False if the range is too large, or cannot be read.
+  // False if the range is too large, cannot be read, or is not done by the deadline.
   bool EraseRows(const Range& range, const RowTable& table, TimePoint deadline);
 
   RowCache& rows_;
