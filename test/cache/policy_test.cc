@@ -119,8 +119,10 @@ TEST_CASE("The write budget holds over every minute, at the device") {
   rig.options.write_budget_bytes_per_second = kBytesPerSecond;
   rig.Open();
   const bool writes_fail = GENERATE(false, true);
-  if (writes_fail) {
-    rig.faults[0].Add({.call = DeviceCall::kWrite, .times = kForGood, .probability = 0.03});
+  // At fixed intervals, for failures in quick succession would pause the device for most of the
+  // run.
+  for (uint64_t write = 30; writes_fail && write < 3000; write += 30) {
+    rig.faults[0].Add({.call = DeviceCall::kWrite, .nth = write});
   }
   for (uint64_t step = 0; step < 3000; ++step) {
     const uint64_t hot = step % 200;
