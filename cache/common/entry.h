@@ -111,6 +111,8 @@ struct OfferOptions {
   bool skip_admission = false;
   // For a row that is of use only with the one just taken. It is taken too, at `inherited_heat`.
   bool neighbour = false;
+  // For a row: the heat of the block that was read from the disk for it alone, or 0.
+  int heat_of_block = 0;
   // Store it compressed when that saves space.
   bool compress = false;
   // Wait a moment for room in the write buffer instead of dropping it. Never for a read.

@@ -50,10 +50,14 @@ Status TimedDiskRead(const TableFile& file, const FileRead& read) {
 // Returns whether they are exactly one.
 bool OfferBlocks(const TableFile& file, const FileRead& read) {
   const BlockChecker& checker = file.layout().checker;
-  ThisThreadReads().rows_of_last_block = file.layout().rows_per_block;
   if (checker.IsBlock(read.offset, read.bytes())) {
-    NoteWhetherOnFlash(
-        file.Offer(Piece::kBlock, read.offset, read.bytes(), {.row = SoughtRow(file)}));
+    const std::optional<RowOfBlock> row = SoughtRow(file);
+    const bool taken = file.Offer(Piece::kBlock, read.offset, read.bytes(), {.row = row});
+    NoteWhetherOnFlash(taken);
+    if (row && !taken) {
+      const int heat = file.cache().flash().Heat(file.Key(Piece::kBlock, read.offset).entry());
+      ThisThreadReads().refused_block = {row->rows_per_block, std::max(heat, 1)};
+    }
     return true;
   }
   for (uint64_t offset = read.offset; offset < file.layout().data_bytes;) {
@@ -99,7 +103,7 @@ Status ReadDataBlocks(const TableFile& file, ReadStream& stream, FileRead read) 
     if (read.out.empty()) return {};
     stream.NoteReadahead();
   }
-  if (!ReadFromExtents(file, read)) {
+  if (!file.ReadNow(read).ok()) {
     WARMSTONE_RETURN_IF_ERROR(ReadUpToHint(file, stream, read));
   } else if (!WantsBlockBesideExtent(file)) {
     NoteWhetherOnFlash(true);
@@ -135,7 +139,7 @@ void ReadDataBlockBatch(const TableFile& file, std::span<BatchedRead* const> rea
       if (lookups[i].found && !lookups[i].value.empty()) {
         TakeBlock(file, rest, lookups[i].value);
         if (!rest.out.empty()) longer.push_back(sought[i]);
-      } else if (ReadFromExtents(file, rest)) {
+      } else if (file.ReadNow(rest).ok()) {
         if (WantsBlockBesideExtent(file)) {
           OfferBlocks(file, rest);
         } else {
@@ -161,7 +165,7 @@ Status ReadMetadataBlock(const TableFile& file, const FileRead& read, bool on_de
       on_demand || file.cache().flash().MayContain(file.Key(Piece::kBlock, read.offset).entry());
   if (worth_looking && LookupBlock(file, rest) && rest.out.empty()) return {};
 
-  if (!ReadFromExtents(file, rest)) WARMSTONE_RETURN_IF_ERROR(file.ReadDisk(rest));
+  if (!file.ReadNow(rest).ok()) WARMSTONE_RETURN_IF_ERROR(file.ReadDisk(rest));
   if (on_demand && file.layout().checker.IsBlock(read.offset, read.bytes())) {
     file.Offer(Piece::kBlock, read.offset, read.bytes(), {.priority = Priority::kKeep});
   }

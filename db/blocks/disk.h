@@ -115,13 +115,23 @@ class Disk : public std::enable_shared_from_this<Disk> {
   ReadPool readahead_pool_;
 };
 
-// A file that is open for reading. One that cursors read is owned by a shared_ptr. Safe from many
-// threads.
-class DiskFile : public std::enable_shared_from_this<DiskFile> {
+// Where a cursor can read a file ahead: on the disk, or on flash. One that cursors read is owned by
+// a shared_ptr. Safe from many threads.
+class FileSource : public std::enable_shared_from_this<FileSource> {
+ public:
+  virtual ~FileSource() = default;
+
+  virtual const DiskFile& disk_file() const = 0;
+  // Past any cursor's readahead. The bytes need not lie in `read.out`.
+  virtual Result<std::string_view> ReadNow(const FileRead& read) const = 0;
+};
+
+// A file that is open for reading.
+class DiskFile : public FileSource {
  public:
   DiskFile(Disk& disk, std::string path, size_t alignment);
-  virtual ~DiskFile() = default;
 
+  const DiskFile& disk_file() const final { return *this; }
   Disk& disk() const { return *disk_; }
   const std::string& path() const { return path_; }
   // What reads and their buffers are rounded to: 1 unless they are direct.
@@ -138,8 +148,7 @@ class DiskFile : public std::enable_shared_from_this<DiskFile> {
 
   // One aligned read. The bytes are fewer at the file's end, and need not lie in `read.out`.
   Result<std::string_view> Read(const FileRead& read) const;
-  // The same, past any cursor's readahead.
-  Result<std::string_view> ReadNow(const FileRead& read) const;
+  Result<std::string_view> ReadNow(const FileRead& read) const final;
   // One read, at any alignment. A file that has become shorter is an error.
   Status ReadExactly(const FileRead& read) const;
   // Reads the end into `tail`. If that identifies a table file, the meter is told.

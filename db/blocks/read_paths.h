@@ -30,9 +30,6 @@ Status ReadMetadataBlock(const TableFile& file, const FileRead& read, bool on_de
 // Part of a user's scan. It is no evidence for or against any block.
 Status ReadScan(const TableFile& file, ReadStream& stream, FileRead read);
 
-// Fills `read` if scans have put all of it on flash, and returns whether they have.
-bool ReadFromExtents(const TableFile& file, const FileRead& read);
-
 // As ReadMetadataBlock(), for one that is too large for a single entry.
 Status ReadLargeMetadataBlock(const TableFile& file, const FileRead& read, bool on_demand);
 

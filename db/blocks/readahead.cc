@@ -15,7 +15,7 @@ namespace {
 class AheadPiece {
  public:
   // It may take over the memory of `spent`, which has been awaited and is needed no more.
-  AheadPiece(const DiskFile& file, uint64_t offset, size_t size, AheadPiece* spent)
+  AheadPiece(const FileSource& file, uint64_t offset, size_t size, AheadPiece* spent)
       : file_(file),
         offset_(offset),
         size_(size),
@@ -54,7 +54,7 @@ class AheadPiece {
   bool failed() const { return bytes_.empty(); }
 
  private:
-  const DiskFile& file_;
+  const FileSource& file_;
   const uint64_t offset_;
   const size_t size_;
   ReadBuffer buffer_;
@@ -70,7 +70,7 @@ class Readahead::Stream {
  public:
   static constexpr size_t kLargeReadBytes = 128 * kKiB;
 
-  Stream(const Readahead& cursor, const DiskFile& file, uint64_t offset, bool announced)
+  Stream(const Readahead& cursor, const FileSource& file, uint64_t offset, bool announced)
       : cursor_(cursor),
         file_(file.shared_from_this()),
         announced_(announced),
@@ -82,7 +82,7 @@ class Readahead::Stream {
     if (next_ != nullptr) next_->Cancel();
   }
 
-  const DiskFile* file() const { return file_.get(); }
+  const FileSource* file() const { return file_.get(); }
   uint64_t position() const { return position_; }
   bool ready_to_start() const { return ready_to_start_; }
 
@@ -95,7 +95,7 @@ class Readahead::Stream {
 
   void Start(uint64_t bytes_left) {
     ready_to_start_ = false;
-    const TableLayout& layout = *file_->layout();
+    const TableLayout& layout = *file_->disk_file().layout();
     // The last read ends with a block, or if it goes through the flash tier, with an extent.
     const uint64_t last_block = 2 * layout.mean_block_bytes;
     const uint64_t end = last_offset_ + std::min(bytes_left, layout.data_bytes) + last_block;
@@ -148,16 +148,16 @@ class Readahead::Stream {
     if (requested_end_ >= limit_) return;
     const uint64_t grown = std::min(cursor_.passed_bytes_ / 4, kGrownPieceBytes);
     const uint64_t wanted = std::clamp<uint64_t>(largest_read_bytes_, grown, kMostBytes);
-    const uint64_t size = std::min(AlignUp(wanted, kPageBytes), limit_ - requested_end_);
-    next_ = std::make_shared<AheadPiece>(*file_, requested_end_, size, spent);
-    requested_end_ += size;
-    file_->disk().readahead_pool().RunLater([unless_dropped = std::weak_ptr(next_)] {
+    const uint64_t end = std::min(AlignUp(requested_end_ + wanted, kExtentBytes), limit_);
+    next_ = std::make_shared<AheadPiece>(*file_, requested_end_, end - requested_end_, spent);
+    requested_end_ = end;
+    file_->disk_file().disk().readahead_pool().RunLater([unless_dropped = std::weak_ptr(next_)] {
       if (const std::shared_ptr<AheadPiece> piece = unless_dropped.lock()) piece->Read();
     });
   }
 
   const Readahead& cursor_;
-  const std::shared_ptr<const DiskFile> file_;
+  const std::shared_ptr<const FileSource> file_;
   const bool announced_;
   const uint64_t begin_;
   uint64_t position_;  // Where the last read ended.
@@ -187,9 +187,9 @@ void Readahead::Stop() {
   streams_.clear();
 }
 
-Result<std::string_view> Readahead::Read(const DiskFile& file, const FileRead& read) {
+Result<std::string_view> Readahead::Read(const FileSource& file, const FileRead& read) {
   constexpr size_t kMostStreams = 8;
-  const bool ends_rows = read.end() >= file.layout()->data_bytes;
+  const bool ends_rows = read.end() >= file.disk_file().layout()->data_bytes;
   auto stream = std::ranges::find(streams_, &file, &Stream::file);
   if (stream == streams_.end()) {
     if (read.out.size() < Stream::kLargeReadBytes || ends_rows) return file.ReadNow(read);
@@ -202,7 +202,7 @@ Result<std::string_view> Readahead::Read(const DiskFile& file, const FileRead& r
     // The block cache wants to know if the disk says the same twice.
     return file.ReadNow(read);
   } else if (read.intent.is_retry || !(*stream)->Continues(read.offset)) {
-    // A cursor that jumps, or finds much on flash, must earn its readahead anew.
+    // A cursor that jumps, or changes between disk and flash, must earn its readahead anew.
     *stream = std::make_unique<Stream>(*this, file, read.offset, /*announced=*/false);
     passed_bytes_ = 0;
   }

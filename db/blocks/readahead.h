@@ -1,5 +1,5 @@
-// Keeps a slow disk busy while a cursor's owner works on the rows. RocksDB's own readahead only
-// makes reads larger: it waits for each, and the disk then waits for it.
+// Keeps a device busy while a cursor's owner works on the rows. RocksDB's own readahead only makes
+// reads larger: it waits for each, and the device then waits for it.
 #pragma once
 
 #include <cstdint>
@@ -11,8 +11,8 @@
 namespace warmstone {
 
 // One cursor's reads ahead. Once it has read a table file in order for long enough, the file's next
-// piece is always being read on another thread. It sees the reads that flash does not serve, while
-// it is the ReadContext's. One thread at a time.
+// piece is always being read on another thread. It sees the cursor's reads while it is the
+// ReadContext's. One thread at a time.
 class Readahead {
  public:
   static constexpr uint64_t kMostBytes = uint64_t{64} << 20;  // In one piece.
@@ -28,8 +28,8 @@ class Readahead {
   // Waits for the reads under way, and lets go of their files and memory.
   void Stop();
 
-  // For DiskFile::Read(), within the rows of a file that has a layout.
-  Result<std::string_view> Read(const DiskFile& file, const FileRead& read);
+  // As FileSource::ReadNow(), within the rows of a file that has a layout.
+  Result<std::string_view> Read(const FileSource& file, const FileRead& read);
 
  private:
   class Stream;
@@ -37,7 +37,7 @@ class Readahead {
   const bool scan_announced_;
   bool ready_to_start_ = false;
   uint64_t passed_bytes_ = 0;                     // Of all files, since the cursor last jumped.
-  std::vector<std::unique_ptr<Stream>> streams_;  // One for each file, the latest read last.
+  std::vector<std::unique_ptr<Stream>> streams_;  // One for each source, the latest read last.
 };
 
 }  // namespace warmstone

@@ -4,12 +4,25 @@
 
 #include "db/blocks/block_cache.h"
 #include "db/blocks/read_paths.h"
+#include "db/blocks/readahead.h"
 #include "util/counter.h"
 #include "util/errors.h"
 #include "util/hash.h"
 
 namespace warmstone {
 namespace {
+
+bool MayHaveExtent(const TableFile& file, uint64_t offset) {
+  const PieceKey key = file.Key(Piece::kExtent, AlignDown(offset, kExtentBytes));
+  return file.cache().flash().MayContain(key.entry());
+}
+
+bool MayHaveAllExtents(const TableFile& file, const FileRead& read) {
+  for (uint64_t at = AlignDown(read.offset, kExtentBytes); at < read.end(); at += kExtentBytes) {
+    if (!MayHaveExtent(file, at)) return false;
+  }
+  return true;
+}
 
 // The whole extents around a range, put together from flash and the disk.
 class Extents {
@@ -24,13 +37,11 @@ class Extents {
 
   // Returns whether it had them all.
   bool ReadFlash() {
-    FlashCache& flash = file_.cache().flash();
     std::vector<PieceKey> keys;
     std::vector<uint64_t> offsets;
     for (uint64_t offset = window_.offset; offset < window_.end(); offset += kExtentBytes) {
-      const PieceKey key = file_.Key(Piece::kExtent, offset);
-      if (flash.MayContain(key.entry())) {
-        keys.push_back(key);
+      if (MayHaveExtent(file_, offset)) {
+        keys.push_back(file_.Key(Piece::kExtent, offset));
         offsets.push_back(offset);
       } else {
         missed_.push_back(offset);
@@ -39,7 +50,7 @@ class Extents {
     std::vector<LookupRequest> lookups;
     lookups.reserve(keys.size());
     for (const PieceKey& key : keys) lookups.push_back({.key = key.entry(), .scanning = true});
-    if (!lookups.empty()) flash.LookupBatch(lookups);
+    if (!lookups.empty()) file_.cache().flash().LookupBatch(lookups);
     for (size_t i = 0; i < lookups.size(); ++i) {
       const std::string& value = lookups[i].value;
       if (lookups[i].found && value.size() == At(offsets[i]).size()) {
@@ -56,7 +67,11 @@ class Extents {
 
   // One disk read at most: going round the extents that flash has would cost seeks.
   Status Read(const ReadIntent& intent) {
-    if (ReadFlash()) return {};
+    Readahead* const cursor = ThisThreadReads().readahead;
+    const FileRead all{window_.offset, window_.bytes, intent};
+    const bool may_be_ahead = cursor != nullptr && all.offset < file_.layout().data_bytes &&
+                              MayHaveAllExtents(file_, all);
+    if (may_be_ahead ? ReadFlashThrough(*cursor, all) : ReadFlash()) return {};
     return file_.ReadDisk({missed_.front(), {Address(missed_.front()), MissedSpanBytes()}, intent});
   }
 
@@ -90,6 +105,18 @@ class Extents {
   }
 
  private:
+  bool ReadFlashThrough(Readahead& cursor, const FileRead& all) {
+    const bool found = cursor.Read(file_, all).ok();
+    for (uint64_t offset = all.offset; offset < all.end(); offset += kExtentBytes) {
+      if (found) {
+        ++hits_;
+      } else {
+        missed_.push_back(offset);
+      }
+    }
+    return found;
+  }
+
   std::string_view At(uint64_t offset) const { return window_.View(offset, kExtentBytes); }
   size_t MissedSpanBytes() const {
     return missed_.back() + At(missed_.back()).size() - missed_.front();
@@ -101,11 +128,6 @@ class Extents {
   std::vector<uint64_t> missed_;
   uint64_t hits_ = 0;
 };
-
-bool MayHaveExtent(const TableFile& file, uint64_t offset) {
-  const PieceKey key = file.Key(Piece::kExtent, AlignDown(offset, kExtentBytes));
-  return file.cache().flash().MayContain(key.entry());
-}
 
 }  // namespace
 
@@ -132,12 +154,12 @@ Status ReadScan(const TableFile& file, ReadStream& stream, FileRead read) {
   return {};
 }
 
-bool ReadFromExtents(const TableFile& file, const FileRead& read) {
-  if (!MayHaveExtent(file, read.offset)) return false;
-  Extents extents(file, read);
-  if (!extents.ReadFlash()) return false;
+Result<std::string_view> TableFile::ReadNow(const FileRead& read) const {
+  if (!MayHaveAllExtents(*this, read)) return Status(StatusCode::kNotFound, {});
+  Extents extents(*this, read);
+  if (!extents.ReadFlash()) return Status(StatusCode::kNotFound, {});
   extents.window().CopyTo(read);
-  return true;
+  return read.bytes();
 }
 
 Status ReadLargeMetadataBlock(const TableFile& file, const FileRead& read, bool on_demand) {

@@ -45,18 +45,20 @@ class PieceKey {
 
 // An open table file whose identity is known: its bytes on disk, and its pieces on flash. Safe
 // from many threads.
-class TableFile {
+class TableFile final : public FileSource {
  public:
   TableFile(BlockCache& cache, std::shared_ptr<DiskFile> file, std::shared_ptr<FileRecord> record)
       : cache_(cache), file_(std::move(file)), record_(std::move(record)) {}
 
   BlockCache& cache() const { return cache_; }
-  const DiskFile& disk_file() const { return *file_; }
+  const DiskFile& disk_file() const override { return *file_; }
   size_t alignment() const { return file_->alignment(); }
   const std::shared_ptr<FileRecord>& record() const { return record_; }
   const TableLayout& layout() const { return record_->layout; }
   CachePolicy policy() const { return record_->policy.load(std::memory_order_relaxed); }
 
+  // From the extents on flash, or not at all. In scan_reads.cc.
+  Result<std::string_view> ReadNow(const FileRead& read) const override;
   // See DiskFile::ReadExactly().
   Status ReadDisk(const FileRead& read) const { return file_->ReadExactly(read); }
   Status ReadDisk(uint64_t offset, uint64_t end, const ReadIntent& intent,

@@ -47,6 +47,12 @@ struct BlockFailures {
   bool failed = false;
 };
 
+// What a Get has just read from the disk for its row, and flash did not take.
+struct RefusedBlock {
+  uint32_t rows = 0;
+  int heat = 0;
+};
+
 // Flash has just taken a row from the disk, and wants the others of its block that are read next.
 struct RowNeighbours {
   uint32_t table_id = 0;
@@ -71,7 +77,7 @@ struct ReadContext {
   // Reads of data blocks that flash now has, and of those that it still lacks.
   uint64_t blocks_on_flash = 0;
   uint64_t blocks_off_flash = 0;
-  uint32_t rows_of_last_block = 0;          // Of the last that was offered to flash.
+  RefusedBlock refused_block;
   std::array<RowNeighbours, 8> neighbours;  // By table, for a join reads several in turn.
   Duration overlapped{};                    // Of reads ahead, for which no cursor had to wait.
   // The data block read last, from flash or the disk. KeyOrder learns from it which was asked for.

@@ -133,9 +133,10 @@ uint8_t RowCache::OfferByOrigin(const Read& read, std::string_view value, Origin
       !flash_->HasRoomForSecondCopies()) {
     return kHitsBeforeRowLeavesBlock;
   }
-  const int heat = OfferToFlash(read, value, {});
+  const RefusedBlock block = origin == Origin::kDisk ? reads.refused_block : RefusedBlock();
+  const int heat = OfferToFlash(read, value, {.heat_of_block = block.heat});
   if (heat == 0) return kAtFirstHit;
-  if (origin == Origin::kDisk) neighbours = {read.row.table_id, reads.rows_of_last_block, heat};
+  neighbours = {read.row.table_id, block.rows, heat};
   return kNever;
 }
 

@@ -1,4 +1,4 @@
-// A cursor's long scans of a slow disk.
+// A cursor's long scans of a slow disk, and of flash.
 
 #include <chrono>
 #include <memory>
@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "bench/emulation/emulated_file_system.h"
+#include "db/blocks/table_file.h"
 #include "db/store/core/store_environment.h"
 #include "test/db/store_helpers.h"
 #include "test/support/failing_disk.h"
@@ -27,9 +28,10 @@ bool Eventually(const Condition& holds) {
 }
 
 struct SlowStore {
-  explicit SlowStore(DiskFault fault = DiskFault::kAnyError)
+  explicit SlowStore(bool has_flash, DiskFault fault = DiskFault::kAnyError)
       : disk(std::make_shared<FailingDisk>(fault)) {
-    Options options = GENERATE(false, true) ? WithFlash(scratch / "flash") : Options();
+    Options options = has_flash ? WithFlash(scratch / "flash") : Options();
+    if (has_flash) options.flash.devices[0].size_bytes = 16 * kMiB;
     options.direct_reads = GENERATE(false, true);
     options.compression = Compression::kNone;
     options.dram_cache_bytes = 0;
@@ -78,7 +80,7 @@ struct SlowStore {
 };
 
 TEST_CASE("the disk reads on while a scan stands still, but not far, and each byte once") {
-  SlowStore slow;
+  SlowStore slow(/*has_flash=*/GENERATE(false, true));
   Cursor cursor = slow.Scan(kMiB);
   REQUIRE(SlowStore::Walk(cursor, 0, 10) == 10);
   CHECK(slow.ComesToRead(2 * kMiB));
@@ -95,8 +97,28 @@ TEST_CASE("the disk reads on while a scan stands still, but not far, and each by
   CHECK(cursor.status().code() == StatusCode::kClosed);
 }
 
+TEST_CASE("so does flash, and the disk takes over when that is gone") {
+  SlowStore slow(/*has_flash=*/true);
+  REQUIRE(Unwrap(slow.store->default_table().Warm()).complete());
+  const uint64_t disk_bytes = slow.BytesRead();
+  const auto served_bytes = [&] { return slow.store->GetStatistics().flash.hits * kExtentBytes; };
+  Cursor cursor = slow.Scan(2 * kMiB);
+  REQUIRE(SlowStore::Walk(cursor, 0, 10) == 10);
+  CHECK(Eventually([&] { return served_bytes() >= 4 * kMiB; }));
+  CHECK(served_bytes() < 4 * kMiB + kPiece);
+  CHECK(SlowStore::Walk(cursor, 10, kRowsOnDisk) == kRowsOnDisk);
+  CHECK(served_bytes() < kRowsOnDisk * kKiB + kPiece);
+  CHECK(slow.BytesRead() == disk_bytes);
+
+  cursor = slow.Scan(2 * kMiB);
+  REQUIRE(SlowStore::Walk(cursor, 0, 10) == 10);
+  REQUIRE_OK(slow.store->DropFlashDevice(slow.scratch / "flash"));
+  CHECK(SlowStore::Walk(cursor, 10, kRowsOnDisk) == kRowsOnDisk);
+  CHECK(slow.BytesRead() > disk_bytes + kMiB);
+}
+
 TEST_CASE("reading ahead stops at the upper bound, and follows a cursor that jumps or turns") {
-  SlowStore slow;
+  SlowStore slow(/*has_flash=*/GENERATE(false, true));
   {
     Cursor cursor = slow.Scan(kPiece, SlowStore::KeyOf(2048));
     CHECK(SlowStore::Walk(cursor, 0, kRowsOnDisk) == 2048);
@@ -128,7 +150,7 @@ TEST_CASE("a short read inside a table file never reaches RocksDB") {
 
 TEST_CASE("a fault in reading ahead fails the scan only if it lasts, and spoils no row") {
   const DiskFault fault = GENERATE(DiskFault::kAnyError, DiskFault::kShortRead);
-  SlowStore slow(fault);
+  SlowStore slow(/*has_flash=*/GENERATE(false, true), fault);
   {
     Cursor cursor = slow.Scan(kPiece);
     slow.disk->Fail(0, 1);
