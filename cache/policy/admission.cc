@@ -76,8 +76,8 @@ std::optional<Admittance> Appraiser::Judge(const Candidate& candidate,
   if (!options.skip_admission && !options.neighbour && !Wants(candidate, heat, contents))
     return std::nullopt;
 
-  if (!block && !options.skip_admission)
-    (options.neighbour ? neighbour_rows_ : leading_rows_).Add();
+  if (options.neighbour) neighbour_rows_.Add();
+  if (options.heat_of_block > 0) leading_rows_.Add();
   const int weight = Weight(name.kind, bytes, contents);
   const bool proven = heat >= (block ? kHeatOfProvenBlock : kHeatOfProvenRow * weight);
   return Admittance{{options.skip_admission || proven ? Queue::kMain : Queue::kProbation,
@@ -122,7 +122,9 @@ bool Appraiser::Wants(const Candidate& candidate, int heat, const CacheContents&
   }
   if (block) return heat >= heat_of_admitted_block_.load(kRelaxed);
   if (bursty_.load(kRelaxed) && weight < kHeavy) return true;
-  return heat >= std::clamp(weight / 2, kHeatOfProvenRow, kMaxHeat) ||
+  // Where a block is read all over, some of its rows are read twice by chance.
+  const bool stands_out = 2 * heat > candidate.options.heat_of_block;
+  return (stands_out && heat >= std::clamp(weight / 2, kHeatOfProvenRow, kMaxHeat)) ||
          reads_of_new_row_.load(kRelaxed) >=
              kMarginOfNewRow * price_.load(kRelaxed) * static_cast<double>(candidate.bytes);
 }

@@ -22,7 +22,8 @@ struct MarketReading {
   // Second reads of the rows that the sketch has as new, and how many those are.
   double new_row_reads = 0;
   double new_rows = 0;
-  // Rows that were admitted on their own account, and those that came along as their neighbours.
+  // Rows that were admitted after a disk read of their own, and those that came along as their
+  // neighbours.
   double leading_rows = 0;
   double neighbour_rows = 0;
   BlockCareers careers;

@@ -103,6 +103,26 @@ TEST_CASE("Rows that are read in threes are worth a third as much") {
   CHECK(std::abs(worth(0) / worth(600) - 3) < 0.1F);
 }
 
+TEST_CASE_METHOD(TableOnFlash, "A second read proves nothing where the block is read all over") {
+  // Rows that are read once are worthless here, and so none gets in at its first read.
+  uint64_t next_row = 0;
+  const std::string value(kBytesOfTestRow, 'r');
+  Run(20'000, [&](int i) {
+    ReadBlock(i % 1000);
+    rig.Offer(EntryKind::kRow, next_row++, value);
+  });
+  const auto admitted_at_second_read = [&](int heat_of_block) {
+    int admitted = 0;
+    for (const uint64_t end = next_row + 100; next_row < end; ++next_row) {
+      if (rig.Offer(EntryKind::kRow, next_row, value, {.heat_of_block = 1})) continue;
+      if (rig.Offer(EntryKind::kRow, next_row, value, {.heat_of_block = heat_of_block})) ++admitted;
+    }
+    return admitted;
+  };
+  CHECK(admitted_at_second_read(6) < 10);
+  CHECK(admitted_at_second_read(2) > 90);
+}
+
 TEST_CASE_METHOD(TableOnFlash, "Blocks keep the flash where all of their rows are read") {
   const auto get = [this](int /*i*/) {
     Get(Skewed(5000) * kRowsOfTestBlock + random() % kRowsOfTestBlock);
