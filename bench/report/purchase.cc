@@ -14,9 +14,10 @@
 namespace warmstone {
 namespace {
 
-constexpr double kNarrowMargin = 0.8;      // Of the limit.
-constexpr uint64_t kLeastRequests = 1000;  // So that ten lie beyond the p99.
-constexpr double kMostDramShare = 0.5;     // Of the data, in a scale model.
+constexpr double kNarrowMargin = 0.8;             // Of the limit.
+constexpr uint64_t kLeastRequests = 1000;         // So that ten lie beyond the p99.
+constexpr double kMostDramShare = 0.5;            // Of the data, in a scale model.
+constexpr uint64_t kLeastModelBytes = 32 * kMiB;  // Below that, buffers hold much of the data.
 constexpr double kLeastCpuIdle = 0.1;
 
 double PricedGib(const StepResult& first, const Pricing& pricing) {
@@ -151,12 +152,17 @@ std::string DoubtAbout(const Purchase& purchase, const PartResults& part, const 
   const PricedSetup& choice = purchase.setups[*purchase.choice];
   const StepResult& first = *part.steps[0];
   const double dram_share = choice.dram_gib / PricedGib(first, pricing);
-  if (pricing.data_bytes <= first.stored_bytes || dram_share <= kMostDramShare) return "";
+  if (pricing.data_bytes <= first.stored_bytes) return "";
+  const std::string stored = GibText(static_cast<double>(first.stored_bytes) / kGiB);
+  if (first.stored_bytes < kLeastModelBytes) {
+    return fmt::format("the run's {} of data are no model of {}. Load at least {}", stored,
+                       FormatSize(pricing.data_bytes), FormatSize(kLeastModelBytes));
+  }
+  if (dram_share <= kMostDramShare) return "";
   return fmt::format(
       "{} met the limit with DRAM for {:.0f}% of the run's {} of data, which is no model of {}. "
       "Load more data, or use less DRAM",
-      choice.name, 100 * dram_share, GibText(static_cast<double>(first.stored_bytes) / kGiB),
-      FormatSize(pricing.data_bytes));
+      choice.name, 100 * dram_share, stored, FormatSize(pricing.data_bytes));
 }
 
 std::string AnswerOf(const Purchase& purchase, const PartResults& part, const Pricing& pricing) {

@@ -80,6 +80,11 @@ TEST_CASE("a run that cannot support a purchase gives no verdict") {
     results.steps[0].measurement.cpu_idle = 0.02;
     reason = "processors were busy";
   }
+  SECTION("too small to scale up") {
+    for (StepResult& step : results.steps) step.stored_bytes = 14 * kMiB;
+    results.steps[1].dram_cache_bytes = 6 * kMiB;
+    reason = "14.0 MiB of data are no model";
+  }
   SECTION("short of data") {
     results.steps[1].dram_cache_bytes = 110 * kMiB;
     results.setup.pricing.data_bytes = 0;
