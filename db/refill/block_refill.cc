@@ -12,6 +12,8 @@ namespace warmstone {
 namespace {
 
 constexpr uint64_t kMostUsualBlocks = 4;
+// Scattered blocks cost a seek each, which the disks of an array can make together.
+constexpr size_t kFetchesAtOnce = 8;
 
 struct WantedPiece {
   uint64_t offset = 0;
@@ -97,33 +99,44 @@ std::string_view SoundBlock(const BlockChecker& checker, const WantedPiece& want
   return bytes.substr(0, checker.FirstBlockBytes(wanted.offset, bytes));
 }
 
+// One read of the disk.
+struct Fetch {
+  void Read(const TableFile& file) {
+    const bool was_read = file.ReadDisk(near.begin, near.end, kBackgroundRead, window).ok();
+    extents_sound = was_read &&
+                    std::ranges::count(near.parts, Piece::kExtent, &WantedPiece::piece) > 0 &&
+                    file.CanTrustUnchecked(window.offset, window.bytes);
+  }
+
+  Neighbours<WantedPiece> near;
+  FileWindow window{};  // Empty unless it was read.
+  bool extents_sound = false;
+};
+
 void RefillFile(const TableFile& file, std::span<const WantedPiece> rest, RefillRun& run) {
   using enum RefillRun::Outcome;
   const auto is_wanted = [&] {
     return !file.record()->gone && file.policy() != CachePolicy::kNone;
   };
-  FileWindow window;
   while (!rest.empty() && run.going() && is_wanted()) {
-    const Neighbours near(rest);
-    bool was_read = false;
-    bool extents_sound = false;
+    std::vector<Fetch> fetches;
+    while (!rest.empty() && fetches.size() < kFetchesAtOnce) fetches.push_back({Neighbours(rest)});
     run.ReadDisk([&] {
-      was_read = file.ReadDisk(near.begin, near.end, kBackgroundRead, window).ok();
-      extents_sound = was_read &&
-                      std::ranges::count(near.parts, Piece::kExtent, &WantedPiece::piece) > 0 &&
-                      file.CanTrustUnchecked(window.offset, window.bytes);
+      file.cache().pool().RunAll(fetches.size(), [&](size_t i) { fetches[i].Read(file); });
     });
-    if (!was_read) return;
-    for (const WantedPiece& wanted : near.parts) {
-      std::string_view bytes = window.View(wanted.offset, wanted.bytes);
-      if (wanted.piece == Piece::kBlock) bytes = SoundBlock(file.layout().checker, wanted, bytes);
-      if (bytes.empty() || (wanted.piece == Piece::kExtent && !extents_sound)) continue;
-      run.Offer(wanted.listed_bytes, [&] {
-        const OfferOptions options{
-            .priority = wanted.priority, .skip_admission = true, .warming = true};
-        if (file.Offer(wanted.piece, wanted.offset, bytes, options)) return kTaken;
-        return is_wanted() ? kNoRoomYet : kUnwanted;
-      });
+    for (const Fetch& fetch : fetches) {
+      if (fetch.window.bytes.empty()) return;
+      for (const WantedPiece& wanted : fetch.near.parts) {
+        std::string_view bytes = fetch.window.View(wanted.offset, wanted.bytes);
+        if (wanted.piece == Piece::kBlock) bytes = SoundBlock(file.layout().checker, wanted, bytes);
+        if (bytes.empty() || (wanted.piece == Piece::kExtent && !fetch.extents_sound)) continue;
+        run.Offer(wanted.listed_bytes, [&] {
+          const OfferOptions options{
+              .priority = wanted.priority, .skip_admission = true, .warming = true};
+          if (file.Offer(wanted.piece, wanted.offset, bytes, options)) return kTaken;
+          return is_wanted() ? kNoRoomYet : kUnwanted;
+        });
+      }
     }
   }
 }

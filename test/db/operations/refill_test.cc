@@ -200,10 +200,10 @@ TEST_CASE_METHOD(RefillRig, "a refill never puts back a row that has changed sin
   BeginSlowRefill();
   CHECK(flash().rows > 0);
   const bool by_range = GENERATE(false, true);
+  CHECK(flash().refills_running == 1);
   if (by_range) REQUIRE_OK(table.DeleteRange(Key(0), Key(kRows)));
   for (int row = 0; row < kRows && !by_range; row += kHotStep)
     REQUIRE(table.Put(Key(row), Noise(row, 1)).ok());
-  CHECK(flash().refills_running == 1);
   REQUIRE_OK(store->SetFlashWriteBudget(0));
   AwaitRefill();
   for (int row = 0; row < kRows; row += kHotStep)
