@@ -21,11 +21,13 @@ std::vector<Figure> QueryCosts(const Statistics& before, const Statistics& after
     return static_cast<double>(after.waits.*nanoseconds - before.waits.*nanoseconds) / 1e9;
   };
   const double disk_wait =
-      seconds(&WaitStatistics::disk_read_nanoseconds) - Seconds(run.overlapped_read_time());
+      seconds(&WaitStatistics::disk_read_nanoseconds) - Seconds(run.overlapped_disk_time());
+  const double flash_wait =
+      seconds(&WaitStatistics::flash_read_nanoseconds) - Seconds(run.overlapped_flash_time());
   const auto mib = [](uint64_t bytes) { return static_cast<double>(bytes) / kMiB; };
   return {{"cpu_seconds", seconds(&WaitStatistics::cpu_nanoseconds)},
           {"disk_wait_seconds", std::max(disk_wait, 0.0)},
-          {"flash_wait_seconds", seconds(&WaitStatistics::flash_read_nanoseconds)},
+          {"flash_wait_seconds", std::max(flash_wait, 0.0)},
           {"spill_wait_seconds", Seconds(spills.wait)},
           {"disk_read_mib", mib(after.disk.bytes_read - before.disk.bytes_read)},
           {"flash_read_mib", mib(after.flash.bytes_read - before.flash.bytes_read)},

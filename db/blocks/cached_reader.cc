@@ -7,11 +7,21 @@
 #include "util/guard.h"
 
 namespace warmstone {
+namespace {
 
-CachedReader::CachedReader(std::shared_ptr<BlockCache> cache, std::shared_ptr<TableFile> file,
-                           FileWindow tail, std::shared_ptr<Sampler> sampler)
+// A cursor's readahead may keep the file for longer. The registry must not take that for a handle
+// that RocksDB has open, so the reader's pointer expires by itself.
+std::shared_ptr<TableFile> AsHandle(const std::shared_ptr<TableFile>& file) {
+  return {std::make_shared<std::shared_ptr<TableFile>>(file), file.get()};
+}
+
+}  // namespace
+
+CachedReader::CachedReader(std::shared_ptr<BlockCache> cache,
+                           const std::shared_ptr<TableFile>& file, FileWindow tail,
+                           std::shared_ptr<Sampler> sampler)
     : cache_(std::move(cache)),
-      file_(std::move(file)),
+      file_(AsHandle(file)),
       sampler_(std::move(sampler), file_->disk_file()) {
   const DiskFile& own = file_->disk_file();
   ThisThreadBuffers().opening = {own.serial(), std::move(tail)};

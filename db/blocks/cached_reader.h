@@ -16,8 +16,8 @@ class CachedReader {
  public:
   // `tail` answers the reads with which this thread goes on to open the file. `sampler` may be
   // null.
-  CachedReader(std::shared_ptr<BlockCache> cache, std::shared_ptr<TableFile> file, FileWindow tail,
-               std::shared_ptr<Sampler> sampler);
+  CachedReader(std::shared_ptr<BlockCache> cache, const std::shared_ptr<TableFile>& file,
+               FileWindow tail, std::shared_ptr<Sampler> sampler);
   ~CachedReader();
 
   // Narrows `read` to what the file has of it, and fills that.

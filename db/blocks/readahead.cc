@@ -38,7 +38,8 @@ class AheadPiece {
   void Await() {
     const TimePoint start = SystemClock().Now();
     Read();
-    ThisThreadReads().overlapped +=
+    ReadContext& reads = ThisThreadReads();
+    (&file_ == &file_.disk_file() ? reads.overlapped_disk : reads.overlapped_flash) +=
         std::max(read_time_ - (SystemClock().Now() - start), Duration::zero());
   }
   void Cancel() {
@@ -138,7 +139,10 @@ class Readahead::Stream {
       if (rest.out.empty() || next_ == nullptr) return;
       next_->Await();
       const std::shared_ptr<AheadPiece> spent = std::exchange(held_, std::move(next_));
-      if (held_->failed()) return;
+      if (held_->failed()) {
+        limit_ = 0;  // It may start again further on.
+        return;
+      }
       RequestNext(spent.get());
     }
   }

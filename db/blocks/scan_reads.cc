@@ -156,9 +156,17 @@ Status ReadScan(const TableFile& file, ReadStream& stream, FileRead read) {
 
 Result<std::string_view> TableFile::ReadNow(const FileRead& read) const {
   if (!MayHaveAllExtents(*this, read)) return Status(StatusCode::kNotFound, {});
-  Extents extents(*this, read);
-  if (!extents.ReadFlash()) return Status(StatusCode::kNotFound, {});
-  extents.window().CopyTo(read);
+  // In steps, for each byte is in three more buffers on its way.
+  constexpr size_t kMostStepBytes = 64 * kExtentBytes;
+  for (size_t done = 0; done < read.out.size();) {
+    const uint64_t offset = read.offset + done;
+    const size_t size = std::min(kMostStepBytes - offset % kExtentBytes, read.out.size() - done);
+    const FileRead step{offset, read.out.subspan(done, size), read.intent};
+    Extents extents(*this, step);
+    if (!extents.ReadFlash()) return Status(StatusCode::kNotFound, {});
+    extents.window().CopyTo(step);
+    done += size;
+  }
   return read.bytes();
 }
 

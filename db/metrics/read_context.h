@@ -47,12 +47,6 @@ struct BlockFailures {
   bool failed = false;
 };
 
-// What a Get has just read from the disk for its row, and flash did not take.
-struct RefusedBlock {
-  uint32_t rows = 0;
-  int heat = 0;
-};
-
 // Flash has just taken a row from the disk, and wants the others of its block that are read next.
 struct RowNeighbours {
   uint32_t table_id = 0;
@@ -77,9 +71,11 @@ struct ReadContext {
   // Reads of data blocks that flash now has, and of those that it still lacks.
   uint64_t blocks_on_flash = 0;
   uint64_t blocks_off_flash = 0;
-  RefusedBlock refused_block;
+  uint32_t rows_of_last_block = 0;          // Of the last that was offered to flash.
   std::array<RowNeighbours, 8> neighbours;  // By table, for a join reads several in turn.
-  Duration overlapped{};                    // Of reads ahead, for which no cursor had to wait.
+  // Of reads ahead, for which no cursor had to wait.
+  Duration overlapped_disk{};
+  Duration overlapped_flash{};
   // The data block read last, from flash or the disk. KeyOrder learns from it which was asked for.
   BlockAddress last_block;
   BlockFailures block_failures;

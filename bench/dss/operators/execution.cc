@@ -33,13 +33,15 @@ Status Execution::Scan(const Table& table, const TableSummary& summary, ScanSink
       std::clamp<uint64_t>(std::min(bytes / 8, kAllWorkersReadaheadBytes) / workers,
                            kSmallTableBytes, kMostReadaheadBytes);
   return InParallel(ranges.size(), [&](size_t worker) {
-    const Duration overlapped_before = ThisThreadReads().overlapped;
+    const ReadContext before = ThisThreadReads();
     Cursor cursor = table.NewCursor({.lower_bound = ranges[worker].begin,
                                      .upper_bound = ranges[worker].end,
                                      .readahead_bytes = readahead_bytes,
                                      .fill_dram_cache = bytes <= kSmallTableBytes});
     Status status = Read(std::move(cursor), std::bind_front(sink, worker));
-    overlapped_ticks_ += (ThisThreadReads().overlapped - overlapped_before).count();
+    overlapped_disk_ticks_ += (ThisThreadReads().overlapped_disk - before.overlapped_disk).count();
+    overlapped_flash_ticks_ +=
+        (ThisThreadReads().overlapped_flash - before.overlapped_flash).count();
     return status;
   });
 }

@@ -27,7 +27,8 @@ class Execution {
   // Of the keys and values that were read.
   uint64_t row_bytes() const { return row_bytes_; }
   // The part of the disk's time that the scans spent working, and so was no wait.
-  Duration overlapped_read_time() const { return Duration(overlapped_ticks_); }
+  Duration overlapped_disk_time() const { return Duration(overlapped_disk_ticks_); }
+  Duration overlapped_flash_time() const { return Duration(overlapped_flash_ticks_); }
 
   // Each worker reads a range of its own, and reads ahead. A small table gets fewer of them.
   size_t ScanWorkers(const TableSummary& summary) const;
@@ -58,7 +59,8 @@ class Execution {
   const size_t dop_;
   SpillSpace space_;
   std::atomic<uint64_t> row_bytes_ = 0;
-  std::atomic<Duration::rep> overlapped_ticks_ = 0;
+  std::atomic<Duration::rep> overlapped_disk_ticks_ = 0;
+  std::atomic<Duration::rep> overlapped_flash_ticks_ = 0;
   std::atomic<bool> worker_failed_ = false;  // The others then stop early.
   Status status_;
 };

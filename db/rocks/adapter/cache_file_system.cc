@@ -114,9 +114,9 @@ class UncachedFile final : public rocksdb::FSRandomAccessFileWrapper {
 class CachedFile final : public FSRandomAccessFile {
  public:
   // `file` owns `target`.
-  CachedFile(FSRandomAccessFile& target, const ReadParts& parts, std::shared_ptr<TableFile> file,
-             FileWindow tail)
-      : target_(target), reader_(parts.cache, std::move(file), std::move(tail), parts.sampler) {}
+  CachedFile(FSRandomAccessFile& target, const ReadParts& parts,
+             const std::shared_ptr<TableFile>& file, FileWindow tail)
+      : target_(target), reader_(parts.cache, file, std::move(tail), parts.sampler) {}
 
   IOStatus Read(uint64_t offset, size_t size, const IOOptions& options, Slice* result,
                 char* scratch, IODebugContext* debug) const override {
@@ -248,9 +248,8 @@ class CacheFileSystem final : public rocksdb::FileSystemWrapper {
         if (parts_.identifies_files && opened->layout() == nullptr) {
           opened->Identify(tail, TableSecret::kOmit);
         }
-      } else if (auto cached = parts_.cache->Identify(opened, tail)) {
-        *file = std::make_unique<CachedFile>(opened->target(), parts_, std::move(cached),
-                                             std::move(tail));
+      } else if (const auto cached = parts_.cache->Identify(opened, tail)) {
+        *file = std::make_unique<CachedFile>(opened->target(), parts_, cached, std::move(tail));
         return status;
       }
     }
