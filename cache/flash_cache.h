@@ -143,8 +143,9 @@ class FlashCache {
   const FlashOptions& options() const { return options_; }
   uint64_t capacity_bytes() const { return capacity_bytes_; }
   uint64_t used_bytes() const;
-  // A second copy of the same data may be cheaper to read, but saves no disk read.
-  bool HasRoomForSecondCopies() const { return used_bytes() < capacity_bytes_ / 2; }
+  // A second copy of the same data may be cheaper to read, but saves no disk read, and one that is
+  // hit stays when flash has filled.
+  bool HasRoomForSecondCopies() const { return used_bytes() < capacity_bytes_ / 4; }
   // Larger entries, key and value together, are refused. At least 48 KiB.
   size_t max_entry_bytes() const { return max_entry_bytes_; }
   FlashStatistics GetStatistics() const;

@@ -109,10 +109,10 @@ struct OfferOptions {
   // The caller has judged it worth caching, as with a repeated scan. Only the write budget and
   // the buffers can still refuse it.
   bool skip_admission = false;
+  // For a row that has just cost a disk read, which its neighbours share.
+  bool leads = false;
   // For a row that is of use only with the one just taken. It is taken too, at `inherited_heat`.
   bool neighbour = false;
-  // For a row: the heat of the block that was read from the disk for it alone, or 0.
-  int heat_of_block = 0;
   // Store it compressed when that saves space.
   bool compress = false;
   // Wait a moment for room in the write buffer instead of dropping it. Never for a read.

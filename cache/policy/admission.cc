@@ -77,7 +77,7 @@ std::optional<Admittance> Appraiser::Judge(const Candidate& candidate,
     return std::nullopt;
 
   if (options.neighbour) neighbour_rows_.Add();
-  if (options.heat_of_block > 0) leading_rows_.Add();
+  if (options.leads) leading_rows_.Add();
   const int weight = Weight(name.kind, bytes, contents);
   const bool proven = heat >= (block ? kHeatOfProvenBlock : kHeatOfProvenRow * weight);
   return Admittance{{options.skip_admission || proven ? Queue::kMain : Queue::kProbation,
@@ -87,7 +87,7 @@ std::optional<Admittance> Appraiser::Judge(const Candidate& candidate,
 
 int Appraiser::NoteRowMiss(const EntryName& name) {
   const HeatSketch::Trace trace = sketch_.Add(name, 1);
-  NoteSecondRead(trace);
+  NoteSecondRead(name.kind, trace);
   return trace.heat + 1;
 }
 
@@ -95,7 +95,9 @@ int Appraiser::NoteBlockMiss(const EntryName& name, uint64_t bytes) {
   // Heat is reads for a typical block's bytes. But two reads of a tiny block prove nothing yet.
   const double typical = block_bytes_.load(kRelaxed) / static_cast<double>(bytes);
   const int reads = typical > 0.75 && typical < 1.5 ? 1 : Round(std::min(typical, 2.0), name.hash);
-  const int before = sketch_.Add(name, reads).heat;
+  const HeatSketch::Trace trace = sketch_.Add(name, reads);
+  NoteSecondRead(name.kind, trace);
+  const int before = trace.heat;
   const auto reaches = [&](int heat) { return before < heat && before + reads >= heat; };
   if (before == 0 || heat_of_admitted_block_.load(kRelaxed) == 1) unknown_blocks_.Add();
   if (reaches(kHeatOfCreditedBlock)) warm_blocks_.Add();
@@ -115,16 +117,18 @@ bool Appraiser::Wants(const Candidate& candidate, int heat, const CacheContents&
   const bool rows_have_won = contents.row_bytes > limits_.capacity_bytes / 4 * 3;
   if (candidate.has_unused_flash && !(block && rows_have_won)) return true;
   const int weight = Weight(candidate.name.kind, candidate.bytes, contents);
+  const bool blocks_suit = blocks_suit_.load(kRelaxed);
   // Garbage keeps coming under updates, and blocks would take it all before their rows could.
-  if (candidate.has_garbage && weight < kHeavy &&
-      (!block || (!candidate.options.row && contents.row_bytes < contents.live_bytes / 2))) {
-    return true;
-  }
+  const bool gets_garbage =
+      block ? (candidate.options.row ? blocks_suit : contents.row_bytes < contents.live_bytes / 2)
+            : !blocks_suit;
+  if (candidate.has_garbage && weight < kHeavy && gets_garbage) return true;
   if (block) return heat >= heat_of_admitted_block_.load(kRelaxed);
-  if (bursty_.load(kRelaxed) && weight < kHeavy) return true;
-  // Where a block is read all over, some of its rows are read twice by chance.
-  const bool stands_out = 2 * heat > candidate.options.heat_of_block;
-  return (stands_out && heat >= std::clamp(weight / 2, kHeatOfProvenRow, kMaxHeat)) ||
+  // Where blocks are read all over, some of their rows are read twice by chance.
+  const int least_heat = kHeatOfProvenRow + (blocks_suit ? 1 : 0);
+  if (heat >= std::clamp(weight / 2, least_heat, kMaxHeat)) return true;
+  if (blocks_suit) return false;
+  return (bursty_.load(kRelaxed) && weight < kHeavy) ||
          reads_of_new_row_.load(kRelaxed) >=
              kMarginOfNewRow * price_.load(kRelaxed) * static_cast<double>(candidate.bytes);
 }
@@ -146,7 +150,7 @@ Standing Appraiser::NoteRowHit(const CacheHit& hit, const CacheContents& content
       Round(reads_per_row_hit_.load(kRelaxed), ~hit.name.hash) > 0) {
     tail_hits_[on_probation ? 0 : 1].Add();
   }
-  if (hit.saved_read && on_probation) NoteSecondRead(sketch_.Remove(hit.name));
+  if (hit.saved_read && on_probation) NoteSecondRead(EntryKind::kRow, sketch_.Remove(hit.name));
   // One bit cannot count the many hits that a heavy row needs, but chance can.
   const int weight = Weight(EntryKind::kRow, hit.bytes, contents);
   return Round(1.0 / weight, hit.name.hash) > 0 ? Standing{kCreditedRow} : hit.standing;
@@ -172,9 +176,14 @@ Standing Appraiser::NoteBlockHit(const CacheHit& hit) {
   return standing;
 }
 
-void Appraiser::NoteSecondRead(const HeatSketch::Trace& trace) {
-  sought_rows_.Add();
-  if (trace.heat == 1 && trace.age < new_row_age_.load(kRelaxed)) new_row_reads_.Add();
+void Appraiser::NoteSecondRead(EntryKind kind, const HeatSketch::Trace& trace) {
+  SecondReads& reads = second_reads_[static_cast<size_t>(kind)];
+  reads.sought.Add();
+  if (trace.heat == 1 && trace.age < AgeOfNew(kind)) reads.found.Add();
+}
+
+size_t Appraiser::AgeOfNew(EntryKind kind) const {
+  return kind == EntryKind::kRow ? new_row_age_.load(kRelaxed) : SIZE_MAX;
 }
 
 void Appraiser::NoteErasedRow(uint64_t hash) {
@@ -196,9 +205,11 @@ double Appraiser::Review(const Situation& situation) {
   const double kept_share =
       static_cast<double>(situation.sizes.keep) / static_cast<double>(situation.sizes.total() + 1);
   const double shared_bytes = held_bytes * (1 - kept_share) + 1;
-  MarketReading reading{
+  const MarketReading reading{
       .misses = static_cast<double>(now - reviewed_at_.exchange(now, kRelaxed)),
       .admitted_bytes = static_cast<double>(admitted_bytes_.exchange(0, kRelaxed)),
+      .new_rows = CountNewcomers(EntryKind::kRow),
+      .new_blocks = CountNewcomers(EntryKind::kBlock),
       .leading_rows = leading_rows_.Take(),
       .neighbour_rows = neighbour_rows_.Take(),
       .careers = {unknown_blocks_.Take(), warm_blocks_.Take(), proven_blocks_.Take()},
@@ -212,7 +223,11 @@ double Appraiser::Review(const Situation& situation) {
                                  static_cast<double>(contents.live_bytes + 1),
       .row_bytes = static_cast<double>(MeanRowBytes(contents)),
       .block_bytes = static_cast<double>(block_bytes > 0 ? block_bytes : kAssumedBlockBytes)};
-  CountNewRows(reading);
+  next_counted_bucket_ += kCountedBucketsPerReview;
+  const double wanted_age =
+      std::ceil(reading.entries * kNewShareOfEntries / static_cast<double>(sketch_.bucket_count()));
+  new_row_age_.store(static_cast<size_t>(std::clamp<double>(wanted_age, 1, HeatSketch::kRowCells)),
+                     kRelaxed);
   const double cooled_share = market_.Update(reading);
   const MarketTerms& terms = market_.terms();
   price_.store(terms.price, kRelaxed);
@@ -221,26 +236,23 @@ double Appraiser::Review(const Situation& situation) {
   heat_per_hit_.store(terms.heat_per_hit, kRelaxed);
   heat_of_admitted_block_.store(terms.heat_of_admitted_block, kRelaxed);
   bursty_.store(terms.bursty, kRelaxed);
+  blocks_suit_.store(terms.blocks_suit, kRelaxed);
   order_.store(terms.order, kRelaxed);
   CoolSketch(cooled_share);
   return cooled_share;
 }
 
-void Appraiser::CountNewRows(MarketReading& reading) {
-  const size_t age = new_row_age_.load(kRelaxed);
-  const auto buckets = static_cast<double>(sketch_.bucket_count());
+Newcomers Appraiser::CountNewcomers(EntryKind kind) {
   double in_bucket = 0;
   for (size_t counted = 0; counted < kCountedBucketsPerReview; ++counted) {
-    next_counted_bucket_ = (next_counted_bucket_ + 1) % sketch_.bucket_count();
-    in_bucket += sketch_.CountNewRows(next_counted_bucket_, age);
+    const size_t bucket = (next_counted_bucket_ + counted) % sketch_.bucket_count();
+    in_bucket += sketch_.CountNew(kind, bucket, AgeOfNew(kind));
   }
   in_bucket /= kCountedBucketsPerReview;
-  reading.new_rows = in_bucket * buckets;
-  const double mistaken_reads = sought_rows_.Take() * in_bucket / HeatSketch::kTags;
-  reading.new_row_reads = new_row_reads_.Take() - mistaken_reads;
-  const double wanted_age = std::ceil(reading.entries * kNewShareOfEntries / buckets);
-  new_row_age_.store(static_cast<size_t>(std::clamp<double>(wanted_age, 1, HeatSketch::kRowCells)),
-                     kRelaxed);
+  SecondReads& reads = second_reads_[static_cast<size_t>(kind)];
+  const double mistaken_reads = reads.sought.Take() * in_bucket / HeatSketch::kTags;
+  return {in_bucket * static_cast<double>(sketch_.bucket_count()),
+          reads.found.Take() - mistaken_reads};
 }
 
 void Appraiser::CoolSketch(double share) {

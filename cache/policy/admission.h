@@ -106,13 +106,20 @@ class Appraiser {
     uint64_t taken_ = 0;
   };
 
+  // Of one kind: the keys that the sketch was asked for, and those that it had as new.
+  struct SecondReads {
+    Tally sought;
+    Tally found;
+  };
+
   int NoteRowMiss(const EntryName& name);
   int NoteBlockMiss(const EntryName& name, uint64_t bytes);
   bool Wants(const Candidate& candidate, int heat, const CacheContents& contents) const;
   Standing NoteRowHit(const CacheHit& hit, const CacheContents& contents);
   Standing NoteBlockHit(const CacheHit& hit);
-  void NoteSecondRead(const HeatSketch::Trace& trace);
-  void CountNewRows(MarketReading& reading);
+  void NoteSecondRead(EntryKind kind, const HeatSketch::Trace& trace);
+  size_t AgeOfNew(EntryKind kind) const;
+  Newcomers CountNewcomers(EntryKind kind);
   void CoolSketch(double share);
   // How many typical entries of its kind it displaces, and at least 1.
   int Weight(EntryKind kind, uint64_t bytes, const CacheContents& contents) const;
@@ -127,7 +134,8 @@ class Appraiser {
   std::atomic<uint64_t> misses_ = 0;
   std::atomic<uint64_t> admitted_bytes_ = 0;
   std::atomic<uint32_t> block_bytes_ = 0;  // A moving mean of those on offer.
-  Tally sought_rows_, new_row_reads_, unknown_blocks_, warm_blocks_, proven_blocks_;
+  std::array<SecondReads, 2> second_reads_;
+  Tally unknown_blocks_, warm_blocks_, proven_blocks_;
   Tally leading_rows_, neighbour_rows_;
   std::array<Tally, 2> tail_hits_;
 
@@ -138,6 +146,7 @@ class Appraiser {
   std::atomic<float> heat_per_hit_ = MarketTerms().heat_per_hit;
   std::atomic<int> heat_of_admitted_block_ = MarketTerms().heat_of_admitted_block;
   std::atomic<bool> bursty_ = MarketTerms().bursty;
+  std::atomic<bool> blocks_suit_ = MarketTerms().blocks_suit;
   std::atomic<EvictionOrder> order_{};
   std::atomic<size_t> new_row_age_ = HeatSketch::kRowCells;
   std::atomic<uint64_t> reviewed_at_ = 0;

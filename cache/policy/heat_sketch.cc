@@ -82,11 +82,12 @@ void HeatSketch::CoolBlocks(size_t bucket) {
   }
 }
 
-int HeatSketch::CountNewRows(size_t bucket, size_t age) const {
+int HeatSketch::CountNew(EntryKind kind, size_t bucket, size_t age) const {
   Bucket* const held = buckets_.Find(bucket);
   if (held == nullptr) return 0;
+  const Cells cells = held->Of(kind);
   return static_cast<int>(
-      std::ranges::count_if(held->Of(EntryKind::kRow).first(age),
+      std::ranges::count_if(cells.first(std::min(age, cells.size())),
                             [](const Cell& cell) { return HeatOf(cell.load(kUnordered)) == 1; }));
 }
 

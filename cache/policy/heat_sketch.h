@@ -35,8 +35,8 @@ class HeatSketch {
 
   // Halves the heat of the blocks of one bucket.
   void CoolBlocks(size_t bucket);
-  // Of one bucket: the rows that have been read once, and are younger than `age`.
-  int CountNewRows(size_t bucket, size_t age) const;
+  // Of one bucket: the keys that have been read once, and are younger than `age`.
+  int CountNew(EntryKind kind, size_t bucket, size_t age) const;
 
   size_t bucket_count() const { return buckets_.size(); }
   uint64_t memory_bytes() const { return buckets_.memory_bytes(); }

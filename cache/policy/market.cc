@@ -20,6 +20,8 @@ constexpr double kLeastShareToGive = 1.0 / 64;
 // A block on trial shows its worth far sooner than rows of as many bytes. So in a cache of blocks,
 // a new row must be better by this much more.
 constexpr double kFavourOfBlocks = 1;
+// New rows are preferred to their blocks if they have this many times the reads for a byte.
+constexpr double kLeadOfRows = 1.5;
 
 // Once new rows are worth so many times those at the end of probation, reads come in bursts. Hits
 // in probation then promise less than they seem to, and main is spared unless it is far colder.
@@ -61,7 +63,7 @@ void Market::Rate::Add(double more_events, double more_exposure, const MarketRea
 
 double Market::Update(const MarketReading& reading) {
   terms_.reads_per_row_hit = static_cast<float>(ReadsPerRowHit(reading));
-  new_rows_.Add(reading.new_row_reads * terms_.reads_per_row_hit, reading.new_rows, reading);
+  new_rows_.Add(reading.new_rows.reads * terms_.reads_per_row_hit, reading.new_rows.count, reading);
   // The benefit of the doubt, for two reads, goes to the rows.
   const double reads_of_new_row = (std::max(new_rows_.events, 0.0) + 2) / (new_rows_.exposure + 2) /
                                   (1 + kFavourOfBlocks * reading.share_of_blocks);
@@ -76,6 +78,7 @@ double Market::Update(const MarketReading& reading) {
   const double cost = costs[terms_.order.NextToEvict(reading.sizes) == Queue::kProbation ? 0 : 1];
   terms_.price = reading.has_unused_flash || std::isinf(cost) ? 0 : static_cast<float>(cost);
   terms_.reads_of_new_row = static_cast<float>(reads_of_new_row);
+  terms_.blocks_suit = BlocksSuit(reading);
   terms_.heat_of_admitted_block = HeatToAdmitBlock(reading);
   return CoolBlocks(reading);
 }
@@ -88,6 +91,14 @@ double Market::ReadsPerRowHit(const MarketReading& reading) {
   leading_rows_ /= excess;
   neighbour_rows_ /= excess;
   return (leading_rows_ + 1) / (leading_rows_ + neighbour_rows_ + 1);
+}
+
+bool Market::BlocksSuit(const MarketReading& reading) {
+  new_blocks_.Add(reading.new_blocks.reads, reading.new_blocks.count, reading);
+  const double of_row = new_rows_.events / (new_rows_.exposure + 1);
+  const double of_block = new_blocks_.events / (new_blocks_.exposure + 1);
+  return new_blocks_.events >= kLeastTellingEvents &&
+         of_row * reading.block_bytes < kLeadOfRows * of_block * reading.row_bytes;
 }
 
 // For each byte that it frees. Without a tail there is nothing to be had.

@@ -15,13 +15,18 @@ struct BlockCareers {
   double proven = 0;   // Reached kHeatOfProvenBlock.
 };
 
+// The keys of one kind that the sketch has as read once, and their second reads.
+struct Newcomers {
+  double count = 0;
+  double reads = 0;
+};
+
 // What a cache has seen since the last reading, and how it stands now. Time is counted in misses.
 struct MarketReading {
   double misses = 0;
   double admitted_bytes = 0;
-  // Second reads of the rows that the sketch has as new, and how many those are.
-  double new_row_reads = 0;
-  double new_rows = 0;
+  Newcomers new_rows;
+  Newcomers new_blocks;
   // Rows that were admitted after a disk read of their own, and those that came along as their
   // neighbours.
   double leading_rows = 0;
@@ -54,6 +59,9 @@ struct MarketTerms {
   int heat_of_admitted_block = kHeatOfProvenBlock;
   // Rows are mostly read again soon after their first read.
   bool bursty = false;
+  // Missed blocks are read about as often for their bytes as missed rows, and one disk read brings
+  // a whole one.
+  bool blocks_suit = false;
   EvictionOrder order;
 };
 
@@ -75,12 +83,14 @@ class Market {
   };
 
   double ReadsPerRowHit(const MarketReading& reading);
+  bool BlocksSuit(const MarketReading& reading);
   double CostOfEvicting(size_t queue, const MarketReading& reading);
   int HeatToAdmitBlock(const MarketReading& reading);
   double CoolBlocks(const MarketReading& reading);
 
   MarketTerms terms_;
   Rate new_rows_;
+  Rate new_blocks_;
   std::array<Rate, 2> tails_;
   BlockCareers careers_;
   double leading_rows_ = 0;

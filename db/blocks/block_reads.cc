@@ -50,14 +50,10 @@ Status TimedDiskRead(const TableFile& file, const FileRead& read) {
 // Returns whether they are exactly one.
 bool OfferBlocks(const TableFile& file, const FileRead& read) {
   const BlockChecker& checker = file.layout().checker;
+  ThisThreadReads().rows_of_last_block = file.layout().rows_per_block;
   if (checker.IsBlock(read.offset, read.bytes())) {
-    const std::optional<RowOfBlock> row = SoughtRow(file);
-    const bool taken = file.Offer(Piece::kBlock, read.offset, read.bytes(), {.row = row});
-    NoteWhetherOnFlash(taken);
-    if (row && !taken) {
-      const int heat = file.cache().flash().Heat(file.Key(Piece::kBlock, read.offset).entry());
-      ThisThreadReads().refused_block = {row->rows_per_block, std::max(heat, 1)};
-    }
+    NoteWhetherOnFlash(
+        file.Offer(Piece::kBlock, read.offset, read.bytes(), {.row = SoughtRow(file)}));
     return true;
   }
   for (uint64_t offset = read.offset; offset < file.layout().data_bytes;) {

@@ -21,7 +21,6 @@ namespace {
 class OriginProbe {
  public:
   OriginProbe() {
-    ThisThreadReads().refused_block = {};
     if (level_ < rocksdb::kEnableCount) rocksdb::SetPerfLevel(rocksdb::kEnableCount);
   }
   OriginProbe(const OriginProbe&) = delete;

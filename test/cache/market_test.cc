@@ -92,8 +92,7 @@ TEST_CASE("Rows that are read in threes are worth a third as much") {
   const auto worth = [](double neighbour_rows) {
     Market market;
     market.Update({.misses = 256,
-                   .new_row_reads = 210,
-                   .new_rows = 1000,
+                   .new_rows = {.count = 1000, .reads = 210},
                    .leading_rows = 300,
                    .neighbour_rows = neighbour_rows,
                    .shared_bytes = kMiB,
@@ -103,24 +102,26 @@ TEST_CASE("Rows that are read in threes are worth a third as much") {
   CHECK(std::abs(worth(0) / worth(600) - 3) < 0.1F);
 }
 
-TEST_CASE_METHOD(TableOnFlash, "A second read proves nothing where the block is read all over") {
-  // Rows that are read once are worthless here, and so none gets in at its first read.
-  uint64_t next_row = 0;
-  const std::string value(kBytesOfTestRow, 'r');
-  Run(20'000, [&](int i) {
-    ReadBlock(i % 1000);
-    rig.Offer(EntryKind::kRow, next_row++, value);
-  });
-  const auto admitted_at_second_read = [&](int heat_of_block) {
-    int admitted = 0;
-    for (const uint64_t end = next_row + 100; next_row < end; ++next_row) {
-      if (rig.Offer(EntryKind::kRow, next_row, value, {.heat_of_block = 1})) continue;
-      if (rig.Offer(EntryKind::kRow, next_row, value, {.heat_of_block = heat_of_block})) ++admitted;
-    }
-    return admitted;
+TEST_CASE("Blocks suit unless new rows are read far more for their bytes") {
+  const auto suit = [](double reads_of_rows, double reads_of_blocks) {
+    Market market;
+    market.Update({.misses = 256,
+                   .new_rows = {.count = 1000, .reads = reads_of_rows},
+                   .new_blocks = {.count = 1000, .reads = reads_of_blocks},
+                   .shared_bytes = kMiB,
+                   .row_bytes = 100,
+                   .block_bytes = 2000});
+    return market.terms().blocks_suit;
   };
-  CHECK(admitted_at_second_read(6) < 10);
-  CHECK(admitted_at_second_read(2) > 90);
+  CHECK(suit(10, 200));
+  CHECK_FALSE(suit(20, 200));
+  CHECK_FALSE(suit(0, 2));  // That is too few to tell.
+}
+
+TEST_CASE_METHOD(TableOnFlash, "Rows that are all read alike leave the flash to their blocks") {
+  Run(80'000, [this](int /*i*/) { Get(random() % (uint64_t{1000} * kRowsOfTestBlock)); });
+  CAPTURE(blocks());
+  CHECK(rig.statistics().rows < 2500);
 }
 
 TEST_CASE_METHOD(TableOnFlash, "Blocks keep the flash where all of their rows are read") {

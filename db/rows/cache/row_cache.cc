@@ -133,10 +133,9 @@ uint8_t RowCache::OfferByOrigin(const Read& read, std::string_view value, Origin
       !flash_->HasRoomForSecondCopies()) {
     return kHitsBeforeRowLeavesBlock;
   }
-  const RefusedBlock block = origin == Origin::kDisk ? reads.refused_block : RefusedBlock();
-  const int heat = OfferToFlash(read, value, {.heat_of_block = block.heat});
+  const int heat = OfferToFlash(read, value, {.leads = origin == Origin::kDisk});
   if (heat == 0) return kAtFirstHit;
-  neighbours = {read.row.table_id, block.rows, heat};
+  if (origin == Origin::kDisk) neighbours = {read.row.table_id, reads.rows_of_last_block, heat};
   return kNever;
 }
 
