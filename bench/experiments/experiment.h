@@ -53,6 +53,26 @@ namespace experiments {
 
 std::span<const Experiment> All();
 
+// Each is defined in the file of the study that it repeats, or else in that of its name.
+Experiment Devices();
+Experiment OltpReadonly();
+Experiment OltpReadwrite();
+Experiment Petstore();
+Experiment Tpcc();
+Experiment SsdOptions();
+Experiment Maintenance();
+Experiment Placement();
+Experiment Redo();
+Experiment Purchase();
+Experiment Dss();
+Experiment Tpch();
+Experiment Temp();
+Experiment Mixed();
+Experiment Warmth();
+Experiment HitCost();
+Experiment Peers();
+Experiment Modes();
+
 // The words that declarations are written in. A finding reads
 //   {"Flash is well ahead", Rate("ssd", "threads=1").Over("hdd"), AtLeast(5), "Why it may not be."}
 
