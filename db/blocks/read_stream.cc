@@ -45,8 +45,10 @@ ReadStream& ReadStream::Start(const File& file, uint64_t offset, bool maintenanc
 }
 
 ReadStream& ReadStream::ForRead(const File& file, uint64_t offset, size_t size, bool maintenance) {
+  // RocksDB goes backward block by block. A larger read is that of a scan which starts again.
   const auto precedes = [&](const ReadStream& stream) {
-    return offset < stream.last_read_ && offset + size >= stream.last_read_ &&
+    return size <= stream.short_bytes_ && offset < stream.last_read_ &&
+           offset + size >= stream.last_read_ &&
            offset + size <= stream.last_read_ + file.padding_bytes;
   };
   ReadStream* stream = Find([&](const ReadStream& candidate) {

@@ -117,6 +117,16 @@ TEST_CASE("so does flash, and the disk takes over when that is gone") {
   CHECK(slow.BytesRead() > disk_bytes + kMiB);
 }
 
+TEST_CASE("a scan of two large reads is not taken for one that turns back") {
+  SlowStore slow(/*has_flash=*/true);
+  for (int pass = 0; pass < 2; ++pass) {
+    Cursor cursor = slow.Scan(4 * kMiB);
+    REQUIRE(SlowStore::Walk(cursor, 0, kRowsOnDisk) == kRowsOnDisk);
+  }
+  CHECK(slow.BytesRead() < 2 * (kRowsOnDisk * kKiB + kPiece));
+  CHECK(slow.store->GetStatistics().flash.admitted > 0);
+}
+
 TEST_CASE("reading ahead stops at the upper bound, and follows a cursor that jumps or turns") {
   SlowStore slow(/*has_flash=*/GENERATE(false, true));
   {
