@@ -158,6 +158,14 @@ uint32_t FlashCache::turnover() const {
   return turnover;
 }
 
+double FlashCache::rent() const {
+  const Gate::Pass pass = Enter();
+  if (!pass || engines_.empty()) return 0;
+  double sum = 0;
+  for (const auto& engine : engines_) sum += engine->appraiser().rent();
+  return sum / static_cast<double>(engines_.size());
+}
+
 template <typename Work>
 void FlashCache::WorkOnEngines(const Work& work) {
   const ReadLock no_change(change_mutex_);

@@ -88,6 +88,9 @@ class FlashCache {
   // Rises by one each time the cache has admitted another 1/32 of what it holds. A cache above this
   // one that calls Touch() every other step keeps its entries here.
   uint32_t turnover() const;
+  // The disk reads that a byte of flash has cost other entries since opening. It grows while flash
+  // is full and Gets miss, and can fall when the devices change.
+  double rent() const;
 
   // Of the devices that could be opened. None after Close().
   std::vector<DeviceCensus> Census() const;

@@ -58,4 +58,12 @@ void ScanFilter::NoteHits(uint64_t extents) {
   now_ += static_cast<uint32_t>(extents);
 }
 
+void ScanFilter::NoteRent(double reads_per_byte) {
+  const MutexLock lock(mutex_);
+  const double windows = (reads_per_byte - counted_rent_) * kScanBytesPerDiskRead;
+  const auto extents = static_cast<uint32_t>(std::clamp(windows, 0.0, 1.0) * window_);
+  now_ += extents;
+  if (extents > 0 || windows < 0) counted_rent_ = reads_per_byte;
+}
+
 }  // namespace warmstone

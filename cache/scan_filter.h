@@ -8,9 +8,13 @@
 
 namespace warmstone {
 
+// A disk reads this much in sequence in about the time of one random read.
+inline constexpr double kScanBytesPerDiskRead = 256 << 10;
+
 // Decides which scans are worth caching: those that come round again before more than the cache
-// holds has been scanned. Scans are counted in extents, equal pieces of a file. It takes 32 bytes
-// for each extent of the window, 32 MiB at most, once the first scan comes. Safe from many threads.
+// holds has been scanned, and before their room would have saved more disk time in other use. Scans
+// are counted in extents, equal pieces of a file. It takes 32 bytes for each extent of the window,
+// 32 MiB at most, once the first scan comes. Safe from many threads.
 class ScanFilter {
  public:
   explicit ScanFilter(uint64_t window_extents);
@@ -30,6 +34,8 @@ class ScanFilter {
   bool ShouldAdmit(const Sighting& sighting);
   // Notes extents that the cache served, for they take up room in it too.
   void NoteHits(uint64_t extents);
+  // Takes FlashCache::rent(). Once that has grown by what a hit saves, the window has passed.
+  void NoteRent(double reads_per_byte);
 
  private:
   struct Slot {
@@ -43,7 +49,8 @@ class ScanFilter {
   Mutex mutex_;
   uint32_t window_ GUARDED_BY(mutex_);
   std::vector<Slot> slots_ GUARDED_BY(mutex_);
-  uint32_t now_ GUARDED_BY(mutex_) = 0;  // Extents scanned. It may wrap.
+  uint32_t now_ GUARDED_BY(mutex_) = 0;  // Extents scanned, and rent as such. It may wrap.
+  double counted_rent_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace warmstone

@@ -231,6 +231,7 @@ double Appraiser::Review(const Situation& situation) {
   const double cooled_share = market_.Update(reading);
   const MarketTerms& terms = market_.terms();
   price_.store(terms.price, kRelaxed);
+  rent_.store(rent() + terms.price * reading.misses, kRelaxed);
   reads_of_new_row_.store(terms.reads_of_new_row, kRelaxed);
   reads_per_row_hit_.store(terms.reads_per_row_hit, kRelaxed);
   heat_per_hit_.store(terms.heat_per_hit, kRelaxed);

@@ -90,6 +90,8 @@ class Appraiser {
   // Brings the terms up to date. Returns the share of the cached blocks whose heat the cache is to
   // halve. One thread at a time.
   double Review(const Situation& situation);
+  // The hits that a byte of room has been worth since opening: the price, summed over the misses.
+  double rent() const { return rent_.load(std::memory_order_relaxed); }
   EvictionOrder order() const { return order_.load(std::memory_order_relaxed); }
 
   uint64_t memory_bytes() const { return sketch_.memory_bytes(); }
@@ -149,6 +151,7 @@ class Appraiser {
   std::atomic<bool> blocks_suit_ = MarketTerms().blocks_suit;
   std::atomic<EvictionOrder> order_{};
   std::atomic<size_t> new_row_age_ = HeatSketch::kRowCells;
+  std::atomic<double> rent_ = 0;
   std::atomic<uint64_t> reviewed_at_ = 0;
 
   // These are Review()'s.

@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "cache/index/index.h"
+#include "cache/scan_filter.h"
 
 namespace warmstone {
 namespace {
@@ -54,8 +55,11 @@ double CacheModel::index_load() const {
 }
 
 bool CacheModel::RepeatsAndFits(Entry& entry) const {
-  const auto last = std::exchange(entry.scanned_at_bytes, scanned_bytes_);
-  return last && scanned_bytes_ - *last <= limits_.capacity_bytes * 4 / 5;
+  const double window_bytes = static_cast<double>(limits_.capacity_bytes) * 4 / 5;
+  const double windows = static_cast<double>(scanned_bytes_) / window_bytes +
+                         appraiser_.rent() * kScanBytesPerDiskRead;
+  const std::optional<double> last = std::exchange(entry.scanned_at_windows, windows);
+  return last && windows - *last <= 1;
 }
 
 void CacheModel::Review() {

@@ -42,7 +42,7 @@ class CacheModel {
 
  private:
   struct Entry {
-    std::optional<uint64_t> scanned_at_bytes;
+    std::optional<double> scanned_at_windows;  // As in ScanFilter.
     uint32_t bytes = 0;
     Standing standing;
     EntryKind kind = EntryKind::kBlock;

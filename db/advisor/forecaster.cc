@@ -10,11 +10,11 @@
 #include "cache/format/sealed_value.h"
 #include "cache/index/index.h"
 #include "cache/memory_shares.h"
+#include "cache/scan_filter.h"
 
 namespace warmstone {
 namespace {
 
-constexpr double kScanBytesPerDiskRead = 256 * kKiB;
 constexpr double kSecondsPerDay = 24 * 60 * 60;
 // Beside what the engine counts: a part of the index log, and a row's byte that names its encoding.
 constexpr double kFlashBytesBesideRow = StoredBytes(EntryKind::kRow, kSealedValueOverheadBytes) + 5;

@@ -86,7 +86,9 @@ class Extents {
     ScanFilter& filter = file_.cache().scan_filter();
     filter.NoteHits(hits_);
     stream.NoteRepeated(hits_);
-    if (!missed_.empty()) filter.SetWindow(file_.cache().usable_bytes() / kExtentBytes);
+    if (missed_.empty()) return;
+    filter.SetWindow(file_.cache().usable_bytes() / kExtentBytes);
+    filter.NoteRent(file_.cache().flash().rent());
     for (const uint64_t offset : missed_) {
       // The bytes are part of the name, so only what the disk returned twice is admitted.
       const uint64_t name = Hash64(file_.Key(Piece::kExtent, offset).entry().bytes);

@@ -33,7 +33,7 @@ enum class Admission {
 
 // Which scans are written to flash.
 enum class ScanPolicy {
-  kAuto,  // A scan that repeats and fits.
+  kAuto,  // A scan that repeats and fits, unless Gets make better use of the room.
   kNever,
   kAlways,
 };

@@ -124,6 +124,20 @@ TEST_CASE_METHOD(TableOnFlash, "Rows that are all read alike leave the flash to 
   CHECK(rig.statistics().rows < 2500);
 }
 
+TEST_CASE_METHOD(TableOnFlash,
+                 "Room costs nothing until flash is full, and then the hits it serves") {
+  constexpr uint64_t kTableBlocks = 1500;
+  const auto read = [this](int /*i*/) { ReadBlock(random() % kTableBlocks); };
+  Run(400, read);
+  CHECK(rig->rent() == 0);
+  Run(10'000, read);
+  const double before = rig->rent();
+  Run(10 * kTableBlocks, read);
+  const double hits_of_block = (rig->rent() - before) * kBytesOfTestBlock;
+  CHECK(hits_of_block > 5);
+  CHECK(hits_of_block < 20);
+}
+
 TEST_CASE_METHOD(TableOnFlash, "Blocks keep the flash where all of their rows are read") {
   const auto get = [this](int /*i*/) {
     Get(Skewed(5000) * kRowsOfTestBlock + random() % kRowsOfTestBlock);

@@ -37,6 +37,15 @@ TEST_CASE("other scans in between count against the window, cached or not") {
   CHECK(Scan(filter, 0, 100) == 100);
 }
 
+TEST_CASE("a scan is not admitted if its room saves Gets more than the scan would gain") {
+  ScanFilter filter(kWindow);
+  Scan(filter, 0, 100);
+  filter.NoteRent(2 / kScanBytesPerDiskRead);
+  CHECK(Scan(filter, 0, 100) == 0);
+  filter.NoteRent(2.5 / kScanBytesPerDiskRead);
+  CHECK(Scan(filter, 0, 100) == 100);
+}
+
 TEST_CASE("one long scan close behind another is no repeat") {
   ScanFilter filter(kWindow);
   constexpr uint64_t kLag = 10;
