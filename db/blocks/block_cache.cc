@@ -53,7 +53,6 @@ void BlockCache::NoteGet(uint32_t column_family_id, std::string_view key) {
   // A block that DRAM has served this often is worth a disk read to have it on flash as well.
   constexpr int kHeatWorthCopying = 8;
 
-  if (flash_->options().mode != FlashMode::kBlocks) return;
   const uint64_t key_hash = HotKeys::Hash(column_family_id, key);
   const BlockAddress read = std::exchange(ThisThreadReads().last_block, {});
   const BlockAddress block = hot_keys_.NoteGet(key_hash, read);

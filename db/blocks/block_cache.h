@@ -48,7 +48,7 @@ class BlockCache {
   const std::shared_ptr<FlashCache> flash_;
   FileRegistry registry_{*flash_};
   ScanFilter scan_filter_{usable_bytes() / kExtentBytes};
-  HotKeys hot_keys_{flash_->capacity_bytes()};
+  HotKeys hot_keys_{flash_->capacity_bytes(), flash_->options().mode};
   ReadPool pool_;  // Last, because its reads use the rest.
 };
 

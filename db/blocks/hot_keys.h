@@ -10,14 +10,15 @@
 #include "db/sst/table_format.h"
 #include "util/hash.h"
 #include "util/mutex.h"
+#include "warmstone/flash_options.h"
 
 namespace warmstone {
 
-// The keys that Gets ask for most, each with the block that it was last found in. It takes a 32nd
-// of the flash size, 8 MiB at most, once the first key comes. Safe from many threads.
+// The keys that Gets ask for most, each with the block that it was last found in. It takes 8 MiB at
+// most, once the first key comes. Safe from many threads.
 class HotKeys {
  public:
-  explicit HotKeys(uint64_t flash_bytes);
+  HotKeys(uint64_t flash_bytes, FlashMode mode);
 
   static uint64_t Hash(uint32_t column_family_id, std::string_view key) {
     return Hash64(key, column_family_id);

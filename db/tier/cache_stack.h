@@ -46,7 +46,7 @@ class CacheStack {
   }
   // Optional, for an owner that sees the keys. Call it on the same thread just after each Get, or
   // for each key after a MultiGet. Hits in RocksDB's block cache then count as heat on flash, and
-  // warming follows the hot keys exactly. Does nothing outside FlashMode::kBlocks.
+  // warming follows the hot keys exactly. Does nothing in FlashMode::kVictim.
   void NoteGet(uint32_t table_id, std::string_view key) const {
     if (blocks_ != nullptr) blocks_->NoteGet(table_id, key);
   }

@@ -203,6 +203,7 @@ TEST_CASE("each column family has its policy, which can change while it is open"
 
 TEST_CASE("a block that only DRAM serves still reaches flash") {
   Rig rig;
+  rig.flash_options.mode = GENERATE(FlashMode::kBlocks, FlashMode::kAuto);
   rig.flash_options.admission = Admission::kSecondHit;
   rig.table.no_block_cache = false;
   rig.note_gets = true;
