@@ -12,7 +12,7 @@ namespace {
 // Reads in a row, with no write between, after which a freshly written row goes to flash.
 constexpr uint8_t kHitsBeforeWrittenRowSettles = 4;
 // A row that DRAM serves this often leaves its block looking cold, and so needs a copy of its own.
-constexpr uint8_t kHitsBeforeRowLeavesBlock = 32;
+constexpr uint8_t kHitsBeforeRowLeavesBlock = 8;
 
 // As FlatKey(), but every write makes one, so the usual key is not allocated.
 class FlashKey {
