@@ -83,7 +83,8 @@ class Stores:
 
 
 def reads_per_op(result: Result) -> float:
-    return float(result["disk"]["reads"] / result["ops"])
+    """Without the reads of a compaction that happens to run meanwhile."""
+    return float((result["disk"]["reads"] - result["disk"]["background_reads"]) / result["ops"])
 
 
 def scan(stores: Stores) -> None:

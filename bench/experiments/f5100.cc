@@ -79,7 +79,7 @@ Experiment OltpReadonly() {
       .title = "What does flash buy transactions that read one, two or four random rows?",
       .study = F5100Section("6.3"),
       .flags =
-          "--scale=0.2 --cache_size=1M --flash_size=22M --flash_device=ssd:60 "
+          "--scale=0.2 --cache_size=1M --flash_size=9M --flash_device=ssd:60 "
           "--compression_type=none --block_size=8K --warmup_reads=1000 --duration=0.8 "
           "--sweep=threads=1,8,32,64,128,256,512",
       .quick =
@@ -90,7 +90,7 @@ Experiment OltpReadonly() {
                 ReadingOrders(4, {"F5100, table 6.4", 82, 412, 10'943, 16'304})},
       .notes = {"As in the study, there are 72 disks or 60 flash modules, and DRAM holds next to "
                 "none of the orders. The flash cache, which the study did not try, holds half of "
-                "them. All are equally popular, so it can at best halve the disk reads.",
+                "them, compressed. All are equally popular, so it can at best halve the disk reads.",
                 "For one client our ratio is that of the devices, about 3.9 ms to 0.4 ms a read. "
                 "The study's is lower because each of its transactions also spent about half a "
                 "millisecond on a round trip and on SQL, which an embedded store does not.",
@@ -122,7 +122,7 @@ Experiment OltpReadwrite() {
       .study = F5100Section("6.4"),
       .flags =
           "--benchmarks=oltp_readwrite --wal_device=raid_cache --scale=0.2 --cache_size=1M "
-          "--write_buffer_size=1M --flash_size=22M --flash_device=ssd:60 --bloom_bits=10 "
+          "--write_buffer_size=1M --flash_size=9M --flash_device=ssd:60 --bloom_bits=10 "
           "--compression_type=none --block_size=8K --warmup_reads=150000 --duration=2.5 "
           "--sweep=threads=1,8,16,32,64,128,256,512",
       .quick =

@@ -104,6 +104,7 @@ Json MeasurementJson(const StepResult& step) {
           {"cpu_idle", measurement.cpu_idle},
           {"disk",
            {{"reads", usage.disk.reads},
+            {"background_reads", usage.disk.background_reads},
             {"writes", usage.disk.writes},
             {"bytes_read", usage.disk.bytes_read},
             {"bytes_written", usage.disk.bytes_written}}},

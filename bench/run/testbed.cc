@@ -221,6 +221,7 @@ const Usage& Testbed::UsageSoFar() {
   const Statistics before = std::exchange(accumulated_up_to_, engine_->GetStatistics());
   const Statistics& now = accumulated_up_to_;
   usage_.disk.reads += now.disk.reads - before.disk.reads;
+  usage_.disk.background_reads += now.disk.background_reads - before.disk.background_reads;
   usage_.disk.writes += now.disk.writes - before.disk.writes;
   usage_.disk.bytes_read += now.disk.bytes_read - before.disk.bytes_read;
   usage_.disk.bytes_written += now.disk.bytes_written - before.disk.bytes_written;
