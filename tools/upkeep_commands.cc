@@ -21,8 +21,9 @@
 namespace warmstone {
 namespace {
 
-// Of the table files and logs in a store's directory, and of those that it links to.
-uint64_t DataBytesIn(const std::string& directory) {
+// Of the table files and logs in a store's directory, and of those that it links to. It leaves out
+// those that it shares with the directory `but_not_in`.
+uint64_t DataBytesIn(const std::string& directory, const std::filesystem::path& but_not_in = {}) {
   uint64_t total = 0;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(directory, error), end; !error && entry != end;
@@ -30,6 +31,10 @@ uint64_t DataBytesIn(const std::string& directory) {
     const std::filesystem::path ending = entry->path().extension();
     if (ending != ".sst" && ending != ".blob" && ending != ".log") continue;
     std::error_code gone;
+    if (!but_not_in.empty() &&
+        std::filesystem::equivalent(*entry, but_not_in / entry->path().filename(), gone)) {
+      continue;
+    }
     const uint64_t bytes = entry->file_size(gone);
     if (!gone) total += bytes;
   }
@@ -211,16 +216,6 @@ class CopyCommand : public UpkeepCommand {
     return target_.empty() ? InvalidArgument("the new directory's name is empty") : Status();
   }
 
-  std::function<std::string()> Copied() const {
-    return [this] { return FormatSize(DataBytesIn(target_)) + " copied"; };
-  }
-
-  void ReportCopy(std::string_view verb) const {
-    const uint64_t bytes = DataBytesIn(target_);
-    Report({{"directory", target_}, {"bytes", bytes}},
-           fmt::format("{} {} to {}.\n", verb, FormatSize(bytes), Quote(target_)));
-  }
-
   std::string target_;
 };
 
@@ -229,18 +224,36 @@ class BackupCommand final : public CopyCommand {
     return {"backup", "DB BACKUP", "Copy one moment of the store into a new directory",
             "The copy has all tables, placed ones too, and is checked as it is made. It works\n"
             "beside a running store, and then has every logged write that ended before it began.",
-            "warmstone backup /data/store /backups/monday"};
+            "warmstone backup /data/store /backups/tuesday --since=/backups/monday"};
+  }
+
+  void AddOwnFlags(FlagSet& flags) override {
+    flags.Text("since", backup_.since, "EARLIER",
+               "Share unchanged files with this backup, by hard links. Either can be deleted later");
+    flags.Size("bytes_per_second", backup_.bytes_per_second, {},
+               "The most to read of the store in a second; 0 for no limit");
+    CopyCommand::AddOwnFlags(flags);
   }
 
   Status Execute() override {
     WARMSTONE_RETURN_IF_ERROR(WithStore([this](Store& store) {
-      const Progress progress("backing up", Copied(),
-                              [&store] { static_cast<void>(store.Close()); });
-      return store.Backup(target_);
+      ByteProgress progress("backing up");
+      backup_.progress = progress.Function();
+      return store.Backup(target_, backup_);
     }));
-    ReportCopy("Backed up");
+    const uint64_t bytes = DataBytesIn(target_);
+    const uint64_t copied_bytes = DataBytesIn(target_, backup_.since);
+    const std::string sharing = backup_.since.empty()
+                                    ? ""
+                                    : fmt::format(", of which {} is shared with {}",
+                                                  FormatSize(bytes - copied_bytes),
+                                                  Quote(backup_.since));
+    Report({{"directory", target_}, {"bytes", bytes}, {"copied_bytes", copied_bytes}},
+           fmt::format("Backed up {} to {}{}.\n", FormatSize(bytes), Quote(target_), sharing));
     return {};
   }
+
+  BackupOptions backup_;
 };
 
 class RestoreCommand final : public CopyCommand {
@@ -261,10 +274,12 @@ class RestoreCommand final : public CopyCommand {
 
   Status Execute() override {
     {
-      const Progress progress("restoring", Copied());
+      const Progress progress("restoring", [this] { return FormatSize(DataBytesIn(target_)) + " copied"; });
       WARMSTONE_RETURN_IF_ERROR(Store::Restore(directory(), target_, restoring_));
     }
-    ReportCopy("Restored");
+    const uint64_t bytes = DataBytesIn(target_);
+    Report({{"directory", target_}, {"bytes", bytes}},
+           fmt::format("Restored {} to {}.\n", FormatSize(bytes), Quote(target_)));
     return {};
   }
 

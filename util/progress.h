@@ -7,8 +7,8 @@
 
 namespace warmstone {
 
-// Runs `work`, which returns a Result, with a stand-in for the user's `progress`. An exception from
-// that cancels the work, and becomes the result.
+// Runs `work`, which returns a Status or a Result, with a stand-in for the user's `progress`. An
+// exception from that cancels the work, and becomes the result.
 template <typename Work>
 auto WithProgress(const ProgressFunction& progress, const Work& work) -> decltype(work(progress)) {
   if (!progress) return work(progress);
@@ -26,10 +26,11 @@ auto WithProgress(const ProgressFunction& progress, const Work& work) -> decltyp
 }
 
 // The same, for the function in `options`.
-template <typename Work>
-Result<WarmResult> WithProgress(const WarmOptions& options, const Work& work) {
+template <typename Options, typename Work>
+  requires requires(Options options) { options.progress; }
+auto WithProgress(const Options& options, const Work& work) -> decltype(work(options)) {
   return WithProgress(options.progress, [&](const ProgressFunction& contained) {
-    WarmOptions changed = options;
+    Options changed = options;
     changed.progress = contained;
     return work(changed);
   });

@@ -18,6 +18,7 @@ std::string_view Name(StatusCode code) {
     case StatusCode::kNoSpace: return "No space";
     case StatusCode::kTimedOut: return "Timed out";
     case StatusCode::kIoError: return "I/O error";
+    case StatusCode::kCancelled: return "Cancelled";
   }
   return "Unknown error";
 }

@@ -62,6 +62,7 @@ IOStatus ToRocksDb(const Status& status) {
     case StatusCode::kNoSpace: return IOStatus::NoSpace(message);
     case StatusCode::kTimedOut: return IOStatus::TimedOut(message);
     case StatusCode::kClosed:
+    case StatusCode::kCancelled:
     case StatusCode::kIoError: break;
   }
   return IOStatus::IOError(message);

@@ -1,4 +1,4 @@
-// What goes into and comes out of the long operations, warming, checking and repair: plain values.
+// What goes into and comes out of the long operations, such as warming and backup: plain values.
 #pragma once
 
 #include <cstdint>
@@ -29,6 +29,16 @@ struct WarmResult {
   uint64_t total_bytes = 0;   // What reads of the range need of the table's files, as stored.
   uint64_t warmed_bytes = 0;  // The part of that on flash now, whether or not it was before.
   bool cancelled = false;
+};
+
+struct BackupOptions {
+  // An earlier backup of the store, on the same file system. The files that it has already are
+  // shared with it by hard links, and not read. Each backup is whole without the other.
+  std::string since{};
+  // The most that it reads of the store. 0 means unlimited.
+  uint64_t bytes_per_second = 0;
+  // Of what is copied, which leaves out the shared files.
+  ProgressFunction progress{};
 };
 
 struct DamagedFile {

@@ -23,6 +23,7 @@ enum class StatusCode {
   kNoSpace,
   kTimedOut,
   kIoError,
+  kCancelled,  // By the caller's progress function.
 };
 
 // Success, or a code with a message that names the cause. A plain value.

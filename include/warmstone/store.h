@@ -134,7 +134,8 @@ class WARMSTONE_EXPORT Store {
   // leaves nothing, and a crash nothing that can be opened or restored. Unlogged writes during the
   // call may be missing from that moment. A follower copies the writer's store as it is now, with
   // the writes that have reached its log, and needs a file descriptor for each file meanwhile.
-  Status Backup(const std::string& directory);
+  // Fails with kCancelled if `progress` says so, and with kNotFound if `since` is no backup.
+  Status Backup(const std::string& directory, const BackupOptions& options = {});
   // On a follower, takes in what the writer has written since. On the writer, does nothing.
   Status CatchUp();
   // Reads every table file and log from the disk, past all caches, and verifies its checksums,

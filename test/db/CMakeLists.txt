@@ -31,6 +31,7 @@ warmstone_add_test(NAME placement_test
     placement/backup_test.cc
     placement/bulk_load_test.cc
     placement/crash_test.cc
+    placement/incremental_backup_test.cc
     placement/placement_test.cc
     placement/rig.cc
     placement/stock_rocksdb_test.cc

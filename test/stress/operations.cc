@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <thread>
 #include <vector>
 
@@ -131,20 +132,25 @@ class Worker {
     const std::unique_lock lock(arena_.backup_mutex, std::try_to_lock);
     if (!lock || arena_.plan.unlogged_writes) return;
     const Paths& paths = arena_.setup.paths;
-    shared_.Require(Store::Destroy(paths.backup()), "destroying a backup");
+    const int number = dice_.Below(2);
+    const std::string backup = paths.backup(number);
+    // The other may be from before a crash or a restore, or of an earlier database.
+    BackupOptions incremental{.since = paths.backup(1 - number)};
+    if (!std::filesystem::exists(incremental.since + "/CURRENT")) incremental.since.clear();
+    shared_.Require(Store::Destroy(backup), "destroying a backup");
     shared_.Require(Store::Destroy(paths.restored()), "destroying a restored store");
     std::unique_lock follower_lock(arena_.follower_mutex);
     Store& source = arena_.follower && dice_.OneIn(2) ? *arena_.follower : arena_.store;
     follower_lock.unlock();
     std::shared_lock tables_lock(arena_.tables_mutex);
     View view{.tables = arena_.handles, .moment = model_.BeginRead()};
-    shared_.Require(source.Backup(paths.backup()), "Backup");
+    shared_.Require(source.Backup(backup, incremental), "Backup");
     model_.EndRead(*view.moment);
     tables_lock.unlock();
 
-    const CheckResult checked = Value(Store::CheckDirectory(paths.backup()), "checking a backup");
+    const CheckResult checked = Value(Store::CheckDirectory(backup), "checking a backup");
     for (const DamagedFile& file : checked.damaged) shared_.Require(file.problem, file.path);
-    shared_.Require(RestoreStore(paths.backup(), paths.restored(), {dice_.OneIn(2)},
+    shared_.Require(RestoreStore(backup, paths.restored(), {dice_.OneIn(2)},
                                  arena_.environment.file_system),
                     "Restore");
     const Options options{.create_if_missing = false,

@@ -24,7 +24,7 @@ struct Paths {
   std::string place(int index) const {
     return index == 0 ? database() : root + "/place" + std::to_string(index);
   }
-  std::string backup() const { return root + "/backup"; }
+  std::string backup(int number) const { return root + "/backup" + std::to_string(number); }
   std::string restored() const { return root + "/restored"; }
   std::string limbo() const { return root + "/limbo"; }
 

@@ -301,6 +301,20 @@ TEST_CASE_METHOD(ToolRig, "warm spares the next program the disk") {
   CHECK(store.GetStatistics().disk.reads == at_open);
 }
 
+TEST_CASE_METHOD(ToolRig, "a backup shares files with an earlier one, and outlives it") {
+  Fill(db, NumberedRows(2000));
+  Tool(0, {"backup", db, file});
+  Tool(0, {"put", db, "new", "row"});
+  CHECK_CONTAINS(Tool(1, {"backup", db, other, "--since=" + db}), "no finished backup");
+  const json sizes = json::parse(
+      Tool(0, {"backup", db, other, "--since=" + file, "--bytes_per_second=1M", "--json"}));
+  CHECK(sizes.at("copied_bytes") > 0);
+  CHECK(sizes.at("copied_bytes").get<int>() * 4 < sizes.at("bytes").get<int>());
+  fs::remove_all(file);
+  Tool(0, {"restore", other, file});
+  CHECK(RowsIn(file) == RowsIn(db));
+}
+
 TEST_CASE_METHOD(ToolRig, "compact frees space, and a damaged file is named by all who read it") {
   Fill(db, NumberedRows(2000));
   Tool(0, {"delete", db, "--from=1", "--to=9"});

@@ -151,8 +151,11 @@ Status Store::Flush() { return AwaitWriter<&Writer::Flush>(state_.get()); }
 
 Status Store::Compact() { return AwaitWriter<&Writer::Compact>(state_.get()); }
 
-Status Store::Backup(const std::string& directory) {
-  return WithStore(state_, [&] { return BackUp(*state_, directory); });
+Status Store::Backup(const std::string& directory, const BackupOptions& options) {
+  const auto back_up = [&](const BackupOptions& contained) {
+    return BackUp(*state_, directory, contained);
+  };
+  return WithStore(state_, [&] { return WithProgress(options, back_up); });
 }
 
 Status Store::Restore(const std::string& backup, const std::string& directory,

@@ -67,10 +67,12 @@ ManifestFile DecodeFile(ByteReader& in, uint64_t tag) {
   if (tag != kNewFileWithFields) return file;
   constexpr uint64_t kLastField = 1;
   constexpr uint64_t kOldestBlobFileField = 4;
+  constexpr uint64_t kUniqueIdField = 12;
   constexpr uint64_t kPathField = 65;
   for (uint64_t field = in.Varint(); field != kLastField && in.ok(); field = in.Varint()) {
     const std::string_view value = in.Sized();
     if (field == kOldestBlobFileField) file.oldest_blob_file = ByteReader(value).Varint();
+    if (field == kUniqueIdField) file.unique_id = value;
     if (field == kPathField) file.in_later_path = true;
   }
   return file;

@@ -25,6 +25,7 @@ struct ManifestFile {
   uint64_t largest_sequence = 0;
   std::optional<uint64_t> oldest_blob_file;  // That its rows refer to.
   bool in_later_path = false;                // Of db_paths or cf_paths.
+  std::string unique_id;  // Random, and shared only with copies. Empty from RocksDB before 7.3.
 };
 
 inline std::string RowKeyOf(const std::string& key) {

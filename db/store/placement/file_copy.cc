@@ -23,15 +23,17 @@ using PieceHandler = std::function<IOStatus(uint64_t offset, const rocksdb::Slic
 Result<uint64_t> ReadPieces(rocksdb::FileSystem& file_system, const std::string& path,
                             uint64_t bytes, const Interruption& interruption,
                             const PieceHandler& handle) {
-  std::unique_ptr<FSSequentialFile> file;
-  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system.NewSequentialFile(path, {}, &file, nullptr)));
+  std::unique_ptr<FSRandomAccessFile> file;
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system.NewRandomAccessFile(path, {}, &file, nullptr)));
+  IOOptions background;
+  background.rate_limiter_priority = rocksdb::Env::IO_LOW;
   std::string buffer(std::min(bytes, FileChecksum::kPieceBytes), '\0');
   FileChecksum checksum;
   for (uint64_t offset = 0; offset < bytes; offset += buffer.size()) {
-    if (interruption) WARMSTONE_RETURN_IF_ERROR(interruption());
     const size_t wanted = std::min(bytes - offset, FileChecksum::kPieceBytes);
+    if (interruption) WARMSTONE_RETURN_IF_ERROR(interruption(wanted));
     rocksdb::Slice piece;
-    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file->Read(wanted, {}, &piece, buffer.data(), nullptr)));
+    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file->Read(offset, wanted, background, &piece, buffer.data(), nullptr)));
     if (piece.size() < wanted) {
       return Status(StatusCode::kCorruption,
                     path + " is shorter than " + std::to_string(bytes) + " bytes");

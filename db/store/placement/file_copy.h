@@ -10,8 +10,8 @@
 
 namespace warmstone {
 
-// Asked between pieces of long work, which ends with the first failure that this returns.
-using Interruption = std::function<Status()>;
+// Asked before each read of a copy, with its size. The copy ends with the first failure.
+using Interruption = std::function<Status(uint64_t bytes)>;
 
 // A file's checksum, as backups store it: each piece is hashed with the hash so far as its seed.
 class FileChecksum {

@@ -2,10 +2,15 @@
 
 #include <rocksdb/db.h>
 
+#include <functional>
+#include <optional>
 #include <utility>
 
 #include "db/refill/record_files.h"
+#include "db/rocks/adapter/cache_file_system.h"
 #include "db/rocks/compat.h"
+#include "db/store/backup/copy_pace.h"
+#include "db/store/backup/earlier_backup.h"
 #include "db/store/backup/frozen_store.h"
 #include "db/store/backup/inventory.h"
 #include "db/store/backup/new_store.h"
@@ -45,7 +50,12 @@ std::string WithoutWalDir(std::string_view options) {
 // Makes the files of a backup, and notes them for its inventory.
 class BackupWriter {
  public:
-  BackupWriter(StoreState& store, const Directory& target) : store_(store), target_(target) {}
+  BackupWriter(StoreState& store, const Directory& target, const BackupOptions& options,
+               const std::optional<EarlierBackup>& earlier)
+      : store_(store),
+        target_(target),
+        earlier_(earlier),
+        pace_(options, std::bind_front(&StoreState::CheckOpen, &store)) {}
 
   // Tells where a file is placed.
   using PlaceFinder = std::function<std::string(const Directory& source, const std::string& name)>;
@@ -53,8 +63,17 @@ class BackupWriter {
   Status CopyAll(const Survey& survey, const TableSettings& settings, const PlaceFinder& place_of) {
     WARMSTONE_RETURN_IF_ERROR(survey.CheckTableFilesAreThere());
     const Directory& home = survey.directory();
-    for (const auto& [name, file] : LiveFilesOf(survey.manifest())) {
-      WARMSTONE_RETURN_IF_ERROR(Copy(home, name, file.bytes, place_of(home, name)));
+    WARMSTONE_ASSIGN_OR_RETURN(const LiveFiles unshared, Share(survey, place_of));
+    uint64_t total_bytes = survey.manifest_scan().whole_bytes();
+    for (const auto& [number, log] : survey.logs()) total_bytes += log.scan.whole_bytes();
+    for (const auto& [name, file] : unshared) total_bytes += file.bytes;
+    pace_.Begin(total_bytes);
+
+    const auto metered =
+        NewMeteredFileSystem(home.BorrowFileSystem(), store_.caches->shared_meter());
+    for (const auto& [name, file] : unshared) {
+      WARMSTONE_RETURN_IF_ERROR(
+          Copy({*metered, home.path()}, name, file.bytes, place_of(home, name)));
     }
     SyncedBytes marks = {{std::string(kTableSettingsFile), 0}};
     const auto copy_records = [&](const Directory& source, const LogScan& scan) {
@@ -77,6 +96,7 @@ class BackupWriter {
     };
     WARMSTONE_RETURN_IF_ERROR(CopyHotParts(store_.directory.path(), write_part));
 
+    WARMSTONE_RETURN_IF_ERROR(pace_.Report());
     const std::string current = survey.manifest_scan().name() + "\n";
     Note("CURRENT", current);
     WARMSTONE_RETURN_IF_ERROR(target_.Replace(kInventoryFile, FormatInventory(inventory_)));
@@ -92,11 +112,25 @@ class BackupWriter {
   }
 
  private:
+  // Returns the files that are left to copy.
+  Result<LiveFiles> Share(const Survey& survey, const PlaceFinder& place_of) {
+    LiveFiles files = LiveFilesOf(survey.manifest());
+    if (!earlier_) return files;
+    WARMSTONE_ASSIGN_OR_RETURN(Inventory shared, earlier_->ShareWith(target_, survey.manifest()));
+    for (BackedUpFile& file : shared) {
+      files.erase(file.name);
+      file.directory = place_of(survey.directory(), file.name);
+      inventory_.push_back(std::move(file));
+    }
+    return files;
+  }
+
   Status Copy(const Directory& source, const std::string& name, uint64_t bytes,
               std::string placed_in) {
+    pace_.BeginFile(bytes);
     const Result<uint64_t> checksum = CopyAndVerify({source.file_system(), source / name},
                                                     {target_.file_system(), target_ / name}, bytes,
-                                                    [this] { return store_.CheckOpen(); });
+                                                    std::bind_front(&CopyPace::BeforeRead, &pace_));
     WARMSTONE_RETURN_IF_ERROR(checksum.status());
     inventory_.push_back({name, bytes, *checksum, std::move(placed_in)});
     return {};
@@ -113,6 +147,8 @@ class BackupWriter {
 
   StoreState& store_;
   const Directory& target_;
+  const std::optional<EarlierBackup>& earlier_;
+  CopyPace pace_;
   Inventory inventory_;
 };
 
@@ -161,7 +197,7 @@ Status CopyFromFollower(StoreState& store, BackupWriter& backup) {
 
 }  // namespace
 
-Status BackUp(StoreState& store, const std::string& directory) {
+Status BackUp(StoreState& store, const std::string& directory, const BackupOptions& options) {
   Writer* const writer = store.writer();
   if (writer != nullptr) WARMSTONE_RETURN_IF_ERROR(writer->PrepareToWrite());
   WARMSTONE_ASSIGN_OR_RETURN(const std::string path, AbsolutePath(directory));
@@ -169,8 +205,13 @@ Status BackUp(StoreState& store, const std::string& directory) {
   WARMSTONE_ASSIGN_OR_RETURN(const StorePermissions permissions,
                              ReadPermissions(store.directory.path()));
   const Directory place(*store.files->target(), path);
+  std::optional<EarlierBackup> earlier;
+  if (!options.since.empty()) {
+    WARMSTONE_ASSIGN_OR_RETURN(const std::string since, AbsolutePath(options.since));
+    WARMSTONE_ASSIGN_OR_RETURN(earlier, EarlierBackup::Read(place.At(since)));
+  }
   return WriteNewStore(place, permissions.outside, store.guard, [&](const Directory& target) {
-    BackupWriter backup(store, target);
+    BackupWriter backup(store, target, options, earlier);
     return writer != nullptr ? CopyFromWriter(*writer, backup) : CopyFromFollower(store, backup);
   });
 }

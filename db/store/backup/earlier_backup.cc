@@ -1,0 +1,92 @@
+#include "db/store/backup/earlier_backup.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "db/rocks/status.h"
+#include "db/store/integrity/survey.h"
+#include "util/errors.h"
+
+namespace warmstone {
+namespace {
+
+// A name proves nothing: a restored store uses the original's numbers again, for other contents.
+void AddCommonFiles(const ManifestTable& earlier, const ManifestTable& later,
+                    std::set<std::string>& names) {
+  // A blob file has no id. But a common table file that refers to one was written by the store
+  // itself, so the two histories were one until then, and gave out the same numbers.
+  uint64_t last_common_number = 0;
+  for (const auto& [number, file] : later.files) {
+    const auto old = earlier.files.find(number);
+    if (old == earlier.files.end() || file.unique_id.empty() ||
+        old->second.unique_id != file.unique_id || old->second.bytes != file.bytes) {
+      continue;
+    }
+    names.insert(NumberedFileName("", number, ".sst"));
+    if (file.oldest_blob_file) {
+      last_common_number = std::max({last_common_number, number, *file.oldest_blob_file});
+    }
+  }
+  for (const auto& [number, file] : later.blob_files) {
+    if (number <= last_common_number) names.insert(NumberedFileName("", number, ".blob"));
+  }
+}
+
+Result<struct stat> StatOf(const std::string& path) {
+  struct stat file {};
+  if (::lstat(path.c_str(), &file) != 0) return ErrnoStatus(path, errno);
+  return file;
+}
+
+bool IsNewer(const struct stat& file, const struct stat& other) {
+  return std::tie(file.st_mtim.tv_sec, file.st_mtim.tv_nsec) >
+         std::tie(other.st_mtim.tv_sec, other.st_mtim.tv_nsec);
+}
+
+bool IsMoreOpen(const struct stat& file, const struct stat& other) {
+  return (file.st_mode & ~other.st_mode & ACCESSPERMS) != 0 || file.st_uid != other.st_uid ||
+         file.st_gid != other.st_gid;
+}
+
+}  // namespace
+
+Result<EarlierBackup> EarlierBackup::Read(const Directory& directory) {
+  WARMSTONE_ASSIGN_OR_RETURN(Inventory inventory, ReadInventory(directory));
+  WARMSTONE_ASSIGN_OR_RETURN(const Survey survey, Survey::TakeOfSound(directory, directory));
+  return EarlierBackup(directory, std::move(inventory), survey.manifest());
+}
+
+Result<Inventory> EarlierBackup::ShareWith(const Directory& target,
+                                           const Manifest& manifest) const {
+  WARMSTONE_ASSIGN_OR_RETURN(const auto finished, StatOf(directory_ / kInventoryFile));
+  WARMSTONE_ASSIGN_OR_RETURN(const auto new_file, StatOf(target / "LOCK"));
+  if (finished.st_dev != new_file.st_dev) {
+    return InvalidArgument(target.path() + " cannot share files with " + directory_.path() +
+                           ", which is on another file system");
+  }
+  std::set<std::string> common;
+  for (const auto& [id, table] : manifest.tables) {
+    const auto earlier = manifest_.tables.find(id);
+    if (earlier != manifest_.tables.end()) AddCommonFiles(earlier->second, table, common);
+  }
+  const LiveFiles wanted = LiveFilesOf(manifest);
+  Inventory shared;
+  for (const BackedUpFile& file : inventory_) {
+    if (!common.contains(file.name) || !wanted.contains(file.name)) continue;
+    const Result<struct stat> found = StatOf(directory_ / file.name);
+    if (!found.ok() || !S_ISREG(found->st_mode) ||
+        std::cmp_not_equal(found->st_size, wanted.at(file.name).bytes) ||
+        IsNewer(*found, finished) || IsMoreOpen(*found, new_file)) {
+      continue;
+    }
+    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
+        target.file_system().LinkFile(directory_ / file.name, target / file.name, {}, nullptr)));
+    shared.push_back(file);
+  }
+  return shared;
+}
+
+}  // namespace warmstone
