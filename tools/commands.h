@@ -31,6 +31,7 @@ std::unique_ptr<Command> NewRepairCommand();
 
 // upkeep_commands.cc
 std::unique_ptr<Command> NewWarmCommand();
+std::unique_ptr<Command> NewSizeCommand();
 std::unique_ptr<Command> NewCompactCommand();
 std::unique_ptr<Command> NewCheckCommand();
 std::unique_ptr<Command> NewBackupCommand();

@@ -34,6 +34,7 @@ int Main(const std::vector<std::string>& arguments) {
       NewAdviseCommand(),
       // Upkeep
       NewWarmCommand(),
+      NewSizeCommand(),
       NewCompactCommand(),
       NewCheckCommand(),
       NewRepairCommand(),

@@ -1,4 +1,4 @@
-// The commands for long work on a whole store: warm, compact, check, backup and restore.
+// The commands that look after a store: warm, size, compact, check, backup and restore.
 
 #include <fmt/format.h>
 
@@ -81,9 +81,31 @@ class UpkeepCommand : public StoreCommand {
   bool json_ = false;
 };
 
-class WarmCommand final : public UpkeepCommand {
+// One that can be given a table, and a range of it.
+class RangeCommand : public UpkeepCommand {
  public:
-  WarmCommand() : UpkeepCommand(Role::kWriter) {}
+  using UpkeepCommand::UpkeepCommand;
+
+ protected:
+  void AddOwnFlags(FlagSet& flags) override {
+    rows_.AddTo(flags);
+    rows_.AddRangeTo(flags);
+    UpkeepCommand::AddOwnFlags(flags);
+  }
+
+  Status TakeOperands(std::span<const std::string> /*operands*/) override {
+    const Result<CursorOptions> range = rows_.Range();
+    if (range.ok()) range_ = {range->lower_bound, range->upper_bound};
+    return range.status();
+  }
+
+  RowFlags rows_;
+  KeyRange range_;
+};
+
+class WarmCommand final : public RangeCommand {
+ public:
+  WarmCommand() : RangeCommand(Role::kWriter) {}
 
   CommandHelp Help() const override {
     return {
@@ -95,13 +117,7 @@ class WarmCommand final : public UpkeepCommand {
   }
 
  private:
-  void AddOwnFlags(FlagSet& flags) override {
-    rows_.AddTo(flags);
-    rows_.AddRangeTo(flags);
-    UpkeepCommand::AddOwnFlags(flags);
-  }
-
-  Status TakeOperands(std::span<const std::string> /*operands*/) override {
+  Status TakeOperands(std::span<const std::string> operands) override {
     if (flash().devices.empty())
       return InvalidArgument(
           "the store has no flash on record; give --flash_path and --flash_size");
@@ -109,17 +125,15 @@ class WarmCommand final : public UpkeepCommand {
       return InvalidArgument("flash cannot be warmed with --flash_mode=victim");
     }
     flash().required = true;
-    const Result<CursorOptions> range = rows_.Range();
-    if (range.ok()) warming_ = {range->lower_bound, range->upper_bound};
-    return range.status();
+    return RangeCommand::TakeOperands(operands);
   }
 
   Status Execute() override {
     WarmResult result;
     WARMSTONE_RETURN_IF_ERROR(WithTable(rows_.table(), [&](Store& /*store*/, const Table& table) {
       ByteProgress progress("warming");
-      warming_.progress = progress.Function();
-      const Result<WarmResult> warmed = table.Warm(warming_);
+      const Result<WarmResult> warmed =
+          table.Warm({range_.lower_bound, range_.upper_bound, progress.Function()});
       if (warmed.ok()) result = *warmed;
       return warmed.status();
     }));
@@ -132,30 +146,50 @@ class WarmCommand final : public UpkeepCommand {
                        result.complete() || result.cancelled ? "" : ", which takes no more"));
     return result.cancelled ? Status(StatusCode::kClosed, "interrupted") : Status();
   }
-
-  RowFlags rows_;
-  WarmOptions warming_;
 };
 
-class CompactCommand final : public UpkeepCommand {
+class SizeCommand final : public RangeCommand {
  public:
-  CompactCommand() : UpkeepCommand(Role::kWriter) {}
+  SizeCommand() : RangeCommand(Role::kReader) {}
 
   CommandHelp Help() const override {
-    return {"compact", "DB", "Rewrite every table into one sorted run",
-            "This frees the space of deleted rows. The store must be closed.",
-            "warmstone compact /data/store"};
+    return {"size", "DB", "Estimate the space that a table, or a range of it, takes",
+            "It reads no rows, and works beside a running store. Deleted rows count until a\n"
+            "compaction has dropped them.",
+            "warmstone size /data/store --table=mail --prefix=ann/"};
+  }
+
+ private:
+  Status Execute() override {
+    return WithTable(rows_.table(), [this](Store& /*store*/, const Table& table) -> Status {
+      WARMSTONE_ASSIGN_OR_RETURN(const uint64_t bytes, table.EstimateBytes(range_));
+      Report({{"table", rows_.table()}, {"bytes", bytes}}, FormatSize(bytes) + "\n");
+      return {};
+    });
+  }
+};
+
+class CompactCommand final : public RangeCommand {
+ public:
+  CompactCommand() : RangeCommand(Role::kWriter) {}
+
+  CommandHelp Help() const override {
+    return {"compact", "DB", "Rewrite every table, one, or a range of one, into one sorted run",
+            "This frees the space of deleted rows. Without --table or a range it takes every\n"
+            "table. The store must be closed.",
+            "warmstone compact /data/store --table=mail --prefix=ann/"};
   }
 
  private:
   Status Execute() override {
     const uint64_t before = DataBytesIn(directory());
-    WARMSTONE_RETURN_IF_ERROR(WithStore([](Store& store) {
+    const bool everything = !given("table") && !range_.lower_bound && !range_.upper_bound;
+    WARMSTONE_RETURN_IF_ERROR(WithTable(rows_.table(), [&](Store& store, const Table& table) {
       const Progress progress(
           "compacting",
           [&store] { return FormatSize(store.GetStatistics().disk.bytes_written) + " written"; },
           [&store] { AbandonCompactions(store); });
-      return store.Compact();
+      return everything ? store.Compact() : table.Compact(range_);
     }));
     const uint64_t after = DataBytesIn(directory());
     Report({{"bytes_before", before}, {"bytes_after", after}},
@@ -289,6 +323,7 @@ class RestoreCommand final : public CopyCommand {
 }  // namespace
 
 std::unique_ptr<Command> NewWarmCommand() { return std::make_unique<WarmCommand>(); }
+std::unique_ptr<Command> NewSizeCommand() { return std::make_unique<SizeCommand>(); }
 std::unique_ptr<Command> NewCompactCommand() { return std::make_unique<CompactCommand>(); }
 std::unique_ptr<Command> NewCheckCommand() { return std::make_unique<CheckCommand>(); }
 std::unique_ptr<Command> NewBackupCommand() { return std::make_unique<BackupCommand>(); }

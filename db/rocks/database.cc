@@ -12,18 +12,29 @@
 namespace warmstone {
 namespace {
 
-rocksdb::Status CompactFamily(rocksdb::DB& db, const Family& family) {
-  rocksdb::CompactRangeOptions options;
-  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+rocksdb::Status CompactFamily(rocksdb::DB& db, const Family& family, const KeyRange& range) {
+  const auto& [lower, upper] = range;
   std::set<uint64_t> before;
-  for (const auto& file : TableFilesOf(db, family)) before.insert(file.file_number);
-  rocksdb::Status status = db.CompactRange(options, family.get(), nullptr, nullptr);
+  for (const auto& file : TableFilesOf(db, family)) {
+    if ((!lower || file.largestkey >= *lower) && (!upper || file.smallestkey < *upper)) {
+      before.insert(file.file_number);
+    }
+  }
+  const auto compact = [&] {
+    rocksdb::CompactRangeOptions options;
+    options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+    const rocksdb::Slice first = range.lower_bound ? *range.lower_bound : rocksdb::Slice();
+    const rocksdb::Slice last = range.upper_bound ? *range.upper_bound : rocksdb::Slice();
+    return db.CompactRange(options, family.get(), range.lower_bound ? &first : nullptr,
+                           range.upper_bound ? &last : nullptr);
+  };
+  rocksdb::Status status = compact();
   if (!status.ok()) return status;
   // When all files are in level 0 and none overlap, RocksDB only moves them down.
   const bool only_moved = std::ranges::any_of(TableFilesOf(db, family), [&](const auto& file) {
     return before.contains(file.file_number);
   });
-  return only_moved ? db.CompactRange(options, family.get(), nullptr, nullptr) : status;
+  return only_moved ? compact() : status;
 }
 
 }  // namespace
@@ -50,6 +61,32 @@ std::vector<rocksdb::SstFileMetaData> TableFilesOf(rocksdb::DB& db, const Family
   return files;
 }
 
+Result<uint64_t> BytesInRange(rocksdb::DB& db, const Family& family, std::string_view begin,
+                              std::string_view end, Storage storage) {
+  using Properties = rocksdb::DB::Properties;
+  if (begin >= end) return uint64_t{0};
+  const rocksdb::Range range(ToSlice(begin), ToSlice(end));
+  const auto estimate = [&](bool of_files) -> Result<uint64_t> {
+    rocksdb::SizeApproximationOptions options;
+    options.include_files = of_files;
+    options.include_memtables = !of_files;
+    uint64_t bytes = 0;
+    WARMSTONE_RETURN_IF_ERROR(
+        FromRocksDb(db.GetApproximateSizes(options, family.get(), &range, 1, &bytes)));
+    return bytes;
+  };
+  WARMSTONE_ASSIGN_OR_RETURN(uint64_t bytes, estimate(/*of_files=*/true));
+  // Nothing says whose the blobs are, so the range gets its share of them.
+  if (const uint64_t blob_bytes = PropertyOf(db, family, Properties::kLiveBlobFileSize)) {
+    const uint64_t all_bytes = PropertyOf(db, family, Properties::kLiveSstFilesSize);
+    const double share = static_cast<double>(bytes) / static_cast<double>(all_bytes + 1);
+    bytes += static_cast<uint64_t>(share * static_cast<double>(blob_bytes));
+  }
+  if (storage == Storage::kFiles) return bytes;
+  WARMSTONE_ASSIGN_OR_RETURN(const uint64_t buffered_bytes, estimate(/*of_files=*/false));
+  return bytes + buffered_bytes;
+}
+
 std::string NewAbsentKey() {
   std::string key;
   AppendFixed(key, UniqueId64());
@@ -66,9 +103,9 @@ Status FlushDatabase(const Database& database) {
   return FromRocksDb(database.db->Flush(options, handles));
 }
 
-Status CompactDatabase(const Database& database) {
+Status CompactDatabase(const Database& database, const KeyRange& range) {
   for (const Family& family : database.families) {
-    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(CompactFamily(*database.db, family)));
+    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(CompactFamily(*database.db, family, range)));
   }
   return {};
 }

@@ -5,8 +5,10 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "warmstone/operations.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
@@ -26,6 +28,11 @@ Family OwnFamily(std::shared_ptr<rocksdb::DB> db, rocksdb::ColumnFamilyHandle* h
 uint64_t PropertyOf(rocksdb::DB& db, const Family& family, const std::string& property);
 std::vector<rocksdb::SstFileMetaData> TableFilesOf(rocksdb::DB& db, const Family& family);
 
+// About how much of the column family lies in [begin, end). It reads only indexes.
+enum class Storage { kFiles, kFilesAndWriteBuffers };
+Result<uint64_t> BytesInRange(rocksdb::DB& db, const Family& family, std::string_view begin,
+                              std::string_view end, Storage storage);
+
 inline bool UsesDirectIo(const rocksdb::DBOptions& options) {
   return options.use_direct_reads || options.use_direct_io_for_flush_and_compaction;
 }
@@ -35,7 +42,7 @@ std::string NewAbsentKey();
 
 // Writes all write buffers to table files, and waits for that.
 Status FlushDatabase(const Database& database);
-// Rewrites each column family into one sorted run.
-Status CompactDatabase(const Database& database);
+// Rewrites that range of each column family into one sorted run.
+Status CompactDatabase(const Database& database, const KeyRange& range = {});
 
 }  // namespace warmstone

@@ -16,6 +16,12 @@ namespace warmstone {
 // neither close it nor throw.
 using ProgressFunction = std::function<bool(uint64_t done_bytes, uint64_t total_bytes)>;
 
+// Without bounds, all keys.
+struct KeyRange {
+  std::optional<std::string> lower_bound{};  // Inclusive.
+  std::optional<std::string> upper_bound{};  // Exclusive.
+};
+
 struct WarmOptions {
   std::optional<std::string> lower_bound{};  // Inclusive.
   std::optional<std::string> upper_bound{};  // Exclusive.

@@ -138,11 +138,21 @@ class WARMSTONE_EXPORT Table {
   Status Put(std::string_view key, std::string_view value, const WriteOptions& options = {}) const;
   // Deleting an absent key succeeds.
   Status Delete(std::string_view key, const WriteOptions& options = {}) const;
-  // Deletes the keys in [begin, end). Fails with kInvalidArgument if `end` is before `begin`.
+  // Deletes the keys in [begin, end). Fails with kInvalidArgument if `end` is before `begin`. Their
+  // space comes back in the background.
   Status DeleteRange(std::string_view begin, std::string_view end,
                      const WriteOptions& options = {}) const;
   // A failure shows in the load's Add() and Commit().
   BulkLoad NewBulkLoad() const;
+
+  // These two fail with kInvalidArgument if the upper bound lies below the lower.
+  //
+  // What the range takes in files, to within a block of each, and roughly in the write buffer. It
+  // reads no rows. Deleted and overwritten ones count until a compaction has dropped them.
+  Result<uint64_t> EstimateBytes(const KeyRange& range = {}) const;
+  // Flushes the store, and rewrites the files that hold the range into one sorted run, without the
+  // rows that nobody can see any more. Reads and writes go on.
+  Status Compact(const KeyRange& range = {}) const;
 
   CachePolicy policy() const;
   // Takes effect at once, and is stored with the table.

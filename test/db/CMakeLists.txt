@@ -41,6 +41,7 @@ warmstone_add_test(NAME operations_test
   SOURCES
     operations/changes_test.cc
     operations/check_test.cc
+    operations/range_upkeep_test.cc
     operations/refill_test.cc
     operations/surroundings_test.cc
     operations/warm_test.cc

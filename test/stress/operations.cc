@@ -172,6 +172,7 @@ class Worker {
   }
 
   void Warm() { WarmSomeRange(arena_, dice_); }
+  void CompactRange() { SizeAndCompactSomeRange(arena_, dice_); }
   void Check() { CheckFiles(arena_, dice_); }
   void Advise() { AskForAdvice(arena_); }
   void SetWriteBudget() { ChangeWriteBudget(arena_, dice_); }
@@ -351,6 +352,7 @@ constexpr Operation kOperations[] = {
     {&Worker::Load, 12, 30},
     {&Worker::Flush, 10, 40},
     {&Worker::Compact, 3, 20},
+    {&Worker::CompactRange, 5, 20},
     {&Worker::CreateTables, 30, 100},
     {&Worker::DropTable, 5, 8},
     {&Worker::SetPolicy, 15, 30},

@@ -17,6 +17,11 @@ bool RequireChange(Arena& arena, const Status& status, std::string_view what) {
   return true;
 }
 
+TableHandle HandleNow(Arena& arena, int table) {
+  const std::lock_guard lock(arena.handles_mutex);
+  return arena.handles[table];
+}
+
 ProgressFunction CancelAfter(Shared& shared, int calls) {
   return [&shared, calls](uint64_t done_bytes, uint64_t total_bytes) mutable {
     if (done_bytes > total_bytes) shared.Fail("progress went past its total");
@@ -28,11 +33,7 @@ ProgressFunction CancelAfter(Shared& shared, int calls) {
 
 void WarmSomeRange(Arena& arena, Dice& dice) {
   const int index = dice.Below(kTables);
-  const auto handle_now = [&] {
-    const std::lock_guard lock(arena.handles_mutex);
-    return arena.handles[index];
-  };
-  const TableHandle handle = handle_now();
+  const TableHandle handle = HandleNow(arena, index);
   if (handle.created == kNever) return;
   // It would wait long for a small write budget.
   WarmOptions options{.progress = CancelAfter(arena.shared, dice.Pick({2, 12}))};
@@ -50,9 +51,26 @@ void WarmSomeRange(Arena& arena, Dice& dice) {
   const bool refused =
       result.status().code() == StatusCode::kNotSupported &&
       (!has_blocks || result.status().message().find("is never cached") != std::string::npos);
-  if (!refused && handle_now().created == handle.created) {
+  if (!refused && HandleNow(arena, index).created == handle.created) {
     arena.shared.Require(result.status(), "Warm");
   }
+}
+
+void SizeAndCompactSomeRange(Arena& arena, Dice& dice) {
+  const int index = dice.Below(kTables);
+  const TableHandle handle = HandleNow(arena, index);
+  if (handle.created == kNever) return;
+  const int first = dice.Below(kKeys);
+  KeyRange range;
+  if (!dice.OneIn(4)) range.lower_bound = KeyOf(first);
+  if (!dice.OneIn(4)) range.upper_bound = KeyOf(dice.Between(first, kKeys - 1));
+  const Status estimated = handle.table.EstimateBytes(range).status();
+  const Ticket began = arena.shared.model.Tick();
+  const Status compacted = handle.table.Compact(range);
+  if (HandleNow(arena, index).created != handle.created) return;
+  arena.shared.Require(estimated, "EstimateBytes");
+  arena.shared.Require(compacted, "compacting a range");
+  arena.shared.model.NoteFlush(began);
 }
 
 void CheckFiles(Arena& arena, Dice& dice) {

@@ -315,6 +315,25 @@ TEST_CASE_METHOD(ToolRig, "a backup shares files with an earlier one, and outliv
   CHECK(RowsIn(file) == RowsIn(db));
 }
 
+TEST_CASE_METHOD(ToolRig, "a range is sized and compacted, and other tables are left alone") {
+  Fill(db, NumberedRows(20'000));
+  Shell(0, "echo 'a ==> 1' | $w load db --table=other --create_table");
+  const auto bytes_of = [&](const Words& range) {
+    return json::parse(Tool(0, {"size", db, "--json"}, range)).at("bytes").get<int>();
+  };
+  const int all_bytes = bytes_of({});
+  CHECK(bytes_of({"--prefix=1"}) * 2 > all_bytes);
+  CHECK(bytes_of({"--prefix=x"}) == 0);
+  const std::string others_file = FilesOf(db, ".sst").rbegin()->first;
+  Tool(0, {"delete", db, "--prefix=1"});
+  Tool(0, {"compact", db, "--prefix=1"});
+  CHECK(bytes_of({}) * 2 < all_bytes);
+  CHECK(fs::exists(db + "/" + others_file));
+  Tool(0, {"compact", db, "--table=other"});
+  CHECK_FALSE(fs::exists(db + "/" + others_file));
+  CHECK_CONTAINS(Tool(2, {"size", db, "--from=b", "--to=a"}), "--from comes after --to");
+}
+
 TEST_CASE_METHOD(ToolRig, "compact frees space, and a damaged file is named by all who read it") {
   Fill(db, NumberedRows(2000));
   Tool(0, {"delete", db, "--from=1", "--to=9"});

@@ -2,10 +2,13 @@
 // `call` returns a Status or a Result. A null state is an empty handle.
 #pragma once
 
+#include <functional>
 #include <type_traits>
+#include <utility>
 
 #include "db/store/core/writer.h"
 #include "util/errors.h"
+#include "util/headroom.h"
 
 namespace warmstone::internal {
 
@@ -60,6 +63,21 @@ auto AsReadyWriter(StoreState& store, const Call& call) {
     WARMSTONE_RETURN_IF_ERROR(writer.PrepareToWrite());
     return call(writer);
   });
+}
+
+// As WithStore() and AsWriter(), for a call that does little but wait for RocksDB's background work.
+// It owns what it uses, since it may be left behind.
+template <typename Call>
+Status AwaitWriter(StoreState* state, Call call) {
+  if (state == nullptr) return EmptyHandle();
+  if (!state->guard->usable()) return state->guard->Refusal();
+  WARMSTONE_RETURN_IF_ERROR(CheckHeadroom());
+  const auto with_pass = [call = std::move(call)](StoreState& store) {
+    return WithPass(store, [&] { return AsWriter(store, call); });
+  };
+  Writer* const writer = state->writer();
+  return writer ? writer->RunAside(with_pass)
+                : state->guard->Run([&] { return with_pass(*state); });
 }
 
 }  // namespace warmstone::internal

@@ -125,9 +125,7 @@ class CursorState final : public Lease {
   }
 
   Status Open(TableState& table, const CursorOptions& options) {
-    if (lower_bound_ && upper_bound_ && *upper_bound_ < *lower_bound_) {
-      return InvalidArgument("the upper bound lies below the lower bound");
-    }
+    WARMSTONE_RETURN_IF_ERROR(CheckBounds(lower_bound_, upper_bound_));
     if (options.readahead_bytes > Readahead::kMostBytes) {
       return InvalidArgument("readahead_bytes is past the limit of 64 MiB");
     }

@@ -1,6 +1,5 @@
 #include "warmstone/store.h"
 
-#include <functional>
 #include <utility>
 
 #include "db/rocks/adapter/cache_file_system.h"
@@ -12,7 +11,6 @@
 #include "db/store/upkeep/upkeep.h"
 #include "util/errors.h"
 #include "util/fork.h"
-#include "util/headroom.h"
 #include "util/progress.h"
 #include "util/text.h"
 
@@ -21,22 +19,10 @@ namespace {
 
 using internal::Access;
 using internal::AsWriter;
+using internal::AwaitWriter;
 using internal::StoreState;
 using internal::WithStore;
 using internal::Writer;
-
-// As WithStore(), for a call that does little but wait for RocksDB's background work.
-template <Status (Writer::*kCall)()>
-Status AwaitWriter(StoreState* state) {
-  const auto call = [](StoreState& store) {
-    return internal::WithPass(store, [&] { return AsWriter(store, std::mem_fn(kCall)); });
-  };
-  if (state == nullptr) return internal::EmptyHandle();
-  if (!state->guard->usable()) return state->guard->Refusal();
-  WARMSTONE_RETURN_IF_ERROR(CheckHeadroom());
-  Writer* const writer = state->writer();
-  return writer ? writer->RunAside(call) : state->guard->Run([&] { return call(*state); });
-}
 
 template <typename Call>
 auto WithWriter(const std::shared_ptr<StoreState>& state, const Call& call) {
@@ -147,9 +133,9 @@ std::vector<std::string> Store::TableNames() const {
   return WithStore(state_, list).value_or({});
 }
 
-Status Store::Flush() { return AwaitWriter<&Writer::Flush>(state_.get()); }
+Status Store::Flush() { return AwaitWriter(state_.get(), [](Writer& writer) { return writer.Flush(); }); }
 
-Status Store::Compact() { return AwaitWriter<&Writer::Compact>(state_.get()); }
+Status Store::Compact() { return AwaitWriter(state_.get(), [](Writer& writer) { return writer.Compact(); }); }
 
 Status Store::Backup(const std::string& directory, const BackupOptions& options) {
   const auto back_up = [&](const BackupOptions& contained) {

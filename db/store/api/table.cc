@@ -89,6 +89,30 @@ Status Table::DeleteRange(std::string_view begin, std::string_view end,
   return WriteOne(state_.get(), {Change::Kind::kDeleteRange, begin, end}, options);
 }
 
+Result<uint64_t> Table::EstimateBytes(const KeyRange& range) const {
+  return WithTable(state_.get(), [&]() -> Result<uint64_t> {
+    WARMSTONE_RETURN_IF_ERROR(internal::CheckBounds(range.lower_bound, range.upper_bound));
+    const std::string past_all_keys(range.upper_bound ? 0 : kMaxKeyBytes + 1, '\xff');
+    return BytesInRange(*state_->db, state_->family, range.lower_bound.value_or(""),
+                        range.upper_bound.value_or(past_all_keys), Storage::kFilesAndWriteBuffers);
+  });
+}
+
+Status Table::Compact(const KeyRange& range) const {
+  // No pass is held while it waits: closing may be ahead of it in the queue, and waits for passes.
+  std::shared_ptr<internal::StoreState> store;
+  WARMSTONE_RETURN_IF_ERROR(WithTable(state_.get(), [&] {
+    store = state_->store.weak_from_this().lock();
+    if (store == nullptr) return internal::StoreClosed();
+    return internal::CheckBounds(range.lower_bound, range.upper_bound);
+  }));
+  return Contained([&] {
+    return AwaitWriter(store.get(), [table = state_, range](Writer& writer) {
+      return writer.Compact(table, range);
+    });
+  });
+}
+
 CachePolicy Table::policy() const { return OptionsOf(state_.get()).policy; }
 
 Status Table::SetPolicy(CachePolicy policy) const {

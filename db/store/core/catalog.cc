@@ -33,6 +33,14 @@ std::shared_ptr<rocksdb::DB> Catalog::db() const {
   return db_;
 }
 
+Family Catalog::FamilyOf(uint32_t id) const {
+  const MutexLock lock(mutex_);
+  for (const auto& [name, table] : tables_) {
+    if (table->id == id) return table->family;
+  }
+  return nullptr;
+}
+
 Catalog::Held Catalog::Hold(std::vector<TablePointer> tables) const {
   Held held{std::move(tables), {}, {db(), {}}};
   for (const TablePointer& table : held.tables) {

@@ -29,6 +29,8 @@ class Catalog {
   TablePointer FindById(uint32_t id) const;
   std::vector<TablePointer> Tables() const;
   std::shared_ptr<rocksdb::DB> db() const;
+  // For the writer. It needs no pass, and so serves the flushes of a store that is closing.
+  Family FamilyOf(uint32_t id) const;
   // For the writer. Leaves out those that have been dropped.
   Held Hold(std::vector<TablePointer> tables) const;
   Held HoldAll() const { return Hold(Tables()); }

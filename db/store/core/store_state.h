@@ -24,7 +24,7 @@ class Writer;
 //
 // Every public call runs inside `guard`, with a pass of `gate` or of a table, which is what closing
 // waits for. With a pass, the parts below stand still, and each is safe from many threads.
-class StoreState {
+class StoreState : public std::enable_shared_from_this<StoreState> {
  public:
   // `path` is absolute.
   StoreState(const std::string& path, const Options& options, const StoreEnvironment& environment);

@@ -81,4 +81,10 @@ Status CheckValue(std::string_view value) {
   return PastLimit("a value", value.size(), kMaxValueBytes, "1 GiB");
 }
 
+Status CheckBounds(const std::optional<std::string>& lower,
+                   const std::optional<std::string>& upper) {
+  if (!lower || !upper || *lower <= *upper) return {};
+  return InvalidArgument("the upper bound lies below the lower bound");
+}
+
 }  // namespace warmstone::internal

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -67,8 +68,9 @@ using TablePointer = std::shared_ptr<TableState>;
 Status EmptyHandle();
 Status StoreClosed();
 
-// These name the limit.
+// These name what is wrong.
 Status CheckKey(std::string_view key);
 Status CheckValue(std::string_view value);
+Status CheckBounds(const std::optional<std::string>& lower, const std::optional<std::string>& upper);
 
 }  // namespace warmstone::internal

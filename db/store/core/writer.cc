@@ -41,6 +41,7 @@ Status Writer::Write(rocksdb::WriteBatch& batch, const WriteOptions& options) {
   if (!status.ok()) return disk_faults.Explain(FromRocksDb(status));
   if (how.disableWAL && !has_unlogged_writes_) has_unlogged_writes_ = true;
   writes_.Add(batch.Count());
+  if (batch.HasDeleteRange()) reclaimer_.NoteRangeDeletes(batch);
   return {};
 }
 
@@ -63,11 +64,19 @@ Status Writer::FlushTables() {
   return disk_faults.FlushToTheEnd(catalog.HoldAll().database);
 }
 
-Status Writer::Compact() {
+Status Writer::Compact() { return CompactTables(catalog.Tables(), {}); }
+
+Status Writer::Compact(const TablePointer& table, const KeyRange& range) {
+  WARMSTONE_RETURN_IF_ERROR(CompactTables({table}, range));
+  return table->dropped ? table->Refusal() : Status();
+}
+
+Status Writer::CompactTables(const std::vector<TablePointer>& chosen, const KeyRange& range) {
   if (rows != nullptr) rows->sweeper().CatchUp();
   WARMSTONE_RETURN_IF_ERROR(Flush());
-  for (const TablePointer& table : catalog.Tables()) {
-    WARMSTONE_RETURN_IF_ERROR(disk_faults.Explain(CompactDatabase(catalog.Hold({table}).database)));
+  for (const TablePointer& table : chosen) {
+    WARMSTONE_RETURN_IF_ERROR(
+        disk_faults.Explain(CompactDatabase(catalog.Hold({table}).database, range)));
   }
   return {};
 }
@@ -89,15 +98,16 @@ Moment Writer::Freeze() {
   return snapshot != nullptr ? Moment{.snapshot = {snapshot, release}} : Moment();
 }
 
-Status Writer::RunAside(Status (*call)(StoreState&)) {
+Status Writer::RunAside(const std::function<Status(StoreState&)>& call) {
   constexpr std::chrono::milliseconds kPollPeriod(20);
   if (!guard->usable()) return guard->Refusal();
-  const auto run = [this, call] { return guard->Run([&] { return call(*this); }); };
+  const auto run = [this, &call] { return guard->Run([&] { return call(*this); }); };
   if (!has_threads_) return run();
   std::future<Status> outcome;
   const Status submitted = Contained([&]() -> Status {
     WARMSTONE_RETURN_IF_ERROR(aside_.Start());
-    const auto task = std::make_shared<std::packaged_task<Status()>>(run);
+    const auto task = std::make_shared<std::packaged_task<Status()>>(
+        [this, call] { return guard->Run([&] { return call(*this); }); });
     outcome = task->get_future();
     aside_.Submit({[task] { (*task)(); }});
     return {};

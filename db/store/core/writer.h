@@ -1,12 +1,14 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 
 #include "db/rocks/host/background_env.h"
 #include "db/rocks/host/process.h"
 #include "db/rocks/workarounds/disk_faults.h"
+#include "db/store/core/reclaimer.h"
 #include "db/store/core/store_state.h"
 #include "db/store/core/table_changes.h"
 #include "db/store/integrity/survey.h"
@@ -30,12 +32,14 @@ class Writer final : public StoreState, private RowHost {
   Status Write(rocksdb::WriteBatch& batch, const WriteOptions& options);
   Status Flush();
   Status Compact();
+  Status Compact(const TablePointer& table, const KeyRange& range);
   // Logs a record that changes no row. The caller has a pass or a pause of `write_gate`.
   Status AppendMarker(std::string_view marker, bool sync);
 
   // Guard::Run() for a call that waits for RocksDB's background work, which an exception stops for
-  // good. The call runs on another thread, and is left behind if the guard trips. It needs no pass.
-  Status RunAside(Status (*call)(StoreState&));
+  // good. The call runs on another thread, and is left behind if the guard trips, so it
+  // owns what it uses. It needs no pass.
+  Status RunAside(const std::function<Status(StoreState&)>& call);
 
   rocksdb::DB& db() const { return *db_; }
   uint64_t write_count() const { return writes_.Sum(); }
@@ -69,6 +73,7 @@ class Writer final : public StoreState, private RowHost {
   void CancelBackgroundWork() const;
 
   Status FlushTables();
+  Status CompactTables(const std::vector<TablePointer>& chosen, const KeyRange& range);
 
   void WithTable(uint32_t table_id, const std::function<void(const RowTable&)>& action) override;
   Status HoldTable(uint32_t table_id, const std::function<void(const RowTable*)>& action) override;
@@ -91,6 +96,7 @@ class Writer final : public StoreState, private RowHost {
   bool was_open_ = false;     // Whether closing found a database.
   bool has_threads_ = false;  // Fixed once Open() has returned.
   WorkerPool aside_{"warmstone:aside", 16};
+  Reclaimer reclaimer_{*this};
 };
 
 }  // namespace warmstone::internal

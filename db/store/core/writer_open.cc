@@ -116,6 +116,7 @@ Status Writer::OpenLocked(const Options& options, const StoreEnvironment& enviro
                                      static_cast<RowHost&>(*this),
                                      on_flash ? caches->sampler().get() : nullptr, rocks.options);
   }
+  Reclaimer::Install(catalog, rocks.options);
 
   WARMSTONE_RETURN_IF_ERROR(BeginSyncMarks(survey));
   StackFileSystems(*this)->Show(survey);
@@ -252,6 +253,7 @@ Status Writer::RunClosing(Status (*close)(StoreState&)) {
 // Should the flush fail, the log still has all but the unlogged writes.
 Status Writer::FinishWriting() {
   if (catalog.db() == nullptr) return {};  // Opening has failed.
+  reclaimer_.Stop();
   Status synced = PrepareToWrite();
   if (synced.ok()) synced = disk_faults.Explain(FromRocksDb(db_->SyncWAL()));
   Status flushed = Flush();
@@ -289,6 +291,7 @@ void Writer::Unlock() {
 void Writer::StopThreads() {
   CancelBackgroundWork();
   if (background_env_ != nullptr) background_env_->Stop();
+  reclaimer_.Stop();
 }
 
 // Ends the wait of those who wait for a flush or a compaction.

@@ -1,0 +1,162 @@
+#include "db/store/core/reclaimer.h"
+
+#include <rocksdb/table_properties.h>
+
+#include <algorithm>
+#include <chrono>
+#include <iterator>
+#include <optional>
+#include <utility>
+
+#include "db/rows/batch_changes.h"
+#include "db/store/core/writer.h"
+#include "util/errors.h"
+#include "util/headroom.h"
+
+namespace warmstone::internal {
+namespace {
+
+// Less is not worth a compaction.
+constexpr uint64_t kLeastReclaimedBytes = kMiB;
+constexpr Duration kWeighingPeriod = std::chrono::seconds(1);
+// A flush makes a file of every table's write buffer, however small.
+constexpr Duration kPauseBetweenFlushes = std::chrono::seconds(10);
+// So many more ranges soon fill the write buffer themselves.
+constexpr size_t kMostRangeBytes = kMiB;
+constexpr const char* kMarkerName = "WarmstoneReclaimer";
+
+// None if the table is not open: it has been dropped, or its log is still being replayed.
+std::optional<uint64_t> HiddenBytes(const Catalog& catalog, uint32_t table_id,
+                                    std::string_view begin, std::string_view end) {
+  const std::shared_ptr<rocksdb::DB> db = catalog.db();
+  const Family family = catalog.FamilyOf(table_id);
+  if (db == nullptr || family == nullptr) return std::nullopt;
+  return BytesInRange(*db, family, begin, end, Storage::kFiles).value_or(0);
+}
+
+class FileMarker final : public rocksdb::TablePropertiesCollector {
+ public:
+  FileMarker(const Catalog& catalog, uint32_t table_id) : catalog_(catalog), table_id_(table_id) {}
+
+  // A file's range deletes come after its rows, so `file_bytes` is then about its size.
+  rocksdb::Status AddUserKey(const rocksdb::Slice& begin, const rocksdb::Slice& end,
+                             rocksdb::EntryType type, rocksdb::SequenceNumber /*sequence*/,
+                             uint64_t file_bytes) override {
+    if (type != rocksdb::kEntryRangeDeletion || marked_) return rocksdb::Status::OK();
+    const std::optional<uint64_t> bytes =
+        HiddenBytes(catalog_, table_id_, begin.ToStringView(), end.ToStringView());
+    hidden_bytes_ += bytes.value_or(0);
+    // In doubt it goes down one level, where it is weighed again.
+    marked_ = !bytes || hidden_bytes_ >= std::max(file_bytes, kLeastReclaimedBytes);
+    return rocksdb::Status::OK();
+  }
+
+  bool NeedCompact() const override { return marked_; }
+  rocksdb::Status Finish(rocksdb::UserCollectedProperties* /*properties*/) override {
+    return rocksdb::Status::OK();
+  }
+  rocksdb::UserCollectedProperties GetReadableProperties() const override { return {}; }
+  const char* Name() const override { return kMarkerName; }
+
+ private:
+  const Catalog& catalog_;
+  const uint32_t table_id_;
+  uint64_t hidden_bytes_ = 0;
+  bool marked_ = false;
+};
+
+class FileMarkers final : public rocksdb::TablePropertiesCollectorFactory {
+ public:
+  explicit FileMarkers(const Catalog& catalog) : catalog_(catalog) {}
+
+  rocksdb::TablePropertiesCollector* CreateTablePropertiesCollector(Context context) override {
+    return new FileMarker(catalog_, context.column_family_id);
+  }
+  const char* Name() const override { return kMarkerName; }
+
+ private:
+  const Catalog& catalog_;
+};
+
+}  // namespace
+
+class Reclaimer::Lister final : private ChangeListener {
+ public:
+  explicit Lister(const rocksdb::WriteBatch& batch) { ListChanges(batch); }
+
+  std::vector<DeletedRange> ranges;
+  size_t bytes = 0;
+
+ private:
+  void OnKey(uint32_t /*table_id*/, std::string_view /*key*/) override {}
+  void OnRange(uint32_t table_id, std::string_view begin, std::string_view end) override {
+    if (bytes >= kMostRangeBytes) return;
+    ranges.push_back({table_id, std::string(begin), std::string(end)});
+    bytes += sizeof(DeletedRange) + begin.size() + end.size();
+  }
+};
+
+void Reclaimer::Install(const Catalog& catalog, rocksdb::Options& options) {
+  options.table_properties_collector_factories.push_back(std::make_shared<FileMarkers>(catalog));
+}
+
+void Reclaimer::NoteRangeDeletes(const rocksdb::WriteBatch& batch) {
+  if (store_.rocks.options.disable_auto_compactions) return;
+  Lister listed(batch);
+  const MutexLock lock(mutex_);
+  if (stopped_ || queued_bytes_ >= kMostRangeBytes) return;
+  std::ranges::move(listed.ranges, std::back_inserter(queue_));
+  queued_bytes_ += listed.bytes;
+  if (has_thread_) return;
+  // A flush that fails is reported to the next writer.
+  const auto work = [this] {
+    static_cast<void>(store_.guard->Run([this] { return Work(); }));
+    return false;
+  };
+  has_thread_ = background_.Start("warmstone:space", kWeighingPeriod, work).ok();
+}
+
+void Reclaimer::Stop() {
+  {
+    const MutexLock lock(mutex_);
+    stopped_ = true;
+  }
+  background_.Stop();
+}
+
+Status Reclaimer::Work() {
+  const Gate::Pass pass = store_.gate.Enter();
+  if (!pass) return StoreClosed();
+  WARMSTONE_RETURN_IF_ERROR(CheckHeadroom());
+  MutexLock lock(mutex_);
+  const std::vector<DeletedRange> ranges = std::exchange(queue_, {});
+  queued_bytes_ = 0;
+  lock.unlock();
+  for (const auto& [table_id, begin, end] : ranges) {
+    hidden_bytes_[table_id] += HiddenBytes(store_.catalog, table_id, begin, end).value_or(0);
+  }
+  // Those that have been dropped, or flushed meanwhile.
+  std::erase_if(hidden_bytes_, [this](const auto& entry) {
+    const TablePointer table = store_.catalog.FindById(entry.first);
+    return table == nullptr || !table->HasUnflushedRows();
+  });
+
+  const bool is_due = std::ranges::any_of(
+      hidden_bytes_, [this](const auto& entry) { return IsWorthAFlush(entry.first, entry.second); });
+  if (!is_due || SystemClock().Now() < next_flush_) return {};
+  next_flush_ = SystemClock().Now() + kPauseBetweenFlushes;
+  WARMSTONE_RETURN_IF_ERROR(store_.Flush());
+  hidden_bytes_.clear();
+  return {};
+}
+
+// If it is as much as a write buffer holds, or a quarter of the table.
+bool Reclaimer::IsWorthAFlush(uint32_t table_id, uint64_t hidden_bytes) const {
+  const Family family = store_.catalog.FamilyOf(table_id);
+  if (family == nullptr || hidden_bytes < kLeastReclaimedBytes) return false;
+  return hidden_bytes >= store_.rocks.options.write_buffer_size ||
+         4 * hidden_bytes >=
+             PropertyOf(store_.db(), family, rocksdb::DB::Properties::kLiveSstFilesSize);
+}
+
+}  // namespace warmstone::internal
