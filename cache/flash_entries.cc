@@ -79,7 +79,8 @@ void FlashCache::Conclude(const Query& query) {
   }
   query.value->clear();
   if (query.bypassed) monitor_.bypassed.Add();
-  monitor_.misses.Add();
+  // Only its owner can tell whether a row exists, and so was missed.
+  if (query.key.kind != EntryKind::kRow) monitor_.misses.Add();
 }
 
 bool FlashCache::MayContain(const EntryKey& key) const {

@@ -32,6 +32,15 @@ constexpr Field<Statistics> kStoreNumbers[] = {
     WARMSTONE_FIELD(dram.block_bytes, kGauge | kStoreOnly, "Memory for cached blocks"),
     WARMSTONE_FIELD(dram.table_reader_bytes, kGauge | kStoreOnly, "Memory for indexes and filters"),
     WARMSTONE_FIELD(dram.write_buffer_bytes, kGauge | kStoreOnly, "Memory for write buffers"),
+    WARMSTONE_FIELD(dram.pinned_bytes, kGauge | kStoreOnly, "Memory that cursors keep in use"),
+
+    WARMSTONE_FIELD(database.table_files, kGauge | kStoreOnly, "Table files"),
+    WARMSTONE_FIELD(database.file_bytes, kGauge | kStoreOnly, "Size of the table and blob files"),
+    WARMSTONE_FIELD(database.cursors, kGauge | kStoreOnly, "Open cursors"),
+    WARMSTONE_FIELD(database.snapshots, kGauge | kStoreOnly, "Open snapshots"),
+    WARMSTONE_FIELD(database.compaction_backlog_bytes, kGauge | kStoreOnly, "What compaction has yet to rewrite"),
+    WARMSTONE_FIELD(database.compactions_running, kGauge | kStoreOnly, "Compactions under way"),
+    WARMSTONE_FIELD(database.writes_stalled, kGauge | kStoreOnly, "1 while writes wait for compaction"),
 
     WARMSTONE_FIELD(disk.reads, kCount, "Reads of table and blob files"),
     WARMSTONE_FIELD(disk.background_reads, kCount, "Reads for compaction, checks and backup"),
@@ -43,7 +52,7 @@ constexpr Field<Statistics> kStoreNumbers[] = {
     WARMSTONE_FIELD(flash.hits, kCount, "Rows and blocks found on flash"),
     WARMSTONE_FIELD(flash.row_hits, kCount, "Rows found on flash"),
     WARMSTONE_FIELD(flash.misses, kCount, "Rows and blocks not found on flash"),
-    WARMSTONE_FIELD(flash.bypassed, kCount, "Misses that skipped a slow or failed device"),
+    WARMSTONE_FIELD(flash.bypassed, kCount, "Lookups that skipped a slow or failed device"),
     WARMSTONE_FIELD(flash.admitted, kCount, "Entries taken onto flash"),
     WARMSTONE_FIELD(flash.refused_by_admission, kCount, "Entries unlikely to be read again"),
     WARMSTONE_FIELD(flash.refused_by_budget, kCount, "Entries past the write budget"),
@@ -99,6 +108,8 @@ constexpr Field<TableStatistics> kTableNumbers[] = {
     WARMSTONE_FIELD(dropped, kFlashByTable, "Entries that found no buffer, index or device"),
     WARMSTONE_FIELD(table_reader_bytes, kGauge | kStoreOnly, "Memory for indexes and filters"),
     WARMSTONE_FIELD(write_buffer_bytes, kGauge | kStoreOnly, "Memory for write buffers"),
+    WARMSTONE_FIELD(table_files, kGauge | kStoreOnly, "Table files"),
+    WARMSTONE_FIELD(compaction_backlog_bytes, kGauge | kStoreOnly, "What compaction has yet to rewrite"),
 };
 
 constexpr Field<TableStatistics, Latencies> kTableHistograms[] = {

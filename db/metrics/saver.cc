@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "db/metrics/saved_statistics.h"
+#include "util/hash.h"
 
 namespace warmstone {
 namespace {
@@ -19,9 +20,17 @@ uint64_t CountRequests(const Statistics& all) {
          all.disk.background_reads + (all.attached ? all.disk.writes : 0);
 }
 
-uint64_t CountChanges(const Statistics& all) {
-  return CountRequests(all) + all.disk.background_reads + all.disk.writes + all.disk.errors +
-         all.flash.bytes_written + all.flash.io_errors + all.flash.devices_working;
+// Differs after anything that an operator would want to see.
+uint64_t DigestOfChanges(const Statistics& all) {
+  uint64_t digest = 0;
+  for (const uint64_t figure :
+       {CountRequests(all), all.disk.background_reads, all.disk.writes, all.disk.errors,
+        all.flash.bytes_written, all.flash.io_errors, all.flash.devices_working,
+        all.database.cursors, all.database.snapshots, all.database.compactions_running,
+        all.database.writes_stalled}) {
+    digest = Mix64(digest + figure);
+  }
+  return digest;
 }
 
 }  // namespace
@@ -70,7 +79,7 @@ void Saver::SaveAll() {
   const std::optional<Statistics> statistics = source_();
   if (!statistics) return;
   for (auto& [directory, target] : targets_) {
-    if (target.saved_changes != CountChanges(*statistics) && HoldsLocalDatabase(directory)) {
+    if (target.saved_changes != DigestOfChanges(*statistics) && HoldsLocalDatabase(directory)) {
       Save(directory, target, *statistics, /*closing=*/false);
     }
   }
@@ -92,7 +101,7 @@ void Saver::Save(const std::string& directory, Target& target, const Statistics&
       saved.advisor_state.size() + statistics.tables.size() * kSavedBytesPerTable;
   ticks_to_skip_ = std::max(ticks_to_skip_, bytes * targets_.size() / kSavedBytesPerTick);
   const Status status = WriteSavedStatistics(directory, saved);
-  if (status.ok()) target.saved_changes = CountChanges(statistics);
+  if (status.ok()) target.saved_changes = DigestOfChanges(statistics);
   if (!std::exchange(target.failing, !status.ok()) && !status.ok()) {
     log_(LogLevel::kWarning, "the statistics were not saved: " + status.message());
   }

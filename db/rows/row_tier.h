@@ -101,6 +101,7 @@ class RowTier {
   RangeSweeper& sweeper() { return sweeper_; }
   DramBalancer& balancer() { return balancer_; }
   uint64_t dram_hits() const { return rows_.dram_hits(); }
+  uint64_t flash_misses() const { return rows_.flash_misses(); }
   uint64_t dram_bytes() { return rows_.dram().used_bytes(); }
   uint64_t dictionary_bytes() { return rows_.codec().memory_bytes(); }
 

@@ -69,6 +69,22 @@ struct DramStatistics {
   // Indexes and filters that RocksDB holds outside the cache's budget.
   uint64_t table_reader_bytes = 0;
   uint64_t write_buffer_bytes = 0;
+  // The part of the blocks and write buffers that cannot be freed while cursors are on it.
+  uint64_t pinned_bytes = 0;
+};
+
+// Store only: the state of the database now.
+struct DatabaseStatistics {
+  uint64_t table_files = 0;
+  uint64_t file_bytes = 0;  // Of those, and of blob files.
+  uint64_t cursors = 0;
+  uint64_t snapshots = 0;  // Copies of one count once.
+
+  // What RocksDB expects to rewrite to bring every level down to its size.
+  uint64_t compaction_backlog_bytes = 0;
+  uint64_t compactions_running = 0;
+  // 1 or 0: writes are slowed, or stopped, until flushes and compactions have caught up.
+  uint64_t writes_stalled = 0;
 };
 
 // Requests that went to the files of the database, whether or not the page cache served them.
@@ -97,8 +113,9 @@ struct WARMSTONE_EXPORT FlashDeviceStatistics {
 struct FlashStatistics {
   uint64_t hits = 0;      // Lookups of a row or a block that flash served.
   uint64_t row_hits = 0;  // The rows among them.
-  uint64_t misses = 0;    // One Get can miss twice: its row, then its block.
-  uint64_t bypassed = 0;  // The misses that skipped a slow, saturated or failed device.
+  // One Get can miss twice: its row, then its block. A key that is absent has no row to miss.
+  uint64_t misses = 0;
+  uint64_t bypassed = 0;  // Lookups that skipped a slow, saturated or failed device.
 
   uint64_t admitted = 0;
   uint64_t refused_by_admission = 0;
@@ -168,9 +185,11 @@ struct TableStatistics {
   uint64_t refused_too_large = 0;
   uint64_t dropped = 0;
 
-  // Store only, as in DramStatistics.
+  // Store only, as in DramStatistics and DatabaseStatistics.
   uint64_t table_reader_bytes = 0;
   uint64_t write_buffer_bytes = 0;
+  uint64_t table_files = 0;
+  uint64_t compaction_backlog_bytes = 0;
 };
 
 struct Statistics {
@@ -189,6 +208,8 @@ struct Statistics {
   bool attached = false;       // From a FlashTier, not from a Store.
   bool timed = true;           // There are waits and latencies: see Options::record_workload.
   bool flash_by_table = true;  // False in FlashMode::kVictim.
+
+  DatabaseStatistics database{};
 };
 
 // In Prometheus's text format, version 0.0.4, without the figures that are not known. Every series

@@ -1,3 +1,6 @@
+#include <rocksdb/listener.h>
+#include <rocksdb/options.h>
+
 #include <cmath>
 #include <latch>
 #include <set>
@@ -47,6 +50,13 @@ Options Uncached(Options options = {}) {
   options.rocksdb_options = "disable_auto_compactions=true";
   return options;
 }
+
+struct HeldCompactions final : rocksdb::EventListener {
+  void OnCompactionBegin(rocksdb::DB* /*db*/, const rocksdb::CompactionJobInfo& /*job*/) override {
+    while (!released) std::this_thread::yield();
+  }
+  std::atomic<bool> released = false;
+};
 
 template <typename Record>
 void NumberFields(const Fields<Record>& fields, Record& record, uint64_t& next) {
@@ -242,6 +252,61 @@ TEST_CASE("only a long run of fast reads is sampled, and the weights make up for
   CHECK(static_cast<double>(weights) == Approx(160'000).epsilon(0.05));
   timing.Note(2 * ReadTiming::kFastRead);
   CHECK(timing.NextWeight() == 1);
+}
+
+TEST_CASE("an absent key is no flash miss") {
+  const ScratchDirectory scratch;
+  Store store = Unwrap(Store::Open(scratch / "db", WithFlash(scratch / "flash")));
+  REQUIRE_OK(store.Put("present", "row"));
+  CHECK(store.Get("absent").not_found());
+  const std::vector<std::string_view> keys = {"absent", "gone"};
+  for (const Result<std::string>& value : store.MultiGet(keys)) CHECK(value.not_found());
+  CHECK(store.GetStatistics().flash.misses == 0);
+  REQUIRE_OK(store.Get("present"));
+  CHECK(store.GetStatistics().flash.misses == 1);
+}
+
+TEST_CASE("cursors and snapshots are counted, with what they keep") {
+  const ScratchDirectory scratch;
+  Store store = Unwrap(Store::Open(scratch / "db"));
+  const Table table = FilledTable(store, "orders");
+  REQUIRE_OK(table.Put("buffered", std::string(kMiB, 'v')));
+  const Statistics before = store.GetStatistics();
+  CHECK((before.database.table_files == 1 && TableIn(before, "orders").table_files == 1));
+  CHECK(before.database.file_bytes == TableIn(before, "orders").file_bytes);
+  {
+    const Cursor cursor = table.NewCursor();
+    const std::vector snapshots(3, Unwrap(store.NewSnapshot()));
+    REQUIRE_OK(store.Compact());
+    const Statistics pinned = store.GetStatistics();
+    CHECK((pinned.database.cursors == 1 && pinned.database.snapshots == 1));
+    CHECK(pinned.dram.pinned_bytes >= kMiB);
+  }
+  const Statistics after = store.GetStatistics();
+  CHECK((after.database.cursors == 0 && after.database.snapshots == 0));
+  CHECK(after.dram.pinned_bytes < kMiB);
+}
+
+TEST_CASE("the backlog of compaction shows, and so does a stall") {
+  const ScratchDirectory scratch;
+  const auto compactions = std::make_shared<HeldCompactions>();
+  StoreEnvironment environment;
+  environment.adjust_rocksdb_options = [&](rocksdb::Options& options) {
+    options.level0_file_num_compaction_trigger = options.level0_slowdown_writes_trigger = 2;
+    options.listeners.push_back(compactions);
+  };
+  Store store = Unwrap(OpenStore(scratch / "db", {}, environment));
+  const Table table = FilledTable(store, "orders");
+  CHECK(store.GetStatistics().database.writes_stalled == 0);
+  REQUIRE_OK(table.Put(RowKeyOf(1), "again"));
+  REQUIRE_OK(store.Flush());
+  while (store.GetStatistics().database.compactions_running == 0) std::this_thread::yield();
+  const Statistics behind = store.GetStatistics();
+  compactions->released = true;
+  CHECK(behind.database.writes_stalled == 1);
+  CHECK(behind.database.compaction_backlog_bytes > 0);
+  CHECK(behind.database.compaction_backlog_bytes ==
+        TableIn(behind, "orders").compaction_backlog_bytes);
 }
 
 TEST_CASE("every number in the structs is in the list of fields") {

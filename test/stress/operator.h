@@ -7,8 +7,8 @@
 namespace warmstone::stress {
 
 void WarmSomeRange(Arena& arena, Dice& dice);
-// No file may seem damaged or missing, whatever compactions and moves do meanwhile.
 void SizeAndCompactSomeRange(Arena& arena, Dice& dice);
+// No file may seem damaged or missing, whatever compactions and moves do meanwhile.
 void CheckFiles(Arena& arena, Dice& dice);
 void AskForAdvice(Arena& arena);
 void ChangeWriteBudget(Arena& arena, Dice& dice);

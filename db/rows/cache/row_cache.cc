@@ -106,7 +106,10 @@ bool RowCache::StillCurrent(const Read& read) const {
 }
 
 void RowCache::Fill(const Read& read, std::string_view value, Origin origin) {
-  if (UsesFlash(read)) codec_.Sample(read.row, value);
+  if (UsesFlash(read)) {
+    flash_misses_.Add();
+    codec_.Sample(read.row, value);
+  }
   const MutexLock lock(stripes_.MutexOf(read.row.hash));
   if (!MayCache(read)) return;
   DramRows::Reminders reminders{.block_is_on_flash = origin == Origin::kBlockOnFlash};

@@ -115,6 +115,7 @@ class RowCache {
   DramRows& dram() { return dram_; }
   DeletedRanges& deleted_ranges() { return deleted_ranges_; }
   uint64_t dram_hits() const { return dram_hits_.Sum(); }
+  uint64_t flash_misses() const { return flash_misses_.Sum(); }  // Of rows that exist.
 
  private:
   bool MayCache(const Read& read) const;
@@ -138,6 +139,7 @@ class RowCache {
   WriteWatch watch_;
   DeletedRanges deleted_ranges_;
   Counter dram_hits_;
+  Counter flash_misses_;
   std::atomic<uint32_t> flash_turnover_ = 0;  // A copy, which a DRAM hit can afford to read.
 };
 

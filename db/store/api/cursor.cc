@@ -36,7 +36,8 @@ class RowBytes {
 class CursorState final : public Lease {
  public:
   CursorState(TableState* table, const CursorOptions& options)
-      : lower_bound_(options.lower_bound),
+      : Lease(Kind::kCursor),
+        lower_bound_(options.lower_bound),
         upper_bound_(options.upper_bound),
         readahead_(options.readahead_bytes > 0) {
     status_ = WithTable(table, [&] { return Open(*table, options); });

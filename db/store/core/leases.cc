@@ -1,5 +1,7 @@
 #include "db/store/core/leases.h"
 
+#include <algorithm>
+
 namespace warmstone {
 
 void Lease::Dispose(Lease* lease) {
@@ -34,6 +36,11 @@ void Leases::ReleaseAll() {
   const MutexLock lock(mutex_);
   for (Lease* lease : held_) lease->Release();
   held_.clear();
+}
+
+uint64_t Leases::Count(Lease::Kind kind) {
+  const MutexLock lock(mutex_);
+  return std::ranges::count(held_, kind, &Lease::kind);
 }
 
 }  // namespace warmstone

@@ -1,6 +1,7 @@
 // Cursors and snapshots hold parts of the database, and may outlive it. These take the parts back.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <unordered_set>
 #include <utility>
@@ -15,16 +16,19 @@ class Leases;
 
 class Lease {
  public:
+  enum class Kind { kCursor, kSnapshot, kBulkLoad };
+
   // The way to destroy one. If the store's guard refuses, it stays as it is, for good.
   static void Dispose(Lease* lease);
 
-  Lease() = default;
+  explicit Lease(Kind kind) : kind_(kind) {}
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
   virtual ~Lease() = default;
 
   // Lets go of all that belongs to the database. Called once.
   virtual void Release() = 0;
+  Kind kind() const { return kind_; }
 
  protected:
   // Before it takes any part of the database, with a pass of the store or of a table.
@@ -33,6 +37,7 @@ class Lease {
   Leases* leases() const { return leases_.get(); }
 
  private:
+  const Kind kind_;
   std::shared_ptr<Leases> leases_;
 };
 
@@ -58,6 +63,7 @@ class Leases {
   Status Remove(Lease& lease);
   // Closes the gate and releases every lease.
   void ReleaseAll();
+  uint64_t Count(Lease::Kind kind);
 
  private:
   const std::shared_ptr<Guard> guard_;

@@ -17,6 +17,7 @@ struct Moment {
 // What every copy of a Snapshot shares.
 class SnapshotState final : public Lease {
  public:
+  SnapshotState() : Lease(Kind::kSnapshot) {}
   // The caller holds a pass of `store`.
   static std::shared_ptr<SnapshotState> Take(StoreState& store);
   void Release() override { moment = {}; }
