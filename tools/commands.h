@@ -24,6 +24,7 @@ std::unique_ptr<Command> NewTablesListCommand();
 std::unique_ptr<Command> NewTablesCreateCommand();
 std::unique_ptr<Command> NewTablesDropCommand();
 std::unique_ptr<Command> NewTablesPolicyCommand();
+std::unique_ptr<Command> NewTablesFormatCommand();
 std::unique_ptr<Command> NewTablesMoveCommand();
 
 // repair_command.cc

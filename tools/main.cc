@@ -27,6 +27,7 @@ int Main(const std::vector<std::string>& arguments) {
       NewTablesCreateCommand(),
       NewTablesDropCommand(),
       NewTablesPolicyCommand(),
+      NewTablesFormatCommand(),
       NewTablesMoveCommand(),
       // The workload
       NewStatsCommand(),

@@ -1,4 +1,4 @@
-// The commands that list, make, drop and place tables.
+// The commands that list, make, change and drop tables.
 
 #include <algorithm>
 #include <array>
@@ -6,6 +6,7 @@
 
 #include "cli/console.h"
 #include "cli/report/report_table.h"
+#include "db/store/metadata/table_settings.h"
 #include "tools/commands.h"
 #include "tools/json_output.h"
 #include "tools/progress.h"
@@ -35,12 +36,62 @@ void WarnIfPlaced(const Table& table) {
                                  "does, the store is lost; use the policy 'keep' there instead");
 }
 
+// Stands for Options::compression.
+constexpr std::string_view kInheritedCompression = "default";
+
+std::string CompressionWord(const TableFormat& format) {
+  return std::string(format.compression
+                         ? kCompressionWords.at(static_cast<size_t>(*format.compression))
+                         : kInheritedCompression);
+}
+
+std::string DescribeFormat(const TableFormat& format) {
+  std::string text;
+  if (format.block_bytes > 0) text += ", blocks of " + FormatSize(format.block_bytes);
+  if (format.compression) text += ", compression " + CompressionWord(format);
+  if (format.prefix_bytes > 0) text += ", prefix of " + FormatSize(format.prefix_bytes);
+  return text.empty() ? "-" : text.substr(2);
+}
+
+// It must outlive the FlagSet that it is added to.
+class FormatFlags {
+ public:
+  void AddTo(FlagSet& flags) {
+    flags_ = &flags;
+    flags.Size("block_size", block_bytes_, {0, kGiB},
+               "The unit of reading from disk; 0 for that of the program that opens the store");
+    std::vector<std::string_view> words(kCompressionWords.begin(), kCompressionWords.end());
+    words.push_back(kInheritedCompression);
+    flags.Choice("compression", compression_, words, "Of its files");
+    flags.Size("prefix_size", prefix_bytes_, {0, kMaxKeyBytes},
+               "So many first bytes of each key get a filter, for scans of one prefix; 0 for none");
+  }
+
+  // Changes what a flag was given for.
+  TableFormat ApplyTo(TableFormat format) const {
+    if (flags_->given("block_size")) format.block_bytes = block_bytes_;
+    if (flags_->given("prefix_size")) format.prefix_bytes = prefix_bytes_;
+    if (flags_->given("compression")) format.compression.reset();
+    const auto word = std::ranges::find(kCompressionWords, compression_);
+    if (word != kCompressionWords.end()) {
+      format.compression = static_cast<Compression>(word - kCompressionWords.begin());
+    }
+    return format;
+  }
+
+ private:
+  const FlagSet* flags_ = nullptr;
+  uint64_t block_bytes_ = 0;
+  std::string compression_{kInheritedCompression};
+  uint64_t prefix_bytes_ = 0;
+};
+
 class ListTablesCommand final : public StoreCommand {
  public:
   ListTablesCommand() : StoreCommand(Role::kReader) {}
 
   CommandHelp Help() const override {
-    return {"tables list", "DB", "List the tables, with their sizes, policies and directories",
+    return {"tables list", "DB", "List the tables, with their sizes and settings",
             "The size is that of the table's files. It works beside a running store.",
             "warmstone tables /data/store"};
   }
@@ -51,17 +102,21 @@ class ListTablesCommand final : public StoreCommand {
   Status Execute() override {
     WARMSTONE_ASSIGN_OR_RETURN(const Store store, Open());
     Json facts = Json::array();
-    ReportTable listing{.headings = {"Table", "Policy", "Directory", "Size"}, .text_columns = 3};
+    ReportTable listing{.headings = {"Table", "Policy", "Directory", "Format", "Size"}, .text_columns = 4};
     for (const TableStatistics& counts : store.GetStatistics().tables) {
       WARMSTONE_ASSIGN_OR_RETURN(const Table table, store.OpenTable(counts.name));
       const std::string policy(kPolicyWords.at(static_cast<size_t>(table.policy())));
       const std::string place = table.directory();
+      const TableFormat format = table.format();
       facts.push_back({{"name", counts.name},
                        {"policy", policy},
                        {"directory", place},
+                       {"block_bytes", format.block_bytes},
+                       {"compression", CompressionWord(format)},
+                       {"prefix_bytes", format.prefix_bytes},
                        {"file_bytes", counts.file_bytes}});
       listing.rows.push_back(
-          {{counts.name, policy, place.empty() ? "-" : place, FormatSize(counts.file_bytes)}});
+          {{counts.name, policy, place.empty() ? "-" : place, DescribeFormat(format), FormatSize(counts.file_bytes)}});
     }
     json_ ? PrintJson({{"tables", facts}}) : PrintOut(LayOutTable(listing));
     return {};
@@ -90,8 +145,8 @@ class CreateTableCommand final : public TableCommand {
 
   CommandHelp Help() const override {
     return {"tables create", "DB TABLE", "Make a table",
-            "The store must be closed, and is made if it is missing. See 'tables policy' and\n"
-            "'tables move' for the flags.",
+            "The store must be closed, and is made if it is missing. See 'tables policy',\n"
+            "'tables format' and 'tables move' for the flags.",
             "warmstone tables create /data/store orders --policy=keep"};
   }
 
@@ -101,10 +156,12 @@ class CreateTableCommand final : public TableCommand {
                  "Its claim on flash");
     flags.Text("directory", table_.directory, "PATH",
                "Keep its files here: never on a device that gets wiped");
+    format_.AddTo(flags);
   }
 
   Status Execute() override {
     WARMSTONE_RETURN_IF_ERROR(TakePolicy(policy_, table_.policy));
+    table_.format = format_.ApplyTo({});
     return WithStore([this](Store& store) {
       const Result<Table> table = store.CreateTable(name_, table_);
       if (table.ok()) WarnIfPlaced(*table);
@@ -113,6 +170,7 @@ class CreateTableCommand final : public TableCommand {
   }
 
   std::string policy_ = "default";
+  FormatFlags format_;
   TableOptions table_;
 };
 
@@ -155,6 +213,25 @@ class TablePolicyCommand final : public TableCommand {
   CachePolicy policy_ = CachePolicy::kDefault;
 };
 
+class TableFormatCommand final : public TableCommand {
+  CommandHelp Help() const override {
+    return {"tables format", "DB TABLE", "Set how a table's new files are written",
+            "What no flag is given for stays as it is. To rewrite the files that the table has,\n"
+            "run 'compact' afterwards. The store must be closed.",
+            "warmstone tables format /data/store mail --prefix_size=8 --block_size=64K"};
+  }
+
+  void AddOwnFlags(FlagSet& flags) override { format_.AddTo(flags); }
+
+  Status Execute() override {
+    return WithTable(name_, [this](Store& /*store*/, const Table& table) {
+      return table.SetFormat(format_.ApplyTo(table.format()));
+    });
+  }
+
+  FormatFlags format_;
+};
+
 class MoveTableCommand final : public TableCommand {
   CommandHelp Help() const override {
     return {"tables move", "DB TABLE DIRECTORY", "Move a table's files to another directory",
@@ -187,6 +264,7 @@ std::unique_ptr<Command> NewTablesListCommand() { return std::make_unique<ListTa
 std::unique_ptr<Command> NewTablesCreateCommand() { return std::make_unique<CreateTableCommand>(); }
 std::unique_ptr<Command> NewTablesDropCommand() { return std::make_unique<DropTableCommand>(); }
 std::unique_ptr<Command> NewTablesPolicyCommand() { return std::make_unique<TablePolicyCommand>(); }
+std::unique_ptr<Command> NewTablesFormatCommand() { return std::make_unique<TableFormatCommand>(); }
 std::unique_ptr<Command> NewTablesMoveCommand() { return std::make_unique<MoveTableCommand>(); }
 
 }  // namespace warmstone

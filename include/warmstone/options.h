@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "warmstone/flash_options.h"
@@ -45,7 +46,7 @@ struct Options {
   // what an earlier run saved stays as it is.
   bool record_workload = true;
 
-  // Further RocksDB options in RocksDB's own syntax, applied last and to every table, such as
+  // Further RocksDB options in RocksDB's own syntax, which only a TableFormat overrides, such as
   // "max_background_jobs=4;block_based_table_factory={cache_index_and_filter_blocks=true}".
   std::string rocksdb_options{};
 
@@ -65,10 +66,23 @@ struct WriteOptions {
   Durability durability = Durability::kBuffered;
 };
 
+// How one table's files are written, in place of what Options says for all. It is stored with the
+// table. Files of any formats can be read together.
+struct TableFormat {
+  bool operator==(const TableFormat&) const = default;
+
+  uint64_t block_bytes = 0;                  // 0 means Options::block_bytes.
+  std::optional<Compression> compression{};  // None means Options::compression.
+  // The Bloom filters also take this many first bytes of each key, so that a cursor whose bounds lie
+  // within one such prefix skips the files that lack it. 0 means no prefix.
+  uint64_t prefix_bytes = 0;
+};
+
 struct TableOptions {
   CachePolicy policy = CachePolicy::kDefault;
   // See Table::MoveTo(). Empty means the store's own.
   std::string directory{};
+  TableFormat format{};
 };
 
 struct RestoreOptions {

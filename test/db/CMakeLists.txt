@@ -11,6 +11,7 @@ warmstone_add_test(NAME store_test
     store/model_test.cc
     store/multi_get_test.cc
     store/open_test.cc
+    store/table_format_test.cc
 )
 warmstone_add_test(NAME store_disk_fault_test
   LIBRARIES warmstone_test_disks warmstone_emulation

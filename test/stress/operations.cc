@@ -87,7 +87,7 @@ class Worker {
       record.intended = {true, AnyPolicy(), AnyPlace()};
       const Result<Table> made = arena_.store.CreateTable(
           kTableNames[table],
-          {record.intended.policy, arena_.setup.paths.place(record.intended.place)});
+          {record.intended.policy, arena_.setup.paths.place(record.intended.place), AnyFormat()});
       SetHandle(table, {Value(made, "CreateTable"), record.created});
       record.settled = record.intended;
     }
@@ -112,6 +112,13 @@ class Worker {
     record.intended.policy = AnyPolicy();
     shared_.Require(arena_.handles[table].table.SetPolicy(record.intended.policy), "SetPolicy");
     record.settled = record.intended;
+  }
+
+  void SetFormat() {
+    const int table = dice_.Below(kTables);
+    const std::lock_guard lock(arena_.tables_mutex);
+    if (!model_.table(table).settled.exists) return;
+    shared_.Require(arena_.handles[table].table.SetFormat(AnyFormat()), "SetFormat");
   }
 
   void MoveTable() {
@@ -197,6 +204,14 @@ class Worker {
   CachePolicy AnyPolicy() {
     return dice_.OneIn(3) ? dice_.Pick({CachePolicy::kKeep, CachePolicy::kNone})
                           : CachePolicy::kDefault;
+  }
+
+  // Such a prefix is that of a hundred keys, of ten or of one.
+  TableFormat AnyFormat() {
+    if (dice_.OneIn(2)) return {};
+    return {.block_bytes = dice_.Pick<uint64_t>({0, 256, 8192}),
+            .compression = dice_.Pick({Compression::kNone, Compression::kZstd}),
+            .prefix_bytes = dice_.Pick<uint64_t>({3, 4, 5})};
   }
 
   // Mostly at home, since flash leaves a table alone that is placed on its file system.
@@ -356,6 +371,7 @@ constexpr Operation kOperations[] = {
     {&Worker::CreateTables, 30, 100},
     {&Worker::DropTable, 5, 8},
     {&Worker::SetPolicy, 15, 30},
+    {&Worker::SetFormat, 5, 30},
     {&Worker::MoveTable, 20, 30},
     {&Worker::BackUpAndRestore, 6, 15},
     {&Worker::Follow, 40, 100},

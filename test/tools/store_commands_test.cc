@@ -136,6 +136,23 @@ TEST_CASE_METHOD(ToolRig, "a terminal gets only text") {
   CHECK(shown.find_first_of("\x1b\xff") == std::string::npos);
 }
 
+TEST_CASE_METHOD(ToolRig, "a table's format is set flag by flag, and shapes the tool's writes") {
+  const auto mail = [&] {
+    return json::parse(Tool(0, {"tables", db, "--json"})).at("tables").at(1);
+  };
+  Tool(0, {"tables", "create", db, "mail", "--compression=NONE", "--prefix_size=8"});
+  Tool(0, {"put", db, "key", std::string(50'000, 'v'), "--table=mail"});
+  CHECK(mail().at("file_bytes") > 50'000);
+  Tool(0, {"tables", "format", db, "mail", "--compression=zstd", "--block_size=64K"});
+  Tool(0, {"compact", db, "--table=mail"});
+  CHECK(mail().at("file_bytes") < 5'000);
+  CHECK_CONTAINS(Tool(0, {"tables", db}), "blocks of 64 KiB, compression zstd, prefix of 8 B");
+  Tool(0, {"tables", "format", db, "mail", "--compression=default", "--prefix_size=0"});
+  CHECK((mail().at("compression") == "default" && mail().at("prefix_bytes") == 0));
+  CHECK(mail().at("block_bytes") == 65'536);
+  CHECK_CONTAINS(Tool(2, {"tables", "format", db, "mail", "--compression=zst"}), "zstd");
+}
+
 TEST_CASE_METHOD(ToolRig, "tables are made, placed, moved back and dropped") {
   const auto orders = [&] {
     return json::parse(Tool(0, {"tables", db, "--json"})).at("tables").at(1);

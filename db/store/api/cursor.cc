@@ -132,18 +132,21 @@ class CursorState final : public Lease {
     }
     WARMSTONE_ASSIGN_OR_RETURN(const ReadSource source, SourceOf(table, options.snapshot));
     Join(table.store.leases);
-    iterator_.reset(source.family != nullptr ? NewIterator(source, options)
+    iterator_.reset(source.family != nullptr ? NewIterator(source, options, table.has_prefix)
                                              : rocksdb::NewEmptyIterator());
     if (table.store.rows != nullptr) balancer_ = &table.store.rows->balancer();
     return FromRocksDb(iterator_->status());
   }
 
-  rocksdb::Iterator* NewIterator(const ReadSource& source, const CursorOptions& wanted) {
+  rocksdb::Iterator* NewIterator(const ReadSource& source, const CursorOptions& wanted, bool has_prefix) {
     rocksdb::ReadOptions options;
     options.snapshot = source.snapshot;
     options.fill_cache = source.fill_cache && wanted.fill_dram_cache;
     options.readahead_size = wanted.readahead_bytes;
-    options.total_order_seek = true;  // Whatever prefix extractor rocksdb_options has set.
+    // RocksDB asks a prefix's filter where the bound shows that no row can be lost by that. But it
+    // takes "b\0" for the key after all that start with "a\xff", and would skip "b".
+    options.auto_prefix_mode = has_prefix && upper_bound_ && !upper_bound_->ends_with('\0');
+    options.total_order_seek = !options.auto_prefix_mode;
     if (lower_bound_) options.iterate_lower_bound = &(lower_slice_ = *lower_bound_);
     if (upper_bound_) options.iterate_upper_bound = &(upper_slice_ = *upper_bound_);
     family_ = *source.family;

@@ -120,6 +120,13 @@ Status Table::SetPolicy(CachePolicy policy) const {
                      [&](Writer& writer) { return writer.tables.SetPolicy(*state_, policy); });
 }
 
+TableFormat Table::format() const { return OptionsOf(state_.get()).format; }
+
+Status Table::SetFormat(const TableFormat& format) const {
+  return Reconfigure(state_.get(),
+                     [&](Writer& writer) { return writer.tables.SetFormat(*state_, format); });
+}
+
 Result<WarmResult> Table::Warm(const WarmOptions& options) const {
   const auto warm = [&](const WarmOptions& contained) {
     return internal::Warm(*state_, contained);

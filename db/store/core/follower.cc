@@ -90,9 +90,10 @@ Result<Follower::View> Follower::TryToOpenView() const {
                              CheckStoredOptions(directory, options));
   WARMSTONE_ASSIGN_OR_RETURN(Survey survey,
                              Survey::TakeOfSound(directory, LogDirectoryOf(directory, options)));
+  WARMSTONE_ASSIGN_OR_RETURN(const TableSettings settings, ReadTableSettings(directory));
 
   surveyed_files_->Show(survey);
-  Result<Database> database = OpenSurveyed(OpenAs::kSecondary, survey, options, merge_operators);
+  Result<Database> database = OpenSurveyed(OpenAs::kSecondary, survey, options, merge_operators, WithTableFormats(settings));
   const Status status = database.ok() ? CheckHasAllFiles(*database, survey) : database.status();
   // RocksDB passes over a log that has gone, and no log holds a bulk load that came meanwhile.
   if (survey.HasLostALog() || directory.Read(kGenerationFile).value_or("") != generation) {

@@ -5,6 +5,7 @@
 
 #include "db/rocks/host/background_env.h"
 #include "db/rocks/status.h"
+#include "db/store/core/rocksdb_options.h"
 #include "util/errors.h"
 #include "util/headroom.h"
 
@@ -24,6 +25,15 @@ int FileOpeningThreads(const Survey& survey) {
 }
 
 }  // namespace
+
+FamilyAdjuster WithTableFormats(TableSettings settings, FamilyAdjuster first) {
+  return [tables = std::move(settings.tables), first = std::move(first)](
+             const std::string& name, rocksdb::ColumnFamilyOptions& options) {
+    if (first) first(name, options);
+    const auto found = tables.find(name);
+    if (found != tables.end()) ApplyTableFormat(found->second.format, options);
+  };
+}
 
 Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const rocksdb::Options& options,
                               const MergeOperators& merge_operators, const FamilyAdjuster& adjust) {

@@ -9,11 +9,15 @@
 #include "db/rocks/database.h"
 #include "db/store/integrity/survey.h"
 #include "db/store/metadata/stored_options.h"
+#include "db/store/metadata/table_settings.h"
 #include "warmstone/status.h"
 
 namespace warmstone {
 
 using FamilyAdjuster = std::function<void(const std::string& name, rocksdb::ColumnFamilyOptions&)>;
+
+// Runs `first`, which may be empty, and then gives each table its format.
+FamilyAdjuster WithTableFormats(TableSettings settings, FamilyAdjuster first = {});
 
 // Opens every column family that the survey has found. Through `options`, RocksDB sees the files
 // as SurveyedFiles shows them.

@@ -3,6 +3,7 @@
 #include <rocksdb/comparator.h>
 #include <rocksdb/convenience.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 
 #include <algorithm>
@@ -15,6 +16,7 @@
 #include "db/rocks/status.h"
 #include "db/rocks/tickers.h"
 #include "db/rocks/workarounds/dropped_errors.h"
+#include "db/store/metadata/table_settings.h"
 #include "util/errors.h"
 
 namespace warmstone {
@@ -113,7 +115,7 @@ Status ApplyString(const std::string& text, rocksdb::Options& options) {
   return status.ok() ? status : InvalidArgument("rocksdb_options: " + status.message());
 }
 
-const rocksdb::BlockBasedTableOptions* TableOptionsOf(const rocksdb::Options& options) {
+const rocksdb::BlockBasedTableOptions* TableOptionsOf(const rocksdb::ColumnFamilyOptions& options) {
   if (options.table_factory == nullptr) return nullptr;
   return options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
 }
@@ -183,6 +185,34 @@ Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnviron
   // Only an open file can be read after the writer has deleted it.
   if (options.read_only) result.max_open_files = -1;
   return setup;
+}
+
+Status CheckCanWrite(const TableFormat& format) {
+  WARMSTONE_RETURN_IF_ERROR(CheckTableFormat(format));
+  const Compression compression = format.compression.value_or(Compression::kNone);
+  if (compression == Compression::kNone ||
+      std::ranges::count(rocksdb::GetSupportedCompressions(), CompressionTypeOf(compression)) > 0) {
+    return {};
+  }
+  return {StatusCode::kNotSupported,
+          "RocksDB was built without " +
+              std::string(kCompressionWords.at(static_cast<size_t>(compression)))};
+}
+
+void ApplyTableFormat(const TableFormat& format, rocksdb::ColumnFamilyOptions& options) {
+  if (format.block_bytes > 0) {
+    rocksdb::BlockBasedTableOptions table = *TableOptionsOf(options);
+    table.block_size = format.block_bytes;
+    options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  }
+  if (format.compression) {
+    options.compression = CompressionTypeOf(*format.compression);
+    options.compression_per_level.clear();
+    options.bottommost_compression = rocksdb::kDisableCompressionOption;
+  }
+  if (format.prefix_bytes > 0) {
+    options.prefix_extractor.reset(rocksdb::NewFixedPrefixTransform(format.prefix_bytes));
+  }
 }
 
 }  // namespace warmstone

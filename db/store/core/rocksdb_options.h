@@ -20,4 +20,9 @@ struct RocksDbSetup {
 // naming the option, for one that is out of range or would break a promise. Does no I/O.
 Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnvironment& environment);
 
+// As CheckTableFormat(). Also fails with kNotSupported if RocksDB lacks the compression.
+Status CheckCanWrite(const TableFormat& format);
+// `options` are those of a setup.
+void ApplyTableFormat(const TableFormat& format, rocksdb::ColumnFamilyOptions& options);
+
 }  // namespace warmstone

@@ -28,7 +28,7 @@ struct StoreEnvironment {
   int block_cache_shard_bits = -1;
   // Runs after Options::rocksdb_options is applied, for what a string cannot say.
   std::function<void(rocksdb::Options&)> adjust_rocksdb_options;
-  // Runs last, for each table that the writer finds as it opens.
+  // Runs for each table that the writer finds as it opens, before the table's format is applied.
   std::function<void(const std::string& table, rocksdb::ColumnFamilyOptions&)> adjust_table_options;
 };
 

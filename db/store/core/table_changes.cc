@@ -38,15 +38,15 @@ Result<TablePointer> TableChanges::Create(std::string_view name, const TableOpti
                            " bytes");
   }
   WARMSTONE_RETURN_IF_ERROR(CheckPolicy(options.policy));
-  Result<TablePointer> table = CreateIn(options.directory, std::string(name), options.policy);
+  WARMSTONE_RETURN_IF_ERROR(CheckCanWrite(options.format));
+  Result<TablePointer> table = CreateFamily(std::string(name), options);
   if (!table.ok() && !options.directory.empty()) RemoveIdleDirectories();
   return table;
 }
 
-Result<TablePointer> TableChanges::CreateIn(const std::string& directory, const std::string& name,
-                                            CachePolicy policy) {
-  WARMSTONE_ASSIGN_OR_RETURN(const PlacedDirectoryPtr placed, ClaimDirectory(directory));
-  const TableOptions options{policy, DirectoryOf(placed)};
+Result<TablePointer> TableChanges::CreateFamily(const std::string& name, TableOptions options) {
+  WARMSTONE_ASSIGN_OR_RETURN(const PlacedDirectoryPtr placed, ClaimDirectory(options.directory));
+  options.directory = DirectoryOf(placed);
   Catalog& catalog = store_.catalog;
   const MutexLock change(catalog.change_mutex);
   if (catalog.Find(name) != nullptr) {
@@ -57,12 +57,14 @@ Result<TablePointer> TableChanges::CreateIn(const std::string& directory, const 
   }
   // Settings first: after a crash between the two, they name no table and are ignored.
   WARMSTONE_RETURN_IF_ERROR(Save(name, options));
+  rocksdb::ColumnFamilyOptions family_options = store_.rocks.options;
+  ApplyTableFormat(options.format, family_options);
   rocksdb::ColumnFamilyHandle* handle = nullptr;
   {
     // Before 9.5, RocksDB fails an assertion if it resumes meanwhile.
     const Gate::Pass no_resuming = store_.write_gate.Enter();
     WARMSTONE_RETURN_IF_ERROR(
-        OutcomeOf(store_.db().CreateColumnFamily(store_.rocks.options, name, &handle)));
+        OutcomeOf(store_.db().CreateColumnFamily(family_options, name, &handle)));
   }
   const Family family = OwnFamily(catalog.db(), handle);
   if (store_.rows != nullptr) store_.rows->RequestCheckpoint();
@@ -99,9 +101,19 @@ Status TableChanges::DropFamily(std::string_view name) {
 
 Status TableChanges::SetPolicy(TableState& table, CachePolicy policy) {
   WARMSTONE_RETURN_IF_ERROR(CheckPolicy(policy));
-  const MutexLock change(store_.catalog.change_mutex);
+  return Change(table, [&](TableOptions& options) { options.policy = policy; });
+}
+
+Status TableChanges::SetFormat(TableState& table, const TableFormat& format) {
+  WARMSTONE_RETURN_IF_ERROR(CheckCanWrite(format));
+  return Change(table, [&](TableOptions& options) { options.format = format; });
+}
+
+Status TableChanges::Change(TableState& table, const std::function<void(TableOptions&)>& change) {
+  const MutexLock lock(store_.catalog.change_mutex);
   if (table.dropped) return table.Refusal();
-  const TableOptions options{policy, table.options().directory};
+  TableOptions options = table.options();
+  change(options);
   WARMSTONE_RETURN_IF_ERROR(Save(table.name, options));
   store_.catalog.Apply(table, options);
   return {};
@@ -110,7 +122,8 @@ Status TableChanges::SetPolicy(TableState& table, CachePolicy policy) {
 Status TableChanges::SetDirectory(TableState& table, const PlacedDirectoryPtr& placed) {
   const MutexLock change(store_.catalog.change_mutex);
   if (table.dropped) return table.Refusal();
-  const TableOptions options{table.options().policy, DirectoryOf(placed)};
+  TableOptions options = table.options();
+  options.directory = DirectoryOf(placed);
   WARMSTONE_RETURN_IF_ERROR(Save(table.name, options));
   store_.placement.PlaceTable(table.name, placed);
   store_.catalog.Apply(table, options);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,7 @@ class TableChanges {
   Result<TablePointer> Create(std::string_view name, const TableOptions& options);
   Status Drop(std::string_view name);
   Status SetPolicy(TableState& table, CachePolicy policy);
+  Status SetFormat(TableState& table, const TableFormat& format);
   // Where its new files go.
   Status SetDirectory(TableState& table, const PlacedDirectoryPtr& placed);
   // As Placement::Claim(), for a table's files.
@@ -34,8 +36,8 @@ class TableChanges {
   TableSettings Settings() const;
 
  private:
-  Result<TablePointer> CreateIn(const std::string& directory, const std::string& name,
-                                CachePolicy policy);
+  Result<TablePointer> CreateFamily(const std::string& name, TableOptions options);
+  Status Change(TableState& table, const std::function<void(TableOptions&)>& change);
   Status DropFamily(std::string_view name);
   Status OutcomeOf(const rocksdb::Status& change);
   // These bring the file up to date, the first with `options` for the table `name`.

@@ -45,6 +45,7 @@ TableOptions TableState::options() const {
 
 void TableState::set_options(TableOptions options) {
   const MutexLock lock(options_mutex_);
+  has_prefix = options.format.prefix_bytes > 0;
   options_ = std::move(options);
 }
 

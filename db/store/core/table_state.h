@@ -46,6 +46,7 @@ class TableState {
   const std::shared_ptr<Guard> guard;  // The store's. Every public call goes through it first.
   const std::shared_ptr<TableMeter> meter;
   std::atomic<CachePolicy> flash_policy = CachePolicy::kDefault;  // Follows from its options.
+  std::atomic<bool> has_prefix = false;                           // Likewise.
   std::atomic<bool> dropped = false;
   // Shared by flushes and compactions. A flush of a column family that has just been dropped never
   // finishes, and RocksDB may stall every write until it does.

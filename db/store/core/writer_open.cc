@@ -125,7 +125,7 @@ Status Writer::OpenLocked(const Options& options, const StoreEnvironment& enviro
   JoinLog();
   WARMSTONE_RETURN_IF_ERROR(StartThreads());
   const Result<Database> database = OpenSurveyed(OpenAs::kPrimary, survey, rocks.options,
-                                                 merge_operators, environment.adjust_table_options);
+                                                 merge_operators, WithTableFormats(settings, environment.adjust_table_options));
   if (!database.ok()) return survey.Explain(database.status());
 
   db_ = database->db;

@@ -1,5 +1,7 @@
 #include "db/store/metadata/table_settings.h"
 
+#include <algorithm>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -28,33 +30,68 @@ bool ParseDirectory(std::string_view attribute, std::string& directory) {
   return directory.starts_with('/') && directory.find('\0') == std::string::npos;
 }
 
+std::vector<std::string> AttributesOf(const TableOptions& table) {
+  const TableFormat& format = table.format;
+  std::vector<std::string> words = {std::string(AttributeOf(table.policy))};
+  if (!table.directory.empty()) words.push_back(std::string(kDirectoryAttribute) + table.directory);
+  if (format.block_bytes > 0) words.push_back("block_bytes=" + std::to_string(format.block_bytes));
+  if (format.compression) {
+    const std::string_view word = kCompressionWords.at(static_cast<size_t>(*format.compression));
+    words.push_back("compression=" + std::string(word));
+  }
+  if (format.prefix_bytes > 0) words.push_back("prefix_bytes=" + std::to_string(format.prefix_bytes));
+  return words;
+}
+
+void TakeAttribute(std::string_view word, TableOptions& table) {
+  const std::string_view value = word.substr(word.find('=') + 1);
+  if (word.starts_with("block_bytes=")) ParseNumberInto(value, table.format.block_bytes);
+  if (word.starts_with("prefix_bytes=")) ParseNumberInto(value, table.format.prefix_bytes);
+  const auto compression = std::ranges::find(kCompressionWords, value);
+  if (word.starts_with("compression=") && compression != kCompressionWords.end()) {
+    table.format.compression = static_cast<Compression>(compression - kCompressionWords.begin());
+  }
+  for (const CachePolicy policy : {CachePolicy::kKeep, CachePolicy::kNone}) {
+    if (AttributeOf(policy) == word) table.policy = policy;
+  }
+  if (std::string directory; ParseDirectory(word, directory)) table.directory = directory;
+}
+
 bool ParseSetting(const Record& words, TableSettings& settings) {
   if (words.size() == 2 && words[0] == "wal")
     return ParseDirectory(words[1], settings.wal_directory);
-  if (words.size() < 3 || words.size() > 4 || words[0] != "table") return false;
+  if (words.size() < 3 || words[0] != "table") return false;
+  const std::span attributes = std::span(words).subspan(2);
   TableOptions table;
-  if (words.size() == 4 && !ParseDirectory(words[3], table.directory)) return false;
-  for (const CachePolicy policy : {CachePolicy::kDefault, CachePolicy::kKeep, CachePolicy::kNone}) {
-    table.policy = policy;
-    if (AttributeOf(policy) == words[2]) return settings.tables.emplace(words[1], table).second;
-  }
-  return false;
+  for (const std::string& word : attributes) TakeAttribute(word, table);
+  // They have one spelling, so this refuses whatever was not taken.
+  return std::ranges::equal(attributes, AttributesOf(table)) &&
+         CheckTableFormat(table.format).ok() && settings.tables.emplace(words[1], table).second;
 }
 
 }  // namespace
 
 bool IsValid(CachePolicy policy) { return !AttributeOf(policy).empty(); }
 
+Status CheckTableFormat(const TableFormat& format) {
+  if (format.block_bytes > kGiB) return InvalidArgument("block_bytes is past the limit of 1 GiB");
+  if (format.prefix_bytes > kMaxKeyBytes) {
+    return InvalidArgument("prefix_bytes is past the limit of 64 KiB");
+  }
+  const auto compression = static_cast<size_t>(format.compression.value_or(Compression::kNone));
+  return compression < kCompressionWords.size() ? Status() : InvalidArgument("not a compression");
+}
+
 std::string FormatTableSettings(const TableSettings& settings) {
   std::vector<Record> records;
-  const auto add = [&](Record record, const std::string& directory) {
-    if (!directory.empty()) record.push_back(std::string(kDirectoryAttribute) + directory);
-    records.push_back(std::move(record));
-  };
-  if (!settings.wal_directory.empty()) add({"wal"}, settings.wal_directory);
+  if (!settings.wal_directory.empty()) {
+    records.push_back({"wal", std::string(kDirectoryAttribute) + settings.wal_directory});
+  }
   for (const auto& [name, table] : settings.tables) {
-    if (table.policy == CachePolicy::kDefault && table.directory.empty()) continue;
-    add({"table", name, std::string(AttributeOf(table.policy))}, table.directory);
+    Record record = AttributesOf(table);
+    if (record == AttributesOf({})) continue;
+    record.insert(record.begin(), {"table", name});
+    records.push_back(std::move(record));
   }
   records.push_back(SealOf(kSettingsFormat, records));
   return FormatRecords(kSettingsFormat, records);

@@ -3,14 +3,15 @@
 //   warmstone 3
 //   wal directory=/mnt/nvram
 //   table orders policy=default directory=/mnt/flash
-//   table old%20events policy=none
+//   table old%20events policy=none block_bytes=65536 compression=lz4 prefix_bytes=8
 //   checksum 1733090177162436305
 //   end
 //
 // A table that is not listed has the defaults. Whatever adds a line or an attribute raises the
-// version. Versions 1 and 2 have no checksum.
+// version. Versions 1 and 2 have no checksum, and no attribute after the directory.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <string>
@@ -22,12 +23,17 @@
 
 namespace warmstone {
 
+// In the order of Compression.
+inline constexpr std::array<std::string_view, 4> kCompressionWords = {"none", "snappy", "lz4", "zstd"};
+
 struct TableSettings {
   std::map<std::string, TableOptions, std::less<>> tables;
   std::string wal_directory;
 };
 
 bool IsValid(CachePolicy policy);
+// Fails with kInvalidArgument, naming the member that is out of range.
+Status CheckTableFormat(const TableFormat& format);
 
 std::string FormatTableSettings(const TableSettings& settings);
 // Fails with kNotSupported for a newer version, and with kCorruption, naming the line, for

@@ -69,7 +69,7 @@ class Examiner {
     const Result<TableSettings> settings = ReadTableSettings(home_);
     if (settings.status().code() != StatusCode::kCorruption) return settings.status();
     found_.losses.push_back({home_ / kTableSettingsFile, settings.status(), "",
-                             "no rows, but the tables' policies and where they are placed"});
+                             "no rows, but the tables' policies, formats and places"});
     found_.doomed_paths.push_back(home_ / kTableSettingsFile);
     return {};
   }

@@ -130,7 +130,9 @@ Result<RepairResult> RepairFiles(const std::string& directory, const Options& op
   }
 
   WARMSTONE_ASSIGN_OR_RETURN(Diagnosis found, Diagnose(home, logs));
-  return Mend(disk, std::move(found), {setup.options, environment.adjust_table_options});
+  const FamilyAdjuster adjust =
+      WithTableFormats(ReadTableSettings(home).value_or({}), environment.adjust_table_options);
+  return Mend(disk, std::move(found), {setup.options, adjust});
 }
 
 Result<RepairResult> Store::Repair(const std::string& directory, const Options& options) {
