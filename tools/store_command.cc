@@ -36,7 +36,7 @@ Status CheckOperandCount(const CommandHelp& help, const std::vector<std::string>
   return {};
 }
 
-// A store keeps every table file open, and a shell's usual limit is far below a service's.
+// A file that is open can be read even after a stock RocksDB has deleted it.
 void AllowManyOpenFiles() {
   rlimit limit = {};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;

@@ -133,7 +133,7 @@ class WARMSTONE_EXPORT Store {
   // directory that is missing or empty, while reads and writes go on. Flash is left out. A failure
   // leaves nothing, and a crash nothing that can be opened or restored. Unlogged writes during the
   // call may be missing from that moment. A follower copies the writer's store as it is now, with
-  // the writes that have reached its log, and needs a file descriptor for each file meanwhile.
+  // the writes that have reached its log.
   // Fails with kCancelled if `progress` says so, and with kNotFound if `since` is no backup.
   Status Backup(const std::string& directory, const BackupOptions& options = {});
   // On a follower, takes in what the writer has written since. On the writer, does nothing.

@@ -33,6 +33,7 @@ warmstone_add_test(NAME placement_test
     placement/bulk_load_test.cc
     placement/crash_test.cc
     placement/incremental_backup_test.cc
+    placement/many_files_test.cc
     placement/placement_test.cc
     placement/rig.cc
     placement/stock_rocksdb_test.cc

@@ -8,6 +8,7 @@
 #include "db/rocks/status.h"
 #include "db/store/integrity/survey.h"
 #include "db/store/metadata/stored_options.h"
+#include "db/store/placement/descriptor_pool.h"
 #include "db/store/placement/links.h"
 #include "db/store/placement/placed_directory.h"
 #include "util/errors.h"
@@ -37,6 +38,7 @@ class Freezer {
                                            " changes faster than a follower can take hold of it" +
                                            (status.ok() ? "" : " (" + status.message() + ")"));
     }
+    pin_->ReleaseAbove(last_file_number_);
     return status.ok() ? Result<FrozenFiles>(std::move(files_)) : status;
   }
 
@@ -71,7 +73,12 @@ class Freezer {
 
     WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names,
                                directory_.ListWhere(IsTableOrBlobFile));
-    for (const std::string& name : names) WARMSTONE_RETURN_IF_ERROR(Hold(directory_, name));
+    const auto pool = std::make_shared<DescriptorPool>(directory_.BorrowFileSystem(),
+                                                       DescriptorPool::Writer::kAnother);
+    for (const std::string& name : names) {
+      WARMSTONE_RETURN_IF_ERROR(Hold({*pool, directory_.path()}, name));
+      last_file_number_ = std::max(last_file_number_, FileNumberOf(name));
+    }
     return {};
   }
 
@@ -91,12 +98,14 @@ class Freezer {
     if (status.ok()) status = file_system.GetFileSize(path, {}, &bytes, nullptr);
     if (status.IsPathNotFound()) return {StatusCode::kNotFound, path + " has gone"};
     WARMSTONE_RETURN_IF_ERROR(FromRocksDb(status));
-    files_[name] = {bytes, std::move(contents), "", PlacedIn(home, name)};
+    files_[name] = {bytes, std::move(contents), "", PlacedIn(home, name), pin_};
     return {};
   }
 
   const Directory& directory_;
   const Directory& log_directory_;
+  const std::shared_ptr<const FilePin> pin_ = std::make_shared<FilePin>(directory_.path());
+  uint64_t last_file_number_ = 0;
   FrozenFiles files_;
 };
 

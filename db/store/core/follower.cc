@@ -1,11 +1,14 @@
 #include "db/store/core/follower.h"
 
+#include <rocksdb/listener.h>
+
 #include <algorithm>
 #include <list>
 #include <utility>
 #include <vector>
 
 #include "db/rocks/compat.h"
+#include "db/store/backup/file_pins.h"
 #include "db/store/core/file_stack.h"
 #include "db/store/core/open_database.h"
 #include "db/store/integrity/open_checks.h"
@@ -15,6 +18,18 @@ namespace warmstone::internal {
 namespace {
 
 constexpr int kMaxOpenAttempts = 100;
+
+// As a listener it lasts as long as the database, which cursors and snapshots may keep.
+struct PinOwner final : rocksdb::EventListener {
+  explicit PinOwner(const std::string& directory) : pin(directory) {}
+  const FilePin pin;
+};
+
+uint64_t LastFileNumber(const Manifest& manifest) {
+  uint64_t last = 0;
+  for (const auto& [name, file] : LiveFilesOf(manifest)) last = std::max(last, FileNumberOf(name));
+  return last;
+}
 
 // If a table was dropped and its name used again, RocksDB's catching up may touch the freed one.
 // That leaves a gap in the ids, which are never reused.
@@ -81,7 +96,9 @@ bool Follower::ManifestStandsStill() const {
 
 // Fails with kBusy if the writer got in the way.
 Result<Follower::View> Follower::TryToOpenView() const {
-  const rocksdb::Options& options = rocks.options;
+  const auto owner = std::make_shared<PinOwner>(directory.path());
+  rocksdb::Options options = rocks.options;
+  options.listeners.push_back(owner);
   const Status overtaken(StatusCode::kBusy,
                          directory.path() + " changes faster than a follower can open it");
   const std::string stamp = ReadManifestStamp(directory).value_or("");
@@ -90,6 +107,7 @@ Result<Follower::View> Follower::TryToOpenView() const {
                              CheckStoredOptions(directory, options));
   WARMSTONE_ASSIGN_OR_RETURN(Survey survey,
                              Survey::TakeOfSound(directory, LogDirectoryOf(directory, options)));
+  owner->pin.ReleaseAbove(LastFileNumber(survey.manifest()));
   WARMSTONE_ASSIGN_OR_RETURN(const TableSettings settings, ReadTableSettings(directory));
 
   surveyed_files_->Show(survey);

@@ -12,12 +12,16 @@
 namespace warmstone {
 namespace {
 
+// Up to so many files are opened with the database, so that no read has to wait for that.
+constexpr size_t kMostFilesOpenedAtOnce = 256;
+// As good as no limit. With -1, RocksDB would open every file at the next flush.
+constexpr int kAllFiles = 4'000'000;
+
 // RocksDB ends the process if it cannot start one of these, or if one of them lacks memory.
-int FileOpeningThreads(const Survey& survey) {
+int FileOpeningThreads(size_t files) {
   constexpr size_t kFilesPerThread = 8;
   constexpr size_t kMostThreads = 16;
-  const size_t threads =
-      std::min(LiveFilesOf(survey.manifest()).size() / kFilesPerThread, kMostThreads);
+  const size_t threads = std::min(files / kFilesPerThread, kMostThreads);
   // Twice as many, because a thread counts against a limit for a moment after it is joined.
   const bool is_safe =
       threads > 1 && !AllocationsCanFail() && CheckRoomForThreads(2 * threads).ok();
@@ -53,8 +57,17 @@ Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const rocksdb::
   std::vector<rocksdb::ColumnFamilyHandle*> handles;
   rocksdb::DBOptions chosen =
       role == OpenAs::kPrimary ? rocksdb::DBOptions(options) : WithoutSharedThreads(options);
+  // RocksDB opens files on demand only under a limit, which at first it cuts to that on descriptors.
+  const size_t files = LiveFilesOf(survey.manifest()).size();
+  if (chosen.max_open_files == kAllFiles) chosen.max_open_files = -1;  // From an OPTIONS file.
+  const bool on_demand =
+      role == OpenAs::kPrimary && chosen.max_open_files == -1 && files > kMostFilesOpenedAtOnce;
+  if (on_demand) {
+    chosen.max_open_files = kAllFiles;
+    chosen.skip_stats_update_on_db_open = true;
+  }
   if (chosen.max_file_opening_threads == 0) {
-    chosen.max_file_opening_threads = FileOpeningThreads(survey);
+    chosen.max_file_opening_threads = on_demand ? 1 : FileOpeningThreads(files);
   }
   // A failed write tore the log's last record, and then only some tables were flushed. The survey
   // refuses any other such tear, and the usual mode would refuse this one too.
@@ -72,6 +85,11 @@ Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const rocksdb::
   Database database{*std::move(db), {}};
   for (rocksdb::ColumnFamilyHandle* handle : handles) {
     database.families.push_back(OwnFamily(database.db, handle));
+  }
+  if (on_demand) {
+    const Status lifted =
+        FromRocksDb(database.db->SetDBOptions({{"max_open_files", std::to_string(kAllFiles)}}));
+    if (!IsFailureToSaveOptions(lifted)) WARMSTONE_RETURN_IF_ERROR(lifted);
   }
   return database;
 }

@@ -182,7 +182,7 @@ Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnviron
   result.create_if_missing = options.create_if_missing;
   // Close() flushes by itself, and can report a failure.
   result.avoid_flush_during_shutdown = true;
-  // Only an open file can be read after the writer has deleted it.
+  // RocksDB asks that of a secondary. The DescriptorPool bounds the descriptors all the same.
   if (options.read_only) result.max_open_files = -1;
   return setup;
 }

@@ -8,6 +8,7 @@
 #include "db/rocks/host/background_env.h"
 #include "db/rocks/host/process.h"
 #include "db/rocks/workarounds/disk_faults.h"
+#include "db/store/backup/file_pins.h"
 #include "db/store/core/reclaimer.h"
 #include "db/store/core/store_state.h"
 #include "db/store/core/table_changes.h"
@@ -50,6 +51,7 @@ class Writer final : public StoreState, private RowHost {
   DiskFaults disk_faults;
   std::shared_ptr<SyncMarks> sync_marks;
   std::shared_ptr<PlacedFileSystem> placed_files;
+  std::shared_ptr<PinnedFileSystem> pinned_files;
   TableChanges tables{*this};
 
  private:

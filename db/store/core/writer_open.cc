@@ -276,10 +276,12 @@ Status Writer::CloseDatabase() {
 void Writer::AfterDatabaseCloses() {
   background_env_.reset();
   rocksdb_in_use_.reset();
+  if (pinned_files != nullptr) pinned_files->Stop();
   // If this fails, the store merely goes on asking for a log that holds no rows.
   if (!needs_log_) static_cast<void>(sync_marks->ForgetLogs());
   if (was_open_) placement.Renew();
   sync_marks.reset();
+  pinned_files.reset();
   placed_files.reset();
 }
 
@@ -292,6 +294,7 @@ void Writer::StopThreads() {
   CancelBackgroundWork();
   if (background_env_ != nullptr) background_env_->Stop();
   reclaimer_.Stop();
+  if (pinned_files != nullptr) pinned_files->Stop();
 }
 
 // Ends the wait of those who wait for a flush or a compaction.

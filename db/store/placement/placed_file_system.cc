@@ -39,76 +39,9 @@ class WatchedWriter final : public rocksdb::FSWritableFileOwnerWrapper {
 
 }  // namespace
 
-// Without it, RocksDB would go on reading a moved file's original, and keep its space. The base
-// class runs asynchronous reads through Read().
-class PlacedFileSystem::Reader final : public FSRandomAccessFile {
- public:
-  Reader(std::shared_ptr<PlacedFileSystem> owner, const std::string& name,
-         const FileOptions& options, std::unique_ptr<FSRandomAccessFile> file)
-      : owner_(std::move(owner)), options_(options), file_(std::move(file)) {
-    const MutexLock lock(owner_->mutex_);
-    entry_ = owner_->readers_.emplace(name, this);
-  }
-  ~Reader() override {
-    const MutexLock lock(owner_->mutex_);
-    owner_->readers_.erase(entry_);
-  }
-
-  // Returns the former file, which may take long to close.
-  Result<std::shared_ptr<FSRandomAccessFile>> Reopen(const std::string& path) {
-    std::unique_ptr<FSRandomAccessFile> file;
-    WARMSTONE_RETURN_IF_ERROR(
-        FromRocksDb(owner_->target()->NewRandomAccessFile(path, options_, &file, nullptr)));
-    // Those who read have asked for the alignment once and for all.
-    if (direct_ && alignment_ % file->GetRequiredBufferAlignment() != 0) {
-      FileOptions buffered = options_;
-      buffered.use_direct_reads = false;
-      WARMSTONE_RETURN_IF_ERROR(
-          FromRocksDb(owner_->target()->NewRandomAccessFile(path, buffered, &file, nullptr)));
-    }
-    const MutexLock lock(mutex_);
-    return std::exchange(file_, std::move(file));
-  }
-
-  IOStatus Read(uint64_t offset, size_t bytes, const IOOptions& options, rocksdb::Slice* result,
-                char* scratch, IODebugContext* debug) const override {
-    return file()->Read(offset, bytes, options, result, scratch, debug);
-  }
-  IOStatus MultiRead(rocksdb::FSReadRequest* requests, size_t count, const IOOptions& options,
-                     IODebugContext* debug) override {
-    return file()->MultiRead(requests, count, options, debug);
-  }
-  IOStatus Prefetch(uint64_t offset, size_t bytes, const IOOptions& options,
-                    IODebugContext* debug) override {
-    return file()->Prefetch(offset, bytes, options, debug);
-  }
-  IOStatus InvalidateCache(size_t offset, size_t bytes) override {
-    return file()->InvalidateCache(offset, bytes);
-  }
-  size_t GetUniqueId(char* id, size_t room) const override { return file()->GetUniqueId(id, room); }
-  void Hint(AccessPattern pattern) override { file()->Hint(pattern); }
-  rocksdb::Temperature GetTemperature() const override { return file()->GetTemperature(); }
-  bool use_direct_io() const override { return direct_; }
-  size_t GetRequiredBufferAlignment() const override { return alignment_; }
-
- private:
-  std::shared_ptr<FSRandomAccessFile> file() const {
-    const MutexLock lock(mutex_);
-    return file_;
-  }
-
-  const std::shared_ptr<PlacedFileSystem> owner_;
-  const FileOptions options_;
-  std::multimap<std::string, Reader*>::iterator entry_;
-  mutable Mutex mutex_;  // Taken after the owner's.
-  std::shared_ptr<FSRandomAccessFile> file_ GUARDED_BY(mutex_);
-  const bool direct_ = file_->use_direct_io();
-  const size_t alignment_ = file_->GetRequiredBufferAlignment();
-};
-
-PlacedFileSystem::PlacedFileSystem(const std::shared_ptr<FileSystem>& base,
+PlacedFileSystem::PlacedFileSystem(const std::shared_ptr<DescriptorPool>& base,
                                    const Placement& placement, rocksdb::DBOptions& options)
-    : FileSystemWrapper(base), placement_(placement) {
+    : FileSystemWrapper(base), pool_(*base), placement_(placement) {
   options.listeners.push_back(std::make_shared<Announcer>());
 }
 
@@ -128,13 +61,8 @@ Status PlacedFileSystem::Replace(const std::string& name, const std::function<St
   if (placement_.home().Lacks(name)) return {StatusCode::kNotFound, name + " has been deleted"};
   WARMSTONE_ASSIGN_OR_RETURN(const std::string orphan, placement_.Unlink(name, replace));
   if (!orphan.empty()) unlinked.push_back(orphan);
-
-  const MutexLock lock(mutex_);
-  for (auto [entry, end] = readers_.equal_range(name); entry != end; ++entry) {
-    auto former = entry->second->Reopen(placement_.home() / name);
-    WARMSTONE_RETURN_IF_ERROR(former.status());
-    former_files.push_back(*std::move(former));
-  }
+  // Or RocksDB would go on reading the original, and keep its space.
+  WARMSTONE_ASSIGN_OR_RETURN(former_files, pool_.Reopen(name));
   return {};
 }
 
@@ -244,11 +172,7 @@ IOStatus PlacedFileSystem::NewRandomAccessFile(const std::string& path, const Fi
     if (!ends.empty()) return OpenWithHeldEnds(*target(), path, ends.mapped(), file);
   }
   const ReadLock names_lock(names_mutex_);
-  IOStatus status = target()->NewRandomAccessFile(path, options, file, debug);
-  if (const std::string name = NameOf(path); status.ok() && IsTableOrBlobFile(name)) {
-    *file = std::make_unique<Reader>(shared_from_this(), name, options, std::move(*file));
-  }
-  return status;
+  return target()->NewRandomAccessFile(path, options, file, debug);
 }
 
 IOStatus PlacedFileSystem::NewSequentialFile(const std::string& path, const FileOptions& options,

@@ -10,17 +10,17 @@
 
 #include "db/rocks/file_types.h"
 #include "db/rocks/workarounds/held_ends.h"
+#include "db/store/placement/descriptor_pool.h"
 #include "db/store/placement/placement.h"
 #include "util/mutex.h"
 
 namespace warmstone {
 
 // For the writer. `placement` outlives the database. Safe from many threads.
-class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
-                               public std::enable_shared_from_this<PlacedFileSystem> {
+class PlacedFileSystem final : public rocksdb::FileSystemWrapper {
  public:
   // Adds to `options` the listener that tells which table a new file is for.
-  PlacedFileSystem(const std::shared_ptr<FileSystem>& base, const Placement& placement,
+  PlacedFileSystem(const std::shared_ptr<DescriptorPool>& base, const Placement& placement,
                    rocksdb::DBOptions& options);
 
   struct NewFile {
@@ -64,14 +64,13 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
                       IODebugContext* debug) override;
 
  private:
-  class Reader;
-
   // Empty for a path outside the store's directory.
   std::string NameOf(const std::string& path) const;
   IOStatus Create(const std::string& name, const PlacedDirectoryPtr& placed,
                   const FileOptions& options, std::unique_ptr<FSWritableFile>* file);
   bool PutOffDeleting(const std::string& name);
 
+  DescriptorPool& pool_;
   const Placement& placement_;
 
   // Exclusive to replace a file, and shared to follow or delete its name. Taken before mutex_.
@@ -82,7 +81,6 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper,
   std::map<std::string, FileEnds> draft_ends_ GUARDED_BY(mutex_);
   // True once RocksDB has asked to delete it.
   std::map<std::string, bool> being_ingested_ GUARDED_BY(mutex_);
-  std::multimap<std::string, Reader*> readers_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone
