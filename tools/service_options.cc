@@ -92,6 +92,15 @@ void AdoptFamily(const StoredOptions& stored, const std::string& name,
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 }
 
+// The options in which a table's format shows.
+std::vector<std::string> OptionsSetBy(const TableFormat& format) {
+  std::vector<std::string> names;
+  if (format.block_bytes > 0) names.emplace_back("block_size");
+  if (format.compression) names.emplace_back("compression");
+  if (format.prefix_bytes > 0) names.emplace_back("prefix_extractor");
+  return names;
+}
+
 // The store has checked `overrides` by now.
 rocksdb::Options Overridden(const rocksdb::Options& options, const std::string& overrides) {
   rocksdb::ConfigOptions config;
@@ -163,6 +172,20 @@ Result<std::string> ReadOptionsRecord(const Directory& home) {
   return name.ok() && !name->empty() ? home.Read(*name) : name;
 }
 
+std::string WithoutFormat(std::string_view record, const std::string& table,
+                          const TableFormat& format) {
+  const std::vector<std::string> names = OptionsSetBy(format);
+  std::string text;
+  bool is_of_table = false;
+  for (const std::string_view line : Split(record, '\n')) {
+    if (line.starts_with('[')) is_of_table = TableOfHeading(line) == table;
+    if (is_of_table && std::ranges::count(names, Trim(line.substr(0, line.find('=')))) > 0) continue;
+    text.append(line).append("\n");
+  }
+  text.pop_back();
+  return text;
+}
+
 Status RestoreOptionsRecord(Store& store, std::string_view record) {
   const Directory& home = internal::Access::StateOf(store)->directory;
   const Result<std::string> name = NewestOptionsFile(home);
@@ -185,6 +208,12 @@ Result<StoreEnvironment> WithServiceOptions(const Directory& home, const Options
   WARMSTONE_ASSIGN_OR_RETURN(const RocksDbSetup setup, MakeRocksDbSetup(given, {}));
   WARMSTONE_RETURN_IF_ERROR(CheckStoredOptions(home, setup.options).status());
   WARMSTONE_RETURN_IF_ERROR(CheckNeedsNoOwnCode(home, read, setup.options, given.rocksdb_options));
+  // Or new tables would inherit the default table's format. Opening reports damaged settings.
+  const TableFormat format = ReadTableSettings(home).value_or({}).tables["default"].format;
+  for (const std::string& name : OptionsSetBy(format)) {
+    read.families["default"].options.erase(name);
+    read.families["default"].table_options.erase(name);
+  }
   const std::string& overrides = given.rocksdb_options;
   const auto stored = std::make_shared<const StoredOptions>(std::move(read));
 

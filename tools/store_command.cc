@@ -151,6 +151,10 @@ void StoreCommand::KeepOptionsRecord(Store& store) const {
   if (!kept.ok()) PrintDiagnostic("warning", "the OPTIONS file has changed: " + kept.message());
 }
 
+void StoreCommand::ForgetFormatOf(const Table& table) {
+  options_record_ = WithoutFormat(options_record_, std::string(table.name()), table.format());
+}
+
 Status StoreCommand::WithStore(const std::function<Status(Store&)>& work) {
   WARMSTONE_ASSIGN_OR_RETURN(Store store, Open());
   const Status done = work(store);

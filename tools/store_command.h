@@ -59,6 +59,8 @@ class StoreCommand : public Command {
   Status CheckTableExists(std::string_view name);
   // Fails if output to `path` would replace one of the store's own files, or be taken for one.
   Status CheckNotStoreFile(const std::string& path) const;
+  // Before a writer changes the format of `table`, so that later commands do not adopt the old one.
+  void ForgetFormatOf(const Table& table);
   // Returns `reason`. If Execute() fails, the program ends with `exit_status`.
   Status ExitWith(int exit_status, Status reason);
 

@@ -225,6 +225,7 @@ class TableFormatCommand final : public TableCommand {
 
   Status Execute() override {
     return WithTable(name_, [this](Store& /*store*/, const Table& table) {
+      ForgetFormatOf(table);
       return table.SetFormat(format_.ApplyTo(table.format()));
     });
   }

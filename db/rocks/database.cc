@@ -63,28 +63,23 @@ std::vector<rocksdb::SstFileMetaData> TableFilesOf(rocksdb::DB& db, const Family
 
 Result<uint64_t> BytesInRange(rocksdb::DB& db, const Family& family, std::string_view begin,
                               std::string_view end, Storage storage) {
-  using Properties = rocksdb::DB::Properties;
   if (begin >= end) return uint64_t{0};
   const rocksdb::Range range(ToSlice(begin), ToSlice(end));
-  const auto estimate = [&](bool of_files) -> Result<uint64_t> {
-    rocksdb::SizeApproximationOptions options;
-    options.include_files = of_files;
-    options.include_memtables = !of_files;
-    uint64_t bytes = 0;
-    WARMSTONE_RETURN_IF_ERROR(
-        FromRocksDb(db.GetApproximateSizes(options, family.get(), &range, 1, &bytes)));
-    return bytes;
-  };
-  WARMSTONE_ASSIGN_OR_RETURN(uint64_t bytes, estimate(/*of_files=*/true));
-  // Nothing says whose the blobs are, so the range gets its share of them.
-  if (const uint64_t blob_bytes = PropertyOf(db, family, Properties::kLiveBlobFileSize)) {
-    const uint64_t all_bytes = PropertyOf(db, family, Properties::kLiveSstFilesSize);
-    const double share = static_cast<double>(bytes) / static_cast<double>(all_bytes + 1);
-    bytes += static_cast<uint64_t>(share * static_cast<double>(blob_bytes));
-  }
-  if (storage == Storage::kFiles) return bytes;
-  WARMSTONE_ASSIGN_OR_RETURN(const uint64_t buffered_bytes, estimate(/*of_files=*/false));
-  return bytes + buffered_bytes;
+  rocksdb::SizeApproximationOptions options;
+  options.include_files = storage == Storage::kTableFiles;
+  options.include_memtables = storage == Storage::kWriteBuffers;
+  uint64_t bytes = 0;
+  WARMSTONE_RETURN_IF_ERROR(
+      FromRocksDb(db.GetApproximateSizes(options, family.get(), &range, 1, &bytes)));
+  return bytes;
+}
+
+uint64_t WithBlobBytes(rocksdb::DB& db, const Family& family, uint64_t table_bytes) {
+  const uint64_t blob_bytes = PropertyOf(db, family, rocksdb::DB::Properties::kLiveBlobFileSize);
+  if (blob_bytes == 0) return table_bytes;
+  const uint64_t all_bytes = PropertyOf(db, family, rocksdb::DB::Properties::kLiveSstFilesSize);
+  const double share = static_cast<double>(table_bytes) / static_cast<double>(all_bytes + 1);
+  return table_bytes + static_cast<uint64_t>(std::min(share, 1.0) * static_cast<double>(blob_bytes));
 }
 
 std::string NewAbsentKey() {

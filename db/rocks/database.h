@@ -29,9 +29,12 @@ uint64_t PropertyOf(rocksdb::DB& db, const Family& family, const std::string& pr
 std::vector<rocksdb::SstFileMetaData> TableFilesOf(rocksdb::DB& db, const Family& family);
 
 // About how much of the column family lies in [begin, end). It reads only indexes.
-enum class Storage { kFiles, kFilesAndWriteBuffers };
+enum class Storage { kTableFiles, kWriteBuffers };
 Result<uint64_t> BytesInRange(rocksdb::DB& db, const Family& family, std::string_view begin,
                               std::string_view end, Storage storage);
+// So many bytes of its table files, with their share of its blob files: nothing says whose those
+// are. It may go over all files.
+uint64_t WithBlobBytes(rocksdb::DB& db, const Family& family, uint64_t table_bytes);
 
 inline bool UsesDirectIo(const rocksdb::DBOptions& options) {
   return options.use_direct_reads || options.use_direct_io_for_flush_and_compaction;

@@ -143,13 +143,19 @@ TEST_CASE_METHOD(ToolRig, "a table's format is set flag by flag, and shapes the 
   Tool(0, {"tables", "create", db, "mail", "--compression=NONE", "--prefix_size=8"});
   Tool(0, {"put", db, "key", std::string(50'000, 'v'), "--table=mail"});
   CHECK(mail().at("file_bytes") > 50'000);
-  Tool(0, {"tables", "format", db, "mail", "--compression=zstd", "--block_size=64K"});
-  Tool(0, {"compact", db, "--table=mail"});
-  CHECK(mail().at("file_bytes") < 5'000);
-  CHECK_CONTAINS(Tool(0, {"tables", db}), "blocks of 64 KiB, compression zstd, prefix of 8 B");
+  Tool(0, {"tables", "format", db, "mail", "--block_size=64K"});
+  CHECK_CONTAINS(Tool(0, {"tables", db}), "blocks of 64 KiB, compression none, prefix of 8 B");
   Tool(0, {"tables", "format", db, "mail", "--compression=default", "--prefix_size=0"});
   CHECK((mail().at("compression") == "default" && mail().at("prefix_bytes") == 0));
   CHECK(mail().at("block_bytes") == 65'536);
+  Tool(0, {"compact", db, "--table=mail"});
+  CHECK(mail().at("file_bytes") < 5'000);
+
+  Tool(0, {"tables", "format", db, "default", "--compression=none"});
+  REQUIRE_OK(Store::Open(db));
+  Tool(0, {"tables", "drop", db, "mail"});
+  Shell(0, "printf 'key ==> %050000d\\n' 0 | $w load db --table=mail --create_table");
+  CHECK(mail().at("file_bytes") < 5'000);
   CHECK_CONTAINS(Tool(2, {"tables", "format", db, "mail", "--compression=zst"}), "zstd");
 }
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include <chrono>
-#include <vector>
+#include <iterator>
 
 #include "db/store/integrity/log_format.h"
 #include "db/store/metadata/file_names.h"
@@ -17,16 +17,15 @@ Descriptor OpenForLocks(const std::string& directory) {
 }
 
 // A `count` of 0 means all from `first` on.
-struct flock FileNumbers(decltype(flock::l_type) type, uint64_t first, off_t count) {
+struct flock FileNumbers(decltype(flock::l_type) type, uint64_t first, uint64_t count) {
   struct flock range {};
   range.l_type = type;
   range.l_start = static_cast<off_t>(first);
-  range.l_len = count;
+  range.l_len = static_cast<off_t>(count);
   return range;
 }
 
-void SetLockFrom(const Descriptor& directory, decltype(flock::l_type) type, uint64_t first) {
-  struct flock range = FileNumbers(type, first, 0);
+void SetLock(const Descriptor& directory, struct flock range) {
   ::fcntl(directory.get(), F_OFD_SETLK, &range);
 }
 
@@ -39,21 +38,36 @@ bool IsPinned(const Descriptor& directory, const std::string& path) {
 
 FilePin::FilePin(const std::string& directory)
     : directory_(OpenForLocks(directory)), kept_(directory_.get()) {
-  SetLockFrom(directory_, F_RDLCK, 0);
+  SetLock(directory_, FileNumbers(F_RDLCK, 0, 0));
 }
 
 // Closing is not enough while a spawned child has yet to exec.
 FilePin::~FilePin() {
-  if (!stamp_.inherited()) SetLockFrom(directory_, F_UNLCK, 0);
+  if (!stamp_.inherited()) SetLock(directory_, FileNumbers(F_UNLCK, 0, 0));
 }
 
-void FilePin::ReleaseAbove(uint64_t file_number) const {
-  SetLockFrom(directory_, F_UNLCK, file_number + 1);
+// Each gap in a lock lengthens a list that the kernel searches, so it gets only those that free a
+// file, and the next pin frees what is left.
+void FilePin::KeepOnly(const LiveFiles& needed, const std::vector<std::string>& present) const {
+  constexpr size_t kMostGaps = 2048;
+  std::set<uint64_t> numbers = {0};
+  for (const auto& [name, file] : needed) numbers.insert(FileNumberOf(name));
+  SetLock(directory_, FileNumbers(F_UNLCK, *numbers.rbegin() + 1, 0));
+  std::set<uint64_t> gaps;
+  for (const std::string& name : present) {
+    const uint64_t number = FileNumberOf(name);
+    const auto next = numbers.lower_bound(number);
+    if (next == numbers.end() || *next == number) continue;
+    const uint64_t first = *std::prev(next) + 1;
+    if (gaps.insert(first).second) SetLock(directory_, FileNumbers(F_UNLCK, first, *next - first));
+    if (gaps.size() == kMostGaps) return;
+  }
 }
 
 IOStatus PinnedFileSystem::DeleteFile(const std::string& path, const IOOptions& options,
                                       IODebugContext* debug) {
-  if (!IsTableOrBlobFile(path) || !IsPinned(OpenForLocks(directory_), path)) {
+  // Whether a file of a failed ingestion may go is for the layer beneath to say, now.
+  if (!IsTableOrBlobFile(path) || placed_.IsBeingIngested(LeafOf(path)) || !IsPinned(OpenForLocks(directory_), path)) {
     return target()->DeleteFile(path, options, debug);
   }
   const auto work = [this] {

@@ -11,8 +11,10 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
-#include "db/rocks/file_types.h"
+#include "db/store/integrity/survey.h"
+#include "db/store/placement/placed_file_system.h"
 #include "device/file_io.h"
 #include "util/threads.h"
 
@@ -27,7 +29,9 @@ class FilePin {
   FilePin& operator=(const FilePin&) = delete;
   ~FilePin();
 
-  void ReleaseAbove(uint64_t file_number) const;
+  // Lets go of all later files, and of those among `present` that are not `needed`: other readers
+  // may have kept them from being deleted.
+  void KeepOnly(const LiveFiles& needed, const std::vector<std::string>& present) const;
 
  private:
   const Descriptor directory_;
@@ -39,8 +43,8 @@ class FilePin {
 // Safe from many threads.
 class PinnedFileSystem final : public rocksdb::FileSystemWrapper {
  public:
-  PinnedFileSystem(const std::shared_ptr<FileSystem>& base, std::string directory)
-      : FileSystemWrapper(base), directory_(std::move(directory)) {}
+  PinnedFileSystem(const std::shared_ptr<PlacedFileSystem>& base, std::string directory)
+      : FileSystemWrapper(base), placed_(*base), directory_(std::move(directory)) {}
 
   // After the last deletion. RocksDB finds the files that are still pinned at its next open.
   void Stop();
@@ -52,6 +56,7 @@ class PinnedFileSystem final : public rocksdb::FileSystemWrapper {
  private:
   void DeleteReleased();
 
+  const PlacedFileSystem& placed_;
   const std::string directory_;
   Mutex mutex_;
   std::set<std::string> put_off_ GUARDED_BY(mutex_);  // By path.

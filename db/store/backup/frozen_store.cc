@@ -32,18 +32,24 @@ class Freezer {
   // Fails with kBusy if the writer got in the way.
   Result<FrozenFiles> Try() {
     const Result<std::string> stamp = ReadManifestStamp(directory_);
-    Status status = stamp.ok() ? HoldAll() : stamp.status();
-    if (ReadManifestStamp(directory_).value_or("") != stamp.value_or("") || status.not_found()) {
+    Status status = stamp.ok() ? HoldRecords() : stamp.status();
+    bool overtaken = ReadManifestStamp(directory_).value_or("") != stamp.value_or("") || status.not_found();
+    if (status.ok() && !overtaken) {
+      // That may take long, but they are pinned, and so the MANIFEST may change meanwhile.
+      status = HoldTableFiles();
+      overtaken = status.not_found();
+    }
+    if (overtaken) {
       return Status(StatusCode::kBusy, directory_.path() +
                                            " changes faster than a follower can take hold of it" +
                                            (status.ok() ? "" : " (" + status.message() + ")"));
     }
-    pin_->ReleaseAbove(last_file_number_);
     return status.ok() ? Result<FrozenFiles>(std::move(files_)) : status;
   }
 
  private:
-  Status HoldAll() {
+  // All but the table and blob files, which it only lists.
+  Status HoldRecords() {
     // The marks come first, so that they claim no more than is held.
     for (const std::string_view name : {kSyncMarksFile, kTableSettingsFile}) {
       const Status remembered = Remember(name).status();
@@ -52,7 +58,8 @@ class Freezer {
     WARMSTONE_ASSIGN_OR_RETURN(const std::string current, Remember("CURRENT"));
     const Result<std::string> manifest = ManifestNamedBy(current);
     if (!manifest.ok()) return NamingFile(directory_ / "CURRENT", manifest.status());
-    WARMSTONE_RETURN_IF_ERROR(Hold(directory_, *manifest));
+    manifest_name_ = *manifest;
+    WARMSTONE_RETURN_IF_ERROR(Hold(directory_, manifest_name_));
     WARMSTONE_ASSIGN_OR_RETURN(const std::string options, NewestOptionsFile(directory_));
     if (!options.empty()) WARMSTONE_RETURN_IF_ERROR(Hold(directory_, options));
 
@@ -71,14 +78,25 @@ class Freezer {
       return {StatusCode::kNotFound, "its logs have changed"};
     }
 
-    WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names,
-                               directory_.ListWhere(IsTableOrBlobFile));
+    WARMSTONE_ASSIGN_OR_RETURN(table_files_, directory_.ListWhere(IsTableOrBlobFile));
+    return {};
+  }
+
+  // Damage to the MANIFEST is left for a survey of the frozen files to report.
+  Status HoldTableFiles() {
+    const auto frozen = NewFrozenFileSystem(directory_, files_);
+    ManifestReader reader;
+    WARMSTONE_RETURN_IF_ERROR(
+        LogScan(manifest_name_, SIZE_MAX)
+            .Continue({*frozen, directory_.path()}, [&](std::string_view edit) { reader.Add(edit); }));
+    const LiveFiles needed = LiveFilesOf(reader.manifest());
     const auto pool = std::make_shared<DescriptorPool>(directory_.BorrowFileSystem(),
                                                        DescriptorPool::Writer::kAnother);
-    for (const std::string& name : names) {
-      WARMSTONE_RETURN_IF_ERROR(Hold({*pool, directory_.path()}, name));
-      last_file_number_ = std::max(last_file_number_, FileNumberOf(name));
+    for (const std::string& name : table_files_) {
+      const Status held = Hold({*pool, directory_.path()}, name);
+      if (!held.not_found() || needed.contains(name)) WARMSTONE_RETURN_IF_ERROR(held);
     }
+    pin_->KeepOnly(needed, table_files_);
     return {};
   }
 
@@ -105,7 +123,8 @@ class Freezer {
   const Directory& directory_;
   const Directory& log_directory_;
   const std::shared_ptr<const FilePin> pin_ = std::make_shared<FilePin>(directory_.path());
-  uint64_t last_file_number_ = 0;
+  std::string manifest_name_;
+  std::vector<std::string> table_files_;
   FrozenFiles files_;
 };
 

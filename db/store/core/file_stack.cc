@@ -19,9 +19,9 @@ std::shared_ptr<SurveyedFiles> StackFileSystems(StoreState& store) {
 
   if (writer != nullptr) {
     // 3. Turns the names that RocksDB knows into real paths. Every layer above sees one directory.
-    top = writer->placed_files = std::make_shared<PlacedFileSystem>(pool, store.placement, options);
+    writer->placed_files = std::make_shared<PlacedFileSystem>(pool, store.placement, options);
     // 4. Keeps the files that followers need, a placed one with its link.
-    top = writer->pinned_files = std::make_shared<PinnedFileSystem>(top, store.directory.path());
+    top = writer->pinned_files = std::make_shared<PinnedFileSystem>(writer->placed_files, store.directory.path());
   }
 
   // 5. Hides what the survey has not found sound. It goes by RocksDB's names for the logs.

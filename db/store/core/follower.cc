@@ -25,12 +25,6 @@ struct PinOwner final : rocksdb::EventListener {
   const FilePin pin;
 };
 
-uint64_t LastFileNumber(const Manifest& manifest) {
-  uint64_t last = 0;
-  for (const auto& [name, file] : LiveFilesOf(manifest)) last = std::max(last, FileNumberOf(name));
-  return last;
-}
-
 // If a table was dropped and its name used again, RocksDB's catching up may touch the freed one.
 // That leaves a gap in the ids, which are never reused.
 bool MayHaveReusedAName(const Database& database) {
@@ -107,7 +101,9 @@ Result<Follower::View> Follower::TryToOpenView() const {
                              CheckStoredOptions(directory, options));
   WARMSTONE_ASSIGN_OR_RETURN(Survey survey,
                              Survey::TakeOfSound(directory, LogDirectoryOf(directory, options)));
-  owner->pin.ReleaseAbove(LastFileNumber(survey.manifest()));
+  WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> present,
+                             directory.ListWhere(IsTableOrBlobFile));
+  owner->pin.KeepOnly(LiveFilesOf(survey.manifest()), present);
   WARMSTONE_ASSIGN_OR_RETURN(const TableSettings settings, ReadTableSettings(directory));
 
   surveyed_files_->Show(survey);

@@ -31,7 +31,7 @@ std::optional<uint64_t> HiddenBytes(const Catalog& catalog, uint32_t table_id,
   const std::shared_ptr<rocksdb::DB> db = catalog.db();
   const Family family = catalog.FamilyOf(table_id);
   if (db == nullptr || family == nullptr) return std::nullopt;
-  return BytesInRange(*db, family, begin, end, Storage::kFiles).value_or(0);
+  return BytesInRange(*db, family, begin, end, Storage::kTableFiles).value_or(0);
 }
 
 class FileMarker final : public rocksdb::TablePropertiesCollector {
@@ -43,9 +43,13 @@ class FileMarker final : public rocksdb::TablePropertiesCollector {
                              rocksdb::EntryType type, rocksdb::SequenceNumber /*sequence*/,
                              uint64_t file_bytes) override {
     if (type != rocksdb::kEntryRangeDeletion || marked_) return rocksdb::Status::OK();
+    // Writers may be waiting for this flush, so of very many only a sample is weighed.
+    constexpr uint64_t kWeighedInFull = 1024;
+    const uint64_t weight = ++ranges_ <= kWeighedInFull ? 1 : ranges_ / kWeighedInFull * 16;
+    if (ranges_ % weight != 0) return rocksdb::Status::OK();
     const std::optional<uint64_t> bytes =
         HiddenBytes(catalog_, table_id_, begin.ToStringView(), end.ToStringView());
-    hidden_bytes_ += bytes.value_or(0);
+    hidden_bytes_ += weight * bytes.value_or(0);
     // In doubt it goes down one level, where it is weighed again.
     marked_ = !bytes || hidden_bytes_ >= std::max(file_bytes, kLeastReclaimedBytes);
     return rocksdb::Status::OK();
@@ -61,6 +65,7 @@ class FileMarker final : public rocksdb::TablePropertiesCollector {
  private:
   const Catalog& catalog_;
   const uint32_t table_id_;
+  uint64_t ranges_ = 0;
   uint64_t hidden_bytes_ = 0;
   bool marked_ = false;
 };

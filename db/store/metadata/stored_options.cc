@@ -32,8 +32,7 @@ StoredOptions Parse(std::string_view text) {
   for (std::string_view line : Split(text, '\n')) {
     line = Trim(line);
     if (line.starts_with(kFamilyStart)) {
-      line.remove_prefix(kFamilyStart.size());
-      family = &stored.families[Unescape(line.substr(0, line.rfind('"')))];
+      family = &stored.families[TableOfHeading(line)];
       section = &family->options;
       continue;
     }
@@ -62,6 +61,12 @@ StoredOptions Parse(std::string_view text) {
 std::string_view StoredOptions::Family::Object(const std::string& option) const {
   const auto found = options.find(option);
   return found == options.end() || found->second == "nullptr" ? std::string_view() : found->second;
+}
+
+std::string TableOfHeading(std::string_view heading) {
+  if (heading.find('"') == std::string_view::npos) return {};
+  heading.remove_prefix(heading.find('"') + 1);
+  return Unescape(heading.substr(0, heading.rfind('"')));
 }
 
 Result<std::string> NewestOptionsFile(const Directory& directory) {

@@ -33,6 +33,9 @@ struct StoredOptions {
   bool whole = false;  // False if the file is missing, or has been cut short.
 };
 
+// The name in the heading of a section; empty unless that is one of a table's.
+std::string TableOfHeading(std::string_view heading);
+
 // Its name; empty if there is none.
 Result<std::string> NewestOptionsFile(const Directory& directory);
 // From the newest OPTIONS file; empty if there is none.

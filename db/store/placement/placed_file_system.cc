@@ -89,6 +89,11 @@ void PlacedFileSystem::EndIngestion(bool keep_files) {
   }
 }
 
+bool PlacedFileSystem::IsBeingIngested(const std::string& name) const {
+  const MutexLock lock(mutex_);
+  return being_ingested_.contains(name);
+}
+
 bool PlacedFileSystem::PutOffDeleting(const std::string& name) {
   const MutexLock lock(mutex_);
   const auto found = being_ingested_.find(name);

@@ -46,6 +46,7 @@ class PlacedFileSystem final : public rocksdb::FileSystemWrapper {
   // the drafts' paths.
   void BeginIngestion(std::map<std::string, FileEnds> ends);
   void EndIngestion(bool keep_files);
+  bool IsBeingIngested(const std::string& name) const;
 
   const char* Name() const override { return "WarmstonePlacedFileSystem"; }
   IOStatus NewWritableFile(const std::string& path, const FileOptions& options,
