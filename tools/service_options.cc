@@ -179,7 +179,8 @@ std::string WithoutFormat(std::string_view record, const std::string& table,
   bool is_of_table = false;
   for (const std::string_view line : Split(record, '\n')) {
     if (line.starts_with('[')) is_of_table = TableOfHeading(line) == table;
-    if (is_of_table && std::ranges::count(names, Trim(line.substr(0, line.find('=')))) > 0) continue;
+    if (is_of_table && std::ranges::count(names, Trim(line.substr(0, line.find('=')))) > 0)
+      continue;
     text.append(line).append("\n");
   }
   text.pop_back();

@@ -20,7 +20,8 @@ Result<StoreEnvironment> WithServiceOptions(const Directory& home, const Options
 // The text of the store's newest OPTIONS file; empty if there is none.
 Result<std::string> ReadOptionsRecord(const Directory& home);
 // `record` without what it says because `table` had `format`, which is not the service's choice.
-std::string WithoutFormat(std::string_view record, const std::string& table, const TableFormat& format);
+std::string WithoutFormat(std::string_view record, const std::string& table,
+                          const TableFormat& format);
 // Puts back each section of `record` that the newest OPTIONS file still has. What the tool could
 // not adopt is then not lost to a program that loads its options from there.
 Status RestoreOptionsRecord(Store& store, std::string_view record);

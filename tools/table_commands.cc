@@ -102,7 +102,8 @@ class ListTablesCommand final : public StoreCommand {
   Status Execute() override {
     WARMSTONE_ASSIGN_OR_RETURN(const Store store, Open());
     Json facts = Json::array();
-    ReportTable listing{.headings = {"Table", "Policy", "Directory", "Format", "Size"}, .text_columns = 4};
+    ReportTable listing{.headings = {"Table", "Policy", "Directory", "Format", "Size"},
+                        .text_columns = 4};
     for (const TableStatistics& counts : store.GetStatistics().tables) {
       WARMSTONE_ASSIGN_OR_RETURN(const Table table, store.OpenTable(counts.name));
       const std::string policy(kPolicyWords.at(static_cast<size_t>(table.policy())));
@@ -115,8 +116,8 @@ class ListTablesCommand final : public StoreCommand {
                        {"compression", CompressionWord(format)},
                        {"prefix_bytes", format.prefix_bytes},
                        {"file_bytes", counts.file_bytes}});
-      listing.rows.push_back(
-          {{counts.name, policy, place.empty() ? "-" : place, DescribeFormat(format), FormatSize(counts.file_bytes)}});
+      listing.rows.push_back({{counts.name, policy, place.empty() ? "-" : place,
+                               DescribeFormat(format), FormatSize(counts.file_bytes)}});
     }
     json_ ? PrintJson({{"tables", facts}}) : PrintOut(LayOutTable(listing));
     return {};

@@ -262,8 +262,9 @@ class BackupCommand final : public CopyCommand {
   }
 
   void AddOwnFlags(FlagSet& flags) override {
-    flags.Text("since", backup_.since, "EARLIER",
-               "Share unchanged files with this backup, by hard links. Either can be deleted later");
+    flags.Text(
+        "since", backup_.since, "EARLIER",
+        "Share unchanged files with this backup, by hard links. Either can be deleted later");
     flags.Size("bytes_per_second", backup_.bytes_per_second, {},
                "The most to read of the store in a second; 0 for no limit");
     CopyCommand::AddOwnFlags(flags);
@@ -277,11 +278,10 @@ class BackupCommand final : public CopyCommand {
     }));
     const uint64_t bytes = DataBytesIn(target_);
     const uint64_t copied_bytes = DataBytesIn(target_, backup_.since);
-    const std::string sharing = backup_.since.empty()
-                                    ? ""
-                                    : fmt::format(", of which {} is shared with {}",
-                                                  FormatSize(bytes - copied_bytes),
-                                                  Quote(backup_.since));
+    const std::string sharing =
+        backup_.since.empty() ? ""
+                              : fmt::format(", of which {} is shared with {}",
+                                            FormatSize(bytes - copied_bytes), Quote(backup_.since));
     Report({{"directory", target_}, {"bytes", bytes}, {"copied_bytes", copied_bytes}},
            fmt::format("Backed up {} to {}{}.\n", FormatSize(bytes), Quote(target_), sharing));
     return {};
@@ -308,7 +308,8 @@ class RestoreCommand final : public CopyCommand {
 
   Status Execute() override {
     {
-      const Progress progress("restoring", [this] { return FormatSize(DataBytesIn(target_)) + " copied"; });
+      const Progress progress("restoring",
+                              [this] { return FormatSize(DataBytesIn(target_)) + " copied"; });
       WARMSTONE_RETURN_IF_ERROR(Store::Restore(directory(), target_, restoring_));
     }
     const uint64_t bytes = DataBytesIn(target_);

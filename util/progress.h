@@ -27,7 +27,7 @@ auto WithProgress(const ProgressFunction& progress, const Work& work) -> decltyp
 
 // The same, for the function in `options`.
 template <typename Options, typename Work>
-  requires requires(Options options) { options.progress; }
+requires requires(Options options) { options.progress; }
 auto WithProgress(const Options& options, const Work& work) -> decltype(work(options)) {
   return WithProgress(options.progress, [&](const ProgressFunction& contained) {
     Options changed = options;

@@ -88,16 +88,17 @@ Experiment OltpReadonly() {
       .parts = {ReadingOrders(1, {"F5100, table 6.2", 306, 1151, 25'027, 33'271}),
                 ReadingOrders(2, {"F5100, table 6.3", 164, 698, 15'742, 24'617}),
                 ReadingOrders(4, {"F5100, table 6.4", 82, 412, 10'943, 16'304})},
-      .notes = {"As in the study, there are 72 disks or 60 flash modules, and DRAM holds next to "
-                "none of the orders. The flash cache, which the study did not try, holds half of "
-                "them, compressed. All are equally popular, so it can at best halve the disk reads.",
-                "For one client our ratio is that of the devices, about 3.9 ms to 0.4 ms a read. "
-                "The study's is lower because each of its transactions also spent about half a "
-                "millisecond on a round trip and on SQL, which an embedded store does not.",
-                "With many clients the processors fill, and the sides draw together. The cache may "
-                "then fall behind the 72 disks: it needs more CPU for a transaction, and bypasses "
-                "flash whose reads take too long, which those of a waiting thread do. A cache pays "
-                "while the disks are the bottleneck."},
+      .notes =
+          {"As in the study, there are 72 disks or 60 flash modules, and DRAM holds next to "
+           "none of the orders. The flash cache, which the study did not try, holds half of "
+           "them, compressed. All are equally popular, so it can at best halve the disk reads.",
+           "For one client our ratio is that of the devices, about 3.9 ms to 0.4 ms a read. "
+           "The study's is lower because each of its transactions also spent about half a "
+           "millisecond on a round trip and on SQL, which an embedded store does not.",
+           "With many clients the processors fill, and the sides draw together. The cache may "
+           "then fall behind the 72 disks: it needs more CPU for a transaction, and bypasses "
+           "flash whose reads take too long, which those of a waiting thread do. A cache pays "
+           "while the disks are the bottleneck."},
   };
 }
 

@@ -38,9 +38,11 @@ constexpr Field<Statistics> kStoreNumbers[] = {
     WARMSTONE_FIELD(database.file_bytes, kGauge | kStoreOnly, "Size of the table and blob files"),
     WARMSTONE_FIELD(database.cursors, kGauge | kStoreOnly, "Open cursors"),
     WARMSTONE_FIELD(database.snapshots, kGauge | kStoreOnly, "Open snapshots"),
-    WARMSTONE_FIELD(database.compaction_backlog_bytes, kGauge | kStoreOnly, "What compaction has yet to rewrite"),
+    WARMSTONE_FIELD(database.compaction_backlog_bytes, kGauge | kStoreOnly,
+                    "What compaction has yet to rewrite"),
     WARMSTONE_FIELD(database.compactions_running, kGauge | kStoreOnly, "Compactions under way"),
-    WARMSTONE_FIELD(database.writes_stalled, kGauge | kStoreOnly, "1 while writes wait for compaction"),
+    WARMSTONE_FIELD(database.writes_stalled, kGauge | kStoreOnly,
+                    "1 while writes wait for compaction"),
 
     WARMSTONE_FIELD(disk.reads, kCount, "Reads of table and blob files"),
     WARMSTONE_FIELD(disk.background_reads, kCount, "Reads for compaction, checks and backup"),
@@ -109,7 +111,8 @@ constexpr Field<TableStatistics> kTableNumbers[] = {
     WARMSTONE_FIELD(table_reader_bytes, kGauge | kStoreOnly, "Memory for indexes and filters"),
     WARMSTONE_FIELD(write_buffer_bytes, kGauge | kStoreOnly, "Memory for write buffers"),
     WARMSTONE_FIELD(table_files, kGauge | kStoreOnly, "Table files"),
-    WARMSTONE_FIELD(compaction_backlog_bytes, kGauge | kStoreOnly, "What compaction has yet to rewrite"),
+    WARMSTONE_FIELD(compaction_backlog_bytes, kGauge | kStoreOnly,
+                    "What compaction has yet to rewrite"),
 };
 
 constexpr Field<TableStatistics, Latencies> kTableHistograms[] = {

@@ -79,7 +79,8 @@ uint64_t WithBlobBytes(rocksdb::DB& db, const Family& family, uint64_t table_byt
   if (blob_bytes == 0) return table_bytes;
   const uint64_t all_bytes = PropertyOf(db, family, rocksdb::DB::Properties::kLiveSstFilesSize);
   const double share = static_cast<double>(table_bytes) / static_cast<double>(all_bytes + 1);
-  return table_bytes + static_cast<uint64_t>(std::min(share, 1.0) * static_cast<double>(blob_bytes));
+  return table_bytes +
+         static_cast<uint64_t>(std::min(share, 1.0) * static_cast<double>(blob_bytes));
 }
 
 std::string NewAbsentKey() {

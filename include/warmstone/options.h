@@ -73,8 +73,8 @@ struct TableFormat {
 
   uint64_t block_bytes = 0;                  // 0 means Options::block_bytes.
   std::optional<Compression> compression{};  // None means Options::compression.
-  // The Bloom filters also take this many first bytes of each key, so that a cursor whose bounds lie
-  // within one such prefix skips the files that lack it. 0 means no prefix.
+  // The Bloom filters also take this many first bytes of each key, so that a cursor whose bounds
+  // lie within one such prefix skips the files that lack it. 0 means no prefix.
   uint64_t prefix_bytes = 0;
 };
 

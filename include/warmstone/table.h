@@ -159,9 +159,9 @@ class WARMSTONE_EXPORT Table {
   Status SetPolicy(CachePolicy policy) const;
 
   TableFormat format() const;
-  // Stores it with the table, for the files that are written after the next Store::Open(). Compact()
-  // then rewrites the others. Fails with kInvalidArgument for a value that is out of range, and with
-  // kNotSupported for a compression that RocksDB was built without.
+  // Stores it with the table, for the files that are written after the next Store::Open().
+  // Compact() then rewrites the others. Fails with kInvalidArgument for a value that is out of
+  // range, and with kNotSupported for a compression that RocksDB was built without.
   Status SetFormat(const TableFormat& format) const;
 
   // Copies the table, or a range of it, to flash ahead of use, while reads and writes go on. It

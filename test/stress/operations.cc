@@ -157,9 +157,9 @@ class Worker {
 
     const CheckResult checked = Value(Store::CheckDirectory(backup), "checking a backup");
     for (const DamagedFile& file : checked.damaged) shared_.Require(file.problem, file.path);
-    shared_.Require(RestoreStore(backup, paths.restored(), {dice_.OneIn(2)},
-                                 arena_.environment.file_system),
-                    "Restore");
+    shared_.Require(
+        RestoreStore(backup, paths.restored(), {dice_.OneIn(2)}, arena_.environment.file_system),
+        "Restore");
     const Options options{.create_if_missing = false,
                           .rocksdb_options = arena_.plan.options.rocksdb_options};
     const Store restored =

@@ -19,7 +19,8 @@ namespace internal {
 
 class BulkLoadState final : public Lease {
  public:
-  explicit BulkLoadState(std::shared_ptr<TableState> table) : Lease(Kind::kBulkLoad), table_(std::move(table)) {
+  explicit BulkLoadState(std::shared_ptr<TableState> table)
+      : Lease(Kind::kBulkLoad), table_(std::move(table)) {
     status_ = WithTable(table_.get(), [this] {
       return AsReadyWriter(table_->store, [this](Writer& store) { return Begin(store); });
     });

@@ -65,8 +65,8 @@ auto AsReadyWriter(StoreState& store, const Call& call) {
   });
 }
 
-// As WithStore() and AsWriter(), for a call that does little but wait for RocksDB's background work.
-// It owns what it uses, since it may be left behind.
+// As WithStore() and AsWriter(), for a call that does little but wait for RocksDB's background
+// work. It owns what it uses, since it may be left behind.
 template <typename Call>
 Status AwaitWriter(StoreState* state, Call call) {
   if (state == nullptr) return EmptyHandle();

@@ -138,7 +138,8 @@ class CursorState final : public Lease {
     return FromRocksDb(iterator_->status());
   }
 
-  rocksdb::Iterator* NewIterator(const ReadSource& source, const CursorOptions& wanted, bool has_prefix) {
+  rocksdb::Iterator* NewIterator(const ReadSource& source, const CursorOptions& wanted,
+                                 bool has_prefix) {
     rocksdb::ReadOptions options;
     options.snapshot = source.snapshot;
     options.fill_cache = source.fill_cache && wanted.fill_dram_cache;

@@ -133,9 +133,13 @@ std::vector<std::string> Store::TableNames() const {
   return WithStore(state_, list).value_or({});
 }
 
-Status Store::Flush() { return AwaitWriter(state_.get(), [](Writer& writer) { return writer.Flush(); }); }
+Status Store::Flush() {
+  return AwaitWriter(state_.get(), [](Writer& writer) { return writer.Flush(); });
+}
 
-Status Store::Compact() { return AwaitWriter(state_.get(), [](Writer& writer) { return writer.Compact(); }); }
+Status Store::Compact() {
+  return AwaitWriter(state_.get(), [](Writer& writer) { return writer.Compact(); });
+}
 
 Status Store::Backup(const std::string& directory, const BackupOptions& options) {
   const auto back_up = [&](const BackupOptions& contained) {

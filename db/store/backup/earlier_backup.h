@@ -16,8 +16,8 @@ class EarlierBackup {
   static Result<EarlierBackup> Read(const Directory& directory);
 
   // Links into `target` the files of `manifest` that this backup has, and returns their entries.
-  // It passes over any that has been changed or deleted since, or is more open than `target`'s LOCK.
-  // Fails with kInvalidArgument if `target` is on another file system.
+  // It passes over any that has been changed or deleted since, or is more open than `target`'s
+  // LOCK. Fails with kInvalidArgument if `target` is on another file system.
   Result<Inventory> ShareWith(const Directory& target, const Manifest& manifest) const;
 
  private:

@@ -67,7 +67,8 @@ void FilePin::KeepOnly(const LiveFiles& needed, const std::vector<std::string>& 
 IOStatus PinnedFileSystem::DeleteFile(const std::string& path, const IOOptions& options,
                                       IODebugContext* debug) {
   // Whether a file of a failed ingestion may go is for the layer beneath to say, now.
-  if (!IsTableOrBlobFile(path) || placed_.IsBeingIngested(LeafOf(path)) || !IsPinned(OpenForLocks(directory_), path)) {
+  if (!IsTableOrBlobFile(path) || placed_.IsBeingIngested(LeafOf(path)) ||
+      !IsPinned(OpenForLocks(directory_), path)) {
     return target()->DeleteFile(path, options, debug);
   }
   const auto work = [this] {

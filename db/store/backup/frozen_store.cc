@@ -33,7 +33,8 @@ class Freezer {
   Result<FrozenFiles> Try() {
     const Result<std::string> stamp = ReadManifestStamp(directory_);
     Status status = stamp.ok() ? HoldRecords() : stamp.status();
-    bool overtaken = ReadManifestStamp(directory_).value_or("") != stamp.value_or("") || status.not_found();
+    bool overtaken =
+        ReadManifestStamp(directory_).value_or("") != stamp.value_or("") || status.not_found();
     if (status.ok() && !overtaken) {
       // That may take long, but they are pinned, and so the MANIFEST may change meanwhile.
       status = HoldTableFiles();
@@ -86,9 +87,9 @@ class Freezer {
   Status HoldTableFiles() {
     const auto frozen = NewFrozenFileSystem(directory_, files_);
     ManifestReader reader;
-    WARMSTONE_RETURN_IF_ERROR(
-        LogScan(manifest_name_, SIZE_MAX)
-            .Continue({*frozen, directory_.path()}, [&](std::string_view edit) { reader.Add(edit); }));
+    WARMSTONE_RETURN_IF_ERROR(LogScan(manifest_name_, SIZE_MAX)
+                                  .Continue({*frozen, directory_.path()},
+                                            [&](std::string_view edit) { reader.Add(edit); }));
     const LiveFiles needed = LiveFilesOf(reader.manifest());
     const auto pool = std::make_shared<DescriptorPool>(directory_.BorrowFileSystem(),
                                                        DescriptorPool::Writer::kAnother);

@@ -1,8 +1,9 @@
 // One moment of a store that another process may be writing, as a crash then would have left it.
 //
 // The writer deletes a file that the MANIFEST needs only after changing the MANIFEST, and otherwise
-// only appends. So the files found while the MANIFEST stands still, each cut at its size then, are a
-// whole database. They are held open, and table files, which may be too many for that, are pinned.
+// only appends. So the files found while the MANIFEST stands still, each cut at its size then, are
+// a whole database. They are held open, and table files, which may be too many for that, are
+// pinned.
 #pragma once
 
 #include <cstdint>

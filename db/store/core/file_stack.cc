@@ -14,14 +14,16 @@ std::shared_ptr<SurveyedFiles> StackFileSystems(StoreState& store) {
   //    not the store's.
   // 2. Closes table files and opens them again, unseen by the layers above.
   const auto pool = std::make_shared<DescriptorPool>(
-      store.files, writer != nullptr ? DescriptorPool::Writer::kOurs : DescriptorPool::Writer::kAnother);
+      store.files,
+      writer != nullptr ? DescriptorPool::Writer::kOurs : DescriptorPool::Writer::kAnother);
   std::shared_ptr<rocksdb::FileSystem> top = pool;
 
   if (writer != nullptr) {
     // 3. Turns the names that RocksDB knows into real paths. Every layer above sees one directory.
     writer->placed_files = std::make_shared<PlacedFileSystem>(pool, store.placement, options);
     // 4. Keeps the files that followers need, a placed one with its link.
-    top = writer->pinned_files = std::make_shared<PinnedFileSystem>(writer->placed_files, store.directory.path());
+    top = writer->pinned_files =
+        std::make_shared<PinnedFileSystem>(writer->placed_files, store.directory.path());
   }
 
   // 5. Hides what the survey has not found sound. It goes by RocksDB's names for the logs.

@@ -107,7 +107,8 @@ Result<Follower::View> Follower::TryToOpenView() const {
   WARMSTONE_ASSIGN_OR_RETURN(const TableSettings settings, ReadTableSettings(directory));
 
   surveyed_files_->Show(survey);
-  Result<Database> database = OpenSurveyed(OpenAs::kSecondary, survey, options, merge_operators, WithTableFormats(settings));
+  Result<Database> database = OpenSurveyed(OpenAs::kSecondary, survey, options, merge_operators,
+                                           WithTableFormats(settings));
   const Status status = database.ok() ? CheckHasAllFiles(*database, survey) : database.status();
   // RocksDB passes over a log that has gone, and no log holds a bulk load that came meanwhile.
   if (survey.HasLostALog() || directory.Read(kGenerationFile).value_or("") != generation) {

@@ -57,7 +57,8 @@ Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const rocksdb::
   std::vector<rocksdb::ColumnFamilyHandle*> handles;
   rocksdb::DBOptions chosen =
       role == OpenAs::kPrimary ? rocksdb::DBOptions(options) : WithoutSharedThreads(options);
-  // RocksDB opens files on demand only under a limit, which at first it cuts to that on descriptors.
+  // RocksDB opens files on demand only under a limit, which at first it cuts to that on
+  // descriptors.
   const size_t files = LiveFilesOf(survey.manifest()).size();
   if (chosen.max_open_files == kAllFiles) chosen.max_open_files = -1;  // From an OPTIONS file.
   const bool on_demand =

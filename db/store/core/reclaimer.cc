@@ -146,8 +146,9 @@ Status Reclaimer::Work() {
     return table == nullptr || !table->HasUnflushedRows();
   });
 
-  const bool is_due = std::ranges::any_of(
-      hidden_bytes_, [this](const auto& entry) { return IsWorthAFlush(entry.first, entry.second); });
+  const bool is_due = std::ranges::any_of(hidden_bytes_, [this](const auto& entry) {
+    return IsWorthAFlush(entry.first, entry.second);
+  });
   if (!is_due || SystemClock().Now() < next_flush_) return {};
   next_flush_ = SystemClock().Now() + kPauseBetweenFlushes;
   WARMSTONE_RETURN_IF_ERROR(store_.Flush());

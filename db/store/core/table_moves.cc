@@ -44,7 +44,8 @@ Status GatherFiles(Writer& store, TableState& table, FileMove& move) {
 Status TryToMove(Writer& store, TableState& table, const std::string& directory) {
   WARMSTONE_ASSIGN_OR_RETURN(const PlacedDirectoryPtr placed,
                              store.tables.ClaimDirectory(directory));
-  FileMove move(*store.placed_files, store.placement, placed, [&](uint64_t /*bytes*/) { return table.CheckOpen(); });
+  FileMove move(*store.placed_files, store.placement, placed,
+                [&](uint64_t /*bytes*/) { return table.CheckOpen(); });
   WARMSTONE_RETURN_IF_ERROR(CopyLiveFiles(table, move));
   WARMSTONE_RETURN_IF_ERROR(store.tables.SetDirectory(table, placed));
   WARMSTONE_RETURN_IF_ERROR(move.Switch());

@@ -72,6 +72,7 @@ Status StoreClosed();
 // These name what is wrong.
 Status CheckKey(std::string_view key);
 Status CheckValue(std::string_view value);
-Status CheckBounds(const std::optional<std::string>& lower, const std::optional<std::string>& upper);
+Status CheckBounds(const std::optional<std::string>& lower,
+                   const std::optional<std::string>& upper);
 
 }  // namespace warmstone::internal

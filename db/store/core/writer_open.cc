@@ -124,8 +124,9 @@ Status Writer::OpenLocked(const Options& options, const StoreEnvironment& enviro
       rocksdb::CreateLoggerFromOptions(directory.path(), rocks.options, &rocks.options.info_log)));
   JoinLog();
   WARMSTONE_RETURN_IF_ERROR(StartThreads());
-  const Result<Database> database = OpenSurveyed(OpenAs::kPrimary, survey, rocks.options,
-                                                 merge_operators, WithTableFormats(settings, environment.adjust_table_options));
+  const Result<Database> database =
+      OpenSurveyed(OpenAs::kPrimary, survey, rocks.options, merge_operators,
+                   WithTableFormats(settings, environment.adjust_table_options));
   if (!database.ok()) return survey.Explain(database.status());
 
   db_ = database->db;

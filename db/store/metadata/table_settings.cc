@@ -39,7 +39,8 @@ std::vector<std::string> AttributesOf(const TableOptions& table) {
     const std::string_view word = kCompressionWords.at(static_cast<size_t>(*format.compression));
     words.push_back("compression=" + std::string(word));
   }
-  if (format.prefix_bytes > 0) words.push_back("prefix_bytes=" + std::to_string(format.prefix_bytes));
+  if (format.prefix_bytes > 0)
+    words.push_back("prefix_bytes=" + std::to_string(format.prefix_bytes));
   return words;
 }
 

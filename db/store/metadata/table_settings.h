@@ -24,7 +24,8 @@
 namespace warmstone {
 
 // In the order of Compression.
-inline constexpr std::array<std::string_view, 4> kCompressionWords = {"none", "snappy", "lz4", "zstd"};
+inline constexpr std::array<std::string_view, 4> kCompressionWords = {"none", "snappy", "lz4",
+                                                                      "zstd"};
 
 struct TableSettings {
   std::map<std::string, TableOptions, std::less<>> tables;

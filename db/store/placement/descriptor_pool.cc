@@ -40,7 +40,8 @@ IOStatus OpenCounted(rocksdb::FileSystem& disk, const std::string& path, const F
   return status;
 }
 
-// Tells a file from a later one of its name, which may well get the same inode. Zeros if it is gone.
+// Tells a file from a later one of its name, which may well get the same inode. Zeros if it is
+// gone.
 using FileStamp = std::array<uint64_t, 4>;
 
 FileStamp StampOf(const std::string& path) {
@@ -100,7 +101,8 @@ class DescriptorPool::File final : public FSRandomAccessFile {
   }
   IOStatus Prefetch(uint64_t offset, size_t bytes, const IOOptions& options,
                     IODebugContext* debug) override {
-    return Use([&](FSRandomAccessFile& file) { return file.Prefetch(offset, bytes, options, debug); });
+    return Use(
+        [&](FSRandomAccessFile& file) { return file.Prefetch(offset, bytes, options, debug); });
   }
   IOStatus InvalidateCache(size_t offset, size_t bytes) override {
     return Use([&](FSRandomAccessFile& file) { return file.InvalidateCache(offset, bytes); });

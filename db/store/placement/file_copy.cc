@@ -33,7 +33,8 @@ Result<uint64_t> ReadPieces(rocksdb::FileSystem& file_system, const std::string&
     const size_t wanted = std::min(bytes - offset, FileChecksum::kPieceBytes);
     if (interruption) WARMSTONE_RETURN_IF_ERROR(interruption(wanted));
     rocksdb::Slice piece;
-    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file->Read(offset, wanted, background, &piece, buffer.data(), nullptr)));
+    WARMSTONE_RETURN_IF_ERROR(
+        FromRocksDb(file->Read(offset, wanted, background, &piece, buffer.data(), nullptr)));
     if (piece.size() < wanted) {
       return Status(StatusCode::kCorruption,
                     path + " is shorter than " + std::to_string(bytes) + " bytes");

@@ -123,16 +123,15 @@ TEST_CASE_METHOD(CheckRig, "a check of a backup finds whatever would fail its re
 
 TEST_CASE_METHOD(CheckRig, "files that are compacted away under a check are not missing") {
   Load(4000);
-  const Store follower = Unwrap(Store::Open(path, FollowerOptions()));
   int calls = 0;
-  const CheckResult result = Unwrap(
-      follower.Check([&](uint64_t, uint64_t) { return ++calls != 2 || store->Compact().ok(); }));
+  const CheckResult result = Unwrap(Store::CheckDirectory(
+      path, [&](uint64_t, uint64_t) { return ++calls != 2 || store->Compact().ok(); }));
   CHECK(result.sound());
   CHECK(result.files >= TableFiles().size());
 
   calls = 0;
-  const CheckResult cancelled = Unwrap(follower.Check(
-      [&](uint64_t, uint64_t) { return ++calls > 1 ? calls < 3 : store->Compact().ok(); }));
+  const CheckResult cancelled = Unwrap(Store::CheckDirectory(
+      path, [&](uint64_t, uint64_t) { return ++calls > 1 ? calls < 3 : store->Compact().ok(); }));
   CHECK(cancelled.cancelled);
   CHECK(cancelled.damaged.empty());
 }

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <chrono>
 #include <random>
@@ -24,7 +22,7 @@ struct IncrementRig : PlacementRig {
     CHECK(Unwrap(Store::CheckDirectory(backup)).sound());
     const std::string copy = backup + " restored";
     REQUIRE_OK(Store::Restore(backup, copy));
-    CheckRows(Unwrap(OpenStore(copy, {}, environment)));
+    CheckRows(Unwrap(OpenStore(copy, options, environment)));
   }
 
   const std::string first = root + "/first";
@@ -39,7 +37,8 @@ TEST_CASE_METHOD(IncrementRig, "a backup after 1% has changed stores at most 5%,
   constexpr int kRows = 40'000;
   const auto change = [&](uint64_t row) {
     const std::string key = "row" + std::to_string(row);
-    rows[key] = fmt::format("{:x}{:x}{:x}{:x}", random(), random(), random(), random());
+    rows[key].clear();
+    for (int word = 0; word < 4; ++word) rows[key] += std::to_string(random());
     if (!orders.Put(key, rows[key]).ok()) FAIL(key << " was not written");
   };
   for (int row = 0; row < kRows; ++row) change(row);

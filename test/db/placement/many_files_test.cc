@@ -61,7 +61,8 @@ struct ManyFilesRig : PlacementRig {
 
   // A failure shows as the test's timeout.
   void AwaitFewFiles() const {
-    while (CountFiles(path, ".sst") > 10) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    while (CountFiles(path, ".sst") > 10)
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
 
   const DescriptorLimit limit{128};

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <optional>
 #include <random>
 
@@ -79,22 +77,24 @@ TEST_CASE("a stored format is read strictly") {
   const TableFormat format{4096, Compression::kLz4, 8};
   const std::string text = FormatTableSettings({.tables = {{"t", {{}, "/a", format}}}});
   CHECK_CONTAINS(
-      text, "\ntable t policy=default directory=/a block_bytes=4096 compression=lz4 prefix_bytes=8\n");
+      text,
+      "\ntable t policy=default directory=/a block_bytes=4096 compression=lz4 prefix_bytes=8\n");
   CHECK(Unwrap(ParseTableSettings(text)).tables.at("t").format == format);
   for (const std::string attributes :
        {"block_bytes=0", "block_bytes=04", "block_bytes=2000000000", "compression=gzip", "lz4",
         "prefix_bytes=-1", "prefix_bytes=1 prefix_bytes=1", "prefix_bytes=1 block_bytes=1"}) {
-    CHECK(CodeOf(ParseTableSettings("warmstone 2\ntable t policy=keep " + attributes + "\nend\n")) ==
-          StatusCode::kCorruption);
+    CHECK(CodeOf(ParseTableSettings("warmstone 2\ntable t policy=keep " + attributes +
+                                    "\nend\n")) == StatusCode::kCorruption);
   }
 }
 
 TEST_CASE_METHOD(FormatRig, "a scan of an absent prefix costs at most 0.05 disk reads") {
   constexpr int kUsers = 2000;
+  const auto id_of = [](int user) { return std::to_string(100'000 + user); };
   const Table mail = Unwrap(store->CreateTable("mail", {.format = {.prefix_bytes = 7}}));
   for (int file = 0; file < 2; ++file) {
     for (int user = 0; user < kUsers; user += 2) {
-      REQUIRE_OK(mail.Put(fmt::format("{:06}/{}", user, file), "letter"));
+      REQUIRE_OK(mail.Put(id_of(user) + "/" + std::to_string(file), "letter"));
     }
     REQUIRE_OK(file == 0 ? store->Compact() : store->Flush());
   }
@@ -102,8 +102,7 @@ TEST_CASE_METHOD(FormatRig, "a scan of an absent prefix costs at most 0.05 disk 
   const Store& reader = GENERATE(false, true) ? follower : *store;
   const Table table = Unwrap(reader.OpenTable("mail"));
   const auto letters_of = [&](int user) {
-    return RowsOf(table.NewCursor({fmt::format("{:06}/", user), fmt::format("{:06}0", user)}))
-        .size();
+    return RowsOf(table.NewCursor({id_of(user) + "/", id_of(user) + "0"})).size();
   };
   const uint64_t before = reader.GetStatistics().disk.reads;
   for (int user = 1; user < kUsers; user += 2) REQUIRE(letters_of(user) == 0);
@@ -153,10 +152,10 @@ TEST_CASE_METHOD(FormatRig, "a prefix changes no answer of a cursor") {
           cursor.Prev();
           expected = expected == visible.begin() ? visible.end() : std::prev(expected);
         }
-        const bool is_right = expected == visible.end() ? !cursor.valid() && cursor.status().ok()
-                                                        : cursor.valid() &&
-                                                              cursor.key() == expected->first &&
-                                                              cursor.value() == expected->second;
+        const bool is_right = expected == visible.end()
+                                  ? !cursor.valid() && cursor.status().ok()
+                                  : cursor.valid() && cursor.key() == expected->first &&
+                                        cursor.value() == expected->second;
         if (!is_right) FAIL("round " << round << ", scan " << scan << ", move " << move);
       }
     }
