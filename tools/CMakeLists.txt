@@ -1,5 +1,6 @@
 add_executable(warmstone_tool
   advise_command.cc
+  backup_commands.cc
   command.cc
   dump_commands.cc
   flash_commands.cc

@@ -35,6 +35,8 @@ std::unique_ptr<Command> NewWarmCommand();
 std::unique_ptr<Command> NewSizeCommand();
 std::unique_ptr<Command> NewCompactCommand();
 std::unique_ptr<Command> NewCheckCommand();
+
+// backup_commands.cc
 std::unique_ptr<Command> NewBackupCommand();
 std::unique_ptr<Command> NewRestoreCommand();
 

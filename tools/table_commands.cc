@@ -224,6 +224,13 @@ class TableFormatCommand final : public TableCommand {
 
   void AddOwnFlags(FlagSet& flags) override { format_.AddTo(flags); }
 
+  Status TakeOperands(std::span<const std::string> operands) override {
+    if (!given("block_size") && !given("compression") && !given("prefix_size")) {
+      return InvalidArgument("give --block_size, --compression or --prefix_size");
+    }
+    return TableCommand::TakeOperands(operands);
+  }
+
   Status Execute() override {
     return WithTable(name_, [this](Store& /*store*/, const Table& table) {
       ForgetFormatOf(table);

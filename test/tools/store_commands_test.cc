@@ -156,6 +156,7 @@ TEST_CASE_METHOD(ToolRig, "a table's format is set flag by flag, and shapes the 
   Tool(0, {"tables", "drop", db, "mail"});
   Shell(0, "printf 'key ==> %050000d\\n' 0 | $w load db --table=mail --create_table");
   CHECK(mail().at("file_bytes") < 5'000);
+  CHECK_CONTAINS(Tool(2, {"tables", "format", db, "mail"}), "give --block_size");
   CHECK_CONTAINS(Tool(2, {"tables", "format", db, "mail", "--compression=zst"}), "zstd");
 }
 
@@ -352,6 +353,8 @@ TEST_CASE_METHOD(ToolRig, "a range is sized and compacted, and other tables are 
   Tool(0, {"compact", db, "--prefix=1"});
   CHECK(bytes_of({}) * 2 < all_bytes);
   CHECK(fs::exists(db + "/" + others_file));
+  CHECK(Tool(0, {"compact", db, "--table=other", "--prefix=x"}) ==
+        "Compacted 0 B into 0 B, in that range of table 'other'.\n");
   Tool(0, {"compact", db, "--table=other"});
   CHECK_FALSE(fs::exists(db + "/" + others_file));
   CHECK_CONTAINS(Tool(2, {"size", db, "--from=b", "--to=a"}), "--from comes after --to");
