@@ -47,7 +47,11 @@ struct RefillRig : OperationsRig {
     REQUIRE_OK(store->Compact());
     for (int round = 0; round < 20 && CostOfHotRows() > 0;) ++round;
     REQUIRE(CostOfHotRows() == 0);
-    // With the last admissions, which are too few for a record to be due.
+    CloseWithWholeRecord();
+  }
+
+  // The last admissions may be too few for a record to be due, so this has it written anew.
+  void CloseWithWholeRecord() {
     store.reset();
     for (const HotPartName& name : ListHotParts(path)) DeleteHotPart(path, name);
     Reopen();
@@ -131,6 +135,7 @@ TEST_CASE_METHOD(RefillRig, "blocks that only flash had compressed are refilled"
   CHECK(flash().used_bytes < 200 * 2 * kKiB);
   REQUIRE_OK(store->Close());
   REQUIRE(!Record().empty());
+  CloseWithWholeRecord();
   WipeAndReopen();
   AwaitRefill();
   CHECK(cost() == 0);
