@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <stdexcept>
 #include <string>
 
 #include "test/support/catch.h"
@@ -40,7 +41,11 @@ inline Rows FilesOf(const std::string& directory, const std::string& extension =
   Rows files;
   for (const auto& entry : std::filesystem::directory_iterator(directory)) {
     if (!entry.is_regular_file() || !entry.path().string().ends_with(extension)) continue;
-    files[entry.path().filename()] = ReadWholeFile(entry.path());
+    try {
+      files.emplace(entry.path().filename(), ReadWholeFile(entry.path()));
+    } catch (const std::runtime_error&) {
+      if (std::filesystem::exists(entry.path())) throw;  // An open store replaces files at will.
+    }
   }
   return files;
 }
