@@ -123,7 +123,7 @@ class StoreRun {
 
   // No row has such a key, so a page that is read for one shows a false match of fingerprints.
   void GetUnwrittenKeys(const Store& store) {
-    constexpr int kUnwrittenKeys = 16;
+    constexpr int kUnwrittenKeys = 192;  // Even a short test, with few rows on flash, meets one.
     for (int number = 0; number < kUnwrittenKeys; ++number) {
       const uint64_t pages_before = FlashWatch::PagesReadByThisThread();
       const std::string key = "unwritten" + std::to_string(plan_.seed + number);
