@@ -40,9 +40,7 @@ void WarnIfPlaced(const Table& table) {
 constexpr std::string_view kInheritedCompression = "default";
 
 std::string CompressionWord(const TableFormat& format) {
-  return std::string(format.compression
-                         ? kCompressionWords.at(static_cast<size_t>(*format.compression))
-                         : kInheritedCompression);
+  return std::string(format.compression ? NameOf(*format.compression) : kInheritedCompression);
 }
 
 std::string DescribeFormat(const TableFormat& format) {
@@ -71,11 +69,7 @@ class FormatFlags {
   TableFormat ApplyTo(TableFormat format) const {
     if (flags_->given("block_size")) format.block_bytes = block_bytes_;
     if (flags_->given("prefix_size")) format.prefix_bytes = prefix_bytes_;
-    if (flags_->given("compression")) format.compression.reset();
-    const auto word = std::ranges::find(kCompressionWords, compression_);
-    if (word != kCompressionWords.end()) {
-      format.compression = static_cast<Compression>(word - kCompressionWords.begin());
-    }
+    if (flags_->given("compression")) format.compression = CompressionNamed(compression_);
     return format;
   }
 

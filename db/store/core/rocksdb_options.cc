@@ -195,8 +195,7 @@ Status CheckCanWrite(const TableFormat& format) {
     return {};
   }
   return {StatusCode::kNotSupported,
-          "RocksDB was built without " +
-              std::string(kCompressionWords.at(static_cast<size_t>(compression)))};
+          "RocksDB was built without " + std::string(NameOf(compression))};
 }
 
 void ApplyTableFormat(const TableFormat& format, rocksdb::ColumnFamilyOptions& options) {

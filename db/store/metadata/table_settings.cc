@@ -35,10 +35,8 @@ std::vector<std::string> AttributesOf(const TableOptions& table) {
   std::vector<std::string> words = {std::string(AttributeOf(table.policy))};
   if (!table.directory.empty()) words.push_back(std::string(kDirectoryAttribute) + table.directory);
   if (format.block_bytes > 0) words.push_back("block_bytes=" + std::to_string(format.block_bytes));
-  if (format.compression) {
-    const std::string_view word = kCompressionWords.at(static_cast<size_t>(*format.compression));
-    words.push_back("compression=" + std::string(word));
-  }
+  if (format.compression)
+    words.push_back("compression=" + std::string(NameOf(*format.compression)));
   if (format.prefix_bytes > 0)
     words.push_back("prefix_bytes=" + std::to_string(format.prefix_bytes));
   return words;
@@ -48,10 +46,7 @@ void TakeAttribute(std::string_view word, TableOptions& table) {
   const std::string_view value = word.substr(word.find('=') + 1);
   if (word.starts_with("block_bytes=")) ParseNumberInto(value, table.format.block_bytes);
   if (word.starts_with("prefix_bytes=")) ParseNumberInto(value, table.format.prefix_bytes);
-  const auto compression = std::ranges::find(kCompressionWords, value);
-  if (word.starts_with("compression=") && compression != kCompressionWords.end()) {
-    table.format.compression = static_cast<Compression>(compression - kCompressionWords.begin());
-  }
+  if (word.starts_with("compression=")) table.format.compression = CompressionNamed(value);
   for (const CachePolicy policy : {CachePolicy::kKeep, CachePolicy::kNone}) {
     if (AttributeOf(policy) == word) table.policy = policy;
   }
@@ -71,6 +66,16 @@ bool ParseSetting(const Record& words, TableSettings& settings) {
 }
 
 }  // namespace
+
+std::string_view NameOf(Compression compression) {
+  return kCompressionWords.at(static_cast<size_t>(compression));
+}
+
+std::optional<Compression> CompressionNamed(std::string_view word) {
+  const auto found = std::ranges::find(kCompressionWords, word);
+  if (found == kCompressionWords.end()) return std::nullopt;
+  return static_cast<Compression>(found - kCompressionWords.begin());
+}
 
 bool IsValid(CachePolicy policy) { return !AttributeOf(policy).empty(); }
 

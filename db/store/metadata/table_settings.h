@@ -14,6 +14,7 @@
 #include <array>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -26,6 +27,10 @@ namespace warmstone {
 // In the order of Compression.
 inline constexpr std::array<std::string_view, 4> kCompressionWords = {"none", "snappy", "lz4",
                                                                       "zstd"};
+// `compression` has passed CheckTableFormat().
+std::string_view NameOf(Compression compression);
+// None for any other word.
+std::optional<Compression> CompressionNamed(std::string_view word);
 
 struct TableSettings {
   std::map<std::string, TableOptions, std::less<>> tables;
