@@ -33,6 +33,19 @@ uint64_t MostRegionsPerDevice(const FlashOptions& options) {
          std::max<size_t>(options.devices.size(), 1);
 }
 
+uint64_t FlashBufferBytes(const FlashOptions& options) {
+  constexpr uint64_t kFlashBytesPerOpenPageByte = 500;
+  constexpr uint64_t kBacklogBytes = 512 * kKiB;
+  const uint64_t flash_bytes = TotalFlashBytes(options);
+  const uint64_t scan_bytes = std::min(flash_bytes / 1024, 32 * kMiB);
+  uint64_t bytes = flash_bytes / kFlashBytesPerOpenPageByte + kBacklogBytes + scan_bytes;
+  for (const FlashDevice& device : options.devices) {
+    const uint32_t region_bytes = ChooseRegionBytes(device.size_bytes);
+    bytes += uint64_t{region_bytes} * (WriteBuffers::CountFor(region_bytes) + 1);
+  }
+  return bytes;
+}
+
 Status CheckIndexMemory(const FlashOptions& options) {
   uint64_t least_bytes = 0;
   for (const FlashDevice& device : options.devices) {

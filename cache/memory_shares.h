@@ -22,6 +22,8 @@ MemoryShare ShareOfMemory(const FlashOptions& options, uint64_t device_bytes, ui
 
 // So many take a quarter of the memory of a device of the mean size.
 uint64_t MostRegionsPerDevice(const FlashOptions& options);
+// The most DRAM beside that: for regions and rows that wait to be written, and to follow scans.
+uint64_t FlashBufferBytes(const FlashOptions& options);
 // Fails if the memory would go to keeping track of empty regions.
 Status CheckIndexMemory(const FlashOptions& options);
 

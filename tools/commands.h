@@ -34,6 +34,7 @@ std::unique_ptr<Command> NewRepairCommand();
 std::unique_ptr<Command> NewWarmCommand();
 std::unique_ptr<Command> NewSizeCommand();
 std::unique_ptr<Command> NewCompactCommand();
+std::unique_ptr<Command> NewEraseCommand();
 std::unique_ptr<Command> NewCheckCommand();
 
 // backup_commands.cc

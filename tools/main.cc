@@ -37,6 +37,7 @@ int Main(const std::vector<std::string>& arguments) {
       NewWarmCommand(),
       NewSizeCommand(),
       NewCompactCommand(),
+      NewEraseCommand(),
       NewCheckCommand(),
       NewRepairCommand(),
       NewBackupCommand(),

@@ -39,6 +39,7 @@ constexpr auto kOptionsNotAdopted = std::to_array<std::string_view>({
     "error_if_exists",
     "db_log_dir",
     "env",
+    "max_open_files",
     "block_cache",
     "no_block_cache",
     // A RocksDB program may have set these, which a Store refuses. None changes what is in a file.
@@ -96,7 +97,7 @@ void AdoptFamily(const StoredOptions& stored, const std::string& name,
 std::vector<std::string> OptionsSetBy(const TableFormat& format) {
   std::vector<std::string> names;
   if (format.block_bytes > 0) names.emplace_back("block_size");
-  if (format.compression) names.emplace_back("compression");
+  if (format.compression) names.insert(names.end(), {"compression", "blob_compression_type"});
   if (format.prefix_bytes > 0) names.emplace_back("prefix_extractor");
   return names;
 }

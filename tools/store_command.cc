@@ -73,6 +73,8 @@ void StoreCommand::AddFlags(FlagSet& flags) {
   }
   flags.Text("rocksdb_options", options_.rocksdb_options, "NAME=VALUE;...",
              "Further RocksDB options, such as wal_dir");
+  flags.Size("memory", options_.memory_bytes, {0, 1024 * kTiB},
+             "All the DRAM of the store; 0 for the usual budgets");
   if (role_ == Role::kReader) return;
   flags.Group("Flash (by default what the store has on record; --flash_path= for none)");
   flash_flags_.AddTo(flags);

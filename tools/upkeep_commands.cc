@@ -1,4 +1,4 @@
-// The commands that look after a store: warm, size, compact and check.
+// The commands that look after a store: warm, size, compact, erase and check.
 
 #include <fmt/format.h>
 
@@ -15,6 +15,10 @@
 
 namespace warmstone {
 namespace {
+
+std::string BytesWritten(const Store& store) {
+  return FormatSize(store.GetStatistics().disk.bytes_written) + " written";
+}
 
 // One that can be given a table, and a range of it.
 class RangeCommand : public UpkeepCommand {
@@ -131,8 +135,7 @@ class CompactCommand final : public RangeCommand {
         return everything ? store.GetStatistics().database.file_bytes : table.EstimateBytes(range_);
       };
       const Progress progress(
-          "compacting",
-          [&store] { return FormatSize(store.GetStatistics().disk.bytes_written) + " written"; },
+          "compacting", [&store] { return BytesWritten(store); },
           [&store] { AbandonCompactions(store); });
       WARMSTONE_ASSIGN_OR_RETURN(before, measure());
       WARMSTONE_RETURN_IF_ERROR(everything ? store.Compact() : table.Compact(range_));
@@ -147,12 +150,53 @@ class CompactCommand final : public RangeCommand {
   }
 };
 
+class EraseCommand final : public RangeCommand {
+ public:
+  EraseCommand() : RangeCommand(Role::kWriter) {}
+
+  CommandHelp Help() const override {
+    return {"erase", "DB", "Delete a range so that no copy remains in the store or on its flash",
+            "A range is --prefix, or both --from and --to. It rewrites the files that held the\n"
+            "range, and flash loses its cached rows. Backups keep their copies. The store must be\n"
+            "closed.",
+            "warmstone erase /data/store --table=mail --prefix=ann/"};
+  }
+
+ private:
+  Status TakeOperands(std::span<const std::string> operands) override {
+    WARMSTONE_RETURN_IF_ERROR(RangeCommand::TakeOperands(operands));
+    // A script's unset variable must not empty the table.
+    if (range_.lower_bound && range_.upper_bound) return {};
+    return InvalidArgument("give a range with two ends: --prefix, or --from and --to");
+  }
+
+  Status Execute() override {
+    EraseResult result;
+    WARMSTONE_RETURN_IF_ERROR(
+        WithTable(rows_.table(), [&](Store& store, const Table& table) -> Status {
+          const Progress progress(
+              "erasing", [&store] { return BytesWritten(store); },
+              [&store] { AbandonCompactions(store); });
+          WARMSTONE_ASSIGN_OR_RETURN(result, table.Erase(range_));
+          return {};
+        }));
+    Report({{"table", rows_.table()},
+            {"table_file_bytes", result.table_file_bytes},
+            {"blob_files", result.blob_files},
+            {"blob_file_bytes", result.blob_file_bytes}},
+           fmt::format("Erased {}, by replacing {} of table files and {} ({}).\n", Selection(),
+                       FormatSize(result.table_file_bytes), Counted(result.blob_files, "blob file"),
+                       FormatSize(result.blob_file_bytes)));
+    return {};
+  }
+};
+
 class CheckCommand final : public UpkeepCommand {
  public:
   CheckCommand() : UpkeepCommand(Role::kReader) {}
 
   CommandHelp Help() const override {
-    return {"check", "DB", "Verify every table file, the logs and the MANIFEST",
+    return {"check", "DB", "Verify every table and blob file, the logs and the MANIFEST",
             "It reads the disk and no copy on flash, names each damaged or missing file, and then\n"
             "fails. It works beside a running store, and on one that won't open. Of a backup it\n"
             "verifies every file, as a restore would.",
@@ -193,6 +237,7 @@ class CheckCommand final : public UpkeepCommand {
 std::unique_ptr<Command> NewWarmCommand() { return std::make_unique<WarmCommand>(); }
 std::unique_ptr<Command> NewSizeCommand() { return std::make_unique<SizeCommand>(); }
 std::unique_ptr<Command> NewCompactCommand() { return std::make_unique<CompactCommand>(); }
+std::unique_ptr<Command> NewEraseCommand() { return std::make_unique<EraseCommand>(); }
 std::unique_ptr<Command> NewCheckCommand() { return std::make_unique<CheckCommand>(); }
 
 }  // namespace warmstone

@@ -202,16 +202,21 @@ class StockEngine final : public KvEngine {
     options_.wal_bytes_per_sync = wanted.wal_bytes_per_sync;
     options_.atomic_flush = wanted.atomic_flush;
     options_.env = disk_.env.get();
+    // Or about memory and flash.
+    if (options.memory_bytes == 0) options_.write_buffer_manager = nullptr;
+    options_.arena_block_size = wanted.arena_block_size;
+    options_.table_properties_collector_factories.clear();
 
     auto table = *options_.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
     const int shard_bits = environment.block_cache_shard_bits;
     const uint64_t block_bytes =
-        options.dram_cache_bytes + (side.peer == Peer::kBlockCache ? side.peer_dram_bytes : 0);
+        setup.memory.cache_bytes + (side.peer == Peer::kBlockCache ? side.peer_dram_bytes : 0);
     table.block_cache =
         side.peer == Peer::kCompressedCache
             ? NewBlockCacheWithCompressedTier(block_bytes, shard_bits, side.peer_dram_bytes,
                                               options_.compression)
             : NewStockBlockCache(block_bytes, shard_bits);
+    options_.blob_cache = table.block_cache;
     // As in db_bench.
     table.no_block_cache = block_bytes == 0 && side.peer != Peer::kCompressedCache;
     if (side.peer == Peer::kRowCache)

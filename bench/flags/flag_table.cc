@@ -133,6 +133,8 @@ void AddStoreFlags(FlagSet& flags, StoreFlags& store) {
              "Further RocksDB options, such as 'num_levels=8;bytes_per_sync=1048576'");
 
   flags.Group("Reading");
+  flags.Size("memory", store.memory, {0, 1024 * kTiB},
+             "All the DRAM of the store, from which the sizes that are not given follow");
   flags.Size("cache_size", store.cache_size, {0, 1024 * kTiB},
              "DRAM for cached rows and blocks together");
   flags.Integer("cache_numshardbits", store.cache_numshardbits, {-1, kMostShardBits},

@@ -125,7 +125,7 @@ Status RunOnCopy(const Session& session, const LoadedData* data, bool brief, con
   ScratchSpace scratch;
   WARMSTONE_RETURN_IF_ERROR(
       MoveToScratch(scratch, data == nullptr ? ExistingDatabase(command) : &data->store(), setup));
-  if (!brief) PrintOut(FormatConfiguration(setup.configuration, setup.store.db));
+  if (!brief) PrintOut(FormatConfiguration(setup.configuration, setup.store));
   return RunSession(session, setup, results);
 }
 
@@ -167,7 +167,7 @@ Status RunInPlace(const Session& session, std::vector<StepResult>& results) {
             backup + " holds a backup already; delete it, or give another --backup_dir"};
   }
   const SessionSetup setup = {command.store, session.configuration};
-  PrintOut(FormatConfiguration(setup.configuration, setup.store.db));
+  PrintOut(FormatConfiguration(setup.configuration, setup.store));
   return RunSession(session, setup, results);
 }
 

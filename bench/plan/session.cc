@@ -221,7 +221,8 @@ class SessionRun {
     WARMSTONE_ASSIGN_OR_RETURN(result.measurement, std::move(measurement));
     result.usage = testbed_.TakeUsage();
     if (setup_.yield_turn) result.usage.memory_bytes = 0;  // It would be that of all sides.
-    result.dram_cache_bytes = setup_.store.cache_size;
+    result.dram_cache_bytes =
+        PlanMemory(setup_.store, setup_.configuration).value_or({}).cache_bytes;
     result.stored_bytes = BytesOfTableFiles(setup_.store.db);
     if (step().summarize != nullptr) result.summary = step().summarize(result.measurement);
     if (const std::string& placed = setup_.configuration.placed.path; !placed.empty()) {

@@ -130,24 +130,26 @@ std::string FormatHeader(const Setup& setup, const StoreFlags& store, int64_t se
   line("CPU:", fmt::format("{} * {}", setup.machine.processors, setup.machine.cpu));
   text += workload_lines;
   line("Compression:", store.compression_type);
-  line("DRAM cache:", FormatSize(store.cache_size) +
-                          (setup.direct_reads ? ", direct reads" : ", and the page cache"));
+  line(store.memory > 0 ? "Memory:" : "DRAM cache:",
+       FormatSize(store.memory > 0 ? store.memory : store.cache_size) +
+           (setup.direct_reads ? ", direct reads" : ", and the page cache"));
   line("Seed:", std::to_string(seed));
   if (setup.assertions)
     text += "WARNING: Assertions are enabled; this build is slower than need be\n";
   return text;
 }
 
-std::string FormatConfiguration(const Configuration& configuration, const std::string& db) {
+std::string FormatConfiguration(const Configuration& configuration, const StoreFlags& store) {
   std::string text = fmt::format("{:-<48}\nConfig:     {}: {}\n", "", configuration.name,
                                  configuration.Description());
   if (configuration.has_flash() && configuration.peer == Peer::kNone) {
-    const FlashOptions& flash = configuration.flash;
+    FlashOptions flash = configuration.flash;
+    flash.index_memory_bytes = PlanMemory(store, configuration).value_or({}).flash_index_bytes;
     text += fmt::format("Flash:      mode {}, admission {}, scans {}, index memory at most {}\n",
                         NameOf(flash.mode), NameOf(flash.admission), NameOf(flash.scans),
                         FormatSize(IndexMemoryBytes(flash)));
   }
-  return text + "DB path: [" + EscapeForTerminal(db) + "]\n";
+  return text + "DB path: [" + EscapeForTerminal(store.db) + "]\n";
 }
 
 std::string FormatStep(const StepResult& step) {

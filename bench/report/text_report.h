@@ -12,7 +12,7 @@ namespace warmstone {
 std::string FormatHeader(const Setup& setup, const StoreFlags& store, int64_t seed,
                          const std::string& workload_lines);
 // Opens the part of the output that belongs to one configuration.
-std::string FormatConfiguration(const Configuration& configuration, const std::string& db);
+std::string FormatConfiguration(const Configuration& configuration, const StoreFlags& store);
 
 // db_bench's result line, then what the storage did, and whether it was emulated.
 std::string FormatStep(const StepResult& step);

@@ -44,7 +44,12 @@ Options StoreOptions(const StoreFlags& flags, const Configuration& configuration
 
   options.create_if_missing = !flags.use_existing_db;
   options.flash = configuration.flash;
-  options.dram_cache_bytes = flags.cache_size;
+  options.memory_bytes = flags.memory;
+  // Under a memory limit, the sizes that are left at db_bench's defaults are the store's to choose.
+  const auto is_given = [&flags](uint64_t StoreFlags::*size) {
+    return flags.memory == 0 || flags.*size != StoreFlags().*size;
+  };
+  if (is_given(&StoreFlags::cache_size)) options.dram_cache_bytes = flags.cache_size;
   options.write_buffer_bytes = flags.write_buffer_size;
   options.block_bytes = flags.block_size;
   options.bloom_bits_per_key = static_cast<int>(std::max<int64_t>(flags.bloom_bits, 0));
@@ -57,8 +62,10 @@ Options StoreOptions(const StoreFlags& flags, const Configuration& configuration
     if (!type.rocksdb_name.empty()) set("compression", type.rocksdb_name);
   }
   set("max_write_buffer_number", flags.max_write_buffer_number);
-  set("target_file_size_base", flags.target_file_size_base);
-  set("max_bytes_for_level_base", flags.max_bytes_for_level_base);
+  if (is_given(&StoreFlags::target_file_size_base))
+    set("target_file_size_base", flags.target_file_size_base);
+  if (is_given(&StoreFlags::max_bytes_for_level_base))
+    set("max_bytes_for_level_base", flags.max_bytes_for_level_base);
   // A store's own default would size level 1 by the data instead.
   set("level_compaction_dynamic_level_bytes", "false");
   set("max_background_jobs", flags.max_background_jobs);
@@ -110,6 +117,10 @@ std::vector<std::string_view> CompressionTypeNames() {
   names.reserve(kCompressionTypes.size());
   for (const CompressionType& type : kCompressionTypes) names.push_back(type.name);
   return names;
+}
+
+Result<MemoryPlan> PlanMemory(const StoreFlags& flags, const Configuration& configuration) {
+  return PlanMemory(StoreOptions(flags, configuration));
 }
 
 Status CheckStoreFlags(const StoreFlags& flags, bool scratch) {

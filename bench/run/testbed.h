@@ -8,6 +8,7 @@
 
 #include "bench/engines/kv_engine.h"
 #include "bench/run/configuration.h"
+#include "db/store/core/memory_plan.h"
 #include "device/emulation/timing_model.h"
 #include "warmstone/store.h"
 
@@ -33,6 +34,7 @@ struct StoreFlags {
   bool disable_auto_compactions = false;
   bool use_direct_io_for_flush_and_compaction = false;
 
+  uint64_t memory = 0;  // Not db_bench's.
   uint64_t cache_size = 8 * kMiB;
   int64_t cache_numshardbits = -1;
   bool cache_index_and_filter_blocks = false;
@@ -47,6 +49,9 @@ struct StoreFlags {
 };
 
 std::vector<std::string_view> CompressionTypeNames();
+
+// The sizes that a store would derive from them. Fails if `memory` is too little.
+Result<MemoryPlan> PlanMemory(const StoreFlags& flags, const Configuration& configuration);
 
 // Fails if a store would refuse these options, or if they name a directory that a scratch copy
 // would share with the original. Touches no file.

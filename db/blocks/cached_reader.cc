@@ -47,7 +47,7 @@ CachedReader::~CachedReader() {
 
 Status CachedReader::Read(FileRead& read) {
   const TableLayout& layout = file_->layout();
-  const bool is_data = read.offset < layout.data_bytes;
+  const bool is_data = read.offset >= layout.data_offset && read.offset < layout.data_bytes;
   if (is_data && IsTailAtOpen(read.end())) return file_->ReadDisk(read);
   const uint64_t bytes_left = layout.file_bytes - std::min(read.offset, layout.file_bytes);
   read.out = read.out.first(std::min(read.out.size(), bytes_left));
@@ -115,7 +115,8 @@ Status CachedReader::ReadMetadata(const FileRead& read) {
   const ReadPurpose purpose = Classify(read.intent);
   sampler_.Note(read, purpose);
   const ThreadBuffers::Opening& opening = ThisThreadBuffers().opening;
-  if (opening.file_serial == streamed_.serial && opening.tail.Contains(read.offset)) {
+  if (opening.file_serial == streamed_.serial && opening.tail.Contains(read.offset) &&
+      read.end() <= opening.tail.end()) {
     opening.tail.CopyTo(read);
     return {};
   }

@@ -5,8 +5,10 @@
 #include <cstring>
 #include <utility>
 
+#include "db/blocks/blob_name.h"
 #include "db/blocks/readahead.h"
 #include "device/device.h"
+#include "util/path.h"
 
 namespace warmstone {
 namespace {
@@ -64,11 +66,28 @@ std::optional<TableLayout> DiskFile::Identify(FileWindow& tail, TableSecret secr
   const uint64_t file_bytes = disk_->FileBytes(path_);
   if (file_bytes >= kMaxFileBytes) return std::nullopt;
   std::optional<TableLayout> layout =
-      ReadTableLayout(file_bytes, secret, tail.bytes, [&](uint64_t offset) {
-        tail.offset = offset;
-        return ReadExactly({offset, tail.bytes, kBackgroundRead}).ok();
-      });
+      path_.ends_with(".blob")
+          ? IdentifyBlobFile(file_bytes, tail, secret)
+          : ReadTableLayout(file_bytes, secret, tail.bytes, [&](uint64_t offset) {
+              tail.offset = offset;
+              return ReadExactly({offset, tail.bytes, kBackgroundRead}).ok();
+            });
   if (layout) disk_->meter().Identify(path_, *layout);
+  return layout;
+}
+
+std::optional<TableLayout> DiskFile::IdentifyBlobFile(uint64_t file_bytes, FileWindow& head,
+                                                      TableSecret secret) const {
+  head = {0, std::string(kBlobFileHeadBytes, '\0')};
+  if (!ReadExactly({0, head.bytes, kBackgroundRead}).ok()) return std::nullopt;
+  const bool needs_name = secret == TableSecret::kDerive && !disk_->host().is_read_only;
+  std::optional<TableLayout> layout =
+      ParseBlobFileHead(head.bytes, file_bytes, NameOfBlobFile(path_, needs_name), secret);
+  // Without its table, its policy is not known either.
+  auto table =
+      layout ? disk_->meter().NameOfTable(ParentOf(path_), layout->column_family_id) : std::nullopt;
+  if (!layout || !table) return std::nullopt;
+  layout->column_family = *std::move(table);
   return layout;
 }
 

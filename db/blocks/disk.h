@@ -92,6 +92,7 @@ class Disk : public std::enable_shared_from_this<Disk> {
   struct HostTraits {
     bool retries_corrupt_reads = false;
     bool announces_verification = false;
+    bool is_read_only = false;
   };
 
   Disk(std::shared_ptr<Meter> meter, HostTraits host) : meter_(std::move(meter)), host_(host) {}
@@ -151,7 +152,8 @@ class DiskFile : public FileSource {
   Result<std::string_view> ReadNow(const FileRead& read) const final;
   // One read, at any alignment. A file that has become shorter is an error.
   Status ReadExactly(const FileRead& read) const;
-  // Reads the end into `tail`. If that identifies a table file, the meter is told.
+  // Reads the end into `tail`, or a blob file's beginning. If that identifies it, the meter is
+  // told.
   std::optional<TableLayout> Identify(FileWindow& tail, TableSecret secret) const;
   virtual Status Prefetch(uint64_t offset, size_t size, const ReadIntent& intent) const = 0;
 
@@ -172,6 +174,8 @@ class DiskFile : public FileSource {
  private:
   // As Read().
   virtual Result<std::string_view> ReadFromHost(const FileRead& read) const = 0;
+  std::optional<TableLayout> IdentifyBlobFile(uint64_t file_bytes, FileWindow& head,
+                                              TableSecret secret) const;
   TableMeter& counts() const;
 
   const std::shared_ptr<Disk> disk_;

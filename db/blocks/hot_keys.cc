@@ -13,18 +13,18 @@ constexpr uint8_t kMaxGets = 63;
 // A set halves its counts after this many strangers, so that yesterday's keys make way.
 constexpr uint32_t kMissesPerHalving = 128;
 
+}  // namespace
+
 // Where flash holds rows, most hot keys never get this far, and DRAM is better spent on their
 // index.
-uint64_t BytesOfKeyTable(uint64_t flash_bytes, FlashMode mode) {
+uint64_t HotKeys::MemoryBytes(uint64_t flash_bytes, FlashMode mode) {
   const uint64_t beside_rows_bytes = std::max(flash_bytes / 2048, 128 * kKiB);
   return std::min(mode == FlashMode::kBlocks ? flash_bytes / 32 : beside_rows_bytes,
                   kMaxTableBytes);
 }
 
-}  // namespace
-
 HotKeys::HotKeys(uint64_t flash_bytes, FlashMode mode)
-    : set_count_(BytesOfKeyTable(flash_bytes, mode) / sizeof(Set) + 1) {}
+    : set_count_(MemoryBytes(flash_bytes, mode) / sizeof(Set) + 1) {}
 
 HotKeys::Slot* HotKeys::Set::Find(uint64_t key_hash) {
   for (Slot& slot : slots) {

@@ -18,6 +18,8 @@ namespace warmstone {
 // most, once the first key comes. Safe from many threads.
 class HotKeys {
  public:
+  static uint64_t MemoryBytes(uint64_t flash_bytes, FlashMode mode);
+
   HotKeys(uint64_t flash_bytes, FlashMode mode);
 
   static uint64_t Hash(uint32_t column_family_id, std::string_view key) {

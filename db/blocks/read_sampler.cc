@@ -54,7 +54,9 @@ bool ReadSampler::IsUsersRead(uint64_t offset, size_t size, ReadPurpose purpose)
     return false;
   }
   if (open_.load(std::memory_order_relaxed)) return true;
-  if (offset >= layout->data_bytes || offset + size >= layout->file_bytes) return false;
+  if (offset < layout->data_offset || offset >= layout->data_bytes ||
+      offset + size >= layout->file_bytes)
+    return false;
   open_.store(true, std::memory_order_relaxed);
   return true;
 }

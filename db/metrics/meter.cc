@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cache/flash_cache.h"
+#include "util/path.h"
 
 namespace warmstone {
 namespace {
@@ -78,6 +79,7 @@ std::shared_ptr<MeteredFile> Meter::File(const std::string& path) {
 }
 
 std::shared_ptr<TableMeter> Meter::Identify(const std::string& path, const TableLayout& layout) {
+  NameTable(ParentOf(path), layout.column_family_id, layout.column_family);
   const MutexLock lock(mutex_);
   const std::shared_ptr<MeteredFile> file = FindOrAddFile(path);
   if (file->owner_ == nullptr) {
@@ -86,6 +88,20 @@ std::shared_ptr<TableMeter> Meter::Identify(const std::string& path, const Table
     file->table_.store(file->owner_.get(), std::memory_order_release);
   }
   return file->owner_;
+}
+
+void Meter::NameTable(const std::string& directory, uint32_t table_id, const std::string& name) {
+  constexpr size_t kMostNames = size_t{1} << 16;
+  const MutexLock lock(mutex_);
+  if (table_names_.size() >= kMostNames) table_names_.clear();
+  table_names_[{directory, table_id}] = name;
+}
+
+std::optional<std::string> Meter::NameOfTable(const std::string& directory,
+                                              uint32_t table_id) const {
+  const MutexLock lock(mutex_);
+  const auto found = table_names_.find({directory, table_id});
+  return found != table_names_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 void Meter::ForgetTable(const std::string& name) {

@@ -6,7 +6,9 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "db/metrics/read_context.h"
@@ -77,6 +79,10 @@ class Meter {
   std::shared_ptr<MeteredFile> File(const std::string& path);
   // From now on, reads of the file count for its table, which is returned.
   std::shared_ptr<TableMeter> Identify(const std::string& path, const TableLayout& layout);
+  // A blob file has only its table's id. Identify() learns the name from the table file that leads
+  // there.
+  void NameTable(const std::string& directory, uint32_t table_id, const std::string& name);
+  std::optional<std::string> NameOfTable(const std::string& directory, uint32_t table_id) const;
   // Its counts stay in the totals.
   void ForgetTable(const std::string& name);
   void ForgetFile(const std::string& path);
@@ -118,6 +124,7 @@ class Meter {
   std::vector<std::shared_ptr<TableMeter>> unnamed_ GUARDED_BY(mutex_);
   Statistics retired_ GUARDED_BY(mutex_);
   std::map<std::string, std::shared_ptr<MeteredFile>> files_ GUARDED_BY(mutex_);
+  std::map<std::pair<std::string, uint32_t>, std::string> table_names_ GUARDED_BY(mutex_);
   size_t prune_files_at_ GUARDED_BY(mutex_);
   std::function<std::string()> encode_advisor_state_ GUARDED_BY(mutex_);
 };

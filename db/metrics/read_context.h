@@ -63,6 +63,7 @@ struct ReadContext {
   ReadCaller caller;
   Readahead* readahead = nullptr;  // That of the cursor that is moving.
   Eviction eviction = Eviction::kOrdinary;
+  bool may_hold_index = false;  // Of the table file that was opened last. See IndexMemory.
 
   // The outcome, which comes up. The counts only grow: the difference across a Get is its cost.
   uint64_t disk_reads = 0;  // Of table and blob files.

@@ -1,6 +1,7 @@
 #include "db/refill/block_refill.h"
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 #include <string>
 #include <utility>
@@ -37,7 +38,10 @@ std::shared_ptr<TableFile> OpenToRefill(const RefillHost& host, const std::strin
 std::vector<WantedFile> FindWantedFiles(const RefillHost& host, std::span<const ListedBlock> blocks,
                                         RefillRun& run) {
   std::vector<WantedFile> files;
-  for (const std::string& name : ListNamesEndingIn(host.directory, ".sst")) {
+  // Table files first: only they tell whose a blob file is.
+  std::vector<std::string> names = ListNamesEndingIn(host.directory, ".sst");
+  std::ranges::move(ListNamesEndingIn(host.directory, ".blob"), std::back_inserter(names));
+  for (const std::string& name : names) {
     if (!run.going()) break;
     const std::string path = host.table_prefix + name;
     std::shared_ptr<FileRecord> record = host.blocks.cache->registry().Find(path);

@@ -35,6 +35,9 @@ inline constexpr bool kIteratorsDropErrors = !WARMSTONE_ROCKSDB_AT_LEAST(8, 7);
 inline constexpr bool kCompactionsDropErrors =
     kIteratorsDropErrors && WARMSTONE_ROCKSDB_AT_LEAST(8, 0);
 
+// Before 9.2, an error for one key of a multi-get can leave the others without their blobs.
+inline constexpr bool kMultiGetErrorsSpread = !WARMSTONE_ROCKSDB_AT_LEAST(9, 2);
+
 // Before 9.10, a compaction beside a snapshot at sequence number 0 drops every row that has that
 // number, as the rows of a store's first bulk loads would.
 inline constexpr bool kSequenceZeroIsSafe = WARMSTONE_ROCKSDB_AT_LEAST(9, 10);

@@ -12,17 +12,19 @@
 namespace warmstone {
 namespace {
 
-rocksdb::Status CompactFamily(rocksdb::DB& db, const Family& family, const KeyRange& range) {
-  const auto& [lower, upper] = range;
+rocksdb::Status CompactFamily(rocksdb::DB& db, const Family& family, const KeyRange& range,
+                              bool moves_blobs) {
   std::set<uint64_t> before;
   for (const auto& file : TableFilesOf(db, family)) {
-    if ((!lower || file.largestkey >= *lower) && (!upper || file.smallestkey < *upper)) {
-      before.insert(file.file_number);
-    }
+    if (Overlaps(range, file)) before.insert(file.file_number);
   }
   const auto compact = [&] {
     rocksdb::CompactRangeOptions options;
     options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+    options.blob_garbage_collection_policy = moves_blobs
+                                                 ? rocksdb::BlobGarbageCollectionPolicy::kForce
+                                                 : rocksdb::BlobGarbageCollectionPolicy::kDisable;
+    options.blob_garbage_collection_age_cutoff = 1;
     const rocksdb::Slice first = range.lower_bound ? *range.lower_bound : rocksdb::Slice();
     const rocksdb::Slice last = range.upper_bound ? *range.upper_bound : rocksdb::Slice();
     return db.CompactRange(options, family.get(), range.lower_bound ? &first : nullptr,
@@ -99,9 +101,9 @@ Status FlushDatabase(const Database& database) {
   return FromRocksDb(database.db->Flush(options, handles));
 }
 
-Status CompactDatabase(const Database& database, const KeyRange& range) {
+Status CompactDatabase(const Database& database, const KeyRange& range, bool moves_blobs) {
   for (const Family& family : database.families) {
-    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(CompactFamily(*database.db, family, range)));
+    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(CompactFamily(*database.db, family, range, moves_blobs)));
   }
   return {};
 }

@@ -40,12 +40,24 @@ inline bool UsesDirectIo(const rocksdb::DBOptions& options) {
   return options.use_direct_reads || options.use_direct_io_for_flush_and_compaction;
 }
 
+inline bool Contains(const KeyRange& range, std::string_view key) {
+  return (!range.lower_bound || key >= *range.lower_bound) &&
+         (!range.upper_bound || key < *range.upper_bound);
+}
+
+inline bool Overlaps(const KeyRange& range, const rocksdb::SstFileMetaData& file) {
+  return (!range.lower_bound || file.largestkey >= *range.lower_bound) &&
+         (!range.upper_bound || file.smallestkey < *range.upper_bound);
+}
+
 // A key that nobody has. Deleting it is a write that changes no row.
 std::string NewAbsentKey();
 
 // Writes all write buffers to table files, and waits for that.
 Status FlushDatabase(const Database& database);
-// Rewrites that range of each column family into one sorted run.
-Status CompactDatabase(const Database& database, const KeyRange& range = {});
+// Rewrites that range of each column family into one sorted run. With `moves_blobs`, the values
+// that it has in blob files go to new ones.
+Status CompactDatabase(const Database& database, const KeyRange& range = {},
+                       bool moves_blobs = false);
 
 }  // namespace warmstone

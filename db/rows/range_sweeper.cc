@@ -115,7 +115,7 @@ bool RangeSweeper::EraseRows(const Range& range, const RowTable& table, TimePoin
   options.fill_cache = false;
   options.max_skippable_internal_keys = kMaxSweptKeys;
   const std::unique_ptr<rocksdb::Iterator> row(
-      NewCheckedIterator(*table.db, options, table.family));
+      NewCheckedIterator(*table.db, options, table.family, *table.indexes));
   uint64_t keys = 0;
   uint64_t bytes = 0;
   for (row->Seek(range.begin); row->Valid(); row->Next()) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "cache/common/secret.h"
+#include "db/rocks/index_memory.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/status.h"
 
@@ -19,6 +20,7 @@ struct RowTable {
   CachePolicy policy = CachePolicy::kDefault;
   rocksdb::DB* db = nullptr;
   rocksdb::ColumnFamilyHandle* family = nullptr;
+  const IndexMemory* indexes = nullptr;
 };
 
 // What the row tier needs from its store. Safe from many threads.

@@ -172,7 +172,7 @@ class RowRefill {
     ScannedRows scanned;
     scanned.scan = rows_.BeginScan();
     const std::unique_ptr<rocksdb::Iterator> cursor(
-        NewCheckedIterator(*table.db, options, table.family));
+        NewCheckedIterator(*table.db, options, table.family, *table.indexes));
     const TimePoint deadline = SystemClock().Now() + kLongestIteratorLife;
     uint64_t found_bytes = 0;
     std::string flash_key = FlatKey(table.id, "");

@@ -59,11 +59,13 @@ bool RowTier::Suits(const rocksdb::Options& options) {
 }
 
 RowTier::RowTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<rocksdb::Cache> block_cache,
-                 RowHost& host, Sampler* sampler, rocksdb::Options& options)
+                 size_t dictionary_bytes, RowHost& host, Sampler* sampler,
+                 rocksdb::Options& options)
     : flash_(std::move(flash)),
       host_(host),
       sampler_(sampler),
-      rows_(block_cache->GetCapacity(), flash_, flash_ != nullptr ? host.RowSecret() : Secret()),
+      rows_(block_cache->GetCapacity(), flash_, flash_ != nullptr ? host.RowSecret() : Secret(),
+            dictionary_bytes),
       balancer_(rows_, std::move(block_cache), options.statistics) {
   if (flash_ == nullptr) return;
   rows_.codec().Load(host.ReadDictionaries(),
@@ -173,6 +175,11 @@ Status RowTier::Flush(const std::function<Status()>& flush) {
   Status status = flush();
   if (status.ok()) journal_->NoteFlushed(unlogged_writes);
   return status;
+}
+
+void RowTier::Forget(uint32_t table_id) {
+  rows_.Forget(table_id, flash_ != nullptr ? host_.RowSecret() : Secret());
+  RequestCheckpoint();
 }
 
 void RowTier::RequestCheckpoint() {

@@ -30,7 +30,7 @@ class RowTier {
   // and otherwise was opened for an owner that caches rows. Rows take their DRAM from
   // `block_cache`. `sampler` is borrowed, and may be null.
   RowTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<rocksdb::Cache> block_cache,
-          RowHost& host, Sampler* sampler, rocksdb::Options& options);
+          size_t dictionary_bytes, RowHost& host, Sampler* sampler, rocksdb::Options& options);
   ~RowTier();
 
   // Once the database is open, and before anything is read or written.
@@ -97,6 +97,8 @@ class RowTier {
   void RequestCheckpoint();
   // Deletes the dictionaries of all other tables. No table may be created meanwhile.
   void KeepOnly(const std::vector<uint32_t>& table_ids) { rows_.codec().KeepOnly(table_ids); }
+  // As RowCache::Forget(), with the secret that the host has now. No refill may be running.
+  void Forget(uint32_t table_id);
 
   RangeSweeper& sweeper() { return sweeper_; }
   DramBalancer& balancer() { return balancer_; }

@@ -56,9 +56,11 @@ ExtendByWords(uint32_t crc, [[maybe_unused]] std::string_view& bytes) {
 
 }  // namespace
 
-uint32_t MaskedCrc32c(std::string_view bytes) {
-  const uint32_t of_words = ExtendByWords(~0U, bytes);
-  return std::rotr(~ExtendByTable(of_words, bytes), 15) + 0xa282ead8;
+void Crc32c::Add(std::string_view bytes) {
+  const uint32_t of_words = ExtendByWords(state_, bytes);
+  state_ = ExtendByTable(of_words, bytes);
 }
+
+uint32_t Crc32c::masked() const { return std::rotr(~state_, 15) + 0xa282ead8; }
 
 }  // namespace warmstone

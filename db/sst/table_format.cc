@@ -18,7 +18,7 @@ constexpr size_t kFooterBytes = 53;
 constexpr uint64_t kBlockBasedMagic = 0x88e241b785f4cff7;
 constexpr uint32_t kNewestFormatVersion = 7;
 
-enum ChecksumType : uint8_t { kNone, kCrc32c, kXxHash32, kXxHash64, kXxh3 };
+enum ChecksumType : uint8_t { kNone, kCrc32c, kXxHash32, kXxHash64, kXxh3, kOfBlobRecords };
 enum CompressionType : uint8_t { kUncompressed = 0, kZstd = 7 };
 
 uint32_t Checksum(uint8_t type, std::string_view bytes) {
@@ -153,6 +153,11 @@ class TailParser {
       if (name == "rocksdb.creating.db.identity") layout_.database_id = value;
       if (name == "rocksdb.original.file.number") file_number = number;
       if (name == "rocksdb.data.size") layout_.data_bytes = number;
+      if (name == "rocksdb.index.size" || name == "rocksdb.filter.size")
+        layout_.index_bytes += number;
+      if (name == "rocksdb.index.partitions") layout_.is_partitioned = number > 0;
+      if (name == "rocksdb.column.family.id")
+        layout_.column_family_id = static_cast<uint32_t>(number);
       if (name == "rocksdb.num.data.blocks") data_blocks = number;
       if (name == "rocksdb.num.entries") rows = number;
       if (name == "rocksdb.column.family.name") layout_.column_family = value;
@@ -188,8 +193,11 @@ class TailParser {
 
 }  // namespace
 
+BlockChecker BlockChecker::OfBlobs() { return {kOfBlobRecords, 0}; }
+
 bool BlockChecker::IsBlock(uint64_t offset, std::string_view bytes) const {
   if (bytes.size() <= kTrailerBytes) return false;
+  if (type_ == kOfBlobRecords) return SoundBlobRecordBytes(bytes) == bytes.size();
   if (type_ == kNone) return true;
   return ChecksumAt(offset, bytes.substr(0, bytes.size() - 4)) ==
          LoadFixed<uint32_t>(&bytes[bytes.size() - 4]);
@@ -210,6 +218,7 @@ uint32_t BlockChecker::ChecksumAt(uint64_t offset, std::string_view bytes) const
 }
 
 size_t BlockChecker::FirstBlockBytes(uint64_t offset, std::string_view bytes) const {
+  if (type_ == kOfBlobRecords) return SoundBlobRecordBytes(bytes);
   if (type_ == kNone) return 0;
   // Only the index knows where blocks end, so try each place that looks like a trailer, as long as
   // that stays cheap beside a disk read.
@@ -231,6 +240,28 @@ size_t BlockChecker::FirstBlockBytes(uint64_t offset, std::string_view bytes) co
 
 ParsedTail ParseTableTail(std::string_view tail, uint64_t file_bytes, TableSecret secret) {
   return TailParser(tail, file_bytes).Parse(secret);
+}
+
+std::optional<TableLayout> ParseBlobFileHead(std::string_view head, uint64_t file_bytes,
+                                             std::string_view name, TableSecret secret) {
+  const std::optional<BlobHeader> header = BlobHeader::Parse(head);
+  const auto first = header ? BlobHead::Parse(head.substr(kBlobHeaderBytes)) : std::nullopt;
+  if (!header || !first || file_bytes < kBlobFileHeadBytes + kBlobFooterBytes) return std::nullopt;
+  const std::string material = std::string(head).append(name);
+  TableLayout layout;
+  layout.hash = Hash64(material, file_bytes);
+  if (secret == TableSecret::kDerive) {
+    layout.secret = Secret(material, "blob file of " + std::to_string(file_bytes));
+    layout.identity = layout.secret.name();
+  }
+  layout.file_bytes = file_bytes;
+  layout.data_offset = kBlobHeaderBytes;
+  layout.data_bytes = file_bytes - kBlobFooterBytes;
+  layout.mean_block_bytes = std::min<uint64_t>(first->record_bytes(), 64 << 10);  // A guess.
+  layout.rows_per_block = 1;
+  layout.column_family_id = header->table_id;
+  layout.checker = BlockChecker::OfBlobs();
+  return layout;
 }
 
 std::optional<TableLayout> ReadTableLayout(uint64_t file_bytes, TableSecret secret,

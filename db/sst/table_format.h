@@ -10,8 +10,14 @@
 #include <string_view>
 
 #include "cache/common/secret.h"
+#include "db/sst/blob_format.h"
 
 namespace warmstone {
+
+// RocksDB's files of rows, which never change once they are complete.
+inline bool IsTableOrBlobFile(std::string_view name) {
+  return name.ends_with(".sst") || name.ends_with(".blob");
+}
 
 // Checks blocks of one file against the checksum in their trailers.
 class BlockChecker {
@@ -19,6 +25,8 @@ class BlockChecker {
   BlockChecker() = default;
   // Both come from the file's footer.
   BlockChecker(uint8_t checksum_type, uint32_t context) : type_(checksum_type), context_(context) {}
+  // Takes the records of a blob file for its blocks.
+  static BlockChecker OfBlobs();
 
   // Whether `bytes`, read at `offset`, are exactly one sound block with its trailer. In a file
   // without checksums, anything that could be one is.
@@ -51,12 +59,16 @@ struct TableLayout {
   FileIdentity identity{};  // The secret's name.
   uint64_t hash = 0;        // Of the same bytes. It must not reach flash.
   uint64_t file_bytes = 0;
-  uint64_t data_bytes = 0;  // Index, filter and other metadata blocks lie behind the data blocks.
+  uint64_t data_bytes = 0;   // Index, filter and other metadata blocks lie behind the data blocks.
+  uint64_t data_offset = 0;  // Only a blob file has anything before them.
+  uint64_t index_bytes = 0;  // Of the index and the filter, uncompressed.
+  bool is_partitioned = false;  // Those two can be read in small parts.
   uint64_t mean_block_bytes = 0;
   uint32_t rows_per_block = 0;
   uint32_t format_version = 0;
   std::string session_id;
   std::string database_id;
+  uint32_t column_family_id = 0;
   std::string column_family;
   std::string comparator;
   BlockChecker checker;
@@ -75,6 +87,12 @@ enum class TableSecret { kDerive, kOmit };
 // `tail` is the end of a file of `file_bytes`, and may hold anything.
 ParsedTail ParseTableTail(std::string_view tail, uint64_t file_bytes,
                           TableSecret secret = TableSecret::kDerive);
+
+// A blob file is cached as a table file with one row in each block. `head` is its first bytes, and
+// `name` what is unique to it and cannot be guessed. Its table's name is left to the caller.
+inline constexpr uint64_t kBlobFileHeadBytes = kBlobHeaderBytes + kBlobHeadBytes;
+std::optional<TableLayout> ParseBlobFileHead(std::string_view head, uint64_t file_bytes,
+                                             std::string_view name, TableSecret secret);
 
 // Reads as much of a file's end into `tail` as parsing takes, up to a limit. `fill` reads all of
 // `tail` from that offset, and returns whether it could.

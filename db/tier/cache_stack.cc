@@ -30,7 +30,8 @@ Result<CacheStack> CacheStack::Open(const FlashOptions& options,
 
 CacheStack::CacheStack(std::shared_ptr<FlashCache> flash, FlashOptions options,
                        FlashEnvironment environment, const CacheOwner& owner)
-    : options_(std::move(options)),
+    : is_read_only_(!owner.may_save),
+      options_(std::move(options)),
       environment_(std::move(environment)),
       flash_(std::move(flash)),
       meter_(std::make_shared<Meter>(owner.records_workload)) {

@@ -61,6 +61,7 @@ class CacheStack {
   Status CheckHasFlash(const std::string& owner) const;
   Statistics ReadCounters() const { return meter_->Read(flash_.get()); }
 
+  bool is_read_only() const { return is_read_only_; }
   const FlashOptions& options() const { return options_; }
   const LogFunction& log() const { return environment_.log; }
   const std::shared_ptr<FlashCache>& flash() const { return flash_; }  // Null without devices.
@@ -75,6 +76,7 @@ class CacheStack {
  private:
   std::shared_ptr<Sampler> NewSampler(const CacheOwner& owner) const;
 
+  bool is_read_only_;
   FlashOptions options_;
   FlashEnvironment environment_;
   std::shared_ptr<FlashCache> flash_;

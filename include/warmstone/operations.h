@@ -47,6 +47,14 @@ struct BackupOptions {
   ProgressFunction progress{};
 };
 
+// What an erase has cost.
+struct EraseResult {
+  uint64_t table_file_bytes = 0;  // Of the table files that held the range, and have been replaced.
+  // The blob files that held values of the range among others, and have been written again.
+  uint64_t blob_files = 0;
+  uint64_t blob_file_bytes = 0;
+};
+
 struct DamagedFile {
   std::string table;  // Empty for a file that is no one table's, such as a log.
   std::string path;

@@ -29,9 +29,10 @@ struct Options {
   // it.
   std::string wal_directory{};
 
-  // The one DRAM budget for cached rows and blocks.
+  // The one DRAM budget for cached rows and blocks. See also `memory_bytes`.
   uint64_t dram_cache_bytes = 64 * kMiB;
-  // For each table: how much is gathered in memory before it becomes a table file.
+  // How much of one table is gathered in memory before it becomes a table file. All tables together
+  // take three times that, or 32 MiB.
   uint64_t write_buffer_bytes = 64 * kMiB;
   // The unit of reading from disk, before compression.
   uint64_t block_bytes = 16 * kKiB;
@@ -53,6 +54,11 @@ struct Options {
   // Warmstone's lines go to the LOG file in the store's directory; this gets them too, until the
   // store has closed. A follower's go only here.
   LogFunction log{};
+
+  // All the DRAM of the store: caches, write buffers, indexes and filters, the flash index, and
+  // buffers. The budgets that are left at their defaults are derived from it, and Open() fails with
+  // kInvalidArgument if the others do not fit. 0 leaves each to its own setting.
+  uint64_t memory_bytes = 0;
 };
 
 // What a write has survived by the time it returns.

@@ -66,7 +66,7 @@ struct DramStatistics {
   uint64_t block_hits = 0;
   uint64_t row_bytes = 0;
   uint64_t block_bytes = 0;
-  // Indexes and filters that RocksDB holds outside the cache's budget.
+  // Open table files, with the indexes and filters that they hold. The others are among the blocks.
   uint64_t table_reader_bytes = 0;
   uint64_t write_buffer_bytes = 0;
   // The part of the blocks and write buffers that cannot be freed while cursors are on it.

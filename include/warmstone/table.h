@@ -153,6 +153,13 @@ class WARMSTONE_EXPORT Table {
   // Flushes the store, and rewrites the files that hold the range into one sorted run, without the
   // rows that nobody can see any more. Reads and writes go on.
   Status Compact(const KeyRange& range = {}) const;
+  // Deletes the range so that no copy of its keys or values can be read from the store's files or
+  // its flash, even if they were deleted before. Backups keep theirs. Writes to the range wait for
+  // part of it, and others go on. Flash loses the cached rows of all tables, and keeps its blocks.
+  // Fails with kBusy, saying which, if a snapshot, a cursor, a follower, a backup or the files that
+  // a repair has kept are in the way. After any failure the range may be deleted, but is not erased
+  // until a later call succeeds.
+  Result<EraseResult> Erase(const KeyRange& range) const;
 
   CachePolicy policy() const;
   // Takes effect at once, and is stored with the table.

@@ -39,10 +39,13 @@ warmstone_add_test(NAME placement_test
     placement/stock_rocksdb_test.cc
 )
 warmstone_add_test(NAME operations_test
-  LIBRARIES warmstone_db
+  LIBRARIES warmstone_test_disks
   SOURCES
     operations/changes_test.cc
     operations/check_test.cc
+    operations/erase_test.cc
+    operations/large_values_test.cc
+    operations/memory_test.cc
     operations/range_upkeep_test.cc
     operations/refill_test.cc
     operations/surroundings_test.cc

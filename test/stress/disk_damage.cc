@@ -64,8 +64,9 @@ void DamageDataDisk(Shared& shared, const Setup& setup, uint64_t seed) {
   const std::string database = setup.paths.database();
   bool opened = false;
   const Result<AllRows> before = FollowAndRead(database, opened);
-  if (!before.ok()) return;  // There is no store yet, or it has blob files.
-  const std::vector<fs::path> files = FilesWith(database, dice.Pick({".sst", ".log", "MANIFEST"}));
+  if (!before.ok()) return;  // There is no store yet.
+  const std::vector<fs::path> files =
+      FilesWith(database, dice.Pick({".sst", ".blob", ".log", "MANIFEST"}));
   if (files.empty()) return;
   const fs::path& path = files[dice.Below(static_cast<int>(files.size()))];
   const std::string name = path.filename();
@@ -90,7 +91,7 @@ void DamageDataDisk(Shared& shared, const Setup& setup, uint64_t seed) {
     ++shared.tally.disk_damages_reported;
   } else if (*after != *before) {
     // Only a crash leaves anything unsynced.
-    if (name.ends_with(".sst") || shared.phase == Phase::kClosed) {
+    if (name.ends_with(".sst") || name.ends_with(".blob") || shared.phase == Phase::kClosed) {
       shared.Fail("damage to " + name + " changed the rows in silence");
     }
     if (name.ends_with(".log") && path == files.back() && shared.killed_at_work && !removes) {

@@ -27,6 +27,7 @@ class Worker {
   void Walk() { Read(&Worker::WalkIn); }
 
   void TakeSnapshot() {
+    arena_.has_had_snapshot = true;
     snapshot_ = Now();
     snapshot_->moment = model_.BeginRead();
     snapshot_->snapshot = Value(arena_.store.NewSnapshot(), "NewSnapshot");
@@ -73,6 +74,26 @@ class Worker {
     shared_.Require(load.Commit(), "committing a bulk load");
     model_.EndWrite(shard);
     ++shared_.tally.writes;
+  }
+
+  // It would wait some seconds for a snapshot or a follower, and so mostly keeps out of their way.
+  void Erase() {
+    const Change change = AnyChange(AnyKey(), /*put=*/false, dice_.Between(1, 10));
+    const std::unique_lock no_backup(arena_.backup_mutex, std::try_to_lock);
+    if (!no_backup || arena_.plan.follower ||
+        arena_.plan.options.flash.mode == FlashMode::kVictim || arena_.has_had_snapshot) {
+      return;
+    }
+    const std::shared_lock tables_lock(arena_.tables_mutex);
+    if (!model_.table(change.table).settled.exists) return;
+    const int shard = change.begin / kKeysPerShard;
+    const std::lock_guard shard_lock(arena_.shard_mutexes[shard]);
+    if (model_.BeginWrite(shard, {&change, 1}, Durability::kDurable) == 0) return;
+    const Table& table = arena_.handles[change.table].table;
+    const Status erased = table.Erase({KeyOf(change.begin), KeyOf(change.end)}).status();
+    if (erased.ok()) ++shared_.tally.erases;
+    if (erased.code() != StatusCode::kBusy) shared_.Require(erased, "Erase");
+    model_.EndWrite(shard);
   }
 
   void Flush() { MakeDurable(&Store::Flush, "Flush"); }
@@ -175,7 +196,8 @@ class Worker {
   void Follow() {
     if (!arena_.plan.follower) return;
     const std::lock_guard lock(arena_.follower_mutex);
-    if (std::optional<View> view = CatchUp()) shared_.tally.follower_reads += ReadAbout(*view);
+    View view = CatchUp();
+    shared_.tally.follower_reads += ReadAbout(view);
   }
 
   void Warm() { WarmSomeRange(arena_, dice_); }
@@ -315,17 +337,11 @@ class Worker {
     return {};
   }
 
-  std::optional<View> CatchUp() {
+  View CatchUp() {
     const std::shared_lock lock(arena_.tables_mutex);
     const std::lock_guard no_move(arena_.move_mutex);
     View view{.moment = model_.BeginRead()};
-    const Status status = arena_.follower ? arena_.follower->CatchUp() : OpenFollower();
-    if (status.code() == StatusCode::kNotSupported &&
-        status.message().find("a follower cannot read blob files") != std::string::npos) {
-      ++shared_.tally.follower_refusals;
-      return std::nullopt;
-    }
-    shared_.Require(status, "a follower");
+    shared_.Require(arena_.follower ? arena_.follower->CatchUp() : OpenFollower(), "a follower");
     model_.EndRead(*view.moment);
     for (int table = 0; table < kTables; ++table) {
       const Result<Table> found = arena_.follower->OpenTable(kTableNames[table]);
@@ -365,6 +381,7 @@ constexpr Operation kOperations[] = {
     {&Worker::WriteBatchWithRange, 15, 20},
     {&Worker::Fill, 25, 70},
     {&Worker::Load, 12, 30},
+    {&Worker::Erase, 8, 40},
     {&Worker::Flush, 10, 40},
     {&Worker::Compact, 3, 20},
     {&Worker::CompactRange, 5, 20},

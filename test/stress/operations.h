@@ -37,6 +37,7 @@ struct Arena {
   // Taken after `tables_mutex`, which a move only shares, so that it races with writes.
   std::mutex move_mutex;
   std::mutex backup_mutex;
+  std::atomic<bool> has_had_snapshot = false;
 
   std::mutex devices_mutex;
   std::vector<FlashDevice> devices = plan.options.flash.devices;

@@ -29,16 +29,19 @@ FlashOptions PlanFlash(const Paths& paths, Dice& layout, Dice& dice) {
   return flash;
 }
 
-std::string PlanRocksDbOptions(const Setup& setup, Dice& dice) {
+std::string PlanRocksDbOptions(Dice& dice) {
   constexpr std::array kOddities = {
       "avoid_flush_during_recovery=true",
       "block_based_table_factory={cache_index_and_filter_blocks=true}",
       "block_based_table_factory={index_type=kTwoLevelIndexSearch;metadata_block_size=256}",
+      "db_write_buffer_size=96K",  // Cursors are parked.
+      "enable_blob_garbage_collection=true",
       "level0_file_num_compaction_trigger=2",
       "max_background_jobs=4;max_subcompactions=2",
       "max_manifest_file_size=2000",
       "max_open_files=20",
       "max_write_buffer_number=4",
+      "target_file_size_base=1G",  // New indexes are partitioned.
   };
   std::string text =
       "target_file_size_base=256K;max_bytes_for_level_base=1M;stats_dump_period_sec=0;"
@@ -46,10 +49,7 @@ std::string PlanRocksDbOptions(const Setup& setup, Dice& dice) {
   for (const char* const oddity : kOddities) {
     if (dice.OneIn(10)) text.append(";").append(oddity);
   }
-  // Blob files outlast their run and keep followers out, so every other job has none.
-  if (dice.OneIn(10) && setup.seed % 2 == 1) {
-    text += ";enable_blob_files=true;min_blob_size=2000;enable_blob_garbage_collection=true";
-  }
+  if (dice.OneIn(4)) text += ";min_blob_size=200";
   return text;
 }
 
@@ -59,12 +59,13 @@ Options PlanOptions(const Setup& setup, uint64_t run, Dice& dice) {
   if (!dice.OneIn(24)) options.flash = PlanFlash(setup.paths, dice.OneIn(24) ? dice : era, dice);
   options.dram_cache_bytes = dice.Pick({uint64_t{0}, 16 * kKiB, 64 * kKiB, 256 * kKiB, 4 * kMiB});
   options.write_buffer_bytes = dice.Pick({64 * kKiB, 64 * kKiB, 256 * kKiB, 4 * kMiB});
+  if (dice.OneIn(8)) options.memory_bytes = 48 * kMiB;
   options.block_bytes = dice.Pick({kKiB, 4 * kKiB, 4 * kKiB, 16 * kKiB});
   options.compression =
       dice.Pick({Compression::kNone, Compression::kSnappy, Compression::kLz4, Compression::kZstd});
   options.bloom_bits_per_key = dice.Pick({0, 10, 10});
   options.direct_reads = dice.OneIn(8) && setup.direct_io;
-  options.rocksdb_options = PlanRocksDbOptions(setup, dice);
+  options.rocksdb_options = PlanRocksDbOptions(dice);
   if (dice.OneIn(8)) options.wal_directory = setup.paths.place(dice.Below(kPlaces));
   return options;
 }

@@ -36,8 +36,8 @@ std::string Tally::ToString() const {
       "power losses        {}\n"
       "checked operations  {} ({} reads, {} writes)\n"
       "placement           {} tables moved, {} backups restored\n"
-      "followers           {} reads, {} refusals of blob files\n"
-      "operator            {} warmings, {} checks, {} devices added or dropped\n"
+      "followers           {} reads\n"
+      "operator            {} warmings, {} erases, {} checks, {} devices added or dropped\n"
       "forks               {}\n"
       "served by flash     {} rows, {} blocks\n"
       "false row matches   at least {} for {} keys that nobody wrote\n"
@@ -47,12 +47,12 @@ std::string Tally::ToString() const {
       "data disk damaged   {} times, {} of them reported\n{}{}",
       runs.load(), databases.load(), restores.load(), kills.ToString(), power_losses.ToString(),
       operations(), reads.load(), writes.load(), moves.load(), backups.load(),
-      follower_reads.load(), follower_refusals.load(), warmings.load(), checks.load(),
-      device_changes.load(), forks.load(), row_hits.load(), block_hits.load(), false_matches.load(),
-      unwritten_keys.load(), crashes_that_kept_rows.load(), crashes_with_rows.load(),
-      flash_bytes_written / kMiB, evictions.load(), flash_errors.load(), flash_tamperings.load(),
-      flash_wipes.load(), disk_damages.load(), disk_damages_reported.load(),
-      while_loading.ToString(), while_refilling.ToString());
+      follower_reads.load(), warmings.load(), erases.load(), checks.load(), device_changes.load(),
+      forks.load(), row_hits.load(), block_hits.load(), false_matches.load(), unwritten_keys.load(),
+      crashes_that_kept_rows.load(), crashes_with_rows.load(), flash_bytes_written / kMiB,
+      evictions.load(), flash_errors.load(), flash_tamperings.load(), flash_wipes.load(),
+      disk_damages.load(), disk_damages_reported.load(), while_loading.ToString(),
+      while_refilling.ToString());
 }
 
 }  // namespace warmstone::stress

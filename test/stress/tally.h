@@ -66,11 +66,11 @@ struct Tally {
   Count reads = 0;
   Count writes = 0;
   Count moves = 0;
-  Count backups = 0;            // Each restored, and read.
-  Count follower_reads = 0;     // Among `reads`.
-  Count follower_refusals = 0;  // Of databases that have had blob files.
-  Count warmings = 0;           // That left something on flash.
-  Count checks = 0;             // That ran to their end.
+  Count backups = 0;         // Each restored, and read.
+  Count follower_reads = 0;  // Among `reads`.
+  Count erases = 0;
+  Count warmings = 0;  // That left something on flash.
+  Count checks = 0;    // That ran to their end.
   Count device_changes = 0;
   Count forks = 0;
   Count row_hits = 0;

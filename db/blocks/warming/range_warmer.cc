@@ -52,6 +52,17 @@ ByteRange DataOfRange(const std::shared_ptr<TableFile>& file, const RangeFile& p
           std::min(end, layout.file_bytes)};
 }
 
+std::vector<ByteRange> ExtentsOf(const std::vector<BlobSpan>& blobs, uint64_t file_bytes) {
+  std::vector<ByteRange> ranges;
+  for (const BlobSpan& blob : blobs) {
+    const uint64_t begin = AlignDown(blob.offset, kExtentBytes);
+    if (ranges.empty() || begin > ranges.back().end) ranges.push_back({begin, begin});
+    ranges.back().end =
+        std::clamp(AlignUp(blob.end(), kExtentBytes), ranges.back().end, file_bytes);
+  }
+  return ranges;
+}
+
 class RangeWarmer {
  public:
   RangeWarmer(const BlockLayer& layer, const WarmedTable& table, const WarmOptions& options)
@@ -127,6 +138,7 @@ class RangeWarmer {
   Part PartOf(const RangeFile& place) const {
     const std::shared_ptr<TableFile> file = Open(place.path);
     if (file == nullptr) return {nullptr, {{0, place.file_bytes}}};
+    if (!place.blobs.empty()) return {file->record(), ExtentsOf(place.blobs, place.file_bytes)};
     const ByteRange data = DataOfRange(file, place, table_.order, options_);
     Part part{file->record(), {data}};
     const TableLayout& layout = file->layout();

@@ -20,6 +20,7 @@ struct RangeFile {
   uint64_t file_bytes = 0;
   BoundPlace lower = BoundPlace::kBeforeAll;
   BoundPlace upper = BoundPlace::kAfterAll;
+  std::vector<BlobSpan> blobs{};  // In order. If there are any, only these are wanted.
 };
 
 // A table that may change, or go, while it is warmed. A failure of either function ends the warming

@@ -24,6 +24,7 @@ struct ReadParts {
   // Whether a table file's reads count for its table even without a cache, at the cost of one read
   // when it is first opened. The sampler and the readahead need that.
   bool identifies_files = false;
+  bool is_read_only = false;
 };
 
 // RocksDB reads it as it would the file beneath.
@@ -95,7 +96,7 @@ class UncachedFile final : public rocksdb::FSRandomAccessFileWrapper {
 
  private:
   bool IsInsideTable(uint64_t offset) const {
-    return file_->path().ends_with(".sst") && offset < file_->disk().FileBytes(file_->path());
+    return IsTableOrBlobFile(file_->path()) && offset < file_->disk().FileBytes(file_->path());
   }
 
   // For a read that does not go through DiskFile::Read().
@@ -227,7 +228,7 @@ class CacheFileSystem final : public rocksdb::FileSystemWrapper {
   CacheFileSystem(const std::shared_ptr<FileSystem>& base, ReadParts parts)
       : FileSystemWrapper(base),
         parts_(std::move(parts)),
-        disk_(NewRocksDbDisk(base, parts_.meter)) {}
+        disk_(NewRocksDbDisk(base, parts_.meter, parts_.is_read_only)) {}
 
   // CheckedCast() goes by this name, and so finds only one that has a cache.
   static const char* kClassName() { return "WarmstoneBlockFileSystem"; }
@@ -243,7 +244,7 @@ class CacheFileSystem final : public rocksdb::FileSystemWrapper {
     if (!status.ok()) return status;
     const auto opened = std::make_shared<RocksDbFile>(*disk_, path, std::move(*file));
     FileWindow tail;
-    if (path.ends_with(".sst") && !options.use_mmap_reads) {
+    if (IsTableOrBlobFile(path) && !options.use_mmap_reads) {
       if (parts_.cache == nullptr) {
         if (parts_.identifies_files && opened->layout() == nullptr) {
           opened->Identify(tail, TableSecret::kOmit);
@@ -295,7 +296,7 @@ class CacheFileSystem final : public rocksdb::FileSystemWrapper {
 
  private:
   bool MayCache(const std::string& path) const {
-    return parts_.cache != nullptr && path.ends_with(".sst");
+    return parts_.cache != nullptr && IsTableOrBlobFile(path);
   }
 
   IOStatus Wrap(const std::string& path, IOStatus opened,
@@ -334,12 +335,19 @@ class CacheFileSystem final : public rocksdb::FileSystemWrapper {
 std::shared_ptr<rocksdb::FileSystem> NewCacheFileSystem(
     const CacheStack& caches, const std::shared_ptr<rocksdb::FileSystem>& base) {
   return std::make_shared<CacheFileSystem>(
-      base, ReadParts{caches.shared_meter(), caches.blocks(), caches.sampler(), true});
+      base, ReadParts{caches.shared_meter(), caches.blocks(), caches.sampler(), true,
+                      caches.is_read_only()});
 }
 
 std::shared_ptr<rocksdb::FileSystem> NewMeteredFileSystem(
     const std::shared_ptr<rocksdb::FileSystem>& base, std::shared_ptr<Meter> meter) {
   return std::make_shared<CacheFileSystem>(base, ReadParts{std::move(meter)});
+}
+
+std::shared_ptr<rocksdb::FileSystem> NewIdentifyingFileSystem(
+    const std::shared_ptr<rocksdb::FileSystem>& base, std::shared_ptr<Meter> meter) {
+  return std::make_shared<CacheFileSystem>(
+      base, ReadParts{.meter = std::move(meter), .identifies_files = true});
 }
 
 std::optional<BlockLayer> FindBlockLayer(const rocksdb::FileSystem& file_system) {

@@ -18,6 +18,9 @@ std::shared_ptr<rocksdb::FileSystem> NewCacheFileSystem(
 // The same, with its I/O counted and nothing cached or sampled.
 std::shared_ptr<rocksdb::FileSystem> NewMeteredFileSystem(
     const std::shared_ptr<rocksdb::FileSystem>& base, std::shared_ptr<Meter> meter);
+// The same, but it also tells `meter` what each file is, at the cost of a read.
+std::shared_ptr<rocksdb::FileSystem> NewIdentifyingFileSystem(
+    const std::shared_ptr<rocksdb::FileSystem>& base, std::shared_ptr<Meter> meter);
 
 // Absent unless one of the layers of `file_system` is such a one, with a cache.
 std::optional<BlockLayer> FindBlockLayer(const rocksdb::FileSystem& file_system);

@@ -35,13 +35,14 @@ struct InstalledEnvOwner final : rocksdb::EventListener {
 }  // namespace
 
 void InstallInDatabase(const CacheStack& caches, rocksdb::DBOptions& options,
-                       const std::shared_ptr<rocksdb::FileSystem>& base) {
-  const auto file_system =
+                       const std::shared_ptr<rocksdb::FileSystem>& base, IndexMemory* indexes) {
+  std::shared_ptr<rocksdb::FileSystem> file_system =
       NewCacheFileSystem(caches, base != nullptr ? base : options.env->GetFileSystem());
   if (caches.blocks() != nullptr) {
     options.listeners.push_back(
         NewWarmingListener(*FindBlockLayer(*file_system), options.use_direct_reads));
   }
+  if (indexes != nullptr) file_system = indexes->Watch(file_system, caches.shared_meter());
   const auto owner = std::make_shared<InstalledEnvOwner>();
   if (base != nullptr) owner->stand_in = rocksdb::NewCompositeEnv(base);
   rocksdb::Env* const target = base != nullptr ? owner->stand_in.get() : options.env;

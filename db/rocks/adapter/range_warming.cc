@@ -3,8 +3,13 @@
 #include <rocksdb/comparator.h>
 #include <rocksdb/table.h>
 
+#include <algorithm>
+#include <map>
+
 #include "db/blocks/warming/range_warmer.h"
 #include "db/rocks/adapter/warming.h"
+#include "db/rocks/blob_references.h"
+#include "util/path.h"
 
 namespace warmstone {
 namespace {
@@ -46,6 +51,37 @@ std::vector<RangeFile> FilesOfRange(const rocksdb::ColumnFamilyMetaData& family,
   return wanted;
 }
 
+// Adds the blob files that `files` refer to within the range. It looks no further than flash could
+// hold, and passes over a table file that it cannot read: the warming will meet that too.
+void AddBlobFiles(const rocksdb::ColumnFamilyMetaData& family, const rocksdb::Options& options,
+                  const KeyRange& range, uint64_t flash_bytes, std::vector<RangeFile>& files) {
+  std::map<uint64_t, RangeFile> blob_files;
+  for (const rocksdb::BlobMetaData& file : family.blob_files) {
+    blob_files[file.blob_file_number] = {file.blob_file_path + "/" + LeafOf(file.blob_file_name),
+                                         file.blob_file_size};
+  }
+  if (blob_files.empty()) return;
+  if (range.lower_bound || range.upper_bound) {
+    const ScopedValue past_flash(ThisThreadReads().caller.bypasses_flash, true);
+    uint64_t found_bytes = 0;
+    const auto note = [&](std::string_view /*key*/, const BlobReference& reference) {
+      const auto file = blob_files.find(reference.file_number);
+      if (file != blob_files.end() && reference.record.end() <= file->second.file_bytes) {
+        file->second.blobs.push_back(reference.record);
+        found_bytes += reference.record.bytes;
+      }
+      return found_bytes < flash_bytes;
+    };
+    for (const RangeFile& file : files)
+      static_cast<void>(VisitBlobReferences(options, file.path, range, note));
+    std::erase_if(blob_files, [](const auto& file) { return file.second.blobs.empty(); });
+  }
+  for (auto& [number, file] : blob_files) {
+    std::ranges::sort(file.blobs, {}, &BlobSpan::offset);
+    files.push_back(std::move(file));
+  }
+}
+
 bool PagesMetadata(const rocksdb::Options& options) {
   const auto* table = options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
   return options.max_open_files != -1 || table == nullptr || table->cache_index_and_filter_blocks ||
@@ -65,12 +101,15 @@ Result<WarmResult> WarmRange(const BlockLayer& layer, const WarmedFamily& family
     Status status = family.list_files(metadata);
     name = metadata.name;
     files = FilesOfRange(metadata, comparator, options);
+    AddBlobFiles(metadata, family.options, {options.lower_bound, options.upper_bound},
+                 layer.cache->flash().capacity_bytes(), files);
     return status;
   };
-  return WarmFiles(layer,
-                   {*NewKeyOrder(comparator), family.options.use_direct_reads,
-                    PagesMetadata(family.options), list_files, family.check_open},
-                   options);
+  return WarmFiles(
+      layer,
+      {*NewKeyOrder(comparator), family.options.use_direct_reads,
+       family.pages_indexes || PagesMetadata(family.options), list_files, family.check_open},
+      options);
 }
 
 Status CannotWarm(const FlashCache* flash) {

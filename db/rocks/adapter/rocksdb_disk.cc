@@ -29,9 +29,11 @@ Status OnBehalfOf(const ReadIntent& intent, const Io& io) {
 
 class RocksDbDisk final : public Disk {
  public:
-  RocksDbDisk(std::shared_ptr<rocksdb::FileSystem> files, std::shared_ptr<Meter> meter)
+  RocksDbDisk(std::shared_ptr<rocksdb::FileSystem> files, std::shared_ptr<Meter> meter,
+              bool is_read_only)
       : Disk(std::move(meter), {.retries_corrupt_reads = kRetriesCorruptReads<>,
-                                .announces_verification = kAnnouncesVerification<>}),
+                                .announces_verification = kAnnouncesVerification<>,
+                                .is_read_only = is_read_only}),
         files_(std::move(files)) {}
 
   std::shared_ptr<DiskFile> Open(const std::string& path, bool direct) override {
@@ -108,8 +110,8 @@ Result<std::string_view> RocksDbFile::ReadFromHost(const FileRead& read) const {
 }
 
 std::shared_ptr<Disk> NewRocksDbDisk(std::shared_ptr<rocksdb::FileSystem> file_system,
-                                     std::shared_ptr<Meter> meter) {
-  return std::make_shared<RocksDbDisk>(std::move(file_system), std::move(meter));
+                                     std::shared_ptr<Meter> meter, bool is_read_only) {
+  return std::make_shared<RocksDbDisk>(std::move(file_system), std::move(meter), is_read_only);
 }
 
 }  // namespace warmstone

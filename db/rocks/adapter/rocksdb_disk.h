@@ -36,6 +36,7 @@ class RocksDbFile final : public DiskFile {
 };
 
 std::shared_ptr<Disk> NewRocksDbDisk(std::shared_ptr<rocksdb::FileSystem> file_system,
-                                     std::shared_ptr<Meter> meter = std::make_shared<Meter>());
+                                     std::shared_ptr<Meter> meter = std::make_shared<Meter>(),
+                                     bool is_read_only = false);
 
 }  // namespace warmstone

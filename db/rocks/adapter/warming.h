@@ -27,6 +27,7 @@ struct WarmedFamily {
   const rocksdb::Options& options;
   std::function<Status(rocksdb::ColumnFamilyMetaData&)> list_files;
   std::function<Status()> check_open;
+  bool pages_indexes = false;  // Whatever `options` say.
 };
 
 // See Table::Warm().

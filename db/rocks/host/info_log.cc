@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <string_view>
 #include <utility>
 
 #include "device/file_io.h"
@@ -46,6 +47,9 @@ class InfoLog final : public rocksdb::Logger {
     const int length = ::vasprintf(&text, format, arguments);
     if (length < 0) return;
     const std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
+    // The only line with keys in it, which an erase could not take back.
+    if (std::string_view(text).find("] Manual compaction from level-") != std::string_view::npos)
+      return;
     LinePrefix prefix;
     char newline = '\n';
     const bool ends_line = length > 0 && text[length - 1] == newline;

@@ -17,7 +17,6 @@ namespace {
 
 using rocksdb::Slice;
 
-// An index block has a sequel only if it goes into the cache.
 void ForgetFailures(bool fills_cache) {
   ThisThreadReads().block_failures = {.counts_index = fills_cache};
 }
@@ -192,10 +191,16 @@ void CountFailedBlocks(rocksdb::DBOptions& options, rocksdb::BlockBasedTableOpti
   if (table.read_amp_bytes_per_bit == 0) table.read_amp_bytes_per_bit = 1 << 30;
 }
 
-rocksdb::Iterator* NewCheckedIterator(rocksdb::DB& db, const rocksdb::ReadOptions& options,
-                                      rocksdb::ColumnFamilyHandle* family) {
-  return kIteratorsDropErrors ? new CheckedIterator(db, options, family)
-                              : db.NewIterator(options, family);
+rocksdb::Iterator* NewCheckedIterator(rocksdb::DB& db, rocksdb::ReadOptions options,
+                                      rocksdb::ColumnFamilyHandle* family,
+                                      const IndexMemory& indexes) {
+  if (!kIteratorsDropErrors) return db.NewIterator(options, family);
+  if (!options.fill_cache && !indexes.may_page()) {
+    auto iterator = std::make_unique<CheckedIterator>(db, options, family);
+    if (!indexes.may_page()) return iterator.release();  // Its files are fixed by now.
+  }
+  options.fill_cache = true;
+  return new CheckedIterator(db, options, family);
 }
 
 std::function<IOStatus()> WatchCompactions(rocksdb::DBOptions& options) {

@@ -12,6 +12,8 @@
 
 #include <functional>
 
+#include "db/rocks/index_memory.h"
+
 namespace warmstone {
 
 // With a newer RocksDB, none of these changes anything.
@@ -20,9 +22,11 @@ namespace warmstone {
 void CountFailedBlocks(rocksdb::DBOptions& options, rocksdb::BlockBasedTableOptions& table);
 
 // DB::NewIterator(), for a database with those options. The caller owns the result, which stays
-// failed once a block has failed: RocksDB would use that block again without a word.
-rocksdb::Iterator* NewCheckedIterator(rocksdb::DB& db, const rocksdb::ReadOptions& options,
-                                      rocksdb::ColumnFamilyHandle* family);
+// failed once a block has failed: RocksDB would use that block again without a word. A block of a
+// paged index has a sequel only if it goes into the cache, so beside those it always fills that.
+rocksdb::Iterator* NewCheckedIterator(rocksdb::DB& db, rocksdb::ReadOptions options,
+                                      rocksdb::ColumnFamilyHandle* family,
+                                      const IndexMemory& indexes);
 
 // Adds a listener to `options`. The result fails once a compaction has dropped an error. The
 // MANIFEST must then take no more edits, so that the output never replaces the input.

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "db/metrics/read_context.h"
+#include "warmstone/options.h"
 
 namespace warmstone {
 namespace {
@@ -77,7 +78,7 @@ RowCache::Read RowCache::Begin(const RowKey& row, CachePolicy policy) const {
 
 void RowCache::Lookup(Read& read) {
   if (LookupInDram(read) || !UsesFlash(read)) return;
-  if (flash_->Lookup(FlashKey(read.row).entry(secret_), read.value)) AcceptFromFlash(read);
+  if (flash_->Lookup(FlashKey(read.row).entry(secret()), read.value)) AcceptFromFlash(read);
 }
 
 void RowCache::Lookup(std::span<Read> reads) {
@@ -90,7 +91,7 @@ void RowCache::Lookup(std::span<Read> reads) {
   }
   if (waiting.empty()) return;
   std::vector<LookupRequest> requests(waiting.size());
-  for (size_t i = 0; i < requests.size(); ++i) requests[i].key = keys[i].entry(secret_);
+  for (size_t i = 0; i < requests.size(); ++i) requests[i].key = keys[i].entry(secret());
   flash_->LookupBatch(requests);
   for (size_t i = 0; i < requests.size(); ++i) {
     if (!requests[i].found) continue;
@@ -144,7 +145,7 @@ uint8_t RowCache::OfferByOrigin(const Read& read, std::string_view value, Origin
 
 int RowCache::HeatOffFlash(uint32_t table_id, std::string_view key) const {
   const FlashKey flash_key(table_id, key);
-  const EntryKey entry = flash_key.entry(secret_);
+  const EntryKey entry = flash_key.entry(secret());
   const int heat = flash_->Heat(entry);
   return heat == 0 || flash_->MayContain(entry) ? 0 : heat;
 }
@@ -161,7 +162,7 @@ RowCache::Scan RowCache::BeginScan() {
 }
 
 bool RowCache::IsOnFlash(const RowKey& row) const {
-  return flash_->HoldsRow(FlashKey(row).entry(secret_));
+  return flash_->HoldsRow(FlashKey(row).entry(secret()));
 }
 
 // A write that the iterator has not seen is still running, or has ended since the scan began, or
@@ -169,7 +170,7 @@ bool RowCache::IsOnFlash(const RowKey& row) const {
 std::optional<bool> RowCache::RefillFlash(const Scan& scan, const RowKey& row,
                                           std::string_view value) {
   const FlashKey key(row);
-  const EntryKey entry = key.entry(secret_);
+  const EntryKey entry = key.entry(secret());
   const std::string stored = codec_.Encode(row.table_id, scan.settled_epoch, value);
   if (entry.bytes.size() + stored.size() > flash_->max_entry_bytes() ||
       deleted_ranges_.IsStale(row, scan.settled_epoch)) {
@@ -180,6 +181,15 @@ std::optional<bool> RowCache::RefillFlash(const Scan& scan, const RowKey& row,
                   scan.newest_epoch};
   if (!MayCache(read) || watch_.MayHaveEnded(row.hash)) return std::nullopt;
   return flash_->Offer(entry, stored, {.skip_admission = true, .warming = true});
+}
+
+void RowCache::Forget(uint32_t table_id, const Secret& secret) {
+  // This also takes the place of the table's deleted ranges, whose bounds checkpoints save.
+  Write(*this).ChangeRange(table_id, "", std::string(kMaxKeyBytes + 1, '\xff'));
+  if (flash_ == nullptr) return;
+  codec_.Forget(table_id, secret);
+  secret_ = &secrets_.emplace_back(secret);
+  flash_->EraseAllRows();
 }
 
 // A kept table is on flash as blocks, which serve cursors too. Its rows would be a second copy.
@@ -219,7 +229,7 @@ bool RowCache::LookupInDram(Read& read) {
 }
 
 void RowCache::RemindFlash(const Read& read) {
-  if (UsesFlash(read) && !flash_->Touch(FlashKey(read.row).entry(secret_))) {
+  if (UsesFlash(read) && !flash_->Touch(FlashKey(read.row).entry(secret()))) {
     FillFlash(read, read.value);
   } else {
     dram_.StopCountingHits(read.row);
@@ -247,7 +257,7 @@ int RowCache::OfferToFlash(const Read& read, std::string_view value, OfferOption
   options.account = ThisThreadReads().caller.row_account;
   const uint32_t table_id = read.row.table_id;
   return flash_->OfferMiss(
-      FlashKey(read.row).entry(secret_), value, options,
+      FlashKey(read.row).entry(secret()), value, options,
       {codec_.ExpectedBytes(table_id, value.size()),
        std::bind_front(&RowCodec::Encode, &codec_, table_id, read.settled_epoch)});
 }
@@ -255,7 +265,7 @@ int RowCache::OfferToFlash(const Read& read, std::string_view value, OfferOption
 void RowCache::Erase(const RowKey& row) {
   const MutexLock lock(stripes_.MutexOf(row.hash));
   const bool was_hot = dram_.Erase(row);
-  if (flash_ != nullptr) flash_->Erase(FlashKey(row).entry(secret_), was_hot);
+  if (flash_ != nullptr) flash_->Erase(FlashKey(row).entry(secret()), was_hot);
 }
 
 void RowCache::EndWrite(uint64_t hash) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -71,8 +72,12 @@ class RowCache {
   };
 
   // `flash` may be null. Rows go there under `secret`.
-  RowCache(uint64_t max_dram_bytes, std::shared_ptr<FlashCache> flash, const Secret& secret)
-      : flash_(std::move(flash)), secret_(secret), codec_(secret), dram_(max_dram_bytes) {}
+  RowCache(uint64_t max_dram_bytes, std::shared_ptr<FlashCache> flash, const Secret& secret,
+           size_t dictionary_bytes = RowCodec::kUsualMemoryBytes)
+      : flash_(std::move(flash)),
+        secrets_{secret},
+        codec_(secret, dictionary_bytes),
+        dram_(max_dram_bytes) {}
   RowCache(const RowCache&) = delete;
   RowCache& operator=(const RowCache&) = delete;
   ~RowCache();
@@ -110,7 +115,11 @@ class RowCache {
   // See RowCodec::Train().
   bool TrainCodec() { return codec_.Train(RefreshTurnover()); }
 
-  const Secret& secret() const { return secret_; }
+  // Keeps nothing that came from the table's rows. Flash cannot find its outdated copies, so it
+  // loses the rows of all tables, and takes later ones under `secret`. One thread at a time.
+  void Forget(uint32_t table_id, const Secret& secret);
+
+  const Secret& secret() const { return *secret_.load(); }
   RowCodec& codec() { return codec_; }
   DramRows& dram() { return dram_; }
   DeletedRanges& deleted_ranges() { return deleted_ranges_; }
@@ -132,7 +141,8 @@ class RowCache {
   uint32_t RefreshTurnover();
 
   const std::shared_ptr<FlashCache> flash_;
-  const Secret secret_;
+  std::list<Secret> secrets_;  // A read that is under way may use a former one.
+  std::atomic<const Secret*> secret_ = &secrets_.back();
   RowCodec codec_;
   DramRows dram_;
   WriteStripes stripes_;

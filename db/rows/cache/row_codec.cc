@@ -61,10 +61,9 @@ double RowCodec::Table::MeasureRatio(const std::vector<std::string>& values) con
 }
 
 bool RowCodec::Table::Adopt(std::string dictionary) {
-  uint64_t number = 1;
+  const uint64_t number = ++last_number;
   if (!dictionaries.empty()) {
-    auto& [last_number, last] = *dictionaries.rbegin();
-    number = last_number + 1;
+    auto& last = dictionaries.rbegin()->second;
     last = CompressionDictionary::Load(last->bytes(), /*compresses=*/false);
     if (last == nullptr) return false;
   }
@@ -81,6 +80,7 @@ const RowCodec::Table& RowCodec::View::Of(uint32_t table_id) const {
 
 void RowCodec::Load(std::string_view sealed, SaveFile save) {
   save_ = std::move(save);
+  const MutexLock lock(change_mutex_);
   std::string bytes;
   if (!secret_.Open(kDictionariesLabel, sealed, bytes)) return;
   const std::optional<DictionaryFile> file = DecodeDictionaryFile(bytes);
@@ -91,9 +91,9 @@ void RowCodec::Load(std::string_view sealed, SaveFile save) {
       auto loaded = CompressionDictionary::Load(dictionary, number == saved.rbegin()->first);
       if (loaded == nullptr) return;
       tables[table_id].dictionaries[number] = std::move(loaded);
+      tables[table_id].last_number = number;
     }
   }
-  const MutexLock lock(change_mutex_);
   versions_ = file->versions;
   version_ = versions_.back();
   Publish(std::move(tables));
@@ -182,19 +182,30 @@ bool RowCodec::TryNewDictionary(Tables& tables, uint32_t table_id,
   const double needed = table.dictionaries.empty() ? kRatioThatPays : kRatioThatReplaces;
   if (other.ratio > table.ratio * needed) return false;
   std::swap(table, other);
-  if (MemoryOf(tables) <= kMaxDictionaryBytes && Save(tables)) return true;
+  if (MemoryOf(tables) <= most_dictionary_bytes_ && Save(tables)) return true;
   std::swap(table, other);
   return false;
 }
 
 void RowCodec::KeepOnly(const std::vector<uint32_t>& table_ids) {
   const MutexLock lock(change_mutex_);
-  samples_.KeepOnly(table_ids);
+  const auto is_gone = [&](uint32_t id) { return std::ranges::count(table_ids, id) == 0; };
+  samples_.Forget(is_gone);
   Tables tables = *tables_;
-  std::erase_if(tables,
-                [&](const auto& table) { return std::ranges::count(table_ids, table.first) == 0; });
+  std::erase_if(tables, [&](const auto& table) { return is_gone(table.first); });
   // If this save fails, the next one or the next open makes up for it.
   if (MemoryOf(tables) != dictionary_bytes_) Save(tables);
+  Publish(std::move(tables));
+}
+
+void RowCodec::Forget(uint32_t table_id, const Secret& secret) {
+  const MutexLock lock(change_mutex_);
+  samples_.Forget([table_id](uint32_t id) { return id == table_id; });
+  secret_ = secret;
+  Tables tables = *tables_;
+  // A lookup that is under way may still bring a row with one of the old numbers.
+  tables[table_id] = {.last_number = tables[table_id].last_number};
+  if (!versions_.empty()) Save(tables);
   Publish(std::move(tables));
 }
 

@@ -28,12 +28,13 @@ class RowCodec {
  public:
   static constexpr size_t kMaxDictionariesOfTable = 4;
   static constexpr uint32_t kTurnoverPerDictionary = 32;
-  static constexpr size_t kMaxDictionaryBytes = size_t{32} << 20;
+  static constexpr size_t kUsualMemoryBytes = size_t{36} << 20;
 
   // Replaces the saved file durably, and returns whether it has.
   using SaveFile = std::function<bool(std::string_view sealed)>;
 
-  explicit RowCodec(const Secret& secret) : secret_(secret) {}
+  explicit RowCodec(const Secret& secret, size_t memory_bytes = kUsualMemoryBytes)
+      : most_dictionary_bytes_(memory_bytes / 9 * 8), samples_(memory_bytes / 9), secret_(secret) {}
 
   // These two come before any other use. Without them it trains nothing. A file that is damaged or
   // foreign counts as none. `wake` is called on a reader's thread when Train() has work.
@@ -55,6 +56,8 @@ class RowCodec {
   bool Train(uint32_t flash_turnover);
   // Forgets the other tables, which must be gone for good, and saves that.
   void KeepOnly(const std::vector<uint32_t>& table_ids);
+  // Forgets all that it has learnt from one table, and saves the rest under another secret.
+  void Forget(uint32_t table_id, const Secret& secret);
 
   // Covers every row that has been encoded so far. 0 while there has been no dictionary.
   uint64_t version() const { return version_; }
@@ -69,7 +72,8 @@ class RowCodec {
     bool Adopt(std::string dictionary);
 
     // By number. The last one compresses.
-    std::map<uint64_t, std::shared_ptr<const CompressionDictionary>> dictionaries;
+    std::map<uint64_t, std::shared_ptr<const CompressionDictionary>> dictionaries{};
+    uint64_t last_number = 0;
     uint32_t adopted_at_turnover = 0;
     bool compresses = true;
     double ratio = 1;
@@ -93,7 +97,7 @@ class RowCodec {
   bool Save(const Tables& tables) REQUIRES(change_mutex_);
   void Publish(Tables tables) REQUIRES(change_mutex_);
 
-  const Secret secret_;
+  const size_t most_dictionary_bytes_;
   SaveFile save_;
   std::function<void()> wake_;
   RowSamples samples_;
@@ -102,6 +106,7 @@ class RowCodec {
   std::atomic<size_t> dictionary_bytes_ = 0;
 
   mutable Mutex change_mutex_;
+  Secret secret_ GUARDED_BY(change_mutex_);
   std::shared_ptr<const Tables> tables_ GUARDED_BY(change_mutex_) = std::make_shared<Tables>();
   std::vector<uint64_t> versions_ GUARDED_BY(change_mutex_);
 };

@@ -14,7 +14,7 @@ constexpr size_t kBytesBesideSample = 96;
 bool RowSamples::Add(const RowKey& row, std::string_view value) {
   if (!mutex_.try_lock()) return false;  // No sample is worth a reader's wait.
   const MutexLock lock(mutex_, std::adopt_lock);
-  if (bytes_ >= kMaxBytes) return false;
+  if (bytes_ >= most_bytes_) return false;
   Gathered& table = tables_[row.table_id];
   // A row that came twice would seem to compress far better than the others do.
   if (table.ready || std::ranges::count(table.row_hashes, row.hash) > 0) return false;
@@ -24,13 +24,13 @@ bool RowSamples::Add(const RowKey& row, std::string_view value) {
   table.bytes += bytes;
   bytes_ += bytes;
   table.ready = table.values.size() == kBatchRows || table.bytes >= kMaxBatchBytes;
-  return table.ready || bytes_ >= kMaxBytes;
+  return table.ready || bytes_ >= most_bytes_;
 }
 
 std::optional<RowSamples::Batch> RowSamples::TakeReady() {
   const MutexLock lock(mutex_);
   auto table = std::ranges::find_if(tables_, [](const auto& one) { return one.second.ready; });
-  if (table == tables_.end() && bytes_ >= kMaxBytes) {
+  if (table == tables_.end() && bytes_ >= most_bytes_) {
     table = std::ranges::max_element(tables_, {}, [](const auto& one) { return one.second.bytes; });
   }
   if (table == tables_.end()) return std::nullopt;
@@ -40,10 +40,9 @@ std::optional<RowSamples::Batch> RowSamples::TakeReady() {
   return batch;
 }
 
-void RowSamples::KeepOnly(const std::vector<uint32_t>& table_ids) {
+void RowSamples::Forget(const std::function<bool(uint32_t table_id)>& is_unwanted) {
   const MutexLock lock(mutex_);
-  std::erase_if(tables_,
-                [&](const auto& table) { return std::ranges::count(table_ids, table.first) == 0; });
+  std::erase_if(tables_, [&](const auto& table) { return is_unwanted(table.first); });
   bytes_ = 0;
   for (const auto& [table_id, table] : tables_) bytes_ += table.bytes;
 }

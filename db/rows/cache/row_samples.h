@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -17,18 +18,18 @@ namespace warmstone {
 class RowSamples {
  public:
   static constexpr size_t kBatchRows = 256;
-  static constexpr size_t kMaxBytes = size_t{4} << 20;
 
   struct Batch {
     uint32_t table_id = 0;
     std::vector<std::string> values;  // Of different rows. Only the beginning of a long one.
   };
 
+  explicit RowSamples(size_t most_bytes) : most_bytes_(most_bytes) {}
+
   // Returns whether that has made a batch ready.
   bool Add(const RowKey& row, std::string_view value);
   std::optional<Batch> TakeReady();
-  // Forgets the tables that are not listed.
-  void KeepOnly(const std::vector<uint32_t>& table_ids);
+  void Forget(const std::function<bool(uint32_t table_id)>& is_unwanted);
   size_t bytes() const;
 
  private:
@@ -39,6 +40,7 @@ class RowSamples {
     bool ready = false;
   };
 
+  const size_t most_bytes_;
   mutable Mutex mutex_;
   std::map<uint32_t, Gathered> tables_ GUARDED_BY(mutex_);
   size_t bytes_ GUARDED_BY(mutex_) = 0;

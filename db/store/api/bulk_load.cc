@@ -94,6 +94,7 @@ class BulkLoadState final : public Lease {
   Status BeginFile() {
     rocksdb::Options options = store_->rocks.options;
     ApplyTableFormat(table_->options().format, options);
+    store_->rocks.indexes->Govern(options);
     rocksdb::EnvOptions file_options(options);
     file_options.use_direct_writes = options.use_direct_io_for_flush_and_compaction;
     writer_ = std::make_unique<rocksdb::SstFileWriter>(file_options, options, table_->family.get());

@@ -1,6 +1,7 @@
 #include <rocksdb/db.h>
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <utility>
 
@@ -33,6 +34,9 @@ class RowBytes {
 };
 
 // It hands out only copies, because Close() on another thread frees what the iterator points at.
+//
+// An iterator pins the write buffers and files that it began with. So a writer's cursor has a
+// snapshot, from which it can make the iterator again, and another thread may take that away.
 class CursorState final : public Lease {
  public:
   CursorState(TableState* table, const CursorOptions& options)
@@ -40,19 +44,29 @@ class CursorState final : public Lease {
         lower_bound_(options.lower_bound),
         upper_bound_(options.upper_bound),
         readahead_(options.readahead_bytes > 0) {
+    const MutexLock lock(mutex_);
     status_ = WithTable(table, [&] { return Open(*table, options); });
   }
 
   void Release() override {
     readahead_.Stop();
     iterator_.reset();
+    snapshot_.reset();
     family_.reset();
   }
 
+  void Park() override {
+    should_park_ = true;
+    if (!mutex_.try_lock()) return;  // It is moving, and parks itself.
+    const MutexLock lock(mutex_, std::adopt_lock);
+    ParkIfAsked();
+  }
+
+  // Where a step begins.
+  enum class From { kRow, kAnywhere };
   template <typename Step>
-  void Move(Step step) {
-    WithIterator([&] {
-      const ScopedValue reads_are_ours(ThisThreadReads().readahead, &readahead_);
+  void Move(From from, Step step) {
+    WithIterator(from, [&] {
       step(*iterator_);
       if (balancer_ != nullptr) balancer_->NoteCursorStep();
       valid_ = iterator_->Valid();
@@ -66,7 +80,7 @@ class CursorState final : public Lease {
   }
 
   void Next() {
-    Move([this](rocksdb::Iterator& it) {
+    Move(From::kRow, [this](rocksdb::Iterator& it) {
       if (readahead_.ready_to_start()) readahead_.Start(BytesLeft());
       it.Next();
     });
@@ -83,7 +97,7 @@ class CursorState final : public Lease {
   std::string_view key() const { return key_; }
 
   std::string_view value() {
-    if (!value_is_copy_) WithIterator([this] { CopyValue(); });
+    if (!value_is_copy_) WithIterator(From::kRow, [this] { CopyValue(); });
     return value_is_copy_ ? value_ : std::string_view();
   }
 
@@ -93,12 +107,40 @@ class CursorState final : public Lease {
 
   // Does nothing if the cursor could not be made, or the store is of no more use; status() tells.
   template <typename Action>
-  void WithIterator(const Action& action) {
+  void WithIterator(From from, const Action& action) {
     if (leases() == nullptr) return;
     static_cast<void>(leases()->guard().Run([&] {
-      if (const Gate::Pass pass = leases()->gate().Enter()) action();
+      const Gate::Pass pass = leases()->gate().Enter();
+      if (!pass) return Status();
+      const MutexLock lock(mutex_);
+      const ScopedValue reads_are_ours(ThisThreadReads().readahead, &readahead_);
+      if (iterator_ != nullptr || Resume(from)) action();
+      ParkIfAsked();
       return Status();
     }));
+  }
+
+  void ParkIfAsked() {
+    if (!should_park_.load(std::memory_order_relaxed)) return;
+    should_park_ = false;
+    if (snapshot_ == nullptr) return;
+    readahead_.Stop();
+    iterator_.reset();
+  }
+
+  bool Resume(From from) {
+    iterator_.reset(NewCheckedIterator(*db_, options_, family_.get(), *indexes_));
+    if (from == From::kAnywhere) return true;
+    iterator_->Seek(ToSlice(key_));
+    valid_ = iterator_->Valid() && iterator_->key() == ToSlice(key_);
+    if (valid_) {
+      if (!value_is_copy_) value_ = iterator_->value().ToStringView();
+    } else if (iterator_->status().ok()) {
+      status_ = {StatusCode::kCorruption, "a cursor has not found its own row again"};
+    } else {
+      status_ = FromRocksDb(iterator_->status());
+    }
+    return valid_;
   }
 
   void TakeRow() {
@@ -132,27 +174,35 @@ class CursorState final : public Lease {
     }
     WARMSTONE_ASSIGN_OR_RETURN(const ReadSource source, SourceOf(table, options.snapshot));
     Join(table.store.leases);
-    iterator_.reset(source.family != nullptr ? NewIterator(source, options, table.has_prefix)
-                                             : rocksdb::NewEmptyIterator());
     if (table.store.rows != nullptr) balancer_ = &table.store.rows->balancer();
+    if (source.family == nullptr) {
+      iterator_.reset(rocksdb::NewEmptyIterator());
+      return {};
+    }
+    family_ = *source.family;
+    db_ = source.db;
+    indexes_ = table.indexes;
+    ChooseOptions(source, options, table.has_prefix);
+    // Where rows are not cached, they may vanish without a write, and so from a snapshot too.
+    if (table.store.rows != nullptr) {
+      const auto& given = Access::StateOf(options.snapshot);
+      snapshot_ = given != nullptr ? given->moment.snapshot : table.store.Freeze().snapshot;
+      options_.snapshot = snapshot_.get();
+    }
+    Resume(From::kAnywhere);
     return FromRocksDb(iterator_->status());
   }
 
-  rocksdb::Iterator* NewIterator(const ReadSource& source, const CursorOptions& wanted,
-                                 bool has_prefix) {
-    rocksdb::ReadOptions options;
-    options.snapshot = source.snapshot;
-    options.fill_cache = source.fill_cache && wanted.fill_dram_cache;
-    options.readahead_size = wanted.readahead_bytes;
+  void ChooseOptions(const ReadSource& source, const CursorOptions& wanted, bool has_prefix) {
+    options_.snapshot = source.snapshot;
+    options_.fill_cache = source.fill_cache && wanted.fill_dram_cache;
+    options_.readahead_size = wanted.readahead_bytes;
     // RocksDB asks a prefix's filter where the bound shows that no row can be lost by that. But it
     // takes "b\0" for the key after all that start with "a\xff", and would skip "b".
-    options.auto_prefix_mode = has_prefix && upper_bound_ && !upper_bound_->ends_with('\0');
-    options.total_order_seek = !options.auto_prefix_mode;
-    if (lower_bound_) options.iterate_lower_bound = &(lower_slice_ = *lower_bound_);
-    if (upper_bound_) options.iterate_upper_bound = &(upper_slice_ = *upper_bound_);
-    family_ = *source.family;
-    db_ = source.db;
-    return NewCheckedIterator(*source.db, options, family_.get());
+    options_.auto_prefix_mode = has_prefix && upper_bound_ && !upper_bound_->ends_with('\0');
+    options_.total_order_seek = !options_.auto_prefix_mode;
+    if (lower_bound_) options_.iterate_lower_bound = &(lower_slice_ = *lower_bound_);
+    if (upper_bound_) options_.iterate_upper_bound = &(upper_slice_ = *upper_bound_);
   }
 
   const std::optional<std::string> lower_bound_;
@@ -161,9 +211,15 @@ class CursorState final : public Lease {
   rocksdb::Slice upper_slice_;
   Family family_;  // Lets it go on after its table is dropped.
   rocksdb::DB* db_ = nullptr;
-  std::unique_ptr<rocksdb::Iterator> iterator_;
-  Readahead readahead_;
+  const IndexMemory* indexes_ = nullptr;
   DramBalancer* balancer_ = nullptr;
+  std::shared_ptr<const rocksdb::Snapshot> snapshot_;  // Null if it cannot park.
+  rocksdb::ReadOptions options_;
+
+  Mutex mutex_;  // Keeps Park() from the next two while they are in use.
+  std::unique_ptr<rocksdb::Iterator> iterator_;  // Null while it is parked.
+  Readahead readahead_;
+  std::atomic<bool> should_park_ = false;
 
   bool valid_ = false;
   bool value_is_copy_ = false;  // Otherwise value_ is the iterator's, and needs a pass.
@@ -175,6 +231,8 @@ class CursorState final : public Lease {
 };
 
 }  // namespace internal
+
+using From = internal::CursorState::From;
 
 Cursor Table::NewCursor(const CursorOptions& options) const {
   std::unique_ptr<internal::CursorState> cursor;
@@ -193,20 +251,23 @@ Cursor& Cursor::operator=(Cursor&& other) noexcept {
 }
 
 void Cursor::SeekToFirst() {
-  if (state_ != nullptr) state_->Move([](rocksdb::Iterator& it) { it.SeekToFirst(); });
+  if (state_ != nullptr)
+    state_->Move(From::kAnywhere, [](rocksdb::Iterator& it) { it.SeekToFirst(); });
 }
 
 void Cursor::SeekToLast() {
-  if (state_ != nullptr) state_->Move([](rocksdb::Iterator& it) { it.SeekToLast(); });
+  if (state_ != nullptr)
+    state_->Move(From::kAnywhere, [](rocksdb::Iterator& it) { it.SeekToLast(); });
 }
 
 void Cursor::Seek(std::string_view key) {
-  if (state_ != nullptr) state_->Move([&](rocksdb::Iterator& it) { it.Seek(ToSlice(key)); });
+  if (state_ != nullptr)
+    state_->Move(From::kAnywhere, [&](rocksdb::Iterator& it) { it.Seek(ToSlice(key)); });
 }
 
 void Cursor::SeekForPrev(std::string_view key) {
   if (state_ == nullptr) return;
-  state_->Move([&](rocksdb::Iterator& it) { it.SeekForPrev(ToSlice(key)); });
+  state_->Move(From::kAnywhere, [&](rocksdb::Iterator& it) { it.SeekForPrev(ToSlice(key)); });
 }
 
 void Cursor::Next() {
@@ -214,7 +275,7 @@ void Cursor::Next() {
 }
 
 void Cursor::Prev() {
-  if (valid()) state_->Move([](rocksdb::Iterator& it) { it.Prev(); });
+  if (valid()) state_->Move(From::kRow, [](rocksdb::Iterator& it) { it.Prev(); });
 }
 
 bool Cursor::valid() const { return state_ != nullptr && state_->valid(); }

@@ -47,6 +47,18 @@ Status Reconfigure(TableState* table, const Change& change) {
   return internal::WithStoreOf(table, [&] { return AsReadyWriter(table->store, change); });
 }
 
+// No pass is held while it waits: closing may be ahead of it in the queue, and waits for passes.
+template <typename Call>
+Status AwaitOnRange(TableState* table, const KeyRange& range, Call call) {
+  std::shared_ptr<internal::StoreState> store;
+  WARMSTONE_RETURN_IF_ERROR(WithTable(table, [&] {
+    store = table->store.weak_from_this().lock();
+    if (store == nullptr) return internal::StoreClosed();
+    return internal::CheckBounds(range.lower_bound, range.upper_bound);
+  }));
+  return AwaitWriter(store.get(), std::move(call));
+}
+
 }  // namespace
 
 std::string_view Table::name() const {
@@ -104,17 +116,22 @@ Result<uint64_t> Table::EstimateBytes(const KeyRange& range) const {
 }
 
 Status Table::Compact(const KeyRange& range) const {
-  // No pass is held while it waits: closing may be ahead of it in the queue, and waits for passes.
-  std::shared_ptr<internal::StoreState> store;
-  WARMSTONE_RETURN_IF_ERROR(WithTable(state_.get(), [&] {
-    store = state_->store.weak_from_this().lock();
-    if (store == nullptr) return internal::StoreClosed();
-    return internal::CheckBounds(range.lower_bound, range.upper_bound);
-  }));
   return Contained([&] {
-    return AwaitWriter(store.get(), [table = state_, range](Writer& writer) {
+    return AwaitOnRange(state_.get(), range, [table = state_, range](Writer& writer) {
       return writer.Compact(table, range);
     });
+  });
+}
+
+Result<EraseResult> Table::Erase(const KeyRange& range) const {
+  return Contained([&]() -> Result<EraseResult> {
+    const auto result = std::make_shared<EraseResult>();
+    WARMSTONE_RETURN_IF_ERROR(AwaitOnRange(
+        state_.get(), range, [table = state_, range, result](Writer& writer) -> Status {
+          WARMSTONE_ASSIGN_OR_RETURN(*result, internal::Erase(writer, table, range));
+          return {};
+        }));
+    return *result;
   });
 }
 

@@ -7,7 +7,6 @@
 #include <tuple>
 
 #include "db/rocks/status.h"
-#include "db/store/integrity/survey.h"
 #include "util/errors.h"
 
 namespace warmstone {
@@ -16,9 +15,6 @@ namespace {
 // A name proves nothing: a restored store uses the original's numbers again, for other contents.
 void AddCommonFiles(const ManifestTable& earlier, const ManifestTable& later,
                     std::set<std::string>& names) {
-  // A blob file has no id. But a common table file that refers to one was written by the store
-  // itself, so the two histories were one until then, and gave out the same numbers.
-  uint64_t last_common_number = 0;
   for (const auto& [number, file] : later.files) {
     const auto old = earlier.files.find(number);
     if (old == earlier.files.end() || file.unique_id.empty() ||
@@ -26,12 +22,6 @@ void AddCommonFiles(const ManifestTable& earlier, const ManifestTable& later,
       continue;
     }
     names.insert(NumberedFileName("", number, ".sst"));
-    if (file.oldest_blob_file) {
-      last_common_number = std::max({last_common_number, number, *file.oldest_blob_file});
-    }
-  }
-  for (const auto& [number, file] : later.blob_files) {
-    if (number <= last_common_number) names.insert(NumberedFileName("", number, ".blob"));
   }
 }
 
@@ -44,6 +34,13 @@ Result<struct stat> StatOf(const std::string& path) {
 bool IsNewer(const struct stat& file, const struct stat& other) {
   return std::tie(file.st_mtim.tv_sec, file.st_mtim.tv_nsec) >
          std::tie(other.st_mtim.tv_sec, other.st_mtim.tv_nsec);
+}
+
+// A blob file has no id, but its copies keep its time of modification, to the nanosecond.
+bool IsSameBlobFile(const std::string& path, const struct stat& copy) {
+  struct stat file {};
+  return path.ends_with(".blob") && ::stat(path.c_str(), &file) == 0 && !IsNewer(file, copy) &&
+         !IsNewer(copy, file);
 }
 
 bool IsMoreOpen(const struct stat& file, const struct stat& other) {
@@ -59,8 +56,8 @@ Result<EarlierBackup> EarlierBackup::Read(const Directory& directory) {
   return EarlierBackup(directory, std::move(inventory), survey.manifest());
 }
 
-Result<Inventory> EarlierBackup::ShareWith(const Directory& target,
-                                           const Manifest& manifest) const {
+Result<Inventory> EarlierBackup::ShareWith(const Directory& target, const Survey& survey) const {
+  const Manifest& manifest = survey.manifest();
   WARMSTONE_ASSIGN_OR_RETURN(const auto finished, StatOf(directory_ / kInventoryFile));
   WARMSTONE_ASSIGN_OR_RETURN(const auto new_file, StatOf(target / "LOCK"));
   if (finished.st_dev != new_file.st_dev) {
@@ -75,13 +72,15 @@ Result<Inventory> EarlierBackup::ShareWith(const Directory& target,
   const LiveFiles wanted = LiveFilesOf(manifest);
   Inventory shared;
   for (const BackedUpFile& file : inventory_) {
-    if (!common.contains(file.name) || !wanted.contains(file.name)) continue;
+    if (!wanted.contains(file.name)) continue;
     const Result<struct stat> found = StatOf(directory_ / file.name);
     if (!found.ok() || !S_ISREG(found->st_mode) ||
         std::cmp_not_equal(found->st_size, wanted.at(file.name).bytes) ||
         IsNewer(*found, finished) || IsMoreOpen(*found, new_file)) {
       continue;
     }
+    if (!common.contains(file.name) && !IsSameBlobFile(survey.directory() / file.name, *found))
+      continue;
     WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
         target.file_system().LinkFile(directory_ / file.name, target / file.name, {}, nullptr)));
     shared.push_back(file);

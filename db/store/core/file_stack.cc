@@ -5,7 +5,7 @@
 
 namespace warmstone::internal {
 
-// From the disk upwards. A follower has only layers 1, 2, 5 and 8.
+// From the disk upwards. A follower has only layers 1, 2, 5 and 9.
 std::shared_ptr<SurveyedFiles> StackFileSystems(StoreState& store) {
   rocksdb::Options& options = store.rocks.options;
   Writer* const writer = store.writer();
@@ -32,16 +32,18 @@ std::shared_ptr<SurveyedFiles> StackFileSystems(StoreState& store) {
   top = surveyed;
 
   if (writer != nullptr) {
-    // 6. Marks how much of each log has been synced. It must see the true outcome of every sync,
+    // 6. Lets an erase put a copy in the place of the MANIFEST, unseen by the layers above.
+    top = writer->scrubber = std::make_shared<ManifestScrubber>(top, store.directory.path());
+    // 7. Marks how much of each log has been synced. It must see the true outcome of every sync,
     //    and the syncs that the next layer adds.
     top = writer->sync_marks->Watch(top);
-    // 7. Shows RocksDB the failures of all that is beneath in a form that it survives.
+    // 8. Shows RocksDB the failures of all that is beneath in a form that it survives.
     top = writer->disk_faults.Install(options, top);
   }
 
-  // 8. Counts the reads of table files, and serves them from flash. Highest, so that a hit passes
+  // 9. Counts the reads of table files, and serves them from flash. Highest, so that a hit passes
   //    no other layer. A program that attaches flash to its own database gets this one alone.
-  InstallInDatabase(*store.caches, options, top);
+  InstallInDatabase(*store.caches, options, top, store.rocks.indexes.get());
   InstallInColumnFamily(*store.caches, options);
   return surveyed;
 }

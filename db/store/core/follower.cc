@@ -11,6 +11,7 @@
 #include "db/store/backup/file_pins.h"
 #include "db/store/core/file_stack.h"
 #include "db/store/core/open_database.h"
+#include "db/store/integrity/manifest_history.h"
 #include "db/store/integrity/open_checks.h"
 #include "util/errors.h"
 
@@ -38,6 +39,7 @@ Status CheckHasAllFiles(const Database& database, const Survey& survey) {
   std::vector<rocksdb::LiveFileMetaData> opened;
   database.db->GetLiveFilesMetaData(&opened);
   LiveFiles lacking = LiveFilesOf(survey.manifest());
+  std::erase_if(lacking, [](const auto& file) { return file.first.ends_with(".blob"); });
   const size_t wanted = lacking.size();
   for (const rocksdb::LiveFileMetaData& file : opened) lacking.erase(file.relative_filename);
   if (lacking.empty() && opened.size() == wanted) return {};
@@ -91,7 +93,8 @@ bool Follower::ManifestStandsStill() const {
 // Fails with kBusy if the writer got in the way.
 Result<Follower::View> Follower::TryToOpenView() const {
   const auto owner = std::make_shared<PinOwner>(directory.path());
-  rocksdb::Options options = rocks.options;
+  RocksDbSetup setup = rocks;
+  rocksdb::Options& options = setup.options;
   options.listeners.push_back(owner);
   const Status overtaken(StatusCode::kBusy,
                          directory.path() + " changes faster than a follower can open it");
@@ -106,9 +109,16 @@ Result<Follower::View> Follower::TryToOpenView() const {
   owner->pin.KeepOnly(LiveFilesOf(survey.manifest()), present);
   WARMSTONE_ASSIGN_OR_RETURN(const TableSettings settings, ReadTableSettings(directory));
 
+  Result<std::string> manifest = ReadManifestWithoutHistory(survey);
+  if (!manifest.ok()) return manifest.not_found() ? overtaken : manifest.status();
+  for (const auto& [table_id, table] : survey.manifest().tables) {
+    caches->meter().NameTable(directory.path(), static_cast<uint32_t>(table_id), table.name);
+  }
+
   surveyed_files_->Show(survey);
-  Result<Database> database = OpenSurveyed(OpenAs::kSecondary, survey, options, merge_operators,
-                                           WithTableFormats(settings));
+  surveyed_files_->ShowAsManifest(*std::move(manifest));
+  Result<Database> database =
+      OpenSurveyed(OpenAs::kSecondary, survey, setup, merge_operators, WithTableFormats(settings));
   const Status status = database.ok() ? CheckHasAllFiles(*database, survey) : database.status();
   // RocksDB passes over a log that has gone, and no log holds a bulk load that came meanwhile.
   if (survey.HasLostALog() || directory.Read(kGenerationFile).value_or("") != generation) {

@@ -38,6 +38,11 @@ void Leases::ReleaseAll() {
   held_.clear();
 }
 
+void Leases::ParkAll() {
+  const MutexLock lock(mutex_);
+  for (Lease* lease : held_) lease->Park();
+}
+
 uint64_t Leases::Count(Lease::Kind kind) {
   const MutexLock lock(mutex_);
   return std::ranges::count(held_, kind, &Lease::kind);

@@ -28,6 +28,8 @@ class Lease {
 
   // Lets go of all that belongs to the database. Called once.
   virtual void Release() = 0;
+  // Lets go of the write buffers and files that it can do without. Any thread may call it.
+  virtual void Park() {}
   Kind kind() const { return kind_; }
 
  protected:
@@ -63,6 +65,8 @@ class Leases {
   Status Remove(Lease& lease);
   // Closes the gate and releases every lease.
   void ReleaseAll();
+  // The caller is inside the guard, and keeps the store from closing.
+  void ParkAll();
   uint64_t Count(Lease::Kind kind);
 
  private:

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "db/metrics/read_context.h"
+#include "db/rocks/compat.h"
 #include "db/rocks/status.h"
 
 namespace warmstone::internal {
@@ -90,15 +91,23 @@ void MultiGetter::ReadOnThisThread(const ReadSource& source, std::span<const std
   const auto reads = static_cast<Duration::rep>(ThisThreadReads().disk_reads - reads_before);
   pool_.NoteLatency(reads == 0 ? Duration::zero() : (SystemClock().Now() - start) / reads);
 
+  const bool may_be_wrong =
+      kMultiGetErrorsSpread && std::ranges::any_of(statuses, [](const auto& status) {
+        return !status.ok() && !status.IsNotFound();
+      });
+  std::vector<size_t> doubtful;
   size_t i = 0;
   for (const size_t index : sorted) {
     if (slices[i] != ToSlice(keys[index])) ++i;
-    if (statuses[i].ok()) {
+    if (may_be_wrong && (statuses[i].ok() || statuses[i].IsNotFound())) {
+      doubtful.push_back(index);
+    } else if (statuses[i].ok()) {
       results[index] = values[i].ToString();
     } else {
       results[index] = FromFailedGet(statuses[i]);
     }
   }
+  if (!doubtful.empty()) ReadOnThisThread(source, keys, doubtful, results);
 }
 
 }  // namespace warmstone::internal

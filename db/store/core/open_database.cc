@@ -5,7 +5,6 @@
 
 #include "db/rocks/host/background_env.h"
 #include "db/rocks/status.h"
-#include "db/store/core/rocksdb_options.h"
 #include "util/errors.h"
 #include "util/headroom.h"
 
@@ -14,8 +13,6 @@ namespace {
 
 // Up to so many files are opened with the database, so that no read has to wait for that.
 constexpr size_t kMostFilesOpenedAtOnce = 256;
-// As good as no limit. With -1, RocksDB would open every file at the next flush.
-constexpr int kAllFiles = 4'000'000;
 
 // RocksDB ends the process if it cannot start one of these, or if one of them lacks memory.
 int FileOpeningThreads(size_t files) {
@@ -39,8 +36,9 @@ FamilyAdjuster WithTableFormats(TableSettings settings, FamilyAdjuster first) {
   };
 }
 
-Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const rocksdb::Options& options,
+Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const RocksDbSetup& setup,
                               const MergeOperators& merge_operators, const FamilyAdjuster& adjust) {
+  const rocksdb::Options& options = setup.options;
   const Directory& directory = survey.directory();
   std::vector<rocksdb::ColumnFamilyDescriptor> descriptors;
   for (const auto& [id, table] : survey.manifest().tables) {
@@ -52,7 +50,8 @@ Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const rocksdb::
     // A secondary crashes on a file in a level that it does not have.
     int& levels = descriptors.back().options.num_levels;
     if (role == OpenAs::kSecondary) levels = std::max(levels, survey.manifest().levels);
-    if (adjust) adjust(name, descriptors.back().options);
+    adjust(name, descriptors.back().options);
+    setup.indexes->Govern(descriptors.back().options);
   }
   std::vector<rocksdb::ColumnFamilyHandle*> handles;
   rocksdb::DBOptions chosen =
@@ -60,12 +59,15 @@ Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const rocksdb::
   // RocksDB opens files on demand only under a limit, which at first it cuts to that on
   // descriptors.
   const size_t files = LiveFilesOf(survey.manifest()).size();
-  if (chosen.max_open_files == kAllFiles) chosen.max_open_files = -1;  // From an OPTIONS file.
-  const bool on_demand =
-      role == OpenAs::kPrimary && chosen.max_open_files == -1 && files > kMostFilesOpenedAtOnce;
+  const int most_files =
+      chosen.max_open_files == -1 ? setup.memory.open_files : chosen.max_open_files;
+  const bool on_demand = files > kMostFilesOpenedAtOnce || most_files < setup.memory.open_files;
+  chosen.max_open_files = on_demand ? most_files : -1;
   if (on_demand) {
-    chosen.max_open_files = kAllFiles;
+    setup.indexes->ExpectAnyFile();
     chosen.skip_stats_update_on_db_open = true;
+    // A secondary would open every file for that.
+    if (role == OpenAs::kSecondary) chosen.verify_sst_unique_id_in_manifest = false;
   }
   if (chosen.max_file_opening_threads == 0) {
     chosen.max_file_opening_threads = on_demand ? 1 : FileOpeningThreads(files);
@@ -87,10 +89,10 @@ Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const rocksdb::
   for (rocksdb::ColumnFamilyHandle* handle : handles) {
     database.families.push_back(OwnFamily(database.db, handle));
   }
-  if (on_demand) {
-    const Status lifted =
-        FromRocksDb(database.db->SetDBOptions({{"max_open_files", std::to_string(kAllFiles)}}));
-    if (!IsFailureToSaveOptions(lifted)) WARMSTONE_RETURN_IF_ERROR(lifted);
+  if (role == OpenAs::kPrimary && database.db->GetDBOptions().max_open_files != most_files) {
+    const Status limited =
+        FromRocksDb(database.db->SetDBOptions({{"max_open_files", std::to_string(most_files)}}));
+    if (!IsFailureToSaveOptions(limited)) WARMSTONE_RETURN_IF_ERROR(limited);
   }
   return database;
 }

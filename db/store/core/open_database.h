@@ -7,6 +7,7 @@
 
 #include "db/rocks/compat.h"
 #include "db/rocks/database.h"
+#include "db/store/core/rocksdb_options.h"
 #include "db/store/integrity/survey.h"
 #include "db/store/metadata/stored_options.h"
 #include "db/store/metadata/table_settings.h"
@@ -19,10 +20,9 @@ using FamilyAdjuster = std::function<void(const std::string& name, rocksdb::Colu
 // Runs `first`, which may be empty, and then gives each table its format.
 FamilyAdjuster WithTableFormats(TableSettings settings, FamilyAdjuster first = {});
 
-// Opens every column family that the survey has found. Through `options`, RocksDB sees the files
+// Opens every column family that the survey has found. Through `setup`, RocksDB sees the files
 // as SurveyedFiles shows them.
-Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const rocksdb::Options& options,
-                              const MergeOperators& merge_operators,
-                              const FamilyAdjuster& adjust = {});
+Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const RocksDbSetup& setup,
+                              const MergeOperators& merge_operators, const FamilyAdjuster& adjust);
 
 }  // namespace warmstone

@@ -34,6 +34,13 @@ std::optional<uint64_t> HiddenBytes(const Catalog& catalog, uint32_t table_id,
   return BytesInRange(*db, family, begin, end, Storage::kTableFiles).value_or(0);
 }
 
+// With the values that those rows have in blob files.
+uint64_t WithBlobs(const Catalog& catalog, uint32_t table_id, uint64_t table_bytes) {
+  const std::shared_ptr<rocksdb::DB> db = catalog.db();
+  const Family family = catalog.FamilyOf(table_id);
+  return db != nullptr && family != nullptr ? WithBlobBytes(*db, family, table_bytes) : table_bytes;
+}
+
 class FileMarker final : public rocksdb::TablePropertiesCollector {
  public:
   FileMarker(const Catalog& catalog, uint32_t table_id) : catalog_(catalog), table_id_(table_id) {}
@@ -51,11 +58,16 @@ class FileMarker final : public rocksdb::TablePropertiesCollector {
         HiddenBytes(catalog_, table_id_, begin.ToStringView(), end.ToStringView());
     hidden_bytes_ += weight * bytes.value_or(0);
     // In doubt it goes down one level, where it is weighed again.
-    marked_ = !bytes || hidden_bytes_ >= std::max(file_bytes, kLeastReclaimedBytes);
+    marked_ = !bytes;
+    file_bytes_ = file_bytes;
     return rocksdb::Status::OK();
   }
 
-  bool NeedCompact() const override { return marked_; }
+  // RocksDB asks before Finish(), or after it.
+  bool NeedCompact() const override {
+    return marked_ || (hidden_bytes_ > 0 && WithBlobs(catalog_, table_id_, hidden_bytes_) >=
+                                                std::max(file_bytes_, kLeastReclaimedBytes));
+  }
   rocksdb::Status Finish(rocksdb::UserCollectedProperties* /*properties*/) override {
     return rocksdb::Status::OK();
   }
@@ -67,6 +79,7 @@ class FileMarker final : public rocksdb::TablePropertiesCollector {
   const uint32_t table_id_;
   uint64_t ranges_ = 0;
   uint64_t hidden_bytes_ = 0;
+  uint64_t file_bytes_ = 0;
   bool marked_ = false;
 };
 
@@ -101,8 +114,41 @@ class Reclaimer::Lister final : private ChangeListener {
   }
 };
 
-void Reclaimer::Install(const Catalog& catalog, rocksdb::Options& options) {
-  options.table_properties_collector_factories.push_back(std::make_shared<FileMarkers>(catalog));
+class Reclaimer::CompactionListener final : public rocksdb::EventListener {
+ public:
+  explicit CompactionListener(Reclaimer& reclaimer) : reclaimer_(reclaimer) {}
+
+  void OnCompactionCompleted(rocksdb::DB* /*db*/, const rocksdb::CompactionJobInfo& job) override {
+    if (!job.blob_file_garbage_infos.empty()) reclaimer_.NoteGarbage(job.cf_id);
+  }
+
+ private:
+  Reclaimer& reclaimer_;
+};
+
+void Reclaimer::Install(rocksdb::Options& options) {
+  options.table_properties_collector_factories.push_back(
+      std::make_shared<FileMarkers>(store_.catalog));
+  options.listeners.push_back(std::make_shared<CompactionListener>(*this));
+}
+
+void Reclaimer::Start() {
+  {
+    const MutexLock lock(mutex_);
+    started_ = true;
+  }
+  for (const TablePointer& table : store_.catalog.Tables()) {
+    if (HasBlobGarbage(store_.catalog.Hold({table}).database)) NoteGarbage(table->id);
+  }
+}
+
+void Reclaimer::NoteGarbage(uint32_t table_id) {
+  const rocksdb::Options& options = store_.rocks.options;
+  if (options.disable_auto_compactions || options.enable_blob_garbage_collection) return;
+  const MutexLock lock(mutex_);
+  if (!started_ || stopped_) return;
+  tables_with_garbage_.insert(table_id);
+  StartThread();
 }
 
 void Reclaimer::NoteRangeDeletes(const rocksdb::WriteBatch& batch) {
@@ -112,11 +158,14 @@ void Reclaimer::NoteRangeDeletes(const rocksdb::WriteBatch& batch) {
   if (stopped_ || queued_bytes_ >= kMostRangeBytes) return;
   std::ranges::move(listed.ranges, std::back_inserter(queue_));
   queued_bytes_ += listed.bytes;
+  StartThread();
+}
+
+void Reclaimer::StartThread() {
   if (has_thread_) return;
   // A flush that fails is reported to the next writer.
   const auto work = [this] {
-    static_cast<void>(store_.guard->Run([this] { return Work(); }));
-    return false;
+    return store_.guard->Run([this] { return Work(); }).ok() && collection_.has_value();
   };
   has_thread_ = background_.Start("warmstone:space", kWeighingPeriod, work).ok();
 }
@@ -126,13 +175,36 @@ void Reclaimer::Stop() {
     const MutexLock lock(mutex_);
     stopped_ = true;
   }
+  cancels_step_ = true;
   background_.Stop();
 }
 
 Status Reclaimer::Work() {
+  WARMSTONE_RETURN_IF_ERROR(CheckHeadroom());
+  WARMSTONE_RETURN_IF_ERROR(FlushRangeDeletes());
+  return CollectBlobs();
+}
+
+// One step. It holds no pass, which closing would wait for: Stop() interrupts it.
+Status Reclaimer::CollectBlobs() {
+  if (store_.gate.closed() || store_.disk_faults.must_resume()) return {StatusCode::kBusy, {}};
+  std::optional<BlobCollection> collection = std::exchange(collection_, std::nullopt);
+  if (!collection) {
+    const MutexLock lock(mutex_);
+    if (tables_with_garbage_.empty()) return {};
+    collection.emplace(tables_with_garbage_.extract(tables_with_garbage_.begin()).value());
+  }
+  const TablePointer table = store_.catalog.FindById(collection->table_id());
+  if (table == nullptr) return {};
+  const Result<bool> has_more =
+      collection->Step(store_.catalog.Hold({table}).database, cancels_step_);
+  if (has_more.value_or(false)) collection_ = collection;
+  return store_.disk_faults.Explain(has_more.status());
+}
+
+Status Reclaimer::FlushRangeDeletes() {
   const Gate::Pass pass = store_.gate.Enter();
   if (!pass) return StoreClosed();
-  WARMSTONE_RETURN_IF_ERROR(CheckHeadroom());
   MutexLock lock(mutex_);
   const std::vector<DeletedRange> ranges = std::exchange(queue_, {});
   queued_bytes_ = 0;
@@ -159,8 +231,9 @@ Status Reclaimer::Work() {
 // If it is as much as a write buffer holds, or a quarter of the table.
 bool Reclaimer::IsWorthAFlush(uint32_t table_id, uint64_t hidden_bytes) const {
   const Family family = store_.catalog.FamilyOf(table_id);
-  if (family == nullptr || hidden_bytes < kLeastReclaimedBytes) return false;
-  return hidden_bytes >= store_.rocks.options.write_buffer_size ||
+  const uint64_t with_blobs = WithBlobs(store_.catalog, table_id, hidden_bytes);
+  if (family == nullptr || with_blobs < kLeastReclaimedBytes) return false;
+  return with_blobs >= store_.rocks.options.write_buffer_size ||
          4 * hidden_bytes >=
              PropertyOf(store_.db(), family, rocksdb::DB::Properties::kLiveSstFilesSize);
 }

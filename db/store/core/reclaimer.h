@@ -4,16 +4,22 @@
 // A table file whose range deletes hide more than its own size is marked for compaction, as are the
 // files that inherit them, until they meet the rows. The marks are in the MANIFEST, and outlast a
 // restart. A write buffer that hides much is flushed early, to become such a file.
+//
+// It also collects the garbage in blob files, once that pays.
 #pragma once
 
 #include <rocksdb/options.h>
 #include <rocksdb/write_batch.h>
 
+#include <atomic>
 #include <cstdint>
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "db/store/core/blob_collection.h"
 #include "db/store/core/catalog.h"
 #include "util/threads.h"
 
@@ -21,14 +27,15 @@ namespace warmstone::internal {
 
 class Writer;
 
-// Its thread starts with the first range delete. Safe from many threads.
+// Its thread starts with the first range delete or the first garbage. Safe from many threads.
 class Reclaimer {
  public:
-  // Has the files marked. `catalog` outlives the database that is opened with `options`.
-  static void Install(const Catalog& catalog, rocksdb::Options& options);
-
   explicit Reclaimer(Writer& store) : store_(store) {}
 
+  // Has the files marked. This outlives the database that is opened with `options`.
+  void Install(rocksdb::Options& options);
+  // Once that is open.
+  void Start();
   // Once `batch` has been written. It does no I/O.
   void NoteRangeDeletes(const rocksdb::WriteBatch& batch);
   // For good, before the database closes.
@@ -36,23 +43,32 @@ class Reclaimer {
 
  private:
   class Lister;
+  class CompactionListener;
   struct DeletedRange {
     uint32_t table_id = 0;
     std::string begin;
     std::string end;
   };
 
+  void NoteGarbage(uint32_t table_id);
+  void StartThread() REQUIRES(mutex_);
+  Status CollectBlobs();
   bool IsWorthAFlush(uint32_t table_id, uint64_t hidden_bytes) const;
+  Status FlushRangeDeletes();
   Status Work();
 
   Writer& store_;
   Mutex mutex_;
   std::vector<DeletedRange> queue_ GUARDED_BY(mutex_);
   size_t queued_bytes_ GUARDED_BY(mutex_) = 0;
+  std::set<uint32_t> tables_with_garbage_ GUARDED_BY(mutex_);
+  bool started_ GUARDED_BY(mutex_) = false;
   bool has_thread_ GUARDED_BY(mutex_) = false;
   bool stopped_ GUARDED_BY(mutex_) = false;
+  std::atomic<bool> cancels_step_ = false;
 
-  // These two are the thread's.
+  // These three are the thread's.
+  std::optional<BlobCollection> collection_;
   std::map<uint32_t, uint64_t> hidden_bytes_;  // By table, since the last early flush.
   TimePoint next_flush_;
   BackgroundTask background_;

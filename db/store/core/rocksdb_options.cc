@@ -5,6 +5,7 @@
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
+#include <rocksdb/write_buffer_manager.h>
 
 #include <algorithm>
 #include <bit>
@@ -14,6 +15,7 @@
 
 #include "db/rocks/compat.h"
 #include "db/rocks/status.h"
+#include "db/rocks/table_salt.h"
 #include "db/rocks/tickers.h"
 #include "db/rocks/workarounds/dropped_errors.h"
 #include "db/store/metadata/table_settings.h"
@@ -24,6 +26,8 @@ namespace {
 
 // The newest that every supported RocksDB reads.
 constexpr uint32_t kTableFormatVersion = 5;
+// docs/large-values.md has the measurement.
+constexpr uint64_t kLeastBlobBytes = 16 * kKiB;
 
 Status CheckRange(const std::string& name, int64_t value, uint64_t least, uint64_t most) {
   if (value >= static_cast<int64_t>(least) && value <= static_cast<int64_t>(most)) return {};
@@ -34,6 +38,7 @@ Status CheckRange(const std::string& name, int64_t value, uint64_t least, uint64
 Status CheckRanges(const Options& options, const StoreEnvironment& environment) {
   const auto bytes = [](uint64_t value) { return static_cast<int64_t>(value); };
   for (const Status& status : {
+           CheckRange("memory_bytes", bytes(options.memory_bytes), 0, 1024 * kTiB),
            CheckRange("dram_cache_bytes", bytes(options.dram_cache_bytes), 0, 1024 * kTiB),
            CheckRange("write_buffer_bytes", bytes(options.write_buffer_bytes), 1, 64 * kGiB),
            CheckRange("block_bytes", bytes(options.block_bytes), 1, kGiB),
@@ -59,14 +64,14 @@ rocksdb::CompressionType CompressionTypeOf(Compression compression) {
 }
 
 // Each shard evicts alone, so it must still hold many blocks after rows have taken their share.
-int ShardBits(const Options& options) {
+int ShardBits(const Options& options, uint64_t cache_bytes) {
   constexpr uint64_t kMostShards = 64;
   const uint64_t shard_bytes = std::max(kMiB, 64 * options.block_bytes);
   return std::countr_zero(
-      std::bit_floor(std::clamp<uint64_t>(options.dram_cache_bytes / shard_bytes, 1, kMostShards)));
+      std::bit_floor(std::clamp<uint64_t>(cache_bytes / shard_bytes, 1, kMostShards)));
 }
 
-rocksdb::Options HardDiskDefaults(const Options& options) {
+rocksdb::Options HardDiskDefaults(const Options& options, const MemoryPlan& memory) {
   rocksdb::BlockBasedTableOptions table;
   table.format_version = kTableFormatVersion;
   table.block_size = options.block_bytes;
@@ -77,17 +82,24 @@ rocksdb::Options HardDiskDefaults(const Options& options) {
   rocksdb::Options result;
   result.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   result.compression = CompressionTypeOf(options.compression);
-  result.write_buffer_size = options.write_buffer_bytes;
+  result.write_buffer_size = memory.write_buffer_bytes;
   result.use_direct_reads = options.direct_reads;
 
-  // With every index and filter in memory, a Get costs one seek.
-  result.max_open_files = -1;
+  result.max_open_files = -1;  // OpenSurveyed() chooses.
   // One compaction at a time, in long transfers, leaves the disk's arm to the readers.
   result.max_background_jobs = 2;
-  result.compaction_readahead_size = 2 * kMiB;
+  result.compaction_readahead_size = memory.compaction_readahead_bytes;
   result.bytes_per_sync = kMiB;
-  result.target_file_size_base = 128 * kMiB;
+  result.target_file_size_base = memory.table_file_bytes;
+  result.max_bytes_for_level_base = memory.first_level_bytes;
   result.level_compaction_dynamic_level_bytes = true;
+
+  // Large values stay out of the blocks of small ones, and out of compactions. The Reclaimer
+  // collects their garbage: RocksDB would rewrite the oldest whether they have any or not.
+  result.enable_blob_files = true;
+  result.min_blob_size = kLeastBlobBytes;
+  result.blob_file_size = memory.table_file_bytes;
+  result.blob_compression_type = result.compression;
 
   // A crash leaves a prefix of history.
   result.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
@@ -153,16 +165,43 @@ Status CheckPromises(const rocksdb::Options& options) {
 void UseBlockCache(const std::shared_ptr<rocksdb::Cache>& cache, rocksdb::Options& options) {
   rocksdb::BlockBasedTableOptions table = *TableOptionsOf(options);
   table.no_block_cache = false;
-  table.block_cache = cache;
+  table.block_cache = options.blob_cache = cache;
   CountFailedBlocks(options, table);
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+}
+
+// RocksDB flushes well before the limit, at which WriteBufferLimit holds writes back.
+void LimitWriteBuffers(MemoryPlan& memory, rocksdb::Options& options) {
+  uint64_t& limit_bytes = memory.all_write_buffer_bytes;
+  if (limit_bytes == 0) {
+    const uint64_t buffers = std::max(options.max_write_buffer_number, 2) + 1;
+    limit_bytes = options.db_write_buffer_size > 0
+                      ? options.db_write_buffer_size / 3 * 4
+                      : std::max(buffers * options.write_buffer_size, 32 * kMiB);
+  }
+  options.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(limit_bytes / 4 * 3);
+  // Each table that is written takes one at least.
+  if (options.arena_block_size == 0) {
+    const uint64_t bytes = std::min(limit_bytes / (2 * kMaxTables), options.write_buffer_size / 8);
+    options.arena_block_size = std::clamp(bytes, 4 * kKiB, kMiB);
+  }
+}
+
+// Older RocksDB would drop the read errors of a paged index: in a compaction, and in a cursor that
+// must keep its blocks from a victim cache.
+uint64_t IndexLimitBytes(const RocksDbSetup& setup) {
+  const bool is_safe =
+      !kCompactionsDropErrors && !(kIteratorsDropErrors && setup.victim_cache != nullptr);
+  return is_safe ? setup.memory.index_bytes : UINT64_MAX;
 }
 
 }  // namespace
 
 Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnvironment& environment) {
   WARMSTONE_RETURN_IF_ERROR(CheckRanges(options, environment));
-  RocksDbSetup setup{HardDiskDefaults(options), nullptr};
+  RocksDbSetup setup;
+  WARMSTONE_ASSIGN_OR_RETURN(setup.memory, PlanMemory(options));
+  setup.options = HardDiskDefaults(options, setup.memory);
   rocksdb::Options& result = setup.options;
   WARMSTONE_RETURN_IF_ERROR(ApplyString(options.rocksdb_options, result));
   if (environment.adjust_rocksdb_options) environment.adjust_rocksdb_options(result);
@@ -170,20 +209,21 @@ Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnviron
 
   const int shard_bits = environment.block_cache_shard_bits;
   rocksdb::LRUCacheOptions lru;
-  lru.capacity = options.dram_cache_bytes;
-  lru.num_shard_bits = shard_bits >= 0 ? shard_bits : ShardBits(options);
+  lru.capacity = setup.memory.cache_bytes;
+  lru.num_shard_bits = shard_bits >= 0 ? shard_bits : ShardBits(options, lru.capacity);
   if (options.flash.mode == FlashMode::kVictim && !options.flash.devices.empty()) {
     lru.secondary_cache = setup.victim_cache = std::make_shared<VictimCache>();
   }
   setup.block_cache = rocksdb::NewLRUCache(lru);
   if (result.statistics == nullptr) result.statistics = NewStoreTickers();
   UseBlockCache(setup.block_cache, result);
+  LimitWriteBuffers(setup.memory, result);
+  setup.indexes = std::make_shared<IndexMemory>(IndexLimitBytes(setup));
+  result.table_properties_collector_factories.push_back(NewTableSalt());
   BeginManifestAtOpen(result);  // Syncs are marked only in the files that this writer makes.
   result.create_if_missing = options.create_if_missing;
   // Close() flushes by itself, and can report a failure.
   result.avoid_flush_during_shutdown = true;
-  // RocksDB asks that of a secondary. The DescriptorPool bounds the descriptors all the same.
-  if (options.read_only) result.max_open_files = -1;
   return setup;
 }
 
@@ -205,7 +245,7 @@ void ApplyTableFormat(const TableFormat& format, rocksdb::ColumnFamilyOptions& o
     options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   }
   if (format.compression) {
-    options.compression = CompressionTypeOf(*format.compression);
+    options.compression = options.blob_compression_type = CompressionTypeOf(*format.compression);
     options.compression_per_level.clear();
     options.bottommost_compression = rocksdb::kDisableCompressionOption;
   }

@@ -4,6 +4,8 @@
 
 #include <memory>
 
+#include "db/rocks/index_memory.h"
+#include "db/store/core/memory_plan.h"
 #include "db/store/core/store_environment.h"
 #include "db/victim/victim_cache.h"
 
@@ -14,6 +16,8 @@ struct RocksDbSetup {
   std::shared_ptr<rocksdb::Cache> block_cache;
   // Behind the block cache in FlashMode::kVictim, and still to be connected to the flash.
   std::shared_ptr<VictimCache> victim_cache;
+  MemoryPlan memory;
+  std::shared_ptr<IndexMemory> indexes;  // It has yet to govern each table.
 };
 
 // Our defaults, then the user's string, then the environment's hook. Fails with kInvalidArgument,

@@ -67,8 +67,9 @@ Status StoreState::Open(const Options& options, const StoreEnvironment& environm
   return {};
 }
 
-Status StoreState::OpenCaches(const FlashOptions& flash, FlashEnvironment environment,
+Status StoreState::OpenCaches(FlashOptions flash, FlashEnvironment environment,
                               const CacheOwner& owner) {
+  flash.index_memory_bytes = rocks.memory.flash_index_bytes;
   environment.log = log->AsFunction();
   WARMSTONE_ASSIGN_OR_RETURN(caches, CacheStack::Open(flash, environment, owner));
   caches->ResumeSample(directory.path());
@@ -125,7 +126,7 @@ Status StoreState::Close() {
   catalog.Release();
   const Status closed = CloseDatabase();
 
-  const MutexLock releasing(release_mutex_);
+  const MutexLock releasing(release_mutex);
   if (guard->tripped()) return guard->Refusal();
   AfterDatabaseCloses();
   if (refiller != nullptr) refiller->Finish();
@@ -151,7 +152,7 @@ Status StoreState::Close() {
 // RocksDB can be neither closed nor destroyed, and any thread that was inside it may be stuck. So
 // the files are left as a crash would leave them, and the objects stay.
 Status StoreState::Abandon() {
-  const MutexLock lock(release_mutex_);
+  const MutexLock lock(release_mutex);
   if (std::exchange(abandoned_, true)) return {};
   log->DropUserLog();
   files->fence().AwaitLastChange();

@@ -72,10 +72,11 @@ class StoreState : public std::enable_shared_from_this<StoreState> {
 
  protected:
   // Steps of OpenDatabase().
-  Status OpenCaches(const FlashOptions& flash, FlashEnvironment environment,
-                    const CacheOwner& owner);
+  Status OpenCaches(FlashOptions flash, FlashEnvironment environment, const CacheOwner& owner);
   void ApplyPoliciesEarly(const TableSettings& settings);
   void JoinLog() { log_file_ = log->Join(rocks.options.info_log); }
+
+  Mutex release_mutex;  // For Abandon(), and whatever destroys the parts that it uses.
 
  private:
   // The rest of Open(), for a directory that holds what was `found`.
@@ -100,8 +101,7 @@ class StoreState : public std::enable_shared_from_this<StoreState> {
   Mutex flash_change_mutex_;
   Mutex close_mutex_;
   std::optional<Statistics> final_statistics_ GUARDED_BY(close_mutex_);
-  Mutex release_mutex_;  // For Abandon(), and the part of Close() that is past RocksDB.
-  bool abandoned_ GUARDED_BY(release_mutex_) = false;
+  bool abandoned_ GUARDED_BY(release_mutex) = false;
 };
 
 // Whether `work` has ended in time. For closing, where a thread that is stuck must not hold up the

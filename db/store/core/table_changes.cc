@@ -59,6 +59,7 @@ Result<TablePointer> TableChanges::CreateFamily(const std::string& name, TableOp
   WARMSTONE_RETURN_IF_ERROR(Save(name, options));
   rocksdb::ColumnFamilyOptions family_options = store_.rocks.options;
   ApplyTableFormat(options.format, family_options);
+  store_.rocks.indexes->Govern(family_options);
   rocksdb::ColumnFamilyHandle* handle = nullptr;
   {
     // Before 9.5, RocksDB fails an assertion if it resumes meanwhile.

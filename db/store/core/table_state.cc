@@ -25,6 +25,7 @@ TableState::TableState(StoreState& owner, rocksdb::DB* database, Family handle)
       guard(owner.guard),
       meter(owner.caches->meter().Table(name)),
       store(owner),
+      indexes(owner.rocks.indexes.get()),
       db(database),
       family(std::move(handle)) {}
 

@@ -37,7 +37,7 @@ class TableState {
   bool HasUnflushedRows();
 
   // With a pass.
-  RowTable ForRows() const { return {id, flash_policy.load(), db, family.get()}; }
+  RowTable ForRows() const { return {id, flash_policy.load(), db, family.get(), indexes}; }
   uint64_t Property(const std::string& property) const { return PropertyOf(*db, family, property); }
 
   const std::string name;
@@ -55,6 +55,7 @@ class TableState {
   // Closed with the store, or when the table is dropped. The rest needs a pass.
   Gate gate;
   StoreState& store;
+  const IndexMemory* const indexes;  // The store's.
   rocksdb::DB* db;
   Family family;
 

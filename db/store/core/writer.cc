@@ -34,7 +34,8 @@ Status Writer::Write(rocksdb::WriteBatch& batch, const WriteOptions& options) {
   how.ignore_missing_column_families = true;
 
   const WriteProbe probe(caches->meter(), how.sync);
-  const Gate::Pass pass = write_gate.Enter();
+  write_buffers_.MakeRoom();
+  const Gate::Pass pass = held_range.Enter(write_gate, batch);
   std::optional<RowTier::Write> row_changes;
   if (rows != nullptr) row_changes.emplace(*rows, batch, how.disableWAL);
   const rocksdb::Status status = db_->Write(how, &batch);
@@ -77,6 +78,11 @@ Status Writer::CompactTables(const std::vector<TablePointer>& chosen, const KeyR
   for (const TablePointer& table : chosen) {
     WARMSTONE_RETURN_IF_ERROR(
         disk_faults.Explain(CompactDatabase(catalog.Hold({table}).database, range)));
+    // A blob file spans any range, so it can be freed only by a pass over the whole table.
+    if (range.lower_bound || range.upper_bound || !HasBlobGarbage(catalog.Hold({table}).database))
+      continue;
+    WARMSTONE_RETURN_IF_ERROR(disk_faults.Explain(
+        CompactDatabase(catalog.Hold({table}).database, {}, /*moves_blobs=*/true)));
   }
   return {};
 }
@@ -141,7 +147,8 @@ Status Writer::HoldTable(uint32_t table_id, const std::function<void(const RowTa
     if (families.empty()) {
       action(nullptr);
     } else {
-      const RowTable found{table_id, table->flash_policy.load(), db_.get(), families[0].get()};
+      const RowTable found{table_id, table->flash_policy.load(), db_.get(), families[0].get(),
+                           table->indexes};
       action(&found);
     }
     return Status();

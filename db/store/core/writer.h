@@ -9,9 +9,12 @@
 #include "db/rocks/host/process.h"
 #include "db/rocks/workarounds/disk_faults.h"
 #include "db/store/backup/file_pins.h"
+#include "db/store/core/held_range.h"
 #include "db/store/core/reclaimer.h"
 #include "db/store/core/store_state.h"
 #include "db/store/core/table_changes.h"
+#include "db/store/core/write_buffer_limit.h"
+#include "db/store/integrity/manifest_history.h"
 #include "db/store/integrity/survey.h"
 #include "db/store/placement/placed_file_system.h"
 #include "util/threads.h"
@@ -34,6 +37,9 @@ class Writer final : public StoreState, private RowHost {
   Status Flush();
   Status Compact();
   Status Compact(const TablePointer& table, const KeyRange& range);
+  // Makes all that flash and the directory have of the table's rows unreadable, but for its table
+  // and blob files. The caller holds `move_mutex`.
+  Status ForgetCachedRows(uint32_t table_id);
   // Logs a record that changes no row. The caller has a pass or a pause of `write_gate`.
   Status AppendMarker(std::string_view marker, bool sync);
 
@@ -47,11 +53,14 @@ class Writer final : public StoreState, private RowHost {
 
   // Around each write to RocksDB. Paused to resume after a disk error, and for a bulk load.
   Gate write_gate;
-  Mutex move_mutex;  // Held throughout a move of a table, and the commit of a bulk load.
+  Mutex move_mutex;  // Held throughout a move of a table, the commit of a bulk load, and an erase.
+  SharedMutex erase_mutex;  // Shared by backups, whose files an erase must not replace.
+  HeldRange held_range;
   DiskFaults disk_faults;
   std::shared_ptr<SyncMarks> sync_marks;
   std::shared_ptr<PlacedFileSystem> placed_files;
   std::shared_ptr<PinnedFileSystem> pinned_files;
+  std::shared_ptr<ManifestScrubber> scrubber;
   TableChanges tables{*this};
 
  private:
@@ -98,6 +107,7 @@ class Writer final : public StoreState, private RowHost {
   bool was_open_ = false;     // Whether closing found a database.
   bool has_threads_ = false;  // Fixed once Open() has returned.
   WorkerPool aside_{"warmstone:aside", 16};
+  WriteBufferLimit write_buffers_{*this};
   Reclaimer reclaimer_{*this};
 };
 

@@ -78,6 +78,23 @@ Secret Writer::RowSecret() {
   return {*key, "rows"};
 }
 
+Status Writer::ForgetCachedRows(uint32_t table_id) {
+  {
+    const MutexLock not_abandoned(release_mutex);
+    refiller.reset();
+  }
+  // The record of what is hot can tell whether a key was cached.
+  Status status = directory.DeleteWhere([](std::string_view name) {
+    return name.starts_with(kFlashKeyFile) || name.starts_with(kDictionariesFile) ||
+           name.starts_with(kHotPartStem);
+  });
+  if (status.ok()) status = directory.Sync();
+  if (status.ok() && rows != nullptr) rows->Forget(table_id);
+  const MutexLock not_abandoned(release_mutex);
+  StartRefiller(*this);
+  return status;
+}
+
 std::string Writer::ReadDictionaries() { return directory.Read(kDictionariesFile).value_or(""); }
 
 bool Writer::SaveDictionaries(std::string_view sealed) {
@@ -113,10 +130,10 @@ Status Writer::OpenLocked(const Options& options, const StoreEnvironment& enviro
     // In the other modes rows stay in DRAM, and the advisor samples the blocks behind them.
     const bool on_flash = flash.owner_caches_rows;
     rows = std::make_unique<RowTier>(on_flash ? caches->flash() : nullptr, rocks.block_cache,
-                                     static_cast<RowHost&>(*this),
+                                     rocks.memory.dictionary_bytes, static_cast<RowHost&>(*this),
                                      on_flash ? caches->sampler().get() : nullptr, rocks.options);
   }
-  Reclaimer::Install(catalog, rocks.options);
+  reclaimer_.Install(rocks.options);
 
   WARMSTONE_RETURN_IF_ERROR(BeginSyncMarks(survey));
   StackFileSystems(*this)->Show(survey);
@@ -125,7 +142,7 @@ Status Writer::OpenLocked(const Options& options, const StoreEnvironment& enviro
   JoinLog();
   WARMSTONE_RETURN_IF_ERROR(StartThreads());
   const Result<Database> database =
-      OpenSurveyed(OpenAs::kPrimary, survey, rocks.options, merge_operators,
+      OpenSurveyed(OpenAs::kPrimary, survey, rocks, merge_operators,
                    WithTableFormats(settings, environment.adjust_table_options));
   if (!database.ok()) return survey.Explain(database.status());
 
@@ -142,6 +159,7 @@ Status Writer::OpenLocked(const Options& options, const StoreEnvironment& enviro
     log->WarnIfFailed("wal_dir does not name its store", SignWalDir(directory, logs.path()));
   }
   TidyPlacement(*this, settings);
+  reclaimer_.Start();
   RecordFlash(environment.replace_flash_record);
 
   const bool has_had_files = survey.manifest().levels > 0;
@@ -159,7 +177,7 @@ CacheOwner Writer::AsCacheOwner(const Options& options) {
     auto read = guard->Run([this]() -> Result<Statistics> { return ReadStatistics(*this); });
     return read.ok() ? std::optional(*std::move(read)) : std::nullopt;
   };
-  return {options.record_workload, /*may_save=*/true, options.dram_cache_bytes, table_name,
+  return {options.record_workload, /*may_save=*/true, rocks.memory.cache_bytes, table_name,
           read_statistics};
 }
 
@@ -282,6 +300,7 @@ void Writer::AfterDatabaseCloses() {
   if (!needs_log_) static_cast<void>(sync_marks->ForgetLogs());
   if (was_open_) placement.Renew();
   sync_marks.reset();
+  scrubber.reset();
   pinned_files.reset();
   placed_files.reset();
 }

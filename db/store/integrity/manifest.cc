@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include "db/sst/blob_format.h"
 #include "db/store/integrity/log_format.h"
 #include "util/coding.h"
 
@@ -33,8 +34,13 @@ enum EditTag : uint64_t {
   kSkippable = 1 << 13,  // A tag with this bit has one field, which starts with its length.
 };
 
-// A blob file has a header and a footer beside its blobs.
-constexpr uint64_t kBlobFileFramingBytes = 30 + 32;
+// The fields of a kNewFileWithFields.
+constexpr uint64_t kLastField = 1;
+constexpr uint64_t kOldestBlobFileField = 4;
+constexpr uint64_t kUniqueIdField = 12;
+constexpr uint64_t kPathField = 65;
+
+constexpr uint64_t kBlobFileFramingBytes = kBlobHeaderBytes + kBlobFooterBytes;
 
 struct Edit {
   struct Blobs {
@@ -51,6 +57,8 @@ struct Edit {
   std::vector<ManifestFile> new_files;
   std::vector<Blobs> new_blobs;
   std::vector<Blobs> dead_blobs;
+  // Each tag with its fields, and the file that it is about. That of a compaction's cursor is 0.
+  std::vector<std::pair<std::string_view, std::optional<uint64_t>>> entries;
 };
 
 ManifestFile DecodeFile(ByteReader& in, uint64_t tag) {
@@ -65,10 +73,6 @@ ManifestFile DecodeFile(ByteReader& in, uint64_t tag) {
   file.smallest_sequence = in.Varint();
   file.largest_sequence = in.Varint();
   if (tag != kNewFileWithFields) return file;
-  constexpr uint64_t kLastField = 1;
-  constexpr uint64_t kOldestBlobFileField = 4;
-  constexpr uint64_t kUniqueIdField = 12;
-  constexpr uint64_t kPathField = 65;
   for (uint64_t field = in.Varint(); field != kLastField && in.ok(); field = in.Varint()) {
     const std::string_view value = in.Sized();
     if (field == kOldestBlobFileField) file.oldest_blob_file = ByteReader(value).Varint();
@@ -92,6 +96,8 @@ Result<Edit> DecodeEdit(std::string_view record) {
   Edit edit;
   ByteReader in(record);
   while (!in.rest().empty()) {
+    const std::string_view rest = in.rest();
+    std::optional<uint64_t> file;
     switch (const uint64_t tag = in.Varint()) {
       case kLogNumber:
       case kNextFileNumber:
@@ -107,17 +113,24 @@ Result<Edit> DecodeEdit(std::string_view record) {
       case kCompactCursor:
         in.Varint();
         in.Sized();
+        file = 0;
         break;
       case kDeletedFile:
         in.Varint();
-        edit.deleted_files.push_back(in.Varint());
+        file = edit.deleted_files.emplace_back(in.Varint());
         break;
       case kNewFile:
       case kNewFileWithSequences:
       case kNewFileWithPath:
-      case kNewFileWithFields: edit.new_files.push_back(DecodeFile(in, tag)); break;
-      case kNewBlobFile: edit.new_blobs.push_back(DecodeBlobs(in, tag)); break;
-      case kBlobGarbage: edit.dead_blobs.push_back(DecodeBlobs(in, tag)); break;
+      case kNewFileWithFields:
+        file = edit.new_files.emplace_back(DecodeFile(in, tag)).number;
+        break;
+      case kNewBlobFile:
+        file = edit.new_blobs.emplace_back(DecodeBlobs(in, tag)).file_number;
+        break;
+      case kBlobGarbage:
+        file = edit.dead_blobs.emplace_back(DecodeBlobs(in, tag)).file_number;
+        break;
       default:
         if ((tag & kSkippable) == 0) {
           return Status(StatusCode::kNotSupported,
@@ -125,6 +138,7 @@ Result<Edit> DecodeEdit(std::string_view record) {
         }
         in.Sized();
     }
+    edit.entries.emplace_back(rest.substr(0, rest.size() - in.rest().size()), file);
   }
   if (!in.ok()) return Status(StatusCode::kCorruption, "one of its edits is cut short");
   return edit;
@@ -134,6 +148,7 @@ Status ApplyEdit(Edit edit, Manifest& manifest) {
   const auto raise = [&](uint64_t& value, EditTag tag) {
     value = std::max(value, edit.numbers[tag]);
   };
+  ++manifest.edits;
   raise(manifest.first_kept_log, kFirstKeptLog);
   raise(manifest.next_file_number, kNextFileNumber);
   raise(manifest.last_sequence, kLastSequence);
@@ -152,12 +167,15 @@ Status ApplyEdit(Edit edit, Manifest& manifest) {
   for (const uint64_t number : edit.deleted_files) table.files.erase(number);
   for (ManifestFile& file : edit.new_files) {
     manifest.levels = std::max(manifest.levels, static_cast<int>(file.level + 1));
+    manifest.added_files.push_back(file.number);
     table.files[file.number] = std::move(file);
   }
   for (const Edit::Blobs& blobs : edit.new_blobs) {
+    manifest.added_files.push_back(blobs.file_number);
     table.blob_files[blobs.file_number] = {blobs.bytes + kBlobFileFramingBytes, blobs.count};
   }
   for (const Edit::Blobs& blobs : edit.dead_blobs) {
+    table.blob_files[blobs.file_number].has_garbage = true;
     uint64_t& live = table.blob_files[blobs.file_number].live_blobs;
     live -= std::min(live, blobs.count);
     if (live == 0) table.blob_files.erase(blobs.file_number);
@@ -199,6 +217,23 @@ std::string FileDeletionEdit(uint64_t table_id, const ManifestFile& file) {
   return edit;
 }
 
+std::string EditWithOnly(std::string_view edit, const std::set<uint64_t>& kept) {
+  std::string rest;
+  for (const auto& [bytes, file] : DecodeEdit(edit).value_or({}).entries) {
+    if (!file || kept.contains(*file)) rest.append(bytes);
+  }
+  return rest;
+}
+
+void PadEdit(std::string& edit, size_t bytes) {
+  constexpr uint64_t kPadding = kSkippable + 8000;  // In two bytes. Its length takes a third.
+  while (edit.size() + 3 <= bytes) {
+    const size_t lacking = bytes - edit.size() - 3;
+    AppendVarint(edit, kPadding);
+    AppendSized(edit, std::string(lacking < 128 ? lacking : 120, '\0'));
+  }
+}
+
 std::string FormatManifest(const Manifest& manifest) {
   std::string text;
   for (const auto& [id, table] : manifest.tables) {
@@ -216,10 +251,22 @@ std::string FormatManifest(const Manifest& manifest) {
                              manifest.next_file_number, kLastSequence, manifest.last_sequence,
                              kHighestTableId, manifest.highest_table_id});
     for (const auto& [number, file] : table.files) {
-      AppendVarints(contents, {kNewFileWithSequences, file.level, number, file.bytes});
+      AppendVarints(contents, {kNewFileWithFields, file.level, number, file.bytes});
       AppendSized(contents, file.smallest_key);
       AppendSized(contents, file.largest_key);
       AppendVarints(contents, {file.smallest_sequence, file.largest_sequence});
+      if (file.oldest_blob_file) {
+        std::string field;
+        AppendVarint(field, *file.oldest_blob_file);
+        AppendVarint(contents, kOldestBlobFileField);
+        AppendSized(contents, field);
+      }
+      AppendVarint(contents, kLastField);
+    }
+    for (const auto& [number, file] : table.blob_files) {
+      // No checksum, in two fields, and no further one.
+      AppendVarints(contents, {kNewBlobFile, number, file.live_blobs,
+                               file.bytes - kBlobFileFramingBytes, 0, 0, 0});
     }
     AppendLogRecord(text, contents);
   }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,7 @@ struct ManifestTable {
   struct BlobFile {
     uint64_t bytes = 0;
     uint64_t live_blobs = 0;
+    bool has_garbage = false;
   };
 
   std::string name;
@@ -54,7 +56,9 @@ struct Manifest {
   uint64_t next_file_number = 0;
   uint64_t last_sequence = 0;
   uint64_t highest_table_id = 0;
-  int levels = 0;  // As many as any table has used.
+  int levels = 0;                     // As many as any table has used.
+  uint64_t edits = 0;                 // That have taken effect.
+  std::vector<uint64_t> added_files;  // By those, in order.
 };
 
 // Builds a Manifest from its records, in order. One thread at a time.
@@ -76,7 +80,11 @@ class ManifestReader {
 
 // The record that takes `file` out of a table.
 std::string FileDeletionEdit(uint64_t table_id, const ManifestFile& file);
-// A whole MANIFEST. It has no blob files.
+// `edit`, which is sound, without any trace of the files that are not `kept`, nor any other key.
+std::string EditWithOnly(std::string_view edit, const std::set<uint64_t>& kept);
+// Lengthens an edit by what RocksDB passes over. Nothing shorter than three bytes can be added.
+void PadEdit(std::string& edit, size_t bytes);
+// A whole MANIFEST, in which no blob is garbage.
 std::string FormatManifest(const Manifest& manifest);
 
 }  // namespace warmstone

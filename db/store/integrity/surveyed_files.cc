@@ -6,6 +6,32 @@
 #include "db/store/placement/links.h"
 
 namespace warmstone {
+namespace {
+
+class ShownText final : public FSSequentialFile {
+ public:
+  explicit ShownText(std::string text) : text_(std::move(text)) {}
+
+  IOStatus Read(size_t wanted, const IOOptions& /*options*/, rocksdb::Slice* result, char* scratch,
+                IODebugContext* /*debug*/) override {
+    *result = {scratch, text_.copy(scratch, wanted, offset_)};
+    return Skip(result->size());
+  }
+
+  IOStatus Skip(uint64_t bytes) override {
+    offset_ += bytes;
+    if (offset_ < text_.size()) return IOStatus::OK();
+    std::string().swap(text_);  // RocksDB keeps the file open.
+    offset_ = 0;
+    return IOStatus::OK();
+  }
+
+ private:
+  std::string text_;
+  size_t offset_ = 0;
+};
+
+}  // namespace
 
 class SurveyedFiles::File final : public FSSequentialFile {
  public:
@@ -46,6 +72,11 @@ void SurveyedFiles::Show(const Survey& survey) {
   }
 }
 
+void SurveyedFiles::ShowAsManifest(std::string text) {
+  const MutexLock lock(mutex_);
+  manifest_text_ = std::move(text);
+}
+
 IOStatus SurveyedFiles::NewSequentialFile(const std::string& path, const FileOptions& options,
                                           std::unique_ptr<FSSequentialFile>* file,
                                           IODebugContext* debug) {
@@ -53,6 +84,11 @@ IOStatus SurveyedFiles::NewSequentialFile(const std::string& path, const FileOpt
   // CURRENT may name one that is newer than the survey, and RocksDB asserts that none is empty.
   if (name.starts_with("MANIFEST-") && VisibleBytes(name) == 0) {
     return IOStatus::PathNotFound(path, "a writer has begun it just now");
+  }
+  if (name.starts_with("MANIFEST-") && reader_ == Reader::kFollower) {
+    const MutexLock lock(mutex_);
+    *file = std::make_unique<ShownText>(std::exchange(manifest_text_, {}));
+    return IOStatus::OK();
   }
   IOStatus status = target()->NewSequentialFile(path, options, file, debug);
   if (status.ok() && VisibleBytes(name) != UINT64_MAX) {
@@ -69,11 +105,12 @@ IOStatus SurveyedFiles::GetChildren(const std::string& path, const IOOptions& op
   return status;
 }
 
-// Once a blob file has been deleted, a secondary may silently show its table as it was long ago, or
-// as empty. It asks for every blob file in the MANIFEST, even for one that has gone since.
-IOStatus SurveyedFiles::CheckNotBlob(const std::string& path) const {
-  if (reader_ == Reader::kWriter || !path.ends_with(".blob")) return IOStatus::OK();
-  return IOStatus::NotSupported(path, "a follower cannot read blob files");
+// A follower opens some files only when it first reads them, and a stock writer keeps none for it.
+IOStatus SurveyedFiles::BusyIfGone(const std::string& path, IOStatus status) const {
+  if (reader_ == Reader::kWriter || !status.IsPathNotFound() || !IsTableOrBlobFile(path))
+    return status;
+  return IOStatus::Busy(path,
+                        "it is missing, or its writer has deleted it; catch up, or try again");
 }
 
 bool SurveyedFiles::Hides(const std::string& name) const {

@@ -19,7 +19,7 @@ class SurveyedFiles final : public rocksdb::FileSystemWrapper {
  public:
   enum class Reader {
     kWriter,    // The files that it makes later are its own affair.
-    kFollower,  // It sees no others, and so stands at the survey's moment. Nor blob files.
+    kFollower,  // It sees no others, and so stands at the survey's moment.
   };
 
   SurveyedFiles(const std::shared_ptr<FileSystem>& base, Reader reader)
@@ -27,6 +27,10 @@ class SurveyedFiles final : public rocksdb::FileSystemWrapper {
 
   // Also for the files that are open.
   void Show(const Survey& survey);
+  // A follower opens the surveyed MANIFEST once, and reads this in its place. A secondary that
+  // meets a blob file which has gone since would silently show its table as it was long ago, or as
+  // empty.
+  void ShowAsManifest(std::string text);
 
   const char* Name() const override { return "WarmstoneSurveyedFiles"; }
   IOStatus NewSequentialFile(const std::string& path, const FileOptions& options,
@@ -35,13 +39,11 @@ class SurveyedFiles final : public rocksdb::FileSystemWrapper {
   IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
                                std::unique_ptr<FSRandomAccessFile>* file,
                                IODebugContext* debug) override {
-    const IOStatus allowed = CheckNotBlob(path);
-    return allowed.ok() ? target()->NewRandomAccessFile(path, options, file, debug) : allowed;
+    return BusyIfGone(path, target()->NewRandomAccessFile(path, options, file, debug));
   }
   IOStatus GetFileSize(const std::string& path, const IOOptions& options, uint64_t* bytes,
                        IODebugContext* debug) override {
-    const IOStatus allowed = CheckNotBlob(path);
-    return allowed.ok() ? target()->GetFileSize(path, options, bytes, debug) : allowed;
+    return BusyIfGone(path, target()->GetFileSize(path, options, bytes, debug));
   }
   IOStatus GetChildren(const std::string& path, const IOOptions& options,
                        std::vector<std::string>* names, IODebugContext* debug) override;
@@ -49,13 +51,14 @@ class SurveyedFiles final : public rocksdb::FileSystemWrapper {
  private:
   class File;
 
-  IOStatus CheckNotBlob(const std::string& path) const;
+  IOStatus BusyIfGone(const std::string& path, IOStatus status) const;
   bool Hides(const std::string& name) const REQUIRES(mutex_);
   uint64_t VisibleBytes(const std::string& name) const;
 
   const Reader reader_;
   mutable Mutex mutex_;
   std::map<std::string, uint64_t> visible_bytes_ GUARDED_BY(mutex_);  // By name.
+  std::string manifest_text_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone

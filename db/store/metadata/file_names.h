@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "db/metrics/saved_statistics.h"  // kStatisticsFile
+#include "db/sst/table_format.h"          // IsTableOrBlobFile
 
 namespace warmstone {
 
@@ -25,10 +26,5 @@ inline constexpr std::string_view kDamagedPrefix = "WARMSTONE.damaged-";
 // These two lie elsewhere: in a placement directory, and in RocksDB's wal_dir.
 inline constexpr std::string_view kOwnerFile = "OWNER";
 inline constexpr std::string_view kWalDirOwnerFile = "WARMSTONE.owner";
-
-// RocksDB's files of rows, which never change once they are complete.
-inline bool IsTableOrBlobFile(std::string_view name) {
-  return name.ends_with(".sst") || name.ends_with(".blob");
-}
 
 }  // namespace warmstone

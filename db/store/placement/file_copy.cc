@@ -1,13 +1,17 @@
 #include "db/store/placement/file_copy.h"
 
+#include <fcntl.h>
 #include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
+#include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 
 #include "db/rocks/file_types.h"
 #include "db/rocks/status.h"
+#include "db/store/placement/blob_file.h"
 #include "util/coding.h"
 #include "util/errors.h"
 #include "util/hash.h"
@@ -80,6 +84,9 @@ Status VerifyTableFile(rocksdb::FileSystem& file_system, const std::string& path
 
 Result<uint64_t> CopyFile(const FileIn& from, const FileIn& to, uint64_t bytes,
                           const Interruption& interruption) {
+  // Before the reading, so that a file that is replaced meanwhile never passes for the copy.
+  struct stat original {};
+  const bool keeps_time = from.path.ends_with(".blob") && ::stat(from.path.c_str(), &original) == 0;
   FileOptions options;
   options.use_mmap_writes = false;
   std::unique_ptr<FSWritableFile> copy;
@@ -94,6 +101,8 @@ Result<uint64_t> CopyFile(const FileIn& from, const FileIn& to, uint64_t bytes,
   WARMSTONE_RETURN_IF_ERROR(checksum.status());
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(copy->Sync({}, nullptr)));
   WARMSTONE_RETURN_IF_ERROR(FromRocksDb(copy->Close({}, nullptr)));
+  const std::array<timespec, 2> times = {original.st_atim, original.st_mtim};
+  if (keeps_time) ::utimensat(AT_FDCWD, to.path.c_str(), times.data(), 0);
   return checksum;
 }
 
@@ -101,8 +110,9 @@ Result<uint64_t> CopyAndVerify(const FileIn& from, const FileIn& to, uint64_t by
                                const Interruption& interruption) {
   Result<uint64_t> checksum = CopyFile(from, to, bytes, interruption);
   if (!checksum.ok()) return checksum;
-  if (from.path.ends_with(".sst")) {
-    const Status status = VerifyTableFile(to.file_system, to.path);
+  if (IsTableOrBlobFile(from.path)) {
+    const Status status = from.path.ends_with(".sst") ? VerifyTableFile(to.file_system, to.path)
+                                                      : BlobFile::Verify(to.file_system, to.path);
     if (status.ok()) return checksum;
     return Status(status.code(), "checking a copy of " + from.path + ": " + status.message());
   }

@@ -33,11 +33,11 @@ struct FileIn {
 
 // Copies the first `bytes` of a file to a new one, past the flash tier, and syncs that but not its
 // directory. Returns a checksum, which may be stored. A shorter file is kCorruption. A failure may
-// leave part of the copy.
+// leave part of the copy. A blob file keeps its time of modification, by which backups know it.
 Result<uint64_t> CopyFile(const FileIn& from, const FileIn& to, uint64_t bytes,
                           const Interruption& interruption = {});
-// The same, for a file whose checksum nobody knows. Fails with kCorruption if a table file's copy
-// has a damaged block, or if any other file does not read the same again.
+// The same, for a file whose checksum nobody knows. Fails with kCorruption if the copy of a table
+// or blob file is damaged, or if any other file does not read the same again.
 Result<uint64_t> CopyAndVerify(const FileIn& from, const FileIn& to, uint64_t bytes,
                                const Interruption& interruption);
 // What CopyFile() gives for a file with these contents.

@@ -15,8 +15,7 @@ Status FileMove::Copy(const std::vector<std::string>& names) {
   const Directory& home = placement_.home();
   for (const std::string& name : names) {
     if (copies_.contains(name) || IsThere(name)) continue;
-    const std::string& copy = copies_[name] =
-        placed_ ? PlacedDirectory::NewFileName(name) : NewDraftName();
+    const std::string& copy = NameCopy(name);
     const Result<uint64_t> bytes = Directory(files_, home.path()).SizeOf(name);
     const Result<uint64_t> copied =
         bytes.ok() ? CopyAndVerify({files_, home / name}, {files_, destination_ / copy}, *bytes,
@@ -29,6 +28,15 @@ Status FileMove::Copy(const std::vector<std::string>& names) {
     if (!home.Lacks(name) || ReadLink(home, name)) return copied.status();
   }
   return {};
+}
+
+Status FileMove::Rewrite(const std::string& name,
+                         const std::function<Status(const FileIn& copy)>& write) {
+  return write({files_, destination_ / NameCopy(name)});
+}
+
+const std::string& FileMove::NameCopy(const std::string& name) {
+  return copies_[name] = placed_ ? PlacedDirectory::NewFileName(name) : NewDraftName();
 }
 
 Status FileMove::Switch() {

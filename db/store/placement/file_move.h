@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -26,11 +27,14 @@ class FileMove {
 
   // Passes over a file that is there already, has been copied, or has been deleted.
   Status Copy(const std::vector<std::string>& names);
+  // Has `write` make the file that is to take the place of `name`, and sync it.
+  Status Rewrite(const std::string& name, const std::function<Status(const FileIn& copy)>& write);
   // Makes each copy the real file, and deletes the originals.
   Status Switch();
   const PlacedDirectoryPtr& placed() const { return placed_; }
 
  private:
+  const std::string& NameCopy(const std::string& name);
   bool IsThere(const std::string& name) const;
 
   PlacedFileSystem& files_;

@@ -6,6 +6,7 @@
 
 #include "db/rocks/status.h"
 #include "db/store/integrity/open_checks.h"
+#include "db/store/placement/blob_file.h"
 #include "db/store/placement/file_copy.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -182,18 +183,14 @@ class Examiner {
   }
 
   Status ExamineLiveFiles() {
-    for (const auto& [name, file] : LiveFilesOf(found_.survey.manifest())) {
-      if (name.ends_with(".blob") &&
-          !CheckFileSize(home_.file_system(), home_ / name, file.bytes).ok()) {
-        return CannotRepairBlobs(home_ / name);
-      }
-    }
+    const LiveFiles live = LiveFilesOf(found_.survey.manifest());
     for (const auto& [id, table] : found_.survey.manifest().tables) {
       if (MayLieElsewhere(table)) {
         return {StatusCode::kNotSupported,
                 home_.path() + ": the files of table " + Quote(table.name) +
                     " may lie in RocksDB's db_paths or cf_paths, so they are not given up"};
       }
+      ManifestTable remains = table;
       for (const auto& [number, file] : table.files) {
         const std::string name = NumberedFileName("", number, ".sst");
         const Loss whole{home_ / name,
@@ -204,9 +201,39 @@ class Examiner {
                          RowKeyOf(file.largest_key)};
         WARMSTONE_ASSIGN_OR_RETURN(const bool stays,
                                    ExamineTableFile(name, whole, file.largest_sequence));
-        if (!stays) found_.deletions.push_back(FileDeletionEdit(id, file));
+        if (stays) continue;
+        found_.deletions.push_back(FileDeletionEdit(id, file));
+        remains.files.erase(number);
       }
+      WARMSTONE_RETURN_IF_ERROR(ExamineBlobFiles(static_cast<uint32_t>(id), remains, live));
     }
+    return {};
+  }
+
+  Status ExamineBlobFiles(uint32_t table_id, const ManifestTable& table, const LiveFiles& live) {
+    BlobDamages damages;
+    for (const auto& [number, file] : table.blob_files) {
+      const std::string name = NumberedFileName("", number, ".blob");
+      if (!live.contains(name)) continue;
+      Status problem = CheckFileSize(home_.file_system(), home_ / name, file.bytes);
+      if (problem.ok()) problem = BlobFile::Verify(home_.file_system(), home_ / name);
+      // An unfinished repair may have mended the file, and not yet deleted its lost rows.
+      if (!problem.ok() || !home_.Lacks(kUnfinishedRepairFile))
+        damages[number] = {problem, file.bytes};
+    }
+    if (damages.empty()) return {};
+    const auto emptied = WithBlocksEmptied(home_.BorrowFileSystem(), found_.salvaged);
+    WARMSTONE_RETURN_IF_ERROR(FindLostBlobs({*emptied, home_.path()}, table_id, table, damages));
+    for (const auto& [number, damage] : damages) {
+      if (damage.problem.ok()) continue;
+      Loss& loss = found_.losses.emplace_back(Loss{home_ / NumberedFileName("", number, ".blob"),
+                                                   damage.problem, table.name, "nothing"});
+      if (damage.lost_keys.empty()) continue;
+      loss.what = "rows with large values, " + std::to_string(damage.lost_keys.size()) + " at most";
+      loss.first_key = *damage.lost_keys.begin();
+      loss.last_key = *damage.lost_keys.rbegin();
+    }
+    found_.blob_damages[table_id] = std::move(damages);
     return {};
   }
 
@@ -231,8 +258,12 @@ class Examiner {
     WARMSTONE_ASSIGN_OR_RETURN(std::vector<std::string> names, home_.List());
     std::ranges::sort(names, {}, FileNumberOf);
     for (const std::string& name : names) {
-      if (name.ends_with(".blob")) return CannotRepairBlobs(manifest.path);
-      if (!name.ends_with(".sst") || !IsDatabaseFile(name)) continue;
+      if (!IsTableOrBlobFile(name) || !IsDatabaseFile(name)) continue;
+      if (name.ends_with(".blob")) {
+        WARMSTONE_RETURN_IF_ERROR(CheckBlobFileIsSound(name));
+        found_.readable_files.push_back(name);
+        continue;
+      }
       const Status missing(StatusCode::kNotFound, "the file is missing");
       WARMSTONE_ASSIGN_OR_RETURN(
           const bool stays,
@@ -259,9 +290,12 @@ class Examiner {
                                       FormatSize(needed_bytes) + " of free space"};
   }
 
-  static Status CannotRepairBlobs(const std::string& path) {
-    return {StatusCode::kNotSupported,
-            path + " is damaged, which cannot be repaired in a database with blob files"};
+  Status CheckBlobFileIsSound(const std::string& name) const {
+    const Status problem = BlobFile::Verify(home_.file_system(), home_ / name);
+    if (problem.ok()) return {};
+    return {StatusCode::kNotSupported, problem.message() +
+                                           ", which cannot be mended without the MANIFEST; if a "
+                                           "crash has left it unfinished, move it away"};
   }
 
   // Returns whether any of it stays. `whole` is the loss of all of it, with what is wrong with its

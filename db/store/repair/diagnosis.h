@@ -7,6 +7,7 @@
 
 #include "db/store/integrity/survey.h"
 #include "db/store/placement/placed_directory.h"
+#include "db/store/repair/blob_damage.h"
 #include "db/store/repair/salvage.h"
 
 namespace warmstone {
@@ -20,6 +21,7 @@ struct Diagnosis {
   std::vector<std::string> deletions;       // Edits for the MANIFEST.
   std::vector<std::string> readable_files;  // If there is no MANIFEST.
   std::map<std::string, DamagedBlocks> salvaged;
+  std::map<uint32_t, BlobDamages> blob_damages;  // By table.
 };
 
 // The caller holds the locks. It changes nothing, but that it gives placed files their lost links

@@ -12,6 +12,7 @@
 #include "db/rocks/log.h"
 #include "db/rocks/status.h"
 #include "db/store/metadata/stored_options.h"
+#include "db/store/placement/blob_file.h"
 #include "util/errors.h"
 #include "warmstone/options.h"
 
@@ -61,6 +62,18 @@ Result<FoundFile> DescribeFile(const Directory& directory, const std::string& na
   found->is_loaded = reader.GetTableProperties()->user_collected_properties.contains(
       "rocksdb.external_sst_file.version");
   return found;
+}
+
+// All its values count as live, until the rewriting has moved those that are.
+Status AddBlobFile(const Directory& directory, const std::string& name, Manifest& manifest) {
+  WARMSTONE_ASSIGN_OR_RETURN(BlobFile file,
+                             BlobFile::Open(directory.file_system(), directory / name));
+  WARMSTONE_ASSIGN_OR_RETURN(const BlobHeader header, file.ReadHeader());
+  WARMSTONE_ASSIGN_OR_RETURN(const uint64_t records, file.Verify());
+  const auto table = manifest.tables.find(header.table_id);
+  if (table != manifest.tables.end())
+    table->second.blob_files[FileNumberOf(name)] = {file.bytes(), records};
+  return {};
 }
 
 // A name that was dropped and used again has the higher id. The OPTIONS file knows which tables
@@ -118,9 +131,13 @@ Result<std::string> RebuildManifest(const std::shared_ptr<rocksdb::FileSystem>& 
     manifest.last_sequence = std::max(manifest.last_sequence, log.next_sequence.value_or(0));
     manifest.next_file_number = std::max(manifest.next_file_number, number + 2);
   }
-  for (auto& [id, table] : manifest.tables) table.files.clear();
+  for (auto& [id, table] : manifest.tables) {
+    table.files.clear();
+    table.blob_files.clear();
+  }
   std::vector<FoundFile> files;
   for (const std::string& name : found.readable_files) {
+    if (name.ends_with(".blob")) continue;
     WARMSTONE_ASSIGN_OR_RETURN(
         FoundFile described,
         DescribeFile(directory, name, survey.manifest(), Directory(*disk, scratch), options));
@@ -148,6 +165,9 @@ Result<std::string> RebuildManifest(const std::shared_ptr<rocksdb::FileSystem>& 
 
   WARMSTONE_ASSIGN_OR_RETURN(const StoredOptions stored, ReadStoredOptions(directory));
   SettleTables(stored, manifest, losses);
+  for (const std::string& name : found.readable_files) {
+    if (name.ends_with(".blob")) WARMSTONE_RETURN_IF_ERROR(AddBlobFile(directory, name, manifest));
+  }
   WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> names,
                              directory.ListWhere(IsDatabaseFile));
   for (const std::string& name : names) {

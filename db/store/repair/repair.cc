@@ -88,10 +88,16 @@ Result<RepairResult> Mend(const std::shared_ptr<rocksdb::FileSystem>& disk, Diag
                          home.Read(kUnfinishedRepairFile).value_or("") == kMustRewriteAll;
   WARMSTONE_RETURN_IF_ERROR(home.Replace(kUnfinishedRepairFile, unordered ? kMustRewriteAll : ""));
   WARMSTONE_RETURN_IF_ERROR(TakeOutDamage(found, manifest));
-  std::set<std::string> salvaged;
-  for (const auto& [name, blocks] : found.salvaged) salvaged.insert(name);
+  RewriteTask task{.everything = unordered};
+  for (const auto& [name, blocks] : found.salvaged) task.table_files.insert(name);
+  for (const auto& [table_id, damages] : found.blob_damages) {
+    WARMSTONE_RETURN_IF_ERROR(MendBlobFiles(home, damages));
+    for (const auto& [number, damage] : damages) {
+      for (const std::string& key : damage.lost_keys) task.doubtful_keys[table_id].insert(key);
+    }
+  }
   WARMSTONE_RETURN_IF_ERROR(
-      RewriteDatabase(emptied, home, found.survey.log_directory(), setup, salvaged, unordered));
+      RewriteDatabase(emptied, home, found.survey.log_directory(), setup, task));
   WARMSTONE_RETURN_IF_ERROR(home.Delete(kUnfinishedRepairFile));
   WARMSTONE_RETURN_IF_ERROR(home.Sync());
   return RepairResult{found.losses, kept.path()};
@@ -132,7 +138,7 @@ Result<RepairResult> RepairFiles(const std::string& directory, const Options& op
   WARMSTONE_ASSIGN_OR_RETURN(Diagnosis found, Diagnose(home, logs));
   const FamilyAdjuster adjust =
       WithTableFormats(ReadTableSettings(home).value_or({}), environment.adjust_table_options);
-  return Mend(disk, std::move(found), {setup.options, adjust});
+  return Mend(disk, std::move(found), {setup, adjust});
 }
 
 Result<RepairResult> Store::Repair(const std::string& directory, const Options& options) {

@@ -116,7 +116,7 @@ class BackupWriter {
   Result<LiveFiles> Share(const Survey& survey, const PlaceFinder& place_of) {
     LiveFiles files = LiveFilesOf(survey.manifest());
     if (!earlier_) return files;
-    WARMSTONE_ASSIGN_OR_RETURN(Inventory shared, earlier_->ShareWith(target_, survey.manifest()));
+    WARMSTONE_ASSIGN_OR_RETURN(Inventory shared, earlier_->ShareWith(target_, survey));
     for (BackedUpFile& file : shared) {
       files.erase(file.name);
       file.directory = place_of(survey.directory(), file.name);
@@ -153,6 +153,7 @@ class BackupWriter {
 };
 
 Status CopyFromWriter(Writer& store, BackupWriter& backup) {
+  const ReadLock no_erase(store.erase_mutex);
   // For the unlogged writes. It also leaves little of the log to copy and to replay.
   WARMSTONE_RETURN_IF_ERROR(store.Flush());
   const DeletionsHeld held(store.db());

@@ -12,6 +12,7 @@
 #include "db/store/integrity/open_checks.h"
 #include "db/store/integrity/survey.h"
 #include "db/store/metadata/directory.h"
+#include "db/store/placement/blob_file.h"
 #include "db/store/placement/file_copy.h"
 #include "db/store/placement/placed_directory.h"
 #include "device/device.h"
@@ -178,7 +179,7 @@ class FileChecker {
       return VerifyWhole(path, file.bytes, known->second);
     }
     return path.ends_with(".sst") ? VerifyTableFile(uncached_, path, file.largest_sequence)
-                                  : Status();
+                                  : BlobFile::Verify(uncached_, path);
   }
 
   Status VerifyWhole(const std::string& path, uint64_t bytes, uint64_t expected_checksum) {

@@ -16,7 +16,8 @@ Result<WarmResult> Warm(TableState& table, const WarmOptions& options) {
     WARMSTONE_RETURN_IF_ERROR(store.writer()->Flush());
   }
   const WarmedFamily family{store.rocks.options, std::bind_front(&TableState::ListFiles, &table),
-                            std::bind_front(&TableState::CheckOpen, &table)};
+                            std::bind_front(&TableState::CheckOpen, &table),
+                            store.rocks.indexes->may_page()};
   return WarmRange(*layer, family, options);
 }
 

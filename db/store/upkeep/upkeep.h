@@ -10,6 +10,8 @@ namespace warmstone::internal {
 // As Store::Backup(). A backup is a plain database that holds all its files itself, and an
 // inventory of them.
 Status BackUp(StoreState& store, const std::string& directory, const BackupOptions& options);
+// As Table::Erase().
+Result<EraseResult> Erase(Writer& store, const TablePointer& table, const KeyRange& range);
 // As Table::Warm().
 Result<WarmResult> Warm(TableState& table, const WarmOptions& options);
 // As Store::Advise().

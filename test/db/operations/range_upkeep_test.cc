@@ -31,7 +31,7 @@ struct RangeRig : OperationsRig {
 };
 
 TEST_CASE_METHOD(RangeRig, "the size of a range is estimated without reading it") {
-  if (GENERATE(false, true)) options.rocksdb_options += ";enable_blob_files=true";
+  if (GENERATE(false, true)) options.rocksdb_options += ";min_blob_size=0";
   Load(kRows);
   const uint64_t reads = disk_reads();
   CHECK(RowsEstimatedIn({}) == Approx(kRows).epsilon(0.1));

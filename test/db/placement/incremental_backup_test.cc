@@ -76,7 +76,7 @@ TEST_CASE_METHOD(IncrementRig, "shared files are restored to where they are plac
 TEST_CASE_METHOD(IncrementRig, "a file is not shared for having the same name and size") {
   const bool blobs = GENERATE(false, true);
   options.compression = Compression::kNone;
-  if (blobs) options.rocksdb_options += ";enable_blob_files=true";
+  if (blobs) options.rocksdb_options += ";min_blob_size=0";
   Start("");
   const std::string fork = root + "/fork";
   REQUIRE_OK(store->Backup(fork));

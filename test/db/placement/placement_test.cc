@@ -45,7 +45,7 @@ TEST_CASE_METHOD(PlacementRig, "a placed table and the log stay where they were 
 
 TEST_CASE_METHOD(PlacementRig, "a move takes files and their readers along") {
   const bool blobs = GENERATE(false, true);
-  if (blobs) options.rocksdb_options += ";enable_blob_files=true";
+  if (blobs) options.rocksdb_options += ";min_blob_size=0";
   Start("");
   Cursor early = orders.NewCursor();
   const Rows early_rows = rows;

@@ -180,12 +180,13 @@ TEST_CASE_METHOD(CodecRig, "a dropped table's dictionaries leave memory and the 
 }
 
 TEST_CASE_METHOD(CodecRig, "samples of any number of tables take bounded memory") {
-  RowSamples samples;
+  constexpr size_t kMostBytes = 4 << 20;
+  RowSamples samples(kMostBytes);
   size_t batches = 0;
   for (uint32_t i = 0; i < 20'000; ++i) {
     const std::string key = std::to_string(i);
     if (samples.Add({i % 500, key}, frame) && samples.TakeReady()) ++batches;
-    REQUIRE(samples.bytes() < RowSamples::kMaxBytes);
+    REQUIRE(samples.bytes() < kMostBytes);
   }
   CHECK(batches > 0);
 }

@@ -42,18 +42,24 @@ TEST_CASE_METHOD(WriterAndFollower, "a follower sees writes when it catches up, 
   CHECK(RowsOf(follower.NewCursor()).empty());
 }
 
-TEST_CASE_METHOD(WriterAndFollower, "a follower refuses blob files, also those that have gone") {
-  REQUIRE_OK(writer.Close());
-  writer = Unwrap(Store::Open(path, {.rocksdb_options = "enable_blob_files=true"}));
-  REQUIRE_OK(writer.Put("key", "value"));
-  REQUIRE_OK(writer.Flush());
-  CHECK_CONTAINS(MessageOf(follower.CatchUp()), "blob files");
-  CHECK(CodeOf(Store::Open(path, FollowerOptions())) == StatusCode::kNotSupported);
-
-  REQUIRE_OK(writer.Delete("key"));
+TEST_CASE_METHOD(WriterAndFollower, "a follower reads blob files, also once others have gone") {
+  const auto large = [](char filler) { return std::string(100'000, filler); };
+  for (const char* key : {"kept", "replaced"}) {
+    REQUIRE_OK(writer.Put(key, large('a')));
+    REQUIRE_OK(writer.Flush());
+  }
+  REQUIRE_OK(writer.Put("replaced", large('b')));
   REQUIRE_OK(writer.Compact());
-  REQUIRE(FilesOf(path, ".blob").empty());
-  CHECK(CodeOf(follower.CatchUp()) == StatusCode::kNotSupported);
+  REQUIRE(FilesOf(path, ".blob").size() == 2);
+  REQUIRE_OK(follower.CatchUp());
+  CHECK(RowsOf(follower.NewCursor()) == Rows{{"kept", large('a')}, {"replaced", large('b')}});
+
+  const Snapshot before = Unwrap(follower.NewSnapshot());
+  REQUIRE_OK(writer.DeleteRange("a", "z"));
+  REQUIRE_OK(writer.Compact());
+  REQUIRE_OK(follower.CatchUp());
+  CHECK(RowsOf(follower.NewCursor()).empty());
+  CHECK(Unwrap(follower.Get("kept", {before})) == large('a'));
 }
 
 TEST_CASE_METHOD(WriterAndFollower, "a follower keeps up with a table that was made many times") {
