@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "cli/allocator.h"
 #include "cli/console.h"
 #include "db/store/backup/frozen_store.h"
 #include "db/store/core/rocksdb_options.h"
@@ -99,6 +100,7 @@ Status StoreCommand::Prepare(const std::vector<std::string>& operands) {
   if (!options_.read_only) options_.flash = flash.options;
   flash_is_recorded_ = flash.recorded;
   options_.log = ConsoleLog();
+  KeepAllocatorWithin(options_.memory_bytes);
   options_.record_workload = false;  // What the service saved of its own must stay.
   WARMSTONE_RETURN_IF_ERROR(MakeRocksDbSetup(options_, {}).status());
   return TakeOperands(std::span(operands).subspan(1));

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "bench/kv/many_tables.h"
 #include "bench/kv/records.h"
 #include "bench/run/pacer.h"
 #include "bench/run/step.h"
@@ -19,6 +20,7 @@ struct KvFlags {
   int64_t writes = -1;   // For each thread. Negative means `num`.
   int64_t deletes = -1;  // The same.
 
+  int64_t num_column_families = 1;
   uint64_t key_size = 16;
   uint64_t value_size = 100;
   int64_t batch_size = 1;
@@ -56,7 +58,7 @@ struct KvShared {
   Pacer write_pacer{Pacer::Steady(static_cast<double>(flags.benchmark_write_rate_limit))};
 };
 
-// Its requests go to the default table, and add themselves to the outcome.
+// Its requests go to the tables that the flags say, and add themselves to the outcome.
 class KvClient : public Client {
  public:
   KvClient(std::shared_ptr<KvShared> shared, uint64_t seed)
@@ -105,7 +107,7 @@ class KvClient : public Client {
 
   const std::shared_ptr<KvShared> shared_;
   const std::unique_ptr<KvConnection> table_ =
-      shared_->engine.Connect(kDefaultKvTable, shared_->write_options);
+      ConnectToTables(shared_->engine, flags().num_column_families, shared_->write_options);
   Dice dice_;
   KeyBuffer key_{flags().key_size};
   ValueSource values_ = shared_->values;

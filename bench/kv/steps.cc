@@ -304,6 +304,8 @@ class KvFamily final : public Family {
                   "Writes by each thread; -1 means --num");
     flags.Integer("deletes", flags_.deletes, {.least = std::numeric_limits<int64_t>::min()},
                   "Deletes by each thread; -1 means --num");
+    flags.Integer("num_column_families", flags_.num_column_families, {1, kMaxTables},
+                  "Tables that the keys are spread over");
     flags.Bool("sync", flags_.sync, "Make every write durable");
     flags.Bool("disable_wal", flags_.disable_wal, "Write no log");
     flags.Size("key_size", flags_.key_size, {1, kMaxKeyBytes}, "Bytes in a key");
@@ -337,7 +339,9 @@ class KvFamily final : public Family {
   std::vector<Step> Steps() const override {
     std::vector<Step> steps;
     for (const KvStep& step : kKvSteps) {
-      const auto make_workload = [this, &step](const StepContext& context) {
+      const auto make_workload = [this, &step](const StepContext& context) -> Result<Workload> {
+        WARMSTONE_RETURN_IF_ERROR(
+            ProvideTables(context.testbed.engine(), flags_.num_column_families));
         KvContext own = {context, flags_, mixgraph_, trace_requests_};
         return step.make_workload(own);
       };
@@ -352,7 +356,7 @@ class KvFamily final : public Family {
   FlagReach ReachOf(std::string_view flag) const override {
     constexpr auto kOfData = std::to_array<std::string_view>(
         {"num", "writes", "key_size", "value_size", "compression_ratio", "ycsb_properties", "trace",
-         "trace_limit", "trace_scatter", "hot_set"});
+         "trace_limit", "trace_scatter", "hot_set", "num_column_families"});
     return std::ranges::count(kOfData, flag) > 0 ? FlagReach::kData : FlagReach::kCaches;
   }
 

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "bench/emulation/emulated_file_system.h"
+#include "cli/allocator.h"
 #include "cli/console.h"
 #include "db/store/core/rocksdb_options.h"
 #include "db/store/core/store_environment.h"
@@ -158,6 +159,7 @@ Testbed::Testbed(StoreFlags flags, Configuration configuration)
   }
   temp_model_ = Emulate("temp", configuration_.temp);
   SetDelays(false);
+  KeepAllocatorWithin(flags_.memory);
   heap_bytes_at_start_ = HeapBytesInUse();
 }
 

@@ -9,6 +9,7 @@
 #include "db/blocks/readahead.h"
 #include "device/device.h"
 #include "util/path.h"
+#include "util/text.h"
 
 namespace warmstone {
 namespace {
@@ -29,6 +30,8 @@ DiskFile::DiskFile(Disk& disk, std::string path, size_t alignment)
       path_(std::move(path)),
       alignment_(alignment),
       serial_(++last_file_serial),
+      blob_file_number_(
+          path_.ends_with(".blob") ? ParseUnsigned(Split(LeafOf(path_), '.')[0]).value_or(0) : 0),
       metered_(disk.meter().File(path_)) {}
 
 Result<std::string_view> DiskFile::Read(const FileRead& read) const {
@@ -105,7 +108,9 @@ void DiskFile::CountRead(ReadPurpose purpose, bool ok, size_t bytes) const {
   } else {
     TableMeter::Add(table.disk_errors);
   }
-  ++ThisThreadReads().disk_reads;
+  ReadContext& reads = ThisThreadReads();
+  ++reads.disk_reads;
+  if (blob_file_number_ != 0) reads.last_blob_file = blob_file_number_;
 }
 
 DiskFile::ReadTimer::ReadTimer(const DiskFile& file, ReadPurpose purpose)

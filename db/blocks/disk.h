@@ -182,6 +182,7 @@ class DiskFile : public FileSource {
   const std::string path_;
   const size_t alignment_;
   const uint64_t serial_;
+  const uint64_t blob_file_number_;  // 0 for another kind.
   const std::shared_ptr<const MeteredFile> metered_;
   mutable Compressibility compressibility_;
 };

@@ -80,6 +80,7 @@ struct ReadContext {
   // The data block read last, from flash or the disk. KeyOrder learns from it which was asked for.
   BlockAddress last_block;
   BlockFailures block_failures;
+  uint64_t last_blob_file = 0;  // The number of the last that was read from the disk.
 
   // What spares threads from sharing a counter.
   size_t seat = kSeatNotSought;  // See probes.h.

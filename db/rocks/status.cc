@@ -1,7 +1,10 @@
 #include "db/rocks/status.h"
 
+#include <algorithm>
 #include <string>
+#include <utility>
 
+#include "db/metrics/read_context.h"
 #include "db/rocks/file_types.h"
 
 namespace warmstone {
@@ -32,12 +35,26 @@ StatusCode CodeOf(const rocksdb::Status& status) {
   }
 }
 
+// RocksDB does not say which blob file is damaged.
+std::string WithBlobFile(const rocksdb::Status& status, std::string message) {
+  const auto mentions = [&](const char* words) { return message.find(words) != std::string::npos; };
+  if (!status.IsCorruption() || mentions(".blob") ||
+      !(mentions("lob ") || mentions(" blob") || mentions("family ID mismatch")))
+    return message;
+  const uint64_t number = std::exchange(ThisThreadReads().last_blob_file, 0);
+  if (number == 0) return message;
+  std::string name = std::to_string(number);
+  name.insert(0, 6 - std::min<size_t>(name.size(), 6), '0');
+  return message + ", after reading " + name + ".blob";
+}
+
 }  // namespace
 
 Status FromRocksDb(const rocksdb::Status& status) {
   if (status.ok()) return {};
   const char* const detail = status.getState();
-  return {CodeOf(status), detail != nullptr ? std::string(detail) : status.ToString()};
+  return {CodeOf(status),
+          WithBlobFile(status, detail != nullptr ? std::string(detail) : status.ToString())};
 }
 
 bool IsFailureToSaveOptions(const Status& status) {

@@ -8,6 +8,7 @@
 
 #include "db/rocks/status.h"
 #include "db/store/metadata/stored_options.h"
+#include "db/store/placement/blob_file.h"
 #include "db/store/placement/file_copy.h"
 #include "db/store/placement/links.h"
 #include "util/coding.h"
@@ -46,6 +47,12 @@ Result<std::vector<std::string>> ListLogsAround(const Directory& directory,
   return before.ok() ? TooBusy(directory) : before.status();
 }
 
+Status CheckEndsOfBlobFile(const Directory& directory, const std::string& name, uint64_t table_id) {
+  WARMSTONE_ASSIGN_OR_RETURN(BlobFile file,
+                             BlobFile::Open(directory.file_system(), directory / name));
+  return file.VerifyEnds(table_id);
+}
+
 }  // namespace
 
 LiveFiles LiveFilesOf(const Manifest& manifest) {
@@ -53,13 +60,14 @@ LiveFiles LiveFilesOf(const Manifest& manifest) {
   for (const auto& [id, table] : manifest.tables) {
     uint64_t oldest_linked = UINT64_MAX;
     for (const auto& [number, file] : table.files) {
-      files[NumberedFileName("", number, ".sst")] = {table.name, file.bytes, file.largest_sequence};
+      files[NumberedFileName("", number, ".sst")] = {table.name, file.bytes, file.largest_sequence,
+                                                     id};
       oldest_linked = std::min(oldest_linked, file.oldest_blob_file.value_or(UINT64_MAX));
     }
     // RocksDB deletes older ones without an edit.
     for (const auto& [number, file] : table.blob_files) {
       if (number >= oldest_linked)
-        files[NumberedFileName("", number, ".blob")] = {table.name, file.bytes};
+        files[NumberedFileName("", number, ".blob")] = {table.name, file.bytes, 0, id};
     }
   }
   return files;
@@ -171,9 +179,10 @@ Status Survey::CheckTableFilesAreThere() const {
 Status Survey::Explain(Status failure) const {
   if (failure.code() != StatusCode::kCorruption) return failure;
   for (const auto& [name, file] : LiveFilesOf(manifest_)) {
-    if (!name.ends_with(".sst")) continue;
-    Status opened = VerifyTableFile(directory_.file_system(), directory_ / name,
-                                    file.largest_sequence, /*every_block=*/false);
+    Status opened = name.ends_with(".blob")
+                        ? CheckEndsOfBlobFile(directory_, name, file.table_id)
+                        : VerifyTableFile(directory_.file_system(), directory_ / name,
+                                          file.largest_sequence, /*every_block=*/false);
     if (opened.code() == StatusCode::kCorruption) return opened;
   }
   return failure;

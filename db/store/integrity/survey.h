@@ -22,6 +22,7 @@ struct LiveFile {
   std::string table;
   uint64_t bytes = 0;
   uint64_t largest_sequence = 0;
+  uint64_t table_id = 0;
 };
 
 // The table and blob files, by name.

@@ -61,13 +61,26 @@ Result<uint64_t> BlobFile::Verify() {
     WARMSTONE_RETURN_IF_ERROR(VerifyBody(offset, head, kBlobPieceBytes));
     offset += head.record_bytes();
   }
-  WARMSTONE_ASSIGN_OR_RETURN(const std::string_view footer, Read({offset, kBlobFooterBytes}, 0));
-  return IsBlobFooter(footer) ? Result<uint64_t>(records) : Damage("its footer is damaged");
+  WARMSTONE_RETURN_IF_ERROR(VerifyFooter(offset));
+  return records;
 }
 
-Status BlobFile::Verify(rocksdb::FileSystem& file_system, const std::string& path) {
+Status BlobFile::Verify(rocksdb::FileSystem& file_system, const std::string& path,
+                        std::optional<uint64_t> table_id) {
   WARMSTONE_ASSIGN_OR_RETURN(BlobFile file, Open(file_system, path));
-  return file.Verify().status();
+  WARMSTONE_RETURN_IF_ERROR(file.Verify().status());
+  return table_id ? file.VerifyEnds(*table_id) : Status();
+}
+
+Status BlobFile::VerifyEnds(uint64_t table_id) {
+  WARMSTONE_ASSIGN_OR_RETURN(const BlobHeader header, ReadHeader());
+  if (header.table_id != table_id) return Damage("its header names another table");
+  return VerifyFooter(bytes_ - std::min(bytes_, kBlobFooterBytes));
+}
+
+Status BlobFile::VerifyFooter(uint64_t offset) {
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string_view footer, Read({offset, kBlobFooterBytes}, 0));
+  return IsBlobFooter(footer) ? Status() : Damage("its footer is damaged");
 }
 
 Status BlobFile::VerifyRecord(std::string_view key, const BlobSpan& record) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,7 +24,11 @@ class BlobFile {
   Result<BlobHeader> ReadHeader();
   // Reads all of it, and returns the number of its records.
   Result<uint64_t> Verify();
-  static Status Verify(rocksdb::FileSystem& file_system, const std::string& path);
+  // No checksum covers the header, so this also sets it against the table, if that is known.
+  static Status Verify(rocksdb::FileSystem& file_system, const std::string& path,
+                       std::optional<uint64_t> table_id = {});
+  // Only what RocksDB reads as it opens the file.
+  Status VerifyEnds(uint64_t table_id);
   Status VerifyRecord(std::string_view key, const BlobSpan& record);
   // Reads little but the keys, in order, and passes over fillers.
   Status VisitKeys(const std::function<void(std::string_view key, const BlobSpan& record)>& visit);
@@ -46,6 +51,7 @@ class BlobFile {
   Status ReadInPieces(const BlobSpan& span, uint64_t ahead_bytes, const PieceHandler& handle);
   Result<BlobHead> ReadHead(uint64_t offset, uint64_t ahead_bytes);
   Status VerifyBody(uint64_t offset, const BlobHead& head, uint64_t ahead_bytes);
+  Status VerifyFooter(uint64_t offset);
   Status Damage(const std::string& what) const;
 
   std::unique_ptr<rocksdb::FSRandomAccessFile> file_;

@@ -216,7 +216,7 @@ class Examiner {
       const std::string name = NumberedFileName("", number, ".blob");
       if (!live.contains(name)) continue;
       Status problem = CheckFileSize(home_.file_system(), home_ / name, file.bytes);
-      if (problem.ok()) problem = BlobFile::Verify(home_.file_system(), home_ / name);
+      if (problem.ok()) problem = BlobFile::Verify(home_.file_system(), home_ / name, table_id);
       // An unfinished repair may have mended the file, and not yet deleted its lost rows.
       if (!problem.ok() || !home_.Lacks(kUnfinishedRepairFile))
         damages[number] = {problem, file.bytes};

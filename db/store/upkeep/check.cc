@@ -179,7 +179,7 @@ class FileChecker {
       return VerifyWhole(path, file.bytes, known->second);
     }
     return path.ends_with(".sst") ? VerifyTableFile(uncached_, path, file.largest_sequence)
-                                  : BlobFile::Verify(uncached_, path);
+                                  : BlobFile::Verify(uncached_, path, file.table_id);
   }
 
   Status VerifyWhole(const std::string& path, uint64_t bytes, uint64_t expected_checksum) {
