@@ -35,7 +35,7 @@ void FileRegistry::NoteCreated(const std::string& path) {
 
 bool FileRegistry::MayBeOnFlashUnseen(const std::string& path) const {
   const MutexLock lock(mutex_);
-  return !flash_began_empty_ && !identities_.contains(path) && !created_.contains(path);
+  return !knows_all_ && !identities_.contains(path) && !created_.contains(path);
 }
 
 std::shared_ptr<FileRecord> FileRegistry::Add(const std::string& path, TableLayout layout) {
@@ -54,7 +54,7 @@ std::shared_ptr<FileRecord> FileRegistry::Add(const std::string& path, TableLayo
     if (entry.record == nullptr) {
       const std::atomic<CachePolicy>& policy = policies_[layout.column_family];
       entry.record = std::make_shared<FileRecord>(std::move(layout), policy);
-      entry.record->may_be_on_flash = !created_here && !flash_began_empty_;
+      entry.record->may_be_on_flash = !created_here && !knows_all_;
     }
     entry.paths.push_back(path);
     identities_[path] = identity;
@@ -125,10 +125,14 @@ std::shared_ptr<FileRecord> FileRegistry::Unlink(const std::string& path) {
 }
 
 void FileRegistry::ForgetClosedFiles() {
-  std::erase_if(entries_, [](const auto& entry) { return entry.second.record.use_count() == 1; });
+  std::erase_if(entries_, [this](const auto& entry) REQUIRES(mutex_) {
+    const std::shared_ptr<FileRecord>& record = entry.second.record;
+    if (record.use_count() == 1 && record->may_be_on_flash) knows_all_ = false;
+    return record.use_count() == 1;
+  });
   std::erase_if(identities_, [&](const auto& known)
                                  REQUIRES(mutex_) { return !entries_.contains(known.second); });
-  prune_at_ = entries_.size() + kMaxClosedFiles;
+  prune_at_ = 2 * entries_.size() + kMaxClosedFiles;
 }
 
 }  // namespace warmstone

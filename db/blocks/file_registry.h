@@ -71,8 +71,9 @@ class FileRegistry {
   std::shared_ptr<TableFile> FindOpen(const FileIdentity& identity) const;
 
  private:
-  // Files that vanish behind our back are never removed, so closed ones are remembered only so far.
-  static constexpr size_t kMaxClosedFiles = size_t{1} << 16;
+  // Files that vanish behind our back are never removed, so closed ones are remembered only until
+  // they outnumber the open ones by this.
+  static constexpr size_t kMaxClosedFiles = 512;
 
   struct Entry {
     std::shared_ptr<FileRecord> record;
@@ -86,8 +87,9 @@ class FileRegistry {
   void ForgetClosedFiles() REQUIRES(mutex_);
 
   FlashCache& flash_;
-  const bool flash_began_empty_ = flash_.GetStatistics().entries == 0;
   mutable Mutex mutex_;
+  // Whether every file that may have entries on flash is among `entries_`.
+  bool knows_all_ GUARDED_BY(mutex_) = flash_.GetStatistics().entries == 0;
   // Records point into it.
   std::map<std::string, std::atomic<CachePolicy>> policies_ GUARDED_BY(mutex_);
   std::map<FileIdentity, Entry> entries_ GUARDED_BY(mutex_);

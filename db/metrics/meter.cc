@@ -11,7 +11,7 @@ namespace {
 
 // Nothing tells us when an attached database drops a column family, or a follower's writer a file.
 constexpr size_t kMostNamedTables = 4096;
-constexpr size_t kMostClosedFiles = 65536;
+constexpr size_t kLeastFilesKept = 512;
 
 uint64_t ProcessCpuNanoseconds() {
   timespec time{};
@@ -66,7 +66,7 @@ void AddToTotals(const TableMeter& meter, Statistics& totals) {
 Meter::Meter(bool records_workload)
     : records_workload_(records_workload),
       cpu_nanoseconds_at_start_(ProcessCpuNanoseconds()),
-      prune_files_at_(kMostClosedFiles) {}
+      prune_files_at_(kLeastFilesKept) {}
 
 std::shared_ptr<TableMeter> Meter::Table(const std::string& name) {
   const MutexLock lock(mutex_);
@@ -127,7 +127,7 @@ std::shared_ptr<MeteredFile> Meter::FindOrAddFile(const std::string& path) {
   if (const auto found = files_.find(path); found != files_.end()) return found->second;
   if (files_.size() >= prune_files_at_) {
     std::erase_if(files_, [](const auto& pair) { return pair.second.use_count() == 1; });
-    prune_files_at_ = files_.size() + kMostClosedFiles;
+    prune_files_at_ = 2 * files_.size() + kLeastFilesKept;
   }
   return files_[path] = std::make_shared<MeteredFile>();
 }

@@ -8,6 +8,7 @@
 #include "util/coding.h"
 #include "util/errors.h"
 #include "util/random.h"
+#include "util/text.h"
 
 namespace warmstone {
 namespace {
@@ -63,6 +64,25 @@ std::vector<rocksdb::SstFileMetaData> TableFilesOf(rocksdb::DB& db, const Family
   return files;
 }
 
+uint64_t CountTableFiles(rocksdb::DB& db, const Family& family) {
+  uint64_t files = 0;
+  std::string count;
+  for (int level = 0; db.GetProperty(
+           family.get(), rocksdb::DB::Properties::kNumFilesAtLevelPrefix + std::to_string(level),
+           &count);
+       ++level) {
+    files += ParseUnsigned(count).value_or(0);
+  }
+  return files;
+}
+
+rocksdb::ColumnFamilyMetaData FilesOfOnlyFamily(const Database& database) {
+  rocksdb::ColumnFamilyMetaData files;
+  for (const Family& family : database.families)
+    database.db->GetColumnFamilyMetaData(family.get(), &files);
+  return files;
+}
+
 Result<uint64_t> BytesInRange(rocksdb::DB& db, const Family& family, std::string_view begin,
                               std::string_view end, Storage storage) {
   if (begin >= end) return uint64_t{0};
@@ -90,6 +110,15 @@ std::string NewAbsentKey() {
   AppendFixed(key, UniqueId64());
   AppendFixed(key, UniqueId64());
   return key;
+}
+
+rocksdb::CompactRangeOptions BackgroundCompaction(std::atomic<bool>& cancelled) {
+  rocksdb::CompactRangeOptions options;
+  options.exclusive_manual_compaction = false;
+  options.allow_write_stall = true;
+  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+  options.canceled = &cancelled;
+  return options;
 }
 
 Status FlushDatabase(const Database& database) {

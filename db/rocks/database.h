@@ -3,6 +3,7 @@
 
 #include <rocksdb/db.h>
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -27,6 +28,9 @@ Family OwnFamily(std::shared_ptr<rocksdb::DB> db, rocksdb::ColumnFamilyHandle* h
 // One of rocksdb::DB::Properties; 0 if it is not known.
 uint64_t PropertyOf(rocksdb::DB& db, const Family& family, const std::string& property);
 std::vector<rocksdb::SstFileMetaData> TableFilesOf(rocksdb::DB& db, const Family& family);
+uint64_t CountTableFiles(rocksdb::DB& db, const Family& family);
+// Of the only column family. None if there is none.
+rocksdb::ColumnFamilyMetaData FilesOfOnlyFamily(const Database& database);
 
 // About how much of the column family lies in [begin, end). It reads only indexes.
 enum class Storage { kTableFiles, kWriteBuffers };
@@ -52,6 +56,9 @@ inline bool Overlaps(const KeyRange& range, const rocksdb::SstFileMetaData& file
 
 // A key that nobody has. Deleting it is a write that changes no row.
 std::string NewAbsentKey();
+
+// For a compaction that nobody has asked for, which rewrites its range down to the last level.
+rocksdb::CompactRangeOptions BackgroundCompaction(std::atomic<bool>& cancelled);
 
 // Writes all write buffers to table files, and waits for that.
 Status FlushDatabase(const Database& database);

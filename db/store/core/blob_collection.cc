@@ -14,13 +14,6 @@ namespace {
 
 constexpr uint64_t kLeastCollectedBytes = kMiB;
 
-rocksdb::ColumnFamilyMetaData FilesOfOnlyFamily(const Database& database) {
-  rocksdb::ColumnFamilyMetaData files;
-  for (const Family& family : database.families)
-    database.db->GetColumnFamilyMetaData(family.get(), &files);
-  return files;
-}
-
 // The old files go only once all their values have moved.
 bool HasRoomFor(uint64_t bytes, const rocksdb::BlobMetaData& beside) {
   std::error_code unknown;
@@ -95,14 +88,10 @@ Result<bool> BlobCollection::Step(const Database& database, std::atomic<bool>& c
   const auto old_files = std::ranges::count_if(files.blob_files, [this](const auto& file) {
     return file.blob_file_number <= newest_blob_file_;
   });
-  rocksdb::CompactRangeOptions options;
-  options.exclusive_manual_compaction = false;
-  options.allow_write_stall = true;
-  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+  rocksdb::CompactRangeOptions options = BackgroundCompaction(cancelled);
   options.blob_garbage_collection_policy = rocksdb::BlobGarbageCollectionPolicy::kForce;
   options.blob_garbage_collection_age_cutoff = std::min(
       (static_cast<double>(old_files) + 0.5) / static_cast<double>(files.blob_files.size()), 1.0);
-  options.canceled = &cancelled;
   const rocksdb::Slice first(table_file->smallestkey);
   const rocksdb::Slice last(table_file->largestkey);
   WARMSTONE_RETURN_IF_ERROR(

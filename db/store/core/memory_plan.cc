@@ -16,11 +16,10 @@ namespace {
 constexpr uint64_t kLeastWorkBytes = 4 * kMiB;
 constexpr uint64_t kLeastSharedBytes = 4 * kMiB;
 
-// A closed file costs a seek or two more, so their number gives way last.
-int OpenFilesFor(uint64_t index_bytes) {
-  constexpr uint64_t kIndexBytesPerOpenFile = 8 * kKiB;
-  return static_cast<int>(
-      std::clamp<uint64_t>(index_bytes / kIndexBytesPerOpenFile, 2048, 1 << 22));
+// Each takes about this much beside its index, and a closed one costs a seek or two more.
+int OpenFilesFor(uint64_t bytes) {
+  constexpr uint64_t kBytesPerOpenFile = 8 * kKiB;
+  return static_cast<int>(std::clamp<uint64_t>(bytes / kBytesPerOpenFile, 320, 1 << 22));
 }
 
 MemoryPlan PlanWithoutLimit(const Options& options) {
@@ -91,12 +90,9 @@ Result<MemoryPlan> PlanMemory(const Options& options) {
     plan.all_write_buffer_bytes = share(4, std::max(usual_bytes, shared_bytes / 32));
     plan.write_buffer_bytes = std::min(plan.all_write_buffer_bytes / 2, plan.write_buffer_bytes);
   }
-  plan.index_bytes = cache_is_given ? left_bytes / 2 : share(8, UINT64_MAX);
-  plan.open_files = OpenFilesFor(plan.index_bytes);
-  if (!cache_is_given) {
-    share(16, UINT64_MAX);  // For the open files themselves.
-    plan.cache_bytes = left_bytes;
-  }
+  plan.index_bytes = share(cache_is_given ? 4 : 8, UINT64_MAX);
+  plan.open_files = OpenFilesFor(share(8, UINT64_MAX));
+  if (!cache_is_given) plan.cache_bytes = left_bytes;
 
   plan.compaction_readahead_bytes = std::min(plan.compaction_readahead_bytes, work_bytes / 32);
   // Or each few small write buffers would have all of the first level rewritten.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "db/rows/batch_changes.h"
+#include "db/store/core/small_files.h"
 #include "db/store/core/writer.h"
 #include "util/errors.h"
 #include "util/headroom.h"
@@ -120,6 +121,13 @@ class Reclaimer::CompactionListener final : public rocksdb::EventListener {
 
   void OnCompactionCompleted(rocksdb::DB* /*db*/, const rocksdb::CompactionJobInfo& job) override {
     if (!job.blob_file_garbage_infos.empty()) reclaimer_.NoteGarbage(job.cf_id);
+    const bool has_only_moved =
+        !job.output_files.empty() && std::ranges::count(job.input_files, job.output_files[0]) > 0;
+    const auto is_small = [this](const auto& file) {
+      return file.second->data_size < reclaimer_.store_.rocks.options.target_file_size_base / 8;
+    };
+    if (has_only_moved && std::ranges::any_of(job.table_properties, is_small))
+      reclaimer_.NoteSmallFiles(job.cf_id);
   }
 
  private:
@@ -151,6 +159,13 @@ void Reclaimer::NoteGarbage(uint32_t table_id) {
   StartThread();
 }
 
+void Reclaimer::NoteSmallFiles(uint32_t table_id) {
+  const MutexLock lock(mutex_);
+  if (!started_ || stopped_ || store_.rocks.options.disable_auto_compactions) return;
+  tables_with_small_files_.insert(table_id);
+  StartThread();
+}
+
 void Reclaimer::NoteRangeDeletes(const rocksdb::WriteBatch& batch) {
   if (store_.rocks.options.disable_auto_compactions) return;
   Lister listed(batch);
@@ -164,9 +179,7 @@ void Reclaimer::NoteRangeDeletes(const rocksdb::WriteBatch& batch) {
 void Reclaimer::StartThread() {
   if (has_thread_) return;
   // A flush that fails is reported to the next writer.
-  const auto work = [this] {
-    return store_.guard->Run([this] { return Work(); }).ok() && collection_.has_value();
-  };
+  const auto work = [this] { return store_.guard->Run([this] { return Work(); }).value_or(false); };
   has_thread_ = background_.Start("warmstone:space", kWeighingPeriod, work).ok();
 }
 
@@ -179,27 +192,52 @@ void Reclaimer::Stop() {
   background_.Stop();
 }
 
-Status Reclaimer::Work() {
+// The compactions hold no pass, which closing would wait for: Stop() cancels them.
+Result<bool> Reclaimer::Work() {
   WARMSTONE_RETURN_IF_ERROR(CheckHeadroom());
   WARMSTONE_RETURN_IF_ERROR(FlushRangeDeletes());
-  return CollectBlobs();
+  if (store_.disk_faults.must_resume()) return false;
+  const Result<bool> may_merge_more = MergeFiles();
+  const Result<bool> may_collect_more = may_merge_more.ok() ? CollectBlobs() : may_merge_more;
+  WARMSTONE_RETURN_IF_ERROR(store_.disk_faults.Explain(may_collect_more.status()));
+  return *may_merge_more || *may_collect_more;
 }
 
-// One step. It holds no pass, which closing would wait for: Stop() interrupts it.
-Status Reclaimer::CollectBlobs() {
-  if (store_.gate.closed() || store_.disk_faults.must_resume()) return {StatusCode::kBusy, {}};
+Result<bool> Reclaimer::MergeFiles() {
+  if (tables_to_merge_.empty()) {
+    MutexLock lock(mutex_);
+    const std::set<uint32_t> noted = std::exchange(tables_with_small_files_, {});
+    lock.unlock();
+    if (noted.empty()) return false;
+    uint64_t files = 0;
+    const Catalog::Held all = store_.catalog.HoldAll();
+    for (const Family& family : all.database.families)
+      files += CountTableFiles(store_.db(), family);
+    if (std::cmp_less_equal(files, store_.rocks.memory.open_files)) return false;
+    tables_to_merge_.assign(noted.begin(), noted.end());
+  }
+  const TablePointer table = store_.catalog.FindById(tables_to_merge_.back());
+  tables_to_merge_.pop_back();
+  if (table == nullptr) return true;
+  WARMSTONE_RETURN_IF_ERROR(MergeSmallFiles(store_.catalog.Hold({table}).database,
+                                            store_.rocks.options.target_file_size_base,
+                                            cancels_step_));
+  return true;
+}
+
+Result<bool> Reclaimer::CollectBlobs() {
   std::optional<BlobCollection> collection = std::exchange(collection_, std::nullopt);
   if (!collection) {
     const MutexLock lock(mutex_);
-    if (tables_with_garbage_.empty()) return {};
+    if (tables_with_garbage_.empty()) return false;
     collection.emplace(tables_with_garbage_.extract(tables_with_garbage_.begin()).value());
   }
   const TablePointer table = store_.catalog.FindById(collection->table_id());
-  if (table == nullptr) return {};
-  const Result<bool> has_more =
-      collection->Step(store_.catalog.Hold({table}).database, cancels_step_);
-  if (has_more.value_or(false)) collection_ = collection;
-  return store_.disk_faults.Explain(has_more.status());
+  if (table == nullptr) return true;
+  WARMSTONE_ASSIGN_OR_RETURN(
+      const bool has_more, collection->Step(store_.catalog.Hold({table}).database, cancels_step_));
+  if (has_more) collection_ = collection;
+  return true;
 }
 
 Status Reclaimer::FlushRangeDeletes() {

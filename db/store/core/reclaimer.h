@@ -5,7 +5,8 @@
 // files that inherit them, until they meet the rows. The marks are in the MANIFEST, and outlast a
 // restart. A write buffer that hides much is flushed early, to become such a file.
 //
-// It also collects the garbage in blob files, once that pays.
+// It also runs the other compactions that RocksDB would not: of blob files with much garbage, and
+// of small table files once the store has more files than it keeps open.
 #pragma once
 
 #include <rocksdb/options.h>
@@ -27,7 +28,7 @@ namespace warmstone::internal {
 
 class Writer;
 
-// Its thread starts with the first range delete or the first garbage. Safe from many threads.
+// Its thread starts when it first has work. Safe from many threads.
 class Reclaimer {
  public:
   explicit Reclaimer(Writer& store) : store_(store) {}
@@ -51,23 +52,28 @@ class Reclaimer {
   };
 
   void NoteGarbage(uint32_t table_id);
+  void NoteSmallFiles(uint32_t table_id);
   void StartThread() REQUIRES(mutex_);
-  Status CollectBlobs();
+  // Each makes one step, and returns whether there may be more.
+  Result<bool> CollectBlobs();
+  Result<bool> MergeFiles();
   bool IsWorthAFlush(uint32_t table_id, uint64_t hidden_bytes) const;
   Status FlushRangeDeletes();
-  Status Work();
+  Result<bool> Work();
 
   Writer& store_;
   Mutex mutex_;
   std::vector<DeletedRange> queue_ GUARDED_BY(mutex_);
   size_t queued_bytes_ GUARDED_BY(mutex_) = 0;
   std::set<uint32_t> tables_with_garbage_ GUARDED_BY(mutex_);
+  std::set<uint32_t> tables_with_small_files_ GUARDED_BY(mutex_);
   bool started_ GUARDED_BY(mutex_) = false;
   bool has_thread_ GUARDED_BY(mutex_) = false;
   bool stopped_ GUARDED_BY(mutex_) = false;
   std::atomic<bool> cancels_step_ = false;
 
-  // These three are the thread's.
+  // These are the thread's.
+  std::vector<uint32_t> tables_to_merge_;
   std::optional<BlobCollection> collection_;
   std::map<uint32_t, uint64_t> hidden_bytes_;  // By table, since the last early flush.
   TimePoint next_flush_;

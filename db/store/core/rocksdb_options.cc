@@ -86,6 +86,9 @@ rocksdb::Options HardDiskDefaults(const Options& options, const MemoryPlan& memo
   result.use_direct_reads = options.direct_reads;
 
   result.max_open_files = -1;  // OpenSurveyed() chooses.
+  // Each shard closes files by itself.
+  result.table_cache_numshardbits =
+      std::min(static_cast<int>(std::bit_width(memory.open_files / 256U)), 6);
   // One compaction at a time, in long transfers, leaves the disk's arm to the readers.
   result.max_background_jobs = 2;
   result.compaction_readahead_size = memory.compaction_readahead_bytes;

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "db/store/core/writer.h"
-#include "util/text.h"
 
 namespace warmstone::internal {
 namespace {
@@ -21,17 +20,6 @@ constexpr std::array kTableSizes = {
     &TableStatistics::write_buffer_bytes, &TableStatistics::table_files,
     &TableStatistics::compaction_backlog_bytes};
 
-uint64_t CountTableFiles(const TableState& table) {
-  uint64_t files = 0;
-  std::string count;
-  for (int level = 0; table.db->GetProperty(
-           table.family.get(), Properties::kNumFilesAtLevelPrefix + std::to_string(level), &count);
-       ++level) {
-    files += ParseUnsigned(count).value_or(0);
-  }
-  return files;
-}
-
 // The two are read at different moments.
 uint64_t Excess(uint64_t whole, uint64_t part) { return whole - std::min(whole, part); }
 
@@ -41,7 +29,7 @@ void MeasureTable(const TableState& table, Statistics& all) {
   sizes.file_bytes = table.Property(Properties::kLiveSstFilesSize);
   sizes.table_reader_bytes = table.Property(Properties::kEstimateTableReadersMem);
   sizes.write_buffer_bytes = table.Property(Properties::kSizeAllMemTables);
-  sizes.table_files = CountTableFiles(table);
+  sizes.table_files = CountTableFiles(*table.db, table.family);
   sizes.compaction_backlog_bytes = table.Property(Properties::kEstimatePendingCompactionBytes);
 
   all.dram.table_reader_bytes += sizes.table_reader_bytes;

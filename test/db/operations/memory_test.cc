@@ -3,11 +3,15 @@
 #include <rocksdb/utilities/options_util.h>
 
 #include <array>
+#include <chrono>
 #include <fstream>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include "db/store/core/memory_plan.h"
 #include "test/db/operations/rig.h"
+#include "test/support/failing_disk.h"
 
 namespace warmstone {
 namespace {
@@ -88,6 +92,21 @@ TEST_CASE_METHOD(MemoryRig, "the write buffers of many tables keep to one limit"
   }
   CHECK(most_bytes < plan().all_write_buffer_bytes * 5 / 4);
   for (const Table& one : tables) CHECK(RowsOf(one.NewCursor()).size() == 200);
+}
+
+TEST_CASE_METHOD(MemoryRig, "small files are merged once they are more than stay open") {
+  environment.file_system = std::make_shared<FailingDisk>(DiskFault::kFull);  // It does not sync.
+  Reopen();
+  const int rows = plan().open_files + 20;
+  for (int row = 0; row < rows; ++row) {
+    Fill(table, row, row + 1);
+    REQUIRE_OK(store->Flush());
+  }
+  // A failure shows as the test's timeout.
+  while (std::cmp_greater(store->GetStatistics().database.table_files, plan().open_files)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  CostOfGets(0, rows);
 }
 
 TEST_CASE_METHOD(MemoryRig, "idle cursors let go of write buffers, and keep their moments") {
