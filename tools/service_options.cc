@@ -103,13 +103,9 @@ std::vector<std::string> OptionsSetBy(const TableFormat& format) {
 }
 
 // The store has checked `overrides` by now.
-rocksdb::Options Overridden(const rocksdb::Options& options, const std::string& overrides) {
-  rocksdb::ConfigOptions config;
-  config.input_strings_escaped = false;
-  rocksdb::Options changed = options;
-  const bool applied = !overrides.empty() &&
-                       rocksdb::GetOptionsFromString(config, options, overrides, &changed).ok();
-  return applied ? changed : options;
+rocksdb::Options Overridden(rocksdb::Options options, const std::string& overrides) {
+  static_cast<void>(ApplyRocksDbOptions(overrides, options));
+  return options;
 }
 
 // A crash while a store is being made may leave it without an OPTIONS file, but also without rows.

@@ -134,6 +134,8 @@ std::string EncodeSavedStatistics(const SavedStatistics& saved) {
   AppendRecords<Statistics>(out, StoreFields(), {&all, 1});
   AppendNamed(out, DeviceFields(), &FlashDeviceStatistics::path, all.flash.by_device);
   AppendNamed(out, TableFields(), &TableStatistics::name, all.tables);
+  constexpr size_t kLengthAndChecksumBytes = 18;
+  out.reserve(out.size() + saved.advisor_state.size() + kLengthAndChecksumBytes);
   AppendSized(out, saved.advisor_state);
   AppendFixed(out, Hash64(out));
   return out;

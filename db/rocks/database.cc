@@ -9,6 +9,7 @@
 #include "util/errors.h"
 #include "util/random.h"
 #include "util/text.h"
+#include "warmstone/options.h"
 
 namespace warmstone {
 namespace {
@@ -135,6 +136,39 @@ Status CompactDatabase(const Database& database, const KeyRange& range, bool mov
     WARMSTONE_RETURN_IF_ERROR(FromRocksDb(CompactFamily(*database.db, family, range, moves_blobs)));
   }
   return {};
+}
+
+// A compaction passes over the outputs of one that ran beside it, which may have had an older
+// snapshot. And older RocksDB stops at the last level that has a key of the range, though only the
+// last of all drops a delete.
+Status DropRangeDeletes(const Database& database, const KeyRange& range) {
+  const rocksdb::ColumnFamilyMetaData files = FilesOfOnlyFamily(database);
+  const auto last_level =
+      std::ranges::find_if(files.levels.rbegin(), files.levels.rend(),
+                           [](const auto& level) { return !level.files.empty(); });
+  if (last_level == files.levels.rend()) return {};
+  std::string first = range.lower_bound.value_or("");
+  std::string last = range.upper_bound.value_or(std::string(kMaxKeyBytes + 1, '\xff'));
+  const rocksdb::Range keys(first, last);
+  rocksdb::TablePropertiesCollection found;
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
+      database.db->GetPropertiesOfTablesInRange(database.families[0].get(), &keys, 1, &found)));
+  if (std::ranges::all_of(found,
+                          [](const auto& file) { return file.second->num_range_deletions == 0; }))
+    return {};
+
+  const auto next = std::ranges::find_if(
+      last_level->files, [&](const auto& file) { return file.largestkey >= first; });
+  const std::string& deepest_key =
+      next != last_level->files.end() ? next->smallestkey : last_level->files.back().largestkey;
+  first = std::min(first, deepest_key);
+  last = std::max(last, deepest_key);
+  rocksdb::CompactRangeOptions options;
+  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForce;
+  options.blob_garbage_collection_policy = rocksdb::BlobGarbageCollectionPolicy::kDisable;
+  const rocksdb::Slice begin(first);
+  const rocksdb::Slice end(last);
+  return FromRocksDb(database.db->CompactRange(options, database.families[0].get(), &begin, &end));
 }
 
 }  // namespace warmstone

@@ -66,5 +66,8 @@ Status FlushDatabase(const Database& database);
 // that it has in blob files go to new ones.
 Status CompactDatabase(const Database& database, const KeyRange& range = {},
                        bool moves_blobs = false);
+// After that, for the only column family: makes sure that the range's deletes, and the rows beneath
+// them, are gone. No snapshot may be older than those.
+Status DropRangeDeletes(const Database& database, const KeyRange& range);
 
 }  // namespace warmstone

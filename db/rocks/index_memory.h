@@ -27,6 +27,7 @@ class IndexMemory : public std::enable_shared_from_this<IndexMemory> {
   // The last change to the options of a table.
   void Govern(rocksdb::ColumnFamilyOptions& options);
 
+  bool has_limit() const { return limit_bytes_ != UINT64_MAX; }
   // False if no reader can meet a paged index yet. It turns true before one can, and for good.
   bool may_page() const { return may_page_; }
   // For a database that opens files as they are needed.

@@ -158,10 +158,10 @@ struct FlashStatistics {
 
 // One table, or the attached column families of one name. The caches do not record whose an entry
 // is, so evictions and cached bytes are not known by table; in FlashMode::kVictim, neither are
-// flash hits and admissions. Blob files are left out.
+// flash hits and admissions.
 struct TableStatistics {
   std::string name;
-  // Its table files. In attached databases, those that RocksDB has opened.
+  // Its table and blob files. In attached databases, those that RocksDB has opened.
   uint64_t file_bytes = 0;
 
   uint64_t gets = 0;  // Store only.

@@ -78,11 +78,11 @@ TEST_CASE("each peer's cache saves disk reads, and only a store's outlives a res
 
 TEST_CASE("PersistentCache writes and reads the emulated flash device, and is counted") {
   // Enough blocks to finish its first file, which is only then read from the device.
-  const Json results =
-      SeededResults({"--compare=real+persistent_cache", "--flash_size=256M", "--flash_device=nvme",
-                     "--benchmarks=fillseq,flush,readrandom", "--fast_load",
-                     "--write_buffer_size=256M", "--num=600", "--value_size=200K",
-                     "--compression_type=none", "--cache_size=0", "--reads=2500"});
+  const Json results = SeededResults(
+      {"--compare=real+persistent_cache", "--flash_size=256M", "--flash_device=nvme",
+       "--benchmarks=fillseq,flush,readrandom", "--fast_load", "--write_buffer_size=256M",
+       "--num=600", "--value_size=200K", "--compression_type=none", "--cache_size=0",
+       "--reads=2500", "--rocksdb_options=enable_blob_files=false"});
   const Json& reads = results.back();
   CHECK(reads.at("found") == 2500);
   CHECK(CountOf(reads, "flash", "hits") + CountOf(reads, "disk", "reads") == 2500);

@@ -3,7 +3,9 @@
 #include <rocksdb/db.h>
 #include <rocksdb/sst_file_writer.h>
 
+#include <algorithm>
 #include <atomic>
+#include <filesystem>
 #include <set>
 #include <thread>
 #include <utility>
@@ -11,6 +13,7 @@
 
 #include "db/rocks/compat.h"
 #include "db/rocks/status.h"
+#include "db/sst/table_format.h"
 #include "test/faults/checked_store.h"
 #include "test/faults/every_mode.h"
 #include "test/support/seed.h"
@@ -158,7 +161,11 @@ TEST_CASE("a hash of four bits never gives another key's value") {
     CHECK(flash.entries > 0);
     // A group has one block for each hash, and a file is one group. But each victim has a group of
     // its own, and rows of one hash stay side by side in different pages.
-    if (test.options.flash.mode != FlashMode::kVictim) CHECK(flash.entries - flash.rows <= 16);
+    const auto files = std::ranges::count_if(
+        std::filesystem::directory_iterator(test.scratch / "db"),
+        [](const auto& file) { return IsTableOrBlobFile(file.path().string()); });
+    if (test.options.flash.mode != FlashMode::kVictim)
+      CHECK(std::cmp_less_equal(flash.entries - flash.rows, 16 * files));
     REQUIRE_OK(test.Reopen());
   }
 }

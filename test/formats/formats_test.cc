@@ -59,6 +59,8 @@ bool CheckSample(const std::string& directory) {
       Unwrap(InspectFlash(directory + "/flash")).format_version == kFlashFormatVersion;
   Options options = OptionsFor(directory);
   options.create_if_missing = false;
+  // The logged range delete would be compacted while the disk's reads are counted.
+  options.rocksdb_options = "disable_auto_compactions=true";
   const std::string key_path = directory + "/db/WARMSTONE.key";
   const std::string key = fs::exists(key_path) ? ReadWholeFile(key_path) : "";
   Store store = Unwrap(Store::Open(directory + "/db", options));

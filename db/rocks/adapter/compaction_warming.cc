@@ -202,11 +202,7 @@ class Listener final : public rocksdb::EventListener {
         by_number[job.input_file_infos[i].file_number] = {job.input_files[i], std::move(record)};
       }
     }
-    const auto may_be_hot = [this](const auto& input) {
-      return input.second.record->may_be_on_flash || !cache_->hot_keys().empty();
-    };
-    // What follows goes over all files of the database.
-    if (std::ranges::none_of(by_number, may_be_hot)) return {};
+    if (by_number.empty()) return {};
     std::vector<rocksdb::LiveFileMetaData> live_files;
     db.GetLiveFilesMetaData(&live_files);
     std::vector<CompactionInputs::Input> inputs;

@@ -11,7 +11,6 @@
 #include "db/store/backup/file_pins.h"
 #include "db/store/core/file_stack.h"
 #include "db/store/core/open_database.h"
-#include "db/store/integrity/manifest_history.h"
 #include "db/store/integrity/open_checks.h"
 #include "util/errors.h"
 
@@ -109,14 +108,12 @@ Result<Follower::View> Follower::TryToOpenView() const {
   owner->pin.KeepOnly(LiveFilesOf(survey.manifest()), present);
   WARMSTONE_ASSIGN_OR_RETURN(const TableSettings settings, ReadTableSettings(directory));
 
-  Result<std::string> manifest = ReadManifestWithoutHistory(survey);
-  if (!manifest.ok()) return manifest.not_found() ? overtaken : manifest.status();
+  const Status shown = surveyed_files_->ShowToNewReader(survey);
+  if (!shown.ok()) return shown.not_found() ? overtaken : shown;
   for (const auto& [table_id, table] : survey.manifest().tables) {
     caches->meter().NameTable(directory.path(), static_cast<uint32_t>(table_id), table.name);
   }
 
-  surveyed_files_->Show(survey);
-  surveyed_files_->ShowAsManifest(*std::move(manifest));
   Result<Database> database =
       OpenSurveyed(OpenAs::kSecondary, survey, setup, merge_operators, WithTableFormats(settings));
   const Status status = database.ok() ? CheckHasAllFiles(*database, survey) : database.status();

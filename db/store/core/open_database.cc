@@ -59,9 +59,14 @@ Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const RocksDbSe
   // RocksDB opens files on demand only under a limit, which at first it cuts to that on
   // descriptors.
   const size_t files = LiveFilesOf(survey.manifest()).size();
-  const int most_files =
-      chosen.max_open_files == -1 ? setup.memory.open_files : chosen.max_open_files;
-  const bool on_demand = files > kMostFilesOpenedAtOnce || most_files < setup.memory.open_files;
+  // RocksDB asks that of FIFO compaction.
+  const bool needs_all_open = std::ranges::any_of(descriptors, [](const auto& table) {
+    return table.options.compaction_style == rocksdb::kCompactionStyleFIFO;
+  });
+  int most_files = chosen.max_open_files;
+  if (most_files == -1 && !needs_all_open) most_files = setup.memory.open_files;
+  const bool on_demand =
+      most_files != -1 && (files > kMostFilesOpenedAtOnce || most_files < setup.memory.open_files);
   chosen.max_open_files = on_demand ? most_files : -1;
   if (on_demand) {
     setup.indexes->ExpectAnyFile();

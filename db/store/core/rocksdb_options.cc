@@ -120,16 +120,6 @@ rocksdb::Options HardDiskDefaults(const Options& options, const MemoryPlan& memo
   return result;
 }
 
-Status ApplyString(const std::string& text, rocksdb::Options& options) {
-  if (text.empty()) return {};
-  rocksdb::ConfigOptions config;
-  config.input_strings_escaped = false;
-  config.ignore_unsupported_options = false;
-  const rocksdb::Options base = options;
-  const Status status = FromRocksDb(rocksdb::GetOptionsFromString(config, base, text, &options));
-  return status.ok() ? status : InvalidArgument("rocksdb_options: " + status.message());
-}
-
 const rocksdb::BlockBasedTableOptions* TableOptionsOf(const rocksdb::ColumnFamilyOptions& options) {
   if (options.table_factory == nullptr) return nullptr;
   return options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
@@ -200,13 +190,29 @@ uint64_t IndexLimitBytes(const RocksDbSetup& setup) {
 
 }  // namespace
 
+Status ApplyRocksDbOptions(const std::string& text, rocksdb::Options& options) {
+  if (text.empty()) return {};
+  rocksdb::ConfigOptions config;
+  config.input_strings_escaped = false;
+  config.ignore_unsupported_options = false;
+  rocksdb::Options changed = options;
+  const Status status = FromRocksDb(rocksdb::GetOptionsFromString(config, options, text, &changed));
+  if (!status.ok()) return InvalidArgument("rocksdb_options: " + status.message());
+  if (options.blob_compression_type == options.compression &&
+      text.find("blob_compression_type") == text.npos) {
+    changed.blob_compression_type = changed.compression;
+  }
+  options = changed;
+  return {};
+}
+
 Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnvironment& environment) {
   WARMSTONE_RETURN_IF_ERROR(CheckRanges(options, environment));
   RocksDbSetup setup;
   WARMSTONE_ASSIGN_OR_RETURN(setup.memory, PlanMemory(options));
   setup.options = HardDiskDefaults(options, setup.memory);
   rocksdb::Options& result = setup.options;
-  WARMSTONE_RETURN_IF_ERROR(ApplyString(options.rocksdb_options, result));
+  WARMSTONE_RETURN_IF_ERROR(ApplyRocksDbOptions(options.rocksdb_options, result));
   if (environment.adjust_rocksdb_options) environment.adjust_rocksdb_options(result);
   WARMSTONE_RETURN_IF_ERROR(CheckPromises(result));
 

@@ -20,6 +20,10 @@ struct RocksDbSetup {
   std::shared_ptr<IndexMemory> indexes;  // It has yet to govern each table.
 };
 
+// As Options::rocksdb_options. Blob files go on sharing the compression, unless `text` says theirs.
+// A failure changes nothing.
+Status ApplyRocksDbOptions(const std::string& text, rocksdb::Options& options);
+
 // Our defaults, then the user's string, then the environment's hook. Fails with kInvalidArgument,
 // naming the option, for one that is out of range or would break a promise. Does no I/O.
 Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnvironment& environment);

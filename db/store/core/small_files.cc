@@ -25,6 +25,17 @@ FileRun RunToMerge(FileRun files, uint64_t file_bytes) {
   return files.first(length);
 }
 
+// Of all levels, for a compaction takes every file between the run's ends.
+uint64_t BytesAround(FileRun run, const rocksdb::ColumnFamilyMetaData& files) {
+  const KeyRange range{run.front().smallestkey, run.back().largestkey + '\0'};
+  uint64_t bytes = 0;
+  for (const rocksdb::LevelMetaData& level : files.levels) {
+    for (const rocksdb::SstFileMetaData& file : level.files)
+      bytes += Overlaps(range, file) ? file.size : 0;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Status MergeSmallFiles(const Database& database, uint64_t file_bytes,
@@ -34,7 +45,7 @@ Status MergeSmallFiles(const Database& database, uint64_t file_bytes,
   for (const rocksdb::LevelMetaData& level : files.levels) {
     for (size_t first = 0; level.level > 0 && first < level.files.size(); ++first) {
       const FileRun run = RunToMerge(FileRun(level.files).subspan(first), file_bytes);
-      if (run.size() > longest.size()) longest = run;
+      if (run.size() > longest.size() && BytesAround(run, files) <= 2 * file_bytes) longest = run;
     }
   }
   if (longest.empty()) return {};

@@ -26,7 +26,7 @@ uint64_t Excess(uint64_t whole, uint64_t part) { return whole - std::min(whole, 
 void MeasureTable(const TableState& table, Statistics& all) {
   TableStatistics& sizes = all.tables.emplace_back();
   sizes.name = table.name;
-  sizes.file_bytes = table.Property(Properties::kLiveSstFilesSize);
+  sizes.file_bytes = table.FileBytes();
   sizes.table_reader_bytes = table.Property(Properties::kEstimateTableReadersMem);
   sizes.write_buffer_bytes = table.Property(Properties::kSizeAllMemTables);
   sizes.table_files = CountTableFiles(*table.db, table.family);
@@ -38,7 +38,7 @@ void MeasureTable(const TableState& table, Statistics& all) {
       Excess(sizes.write_buffer_bytes, table.Property(Properties::kCurSizeAllMemTables));
   DatabaseStatistics& database = all.database;
   database.table_files += sizes.table_files;
-  database.file_bytes += sizes.file_bytes + table.Property(Properties::kLiveBlobFileSize);
+  database.file_bytes += sizes.file_bytes;
   database.compaction_backlog_bytes += sizes.compaction_backlog_bytes;
   // These two are of the whole database, whichever table is asked.
   database.compactions_running = table.Property(Properties::kNumRunningCompactions);

@@ -57,6 +57,11 @@ StoreState::StoreState(const std::string& path, const Options& options,
 Status StoreState::Open(const Options& options, const StoreEnvironment& environment) {
   WARMSTONE_RETURN_IF_ERROR(ValidateFlashOptions(options.flash));
   WARMSTONE_ASSIGN_OR_RETURN(rocks, MakeRocksDbSetup(options, environment));
+  if (options.memory_bytes > 0 && !rocks.indexes->has_limit()) {
+    log->Write(LogLevel::kWarning,
+               "memory_bytes does not bound the indexes and filters, which this RocksDB cannot "
+               "page safely");
+  }
   for (std::string* path : {&rocks.options.wal_dir, &rocks.options.db_log_dir}) {
     if (!path->empty()) *path = CanonicalPath(*path);
   }

@@ -39,6 +39,10 @@ class TableState {
   // With a pass.
   RowTable ForRows() const { return {id, flash_policy.load(), db, family.get(), indexes}; }
   uint64_t Property(const std::string& property) const { return PropertyOf(*db, family, property); }
+  uint64_t FileBytes() const {
+    return Property(rocksdb::DB::Properties::kLiveSstFilesSize) +
+           Property(rocksdb::DB::Properties::kLiveBlobFileSize);
+  }
 
   const std::string name;
   const uint32_t id;  // Of the column family. A store never uses one twice.

@@ -1,5 +1,6 @@
 #include "db/store/integrity/manifest_history.h"
 
+#include <functional>
 #include <set>
 #include <utility>
 
@@ -12,28 +13,59 @@ namespace {
 
 enum class Length { kShortest, kSame };
 
+using TextSink = std::function<Status(std::string_view bytes)>;
+
 // Of the edits that `manifest` has taken in.
-Result<std::string> CopyWithoutHistory(const Directory& directory, const std::string& name,
-                                       const Manifest& manifest, Length length) {
-  std::string copy;
+Status CopyWithoutHistory(const Directory& directory, const std::string& name,
+                          const Manifest& manifest, Length length, const TextSink& write) {
+  constexpr size_t kPieceBytes = size_t{1} << 20;  // Whole blocks, so the rest frames as all would.
   std::set<uint64_t> live;
   for (const auto& [file_name, file] : LiveFilesOf(manifest)) live.insert(FileNumberOf(file_name));
   uint64_t edits = 0;
+  std::string unwritten;
+  Status written;
   WARMSTONE_RETURN_IF_ERROR(LogScan(name, SIZE_MAX).Continue(directory, [&](std::string_view edit) {
-    if (++edits > manifest.edits) return;
+    if (++edits > manifest.edits || !written.ok()) return;
     std::string rest = EditWithOnly(edit, live);
     if (length == Length::kSame) PadEdit(rest, edit.size());
-    if (!rest.empty() || length == Length::kSame) AppendLogRecord(copy, rest);
+    if (!rest.empty() || length == Length::kSame) AppendLogRecord(unwritten, rest);
+    const size_t ready_bytes = unwritten.size() - unwritten.size() % kPieceBytes;
+    if (ready_bytes == 0) return;
+    written = write(std::string_view(unwritten).substr(0, ready_bytes));
+    unwritten.erase(0, ready_bytes);
   }));
-  if (edits >= manifest.edits) return copy;
-  return Status(StatusCode::kCorruption, directory / name + " does not read the same twice");
+  if (edits < manifest.edits)
+    return {StatusCode::kCorruption, directory / name + " does not read the same twice"};
+  return written.ok() ? write(unwritten) : written;
+}
+
+Status CopyFrom(uint64_t offset, const Directory& directory, const std::string& name,
+                const TextSink& write) {
+  std::unique_ptr<FSSequentialFile> file;
+  WARMSTONE_RETURN_IF_ERROR(
+      FromRocksDb(directory.file_system().NewSequentialFile(directory / name, {}, &file, nullptr)));
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file->Skip(offset)));
+  std::string buffer(size_t{32} << 10, '\0');
+  while (true) {
+    rocksdb::Slice piece;
+    WARMSTONE_RETURN_IF_ERROR(
+        FromRocksDb(file->Read(buffer.size(), {}, &piece, buffer.data(), nullptr)));
+    if (piece.empty()) return {};
+    WARMSTONE_RETURN_IF_ERROR(write(piece.ToStringView()));
+  }
 }
 
 }  // namespace
 
 Result<std::string> ReadManifestWithoutHistory(const Survey& survey) {
-  return CopyWithoutHistory(survey.directory(), survey.manifest_scan().name(), survey.manifest(),
-                            Length::kShortest);
+  std::string text;
+  const auto append = [&text](std::string_view bytes) {
+    text.append(bytes);
+    return Status();
+  };
+  WARMSTONE_RETURN_IF_ERROR(CopyWithoutHistory(survey.directory(), survey.manifest_scan().name(),
+                                               survey.manifest(), Length::kShortest, append));
+  return text;
 }
 
 struct ManifestScrubber::OpenManifest {
@@ -44,16 +76,14 @@ struct ManifestScrubber::OpenManifest {
     const MutexLock lock(mutex);
     if (is_closed) return {StatusCode::kBusy, directory / name + " is being replaced"};
     WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file->Flush({}, nullptr)));
-    WARMSTONE_ASSIGN_OR_RETURN(const std::string text, ReadScrubbed());
     const std::string draft = NewDraftName();
     FileOptions options;
     options.use_mmap_writes = false;
     std::unique_ptr<FSWritableFile> copy;
-    IOStatus written =
-        directory.file_system().NewWritableFile(directory / draft, options, &copy, nullptr);
-    if (written.ok()) written = copy->Append(text, {}, nullptr);
-    if (written.ok()) written = copy->Sync({}, nullptr);
-    Status status = written.ok() ? directory.Rename(draft, name) : FromRocksDb(written);
+    Status written = FromRocksDb(
+        directory.file_system().NewWritableFile(directory / draft, options, &copy, nullptr));
+    if (written.ok()) written = WriteScrubbed(*copy);
+    Status status = written.ok() ? directory.Rename(draft, name) : written;
     // A renaming that has failed may have happened all the same.
     if (!written.ok() || (!status.ok() && !directory.Lacks(draft))) {
       static_cast<void>(directory.Delete(draft));
@@ -64,20 +94,24 @@ struct ManifestScrubber::OpenManifest {
     return SyncName();
   }
 
-  Result<std::string> ReadScrubbed() const {
+  Status WriteScrubbed(FSWritableFile& copy) const {
     ManifestReader reader;
     LogScan scan(name, SIZE_MAX);
     WARMSTONE_RETURN_IF_ERROR(
         scan.Continue(directory, [&](std::string_view edit) { reader.Add(edit); }));
     WARMSTONE_RETURN_IF_ERROR(NamingFile(directory / name, reader.status()));
-    WARMSTONE_ASSIGN_OR_RETURN(
-        std::string text, CopyWithoutHistory(directory, name, reader.manifest(), Length::kSame));
-    WARMSTONE_ASSIGN_OR_RETURN(const std::string original, directory.Read(name));
-    if (scan.ending() == LogScan::Ending::kDamaged || text.size() > original.size()) {
-      return Status(StatusCode::kCorruption, directory / name + " is damaged");
-    }
-    text.append(original, text.size());  // An edit that is under way.
-    return text;
+    if (scan.ending() == LogScan::Ending::kDamaged)
+      return {StatusCode::kCorruption, directory / name + " is damaged"};
+    uint64_t copied_bytes = 0;
+    const TextSink append = [&](std::string_view bytes) {
+      copied_bytes += bytes.size();
+      return FromRocksDb(copy.Append(ToSlice(bytes), {}, nullptr));
+    };
+    WARMSTONE_RETURN_IF_ERROR(
+        CopyWithoutHistory(directory, name, reader.manifest(), Length::kSame, append));
+    WARMSTONE_RETURN_IF_ERROR(
+        CopyFrom(copied_bytes, directory, name, append));  // An edit under way.
+    return FromRocksDb(copy.Sync({}, nullptr));
   }
 
   // Until it is, a crash could bring back the original, without the edits since.

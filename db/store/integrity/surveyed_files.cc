@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "db/store/integrity/manifest_history.h"
 #include "db/store/placement/links.h"
+#include "util/errors.h"
 
 namespace warmstone {
 namespace {
@@ -72,9 +74,30 @@ void SurveyedFiles::Show(const Survey& survey) {
   }
 }
 
-void SurveyedFiles::ShowAsManifest(std::string text) {
+Status SurveyedFiles::ShowToNewReader(const Survey& survey) {
+  std::map<uint64_t, FileStamp> stamps;
+  for (const auto& [name, file] : LiveFilesOf(survey.manifest())) {
+    stamps[FileNumberOf(name)] = StampOf(survey.directory() / name);
+  }
+  WARMSTONE_ASSIGN_OR_RETURN(std::string text, ReadManifestWithoutHistory(survey));
+  Show(survey);
   const MutexLock lock(mutex_);
   manifest_text_ = std::move(text);
+  stamps_ = std::move(stamps);
+  return {};
+}
+
+IOStatus SurveyedFiles::NewRandomAccessFile(const std::string& path, const FileOptions& options,
+                                            std::unique_ptr<FSRandomAccessFile>* file,
+                                            IODebugContext* debug) {
+  IOStatus status = BusyIfGone(path, target()->NewRandomAccessFile(path, options, file, debug));
+  if (reader_ == Reader::kWriter || !status.ok() || !IsTableOrBlobFile(path)) return status;
+  const FileStamp stamp = StampOf(path);
+  const MutexLock lock(mutex_);
+  const auto surveyed = stamps_.find(FileNumberOf(LeafOf(path)));
+  if (surveyed == stamps_.end() || surveyed->second == stamp || stamp == FileStamp()) return status;
+  file->reset();
+  return IOStatus::Busy(path, "its writer has replaced or moved it; catch up, or try again");
 }
 
 IOStatus SurveyedFiles::NewSequentialFile(const std::string& path, const FileOptions& options,

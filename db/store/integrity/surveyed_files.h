@@ -8,6 +8,7 @@
 
 #include "db/rocks/file_types.h"
 #include "db/store/integrity/survey.h"
+#include "db/store/placement/descriptor_pool.h"
 #include "util/mutex.h"
 
 namespace warmstone {
@@ -27,10 +28,10 @@ class SurveyedFiles final : public rocksdb::FileSystemWrapper {
 
   // Also for the files that are open.
   void Show(const Survey& survey);
-  // A follower opens the surveyed MANIFEST once, and reads this in its place. A secondary that
-  // meets a blob file which has gone since would silently show its table as it was long ago, or as
-  // empty.
-  void ShowAsManifest(std::string text);
+  // For a follower that is about to open the database. It reads the MANIFEST without its history:
+  // a secondary that meets a blob file which has gone since would silently show its table as it was
+  // long ago, or as empty. Fails with kNotFound if the MANIFEST has gone.
+  Status ShowToNewReader(const Survey& survey);
 
   const char* Name() const override { return "WarmstoneSurveyedFiles"; }
   IOStatus NewSequentialFile(const std::string& path, const FileOptions& options,
@@ -38,9 +39,7 @@ class SurveyedFiles final : public rocksdb::FileSystemWrapper {
                              IODebugContext* debug) override;
   IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
                                std::unique_ptr<FSRandomAccessFile>* file,
-                               IODebugContext* debug) override {
-    return BusyIfGone(path, target()->NewRandomAccessFile(path, options, file, debug));
-  }
+                               IODebugContext* debug) override;
   IOStatus GetFileSize(const std::string& path, const IOOptions& options, uint64_t* bytes,
                        IODebugContext* debug) override {
     return BusyIfGone(path, target()->GetFileSize(path, options, bytes, debug));
@@ -59,6 +58,7 @@ class SurveyedFiles final : public rocksdb::FileSystemWrapper {
   mutable Mutex mutex_;
   std::map<std::string, uint64_t> visible_bytes_ GUARDED_BY(mutex_);  // By name.
   std::string manifest_text_ GUARDED_BY(mutex_);
+  std::map<uint64_t, FileStamp> stamps_ GUARDED_BY(mutex_);  // Of the live files, by number.
 };
 
 }  // namespace warmstone

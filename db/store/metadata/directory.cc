@@ -46,7 +46,7 @@ bool IsWarmstoneFile(std::string_view name) {
   return name == kTableSettingsFile || name == kSyncMarksFile || name == kFlashRecordFile ||
          name == kFlashKeyFile || name == kDictionariesFile || name == kGenerationFile ||
          name == kInventoryFile || name == kStatisticsFile || name == kUnfinishedRepairFile ||
-         name == "WARMSTONE.probe" || name.starts_with(kAnchorPrefix) ||
+         name == kStrayBlobsFile || name == "WARMSTONE.probe" || name.starts_with(kAnchorPrefix) ||
          name.starts_with(kDraftPrefix) || name.starts_with(kLentPrefix);
 }
 
@@ -232,7 +232,8 @@ void Directory::RemoveLockFile(bool and_directory) const {
 bool IsDatabaseFile(std::string_view name) {
   const FileKind kind = KindOf(name);
   return kind == FileKind::kCurrent || kind == FileKind::kManifest || kind == FileKind::kData ||
-         IsNumbered(name, "OPTIONS-", "") || name == kTableSettingsFile || name == kSyncMarksFile;
+         IsNumbered(name, "OPTIONS-", "") || name == kTableSettingsFile || name == kSyncMarksFile ||
+         name == kStrayBlobsFile;
 }
 
 Status NotADatabase(const Directory& directory) {

@@ -17,6 +17,8 @@ inline constexpr std::string_view kGenerationFile = "WARMSTONE.generation";
 inline constexpr std::string_view kInventoryFile = "WARMSTONE.backup";
 // While it is there, a repair is unfinished, and has yet to tell its losses.
 inline constexpr std::string_view kUnfinishedRepairFile = "WARMSTONE.repair";
+// Empty. A repair has given up rows, whose values lie in blob files and are not counted as garbage.
+inline constexpr std::string_view kStrayBlobsFile = "WARMSTONE.strays";
 
 inline constexpr std::string_view kAnchorPrefix = "WARMSTONE.site-";
 inline constexpr std::string_view kDraftPrefix = "WARMSTONE.draft-";

@@ -40,9 +40,7 @@ IOStatus OpenCounted(rocksdb::FileSystem& disk, const std::string& path, const F
   return status;
 }
 
-// Tells a file from a later one of its name, which may well get the same inode. Zeros if it is
-// gone.
-using FileStamp = std::array<uint64_t, 4>;
+}  // namespace
 
 FileStamp StampOf(const std::string& path) {
   struct stat file {};
@@ -50,8 +48,6 @@ FileStamp StampOf(const std::string& path) {
   return {file.st_dev, file.st_ino, static_cast<uint64_t>(file.st_mtim.tv_sec),
           static_cast<uint64_t>(file.st_mtim.tv_nsec)};
 }
-
-}  // namespace
 
 // The base class runs asynchronous reads through Read().
 class DescriptorPool::File final : public FSRandomAccessFile {

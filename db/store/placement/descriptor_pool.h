@@ -3,6 +3,8 @@
 // again costs several seeks. Here it costs one open().
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <list>
 #include <map>
 #include <memory>
@@ -14,6 +16,11 @@
 #include "warmstone/status.h"
 
 namespace warmstone {
+
+// Tells a file from a later one of its name, which may well get the same inode. Zeros if it is
+// gone.
+using FileStamp = std::array<uint64_t, 4>;
+FileStamp StampOf(const std::string& path);
 
 // All pools of a process together keep to half of its limit on descriptors, except that each may
 // always have a few. Safe from many threads.

@@ -4,6 +4,7 @@
 
 #include "db/store/repair/repair.h"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -87,6 +88,12 @@ Result<RepairResult> Mend(const std::shared_ptr<rocksdb::FileSystem>& disk, Diag
   const bool unordered = !found.survey.has_manifest() ||
                          home.Read(kUnfinishedRepairFile).value_or("") == kMustRewriteAll;
   WARMSTONE_RETURN_IF_ERROR(home.Replace(kUnfinishedRepairFile, unordered ? kMustRewriteAll : ""));
+  const bool has_blobs = std::ranges::any_of(found.survey.manifest().tables, [](const auto& table) {
+    return !table.second.blob_files.empty();
+  });
+  if (has_blobs && !(found.deletions.empty() && found.salvaged.empty())) {
+    WARMSTONE_RETURN_IF_ERROR(home.Replace(kStrayBlobsFile, ""));
+  }
   WARMSTONE_RETURN_IF_ERROR(TakeOutDamage(found, manifest));
   RewriteTask task{.everything = unordered};
   for (const auto& [name, blocks] : found.salvaged) task.table_files.insert(name);

@@ -88,6 +88,8 @@ class BackupWriter {
     WARMSTONE_RETURN_IF_ERROR(Write(std::string(kSyncMarksFile), marks_text));
     WARMSTONE_RETURN_IF_ERROR(
         Write(std::string(kTableSettingsFile), FormatTableSettings(settings)));
+    if (!home.Lacks(kStrayBlobsFile))
+      WARMSTONE_RETURN_IF_ERROR(Write(std::string(kStrayBlobsFile), ""));
 
     // The inventory leaves them out, since a restore can do without.
     const auto write_part = [this](const std::string& name, std::string_view bytes) {

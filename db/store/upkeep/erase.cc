@@ -11,6 +11,7 @@
 #include <thread>
 #include <vector>
 
+#include "db/rocks/compat.h"
 #include "db/rocks/status.h"
 #include "db/store/core/writer.h"
 #include "db/store/placement/blob_file.h"
@@ -34,7 +35,7 @@ class Eraser {
     WARMSTONE_ASSIGN_OR_RETURN(const Survey compacted, DeleteRows());
     WARMSTONE_RETURN_IF_ERROR(AwaitDeletions(compacted));
     WARMSTONE_RETURN_IF_ERROR(RewriteBlobFiles(compacted));
-    WARMSTONE_RETURN_IF_ERROR(store_.scrubber->Scrub());
+    WARMSTONE_RETURN_IF_ERROR(ScrubManifest());
     // Earlier releases, and stock RocksDB, have logged keys.
     WARMSTONE_RETURN_IF_ERROR(
         home_.DeleteWhere([](auto name) { return name.starts_with("LOG.old."); }));
@@ -69,10 +70,13 @@ class Eraser {
   Result<Survey> DeleteRows() {
     const HeldRange::Hold no_new_rows(store_.held_range, store_.write_gate, table_->id, range_);
     WARMSTONE_RETURN_IF_ERROR(WriteRangeDelete());
+    WARMSTONE_ASSIGN_OR_RETURN(logs_with_range_, logs_.ListLogs());
     WARMSTONE_RETURN_IF_ERROR(AwaitSnapshots(store_.db().GetLatestSequenceNumber()));
     WARMSTONE_RETURN_IF_ERROR(store_.Flush());
     WARMSTONE_RETURN_IF_ERROR(WeighTableFiles());
     WARMSTONE_RETURN_IF_ERROR(store_.Compact(table_, range_));
+    WARMSTONE_RETURN_IF_ERROR(store_.disk_faults.Explain(
+        DropRangeDeletes(store_.catalog.Hold({table_}).database, range_)));
     WARMSTONE_ASSIGN_OR_RETURN(Survey survey, Survey::TakeOfSound(home_, logs_));
     return survey.manifest().tables.contains(table_->id) ? Result<Survey>(std::move(survey))
                                                          : table_->Refusal();
@@ -120,34 +124,58 @@ class Eraser {
     const std::set<uint64_t> added(manifest.added_files.begin(), manifest.added_files.end());
     const uint64_t manifest_number = FileNumberOf(survey.manifest_scan().name());
     const ManifestTable& table = manifest.tables.at(table_->id);
-    // The others are still being written.
+    const auto is_kept = [&](uint64_t number) {
+      return std::ranges::any_of(
+          manifest.tables, [&](const auto& one) { return one.second.blob_files.contains(number); });
+    };
+    // The others are still being written. RocksDB may keep a blob file that nothing refers to.
     const auto is_replaced = [&](std::string_view name) {
       const uint64_t number = FileNumberOf(name);
       return IsTableOrBlobFile(name) && IsDatabaseFile(name) && !live.contains(std::string(name)) &&
-             (number < manifest_number || added.contains(number));
+             !is_kept(number) && (number < manifest_number || added.contains(number));
     };
     return Await([&]() -> Status {
       store_.leases->ParkAll();
+      DeleteObsoleteFiles();
       WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> files,
                                  home_.ListWhere(is_replaced));
       if (!files.empty())
         return InTheWay("a follower, a backup or a cursor still holds " + home_ / files.front());
-      WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> logs, logs_.ListLogs());
-      for (const std::string& name : logs) {
-        if (FileNumberOf(name) < table.first_unflushed_log)
+      for (const std::string& name : logs_with_range_) {
+        if (FileNumberOf(name) < table.first_unflushed_log && !logs_.Lacks(name))
           return InTheWay(logs_ / name + " is still in use");
       }
       return {};
     });
   }
 
+  // Also those that RocksDB has lost sight of, as after a disk error.
+  void DeleteObsoleteFiles() const {
+    store_.db().DisableFileDeletions().PermitUncheckedError();
+    AllowFileDeletions(store_.db());
+  }
+
+  // RocksDB may just have begun another.
+  Status ScrubManifest() const {
+    return Await([this]() -> Status {
+      WARMSTONE_RETURN_IF_ERROR(store_.scrubber->Scrub());
+      WARMSTONE_ASSIGN_OR_RETURN(
+          const std::vector<std::string> names,
+          home_.ListWhere([](auto name) { return name.starts_with("MANIFEST-"); }));
+      if (names.size() == 1) return {};
+      DeleteObsoleteFiles();
+      return InTheWay("a former MANIFEST remains");
+    });
+  }
+
   Status RewriteBlobFiles(const Survey& survey) {
+    const bool has_strays = !home_.Lacks(kStrayBlobsFile);
     FileMove move(*store_.placed_files, store_.placement,
                   store_.placement.DirectoryForTable(table_->name), {});
     Status status;
     for (const auto& [number, file] : survey.manifest().tables.at(table_->id).blob_files) {
       const std::string name = NumberedFileName("", number, ".blob");
-      if (!file.has_garbage) continue;
+      if (!file.has_garbage && !has_strays) continue;
       status = RewriteBlobFile(name, move);
       if (!status.ok() && home_.Lacks(name)) status = {};  // All its values have died meanwhile.
       if (!status.ok()) break;
@@ -190,7 +218,7 @@ class Eraser {
       WARMSTONE_RETURN_IF_ERROR(table_->CheckOpen());
       Status status = check();
       if (status.code() != StatusCode::kBusy || SystemClock().Now() > deadline) return status;
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
     }
   }
 
@@ -199,6 +227,7 @@ class Eraser {
   const KeyRange& range_;
   const Directory home_{*store_.placed_files, store_.directory.path()};
   const Directory logs_ = LogDirectoryOf(home_, store_.rocks.options);
+  std::vector<std::string> logs_with_range_;
   EraseResult result_;
 };
 

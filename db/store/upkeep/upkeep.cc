@@ -28,7 +28,7 @@ Result<Advice> Advise(StoreState& store, const AdviceOptions& options) {
     const Gate::Pass pass = table->gate.Enter();
     if (!pass) continue;  // It has just been dropped.
     const TableOptions settings = table->options();
-    tables.push_back({table->name, table->Property(Properties::kLiveSstFilesSize),
+    tables.push_back({table->name, table->FileBytes(),
                       table->Property(Properties::kEstimateNumKeys), settings.policy,
                       /*placed=*/!settings.directory.empty()});
   }

@@ -65,8 +65,8 @@ struct Feature {
   std::function<Db(const Options&, const std::string& path)> open = OpenDb;
   // Runs while flash is warm.
   std::function<void(History&)> exercise;
-  // The most disk reads after the restart, as a share of those without flash.
-  double disk_share = 0.1;
+  // The most disk reads after a victim cache's restart, as a share of those without flash.
+  double victim_disk_share = 0.1;
 };
 
 class History {
@@ -266,11 +266,10 @@ std::vector<Feature> Features() {
       {.name = "direct scans", .options = direct, .reads = Reads::kScans},
       {.name = "async scans", .reads = Reads::kScans, .configure = async},
       {.name = "readahead", .reads = Reads::kScans, .configure = readahead},
-      // The blobs themselves pass by, and are read once for each row.
       {.name = "blob files",
        .options = "enable_blob_files=true;enable_blob_garbage_collection=true",
        .table_options = "block_size=256",
-       .disk_share = 0.7},
+       .victim_disk_share = 0.7},  // The blobs pass it by.
       {.name = "ingestion", .exercise = Ingest(false)},
       {.name = "ingestion that writes the global sequence number", .exercise = Ingest(true)},
       {.name = "checkpoints", .exercise = GoBackToCheckpoint},
@@ -305,7 +304,8 @@ TEST_CASE("RocksDB's features give the same answers with flash, and read the dis
     const History with_flash(feature, way);
     CHECK((with_flash.answers == plain.answers));
     CHECK(static_cast<double>(with_flash.disk_reads_after_restart) <=
-          feature.disk_share * static_cast<double>(plain.disk_reads_after_restart));
+          (way == Way::kVictim ? feature.victim_disk_share : 0.1) *
+              static_cast<double>(plain.disk_reads_after_restart));
   }
 }
 

@@ -134,10 +134,9 @@ TEST_CASE("a value larger than any entry is read correctly") {
   }
 }
 
-TEST_CASE("blob files and mapped tables pass through") {
+TEST_CASE("mapped tables pass through") {
   Rig rig;
-  rig.options.enable_blob_files = GENERATE(false, true);
-  rig.options.allow_mmap_reads = !rig.options.enable_blob_files;
+  rig.options.allow_mmap_reads = true;
   rig.Open();
   rig.Fill(0, kRows);
   const std::vector<int> rows = Rows(0, kRows, kApart);

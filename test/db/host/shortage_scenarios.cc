@@ -89,7 +89,9 @@ void FailInEachKindOfWork(const Options& options) {
   FailInsideRocksDb(options, put_and_flush,
                     [](Store& store) { return store.Get("large").status(); });
   FailInsideRocksDb(options, put, [](Store& store) { return store.Flush(); });
-  FailInsideRocksDb(options, put_and_flush, [](Store& store) { return store.Compact(); });
+  Options without_blobs = options;  // Or a compaction would not read the value.
+  without_blobs.rocksdb_options.insert(0, "enable_blob_files=false;");
+  FailInsideRocksDb(without_blobs, put_and_flush, [](Store& store) { return store.Compact(); });
 
   Store store = OpenAndFill(options);
   EXPECT_OK(store.Write(batch, {Durability::kUnlogged}));

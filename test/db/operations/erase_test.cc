@@ -185,6 +185,49 @@ TEST_CASE_METHOD(EraseRig, "an erase says what is in its way, and succeeds once 
   CheckErased();
 }
 
+TEST_CASE_METHOD(EraseRig, "an erase finds the large values of rows that a repair has given up") {
+  Reopen();
+  REQUIRE_OK(table.Put("zed", ValueOf("zed", 0)));
+  REQUIRE_OK(store->Flush());
+  REQUIRE_OK(table.Put(KeyOf("ann", 0), ValueOf("ann", 0)));
+  store.reset();
+  std::filesystem::remove(path + "/" + FilesOf(path, ".sst").rbegin()->first);
+  std::filesystem::remove_all(Unwrap(Store::Repair(path, options)).kept_directory);
+  Reopen();
+  REQUIRE_OK(store->Backup(scratch / "backup"));
+  store.reset();
+  REQUIRE_OK(Store::Destroy(path));
+  REQUIRE_OK(Store::Restore(scratch / "backup", path));
+  Reopen();
+  CHECK(Unwrap(table.Erase(ann)).blob_files == 1);
+  CHECK(FilesWithMarks(path).empty());
+}
+
+TEST_CASE_METHOD(EraseRig,
+                 "an erase drops its own bounds, also above a level that lacks the range") {
+  options.rocksdb_options += ";level_compaction_dynamic_level_bytes=false";
+  Reopen();
+  BulkLoad load = table.NewBulkLoad();  // It goes to the last level.
+  for (const char* key : {"abe", "bob"}) REQUIRE_OK(load.Add(key, ""));
+  REQUIRE_OK(load.Commit());
+  REQUIRE_OK(table.Put(KeyOf("ann", 1), ""));
+  REQUIRE_OK(table.Erase({KeyOf("ann", 1), KeyOf("ann", 1) + '\0'}));
+  CHECK(FilesWithMarks(path).empty());
+}
+
+TEST_CASE_METHOD(EraseRig, "an erase succeeds while other tables take writes") {
+  Reopen();
+  const Table first = store->default_table();
+  table = Unwrap(store->CreateTable("mail"));
+  Prepare();
+  const std::jthread writer([&](const std::stop_token& stop) {
+    while (!stop.stop_requested() && first.Put("busy", "").ok() && table.Delete("busy").ok()) {
+    }
+  });
+  for (int round = 0; round < 3; ++round) CHECK_OK(table.Erase(ann));
+  CheckErased();
+}
+
 TEST_CASE_METHOD(EraseRig, "erasing a hundredth rewrites less than a tenth") {
   constexpr int kRows = 25'000;
   Load(kRows);

@@ -41,10 +41,7 @@ struct LargeValueRig : OperationsRig {
   }
 
   std::string blob_path() const { return path + "/" + FilesOf(path, ".blob").begin()->first; }
-  uint64_t blob_bytes() const {
-    const Statistics now = store->GetStatistics();
-    return now.database.file_bytes - now.tables[0].file_bytes;
-  }
+  uint64_t file_bytes() const { return store->GetStatistics().tables[0].file_bytes; }
   void SpoilBlobFileAt(size_t offset) const {
     std::fstream file(blob_path(), std::ios::in | std::ios::out | std::ios::binary);
     file.seekp(static_cast<std::streamoff>(offset)) << "damage";
@@ -127,13 +124,13 @@ TEST_CASE_METHOD(LargeValueRig, "the space of dead large values comes back") {
   SECTION("by itself, after a range delete") {
     REQUIRE_OK(table.DeleteRange(Key(10), Key(2 * kRows)));
     // A failure shows as the test's timeout.
-    while (blob_bytes() > 11 * kLargeBytes)
+    while (file_bytes() > 11 * kLargeBytes)
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
   SECTION("in a compaction of the table") {
     for (int row = 10; row < 20; ++row) REQUIRE_OK(table.Delete(Key(row)));
     REQUIRE_OK(table.Compact());
-    CHECK(blob_bytes() / kLargeBytes == 2 * kRows - 10);
+    CHECK(file_bytes() / kLargeBytes == 2 * kRows - 10);
   }
   ReadLarge(0, 10);
 }
@@ -208,7 +205,7 @@ TEST_CASE_METHOD(LargeValueRig, "large values outlast the loss of the MANIFEST")
   Reopen();
   ReadLarge(0, kRows / 2);
   ReadLarge(kRows / 2, kRows, 1);
-  CHECK(blob_bytes() / kLargeBytes == kRows);
+  CHECK(file_bytes() / kLargeBytes == kRows);
 }
 
 }  // namespace

@@ -24,8 +24,12 @@ struct StockRig : PlacementRig {
   Database OpenStock() const {
     rocksdb::Options stock;
     stock.disable_auto_compactions = true;
-    const Directory home(*rocksdb::FileSystem::Default(), path);
-    return Unwrap(OpenSurveyed(OpenAs::kPrimary, Unwrap(Survey::Take(home, home)), stock, {}));
+    std::vector<rocksdb::ColumnFamilyHandle*> handles;
+    Database database{Unwrap(OpenRocksDb(OpenAs::kPrimary, stock, path,
+                                         {{"default", stock}, {"orders", stock}}, handles)),
+                      {}};
+    for (auto* handle : handles) database.families.push_back(OwnFamily(database.db, handle));
+    return database;
   }
 };
 
