@@ -184,9 +184,12 @@ class EraseCommand final : public RangeCommand {
             {"table_file_bytes", result.table_file_bytes},
             {"blob_files", result.blob_files},
             {"blob_file_bytes", result.blob_file_bytes}},
-           fmt::format("Erased {}, by replacing {} of table files and {} ({}).\n", Selection(),
-                       FormatSize(result.table_file_bytes), Counted(result.blob_files, "blob file"),
-                       FormatSize(result.blob_file_bytes)));
+           result.table_file_bytes + result.blob_files == 0
+               ? fmt::format("No file holds a row of {}, and no copy remains.\n", Selection())
+               : fmt::format("Erased {}, by replacing {} of table files and {} ({}).\n",
+                             Selection(), FormatSize(result.table_file_bytes),
+                             Counted(result.blob_files, "blob file"),
+                             FormatSize(result.blob_file_bytes)));
     return {};
   }
 };

@@ -79,8 +79,10 @@ std::shared_ptr<MeteredFile> Meter::File(const std::string& path) {
 }
 
 std::shared_ptr<TableMeter> Meter::Identify(const std::string& path, const TableLayout& layout) {
-  NameTable(ParentOf(path), layout.column_family_id, layout.column_family);
+  constexpr size_t kMostTableNames = size_t{1} << 16;
   const MutexLock lock(mutex_);
+  if (table_names_.size() >= kMostTableNames) table_names_.clear();
+  table_names_[{ParentOf(path), layout.column_family_id}] = layout.column_family;
   const std::shared_ptr<MeteredFile> file = FindOrAddFile(path);
   if (file->owner_ == nullptr) {
     file->owner_ = FindOrAddTable(layout.column_family);
@@ -88,13 +90,6 @@ std::shared_ptr<TableMeter> Meter::Identify(const std::string& path, const Table
     file->table_.store(file->owner_.get(), std::memory_order_release);
   }
   return file->owner_;
-}
-
-void Meter::NameTable(const std::string& directory, uint32_t table_id, const std::string& name) {
-  constexpr size_t kMostNames = size_t{1} << 16;
-  const MutexLock lock(mutex_);
-  if (table_names_.size() >= kMostNames) table_names_.clear();
-  table_names_[{directory, table_id}] = name;
 }
 
 std::optional<std::string> Meter::NameOfTable(const std::string& directory,

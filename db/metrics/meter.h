@@ -81,7 +81,6 @@ class Meter {
   std::shared_ptr<TableMeter> Identify(const std::string& path, const TableLayout& layout);
   // A blob file has only its table's id. Identify() learns the name from the table file that leads
   // there.
-  void NameTable(const std::string& directory, uint32_t table_id, const std::string& name);
   std::optional<std::string> NameOfTable(const std::string& directory, uint32_t table_id) const;
   // Its counts stay in the totals.
   void ForgetTable(const std::string& name);

@@ -106,6 +106,10 @@ uint64_t WithBlobBytes(rocksdb::DB& db, const Family& family, uint64_t table_byt
          static_cast<uint64_t>(std::min(share, 1.0) * static_cast<double>(blob_bytes));
 }
 
+std::string EndOf(const KeyRange& range) {
+  return range.upper_bound ? *range.upper_bound : std::string(kMaxKeyBytes + 1, '\xff');
+}
+
 std::string NewAbsentKey() {
   std::string key;
   AppendFixed(key, UniqueId64());
@@ -138,6 +142,17 @@ Status CompactDatabase(const Database& database, const KeyRange& range, bool mov
   return {};
 }
 
+Result<bool> MayHaveRangeDeletes(const Database& database, const KeyRange& range) {
+  const std::string first = range.lower_bound.value_or("");
+  const std::string last = EndOf(range);
+  const rocksdb::Range keys(first, last);
+  rocksdb::TablePropertiesCollection found;
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
+      database.db->GetPropertiesOfTablesInRange(database.families[0].get(), &keys, 1, &found)));
+  return std::ranges::any_of(found,
+                             [](const auto& file) { return file.second->num_range_deletions > 0; });
+}
+
 // A compaction passes over the outputs of one that ran beside it, which may have had an older
 // snapshot. And older RocksDB stops at the last level that has a key of the range, though only the
 // last of all drops a delete.
@@ -148,14 +163,9 @@ Status DropRangeDeletes(const Database& database, const KeyRange& range) {
                            [](const auto& level) { return !level.files.empty(); });
   if (last_level == files.levels.rend()) return {};
   std::string first = range.lower_bound.value_or("");
-  std::string last = range.upper_bound.value_or(std::string(kMaxKeyBytes + 1, '\xff'));
-  const rocksdb::Range keys(first, last);
-  rocksdb::TablePropertiesCollection found;
-  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
-      database.db->GetPropertiesOfTablesInRange(database.families[0].get(), &keys, 1, &found)));
-  if (std::ranges::all_of(found,
-                          [](const auto& file) { return file.second->num_range_deletions == 0; }))
-    return {};
+  std::string last = EndOf(range);
+  WARMSTONE_ASSIGN_OR_RETURN(const bool has_deletes, MayHaveRangeDeletes(database, range));
+  if (!has_deletes) return {};
 
   const auto next = std::ranges::find_if(
       last_level->files, [&](const auto& file) { return file.largestkey >= first; });

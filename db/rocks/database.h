@@ -54,6 +54,9 @@ inline bool Overlaps(const KeyRange& range, const rocksdb::SstFileMetaData& file
          (!range.upper_bound || file.smallestkey < *range.upper_bound);
 }
 
+// Its upper bound, or else what lies past all keys.
+std::string EndOf(const KeyRange& range);
+
 // A key that nobody has. Deleting it is a write that changes no row.
 std::string NewAbsentKey();
 
@@ -66,8 +69,10 @@ Status FlushDatabase(const Database& database);
 // that it has in blob files go to new ones.
 Status CompactDatabase(const Database& database, const KeyRange& range = {},
                        bool moves_blobs = false);
-// After that, for the only column family: makes sure that the range's deletes, and the rows beneath
-// them, are gone. No snapshot may be older than those.
+// Whether a table file of the only column family that overlaps the range has any.
+Result<bool> MayHaveRangeDeletes(const Database& database, const KeyRange& range);
+// After a compaction, for the only column family: makes sure that the range's deletes, and the rows
+// beneath them, are gone. No snapshot may be older than those.
 Status DropRangeDeletes(const Database& database, const KeyRange& range);
 
 }  // namespace warmstone

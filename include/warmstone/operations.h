@@ -47,7 +47,7 @@ struct BackupOptions {
   ProgressFunction progress{};
 };
 
-// What an erase has cost.
+// What an erase has cost. All 0 if no file held the range any more.
 struct EraseResult {
   uint64_t table_file_bytes = 0;  // Of the table files that held the range, and have been replaced.
   // The blob files that held values of the range among others, and have been written again.

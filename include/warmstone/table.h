@@ -148,7 +148,8 @@ class WARMSTONE_EXPORT Table {
   // These two fail with kInvalidArgument if the upper bound lies below the lower.
   //
   // What the range takes in files, to within a block of each, and roughly in the write buffer. It
-  // reads no rows. Deleted and overwritten ones count until a compaction has dropped them.
+  // reads no rows. Deleted and overwritten ones count until a compaction has dropped them. Large
+  // values count by the range's share of the table files, which is rough for few rows.
   Result<uint64_t> EstimateBytes(const KeyRange& range = {}) const;
   // Flushes the store, and rewrites the files that hold the range into one sorted run, without the
   // rows that nobody can see any more. Reads and writes go on.

@@ -339,6 +339,17 @@ TEST_CASE_METHOD(ToolRig, "a backup shares files with an earlier one, and outliv
   CHECK(RowsIn(file) == RowsIn(db));
 }
 
+TEST_CASE_METHOD(ToolRig, "erase needs a range with two ends, and says whether it held rows") {
+  for (const char* key : {"ann/1", "bob/1"}) Tool(0, {"put", db, key, "letter", "--memory=16M"});
+  Tool(2, {"erase", db});
+  Tool(2, {"erase", db, "--from=ann"});
+  Tool(2, {"erase", db, "--prefix=ann/", "--memory=1M"});
+  CHECK_CONTAINS(Tool(0, {"erase", db, "--prefix=ann/"}), "Erased that range");
+  CHECK_CONTAINS(Tool(0, {"erase", db, "--prefix=ann/"}), "No file holds a row");
+  Tool(3, {"get", db, "ann/1"});
+  CHECK(Tool(0, {"get", db, "bob/1"}) == "letter");
+}
+
 TEST_CASE_METHOD(ToolRig, "a range is sized and compacted, and other tables are left alone") {
   Fill(db, NumberedRows(20'000));
   Shell(0, "echo 'a ==> 1' | $w load db --table=other --create_table");

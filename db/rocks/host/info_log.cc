@@ -37,6 +37,15 @@ size_t FormatLinePrefix(LinePrefix& prefix) {
                                 now.tv_nsec / 1000, ::gettid());
 }
 
+// Some lines go on to name keys, which an erase could not take back.
+size_t LengthBeforeKeys(std::string_view line) {
+  for (const std::string_view words : {"] Manual compaction", "version edit to MANIFEST"}) {
+    const size_t start = line.find(words);
+    if (start != std::string_view::npos) return start + words.size();
+  }
+  return line.size();
+}
+
 class InfoLog final : public rocksdb::Logger {
  public:
   explicit InfoLog(std::string path) : path_(std::move(path)) { OpenIfNeeded(); }
@@ -44,17 +53,14 @@ class InfoLog final : public rocksdb::Logger {
   using Logger::Logv;
   void Logv(const char* format, va_list arguments) override {
     char* text = nullptr;
-    const int length = ::vasprintf(&text, format, arguments);
-    if (length < 0) return;
+    if (::vasprintf(&text, format, arguments) < 0) return;
     const std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
-    // The only line with keys in it, which an erase could not take back.
-    if (std::string_view(text).find("] Manual compaction from level-") != std::string_view::npos)
-      return;
+    const size_t length = LengthBeforeKeys(text);
     LinePrefix prefix;
     char newline = '\n';
     const bool ends_line = length > 0 && text[length - 1] == newline;
     const std::array<iovec, 3> parts = {{{prefix.data(), FormatLinePrefix(prefix)},
-                                         {text, static_cast<size_t>(length)},
+                                         {text, length},
                                          {&newline, ends_line ? 0U : 1U}}};
     const size_t end_bytes = file_bytes_ + prefix.size() + length + 1;
     if (!Contained([&] { return CheckFileSizeLimit(path_, end_bytes); }).ok()) return;

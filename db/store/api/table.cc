@@ -104,10 +104,9 @@ Status Table::DeleteRange(std::string_view begin, std::string_view end,
 Result<uint64_t> Table::EstimateBytes(const KeyRange& range) const {
   return WithTable(state_.get(), [&]() -> Result<uint64_t> {
     WARMSTONE_RETURN_IF_ERROR(internal::CheckBounds(range.lower_bound, range.upper_bound));
-    const std::string past_all_keys(range.upper_bound ? 0 : kMaxKeyBytes + 1, '\xff');
     const auto bytes_in = [&](Storage storage) {
-      return BytesInRange(*state_->db, state_->family, range.lower_bound.value_or(""),
-                          range.upper_bound.value_or(past_all_keys), storage);
+      return BytesInRange(*state_->db, state_->family, range.lower_bound.value_or(""), EndOf(range),
+                          storage);
     };
     WARMSTONE_ASSIGN_OR_RETURN(const uint64_t table_bytes, bytes_in(Storage::kTableFiles));
     WARMSTONE_ASSIGN_OR_RETURN(const uint64_t buffered_bytes, bytes_in(Storage::kWriteBuffers));

@@ -46,6 +46,12 @@ Status CheckHasAllFiles(const Database& database, const Survey& survey) {
   return {StatusCode::kCorruption, survey.directory() / name + ": a follower could not open it"};
 }
 
+uint64_t LoggedBytes(const Survey& survey) {
+  uint64_t bytes = 0;
+  for (const auto& [number, log] : survey.logs()) bytes += log.scan.whole_bytes();
+  return bytes;
+}
+
 }  // namespace
 
 Status Follower::OpenDatabase(DirectoryKind /*found*/, const Options& options,
@@ -108,20 +114,20 @@ Result<Follower::View> Follower::TryToOpenView() const {
   owner->pin.KeepOnly(LiveFilesOf(survey.manifest()), present);
   WARMSTONE_ASSIGN_OR_RETURN(const TableSettings settings, ReadTableSettings(directory));
 
-  const Status shown = surveyed_files_->ShowToNewReader(survey);
-  if (!shown.ok()) return shown.not_found() ? overtaken : shown;
-  for (const auto& [table_id, table] : survey.manifest().tables) {
-    caches->meter().NameTable(directory.path(), static_cast<uint32_t>(table_id), table.name);
-  }
-
-  Result<Database> database =
-      OpenSurveyed(OpenAs::kSecondary, survey, setup, merge_operators, WithTableFormats(settings));
-  const Status status = database.ok() ? CheckHasAllFiles(*database, survey) : database.status();
+  const OpenAs role = survey.manifest().has_had_blobs ? OpenAs::kReadOnly : OpenAs::kSecondary;
+  Result<Database> database = overtaken;
+  surveyed_files_->ShowToNewReader(survey, [&] {
+    database = OpenSurveyed(role, survey, setup, merge_operators, WithTableFormats(settings));
+  });
+  Status status = database.ok() ? CheckHasAllFiles(*database, survey) : database.status();
+  // RocksDB does not look for blob files until it reads them.
+  if (status.ok() && role == OpenAs::kReadOnly) status = survey.CheckTableFilesAreThere();
   // RocksDB passes over a log that has gone, and no log holds a bulk load that came meanwhile.
   if (survey.HasLostALog() || directory.Read(kGenerationFile).value_or("") != generation) {
     return overtaken;
   }
-  if (status.ok()) return View{stamp, std::move(survey), *std::move(database)};
+  const uint64_t logged_bytes = LoggedBytes(survey);
+  if (status.ok()) return View{stamp, logged_bytes, std::move(survey), *std::move(database)};
   const Status missing = survey.CheckTableFilesAreThere();
   if (ReadManifestStamp(directory).value_or("") != stamp) return overtaken;
   return missing.ok() ? survey.Explain(status) : missing;
@@ -144,9 +150,13 @@ Status Follower::Advance() {
   std::list<Gate::Pause> pauses;
   if (view_.use_count() == 1 && !MayHaveReusedAName(view_->database) && ManifestStandsStill() &&
       view_->survey.ContinueLogs().ok() && ManifestStandsStill()) {
-    pauses = catalog.PauseTables();
-    if (CatchUpInPlace()) return {};
-    // Readers wait for its successor.
+    if (!view_->survey.manifest().has_had_blobs) {
+      pauses = catalog.PauseTables();
+      if (CatchUpInPlace()) return {};
+      // Readers wait for its successor.
+    } else if (LoggedBytes(view_->survey) == view_->logged_bytes) {
+      return {};
+    }
   }
   WARMSTONE_ASSIGN_OR_RETURN(View opened, OpenView());
   const std::shared_ptr<View> former =

@@ -4,6 +4,10 @@
 // flush, a secondary may keep old rows in a memtable that hides the newer table file, or skip a
 // log that was deleted under it; and it never learns of a new column family. So we catch up in
 // place while the MANIFEST stands still, and otherwise open a fresh secondary.
+//
+// A secondary cannot be trusted with blob files. It shows an old state of a table once one has been
+// deleted, and in 7.8 it reads freed memory for each of their values. So those databases are opened
+// read-only instead, and anew at every change.
 #pragma once
 
 #include <memory>
@@ -25,6 +29,7 @@ class Follower final : public StoreState {
  private:
   struct View {
     std::string manifest_stamp;
+    uint64_t logged_bytes = 0;  // When it was opened.
     Survey survey;
     Database database;
   };

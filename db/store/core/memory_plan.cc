@@ -66,10 +66,10 @@ Result<MemoryPlan> PlanMemory(const Options& options) {
   // For flushes, compactions and the reads under way.
   const uint64_t work_bytes = std::max(kLeastWorkBytes, std::min(limit_bytes / 16, kGiB));
   if (taken_bytes + work_bytes + kLeastSharedBytes > limit_bytes) {
-    return InvalidArgument("a memory limit of " + FormatSize(limit_bytes) +
-                           " is too little: the store needs " + takers +
-                           (takers.empty() ? "" : "and ") +
-                           FormatSize(work_bytes + kLeastSharedBytes) + " to work in");
+    return InvalidArgument(
+        "a memory limit of " + FormatSize(limit_bytes) + " is too little: the store needs " +
+        takers + (takers.empty() ? "" : "and ") + FormatSize(work_bytes + kLeastSharedBytes) +
+        " to work in, so " + FormatSize(taken_bytes + work_bytes + kLeastSharedBytes) + " in all");
   }
 
   const uint64_t shared_bytes = limit_bytes - taken_bytes - work_bytes;
@@ -80,6 +80,7 @@ Result<MemoryPlan> PlanMemory(const Options& options) {
     return bytes;
   };
   if (has_flash && plan.flash_index_bytes == 0) {
+    plan.derives_flash_index = true;
     plan.flash_index_bytes = share(4, IndexMemoryBytes(options.flash));
   }
   plan.dictionary_bytes = has_flash ? share(32, plan.dictionary_bytes) : 0;

@@ -15,6 +15,7 @@ struct MemoryPlan {
   uint64_t index_bytes = 0;             // The indexes and filters that open table files hold.
   int open_files = 0;
   uint64_t flash_index_bytes = 0;  // As FlashOptions::index_memory_bytes.
+  bool derives_flash_index = false;
   uint64_t dictionary_bytes = 0;
   uint64_t compaction_readahead_bytes = 0;  // For each file that a compaction is in.
   uint64_t table_file_bytes = 0;

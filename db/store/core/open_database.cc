@@ -49,7 +49,7 @@ Result<Database> OpenSurveyed(OpenAs role, const Survey& survey, const RocksDbSe
     }
     // A secondary crashes on a file in a level that it does not have.
     int& levels = descriptors.back().options.num_levels;
-    if (role == OpenAs::kSecondary) levels = std::max(levels, survey.manifest().levels);
+    if (role != OpenAs::kPrimary) levels = std::max(levels, survey.manifest().levels);
     adjust(name, descriptors.back().options);
     setup.indexes->Govern(descriptors.back().options);
   }

@@ -42,6 +42,17 @@ uint64_t WithBlobs(const Catalog& catalog, uint32_t table_id, uint64_t table_byt
   return db != nullptr && family != nullptr ? WithBlobBytes(*db, family, table_bytes) : table_bytes;
 }
 
+// Whether so many deletes of the mean row free more in blob files than all table files have.
+bool DeletesFreeMuch(const Catalog& catalog, uint32_t table_id, uint64_t deletes) {
+  using Properties = rocksdb::DB::Properties;
+  const std::shared_ptr<rocksdb::DB> db = catalog.db();
+  const Family family = catalog.FamilyOf(table_id);
+  if (deletes == 0 || db == nullptr || family == nullptr) return false;
+  const uint64_t rows = PropertyOf(*db, family, Properties::kEstimateNumKeys) + deletes;
+  return PropertyOf(*db, family, Properties::kLiveBlobFileSize) / rows * deletes >=
+         std::max(PropertyOf(*db, family, Properties::kLiveSstFilesSize), kLeastReclaimedBytes);
+}
+
 class FileMarker final : public rocksdb::TablePropertiesCollector {
  public:
   FileMarker(const Catalog& catalog, uint32_t table_id) : catalog_(catalog), table_id_(table_id) {}
@@ -50,6 +61,7 @@ class FileMarker final : public rocksdb::TablePropertiesCollector {
   rocksdb::Status AddUserKey(const rocksdb::Slice& begin, const rocksdb::Slice& end,
                              rocksdb::EntryType type, rocksdb::SequenceNumber /*sequence*/,
                              uint64_t file_bytes) override {
+    if (type == rocksdb::kEntryDelete) ++deletes_;
     if (type != rocksdb::kEntryRangeDeletion || marked_) return rocksdb::Status::OK();
     // Writers may be waiting for this flush, so of very many only a sample is weighed.
     constexpr uint64_t kWeighedInFull = 1024;
@@ -66,8 +78,9 @@ class FileMarker final : public rocksdb::TablePropertiesCollector {
 
   // RocksDB asks before Finish(), or after it.
   bool NeedCompact() const override {
-    return marked_ || (hidden_bytes_ > 0 && WithBlobs(catalog_, table_id_, hidden_bytes_) >=
-                                                std::max(file_bytes_, kLeastReclaimedBytes));
+    return marked_ || DeletesFreeMuch(catalog_, table_id_, deletes_) ||
+           (hidden_bytes_ > 0 && WithBlobs(catalog_, table_id_, hidden_bytes_) >=
+                                     std::max(file_bytes_, kLeastReclaimedBytes));
   }
   rocksdb::Status Finish(rocksdb::UserCollectedProperties* /*properties*/) override {
     return rocksdb::Status::OK();
@@ -78,6 +91,7 @@ class FileMarker final : public rocksdb::TablePropertiesCollector {
  private:
   const Catalog& catalog_;
   const uint32_t table_id_;
+  uint64_t deletes_ = 0;
   uint64_t ranges_ = 0;
   uint64_t hidden_bytes_ = 0;
   uint64_t file_bytes_ = 0;

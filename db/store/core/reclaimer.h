@@ -3,7 +3,8 @@
 //
 // A table file whose range deletes hide more than its own size is marked for compaction, as are the
 // files that inherit them, until they meet the rows. The marks are in the MANIFEST, and outlast a
-// restart. A write buffer that hides much is flushed early, to become such a file.
+// restart. So is one that deletes many large values. A write buffer that hides much is flushed
+// early, to become such a file.
 //
 // It also runs the other compactions that RocksDB would not: of blob files with much garbage, and
 // of small table files once the store has more files than it keeps open.

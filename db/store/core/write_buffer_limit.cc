@@ -30,7 +30,6 @@ void WriteBufferLimit::MakeRoom() {
 }
 
 void WriteBufferLimit::Wait() {
-  using Properties = rocksdb::DB::Properties;
   // A flush that waits longer for its turn may never get one.
   constexpr Duration kLongestWaitForFlush = std::chrono::seconds(1);
   const auto is_over = [this] {

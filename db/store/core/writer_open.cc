@@ -239,8 +239,9 @@ void Writer::TidyLogs(const Survey& survey) {
 void Writer::RecordFlash(bool replace) {
   if (!replace && !directory.Lacks(kFlashRecordFile)) return;
   const FlashCache* const flash = caches->flash().get();
-  const Status status =
-      WriteFlashRecord(directory, flash != nullptr ? flash->OptionsToReopen() : FlashOptions());
+  FlashOptions settings = flash != nullptr ? flash->OptionsToReopen() : FlashOptions();
+  if (rocks.memory.derives_flash_index) settings.index_memory_bytes = 0;
+  const Status status = WriteFlashRecord(directory, settings);
   // The old record may name a dropped device.
   if (!status.ok()) static_cast<void>(directory.Delete(kFlashRecordFile));
   log->WarnIfFailed("the store's flash is not on record", status);

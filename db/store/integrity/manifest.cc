@@ -171,6 +171,7 @@ Status ApplyEdit(Edit edit, Manifest& manifest) {
     table.files[file.number] = std::move(file);
   }
   for (const Edit::Blobs& blobs : edit.new_blobs) {
+    manifest.has_had_blobs = true;
     manifest.added_files.push_back(blobs.file_number);
     table.blob_files[blobs.file_number] = {blobs.bytes + kBlobFileFramingBytes, blobs.count};
   }

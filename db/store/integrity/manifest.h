@@ -56,7 +56,8 @@ struct Manifest {
   uint64_t next_file_number = 0;
   uint64_t last_sequence = 0;
   uint64_t highest_table_id = 0;
-  int levels = 0;                     // As many as any table has used.
+  int levels = 0;  // As many as any table has used.
+  bool has_had_blobs = false;
   uint64_t edits = 0;                 // That have taken effect.
   std::vector<uint64_t> added_files;  // By those, in order.
 };

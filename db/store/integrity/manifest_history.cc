@@ -11,13 +11,11 @@
 namespace warmstone {
 namespace {
 
-enum class Length { kShortest, kSame };
-
 using TextSink = std::function<Status(std::string_view bytes)>;
 
 // Of the edits that `manifest` has taken in.
 Status CopyWithoutHistory(const Directory& directory, const std::string& name,
-                          const Manifest& manifest, Length length, const TextSink& write) {
+                          const Manifest& manifest, const TextSink& write) {
   constexpr size_t kPieceBytes = size_t{1} << 20;  // Whole blocks, so the rest frames as all would.
   std::set<uint64_t> live;
   for (const auto& [file_name, file] : LiveFilesOf(manifest)) live.insert(FileNumberOf(file_name));
@@ -27,8 +25,8 @@ Status CopyWithoutHistory(const Directory& directory, const std::string& name,
   WARMSTONE_RETURN_IF_ERROR(LogScan(name, SIZE_MAX).Continue(directory, [&](std::string_view edit) {
     if (++edits > manifest.edits || !written.ok()) return;
     std::string rest = EditWithOnly(edit, live);
-    if (length == Length::kSame) PadEdit(rest, edit.size());
-    if (!rest.empty() || length == Length::kSame) AppendLogRecord(unwritten, rest);
+    PadEdit(rest, edit.size());
+    AppendLogRecord(unwritten, rest);
     const size_t ready_bytes = unwritten.size() - unwritten.size() % kPieceBytes;
     if (ready_bytes == 0) return;
     written = write(std::string_view(unwritten).substr(0, ready_bytes));
@@ -56,17 +54,6 @@ Status CopyFrom(uint64_t offset, const Directory& directory, const std::string& 
 }
 
 }  // namespace
-
-Result<std::string> ReadManifestWithoutHistory(const Survey& survey) {
-  std::string text;
-  const auto append = [&text](std::string_view bytes) {
-    text.append(bytes);
-    return Status();
-  };
-  WARMSTONE_RETURN_IF_ERROR(CopyWithoutHistory(survey.directory(), survey.manifest_scan().name(),
-                                               survey.manifest(), Length::kShortest, append));
-  return text;
-}
 
 struct ManifestScrubber::OpenManifest {
   OpenManifest(Directory home, std::string leaf, std::unique_ptr<FSWritableFile> opened)
@@ -107,8 +94,7 @@ struct ManifestScrubber::OpenManifest {
       copied_bytes += bytes.size();
       return FromRocksDb(copy.Append(ToSlice(bytes), {}, nullptr));
     };
-    WARMSTONE_RETURN_IF_ERROR(
-        CopyWithoutHistory(directory, name, reader.manifest(), Length::kSame, append));
+    WARMSTONE_RETURN_IF_ERROR(CopyWithoutHistory(directory, name, reader.manifest(), append));
     WARMSTONE_RETURN_IF_ERROR(
         CopyFrom(copied_bytes, directory, name, append));  // An edit under way.
     return FromRocksDb(copy.Sync({}, nullptr));

@@ -10,9 +10,6 @@
 
 namespace warmstone {
 
-// The surveyed MANIFEST as if those files had never been. Fails with kNotFound if it has gone.
-Result<std::string> ReadManifestWithoutHistory(const Survey& survey);
-
 // Takes them out of the MANIFEST that RocksDB is writing, which cannot be asked to begin another.
 // A copy of the same length takes its place, and RocksDB goes on there. Safe from many threads.
 class ManifestScrubber final : public rocksdb::FileSystemWrapper {

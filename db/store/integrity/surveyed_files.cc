@@ -3,37 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "db/store/integrity/manifest_history.h"
 #include "db/store/placement/links.h"
-#include "util/errors.h"
 
 namespace warmstone {
-namespace {
-
-class ShownText final : public FSSequentialFile {
- public:
-  explicit ShownText(std::string text) : text_(std::move(text)) {}
-
-  IOStatus Read(size_t wanted, const IOOptions& /*options*/, rocksdb::Slice* result, char* scratch,
-                IODebugContext* /*debug*/) override {
-    *result = {scratch, text_.copy(scratch, wanted, offset_)};
-    return Skip(result->size());
-  }
-
-  IOStatus Skip(uint64_t bytes) override {
-    offset_ += bytes;
-    if (offset_ < text_.size()) return IOStatus::OK();
-    std::string().swap(text_);  // RocksDB keeps the file open.
-    offset_ = 0;
-    return IOStatus::OK();
-  }
-
- private:
-  std::string text_;
-  size_t offset_ = 0;
-};
-
-}  // namespace
 
 class SurveyedFiles::File final : public FSSequentialFile {
  public:
@@ -74,17 +46,19 @@ void SurveyedFiles::Show(const Survey& survey) {
   }
 }
 
-Status SurveyedFiles::ShowToNewReader(const Survey& survey) {
+void SurveyedFiles::ShowToNewReader(const Survey& survey, const std::function<void()>& open) {
   std::map<uint64_t, FileStamp> stamps;
   for (const auto& [name, file] : LiveFilesOf(survey.manifest())) {
     stamps[FileNumberOf(name)] = StampOf(survey.directory() / name);
   }
-  WARMSTONE_ASSIGN_OR_RETURN(std::string text, ReadManifestWithoutHistory(survey));
   Show(survey);
-  const MutexLock lock(mutex_);
-  manifest_text_ = std::move(text);
-  stamps_ = std::move(stamps);
-  return {};
+  {
+    const MutexLock lock(mutex_);
+    stamps_ = std::move(stamps);
+  }
+  opening_thread_ = std::this_thread::get_id();
+  open();
+  opening_thread_ = std::thread::id();
 }
 
 IOStatus SurveyedFiles::NewRandomAccessFile(const std::string& path, const FileOptions& options,
@@ -108,11 +82,6 @@ IOStatus SurveyedFiles::NewSequentialFile(const std::string& path, const FileOpt
   if (name.starts_with("MANIFEST-") && VisibleBytes(name) == 0) {
     return IOStatus::PathNotFound(path, "a writer has begun it just now");
   }
-  if (name.starts_with("MANIFEST-") && reader_ == Reader::kFollower) {
-    const MutexLock lock(mutex_);
-    *file = std::make_unique<ShownText>(std::exchange(manifest_text_, {}));
-    return IOStatus::OK();
-  }
   IOStatus status = target()->NewSequentialFile(path, options, file, debug);
   if (status.ok() && VisibleBytes(name) != UINT64_MAX) {
     *file = std::make_unique<File>(std::move(*file), name, *this);
@@ -132,6 +101,8 @@ IOStatus SurveyedFiles::GetChildren(const std::string& path, const IOOptions& op
 IOStatus SurveyedFiles::BusyIfGone(const std::string& path, IOStatus status) const {
   if (reader_ == Reader::kWriter || !status.IsPathNotFound() || !IsTableOrBlobFile(path))
     return status;
+  // A secondary looks for every file in the MANIFEST's history, and expects some to be gone.
+  if (opening_thread_ == std::this_thread::get_id()) return status;
   return IOStatus::Busy(path,
                         "it is missing, or its writer has deleted it; catch up, or try again");
 }

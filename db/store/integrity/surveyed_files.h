@@ -1,9 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "db/rocks/file_types.h"
@@ -28,10 +31,9 @@ class SurveyedFiles final : public rocksdb::FileSystemWrapper {
 
   // Also for the files that are open.
   void Show(const Survey& survey);
-  // For a follower that is about to open the database. It reads the MANIFEST without its history:
-  // a secondary that meets a blob file which has gone since would silently show its table as it was
-  // long ago, or as empty. Fails with kNotFound if the MANIFEST has gone.
-  Status ShowToNewReader(const Survey& survey);
+  // For a follower: shows the survey, and runs `open`. A file that is replaced from now on gives
+  // Busy, and so does one that is missing later.
+  void ShowToNewReader(const Survey& survey, const std::function<void()>& open);
 
   const char* Name() const override { return "WarmstoneSurveyedFiles"; }
   IOStatus NewSequentialFile(const std::string& path, const FileOptions& options,
@@ -55,9 +57,9 @@ class SurveyedFiles final : public rocksdb::FileSystemWrapper {
   uint64_t VisibleBytes(const std::string& name) const;
 
   const Reader reader_;
+  std::atomic<std::thread::id> opening_thread_;
   mutable Mutex mutex_;
   std::map<std::string, uint64_t> visible_bytes_ GUARDED_BY(mutex_);  // By name.
-  std::string manifest_text_ GUARDED_BY(mutex_);
   std::map<uint64_t, FileStamp> stamps_ GUARDED_BY(mutex_);  // Of the live files, by number.
 };
 

@@ -2,6 +2,8 @@
 // erase having finished, so one that fails or crashes can simply be run again.
 
 #include <rocksdb/db.h>
+#include <rocksdb/perf_context.h>
+#include <rocksdb/perf_level.h>
 #include <rocksdb/write_batch.h>
 
 #include <algorithm>
@@ -13,6 +15,7 @@
 
 #include "db/rocks/compat.h"
 #include "db/rocks/status.h"
+#include "db/rocks/workarounds/dropped_errors.h"
 #include "db/store/core/writer.h"
 #include "db/store/placement/blob_file.h"
 #include "db/store/placement/file_move.h"
@@ -69,27 +72,55 @@ class Eraser {
   // Afterwards no live table file has the range, and every value of it in a blob file is garbage.
   Result<Survey> DeleteRows() {
     const HeldRange::Hold no_new_rows(store_.held_range, store_.write_gate, table_->id, range_);
-    WARMSTONE_RETURN_IF_ERROR(WriteRangeDelete());
     WARMSTONE_ASSIGN_OR_RETURN(logs_with_range_, logs_.ListLogs());
-    WARMSTONE_RETURN_IF_ERROR(AwaitSnapshots(store_.db().GetLatestSequenceNumber()));
     WARMSTONE_RETURN_IF_ERROR(store_.Flush());
-    WARMSTONE_RETURN_IF_ERROR(WeighTableFiles());
-    WARMSTONE_RETURN_IF_ERROR(store_.Compact(table_, range_));
-    WARMSTONE_RETURN_IF_ERROR(store_.disk_faults.Explain(
-        DropRangeDeletes(store_.catalog.Hold({table_}).database, range_)));
+    // A second attempt must not replace the files that a follower has just caught up with.
+    WARMSTONE_ASSIGN_OR_RETURN(const bool has_range, TableFilesHaveRange());
+    if (has_range) WARMSTONE_RETURN_IF_ERROR(CompactRangeAway());
     WARMSTONE_ASSIGN_OR_RETURN(Survey survey, Survey::TakeOfSound(home_, logs_));
     return survey.manifest().tables.contains(table_->id) ? Result<Survey>(std::move(survey))
                                                          : table_->Refusal();
   }
 
+  // In any version, even a deleted one.
+  Result<bool> TableFilesHaveRange() const {
+    const Catalog::Held held = store_.catalog.Hold({table_});
+    if (held.tables.empty()) return table_->Refusal();
+    WARMSTONE_ASSIGN_OR_RETURN(const bool has_deletes, MayHaveRangeDeletes(held.database, range_));
+    if (has_deletes) return true;
+    rocksdb::ReadOptions options;
+    options.total_order_seek = true;
+    options.max_skippable_internal_keys = 1;
+    const rocksdb::Slice end = range_.upper_bound ? *range_.upper_bound : rocksdb::Slice();
+    if (range_.upper_bound) options.iterate_upper_bound = &end;
+    const std::unique_ptr<rocksdb::Iterator> row(NewCheckedIterator(
+        store_.db(), options, held.database.families[0].get(), *table_->indexes));
+    const rocksdb::PerfLevel level = rocksdb::GetPerfLevel();
+    rocksdb::SetPerfLevel(rocksdb::kEnableCount);
+    const uint64_t deletes = rocksdb::get_perf_context()->internal_delete_skipped_count;
+    row->Seek(range_.lower_bound.value_or(""));
+    rocksdb::SetPerfLevel(level);
+    return row->Valid() || !row->status().ok() ||
+           rocksdb::get_perf_context()->internal_delete_skipped_count != deletes;
+  }
+
+  Status CompactRangeAway() {
+    WARMSTONE_RETURN_IF_ERROR(WeighTableFiles());
+    WARMSTONE_RETURN_IF_ERROR(WriteRangeDelete());
+    WARMSTONE_ASSIGN_OR_RETURN(const std::vector<std::string> logs, logs_.ListLogs());
+    logs_with_range_.insert(logs_with_range_.end(), logs.begin(), logs.end());
+    WARMSTONE_RETURN_IF_ERROR(AwaitSnapshots(store_.db().GetLatestSequenceNumber()));
+    WARMSTONE_RETURN_IF_ERROR(store_.Compact(table_, range_));
+    return store_.disk_faults.Explain(
+        DropRangeDeletes(store_.catalog.Hold({table_}).database, range_));
+  }
+
   Status WriteRangeDelete() {
     const Gate::Pass pass = table_->gate.Enter();
     if (!pass) return table_->Refusal();
-    const std::string past_all_keys(range_.upper_bound ? 0 : kMaxKeyBytes + 1, '\xff');
     rocksdb::WriteBatch batch;
-    WARMSTONE_RETURN_IF_ERROR(
-        FromRocksDb(batch.DeleteRange(table_->family.get(), range_.lower_bound.value_or(""),
-                                      range_.upper_bound.value_or(past_all_keys))));
+    WARMSTONE_RETURN_IF_ERROR(FromRocksDb(
+        batch.DeleteRange(table_->family.get(), range_.lower_bound.value_or(""), EndOf(range_))));
     return store_.Write(batch, {Durability::kDurable});
   }
 

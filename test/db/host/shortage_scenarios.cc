@@ -88,9 +88,9 @@ void FailInEachKindOfWork(const Options& options) {
   FailInsideRocksDb(options, put, [&](Store& store) { return store.Write(batch); });
   FailInsideRocksDb(options, put_and_flush,
                     [](Store& store) { return store.Get("large").status(); });
-  FailInsideRocksDb(options, put, [](Store& store) { return store.Flush(); });
-  Options without_blobs = options;  // Or a compaction would not read the value.
+  Options without_blobs = options;  // Or these two would need no block of the value's size.
   without_blobs.rocksdb_options.insert(0, "enable_blob_files=false;");
+  FailInsideRocksDb(without_blobs, put, [](Store& store) { return store.Flush(); });
   FailInsideRocksDb(without_blobs, put_and_flush, [](Store& store) { return store.Compact(); });
 
   Store store = OpenAndFill(options);

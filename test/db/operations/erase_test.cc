@@ -153,6 +153,7 @@ TEST_CASE_METHOD(EraseRig, "an erase says what is in its way, and succeeds once 
     CHECK(CodeOf(refused) == StatusCode::kBusy);
     CHECK_CONTAINS(MessageOf(refused), words);
   };
+  std::optional<Store> follower;
   SECTION("a snapshot") {
     const Snapshot snapshot = Unwrap(store->NewSnapshot());
     check_busy("snapshot");
@@ -161,12 +162,14 @@ TEST_CASE_METHOD(EraseRig, "an erase says what is in its way, and succeeds once 
   SECTION("a cursor") {
     Cursor cursor = table.NewCursor();
     check_busy("cursor");
-    CHECK(RowsOf(std::move(cursor)).size() == 3 * kRowsOfEach + 1);
+    const auto rows = RowsOf(std::move(cursor));
+    CHECK(rows.size() == 3 * kRowsOfEach + 1);
   }
   SECTION("a follower") {
-    const Store follower = Unwrap(Store::Open(path, FollowerOptions()));
+    follower = Unwrap(Store::Open(path, FollowerOptions()));
     check_busy("follower");
-    CHECK(Unwrap(follower.Get(KeyOf("ann", 4))) == ValueOf("ann", 4));
+    CHECK(Unwrap(follower->Get(KeyOf("ann", 4))) == ValueOf("ann", 4));
+    REQUIRE_OK(follower->CatchUp());
   }
   SECTION("a backup") {
     const auto erase_meanwhile = [&](uint64_t, uint64_t) {
@@ -211,6 +214,7 @@ TEST_CASE_METHOD(EraseRig,
   for (const char* key : {"abe", "bob"}) REQUIRE_OK(load.Add(key, ""));
   REQUIRE_OK(load.Commit());
   REQUIRE_OK(table.Put(KeyOf("ann", 1), ""));
+  if (GENERATE(false, true)) REQUIRE_OK(table.Delete(KeyOf("ann", 1)));
   REQUIRE_OK(table.Erase({KeyOf("ann", 1), KeyOf("ann", 1) + '\0'}));
   CHECK(FilesWithMarks(path).empty());
 }

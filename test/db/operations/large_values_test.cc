@@ -121,8 +121,13 @@ TEST_CASE_METHOD(LargeValueRig, "the space of dead large values comes back") {
   Reopen();
   WriteLarge(0, 2 * kRows);
   REQUIRE_OK(store->Compact());
-  SECTION("by itself, after a range delete") {
-    REQUIRE_OK(table.DeleteRange(Key(10), Key(2 * kRows)));
+  SECTION("by itself") {
+    if (GENERATE(false, true)) {
+      REQUIRE_OK(table.DeleteRange(Key(10), Key(2 * kRows)));
+    } else {
+      for (int row = 10; row < 2 * kRows; ++row) REQUIRE_OK(table.Delete(Key(row)));
+      REQUIRE_OK(store->Flush());
+    }
     // A failure shows as the test's timeout.
     while (file_bytes() > 11 * kLargeBytes)
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
