@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "db/rocks/status.h"
+#include "db/store/integrity/log_format.h"
+#include "db/store/placement/blob_file.h"
 #include "util/errors.h"
 #include "warmstone/flash_options.h"
 
@@ -66,6 +68,19 @@ bool HasBlobGarbage(const Database& database) {
   for (const rocksdb::BlobMetaData& file : files.blob_files)
     garbage_bytes += file.garbage_blob_bytes;
   return garbage_bytes > files.blob_file_size / 16;
+}
+
+bool HasBlobsOfFormerFormat(const Database& database) {
+  if (database.families.empty()) return false;
+  const rocksdb::ColumnFamilyMetaData files = FilesOfOnlyFamily(database);
+  const rocksdb::Options options = database.db->GetOptions(database.families[0].get());
+  return std::ranges::any_of(files.blob_files, [&](const rocksdb::BlobMetaData& listed) {
+    Result<BlobFile> file = BlobFile::Open(
+        *database.db->GetFileSystem(),
+        NumberedFileName(database.db->GetName() + "/", listed.blob_file_number, ".blob"));
+    const Result<BlobHeader> header = file.ok() ? file->ReadHeader() : file.status();
+    return header.ok() && header->compression != options.blob_compression_type;
+  });
 }
 
 Result<bool> BlobCollection::Step(const Database& database, std::atomic<bool>& cancelled) {

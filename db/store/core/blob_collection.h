@@ -14,6 +14,8 @@ namespace warmstone::internal {
 
 // Whether more than a sixteenth of its blob files is garbage.
 bool HasBlobGarbage(const Database& database);
+// Whether any of its blob files is compressed otherwise than new ones are.
+bool HasBlobsOfFormerFormat(const Database& database);
 
 // Empties the fewest of a table's oldest blob files that free half as much as it costs to rewrite
 // their live values and the table files that refer to them. One thread at a time.

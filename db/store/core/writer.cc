@@ -79,10 +79,11 @@ Status Writer::CompactTables(const std::vector<TablePointer>& chosen, const KeyR
     WARMSTONE_RETURN_IF_ERROR(
         disk_faults.Explain(CompactDatabase(catalog.Hold({table}).database, range)));
     // A blob file spans any range, so it can be freed only by a pass over the whole table.
-    if (range.lower_bound || range.upper_bound || !HasBlobGarbage(catalog.Hold({table}).database))
-      continue;
-    WARMSTONE_RETURN_IF_ERROR(disk_faults.Explain(
-        CompactDatabase(catalog.Hold({table}).database, {}, /*moves_blobs=*/true)));
+    if (range.lower_bound || range.upper_bound) continue;
+    const Catalog::Held held = catalog.Hold({table});
+    if (!HasBlobGarbage(held.database) && !HasBlobsOfFormerFormat(held.database)) continue;
+    WARMSTONE_RETURN_IF_ERROR(
+        disk_faults.Explain(CompactDatabase(held.database, {}, /*moves_blobs=*/true)));
   }
   return {};
 }

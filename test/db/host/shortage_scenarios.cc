@@ -88,12 +88,12 @@ void FailInEachKindOfWork(const Options& options) {
   FailInsideRocksDb(options, put, [&](Store& store) { return store.Write(batch); });
   FailInsideRocksDb(options, put_and_flush,
                     [](Store& store) { return store.Get("large").status(); });
-  Options without_blobs = options;  // Or these two would need no block of the value's size.
+  Options without_blobs = options;  // Or the rest would need no block of the value's size.
   without_blobs.rocksdb_options.insert(0, "enable_blob_files=false;");
   FailInsideRocksDb(without_blobs, put, [](Store& store) { return store.Flush(); });
   FailInsideRocksDb(without_blobs, put_and_flush, [](Store& store) { return store.Compact(); });
 
-  Store store = OpenAndFill(options);
+  Store store = OpenAndFill(without_blobs);
   EXPECT_OK(store.Write(batch, {Durability::kUnlogged}));
   {
     const FailingAllocations failing(kLargeBytes);
