@@ -11,6 +11,7 @@
 #include <functional>
 #include <set>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "db/rocks/compat.h"
@@ -165,6 +166,7 @@ class Eraser {
       return IsTableOrBlobFile(name) && IsDatabaseFile(name) && !live.contains(std::string(name)) &&
              !is_kept(number) && (number < manifest_number || added.contains(number));
     };
+    bool has_flushed = false;
     return Await([&]() -> Status {
       store_.leases->ParkAll();
       DeleteObsoleteFiles();
@@ -173,11 +175,24 @@ class Eraser {
       if (!files.empty())
         return InTheWay("a follower, a backup or a cursor still holds " + home_ / files.front());
       for (const std::string& name : logs_with_range_) {
-        if (FileNumberOf(name) < table.first_unflushed_log && !logs_.Lacks(name))
-          return InTheWay(logs_ / name + " is still in use");
+        if (FileNumberOf(name) >= table.first_unflushed_log || logs_.Lacks(name)) continue;
+        if (!std::exchange(has_flushed, true)) WARMSTONE_RETURN_IF_ERROR(FlushSomething());
+        return InTheWay(logs_ / name + " is still in use");
       }
       return {};
     });
+  }
+
+  // Older RocksDB lets go of a recovered log only at a flush that writes a file.
+  Status FlushSomething() const {
+    rocksdb::WriteBatch batch;
+    {
+      const Gate::Pass pass = table_->gate.Enter();
+      if (!pass) return table_->Refusal();
+      WARMSTONE_RETURN_IF_ERROR(FromRocksDb(batch.Delete(table_->family.get(), NewAbsentKey())));
+      WARMSTONE_RETURN_IF_ERROR(store_.Write(batch, {}));
+    }
+    return store_.Flush();
   }
 
   // Also those that RocksDB has lost sight of, as after a disk error.
