@@ -39,14 +39,14 @@ void WriteBufferLimit::Wait() {
   uint64_t pinned_bytes = 0;
   while (is_over() && store_.guard->usable() && !store_.disk_faults.must_resume()) {
     uint64_t running = 0;
-    store_.db().GetIntProperty(Properties::kNumRunningFlushes, &running);
+    store_.db().GetIntProperty(rocksdb::DB::Properties::kNumRunningFlushes, &running);
     if (running > 0) last_flush = SystemClock().Now();
     const bool will_flush =
-        running > 0 || (SumOverTables(Properties::kMemTableFlushPending) > 0 &&
+        running > 0 || (SumOverTables(rocksdb::DB::Properties::kMemTableFlushPending) > 0 &&
                         SystemClock().Now() < last_flush + kLongestWaitForFlush);
-    const uint64_t unflushed_bytes = SumOverTables(Properties::kCurSizeAllMemTables);
+    const uint64_t unflushed_bytes = SumOverTables(rocksdb::DB::Properties::kCurSizeAllMemTables);
     const uint64_t all_bytes =
-        std::max(SumOverTables(Properties::kSizeAllMemTables), unflushed_bytes);
+        std::max(SumOverTables(rocksdb::DB::Properties::kSizeAllMemTables), unflushed_bytes);
     if (all_bytes - unflushed_bytes > std::exchange(pinned_bytes, all_bytes - unflushed_bytes)) {
       store_.leases->ParkAll();
     } else if (will_flush) {
