@@ -1,5 +1,8 @@
 #include "db/rocks/database.h"
 
+#include <rocksdb/perf_context.h>
+#include <rocksdb/perf_level.h>
+
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -151,6 +154,16 @@ Result<bool> MayHaveRangeDeletes(const Database& database, const KeyRange& range
       database.db->GetPropertiesOfTablesInRange(database.families[0].get(), &keys, 1, &found)));
   return std::ranges::any_of(found,
                              [](const auto& file) { return file.second->num_range_deletions > 0; });
+}
+
+bool MeetsAnyVersion(rocksdb::Iterator& iterator, std::string_view begin) {
+  const rocksdb::PerfLevel level = rocksdb::GetPerfLevel();
+  rocksdb::SetPerfLevel(rocksdb::kEnableCount);
+  const uint64_t deletes = rocksdb::get_perf_context()->internal_delete_skipped_count;
+  iterator.Seek(ToSlice(begin));
+  rocksdb::SetPerfLevel(level);
+  return iterator.Valid() || !iterator.status().ok() ||
+         rocksdb::get_perf_context()->internal_delete_skipped_count != deletes;
 }
 
 // A compaction passes over the outputs of one that ran beside it, which may have had an older

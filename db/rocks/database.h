@@ -71,6 +71,8 @@ Status CompactDatabase(const Database& database, const KeyRange& range = {},
                        bool moves_blobs = false);
 // Whether a table file of the only column family that overlaps the range has any.
 Result<bool> MayHaveRangeDeletes(const Database& database, const KeyRange& range);
+// Whether seeking `begin` meets a row, a deleted one, or a failure.
+bool MeetsAnyVersion(rocksdb::Iterator& iterator, std::string_view begin);
 // After a compaction, for the only column family: makes sure that the range's deletes, and the rows
 // beneath them, are gone. No snapshot may be older than those.
 Status DropRangeDeletes(const Database& database, const KeyRange& range);

@@ -369,6 +369,23 @@ TEST_CASE_METHOD(DamageRig, "a repair gives up no placed file that may be sound"
   CHECK(RowsAfterOpening().size() == 11);
 }
 
+TEST_CASE_METHOD(DamageRig,
+                 "only a file newer than the store makes it look like an outdated copy") {
+  std::filesystem::path placed;
+  {
+    Store store = Unwrap(Store::Open(db, {.wal_directory = scratch / "ssd"}));
+    PutRows(store, 0, 10);
+    placed = std::filesystem::read_symlink(db + "/" + Newest(".log")).parent_path();
+  }
+  Damage{std::string(kGenerationFile)}.Do(db);
+  const std::string ending = GENERATE("-0123456789abcdef.log", "-0123456789abcdef.sst");
+  WriteWholeFile(placed / ("000900" + ending), "");
+  CHECK_CONTAINS(MessageOf(Store::Repair(db)), "000900" + ending);
+  std::filesystem::rename(placed / ("000900" + ending), placed / ("000002" + ending));
+  CHECK(Unwrap(Store::Repair(db)).losses.size() == 1);
+  CHECK(RowsAfterOpening().size() == 10);
+}
+
 TEST_CASE_METHOD(DamageRig, "a repair that fails at any call leaves nothing that reads wrongly") {
   const Specimen specimen(scratch, Specimen::Ending::kKilled);
   const uint64_t stride = 11;

@@ -56,14 +56,18 @@ const rocksdb::SstFileMetaData* FindReferringFile(const rocksdb::ColumnFamilyMet
   return found;
 }
 
+// Listing takes as long as the table has files.
+rocksdb::ColumnFamilyMetaData FilesIfAnyBlobs(const Database& database) {
+  const bool has_any = std::ranges::any_of(database.families, [&](const Family& family) {
+    return PropertyOf(*database.db, family, rocksdb::DB::Properties::kNumBlobFiles) > 0;
+  });
+  return has_any ? FilesOfOnlyFamily(database) : rocksdb::ColumnFamilyMetaData();
+}
+
 }  // namespace
 
 bool HasBlobGarbage(const Database& database) {
-  if (database.families.empty() ||
-      PropertyOf(*database.db, database.families[0], rocksdb::DB::Properties::kNumBlobFiles) == 0) {
-    return false;
-  }
-  const rocksdb::ColumnFamilyMetaData files = FilesOfOnlyFamily(database);
+  const rocksdb::ColumnFamilyMetaData files = FilesIfAnyBlobs(database);
   uint64_t garbage_bytes = 0;
   for (const rocksdb::BlobMetaData& file : files.blob_files)
     garbage_bytes += file.garbage_blob_bytes;
@@ -71,14 +75,15 @@ bool HasBlobGarbage(const Database& database) {
 }
 
 bool HasBlobsOfFormerFormat(const Database& database) {
-  if (database.families.empty()) return false;
-  const rocksdb::ColumnFamilyMetaData files = FilesOfOnlyFamily(database);
+  const rocksdb::ColumnFamilyMetaData files = FilesIfAnyBlobs(database);
+  if (files.blob_files.empty()) return false;
   const rocksdb::Options options = database.db->GetOptions(database.families[0].get());
   return std::ranges::any_of(files.blob_files, [&](const rocksdb::BlobMetaData& listed) {
     Result<BlobFile> file = BlobFile::Open(
         *database.db->GetFileSystem(),
         NumberedFileName(database.db->GetName() + "/", listed.blob_file_number, ".blob"));
     const Result<BlobHeader> header = file.ok() ? file->ReadHeader() : file.status();
+    // Moving the values of a damaged file would only fail the compaction.
     return header.ok() && header->compression != options.blob_compression_type;
   });
 }

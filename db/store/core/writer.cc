@@ -46,6 +46,13 @@ Status Writer::Write(rocksdb::WriteBatch& batch, const WriteOptions& options) {
   return {};
 }
 
+Status Writer::WriteNothing(uint32_t table_id) {
+  const Family family = catalog.FamilyOf(table_id);
+  rocksdb::WriteBatch batch;
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(batch.Delete(family.get(), NewAbsentKey())));
+  return Write(batch, {});
+}
+
 Status Writer::Flush() {
   WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
   const bool had_unlogged_writes = has_unlogged_writes_.exchange(false);
@@ -76,14 +83,16 @@ Status Writer::CompactTables(const std::vector<TablePointer>& chosen, const KeyR
   if (rows != nullptr) rows->sweeper().CatchUp();
   WARMSTONE_RETURN_IF_ERROR(Flush());
   for (const TablePointer& table : chosen) {
-    WARMSTONE_RETURN_IF_ERROR(
-        disk_faults.Explain(CompactDatabase(catalog.Hold({table}).database, range)));
-    // A blob file spans any range, so it can be freed only by a pass over the whole table.
-    if (range.lower_bound || range.upper_bound) continue;
     const Catalog::Held held = catalog.Hold({table});
-    if (!HasBlobGarbage(held.database) && !HasBlobsOfFormerFormat(held.database)) continue;
-    WARMSTONE_RETURN_IF_ERROR(
-        disk_faults.Explain(CompactDatabase(held.database, {}, /*moves_blobs=*/true)));
+    const auto compact = [&](bool moves_blobs) {
+      return disk_faults.Explain(CompactDatabase(held.database, range, moves_blobs));
+    };
+    // A blob file spans any range, so it can be freed only by a pass over the whole table.
+    const bool is_whole = !range.lower_bound && !range.upper_bound;
+    const bool recompresses = is_whole && HasBlobsOfFormerFormat(held.database);
+    WARMSTONE_RETURN_IF_ERROR(compact(recompresses));
+    // Only a compaction finds out how much garbage they have.
+    if (is_whole && HasBlobGarbage(held.database)) WARMSTONE_RETURN_IF_ERROR(compact(true));
   }
   return {};
 }

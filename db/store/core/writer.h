@@ -34,6 +34,8 @@ class Writer final : public StoreState, private RowHost {
   Status PrepareToWrite();
   // Every write passes through here.
   Status Write(rocksdb::WriteBatch& batch, const WriteOptions& options);
+  // Changes no row, but takes a sequence number and gives the table something to flush.
+  Status WriteNothing(uint32_t table_id);
   Status Flush();
   Status Compact();
   Status Compact(const TablePointer& table, const KeyRange& range);

@@ -250,9 +250,7 @@ void Writer::RecordFlash(bool replace) {
 // For a store that an earlier release, or stock RocksDB, has filled by bulk loads alone.
 Status Writer::LeaveSequenceZero() {
   if (kSequenceZeroIsSafe || db_->GetLatestSequenceNumber() > 0) return {};
-  rocksdb::WriteBatch batch;
-  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(batch.Delete(NewAbsentKey())));
-  return Write(batch, {});
+  return WriteNothing(/*table_id=*/0);
 }
 
 void Writer::OnFlashChanged() {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <utility>
 
+#include "db/rocks/file_types.h"
 #include "db/rocks/status.h"
 #include "db/store/metadata/stored_options.h"
 #include "db/store/placement/blob_file.h"
@@ -153,6 +154,20 @@ Status Survey::ContinueLogs() {
   WARMSTONE_RETURN_IF_ERROR(ReadLogs(*log_names));
   JudgeLogs();
   return Verdict();
+}
+
+// Other files that no table has may still be being written. RocksDB may keep a blob file that
+// nothing refers to.
+bool Survey::IsObsolete(std::string_view name) const {
+  if (!has_manifest_ || !IsDatabaseFile(name)) return false;
+  const uint64_t number = FileNumberOf(name);
+  if (name.ends_with(".log")) return !IsNeededLog(number);
+  const auto has_it = [&](const auto& table) {
+    return table.second.files.contains(number) || table.second.blob_files.contains(number);
+  };
+  if (!IsTableOrBlobFile(name) || std::ranges::any_of(manifest_.tables, has_it)) return false;
+  return number < FileNumberOf(manifest_scan_.name()) ||
+         std::ranges::count(manifest_.added_files, number) > 0;
 }
 
 Status Survey::Verdict() const {

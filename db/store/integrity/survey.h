@@ -69,6 +69,8 @@ class Survey {
   // By number, those that RocksDB keeps.
   const std::map<uint64_t, Log>& logs() const { return logs_; }
   bool IsNeededLog(uint64_t number) const { return number >= manifest_.FirstNeededLog(); }
+  // Whether a log, table file or blob file has had its day, and only waits to be deleted.
+  bool IsObsolete(std::string_view name) const;
   // Links to logs that have gone. RocksDB would fail on them.
   const std::set<std::string>& dangling_logs() const { return dangling_logs_; }
   // Whether a table has been flushed since a needed log was torn.

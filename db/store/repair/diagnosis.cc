@@ -135,7 +135,11 @@ class Examiner {
       found_.placed_directories.push_back(placed);
       const DamagedFile damage = placed->CheckOwnership();
       if (damage.problem.ok()) continue;
-      if (!unlinked.empty()) return Unaccounted(placed->files() / unlinked.front());
+      for (const std::string& leaf : unlinked) {
+        // A crash may come between the deleting of a link and that of its file.
+        if (!found_.survey.IsObsolete(PlacedDirectory::OriginalName(leaf)))
+          return Unaccounted(placed->files() / leaf);
+      }
       found_.losses.push_back({damage.path, damage.problem, "", "nothing"});
       found_.has_lost_ownership = true;
     }

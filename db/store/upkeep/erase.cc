@@ -2,14 +2,10 @@
 // erase having finished, so one that fails or crashes can simply be run again.
 
 #include <rocksdb/db.h>
-#include <rocksdb/perf_context.h>
-#include <rocksdb/perf_level.h>
 #include <rocksdb/write_batch.h>
 
-#include <algorithm>
 #include <chrono>
 #include <functional>
-#include <set>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -96,13 +92,7 @@ class Eraser {
     if (range_.upper_bound) options.iterate_upper_bound = &end;
     const std::unique_ptr<rocksdb::Iterator> row(NewCheckedIterator(
         store_.db(), options, held.database.families[0].get(), *table_->indexes));
-    const rocksdb::PerfLevel level = rocksdb::GetPerfLevel();
-    rocksdb::SetPerfLevel(rocksdb::kEnableCount);
-    const uint64_t deletes = rocksdb::get_perf_context()->internal_delete_skipped_count;
-    row->Seek(range_.lower_bound.value_or(""));
-    rocksdb::SetPerfLevel(level);
-    return row->Valid() || !row->status().ok() ||
-           rocksdb::get_perf_context()->internal_delete_skipped_count != deletes;
+    return MeetsAnyVersion(*row, range_.lower_bound.value_or(""));
   }
 
   Status CompactRangeAway() {
@@ -151,20 +141,9 @@ class Eraser {
   }
 
   Status AwaitDeletions(const Survey& survey) const {
-    const Manifest& manifest = survey.manifest();
-    const LiveFiles live = LiveFilesOf(manifest);
-    const std::set<uint64_t> added(manifest.added_files.begin(), manifest.added_files.end());
-    const uint64_t manifest_number = FileNumberOf(survey.manifest_scan().name());
-    const ManifestTable& table = manifest.tables.at(table_->id);
-    const auto is_kept = [&](uint64_t number) {
-      return std::ranges::any_of(
-          manifest.tables, [&](const auto& one) { return one.second.blob_files.contains(number); });
-    };
-    // The others are still being written. RocksDB may keep a blob file that nothing refers to.
+    const ManifestTable& table = survey.manifest().tables.at(table_->id);
     const auto is_replaced = [&](std::string_view name) {
-      const uint64_t number = FileNumberOf(name);
-      return IsTableOrBlobFile(name) && IsDatabaseFile(name) && !live.contains(std::string(name)) &&
-             !is_kept(number) && (number < manifest_number || added.contains(number));
+      return IsTableOrBlobFile(name) && survey.IsObsolete(name);
     };
     bool has_flushed = false;
     return Await([&]() -> Status {
@@ -185,13 +164,7 @@ class Eraser {
 
   // Older RocksDB lets go of a recovered log only at a flush that writes a file.
   Status FlushSomething() const {
-    rocksdb::WriteBatch batch;
-    {
-      const Gate::Pass pass = table_->gate.Enter();
-      if (!pass) return table_->Refusal();
-      WARMSTONE_RETURN_IF_ERROR(FromRocksDb(batch.Delete(table_->family.get(), NewAbsentKey())));
-      WARMSTONE_RETURN_IF_ERROR(store_.Write(batch, {}));
-    }
+    WARMSTONE_RETURN_IF_ERROR(store_.WriteNothing(table_->id));
     return store_.Flush();
   }
 
