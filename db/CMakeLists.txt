@@ -1,6 +1,6 @@
 # These need no RocksDB, and so can run under the thread sanitizer.
 warmstone_add_layer(warmstone_caches LIBRARIES warmstone_cache
-  FOLDERS sst metrics advisor blocks blocks/warming refill rows/cache tier)
+  FOLDERS sst metrics advisor blocks blocks/warming refill rows/cache conflicts tier)
 
 warmstone_add_layer(warmstone_db
   LIBRARIES warmstone_caches warmstone::rocksdb

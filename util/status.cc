@@ -19,6 +19,7 @@ std::string_view Name(StatusCode code) {
     case StatusCode::kTimedOut: return "Timed out";
     case StatusCode::kIoError: return "I/O error";
     case StatusCode::kCancelled: return "Cancelled";
+    case StatusCode::kConflict: return "Conflict";
   }
   return "Unknown error";
 }

@@ -11,7 +11,9 @@ namespace {
 constexpr Field<Statistics> kStoreNumbers[] = {
     WARMSTONE_FIELD(uptime_nanoseconds, kGauge, "Time since opening"),
     WARMSTONE_FIELD(gets, kStoreOnly, "Keys asked for by Get and MultiGet"),
-    WARMSTONE_FIELD(writes, kStoreOnly, "Puts, deletes and range deletes"),
+    WARMSTONE_FIELD(writes, kStoreOnly, "Puts, additions, deletes and range deletes"),
+    WARMSTONE_FIELD(transactions.commits, kStoreOnly, "Transactions that have committed"),
+    WARMSTONE_FIELD(transactions.conflicts, kStoreOnly, "Commits that failed for a conflict"),
 
     WARMSTONE_FIELD(served.by_dram, kStoreOnly, "Gets that read neither flash nor disk"),
     WARMSTONE_FIELD(served.by_flash, kStoreOnly, "Gets that read flash and no disk"),

@@ -81,6 +81,7 @@ struct ReadContext {
   BlockAddress last_block;
   BlockFailures block_failures;
   uint64_t last_blob_file = 0;  // The number of the last that was read from the disk.
+  size_t longest_merge = 0;     // The most additions that one counter was summed from.
 
   // What spares threads from sharing a counter.
   size_t seat = kSeatNotSought;  // See probes.h.

@@ -74,6 +74,7 @@ IOStatus ToRocksDb(const Status& status) {
     case StatusCode::kAlreadyExists:
     case StatusCode::kInvalidArgument: return IOStatus::InvalidArgument(message);
     case StatusCode::kNotSupported: return IOStatus::NotSupported(message);
+    case StatusCode::kConflict:
     case StatusCode::kBusy: return IOStatus::Busy(message);
     case StatusCode::kCorruption: return IOStatus::Corruption(message);
     case StatusCode::kNoSpace: return IOStatus::NoSpace(message);

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "cache/common/secret.h"
+#include "db/rocks/expiry.h"
 #include "db/rocks/index_memory.h"
 #include "warmstone/flash_options.h"
 #include "warmstone/status.h"
@@ -38,6 +39,7 @@ class RowHost {
   virtual Status LogMarker(std::string_view marker, bool sync) = 0;
   // The names of the MANIFEST and the newest OPTIONS file. Empty if they cannot be read.
   virtual std::string OpeningMark() const = 0;
+  virtual ExpiryClock& expiry_clock() const = 0;
   // The same at every open, unless the store cannot keep it.
   virtual Secret RowSecret() = 0;
   // The file of RowCodec. Empty if it cannot be read. Saving is durable, and logs its failure.

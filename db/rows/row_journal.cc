@@ -94,6 +94,7 @@ void RowJournal::TakeCheckpoint(CheckpointKind kind) {
     if (!opened || !log(CheckpointTag::Marker::kClosing, /*sync=*/true)) return std::nullopt;
     checkpoint_mark_ = tag.opening_mark = host_.OpeningMark();
     tag.dictionaries_version = rows_.codec().version();
+    tag.expired_until = host_.expiry_clock().latest();
     return SealCheckpointTag(EncodeCheckpointTag(tag, rows_.deleted_ranges()), rows_.secret());
   };
   flash_.TakeCheckpoint(make_tag, kind);

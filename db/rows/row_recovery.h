@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "db/rocks/expiry.h"
 #include "db/rows/batch_changes.h"
 #include "db/rows/cache/checkpoint_tag.h"
 #include "db/rows/cache/row_cache.h"
@@ -20,7 +21,7 @@ class RowRecovery final : public rocksdb::WalFilter, private ChangeListener {
  public:
   // `opening_mark` is the database's before it is opened.
   RowRecovery(const std::optional<std::string>& tag, const std::string& opening_mark,
-              RowCache& rows)
+              ExpiryClock& clock, RowCache& rows)
       : rows_(rows) {
     const std::optional<CheckpointTag> decoded = DecodeCheckpointTag(
         OpenCheckpointTag(tag.value_or(""), rows.secret()), rows.deleted_ranges());
@@ -33,6 +34,10 @@ class RowRecovery final : public rocksdb::WalFilter, private ChangeListener {
     }
     if (opening_mark.empty() || decoded->opening_mark != opening_mark) {
       doubt_ = "the database has been opened, replaced or reconfigured since they were saved";
+    }
+    // A compaction may have dropped rows that would now seem alive.
+    if (decoded->expired_until > ExpiryTime() && clock.Now() < decoded->expired_until) {
+      doubt_ = "the system's clock has gone back since they were saved";
     }
     opening_marker_ = decoded->MarkerText(CheckpointTag::Marker::kOpening);
     closing_marker_ = decoded->MarkerText(CheckpointTag::Marker::kClosing);

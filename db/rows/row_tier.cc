@@ -70,7 +70,8 @@ RowTier::RowTier(std::shared_ptr<FlashCache> flash, std::shared_ptr<rocksdb::Cac
   if (flash_ == nullptr) return;
   rows_.codec().Load(host.ReadDictionaries(),
                      [&host](std::string_view sealed) { return host.SaveDictionaries(sealed); });
-  recovery_ = std::make_unique<RowRecovery>(flash_->recovered_tag(), host.OpeningMark(), rows_);
+  recovery_ = std::make_unique<RowRecovery>(flash_->recovered_tag(), host.OpeningMark(),
+                                            host.expiry_clock(), rows_);
   journal_ = std::make_shared<RowJournal>(*flash_, rows_, host);
   options.wal_filter = recovery_.get();
   options.listeners.push_back(journal_);
@@ -110,10 +111,19 @@ void RowTier::TakePartIn(RefillHost& refill,
   };
 }
 
-Result<std::string> RowTier::Get(const RowTable& table, std::string_view key,
-                                 const ReadOne& read_database) {
-  RowCache::Read read = rows_.Begin({table.id, key}, table.policy);
+std::optional<RowCache::Read> RowTier::BeginRead(const RowTable& table, const RowCache::Past* past,
+                                                 std::string_view key) const {
+  if (past != nullptr) return rows_.BeginAt(*past, {table.id, key}, table.policy);
+  return rows_.Begin({table.id, key}, table.policy);
+}
+
+Result<std::string> RowTier::Get(const RowTable& table, const RowCache::Past* past,
+                                 std::string_view key, const ReadOne& read_database) {
+  std::optional<RowCache::Read> begun = BeginRead(table, past, key);
+  if (!begun) return read_database();
+  RowCache::Read& read = *begun;
   rows_.Lookup(read);
+  if (past != nullptr && read.found && !rows_.StillCurrent(read)) return read_database();
   if (!read.in_dram) balancer_.NoteGet();
   SampleIfFromFlash(sampler_, read);
   if (read.found) return std::move(read.value);
@@ -130,39 +140,44 @@ Result<std::string> RowTier::Get(const RowTable& table, std::string_view key,
 
 // All results must show one moment. A cached row shows every moment from its Begin() to a later
 // StillCurrent(), so that moment is just before the checks, or the snapshot's.
-void RowTier::MultiGet(const RowTable& table, std::span<const std::string_view> keys,
-                       std::span<const size_t> wanted, std::span<Result<std::string>> results,
-                       const ReadMany& read_database) {
+void RowTier::MultiGet(const RowTable& table, const RowCache::Past* past,
+                       std::span<const std::string_view> keys, std::span<const size_t> wanted,
+                       std::span<Result<std::string>> results, const ReadMany& read_database) {
   std::vector<RowCache::Read> reads;
+  std::vector<size_t> index_of_read;
+  std::vector<size_t> uncached;
   reads.reserve(wanted.size());
+  index_of_read.reserve(wanted.size());
   for (const size_t index : wanted) {
-    reads.push_back(rows_.Begin({table.id, keys[index]}, table.policy));
+    std::optional<RowCache::Read> read = BeginRead(table, past, keys[index]);
+    (read ? index_of_read : uncached).push_back(index);
+    if (read) reads.push_back(*std::move(read));
   }
   rows_.Lookup(reads);
 
   const auto usable = [this](const RowCache::Read& read) {
     return read.found && rows_.StillCurrent(read);
   };
+  const bool has_all = std::ranges::all_of(reads, usable);
   std::optional<rocksdb::ManagedSnapshot> snapshot;
-  if (!std::ranges::all_of(reads, usable)) snapshot.emplace(table.db);
-  std::vector<size_t> uncached;
+  if (!has_all && past == nullptr) snapshot.emplace(table.db);
   for (size_t i = 0; i < reads.size(); ++i) {
     if (!reads[i].in_dram) balancer_.NoteGet();
-    if (snapshot) reads[i].found = usable(reads[i]);
+    if (!has_all) reads[i].found = usable(reads[i]);
     SampleIfFromFlash(sampler_, reads[i]);
     if (reads[i].found) {
-      results[wanted[i]] = std::move(reads[i].value);
+      results[index_of_read[i]] = std::move(reads[i].value);
     } else {
-      uncached.push_back(wanted[i]);
+      uncached.push_back(index_of_read[i]);
     }
   }
-  if (!snapshot) return;
+  if (uncached.empty()) return;
 
   const OriginProbe probe;
   RowFetch fetch(sampler_);
-  read_database(snapshot->snapshot(), uncached);
+  read_database(snapshot ? snapshot->snapshot() : nullptr, uncached);
   for (size_t i = 0; i < reads.size(); ++i) {
-    const Result<std::string>& result = results[wanted[i]];
+    const Result<std::string>& result = results[index_of_read[i]];
     if (reads[i].found || !result.ok()) continue;
     rows_.Fill(reads[i], *result, probe.origin());
     fetch.Found(reads[i].row, *result);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -41,15 +42,21 @@ class RowTier {
   // Has the rows on flash recorded and refilled too. The refiller must stop before this does.
   void TakePartIn(RefillHost& refill, std::function<std::vector<uint32_t>()> list_table_ids);
 
-  // These read the present moment, and call `read_database` for what is not cached.
+  std::unique_ptr<RowCache::Past> NewPast(const std::function<void()>& take_snapshot) {
+    return std::make_unique<RowCache::Past>(rows_, take_snapshot);
+  }
+
+  // These read the moment of `past`, or the present if that is null, and call `read_database` for
+  // what is not cached.
   using ReadOne = std::function<Result<std::string>()>;
-  Result<std::string> Get(const RowTable& table, std::string_view key,
+  Result<std::string> Get(const RowTable& table, const RowCache::Past* past, std::string_view key,
                           const ReadOne& read_database);
-  // Sets results[i] for each i in `wanted`, and so does `read_database`.
+  // Sets results[i] for each i in `wanted`, and so does `read_database`. That gets a snapshot
+  // unless there is a `past`.
   using ReadMany = std::function<void(const rocksdb::Snapshot*, std::span<const size_t> wanted)>;
-  void MultiGet(const RowTable& table, std::span<const std::string_view> keys,
-                std::span<const size_t> wanted, std::span<Result<std::string>> results,
-                const ReadMany& read_database);
+  void MultiGet(const RowTable& table, const RowCache::Past* past,
+                std::span<const std::string_view> keys, std::span<const size_t> wanted,
+                std::span<Result<std::string>> results, const ReadMany& read_database);
 
   // Exists from before DB::Write() until after it.
   class Write final : private ChangeListener {
@@ -108,6 +115,9 @@ class RowTier {
   uint64_t dictionary_bytes() { return rows_.codec().memory_bytes(); }
 
  private:
+  std::optional<RowCache::Read> BeginRead(const RowTable& table, const RowCache::Past* past,
+                                          std::string_view key) const;
+
   const std::shared_ptr<FlashCache> flash_;
   RowHost& host_;
   Sampler* const sampler_;

@@ -1,6 +1,7 @@
 // How a Store is opened and written: plain values.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,6 +13,12 @@ namespace warmstone {
 inline constexpr uint64_t kMaxKeyBytes = 64 * kKiB;
 inline constexpr uint64_t kMaxValueBytes = kGiB;
 inline constexpr uint64_t kMaxTables = 1024;
+// The keys that one transaction reads, its keys and values written, and about 100 bytes for each.
+inline constexpr uint64_t kMaxTransactionBytes = 64 * kMiB;
+
+// When a row expires, by the system's clock.
+using ExpiryTime = std::chrono::system_clock::time_point;
+inline constexpr ExpiryTime kNeverExpires = ExpiryTime::max();
 
 enum class Compression { kNone, kSnappy, kLz4, kZstd };
 
@@ -89,6 +96,15 @@ struct TableOptions {
   // See Table::MoveTo(). Empty means the store's own.
   std::string directory{};
   TableFormat format{};
+
+  // A table has at most one of these two, and keeps it for life.
+  //
+  // Its values are counters, which Table::Add() changes without reading them.
+  bool counters = false;
+  // Unless it is 0, a row expires this long after it was put, or at the time that Table::PutUntil()
+  // gave it. It then reads as absent, and its space comes back by itself. With
+  // std::chrono::seconds::max(), only the rows of PutUntil() expire.
+  std::chrono::seconds expire_after{0};
 };
 
 struct RestoreOptions {

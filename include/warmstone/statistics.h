@@ -87,6 +87,12 @@ struct DatabaseStatistics {
   uint64_t writes_stalled = 0;
 };
 
+// Store only. Each run of the function of Store::Transact() is a transaction.
+struct TransactionStatistics {
+  uint64_t commits = 0;  // Those without writes too.
+  uint64_t conflicts = 0;
+};
+
 // Requests that went to the files of the database, whether or not the page cache served them.
 struct DiskStatistics {
   uint64_t reads = 0;  // Of table and blob files.
@@ -194,7 +200,7 @@ struct TableStatistics {
 
 struct Statistics {
   uint64_t gets = 0;    // Store only: keys asked for by Get and MultiGet.
-  uint64_t writes = 0;  // Store only: puts, deletes and range deletes, alone or in batches.
+  uint64_t writes = 0;  // Store only: puts, additions and deletes, alone or in batches.
   DramStatistics dram;
   FlashStatistics flash;
   DiskStatistics disk;
@@ -210,6 +216,7 @@ struct Statistics {
   bool flash_by_table = true;  // False in FlashMode::kVictim.
 
   DatabaseStatistics database{};
+  TransactionStatistics transactions{};
 };
 
 // In Prometheus's text format, version 0.0.4, without the figures that are not known. Every series

@@ -24,6 +24,7 @@ enum class StatusCode {
   kTimedOut,
   kIoError,
   kCancelled,  // By the caller's progress function.
+  kConflict,   // A write has changed what a transaction read. Nothing was written: run it again.
 };
 
 // Success, or a code with a message that names the cause. A plain value.

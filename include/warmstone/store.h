@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -21,6 +22,7 @@
 #include "warmstone/statistics.h"
 #include "warmstone/status.h"
 #include "warmstone/table.h"
+#include "warmstone/transaction.h"
 
 namespace warmstone {
 
@@ -39,6 +41,9 @@ class WARMSTONE_EXPORT Batch {
   ~Batch();
 
   void Put(const Table& table, std::string_view key, std::string_view value);
+  void PutUntil(const Table& table, std::string_view key, std::string_view value,
+                ExpiryTime expires_at);
+  void Add(const Table& table, std::string_view key, int64_t amount);
   void Delete(const Table& table, std::string_view key);
   void DeleteRange(const Table& table, std::string_view begin, std::string_view end);
 
@@ -113,6 +118,22 @@ class WARMSTONE_EXPORT Store {
 
   Status Write(const Batch& batch, const WriteOptions& options = {});
   Result<Snapshot> NewSnapshot() const;
+
+  // Runs `function` in a new transaction, and commits that unless it returns a failure, which is
+  // passed on, as is an exception. After a conflict it runs `function` again, so that should have
+  // no other effects. From the third run on, writes to what it has read wait for it, so it cannot
+  // starve. Fails with kConflict only if `function` itself makes such a write, or waits for one.
+  //
+  //   Status status = store.Transact([&](Transaction& transaction) -> Status {
+  //     Result<std::string> owner = transaction.Get(seats, "14C");
+  //     if (owner.ok()) return {StatusCode::kAlreadyExists, "the seat is taken"};
+  //     transaction.Put(seats, "14C", "Ann");
+  //     return {};
+  //   }, {Durability::kDurable});
+  Status Transact(const std::function<Status(Transaction&)>& function,
+                  const WriteOptions& options = {});
+  // For a caller who commits, and retries, by itself. A failure shows in the transaction's calls.
+  Transaction NewTransaction();
 
   // A table is a RocksDB column family. The one named "default" always exists.
   Table default_table() const;

@@ -2,6 +2,7 @@
 // bytewise. Arguments are copied as needed, so they only have to outlive the call.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -24,6 +25,11 @@ class CursorState;
 class SnapshotState;
 class TableState;
 }  // namespace internal
+
+// A counter's value is 8 bytes, lowest first. These are for cursors, and for setting one by Put().
+WARMSTONE_EXPORT std::string EncodeCounter(int64_t count);
+// Fails with kCorruption for a value of another length.
+WARMSTONE_EXPORT Result<int64_t> DecodeCounter(std::string_view value);
 
 // The whole store as it was at one moment. Copies share the moment, which is released with the
 // last of them. Safe from many threads. A default-constructed one means "now". Reading another
@@ -82,6 +88,8 @@ class WARMSTONE_EXPORT Cursor {
   // Empty unless valid(). The bytes last until the cursor moves or is destroyed.
   std::string_view key() const;
   std::string_view value() const;
+  // kNeverExpires unless it is on a row that expires.
+  ExpiryTime expires_at() const;
 
  private:
   friend struct internal::Access;
@@ -136,6 +144,14 @@ class WARMSTONE_EXPORT Table {
   Cursor NewCursor(const CursorOptions& options = {}) const;
 
   Status Put(std::string_view key, std::string_view value, const WriteOptions& options = {}) const;
+  // Puts a row with a time of its own. Fails with kInvalidArgument unless the table has
+  // TableOptions::expire_after.
+  Status PutUntil(std::string_view key, std::string_view value, ExpiryTime expires_at,
+                  const WriteOptions& options = {}) const;
+  // These two fail with kInvalidArgument unless the table has TableOptions::counters. An absent
+  // counter is 0, and a sum wraps around. Adding reads nothing, and no other thread's is lost.
+  Status Add(std::string_view key, int64_t amount, const WriteOptions& options = {}) const;
+  Result<int64_t> GetCounter(std::string_view key, const ReadOptions& options = {}) const;
   // Deleting an absent key succeeds.
   Status Delete(std::string_view key, const WriteOptions& options = {}) const;
   // Deletes the keys in [begin, end). Fails with kInvalidArgument if `end` is before `begin`. Their
@@ -157,10 +173,14 @@ class WARMSTONE_EXPORT Table {
   // Deletes the range so that no copy of its keys or values can be read from the store's files or
   // its flash, even if they were deleted before. Backups keep theirs. Writes to the range wait for
   // part of it, and others go on. Flash loses the cached rows of all tables, and keeps its blocks.
-  // Fails with kBusy, saying which, if a snapshot, a cursor, a follower, a backup or the files that
-  // a repair has kept are in the way. After any failure the range may be deleted, but is not erased
-  // until a later call succeeds.
+  // Fails with kBusy, saying which, if a snapshot, a cursor, a transaction, a follower, a backup or
+  // the files that a repair has kept are in the way. After any failure the range may be deleted,
+  // but is not erased until a later call succeeds.
   Result<EraseResult> Erase(const KeyRange& range) const;
+
+  // As in TableOptions.
+  bool has_counters() const;
+  std::chrono::seconds expire_after() const;
 
   CachePolicy policy() const;
   // Takes effect at once, and is stored with the table.

@@ -8,6 +8,7 @@ add_executable(warmstone_stress
   disk_damage.cc
   flash_watch.cc
   forks.cc
+  ledger.cc
   main.cc
   operations.cc
   operator.cc

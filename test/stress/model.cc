@@ -11,12 +11,6 @@ namespace {
 
 using std::to_string;
 
-template <typename T>
-void RaiseTo(std::atomic<T>& target, T value) {
-  for (T old = target; old < value && !target.compare_exchange_weak(old, value);) {
-  }
-}
-
 Status Wrong(std::string message) { return {StatusCode::kCorruption, std::move(message)}; }
 
 std::array<std::vector<Sighting>, kShards> ByShard(std::span<const Sighting> sightings) {

@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "test/stress/ledger_record.h"
 #include "test/stress/records.h"
 #include "warmstone/options.h"
 #include "warmstone/status.h"
@@ -69,6 +70,7 @@ class Model {
 
   const Values& values() const { return values_; }
   TableRecord& table(int index) { return tables_[index]; }
+  LedgerRecord& ledger() { return ledger_; }
   Ticket Tick() { return ++clock_; }
 
   // Returns the version for the values, or 0 if the shard's history is full.
@@ -76,7 +78,7 @@ class Model {
   void EndWrite(int shard);
   // Every write that ended before `ticket` now survives anything.
   void NoteFlush(Ticket ticket);
-  void NotePowerLoss() { power_lost_ = true; }
+  void NotePowerLoss() { ledger_.power_lost = power_lost_ = true; }
 
   // Around a read.
   Window BeginRead() const;
@@ -136,6 +138,7 @@ class Model {
   std::atomic<Ticket> flushed_before_ = 0;
   std::atomic<bool> power_lost_ = false;
   std::array<TableRecord, kTables> tables_;
+  LedgerRecord ledger_;
   std::array<Shard, kShards> shards_;
 };
 

@@ -96,6 +96,16 @@ class Worker {
     model_.EndWrite(shard);
   }
 
+  // In bursts, so that threads meet.
+  void Transact() {
+    for (int count = dice_.Between(1, 8); count > 0; --count) {
+      dice_.OneIn(4) ? arena_.ledger->WritePlainly(dice_) : arena_.ledger->Transact(dice_);
+    }
+  }
+  void Count() { arena_.ledger->Count(dice_); }
+  void LoadLedger() { arena_.ledger->LoadMirror(dice_); }
+  void Audit() { arena_.ledger->Audit(arena_.store, dice_); }
+
   void Flush() { MakeDurable(&Store::Flush, "Flush"); }
   void Compact() { MakeDurable(&Store::Compact, "Compact"); }
 
@@ -183,13 +193,14 @@ class Worker {
         "Restore");
     const Options options{.create_if_missing = false,
                           .rocksdb_options = arena_.plan.options.rocksdb_options};
-    const Store restored =
+    Store restored =
         Value(OpenStore(paths.restored(), options, arena_.environment), "opening a restored store");
     for (int table = 0; table < kTables; ++table) {
       if (view.tables[table].created == kNever) continue;
       view.tables[table].table = Value(restored.OpenTable(kTableNames[table]), "a restored table");
     }
     ReadAbout(view);
+    arena_.ledger->Audit(restored, dice_);
     ++shared_.tally.backups;
   }
 
@@ -198,6 +209,7 @@ class Worker {
     const std::lock_guard lock(arena_.follower_mutex);
     View view = CatchUp();
     shared_.tally.follower_reads += ReadAbout(view);
+    arena_.ledger->Audit(*arena_.follower, dice_);
   }
 
   void Warm() { WarmSomeRange(arena_, dice_); }
@@ -379,6 +391,10 @@ constexpr Operation kOperations[] = {
     {&Worker::DeleteRange, 30, 30},
     {&Worker::WriteBatch, 300, 80},
     {&Worker::WriteBatchWithRange, 15, 20},
+    {&Worker::Transact, 600, 60},
+    {&Worker::Count, 100, 50},
+    {&Worker::LoadLedger, 8, 20},
+    {&Worker::Audit, 150, 80},
     {&Worker::Fill, 25, 70},
     {&Worker::Load, 12, 30},
     {&Worker::Erase, 8, 40},

@@ -11,6 +11,7 @@
 
 #include "db/store/core/store_environment.h"
 #include "test/stress/flash_watch.h"
+#include "test/stress/ledger.h"
 #include "test/stress/reader.h"
 #include "test/stress/run_plan.h"
 #include "test/support/skipping_clock.h"
@@ -38,6 +39,8 @@ struct Arena {
   std::mutex move_mutex;
   std::mutex backup_mutex;
   std::atomic<bool> has_had_snapshot = false;
+
+  std::optional<Ledger> ledger;
 
   std::mutex devices_mutex;
   std::vector<FlashDevice> devices = plan.options.flash.devices;

@@ -36,6 +36,9 @@ class StoreRun {
     };
     for (const FaultRule& rule : plan_.flash_faults) flash_.Add(rule);
     environment_.file_system = disk_;
+    environment_.wall_clock = [this] {
+      return ExpiryTime(std::chrono::seconds(shared_.wall_seconds));
+    };
     environment_.flash.clock = &clock_;
     environment_.flash.hash_mask = plan_.hash_mask;
     if (plan_.loader_read_delay.count() > 0) environment_.flash.load_at_open_bytes = 0;
@@ -83,6 +86,7 @@ class StoreRun {
   void Work(Store& store) {
     Arena arena{shared_, setup_, plan_, environment_, clock_, flash_watch_, store};
     arena.handles = CheckSurvivors(store);
+    arena.ledger.emplace(shared_, store, plan_.durable_one_in);
     if (plan_.caches_rows()) GetUnwrittenKeys(store);
     shared_.phase = Phase::kWorking;
     RunOperations(arena, [&](int number) {

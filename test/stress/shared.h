@@ -51,6 +51,8 @@ struct Shared {
   Model model;
   Tally& tally;
   std::atomic<uint64_t> run = 0;
+  // What rows expire by, in seconds since 1970. It starts a minute before 32 bits run out.
+  std::atomic<int64_t> wall_seconds = INT32_MAX - 60;
   // Rises unless the child hangs.
   std::atomic<uint64_t> progress = 0;
   std::atomic<bool> fate_held = false;

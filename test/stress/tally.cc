@@ -35,6 +35,7 @@ std::string Tally::ToString() const {
       "kills               {}\n"
       "power losses        {}\n"
       "checked operations  {} ({} reads, {} writes)\n"
+      "transactions        {}, after {} conflicts; {} audits, which met {} expired rows\n"
       "placement           {} tables moved, {} backups restored\n"
       "followers           {} reads\n"
       "operator            {} warmings, {} erases, {} checks, {} devices added or dropped\n"
@@ -46,9 +47,10 @@ std::string Tally::ToString() const {
       "flash faults        {} met while open, {} tamperings and {} wipes while closed\n"
       "data disk damaged   {} times, {} of them reported\n{}{}",
       runs.load(), databases.load(), restores.load(), kills.ToString(), power_losses.ToString(),
-      operations(), reads.load(), writes.load(), moves.load(), backups.load(),
-      follower_reads.load(), warmings.load(), erases.load(), checks.load(), device_changes.load(),
-      forks.load(), row_hits.load(), block_hits.load(), false_matches.load(), unwritten_keys.load(),
+      operations(), reads.load(), writes.load(), transactions.load(), conflicts.load(),
+      audits.load(), expired_rows.load(), moves.load(), backups.load(), follower_reads.load(),
+      warmings.load(), erases.load(), checks.load(), device_changes.load(), forks.load(),
+      row_hits.load(), block_hits.load(), false_matches.load(), unwritten_keys.load(),
       crashes_that_kept_rows.load(), crashes_with_rows.load(), flash_bytes_written / kMiB,
       evictions.load(), flash_errors.load(), flash_tamperings.load(), flash_wipes.load(),
       disk_damages.load(), disk_damages_reported.load(), while_loading.ToString(),

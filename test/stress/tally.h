@@ -65,6 +65,10 @@ struct Tally {
   // Calls whose outcome the model has checked. A multi-get, a cursor or a batch is one.
   Count reads = 0;
   Count writes = 0;
+  Count transactions = 0;
+  Count conflicts = 0;
+  Count audits = 0;        // Of all the ledger's rules.
+  Count expired_rows = 0;  // That those found absent.
   Count moves = 0;
   Count backups = 0;         // Each restored, and read.
   Count follower_reads = 0;  // Among `reads`.

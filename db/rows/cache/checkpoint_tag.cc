@@ -25,6 +25,7 @@ std::string EncodeCheckpointTag(const CheckpointTag& tag, const DeletedRanges& r
   AppendSized(bytes, tag.opening_mark);
   AppendFixed(bytes, tag.dictionaries_version);
   ranges.EncodeTo(bytes);
+  AppendFixed<int64_t>(bytes, tag.expired_until.time_since_epoch().count());
   return bytes;
 }
 
@@ -36,7 +37,9 @@ std::optional<CheckpointTag> DecodeCheckpointTag(std::string_view bytes, Deleted
   tag.token_low = reader.Fixed<uint64_t>();
   tag.opening_mark = reader.Sized();
   tag.dictionaries_version = reader.Fixed<uint64_t>();
-  if (!ranges.DecodeFrom(reader) || !reader.rest().empty()) return std::nullopt;
+  if (!ranges.DecodeFrom(reader)) return std::nullopt;
+  tag.expired_until = ExpiryTime(std::chrono::nanoseconds(reader.Fixed<int64_t>()));
+  if (!reader.ok() || !reader.rest().empty()) return std::nullopt;
   return tag;
 }
 

@@ -8,6 +8,7 @@
 
 #include "cache/common/secret.h"
 #include "db/rows/cache/deleted_ranges.h"
+#include "warmstone/options.h"
 
 namespace warmstone {
 
@@ -29,6 +30,8 @@ struct CheckpointTag {
   std::string opening_mark;
   // RowCodec::version(), once the rows were listed.
   uint64_t dictionaries_version = 0;
+  // The latest time by which the store had judged a row's expiry. 1970 if it never had.
+  ExpiryTime expired_until{};
 };
 
 std::string EncodeCheckpointTag(const CheckpointTag& tag, const DeletedRanges& ranges);

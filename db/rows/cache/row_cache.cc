@@ -67,6 +67,14 @@ uint64_t RowCache::Write::ChangeRange(uint32_t table_id, std::string_view begin,
   return range_epochs_.emplace_back(cache_.deleted_ranges_.Begin(table_id, begin, end, listing));
 }
 
+RowCache::Past::Past(RowCache& cache, const std::function<void()>& take_snapshot)
+    : eras_(cache.eras_),
+      era_(eras_.Begin()),
+      settled_epoch_(cache.deleted_ranges_.settled_epoch()) {
+  take_snapshot();
+  newest_epoch_ = cache.deleted_ranges_.newest_epoch();
+}
+
 RowCache::~RowCache() {
   if (flash_ != nullptr) flash_->FinishOffers();  // They use the codec.
 }
@@ -74,6 +82,23 @@ RowCache::~RowCache() {
 RowCache::Read RowCache::Begin(const RowKey& row, CachePolicy policy) const {
   return {row, policy, stripes_.Take(row.hash), deleted_ranges_.settled_epoch(),
           deleted_ranges_.newest_epoch()};
+}
+
+// The ticket comes first: a write that it does not show has left its era by then, and so has the
+// sweep of a range that has left the list.
+std::optional<RowCache::Read> RowCache::BeginAt(const Past& past, const RowKey& row,
+                                                CachePolicy policy) const {
+  const Read read{row,
+                  policy,
+                  stripes_.Take(row.hash),
+                  past.settled_epoch_,
+                  past.newest_epoch_,
+                  /*is_of_past=*/true};
+  if (eras_.MayHaveEnded(row.hash, past.era_) ||
+      deleted_ranges_.IsStale(row, past.settled_epoch_) || !MayCache(read)) {
+    return std::nullopt;
+  }
+  return read;
 }
 
 void RowCache::Lookup(Read& read) {
@@ -102,7 +127,8 @@ void RowCache::Lookup(std::span<Read> reads) {
 
 bool RowCache::StillCurrent(const Read& read) const {
   // In this order: a range leaves the list only after its sweep has disturbed the ticket.
-  return !deleted_ranges_.IsStale(read.row, read.row_epoch) &&
+  return !deleted_ranges_.IsStale(read.row,
+                                  read.is_of_past ? read.settled_epoch : read.row_epoch) &&
          stripes_.Undisturbed(read.row.hash, read.ticket);
 }
 
@@ -270,6 +296,7 @@ void RowCache::Erase(const RowKey& row) {
 
 void RowCache::EndWrite(uint64_t hash) {
   watch_.NoteEnd(hash);
+  eras_.NoteEnd(hash);
   stripes_.EndWrite(hash);
 }
 

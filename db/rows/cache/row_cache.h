@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <memory>
 #include <optional>
@@ -14,6 +15,7 @@
 #include "db/rows/cache/deleted_ranges.h"
 #include "db/rows/cache/dram_rows.h"
 #include "db/rows/cache/row_codec.h"
+#include "db/rows/cache/write_eras.h"
 #include "db/rows/cache/write_stripes.h"
 #include "db/rows/cache/write_watch.h"
 #include "util/counter.h"
@@ -33,6 +35,8 @@ class RowCache {
     WriteStripes::Ticket ticket;
     uint64_t settled_epoch;  // These two are of when it began.
     uint64_t newest_epoch;
+
+    bool is_of_past = false;
 
     bool found = false;
     bool in_dram = false;
@@ -71,18 +75,38 @@ class RowCache {
     std::vector<uint64_t> range_epochs_;
   };
 
+  // Lets the reads of one snapshot use the rows that have not changed since.
+  class Past {
+   public:
+    Past(RowCache& cache, const std::function<void()>& take_snapshot);
+    Past(const Past&) = delete;
+    Past& operator=(const Past&) = delete;
+    ~Past() { eras_.End(); }
+
+   private:
+    friend class RowCache;
+    WriteEras& eras_;
+    const uint64_t era_;
+    const uint64_t settled_epoch_;
+    uint64_t newest_epoch_ = 0;
+  };
+
   // `flash` may be null. Rows go there under `secret`.
   RowCache(uint64_t max_dram_bytes, std::shared_ptr<FlashCache> flash, const Secret& secret,
            size_t dictionary_bytes = RowCodec::kUsualMemoryBytes)
       : flash_(std::move(flash)),
         secrets_{secret},
         codec_(secret, dictionary_bytes),
-        dram_(max_dram_bytes) {}
+        dram_(max_dram_bytes),
+        eras_(max_dram_bytes) {}
   RowCache(const RowCache&) = delete;
   RowCache& operator=(const RowCache&) = delete;
   ~RowCache();
 
   Read Begin(const RowKey& row, CachePolicy policy) const;
+  // The same for a snapshot, as if the read had begun when that was taken. None if the row may have
+  // changed since. What it finds counts only if it is StillCurrent().
+  std::optional<Read> BeginAt(const Past& past, const RowKey& row, CachePolicy policy) const;
   bool UsesFlash(const Read& read) const;
   // These set `found` and `value`.
   void Lookup(Read& read);
@@ -145,6 +169,7 @@ class RowCache {
   std::atomic<const Secret*> secret_ = &secrets_.back();
   RowCodec codec_;
   DramRows dram_;
+  WriteEras eras_;
   WriteStripes stripes_;
   WriteWatch watch_;
   DeletedRanges deleted_ranges_;

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "db/rocks/counters.h"
 #include "db/rocks/status.h"
 #include "db/store/api/calls.h"
 #include "db/store/core/access.h"
@@ -16,23 +17,51 @@
 namespace warmstone {
 namespace internal {
 
-Status Change::AppendTo(rocksdb::WriteBatch& batch, rocksdb::ColumnFamilyHandle* family) const {
-  return Contained([&]() -> Status {
-    WARMSTONE_RETURN_IF_ERROR(CheckKey(key));
-    WARMSTONE_RETURN_IF_ERROR(kind == Kind::kPut ? CheckValue(value_or_end)
-                                                 : CheckKey(value_or_end));
+Status Change::Check(const TableState* table) const {
+  WARMSTONE_RETURN_IF_ERROR(CheckKey(key));
+  if (kind == Kind::kDelete) return {};
+  if (kind == Kind::kAdd) return CheckHasCounters(*table);
+  if (kind == Kind::kDeleteRange) {
     // RocksDB would find out only after logging it, and stop the database.
-    if (kind == Kind::kDeleteRange && value_or_end < key) {
-      return InvalidArgument("the range ends before it begins");
-    }
+    return value_or_end < key ? InvalidArgument("the range ends before it begins")
+                              : CheckKey(value_or_end);
+  }
+  if (table != nullptr && table->has_counters && value_or_end.size() != kCounterBytes) {
+    return InvalidArgument("table " + Quote(table->name) + " takes only values of EncodeCounter()");
+  }
+  WARMSTONE_RETURN_IF_ERROR(CheckValue(value_or_end));
+  if (!expires_at) return {};
+  return table->expires()
+             ? table->expiry_clock->CheckCanKeepUntil(*expires_at)
+             : InvalidArgument("table " + Quote(table->name) + " was not made with expire_after");
+}
+
+ExpiryTime Change::ExpiryIn(const TableState* table) const {
+  if (table == nullptr || !table->expires()) return kNeverExpires;
+  return expires_at ? *expires_at : table->expiry_clock->After(table->expire_after);
+}
+
+Status Change::AppendTo(rocksdb::WriteBatch& batch, const TableState* table) const {
+  return Contained([&]() -> Status {
+    WARMSTONE_RETURN_IF_ERROR(Check(table));
     // A batch asserts that no exception interrupts a change, and has no call that makes room.
-    constexpr size_t kFramingBytes = 16;
+    constexpr size_t kFramingBytes = 32;
     const_cast<std::string&>(batch.Data())
         .reserve(batch.GetDataSize() + key.size() + value_or_end.size() + kFramingBytes);
-    if (kind == Kind::kDelete) return FromRocksDb(batch.Delete(family, ToSlice(key)));
-    if (kind == Kind::kPut)
-      return FromRocksDb(batch.Put(family, ToSlice(key), ToSlice(value_or_end)));
-    return FromRocksDb(batch.DeleteRange(family, ToSlice(key), ToSlice(value_or_end)));
+    rocksdb::ColumnFamilyHandle* const family = table != nullptr ? table->family.get() : nullptr;
+    const rocksdb::Slice row = ToSlice(key);
+    switch (kind) {
+      case Kind::kAdd: return FromRocksDb(batch.Merge(family, row, EncodeCounter(amount)));
+      case Kind::kDelete: return FromRocksDb(batch.Delete(family, row));
+      case Kind::kDeleteRange:
+        return FromRocksDb(batch.DeleteRange(family, row, ToSlice(value_or_end)));
+      case Kind::kPut: break;
+    }
+    if (table == nullptr || !table->expires())
+      return FromRocksDb(batch.Put(family, row, ToSlice(value_or_end)));
+    const std::string time = EncodeExpiry(ExpiryIn(table));
+    const std::array<rocksdb::Slice, 2> stored = {ToSlice(value_or_end), time};
+    return FromRocksDb(batch.Put(family, {&row, 1}, {stored.data(), stored.size()}));
   });
 }
 
@@ -57,7 +86,7 @@ void BatchState::Add(const std::shared_ptr<TableState>& table, const Change& cha
   Record(WithTable(table.get(), [&] {
     return Contained([&] {
       tables_.insert(table);
-      return change.AppendTo(changes_, table->family.get());
+      return change.AppendTo(changes_, table.get());
     });
   }));
 }
@@ -72,10 +101,7 @@ void BatchState::Clear() {
 Status BatchState::Check(uint64_t store_id) const {
   WARMSTONE_RETURN_IF_ERROR(first_error_);
   for (const std::shared_ptr<TableState>& table : tables_) {
-    if (table->store_id != store_id) {
-      return InvalidArgument("table " + Quote(table->name) + " is of another store");
-    }
-    if (table->dropped) return table->Refusal();
+    WARMSTONE_RETURN_IF_ERROR(CheckIsTableOf(store_id, *table));
   }
   return {};
 }
@@ -123,6 +149,15 @@ Batch& Batch::operator=(Batch&& other) noexcept {
 
 void Batch::Put(const Table& table, std::string_view key, std::string_view value) {
   AddTo(state_, Access::StateOf(table), Change{Kind::kPut, key, value});
+}
+
+void Batch::PutUntil(const Table& table, std::string_view key, std::string_view value,
+                     ExpiryTime expires_at) {
+  AddTo(state_, Access::StateOf(table), Change{Kind::kPut, key, value, expires_at});
+}
+
+void Batch::Add(const Table& table, std::string_view key, int64_t amount) {
+  AddTo(state_, Access::StateOf(table), Change{.kind = Kind::kAdd, .key = key, .amount = amount});
 }
 
 void Batch::Delete(const Table& table, std::string_view key) {

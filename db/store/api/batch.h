@@ -3,6 +3,7 @@
 #include <rocksdb/write_batch.h>
 
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <unordered_set>
 
@@ -10,16 +11,22 @@
 
 namespace warmstone::internal {
 
-// One put, delete or range delete. Borrows its bytes.
+// One put, addition, delete or range delete. Borrows its bytes. A null `table` is the default one.
 struct Change {
-  enum class Kind { kPut, kDelete, kDeleteRange };
+  enum class Kind { kPut, kAdd, kDelete, kDeleteRange };
 
-  // Checks the input and appends it. A null `family` is the default table. It throws nothing.
-  Status AppendTo(rocksdb::WriteBatch& batch, rocksdb::ColumnFamilyHandle* family) const;
+  // Names what is wrong with the input.
+  Status Check(const TableState* table) const;
+  // Of a put.
+  ExpiryTime ExpiryIn(const TableState* table) const;
+  // Checks it too. The caller holds a pass of the table. It throws nothing.
+  Status AppendTo(rocksdb::WriteBatch& batch, const TableState* table) const;
 
   Kind kind;
   std::string_view key;
-  std::string_view value_or_end;
+  std::string_view value_or_end{};
+  std::optional<ExpiryTime> expires_at{};  // None leaves it to the table.
+  int64_t amount = 0;
 };
 
 // Refuses a write for which memory is short. Inside RocksDB that would stop the store.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "db/rocks/status.h"
+#include "db/store/api/batch.h"
 #include "db/store/api/calls.h"
 #include "db/store/core/access.h"
 #include "db/store/core/ingestion.h"
@@ -70,8 +71,8 @@ class BulkLoadState final : public Lease {
   }
 
   Status Append(std::string_view key, std::string_view value) {
-    WARMSTONE_RETURN_IF_ERROR(CheckKey(key));
-    WARMSTONE_RETURN_IF_ERROR(CheckValue(value));
+    const Change row{Change::Kind::kPut, key, value};
+    WARMSTONE_RETURN_IF_ERROR(row.Check(table_.get()));
     // The row is copied into a block, and that into its compressed form.
     WARMSTONE_RETURN_IF_ERROR(SampleHeadroom(3 * (key.size() + value.size())));
     if (files_.paths.empty()) {
@@ -83,6 +84,8 @@ class BulkLoadState final : public Lease {
     files_.last_key = key;
 
     if (writer_ == nullptr) WARMSTONE_RETURN_IF_ERROR(BeginFile());
+    if (table_->expires())
+      value = with_expiry_.assign(value) += EncodeExpiry(row.ExpiryIn(table_.get()));
     const rocksdb::Status put = writer_->Put(ToSlice(key), ToSlice(value));
     if (!put.ok()) return FromRocksDb(put);
     if (first_block_end_ == 0) first_block_end_ = writer_->FileSize();
@@ -93,7 +96,7 @@ class BulkLoadState final : public Lease {
 
   Status BeginFile() {
     rocksdb::Options options = store_->rocks.options;
-    ApplyTableFormat(table_->options().format, options);
+    ApplyTableOptions(table_->options(), table_->expiry_clock, options);
     store_->rocks.indexes->Govern(options);
     rocksdb::EnvOptions file_options(options);
     file_options.use_direct_writes = options.use_direct_io_for_flush_and_compaction;
@@ -125,6 +128,7 @@ class BulkLoadState final : public Lease {
   Writer* store_ = nullptr;
   LoadFiles files_;
   std::unique_ptr<rocksdb::SstFileWriter> writer_;  // Null between files.
+  std::string with_expiry_;
   uint64_t rows_in_file_ = 0;
   uint64_t first_block_end_ = 0;
 };

@@ -80,4 +80,8 @@ Status AwaitWriter(StoreState* state, Call call) {
                 : state->guard->Run([&] { return with_pass(*state); });
 }
 
+// GetCounter(), by way of a Get().
+Result<int64_t> ReadCounter(const TableState* table,
+                            const std::function<Result<std::string>()>& get);
+
 }  // namespace warmstone::internal

@@ -1,245 +1,10 @@
-#include <rocksdb/db.h>
+#include "db/store/api/cursor.h"
 
-#include <algorithm>
-#include <atomic>
-#include <memory>
 #include <utility>
 
-#include "db/blocks/readahead.h"
-#include "db/metrics/read_context.h"
-#include "db/rocks/status.h"
-#include "db/rocks/workarounds/dropped_errors.h"
-#include "db/store/api/calls.h"
-#include "db/store/core/access.h"
-#include "util/errors.h"
+#include "db/store/core/table_state.h"
 
 namespace warmstone {
-namespace internal {
-
-// Bytes that are the cursor's own. Cheaper to refill than a string.
-class RowBytes {
- public:
-  std::string_view Copy(std::string_view bytes) {
-    if (bytes.size() > capacity_) {
-      const size_t capacity = std::max(bytes.size(), std::min<size_t>(2 * bytes.size(), kMiB));
-      bytes_ = std::make_unique_for_overwrite<char[]>(capacity);
-      capacity_ = capacity;
-    }
-    return {bytes_.get(), bytes.copy(bytes_.get(), bytes.size())};
-  }
-
- private:
-  std::unique_ptr<char[]> bytes_;
-  size_t capacity_ = 0;
-};
-
-// It hands out only copies, because Close() on another thread frees what the iterator points at.
-//
-// An iterator pins the write buffers and files that it began with. So a writer's cursor has a
-// snapshot, from which it can make the iterator again, and another thread may take that away.
-class CursorState final : public Lease {
- public:
-  CursorState(TableState* table, const CursorOptions& options)
-      : Lease(Kind::kCursor),
-        lower_bound_(options.lower_bound),
-        upper_bound_(options.upper_bound),
-        readahead_(options.readahead_bytes > 0) {
-    const MutexLock lock(mutex_);
-    status_ = WithTable(table, [&] { return Open(*table, options); });
-  }
-
-  void Release() override {
-    readahead_.Stop();
-    iterator_.reset();
-    snapshot_.reset();
-    family_.reset();
-  }
-
-  void Park() override {
-    should_park_ = true;
-    if (!mutex_.try_lock()) return;  // It is moving, and parks itself.
-    const MutexLock lock(mutex_, std::adopt_lock);
-    ParkIfAsked();
-  }
-
-  // Where a step begins.
-  enum class From { kRow, kAnywhere };
-  template <typename Step>
-  void Move(From from, Step step) {
-    WithIterator(from, [&] {
-      step(*iterator_);
-      if (balancer_ != nullptr) balancer_->NoteCursorStep();
-      valid_ = iterator_->Valid();
-      if (valid_) {
-        TakeRow();
-        if (!status_.ok()) status_ = {};
-      } else {
-        status_ = FromRocksDb(iterator_->status());
-      }
-    });
-  }
-
-  void Next() {
-    Move(From::kRow, [this](rocksdb::Iterator& it) {
-      if (readahead_.ready_to_start()) readahead_.Start(BytesLeft());
-      it.Next();
-    });
-  }
-
-  bool valid() const { return valid_ && leases()->guard().usable() && !leases()->gate().closed(); }
-
-  Status status() const {
-    if (leases() != nullptr && !leases()->guard().usable()) return leases()->guard().Refusal();
-    if (leases() != nullptr && leases()->gate().closed()) return StoreClosed();
-    return SafeStatus(status_.code(), {status_.message()});
-  }
-
-  std::string_view key() const { return key_; }
-
-  std::string_view value() {
-    if (!value_is_copy_) WithIterator(From::kRow, [this] { CopyValue(); });
-    return value_is_copy_ ? value_ : std::string_view();
-  }
-
- private:
-  // Up to here a copy costs less than a second pass would. A longer value waits until it is wanted.
-  static constexpr size_t kShortValueBytes = 256;
-
-  // Does nothing if the cursor could not be made, or the store is of no more use; status() tells.
-  template <typename Action>
-  void WithIterator(From from, const Action& action) {
-    if (leases() == nullptr) return;
-    static_cast<void>(leases()->guard().Run([&] {
-      const Gate::Pass pass = leases()->gate().Enter();
-      if (!pass) return Status();
-      const MutexLock lock(mutex_);
-      const ScopedValue reads_are_ours(ThisThreadReads().readahead, &readahead_);
-      if (iterator_ != nullptr || Resume(from)) action();
-      ParkIfAsked();
-      return Status();
-    }));
-  }
-
-  void ParkIfAsked() {
-    if (!should_park_.load(std::memory_order_relaxed)) return;
-    should_park_ = false;
-    if (snapshot_ == nullptr) return;
-    readahead_.Stop();
-    iterator_.reset();
-  }
-
-  bool Resume(From from) {
-    iterator_.reset(NewCheckedIterator(*db_, options_, family_.get(), *indexes_));
-    if (from == From::kAnywhere) return true;
-    iterator_->Seek(ToSlice(key_));
-    valid_ = iterator_->Valid() && iterator_->key() == ToSlice(key_);
-    if (valid_) {
-      if (!value_is_copy_) value_ = iterator_->value().ToStringView();
-    } else if (iterator_->status().ok()) {
-      status_ = {StatusCode::kCorruption, "a cursor has not found its own row again"};
-    } else {
-      status_ = FromRocksDb(iterator_->status());
-    }
-    return valid_;
-  }
-
-  void TakeRow() {
-    key_ = key_bytes_.Copy(iterator_->key().ToStringView());
-    value_ = iterator_->value().ToStringView();
-    value_is_copy_ = value_.size() <= kShortValueBytes;
-    if (value_is_copy_) value_ = value_bytes_.Copy(value_);
-  }
-
-  // A value too large for the memory that is left fails the cursor, and not the store.
-  void CopyValue() {
-    status_ = Contained([this] {
-      value_ = value_bytes_.Copy(value_);
-      return Status();
-    });
-    valid_ = value_is_copy_ = status_.ok();
-  }
-
-  // In table files, from here to the upper bound.
-  uint64_t BytesLeft() const {
-    if (!upper_bound_) return UINT64_MAX;
-    const rocksdb::Range rest(ToSlice(key_), upper_slice_);
-    uint64_t bytes = 0;
-    return db_->GetApproximateSizes({}, family_.get(), &rest, 1, &bytes).ok() ? bytes : 0;
-  }
-
-  Status Open(TableState& table, const CursorOptions& options) {
-    WARMSTONE_RETURN_IF_ERROR(CheckBounds(lower_bound_, upper_bound_));
-    if (options.readahead_bytes > Readahead::kMostBytes) {
-      return InvalidArgument("readahead_bytes is past the limit of 64 MiB");
-    }
-    WARMSTONE_ASSIGN_OR_RETURN(const ReadSource source, SourceOf(table, options.snapshot));
-    Join(table.store.leases);
-    if (table.store.rows != nullptr) balancer_ = &table.store.rows->balancer();
-    if (source.family == nullptr) {
-      iterator_.reset(rocksdb::NewEmptyIterator());
-      return {};
-    }
-    family_ = *source.family;
-    db_ = source.db;
-    indexes_ = table.indexes;
-    ChooseOptions(source, options, table.has_prefix);
-    // Where rows are not cached, they may vanish without a write, and so from a snapshot too.
-    if (table.store.rows != nullptr) {
-      const auto& given = Access::StateOf(options.snapshot);
-      snapshot_ = given != nullptr ? given->moment.snapshot : table.store.Freeze().snapshot;
-      options_.snapshot = snapshot_.get();
-    }
-    Resume(From::kAnywhere);
-    return FromRocksDb(iterator_->status());
-  }
-
-  void ChooseOptions(const ReadSource& source, const CursorOptions& wanted, bool has_prefix) {
-    options_.snapshot = source.snapshot;
-    options_.fill_cache = source.fill_cache && wanted.fill_dram_cache;
-    options_.readahead_size = wanted.readahead_bytes;
-    // RocksDB asks a prefix's filter where the bound shows that no row can be lost by that. But it
-    // takes "b\0" for the key after all that start with "a\xff", and would skip "b".
-    options_.auto_prefix_mode = has_prefix && upper_bound_ && !upper_bound_->ends_with('\0');
-    options_.total_order_seek = !options_.auto_prefix_mode;
-    if (lower_bound_) options_.iterate_lower_bound = &(lower_slice_ = *lower_bound_);
-    if (upper_bound_) options_.iterate_upper_bound = &(upper_slice_ = *upper_bound_);
-  }
-
-  const std::optional<std::string> lower_bound_;
-  const std::optional<std::string> upper_bound_;
-  rocksdb::Slice lower_slice_;
-  rocksdb::Slice upper_slice_;
-  Family family_;  // Lets it go on after its table is dropped.
-  rocksdb::DB* db_ = nullptr;
-  const IndexMemory* indexes_ = nullptr;
-  DramBalancer* balancer_ = nullptr;
-  std::shared_ptr<const rocksdb::Snapshot> snapshot_;  // Null if it cannot park.
-  rocksdb::ReadOptions options_;
-
-  Mutex mutex_;  // Keeps Park() from the next two while they are in use.
-  std::unique_ptr<rocksdb::Iterator> iterator_;  // Null while it is parked.
-  Readahead readahead_;
-  std::atomic<bool> should_park_ = false;
-
-  bool valid_ = false;
-  bool value_is_copy_ = false;  // Otherwise value_ is the iterator's, and needs a pass.
-  std::string_view key_;
-  std::string_view value_;
-  RowBytes key_bytes_;
-  RowBytes value_bytes_;
-  Status status_;
-};
-
-}  // namespace internal
-
-using From = internal::CursorState::From;
-
-Cursor Table::NewCursor(const CursorOptions& options) const {
-  std::unique_ptr<internal::CursorState> cursor;
-  IgnoringExceptions(
-      [&] { cursor = std::make_unique<internal::CursorState>(state_.get(), options); });
-  return internal::Access::Make<Cursor>(std::move(cursor));
-}
 
 Cursor::Cursor(std::unique_ptr<internal::CursorState> state) : state_(std::move(state)) {}
 Cursor::Cursor(Cursor&& other) noexcept = default;
@@ -251,23 +16,19 @@ Cursor& Cursor::operator=(Cursor&& other) noexcept {
 }
 
 void Cursor::SeekToFirst() {
-  if (state_ != nullptr)
-    state_->Move(From::kAnywhere, [](rocksdb::Iterator& it) { it.SeekToFirst(); });
+  if (state_ != nullptr) state_->SeekToFirst();
 }
 
 void Cursor::SeekToLast() {
-  if (state_ != nullptr)
-    state_->Move(From::kAnywhere, [](rocksdb::Iterator& it) { it.SeekToLast(); });
+  if (state_ != nullptr) state_->SeekToLast();
 }
 
 void Cursor::Seek(std::string_view key) {
-  if (state_ != nullptr)
-    state_->Move(From::kAnywhere, [&](rocksdb::Iterator& it) { it.Seek(ToSlice(key)); });
+  if (state_ != nullptr) state_->Seek(key);
 }
 
 void Cursor::SeekForPrev(std::string_view key) {
-  if (state_ == nullptr) return;
-  state_->Move(From::kAnywhere, [&](rocksdb::Iterator& it) { it.SeekForPrev(ToSlice(key)); });
+  if (state_ != nullptr) state_->SeekForPrev(key);
 }
 
 void Cursor::Next() {
@@ -275,7 +36,7 @@ void Cursor::Next() {
 }
 
 void Cursor::Prev() {
-  if (valid()) state_->Move(From::kRow, [](rocksdb::Iterator& it) { it.Prev(); });
+  if (valid()) state_->Prev();
 }
 
 bool Cursor::valid() const { return state_ != nullptr && state_->valid(); }
@@ -287,5 +48,7 @@ Status Cursor::status() const {
 std::string_view Cursor::key() const { return valid() ? state_->key() : std::string_view(); }
 
 std::string_view Cursor::value() const { return valid() ? state_->value() : std::string_view(); }
+
+ExpiryTime Cursor::expires_at() const { return valid() ? state_->expires_at() : kNeverExpires; }
 
 }  // namespace warmstone

@@ -96,9 +96,7 @@ Status Store::Write(const Batch& batch, const WriteOptions& options) {
 }
 
 Result<Snapshot> Store::NewSnapshot() const {
-  return WithStore(state_, [&]() -> Result<Snapshot> {
-    return Access::Share<Snapshot>(internal::SnapshotState::Take(*state_));
-  });
+  return WithStore(state_, [&]() -> Result<Snapshot> { return state_->TakeSnapshot(); });
 }
 
 Table Store::default_table() const { return DefaultTable(state_); }

@@ -1,10 +1,12 @@
 
 #include "db/metrics/probes.h"
+#include "db/rocks/counters.h"
 #include "db/store/api/batch.h"
 #include "db/store/api/calls.h"
 #include "db/store/core/point_reads.h"
 #include "db/store/core/table_moves.h"
 #include "db/store/upkeep/upkeep.h"
+#include "util/coding.h"
 #include "util/errors.h"
 #include "util/progress.h"
 
@@ -19,7 +21,7 @@ using internal::Writer;
 Status WriteOne(TableState* table, const Change& change, const WriteOptions& options) {
   return WithTable(table, [&]() -> Status {
     rocksdb::WriteBatch batch;
-    WARMSTONE_RETURN_IF_ERROR(change.AppendTo(batch, table->family.get()));
+    WARMSTONE_RETURN_IF_ERROR(change.AppendTo(batch, table));
     WARMSTONE_RETURN_IF_ERROR(internal::CheckHeadroomFor(batch));
     return AsWriter(table->store, [&](Writer& writer) { return writer.Write(batch, options); });
   });
@@ -61,6 +63,27 @@ Status AwaitOnRange(TableState* table, const KeyRange& range, Call call) {
 
 }  // namespace
 
+std::string EncodeCounter(int64_t count) {
+  std::string value;
+  AppendFixed(value, count);
+  return value;
+}
+
+Result<int64_t> DecodeCounter(std::string_view value) {
+  if (value.size() == kCounterBytes) return LoadFixed<int64_t>(value.data());
+  return SafeStatus(StatusCode::kCorruption, {"the value is no counter: those have 8 bytes"});
+}
+
+Result<int64_t> internal::ReadCounter(const TableState* table,
+                                      const std::function<Result<std::string>()>& get) {
+  if (table == nullptr) return EmptyHandle();
+  WARMSTONE_RETURN_IF_ERROR(Contained([&] { return CheckHasCounters(*table); }));
+  Result<std::string> value = get();
+  if (value.not_found()) return int64_t{0};
+  if (value.ok()) return DecodeCounter(*value);
+  return SafeStatus(value.status().code(), {value.status().message()});
+}
+
 std::string_view Table::name() const {
   return state_ != nullptr ? std::string_view(state_->name) : std::string_view();
 }
@@ -90,6 +113,21 @@ std::vector<Result<std::string>> Table::MultiGet(std::span<const std::string_vie
 
 Status Table::Put(std::string_view key, std::string_view value, const WriteOptions& options) const {
   return WriteOne(state_.get(), {Change::Kind::kPut, key, value}, options);
+}
+
+Status Table::PutUntil(std::string_view key, std::string_view value, ExpiryTime expires_at,
+                       const WriteOptions& options) const {
+  return WriteOne(state_.get(), {Change::Kind::kPut, key, value, expires_at}, options);
+}
+
+Status Table::Add(std::string_view key, int64_t amount, const WriteOptions& options) const {
+  return WriteOne(state_.get(), {.kind = Change::Kind::kAdd, .key = key, .amount = amount},
+                  options);
+}
+
+Result<int64_t> Table::GetCounter(std::string_view key, const ReadOptions& options) const {
+  const auto get = [&] { return Get(key, options); };
+  return internal::ReadCounter(state_.get(), std::cref(get));
 }
 
 Status Table::Delete(std::string_view key, const WriteOptions& options) const {
@@ -132,6 +170,12 @@ Result<EraseResult> Table::Erase(const KeyRange& range) const {
         }));
     return *result;
   });
+}
+
+bool Table::has_counters() const { return state_ != nullptr && state_->has_counters; }
+
+std::chrono::seconds Table::expire_after() const {
+  return state_ != nullptr ? state_->expire_after : std::chrono::seconds(0);
 }
 
 CachePolicy Table::policy() const { return OptionsOf(state_.get()).policy; }

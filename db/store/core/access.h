@@ -22,7 +22,7 @@ struct Access {
     return handle;
   }
 
-  // For a Store, a Cursor or a BulkLoad.
+  // For a Store, a Cursor, a BulkLoad or a Transaction.
   template <typename Handle, typename Pointer>
   static Handle Make(Pointer state) {
     return Handle(std::move(state));

@@ -51,7 +51,7 @@ Catalog::Held Catalog::Hold(std::vector<TablePointer> tables) const {
 }
 
 TablePointer Catalog::Add(const Family& family, const TableOptions& options) {
-  auto table = std::make_shared<TableState>(store_, db().get(), family);
+  auto table = std::make_shared<TableState>(store_, db().get(), family, options);
   Apply(*table, options);
   const MutexLock lock(mutex_);
   tables_.emplace(table->name, table);
@@ -75,10 +75,7 @@ void Catalog::Apply(TableState& table, const TableOptions& options) {
 }
 
 void Catalog::Apply(const TableSettings& settings) {
-  for (const TablePointer& table : Tables()) {
-    const auto found = settings.tables.find(table->name);
-    Apply(*table, found == settings.tables.end() ? TableOptions() : found->second);
-  }
+  for (const TablePointer& table : Tables()) Apply(*table, settings.Of(table->name));
 }
 
 std::list<Gate::Pause> Catalog::PauseTables() const {
@@ -87,7 +84,7 @@ std::list<Gate::Pause> Catalog::PauseTables() const {
   return pauses;
 }
 
-std::vector<TablePointer> Catalog::Adopt(const Database& database) {
+std::vector<TablePointer> Catalog::Adopt(const Database& database, const TableSettings& settings) {
   const MutexLock lock(mutex_);
   db_ = database.db;
   auto former = std::exchange(tables_, {});
@@ -99,7 +96,9 @@ std::vector<TablePointer> Catalog::Adopt(const Database& database) {
       found->second->family = family;
       tables_.insert(former.extract(found));
     } else {
-      tables_.emplace(family->GetName(), std::make_shared<TableState>(store_, db_.get(), family));
+      tables_.emplace(
+          family->GetName(),
+          std::make_shared<TableState>(store_, db_.get(), family, settings.Of(family->GetName())));
     }
   }
   std::vector<TablePointer> gone;

@@ -49,7 +49,7 @@ class Catalog {
   std::list<Gate::Pause> PauseTables() const;
   // Makes the tables those of `database`. They are paused. Returns those that are gone, to be
   // retired once the pause is over.
-  std::vector<TablePointer> Adopt(const Database& database);
+  std::vector<TablePointer> Adopt(const Database& database, const TableSettings& settings);
 
   // Waits for the calls on every table, and refuses new ones.
   void CloseTables() const;

@@ -105,6 +105,7 @@ Result<Follower::View> Follower::TryToOpenView() const {
                          directory.path() + " changes faster than a follower can open it");
   const std::string stamp = ReadManifestStamp(directory).value_or("");
   const std::string generation = directory.Read(kGenerationFile).value_or("");
+  WARMSTONE_ASSIGN_OR_RETURN(const std::string options_file, NewestOptionsFile(directory));
   WARMSTONE_ASSIGN_OR_RETURN(const MergeOperators merge_operators,
                              CheckStoredOptions(directory, options));
   WARMSTONE_ASSIGN_OR_RETURN(Survey survey,
@@ -113,11 +114,14 @@ Result<Follower::View> Follower::TryToOpenView() const {
                              directory.ListWhere(IsTableOrBlobFile));
   owner->pin.KeepOnly(LiveFilesOf(survey.manifest()), present);
   WARMSTONE_ASSIGN_OR_RETURN(const TableSettings settings, ReadTableSettings(directory));
+  // A table may have been dropped since the survey, and one of another kind have taken its name.
+  if (NewestOptionsFile(directory).value_or("") != options_file) return overtaken;
 
   const OpenAs role = survey.manifest().has_had_blobs ? OpenAs::kReadOnly : OpenAs::kSecondary;
   Result<Database> database = overtaken;
   surveyed_files_->ShowToNewReader(survey, [&] {
-    database = OpenSurveyed(role, survey, setup, merge_operators, WithTableFormats(settings));
+    database =
+        OpenSurveyed(role, survey, setup, merge_operators, WithTableSettings(setup, settings));
   });
   Status status = database.ok() ? CheckHasAllFiles(*database, survey) : database.status();
   // RocksDB does not look for blob files until it reads them.
@@ -127,7 +131,8 @@ Result<Follower::View> Follower::TryToOpenView() const {
     return overtaken;
   }
   const uint64_t logged_bytes = LoggedBytes(survey);
-  if (status.ok()) return View{stamp, logged_bytes, std::move(survey), *std::move(database)};
+  if (status.ok())
+    return View{stamp, logged_bytes, std::move(survey), settings, *std::move(database)};
   const Status missing = survey.CheckTableFilesAreThere();
   if (ReadManifestStamp(directory).value_or("") != stamp) return overtaken;
   return missing.ok() ? survey.Explain(status) : missing;
@@ -162,7 +167,7 @@ Status Follower::Advance() {
   const std::shared_ptr<View> former =
       std::exchange(view_, std::make_shared<View>(std::move(opened)));
   if (pauses.empty()) pauses = catalog.PauseTables();
-  const std::vector<TablePointer> gone = catalog.Adopt(view_->database);
+  const std::vector<TablePointer> gone = catalog.Adopt(view_->database, view_->settings);
   pauses.clear();
   for (const TablePointer& table : gone) table->Retire();
   return {};

@@ -31,6 +31,7 @@ class Follower final : public StoreState {
     std::string manifest_stamp;
     uint64_t logged_bytes = 0;  // When it was opened.
     Survey survey;
+    TableSettings settings;
     Database database;
   };
 

@@ -33,6 +33,12 @@ rocksdb::Status IngestInRocksDb(TableState& table, const LoadFiles& files) {
 
 Status IngestBetweenWrites(Writer& store, TableState& table, const LoadFiles& files) {
   DiskFaults& faults = store.disk_faults;
+  // Before the pause, in which no transaction that it has to wait for could commit.
+  ArbitratedWrite arbitrated(
+      *store.arbiter,
+      {.spans = {KeySpan::Of(table.id, files.first_key, KeyAfter(files.last_key))}});
+  for (Gate::Pass none; arbitrated.Begin(none) != ArbitratedWrite::Verdict::kGo;)
+    WARMSTONE_RETURN_IF_ERROR(table.CheckOpen());
   const Gate::Pause no_writes(store.write_gate);
   const Catalog::Held held = store.catalog.HoldAll();
   if (table.dropped) return table.Refusal();

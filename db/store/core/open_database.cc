@@ -27,12 +27,12 @@ int FileOpeningThreads(size_t files) {
 
 }  // namespace
 
-FamilyAdjuster WithTableFormats(TableSettings settings, FamilyAdjuster first) {
-  return [tables = std::move(settings.tables), first = std::move(first)](
+FamilyAdjuster WithTableSettings(const RocksDbSetup& setup, TableSettings settings,
+                                 FamilyAdjuster first) {
+  return [clock = setup.expiry_clock, settings = std::move(settings), first = std::move(first)](
              const std::string& name, rocksdb::ColumnFamilyOptions& options) {
     if (first) first(name, options);
-    const auto found = tables.find(name);
-    if (found != tables.end()) ApplyTableFormat(found->second.format, options);
+    ApplyTableOptions(settings.Of(name), clock, options);
   };
 }
 

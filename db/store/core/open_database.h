@@ -17,8 +17,9 @@ namespace warmstone {
 
 using FamilyAdjuster = std::function<void(const std::string& name, rocksdb::ColumnFamilyOptions&)>;
 
-// Runs `first`, which may be empty, and then gives each table its format.
-FamilyAdjuster WithTableFormats(TableSettings settings, FamilyAdjuster first = {});
+// Runs `first`, which may be empty, and then gives each table its format and its kind.
+FamilyAdjuster WithTableSettings(const RocksDbSetup& setup, TableSettings settings,
+                                 FamilyAdjuster first = {});
 
 // Opens every column family that the survey has found. Through `setup`, RocksDB sees the files
 // as SurveyedFiles shows them.

@@ -5,7 +5,7 @@
 
 #include "db/metrics/read_context.h"
 #include "db/rocks/status.h"
-#include "db/store/core/store_state.h"
+#include "db/store/core/writer.h"
 #include "util/errors.h"
 #include "util/hash.h"
 
@@ -32,6 +32,34 @@ void NoteRowHit(const TableState& table, std::string_view key) {
   caches.NoteGet(table.id, key);
 }
 
+void HideExpiry(ExpiryTime now, Result<std::string>& value) {
+  if (!value.ok()) return;
+  std::string_view stored = *value;
+  if (TakeExpiry(stored) <= now) {
+    value = Absent();
+  } else {
+    value->resize(stored.size());
+  }
+}
+
+// Tells whether this thread has summed a counter from many additions while it existed.
+class MergeProbe {
+ public:
+  explicit MergeProbe(const TableState& table)
+      : table_(table), writer_(table.has_counters ? table.store.writer() : nullptr) {
+    if (writer_ != nullptr) ThisThreadReads().longest_merge = 0;
+  }
+
+  void FoldIfLong(std::string_view key) const {
+    if (writer_ != nullptr && ThisThreadReads().longest_merge >= CounterFolder::kLongMerge)
+      writer_->counter_folder.Note(table_.id, key);
+  }
+
+ private:
+  const TableState& table_;
+  Writer* const writer_;
+};
+
 }  // namespace
 
 Result<std::string> GetRow(const TableState& table, std::string_view key,
@@ -42,14 +70,17 @@ Result<std::string> GetRow(const TableState& table, std::string_view key,
   bool is_row_hit = true;
   const auto read_database = [&] {
     is_row_hit = false;
+    const MergeProbe merges(table);
     Result<std::string> value = GetFromDatabase(*source, key);
+    merges.FoldIfLong(key);
     table.store.caches->NoteGet(table.id, key);
     return value;
   };
-  // Cached rows are the present, so a snapshot's reads go past them.
-  RowTier* const rows = source->snapshot == nullptr ? table.store.rows.get() : nullptr;
+  RowTier* const rows = table.store.rows.get();
   Result<std::string> value =
-      rows != nullptr ? rows->Get(table.ForRows(), key, std::cref(read_database)) : read_database();
+      rows != nullptr ? rows->Get(table.ForRows(), source->past, key, std::cref(read_database))
+                      : read_database();
+  if (table.expires()) HideExpiry(table.expiry_clock->Now(), value);
   if (is_row_hit) NoteRowHit(table, key);
   return value;
 }
@@ -73,20 +104,24 @@ std::vector<Result<std::string>> GetRows(const TableState& table,
   std::vector<bool> is_row_hit(keys.size(), true);
   const auto read_database = [&](const rocksdb::Snapshot* moment, std::span<const size_t> indexes) {
     ReadSource at_moment = *source;
-    at_moment.snapshot = moment;
+    if (moment != nullptr) at_moment.snapshot = moment;
+    const MergeProbe merges(table);
     store.multi_getter.Read(at_moment, /*has_snapshots=*/store.writer() != nullptr, keys, indexes,
                             results);
     for (const size_t index : indexes) {
       is_row_hit[index] = false;
+      merges.FoldIfLong(keys[index]);
       store.caches->NoteGet(table.id, keys[index]);
     }
   };
-  if (store.rows != nullptr && source->snapshot == nullptr) {
-    store.rows->MultiGet(table.ForRows(), keys, wanted, results, read_database);
+  if (store.rows != nullptr) {
+    store.rows->MultiGet(table.ForRows(), source->past, keys, wanted, results, read_database);
   } else {
     read_database(source->snapshot, wanted);
   }
+  const ExpiryTime now = table.expires() ? table.expiry_clock->Now() : ExpiryTime();
   for (const size_t index : wanted) {
+    if (table.expires()) HideExpiry(now, results[index]);
     if (is_row_hit[index]) NoteRowHit(table, keys[index]);
   }
   return results;

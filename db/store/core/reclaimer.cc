@@ -161,7 +161,13 @@ void Reclaimer::Start() {
   }
   for (const TablePointer& table : store_.catalog.Tables()) {
     if (HasBlobGarbage(store_.catalog.Hold({table}).database)) NoteGarbage(table->id);
+    if (table->expires()) NoteExpiry();
   }
+}
+
+void Reclaimer::NoteExpiry() {
+  const MutexLock lock(mutex_);
+  if (!stopped_ && !store_.rocks.options.disable_auto_compactions) StartThread();
 }
 
 void Reclaimer::NoteGarbage(uint32_t table_id) {
@@ -211,6 +217,7 @@ Result<bool> Reclaimer::Work() {
   WARMSTONE_RETURN_IF_ERROR(CheckHeadroom());
   WARMSTONE_RETURN_IF_ERROR(FlushRangeDeletes());
   if (store_.disk_faults.must_resume()) return false;
+  WARMSTONE_RETURN_IF_ERROR(store_.disk_faults.Explain(CollectExpiredRows()));
   const Result<bool> may_merge_more = MergeFiles();
   const Result<bool> may_collect_more = may_merge_more.ok() ? CollectBlobs() : may_merge_more;
   WARMSTONE_RETURN_IF_ERROR(store_.disk_faults.Explain(may_collect_more.status()));
@@ -273,7 +280,28 @@ Status Reclaimer::FlushRangeDeletes() {
   const bool is_due = std::ranges::any_of(hidden_bytes_, [this](const auto& entry) {
     return IsWorthAFlush(entry.first, entry.second);
   });
-  if (!is_due || SystemClock().Now() < next_flush_) return {};
+  return is_due ? FlushEarly() : Status();
+}
+
+Status Reclaimer::CollectExpiredRows() {
+  bool wants_flush = false;
+  auto former = std::exchange(expiry_collections_, {});
+  for (const TablePointer& table : store_.catalog.Tables()) {
+    if (table->expires()) expiry_collections_[table->id] = std::move(former[table->id]);
+  }
+  for (auto& [table_id, collection] : expiry_collections_) {
+    const TablePointer table = store_.catalog.FindById(table_id);
+    if (table == nullptr) continue;
+    const Catalog::Held held = store_.catalog.Hold({table});
+    wants_flush = collection.WantsFlush(*table, held.database) || wants_flush;
+    WARMSTONE_RETURN_IF_ERROR(collection.CompactDueFiles(*table, held.database, cancels_step_));
+  }
+  const Gate::Pass pass = store_.gate.Enter();
+  return pass && wants_flush ? FlushEarly() : Status();
+}
+
+Status Reclaimer::FlushEarly() {
+  if (SystemClock().Now() < next_flush_) return {};
   next_flush_ = SystemClock().Now() + kPauseBetweenFlushes;
   WARMSTONE_RETURN_IF_ERROR(store_.Flush());
   hidden_bytes_.clear();

@@ -6,8 +6,8 @@
 // restart. So is one that deletes many large values. A write buffer that hides much is flushed
 // early, to become such a file.
 //
-// It also runs the other compactions that RocksDB would not: of blob files with much garbage, and
-// of small table files once the store has more files than it keeps open.
+// It also runs the other compactions that RocksDB would not: of blob files with much garbage, of
+// expired rows, and of small table files once the store has more files than it keeps open.
 #pragma once
 
 #include <rocksdb/options.h>
@@ -23,6 +23,7 @@
 
 #include "db/store/core/blob_collection.h"
 #include "db/store/core/catalog.h"
+#include "db/store/core/expiry_collection.h"
 #include "util/threads.h"
 
 namespace warmstone::internal {
@@ -40,6 +41,8 @@ class Reclaimer {
   void Start();
   // Once `batch` has been written. It does no I/O.
   void NoteRangeDeletes(const rocksdb::WriteBatch& batch);
+  // Once a table with expiry has been created.
+  void NoteExpiry();
   // For good, before the database closes.
   void Stop();
 
@@ -60,6 +63,8 @@ class Reclaimer {
   Result<bool> MergeFiles();
   bool IsWorthAFlush(uint32_t table_id, uint64_t hidden_bytes) const;
   Status FlushRangeDeletes();
+  Status FlushEarly();
+  Status CollectExpiredRows();
   Result<bool> Work();
 
   Writer& store_;
@@ -77,6 +82,7 @@ class Reclaimer {
   std::vector<uint32_t> tables_to_merge_;
   std::optional<BlobCollection> collection_;
   std::map<uint32_t, uint64_t> hidden_bytes_;  // By table, since the last early flush.
+  std::map<uint32_t, ExpiryCollection> expiry_collections_;  // By table.
   TimePoint next_flush_;
   BackgroundTask background_;
 };

@@ -14,6 +14,7 @@
 #include <string_view>
 
 #include "db/rocks/compat.h"
+#include "db/rocks/counters.h"
 #include "db/rocks/status.h"
 #include "db/rocks/table_salt.h"
 #include "db/rocks/tickers.h"
@@ -228,6 +229,7 @@ Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnviron
   UseBlockCache(setup.block_cache, result);
   LimitWriteBuffers(setup.memory, result);
   setup.indexes = std::make_shared<IndexMemory>(IndexLimitBytes(setup));
+  setup.expiry_clock = std::make_shared<ExpiryClock>(environment.wall_clock);
   result.table_properties_collector_factories.push_back(NewTableSalt());
   BeginManifestAtOpen(result);  // Syncs are marked only in the files that this writer makes.
   result.create_if_missing = options.create_if_missing;
@@ -247,11 +249,19 @@ Status CheckCanWrite(const TableFormat& format) {
           "RocksDB was built without " + std::string(NameOf(compression))};
 }
 
-void ApplyTableFormat(const TableFormat& format, rocksdb::ColumnFamilyOptions& options) {
+void ApplyTableOptions(const TableOptions& table, const std::shared_ptr<ExpiryClock>& clock,
+                       rocksdb::ColumnFamilyOptions& options) {
+  if (table.expire_after.count() > 0) DropExpiredRows(KindMarkOf(table), clock, options);
+  if (table.counters) {
+    MarkInOptions(KindMarkOf(table), options);
+    options.merge_operator = NewCounterOperator();
+    options.enable_blob_files = false;
+  }
+  const TableFormat& format = table.format;
   if (format.block_bytes > 0) {
-    rocksdb::BlockBasedTableOptions table = *TableOptionsOf(options);
-    table.block_size = format.block_bytes;
-    options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+    rocksdb::BlockBasedTableOptions blocks = *TableOptionsOf(options);
+    blocks.block_size = format.block_bytes;
+    options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(blocks));
   }
   if (format.compression) {
     options.compression = options.blob_compression_type = CompressionTypeOf(*format.compression);

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "db/rocks/expiry.h"
 #include "db/rocks/index_memory.h"
 #include "db/store/core/memory_plan.h"
 #include "db/store/core/store_environment.h"
@@ -18,6 +19,7 @@ struct RocksDbSetup {
   std::shared_ptr<VictimCache> victim_cache;
   MemoryPlan memory;
   std::shared_ptr<IndexMemory> indexes;  // It has yet to govern each table.
+  std::shared_ptr<ExpiryClock> expiry_clock;
 };
 
 // As Options::rocksdb_options. Blob files go on sharing the compression, unless `text` says theirs.
@@ -30,7 +32,8 @@ Result<RocksDbSetup> MakeRocksDbSetup(const Options& options, const StoreEnviron
 
 // As CheckTableFormat(). Also fails with kNotSupported if RocksDB lacks the compression.
 Status CheckCanWrite(const TableFormat& format);
-// `options` are those of a setup.
-void ApplyTableFormat(const TableFormat& format, rocksdb::ColumnFamilyOptions& options);
+// Its format and its kind. `options` are those of a setup, and `clock` is that setup's.
+void ApplyTableOptions(const TableOptions& table, const std::shared_ptr<ExpiryClock>& clock,
+                       rocksdb::ColumnFamilyOptions& options);
 
 }  // namespace warmstone

@@ -10,7 +10,12 @@ std::shared_ptr<SnapshotState> SnapshotState::Take(StoreState& store) {
   std::shared_ptr<SnapshotState> state(new SnapshotState, Dispose);
   state->store_id = store.id;
   state->Join(store.leases);
-  state->moment = store.Freeze();
+  const auto freeze = [&] { state->moment = store.Freeze(); };
+  if (store.rows != nullptr) {
+    state->past = store.rows->NewPast(freeze);
+  } else {
+    freeze();
+  }
   return state;
 }
 
@@ -28,7 +33,8 @@ Result<ReadSource> SourceOf(const TableState& table, const Snapshot& snapshot) {
   if (state == nullptr) return ReadSource{table.db, &table.family, nullptr, fill_cache};
   if (state->store_id != table.store_id) return InvalidArgument("the snapshot is of another store");
   const auto& [in_rocksdb, frozen] = state->moment;
-  if (frozen == nullptr) return ReadSource{table.db, &table.family, in_rocksdb.get(), fill_cache};
+  if (frozen == nullptr)
+    return ReadSource{table.db, &table.family, in_rocksdb.get(), fill_cache, state->past.get()};
   for (const Family& family : frozen->families) {
     if (family->GetID() == table.id) return ReadSource{frozen->db.get(), &family, {}, fill_cache};
   }

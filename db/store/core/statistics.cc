@@ -78,6 +78,7 @@ Statistics AddCounters(StoreState& store, Statistics measured) {
   Statistics all = store.caches->ReadCounters();
   all.attached = false;
   if (const Writer* writer = store.writer()) all.writes = writer->write_count();
+  all.transactions = {store.commits.Sum(), store.conflicts.Sum()};
   all.dram = measured.dram;
   all.database = measured.database;
   all.flash.misses += measured.flash.misses;

@@ -30,6 +30,8 @@ struct StoreEnvironment {
   std::function<void(rocksdb::Options&)> adjust_rocksdb_options;
   // Runs for each table that the writer finds as it opens, before the table's format is applied.
   std::function<void(const std::string& table, rocksdb::ColumnFamilyOptions&)> adjust_table_options;
+  // What rows expire by. Safe from many threads.
+  std::function<ExpiryTime()> wall_clock = std::chrono::system_clock::now;
 };
 
 // As Store::Open().

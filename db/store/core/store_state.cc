@@ -91,6 +91,8 @@ void StoreState::ApplyPoliciesEarly(const TableSettings& settings) {
   }
 }
 
+Snapshot StoreState::TakeSnapshot() { return Access::Share<Snapshot>(SnapshotState::Take(*this)); }
+
 Status StoreState::ChangeFlash(const std::function<Status(FlashCache&)>& change) {
   WARMSTONE_RETURN_IF_ERROR(caches->CheckHasFlash("the store"));
   const MutexLock lock(flash_change_mutex_);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "db/conflicts/arbiter.h"
 #include "db/refill/refiller.h"
 #include "db/rocks/log.h"
 #include "db/rows/row_tier.h"
@@ -43,6 +44,7 @@ class StoreState : public std::enable_shared_from_this<StoreState> {
   virtual Status CatchUp() { return {}; }
   // The present, for a snapshot.
   virtual Moment Freeze() = 0;
+  Snapshot TakeSnapshot();
 
   // For long work to ask now and then, since closing waits for it.
   Status CheckOpen() const { return gate.closed() ? StoreClosed() : Status(); }
@@ -55,6 +57,10 @@ class StoreState : public std::enable_shared_from_this<StoreState> {
   Gate load_gate;
   const std::shared_ptr<Leases> leases = std::make_shared<Leases>(guard);
   const std::shared_ptr<EventLog> log;
+  const std::shared_ptr<Arbiter> arbiter =
+      std::make_shared<Arbiter>([this] { return TakeSnapshot(); });
+  Counter commits;
+  Counter conflicts;
 
   const std::shared_ptr<HomeFileSystem> files;
   const Directory directory;

@@ -39,7 +39,9 @@ Result<TablePointer> TableChanges::Create(std::string_view name, const TableOpti
   }
   WARMSTONE_RETURN_IF_ERROR(CheckPolicy(options.policy));
   WARMSTONE_RETURN_IF_ERROR(CheckCanWrite(options.format));
+  WARMSTONE_RETURN_IF_ERROR(CheckTableKind(options));
   Result<TablePointer> table = CreateFamily(std::string(name), options);
+  if (table.ok() && (*table)->expires()) store_.reclaimer.NoteExpiry();
   if (!table.ok() && !options.directory.empty()) RemoveIdleDirectories();
   return table;
 }
@@ -58,7 +60,7 @@ Result<TablePointer> TableChanges::CreateFamily(const std::string& name, TableOp
   // Settings first: after a crash between the two, they name no table and are ignored.
   WARMSTONE_RETURN_IF_ERROR(Save(name, options));
   rocksdb::ColumnFamilyOptions family_options = store_.rocks.options;
-  ApplyTableFormat(options.format, family_options);
+  ApplyTableOptions(options, store_.rocks.expiry_clock, family_options);
   store_.rocks.indexes->Govern(family_options);
   rocksdb::ColumnFamilyHandle* handle = nullptr;
   {

@@ -18,12 +18,17 @@ namespace {
 
 }  // namespace
 
-TableState::TableState(StoreState& owner, rocksdb::DB* database, Family handle)
+TableState::TableState(StoreState& owner, rocksdb::DB* database, Family handle,
+                       const TableOptions& kind)
     : name(handle->GetName()),
       id(handle->GetID()),
       store_id(owner.id),
       guard(owner.guard),
       meter(owner.caches->meter().Table(name)),
+      has_counters(kind.counters),
+      expire_after(kind.expire_after),
+      expiry_clock(owner.rocks.expiry_clock),
+      arbiter(owner.arbiter),
       store(owner),
       indexes(owner.rocks.indexes.get()),
       db(database),
@@ -81,6 +86,17 @@ Status CheckKey(std::string_view key) {
 Status CheckValue(std::string_view value) {
   if (value.size() <= kMaxValueBytes) return {};
   return PastLimit("a value", value.size(), kMaxValueBytes, "1 GiB");
+}
+
+Status CheckIsTableOf(uint64_t store_id, const TableState& table) {
+  if (table.store_id != store_id)
+    return InvalidArgument("table " + Quote(table.name) + " is of another store");
+  return table.dropped ? table.Refusal() : Status();
+}
+
+Status CheckHasCounters(const TableState& table) {
+  if (table.has_counters) return {};
+  return InvalidArgument("table " + Quote(table.name) + " was not made for counters");
 }
 
 Status CheckBounds(const std::optional<std::string>& lower,

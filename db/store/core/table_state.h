@@ -6,8 +6,10 @@
 #include <string>
 #include <string_view>
 
+#include "db/conflicts/arbiter.h"
 #include "db/metrics/table_meter.h"
 #include "db/rocks/database.h"
+#include "db/rocks/expiry.h"
 #include "db/rows/row_host.h"
 #include "util/gate.h"
 #include "util/guard.h"
@@ -20,7 +22,10 @@ class StoreState;
 // What every Table handle to one table shares. It may outlive its store.
 class TableState {
  public:
-  TableState(StoreState& owner, rocksdb::DB* database, Family handle);
+  // Of `kind` it takes only `counters` and `expire_after`, which never change.
+  TableState(StoreState& owner, rocksdb::DB* database, Family handle, const TableOptions& kind);
+
+  bool expires() const { return expire_after.count() > 0; }
 
   // Why the gate is closed.
   Status Refusal() const;
@@ -49,6 +54,10 @@ class TableState {
   const uint64_t store_id;
   const std::shared_ptr<Guard> guard;  // The store's. Every public call goes through it first.
   const std::shared_ptr<TableMeter> meter;
+  const bool has_counters;
+  const std::chrono::seconds expire_after;
+  const std::shared_ptr<ExpiryClock> expiry_clock;                // The store's.
+  const std::shared_ptr<Arbiter> arbiter;                         // Likewise.
   std::atomic<CachePolicy> flash_policy = CachePolicy::kDefault;  // Follows from its options.
   std::atomic<bool> has_prefix = false;                           // Likewise.
   std::atomic<bool> dropped = false;
@@ -77,6 +86,8 @@ Status StoreClosed();
 // These name what is wrong.
 Status CheckKey(std::string_view key);
 Status CheckValue(std::string_view value);
+Status CheckIsTableOf(uint64_t store_id, const TableState& table);  // And has not been dropped.
+Status CheckHasCounters(const TableState& table);
 Status CheckBounds(const std::optional<std::string>& lower,
                    const std::optional<std::string>& upper);
 

@@ -1,11 +1,8 @@
 #include "db/store/core/writer.h"
 
-#include <rocksdb/write_batch.h>
-
 #include <chrono>
 #include <future>
 
-#include "db/metrics/probes.h"
 #include "db/metrics/read_context.h"
 #include "db/rocks/status.h"
 #include "db/store/metadata/stored_options.h"
@@ -13,45 +10,6 @@
 #include "util/headroom.h"
 
 namespace warmstone::internal {
-
-Status Writer::PrepareToWrite() {
-  if (!disk_faults.must_resume()) return {};
-  const Gate::Pause pause(write_gate);
-  if (!disk_faults.must_resume()) return {};
-  WARMSTONE_RETURN_IF_ERROR(disk_faults.Resume(catalog.HoldAll().database, *files,
-                                               directory / kTableSettingsFile + ".probe"));
-  log->Write(LogLevel::kWarning, directory.path() + " takes writes again after a disk error");
-  return {};
-}
-
-Status Writer::Write(rocksdb::WriteBatch& batch, const WriteOptions& options) {
-  WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
-  rocksdb::WriteOptions how;
-  how.sync = options.durability == Durability::kDurable;
-  how.disableWAL = options.durability == Durability::kUnlogged;
-  // A batch that races with the dropping of a table counts as the earlier. Without this, it would
-  // stop the database.
-  how.ignore_missing_column_families = true;
-
-  const WriteProbe probe(caches->meter(), how.sync);
-  write_buffers_.MakeRoom();
-  const Gate::Pass pass = held_range.Enter(write_gate, batch);
-  std::optional<RowTier::Write> row_changes;
-  if (rows != nullptr) row_changes.emplace(*rows, batch, how.disableWAL);
-  const rocksdb::Status status = db_->Write(how, &batch);
-  if (!status.ok()) return disk_faults.Explain(FromRocksDb(status));
-  if (how.disableWAL && !has_unlogged_writes_) has_unlogged_writes_ = true;
-  writes_.Add(batch.Count());
-  if (batch.HasDeleteRange()) reclaimer_.NoteRangeDeletes(batch);
-  return {};
-}
-
-Status Writer::WriteNothing(uint32_t table_id) {
-  const Family family = catalog.FamilyOf(table_id);
-  rocksdb::WriteBatch batch;
-  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(batch.Delete(family.get(), NewAbsentKey())));
-  return Write(batch, {});
-}
 
 Status Writer::Flush() {
   WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
@@ -95,16 +53,6 @@ Status Writer::CompactTables(const std::vector<TablePointer>& chosen, const KeyR
     if (is_whole && HasBlobGarbage(held.database)) WARMSTONE_RETURN_IF_ERROR(compact(true));
   }
   return {};
-}
-
-Status Writer::AppendMarker(std::string_view marker, bool sync) {
-  rocksdb::WriteBatch batch;
-  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(batch.PutLogData(ToSlice(marker))));
-  if (disk_faults.must_resume()) return {StatusCode::kIoError, "the disk has failed"};
-  rocksdb::Status status = db_->Write({}, &batch);
-  // Apart from the write, so that other writers do not queue behind it.
-  if (status.ok() && sync) status = db_->SyncWAL();
-  return disk_faults.Explain(FromRocksDb(status));
 }
 
 Moment Writer::Freeze() {

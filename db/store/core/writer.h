@@ -9,8 +9,10 @@
 #include "db/rocks/host/process.h"
 #include "db/rocks/workarounds/disk_faults.h"
 #include "db/store/backup/file_pins.h"
+#include "db/store/core/counter_folder.h"
 #include "db/store/core/held_range.h"
 #include "db/store/core/reclaimer.h"
+#include "db/store/core/shared_sync.h"
 #include "db/store/core/store_state.h"
 #include "db/store/core/table_changes.h"
 #include "db/store/core/write_buffer_limit.h"
@@ -21,8 +23,8 @@
 
 namespace warmstone::internal {
 
-// The one store that holds a directory's lock and changes its files. writer.cc has its writes, and
-// writer_open.cc its opening and closing.
+// The one store that holds a directory's lock and changes its files. writer_writes.cc has its
+// writes, writer_open.cc its opening and closing, and writer.cc the rest.
 class Writer final : public StoreState, private RowHost {
  public:
   using StoreState::StoreState;
@@ -32,8 +34,13 @@ class Writer final : public StoreState, private RowHost {
 
   // Resumes the database after a disk error, or fails while the disk does.
   Status PrepareToWrite();
-  // Every write passes through here.
   Status Write(rocksdb::WriteBatch& batch, const WriteOptions& options);
+  // Before a transaction reads. Until the first call, writes spare themselves the arbiter.
+  void ExpectTransactions();
+  // As Transaction::Commit(). It may end `reads`.
+  Status Commit(rocksdb::WriteBatch& batch, const WriteOptions& options, ReadSet& reads);
+  // Commits a batch that puts what `reads` has read, and so is no conflict for others.
+  Status Restate(rocksdb::WriteBatch& batch, ReadSet& reads);
   // Changes no row, but takes a sequence number and gives the table something to flush.
   Status WriteNothing(uint32_t table_id);
   Status Flush();
@@ -85,12 +92,17 @@ class Writer final : public StoreState, private RowHost {
   void StopThreads() override;
   void CancelBackgroundWork() const;
 
+  // Every write passes through here. `reads` is null but for a commit.
+  Status Apply(rocksdb::WriteBatch& batch, Durability durability, ReadSet* reads,
+               bool changes_rows = true);
+  Status SyncLog();
   Status FlushTables();
   Status CompactTables(const std::vector<TablePointer>& chosen, const KeyRange& range);
 
   void WithTable(uint32_t table_id, const std::function<void(const RowTable&)>& action) override;
   Status HoldTable(uint32_t table_id, const std::function<void(const RowTable*)>& action) override;
   Status LogMarker(std::string_view marker, bool sync) override;
+  ExpiryClock& expiry_clock() const override { return *rocks.expiry_clock; }
   Secret RowSecret() override;
   std::string ReadDictionaries() override;
   bool SaveDictionaries(std::string_view sealed) override;
@@ -105,12 +117,19 @@ class Writer final : public StoreState, private RowHost {
 
   Counter writes_;
   std::atomic<bool> has_unlogged_writes_ = false;
+  std::atomic<bool> has_transactions_ = false;  // Set during a pause of `write_gate`.
+  std::atomic<uint32_t> unsynced_commits_ = 0;  // Durable ones that others may already see.
+  SharedSync commit_syncs_;
   bool needs_log_ = true;     // Until closing has flushed.
   bool was_open_ = false;     // Whether closing found a database.
   bool has_threads_ = false;  // Fixed once Open() has returned.
   WorkerPool aside_{"warmstone:aside", 16};
   WriteBufferLimit write_buffers_{*this};
-  Reclaimer reclaimer_{*this};
+
+ public:
+  // Last, because their threads use the rest.
+  Reclaimer reclaimer{*this};
+  CounterFolder counter_folder{*this};
 };
 
 }  // namespace warmstone::internal

@@ -125,6 +125,10 @@ Status Writer::OpenLocked(const Options& options, const StoreEnvironment& enviro
     return OpenCaches(options.flash, flash, AsCacheOwner(options));
   }));
   WARMSTONE_RETURN_IF_ERROR(SettlePlacement(*this, options.wal_directory, stored, settings));
+  // They come from the OPTIONS file alone, which earlier releases would not understand.
+  if (directory.Lacks(kTableSettingsFile) && !settings.tables.empty()) {
+    WARMSTONE_RETURN_IF_ERROR(directory.Replace(kTableSettingsFile, FormatTableSettings(settings)));
+  }
   ApplyPoliciesEarly(settings);
   if (has_rows) {
     // In the other modes rows stay in DRAM, and the advisor samples the blocks behind them.
@@ -133,7 +137,7 @@ Status Writer::OpenLocked(const Options& options, const StoreEnvironment& enviro
                                      rocks.memory.dictionary_bytes, static_cast<RowHost&>(*this),
                                      on_flash ? caches->sampler().get() : nullptr, rocks.options);
   }
-  reclaimer_.Install(rocks.options);
+  reclaimer.Install(rocks.options);
 
   WARMSTONE_RETURN_IF_ERROR(BeginSyncMarks(survey));
   StackFileSystems(*this)->Show(survey);
@@ -143,13 +147,13 @@ Status Writer::OpenLocked(const Options& options, const StoreEnvironment& enviro
   WARMSTONE_RETURN_IF_ERROR(StartThreads());
   const Result<Database> database =
       OpenSurveyed(OpenAs::kPrimary, survey, rocks, merge_operators,
-                   WithTableFormats(settings, environment.adjust_table_options));
+                   WithTableSettings(rocks, settings, environment.adjust_table_options));
   if (!database.ok()) return survey.Explain(database.status());
 
   db_ = database->db;
   disk_faults.Watch(db_.get());
   if (rows != nullptr) WARMSTONE_RETURN_IF_ERROR(rows->Start(*db_));
-  catalog.Adopt(*database);
+  catalog.Adopt(*database, settings);
   tables.Start(settings);
 
   // The store works without these, so they only log a failure.
@@ -159,7 +163,7 @@ Status Writer::OpenLocked(const Options& options, const StoreEnvironment& enviro
     log->WarnIfFailed("wal_dir does not name its store", SignWalDir(directory, logs.path()));
   }
   TidyPlacement(*this, settings);
-  reclaimer_.Start();
+  reclaimer.Start();
   RecordFlash(environment.replace_flash_record);
 
   const bool has_had_files = survey.manifest().levels > 0;
@@ -271,7 +275,8 @@ Status Writer::RunClosing(Status (*close)(StoreState&)) {
 // Should the flush fail, the log still has all but the unlogged writes.
 Status Writer::FinishWriting() {
   if (catalog.db() == nullptr) return {};  // Opening has failed.
-  reclaimer_.Stop();
+  reclaimer.Stop();
+  counter_folder.Stop();
   Status synced = PrepareToWrite();
   if (synced.ok()) synced = disk_faults.Explain(FromRocksDb(db_->SyncWAL()));
   Status flushed = Flush();
@@ -312,7 +317,8 @@ void Writer::Unlock() {
 void Writer::StopThreads() {
   CancelBackgroundWork();
   if (background_env_ != nullptr) background_env_->Stop();
-  reclaimer_.Stop();
+  reclaimer.Stop();
+  counter_folder.Stop();
   if (pinned_files != nullptr) pinned_files->Stop();
 }
 

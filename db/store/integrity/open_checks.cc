@@ -150,9 +150,23 @@ Result<TableSettings> ReadTableSettings(const Directory& directory) {
   if (!settings.not_found()) return settings;
   // Once made, it is never deleted.
   const bool was_made = ReadCurrentSyncMarks(directory).contains(std::string(kTableSettingsFile));
-  if (!was_made) return TableSettings();
+  if (!was_made) return KindsOnRecord(directory);
   if (!directory.Lacks(kTableSettingsFile)) return ReadTableSettings(directory);
   return Status(StatusCode::kCorruption, directory / kTableSettingsFile + ": the file is missing");
+}
+
+Result<TableSettings> KindsOnRecord(const Directory& directory) {
+  if (directory.Lacks("CURRENT")) return TableSettings();
+  WARMSTONE_ASSIGN_OR_RETURN(const StoredOptions stored, ReadStoredOptions(directory));
+  TableSettings settings;
+  for (const auto& [name, family] : stored.families) {
+    if (const auto kind = KindOnRecord(family)) settings.tables[name] = *kind;
+  }
+  return settings;
+}
+
+std::optional<TableOptions> KindOnRecord(const StoredOptions::Family& family) {
+  return ParseKindMark(ObjectName(family.Object("compaction_filter_factory")));
 }
 
 Status CheckLogsCanBeReplayed(const Directory& directory, const StoredOptions& stored,
@@ -169,6 +183,9 @@ Status CheckLogsCanBeReplayed(const Directory& directory, const StoredOptions& s
         return !entry.second.Object("merge_operator").empty();
       });
   if (!logged.merges || on_record || options.merge_operator != nullptr) return {};
+  WARMSTONE_ASSIGN_OR_RETURN(const TableSettings settings, ReadTableSettings(directory));
+  if (std::ranges::any_of(settings.tables, [](const auto& table) { return table.second.counters; }))
+    return {};
   return {
       StatusCode::kNotSupported,
       directory.path() + " has merges in its log, and no OPTIONS file that names their operator"};
@@ -178,6 +195,8 @@ Result<MergeOperators> CheckStoredOptions(const Directory& directory,
                                           const rocksdb::Options& options) {
   WARMSTONE_ASSIGN_OR_RETURN(const StoredOptions stored, ReadStoredOptions(directory));
   WARMSTONE_RETURN_IF_ERROR(CheckLogIsFound(directory, stored.wal_dir, options.wal_dir));
+  // Whoever opens the database reports their damage.
+  const TableSettings settings = ReadTableSettings(directory).value_or({});
   MergeOperators needed;
   for (const auto& [name, family] : stored.families) {
     const std::string table = stored.path + ": table " + Quote(name);
@@ -196,6 +215,8 @@ Result<MergeOperators> CheckStoredOptions(const Directory& directory,
     if (is_other(comparator, options.comparator)) return lacking("comparator", comparator);
     if (is_other(format, options.table_factory)) return lacking("table format", format);
     if (!layer.empty()) return lacking("layer", layer);
+    // A table of counters brings its own.
+    if (KindOnRecord(family) || (!merge.empty() && settings.Of(name).counters)) continue;
     if (auto rebuilt = RebuildMergeOperator(merge)) {
       needed[name] = std::move(rebuilt);
     } else if (is_other(merge, options.merge_operator)) {

@@ -7,8 +7,12 @@
 
 namespace warmstone {
 
-// From the WARMSTONE file. Empty if there is none, unless the sync marks say that there was.
+// From the WARMSTONE file. KindsOnRecord() if there is none, unless the sync marks say that there
+// was.
 Result<TableSettings> ReadTableSettings(const Directory& directory);
+// Which tables have counters or expiry, as far as the OPTIONS file tells.
+Result<TableSettings> KindsOnRecord(const Directory& directory);
+std::optional<TableOptions> KindOnRecord(const StoredOptions::Family& family);
 
 // Fails with kNotSupported if the logs hold what only the database's own program can replay. It
 // reads them all.

@@ -7,12 +7,20 @@
 
 #include "db/store/metadata/record_text.h"
 #include "util/errors.h"
+#include "util/text.h"
 
 namespace warmstone {
 namespace {
 
 constexpr RecordFormat kSettingsFormat = {"warmstone", 3};
 constexpr std::string_view kDirectoryAttribute = "directory=";
+constexpr std::string_view kCountersMark = "WarmstoneCounters";
+constexpr std::string_view kExpiryMark = "WarmstoneExpiry.";
+
+// 0 or less for anything but a positive number that fits.
+std::chrono::seconds ParseSeconds(std::string_view digits) {
+  return std::chrono::seconds(static_cast<int64_t>(ParseUnsigned(digits).value_or(0)));
+}
 
 // Empty for a value that is no policy.
 std::string_view AttributeOf(CachePolicy policy) {
@@ -39,6 +47,9 @@ std::vector<std::string> AttributesOf(const TableOptions& table) {
     words.push_back("compression=" + std::string(NameOf(*format.compression)));
   if (format.prefix_bytes > 0)
     words.push_back("prefix_bytes=" + std::to_string(format.prefix_bytes));
+  if (table.counters) words.emplace_back("counters");
+  if (table.expire_after.count() > 0)
+    words.push_back("expire_after=" + std::to_string(table.expire_after.count()));
   return words;
 }
 
@@ -47,6 +58,8 @@ void TakeAttribute(std::string_view word, TableOptions& table) {
   if (word.starts_with("block_bytes=")) ParseNumberInto(value, table.format.block_bytes);
   if (word.starts_with("prefix_bytes=")) ParseNumberInto(value, table.format.prefix_bytes);
   if (word.starts_with("compression=")) table.format.compression = CompressionNamed(value);
+  if (word.starts_with("expire_after=")) table.expire_after = ParseSeconds(value);
+  if (word == "counters") table.counters = true;
   for (const CachePolicy policy : {CachePolicy::kKeep, CachePolicy::kNone}) {
     if (AttributeOf(policy) == word) table.policy = policy;
   }
@@ -62,7 +75,8 @@ bool ParseSetting(const Record& words, TableSettings& settings) {
   for (const std::string& word : attributes) TakeAttribute(word, table);
   // They have one spelling, so this refuses whatever was not taken.
   return std::ranges::equal(attributes, AttributesOf(table)) &&
-         CheckTableFormat(table.format).ok() && settings.tables.emplace(words[1], table).second;
+         CheckTableFormat(table.format).ok() && CheckTableKind(table).ok() &&
+         settings.tables.emplace(words[1], table).second;
 }
 
 }  // namespace
@@ -86,6 +100,33 @@ Status CheckTableFormat(const TableFormat& format) {
   }
   const auto compression = static_cast<size_t>(format.compression.value_or(Compression::kNone));
   return compression < kCompressionWords.size() ? Status() : InvalidArgument("not a compression");
+}
+
+Status CheckTableKind(const TableOptions& table) {
+  if (table.expire_after.count() < 0) return InvalidArgument("expire_after is negative");
+  if (table.counters && table.expire_after.count() > 0) {
+    return InvalidArgument(
+        "counters cannot expire; put the period in their keys, and delete ranges");
+  }
+  return {};
+}
+
+std::string KindMarkOf(const TableOptions& table) {
+  if (table.counters) return std::string(kCountersMark);
+  const int64_t seconds = table.expire_after.count();
+  return seconds > 0 ? std::string(kExpiryMark) + std::to_string(seconds) : "";
+}
+
+std::optional<TableOptions> ParseKindMark(std::string_view mark) {
+  TableOptions table{.counters = mark == kCountersMark};
+  if (mark.starts_with(kExpiryMark))
+    table.expire_after = ParseSeconds(mark.substr(kExpiryMark.size()));
+  return KindMarkOf(table).empty() ? std::nullopt : std::optional(table);
+}
+
+TableOptions TableSettings::Of(std::string_view table) const {
+  const auto found = tables.find(table);
+  return found == tables.end() ? TableOptions() : found->second;
 }
 
 std::string FormatTableSettings(const TableSettings& settings) {

@@ -4,6 +4,8 @@
 //   wal directory=/mnt/nvram
 //   table orders policy=default directory=/mnt/flash
 //   table old%20events policy=none block_bytes=65536 compression=lz4 prefix_bytes=8
+//   table sessions policy=default expire_after=3600
+//   table views policy=default counters
 //   checksum 1733090177162436305
 //   end
 //
@@ -33,6 +35,9 @@ std::string_view NameOf(Compression compression);
 std::optional<Compression> CompressionNamed(std::string_view word);
 
 struct TableSettings {
+  // The defaults, if it is not listed.
+  TableOptions Of(std::string_view table) const;
+
   std::map<std::string, TableOptions, std::less<>> tables;
   std::string wal_directory;
 };
@@ -40,6 +45,14 @@ struct TableSettings {
 bool IsValid(CachePolicy policy);
 // Fails with kInvalidArgument, naming the member that is out of range.
 Status CheckTableFormat(const TableFormat& format);
+// Likewise, for `counters` and `expire_after`.
+Status CheckTableKind(const TableOptions& table);
+
+// Those two decide how rows are read, so the OPTIONS file has them too, as the name of the table's
+// compaction filter. Empty for a table with neither.
+std::string KindMarkOf(const TableOptions& table);
+// With only those two set. None if it is no such name.
+std::optional<TableOptions> ParseKindMark(std::string_view mark);
 
 std::string FormatTableSettings(const TableSettings& settings);
 // Fails with kNotSupported for a newer version, and with kCorruption, naming the line, for

@@ -143,8 +143,11 @@ Result<RepairResult> RepairFiles(const std::string& directory, const Options& op
   }
 
   WARMSTONE_ASSIGN_OR_RETURN(Diagnosis found, Diagnose(home, logs));
+  Result<TableSettings> settings = ReadTableSettings(home);
+  if (!settings.ok()) settings = KindsOnRecord(home);
+  WARMSTONE_RETURN_IF_ERROR(settings.status());
   const FamilyAdjuster adjust =
-      WithTableFormats(ReadTableSettings(home).value_or({}), environment.adjust_table_options);
+      WithTableSettings(setup, *std::move(settings), environment.adjust_table_options);
   return Mend(disk, std::move(found), {setup, adjust});
 }
 

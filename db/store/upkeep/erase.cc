@@ -136,7 +136,7 @@ class Eraser {
       store_.db().GetIntProperty(Properties::kOldestSnapshotSequence, &oldest);
       store_.db().GetIntProperty(Properties::kNumSnapshots, &count);
       if (count == 0 || oldest >= deleted_at) return {};
-      return InTheWay("a snapshot or a cursor from before is still open");
+      return InTheWay("a snapshot, a cursor or a transaction from before is still open");
     });
   }
 

@@ -1,0 +1,174 @@
+#include "warmstone/transaction.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "db/store/api/calls.h"
+#include "db/store/api/transaction_state.h"
+#include "db/store/core/access.h"
+
+namespace warmstone {
+namespace {
+
+using internal::Access;
+using internal::Change;
+using internal::TransactionState;
+
+using StatePointer = std::shared_ptr<TransactionState>;
+
+void WriteIn(const StatePointer& state, const Table& table, const Change& change) {
+  if (state != nullptr) state->Write(table, change);
+}
+
+const Table& DefaultTableOf(const StatePointer& state) {
+  static const Table no_table;
+  return state != nullptr ? state->default_table() : no_table;
+}
+
+// Decides how Transact() makes its next attempt.
+class Retries {
+ public:
+  const std::optional<Precedence>& precedence() const { return precedence_; }
+
+  // After a conflict. False if it is no use.
+  bool GoOn(Arbiter& arbiter, const ReadSet& reads, Duration attempt_time) {
+    // The first attempt has brought its rows into DRAM, so the second is mostly too quick to lose.
+    constexpr int kAttemptsWithoutPrecedence = 2;
+    constexpr int kMostLostPrecedences = 3;
+    if (reads.lost_precedence() && ++lost_precedences_ == kMostLostPrecedences) return false;
+    if (++conflicts_ < kAttemptsWithoutPrecedence) return true;
+    const uint64_t rank = precedence_ ? precedence_->rank : arbiter.NewRank();
+    precedence_ = {rank, reads.contested_hash(), std::chrono::seconds(1) + 2 * attempt_time};
+    return true;
+  }
+
+ private:
+  std::optional<Precedence> precedence_;
+  int conflicts_ = 0;
+  int lost_precedences_ = 0;
+};
+
+}  // namespace
+
+Transaction Store::NewTransaction() {
+  return Access::Make<Transaction>(TransactionState::Begin(state_.get()));
+}
+
+Status Store::Transact(const std::function<Status(Transaction&)>& function,
+                       const WriteOptions& options) {
+  if (!function) return SafeStatus(StatusCode::kInvalidArgument, {"the function is empty"});
+  for (Retries retries;;) {
+    const StatePointer state = TransactionState::Begin(state_.get(), retries.precedence());
+    if (state == nullptr) return internal::EmptyHandle();
+    if (!state->is_open()) return state->status();
+    state->is_run_by_store = true;
+    const TimePoint start = SystemClock().Now();
+    auto transaction = Access::Make<Transaction>(state);
+    if (Status outcome = function(transaction); !outcome.ok()) return outcome;
+    const Duration attempt_time = SystemClock().Now() - start;
+    Status outcome = state->Commit(options);
+    if (outcome.code() != StatusCode::kConflict) return outcome;
+    if (!retries.GoOn(*state_->arbiter, state->reads(), attempt_time)) {
+      return SafeStatus(StatusCode::kConflict,
+                        {"the function keeps changing what it has read from outside the "
+                         "transaction, or waits for a thread that does"});
+    }
+  }
+}
+
+Transaction::Transaction(std::shared_ptr<TransactionState> state) : state_(std::move(state)) {}
+Transaction::Transaction(Transaction&& other) noexcept = default;
+
+// Its cursors may remain.
+Transaction::~Transaction() {
+  if (state_ != nullptr) state_->End();
+}
+
+Transaction& Transaction::operator=(Transaction&& other) noexcept {
+  Transaction former(std::move(other));
+  state_.swap(former.state_);
+  return *this;
+}
+
+Result<std::string> Transaction::Get(const Table& table, std::string_view key) {
+  if (state_ == nullptr) return internal::EmptyHandle();
+  return state_->Get(table, key);
+}
+
+std::vector<Result<std::string>> Transaction::MultiGet(const Table& table,
+                                                       std::span<const std::string_view> keys) {
+  std::vector<Result<std::string>> values;
+  const Status status =
+      state_ != nullptr ? state_->MultiGet(table, keys, values) : internal::EmptyHandle();
+  if (status.ok()) return values;
+  values.clear();
+  IgnoringExceptions([&] { values.assign(keys.size(), status); });
+  return values;
+}
+
+Result<int64_t> Transaction::GetCounter(const Table& table, std::string_view key) {
+  const auto get = [&] { return Get(table, key); };
+  Result<int64_t> count = internal::ReadCounter(Access::StateOf(table).get(), std::cref(get));
+  if (!count.ok() && state_ != nullptr)
+    state_->End(SafeStatus(count.status().code(), {count.status().message()}));
+  return count;
+}
+
+Cursor Transaction::NewCursor(const Table& table, const CursorOptions& options) {
+  return internal::NewTransactionCursor(state_, table, options);
+}
+
+void Transaction::Put(const Table& table, std::string_view key, std::string_view value) {
+  WriteIn(state_, table, {Change::Kind::kPut, key, value});
+}
+
+void Transaction::PutUntil(const Table& table, std::string_view key, std::string_view value,
+                           ExpiryTime expires_at) {
+  WriteIn(state_, table, {Change::Kind::kPut, key, value, expires_at});
+}
+
+void Transaction::Add(const Table& table, std::string_view key, int64_t amount) {
+  WriteIn(state_, table, {.kind = Change::Kind::kAdd, .key = key, .amount = amount});
+}
+
+void Transaction::Delete(const Table& table, std::string_view key) {
+  WriteIn(state_, table, {Change::Kind::kDelete, key});
+}
+
+void Transaction::DeleteRange(const Table& table, std::string_view begin, std::string_view end) {
+  WriteIn(state_, table, {Change::Kind::kDeleteRange, begin, end});
+}
+
+Result<std::string> Transaction::Get(std::string_view key) {
+  return Get(DefaultTableOf(state_), key);
+}
+
+std::vector<Result<std::string>> Transaction::MultiGet(std::span<const std::string_view> keys) {
+  return MultiGet(DefaultTableOf(state_), keys);
+}
+
+Cursor Transaction::NewCursor(const CursorOptions& options) {
+  return NewCursor(DefaultTableOf(state_), options);
+}
+
+void Transaction::Put(std::string_view key, std::string_view value) {
+  Put(DefaultTableOf(state_), key, value);
+}
+
+void Transaction::Delete(std::string_view key) { Delete(DefaultTableOf(state_), key); }
+
+void Transaction::DeleteRange(std::string_view begin, std::string_view end) {
+  DeleteRange(DefaultTableOf(state_), begin, end);
+}
+
+Status Transaction::Commit(const WriteOptions& options) {
+  if (state_ == nullptr) return internal::EmptyHandle();
+  if (state_->is_run_by_store) {
+    state_->End(SafeStatus(StatusCode::kInvalidArgument,
+                           {"Transact() commits by itself, once its function has returned"}));
+  }
+  return state_->Commit(options);
+}
+
+}  // namespace warmstone

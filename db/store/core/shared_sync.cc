@@ -1,0 +1,42 @@
+#include "db/store/core/shared_sync.h"
+
+#include <utility>
+
+namespace warmstone::internal {
+
+Status SharedSync::Await(const std::function<Status()>& sync) {
+  MutexLock lock(mutex_);
+  if (next_ == nullptr) return Lead(lock, sync);
+  const std::shared_ptr<Group> group = next_;
+  if (++group->members == expected_members_) may_begin_.notify_one();
+  group->done.wait(lock, [&] { return group->is_done; });
+  return group->outcome;
+}
+
+// Those whom a sync has just released tend to be back at once. Without a short wait for them, the
+// threads would fall into two groups that take turns, and each commit would take two syncs' time.
+Status SharedSync::Lead(MutexLock& lock, const std::function<Status()>& sync) {
+  const std::shared_ptr<Group> group = next_ = std::make_shared<Group>();
+  group->members = 1;
+  while (is_syncing_) may_begin_.wait(lock);
+  may_begin_.wait_for(lock, last_sync_time_ / 4,
+                      [&]() REQUIRES(mutex_) { return group->members >= expected_members_; });
+  next_.reset();
+  is_syncing_ = true;
+  lock.unlock();
+  const TimePoint start = SystemClock().Now();
+  Status outcome = sync();
+  const Duration time = SystemClock().Now() - start;
+  lock.lock();
+  last_sync_time_ = time;
+  expected_members_ = group->members + (next_ != nullptr ? next_->members : 0);
+  is_syncing_ = false;
+  group->outcome = std::move(outcome);
+  group->is_done = true;
+  lock.unlock();
+  may_begin_.notify_one();
+  group->done.notify_all();
+  return group->outcome;
+}
+
+}  // namespace warmstone::internal
