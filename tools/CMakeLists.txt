@@ -18,6 +18,7 @@ add_executable(warmstone_tool
   rows/row_reader.cc
   rows/row_text.cc
   rows/row_writer.cc
+  rows/time_text.cc
   service_options.cc
   statistics_commands.cc
   stats/listing.cc

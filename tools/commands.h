@@ -10,6 +10,7 @@ namespace warmstone {
 // key_commands.cc
 std::unique_ptr<Command> NewGetCommand();
 std::unique_ptr<Command> NewPutCommand();
+std::unique_ptr<Command> NewAddCommand();
 std::unique_ptr<Command> NewDeleteCommand();
 
 // dump_commands.cc

@@ -52,6 +52,10 @@ class RowsCommand : public StoreCommand {
     WARMSTONE_RETURN_IF_ERROR(output.Open(permissions.outside));
     if (output.has_draft()) CatchInterrupts();
     style_.for_terminal = output.is_terminal();
+    style_.has_counters = table.has_counters();
+    // A scan's lines in ldb's format stay one for each row.
+    style_.shows_expiry = table.expire_after().count() > 0 && !style_.keys_only &&
+                          (with_trailer || style_.format != RowFormat::kLdb);
     Cursor cursor = table.NewCursor(range_);
     if (style_.format == RowFormat::kCsv && !style_.for_terminal) {
       WARMSTONE_RETURN_IF_ERROR(LookForFormulas(cursor));
@@ -69,7 +73,7 @@ class RowsCommand : public StoreCommand {
     };
     Status status;
     for (Rewind(cursor); HasRow(cursor, count); Advance(cursor)) {
-      status = AppendRow(style_, cursor.key(), cursor.value(), text);
+      status = AppendRow(style_, cursor.key(), cursor.value(), cursor.expires_at(), text);
       if (!status.ok()) break;
       ++count;
       if (text.size() < kPieceBytes) continue;

@@ -1,4 +1,4 @@
-// The commands for one key: get, put and delete.
+// The commands for one key: get, put, add and delete.
 
 #include <unistd.h>
 
@@ -11,6 +11,7 @@
 #include "tools/commands.h"
 #include "tools/row_flags.h"
 #include "tools/rows/row_writer.h"
+#include "tools/rows/time_text.h"
 #include "tools/store_command.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -64,7 +65,11 @@ class GetCommand final : public StoreCommand {
 
   Status Execute() override {
     return WithTable(rows_.table(), [this](Store& /*store*/, const Table& table) {
-      const Result<std::string> value = table.Get(key_);
+      Result<std::string> value = table.Get(key_);
+      if (value.ok() && table.has_counters() && !rows_.hex().value) {
+        const Result<int64_t> count = DecodeCounter(*value);
+        value = count.ok() ? Result<std::string>(std::to_string(*count)) : count.status();
+      }
       if (!value.not_found()) return value.ok() ? Show(*value) : value.status();
       return ExitWith(kExitMissingKey, {StatusCode::kNotFound, "no key " + QuoteStart(key_)});
     });
@@ -73,7 +78,8 @@ class GetCommand final : public StoreCommand {
   Status Show(const std::string& value) const {
     std::string line;
     if (json_) {
-      WARMSTONE_RETURN_IF_ERROR(AppendRow({RowFormat::kJsonLines, rows_.hex()}, key_, value, line));
+      WARMSTONE_RETURN_IF_ERROR(
+          AppendRow({RowFormat::kJsonLines, rows_.hex()}, key_, value, kNeverExpires, line));
     } else if (rows_.hex().value) {
       line = ToHex(value) + "\n";
     } else if (isatty(STDOUT_FILENO) == 1) {
@@ -100,10 +106,17 @@ class PutCommand final : public StoreCommand {
   }
 
  private:
-  void AddOwnFlags(FlagSet& flags) override { rows_.AddTo(flags); }
+  void AddOwnFlags(FlagSet& flags) override {
+    rows_.AddTo(flags);
+    flags.Text("expires_at", expiry_text_, "TIME",
+               "In a table with expiry: a time such as 2040-01-31T12:00:00Z, or never");
+  }
 
   Status TakeOperands(std::span<const std::string> operands) override {
     WARMSTONE_RETURN_IF_ERROR(TakeKey(operands[0], rows_, key_));
+    if (given("expires_at")) {
+      WARMSTONE_ASSIGN_OR_RETURN(expires_at_, ParseExpiry(expiry_text_));
+    }
     if (operands.size() == 1) {
       return isatty(STDIN_FILENO) == 1 ? InvalidArgument("give a VALUE, or pipe one in") : Status();
     }
@@ -114,13 +127,49 @@ class PutCommand final : public StoreCommand {
   Status Execute() override {
     WARMSTONE_ASSIGN_OR_RETURN(const std::string value,
                                value_ ? *value_ : ReadValue(rows_.hex().value));
-    return WithTable(rows_.table(),
-                     [&](Store& /*store*/, const Table& table) { return table.Put(key_, value); });
+    return WithTable(rows_.table(), [&](Store& /*store*/, const Table& table) -> Status {
+      if (expires_at_) return table.PutUntil(key_, value, *expires_at_);
+      if (!table.has_counters() || rows_.hex().value) return table.Put(key_, value);
+      WARMSTONE_ASSIGN_OR_RETURN(const int64_t count, ParseCount(value));
+      return table.Put(key_, EncodeCounter(count));
+    });
   }
 
   RowFlags rows_;
   std::string key_;
   std::optional<std::string> value_;
+  std::string expiry_text_;
+  std::optional<ExpiryTime> expires_at_;
+};
+
+class AddCommand final : public StoreCommand {
+ public:
+  AddCommand() : StoreCommand(Role::kWriter) {}
+
+  CommandHelp Help() const override {
+    return {"add", "DB KEY AMOUNT", "Add to a counter",
+            "The table must have been made with --counters. The store must be closed. A negative\n"
+            "amount goes after '--'.",
+            "warmstone add /data/store --table=views home 1"};
+  }
+
+ private:
+  void AddOwnFlags(FlagSet& flags) override { rows_.AddTo(flags); }
+
+  Status TakeOperands(std::span<const std::string> operands) override {
+    WARMSTONE_ASSIGN_OR_RETURN(amount_, ParseCount(operands[1]));
+    return TakeKey(operands[0], rows_, key_);
+  }
+
+  Status Execute() override {
+    return WithTable(rows_.table(), [this](Store& /*store*/, const Table& table) {
+      return table.Add(key_, amount_);
+    });
+  }
+
+  RowFlags rows_;
+  std::string key_;
+  int64_t amount_ = 0;
 };
 
 class DeleteCommand final : public StoreCommand {
@@ -170,6 +219,7 @@ class DeleteCommand final : public StoreCommand {
 
 std::unique_ptr<Command> NewGetCommand() { return std::make_unique<GetCommand>(); }
 std::unique_ptr<Command> NewPutCommand() { return std::make_unique<PutCommand>(); }
+std::unique_ptr<Command> NewAddCommand() { return std::make_unique<AddCommand>(); }
 std::unique_ptr<Command> NewDeleteCommand() { return std::make_unique<DeleteCommand>(); }
 
 }  // namespace warmstone

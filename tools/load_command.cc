@@ -4,11 +4,13 @@
 
 #include "cli/console.h"
 #include "tools/commands.h"
+#include "tools/kind_flags.h"
 #include "tools/progress.h"
 #include "tools/row_flags.h"
 #include "tools/rows/row_reader.h"
 #include "tools/store_command.h"
 #include "util/errors.h"
+#include "util/text.h"
 
 namespace warmstone {
 namespace {
@@ -29,6 +31,7 @@ class LoadCommand final : public StoreCommand {
   void AddOwnFlags(FlagSet& flags) override {
     rows_.AddTo(flags);
     flags.Bool("create_table", create_table_, "Make the table if there is none");
+    kind_.AddTo(flags);
     flags.Choice("format", format_, {"ldb", "csv", "jsonl"}, "The format");
     flags.Bool("header", header_, "The first CSV row is a header with names of its own");
     flags.Bool("json", json_, "Print the outcome as JSON");
@@ -37,6 +40,9 @@ class LoadCommand final : public StoreCommand {
   Status TakeOperands(std::span<const std::string> operands) override {
     if (!operands.empty()) path_ = operands[0];
     if (rows_.table().empty()) return InvalidArgument("--table is empty");
+    WARMSTONE_RETURN_IF_ERROR(kind_.ApplyTo(new_table_));
+    if (!create_table_ && (given("counters") || given("expire_after")))
+      return InvalidArgument("--counters and --expire_after need --create_table");
     reading_.format = ChooseFormat(format_, path_);
     if (rows_.hex_given()) reading_.hex = rows_.hex();
     if (given("header")) reading_.csv_header = header_;
@@ -50,7 +56,7 @@ class LoadCommand final : public StoreCommand {
       return {found.code(), found.message() + " (--create_table makes it)"};
     }
     const Status read = ReadRows(path_, reading_, [this](const TextRow& row) { return Add(row); });
-    if (!store_ && read.ok()) WARMSTONE_RETURN_IF_ERROR(Begin());
+    if (!store_ && read.ok()) WARMSTONE_RETURN_IF_ERROR(Begin(/*rows_expire=*/false));
     const Status finished = store_ ? Finish() : Status();
     progress_.reset();
     if (const Status& status = read.ok() ? finished : read; !status.ok()) {
@@ -62,11 +68,16 @@ class LoadCommand final : public StoreCommand {
   }
 
   // Not before the first row, so that a wrong file creates nothing and costs no warmth.
-  Status Begin() {
+  Status Begin(bool rows_expire) {
     WARMSTONE_ASSIGN_OR_RETURN(Store store, Open());
-    WARMSTONE_ASSIGN_OR_RETURN(table_, create_table_ && store.OpenTable(rows_.table()).not_found()
-                                           ? store.CreateTable(rows_.table())
-                                           : FindTable(store, rows_.table()));
+    const bool is_new = create_table_ && store.OpenTable(rows_.table()).not_found();
+    if (is_new && rows_expire && !given("expire_after") && !new_table_.counters) {
+      new_table_.expire_after = std::chrono::seconds::max();
+      PrintDiagnostic(
+          "note", "these rows keep their times; --expire_after would give later ones a lifetime");
+    }
+    WARMSTONE_ASSIGN_OR_RETURN(table_, is_new ? store.CreateTable(rows_.table(), new_table_)
+                                              : FindTable(store, rows_.table()));
     store_ = std::move(store);
     progress_.emplace("loading", [this] { return Counted(stored_, "row"); });
     return {};
@@ -75,11 +86,30 @@ class LoadCommand final : public StoreCommand {
   Status Add(const TextRow& row) {
     constexpr size_t kMostBatchBytes = kMiB;
     constexpr size_t kMostBatchRows = 10'000;
-    if (!store_) WARMSTONE_RETURN_IF_ERROR(Begin());
-    batch_.Put(table_, row.key, row.value);
+    if (!store_) WARMSTONE_RETURN_IF_ERROR(Begin(row.expires_at.has_value()));
+    WARMSTONE_RETURN_IF_ERROR(AddToBatch(row));
     batch_bytes_ += row.key.size() + row.value.size();
     const bool full = batch_bytes_ >= kMostBatchBytes || batch_.count() >= kMostBatchRows;
     return full ? WriteBatch() : Status();
+  }
+
+  Status AddToBatch(const TextRow& row) {
+    const bool table_expires = table_.expire_after().count() > 0;
+    if (!table_expires && row.expires_at.value_or(kNeverExpires) != kNeverExpires) {
+      return InvalidArgument("this row expires, but table " + Quote(table_.name()) +
+                             " was made without --expire_after");
+    }
+    if (table_.has_counters()) {
+      const Result<int64_t> count =
+          row.has_hex_value ? DecodeCounter(row.value) : ParseCount(row.value);
+      if (!count.ok()) return InvalidArgument(count.status().message());
+      batch_.Put(table_, row.key, EncodeCounter(*count));
+    } else if (table_expires && row.expires_at) {
+      batch_.PutUntil(table_, row.key, row.value, *row.expires_at);
+    } else {
+      batch_.Put(table_, row.key, row.value);
+    }
+    return {};
   }
 
   Status WriteBatch() {
@@ -99,6 +129,8 @@ class LoadCommand final : public StoreCommand {
 
   RowFlags rows_;
   bool create_table_ = false;
+  KindFlags kind_;
+  TableOptions new_table_;
   std::string format_;
   bool header_ = false;
   bool json_ = false;

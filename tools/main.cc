@@ -18,6 +18,7 @@ int Main(const std::vector<std::string>& arguments) {
       // Rows
       NewGetCommand(),
       NewPutCommand(),
+      NewAddCommand(),
       NewDeleteCommand(),
       NewScanCommand(),
       NewDumpCommand(),

@@ -132,7 +132,8 @@ Status CheckNeedsNoOwnCode(const Directory& home, const StoredOptions& stored,
   for (const auto& [table, family] : stored.families) {
     for (const auto& [name, harmless] : kOptionsThatRunCode) {
       const auto found = family.options.find(std::string(name));
-      if (found == family.options.end() || found->second == harmless ||
+      const bool is_ours = name == "compaction_filter_factory" && KindOnRecord(family);
+      if (found == family.options.end() || found->second == harmless || is_ours ||
           overrides.contains(found->first))
         continue;
       return {StatusCode::kNotSupported, stored.path + ": table " + Quote(table) + " has " +

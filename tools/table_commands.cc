@@ -9,6 +9,7 @@
 #include "db/store/metadata/table_settings.h"
 #include "tools/commands.h"
 #include "tools/json_output.h"
+#include "tools/kind_flags.h"
 #include "tools/progress.h"
 #include "tools/store_command.h"
 #include "util/errors.h"
@@ -43,8 +44,10 @@ std::string CompressionWord(const TableFormat& format) {
   return std::string(format.compression ? NameOf(*format.compression) : kInheritedCompression);
 }
 
-std::string DescribeFormat(const TableFormat& format) {
-  std::string text;
+std::string DescribeFormat(const Table& table) {
+  const TableFormat format = table.format();
+  std::string text = table.has_counters() ? ", counters" : "";
+  if (table.expire_after().count() > 0) text += ", expiry " + FormatLifetime(table.expire_after());
   if (format.block_bytes > 0) text += ", blocks of " + FormatSize(format.block_bytes);
   if (format.compression) text += ", compression " + CompressionWord(format);
   if (format.prefix_bytes > 0) text += ", prefix of " + FormatSize(format.prefix_bytes);
@@ -109,9 +112,11 @@ class ListTablesCommand final : public StoreCommand {
                        {"block_bytes", format.block_bytes},
                        {"compression", CompressionWord(format)},
                        {"prefix_bytes", format.prefix_bytes},
+                       {"counters", table.has_counters()},
+                       {"expire_after_seconds", table.expire_after().count()},
                        {"file_bytes", counts.file_bytes}});
       listing.rows.push_back({{counts.name, policy, place.empty() ? "-" : place,
-                               DescribeFormat(format), FormatSize(counts.file_bytes)}});
+                               DescribeFormat(table), FormatSize(counts.file_bytes)}});
     }
     json_ ? PrintJson({{"tables", facts}}) : PrintOut(LayOutTable(listing));
     return {};
@@ -152,6 +157,12 @@ class CreateTableCommand final : public TableCommand {
     flags.Text("directory", table_.directory, "PATH",
                "Keep its files here: never on a device that gets wiped");
     format_.AddTo(flags);
+    kind_.AddTo(flags);
+  }
+
+  Status TakeOperands(std::span<const std::string> operands) override {
+    WARMSTONE_RETURN_IF_ERROR(kind_.ApplyTo(table_));
+    return TableCommand::TakeOperands(operands);
   }
 
   Status Execute() override {
@@ -166,6 +177,7 @@ class CreateTableCommand final : public TableCommand {
 
   std::string policy_ = "default";
   FormatFlags format_;
+  KindFlags kind_;
   TableOptions table_;
 };
 

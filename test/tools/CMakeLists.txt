@@ -6,7 +6,8 @@ warmstone_add_test(NAME advise_test SOURCES advise_test.cc
   LIBRARIES warmstone_db nlohmann_json::nlohmann_json PROGRAMS warmstone_tool)
 warmstone_add_test(NAME statistics_commands_test SOURCES statistics_commands_test.cc
   LIBRARIES warmstone_db nlohmann_json::nlohmann_json PROGRAMS warmstone_tool)
-warmstone_add_test(NAME store_commands_test SOURCES dump_load_test.cc store_commands_test.cc
+warmstone_add_test(NAME store_commands_test
+  SOURCES dump_load_test.cc store_commands_test.cc table_kinds_test.cc
   LIBRARIES warmstone_db warmstone::zstd nlohmann_json::nlohmann_json PROGRAMS warmstone_tool)
 warmstone_add_test(NAME damage_commands_test SOURCES damage_commands_test.cc
   LIBRARIES warmstone_specimen nlohmann_json::nlohmann_json PROGRAMS warmstone_tool)

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cli/csv.h"
+#include "tools/rows/row_text.h"
 #include "util/text.h"
 
 namespace warmstone {
@@ -31,7 +32,9 @@ std::optional<CsvLayout> ParseCsvHeader(std::string_view line) {
   CsvSplitter splitter;
   for (const char separator : kCsvSeparators) {
     const CsvSplitter::Cells names = splitter.Split(line, separator).value_or({});
-    if (names.size() < 2 || !std::ranges::all_of(names.subspan(2), &std::string_view::empty)) {
+    const bool has_expiry = names.size() > 2 && ToLowerAscii(Trim(names[2])) == kExpiryField;
+    if (names.size() < 2 ||
+        !std::ranges::all_of(names.subspan(has_expiry ? 3 : 2), &std::string_view::empty)) {
       continue;
     }
     std::string key_name = ToLowerAscii(Trim(names[0]));
@@ -40,17 +43,18 @@ std::optional<CsvLayout> ParseCsvHeader(std::string_view line) {
     if (value_first) key_name.swap(value_name);
     const std::optional<CsvSpelling> key = SpellingInName(key_name, "key");
     const std::optional<CsvSpelling> value = SpellingInName(value_name, "value");
-    if (key && value) return CsvLayout{separator, value_first, *key, *value};
+    if (key && value) return CsvLayout{separator, value_first, *key, *value, has_expiry};
   }
   return std::nullopt;
 }
 
-std::string DumpHeader(CsvSpelling key, std::optional<CsvSpelling> value) {
+std::string DumpHeader(CsvSpelling key, std::optional<CsvSpelling> value, bool has_expiry) {
   std::string header = ColumnName("key", key);
   if (value) {
     const bool plain = key == CsvSpelling::kPlain && value == CsvSpelling::kPlain;
     AppendCsvCell(ColumnName("value", *value), header += ',', /*always_quoted=*/plain);
   }
+  if (has_expiry) header.append(",").append(kExpiryField);
   return header + "\n";
 }
 
@@ -62,7 +66,9 @@ bool BeginsDumpHeader(std::string_view text) {
   }
   for (const CsvSpelling key : kCsvSpellings) {
     for (const CsvSpelling value : kCsvSpellings) {
-      if (DumpHeader(key, value).starts_with(text)) return true;
+      for (const bool has_expiry : {false, true}) {
+        if (DumpHeader(key, value, has_expiry).starts_with(text)) return true;
+      }
     }
   }
   return false;

@@ -22,13 +22,14 @@ struct CsvLayout {
   bool value_first = false;
   CsvSpelling key = CsvSpelling::kPlain;
   CsvSpelling value = CsvSpelling::kPlain;
+  bool has_expiry = false;  // In a third column.
 };
 
 // None unless the line names a key and a value, in any case, order and quoting.
 std::optional<CsvLayout> ParseCsvHeader(std::string_view line);
 
 // With its line end. Without `value`, it is for keys alone.
-std::string DumpHeader(CsvSpelling key, std::optional<CsvSpelling> value);
+std::string DumpHeader(CsvSpelling key, std::optional<CsvSpelling> value, bool has_expiry);
 // Whether the header of some dump starts with `text`, or is `text` if that has a line end.
 bool BeginsDumpHeader(std::string_view text);
 // Whether a dump's header may have this first cell.

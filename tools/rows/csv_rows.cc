@@ -1,4 +1,5 @@
-// Reading rows from CSV: two columns, with a comma, a semicolon or a tab between them.
+// Reading rows from CSV: a key, a value and maybe a time, with a comma, a semicolon or a tab
+// between them.
 
 #include <algorithm>
 #include <span>
@@ -21,7 +22,11 @@ struct CsvRecord {
   bool has_line_end = true;
 };
 
-using CellPair = std::pair<std::string_view, std::string_view>;
+struct RowCells {
+  std::string_view first;
+  std::string_view second;
+  std::string_view expiry;
+};
 
 class CsvRowReader {
  public:
@@ -48,17 +53,18 @@ class CsvRowReader {
     return CsvRecord{line, std::string(file_.line()), file_.has_line_end()};
   }
 
-  // Empty columns after the second, as spreadsheets leave them, do not count.
-  Result<CellPair> SplitInTwo(std::string_view text, char separator) {
+  // Empty columns after the last, as spreadsheets leave them, do not count.
+  Result<RowCells> SplitRow(std::string_view text, char separator) {
     const Result<CsvSplitter::Cells> cells = splitter_.Split(text, separator);
     if (!cells.ok()) return cells.status();
     if (cells->size() < 2) return InvalidArgument("only one column");
-    if (!std::ranges::all_of(cells->subspan(2), &std::string_view::empty)) {
-      return InvalidArgument(
-          "more than two columns; remove the others, or quote a field that holds " +
-          Quote({&separator, 1}));
+    const bool has_expiry = layout_.has_expiry && cells->size() > 2;
+    if (!std::ranges::all_of(cells->subspan(has_expiry ? 3 : 2), &std::string_view::empty)) {
+      return InvalidArgument(std::string("more than ") + (has_expiry ? "three" : "two") +
+                             " columns; remove the others, or quote a field that holds " +
+                             Quote({&separator, 1}));
     }
-    return CellPair((*cells)[0], (*cells)[1]);
+    return RowCells{(*cells)[0], (*cells)[1], has_expiry ? (*cells)[2] : ""};
   }
 
   // Up to the header, or until it is clear that there is none.
@@ -91,7 +97,7 @@ class CsvRowReader {
 
   Status SkipTitlesAbove(const CsvRecord& header, std::span<const CsvRecord> titles) {
     for (const CsvRecord& title : titles) {
-      const Result<CellPair> cells = SplitInTwo(title.text, layout_.separator);
+      const Result<RowCells> cells = SplitRow(title.text, layout_.separator);
       if (cells.ok() && !cells->first.empty() && !cells->second.empty()) {
         return file_.Error(title.line, "this could be a row, or a title above the header in line " +
                                            std::to_string(header.line) +
@@ -153,9 +159,8 @@ class CsvRowReader {
     ptrdiff_t most = 0;
     bool tied = false;
     for (const char separator : kCsvSeparators) {
-      const ptrdiff_t count = std::ranges::count_if(records, [&](const CsvRecord& record) {
-        return SplitInTwo(record.text, separator).ok();
-      });
+      const ptrdiff_t count = std::ranges::count_if(
+          records, [&](const CsvRecord& record) { return SplitRow(record.text, separator).ok(); });
       if (count == 0 || count < most) continue;
       tied = count == most;
       most = count;
@@ -177,7 +182,7 @@ class CsvRowReader {
       if (empty_rows_++ == 0) first_empty_line_ = record.line;
       return {};
     }
-    const Result<CellPair> cells = SplitInTwo(text, layout_.separator);
+    const Result<RowCells> cells = SplitRow(text, layout_.separator);
     if (!cells.ok()) {
       return file_.Error(record.line, cells.status().message() + ": " + QuoteStart(text));
     }
@@ -189,12 +194,12 @@ class CsvRowReader {
     if (!record.has_line_end) {
       input_.Warn(record.line, "the last row has no line end, and is taken to be whole");
     }
-    auto [key, value] = *cells;
+    auto [key, value, expiry] = *cells;
     if (layout_.value_first) key.swap(value);
     if (layout_.key == CsvSpelling::kEscaped) key = UnescapeFormula(key);
     if (layout_.value == CsvSpelling::kEscaped) value = UnescapeFormula(value);
     const HexFields hex = {layout_.key == CsvSpelling::kHex, layout_.value == CsvSpelling::kHex};
-    return input_.Take(record.line, key, value,
+    return input_.Take(record.line, key, value, expiry,
                        header_.empty() ? std::nullopt : std::optional(hex));
   }
 

@@ -39,8 +39,14 @@ Status TakeJsonRow(RowInput& input) {
   if (!key.ok()) return file.Error(key.status().message());
   const Result<std::string_view> value = FindMember(row, "value", hex.value);
   if (!value.ok()) return file.Error(value.status().message());
-  if (members != 2) return file.Error("the object holds more than a key and a value");
-  return input.Take(file.line_number(), *key, *value, hex);
+  const auto expiry = row.find(kExpiryField);
+  const bool has_expiry = expiry != row.end();
+  if (members != (has_expiry ? 3 : 2))
+    return file.Error("the object holds more than a key and a value, and expires_at");
+  std::string time;
+  if (has_expiry && !expiry->is_null())
+    time = expiry->is_string() ? expiry->get<std::string>() : expiry->dump();
+  return input.Take(file.line_number(), *key, *value, time, hex);
 }
 
 }  // namespace

@@ -23,8 +23,8 @@ class RowInput {
   // To the next line that has more than white space.
   bool NextLine();
   // Decodes a row and hands it over. `named` has the fields that the file calls hexadecimal; it is
-  // none if the file does not name its fields.
-  Status Take(uint64_t line, std::string_view key, std::string_view value,
+  // none if the file does not name its fields. `expiry` may be empty.
+  Status Take(uint64_t line, std::string_view key, std::string_view value, std::string_view expiry,
               std::optional<HexFields> named);
 
   // The error for a last line that lacks its line end, where a dump would have one.

@@ -5,6 +5,7 @@
 
 #include "tools/rows/csv_header.h"
 #include "tools/rows/row_input.h"
+#include "tools/rows/time_text.h"
 #include "util/errors.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -27,7 +28,8 @@ std::optional<uint64_t> CountInTrailer(std::string_view line) {
 std::optional<RowFormat> Recognize(std::string_view line, std::optional<RowFormat> wanted) {
   if (wanted == RowFormat::kJsonLines) return Trim(line).starts_with('{') ? wanted : std::nullopt;
   if (!wanted && IsJsonRow(line)) return RowFormat::kJsonLines;
-  if (HasArrow(line) || CountInTrailer(line)) return RowFormat::kLdb;
+  if (HasArrow(line) || CountInTrailer(line) || line.starts_with(kLdbExpiry))
+    return RowFormat::kLdb;
   if (!wanted && ParseCsvHeader(line)) return RowFormat::kCsv;
   // A damaged first row is no heading.
   if (!wanted && line.starts_with("{\"")) return RowFormat::kJsonLines;
@@ -44,6 +46,7 @@ Status ReadLdbRows(RowInput& input) {
   TextFile& file = input.file();
   uint64_t rows_since_trailer = 0;
   uint64_t last_row_line = 0;
+  std::string expiry;
   do {
     const std::string_view line = file.line();
     // Only the count shows that such a line is whole.
@@ -52,9 +55,12 @@ Status ReadLdbRows(RowInput& input) {
     }
     if (const size_t arrow = line.find(kLdbArrow); arrow != std::string_view::npos) {
       WARMSTONE_RETURN_IF_ERROR(input.Take(file.line_number(), line.substr(0, arrow),
-                                           line.substr(arrow + kLdbArrow.size()), std::nullopt));
+                                           line.substr(arrow + kLdbArrow.size()),
+                                           std::exchange(expiry, ""), std::nullopt));
       ++rows_since_trailer;
       last_row_line = file.line_number();
+    } else if (line.starts_with(kLdbExpiry)) {
+      expiry = line.substr(kLdbExpiry.size());
     } else if (const std::optional<uint64_t> count = CountInTrailer(line)) {
       const uint64_t found = std::exchange(rows_since_trailer, 0);
       if (found == *count) continue;
@@ -83,7 +89,7 @@ bool RowInput::NextLine() {
 }
 
 Status RowInput::Take(uint64_t line, std::string_view key, std::string_view value,
-                      std::optional<HexFields> named) {
+                      std::string_view expiry, std::optional<HexFields> named) {
   const HexFields asked = reading_.hex.value_or(HexFields());
   if (rows_ == 0 && !reading_.hex && !named && (LooksLikeHex(key) || LooksLikeHex(value))) {
     const char* const flag = !LooksLikeHex(value) ? "--key_hex"
@@ -94,14 +100,23 @@ Status RowInput::Take(uint64_t line, std::string_view key, std::string_view valu
   }
   Result<std::string> key_bytes = DecodeField(key, asked.key || (named && named->key));
   if (!key_bytes.ok()) return file_.Error(line, key_bytes.status().message());
-  Result<std::string> value_bytes = DecodeField(value, asked.value || (named && named->value));
+  const bool has_hex_value = asked.value || (named && named->value);
+  Result<std::string> value_bytes = DecodeField(value, has_hex_value);
   if (!value_bytes.ok()) return file_.Error(line, value_bytes.status().message());
   if (key_bytes->size() > kMaxKeyBytes || value_bytes->size() > kMaxValueBytes) {
     return file_.Error(line, "a key is limited to " + FormatSize(kMaxKeyBytes) +
                                  ", and a value to " + FormatSize(kMaxValueBytes));
   }
+  TextRow row{*std::move(key_bytes), *std::move(value_bytes), has_hex_value};
+  if (!Trim(expiry).empty()) {
+    const Result<ExpiryTime> time = ParseExpiry(expiry);
+    if (!time.ok()) return file_.Error(line, time.status().message());
+    row.expires_at = *time;
+  }
   ++rows_;
-  return handle_({*std::move(key_bytes), *std::move(value_bytes)});
+  const Status handled = handle_(row);
+  return handled.code() == StatusCode::kInvalidArgument ? file_.Error(line, handled.message())
+                                                        : handled;
 }
 
 Status RowInput::CutShort(uint64_t line) const {

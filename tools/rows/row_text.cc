@@ -1,5 +1,7 @@
 #include "tools/rows/row_text.h"
 
+#include <charconv>
+
 #include "util/errors.h"
 #include "util/text.h"
 
@@ -41,6 +43,15 @@ Result<std::string> DecodeField(std::string_view text, bool hex) {
   }
   if (valid) return bytes;
   return InvalidArgument("expected 0x and pairs of hexadecimal digits, not " + QuoteStart(text));
+}
+
+Result<int64_t> ParseCount(std::string_view text) {
+  std::string_view number = Trim(text);
+  if (number.starts_with('+') && !number.starts_with("+-")) number.remove_prefix(1);
+  int64_t count = 0;
+  const auto [end, error] = std::from_chars(number.begin(), number.end(), count);
+  if (error == std::errc() && end == number.end()) return count;
+  return InvalidArgument("a counter takes a whole number of 64 bits, not " + QuoteStart(text));
 }
 
 bool LooksLikeHex(std::string_view text) {

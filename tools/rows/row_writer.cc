@@ -6,8 +6,10 @@
 #include "cli/csv.h"
 #include "tools/rows/csv_header.h"
 #include "tools/rows/row_reader.h"
+#include "tools/rows/time_text.h"
 #include "util/errors.h"
 #include "util/text.h"
+#include "warmstone/table.h"
 
 namespace warmstone {
 namespace {
@@ -97,14 +99,14 @@ void AppendJsonMember(std::string_view name, std::string_view bytes, bool hex, s
 
 bool HasFormula(const RowStyle& style, std::string_view key, std::string_view value) {
   return (!style.hex.key && NeedsFormulaEscape(key)) ||
-         (!style.hex.value && !style.keys_only && NeedsFormulaEscape(value));
+         (!style.hex.value && !style.keys_only && !style.has_counters && NeedsFormulaEscape(value));
 }
 
 std::string HeaderOf(const RowStyle& style) {
   if (style.format != RowFormat::kCsv) return "";
   const CsvSpelling value = CsvSpellingOf(style.hex.value, style);
   return DumpHeader(CsvSpellingOf(style.hex.key, style),
-                    style.keys_only ? std::nullopt : std::optional(value));
+                    style.keys_only ? std::nullopt : std::optional(value), style.shows_expiry);
 }
 
 std::string TrailerOf(const RowStyle& style, uint64_t rows) {
@@ -118,14 +120,25 @@ size_t ClosingBytesOf(const RowStyle& style) {
 }
 
 Status AppendRow(const RowStyle& style, std::string_view key, std::string_view value,
-                 std::string& out) {
-  if (style.format == RowFormat::kLdb) return AppendLdbRow(style, key, value, out);
+                 ExpiryTime expires_at, std::string& out) {
+  std::string number;
+  if (style.has_counters && !style.hex.value && !style.keys_only) {
+    WARMSTONE_ASSIGN_OR_RETURN(const int64_t count, DecodeCounter(value));
+    value = number = std::to_string(count);
+  }
+  const std::string expiry = style.shows_expiry ? FormatExpiry(expires_at) : "";
+  if (style.format == RowFormat::kLdb) {
+    if (style.shows_expiry) out.append(kLdbExpiry).append(expiry) += '\n';
+    return AppendLdbRow(style, key, value, out);
+  }
   if (style.format == RowFormat::kCsv) {
     AppendCsvField(key, style.hex.key, style, out);
     if (!style.keys_only) AppendCsvField(value, style.hex.value, style, out += ',');
+    if (style.shows_expiry) out.append(",").append(expiry);
   } else {
     AppendJsonMember("key", key, style.hex.key, out += '{');
     if (!style.keys_only) AppendJsonMember("value", value, style.hex.value, out += ',');
+    if (style.shows_expiry) AppendJsonMember(kExpiryField, expiry, false, out += ',');
     out += '}';
   }
   out += '\n';

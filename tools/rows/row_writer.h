@@ -16,6 +16,8 @@ struct RowStyle {
   bool for_terminal = false;
   // In CSV: keeps formulas as text for a spreadsheet, and says so in the header.
   bool escapes_formulas = false;
+  bool has_counters = false;  // Values are shown as numbers, unless they are hexadecimal.
+  bool shows_expiry = false;
 };
 
 // Whether a CSV file with this row needs `escapes_formulas`.
@@ -30,6 +32,6 @@ size_t ClosingBytesOf(const RowStyle& style);
 
 // Appends a line. Fails, naming the flag to use, if reading it would give other bytes.
 Status AppendRow(const RowStyle& style, std::string_view key, std::string_view value,
-                 std::string& out);
+                 ExpiryTime expires_at, std::string& out);
 
 }  // namespace warmstone
