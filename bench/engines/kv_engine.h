@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "bench/run/workload.h"
@@ -42,6 +43,10 @@ class KvConnection {
   virtual void AddToBatch(std::string_view key, std::string_view value) = 0;
   // Leaves the batch empty.
   virtual Status WriteBatch() = 0;
+  // Reads each key and gives it `value`, in one transaction that is run until it commits. The keys
+  // are sorted, so that a peer's locks cannot deadlock. The tally gets the lookups of every run.
+  virtual Status Transact(std::span<const std::string> keys, std::string_view value,
+                          Tally& tally) = 0;
 };
 
 // Seeks and walks with a Cursor, or anything that has the same methods.

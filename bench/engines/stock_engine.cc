@@ -12,6 +12,7 @@
 
 #include "bench/emulation/emulated_file_system.h"
 #include "bench/engines/kv_engine.h"
+#include "bench/engines/stock_transactions.h"
 #include "bench/run/configuration.h"
 #include "db/metrics/meter.h"
 #include "db/rocks/adapter/cache_file_system.h"
@@ -40,8 +41,9 @@ struct StockCursor {
 
 class StockConnection final : public CursorConnection<StockCursor> {
  public:
-  StockConnection(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* table, const WriteOptions& options)
-      : db_(db), table_(table) {
+  StockConnection(const StockDatabase& database, rocksdb::ColumnFamilyHandle* table,
+                  const WriteOptions& options)
+      : db_(*database.db), begin_transaction_(database.begin_transaction), table_(table) {
     writing_.sync = options.durability == Durability::kDurable;
     writing_.disableWAL = options.durability == Durability::kUnlogged;
   }
@@ -83,7 +85,32 @@ class StockConnection final : public CursorConnection<StockCursor> {
     return status;
   }
 
+  Status Transact(std::span<const std::string> keys, std::string_view value,
+                  Tally& tally) override {
+    if (!begin_transaction_) {
+      return {StatusCode::kNotSupported,
+              "of the peers, only transaction_db and optimistic_transaction_db have transactions"};
+    }
+    while (true) {
+      transaction_.reset(begin_transaction_(writing_, transaction_.release()));
+      Status status = UpdateAndCommit(keys, value, tally);
+      if (status.code() != StatusCode::kBusy && status.code() != StatusCode::kTimedOut)
+        return status;
+      transaction_->Rollback().PermitUncheckedError();
+    }
+  }
+
  private:
+  Status UpdateAndCommit(std::span<const std::string> keys, std::string_view value, Tally& tally) {
+    for (const std::string& key : keys) {
+      value_.Reset();
+      const rocksdb::Status found = transaction_->GetForUpdate(reading_, table_, key, &value_);
+      WARMSTONE_RETURN_IF_ERROR(CountLookup(key, found, value_, tally));
+      WARMSTONE_RETURN_IF_ERROR(FromRocksDb(transaction_->Put(table_, key, ToSlice(value))));
+    }
+    return FromRocksDb(transaction_->Commit());
+  }
+
   StockCursor NewCursor() override {
     return {std::unique_ptr<rocksdb::Iterator>(db_.NewIterator(reading_, table_))};
   }
@@ -98,6 +125,8 @@ class StockConnection final : public CursorConnection<StockCursor> {
   }
 
   rocksdb::DB& db_;
+  const TransactionSource& begin_transaction_;
+  std::unique_ptr<rocksdb::Transaction> transaction_;
   rocksdb::ColumnFamilyHandle* const table_;
   const rocksdb::ReadOptions reading_;
   rocksdb::WriteOptions writing_;
@@ -229,7 +258,7 @@ class StockEngine final : public KvEngine {
     return {};
   }
 
-  Status Open(const std::string& directory) {
+  Status Open(const std::string& directory, Peer peer) {
     std::vector<std::string> names = {std::string(kDefaultKvTable)};
     if (options_.env->FileExists(directory + "/CURRENT").ok()) {
       WARMSTONE_RETURN_IF_ERROR(
@@ -238,8 +267,8 @@ class StockEngine final : public KvEngine {
     std::vector<rocksdb::ColumnFamilyDescriptor> families;
     families.reserve(names.size());
     for (const std::string& name : names) families.emplace_back(name, options_);
-    WARMSTONE_ASSIGN_OR_RETURN(
-        db_, OpenRocksDb(OpenAs::kPrimary, options_, directory, families, tables_));
+    WARMSTONE_ASSIGN_OR_RETURN(database_,
+                               OpenStockDatabase(peer, options_, directory, families, tables_));
     return {};
   }
 
@@ -247,32 +276,33 @@ class StockEngine final : public KvEngine {
     if (Find(name) != nullptr) return {};
     rocksdb::ColumnFamilyHandle* table = nullptr;
     WARMSTONE_RETURN_IF_ERROR(
-        FromRocksDb(db_->CreateColumnFamily(options_, std::string(name), &table)));
+        FromRocksDb(database_.db->CreateColumnFamily(options_, std::string(name), &table)));
     tables_.push_back(table);
     return {};
   }
   std::unique_ptr<KvConnection> Connect(std::string_view table,
                                         const WriteOptions& options) override {
-    return std::make_unique<StockConnection>(*db_, Find(table), options);
+    return std::make_unique<StockConnection>(database_, Find(table), options);
   }
 
-  Status Flush() override { return FromRocksDb(db_->Flush({}, tables_)); }
+  Status Flush() override { return FromRocksDb(database_.db->Flush({}, tables_)); }
   Status Compact() override {
     rocksdb::CompactRangeOptions options;
     options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
     for (rocksdb::ColumnFamilyHandle* table : tables_) {
-      WARMSTONE_RETURN_IF_ERROR(FromRocksDb(db_->CompactRange(options, table, nullptr, nullptr)));
+      WARMSTONE_RETURN_IF_ERROR(
+          FromRocksDb(database_.db->CompactRange(options, table, nullptr, nullptr)));
     }
     return {};
   }
-  void AbandonCompactions() override { db_->DisableManualCompaction(); }
+  void AbandonCompactions() override { database_.db->DisableManualCompaction(); }
 
   Status Close() override {
-    if (db_ == nullptr) return {};
+    if (database_.db == nullptr) return {};
     for (rocksdb::ColumnFamilyHandle* table : std::exchange(tables_, {})) {
-      db_->DestroyColumnFamilyHandle(table).PermitUncheckedError();
+      database_.db->DestroyColumnFamilyHandle(table).PermitUncheckedError();
     }
-    return FromRocksDb(std::exchange(db_, nullptr)->Close());
+    return FromRocksDb(std::exchange(database_.db, nullptr)->Close());
   }
 
   Statistics GetStatistics() const override {
@@ -289,7 +319,7 @@ class StockEngine final : public KvEngine {
   const MeteredEnv disk_;
   std::optional<StockFlash> flash_;
   rocksdb::Options options_;
-  std::unique_ptr<rocksdb::DB> db_;
+  StockDatabase database_;
   std::vector<rocksdb::ColumnFamilyHandle*> tables_;
 };
 
@@ -302,7 +332,7 @@ Result<std::unique_ptr<KvEngine>> OpenStockEngine(const std::string& directory,
                                                   const std::shared_ptr<TimingModel>& flash_model) {
   auto engine = std::make_unique<StockEngine>(environment);
   WARMSTONE_RETURN_IF_ERROR(engine->Configure(options, environment, configuration, flash_model));
-  WARMSTONE_RETURN_IF_ERROR(engine->Open(directory));
+  WARMSTONE_RETURN_IF_ERROR(engine->Open(directory, configuration.peer));
   return std::unique_ptr<KvEngine>(std::move(engine));
 }
 

@@ -42,6 +42,17 @@ class StoreConnection final : public CursorConnection<Cursor> {
     batch_.Clear();
     return status;
   }
+  Status Transact(std::span<const std::string> keys, std::string_view value,
+                  Tally& tally) override {
+    const auto update = [&](Transaction& transaction) -> Status {
+      for (const std::string& key : keys) {
+        WARMSTONE_RETURN_IF_ERROR(tally.CountLookup(key, transaction.Get(table_, key)));
+        transaction.Put(table_, key, value);
+      }
+      return {};
+    };
+    return store_.Transact(update, options_);
+  }
 
  private:
   Cursor NewCursor() override { return table_.NewCursor(); }

@@ -72,6 +72,7 @@ Experiment Warmth();
 Experiment HitCost();
 Experiment Peers();
 Experiment Modes();
+Experiment Transactions();
 
 // The words that declarations are written in. A finding reads
 //   {"Flash is well ahead", Rate("ssd", "threads=1").Over("hdd"), AtLeast(5), "Why it may not be."}

@@ -27,6 +27,7 @@ struct KvFlags {
   double compression_ratio = 0.5;
   int64_t readwritepercent = 90;
   int64_t seek_nexts = 0;
+  int64_t transaction_sets = 2;
   uint64_t benchmark_write_rate_limit = 0;
   bool sync = false;
   bool disable_wal = false;

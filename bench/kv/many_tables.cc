@@ -56,6 +56,10 @@ class SpreadConnection final : public KvConnection {
       WARMSTONE_RETURN_IF_ERROR(table->WriteBatch());
     return {};
   }
+  Status Transact(std::span<const std::string> /*keys*/, std::string_view /*value*/,
+                  Tally& /*tally*/) override {
+    return {StatusCode::kNotSupported, "randomtransaction takes no --num_column_families"};
+  }
 
  private:
   KvConnection* TableOf(std::string_view key) const {

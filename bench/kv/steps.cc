@@ -207,6 +207,16 @@ Result<Workload> Update(KvContext& context) {
   return KvWorkload(context, context.ReaderWriters(), {"update"}, update);
 }
 
+Result<Workload> Transact(KvContext& context) {
+  std::vector<std::string> keys(context.flags.transaction_sets);
+  const auto update = [keys](KvClient& client, uint64_t /*most_ops*/, Outcome& outcome) mutable {
+    for (std::string& key : keys) key = client.ChosenKey();
+    std::ranges::sort(keys);
+    return client.table().Transact(keys, client.Value(client.flags().value_size), outcome.tally);
+  };
+  return KvWorkload(context, context.ReaderWriters(), {"update"}, update);
+}
+
 Result<Workload> Mixgraph(KvContext& context) {
   return NewMixgraphWorkload(context, context.flags, context.mixgraph, context.Readers());
 }
@@ -280,6 +290,8 @@ constexpr auto kKvSteps = std::to_array<KvStep>({
     {"readrandomwriterandom", kRead, "Get --readwritepercent, and write the rest", ReadAndWrite,
      ReadsAndWrites},
     {"updaterandom", kRead, "Get a random key and write it back", Update, Updates},
+    {"randomtransaction", kRead, "Read and write --transaction_sets random keys in a transaction",
+     Transact, FoundInAll},
     {"mixgraph", kRead, "Gets, Puts and scans by a model of a social graph", Mixgraph},
     {"filltrace", kFill, "Write the objects that --trace expects, into a new database",
      FillFromTrace},
@@ -317,6 +329,8 @@ class KvFamily final : public Family {
     flags.Integer("readwritepercent", flags_.readwritepercent, {0, 100},
                   "Reads among readrandomwriterandom's operations");
     flags.Integer("seek_nexts", flags_.seek_nexts, {}, "Rows read after each seek");
+    flags.Integer("transaction_sets", flags_.transaction_sets, {1, 9999},
+                  "Keys in each transaction of randomtransaction");
     flags.Size("benchmark_write_rate_limit", flags_.benchmark_write_rate_limit, {},
                "Bytes written a second, by all threads together; 0 is unlimited");
     flags.Choice("key_dist", key_dist_, KeyDistributionNames(), "Which keys are asked for");

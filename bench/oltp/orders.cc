@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "bench/schema/transaction.h"
+#include "bench/schema/sql.h"
 #include "util/errors.h"
 
 namespace warmstone::orders {
@@ -34,9 +34,9 @@ class BatchUpdater final : public Client {
   Status Issue(uint64_t most_ops, Outcome& outcome) override {
     outcome.tally = {};
     if (share_.empty()) return {};
-    Transaction& sql = open_ ? *open_ : open_.emplace(*setup_.database);
+    Sql& sql = open_ ? *open_ : open_.emplace(*setup_.database);
     const Tally before = sql.tally();
-    sql.Get<Order>({dice_.Pick(*setup_.keys)});
+    sql.Peek<Order>({dice_.Pick(*setup_.keys)});  // Or every batch would conflict with the others.
     auto order = sql.Get<Order>({dice_.Pick(share_)});
     sql.Rewrite(order, RaisePrice);
     const Tally& now = sql.tally();
@@ -53,7 +53,7 @@ class BatchUpdater final : public Client {
   const ClientSetup setup_;
   const std::span<const int64_t> share_ = ShareOf(setup_);
   Dice dice_{setup_.seed};
-  std::optional<Transaction> open_;
+  std::optional<Sql> open_;
   uint64_t updates_ = 0;
 };
 
@@ -78,7 +78,7 @@ class OrderScan {
 
  private:
   const std::shared_ptr<SchemaDatabase> database_;
-  Transaction sql_{*database_};
+  Sql sql_{*database_, Sql::View::kSnapshot};
   Selection<Order> orders_;
   std::optional<Selection<Order>::Iterator> at_;
 };
@@ -104,7 +104,7 @@ std::vector<LoadPart> LoadParts(const DatasetSize& size) {
 
 Result<std::shared_ptr<const OrderKeys>> ReadOrderKeys(const LoadedDataset& dataset) {
   OrderKeys keys;
-  Transaction sql(*dataset.database);
+  Sql sql(*dataset.database, Sql::View::kSnapshot);
   for (const UniqueOrder& row : sql.Select<UniqueOrder>()) keys.push_back(row.order);
   if (keys.empty() || std::cmp_not_equal(keys.size(), dataset.size[0])) {
     sql.Fail({StatusCode::kCorruption, "oltp_uniqueorders does not have a row for each order"});
@@ -117,7 +117,7 @@ std::unique_ptr<Client> NewPriceReader(int count, const ClientSetup& setup) {
   return NewClient([=, dice = Dice(setup.seed)](uint64_t /*most_ops*/, Outcome& outcome) mutable {
     const OrderKeys& keys = *setup.keys;
     const uint64_t id = dice.Below(keys.size());
-    Transaction sql(*setup.database);
+    Sql sql(*setup.database, Sql::View::kLatest);
     for (int i = 0; i < count; ++i) sql.Get<Order>({keys[(id + i * kIdStride) % keys.size()]});
     outcome.tally = sql.tally();
     return sql.Commit();
@@ -126,10 +126,9 @@ std::unique_ptr<Client> NewPriceReader(int count, const ClientSetup& setup) {
 
 std::unique_ptr<Client> NewPriceRaiser(const ClientSetup& setup) {
   return NewClient([=, dice = Dice(setup.seed)](uint64_t /*most_ops*/, Outcome& outcome) mutable {
-    Transaction sql(*setup.database);
-    sql.Update<Order>({dice.Pick(*setup.keys)}, RaisePrice);
-    outcome.tally = sql.tally();
-    return sql.Commit();
+    const Key key = {dice.Pick(*setup.keys)};
+    return Sql::Transact(*setup.database, outcome.tally,
+                         [&](Sql& sql) { sql.Update<Order>(key, RaisePrice); });
   });
 }
 

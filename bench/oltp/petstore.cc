@@ -7,7 +7,7 @@
 #include <memory>
 #include <utility>
 
-#include "bench/schema/transaction.h"
+#include "bench/schema/sql.h"
 #include "util/errors.h"
 
 namespace warmstone::petstore {
@@ -81,16 +81,23 @@ class Shopper final : public Client {
 
   Status Issue(uint64_t /*most_ops*/, Outcome& outcome) override {
     const bool buying = dice_.Percent(kPurchasePercent);
-    Transaction sql(*shop_->database);
-    const std::vector<Item> items = Search(sql);
-    if (buying && sql.status().ok()) Buy(sql, SignIn(sql), items);
-    outcome = {.tally = sql.tally(), .kind = buying ? 1U : 0U};
-    return sql.Commit();
+    // Each page that the shopper sees is a request of its own, and so is the checkout.
+    Sql pages(*shop_->database, Sql::View::kLatest);
+    const std::vector<Item> items = Search(pages);
+    const Account account = buying && pages.status().ok() ? SignIn(pages) : Account();
+    outcome = {.tally = pages.tally(), .kind = buying ? 1U : 0U};
+    if (!buying || !pages.status().ok()) return pages.status();
+    const int64_t order = shop_->next_order++;
+    const Dice choices = dice_;
+    return Sql::Transact(*shop_->database, outcome.tally, [&](Sql& sql) {
+      dice_ = choices;  // After a conflict it makes the same ones.
+      Buy(sql, order, account, items);
+    });
   }
 
  private:
   // One page of results, from one of the three indexes.
-  std::vector<int64_t> FindProducts(Transaction& sql) {
+  std::vector<int64_t> FindProducts(Sql& sql) {
     const int64_t page = dice_.Between(0, shop_->products - 1) / kProductsPerPage;
     switch (dice_.Below(3)) {
       case 0: return ProductsOf(sql.Select<ProductByName>({NameOnPage(page)}));
@@ -104,7 +111,7 @@ class Shopper final : public Client {
   }
 
   // Lists some products, opens one, and returns the items on its page.
-  std::vector<Item> Search(Transaction& sql) {
+  std::vector<Item> Search(Sql& sql) {
     std::vector<Product> products;
     for (const int64_t id : FindProducts(sql)) products.push_back(sql.Get<Product>({id}));
 
@@ -120,7 +127,7 @@ class Shopper final : public Client {
     return items;
   }
 
-  Account SignIn(Transaction& sql) {
+  Account SignIn(Sql& sql) {
     const int64_t id = dice_.Between(0, shop_->products - 1) / kProductsPerAccount;
     const std::string user = UserOf(id);
     if (sql.Get<SignOn>({user}).password != PasswordOf(id)) {
@@ -130,8 +137,8 @@ class Shopper final : public Client {
     return sql.Get<Account>({user});
   }
 
-  void Buy(Transaction& sql, const Account& account, const std::vector<Item>& items) {
-    Order order = {.id = shop_->next_order++,
+  void Buy(Sql& sql, int64_t id, const Account& account, const std::vector<Item>& items) {
+    Order order = {.id = id,
                    .user = account.user,
                    .unix_time = std::time(nullptr),
                    .ship_to = account.name + ", " + account.address,
@@ -166,7 +173,7 @@ Result<Workload> NewWorkload(const LoadedDataset& dataset, double range, ClientG
   const auto shop = std::make_shared<Shop>();
   shop->database = dataset.database;
   shop->products = std::max<int64_t>(std::llround(range * static_cast<double>(dataset.size[0])), 1);
-  Transaction sql(*dataset.database);
+  Sql sql(*dataset.database);
   shop->next_order = sql.Select<Order>().Last().value_or(Order()).id + 1;
   WARMSTONE_RETURN_IF_ERROR(sql.status());
 

@@ -49,17 +49,16 @@ class Terminal final : public Client {
     if (outcome.kind == kDelivery) return DeliverInEachDistrict(w, outcome.tally);
 
     const int64_t d = dice_.Between(1, kDistricts);
-    Transaction sql(*company_->database, outcome.kind == kOrderStatus ? Transaction::View::kSnapshot
-                                                                      : Transaction::View::kLatest);
-    bool rolled_back = false;
-    switch (outcome.kind) {
-      case kNewOrder: rolled_back = !EnterOrder(sql, w, d); break;
-      case kPayment: EnterPayment(sql, w, d); break;
-      case kOrderStatus: OrderStatus(sql, DrawCustomerByNameOrId(w, d)); break;
-      default: StockLevel(sql, w, d, dice_.Between(10, 20));
+    if (outcome.kind == kNewOrder) return EnterOrder(w, d, outcome.tally);
+    if (outcome.kind == kPayment) return EnterPayment(w, d, outcome.tally);
+    Sql sql(*company_->database);
+    if (outcome.kind == kOrderStatus) {
+      OrderStatus(sql, DrawCustomerByNameOrId(w, d));
+    } else {
+      StockLevel(sql, w, d, dice_.Between(10, 20));
     }
     outcome.tally = sql.tally();
-    return rolled_back ? sql.status() : sql.Commit();
+    return sql.Commit();
   }
 
  private:
@@ -86,7 +85,7 @@ class Terminal final : public Client {
     return {w, d, 0, LastName(NuRand(dice_, 255, kLastNameConstant, 0, size_.last_names - 1))};
   }
 
-  bool EnterOrder(Transaction& sql, int64_t w, int64_t d) {
+  Status EnterOrder(int64_t w, int64_t d, Tally& tally) {
     std::vector<WantedItem> wanted(dice_.Between(5, 15));
     for (WantedItem& want : wanted) {
       want = {.supply_warehouse = dice_.Percent(1) ? DrawOtherWarehouse(w) : w,
@@ -96,19 +95,26 @@ class Terminal final : public Client {
     const bool mistyped = dice_.Percent(1);
     if (mistyped) wanted.back().item = size_.items + 1;
 
-    const bool placed = PlaceOrder(sql, DrawCustomer(w, d), std::move(wanted)).has_value();
-    if (!placed && !mistyped) sql.Fail({StatusCode::kCorruption, "a row of c_item is missing"});
+    const CustomerChoice buyer = DrawCustomer(w, d);
+    Status status = Sql::Transact(*company_->database, tally, [&](Sql& sql) {
+      if (PlaceOrder(sql, buyer, wanted)) return;
+      sql.Fail({mistyped ? StatusCode::kCancelled : StatusCode::kCorruption,
+                "a row of c_item is missing"});
+    });
     ++company_->new_orders;
-    if (!placed) ++company_->rollbacks;
-    return placed;
+    if (status.code() != StatusCode::kCancelled) return status;
+    ++company_->rollbacks;
+    return {};
   }
 
-  void EnterPayment(Transaction& sql, int64_t w, int64_t d) {
+  Status EnterPayment(int64_t w, int64_t d, Tally& tally) {
     const bool remote = dice_.Percent(15);
     const int64_t payer_warehouse = remote ? DrawOtherWarehouse(w) : w;
     const int64_t payer_district = remote ? dice_.Between(1, kDistricts) : d;
     const CustomerChoice payer = DrawCustomerByNameOrId(payer_warehouse, payer_district);
-    Pay(sql, w, d, payer, dice_.Between(100, 500'000));
+    const int64_t amount = dice_.Between(100, 500'000);
+    return Sql::Transact(*company_->database, tally,
+                         [&](Sql& sql) { Pay(sql, w, d, payer, amount); });
   }
 
   // Each district commits by itself, as clause 2.7.4.1 allows.
@@ -117,13 +123,12 @@ class Terminal final : public Client {
     for (int64_t d = 1; d <= kDistricts; ++d) {
       std::atomic<int64_t>& delivered_below =
           company_->delivered_below[(w - 1) * kDistricts + d - 1];
-      Transaction sql(*company_->database);
-      const std::optional<int64_t> order = Deliver(sql, w, d, carrier, delivered_below);
-      WARMSTONE_RETURN_IF_ERROR(sql.Commit());
+      std::optional<int64_t> order;
+      WARMSTONE_RETURN_IF_ERROR(Sql::Transact(*company_->database, tally, [&](Sql& sql) {
+        order = Deliver(sql, w, d, carrier, delivered_below);
+      }));
       if (order) delivered_below = *order + 1;
-      tally += sql.tally();
     }
-    tally.ops = 1;
     return {};
   }
 

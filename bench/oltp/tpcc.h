@@ -1,8 +1,5 @@
-// TPC-C's five transactions (clauses 2.4 to 2.8), its terminals and its checks. The caller commits
-// each transaction, and learns of a failure then.
-//
-// A row that is changed is locked first, and a column that is read without its row's lock never
-// changes, so the three that write are serializable.
+// TPC-C's five transactions (clauses 2.4 to 2.8), its terminals and its checks. The rows that most
+// transactions want are read last, which leaves the least time for a conflict.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +8,7 @@
 #include <vector>
 
 #include "bench/oltp/tpcc_tables.h"
-#include "bench/schema/transaction.h"
+#include "bench/schema/sql.h"
 
 namespace warmstone::tpcc {
 
@@ -26,16 +23,14 @@ struct WantedItem {
   int64_t supply_warehouse = 0;
   int64_t item = 0;
   int64_t quantity = 0;
-
-  auto operator<=>(const WantedItem&) const = default;
 };
 
 // Returns the total, after discount and tax. None if an item does not exist: roll back.
-std::optional<int64_t> PlaceOrder(Transaction& sql, const CustomerChoice& buyer,
-                                  std::vector<WantedItem> wanted);
+std::optional<int64_t> PlaceOrder(Sql& sql, const CustomerChoice& buyer,
+                                  const std::vector<WantedItem>& wanted);
 
 // At a district that need not be the customer's. Returns the customer afterwards.
-Customer Pay(Transaction& sql, int64_t warehouse, int64_t district, const CustomerChoice& payer,
+Customer Pay(Sql& sql, int64_t warehouse, int64_t district, const CustomerChoice& payer,
              int64_t amount);
 
 struct LatestOrder {
@@ -44,17 +39,15 @@ struct LatestOrder {
   std::vector<OrderLine> lines;
 };
 
-// `sql` has to be a snapshot.
-LatestOrder OrderStatus(Transaction& sql, const CustomerChoice& asker);
+LatestOrder OrderStatus(Sql& sql, const CustomerChoice& asker);
 
 // Delivers a district's oldest new order, and returns its id; none if there is none. All below
 // `delivered_below` must be delivered, which saves stepping over their deleted rows.
-std::optional<int64_t> Deliver(Transaction& sql, int64_t warehouse, int64_t district,
-                               int64_t carrier, int64_t delivered_below);
+std::optional<int64_t> Deliver(Sql& sql, int64_t warehouse, int64_t district, int64_t carrier,
+                               int64_t delivered_below);
 
-// Counts the items of a district's last twenty orders whose stock is under the threshold. It reads
-// committed rows, which is all that clause 2.8.2.3 asks.
-int64_t StockLevel(Transaction& sql, int64_t warehouse, int64_t district, int64_t threshold);
+// Counts the items of a district's last twenty orders whose stock is under the threshold.
+int64_t StockLevel(Sql& sql, int64_t warehouse, int64_t district, int64_t threshold);
 
 // Terminals that enter TPC-C's five transactions in the specification's mix, without keying or
 // think times. An operation is one of them, and a New-Order that is rolled back counts.

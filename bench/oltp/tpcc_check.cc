@@ -30,7 +30,7 @@ struct StockSums {
 class Auditor {
  public:
   explicit Auditor(const LoadedDataset& dataset)
-      : size_(dataset.size), sql_(*dataset.database, Transaction::View::kSnapshot) {}
+      : size_(dataset.size), sql_(*dataset.database, Sql::View::kSnapshot) {}
 
   Status Run() {
     for (w_ = 1; w_ <= size_.warehouses; ++w_) {
@@ -160,7 +160,7 @@ class Auditor {
   }
 
   const Size size_;
-  Transaction sql_;
+  Sql sql_;
   int64_t w_ = 0;
   int64_t d_ = 0;  // Past the last district, it means the whole warehouse.
   std::map<int64_t, CustomerSums> customers_;

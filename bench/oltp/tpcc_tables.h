@@ -161,8 +161,7 @@ struct Stock {
   std::string data;
 };
 
-// Its size is the warehouses and the items. The rows that most transactions want come last, so that
-// their locks are held for little more than the commit.
+// Its size is the warehouses and the items.
 inline constexpr Dataset kDataset = {
     "tpcc", 1,
     kTablesOf<NewOrder, Order, OrderByCustomer, OrderLine, Item, Stock, History, Customer,

@@ -11,7 +11,7 @@ constexpr int64_t kWholeRate = 10'000;
 constexpr size_t kMostCustomerDataBytes = 500;
 
 // Of several with the last name, the middle one by first name.
-int64_t IdOf(Transaction& sql, const CustomerChoice& choice) {
+int64_t IdOf(Sql& sql, const CustomerChoice& choice) {
   if (choice.last_name.empty()) return choice.id;
   const std::vector<CustomerByName> namesakes =
       sql.Select<CustomerByName>({choice.warehouse, choice.district, choice.last_name}).ToVector();
@@ -22,14 +22,13 @@ int64_t IdOf(Transaction& sql, const CustomerChoice& choice) {
 
 }  // namespace
 
-std::optional<int64_t> PlaceOrder(Transaction& sql, const CustomerChoice& buyer,
-                                  std::vector<WantedItem> wanted) {
+std::optional<int64_t> PlaceOrder(Sql& sql, const CustomerChoice& buyer,
+                                  const std::vector<WantedItem>& wanted) {
   const int64_t w = buyer.warehouse;
   const int64_t d = buyer.district;
-  const auto warehouse = sql.Get<Warehouse>({w});
+  const auto warehouse = sql.Peek<Warehouse>({w});
   const auto customer = sql.Get<Customer>({w, d, buyer.id});
 
-  std::sort(wanted.begin(), wanted.end());  // Into the order of locking.
   std::vector<OrderLine> lines;
   bool all_local = true;
   for (const WantedItem& want : wanted) {
@@ -74,7 +73,7 @@ std::optional<int64_t> PlaceOrder(Transaction& sql, const CustomerChoice& buyer,
          (kWholeRate * kWholeRate);
 }
 
-Customer Pay(Transaction& sql, int64_t w, int64_t d, const CustomerChoice& payer, int64_t amount) {
+Customer Pay(Sql& sql, int64_t w, int64_t d, const CustomerChoice& payer, int64_t amount) {
   const Key key = {payer.warehouse, payer.district, IdOf(sql, payer)};
   auto customer = sql.Update<Customer>(key, [&](Customer& row) {
     row.balance -= amount;
@@ -101,7 +100,7 @@ Customer Pay(Transaction& sql, int64_t w, int64_t d, const CustomerChoice& payer
   return customer;
 }
 
-LatestOrder OrderStatus(Transaction& sql, const CustomerChoice& asker) {
+LatestOrder OrderStatus(Sql& sql, const CustomerChoice& asker) {
   const int64_t w = asker.warehouse;
   const int64_t d = asker.district;
   const int64_t c = IdOf(sql, asker);
@@ -111,9 +110,8 @@ LatestOrder OrderStatus(Transaction& sql, const CustomerChoice& asker) {
           sql.Select<OrderLine>({w, d, id}).ToVector()};
 }
 
-std::optional<int64_t> Deliver(Transaction& sql, int64_t w, int64_t d, int64_t carrier,
+std::optional<int64_t> Deliver(Sql& sql, int64_t w, int64_t d, int64_t carrier,
                                int64_t delivered_below) {
-  sql.Lock<NewOrder>({w, d});  // Only deliveries take from the queue or change an order.
   const std::optional<NewOrder> oldest =
       sql.Select<NewOrder>({w, d, delivered_below}, {w, d}).First();
   if (!oldest) return std::nullopt;
@@ -133,7 +131,7 @@ std::optional<int64_t> Deliver(Transaction& sql, int64_t w, int64_t d, int64_t c
   return order.id;
 }
 
-int64_t StockLevel(Transaction& sql, int64_t w, int64_t d, int64_t threshold) {
+int64_t StockLevel(Sql& sql, int64_t w, int64_t d, int64_t threshold) {
   const int64_t next = sql.Get<District>({w, d}).next_order;
   std::set<int64_t> items;
   for (const OrderLine& line : sql.Select<OrderLine>({w, d, next - 20}, {w, d, next - 1})) {

@@ -18,12 +18,14 @@ struct PeerName {
   std::string_view cache_in_dram;
 };
 
-constexpr std::array<PeerName, 5> kPeerNames = {{
+constexpr std::array<PeerName, 7> kPeerNames = {{
     {Peer::kPlain, "rocksdb"},
     {Peer::kBlockCache, "block_cache", "more block cache"},
     {Peer::kRowCache, "row_cache", "of row cache"},
     {Peer::kCompressedCache, "compressed_cache", "of compressed secondary cache"},
     {Peer::kPersistentCache, "persistent_cache"},
+    {Peer::kTransactionDb, "transaction_db"},
+    {Peer::kOptimisticTransactionDb, "optimistic_transaction_db"},
 }};
 
 Configuration WithPeer(const PeerName& peer, Configuration configuration) {
@@ -47,7 +49,8 @@ Result<Configuration> ParseEntry(std::string_view entry, Configuration configura
   const std::string cache = ToLowerAscii(Trim(entry.substr(plus + 1)));
   if (plus == std::string_view::npos) {
     configuration.flash = {};
-  } else if (!configuration.has_flash() && cache != "rocksdb") {
+  } else if (!configuration.has_flash() && cache != "rocksdb" &&
+             !cache.ends_with("transaction_db")) {
     return InvalidArgument(Quote(entry) + " needs --flash_size");
   }
   configuration.name = DeriveName(configuration);

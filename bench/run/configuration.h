@@ -17,8 +17,18 @@ struct DirectoryOnDevice {
   DeviceProfile device;
 };
 
-// Stock RocksDB in the place of a Store, named after the cache that it has beside --cache_size.
-enum class Peer { kNone, kPlain, kBlockCache, kRowCache, kCompressedCache, kPersistentCache };
+// Stock RocksDB in the place of a Store, named after the cache that it has beside --cache_size, or
+// its kind of transactions.
+enum class Peer {
+  kNone,
+  kPlain,
+  kBlockCache,
+  kRowCache,
+  kCompressedCache,
+  kPersistentCache,
+  kTransactionDb,
+  kOptimisticTransactionDb
+};
 
 // The storage under a run: one side of a comparison.
 struct Configuration {

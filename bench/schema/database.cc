@@ -1,41 +1,11 @@
 #include "bench/schema/database.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "util/errors.h"
-#include "util/hash.h"
 
 namespace warmstone {
-
-RowLocks::Shard& RowLocks::ShardOf(const std::string& name) {
-  return shards_[HashToRange(Hash64(name), shards_.size())];
-}
-
-void RowLocks::Lock(const std::string& name) {
-  Shard& shard = ShardOf(name);
-  MutexLock lock(shard.mutex);
-  const auto [entry, was_free] = shard.held.try_emplace(name);
-  if (was_free) return;
-
-  Waiter self;
-  entry->second.push_back(&self);
-  self.woken.wait(lock, [&self] { return self.granted; });
-}
-
-void RowLocks::Unlock(const std::string& name) {
-  Shard& shard = ShardOf(name);
-  const MutexLock lock(shard.mutex);
-  const auto entry = shard.held.find(name);
-  std::list<Waiter*>& waiters = entry->second;
-  if (waiters.empty()) {
-    shard.held.erase(entry);
-    return;
-  }
-  Waiter* const heir = waiters.front();
-  waiters.pop_front();
-  heir->granted = true;
-  heir->woken.notify_one();
-}
 
 Result<Table> OpenOrCreateTable(Store& store, std::string_view name) {
   Result<Table> table = store.OpenTable(name);
@@ -53,10 +23,8 @@ Result<std::shared_ptr<SchemaDatabase>> SchemaDatabase::Open(
   return database;
 }
 
-size_t SchemaDatabase::PositionOf(std::string_view table) const {
-  size_t position = 0;
-  while (position + 1 < tables_.size() && tables_[position].name() != table) ++position;
-  return position;
+const Table& SchemaDatabase::table(std::string_view name) const {
+  return *std::ranges::find(tables_.begin(), tables_.end() - 1, name, &Table::name);
 }
 
 }  // namespace warmstone

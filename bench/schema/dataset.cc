@@ -6,7 +6,7 @@
 
 #include "bench/engines/kv_engine.h"
 #include "bench/run/step.h"
-#include "bench/schema/transaction.h"
+#include "bench/schema/sql.h"
 #include "util/errors.h"
 
 namespace warmstone {
@@ -35,7 +35,7 @@ Result<DatasetRecord> ReadRecord(Store& store, const Dataset& dataset) {
 
 Status WriteRecord(Store& store, const DatasetRecord& record) {
   WARMSTONE_ASSIGN_OR_RETURN(auto records, SchemaDatabase::Open(store, kTablesOf<DatasetRecord>));
-  Transaction sql(*records);
+  Sql sql(*records);
   sql.Insert(record);
   return sql.Commit();
 }

@@ -13,6 +13,7 @@ using warmstone::Result;
 using warmstone::Status;
 using warmstone::StatusCode;
 using warmstone::Table;
+using warmstone::Transaction;
 
 // With these limits, no total overflows.
 constexpr int64_t kMaxPriceCents = 100'000'000;
@@ -83,11 +84,6 @@ Result<std::unique_ptr<Shop>> Shop::Open(const std::string& directory,
   if (!store.ok()) return store.status();
   std::unique_ptr<Shop> shop(new Shop(*std::move(store)));
   if (Status status = shop->OpenTables(); !status.ok()) return status;
-
-  warmstone::Cursor newest = shop->orders_.NewCursor();
-  newest.SeekToLast();
-  if (!newest.status().ok()) return newest.status();
-  if (newest.valid()) shop->last_order_number_ = DecodeOrder(std::string(newest.value())).number;
   return shop;
 }
 
@@ -126,15 +122,17 @@ Status Shop::PutProduct(const Product& product) {
       product.stock > kMaxStock) {
     return Refuse("the price or the stock is out of range");
   }
-  const std::lock_guard lock(write_mutex_);
-  const Result<Product> former = GetProduct(product.id);
-  if (!former.ok() && !former.not_found()) return former.status();
-  // A row and its index entries change in one batch, so no crash can set them apart.
-  warmstone::Batch batch;
-  if (former.ok()) batch.Delete(products_by_category_, PairKey(former->category, product.id));
-  batch.Put(products_by_category_, PairKey(product.category, product.id), "");
-  batch.Put(products_, product.id, Encode(product));
-  return store_.Write(batch, kDurable);
+  // A row and its index entries change together, so no crash and no other thread sets them apart.
+  const auto replace = [&](Transaction& transaction) -> Status {
+    const Result<Product> former = GetProduct(transaction, product.id);
+    if (!former.ok() && !former.not_found()) return former.status();
+    if (former.ok())
+      transaction.Delete(products_by_category_, PairKey(former->category, product.id));
+    transaction.Put(products_by_category_, PairKey(product.category, product.id), "");
+    transaction.Put(products_, product.id, Encode(product));
+    return {};
+  };
+  return store_.Transact(replace, kDurable);
 }
 
 Result<std::vector<Product>> Shop::Browse(const std::string& category) const {
@@ -150,26 +148,33 @@ Result<Order> Shop::PlaceOrder(const std::string& customer, const std::vector<Or
     quantities[line.product] += line.quantity;
   }
 
-  const std::lock_guard lock(write_mutex_);
-  Order order{last_order_number_ + 1, customer, 0, {}};
-  const std::string key = OrderKey(order.number);
-  warmstone::Batch batch;
-  for (const auto& [id, quantity] : quantities) {
-    Result<Product> product = GetProduct(id);
-    if (!product.ok()) return product.status();
-    if (product->stock < quantity) {
-      return Refuse("only " + std::to_string(product->stock) + " of " + id + " in stock");
+  // It is run again if another order comes between, so it starts afresh.
+  Order order;
+  const auto place = [&](Transaction& transaction) -> Status {
+    order = {0, customer, 0, {}};
+    for (const auto& [id, quantity] : quantities) {
+      Result<Product> product = GetProduct(transaction, id);
+      if (!product.ok()) return product.status();
+      if (product->stock < quantity) {
+        return Refuse("only " + std::to_string(product->stock) + " of " + id + " in stock");
+      }
+      product->stock -= quantity;
+      order.total_cents += product->price_cents * quantity;
+      order.lines.push_back({id, quantity});
+      transaction.Put(products_, id, Encode(*product));
     }
-    product->stock -= quantity;
-    order.total_cents += product->price_cents * quantity;
-    order.lines.push_back({id, quantity});
-    batch.Put(products_, id, Encode(*product));
-    batch.Put(stock_movements_, PairKey(key, id), std::to_string(-quantity));
-  }
-  batch.Put(orders_, key, Encode(order));
-  batch.Put(orders_by_customer_, PairKey(customer, key), "");
-  ++last_order_number_;  // Even if the write fails, for it may still have reached the log.
-  if (Status status = store_.Write(batch, kDurable); !status.ok()) return status;
+    const Result<int64_t> number = NextOrderNumber(transaction);
+    if (!number.ok()) return number.status();
+    order.number = *number;
+    const std::string key = OrderKey(order.number);
+    for (const auto& [id, quantity] : quantities) {
+      transaction.Put(stock_movements_, PairKey(key, id), std::to_string(-quantity));
+    }
+    transaction.Put(orders_, key, Encode(order));
+    transaction.Put(orders_by_customer_, PairKey(customer, key), "");
+    return {};
+  };
+  if (Status status = store_.Transact(place, kDurable); !status.ok()) return status;
   return order;
 }
 
@@ -177,8 +182,16 @@ Result<std::vector<Order>> Shop::OrdersOf(const std::string& customer) const {
   return DecodeAll(Lookup(orders_by_customer_, customer, orders_), DecodeOrder);
 }
 
-Result<Product> Shop::GetProduct(const std::string& id) const {
-  const Result<std::string> row = products_.Get(id);
+// The cursor has passed over all later keys, so a second order with this number is a conflict.
+Result<int64_t> Shop::NextOrderNumber(Transaction& transaction) const {
+  warmstone::Cursor newest = transaction.NewCursor(orders_);
+  newest.SeekToLast();
+  if (!newest.status().ok()) return newest.status();
+  return newest.valid() ? DecodeOrder(std::string(newest.value())).number + 1 : 1;
+}
+
+Result<Product> Shop::GetProduct(Transaction& transaction, const std::string& id) const {
+  const Result<std::string> row = transaction.Get(products_, id);
   if (row.not_found()) return Status(StatusCode::kNotFound, "there is no product " + id);
   if (!row.ok()) return row.status();
   return DecodeProduct(*row);

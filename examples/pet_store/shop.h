@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
@@ -55,7 +54,9 @@ class Shop {
   explicit Shop(warmstone::Store store) : store_(std::move(store)) {}
 
   warmstone::Status OpenTables();
-  warmstone::Result<Product> GetProduct(const std::string& id) const;
+  warmstone::Result<Product> GetProduct(warmstone::Transaction& transaction,
+                                        const std::string& id) const;
+  warmstone::Result<int64_t> NextOrderNumber(warmstone::Transaction& transaction) const;
   // The rows of `table` that `index` lists under `word`, all from one moment.
   warmstone::Result<std::vector<std::string>> Lookup(const warmstone::Table& index,
                                                      const std::string& word,
@@ -67,10 +68,6 @@ class Shop {
   warmstone::Table orders_;                // number -> order
   warmstone::Table orders_by_customer_;    // customer, number -> nothing
   warmstone::Table stock_movements_;       // number, product -> quantity
-
-  // A batch is atomic, but what is read to make it must not change meanwhile.
-  std::mutex write_mutex_;
-  int64_t last_order_number_ = 0;
 };
 
 }  // namespace pet_store

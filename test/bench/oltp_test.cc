@@ -3,7 +3,7 @@
 #include "bench/oltp/oltp_family.h"
 #include "bench/oltp/orders.h"
 #include "bench/oltp/petstore.h"
-#include "bench/schema/transaction.h"
+#include "bench/schema/sql.h"
 #include "test/bench/oltp_rig.h"
 #include "test/support/seed.h"
 
@@ -28,7 +28,7 @@ struct OrdersRig : OltpRig {
 
   int64_t SumOfPrices() const {
     int64_t cents = 0;
-    Transaction sql(database());
+    Sql sql(database());
     for (const orders::Order& order : sql.Select<orders::Order>()) cents += order.total_cents;
     return cents;
   }
@@ -60,7 +60,7 @@ TEST_CASE_METHOD(OrdersRig, "a scan and an index build each cover every order on
 
   Workload build = OneClient("write", orders::NewIndexBuilder(dataset.database));
   RunFor(build, kUnlimitedOps);
-  Transaction sql(database());
+  Sql sql(database());
   int64_t matching = 0;
   for (const orders::OrderByDate& entry : sql.Select<orders::OrderByDate>()) {
     matching += sql.Get<orders::Order>({entry.order}).day == entry.day;
@@ -79,7 +79,7 @@ TEST_CASE("two visits in ten buy, within the range, and what is sold leaves the 
   }
   CHECK(purchases == Approx(1000).margin(170));
 
-  Transaction sql(rig.database());
+  Sql sql(rig.database());
   std::map<int64_t, int64_t> sold;
   std::map<int64_t, int64_t> billed_cents;
   for (const LineItem& line : sql.Select<LineItem>()) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "bench/schema/dataset.h"
-#include "bench/schema/transaction.h"
+#include "bench/schema/sql.h"
 #include "test/support/catch.h"
 #include "test/support/scratch_directory.h"
 #include "test/support/seed.h"
@@ -50,7 +50,7 @@ struct Bank {
 
 std::vector<int64_t> PursesOf(SchemaDatabase& database, const std::string& owner) {
   std::vector<int64_t> ids;
-  Transaction sql(database);
+  Sql sql(database);
   for (const PurseByOwner& entry : sql.Select<PurseByOwner>({owner})) ids.push_back(entry.purse);
   REQUIRE_OK(sql.status());
   return ids;
@@ -100,8 +100,8 @@ TEST_CASE_METHOD(Bank, "a transaction commits all its changes with their indexes
   const auto database = Load(4);
   const bool commit = GENERATE(true, false);
   {
-    Transaction sql(*database);
-    Transaction before(*database, Transaction::View::kSnapshot);
+    Sql sql(*database);
+    Sql before(*database, Sql::View::kSnapshot);
     sql.Update<Purse>({0}, [](Purse& row) { row.owner = "bob"; });
     CHECK(sql.Update<Purse>({0}, [](Purse& row) { ++row.cents; }).owner == "bob");
     sql.Delete(sql.Get<Purse>({1}));
@@ -115,14 +115,14 @@ TEST_CASE_METHOD(Bank, "a transaction commits all its changes with their indexes
   using Ids = std::vector<int64_t>;
   CHECK(PursesOf(*database, "ann") == (commit ? Ids{2, 9} : Ids{0, 2}));
   CHECK(PursesOf(*database, "anna") == (commit ? Ids{3} : Ids{1, 3}));
-  Transaction sql(*database);
+  Sql sql(*database);
   CHECK(sql.Update<Purse>({0}, [](Purse& /*row*/) {}).cents == (commit ? 101 : 100));
   CHECK(sql.Select<Purse>({2}, {3}).ToVector().size() == 2);
 }
 
 TEST_CASE_METHOD(Bank, "a transaction that has failed writes nothing") {
   const auto database = Load(4);
-  Transaction sql(*database);
+  Sql sql(*database);
   sql.Update<Purse>({2}, [](Purse& row) { row.cents = 0; });
   SECTION("a missing row") {
     sql.Get<Purse>({7});
@@ -133,11 +133,7 @@ TEST_CASE_METHOD(Bank, "a transaction that has failed writes nothing") {
     CHECK(sql.Select<Purse>().ToVector().size() == 3);
     CHECK_CONTAINS(sql.Commit().message(), "of purse is malformed");
   }
-  SECTION("a lock that could deadlock") {
-    sql.Lock<Purse>({1});
-    CHECK_CONTAINS(sql.Commit().message(), "out of order");
-  }
-  CHECK(Transaction(*database).Get<Purse>({2}).cents == 100);
+  CHECK(Sql(*database).Get<Purse>({2}).cents == 100);
 }
 
 TEST_CASE_METHOD(Bank, "concurrent transactions lose no update") {
@@ -151,17 +147,18 @@ TEST_CASE_METHOD(Bank, "concurrent transactions lose no update") {
     for (int t = 0; t < kThreads; ++t) {
       threads.emplace_back([&, t] {
         for (int i = 0; i < kTransfers && statuses[t].ok(); ++i) {
-          Transaction sql(*database);
-          sql.Update<Purse>({t % 2}, [](Purse& row) { --row.cents; });
-          sql.Update<Purse>({2}, [](Purse& row) { ++row.cents; });
-          std::this_thread::yield();
-          statuses[t] = sql.Commit();
+          Tally tally;
+          statuses[t] = Sql::Transact(*database, tally, [&](Sql& sql) {
+            sql.Update<Purse>({t % 2}, [](Purse& row) { --row.cents; });
+            sql.Update<Purse>({2}, [](Purse& row) { ++row.cents; });
+            std::this_thread::yield();
+          });
         }
       });
     }
   }
   for (const Status& status : statuses) CHECK_OK(status);
-  Transaction sql(*database);
+  Sql sql(*database);
   CHECK(sql.Get<Purse>({0}).cents == 100 - kThreads / 2 * kTransfers);
   CHECK(sql.Get<Purse>({2}).cents == 100 + kThreads * kTransfers);
 }

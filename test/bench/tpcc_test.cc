@@ -17,7 +17,7 @@ struct TpccRig : OltpRig {
 
   template <typename Row>
   size_t Count() {
-    return Transaction(database()).Select<Row>().ToVector().size();
+    return Sql(database()).Select<Row>().ToVector().size();
   }
 };
 
@@ -46,13 +46,13 @@ TEST_CASE("NURand favours values whose low bits are set") {
 
 TEST_CASE_METHOD(TpccRig, "an order is placed, paid for, asked after and delivered") {
   const CustomerChoice buyer = {1, 3, 7};
-  Transaction before(database(), Transaction::View::kSnapshot);
+  Sql before(database(), Sql::View::kSnapshot);
   const int64_t amount = 12 * before.Get<Item>({5}).price + 2 * before.Get<Item>({9}).price;
   const double rate =
       (1 - before.Get<Customer>({1, 3, 7}).discount / 1e4) *
       (1 + (before.Get<Warehouse>({1}).tax + before.Get<District>({1, 3}).tax) / 1e4);
 
-  Transaction sql(database());
+  Sql sql(database());
   const auto total = PlaceOrder(sql, buyer, {{2, 9, 2}, {1, 5, 10}, {1, 5, 2}});
   REQUIRE_OK(sql.Commit());
   CHECK(total.value_or(0) == Approx(amount * rate).margin(1));
@@ -70,7 +70,7 @@ TEST_CASE_METHOD(TpccRig, "an order is placed, paid for, asked after and deliver
   }
   CHECK(!Deliver(sql, 1, 3, 4, 0));
 
-  Transaction after(database(), Transaction::View::kSnapshot);
+  Sql after(database(), Sql::View::kSnapshot);
   const LatestOrder latest = OrderStatus(after, buyer);
   CHECK(latest.order.id == 31);
   CHECK(latest.order.carrier == 4);
@@ -103,19 +103,16 @@ TEST_CASE_METHOD(TpccRig, "concurrent terminals keep the mix and leave the table
   CHECK_OK(CheckConsistency(dataset));
 }
 
-using Damage = std::function<void(Transaction&)>;
+using Damage = std::function<void(Sql&)>;
 
 template <typename Row>
 Damage Raise(const Key& key, int64_t Row::*column) {
-  return [key, column](Transaction& sql) {
-    sql.Update<Row>(key, [column](Row& row) { ++(row.*column); });
-  };
+  return [key, column](Sql& sql) { sql.Update<Row>(key, [column](Row& row) { ++(row.*column); }); };
 }
 
 template <typename Row>
 Damage DeleteFirst(const Key& prefix) {
-  return
-      [prefix](Transaction& sql) { sql.Delete(sql.Select<Row>(prefix).First().value_or(Row())); };
+  return [prefix](Sql& sql) { sql.Delete(sql.Select<Row>(prefix).First().value_or(Row())); };
 }
 
 TEST_CASE_METHOD(TpccRig, "each of TPC-C's checks fails on data that breaks it") {
@@ -141,7 +138,7 @@ TEST_CASE_METHOD(TpccRig, "each of TPC-C's checks fails on data that breaks it")
   // A condition is reported where it first fails, so each damage lies before the ones above it.
   for (const auto& [complaint, damage] : damages) {
     CHECK(CheckConsistency(dataset).message().find(complaint) == std::string::npos);
-    Transaction sql(database());
+    Sql sql(database());
     damage(sql);
     REQUIRE_OK(sql.Commit());
     CHECK_CONTAINS(CheckConsistency(dataset).message(), complaint);

@@ -1,15 +1,15 @@
 // Transactions on the rows of bench/schema/row.h, written much as their SQL would be:
 //
-//   Transaction sql(database);
-//   const Item item = sql.Get<Item>({id});
-//   sql.Update<Stock>({warehouse, id}, [](Stock& row) { --row.quantity; });
-//   sql.Insert(Sale{.item = id, .cents = item.cents});
-//   return sql.Commit();
+//   return Sql::Transact(database, tally, [&](Sql& sql) {
+//     const Item item = sql.Get<Item>({id});
+//     sql.Update<Stock>({warehouse, id}, [](Stock& row) { --row.quantity; });
+//     sql.Insert(Sale{.item = id, .cents = item.cents});
+//   });
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <iterator>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,24 +25,28 @@ namespace warmstone {
 template <typename Row>
 class Selection;
 
-// Changes stay in the transaction until Commit(), which applies them all or none. One
-// that ends without a commit is rolled back. Locks are held to the end.
-//
-// After the first failure, reads give empty rows and nothing is written, so only Commit() or
-// status() has to be checked. One thread at a time; the database must outlive it.
-class Transaction {
+// One Transaction of the store, or reads without one. After the first failure, reads give empty
+// rows and nothing is written, so only Commit() or status() has to be checked. One thread at a
+// time; the database must outlive it.
+class Sql {
  public:
   enum class View {
-    kLatest,    // Each read sees all that was committed before it.
-    kSnapshot,  // Each sees the moment of the start. Such a transaction takes no locks.
+    kTransaction,
+    // These two take no writes.
+    kSnapshot,
+    kLatest,  // Each read sees all that was committed before it.
   };
 
-  explicit Transaction(SchemaDatabase& database, View view = View::kLatest);
-  Transaction(const Transaction&) = delete;
-  Transaction& operator=(const Transaction&) = delete;
-  ~Transaction() { ReleaseLocks(); }
+  // As Store::Transact(). Adds the lookups and the bytes of the last run to `tally`.
+  static Status Transact(SchemaDatabase& database, Tally& tally,
+                         const std::function<void(Sql&)>& function);
 
-  // These two see the transaction's own changes. For Get(), an absent row is a failure.
+  // For one that cannot conflict.
+  explicit Sql(SchemaDatabase& database, View view = View::kTransaction);
+  Sql(const Sql&) = delete;
+  Sql& operator=(const Sql&) = delete;
+
+  // For Get(), an absent row is a failure.
   template <typename Row>
   std::optional<Row> Find(const Key& key) {
     const std::optional<std::string> value = Read(Row::kTable.name, key);
@@ -56,7 +60,17 @@ class Transaction {
     return std::move(row).value_or(Row{});
   }
 
-  // These see committed rows only, in key order. A key may be just its leading columns, and both
+  // As Get(), but outside the transaction, so that changes to the row are no conflict. For columns
+  // that never change.
+  template <typename Row>
+  Row Peek(const Key& key) {
+    Transaction* const transaction = std::exchange(transaction_, nullptr);
+    Row row = Get<Row>(key);
+    transaction_ = transaction;
+    return row;
+  }
+
+  // In key order. A key may be just its leading columns, and both
   // ends are included.
   template <typename Row>
   Selection<Row> Select(const Key& first, const Key& last) {
@@ -67,24 +81,15 @@ class Transaction {
     return Select<Row>(prefix, prefix);
   }
 
-  // Waits for a row's lock, or for that of any other key that the transactions agree on. So that
-  // nobody can deadlock, it is a failure to go against the order of the tables, and then the keys.
-  template <typename Row>
-  void Lock(const Key& key) {
-    TakeLock(Row::kTable.name, key);
-  }
-
-  // Locks and reads a row, lets `change` alter anything but its key, and returns the new row.
+  // Reads a row, lets `change` alter anything but its key, and returns the new row.
   template <typename Row, typename Change>
   Row Update(const Key& key, const Change& change) {
-    Lock<Row>(key);
     Row row = Get<Row>(key);
     Rewrite(row, change);
     return row;
   }
 
-  // The next three keep the indexes in step, but neither lock nor read: some other lock, or a
-  // sequence, must make the row this transaction's alone.
+  // The next three keep the indexes in step, and read nothing.
   template <typename Row, typename Change>
   void Rewrite(Row& row, const Change& change) {
     const Row before = row;
@@ -122,6 +127,9 @@ class Transaction {
   template <typename Row>
   friend class Selection;
 
+  Sql(SchemaDatabase& database, Transaction& transaction)
+      : database_(database), transaction_(&transaction) {}
+
   template <typename Row>
   bool Decode(std::string_view key, std::string_view value, Row& row) {
     tally_.bytes += key.size() + value.size();
@@ -139,16 +147,13 @@ class Transaction {
   std::optional<std::string> Read(std::string_view table, const Key& key);
   void Write(std::string_view table, const Key& key, std::optional<std::string> value);
   Cursor NewCursor(std::string_view table, const Key& first, const Key& last);
-  void TakeLock(std::string_view table, const Key& key);
-  void ReleaseLocks();
   void FailOnRow(std::string_view table, std::string_view key, std::string_view complaint);
 
   SchemaDatabase& database_;
-  const View view_;
+  std::optional<Transaction> owned_;
+  Transaction* transaction_ = nullptr;  // Null for the other views.
   Snapshot snapshot_;
-  // By table position and key. No value means deleted.
-  std::map<std::pair<size_t, std::string>, std::optional<std::string>> changes_;
-  std::vector<std::string> locks_;  // In ascending order.
+  bool has_written_ = false;
   Status status_;
   Tally tally_ = {.ops = 1};
 };
@@ -169,8 +174,7 @@ class Selection {
     Selection* rows;
   };
 
-  Selection(Transaction& transaction, Cursor cursor)
-      : transaction_(transaction), cursor_(std::move(cursor)) {}
+  Selection(Sql& sql, Cursor cursor) : sql_(sql), cursor_(std::move(cursor)) {}
 
   Iterator begin() {
     cursor_.SeekToFirst();
@@ -193,11 +197,11 @@ class Selection {
 
  private:
   void Load() {
-    on_row_ = cursor_.valid() && transaction_.Decode(cursor_.key(), cursor_.value(), row_);
-    if (!on_row_) transaction_.Fail(cursor_.status());
+    on_row_ = cursor_.valid() && sql_.Decode(cursor_.key(), cursor_.value(), row_);
+    if (!on_row_) sql_.Fail(cursor_.status());
   }
 
-  Transaction& transaction_;
+  Sql& sql_;
   Cursor cursor_;
   Row row_;
   bool on_row_ = false;
