@@ -18,7 +18,7 @@ std::string CounterPlus(std::string_view counter, int64_t amount) {
 void OwnWrites::Add(const Change& change) {
   using enum Change::Kind;
   if (change.kind == kDeleteRange) return DeleteRange(change.key, change.value_or_end);
-  const bool is_known = Hides(change.key);
+  const bool is_known = change.kind == kAdd && Hides(change.key);
   const auto [entry, is_new] = rows_.try_emplace(std::string(change.key));
   Row& row = entry->second;
   row_bytes_ += (is_new ? change.key.size() : 0) - row.value.size();

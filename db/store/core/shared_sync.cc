@@ -15,12 +15,22 @@ Status SharedSync::Await(const std::function<Status()>& sync) {
 
 // Those whom a sync has just released tend to be back at once. Without a short wait for them, the
 // threads would fall into two groups that take turns, and each commit would take two syncs' time.
+void SharedSync::AwaitExpectedMembers(MutexLock& lock, const Group& group) {
+  constexpr int kSyncsAfterVainWait = 8;
+  const size_t early = group.members;
+  if (early >= expected_members_ || --syncs_without_waiting_ >= 0) return;
+  may_begin_.wait_for(lock, last_sync_time_ / 4,
+                      [&]() REQUIRES(mutex_) { return group.members >= expected_members_; });
+  // If few have come, they have other work between their commits.
+  const bool was_vain = (group.members - early) * 4 < expected_members_ - early;
+  syncs_without_waiting_ = was_vain ? kSyncsAfterVainWait : 0;
+}
+
 Status SharedSync::Lead(MutexLock& lock, const std::function<Status()>& sync) {
   const std::shared_ptr<Group> group = next_ = std::make_shared<Group>();
   group->members = 1;
   while (is_syncing_) may_begin_.wait(lock);
-  may_begin_.wait_for(lock, last_sync_time_ / 4,
-                      [&]() REQUIRES(mutex_) { return group->members >= expected_members_; });
+  AwaitExpectedMembers(lock, *group);
   next_.reset();
   is_syncing_ = true;
   lock.unlock();

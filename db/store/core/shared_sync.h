@@ -26,6 +26,7 @@ class SharedSync {
     std::condition_variable done;
   };
 
+  void AwaitExpectedMembers(MutexLock& lock, const Group& group) REQUIRES(mutex_);
   Status Lead(MutexLock& lock, const std::function<Status()>& sync) REQUIRES(mutex_);
 
   Mutex mutex_;
@@ -33,6 +34,7 @@ class SharedSync {
   std::condition_variable may_begin_;
   bool is_syncing_ GUARDED_BY(mutex_) = false;
   size_t expected_members_ GUARDED_BY(mutex_) = 0;
+  int syncs_without_waiting_ GUARDED_BY(mutex_) = 0;
   Duration last_sync_time_ GUARDED_BY(mutex_){};
 };
 
