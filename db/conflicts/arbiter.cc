@@ -15,11 +15,11 @@ constexpr uint64_t kBytesPerWatch = 96;
 void NoteUnseen(ReadSet::Scan& scan, const Footprint& footprint) {
   constexpr size_t kMostUnseen = 32;
   std::vector<KeySpan>& unseen = scan.unseen;
-  if (unseen.size() > kMostUnseen) return;
-  footprint.VisitWithin(scan.bounds, [&](KeySpan changed) {
-    unseen.push_back(unseen.size() < kMostUnseen ? std::move(changed) : scan.bounds);
-    return unseen.size() <= kMostUnseen;
-  });
+  footprint.AppendWithin(scan.bounds, unseen);
+  if (unseen.size() <= kMostUnseen) return;
+  KeySpan hull{std::ranges::min_element(unseen, {}, &KeySpan::begin)->begin,
+               std::ranges::max_element(unseen, {}, &KeySpan::end)->end};
+  unseen = {std::move(hull)};
 }
 
 }  // namespace
@@ -124,11 +124,17 @@ void ReadSet::Restart(Scan& scan) {
   for (const ArbitratedWrite* write : arbiter_.running_) NoteUnseen(scan, write->footprint_);
 }
 
-bool ReadSet::Cover(const Scan& scan, const KeySpan& span) {
+// The notes may be too wide, and renewed at once. But Restart() has waited for all that was covered
+// by then, so the second try at a step needs none.
+bool ReadSet::Cover(Scan& scan, const KeySpan& span) {
   const MutexLock lock(mutex_);
   covered_.Add(span);
-  return !overtaken() &&
-         std::ranges::none_of(scan.unseen, [&](const KeySpan& one) { return one.Overlaps(span); });
+  if (overtaken()) return false;
+  if (scan.retried.begin <= span.begin && span.end <= scan.retried.end) return true;
+  if (std::ranges::none_of(scan.unseen, [&](const KeySpan& one) { return one.Overlaps(span); }))
+    return true;
+  scan.retried = span;
+  return false;
 }
 
 bool ReadSet::NoteWrite(const Footprint& footprint) {
@@ -186,9 +192,9 @@ ArbitratedWrite::~ArbitratedWrite() {
   arbiter_.Wake(this);
 }
 
-ArbitratedWrite::Verdict ArbitratedWrite::Begin(Gate::Pass& pass) {
+bool ArbitratedWrite::Begin(Gate::Pass& pass) {
   MutexLock lock(arbiter_.mutex_);
-  if (reads_ != nullptr && reads_->overtaken()) return Verdict::kConflict;
+  if (reads_ != nullptr && reads_->overtaken()) return false;
   CountIn(true);
   const std::vector<Reader> readers = FindReaders();
   for (const Reader& reader : readers) {
@@ -198,14 +204,14 @@ ArbitratedWrite::Verdict ArbitratedWrite::Begin(Gate::Pass& pass) {
     if (rank_ == UINT64_MAX) rank_ = arbiter_.NewRank();
     pass.reset();
     arbiter_.Sleep(lock, reader.reads);
-    return Verdict::kTryAgain;
+    return false;
   }
   is_running_ = true;
   arbiter_.running_.push_back(this);
   if (reads_ != nullptr) reads_->state_ = ReadSet::State::kCommitting;
   Overtake(readers);
   AwaitCommits(lock, readers);
-  return Verdict::kGo;
+  return true;
 }
 
 void ArbitratedWrite::CountIn(bool in) {

@@ -93,6 +93,7 @@ class ReadSet {
   struct Scan {
     KeySpan bounds;
     std::vector<KeySpan> unseen{};  // What those have changed.
+    KeySpan retried{};              // Of the last Cover() that failed.
   };
 
   explicit ReadSet(Arbiter& arbiter) : arbiter_(arbiter) {}
@@ -113,7 +114,7 @@ class ReadSet {
   void Restart(Scan& scan);
   // After the iterator has passed over `span`. False means that it may be outdated there, or that
   // the transaction has been overtaken: it has to be made again.
-  bool Cover(const Scan& scan, const KeySpan& span);
+  bool Cover(Scan& scan, const KeySpan& span);
 
   bool overtaken() const { return state_.load() == State::kOvertaken; }
   // These three are for after that. All that it had read was still so at this moment.
@@ -159,17 +160,16 @@ class ReadSet {
 // Exists from before a write until readers can see it.
 class ArbitratedWrite {
  public:
-  enum class Verdict { kGo, kTryAgain, kConflict };
-
   // A commit has `reads`, which it borrows.
   ArbitratedWrite(Arbiter& arbiter, Footprint footprint, ReadSet* reads = nullptr);
   ArbitratedWrite(const ArbitratedWrite&) = delete;
   ArbitratedWrite& operator=(const ArbitratedWrite&) = delete;
   ~ArbitratedWrite();
 
-  // After kGo, other commits may wait for this write, so nothing else may keep it from running:
-  // `pass`, which may be empty, sees to that. It is given up for kTryAgain, which follows a wait.
-  Verdict Begin(Gate::Pass& pass);
+  // Whether it may run. Other commits may then wait for it, so nothing else may hold it up: `pass`,
+  // which may be empty, sees to that. Otherwise its transaction has been overtaken, or it has given
+  // up the pass and waited, and should try again.
+  bool Begin(Gate::Pass& pass);
 
  private:
   friend class ReadSet;

@@ -16,14 +16,17 @@ KeySpan KeySpan::Of(uint32_t table_id, const std::optional<std::string>& lower_b
   return span;
 }
 
-void Footprint::VisitWithin(const KeySpan& span, const std::function<bool(KeySpan)>& visit) const {
-  for (auto key = std::ranges::lower_bound(keys, span.begin); key != keys.end() && *key < span.end;
-       ++key) {
-    if (!visit({*key, KeyAfter(*key)})) return;
+void Footprint::AppendWithin(const KeySpan& bounds, std::vector<KeySpan>& out) const {
+  constexpr ptrdiff_t kMostSingleKeys = 8;
+  const auto first = std::ranges::lower_bound(keys, bounds.begin);
+  const auto end = std::lower_bound(first, keys.end(), bounds.end);
+  if (end - first > kMostSingleKeys) {
+    out.push_back({*first, KeyAfter(*std::prev(end))});
+  } else {
+    for (auto key = first; key != end; ++key) out.push_back({*key, KeyAfter(*key)});
   }
-  for (const KeySpan& changed : spans) {
-    if (changed.Overlaps(span) && !visit(changed)) return;
-  }
+  std::ranges::copy_if(spans, std::back_inserter(out),
+                       [&](const KeySpan& span) { return span.Overlaps(bounds); });
 }
 
 bool Footprint::Contains(std::string_view key) const {

@@ -27,8 +27,8 @@ inline std::string KeyAfter(std::string key) { return std::move(key += '\0'); }
 
 // What one write changes.
 struct Footprint {
-  // Calls `visit` for the changes that overlap `span`, until it returns false.
-  void VisitWithin(const KeySpan& span, const std::function<bool(KeySpan)>& visit) const;
+  // Appends spans that cover its changes within `bounds`. Many keys become one span.
+  void AppendWithin(const KeySpan& bounds, std::vector<KeySpan>& out) const;
   bool Contains(std::string_view key) const;
 
   std::vector<std::string> keys;  // Sorted.

@@ -48,8 +48,6 @@ class MarkedFilters final : public rocksdb::CompactionFilterFactory {
 // Samples the time of every so many bytes.
 class HalfLifeCollector final : public rocksdb::TablePropertiesCollector {
  public:
-  explicit HalfLifeCollector(ExpiryTime earliest) : earliest_(earliest) {}
-
   rocksdb::Status AddUserKey(const rocksdb::Slice& key, const rocksdb::Slice& value,
                              rocksdb::EntryType type, rocksdb::SequenceNumber /*sequence*/,
                              uint64_t /*file_bytes*/) override {
@@ -68,9 +66,9 @@ class HalfLifeCollector final : public rocksdb::TablePropertiesCollector {
   }
 
   rocksdb::Status Finish(rocksdb::UserCollectedProperties* properties) override {
-    if (times_.empty()) return rocksdb::Status::OK();
     std::ranges::sort(times_);
-    (*properties)[kHalfLifeProperty] = EncodeExpiry(std::max(times_[times_.size() / 2], earliest_));
+    (*properties)[kHalfLifeProperty] =
+        EncodeExpiry(times_.empty() ? kNeverExpires : times_[times_.size() / 2]);
     return rocksdb::Status::OK();
   }
 
@@ -80,7 +78,6 @@ class HalfLifeCollector final : public rocksdb::TablePropertiesCollector {
  private:
   static constexpr size_t kMostSamples = 512;
 
-  const ExpiryTime earliest_;
   std::vector<ExpiryTime> times_;
   uint64_t stride_bytes_ = 1;
   uint64_t bytes_ = 0;
@@ -88,19 +85,20 @@ class HalfLifeCollector final : public rocksdb::TablePropertiesCollector {
 
 class HalfLifeCollectors final : public rocksdb::TablePropertiesCollectorFactory {
  public:
-  explicit HalfLifeCollectors(std::shared_ptr<ExpiryClock> clock) : clock_(std::move(clock)) {}
-
-  // A snapshot can keep expired rows through a compaction, which must not be repeated at once.
-  rocksdb::TablePropertiesCollector* CreateTablePropertiesCollector(Context context) override {
-    const bool is_compaction = context.level_at_creation > 0;
-    return new HalfLifeCollector(is_compaction ? clock_->After(std::chrono::seconds(10))
-                                               : ExpiryTime::min());
+  rocksdb::TablePropertiesCollector* CreateTablePropertiesCollector(Context /*context*/) override {
+    return new HalfLifeCollector;
   }
   const char* Name() const override { return kHalfLifeProperty; }
-
- private:
-  const std::shared_ptr<ExpiryClock> clock_;
 };
+
+// With any filter, RocksDB would by default rewrite every file once a month.
+void UseFilters(std::shared_ptr<MarkedFilters> filters, rocksdb::ColumnFamilyOptions& options) {
+  options.compaction_filter = nullptr;
+  options.compaction_filter_factory = std::move(filters);
+  if (options.periodic_compaction_seconds ==
+      rocksdb::ColumnFamilyOptions().periodic_compaction_seconds)
+    options.periodic_compaction_seconds = 0;
+}
 
 }  // namespace
 
@@ -142,21 +140,18 @@ ExpiryTime TakeExpiry(std::string_view& stored) {
 
 void DropExpiredRows(std::string mark, const std::shared_ptr<ExpiryClock>& clock,
                      rocksdb::ColumnFamilyOptions& options) {
-  options.compaction_filter = nullptr;
-  options.compaction_filter_factory = std::make_shared<MarkedFilters>(std::move(mark), clock);
-  options.table_properties_collector_factories.push_back(
-      std::make_shared<HalfLifeCollectors>(clock));
+  UseFilters(std::make_shared<MarkedFilters>(std::move(mark), clock), options);
+  options.table_properties_collector_factories.push_back(std::make_shared<HalfLifeCollectors>());
   options.enable_blob_files = false;
 }
 
 void MarkInOptions(std::string mark, rocksdb::ColumnFamilyOptions& options) {
-  options.compaction_filter = nullptr;
-  options.compaction_filter_factory = std::make_shared<MarkedFilters>(std::move(mark), nullptr);
+  UseFilters(std::make_shared<MarkedFilters>(std::move(mark), nullptr), options);
 }
 
 ExpiryTime HalfLifeOf(const rocksdb::TableProperties& file) {
   const auto found = file.user_collected_properties.find(kHalfLifeProperty);
-  if (found == file.user_collected_properties.end()) return kNeverExpires;
+  if (found == file.user_collected_properties.end()) return ExpiryTime::min();
   std::string_view stored = found->second;
   return TakeExpiry(stored);
 }

@@ -52,7 +52,7 @@ void DropExpiredRows(std::string mark, const std::shared_ptr<ExpiryClock>& clock
 // A filter that drops nothing, and only puts `mark` in the OPTIONS file.
 void MarkInOptions(std::string mark, rocksdb::ColumnFamilyOptions& options);
 
-// When half of the bytes of the file's rows have expired.
+// When half of the bytes of the file's rows have expired. Long ago, if another program wrote it.
 ExpiryTime HalfLifeOf(const rocksdb::TableProperties& file);
 
 }  // namespace warmstone

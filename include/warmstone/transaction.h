@@ -20,9 +20,9 @@ class TransactionState;
 }  // namespace internal
 
 // Reads and writes of any tables of one store, which take effect as if at one instant, or not at
-// all. Its reads always show one moment of the store, with its own writes on top. It takes no
-// locks. Destroying it without a commit discards its writes. It may outlive its store. One thread
-// at a time, for it and its cursors together.
+// all. Its reads always show one moment of the store, with its own writes on top. Destroying it
+// without a commit discards its writes. It may outlive its store. One thread at a time, for it and
+// its cursors together.
 //
 // The calls are those of Table. Any failure but kNotFound ends the transaction, and every later
 // call returns it: bad input, a failed read, or growing past kMaxTransactionBytes.

@@ -31,15 +31,15 @@ class Retries {
  public:
   const std::optional<Precedence>& precedence() const { return precedence_; }
 
-  // After a conflict. False if it is no use.
-  bool GoOn(Arbiter& arbiter, const ReadSet& reads, Duration attempt_time) {
-    // The first attempt has brought its rows into DRAM, so the second is mostly too quick to lose.
-    constexpr int kAttemptsWithoutPrecedence = 2;
+  // After a conflict. False if it is no use, since the function keeps losing its precedence.
+  bool GoOn(Arbiter& arbiter, uint64_t contested_hash, Duration run_time, bool lost_precedence) {
+    // The first run has brought its rows into DRAM, so the second is mostly too quick to lose.
+    constexpr int kRunsWithoutPrecedence = 2;
     constexpr int kMostLostPrecedences = 3;
-    if (reads.lost_precedence() && ++lost_precedences_ == kMostLostPrecedences) return false;
-    if (++conflicts_ < kAttemptsWithoutPrecedence) return true;
+    if (lost_precedence && ++lost_precedences_ == kMostLostPrecedences) return false;
+    if (++conflicts_ < kRunsWithoutPrecedence) return true;
     const uint64_t rank = precedence_ ? precedence_->rank : arbiter.NewRank();
-    precedence_ = {rank, reads.contested_hash(), std::chrono::seconds(1) + 2 * attempt_time};
+    precedence_ = {rank, contested_hash, std::chrono::seconds(1) + 2 * run_time};
     return true;
   }
 
@@ -65,11 +65,17 @@ Status Store::Transact(const std::function<Status(Transaction&)>& function,
     state->is_run_by_store = true;
     const TimePoint start = SystemClock().Now();
     auto transaction = Access::Make<Transaction>(state);
-    if (Status outcome = function(transaction); !outcome.ok()) return outcome;
-    const Duration attempt_time = SystemClock().Now() - start;
+    if (Status refusal = function(transaction); !refusal.ok()) {
+      Status synced = state->GiveUp(options);
+      return synced.ok() ? std::move(refusal) : std::move(synced);
+    }
+    const Duration run_time = SystemClock().Now() - start;
+    // A commit that is held up may lose it too, which is not the function's doing.
+    const bool lost_precedence = state->reads().overtaken() && state->reads().lost_precedence();
     Status outcome = state->Commit(options);
     if (outcome.code() != StatusCode::kConflict) return outcome;
-    if (!retries.GoOn(*state_->arbiter, state->reads(), attempt_time)) {
+    if (!retries.GoOn(*state_->arbiter, state->reads().contested_hash(), run_time,
+                      lost_precedence)) {
       return SafeStatus(StatusCode::kConflict,
                         {"the function keeps changing what it has read from outside the "
                          "transaction, or waits for a thread that does"});

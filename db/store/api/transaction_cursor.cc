@@ -144,7 +144,9 @@ class TransactionCursor final : public CursorState {
       expires_at_ = is_written ? written->second.expires_at : stored_->expires_at();
       std::optional<std::string> value = own.ValueOf(
           key_, is_stored ? std::optional(std::string(stored_->value())) : std::nullopt);
-      is_on_row_ = value.has_value();
+      // `stored_` may have been resting on it for long.
+      is_on_row_ =
+          value && (expires_at_ == kNeverExpires || expires_at_ > own.table().expiry_clock->Now());
       if (value) value_ = *std::move(value);
     }
   }

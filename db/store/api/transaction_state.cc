@@ -118,14 +118,27 @@ Status TransactionState::Apply(const WriteOptions& options) {
   }
   return WithStoreOf(anchor_, [&]() -> Status {
     StoreState& store = anchor_->store;
-    Status status = CheckHeadroomFor(batch);
-    if (status.ok() && (batch.Count() > 0 || store.writer() != nullptr))
-      status =
-          AsWriter(store, [&](Writer& writer) { return writer.Commit(batch, options, reads_); });
+    WARMSTONE_RETURN_IF_ERROR(CheckHeadroomFor(batch));
+    const auto commit = [&](Writer& writer) { return writer.Commit(batch, options, reads_); };
+    Status status = batch.Count() > 0 ? AsWriter(store, commit) : EndReading(options);
     if (status.ok()) store.commits.Add();
     if (status.code() == StatusCode::kConflict) store.conflicts.Add();
     return status;
   });
+}
+
+Status TransactionState::GiveUp(const WriteOptions& options) {
+  if (!is_open()) return {};
+  Status outcome = WithStoreOf(anchor_, [&] { return EndReading(options); });
+  End();
+  return outcome;
+}
+
+Status TransactionState::EndReading(const WriteOptions& options) {
+  reads_.End();
+  Writer* const writer = anchor_->store.writer();
+  const bool must_wait = writer != nullptr && options.durability == Durability::kDurable;
+  return must_wait ? writer->AwaitDurableCommits() : Status();
 }
 
 void TransactionState::End(Status reason) {

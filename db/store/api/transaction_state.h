@@ -40,6 +40,8 @@ class TransactionState {
                   std::vector<Result<std::string>>& values);
   void Write(const Table& table, const Change& change);
   Status Commit(const WriteOptions& options);
+  // Ends it without its writes, once what it has seen is as durable as `options` say.
+  Status GiveUp(const WriteOptions& options);
 
   // Lets go of all that it holds of the store. Later calls fail with `reason`, if there is one.
   void End(Status reason = {});
@@ -71,6 +73,7 @@ class TransactionState {
   Status Watch(const OwnWrites& own, std::string_view key);
   Status CheckSize() const;
   Status Apply(const WriteOptions& options);
+  Status EndReading(const WriteOptions& options);  // With a pass of the store.
 
   const Table default_table_;
   TableState* const anchor_;  // That table's, through which it reaches the store.

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
 
 #include "db/rocks/database.h"
 #include "db/store/core/table_state.h"
@@ -20,15 +21,29 @@ class ExpiryCollection {
  public:
   // Whether its write buffer has been worth freeing for as long as a row lives.
   bool WantsFlush(const TableState& table, const Database& database);
-  // Does nothing if it is too soon after the last call.
-  Status CompactDueFiles(const TableState& table, const Database& database,
-                         std::atomic<bool>& cancelled);
+  // Compacts one file that is due, and returns whether there was one.
+  Result<bool> Step(const TableState& table, const Database& database,
+                    std::atomic<bool>& cancelled);
 
  private:
-  void LearnHalfLives(const Database& database, const rocksdb::ColumnFamilyMetaData& files);
+  struct File {
+    int level = 0;
+    std::string first_key;
+    uint64_t newest_sequence = 0;
+    std::optional<ExpiryTime> half_life{};  // None until its properties have been read.
+    bool has_had_its_turn = false;
+  };
 
-  std::map<uint64_t, ExpiryTime> half_lives_;  // By file number.
-  TimePoint next_look_;
+  void ListFiles(const Database& database);
+  void LearnHalfLives(const Database& database);
+  Status Compact(const Database& database, uint64_t file_number,
+                 std::atomic<bool>& cancelled) const;
+
+  std::map<uint64_t, File> files_;  // By number, as last listed.
+  int last_level_ = 0;              // That has any.
+  TimePoint next_listing_;
+  TimePoint next_learning_;
+
   uint64_t buffered_bytes_ = 0;
   std::optional<ExpiryTime> buffer_expires_at_;
 };

@@ -1,5 +1,6 @@
 #include "db/store/core/held_range.h"
 
+#include <chrono>
 #include <utility>
 
 #include "db/rocks/database.h"
@@ -46,12 +47,11 @@ HeldRange::Hold::~Hold() {
   held_.released_.notify_all();
 }
 
-bool HeldRange::WaitIfInside(const rocksdb::WriteBatch& batch, Gate::Pass& pass) {
+void HeldRange::WaitIfInside(const rocksdb::WriteBatch& batch, Gate::Pass& pass) {
   MutexLock lock(mutex_);
-  if (!is_held_ || !KeyFinder(table_id_, range_).FindsAny(batch)) return false;
+  if (!is_held_ || !KeyFinder(table_id_, range_).FindsAny(batch)) return;
   pass.reset();
-  released_.wait(lock);
-  return true;
+  released_.wait_for(lock, std::chrono::milliseconds(50));
 }
 
 }  // namespace warmstone::internal

@@ -28,16 +28,16 @@ class HeldRange {
     HeldRange& held_;
   };
 
-  // gate.Enter(), once `batch` may be written.
-  Gate::Pass Enter(Gate& gate, const rocksdb::WriteBatch& batch) {
+  // gate.Enter() if `batch` may be written. Otherwise no pass, after a short wait.
+  Gate::Pass TryToEnter(Gate& gate, const rocksdb::WriteBatch& batch) {
     Gate::Pass pass = gate.Enter();
-    while (is_held_.load() && WaitIfInside(batch, pass)) pass = gate.Enter();
+    if (is_held_.load()) WaitIfInside(batch, pass);
     return pass;
   }
 
  private:
-  // Gives up `pass` to wait, and returns whether it has.
-  bool WaitIfInside(const rocksdb::WriteBatch& batch, Gate::Pass& pass);
+  // Gives up `pass` to wait.
+  void WaitIfInside(const rocksdb::WriteBatch& batch, Gate::Pass& pass);
 
   std::atomic<bool> is_held_ = false;  // Changes under the mutex.
   Mutex mutex_;

@@ -37,8 +37,7 @@ Status IngestBetweenWrites(Writer& store, TableState& table, const LoadFiles& fi
   ArbitratedWrite arbitrated(
       *store.arbiter,
       {.spans = {KeySpan::Of(table.id, files.first_key, KeyAfter(files.last_key))}});
-  for (Gate::Pass none; arbitrated.Begin(none) != ArbitratedWrite::Verdict::kGo;)
-    WARMSTONE_RETURN_IF_ERROR(table.CheckOpen());
+  for (Gate::Pass none; !arbitrated.Begin(none);) WARMSTONE_RETURN_IF_ERROR(table.CheckOpen());
   const Gate::Pause no_writes(store.write_gate);
   const Catalog::Held held = store.catalog.HoldAll();
   if (table.dropped) return table.Refusal();

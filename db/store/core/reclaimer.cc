@@ -217,11 +217,11 @@ Result<bool> Reclaimer::Work() {
   WARMSTONE_RETURN_IF_ERROR(CheckHeadroom());
   WARMSTONE_RETURN_IF_ERROR(FlushRangeDeletes());
   if (store_.disk_faults.must_resume()) return false;
-  WARMSTONE_RETURN_IF_ERROR(store_.disk_faults.Explain(CollectExpiredRows()));
+  WARMSTONE_ASSIGN_OR_RETURN(const bool may_expire_more, CollectExpiredRows());
   const Result<bool> may_merge_more = MergeFiles();
   const Result<bool> may_collect_more = may_merge_more.ok() ? CollectBlobs() : may_merge_more;
   WARMSTONE_RETURN_IF_ERROR(store_.disk_faults.Explain(may_collect_more.status()));
-  return *may_merge_more || *may_collect_more;
+  return may_expire_more || *may_merge_more || *may_collect_more;
 }
 
 Result<bool> Reclaimer::MergeFiles() {
@@ -283,7 +283,8 @@ Status Reclaimer::FlushRangeDeletes() {
   return is_due ? FlushEarly() : Status();
 }
 
-Status Reclaimer::CollectExpiredRows() {
+Result<bool> Reclaimer::CollectExpiredRows() {
+  bool may_have_more = false;
   bool wants_flush = false;
   auto former = std::exchange(expiry_collections_, {});
   for (const TablePointer& table : store_.catalog.Tables()) {
@@ -294,10 +295,13 @@ Status Reclaimer::CollectExpiredRows() {
     if (table == nullptr) continue;
     const Catalog::Held held = store_.catalog.Hold({table});
     wants_flush = collection.WantsFlush(*table, held.database) || wants_flush;
-    WARMSTONE_RETURN_IF_ERROR(collection.CompactDueFiles(*table, held.database, cancels_step_));
+    const Result<bool> has_compacted = collection.Step(*table, held.database, cancels_step_);
+    static_cast<void>(store_.disk_faults.Explain(has_compacted.status()));
+    may_have_more = may_have_more || has_compacted.value_or(false);
   }
   const Gate::Pass pass = store_.gate.Enter();
-  return pass && wants_flush ? FlushEarly() : Status();
+  if (pass && wants_flush) WARMSTONE_RETURN_IF_ERROR(FlushEarly());
+  return may_have_more;
 }
 
 Status Reclaimer::FlushEarly() {

@@ -60,11 +60,11 @@ class Reclaimer {
   void StartThread() REQUIRES(mutex_);
   // Each makes one step, and returns whether there may be more.
   Result<bool> CollectBlobs();
+  Result<bool> CollectExpiredRows();
   Result<bool> MergeFiles();
   bool IsWorthAFlush(uint32_t table_id, uint64_t hidden_bytes) const;
   Status FlushRangeDeletes();
   Status FlushEarly();
-  Status CollectExpiredRows();
   Result<bool> Work();
 
   Writer& store_;

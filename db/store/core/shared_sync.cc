@@ -1,5 +1,7 @@
 #include "db/store/core/shared_sync.h"
 
+#include <algorithm>
+#include <chrono>
 #include <utility>
 
 namespace warmstone::internal {
@@ -16,10 +18,11 @@ Status SharedSync::Await(const std::function<Status()>& sync) {
 // Those whom a sync has just released tend to be back at once. Without a short wait for them, the
 // threads would fall into two groups that take turns, and each commit would take two syncs' time.
 void SharedSync::AwaitExpectedMembers(MutexLock& lock, const Group& group) {
+  constexpr Duration kLongestWait = std::chrono::milliseconds(4);
   constexpr int kSyncsAfterVainWait = 8;
   const size_t early = group.members;
   if (early >= expected_members_ || --syncs_without_waiting_ >= 0) return;
-  may_begin_.wait_for(lock, last_sync_time_ / 4,
+  may_begin_.wait_for(lock, std::min(last_sync_time_ / 4, kLongestWait),
                       [&]() REQUIRES(mutex_) { return group.members >= expected_members_; });
   // If few have come, they have other work between their commits.
   const bool was_vain = (group.members - early) * 4 < expected_members_ - early;

@@ -13,10 +13,12 @@ namespace warmstone::internal {
 
 Status Writer::Flush() {
   WARMSTONE_RETURN_IF_ERROR(PrepareToWrite());
+  ++running_flushes_;
   const bool had_unlogged_writes = has_unlogged_writes_.exchange(false);
   const auto flush = [this] { return disk_faults.Explain(FlushTables()); };
   Status status = rows != nullptr ? rows->Flush(flush) : flush();
   if (!status.ok() && had_unlogged_writes) has_unlogged_writes_ = true;
+  --running_flushes_;
   return status;
 }
 

@@ -37,9 +37,11 @@ class Writer final : public StoreState, private RowHost {
   Status Write(rocksdb::WriteBatch& batch, const WriteOptions& options);
   // Before a transaction reads. Until the first call, writes spare themselves the arbiter.
   void ExpectTransactions();
-  // As Transaction::Commit(). It may end `reads`.
+  // As Transaction::Commit(), for one with writes. It may end `reads`.
   Status Commit(rocksdb::WriteBatch& batch, const WriteOptions& options, ReadSet& reads);
-  // Commits a batch that puts what `reads` has read, and so is no conflict for others.
+  // Until those that are visible have been synced.
+  Status AwaitDurableCommits();
+  // May commit a batch that puts what `reads` has read, and so is no conflict for others.
   Status Restate(rocksdb::WriteBatch& batch, ReadSet& reads);
   // Changes no row, but takes a sequence number and gives the table something to flush.
   Status WriteNothing(uint32_t table_id);
@@ -117,6 +119,7 @@ class Writer final : public StoreState, private RowHost {
 
   Counter writes_;
   std::atomic<bool> has_unlogged_writes_ = false;
+  std::atomic<uint32_t> running_flushes_ = 0;
   std::atomic<bool> has_transactions_ = false;  // Set during a pause of `write_gate`.
   std::atomic<uint32_t> unsynced_commits_ = 0;  // Durable ones that others may already see.
   SharedSync commit_syncs_;

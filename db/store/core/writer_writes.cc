@@ -66,10 +66,6 @@ void Writer::ExpectTransactions() {
 // depends on this one is later in the log, and so cannot outlast it.
 Status Writer::Commit(rocksdb::WriteBatch& batch, const WriteOptions& options, ReadSet& reads) {
   const bool is_durable = options.durability == Durability::kDurable;
-  if (batch.Count() == 0) {
-    reads.End();
-    return is_durable && unsynced_commits_ > 0 ? SyncLog() : Status();
-  }
   const WriteProbe probe(caches->meter(), is_durable);
   if (!is_durable) return Apply(batch, options.durability, &reads);
   ++unsynced_commits_;
@@ -80,9 +76,16 @@ Status Writer::Commit(rocksdb::WriteBatch& batch, const WriteOptions& options, R
   return status;
 }
 
+// A commit whose sync has failed is still visible, until resuming flushes it.
+Status Writer::AwaitDurableCommits() {
+  return unsynced_commits_ > 0 || disk_faults.must_resume() ? SyncLog() : Status();
+}
+
 // A crash must not keep what unlogged writes have put without the rest of their batches.
 Status Writer::Restate(rocksdb::WriteBatch& batch, ReadSet& reads) {
-  return Apply(batch, has_unlogged_writes_ ? Durability::kUnlogged : Durability::kBuffered, &reads,
+  const bool is_unlogged = has_unlogged_writes_;
+  if (running_flushes_ > 0) return {};  // There may be some that it has yet to save.
+  return Apply(batch, is_unlogged ? Durability::kUnlogged : Durability::kBuffered, &reads,
                /*changes_rows=*/false);
 }
 
@@ -97,18 +100,19 @@ Status Writer::Apply(rocksdb::WriteBatch& batch, Durability durability, ReadSet*
   how.ignore_missing_column_families = true;
 
   write_buffers_.MakeRoom();
-  Gate::Pass pass = held_range.Enter(write_gate, batch);
+  Gate::Pass pass;
   std::optional<ArbitratedWrite> arbitrated;
-  if (has_transactions_)
-    arbitrated.emplace(*arbiter, changes_rows ? FootprintLister().List(batch) : Footprint(), reads);
-  while (arbitrated) {
-    const ArbitratedWrite::Verdict verdict = arbitrated->Begin(pass);
-    if (verdict == ArbitratedWrite::Verdict::kGo) break;
-    if (verdict == ArbitratedWrite::Verdict::kConflict) {
+  while (true) {
+    pass = held_range.TryToEnter(write_gate, batch);
+    if (pass && !has_transactions_) break;
+    if (pass && !arbitrated)
+      arbitrated.emplace(*arbiter, changes_rows ? FootprintLister().List(batch) : Footprint(),
+                         reads);
+    if (pass && arbitrated->Begin(pass)) break;
+    // Also while an erase holds its keys, for that waits for its snapshot to go.
+    if (reads != nullptr && reads->overtaken())
       return {StatusCode::kConflict, "a write has changed what the transaction read"};
-    }
     WARMSTONE_RETURN_IF_ERROR(CheckOpen());
-    pass = held_range.Enter(write_gate, batch);
   }
   std::optional<RowTier::Write> row_changes;
   if (rows != nullptr) row_changes.emplace(*rows, batch, how.disableWAL);

@@ -46,6 +46,22 @@ TEST_CASE("a table's span ends before the keys of any other") {
   }
 }
 
+TEST_CASE("a step of a cursor ends beside a long write that lies around it") {
+  Arbiter arbiter([] { return Snapshot(); });
+  Footprint around;
+  for (int key = 0; key < 100; ++key)
+    around.keys.push_back((key % 2 == 0 ? "a" : "x") + std::to_string(key));
+  ArbitratedWrite write(arbiter, around);
+  Gate::Pass none;
+  REQUIRE(write.Begin(none));
+  ReadSet reads(arbiter);
+  ReadSet::Scan& scan = reads.AddScan({"a", "z"});
+  reads.Restart(scan);
+  CHECK(!reads.Cover(scan, {"m", "n"}));
+  reads.Restart(scan);
+  CHECK(reads.Cover(scan, {"m", "n"}));
+}
+
 TEST_CASE("no increment is lost, whether it watches a key or covers a span") {
   constexpr int kThreads = 6;
   constexpr int kIncrements = 1500;
@@ -72,10 +88,11 @@ TEST_CASE("no increment is lost, whether it watches a key or covers a span") {
     if (thread >= 2) changed.keys.push_back(key);
     ArbitratedWrite write(arbiter, changed, &reads);
     Gate::Pass none;
-    ArbitratedWrite::Verdict verdict = write.Begin(none);
-    while (verdict == ArbitratedWrite::Verdict::kTryAgain) verdict = write.Begin(none);
-    if (verdict == ArbitratedWrite::Verdict::kGo) rows[thread % 2] = value + 1;
-    return verdict == ArbitratedWrite::Verdict::kGo;
+    while (!write.Begin(none)) {
+      if (reads.overtaken()) return false;
+    }
+    rows[thread % 2] = value + 1;
+    return true;
   };
   InThreads(kThreads, kIncrements, [&](int thread) {
     if (increment(thread, {})) return Status();

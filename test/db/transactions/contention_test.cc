@@ -88,6 +88,8 @@ TEST_CASE_METHOD(OperationsRig,
   };
   disk->Fail(GENERATE(0, 1), kUntilLifted);
   CHECK(CodeOf(put("first")) == StatusCode::kIoError);
+  // Nor may one that only reads vouch for what that has left visible.
+  CHECK(CodeOf(store->NewTransaction().Commit(kDurableWrite)) == StatusCode::kIoError);
   disk->Lift();
   CHECK_OK(put("second"));
   Reopen();
@@ -112,6 +114,19 @@ TEST_CASE_METHOD(OperationsRig,
   CHECK(runs == 3);
   const int seen = writes;
   CHECK(ComesTrue([&] { return writes > seen; }));
+}
+
+TEST_CASE_METHOD(OperationsRig, "an erase succeeds while transactions change its range") {
+  Reopen();
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested() &&
+           store->Transact([](Transaction& one) { return Increment(one, "count"); }).ok()) {
+    }
+  });
+  for (int erases = 0; erases < 5; ++erases) {
+    CHECK(ComesTrue([&] { return table.Get("count").ok(); }));
+    CHECK_OK(table.Erase({"c", "d"}));
+  }
 }
 
 TEST_CASE_METHOD(OperationsRig, "a function that overtakes itself fails, and does not hang") {

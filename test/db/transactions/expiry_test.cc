@@ -4,6 +4,7 @@
 
 #include "db/store/core/access.h"
 #include "db/store/core/store_state.h"
+#include "db/store/metadata/stored_options.h"
 #include "test/db/operations/rig.h"
 #include "test/db/transactions/threads.h"
 
@@ -133,6 +134,17 @@ TEST_CASE_METHOD(ExpiryRig, "a cursor goes on from a row that has expired and be
   CHECK(cursor.key() == (forward ? "z" : "a"));
 }
 
+TEST_CASE_METHOD(ExpiryRig, "a transaction's cursor skips a row that expires just ahead of it") {
+  REQUIRE_OK(table.Put("stored", ""));
+  Transaction transaction = store->NewTransaction();
+  transaction.PutUntil(table, "own", "", kNeverExpires);
+  Cursor cursor = transaction.NewCursor(table);
+  cursor.SeekToFirst();
+  SetHour(10);
+  cursor.Next();
+  CHECK(!cursor.valid());
+}
+
 TEST_CASE_METHOD(ExpiryRig, "the space of expired rows comes back without another write") {
   options.rocksdb_options = "target_file_size_base=1M";
   ReopenSessions();
@@ -153,6 +165,9 @@ TEST_CASE_METHOD(ExpiryRig, "the space of expired rows comes back without anothe
     return file_bytes() + store->GetStatistics().dram.write_buffer_bytes < 2 * lasting_bytes;
   }));
   CHECK(RowsOf(table.NewCursor()).size() == 400);
+  CHECK(ReadWholeFile(path + "/" +
+                      Unwrap(NewestOptionsFile(internal::Access::StateOf(*store)->directory)))
+            .find("periodic_compaction_seconds=2592000") == std::string::npos);
 }
 
 TEST_CASE_METHOD(ExpiryRig, "tables keep their kind when the WARMSTONE file is lost") {
