@@ -7,6 +7,8 @@ target_link_libraries(warmstone_benchmark PRIVATE fmt::fmt nlohmann_json::nlohma
 
 # With a precompiled <string>, GCC 12 raises false alarms on the reports' joined strings.
 set_target_properties(warmstone_benchmark PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+# Without that, a file at a time takes half as long again.
+set_target_properties(warmstone_benchmark PROPERTIES UNITY_BUILD ON)
 
 add_executable(warmstone_bench main.cc)
 target_link_libraries(warmstone_bench PRIVATE warmstone_benchmark)

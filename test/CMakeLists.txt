@@ -11,6 +11,8 @@ function(warmstone_add_test)
   cmake_parse_arguments(PARSE_ARGV 0 arg "TSAN" "NAME" "SOURCES;LIBRARIES;PROGRAMS")
   add_executable(${arg_NAME} ${arg_SOURCES})
   target_link_libraries(${arg_NAME} PRIVATE ${arg_LIBRARIES} warmstone_test_support)
+  # Most of a test's compile time goes on headers, so its files are one unit in every build.
+  set_target_properties(${arg_NAME} PROPERTIES UNITY_BUILD ON)
   if(WARMSTONE_PRECOMPILE_HEADERS)
     target_precompile_headers(${arg_NAME} REUSE_FROM warmstone_test_support)
     # A test with flags of its own reads the headers themselves.

@@ -31,4 +31,4 @@ add_executable(warmstone_tool
 )
 target_link_libraries(warmstone_tool
   PRIVATE warmstone_cli warmstone_db fmt::fmt nlohmann_json::nlohmann_json)
-set_target_properties(warmstone_tool PROPERTIES OUTPUT_NAME warmstone)
+set_target_properties(warmstone_tool PROPERTIES OUTPUT_NAME warmstone UNITY_BUILD ON)

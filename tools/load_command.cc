@@ -78,6 +78,13 @@ class LoadCommand final : public StoreCommand {
     }
     WARMSTONE_ASSIGN_OR_RETURN(table_, is_new ? store.CreateTable(rows_.table(), new_table_)
                                               : FindTable(store, rows_.table()));
+    if ((given("counters") && table_.has_counters() != new_table_.counters) ||
+        (given("expire_after") && table_.expire_after() != new_table_.expire_after)) {
+      return {
+          StatusCode::kAlreadyExists,
+          "table " + Quote(table_.name()) +
+              " exists already, with other settings for counters or expiry; give a new --table"};
+    }
     store_ = std::move(store);
     progress_.emplace("loading", [this] { return Counted(stored_, "row"); });
     return {};

@@ -5,6 +5,7 @@
 // go on reading but never write. So one that has not been overtaken can commit without any check.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <condition_variable>
@@ -116,6 +117,10 @@ class ReadSet {
   // the transaction has been overtaken: it has to be made again.
   bool Cover(Scan& scan, const KeySpan& span);
 
+  // A row that it has read changes at that time, without a write.
+  void NoteExpiry(ExpiryTime time) { first_expiry_ = std::min(first_expiry_, time); }
+  ExpiryTime first_expiry() const { return first_expiry_; }
+
   bool overtaken() const { return state_.load() == State::kOvertaken; }
   // These three are for after that. All that it had read was still so at this moment.
   const Snapshot& moment() const { return moment_; }
@@ -140,6 +145,7 @@ class ReadSet {
   Arbiter& arbiter_;
   std::forward_list<std::pair<uint64_t, std::string>> keys_;  // With their hashes.
   uint64_t bytes_of_keys_ = 0;
+  ExpiryTime first_expiry_ = kNeverExpires;
   std::atomic<bool> was_found_ = false;  // By a write, under the lock of a shard.
 
   // These change under the arbiter's mutex.

@@ -11,6 +11,7 @@
 
 #include "db/sst/table_format.h"
 #include "util/clock.h"
+#include "warmstone/options.h"
 
 namespace warmstone {
 
@@ -80,8 +81,9 @@ struct ReadContext {
   // The data block read last, from flash or the disk. KeyOrder learns from it which was asked for.
   BlockAddress last_block;
   BlockFailures block_failures;
-  uint64_t last_blob_file = 0;  // The number of the last that was read from the disk.
-  size_t longest_merge = 0;     // The most additions that one counter was summed from.
+  uint64_t last_blob_file = 0;              // The number of the last that was read from the disk.
+  size_t longest_merge = 0;                 // The most additions that one counter was summed from.
+  ExpiryTime first_expiry = kNeverExpires;  // Of the rows that Gets have returned.
 
   // What spares threads from sharing a counter.
   size_t seat = kSeatNotSought;  // See probes.h.

@@ -16,7 +16,7 @@ inline constexpr uint64_t kMaxTables = 1024;
 // The keys that one transaction reads, its keys and values written, and about 100 bytes for each.
 inline constexpr uint64_t kMaxTransactionBytes = 64 * kMiB;
 
-// When a row expires, by the system's clock.
+// When a row expires, by the system's clock. A sum past the year 2262 overflows.
 using ExpiryTime = std::chrono::system_clock::time_point;
 inline constexpr ExpiryTime kNeverExpires = ExpiryTime::max();
 

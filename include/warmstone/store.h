@@ -121,8 +121,9 @@ class WARMSTONE_EXPORT Store {
 
   // Runs `function` in a new transaction, and commits that unless it returns a failure, which is
   // passed on, as is an exception. After a conflict it runs `function` again, so that should have
-  // no other effects. From the third run on, writes to what it has read wait for it, so it cannot
-  // starve. Fails with kConflict only if `function` itself makes such a write, or waits for one.
+  // no other effects: write through the Transaction, not through a Table. From the third run on,
+  // writes to what it has read wait for it, so it cannot starve. Fails with kConflict only if
+  // `function` keeps making or awaiting such a write, or outlasting a row that expires.
   //
   //   Status status = store.Transact([&](Transaction& transaction) -> Status {
   //     Result<std::string> owner = transaction.Get(seats, "14C");

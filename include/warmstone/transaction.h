@@ -20,9 +20,9 @@ class TransactionState;
 }  // namespace internal
 
 // Reads and writes of any tables of one store, which take effect as if at one instant, or not at
-// all. Its reads always show one moment of the store, with its own writes on top. Destroying it
-// without a commit discards its writes. It may outlive its store. One thread at a time, for it and
-// its cursors together.
+// all. Its reads show one moment of the store, no earlier than the first of them, with its own
+// writes on top. Destroying it without a commit discards its writes. It may outlive its store. One
+// thread at a time, for it and its cursors together.
 //
 // The calls are those of Table. Any failure but kNotFound ends the transaction, and every later
 // call returns it: bad input, a failed read, or growing past kMaxTransactionBytes.
@@ -37,8 +37,7 @@ class WARMSTONE_EXPORT Transaction {
                                             std::span<const std::string_view> keys);
   Result<int64_t> GetCounter(const Table& table, std::string_view key);
   // It reads the keys that it passes over, not all within its bounds. Each move sees the
-  // transaction's writes so far. It fails once the transaction has ended. `options.snapshot` must
-  // be empty.
+  // transaction's writes so far. It fails once that has ended. `options.snapshot` must be empty.
   Cursor NewCursor(const Table& table, const CursorOptions& options = {});
 
   // These read nothing, and so cause this transaction no conflict.
@@ -58,9 +57,9 @@ class WARMSTONE_EXPORT Transaction {
   void DeleteRange(std::string_view begin, std::string_view end);
 
   // Applies its writes, and ends it. Fails with kConflict, having written nothing, if any other
-  // write has since touched a key that it read, even an absent one. Without writes it never
-  // conflicts. Others can see a durable commit while it waits for the disk. Not for the function of
-  // Store::Transact(), where it fails with kInvalidArgument.
+  // write has since touched a key that it read, even an absent one, or such a row has expired.
+  // Without writes it never conflicts. Others can see a durable commit while it waits for the disk.
+  // Not for the function of Store::Transact(), where it fails with kInvalidArgument.
   Status Commit(const WriteOptions& options = {});
 
  private:

@@ -54,23 +54,20 @@ TEST_CASE_METHOD(TpccRig, "an order is placed, paid for, asked after and deliver
 
   Sql sql(database());
   const auto total = PlaceOrder(sql, buyer, {{2, 9, 2}, {1, 5, 10}, {1, 5, 2}});
-  REQUIRE_OK(sql.Commit());
   CHECK(total.value_or(0) == Approx(amount * rate).margin(1));
   CHECK(sql.Get<Stock>({1, 5}).ytd == 12);
   CHECK((before.Get<Stock>({1, 5}).quantity - 12 - sql.Get<Stock>({1, 5}).quantity) % 91 == 0);
   CHECK(sql.Get<Stock>({2, 9}).remote_orders == 1);
 
   CHECK(Pay(sql, 2, 1, buyer, 500).balance == -1500);
-  REQUIRE_OK(sql.Commit());
   CHECK(sql.Get<Warehouse>({2}).ytd == before.Get<Warehouse>({2}).ytd + 500);
 
-  for (int64_t order = 22; order <= 31; ++order) {
+  for (int64_t order = 22; order <= 31; ++order)
     CHECK(Deliver(sql, 1, 3, 4, 0).value_or(0) == order);
-    REQUIRE_OK(sql.Commit());
-  }
   CHECK(!Deliver(sql, 1, 3, 4, 0));
+  REQUIRE_OK(sql.Commit());
 
-  Sql after(database(), Sql::View::kSnapshot);
+  Sql after(database());
   const LatestOrder latest = OrderStatus(after, buyer);
   CHECK(latest.order.id == 31);
   CHECK(latest.order.carrier == 4);
@@ -79,8 +76,8 @@ TEST_CASE_METHOD(TpccRig, "an order is placed, paid for, asked after and deliver
   CHECK(latest.lines[0].amount + latest.lines[1].amount + latest.lines[2].amount == amount);
   CHECK(OrderStatus(after, {1, 3, 0, LastName(4)}).customer.last == LastName(4));
 
-  CHECK(StockLevel(sql, 1, 3, 10) == 0);
-  CHECK(StockLevel(sql, 1, 3, 101) == Approx(175).margin(60));
+  CHECK(StockLevel(after, 1, 3, 10) == 0);
+  CHECK(StockLevel(after, 1, 3, 101) == Approx(175).margin(60));
   CHECK_OK(CheckConsistency(dataset));
 }
 

@@ -17,6 +17,6 @@ add_custom_target(format_archive
   COMMAND "${CMAKE_COMMAND}" -E rm -rf ${sample}
   COMMAND make_sample ${sample}
   COMMAND "${CMAKE_COMMAND}" -E chdir ${sample}
-          "${CMAKE_COMMAND}" -E tar cJf "${archives}/unreleased.tar.xz" db flash placed
+          "${CMAKE_COMMAND}" -E tar cJf "${archives}/unreleased.tar.xz" db flash placed kinds
   COMMAND "${CMAKE_COMMAND}" -E rm -rf ${sample}
   VERBATIM)

@@ -133,6 +133,17 @@ void CheckPlacedSample(const std::string& directory) {
   }
 }
 
+void CheckKindsSample(const std::string& directory) {
+  const Store store = Unwrap(Store::Open(directory, {.create_if_missing = false}));
+  CHECK(Unwrap(Unwrap(store.OpenTable("views")).GetCounter("home")) == 258);
+  const Table sessions = Unwrap(store.OpenTable("sessions"));
+  CHECK(sessions.expire_after() == std::chrono::hours(1));
+  CHECK(RowsOf(sessions.NewCursor()) == Rows{{"lasting", "value"}});
+  Cursor cursor = sessions.NewCursor();
+  cursor.SeekToFirst();
+  CHECK(cursor.expires_at() == kLastingUntil);
+}
+
 void Unpack(const std::string& archive, const std::string& directory) {
   REQUIRE(RunProgram({CMAKE_PATH, "-E", "chdir", directory, CMAKE_PATH, "-E", "tar", "xf", archive})
               .exit_status == 0);
@@ -182,6 +193,7 @@ TEST_CASE("every archived store opens with all its answers, and the current one 
     Unpack(archive.path(), scratch.path());
     has_current = CheckSample(scratch.path()) || has_current;
     CheckPlacedSample(CanonicalPath(scratch.path()) + "/placed");
+    if (archive.path().filename() != "0.1.0.tar.xz") CheckKindsSample(scratch / "kinds");
   }
   INFO("A new format needs a new archive: build the target format_archive.");
   CHECK(has_current);
@@ -192,6 +204,7 @@ TEST_CASE("a store that another process has just written is warm") {
   REQUIRE(RunProgram({MAKE_SAMPLE_PATH, scratch.path()}).exit_status == 0);
   CHECK(CheckSample(scratch.path()));
   CheckPlacedSample(CanonicalPath(scratch.path()) + "/placed");
+  CheckKindsSample(scratch / "kinds");
 }
 
 }  // namespace

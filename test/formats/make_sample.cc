@@ -1,5 +1,6 @@
 // Writes the sample store into DIRECTORY/db, and its flash into DIRECTORY/flash. The folder
 // DIRECTORY/placed gets the same rows with a table and the log placed, and a backup of those.
+// DIRECTORY/kinds is a store with counters and expiry.
 
 #include <cstdio>
 #include <cstdlib>
@@ -78,6 +79,20 @@ void MakePlaced(const std::string& directory) {
   std::filesystem::remove(directory + "/db/LOG");
 }
 
+void MakeKinds(const std::string& directory) {
+  Store store = Must(Store::Open(directory));
+  const Table views = Must(store.CreateTable("views", {.counters = true}));
+  const Table sessions =
+      Must(store.CreateTable("sessions", {.expire_after = std::chrono::hours(1)}));
+  Must(views.Add("home", 300));
+  Must(store.Flush());
+  Must(views.Add("home", -42));
+  Must(sessions.PutUntil("expired", "value", ExpiryTime(std::chrono::seconds(1))));
+  Must(sessions.PutUntil("lasting", "value", kLastingUntil));
+  Must(store.Close());
+  std::filesystem::remove(directory + "/LOG");
+}
+
 }  // namespace
 }  // namespace warmstone::sample
 
@@ -88,5 +103,6 @@ int main(int argc, char** argv) {
   }
   warmstone::sample::MakeWithFlash(argv[1]);
   warmstone::sample::MakePlaced(std::string(argv[1]) + "/placed");
+  warmstone::sample::MakeKinds(std::string(argv[1]) + "/kinds");
   return 0;
 }

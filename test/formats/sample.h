@@ -12,6 +12,8 @@
 
 namespace warmstone::sample {
 
+inline constexpr ExpiryTime kLastingUntil{std::chrono::seconds(8'000'000'000)};
+
 struct TableSpec {
   std::string_view name;
   CachePolicy policy;

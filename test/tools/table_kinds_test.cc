@@ -52,7 +52,14 @@ TEST_CASE_METHOD(ToolRig, "dump and load keep each row's time, in every format")
     WriteWholeFile(file, std::string("key,value,expires_at\nkey,value,") + time + "\n");
     CHECK_CONTAINS(Tool(1, {"load", db, file, "--table=sessions"}), "a time with its zone");
   }
-  CHECK_CONTAINS(Tool(2, {"tables", "create", db, "bad", "--expire_after=30"}), "90s");
+  for (const std::string lifetime : {"30", "1M", "1.5s"})
+    CHECK_CONTAINS(Tool(2, {"tables", "create", db, "bad", "--expire_after=" + lifetime}), "90s");
+  CHECK_CONTAINS(Shell(1,
+                       "$w dump db --table=sessions | $w load db --table=sessions --create_table "
+                       "--expire_after=2h"),
+                 "exists already");
+  CHECK_CONTAINS(Shell(1, "echo 'Next row expires: never' | $w load db --table=sessions"),
+                 "cut short");
 }
 
 }  // namespace

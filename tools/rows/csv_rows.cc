@@ -62,7 +62,8 @@ class CsvRowReader {
     if (!std::ranges::all_of(cells->subspan(has_expiry ? 3 : 2), &std::string_view::empty)) {
       return InvalidArgument(std::string("more than ") + (has_expiry ? "three" : "two") +
                              " columns; remove the others, or quote a field that holds " +
-                             Quote({&separator, 1}));
+                             Quote({&separator, 1}) +
+                             "; times of expiry need the header key,value,expires_at");
     }
     return RowCells{(*cells)[0], (*cells)[1], has_expiry ? (*cells)[2] : ""};
   }

@@ -72,6 +72,8 @@ Status ReadLdbRows(RowInput& input) {
                         "; rows that hold line breaks must be dumped with --hex");
     }
   } while (input.NextLine());
+  if (file.status().ok() && !expiry.empty())
+    return file.Error("no row follows this time: the dump was cut short");
   if (file.status().ok() && rows_since_trailer > 0) {
     input.Warn(last_row_line,
                "no 'Keys in range' line follows this row: if this is a dump, it was cut short");

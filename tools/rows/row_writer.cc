@@ -123,8 +123,10 @@ Status AppendRow(const RowStyle& style, std::string_view key, std::string_view v
                  ExpiryTime expires_at, std::string& out) {
   std::string number;
   if (style.has_counters && !style.hex.value && !style.keys_only) {
-    WARMSTONE_ASSIGN_OR_RETURN(const int64_t count, DecodeCounter(value));
-    value = number = std::to_string(count);
+    const Result<int64_t> count = DecodeCounter(value);
+    if (!count.ok())
+      return {count.status().code(), QuoteStart(key) + ": " + count.status().message()};
+    value = number = std::to_string(*count);
   }
   const std::string expiry = style.shows_expiry ? FormatExpiry(expires_at) : "";
   if (style.format == RowFormat::kLdb) {

@@ -76,10 +76,11 @@ Result<seconds> ParseLifetime(std::string_view text) {
   const std::string word = ToLowerAscii(Trim(text));
   if (word == kNeverWord) return seconds::max();
   for (const auto& [letter, unit] : kSecondsOfUnit) {
-    if (!word.ends_with(letter)) continue;
+    // A capital M could mean months.
+    if (!word.ends_with(letter) || Trim(text).ends_with('M')) continue;
     const std::string_view number = Trim(std::string_view(word).substr(0, word.size() - 1));
-    const auto count = static_cast<int64_t>(MultiplyByDecimal(unit, number).value_or(0));
-    if (count > 0) return seconds(count);
+    const uint64_t milliseconds = MultiplyByDecimal(1000 * unit, number).value_or(0);
+    if (milliseconds > 0 && milliseconds % 1000 == 0) return seconds(milliseconds / 1000);
   }
   return InvalidArgument("expected 'never' or a time such as 90s, 30m, 12h or 7d, not " +
                          QuoteStart(text));

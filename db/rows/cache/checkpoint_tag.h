@@ -13,7 +13,7 @@
 namespace warmstone {
 
 // Covers the tag, the markers, and the keys and values of rows on flash.
-inline constexpr uint8_t kRowFormatVersion = 1;
+inline constexpr uint8_t kRowFormatVersion = 2;
 
 // Written to the log before a change that the log will not hold. It voids every earlier checkpoint.
 inline constexpr std::string_view kUnloggedChangeMarker = "warmstone: unlogged change";

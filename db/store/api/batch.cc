@@ -26,14 +26,15 @@ Status Change::Check(const TableState* table) const {
     return value_or_end < key ? InvalidArgument("the range ends before it begins")
                               : CheckKey(value_or_end);
   }
-  if (table != nullptr && table->has_counters && value_or_end.size() != kCounterBytes) {
-    return InvalidArgument("table " + Quote(table->name) + " takes only values of EncodeCounter()");
-  }
   WARMSTONE_RETURN_IF_ERROR(CheckValue(value_or_end));
-  if (!expires_at) return {};
-  return table->expires()
-             ? table->expiry_clock->CheckCanKeepUntil(*expires_at)
-             : InvalidArgument("table " + Quote(table->name) + " was not made with expire_after");
+  if (table == nullptr) return {};
+  if (expires_at) {
+    return table->expires()
+               ? table->expiry_clock->CheckCanKeepUntil(*expires_at)
+               : InvalidArgument("table " + Quote(table->name) + " was not made with expire_after");
+  }
+  if (!table->has_counters || value_or_end.size() == kCounterBytes) return {};
+  return InvalidArgument("table " + Quote(table->name) + " takes only values of EncodeCounter()");
 }
 
 ExpiryTime Change::ExpiryIn(const TableState* table) const {

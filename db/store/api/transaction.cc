@@ -31,12 +31,12 @@ class Retries {
  public:
   const std::optional<Precedence>& precedence() const { return precedence_; }
 
-  // After a conflict. False if it is no use, since the function keeps losing its precedence.
-  bool GoOn(Arbiter& arbiter, uint64_t contested_hash, Duration run_time, bool lost_precedence) {
+  // After a conflict. False once too many runs were such that precedence could not help.
+  bool GoOn(Arbiter& arbiter, uint64_t contested_hash, Duration run_time, bool is_in_vain) {
     // The first run has brought its rows into DRAM, so the second is mostly too quick to lose.
     constexpr int kRunsWithoutPrecedence = 2;
-    constexpr int kMostLostPrecedences = 3;
-    if (lost_precedence && ++lost_precedences_ == kMostLostPrecedences) return false;
+    constexpr int kMostVainRuns = 3;
+    if (is_in_vain && ++vain_runs_ == kMostVainRuns) return false;
     if (++conflicts_ < kRunsWithoutPrecedence) return true;
     const uint64_t rank = precedence_ ? precedence_->rank : arbiter.NewRank();
     precedence_ = {rank, contested_hash, std::chrono::seconds(1) + 2 * run_time};
@@ -46,7 +46,7 @@ class Retries {
  private:
   std::optional<Precedence> precedence_;
   int conflicts_ = 0;
-  int lost_precedences_ = 0;
+  int vain_runs_ = 0;
 };
 
 }  // namespace
@@ -74,10 +74,15 @@ Status Store::Transact(const std::function<Status(Transaction&)>& function,
     const bool lost_precedence = state->reads().overtaken() && state->reads().lost_precedence();
     Status outcome = state->Commit(options);
     if (outcome.code() != StatusCode::kConflict) return outcome;
-    if (!retries.GoOn(*state_->arbiter, state->reads().contested_hash(), run_time,
-                      lost_precedence)) {
-      return SafeStatus(StatusCode::kConflict,
-                        {"the function keeps changing what it has read from outside the "
+    // No precedence holds the clock back.
+    const bool has_expired = state->reads().first_expiry() <=
+                             Access::StateOf(state->default_table())->expiry_clock->latest();
+    const bool is_in_vain = lost_precedence || (has_expired && retries.precedence());
+    if (!retries.GoOn(*state_->arbiter, state->reads().contested_hash(), run_time, is_in_vain)) {
+      return SafeStatus(
+          StatusCode::kConflict,
+          {has_expired ? "rows keep expiring before the transaction that reads them has ended"
+                       : "the function keeps changing what it has read from outside the "
                          "transaction, or waits for a thread that does"});
     }
   }

@@ -147,6 +147,7 @@ class TransactionCursor final : public CursorState {
       // `stored_` may have been resting on it for long.
       is_on_row_ =
           value && (expires_at_ == kNeverExpires || expires_at_ > own.table().expiry_clock->Now());
+      if (is_on_row_ && !is_written) transaction_->reads().NoteExpiry(expires_at_);
       if (value) value_ = *std::move(value);
     }
   }

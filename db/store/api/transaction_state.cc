@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "db/metrics/read_context.h"
 #include "db/rocks/status.h"
 #include "db/store/api/calls.h"
 #include "db/store/core/access.h"
@@ -14,6 +15,19 @@ Status TooLarge() {
   return InvalidArgument("the transaction is past the limit of " +
                          FormatSize(kMaxTransactionBytes));
 }
+
+// Tells a transaction when the rows expire that this thread gets while it exists.
+class ExpiryNote {
+ public:
+  explicit ExpiryNote(ReadSet& reads) : reads_(reads) { first_ = kNeverExpires; }
+  ExpiryNote(const ExpiryNote&) = delete;
+  ExpiryNote& operator=(const ExpiryNote&) = delete;
+  ~ExpiryNote() { reads_.NoteExpiry(first_); }
+
+ private:
+  ReadSet& reads_;
+  ExpiryTime& first_ = ThisThreadReads().first_expiry;
+};
 
 // Fails if the read has.
 Status PutOwnWritesOnTop(const OwnWrites& own, std::string_view key, Result<std::string>& value) {
@@ -64,6 +78,7 @@ Result<std::string> TransactionState::Get(const Table& table, std::string_view k
   Status status = With(table, [&](const OwnWrites& own) -> Status {
     if (!own.Hides(key)) {
       WARMSTONE_RETURN_IF_ERROR(Watch(own, key));
+      const ExpiryNote note(reads_);
       if (!reads_.overtaken()) value = table.Get(key);
       if (reads_.overtaken()) value = table.Get(key, {reads_.moment()});
     }
@@ -81,6 +96,7 @@ Status TransactionState::MultiGet(const Table& table, std::span<const std::strin
       if (!own.Hides(key)) WARMSTONE_RETURN_IF_ERROR(Watch(own, wanted.emplace_back(key)));
     }
     std::vector<Result<std::string>> stored;
+    const ExpiryNote note(reads_);
     if (!reads_.overtaken()) stored = table.MultiGet(wanted);
     if (reads_.overtaken()) stored = table.MultiGet(wanted, {reads_.moment()});
     if (stored.size() != wanted.size()) return OutOfMemory();

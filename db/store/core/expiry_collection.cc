@@ -20,7 +20,10 @@ bool ExpiryCollection::WantsFlush(const TableState& table, const Database& datab
     buffer_expires_at_.reset();
     return false;
   }
-  if (!buffer_expires_at_) buffer_expires_at_ = table.expiry_clock->After(table.expire_after);
+  // A row may have a shorter time of its own.
+  constexpr std::chrono::seconds kLongestWait = std::chrono::minutes(10);
+  if (!buffer_expires_at_)
+    buffer_expires_at_ = table.expiry_clock->After(std::min(table.expire_after, kLongestWait));
   return table.expiry_clock->Now() >= *buffer_expires_at_;
 }
 

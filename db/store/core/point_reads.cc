@@ -1,5 +1,6 @@
 #include "db/store/core/point_reads.h"
 
+#include <algorithm>
 #include <functional>
 #include <utility>
 
@@ -35,9 +36,12 @@ void NoteRowHit(const TableState& table, std::string_view key) {
 void HideExpiry(ExpiryTime now, Result<std::string>& value) {
   if (!value.ok()) return;
   std::string_view stored = *value;
-  if (TakeExpiry(stored) <= now) {
+  const ExpiryTime expires_at = TakeExpiry(stored);
+  if (expires_at <= now) {
     value = Absent();
   } else {
+    ExpiryTime& first = ThisThreadReads().first_expiry;
+    first = std::min(first, expires_at);
     value->resize(stored.size());
   }
 }

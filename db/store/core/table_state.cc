@@ -73,7 +73,7 @@ bool TableState::HasUnflushedRows() {
 Status EmptyHandle() {
   return SafeStatus(
       StatusCode::kInvalidArgument,
-      {"the handle is empty: it has been moved from, or there was no memory to make it"});
+      {"the handle is empty: it was never opened, has been moved from, or found no memory"});
 }
 
 Status StoreClosed() { return SafeStatus(StatusCode::kClosed, {"the store has been closed"}); }

@@ -114,6 +114,11 @@ Status Writer::Apply(rocksdb::WriteBatch& batch, Durability durability, ReadSet*
       return {StatusCode::kConflict, "a write has changed what the transaction read"};
     WARMSTONE_RETURN_IF_ERROR(CheckOpen());
   }
+  // Only now, when whoever sees the row gone will also see this write.
+  if (reads != nullptr && reads->first_expiry() != kNeverExpires &&
+      reads->first_expiry() <= rocks.expiry_clock->Now()) {
+    return {StatusCode::kConflict, "a row that the transaction read has expired"};
+  }
   std::optional<RowTier::Write> row_changes;
   if (rows != nullptr) row_changes.emplace(*rows, batch, how.disableWAL);
   const rocksdb::Status status = db_->Write(how, &batch);

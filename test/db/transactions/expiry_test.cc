@@ -145,6 +145,29 @@ TEST_CASE_METHOD(ExpiryRig, "a transaction's cursor skips a row that expires jus
   CHECK(!cursor.valid());
 }
 
+TEST_CASE_METHOD(ExpiryRig, "nothing commits under a lease that has expired") {
+  const int way = GENERATE(0, 1, 2);
+  int hour = 0;
+  int runs = 0;
+  const auto work_for = [&](int hours_of_work) {
+    return store->Transact([&](Transaction& transaction) {
+      ++runs;
+      REQUIRE_OK(table.Put("lease", ""));
+      if (way == 0) CHECK_OK(transaction.Get(table, "lease"));
+      if (way == 1)
+        CHECK_OK(transaction.MultiGet(table, std::vector<std::string_view>{"lease"})[0]);
+      if (way == 2) CHECK(RowsOf(transaction.NewCursor(table)).size() == 1);
+      SetHour(hour += hours_of_work);
+      transaction.Put("work", std::to_string(hours_of_work));
+      return Status();
+    });
+  };
+  CHECK_OK(work_for(9));
+  CHECK(runs == 1);
+  CHECK_CONTAINS(work_for(10).message(), "keep expiring");
+  CHECK(Unwrap(store->Get("work")) == "9");
+}
+
 TEST_CASE_METHOD(ExpiryRig, "the space of expired rows comes back without another write") {
   options.rocksdb_options = "target_file_size_base=1M";
   ReopenSessions();
