@@ -62,6 +62,26 @@ TEST_CASE("a step of a cursor ends beside a long write that lies around it") {
   CHECK(reads.Cover(scan, {"m", "n"}));
 }
 
+TEST_CASE("a write to what a commit has read waits until that has been applied") {
+  Arbiter arbiter([] { return Snapshot(); });
+  ReadSet reads(arbiter);
+  reads.Watch("read");
+  Gate::Pass none;
+  std::optional<ArbitratedWrite> commit(std::in_place, arbiter, Footprint(), &reads);
+  REQUIRE(commit->Begin(none));
+  std::atomic<bool> is_applied = false;
+  std::future<bool> has_waited = std::async(std::launch::async, [&] {
+    Footprint changed;
+    changed.keys.emplace_back("read");
+    ArbitratedWrite write(arbiter, changed);
+    return write.Begin(none) && is_applied;
+  });
+  has_waited.wait_for(std::chrono::milliseconds(100));
+  is_applied = true;
+  commit.reset();
+  CHECK(has_waited.get());
+}
+
 TEST_CASE("no increment is lost, whether it watches a key or covers a span") {
   constexpr int kThreads = 6;
   constexpr int kIncrements = 1500;
