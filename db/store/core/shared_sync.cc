@@ -19,14 +19,15 @@ Status SharedSync::Await(const std::function<Status()>& sync) {
 // threads would fall into two groups that take turns, and each commit would take two syncs' time.
 void SharedSync::AwaitExpectedMembers(MutexLock& lock, const Group& group) {
   constexpr Duration kLongestWait = std::chrono::milliseconds(4);
-  constexpr int kSyncsAfterVainWait = 8;
+  constexpr int kMostVainWaits = 5;
   const size_t early = group.members;
   if (early >= expected_members_ || --syncs_without_waiting_ >= 0) return;
   may_begin_.wait_for(lock, std::min(last_sync_time_ / 4, kLongestWait),
                       [&]() REQUIRES(mutex_) { return group.members >= expected_members_; });
-  // If few have come, they have other work between their commits.
+  // If few come time after time, they have other work between their commits.
   const bool was_vain = (group.members - early) * 4 < expected_members_ - early;
-  syncs_without_waiting_ = was_vain ? kSyncsAfterVainWait : 0;
+  vain_waits_ = was_vain ? std::min(vain_waits_ + 1, kMostVainWaits) : 0;
+  syncs_without_waiting_ = (1 << vain_waits_) - 2;
 }
 
 Status SharedSync::Lead(MutexLock& lock, const std::function<Status()>& sync) {

@@ -34,6 +34,7 @@ class SharedSync {
   std::condition_variable may_begin_;
   bool is_syncing_ GUARDED_BY(mutex_) = false;
   size_t expected_members_ GUARDED_BY(mutex_) = 0;
+  int vain_waits_ GUARDED_BY(mutex_) = 0;  // In a row.
   int syncs_without_waiting_ GUARDED_BY(mutex_) = 0;
   Duration last_sync_time_ GUARDED_BY(mutex_){};
 };
