@@ -46,6 +46,10 @@ class RowTier {
     return std::make_unique<RowCache::Past>(rows_, take_snapshot);
   }
 
+  // None if the row may have changed since `past`, which may be null.
+  std::optional<RowCache::Read> BeginRead(const RowTable& table, const RowCache::Past* past,
+                                          std::string_view key) const;
+
   // These read the moment of `past`, or the present if that is null, and call `read_database` for
   // what is not cached.
   using ReadOne = std::function<Result<std::string>()>;
@@ -115,9 +119,6 @@ class RowTier {
   uint64_t dictionary_bytes() { return rows_.codec().memory_bytes(); }
 
  private:
-  std::optional<RowCache::Read> BeginRead(const RowTable& table, const RowCache::Past* past,
-                                          std::string_view key) const;
-
   const std::shared_ptr<FlashCache> flash_;
   RowHost& host_;
   Sampler* const sampler_;

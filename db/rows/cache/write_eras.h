@@ -15,9 +15,9 @@ namespace warmstone {
 // hash, so it may say so in error, which costs one read past the cache. Safe from many threads.
 class WriteEras {
  public:
-  // From the first snapshot on, it takes a 64th of `cache_bytes`, from 32 KiB to 32 MiB.
+  // From the first snapshot on, it takes a 64th of `cache_bytes`, from 512 KiB to 32 MiB.
   explicit WriteEras(uint64_t cache_bytes)
-      : slot_count_(std::clamp<uint64_t>(cache_bytes / 64 / sizeof(uint64_t), 1 << 12, 1 << 22)) {}
+      : slot_count_(std::clamp<uint64_t>(cache_bytes / 64 / sizeof(uint64_t), 1 << 16, 1 << 22)) {}
 
   // Before the snapshot is taken, and once it is released.
   uint64_t Begin() {

@@ -58,11 +58,13 @@ Transaction Store::NewTransaction() {
 Status Store::Transact(const std::function<Status(Transaction&)>& function,
                        const WriteOptions& options) {
   if (!function) return SafeStatus(StatusCode::kInvalidArgument, {"the function is empty"});
+  internal::SlowReads slow_reads;
   for (Retries retries;;) {
     const StatePointer state = TransactionState::Begin(state_.get(), retries.precedence());
     if (state == nullptr) return internal::EmptyHandle();
     if (!state->is_open()) return state->status();
     state->is_run_by_store = true;
+    state->earlier_slow_reads = std::exchange(slow_reads, {});
     const TimePoint start = SystemClock().Now();
     auto transaction = Access::Make<Transaction>(state);
     if (Status refusal = function(transaction); !refusal.ok()) {
@@ -74,6 +76,7 @@ Status Store::Transact(const std::function<Status(Transaction&)>& function,
     const bool lost_precedence = state->reads().overtaken() && state->reads().lost_precedence();
     Status outcome = state->Commit(options);
     if (outcome.code() != StatusCode::kConflict) return outcome;
+    slow_reads = std::exchange(state->slow_reads, {});
     // No precedence holds the clock back.
     const bool has_expired = state->reads().first_expiry() <=
                              Access::StateOf(state->default_table())->expiry_clock->latest();

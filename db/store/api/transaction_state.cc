@@ -6,6 +6,7 @@
 #include "db/rocks/status.h"
 #include "db/store/api/calls.h"
 #include "db/store/core/access.h"
+#include "db/store/core/point_reads.h"
 #include "util/units.h"
 
 namespace warmstone::internal {
@@ -14,6 +15,11 @@ namespace {
 Status TooLarge() {
   return InvalidArgument("the transaction is past the limit of " +
                          FormatSize(kMaxTransactionBytes));
+}
+
+uint64_t CountDeviceReads() {
+  const ReadContext& reads = ThisThreadReads();
+  return reads.disk_reads + reads.flash_block_hits + reads.flash_row_hits;
 }
 
 // Tells a transaction when the rows expire that this thread gets while it exists.
@@ -73,14 +79,33 @@ Status TransactionState::Watch(const OwnWrites& own, std::string_view key) {
   return CheckSize();
 }
 
+Result<std::string> TransactionState::ReadWatched(const Table& table, TableState& state,
+                                                  std::string_view key) {
+  auto& kept = earlier_slow_reads.values;
+  auto earlier = kept.extract(kept.empty() ? std::string() : FlatKey(state.id, key));
+  const auto is_unchanged = [&]() -> Result<bool> {
+    return IsUnchangedSince(state, key, earlier_slow_reads.moment);
+  };
+  if (earlier && WithTable(&state, is_unchanged).value_or(false)) {
+    slow_reads.Add(std::move(earlier.key()), earlier.mapped());
+    return std::move(earlier.mapped());
+  }
+  const ExpiryNote note(reads_);
+  const uint64_t device_reads = CountDeviceReads();
+  Result<std::string> value = Absent();
+  if (!reads_.overtaken()) value = table.Get(key);
+  if (reads_.overtaken()) value = table.Get(key, {reads_.moment()});
+  if (is_run_by_store && value.ok() && !state.expires() && CountDeviceReads() != device_reads)
+    slow_reads.Add(FlatKey(state.id, key), *value);
+  return value;
+}
+
 Result<std::string> TransactionState::Get(const Table& table, std::string_view key) {
   Result<std::string> value = Absent();
   Status status = With(table, [&](const OwnWrites& own) -> Status {
     if (!own.Hides(key)) {
       WARMSTONE_RETURN_IF_ERROR(Watch(own, key));
-      const ExpiryNote note(reads_);
-      if (!reads_.overtaken()) value = table.Get(key);
-      if (reads_.overtaken()) value = table.Get(key, {reads_.moment()});
+      value = ReadWatched(table, own.table(), key);
     }
     return PutOwnWritesOnTop(own, key, value);
   });
@@ -126,6 +151,7 @@ Status TransactionState::Commit(const WriteOptions& options) {
 }
 
 Status TransactionState::Apply(const WriteOptions& options) {
+  earlier_slow_reads = {};  // An erase may wait for their snapshot, and the commit for that erase.
   rocksdb::WriteBatch batch(written_bytes_);
   for (const auto& entry : writes_) {
     const OwnWrites& own = entry.second;
@@ -139,6 +165,11 @@ Status TransactionState::Apply(const WriteOptions& options) {
     Status status = batch.Count() > 0 ? AsWriter(store, commit) : EndReading(options);
     if (status.ok()) store.commits.Add();
     if (status.code() == StatusCode::kConflict) store.conflicts.Add();
+    if (is_run_by_store && reads_.overtaken()) {
+      slow_reads.moment = reads_.moment();
+    } else {
+      slow_reads = {};
+    }
     return status;
   });
 }
@@ -162,6 +193,7 @@ void TransactionState::End(Status reason) {
   failure_ = std::move(reason);
   if (may_use_reads()) reads_.End();
   writes_.clear();
+  earlier_slow_reads = {};
 }
 
 Status TransactionState::status() const {

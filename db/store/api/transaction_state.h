@@ -10,6 +10,7 @@
 
 #include "db/conflicts/arbiter.h"
 #include "db/store/api/own_writes.h"
+#include "db/store/api/slow_reads.h"
 #include "util/errors.h"
 #include "warmstone/store.h"
 
@@ -56,7 +57,9 @@ class TransactionState {
   // False in a forked child, or once the store has stopped: the arbiter may be locked for good.
   bool may_use_reads() const { return anchor_->guard->usable(); }
 
-  bool is_run_by_store = false;  // By Transact(), which also commits it.
+  bool is_run_by_store = false;  // By Transact(), which also commits it. It keeps the next two.
+  SlowReads slow_reads;
+  SlowReads earlier_slow_reads;
 
  private:
   explicit TransactionState(StoreState& store);
@@ -71,6 +74,7 @@ class TransactionState {
   }
   Result<OwnWrites*> WritesTo(const Table& table);
   Status Watch(const OwnWrites& own, std::string_view key);
+  Result<std::string> ReadWatched(const Table& table, TableState& state, std::string_view key);
   Status CheckSize() const;
   Status Apply(const WriteOptions& options);
   Status EndReading(const WriteOptions& options);  // With a pass of the store.

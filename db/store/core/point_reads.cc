@@ -131,4 +131,10 @@ std::vector<Result<std::string>> GetRows(const TableState& table,
   return results;
 }
 
+bool IsUnchangedSince(const TableState& table, std::string_view key, const Snapshot& snapshot) {
+  const Result<ReadSource> source = SourceOf(table, snapshot);
+  return source.ok() && source->past != nullptr &&
+         table.store.rows->BeginRead(table.ForRows(), source->past, key);
+}
+
 }  // namespace warmstone::internal

@@ -15,5 +15,7 @@ Result<std::string> GetRow(const TableState& table, std::string_view key,
 std::vector<Result<std::string>> GetRows(const TableState& table,
                                          std::span<const std::string_view> keys,
                                          const ReadOptions& options);
+// False is also the answer if it cannot tell. It reads nothing.
+bool IsUnchangedSince(const TableState& table, std::string_view key, const Snapshot& snapshot);
 
 }  // namespace warmstone::internal

@@ -70,8 +70,10 @@ Status Writer::Commit(rocksdb::WriteBatch& batch, const WriteOptions& options, R
   if (!is_durable) return Apply(batch, options.durability, &reads);
   ++unsynced_commits_;
   Status status = Apply(batch, Durability::kBuffered, &reads);
-  reads.End();
-  if (status.ok()) status = SyncLog();
+  if (status.ok()) {
+    reads.End();
+    status = SyncLog();
+  }
   --unsynced_commits_;
   return status;
 }

@@ -116,6 +116,27 @@ TEST_CASE_METHOD(OperationsRig,
   CHECK(ComesTrue([&] { return writes > seen; }));
 }
 
+TEST_CASE_METHOD(OperationsRig, "a second run reads the disk only for the rows that have changed") {
+  options.flash = {};
+  Load(100);
+  std::vector<uint64_t> reads;
+  std::vector<std::string> values;
+  CHECK_OK(store->Transact([&](Transaction& transaction) {
+    const uint64_t before = disk_reads();
+    values.clear();
+    for (int row = 0; row < 100; row += 10)
+      values.push_back(transaction.Get(Key(row)).value_or(""));
+    reads.push_back(disk_reads() - before);
+    transaction.Put("written", "");
+    Batch batch;
+    batch.Put(Key(0), "new");
+    batch.Delete(Key(10));
+    return reads.size() == 1 ? store->Write(batch) : Status();
+  }));
+  CHECK(reads == std::vector<uint64_t>{10, 0});
+  CHECK((values[0] == "new" && values[1].empty() && values[2] == Value(20)));
+}
+
 TEST_CASE_METHOD(OperationsRig, "an erase succeeds while transactions change its range") {
   Reopen();
   const std::jthread busy([&](const std::stop_token& stop) {
