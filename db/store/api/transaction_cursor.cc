@@ -91,7 +91,7 @@ class TransactionCursor final : public CursorState {
     return stored_->status();
   }
 
-  Gap WithinBounds(Gap gap) const {
+  Gap WithinBounds(const Gap& gap) const {
     if (options_.upper_bound && (!gap || gap > options_.upper_bound)) return options_.upper_bound;
     return gap ? std::max(gap, options_.lower_bound) : gap;
   }

@@ -27,7 +27,6 @@ class SharedSync {
   };
 
   void AwaitExpectedMembers(MutexLock& lock, const Group& group) REQUIRES(mutex_);
-  Status Lead(MutexLock& lock, const std::function<Status()>& sync) REQUIRES(mutex_);
 
   Mutex mutex_;
   std::shared_ptr<Group> next_ GUARDED_BY(mutex_);  // Null until it has a member, who leads it.

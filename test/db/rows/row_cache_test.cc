@@ -279,7 +279,8 @@ TEST_CASE("deleted ranges stay bounded, and never pass a stale row, also after b
     for (uint64_t number = begin; number < end; ++number) deleted_at[{table, number}] = epoch;
   }
   const std::string tag = EncodeCheckpointTag({1, 2, "mark"}, ranges);
-  CHECK(tag.size() <= DeletedRanges::kMaxEncodedBytes + 32);
+  const size_t other_bytes = EncodeCheckpointTag({1, 2, "mark"}, DeletedRanges()).size();
+  CHECK(tag.size() <= DeletedRanges::kMaxEncodedBytes + other_bytes);
   DeletedRanges stored;
   REQUIRE(DecodeCheckpointTag(tag, stored));
   CHECK(stored.settled_epoch() == 1500);
@@ -296,7 +297,7 @@ TEST_CASE("deleted ranges stay bounded, and never pass a stale row, also after b
 
   DeletedRanges unused;
   CHECK(!DecodeCheckpointTag(tag.substr(0, tag.size() - 1), unused));
-  CHECK(!DecodeCheckpointTag('\2' + tag.substr(1), unused));
+  CHECK(!DecodeCheckpointTag(static_cast<char>(kRowFormatVersion + 1) + tag.substr(1), unused));
 }
 
 TEST_CASE("a range delete inside an earlier one leaves the rows around it alone") {
