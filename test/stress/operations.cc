@@ -207,7 +207,9 @@ class Worker {
   void Follow() {
     if (!arena_.plan.follower) return;
     const std::lock_guard lock(arena_.follower_mutex);
-    View view = CatchUp();
+    // After a move, a follower gets kBusy for a file that it has not opened yet.
+    std::unique_lock no_move(arena_.move_mutex, std::defer_lock);
+    View view = CatchUp(no_move);
     shared_.tally.follower_reads += ReadAbout(view);
     arena_.ledger->Audit(*arena_.follower, dice_);
   }
@@ -349,9 +351,9 @@ class Worker {
     return {};
   }
 
-  View CatchUp() {
+  View CatchUp(std::unique_lock<std::mutex>& no_move) {
     const std::shared_lock lock(arena_.tables_mutex);
-    const std::lock_guard no_move(arena_.move_mutex);
+    no_move.lock();
     View view{.moment = model_.BeginRead()};
     shared_.Require(arena_.follower ? arena_.follower->CatchUp() : OpenFollower(), "a follower");
     model_.EndRead(*view.moment);
