@@ -19,9 +19,9 @@ warmstone_add_test(NAME attach_feature_matrix_test
   SOURCES feature_matrix_test.cc
 )
 
-add_library(count_table_reads MODULE count_table_reads.cc)
+add_library(table_reads MODULE "${PROJECT_SOURCE_DIR}/bench/programs/table_reads.cc")
 warmstone_add_test(NAME attach_stock_tools_test
   LIBRARIES warmstone::rocksdb
-  PROGRAMS count_table_reads existing_rocksdb warmstone
+  PROGRAMS existing_rocksdb table_reads warmstone
   SOURCES stock_tools_test.cc
 )

@@ -36,16 +36,24 @@ uint64_t NumberAfter(const std::string& text, const std::string& label) {
   return std::stoull(text.substr(at + label.size()));
 }
 
+struct CountedRun : ProgramResult {
+  uint64_t table_reads = 0;
+};
+
 struct Tools {
-  static ProgramResult Try(Words command, const Words& more) {
-    command.insert(command.begin(),
-                   {"env", "LD_PRELOAD=" COUNT_TABLE_READS_PATH ":" WARMSTONE_PATH});
+  CountedRun Try(Words command, const Words& more) const {
+    const std::string counts = scratch / "table_reads";
+    std::filesystem::remove(counts);
+    command.insert(command.begin(), {"env", "LD_PRELOAD=" WARMSTONE_PATH ":" TABLE_READS_PATH,
+                                     "TABLE_READS_FILE=" + counts});
     command.insert(command.end(), more.begin(), more.end());
-    return RunProgram(command);
+    CountedRun run = {RunProgram(command)};
+    ReadWholeFile(counts).copy(reinterpret_cast<char*>(&run.table_reads), sizeof(run.table_reads));
+    return run;
   }
 
-  static ProgramResult Run(const Words& command, const Words& more) {
-    ProgramResult result = Try(command, more);
+  CountedRun Run(const Words& command, const Words& more) const {
+    CountedRun result = Try(command, more);
     INFO(result.out << result.err);
     REQUIRE(result.exit_status == 0);
     return result;
@@ -55,7 +63,7 @@ struct Tools {
     return Run(bench, {"--benchmarks=fillrandom,compact", "--seed=" + std::to_string(seed)});
   }
 
-  ProgramResult ReadRandom(int reads, int seed, Words flags) const {
+  CountedRun ReadRandom(int reads, int seed, Words flags) const {
     flags.insert(flags.end(),
                  {"--benchmarks=readrandom", "--use_existing_db",
                   "--reads=" + std::to_string(reads), "--seed=" + std::to_string(seed)});
@@ -68,7 +76,6 @@ struct Tools {
   static constexpr int kBlocks = 1100;
 };
 
-uint64_t TableReads(const ProgramResult& run) { return NumberAfter(run.err, "table reads: "); }
 uint64_t KeysFound(const ProgramResult& run) { return NumberAfter(run.out, "("); }
 
 TEST_CASE_METHOD(Tools, "a second db_bench finds the same keys, and hardly reads the disk") {
@@ -77,12 +84,12 @@ TEST_CASE_METHOD(Tools, "a second db_bench finds the same keys, and hardly reads
   const std::string flag = (victims ? "--secondary_cache_uri=" : "--fs_uri=") + uri;
   Fill(1);
   ReadRandom(10 * kBlocks, 2, {flag});
-  const ProgramResult without = ReadRandom(kBlocks, 3, {});
-  const ProgramResult with = ReadRandom(kBlocks, 3, {flag});
+  const CountedRun without = ReadRandom(kBlocks, 3, {});
+  const CountedRun with = ReadRandom(kBlocks, 3, {flag});
   CHECK(KeysFound(without) > kBlocks / 2);
   CHECK(KeysFound(with) == KeysFound(without));
-  CHECK(TableReads(without) > kBlocks / 2);
-  CHECK(TableReads(with) * 100 <= TableReads(without) * (victims ? 25 : 5));
+  CHECK(without.table_reads > kBlocks / 2);
+  CHECK(with.table_reads * 100 <= without.table_reads * (victims ? 25 : 5));
   CHECK_CONTAINS(ReadWholeFile(scratch / "db/LOG"), "[warmstone] flash so far");
 }
 
@@ -104,13 +111,13 @@ TEST_CASE_METHOD(Tools, "ldb scans the same bytes, also of a refilled database")
   for (const int seed : {1, 2}) {
     std::filesystem::remove_all(scratch / "db");
     Fill(seed);
-    const ProgramResult without = Run(scan, {});
+    const CountedRun without = Run(scan, {});
     CHECK((without.out != earlier));
-    const ProgramResult cold = Run(scan, {flag});
-    const ProgramResult warm = Run(scan, {flag});
+    const CountedRun cold = Run(scan, {flag});
+    const CountedRun warm = Run(scan, {flag});
     CHECK((cold.out == without.out));
     CHECK((warm.out == without.out));
-    CHECK(TableReads(warm) * 2 < TableReads(cold));
+    CHECK(warm.table_reads * 2 < cold.table_reads);
     earlier = without.out;
   }
 }
