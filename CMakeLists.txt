@@ -37,6 +37,15 @@ if(WARMSTONE_LIBFUZZER)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries are installed, within the prefix")
+endif()
+if(WARMSTONE_INSTALL OR WARMSTONE_BUILD_PROGRAMS)
+  include(GNUInstallDirs)
+  file(RELATIVE_PATH warmstone_bin_to_lib
+       "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+endif()
+
 include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
 
@@ -53,6 +62,7 @@ if(WARMSTONE_BUILD_PROGRAMS OR WARMSTONE_BUILD_TESTS)
 endif()
 if(WARMSTONE_BUILD_PROGRAMS)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  add_subdirectory(db/preload)
   add_subdirectory(bench)
   add_subdirectory(tools)
 endif()

@@ -9,7 +9,9 @@ dependencies:
   - pkg-config
   - rocksdb>=7.8
   - zstd
+  - zstd-static
   - openssl>=3
+  - libopenssl-static
   - xxhash>=0.8
   - liburing
   - cxxopts

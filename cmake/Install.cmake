@@ -5,10 +5,6 @@ if(warmstone_rocksdb_type STREQUAL "STATIC_LIBRARY")
                       "nothing to install. Turn WARMSTONE_INSTALL off.")
 endif()
 
-if(PROJECT_IS_TOP_LEVEL)
-  set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries are installed, within the prefix")
-endif()
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 set(programs "")
@@ -21,9 +17,8 @@ endforeach()
 # A RocksDB outside the system's folders is found again beside the installed files, or where it was
 # when they were built.
 if(NOT DEFINED CMAKE_INSTALL_RPATH)
-  file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
   set_property(TARGET warmstone PROPERTY INSTALL_RPATH "$ORIGIN")
-  set_property(TARGET ${programs} PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+  set_property(TARGET ${programs} PROPERTY INSTALL_RPATH "$ORIGIN/${warmstone_bin_to_lib}")
   # Named outright: INSTALL_RPATH_USE_LINK_PATH leaves out folders within the source tree.
   cmake_path(GET WARMSTONE_ROCKSDB_LIBRARY PARENT_PATH rocksdb_dir)
   if(rocksdb_dir AND NOT rocksdb_dir IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
@@ -34,6 +29,9 @@ endif()
 
 install(TARGETS warmstone EXPORT Warmstone INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(TARGETS ${programs})
+if(TARGET warmstone_preload)
+  install(TARGETS warmstone_preload DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+endif()
 install(DIRECTORY include/warmstone TYPE INCLUDE)
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/warmstone")
 

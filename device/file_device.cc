@@ -37,19 +37,6 @@ Status OpenFailure(const std::string& path, int error_number) {
   return failure;
 }
 
-// For kernels and file systems that do not tell statx(). A trial read would not do: reading a hole
-// succeeds at any alignment.
-uint64_t LogicalSectorBytes(dev_t device) {
-  const std::string directory =
-      "/sys/dev/block/" + std::to_string(major(device)) + ":" + std::to_string(minor(device));
-  // A partition has its disk's queue.
-  for (const char* queue : {"/queue", "/../queue"}) {
-    uint64_t bytes = 0;
-    if (std::ifstream(directory + queue + "/logical_block_size") >> bytes) return bytes;
-  }
-  return kPageBytes;
-}
-
 // 0 if there is no direct I/O.
 uint64_t DirectIoAlignment([[maybe_unused]] int descriptor, const struct stat& file) {
 #ifdef STATX_DIOALIGN
@@ -59,6 +46,7 @@ uint64_t DirectIoAlignment([[maybe_unused]] int descriptor, const struct stat& f
     return std::max(details.stx_dio_offset_align, details.stx_dio_mem_align);
   }
 #endif
+  // A trial read would not do: reading a hole succeeds at any alignment.
   return LogicalSectorBytes(S_ISBLK(file.st_mode) ? file.st_rdev : file.st_dev);
 }
 
@@ -201,6 +189,17 @@ bool LacksRoomFor(int descriptor, uint64_t size_bytes) {
 
 }  // namespace
 
+uint64_t LogicalSectorBytes(dev_t device) {
+  const std::string directory =
+      "/sys/dev/block/" + std::to_string(major(device)) + ":" + std::to_string(minor(device));
+  // A partition has its disk's queue.
+  for (const char* queue : {"/queue", "/../queue"}) {
+    uint64_t bytes = 0;
+    if (std::ifstream(directory + queue + "/logical_block_size") >> bytes) return bytes;
+  }
+  return kPageBytes;
+}
+
 Result<std::unique_ptr<FileDevice>> FileDevice::Open(const std::string& path,
                                                      const FileDeviceOptions& options) {
   // Merely opening a pipe or a terminal can block, or disturb it.
@@ -209,11 +208,11 @@ Result<std::unique_ptr<FileDevice>> FileDevice::Open(const std::string& path,
     return InvalidArgument(path + " is neither a file nor a block device");
   }
 
-  std::unique_ptr<FileDevice> device(new FileDevice(path, options.io_timeout));
   const int write_flags = options.create ? O_RDWR | O_CREAT : O_RDWR;
-  device->io_ = OpenDescriptor(path, options.read_only ? O_RDONLY : write_flags);
-  const int descriptor = device->io_.get();
+  Descriptor io = OpenDescriptor(path, options.read_only ? O_RDONLY : write_flags);
+  const int descriptor = io.get();
   if (descriptor < 0 || ::fstat(descriptor, &found) != 0) return OpenFailure(path, errno);
+  std::unique_ptr<FileDevice> device(new FileDevice(path, std::move(io), options.io_timeout));
   device->is_block_device_ = S_ISBLK(found.st_mode);
   if (!options.read_only) WARMSTONE_RETURN_IF_ERROR(device->Lock());
 
@@ -227,27 +226,28 @@ Result<std::unique_ptr<FileDevice>> FileDevice::Open(const std::string& path,
 
 FileDevice::~FileDevice() {
   // Closing would not release the lock while a new child still shares the descriptor.
-  if (locking_process_ == ::getpid()) ::flock(lock_.get(), LOCK_UN);
+  if (locking_process_ == ::getpid() && lock_ && lock_->IsIntact()) ::flock(lock_->get(), LOCK_UN);
 }
 
 Status FileDevice::Lock() {
   // O_EXCL claims a block device under all its names, and against mounting. flock() would add
   // only false alarms, since udev takes one whenever it looks at a device.
-  lock_ = OpenDescriptor(path_, is_block_device_ ? O_RDONLY | O_EXCL : O_RDWR);
-  if (lock_.get() < 0) return OpenFailure(path_, errno);
-  lock_is_ours_.emplace(lock_.get());
+  Descriptor opened = OpenDescriptor(path_, is_block_device_ ? O_RDONLY | O_EXCL : O_RDWR);
+  if (opened.get() < 0) return OpenFailure(path_, errno);
+  const int lock = lock_.emplace(std::move(opened)).get();
+  lock_is_ours_.emplace(lock);
   if (!is_block_device_) {
-    if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) return OpenFailure(path_, errno);
+    if (::flock(lock, LOCK_EX | LOCK_NB) != 0) return OpenFailure(path_, errno);
     locking_process_ = ::getpid();
   }
 
-  struct stat locked {};
-  struct stat opened {};
-  if (::fstat(lock_.get(), &locked) != 0 || ::fstat(io_.get(), &opened) != 0) {
-    return ErrnoStatus(path_, errno);
-  }
-  const bool replaced = locked.st_dev != opened.st_dev || locked.st_ino != opened.st_ino;
+  const bool replaced = FileId::Of(lock) != FileId::Of(io_.get());
   return replaced ? InUse(path_) : Status();
+}
+
+Status FileDevice::CheckHeld() const {
+  if (io_.IsIntact()) return {};
+  return {StatusCode::kIoError, path_ + ": the program has closed its descriptor"};
 }
 
 Status FileDevice::Resize(uint64_t size_bytes) {
@@ -259,6 +259,7 @@ Status FileDevice::Resize(uint64_t size_bytes) {
   };
   const auto reserve = [&] { return ::fallocate(io_.get(), 0, 0, static_cast<off_t>(size_bytes)); };
 
+  WARMSTONE_RETURN_IF_ERROR(CheckHeld());
   WARMSTONE_RETURN_IF_ERROR(CheckFileSizeLimit(path_, size_bytes));
   if (LacksRoomFor(io_.get(), size_bytes)) return ErrnoStatus(path_, ENOSPC);
   if (size_bytes > 0 && RetryIfInterrupted(reserve) != 0 && errno != EOPNOTSUPP) {
@@ -272,6 +273,7 @@ Status FileDevice::Resize(uint64_t size_bytes) {
 }
 
 Status FileDevice::Zero(uint64_t offset, uint64_t bytes) {
+  WARMSTONE_RETURN_IF_ERROR(CheckHeld());
   const std::array<uint64_t, 2> range = {offset, bytes};
   const auto zero = [&] { return ::ioctl(io_.get(), BLKZEROOUT, range.data()); };
   return RetryIfInterrupted(zero) == 0 ? Status() : ErrnoStatus(path_, errno);
@@ -306,15 +308,17 @@ Status FileDevice::Write(uint64_t offset, std::string_view bytes) {
     return InvalidArgument(path_ + ": a write must cover whole pages");
   }
   WARMSTONE_RETURN_IF_ERROR(CheckRange(*this, offset, bytes.size()));
+  WARMSTONE_RETURN_IF_ERROR(CheckHeld());
   if (!is_block_device()) {
     WARMSTONE_RETURN_IF_ERROR(CheckFileSizeLimit(path_, offset + bytes.size()));
   }
   const bool aligned = reinterpret_cast<uintptr_t>(bytes.data()) % sector_bytes_ == 0;
-  if (aligned) return WriteFully(io_, path_, offset, bytes);
+  if (aligned) return WriteFully(io_.descriptor(), path_, offset, bytes);
   const AlignedBuffer buffer(std::min(bytes.size(), kMostCopiedWriteBytes));
   for (size_t done = 0; done < bytes.size(); done += kMostCopiedWriteBytes) {
     const size_t copied = bytes.copy(buffer.data(), kMostCopiedWriteBytes, done);
-    WARMSTONE_RETURN_IF_ERROR(WriteFully(io_, path_, offset + done, {buffer.data(), copied}));
+    WARMSTONE_RETURN_IF_ERROR(
+        WriteFully(io_.descriptor(), path_, offset + done, {buffer.data(), copied}));
   }
   return {};
 }

@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "device/device.h"
-#include "device/file_io.h"
+#include "device/held_descriptor.h"
 #include "device/read_ring.h"
 #include "util/clock.h"
 #include "util/fork.h"
@@ -30,6 +30,9 @@ struct FileDeviceOptions {
   bool direct_io = true;
   bool io_uring = true;
 };
+
+// That of the disk which holds a file. RocksDB rounds its direct reads to it.
+uint64_t LogicalSectorBytes(dev_t device);
 
 // A regular file or a raw block device. Reads and writes past size_bytes() are errors, and so is
 // taking a file past the process's limit on file size.
@@ -63,18 +66,20 @@ class FileDevice final : public Device {
   bool reads_time_out() const override { return rings_ != nullptr; }
 
  private:
-  FileDevice(std::string path, Duration io_timeout)
-      : path_(std::move(path)), io_timeout_(io_timeout) {}
+  FileDevice(std::string path, Descriptor io, Duration io_timeout)
+      : path_(std::move(path)), io_timeout_(io_timeout), io_(std::move(io)) {}
   Status Lock();
+  // Before every change: another file may have taken the descriptor's number.
+  Status CheckHeld() const;
 
   const std::string path_;
   const Duration io_timeout_;
   // The lock has a descriptor of its own because io_uring may keep `io_` open for a while after
   // the process has died.
-  Descriptor lock_;
+  std::optional<HeldDescriptor> lock_;
   std::optional<KeptFromChildren> lock_is_ours_;
   pid_t locking_process_ = 0;
-  Descriptor io_;
+  const HeldDescriptor io_;
   std::unique_ptr<ReadRingPool> rings_;  // Null without io_uring.
   bool is_block_device_ = false;
   uint64_t sector_bytes_ = 1;

@@ -30,6 +30,8 @@ class Descriptor {
   ~Descriptor();
 
   int get() const { return number_; }
+  // Gives it up without closing it.
+  void Release() { number_ = -1; }
 
  private:
   int number_;

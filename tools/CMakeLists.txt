@@ -19,6 +19,7 @@ add_executable(warmstone_tool
   rows/row_text.cc
   rows/row_writer.cc
   rows/time_text.cc
+  run_command.cc
   service_options.cc
   statistics_commands.cc
   stats/listing.cc
@@ -31,4 +32,8 @@ add_executable(warmstone_tool
 )
 target_link_libraries(warmstone_tool
   PRIVATE warmstone_cli warmstone_db fmt::fmt nlohmann_json::nlohmann_json)
+if(TARGET warmstone_preload)
+  add_dependencies(warmstone_tool warmstone_preload)
+endif()
+target_compile_definitions(warmstone_tool PRIVATE WARMSTONE_BIN_TO_LIB="${warmstone_bin_to_lib}")
 set_target_properties(warmstone_tool PROPERTIES OUTPUT_NAME warmstone UNITY_BUILD ON)

@@ -38,6 +38,9 @@ std::unique_ptr<Command> NewCompactCommand();
 std::unique_ptr<Command> NewEraseCommand();
 std::unique_ptr<Command> NewCheckCommand();
 
+// run_command.cc
+std::unique_ptr<Command> NewRunCommand();
+
 // backup_commands.cc
 std::unique_ptr<Command> NewBackupCommand();
 std::unique_ptr<Command> NewRestoreCommand();

@@ -12,8 +12,10 @@ namespace {
 
 int Main(const std::vector<std::string>& arguments) {
   // A closed pipe or a file size limit fails the write, so that the store is still closed properly.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  // Unlike ignoring them, a handler is not passed on to the program of `run`.
+  for (const int number : {SIGPIPE, SIGXFSZ}) {
+    if (std::signal(number, [](int) {}) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
   const std::array commands = {
       // Rows
       NewGetCommand(),
@@ -43,6 +45,8 @@ int Main(const std::vector<std::string>& arguments) {
       NewRepairCommand(),
       NewBackupCommand(),
       NewRestoreCommand(),
+      // Other programs
+      NewRunCommand(),
       // Flash paths
       NewFlashInfoCommand(),
       NewFlashFormatCommand(),

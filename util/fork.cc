@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <set>
+#include <map>
 #include <thread>
 
 #include "util/clock.h"
+#include "util/file_id.h"
 
 namespace warmstone {
 namespace {
@@ -23,14 +24,16 @@ constinit thread_local int delays_of_this_thread = 0;
 
 void (*before_fork)() GUARDED_BY(ForkMutex()) = nullptr;
 void (*after_fork)(bool) GUARDED_BY(ForkMutex()) = nullptr;
-constinit std::set<int>* kept_descriptors GUARDED_BY(ForkMutex()) = nullptr;
+using KeptDescriptors = std::map<int, std::optional<FileId>>;
+constinit KeptDescriptors* kept_descriptors GUARDED_BY(ForkMutex()) = nullptr;
 
 int OwnDelay() { return delays_of_this_thread > 0 ? 1 : 0; }
 
 // Each number stays taken, by something harmless, so that its owner cannot close a stranger's.
 void DropKeptDescriptors() REQUIRES(ForkMutex()) {
   if (kept_descriptors == nullptr) return;
-  for (const int descriptor : *kept_descriptors) {
+  for (const auto& [descriptor, file] : *kept_descriptors) {
+    if (FileId::Of(descriptor) != file) continue;  // The program has taken the number.
     ::close(descriptor);
     const int stand_in = ::open("/", O_PATH | O_CLOEXEC);
     if (stand_in == descriptor) continue;
@@ -101,8 +104,8 @@ void SurroundForks(void (*before)(), void (*after)(bool in_child)) {
 
 KeptFromChildren::KeptFromChildren(int descriptor) : descriptor_(descriptor) {
   const MutexLock lock(ForkMutex());
-  if (kept_descriptors == nullptr) kept_descriptors = new std::set<int>;
-  kept_descriptors->insert(descriptor);
+  if (kept_descriptors == nullptr) kept_descriptors = new KeptDescriptors;
+  (*kept_descriptors)[descriptor] = FileId::Of(descriptor);
 }
 
 KeptFromChildren::~KeptFromChildren() {

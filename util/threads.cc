@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <csignal>
 #include <future>
 #include <list>
 #include <string>
@@ -14,8 +15,32 @@
 #include "util/guard.h"
 
 namespace warmstone {
+namespace {
+
+// A new thread inherits this. A signal that the program means to wait for, or to handle on a thread
+// of its choice, must not be delivered to one of ours.
+class ProgramsSignalsBlocked {
+ public:
+  ProgramsSignalsBlocked() {
+    sigset_t blocked;
+    ::sigfillset(&blocked);
+    for (const int own : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP}) {
+      ::sigdelset(&blocked, own);
+    }
+    ::pthread_sigmask(SIG_BLOCK, &blocked, &before_);
+  }
+  ProgramsSignalsBlocked(const ProgramsSignalsBlocked&) = delete;
+  ProgramsSignalsBlocked& operator=(const ProgramsSignalsBlocked&) = delete;
+  ~ProgramsSignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+}  // namespace
 
 Status StartThread(std::thread& thread, const char* name, std::function<void()> body) {
+  const ProgramsSignalsBlocked blocked;
   try {
     thread = std::thread(std::move(body));
   } catch (const std::system_error& error) {

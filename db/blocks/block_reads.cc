@@ -46,11 +46,24 @@ Status TimedDiskRead(const TableFile& file, const FileRead& read) {
   return {};
 }
 
+// Nothing tells where blocks lie in a read that the host has rounded out, so it is cached whole. No
+// checksum covers it, and it is worth a second look only once flash has taken it.
+bool OfferRounded(const TableFile& file, const FileRead& read, const OfferOptions& options = {}) {
+  if (!file.Offer(Piece::kBlock, read.offset, read.bytes(), options)) return false;
+  if (file.CanTrustUnchecked(read.offset, read.bytes())) return true;
+  file.cache().flash().Erase(file.Key(Piece::kBlock, read.offset).entry());
+  return false;
+}
+
 // Offers the sound blocks that a filled read begins with, the first of which has just missed.
 // Returns whether they are exactly one.
 bool OfferBlocks(const TableFile& file, const FileRead& read) {
   const BlockChecker& checker = file.layout().checker;
   ThisThreadReads().rows_of_last_block = file.layout().rows_per_block;
+  if (file.rounding_bytes() > 1) {
+    NoteWhetherOnFlash(OfferRounded(file, read));
+    return read.out.size() <= 2 * (file.layout().mean_block_bytes + file.rounding_bytes());
+  }
   if (checker.IsBlock(read.offset, read.bytes())) {
     NoteWhetherOnFlash(
         file.Offer(Piece::kBlock, read.offset, read.bytes(), {.row = SoughtRow(file)}));
@@ -162,7 +175,9 @@ Status ReadMetadataBlock(const TableFile& file, const FileRead& read, bool on_de
   if (worth_looking && LookupBlock(file, rest) && rest.out.empty()) return {};
 
   if (!file.ReadNow(rest).ok()) WARMSTONE_RETURN_IF_ERROR(file.ReadDisk(rest));
-  if (on_demand && file.layout().checker.IsBlock(read.offset, read.bytes())) {
+  if (on_demand && file.rounding_bytes() > 1) {
+    OfferRounded(file, rest, {.priority = Priority::kKeep});
+  } else if (on_demand && file.layout().checker.IsBlock(read.offset, read.bytes())) {
     file.Offer(Piece::kBlock, read.offset, read.bytes(), {.priority = Priority::kKeep});
   }
   return {};

@@ -24,6 +24,7 @@ CachedReader::CachedReader(std::shared_ptr<BlockCache> cache,
       file_(AsHandle(file)),
       sampler_(std::move(sampler), file_->disk_file()) {
   const DiskFile& own = file_->disk_file();
+  file_->record()->rounding_bytes = file_->rounding_bytes();
   ThisThreadBuffers().opening = {own.serial(), std::move(tail)};
   const FileRegistry::Opening opening = cache_->registry().NoteOpened(file_);
   often_reopened_ = opening.closings >= 2;
@@ -80,6 +81,11 @@ Status CachedReader::Prefetch(uint64_t offset, size_t size, const ReadIntent& in
   if (IsTailAtOpen(offset + size)) return {};
   if (Classify(intent) != ReadPurpose::kMaintenance) {
     if (!ReadStream::ForHint(streamed_, offset, size).IsLong()) return {};
+    if (streamed_.takes_all_hints) {
+      const uint64_t end = std::min(offset + size, file_->layout().data_bytes);
+      if (file_->MayHaveExtents(offset, end)) return {};
+      return file_->disk_file().Prefetch(offset, size, intent);
+    }
   } else if (file_->alignment() == 1) {
     return file_->disk_file().Prefetch(offset, size, intent);
   }

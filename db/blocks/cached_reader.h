@@ -43,7 +43,11 @@ class CachedReader {
 
   const std::shared_ptr<BlockCache> cache_;
   const std::shared_ptr<TableFile> file_;
-  const ReadStream::File streamed_{file_->disk_file().serial(), file_->layout()};
+  const ReadStream::File streamed_{
+      .serial = file_->disk_file().serial(),
+      .layout = file_->layout(),
+      .padding_bytes = file_->rounding_bytes() > 1 ? file_->rounding_bytes() : 0,
+      .takes_all_hints = file_->disk_file().disk().host().is_interposed};
   ReadSampler sampler_;
   std::weak_ptr<TableFile> first_handle_;
   bool often_reopened_ = false;

@@ -93,6 +93,9 @@ class Disk : public std::enable_shared_from_this<Disk> {
     bool retries_corrupt_reads = false;
     bool announces_verification = false;
     bool is_read_only = false;
+    // Only its system calls are seen. So its direct reads come rounded out to the file's alignment,
+    // and refusing a hint does not make it read more at once.
+    bool is_interposed = false;
   };
 
   Disk(std::shared_ptr<Meter> meter, HostTraits host) : meter_(std::move(meter)), host_(host) {}

@@ -30,6 +30,8 @@ struct FileRecord {
   const std::atomic<CachePolicy>& policy;
   // False spares a compaction the search for heat, and a deletion the search for entries.
   std::atomic<bool> may_be_on_flash = false;
+  // What the host rounds its own direct reads to. Above 1, its blocks are cached so rounded.
+  std::atomic<uint32_t> rounding_bytes = 1;
   // Deleted, though handles may still read it.
   std::atomic<bool> gone = false;
 };

@@ -19,7 +19,7 @@ class ReadStream {
   struct File {
     uint64_t serial;
     const TableLayout& layout;
-    // These two serve the sampler, which also follows files that are not cached.
+    // These two are for a file that is not cached, or whose host is interposed.
     // Direct reads that RocksDB makes itself are rounded out to pages, which adds one on average.
     size_t padding_bytes = 0;
     // If so, a scan goes on block by block, where a refused hint would have led to large reads.

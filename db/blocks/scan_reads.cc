@@ -17,13 +17,6 @@ bool MayHaveExtent(const TableFile& file, uint64_t offset) {
   return file.cache().flash().MayContain(key.entry());
 }
 
-bool MayHaveAllExtents(const TableFile& file, const FileRead& read) {
-  for (uint64_t at = AlignDown(read.offset, kExtentBytes); at < read.end(); at += kExtentBytes) {
-    if (!MayHaveExtent(file, at)) return false;
-  }
-  return true;
-}
-
 // The whole extents around a range, put together from flash and the disk.
 class Extents {
  public:
@@ -70,7 +63,7 @@ class Extents {
     Readahead* const cursor = ThisThreadReads().readahead;
     const FileRead all{window_.offset, window_.bytes, intent};
     const bool may_be_ahead = cursor != nullptr && all.offset < file_.layout().data_bytes &&
-                              MayHaveAllExtents(file_, all);
+                              file_.MayHaveExtents(all.offset, all.end());
     if (may_be_ahead ? ReadFlashThrough(*cursor, all) : ReadFlash()) return {};
     return file_.ReadDisk({missed_.front(), {Address(missed_.front()), MissedSpanBytes()}, intent});
   }
@@ -156,8 +149,15 @@ Status ReadScan(const TableFile& file, ReadStream& stream, FileRead read) {
   return {};
 }
 
+bool TableFile::MayHaveExtents(uint64_t offset, uint64_t end) const {
+  for (uint64_t at = AlignDown(offset, kExtentBytes); at < end; at += kExtentBytes) {
+    if (!MayHaveExtent(*this, at)) return false;
+  }
+  return true;
+}
+
 Result<std::string_view> TableFile::ReadNow(const FileRead& read) const {
-  if (!MayHaveAllExtents(*this, read)) return Status(StatusCode::kNotFound, {});
+  if (!MayHaveExtents(read.offset, read.end())) return Status(StatusCode::kNotFound, {});
   // In steps, for each byte is in three more buffers on its way.
   constexpr size_t kMostStepBytes = 64 * kExtentBytes;
   for (size_t done = 0; done < read.out.size();) {
@@ -176,7 +176,8 @@ Status ReadLargeMetadataBlock(const TableFile& file, const FileRead& read, bool 
   Extents extents(file, read);
   WARMSTONE_RETURN_IF_ERROR(extents.Read(read.intent));
   extents.window().CopyTo(read);
-  if (on_demand && file.layout().checker.IsBlock(read.offset, read.bytes())) {
+  if (on_demand &&
+      (file.rounding_bytes() > 1 || file.layout().checker.IsBlock(read.offset, read.bytes()))) {
     extents.OfferMissed({.priority = Priority::kKeep});
   }
   return {};

@@ -53,12 +53,16 @@ class TableFile final : public FileSource {
   BlockCache& cache() const { return cache_; }
   const DiskFile& disk_file() const override { return *file_; }
   size_t alignment() const { return file_->alignment(); }
+  // What the host's reads come rounded out to.
+  size_t rounding_bytes() const { return file_->disk().host().is_interposed ? alignment() : 1; }
   const std::shared_ptr<FileRecord>& record() const { return record_; }
   const TableLayout& layout() const { return record_->layout; }
   CachePolicy policy() const { return record_->policy.load(std::memory_order_relaxed); }
 
   // From the extents on flash, or not at all. In scan_reads.cc.
   Result<std::string_view> ReadNow(const FileRead& read) const override;
+  // Whether flash seems to have all the extents of a range. In scan_reads.cc.
+  bool MayHaveExtents(uint64_t offset, uint64_t end) const;
   // See DiskFile::ReadExactly().
   Status ReadDisk(const FileRead& read) const { return file_->ReadExactly(read); }
   Status ReadDisk(uint64_t offset, uint64_t end, const ReadIntent& intent,

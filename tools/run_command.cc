@@ -1,0 +1,138 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "cache/flash_cache.h"
+#include "cache/volume/flash_path.h"
+#include "cli/console.h"
+#include "cli/flash_flags.h"
+#include "db/preload/settings.h"
+#include "tools/commands.h"
+#include "util/errors.h"
+#include "util/text.h"
+
+namespace warmstone {
+namespace {
+
+// As a shell has them.
+constexpr int kExitCannotRun = 126;
+constexpr int kExitNoSuchProgram = 127;
+
+// Where it is installed, or where it was built.
+Result<std::string> FindPreloadedLibrary() {
+  constexpr std::string_view kName = "libwarmstone_preload.so";
+  std::error_code error;
+  const auto programs = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+  for (const char* const folder : {WARMSTONE_BIN_TO_LIB, ".."}) {
+    const std::string path = (programs / folder / kName).lexically_normal();
+    if (::access(path.c_str(), R_OK) != 0) continue;
+    if (path.find_first_of(" :") == std::string::npos) return path;
+    return InvalidArgument("LD_PRELOAD cannot name " + Quote(path) + ", for its space or colon");
+  }
+  return Status(StatusCode::kNotFound,
+                fmt::format("{} is not in {}; building it takes libcrypto.a and libzstd.a", kName,
+                            (programs / WARMSTONE_BIN_TO_LIB).lexically_normal().string()));
+}
+
+class RunProgramCommand final : public Command {
+ public:
+  CommandHelp Help() const override {
+    return {
+        "run", "-- PROGRAM [ARGUMENT...]", "Run an unmodified RocksDB program with flash",
+        "The program takes this command's place, with a library preloaded that caches its\n"
+        "table files. Without flash its reads are only sampled. Either way 'stats', 'report'\n"
+        "and 'advise' then work on its database's directory.",
+        "warmstone run --flash_path=/mnt/nvme/cache --flash_size=500G -- kvrocks -c kvrocks.conf"};
+  }
+
+  void AddFlags(FlagSet& flags) override {
+    flags.Integer("processes", processes_, {1, kMostFlashProcesses},
+                  "Divide the flash equally among this many processes that read databases");
+    flags.Group("Flash");
+    flash_.AddTo(flags);
+  }
+
+  Status Prepare(const std::vector<std::string>& operands) override {
+    if (operands.empty()) return InvalidArgument("name the program to run, after --");
+    program_ = operands;
+    WARMSTONE_ASSIGN_OR_RETURN(options_, flash_.Parse());
+    // The program may change its directory.
+    std::string paths;
+    for (FlashDevice& device : options_.devices) {
+      std::error_code error;
+      device.path = std::filesystem::absolute(device.path, error);
+      if (error) return ErrnoStatus("the current directory", error.value());
+      if (device.path.find_first_of(",;") != std::string::npos) {
+        return InvalidArgument("flash setting path: " + Quote(device.path) +
+                               " has a comma or a semicolon");
+      }
+      paths += (paths.empty() ? "" : ",") + device.path;
+    }
+    for (const auto& [name, value] : flash_.settings()) {
+      settings_ += fmt::format("{}={};", name, name == "path" ? paths : value);
+    }
+    return ShareOfFlash(options_, 0, processes_).status();
+  }
+
+  int Run() override {
+    if (const Status ready = SetUp(); !ready.ok()) {
+      PrintDiagnostic("error", ready.message());
+      return kExitFailed;
+    }
+    std::vector<char*> arguments;
+    for (std::string& argument : program_) arguments.push_back(argument.data());
+    arguments.push_back(nullptr);
+    ::execvp(arguments.front(), arguments.data());
+    const int error = errno;
+    PrintDiagnostic("error", ErrnoStatus(program_.front(), error).message());
+    return error == ENOENT ? kExitNoSuchProgram : kExitCannotRun;
+  }
+
+ private:
+  Status SetUp() const {
+    WARMSTONE_ASSIGN_OR_RETURN(std::string libraries, FindPreloadedLibrary());
+    WARMSTONE_RETURN_IF_ERROR(CheckFlash());
+    const char* const others = std::getenv("LD_PRELOAD");
+    if (others != nullptr && *others != '\0') libraries.append(":").append(others);
+    const bool set = ::setenv("LD_PRELOAD", libraries.c_str(), 1) == 0 &&
+                     ::setenv(kFlashVariable, settings_.c_str(), 1) == 0 &&
+                     ::setenv(kProcessesVariable, std::to_string(processes_).c_str(), 1) == 0;
+    return set ? Status() : ErrnoStatus("the environment", errno);
+  }
+
+  // Now is the time to refuse: the library never stops a program.
+  Status CheckFlash() const {
+    for (const FlashDevice& device : options_.devices) {
+      std::error_code error;
+      if (processes_ == 1) {
+        WARMSTONE_RETURN_IF_ERROR(CheckFlashPath(device.path));
+      } else if (std::filesystem::is_block_file(device.path, error)) {
+        return InvalidArgument("--processes divides only directories, and " + device.path +
+                               " is a block device");
+      } else if (options_.required) {
+        std::filesystem::create_directory(device.path, error);
+      }
+    }
+    for (int64_t index = 0; options_.required && index < processes_; ++index) {
+      WARMSTONE_ASSIGN_OR_RETURN(const FlashOptions share,
+                                 ShareOfFlash(options_, index, processes_));
+      const Status opened = FlashCache::Open(share, {.log = ConsoleLog()}).status();
+      if (opened.code() != StatusCode::kBusy || index + 1 == processes_) return opened;
+    }
+    return {};
+  }
+
+  int64_t processes_ = 1;
+  FlashFlags flash_;
+  FlashOptions options_;
+  std::string settings_;
+  std::vector<std::string> program_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> NewRunCommand() { return std::make_unique<RunProgramCommand>(); }
+
+}  // namespace warmstone
