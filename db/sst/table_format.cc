@@ -7,13 +7,13 @@
 #include <utility>
 
 #include "db/sst/crc32c.h"
+#include "db/sst/index_format.h"
 #include "util/coding.h"
 #include "util/hash.h"
 
 namespace warmstone {
 namespace {
 
-constexpr size_t kTrailerBytes = 5;  // The compression type, then a checksum that covers it.
 constexpr size_t kFooterBytes = 53;
 constexpr uint64_t kBlockBasedMagic = 0x88e241b785f4cff7;
 constexpr uint32_t kNewestFormatVersion = 7;
@@ -62,11 +62,6 @@ size_t EndOfPlainRows(std::string_view bytes) {
   return rows.ok() ? bytes.size() - rows.rest().size() : 0;
 }
 
-struct BlockHandle {
-  uint64_t offset = 0;
-  uint64_t bytes = 0;  // Without the trailer.
-};
-
 BlockHandle TakeHandle(ByteReader& reader) { return {reader.Varint(), reader.Varint()}; }
 
 // Visits the entries of an uncompressed metadata block, and returns whether it is well formed.
@@ -104,6 +99,11 @@ class TailParser {
     return {std::move(layout_), 0};
   }
 
+  std::optional<IndexFormat> ParseIndex() && {
+    if (!ParseFooter() || !ParseMetaindex() || !ParseProperties()) return std::nullopt;
+    return index_;
+  }
+
  private:
   bool ParseFooter() {
     if (tail_.size() < kFooterBytes || tail_.size() > layout_.file_bytes) return false;
@@ -116,11 +116,12 @@ class TailParser {
     uint32_t context = 0;
     if (version < 6) {
       metaindex_ = TakeHandle(footer);
+      index_.block = TakeHandle(footer);
     } else {
       footer.Bytes(8);  // More magic, and the footer's own checksum.
       context = footer.Fixed<uint32_t>();
       metaindex_.bytes = footer.Fixed<uint32_t>();
-      metaindex_.offset = layout_.file_bytes - kFooterBytes - kTrailerBytes - metaindex_.bytes;
+      metaindex_.offset = layout_.file_bytes - kFooterBytes - kBlockTrailerBytes - metaindex_.bytes;
     }
     layout_.checker = BlockChecker(checksum_type, context);
     layout_.format_version = version;
@@ -131,12 +132,13 @@ class TailParser {
     if (!IsInTail(metaindex_)) return false;
     const std::string_view block = From(metaindex_.offset);
     if (!layout_.checker.IsBlock(metaindex_.offset,
-                                 block.substr(0, metaindex_.bytes + kTrailerBytes))) {
+                                 block.substr(0, metaindex_.bytes + kBlockTrailerBytes))) {
       return false;
     }
     return ForEachEntry(block.substr(0, metaindex_.bytes), [&](auto name, auto value) {
       ByteReader reader(value);
       if (name == "rocksdb.properties") properties_ = TakeHandle(reader);
+      if (name == "rocksdb.index") index_.block = TakeHandle(reader);
     });
   }
 
@@ -162,6 +164,10 @@ class TailParser {
       if (name == "rocksdb.num.entries") rows = number;
       if (name == "rocksdb.column.family.name") layout_.column_family = value;
       if (name == "rocksdb.comparator") layout_.comparator = value;
+      if (name == "rocksdb.block.based.table.index.type")
+        index_.kind = ByteReader(value).Fixed<uint32_t>();
+      if (name == "rocksdb.index.key.is.user.key") index_.has_user_keys = number != 0;
+      if (name == "rocksdb.index.value.is.delta.encoded") index_.has_delta_values = number != 0;
     });
     layout_.mean_block_bytes = layout_.data_bytes / std::max<uint64_t>(data_blocks, 1);
     layout_.rows_per_block = static_cast<uint32_t>(rows / std::max<uint64_t>(data_blocks, 1));
@@ -172,7 +178,7 @@ class TailParser {
   bool IsInTail(const BlockHandle& block) {
     const uint64_t end = layout_.file_bytes - kFooterBytes;
     if (block.bytes == 0 || block.offset > end || block.bytes > end - block.offset ||
-        end - block.offset - block.bytes < kTrailerBytes) {
+        end - block.offset - block.bytes < kBlockTrailerBytes) {
       return false;
     }
     if (layout_.file_bytes - block.offset <= tail_.size()) return true;
@@ -188,6 +194,7 @@ class TailParser {
   TableLayout layout_;
   BlockHandle metaindex_;
   BlockHandle properties_;
+  IndexFormat index_;
   uint64_t wanted_bytes_ = 0;
 };
 
@@ -196,7 +203,7 @@ class TailParser {
 BlockChecker BlockChecker::OfBlobs() { return {kOfBlobRecords, 0}; }
 
 bool BlockChecker::IsBlock(uint64_t offset, std::string_view bytes) const {
-  if (bytes.size() <= kTrailerBytes) return false;
+  if (bytes.size() <= kBlockTrailerBytes) return false;
   if (type_ == kOfBlobRecords) return SoundBlobRecordBytes(bytes) == bytes.size();
   if (type_ == kNone) return true;
   return ChecksumAt(offset, bytes.substr(0, bytes.size() - 4)) ==
@@ -226,12 +233,12 @@ size_t BlockChecker::FirstBlockBytes(uint64_t offset, std::string_view bytes) co
   constexpr size_t kMaxHashedBytes = size_t{2} << 20;
   size_t hashed_bytes = 0;
   const size_t least_bytes = std::max(EndOfPlainRows(bytes), kSmallestBlockBytes);
-  for (size_t end = least_bytes; end + kTrailerBytes <= bytes.size(); ++end) {
+  for (size_t end = least_bytes; end + kBlockTrailerBytes <= bytes.size(); ++end) {
     const auto compression = static_cast<uint8_t>(bytes[end]);
     const bool plausible = compression == kUncompressed ? EndsLikePlainBlock(bytes.substr(0, end))
                                                         : compression <= kZstd;
     if (!plausible) continue;
-    if (IsBlock(offset, bytes.substr(0, end + kTrailerBytes))) return end + kTrailerBytes;
+    if (IsBlock(offset, bytes.substr(0, end + kBlockTrailerBytes))) return end + kBlockTrailerBytes;
     hashed_bytes += end;
     if (hashed_bytes > kMaxHashedBytes) break;
   }
@@ -240,6 +247,10 @@ size_t BlockChecker::FirstBlockBytes(uint64_t offset, std::string_view bytes) co
 
 ParsedTail ParseTableTail(std::string_view tail, uint64_t file_bytes, TableSecret secret) {
   return TailParser(tail, file_bytes).Parse(secret);
+}
+
+std::optional<IndexFormat> ParseIndexFormat(std::string_view tail, uint64_t file_bytes) {
+  return TailParser(tail, file_bytes).ParseIndex();
 }
 
 std::optional<TableLayout> ParseBlobFileHead(std::string_view head, uint64_t file_bytes,
