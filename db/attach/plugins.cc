@@ -99,7 +99,7 @@ class FileSystemPlugin final : public Plugin<AttachedFileSystem, FlashMode::kBlo
         (config.env != nullptr ? config.env : rocksdb::Env::Default())->GetFileSystem();
     const auto* below = dynamic_cast<const FileSystemPlugin*>(base.get());
     disk_ = below != nullptr && below->disk_ != nullptr ? below->disk_ : base;
-    Connect(*tier, NewCacheFileSystem(tier->caches, disk_));
+    Connect(*tier, NewWarmingFileSystem(tier->caches, disk_));
   }
 
   std::shared_ptr<FileSystem> disk_;

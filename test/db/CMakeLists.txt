@@ -58,7 +58,9 @@ warmstone_add_test(NAME blocks_test
     blocks/point_reads_test.cc
     blocks/rig.cc
     blocks/scans_test.cc
+    blocks/table_index_test.cc
     blocks/warming_test.cc
+    blocks/watcher_test.cc
 )
 warmstone_add_test(NAME row_cache_test TSAN
   LIBRARIES warmstone_caches
@@ -72,5 +74,8 @@ warmstone_add_test(NAME row_store_test
 add_subdirectory(advisor)
 add_subdirectory(attach)
 add_subdirectory(host)
+if(TARGET warmstone_preload)
+  add_subdirectory(preload)
+endif()
 add_subdirectory(secrecy)
 add_subdirectory(transactions)

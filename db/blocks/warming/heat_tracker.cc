@@ -8,6 +8,7 @@
 namespace warmstone {
 
 BlockIndex CompactionInputs::Index(size_t input, const KeyOrder& order) {
+  if (inputs_[input].index) return inputs_[input].index;
   const MutexLock lock(mutex_);
   if (!indexes_[input]) {
     auto file = cache_.FindOrOpen(*disk_, inputs_[input].path, direct_);
@@ -37,7 +38,6 @@ HeatTracker::HeatTracker(BlockCache& cache, std::shared_ptr<CompactionInputs> in
 }
 
 void HeatTracker::AddKey(std::string_view key, uint64_t block_offset) {
-  constexpr size_t kSamplesPerBlock = 4;
   if (blocks_.empty() || blocks_.back().offset != block_offset) {
     blocks_.push_back({.offset = block_offset});
     keys_per_sample_ = std::max<size_t>(std::exchange(keys_in_block_, 0) / kSamplesPerBlock, 1);
@@ -123,8 +123,9 @@ void HeatTracker::MoveTo(Source& source, const std::optional<BlockRange>& block,
 }
 
 PieceKey HeatTracker::KeyOf(const Source& source, Piece piece, const BlockRange& block) const {
-  return {inputs_->inputs()[source.input].record->layout.identity, piece,
-          piece == Piece::kExtent ? AlignDown(block.offset, kExtentBytes) : block.offset};
+  const FileRecord& file = *inputs_->inputs()[source.input].record;
+  const uint64_t unit = piece == Piece::kExtent ? kExtentBytes : file.rounding_bytes.load();
+  return {file.layout.identity, piece, AlignDown(block.offset, unit)};
 }
 
 bool HeatTracker::IsCached(const Source& source, const BlockRange& block) const {

@@ -15,6 +15,7 @@ namespace warmstone {
 // What one block of a new table file inherits.
 struct BlockHeat {
   uint64_t offset = 0;
+  uint64_t bytes = 0;  // 0 if it ends where the next begins.
   // Its share of the recent reads of the cached input blocks that its keys came from.
   float heat = 0;
   // Its share of their bytes, and of the bytes of input that scans have cached.
@@ -31,6 +32,7 @@ class CompactionInputs {
     std::shared_ptr<FileRecord> record;
     std::string smallest_key;
     std::string largest_key;
+    BlockIndex index = nullptr;  // If it has been read already.
   };
 
   CompactionInputs(BlockCache& cache, std::shared_ptr<Disk> disk, bool direct,
@@ -56,6 +58,8 @@ class CompactionInputs {
 // out its heat among the keys that fell in it.
 class HeatTracker {
  public:
+  static constexpr size_t kSamplesPerBlock = 4;
+
   // `inputs` is null for a flush. Without their `order`, only hot keys make a block hot.
   HeatTracker(BlockCache& cache, std::shared_ptr<CompactionInputs> inputs,
               std::unique_ptr<KeyOrder> order, uint32_t column_family_id);

@@ -12,15 +12,43 @@ namespace {
 constexpr float kMinInheritedFraction = 0.15F;
 
 uint64_t EndOf(std::span<const BlockHeat> blocks, size_t index, const TableLayout& layout) {
+  if (blocks[index].bytes > 0) return blocks[index].offset + blocks[index].bytes;
   return std::min(index + 1 < blocks.size() ? blocks[index + 1].offset : layout.data_bytes,
                   layout.data_bytes);
+}
+
+// The blocks that begin in one unit share a key on flash, so they become one, which holds them all.
+std::vector<BlockHeat> RoundOut(std::span<const BlockHeat> blocks, const TableLayout& layout,
+                                uint64_t unit) {
+  std::vector<BlockHeat> windows;
+  for (size_t next = 0; next < blocks.size();) {
+    const size_t first = next;
+    BlockHeat window{.offset = AlignDown(blocks[first].offset, unit)};
+    for (; next < blocks.size() && blocks[next].offset < window.offset + unit; ++next) {
+      window.heat += blocks[next].heat;
+      window.block_bytes += blocks[next].block_bytes;
+    }
+    const uint64_t end = EndOf(blocks, next - 1, layout);
+    window.bytes = std::min(AlignUp(end, unit), layout.file_bytes) - window.offset;
+    // Each block of an input's window has passed on all of its heat, but only its own bytes.
+    window.heat /= static_cast<float>(next - first);
+    window.block_bytes *=
+        static_cast<float>(window.bytes) / static_cast<float>(end - blocks[first].offset);
+    windows.push_back(window);
+  }
+  return windows;
 }
 
 }  // namespace
 
 WarmingPlan::WarmingPlan(std::span<const BlockHeat> blocks, const TableLayout& layout,
-                         uint64_t& spare_bytes) {
-  ChooseBlocks(blocks, layout, spare_bytes);
+                         uint64_t& spare_bytes, uint32_t rounding_bytes)
+    : rounds_blocks_(rounding_bytes > 1) {
+  if (rounds_blocks_) {
+    ChooseBlocks(RoundOut(blocks, layout, rounding_bytes), layout, spare_bytes);
+  } else {
+    ChooseBlocks(blocks, layout, spare_bytes);
+  }
   ChooseExtents(blocks, layout);
   std::ranges::sort(parts_, {}, &Part::offset);
   for (const Part& part : parts_) bytes_ += part.bytes;
@@ -98,14 +126,16 @@ void WarmingPlan::CarryOut(const TableFile& file) const {
 }
 
 void WarmingPlan::Place(const TableFile& file, std::span<const Part> parts,
-                        const FileWindow& window) {
-  const bool has_extents = std::ranges::count(parts, Piece::kExtent, &Part::piece) > 0;
-  const bool extents_sound = has_extents && file.CanTrustUnchecked(window.offset, window.bytes);
+                        const FileWindow& window) const {
+  const auto is_unchecked = [&](const Part& part) {
+    return rounds_blocks_ || part.piece == Piece::kExtent;
+  };
+  const bool trusted = std::ranges::any_of(parts, is_unchecked) &&
+                       file.CanTrustUnchecked(window.offset, window.bytes);
   for (const Part& part : parts) {
     const std::string_view bytes = window.View(part.offset, part.bytes);
     // The check also rejects boundaries that RocksDB reported early, as with a dictionary.
-    if (part.piece == Piece::kExtent ? extents_sound
-                                     : file.layout().checker.IsBlock(part.offset, bytes)) {
+    if (is_unchecked(part) ? trusted : file.layout().checker.IsBlock(part.offset, bytes)) {
       file.Offer(
           part.piece, part.offset, bytes,
           {.inherited_heat = part.heat, .skip_admission = part.skip_admission, .may_wait = true});

@@ -13,10 +13,13 @@ namespace warmstone {
 class WarmingPlan {
  public:
   // The hottest blocks take the room that their inputs have on flash, and as much of `spare_bytes`
-  // as they can use, which is deducted. Other blocks with hot keys must pass admission.
-  WarmingPlan(std::span<const BlockHeat> blocks, const TableLayout& layout, uint64_t& spare_bytes);
+  // as they can use, which is deducted. Other blocks with hot keys must pass admission. See
+  // FileRecord for `rounding_bytes`.
+  WarmingPlan(std::span<const BlockHeat> blocks, const TableLayout& layout, uint64_t& spare_bytes,
+              uint32_t rounding_bytes = 1);
 
   uint64_t bytes() const { return bytes_; }
+  size_t size() const { return parts_.size(); }
   // Reads the parts back, neighbours together, and offers them. Stops at a read error.
   void CarryOut(const TableFile& file) const;
 
@@ -32,10 +35,11 @@ class WarmingPlan {
   void ChooseBlocks(std::span<const BlockHeat> blocks, const TableLayout& layout,
                     uint64_t& spare_bytes);
   void ChooseExtents(std::span<const BlockHeat> blocks, const TableLayout& layout);
-  static void Place(const TableFile& file, std::span<const Part> parts, const FileWindow& window);
+  void Place(const TableFile& file, std::span<const Part> parts, const FileWindow& window) const;
 
   std::vector<Part> parts_;  // By offset.
   uint64_t bytes_ = 0;
+  bool rounds_blocks_;
 };
 
 }  // namespace warmstone

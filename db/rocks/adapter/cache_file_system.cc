@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "db/blocks/cached_reader.h"
+#include "db/blocks/warming/compaction_watcher.h"
 #include "db/rocks/adapter/rocksdb_disk.h"
 #include "db/rocks/compat.h"
 #include "db/rocks/file_types.h"
@@ -25,7 +26,12 @@ struct ReadParts {
   // when it is first opened. The sampler and the readahead need that.
   bool identifies_files = false;
   bool is_read_only = false;
+  bool watches_compactions = false;
 };
+
+ReadParts PartsOf(const CacheStack& caches) {
+  return {caches.shared_meter(), caches.blocks(), caches.sampler(), true, caches.is_read_only()};
+}
 
 // RocksDB reads it as it would the file beneath.
 class UncachedFile final : public rocksdb::FSRandomAccessFileWrapper {
@@ -114,15 +120,20 @@ class UncachedFile final : public rocksdb::FSRandomAccessFileWrapper {
 // class runs asynchronous reads through Read().
 class CachedFile final : public FSRandomAccessFile {
  public:
-  // `file` owns `target`.
+  // `file` owns `target`. `watcher` may be null.
   CachedFile(FSRandomAccessFile& target, const ReadParts& parts,
-             const std::shared_ptr<TableFile>& file, FileWindow tail)
-      : target_(target), reader_(parts.cache, file, std::move(tail), parts.sampler) {}
+             const std::shared_ptr<TableFile>& file, FileWindow tail,
+             std::shared_ptr<CompactionWatcher> watcher)
+      : target_(target),
+        watcher_(std::move(watcher)),
+        file_(*file),
+        reader_(parts.cache, file, std::move(tail), parts.sampler) {}
 
   IOStatus Read(uint64_t offset, size_t size, const IOOptions& options, Slice* result,
                 char* scratch, IODebugContext* debug) const override {
     HostCall call{options, debug};
     FileRead read{offset, {scratch, size}, call.intent()};
+    NoteIfInput(read);
     const Status status = reader_.Read(read);
     *result = {scratch, status.ok() ? read.out.size() : 0};
     return call.Outcome(status);
@@ -135,6 +146,7 @@ class CachedFile final : public FSRandomAccessFile {
     for (size_t i = 0; i < count; ++i) {
       reads[i].read = {
           requests[i].offset, {requests[i].scratch, requests[i].len}, calls[i].intent()};
+      NoteIfInput(reads[i].read);
     }
     reader_.ReadBatch(reads);
     for (size_t i = 0; i < count; ++i) {
@@ -162,7 +174,16 @@ class CachedFile final : public FSRandomAccessFile {
   rocksdb::Temperature GetTemperature() const override { return target_.GetTemperature(); }
 
  private:
+  void NoteIfInput(const FileRead& read) const {
+    if (watcher_ != nullptr && read.intent.purpose == ReadPurpose::kMaintenance &&
+        read.offset < file_.layout().data_bytes) {
+      watcher_->NoteInput(file_);
+    }
+  }
+
   FSRandomAccessFile& target_;
+  const std::shared_ptr<CompactionWatcher> watcher_;
+  const TableFile& file_;  // The reader owns it.
   mutable CachedReader reader_;
 };
 
@@ -223,12 +244,35 @@ class MeteredWriter final : public rocksdb::FSWritableFileOwnerWrapper {
   const bool is_log_;
 };
 
+class WatchedWriter final : public rocksdb::FSWritableFileOwnerWrapper {
+ public:
+  WatchedWriter(std::unique_ptr<FSWritableFile> file, std::string path,
+                std::shared_ptr<CompactionWatcher> watcher)
+      : FSWritableFileOwnerWrapper(std::move(file)),
+        path_(std::move(path)),
+        watcher_(std::move(watcher)) {}
+
+  IOStatus Close(const IOOptions& options, IODebugContext* debug) override {
+    IOStatus status = target()->Close(options, debug);
+    const std::shared_ptr<CompactionWatcher> watcher = std::exchange(watcher_, nullptr);
+    if (status.ok() && watcher != nullptr) watcher->NoteOutput(path_);
+    return status;
+  }
+
+ private:
+  const std::string path_;
+  std::shared_ptr<CompactionWatcher> watcher_;  // Null once it is closed.
+};
+
 class CacheFileSystem final : public rocksdb::FileSystemWrapper {
  public:
   CacheFileSystem(const std::shared_ptr<FileSystem>& base, ReadParts parts)
       : FileSystemWrapper(base),
         parts_(std::move(parts)),
-        disk_(NewRocksDbDisk(base, parts_.meter, parts_.is_read_only)) {}
+        disk_(NewRocksDbDisk(base, parts_.meter, parts_.is_read_only)),
+        watcher_(parts_.watches_compactions && parts_.cache != nullptr
+                     ? std::make_shared<CompactionWatcher>(layer())
+                     : nullptr) {}
 
   // CheckedCast() goes by this name, and so finds only one that has a cache.
   static const char* kClassName() { return "WarmstoneBlockFileSystem"; }
@@ -250,7 +294,8 @@ class CacheFileSystem final : public rocksdb::FileSystemWrapper {
           opened->Identify(tail, TableSecret::kOmit);
         }
       } else if (const auto cached = parts_.cache->Identify(opened, tail)) {
-        *file = std::make_unique<CachedFile>(opened->target(), parts_, cached, std::move(tail));
+        *file = std::make_unique<CachedFile>(opened->target(), parts_, cached, std::move(tail),
+                                             watcher_);
         return status;
       }
     }
@@ -261,7 +306,11 @@ class CacheFileSystem final : public rocksdb::FileSystemWrapper {
   IOStatus NewWritableFile(const std::string& path, const FileOptions& options,
                            std::unique_ptr<FSWritableFile>* file, IODebugContext* debug) override {
     if (MayCache(path)) parts_.cache->registry().NoteCreated(path);
-    return Wrap(path, target()->NewWritableFile(path, options, file, debug), *file);
+    IOStatus status = Wrap(path, target()->NewWritableFile(path, options, file, debug), *file);
+    if (status.ok() && watcher_ != nullptr && MayCache(path)) {
+      *file = std::make_unique<WatchedWriter>(std::move(*file), path, watcher_);
+    }
+    return status;
   }
 
   IOStatus ReopenWritableFile(const std::string& path, const FileOptions& options,
@@ -320,6 +369,7 @@ class CacheFileSystem final : public rocksdb::FileSystemWrapper {
       parts_.cache->Rename(path, new_path, unlink);
     } else if (MayCache(path)) {
       parts_.cache->Delete(*disk_, path, unlink);  // Or it is moved into the trash.
+      if (watcher_ != nullptr) watcher_->NoteDeleted();
     } else {
       unlink();
     }
@@ -328,15 +378,21 @@ class CacheFileSystem final : public rocksdb::FileSystemWrapper {
 
   const ReadParts parts_;
   const std::shared_ptr<Disk> disk_;
+  const std::shared_ptr<CompactionWatcher> watcher_;  // May be null.
 };
 
 }  // namespace
 
 std::shared_ptr<rocksdb::FileSystem> NewCacheFileSystem(
     const CacheStack& caches, const std::shared_ptr<rocksdb::FileSystem>& base) {
-  return std::make_shared<CacheFileSystem>(
-      base, ReadParts{caches.shared_meter(), caches.blocks(), caches.sampler(), true,
-                      caches.is_read_only()});
+  return std::make_shared<CacheFileSystem>(base, PartsOf(caches));
+}
+
+std::shared_ptr<rocksdb::FileSystem> NewWarmingFileSystem(
+    const CacheStack& caches, const std::shared_ptr<rocksdb::FileSystem>& base) {
+  ReadParts parts = PartsOf(caches);
+  parts.watches_compactions = true;
+  return std::make_shared<CacheFileSystem>(base, std::move(parts));
 }
 
 std::shared_ptr<rocksdb::FileSystem> NewMeteredFileSystem(

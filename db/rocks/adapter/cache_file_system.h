@@ -15,6 +15,9 @@ namespace warmstone {
 // stack's block cache, and leave it when they are deleted. Safe from many threads.
 std::shared_ptr<rocksdb::FileSystem> NewCacheFileSystem(
     const CacheStack& caches, const std::shared_ptr<rocksdb::FileSystem>& base);
+// The same for a database that gets no listener: it warms the outputs of compactions by itself.
+std::shared_ptr<rocksdb::FileSystem> NewWarmingFileSystem(
+    const CacheStack& caches, const std::shared_ptr<rocksdb::FileSystem>& base);
 // The same, with its I/O counted and nothing cached or sampled.
 std::shared_ptr<rocksdb::FileSystem> NewMeteredFileSystem(
     const std::shared_ptr<rocksdb::FileSystem>& base, std::shared_ptr<Meter> meter);

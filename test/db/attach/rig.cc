@@ -134,7 +134,7 @@ rocksdb::Options Rig::PlainOptions() const {
   return options;
 }
 
-std::string Rig::Uri() const { return "id=warmstone;size=8M;scans=always;path=" + flash_path; }
+std::string Rig::Uri() const { return "id=warmstone;" + flash_settings + ";path=" + flash_path; }
 
 FlashOptions Rig::FlashAt(FlashMode mode) const {
   FlashOptions options = Unwrap(FlashOptions::Parse(Uri()));

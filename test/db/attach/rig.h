@@ -59,6 +59,7 @@ struct Rig {
   ScratchDirectory scratch;
   std::string path = scratch / "db";
   std::string flash_path = scratch / "flash";
+  std::string flash_settings = "size=8M;scans=always";
   rocksdb::BlockBasedTableOptions table;
   size_t dram_bytes = kSmallDramBytes;
   // The program's own Env, which counts what gets past the flash.

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "db/rocks/adapter/cache_file_system.h"
 #include "db/rocks/adapter/install.h"
 #include "util/hash.h"
 
@@ -78,8 +79,12 @@ void Rig::Open() {
 void Rig::OpenOn(const CacheStack* shared) {
   rocksdb::Options opened = options;
   opened.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  if (shared != nullptr) {
-    tier = *shared;
+  if (shared != nullptr) tier = *shared;
+  if (shared != nullptr && !has_listener) {
+    env_without_listener =
+        rocksdb::NewCompositeEnv(NewWarmingFileSystem(*tier, rocksdb::FileSystem::Default()));
+    opened.env = env_without_listener.get();
+  } else if (shared != nullptr) {
     InstallInDatabase(*tier, opened, base);
     InstallInColumnFamily(*tier, opened);
   }
@@ -95,6 +100,7 @@ void Rig::Close() {
     CHECK_OK(db->DestroyColumnFamilyHandle(handle));
   }
   db.reset();
+  env_without_listener.reset();
   tier.reset();
   flash.reset();
 }

@@ -84,11 +84,13 @@ class Rig {
   std::vector<std::string> families = {"default"};
   OpenAs role = OpenAs::kPrimary;
   bool note_gets = false;
+  bool has_listener = true;  // Or only a file system, as with --fs_uri.
   // Runs after the tier has been installed.
   std::function<void(rocksdb::Options&)> adjust;
 
   std::shared_ptr<FlashCache> flash;
   std::optional<CacheStack> tier;
+  std::unique_ptr<rocksdb::Env> env_without_listener;
   std::unique_ptr<rocksdb::DB> db;
   std::vector<rocksdb::ColumnFamilyHandle*> handles;
   size_t family = 0;  // The one that the helpers use.

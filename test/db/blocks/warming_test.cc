@@ -39,6 +39,7 @@ TEST_CASE("compaction, flush and backup put nothing cold on flash") {
 
 TEST_CASE("cached blocks stay warm through a compaction") {
   Rig rig;
+  rig.has_listener = GENERATE(true, false);
   rig.options.target_file_size_base = kMiB;
   bool restart = false;
   SECTION("plainly") {}
@@ -82,6 +83,7 @@ TEST_CASE("blocks that come to flash once a compaction has begun stay warm throu
     mutable std::function<void()> action;
   } at_first_key;
   Rig rig;
+  rig.has_listener = GENERATE(true, false);
   rig.options.compaction_filter = &at_first_key;
   rig.Open();
   rig.Fill(0, kRewrittenRows);
@@ -96,6 +98,7 @@ TEST_CASE("blocks that come to flash once a compaction has begun stay warm throu
 
 TEST_CASE("outputs take their inputs' place on a full flash") {
   Rig rig;
+  rig.has_listener = GENERATE(true, false);
   rig.flash_options.devices[0].size_bytes = 4 * kMiB;
   rig.options.target_file_size_base = kMiB;
   rig.Open();
@@ -130,6 +133,7 @@ TEST_CASE("the keys of Gets say exactly what to warm, even in a flush") {
 
 TEST_CASE("a cached scan stays warm through a compaction") {
   Rig rig;
+  rig.has_listener = GENERATE(true, false);
   rig.Open();
   rig.Fill(0, kRewrittenRows);
   for (int pass = 0; pass < 2; ++pass) rig.Scan(5000, 15'000);
