@@ -151,7 +151,7 @@ int FlashCache::OfferMiss(const EntryKey& key, std::string_view value, const Off
   if (!Fits(key, encoding.expected_bytes, options)) return 0;
   const std::optional<Admittance> verdict =
       HomeOf(name).intake().Judge(name, encoding.expected_bytes, options);
-  if (!verdict) return 0;
+  if (!verdict || (options.confirm != nullptr && !(*options.confirm)())) return 0;
 
   WaitingEntry entry{
       .name = name,

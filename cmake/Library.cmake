@@ -53,7 +53,7 @@ function(warmstone_add_public_library)
     target_link_libraries(warmstone INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,warmstone_archive>)
   else()
     set(library warmstone)
-    add_library(warmstone SHARED)
+    add_library(warmstone SHARED "${PROJECT_SOURCE_DIR}/db/loader/second_rocksdb.cc")
     # Before 1.0, each minor release may change the ABI.
     set_target_properties(warmstone PROPERTIES
       VERSION ${PROJECT_VERSION}

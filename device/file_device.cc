@@ -210,9 +210,9 @@ Result<std::unique_ptr<FileDevice>> FileDevice::Open(const std::string& path,
 
   const int write_flags = options.create ? O_RDWR | O_CREAT : O_RDWR;
   Descriptor io = OpenDescriptor(path, options.read_only ? O_RDONLY : write_flags);
-  const int descriptor = io.get();
-  if (descriptor < 0 || ::fstat(descriptor, &found) != 0) return OpenFailure(path, errno);
+  if (io.get() < 0 || ::fstat(io.get(), &found) != 0) return OpenFailure(path, errno);
   std::unique_ptr<FileDevice> device(new FileDevice(path, std::move(io), options.io_timeout));
+  const int descriptor = device->io_.get();
   device->is_block_device_ = S_ISBLK(found.st_mode);
   if (!options.read_only) WARMSTONE_RETURN_IF_ERROR(device->Lock());
 

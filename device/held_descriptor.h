@@ -13,6 +13,7 @@ namespace warmstone {
 // closed. Safe from many threads.
 class HeldDescriptor {
  public:
+  // Its number changes.
   explicit HeldDescriptor(Descriptor descriptor);
   HeldDescriptor(const HeldDescriptor&) = delete;
   HeldDescriptor& operator=(const HeldDescriptor&) = delete;

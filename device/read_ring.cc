@@ -9,20 +9,31 @@
 
 #ifdef WARMSTONE_HAVE_LIBURING
 #include <liburing.h>
+#include <sys/prctl.h>
 
 #include <cerrno>
+#include <optional>
+
+#include "device/held_descriptor.h"
 #endif
 
 namespace warmstone {
 
 #ifdef WARMSTONE_HAVE_LIBURING
 
-struct ReadRing::Queues : io_uring {};
+struct ReadRing::Queues : io_uring {
+  std::optional<HeldDescriptor> descriptor;
+};
 
 std::unique_ptr<ReadRing> ReadRing::Create() {
+#ifdef WARMSTONE_IS_PRELOADED
+  // The program's sandbox was not made for us, and may kill it for the attempt.
+  if (::prctl(PR_GET_SECCOMP) != 0) return nullptr;
+#endif
   auto queues = std::make_unique<Queues>();
   io_uring& ring = *queues;
   if (io_uring_queue_init(kMostReads, &ring, 0) < 0) return nullptr;
+  ring.enter_ring_fd = ring.ring_fd = queues->descriptor.emplace(Descriptor(ring.ring_fd)).get();
   std::unique_ptr<ReadRing> created(new ReadRing(std::move(queues)));
   // Waiting with a timeout came with Linux 5.11, and a sandbox may allow making a ring but not
   // using it.
@@ -31,7 +42,10 @@ std::unique_ptr<ReadRing> ReadRing::Create() {
   return usable ? std::move(created) : nullptr;
 }
 
-ReadRing::~ReadRing() { io_uring_queue_exit(queues_.get()); }
+ReadRing::~ReadRing() {
+  queues_->ring_fd = -1;  // Its owner closes it.
+  io_uring_queue_exit(queues_.get());
+}
 
 bool ReadRing::Read(int descriptor, std::span<RawRead> reads, TimePoint deadline) {
   for (const RawRead& read : reads) {

@@ -3,12 +3,14 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <vector>
 
 #include "cache/flash_cache.h"
 #include "cache/volume/flash_path.h"
 #include "cli/console.h"
 #include "cli/flash_flags.h"
 #include "db/preload/settings.h"
+#include "db/tier/flash_division.h"
 #include "tools/commands.h"
 #include "util/errors.h"
 #include "util/text.h"
@@ -104,6 +106,7 @@ class RunProgramCommand final : public Command {
 
   // Now is the time to refuse: the library never stops a program.
   Status CheckFlash() const {
+    DeleteOtherDivisions(options_, processes_);
     for (const FlashDevice& device : options_.devices) {
       std::error_code error;
       if (processes_ == 1) {
@@ -111,17 +114,33 @@ class RunProgramCommand final : public Command {
       } else if (std::filesystem::is_block_file(device.path, error)) {
         return InvalidArgument("--processes divides only directories, and " + device.path +
                                " is a block device");
-      } else if (options_.required) {
-        std::filesystem::create_directory(device.path, error);
       }
     }
     for (int64_t index = 0; options_.required && index < processes_; ++index) {
       WARMSTONE_ASSIGN_OR_RETURN(const FlashOptions share,
                                  ShareOfFlash(options_, index, processes_));
-      const Status opened = FlashCache::Open(share, {.log = ConsoleLog()}).status();
+      const Status opened = TryShare(share);
       if (opened.code() != StatusCode::kBusy || index + 1 == processes_) return opened;
     }
     return {};
+  }
+
+  // It leaves nothing new behind, since the program may go on as another user.
+  Status TryShare(const FlashOptions& share) const {
+    std::vector<std::filesystem::path> missing;
+    std::error_code error;
+    for (size_t i = 0; i < share.devices.size(); ++i) {
+      const std::filesystem::path whole = options_.devices[i].path;
+      const std::filesystem::path own = share.devices[i].path;
+      for (const auto& path : {whole, own, own / kFlashFileName}) {
+        if (!std::filesystem::exists(path, error)) missing.push_back(path);
+      }
+      std::filesystem::create_directory(whole, error);
+    }
+    const auto flash = FlashCache::Open(share, {.log = ConsoleLog()});
+    if (flash.status().code() == StatusCode::kBusy) return flash.status();
+    for (; !missing.empty(); missing.pop_back()) std::filesystem::remove(missing.back(), error);
+    return flash.status();
   }
 
   int64_t processes_ = 1;

@@ -121,6 +121,9 @@ struct OfferOptions {
   // device. The caller offers it again if there is no room, so that counts as no refusal.
   bool warming = false;
   std::optional<RowOfBlock> row = std::nullopt;
+  // Unless null, FlashCache::OfferMiss() calls it for an entry that is wanted, and drops that if it
+  // says no. It may do I/O.
+  const std::function<bool()>* confirm = nullptr;
   // Also counts the outcome, unless null. For FlashCache::OfferMiss(), a shared_ptr must own it.
   OfferAccount* account = nullptr;
 };

@@ -251,18 +251,23 @@ std::string CompressionDictionary::Train(const std::vector<std::string>& samples
     }
   }
   if (others.empty()) return {};
-  std::string bytes = AddEntropyTables(content, others, other_sizes);
   // zstd counts only the samples that compress without the tables. Those with few repeats, such as
-  // Base64, do that only together.
-  const auto dictionary = Load(bytes, /*compresses=*/true);
-  std::string compressed;
-  const auto compresses = [&](const std::string& sample) {
-    return dictionary->Compress(sample, compressed).has_value();
-  };
-  if (dictionary != nullptr && std::ranges::count_if(samples, compresses) * 2 > std::ssize(samples))
-    return bytes;
+  // Base64, do that only together, so both ways are tried.
   const size_t pieces = others.size() / 1024 + 1;
-  return AddEntropyTables(content, others, std::vector<size_t>(pieces, others.size() / pieces));
+  const std::string by_sample = AddEntropyTables(content, others, other_sizes);
+  const std::string by_piece =
+      AddEntropyTables(content, others, std::vector<size_t>(pieces, others.size() / pieces));
+  const auto stored_bytes = [&](const std::string& bytes) {
+    const auto dictionary = Load(bytes, /*compresses=*/true);
+    size_t sum = 0;
+    std::string compressed;
+    for (const std::string& sample : samples) {
+      const bool shrinks = dictionary != nullptr && dictionary->Compress(sample, compressed);
+      sum += shrinks ? compressed.size() : sample.size();
+    }
+    return sum;
+  };
+  return stored_bytes(by_sample) < stored_bytes(by_piece) ? by_sample : by_piece;
 }
 
 std::shared_ptr<const CompressionDictionary> CompressionDictionary::Load(std::string bytes,

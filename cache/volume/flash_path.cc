@@ -100,7 +100,8 @@ Status CheckFlashPath(const std::string& path) {
     const std::string name = entry->path().filename().string();
     // Another process may have created the flash file just now.
     if (name == kFlashFileName && fs::is_regular_file(entry->symlink_status(error))) return {};
-    if (name != "lost+found") return Foreign(path, "holds " + Quote(name));
+    if (name != "lost+found" && name != kFlashLabelName)
+      return Foreign(path, "holds " + Quote(name));
   }
   return {};
 }

@@ -11,8 +11,10 @@
 
 namespace warmstone {
 
-// The one file in a flash directory. Under this name even garbage is taken to be ours, damaged.
+// The cache in a flash directory. Under this name even garbage is taken to be ours, damaged.
 inline constexpr std::string_view kFlashFileName = "warmstone.flash";
+// Beside it, a link that may tell which database it served last.
+inline constexpr std::string_view kFlashLabelName = "warmstone.serves";
 
 // Changes nothing. Fails with kAlreadyExists if the path is a file, or a directory that holds
 // something else and no flash file.

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "db/metrics/saved_statistics.h"
-#include "db/refill/record_files.h"
 #include "db/rocks/adapter/cache_file_system.h"
 #include "db/rocks/status.h"
 #include "util/path.h"
@@ -56,37 +54,18 @@ IOStatus AttachedFileSystem::LockFile(const std::string& path, const IOOptions& 
                                       rocksdb::FileLock** lock, IODebugContext* debug) {
   IOStatus status = target_->LockFile(path, options, lock, debug);
   if (!status.ok() || !caches_ || !path.ends_with("/LOCK")) return status;
-  LockedDatabase database{CanonicalPath(ParentOf(path)), nullptr};
-  const std::string& directory = database.directory;
-  if (caches_->saver() != nullptr) {
-    caches_->ResumeSample(directory);
-    caches_->saver()->Begin(directory);
-  }
-  RemoveOrphanedHotParts(directory);
-  if (std::optional<BlockLayer> blocks = FindBlockLayer(*target_)) {
-    database.refiller = std::make_unique<Refiller>(
-        RefillHost{.directory = directory,
-                   .table_prefix = ParentOf(path) + "/",
-                   .blocks = *std::move(blocks),
-                   .is_in_place = [directory] { return HoldsLocalDatabase(directory); },
-                   .log = caches_->log()});
-  }
+  LockedDatabase database(*caches_, ParentOf(path), FindBlockLayer(*target_));
   const MutexLock guard(mutex_);
-  locked_[*lock] = std::move(database);
+  locked_.insert_or_assign(*lock, std::move(database));
   return status;
 }
 
 IOStatus AttachedFileSystem::UnlockFile(rocksdb::FileLock* lock, const IOOptions& options,
                                         IODebugContext* debug) {
   MutexLock guard(mutex_);
-  const auto locked = locked_.extract(lock);
+  auto locked = locked_.extract(lock);
   guard.unlock();
-  if (locked) {
-    const auto& [directory, refiller] = locked.mapped();
-    if (refiller != nullptr) refiller->Finish();
-    RemoveOrphanedHotParts(directory);
-    if (caches_->saver() != nullptr) caches_->saver()->End(directory, std::nullopt);
-  }
+  if (locked) locked.mapped().Finish();
   return target_->UnlockFile(lock, options, debug);
 }
 

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "db/attach/tier_state.h"
-#include "db/refill/refiller.h"
 #include "db/rocks/file_types.h"
+#include "db/tier/locked_database.h"
 #include "db/victim/victim_cache.h"
 #include "util/mutex.h"
 
@@ -43,11 +43,6 @@ class AttachedFileSystem : public rocksdb::FileSystemWrapper {
   void JoinLog(std::shared_ptr<rocksdb::Logger>& file) const;
 
  private:
-  struct LockedDatabase {
-    std::string directory;
-    std::unique_ptr<Refiller> refiller;  // Null without flash for blocks.
-  };
-
   std::optional<CacheStack> caches_;
   std::shared_ptr<EventLog> log_;
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,12 +48,11 @@ Status TimedDiskRead(const TableFile& file, const FileRead& read) {
 }
 
 // Nothing tells where blocks lie in a read that the host has rounded out, so it is cached whole. No
-// checksum covers it, and it is worth a second look only once flash has taken it.
-bool OfferRounded(const TableFile& file, const FileRead& read, const OfferOptions& options = {}) {
-  if (!file.Offer(Piece::kBlock, read.offset, read.bytes(), options)) return false;
-  if (file.CanTrustUnchecked(read.offset, read.bytes())) return true;
-  file.cache().flash().Erase(file.Key(Piece::kBlock, read.offset).entry());
-  return false;
+// checksum covers it, and it is worth a second look only if flash wants it.
+bool OfferRounded(const TableFile& file, const FileRead& read, OfferOptions options = {}) {
+  const std::function is_sound = [&] { return file.CanTrustUnchecked(read.offset, read.bytes()); };
+  options.confirm = &is_sound;
+  return file.Offer(Piece::kBlock, read.offset, read.bytes(), options);
 }
 
 // Offers the sound blocks that a filled read begins with, the first of which has just missed.
@@ -120,6 +120,13 @@ Status ReadDataBlocks(const TableFile& file, ReadStream& stream, FileRead read) 
   }
   if (!OfferBlocks(file, read)) stream.NoteReadahead();
   return {};
+}
+
+FileRead TakeCachedBlock(const TableFile& file, FileRead read) {
+  if (file.cache().flash().MayContain(file.Key(Piece::kBlock, read.offset).entry())) {
+    LookupBlock(file, read);
+  }
+  return read;
 }
 
 void ReadDataBlockBatch(const TableFile& file, std::span<BatchedRead* const> reads) {

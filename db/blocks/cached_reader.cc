@@ -92,9 +92,12 @@ Status CachedReader::Prefetch(uint64_t offset, size_t size, const ReadIntent& in
   return {StatusCode::kNotSupported, {}};
 }
 
+bool CachedReader::IsVerifying() const {
+  return ThisThreadReads().caller.bypasses_flash || !first_handle_.expired();
+}
+
 ReadPurpose CachedReader::Classify(const ReadIntent& intent) const {
-  const bool verifies = ThisThreadReads().caller.bypasses_flash || !first_handle_.expired();
-  return verifies ? ReadPurpose::kMaintenance : intent.purpose;
+  return IsVerifying() ? ReadPurpose::kMaintenance : intent.purpose;
 }
 
 Status CachedReader::ReadData(const FileRead& read) {
@@ -109,7 +112,12 @@ Status CachedReader::ReadData(const FileRead& read) {
   ReadStream& stream = ReadStream::ForRead(streamed_, read.offset, read.out.size(), maintenance);
   const bool scans = stream.IsScan(purpose);
   sampler_.Note(read, purpose, scans ? &stream : nullptr);
-  if (maintenance) return ReadPastFlash(*file_, stream, read);
+  if (maintenance) {
+    // Where only the thread tells, this may be a Get of a compaction filter.
+    const bool may_be_get = file_->disk_file().disk().host().is_interposed && !IsVerifying() &&
+                            !stream.IsLong() && FitsOneEntry(read);
+    return ReadPastFlash(*file_, stream, may_be_get ? TakeCachedBlock(*file_, read) : read);
+  }
   if (scans || !FitsOneEntry(read)) return ReadScan(*file_, stream, read);
   return ReadDataBlocks(*file_, stream, read);
 }

@@ -26,15 +26,16 @@ class CachedReader {
   void ReadBatch(std::span<BatchedRead> reads);
   // OK makes RocksDB go on reading block by block; kNotSupported makes it issue large reads.
   Status Prefetch(uint64_t offset, size_t size, const ReadIntent& intent);
-
- private:
-  ReadPurpose Classify(const ReadIntent& intent) const;
-  Status ReadData(const FileRead& read);
-  Status ReadMetadata(const FileRead& read);
   // Whoever opens a table file, a backup too, fetches its end first, and may take in data blocks.
   bool IsTailAtOpen(uint64_t end) const {
     return end == file_->layout().file_bytes && !open_.load(std::memory_order_relaxed);
   }
+
+ private:
+  bool IsVerifying() const;
+  ReadPurpose Classify(const ReadIntent& intent) const;
+  Status ReadData(const FileRead& read);
+  Status ReadMetadata(const FileRead& read);
   bool FitsOneEntry(const FileRead& read) const {
     return read.out.size() + sizeof(PieceKey) <= cache_->flash().max_entry_bytes();
   }

@@ -13,6 +13,9 @@ namespace warmstone {
 
 Status ReadDataBlocks(const TableFile& file, ReadStream& stream, FileRead read);
 
+// Offers nothing. Returns the part of `read` that is still to be filled.
+FileRead TakeCachedBlock(const TableFile& file, FileRead read);
+
 struct BatchedRead {
   FileRead read;
   Status status{};

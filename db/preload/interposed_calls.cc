@@ -70,8 +70,10 @@ void* Map(void* at, size_t bytes, int access, int flags, int descriptor, off_t o
 void* Map64(void* at, size_t bytes, int access, int flags, int descriptor,
             off_t offset) asm("mmap64");
 int Close(int descriptor) asm("close");
+#if __GLIBC_PREREQ(2, 34)  // A program may look for these, and must not find what has no next.
 int CloseRange(unsigned first, unsigned last, int flags) asm("close_range");
 void CloseFrom(int first) asm("closefrom");
+#endif
 int Unlink(const char* path) asm("unlink");
 int Rename(const char* from, const char* to) asm("rename");
 }  // namespace interposed
@@ -126,6 +128,7 @@ int interposed::Close(int descriptor) {
   return libc::close(descriptor);
 }
 
+#if __GLIBC_PREREQ(2, 34)
 int interposed::CloseRange(unsigned first, unsigned last, int flags) {
   constexpr int kOnlyAtExec = 1 << 2;  // CLOSE_RANGE_CLOEXEC, which older headers lack.
   if ((flags & kOnlyAtExec) != 0 || first > last) return libc::close_range(first, last, flags);
@@ -146,6 +149,7 @@ void interposed::CloseFrom(int first) {
   }
   libc::closefrom(first);
 }
+#endif
 
 int interposed::Unlink(const char* path) { return host_calls::Move(path, nullptr); }
 

@@ -82,19 +82,25 @@ Status LocalFile::Prefetch(uint64_t offset, size_t size, const ReadIntent& /*int
 
 Result<std::string_view> LocalFile::ReadFromHost(const FileRead& read) const {
   Descriptor own;
+  std::optional<FileId> opened;
   if (borrower != this) {
     const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | (direct_ ? O_DIRECT : 0);
     own = Descriptor(libc::open(path().c_str(), flags));
     if (own.get() < 0) return ErrnoStatus(path(), errno);
+    opened = FileId::Of(own.get());
   }
   const int descriptor = borrower == this ? lent_descriptor : own.get();
   const ssize_t bytes = RetryIfInterrupted([&] {
     return libc::pread(descriptor, read.out.data(), read.out.size(),
                        static_cast<off_t>(read.offset));
   });
-  if (bytes < 0) return ErrnoStatus(path(), errno);
+  const int error = errno;
   // Afterwards, for the program may also have closed the descriptor meanwhile.
-  if (borrower != this && FileStamp::Of(descriptor) != stamp_) return ErrnoStatus(path(), ESTALE);
+  if (borrower != this && FileStamp::Of(descriptor) != stamp_) {
+    if (FileId::Of(descriptor) != opened) own.Release();
+    return ErrnoStatus(path(), ESTALE);
+  }
+  if (bytes < 0) return ErrnoStatus(path(), error);
   return read.bytes().substr(0, bytes);
 }
 

@@ -79,7 +79,7 @@ std::optional<ssize_t> ServedFile::Read(int descriptor, uint64_t offset, std::sp
   }
   read.out = out.first(std::min(out.size(), stamp().bytes - offset));
   if (read.intent.purpose == ReadPurpose::kMaintenance && offset < table_->layout().data_bytes &&
-      read.end() < stamp().bytes) {
+      !reader_->IsTailAtOpen(read.end())) {
     services_.compactions->NoteInput(*table_);
   }
   return reader_->Read(read).ok() ? std::optional<ssize_t>(read.out.size()) : std::nullopt;

@@ -1,12 +1,54 @@
 #include "db/preload/served_process.h"
 
+#include <dlfcn.h>
+
+#include <optional>
 #include <utility>
 
 #include "db/preload/flash_shares.h"
 #include "db/preload/notices.h"
+#include "db/tier/locked_database.h"
 #include "util/path.h"
 
 namespace warmstone {
+namespace {
+
+// RocksDB asks the program by this function, and has no other use for liburing.
+void TellIfRingsAreUsed() {
+  const auto enabled = reinterpret_cast<bool (*)()>(::dlsym(RTLD_DEFAULT, "RocksDbIOUringEnable"));
+  if (enabled != nullptr && ::dlsym(RTLD_DEFAULT, "io_uring_queue_init") != nullptr && enabled()) {
+    Notify("not caching what MultiGet reads through io_uring; turn that off in the program");
+  }
+}
+
+}  // namespace
+
+// A directory whose LOCK is open. Many programs have such a file, so nothing is done until a table
+// file there is read. It is then also known that the lock was granted.
+class ServedProcess::Database {
+ public:
+  explicit Database(std::string directory) : directory_(std::move(directory)) {}
+
+  void Begin(const FileServices& services) {
+    if (is_past_begin_.exchange(true)) return;
+    const MutexLock lock(mutex_);
+    if (!is_closed_) locked_.emplace(services.caches, directory_, services.blocks());
+  }
+
+  void Close() {
+    const MutexLock lock(mutex_);
+    is_closed_ = true;
+    locked_ ? locked_->Finish() : LockedDatabase::RemoveOrphans(directory_);
+    locked_.reset();
+  }
+
+ private:
+  const std::string directory_;
+  std::atomic<bool> is_past_begin_ = false;
+  Mutex mutex_;  // Held across I/O, so reads do not take it.
+  bool is_closed_ GUARDED_BY(mutex_) = false;
+  std::optional<LockedDatabase> locked_ GUARDED_BY(mutex_);
+};
 
 struct WatchedFile {
   const std::string path;
@@ -21,8 +63,9 @@ void ServedProcess::NoteOpened(int descriptor, std::string path, FileUse use) {
       new WatchedFile{std::move(path), use, FileId::Of(descriptor)});
   descriptors_.Exchange(descriptor, file);
   if (use == FileUse::kLock) {
+    const std::string directory = ParentOf(file->path);
     const MutexLock lock(mutex_);
-    databases_.try_emplace(ParentOf(file->path));
+    if (!finished_) databases_.try_emplace(directory, std::make_shared<Database>(directory));
   } else if (use == FileUse::kWrite) {
     NoteThreadWrites(file);
     if (const FileServices* const services = services_) {
@@ -58,14 +101,17 @@ std::shared_ptr<ServedFile> ServedProcess::FindServed(int descriptor) {
 
 const FileServices& ServedProcess::StartServing(const std::string& table_path) {
   const std::string directory = ParentOf(table_path);
-  const MutexLock lock(mutex_);
-  if (services_ == nullptr) services_ = new FileServices(OpenCachesFromEnvironment(directory));
-  const FileServices& services = *services_;
-  const auto locked = databases_.find(directory);
-  if (locked != databases_.end() && !locked->second && !finished_) {
-    locked->second.emplace(services.caches, directory, services.blocks());
+  MutexLock lock(mutex_);
+  const auto found = databases_.find(directory);
+  const std::shared_ptr<Database> database = found != databases_.end() ? found->second : nullptr;
+  const bool is_first = services_ == nullptr;
+  if (is_first) {
+    services_ = new FileServices(OpenCachesFromEnvironment(directory, database != nullptr));
   }
-  return services;
+  lock.unlock();
+  if (is_first) TellIfRingsAreUsed();
+  if (database != nullptr) database->Begin(*services_);
+  return *services_;
 }
 
 void ServedProcess::NoteMapped(int descriptor) {
@@ -82,9 +128,10 @@ void ServedProcess::NoteClosing(int descriptor) {
   if (file == nullptr) return;
   if (file->use == FileUse::kLock) {
     // Closing any descriptor of a file releases the process's lock on it.
-    const MutexLock lock(mutex_);
-    auto locked = databases_.extract(ParentOf(file->path));
-    if (locked && locked.mapped()) locked.mapped()->Finish();
+    MutexLock lock(mutex_);
+    const auto database = databases_.extract(ParentOf(file->path));
+    lock.unlock();
+    if (database) database.mapped()->Close();
   } else if (file->use == FileUse::kWrite && file->path.ends_with(".sst")) {
     const FileServices* const services = services_;
     if (services != nullptr && services->compactions != nullptr) {
@@ -117,9 +164,7 @@ void ServedProcess::Move(const std::string& from, const std::string& to,
 void ServedProcess::Finish() {
   const MutexLock lock(mutex_);
   finished_ = true;
-  for (auto& [directory, locked] : std::exchange(databases_, {})) {
-    if (locked) locked->Finish();
-  }
+  for (const auto& [directory, database] : std::exchange(databases_, {})) database->Close();
   const FileServices* const services = services_;
   if (services != nullptr && services->caches.flash() != nullptr) services->caches.flash()->Close();
 }

@@ -6,12 +6,10 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "db/preload/served_file.h"
 #include "db/preload/watched_descriptors.h"
-#include "db/tier/locked_database.h"
 
 namespace warmstone {
 
@@ -35,6 +33,8 @@ class ServedProcess {
   void Finish();
 
  private:
+  class Database;
+
   const FileServices& StartServing(const std::string& table_path);
 
   const pid_t pid_ = ::getpid();
@@ -45,9 +45,7 @@ class ServedProcess {
 
   Mutex mutex_;
   bool finished_ GUARDED_BY(mutex_) = false;
-  // By directory. Many programs have a file called LOCK, so each is empty until a table file there
-  // is read. It is then also known that the lock was granted.
-  std::map<std::string, std::optional<LockedDatabase>> databases_ GUARDED_BY(mutex_);
+  std::map<std::string, std::shared_ptr<Database>> databases_ GUARDED_BY(mutex_);  // By directory.
 };
 
 }  // namespace warmstone

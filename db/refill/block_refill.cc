@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <iterator>
+#include <numeric>
 #include <span>
 #include <string>
 #include <utility>
 
 #include "db/blocks/warming/neighbours.h"
 #include "db/refill/record_files.h"
+#include "device/device.h"
 
 namespace warmstone {
 namespace {
@@ -22,6 +24,7 @@ struct WantedPiece {
   uint64_t listed_bytes = 0;
   Piece piece = Piece::kBlock;
   Priority priority = Priority::kNormal;
+  bool is_unchecked = false;  // No checksum covers it.
 };
 
 struct WantedFile {
@@ -63,11 +66,31 @@ std::vector<WantedFile> FindWantedFiles(const RefillHost& host, std::span<const 
   return files;
 }
 
+// See FileRecord::rounding_bytes. The host may not have opened the file yet, so the offsets must
+// tell. A block that only happens to be aligned is served from its window just as well.
+uint64_t RoundingOf(const TableFile& file, std::span<const ListedBlock> blocks) {
+  constexpr uint64_t kSectorBytes = 512;
+  if (!file.disk_file().disk().host().is_interposed) return 1;
+  uint64_t unit = 0;  // Stays so for the first block alone, which tells nothing.
+  for (const ListedBlock& block : blocks) {
+    const uint64_t offset = PieceKey::PlaceOf(file.layout().identity, block.hash).second;
+    if (offset < file.layout().file_bytes) unit = std::gcd(unit, offset);
+  }
+  return unit > 0 && unit % kSectorBytes == 0 ? std::gcd(unit, kPageBytes) : 1;
+}
+
+// A size that is not round, but for the index's padding, is that of a window that flash compressed.
+uint64_t RoundedBytes(uint64_t listed_bytes, uint64_t unit, const TableLayout& layout) {
+  if (listed_bytes % unit <= listed_bytes / 256) return AlignDown(listed_bytes, unit);
+  return AlignUp(std::max(listed_bytes, layout.mean_block_bytes + unit / 2), unit);
+}
+
 // By offset.
 std::vector<WantedPiece> FindMissingPieces(const TableFile& file,
                                            std::span<const ListedBlock> blocks) {
   const TableLayout& layout = file.layout();
   const FlashCache& flash = file.cache().flash();
+  const uint64_t unit = RoundingOf(file, blocks);
   std::vector<WantedPiece> pieces;
   for (const ListedBlock& block : blocks) {
     const auto [piece, offset] = PieceKey::PlaceOf(layout.identity, block.hash);
@@ -81,13 +104,19 @@ std::vector<WantedPiece> FindMissingPieces(const TableFile& file,
         flash.HasBlock(file.Key(piece, offset).entry(), priority)) {
       continue;
     }
+    if (!is_extent && unit > 1) {
+      const uint64_t rounded_bytes = RoundedBytes(bytes, unit, layout);
+      if (rounded_bytes + sizeof(PieceKey) <= flash.max_entry_bytes())
+        pieces.push_back({offset, rounded_bytes, bytes, piece, priority, /*is_unchecked=*/true});
+      continue;
+    }
     // Flash may have had a data block compressed, and then its size in the file is not known.
     const bool is_data_block = !is_extent && offset < layout.data_bytes;
     const uint64_t most_bytes = is_data_block
                                     ? std::min<uint64_t>(kMostUsualBlocks * layout.mean_block_bytes,
                                                          flash.max_entry_bytes() - sizeof(PieceKey))
                                     : 0;
-    pieces.push_back({offset, std::max(bytes, most_bytes), bytes, piece, priority});
+    pieces.push_back({offset, std::max(bytes, most_bytes), bytes, piece, priority, is_extent});
   }
   std::ranges::sort(pieces, {}, &WantedPiece::offset);
   return pieces;
@@ -107,14 +136,13 @@ std::string_view SoundBlock(const BlockChecker& checker, const WantedPiece& want
 struct Fetch {
   void Read(const TableFile& file) {
     const bool was_read = file.ReadDisk(near.begin, near.end, kBackgroundRead, window).ok();
-    extents_sound = was_read &&
-                    std::ranges::count(near.parts, Piece::kExtent, &WantedPiece::piece) > 0 &&
-                    file.CanTrustUnchecked(window.offset, window.bytes);
+    trusts_unchecked = was_read && std::ranges::any_of(near.parts, &WantedPiece::is_unchecked) &&
+                       file.CanTrustUnchecked(window.offset, window.bytes);
   }
 
   Neighbours<WantedPiece> near;
   FileWindow window{};  // Empty unless it was read.
-  bool extents_sound = false;
+  bool trusts_unchecked = false;
 };
 
 void RefillFile(const TableFile& file, std::span<const WantedPiece> rest, RefillRun& run) {
@@ -132,8 +160,8 @@ void RefillFile(const TableFile& file, std::span<const WantedPiece> rest, Refill
       if (fetch.window.bytes.empty()) return;
       for (const WantedPiece& wanted : fetch.near.parts) {
         std::string_view bytes = fetch.window.View(wanted.offset, wanted.bytes);
-        if (wanted.piece == Piece::kBlock) bytes = SoundBlock(file.layout().checker, wanted, bytes);
-        if (bytes.empty() || (wanted.piece == Piece::kExtent && !fetch.extents_sound)) continue;
+        if (!wanted.is_unchecked) bytes = SoundBlock(file.layout().checker, wanted, bytes);
+        if (bytes.empty() || (wanted.is_unchecked && !fetch.trusts_unchecked)) continue;
         run.Offer(wanted.listed_bytes, [&] {
           const OfferOptions options{
               .priority = wanted.priority, .skip_admission = true, .warming = true};

@@ -27,8 +27,13 @@ LockedDatabase::LockedDatabase(const CacheStack& caches, const std::string& dire
 
 void LockedDatabase::Finish() {
   if (refiller_ != nullptr) refiller_->Finish();
-  RemoveOrphanedHotParts(directory_);
   if (saver_ != nullptr) saver_->End(directory_, std::nullopt);
+  RemoveOrphans(directory_);
+}
+
+void LockedDatabase::RemoveOrphans(const std::string& directory) {
+  RemoveOrphanedHotParts(directory);
+  RemoveOrphanedStatistics(directory);
 }
 
 }  // namespace warmstone

@@ -19,6 +19,9 @@ class LockedDatabase {
 
   // Saves both a last time. Call it once, before the lock is released.
   void Finish();
+  // DestroyDB() knows nothing of what was saved, and would leave the directory behind for it. Call
+  // this before a lock is released for which there is no such object.
+  static void RemoveOrphans(const std::string& directory);
 
  private:
   std::string directory_;  // Canonical.

@@ -7,7 +7,9 @@
 #include "db/rows/cache/checkpoint_tag.h"
 #include "db/rows/cache/dictionary_file.h"
 #include "db/rows/cache/row_codec.h"
+#include "db/sst/block_compression.h"
 #include "db/sst/table_format.h"
+#include "db/sst/table_index.h"
 #include "db/store/backup/inventory.h"
 #include "db/store/metadata/flash_key.h"
 #include "db/store/metadata/table_settings.h"
@@ -123,7 +125,30 @@ bool FuzzTableTail(std::string_view input) {
   }
   if (!tail.layout) return false;
   Expect(tail.layout->data_bytes <= input.size(), "the data lies in the file");
+  const auto read = [&](uint64_t offset, std::span<char> out) {
+    Expect(offset + out.size() <= input.size(), "only the file is read");
+    return input.copy(out.data(), out.size(), offset) == out.size();
+  };
+  if (const auto index = TableIndex::Read(*tail.layout, read, 1 << 16)) {
+    const TableIndex::Block& last = index->block(index->size() - 1);
+    Expect(last.offset + last.bytes <= tail.layout->data_bytes, "blocks lie in the data");
+  }
   return true;
+}
+
+// The first byte names the compression.
+bool FuzzCompressedBlock(std::string_view input) {
+  constexpr size_t kMostBytes = 1 << 16;
+  if (input.empty()) return false;
+  const auto block =
+      DecompressBlock(static_cast<BlockCompression>(input[0]), input.substr(1), kMostBytes);
+  Expect(!block || block->size() <= kMostBytes, "the limit holds");
+  return block.has_value();
+}
+
+std::vector<std::string> CompressedBlockSeeds() {
+  using namespace std::string_literals;
+  return {"\x01\x0d\x08xyz\x05\x03\x12\x02\x00"s, "\x04\x1a\x3fxyz\x03\x00\x01\x30xyz"s};
 }
 
 std::string MetaBlock(const std::vector<std::pair<std::string, std::string>>& entries) {
@@ -144,13 +169,16 @@ std::string TableSeed() {
                                             {"rocksdb.data.size", "\x08"},
                                             {"rocksdb.num.data.blocks", "\x01"},
                                             {"rocksdb.original.file.number", "\x09"}});
+  const std::string index = MetaBlock({{"key12345678", std::string("\0\x03", 2)}});
   std::string handle = "\x08";
   AppendVarint(handle, properties.size());
   const std::string metaindex = MetaBlock({{"rocksdb.properties", handle}});
-  const std::string before_metaindex = "datadata" + properties + trailer;
+  const std::string before_metaindex = "datadata" + properties + trailer + index + trailer;
   std::string footer(1, '\0');
   AppendVarint(footer, before_metaindex.size());
   AppendVarint(footer, metaindex.size());
+  AppendVarint(footer, before_metaindex.size() - index.size() - trailer.size());
+  AppendVarint(footer, index.size());
   footer.resize(41);
   AppendFixed<uint32_t>(footer, 5);
   AppendFixed<uint64_t>(footer, 0x88e241b785f4cff7);
@@ -264,6 +292,7 @@ std::vector<FuzzTarget> StoreTargets() {
       {"flash_key", FuzzFlashKey, {FlashKeySeed()}, 4000},
       {"backup_inventory", FuzzInventory, {inventory}},
       {"table_tail", FuzzTableTail, {TableSeed()}, 10'000},
+      {"compressed_block", FuzzCompressedBlock, CompressedBlockSeeds(), 10'000},
       {"saved_statistics", FuzzSavedStatistics, {SavedStatisticsSeed()}, 4000},
       {"hot_part", FuzzHotPart, {HotPartSeed()}},
       {"checkpoint_tag", FuzzCheckpointTag, {CheckpointTagSeed()}},

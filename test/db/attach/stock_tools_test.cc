@@ -1,6 +1,7 @@
 // Programs that know nothing of Warmstone: RocksDB's own db_bench and ldb, with the library
 // preloaded. And the example, which knows three lines of it.
 
+#include <dlfcn.h>
 #include <rocksdb/version.h>
 
 #include <cstdint>
@@ -121,6 +122,28 @@ TEST_CASE_METHOD(Tools, "ldb scans the same bytes, also of a refilled database")
     earlier = without.out;
   }
 }
+
+#ifndef __SANITIZE_ADDRESS__
+TEST_CASE("the library refuses a program with another RocksDB, loaded at once or as a plug-in") {
+  Dl_info ours{};
+  REQUIRE(::dladdr(::dlsym(RTLD_DEFAULT, "rocksdb_open"), &ours) != 0);
+  std::string library = ReadWholeFile(ours.dli_fname);
+  library.replace(library.find("librocksdb.so"), 3, "new");  // Or the loader takes it for ours.
+  const ScratchDirectory scratch;
+  const std::string other = scratch / "other.so";
+  WriteWholeFile(other, library);
+
+  const std::string preload = "LD_PRELOAD=" WARMSTONE_PATH;
+  for (const Words& command : {Words{"env", preload + ":" + other, "true"},
+                               Words{"env", preload, "bash", "-c", "enable -f " + other + " x"}}) {
+    const ProgramResult run = RunProgram(command);
+    CHECK(run.exit_status == 127);
+    CHECK_CONTAINS(run.err, other);
+    CHECK_CONTAINS(run.err, "`warmstone run`");
+  }
+  CHECK(RunProgram({"env", preload, "true"}).exit_status == 0);
+}
+#endif
 
 TEST_CASE("the example reads from flash when it is run again") {
   const ScratchDirectory scratch;

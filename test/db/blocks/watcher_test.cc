@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <thread>
 
 #include "db/blocks/warming/index_order.h"
+#include "db/refill/block_refill.h"
 #include "db/rocks/adapter/cache_file_system.h"
+#include "db/rocks/adapter/rocksdb_disk.h"
 #include "test/db/blocks/rig.h"
 
 namespace warmstone {
@@ -66,7 +69,8 @@ TEST_CASE("a comparator's name does not matter to the watcher, but its order doe
 
 TEST_CASE_METHOD(WatchedRig, "heat goes neither to a flush nor to another column family") {
   families.emplace_back("other");
-  options.paranoid_file_checks = true;
+  // Older RocksDB's checks look like a user's reads, and are cached.
+  options.paranoid_file_checks = kAnnouncesVerification<>;
   options.compaction_readahead_size = 2 * kMiB;
   Load();
   Get(hot);
@@ -77,8 +81,7 @@ TEST_CASE_METHOD(WatchedRig, "heat goes neither to a flush nor to another column
   family = 1;
   Fill(0, kRows);
   Rewrite();
-  // Older RocksDB does not label its checks of a new file, but one pass of a scan is not cached.
-  CHECK(flash_statistics().admitted - admitted < hot.size() * 2);
+  CHECK(flash_statistics().admitted == admitted);
   CHECK(Get(hot) >= hot.size() * 3 / 4);
 }
 
@@ -134,6 +137,53 @@ TEST_CASE_METHOD(WatchedRig, "blocks that a host reads rounded out are warmed ro
              bytes.starts_with(window.bytes);
   });
   CHECK(found >= hot.size() * 4 / 5);
+}
+
+// As the preloaded library's, whose host rounds its own direct reads.
+class InterposedDisk final : public Disk {
+ public:
+  explicit InterposedDisk(std::shared_ptr<Meter> meter)
+      : Disk(std::move(meter), {.is_interposed = true}) {}
+
+  std::shared_ptr<DiskFile> Open(const std::string& path, bool /*direct*/) override {
+    std::unique_ptr<FSRandomAccessFile> file;
+    REQUIRE_OK(rocksdb::FileSystem::Default()->NewRandomAccessFile(path, {}, &file, nullptr));
+    return std::make_shared<RocksDbFile>(*this, path, std::move(file));
+  }
+  uint64_t FileBytes(const std::string& path) const override {
+    return std::filesystem::file_size(path);
+  }
+  bool IsMissing(const std::string& /*path*/) const override { return false; }
+  bool HasOtherLinks(const std::string& /*path*/) const override { return false; }
+  bool Transforms(const std::string& /*path*/, const FileWindow& /*tail*/) const override {
+    return false;
+  }
+};
+
+TEST_CASE_METHOD(WatchedRig, "such blocks are refilled rounded out too") {
+  const uint32_t unit = GENERATE(512, 4096);
+  const uint32_t listed_bytes = GENERATE(8192 + 9, 2345);  // Flash had the second compressed.
+  Open();
+  Fill(0, 1000);
+  const RefillHost host{.directory = directory,
+                        .table_prefix = directory + "/",
+                        .blocks = {std::make_shared<BlockCache>(flash),
+                                   std::make_shared<InterposedDisk>(std::make_shared<Meter>())}};
+  const std::string path = TableFiles().at(0);
+  const auto file = host.blocks.cache->Open(*host.blocks.disk, path, /*direct=*/false);
+  const uint64_t offset = 9 * unit;
+  const PieceKey key = file->Key(Piece::kBlock, offset);
+
+  const std::atomic<bool> stop = false;
+  RefillRun run(host, stop, {});
+  RefillBlocks(
+      host,
+      {{.group = key.entry().group, .hash = *key.entry().hash, .most_value_bytes = listed_bytes}},
+      run);
+  std::string bytes;
+  REQUIRE(flash->Lookup(key.entry(), bytes));
+  CHECK(bytes.size() == (listed_bytes > 8192 || unit == 4096 ? 8192 : 4608));
+  CHECK(bytes == ReadWholeFile(path).substr(offset, bytes.size()));
 }
 
 }  // namespace
