@@ -1,0 +1,1 @@
+"""A Kvrocks cluster with flash on each node. run.sh starts it."""
