@@ -7,6 +7,7 @@
 #include <string>
 
 #include "warmstone/flash_options.h"
+#include "warmstone/operations.h"
 
 namespace warmstone {
 
@@ -111,6 +112,7 @@ struct RestoreOptions {
   // Puts placed tables and the log in the directories that they were in, apart from the original's
   // files. Without this, all goes into the new store's own directory.
   bool keep_placement = true;
+  ProgressFunction progress{};
 };
 
 }  // namespace warmstone

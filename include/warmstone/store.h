@@ -79,8 +79,8 @@ class WARMSTONE_EXPORT Store {
   static Status Destroy(const std::string& directory);
 
   // Makes a new store in `directory` from what Backup() wrote, which stays as it is. Fails with
-  // kAlreadyExists unless `directory` is missing or empty, and with kCorruption, naming the file,
-  // if the backup has changed. A failure leaves nothing.
+  // kAlreadyExists unless `directory` is missing or empty, with kCorruption, naming the file,
+  // if the backup has changed, and with kCancelled if `progress` says so. A failure leaves nothing.
   static Status Restore(const std::string& backup, const std::string& directory,
                         const RestoreOptions& options = {});
 

@@ -148,7 +148,10 @@ Status Store::Backup(const std::string& directory, const BackupOptions& options)
 
 Status Store::Restore(const std::string& backup, const std::string& directory,
                       const RestoreOptions& options) {
-  return Contained([&] { return RestoreStore(backup, directory, options, {}); });
+  const auto restore = [&](const RestoreOptions& contained) {
+    return RestoreStore(backup, directory, contained, {});
+  };
+  return Contained([&] { return WithProgress(options, restore); });
 }
 
 Status Store::CatchUp() {

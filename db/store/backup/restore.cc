@@ -24,6 +24,14 @@ class Restorer {
     for (auto& [name, table] : settings.tables)
       WARMSTONE_RETURN_IF_ERROR(Relocate(table.directory, options));
 
+    uint64_t total_bytes = 0;
+    for (const BackedUpFile& file : inventory) total_bytes += file.bytes;
+    uint64_t done_bytes = 0;
+    const Interruption report = [&](uint64_t next_bytes) -> Status {
+      const bool goes_on = !options.progress || options.progress(done_bytes, total_bytes);
+      done_bytes += next_bytes;
+      return goes_on ? Status() : Status(StatusCode::kCancelled, "the restore was cancelled");
+    };
     for (const BackedUpFile& file : inventory) {
       if (file.name == "CURRENT") {
         WARMSTONE_RETURN_IF_ERROR(
@@ -31,8 +39,9 @@ class Restorer {
         WARMSTONE_RETURN_IF_ERROR(
             target_.Replace(kTableSettingsFile, FormatTableSettings(settings)));
       }
-      WARMSTONE_RETURN_IF_ERROR(Bring(file));
+      WARMSTONE_RETURN_IF_ERROR(Bring(file, report));
     }
+    WARMSTONE_RETURN_IF_ERROR(report(0));
     return target_.Sync();
   }
 
@@ -52,7 +61,7 @@ class Restorer {
 
   // A file that was on its way to another directory goes into the store's own, and the first open
   // takes it further.
-  Status Bring(const BackedUpFile& file) {
+  Status Bring(const BackedUpFile& file, const Interruption& interruption) {
     const PlacedDirectoryPtr& placed = directories_[file.directory];
     const std::string copy = placed ? PlacedDirectory::NewFileName(file.name) : NewDraftName();
     const std::string path = (placed ? placed->files() : target_) / copy;
@@ -61,7 +70,7 @@ class Restorer {
     if (backup_.Lacks(file.name)) return changed;
     WARMSTONE_ASSIGN_OR_RETURN(const uint64_t checksum,
                                CopyFile({backup_.file_system(), backup_ / file.name},
-                                        {target_.file_system(), path}, file.bytes));
+                                        {target_.file_system(), path}, file.bytes, interruption));
     if (checksum != file.checksum) return changed;
     if (placed == nullptr) return target_.Rename(copy, file.name);
     WARMSTONE_RETURN_IF_ERROR(placed->files().Sync());

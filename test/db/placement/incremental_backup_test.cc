@@ -161,6 +161,26 @@ TEST_CASE_METHOD(IncrementRig, "a backup reports its progress, counts its reads 
   CHECK(FilesOf(first) == files);
 }
 
+TEST_CASE_METHOD(IncrementRig, "a restore reports its progress, and leaves nothing if cancelled") {
+  Start("");
+  REQUIRE_OK(store->Backup(first));
+  for (int calls = 0;; ++calls) {
+    std::pair<uint64_t, uint64_t> last;
+    const auto cancel = [&last, left = calls](uint64_t done_bytes, uint64_t total_bytes) mutable {
+      CHECK((last.first <= done_bytes && done_bytes <= total_bytes));
+      last = {done_bytes, total_bytes};
+      return left-- > 0;
+    };
+    const Status status = Store::Restore(first, second, {.progress = cancel});
+    if (status.ok()) {
+      CHECK((calls > 2 && last.first == last.second && last.first > 0));
+      break;
+    }
+    REQUIRE(status.code() == StatusCode::kCancelled);
+    REQUIRE_FALSE(fs::exists(second));
+  }
+}
+
 TEST_CASE_METHOD(IncrementRig, "a backup waits for its rate limit, and can be ended meanwhile") {
   Start("");
   REQUIRE_OK(store->Flush());
