@@ -4,7 +4,6 @@ add_executable(warmstone_tool
   command.cc
   dump_commands.cc
   flash_commands.cc
-  json_output.cc
   key_commands.cc
   load_command.cc
   main.cc

@@ -20,57 +20,6 @@
 namespace warmstone {
 namespace {
 
-std::string_view WordFor(TableAction action) {
-  if (action == TableAction::kKeep) return "keep";
-  if (action == TableAction::kExclude) return "none";
-  return action == TableAction::kPlace ? "place" : "leave";
-}
-
-// An attached database does not show its Gets.
-Json ForecastJson(const Forecast& forecast, bool has_gets) {
-  return {{"flash_bytes", forecast.flash_bytes},
-          {"disk_reads_per_get", has_gets ? Json(forecast.disk_reads_per_get) : Json()},
-          {"cursor_disk_reads", forecast.cursor_disk_reads},
-          {"miss_ratio", forecast.miss_ratio},
-          {"cursor_miss_ratio", forecast.cursor_miss_ratio},
-          {"scan_miss_ratio", forecast.scan_miss_ratio},
-          {"flash_bytes_written_per_get",
-           has_gets ? Json(forecast.flash_bytes_written_per_get) : Json()},
-          {"flash_bytes_written_per_second", forecast.flash_bytes_written_per_second},
-          {"drive_writes_per_day", forecast.drive_writes_per_day},
-          {"index_bytes", forecast.index_bytes},
-          {"cost", forecast.cost},
-          {"uncertain", forecast.uncertain}};
-}
-
-Json AdviceJson(const Advice& advice) {
-  const bool has_gets = advice.gets > 0;
-  Json forecasts = Json::array();
-  for (const Forecast& forecast : advice.forecasts) {
-    forecasts.push_back(ForecastJson(forecast, has_gets));
-  }
-  Json tables = Json::array();
-  for (const TableAdvice& table : advice.tables) {
-    tables.push_back({{"name", table.name},
-                      {"bytes", table.bytes},
-                      {"read_share", table.read_share},
-                      {"miss_ratio", table.miss_ratio},
-                      {"action", WordFor(table.action)},
-                      {"reason", table.reason}});
-  }
-  return {{"reliable", advice.reliable},
-          {"notes", advice.notes},
-          {"gets", advice.gets},
-          {"seconds", advice.seconds},
-          {"sampled_reads", advice.sampled_reads},
-          {"data_bytes", advice.data_bytes},
-          {"without_flash", ForecastJson(advice.without_flash, has_gets)},
-          {"forecasts", std::move(forecasts)},
-          {"recommended", ForecastJson(advice.recommended, has_gets)},
-          {"all_flash_cost", advice.all_flash_cost},
-          {"tables", std::move(tables)}};
-}
-
 std::string WholePercent(double share) { return fmt::format("{:.0f}%", share * 100); }
 
 // Whether any would reach the disk without flash. An attached database has reads, but shows no

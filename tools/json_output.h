@@ -1,13 +1,10 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
+#include "cli/console.h"
+#include "cli/figures_json.h"
 
 namespace warmstone {
 
-using Json = nlohmann::ordered_json;
-
-// To the standard output, as indented ASCII. Names and paths need not be UTF-8: a byte that is not
-// becomes U+FFFD.
-void PrintJson(const Json& facts);
+inline void PrintJson(const Json& facts) { PrintOut(JsonText(facts) + "\n"); }
 
 }  // namespace warmstone

@@ -30,6 +30,11 @@ struct Field {
            !((traits & kTimed) != 0 && !all.timed) &&
            !((traits & kFlashByTable) != 0 && !all.flash_by_table);
   }
+  // The part of the name before the dot; empty if it has none.
+  std::string_view group() const {
+    const size_t dot = name.find('.');
+    return dot == std::string_view::npos ? "" : name.substr(0, dot);
+  }
   bool is_gauge() const { return (traits & kGauge) != 0; }
   bool is_bytes() const { return name.find("bytes") != std::string_view::npos; }
   bool is_nanoseconds() const { return name.ends_with("nanoseconds"); }

@@ -2,18 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/figures_json.h"
 #include "db/metrics/fields.h"
 #include "util/text.h"
 #include "util/units.h"
 
 namespace warmstone {
 namespace {
-
-// Empty if the name has no dot.
-std::string_view GroupOf(std::string_view name) {
-  const size_t dot = name.find('.');
-  return dot == std::string_view::npos ? "" : name.substr(0, dot);
-}
 
 template <typename Record>
 std::string ValueText(const Field<Record>& field, const Record& record) {
@@ -31,11 +26,11 @@ ReportTable StoreFigures(const Statistics& all) {
   ReportTable table{.headings = {"figure", "meaning", "value"}, .text_columns = 2};
   std::string_view group;
   for (const Field<Statistics>& field : StoreFields().numbers) {
-    if (!field.KnownIn(all) || (GroupOf(field.name) == "flash" && all.flash.devices == 0)) continue;
+    if (!field.KnownIn(all) || (field.group() == "flash" && all.flash.devices == 0)) continue;
     table.rows.push_back(
         {.cells = {ShortName(field.name), std::string(field.help), ValueText(field, all)},
-         .starts_group = GroupOf(field.name) != group});
-    group = GroupOf(field.name);
+         .starts_group = field.group() != group});
+    group = field.group();
   }
   if (all.flash.devices == 0) table.notes = {"There is no flash."};
   return table;
@@ -57,30 +52,6 @@ std::string TableFiguresText(const Statistics& all) {
   return text;
 }
 
-Json LatenciesJson(const Latencies& latencies) {
-  return {{"count", latencies.count()},
-          {"sum_nanoseconds", latencies.sum_nanoseconds},
-          {"p50_nanoseconds", latencies.PercentileNanoseconds(50)},
-          {"p99_nanoseconds", latencies.PercentileNanoseconds(99)},
-          {"buckets", latencies.buckets}};
-}
-
-template <typename Record>
-void AddFieldsTo(Json& object, const Fields<Record>& fields, const Record& record,
-                 const Statistics& all) {
-  const auto member = [&object](std::string_view name) -> Json& {
-    const std::string group(GroupOf(name));
-    if (group.empty()) return object[std::string(name)];
-    return object[group][std::string(name.substr(group.size() + 1))];
-  };
-  for (const Field<Record>& field : fields.numbers) {
-    if (field.KnownIn(all)) member(field.name) = field.In(record);
-  }
-  for (const Field<Record, Latencies>& field : fields.histograms) {
-    if (field.KnownIn(all)) member(field.name) = LatenciesJson(field.In(record));
-  }
-}
-
 }  // namespace
 
 std::string ListingText(const Observation& observation) {
@@ -98,17 +69,13 @@ Json ListingJson(const Observation& observation) {
   const Statistics& all = observation.statistics();
   Json listing = SourceJson(observation);
   if (observation.saved) {
-    AddFieldsTo(listing, StoreFields(), all, all);
-    listing["flash"]["last_error"] = all.flash.last_error;
-    listing["flash"]["by_device"] = DevicesJson(observation);
+    listing.update(StatisticsJson(all, observation.endurance_bytes));
+    return listing;
   }
-  Json tables = Json::array();
+  listing["tables"] = Json::array();
   for (const TableStatistics& table : all.tables) {
-    Json facts = {{"name", table.name}, {"file_bytes", table.file_bytes}};
-    if (observation.saved) AddFieldsTo(facts, TableFields(), table, all);
-    tables.push_back(std::move(facts));
+    listing["tables"].push_back({{"name", table.name}, {"file_bytes", table.file_bytes}});
   }
-  listing["tables"] = std::move(tables);
   return listing;
 }
 

@@ -12,15 +12,6 @@
 #include "util/units.h"
 
 namespace warmstone {
-namespace {
-
-double BytesPerDay(const FlashDeviceStatistics& device) {
-  constexpr double kNanosecondsInDay = 24 * 3600 * 1e9;
-  return static_cast<double>(device.bytes_written) * kNanosecondsInDay /
-         static_cast<double>(std::max<uint64_t>(device.uptime_nanoseconds, 1));
-}
-
-}  // namespace
 
 bool HasRunningWriter(const std::string& directory) {
   const int descriptor = ::open((directory + "/LOCK").c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -107,22 +98,6 @@ ReportTable DeviceTable(const Observation& observation) {
                            FormatSize(endurance) + "."
                      : "Give --endurance to see the life that this rate of writing implies."};
   return table;
-}
-
-Json DevicesJson(const Observation& observation) {
-  Json devices = Json::array();
-  for (const FlashDeviceStatistics& device : observation.statistics().flash.by_device) {
-    Json facts = {{"path", device.path}};
-    for (const Field<FlashDeviceStatistics>& field : DeviceFields().numbers) {
-      facts[std::string(field.name)] = field.In(device);
-    }
-    facts["bytes_written_per_day"] = BytesPerDay(device);
-    if (observation.endurance_bytes > 0) {
-      facts["life_years"] = device.LifeYears(observation.endurance_bytes);  // Null if infinite.
-    }
-    devices.push_back(std::move(facts));
-  }
-  return devices;
 }
 
 ReportTable LatencyTable(const Observation& observation) {

@@ -33,7 +33,6 @@ Json SourceJson(const Observation& observation);
 
 // What has been written to each flash device, and the life that implies.
 ReportTable DeviceTable(const Observation& observation);
-Json DevicesJson(const Observation& observation);
 ReportTable LatencyTable(const Observation& observation);
 // All there is to show if nothing was saved.
 ReportTable TableSizes(const Observation& observation);

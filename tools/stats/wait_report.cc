@@ -235,7 +235,7 @@ Json WaitReportJson(const Observation& observation) {
       static_cast<double>(all.waits.background_read_nanoseconds) / 1e9;
   report["tables_by_physical_reads"] = RankingJson(Ranked(all.tables, PhysicalReads), all);
   report["tables_by_reads_per_byte"] = RankingJson(Ranked(all.tables, ReadsPerByte), all);
-  report["flash_devices"] = DevicesJson(observation);
+  report["flash_devices"] = DevicesJson(all, observation.endurance_bytes);
   return report;
 }
 
