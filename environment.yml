@@ -20,3 +20,4 @@ dependencies:
   - catch2
   - benchmark
   - jq
+  - python>=3.10

@@ -5,6 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 script=$(realpath "$0")
 preset=release
 toolchain=system
+cmake_options=()
 
 # environment.yml lists the same for conda-forge.
 packages=(g++ cmake ninja-build pkgconf librocksdb-dev rocksdb-tools libzstd-dev libxxhash-dev
@@ -124,12 +125,43 @@ provide() {
 Install them, or install micromamba, mamba or conda, and run this again."
 }
 
-# Installs what is missing, configures, builds the target given and sets build_dir.
-build() {
+# Makes a virtual environment in the directory, with what the rest of the arguments tell pip.
+install_with_pip() {
+  local environment=$1 wanted=${*:2}
+  [[ $(cat "$environment/installed" 2>/dev/null) != "$wanted" ]] || return 0
+  python3 -c 'import ensurepip' 2>/dev/null || { apt_is_new_enough && install_with_apt python3-venv; } ||
+    { say "Python 3.10 or later is missing, or its module venv" && return 1; }
+  say "Installing $wanted into $environment"
+  python3 -m venv --clear "$environment" &&
+    "$environment/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2 &&
+    echo "$wanted" >"$environment/installed"
+}
+
+has_python_headers() {
+  [[ -f $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)/Python.h ]]
+}
+
+# Installs what is missing, and sets build_dir.
+prepare() {
   provide "${packages[@]}"
   build_dir=$root/build/$preset
   [[ $toolchain == system ]] || build_dir=$root/build/conda-$preset
+}
+
+# Has the next build take in the Python package, whose interpreter is then in $python.
+prepare_python() {
+  prepare
+  cmake_options=(-DWARMSTONE_BUILD_PYTHON=OFF)
+  has_python_headers || { apt_is_new_enough && install_with_apt python3-dev; } || return 1
+  install_with_pip "$build_dir/python-env" 'nanobind>=3.1,<4' 'pytest>=8' 'mypy==2.5.*' || return 1
+  python=$build_dir/python-env/bin/python
+  cmake_options=(-DWARMSTONE_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$python")
+}
+
+# Prepares, configures, and builds the target given.
+build() {
+  prepare
   say "Building in $build_dir"
-  cmake -S "$root" -B "$build_dir" --preset "$preset" --log-level=NOTICE >&2
+  cmake -S "$root" -B "$build_dir" --preset "$preset" --log-level=NOTICE "${cmake_options[@]}" >&2
   cmake --build "$build_dir" --parallel "$(nproc)" --target "$1" >&2
 }

@@ -17,16 +17,6 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
 here=$root/bench/programs
 tools=$root/build/programs
 
-install_python_packages() {
-  local wanted='rocksdict==0.3.29 PyMySQL==1.*'
-  [[ $(cat "$tools/python/installed" 2>/dev/null) != "$wanted" ]] || return 0
-  python3 -c 'import ensurepip' 2>/dev/null || install_with_apt python3-venv
-  say "Installing $wanted into $tools/python"
-  python3 -m venv "$tools/python"
-  xargs "$tools/python/bin/pip" install --quiet --disable-pip-version-check <<<"$wanted"
-  echo "$wanted" >"$tools/python/installed"
-}
-
 install_rocksjava() {
   local version=9.10.0
   have javac || install_with_apt default-jdk-headless
@@ -64,7 +54,7 @@ done
 build warmstone_tool
 mkdir -p "$tools"
 "${CXX:-c++}" -shared -fPIC -O2 "$here/table_reads.cc" -o "$tools/libtable_reads.so"
-install_python_packages
+install_with_pip "$tools/python" rocksdict==0.3.29 'PyMySQL==1.*'
 for name in "${names[@]}"; do
   case $name in
     java) install_rocksjava ;;

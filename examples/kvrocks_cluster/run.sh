@@ -17,7 +17,6 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
 
 kvrocks_version=2.14.0
-here=$root/examples/kvrocks_cluster
 tools=$root/build/kvrocks-cluster
 
 install_kvrocks() {
@@ -29,17 +28,6 @@ install_kvrocks() {
   "$conda" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
     "kvrocks=$kvrocks_version" >&2
   touch "$prefix/installed"
-}
-
-install_client() {
-  local venv=$1
-  ! cmp -s {"$here","$venv"}/requirements.txt || return 0
-  python3 -c 'import ensurepip' 2>/dev/null || { apt_is_new_enough && install_with_apt python3-venv; } ||
-    fail "the client needs Python 3.10 or later, with venv"
-  say "Installing redis-py into $venv"
-  python3 -m venv --clear "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$here/requirements.txt"
-  cp "$here/requirements.txt" "$venv"
 }
 
 parse_options "$@"
@@ -65,7 +53,7 @@ have "$warmstone" || fail "$warmstone is not a program"
 
 mkdir -p "$tools"
 install_kvrocks "$tools/kvrocks-$kvrocks_version"
-install_client "$tools/venv"
+install_with_pip "$tools/venv" redis==8.2.1 hiredis==3.5.0
 counter=$tools/table_reads.so counter_source=$root/bench/programs/table_reads.cc
 [[ $counter -nt $counter_source ]] ||
   "${CXX:-c++}" -shared -fPIC -O2 -o "$counter" "$counter_source"

@@ -99,4 +99,13 @@ void AbandonCompactions(Store& store) {
   internal::Access::StateOf(store)->catalog.db()->DisableManualCompaction();
 }
 
+void InterruptCompactions(Store& store) {
+  StoreState& state = *internal::Access::StateOf(store);
+  if (!state.guard->usable()) return;
+  if (const Gate::Pass pass = state.gate.Enter()) {
+    state.catalog.db()->DisableManualCompaction();
+    state.catalog.db()->EnableManualCompaction();
+  }
+}
+
 }  // namespace warmstone

@@ -40,5 +40,7 @@ Result<Store> OpenStore(const std::string& directory, const Options& options,
 
 // Makes the store's running Compact(), and every later one, fail with kClosed. The store is open.
 void AbandonCompactions(Store& store);
+// The same for those that are running, and no later one. It waits for them, and suits any store.
+void InterruptCompactions(Store& store);
 
 }  // namespace warmstone

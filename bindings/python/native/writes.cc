@@ -1,0 +1,109 @@
+// The same writes for a table, a batch and a transaction.
+
+#include <chrono>
+
+#include "bindings/python/native/bindings.h"
+#include "bindings/python/native/values.h"
+
+namespace warmstone::python {
+namespace {
+
+// The writes of a Batch, each by itself.
+struct PlainWrites {
+  void Put(const Table& table, std::string_view key, std::string_view value) const {
+    Require(table.Put(key, value, options));
+  }
+  void PutUntil(const Table& table, std::string_view key, std::string_view value,
+                ExpiryTime time) const {
+    Require(table.PutUntil(key, value, time, options));
+  }
+  void Add(const Table& table, std::string_view key, int64_t amount) const {
+    Require(table.Add(key, amount, options));
+  }
+  void Delete(const Table& table, std::string_view key) const {
+    Require(table.Delete(key, options));
+  }
+  void DeleteRange(const Table& table, std::string_view begin, std::string_view end) const {
+    Require(table.DeleteRange(begin, end, options));
+  }
+
+  WriteOptions options;
+};
+
+template <typename Work>
+void Write(const PlainWrites& writes, const Work& work) {
+  WithoutGil([&] { work(writes); });
+}
+
+// These two only copy, and so keep the GIL.
+template <typename Work>
+void Write(Exclusive<Batch>& batch, const Work& work) {
+  batch.Use(work);
+}
+
+template <typename Work>
+void Write(const SharedTransaction& transaction, const Work& work) {
+  transaction.open->Use([&](OpenTransaction& open) { work(open.get()); });
+}
+
+template <typename Sink>
+void Put(Sink& sink, const Table& table, nb::handle key, nb::handle value) {
+  const Bytes row[] = {Bytes(key), Bytes(value)};
+  Write(sink, [&](auto& writes) { writes.Put(table, row[0], row[1]); });
+}
+
+template <typename Sink>
+void PutUntil(Sink& sink, const Table& table, nb::handle key, nb::handle value,
+              int64_t unix_nanoseconds) {
+  const Bytes row[] = {Bytes(key), Bytes(value)};
+  const ExpiryTime time{std::chrono::nanoseconds(unix_nanoseconds)};
+  Write(sink, [&](auto& writes) { writes.PutUntil(table, row[0], row[1], time); });
+}
+
+template <typename Sink>
+void Add(Sink& sink, const Table& table, nb::handle object, nb::handle number) {
+  const Bytes key(object);
+  const int64_t amount = AmountOf(number);
+  Write(sink, [&](auto& writes) { writes.Add(table, key, amount); });
+}
+
+template <typename Sink>
+void Delete(Sink& sink, const Table& table, nb::handle object) {
+  const Bytes key(object);
+  Write(sink, [&](auto& writes) { writes.Delete(table, key); });
+}
+
+template <typename Sink>
+void DeleteRange(Sink& sink, const Table& table, nb::handle start, nb::handle stop) {
+  const Bytes range[] = {Bytes(start), Bytes(stop)};
+  Write(sink, [&](auto& writes) { writes.DeleteRange(table, range[0], range[1]); });
+}
+
+template <typename Sink>
+void BindWritesOf(nb::class_<Sink>& sink) {
+  sink.def("put", &Put<Sink>, nb::arg(), kAny, kAny);
+  sink.def("put_until", &PutUntil<Sink>, nb::arg(), kAny, kAny, nb::arg());
+  sink.def("add", &Add<Sink>, nb::arg(), kAny, kAny);
+  sink.def("delete", &Delete<Sink>, nb::arg(), kAny);
+  sink.def("delete_range", &DeleteRange<Sink>);
+}
+
+}  // namespace
+
+void BindWrites(nb::module_& module, nb::class_<SharedTransaction>& transaction) {
+  nb::class_<PlainWrites> writer(module, "Writer");
+  writer.def("__init__", [](PlainWrites* self, bool durable) {
+    new (self) PlainWrites{WriteOptionsFor(durable)};
+  });
+  nb::class_<Exclusive<Batch>> batch(module, "Batch");
+  batch.def(nb::init<>());
+  batch.def("clear", [](Exclusive<Batch>& self) { self.Use([](Batch& own) { own.Clear(); }); });
+  batch.def("count", [](Exclusive<Batch>& self) {
+    return self.Use([](const Batch& own) { return own.count(); });
+  });
+  BindWritesOf(writer);
+  BindWritesOf(batch);
+  BindWritesOf(transaction);
+}
+
+}  // namespace warmstone::python
