@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import warmstone
@@ -56,6 +57,7 @@ def test_a_table_or_an_iterator_keeps_its_store_open():
     keys = iter(table)
     del table
     assert list(keys) == [b"a", b"b"]
+    del keys
     warmstone.open("data").close()
 
 
@@ -65,6 +67,7 @@ def test_a_closed_store_says_so(store):
     store.close()
     store.close()
     calls = [lambda: next(keys), lambda: len(store), store.snapshot, store.compact, store.check]
+    calls += [store.table_names]
     for call in [*calls, lambda: store.get_many([b"key"]), lambda: store.transact(len)]:
         with pytest.raises(warmstone.ClosedError):
             call()
@@ -175,8 +178,19 @@ def test_exit_saves_a_store_that_was_left_open(run_python):
         import atexit
         store = warmstone.open("data")
         store.cycle = store
+        atexit.register(store.backup, "backup")
         atexit.register(store.put, b"last", b"words")
     """
     run_python(script)
-    with warmstone.open("data") as store:
-        assert store == {b"last": b"words"}
+    warmstone.restore("backup", "restored")
+    for path in ("data", "restored"):
+        with warmstone.open(path) as store:
+            assert store == {b"last": b"words"}
+
+
+def test_threads_share_an_iterator(store):
+    keys = [b"%05d" % i for i in range(20_000)]
+    store.update(dict.fromkeys(keys, b""))
+    with ThreadPoolExecutor(4) as threads:
+        shares = threads.map(list, [store.keys()] * 4)
+    assert sorted(key for share in shares for key in share) == keys

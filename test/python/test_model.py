@@ -41,6 +41,12 @@ class Model:
         limits = {"start": start, "stop": stop, "prefix": prefix, "reverse": reverse}
         assert list(view.items(**limits)) == expected
         assert list(zip(view.keys(**limits), view.values(**limits), strict=True)) == expected
+        assert (key in view.keys(**limits)) == (key in dict(expected))
+        with view.items(**limits) as items:
+            next(items, None)
+            items.seek(key)
+            rest = [row for row in expected if (row[0] <= key if reverse else row[0] >= key)]
+            assert list(items) == rest
 
     def write(self, view, rows):
         kind, key = self.chance.random(), self.key()
@@ -50,9 +56,9 @@ class Model:
         if kind < 0.96:
             view.delete(key)
             doomed = [key]
-        elif kind < 0.98:
-            view.delete_range(prefix=b"a" + key)
-            doomed = [each for each in rows if each.startswith(b"a" + key)]
+        elif kind < 0.98 and key:
+            view.delete_range(prefix=key)
+            doomed = [each for each in rows if each.startswith(key)]
         else:
             start, stop = sorted([key, self.key()])
             view.delete_range(start, stop)

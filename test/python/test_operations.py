@@ -106,9 +106,10 @@ def test_a_check_names_the_damaged_file(store, chance):
         damaged.write(bytes(100))
     with pytest.raises(warmstone.CorruptionError, match=file.name):
         store.check()
-    seen = []
-    with pytest.raises(warmstone.CorruptionError):
-        seen.extend(store.keys())
+    seen, keys = [], store.keys()
+    for _ in range(2):  # It must not pass for the end later.
+        with pytest.raises(warmstone.CorruptionError):
+            seen.extend(keys)
     assert 300 < len(seen) < 500
 
 
@@ -126,6 +127,11 @@ def test_space_comes_back_and_an_erase_leaves_no_copy(store, chance):
     assert copies() == 1
     store.erase(prefix=b"0100")
     assert (copies(), len(store)) == (0, 9900)
+    store[b"\xff\xff"] = b""
+    with store.keys() as closed:
+        next(closed)
+    store.erase(prefix=b"\xff")
+    assert len(store) == 9900
 
 
 def test_warm_flash_spares_the_disk_after_a_restart(chance):

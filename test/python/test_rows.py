@@ -168,3 +168,7 @@ def test_a_bulk_load_is_all_or_nothing(store):
     with pytest.raises(warmstone.Error):
         load.commit()
     assert not store
+    with store.bulk_load() as load:
+        load[b"a"] = b""
+        load.commit()
+    assert store == {b"a": b""} != {b"a": b"", b"b": b""} != store != {b"a": b"other"}

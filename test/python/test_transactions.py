@@ -59,6 +59,19 @@ def test_an_exception_writes_nothing_and_is_passed_on(store, kind):
     assert not store
 
 
+@pytest.mark.filterwarnings("ignore:coroutine")
+def test_a_function_that_would_run_later_is_refused(store):
+    async def coroutine(transaction):
+        transaction[b"key"] = b""
+
+    def generator(transaction):
+        yield transaction.put(b"key", b"")
+
+    for function in (coroutine, generator):
+        with pytest.raises(TypeError, match="at once"):
+            store.transact(function)
+
+
 def test_a_transaction_is_a_mutable_mapping(store):
     store.update({b"a": b"1", b"b": b"2"})
     with store.transaction() as transaction:
@@ -81,6 +94,10 @@ def test_what_is_kept_past_the_end_is_closed(store):
             transaction[b"late"] = b""
         with pytest.raises(warmstone.ClosedError):
             next(keys)
+    with store.batch() as batch:
+        writes = batch.table("default")
+    with pytest.raises(warmstone.ClosedError):
+        writes[b"late"] = b""
     with store.snapshot() as snapshot:
         view = snapshot.table("default")
     with pytest.raises(warmstone.ClosedError):

@@ -5,14 +5,6 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
-#include <memory>
-#include <tuple>
-#include <utility>
-
-#include "util/fork.h"
-#include "util/mutex.h"
-#include "warmstone/status.h"
-
 namespace warmstone::python {
 
 namespace nb = nanobind;
@@ -52,39 +44,5 @@ void WithGil(const Work& work) {
   const Hold hold;
   work();
 }
-
-// Holds what is for one thread at a time, and has Python's threads take turns with it. Whoever has
-// the turn never waits for the GIL. A forked child may find it half changed, and leaves it alone.
-template <typename T>
-class Exclusive {
- public:
-  template <typename... Arguments>
-  explicit Exclusive(Arguments&&... arguments)
-      : value_(std::make_unique<T>(std::forward<Arguments>(arguments)...)) {}
-  Exclusive(Exclusive&&) = delete;
-  ~Exclusive() {
-    if (inherited()) std::ignore = value_.release();
-  }
-
-  bool inherited() const { return stamp_.inherited(); }
-
-  // Throws a Status in a forked child.
-  template <typename Work>
-  auto Use(const Work& work) {
-    if (inherited()) throw Status(StatusCode::kClosed, "this belongs to the process before fork()");
-    const MutexLock lock(mutex_);
-    return work(*value_);
-  }
-
-  template <typename Work>
-  auto UseWithoutGil(const Work& work) {
-    return WithoutGil([&] { return Use(work); });
-  }
-
- private:
-  const ForkStamp stamp_;
-  Mutex mutex_;
-  std::unique_ptr<T> value_;
-};
 
 }  // namespace warmstone::python

@@ -14,13 +14,10 @@ void BindProgress(nb::module_& module) {
 
 void BindTransaction(nb::module_& module) {
   nb::class_<SharedTransaction> transaction(module, "Transaction");
-  transaction.def("end", &SharedTransaction::End);
+  transaction.def("end", [](const SharedTransaction& self) { self.open->End(); });
   transaction.def("commit", [](const SharedTransaction& self, bool durable) {
-    Require(self.open->UseWithoutGil([&](OpenTransaction& open) {
-      Status status = open.get().Commit(WriteOptionsFor(durable));
-      open.End();
-      return status;
-    }));
+    Require(self.open->UseWithoutGil(
+        [&](OpenTransaction& open) { return open.transaction.Commit(WriteOptionsFor(durable)); }));
   });
   BindReads(module, transaction);
   BindWrites(module, transaction);

@@ -36,50 +36,98 @@ auto Read(const Reader& reader, const Work& work) {
 
 template <typename Work>
 auto Read(const SharedTransaction& transaction, const Work& work) {
-  return transaction.open->UseWithoutGil([&](OpenTransaction& open) { return work(open.get()); });
+  return transaction.open->UseWithoutGil(
+      [&](OpenTransaction& open) { return work(open.transaction); });
 }
 
+// As an Exclusive<Scan>, by way of the transaction's turns.
 class TransactionScan {
  public:
   TransactionScan(SharedTransaction transaction, uint64_t number)
       : transaction_(std::move(transaction)), number_(number) {}
   TransactionScan(const TransactionScan&) = delete;
-  ~TransactionScan() {
-    if (transaction_.open->inherited()) return;
-    transaction_.open->Use([this](OpenTransaction& open) { open.DropScan(number_); });
+  ~TransactionScan() { End(); }
+
+  template <typename Work>
+  auto Use(const Work& work) {
+    return transaction_.open->Use([&](OpenTransaction& open) { return work(In(open)); });
   }
 
   template <typename Work>
   auto UseWithoutGil(const Work& work) {
-    return transaction_.open->UseWithoutGil(
-        [&](OpenTransaction& open) { return work(open.scan(number_)); });
+    return transaction_.open->UseWithoutGil([&](OpenTransaction& open) { return work(In(open)); });
+  }
+
+  void End() {
+    transaction_.open->UseIfOpen([this](OpenTransaction& open) { open.scans.erase(number_); });
   }
 
  private:
+  Scan& In(OpenTransaction& open) const {
+    if (const auto found = open.scans.find(number_); found != open.scans.end())
+      return found->second;
+    throw Status(StatusCode::kClosed, "the iterator has been closed");
+  }
+
   const SharedTransaction transaction_;
   const uint64_t number_;
 };
 
-// Python takes over what these return.
-Exclusive<Scan>* NewScan(const Reader& reader, const Table& table, const CursorOptions& bounds,
+// Python takes over what these return. They read no row ahead that could expire, or be changed by
+// the transaction, before its turn.
+Exclusive<Scan>* NewScan(const Reader& reader, const Table& table, const CursorOptions& options,
                          Scan::Plan plan) {
-  Cursor cursor = Read(reader, [&](auto& reads) { return reads.NewCursor(table, bounds); });
+  constexpr size_t kMostRowsAtOnce = 256;
+  if (table.expire_after().count() == 0) plan.most_rows_at_once = kMostRowsAtOnce;
+  Cursor cursor = Read(reader, [&](auto& reads) { return reads.NewCursor(table, options); });
   Require(cursor.status());
   return new Exclusive<Scan>(std::move(cursor), plan);
 }
 
 TransactionScan* NewScan(const SharedTransaction& transaction, const Table& table,
-                         const CursorOptions& bounds, Scan::Plan plan) {
+                         const CursorOptions& options, Scan::Plan plan) {
   const uint64_t number = transaction.open->UseWithoutGil([&](OpenTransaction& open) {
-    return open.AddScan(Scan(open.get().NewCursor(table, bounds), plan));
+    open.scans.try_emplace(++open.scans_made, open.transaction.NewCursor(table, options), plan);
+    return open.scans_made;
   });
   return new TransactionScan(transaction, number);
 }
 
+template <typename Source>
+auto* BeginScan(const Source& source, const Table& table, const std::optional<nb::bytes>& start,
+                const std::optional<nb::bytes>& stop, bool reverse, bool needs_values,
+                bool fills_cache) {
+  KeyRange range = RangeOf(start, stop);
+  const CursorOptions options{.lower_bound = std::move(range.lower_bound),
+                              .upper_bound = std::move(range.upper_bound),
+                              .fill_dram_cache = fills_cache};
+  return NewScan(source, table, options, {reverse, needs_values, /*most_rows_at_once=*/1});
+}
+
+// A key and its value, or None at the end.
+template <typename Holder>
+nb::object NextRow(Holder& holder) {
+  nb::object key;
+  nb::object value;
+  const auto take = [&](Scan& scan) {
+    const std::optional<Scan::Row> row = scan.Take();
+    if (row) key = BytesOf(row->key), value = BytesOf(row->value);
+    return row.has_value();
+  };
+  while (!holder.Use(take)) {
+    if (!holder.UseWithoutGil([](Scan& scan) { return scan.ReadMore(); })) return nb::none();
+  }
+  // Making a tuple may collect garbage.
+  return nb::steal(SleepingIfEnded([&] { return PyTuple_Pack(2, key.ptr(), value.ptr()); }));
+}
+
 template <typename Holder>
 void BindScan(nb::module_& module, const char* name) {
-  nb::class_<Holder>(module, name).def("take", [](Holder& self, size_t most_rows) {
-    return self.UseWithoutGil([=](Scan& scan) { return scan.Take(most_rows); }).ToList();
+  nb::class_<Holder> scan(module, name);
+  scan.def("next", &NextRow<Holder>).def("end", &Holder::End);
+  scan.def("seek", [](Holder& self, nb::handle object) {
+    const Bytes key(object);
+    self.Use([&](Scan& own) { own.Seek(key); });
   });
 }
 
@@ -128,13 +176,7 @@ void BindReadsOf(nb::class_<Source>& source) {
   source.def("counter", &GetCounter<Source>, nb::arg(), kAny);
   source.def("multi_get", &MultiGet<Source>);
   source.def("expiry_nanoseconds", &ExpiryNanoseconds<Source>, nb::arg(), kAny);
-  source.def(
-      "scan", [](const Source& self, const Table& table, const std::optional<nb::bytes>& start,
-                 const std::optional<nb::bytes>& stop, bool reverse, bool keys, bool values) {
-        KeyRange range = RangeOf(start, stop);
-        return NewScan(self, table, {std::move(range.lower_bound), std::move(range.upper_bound)},
-                       {reverse, keys, values});
-      });
+  source.def("scan", &BeginScan<Source>);
 }
 
 }  // namespace

@@ -1,42 +1,50 @@
 #include "bindings/python/native/scan.h"
 
-#include <utility>
+#include <algorithm>
 
 #include "bindings/python/native/values.h"
 
 namespace warmstone::python {
 
-nb::object Scan::Piece::ToList() const {
-  nb::list list = SleepingIfEnded([] { return nb::list(); });  // That may collect garbage.
-  size_t begin = 0;
-  for (const size_t end : ends) {
-    list.append(BytesOf(std::string_view(bytes).substr(begin, end - begin)));
-    begin = end;
-  }
-  return list;
+std::optional<Scan::Row> Scan::Take() {
+  if (taken_rows_ == sizes_.size()) return std::nullopt;
+  const auto [key_bytes, value_bytes] = sizes_[taken_rows_++];
+  const std::string_view rest = std::string_view(bytes_).substr(taken_bytes_);
+  taken_bytes_ += key_bytes + value_bytes;
+  return Row{rest.substr(0, key_bytes), rest.substr(key_bytes, value_bytes)};
 }
 
-Scan::Piece Scan::Take(size_t most_rows) {
-  constexpr size_t kPieceBytes = 256 * kKiB;
-  Piece piece;
-  const auto append = [&piece](std::string_view part) {
-    piece.ends.push_back(piece.bytes.append(part).size());
-  };
-  for (size_t rows = 0; rows < most_rows && piece.bytes.size() < kPieceBytes; ++rows) {
+bool Scan::ReadMore() {
+  constexpr size_t kEnoughBytes = 256 * kKiB;
+  if (taken_rows_ < sizes_.size()) return true;  // Another thread was first.
+  bytes_.clear();
+  sizes_.clear();
+  taken_rows_ = taken_bytes_ = 0;
+  while (sizes_.size() < rows_at_once_ && bytes_.size() < kEnoughBytes) {
     Move();
-    const std::string_view key = plan_.keys ? cursor_.key() : "";
-    const std::string_view value = plan_.values ? cursor_.value() : "";
+    const std::string_view key = cursor_.key();
+    const std::string_view value = plan_.needs_values ? cursor_.value() : "";
     if (!cursor_.valid()) break;  // Only now, since another thread may close the store at any time.
-    if (plan_.keys) append(key);
-    if (plan_.values) append(value);
+    bytes_.append(key).append(value);
+    sizes_.emplace_back(key.size(), value.size());
   }
-  if (piece.ends.empty()) Require(cursor_.status());
-  return piece;
+  rows_at_once_ = std::min(2 * rows_at_once_, plan_.most_rows_at_once);
+  if (sizes_.empty()) Require(cursor_.status());
+  return !sizes_.empty();
+}
+
+void Scan::Seek(std::string_view key) {
+  first_key_ = key;
+  has_begun_ = false;
+  rows_at_once_ = 1;
+  taken_rows_ = sizes_.size();
 }
 
 void Scan::Move() {
   if (std::exchange(has_begun_, true)) {
     plan_.reverse ? cursor_.Prev() : cursor_.Next();
+  } else if (first_key_) {
+    plan_.reverse ? cursor_.SeekForPrev(*first_key_) : cursor_.Seek(*first_key_);
   } else {
     plan_.reverse ? cursor_.SeekToLast() : cursor_.SeekToFirst();
   }

@@ -81,7 +81,7 @@ void Transact(OwnedStore& self, nb::handle function, bool durable) {
       const nb::object none = nb::steal(
           SleepingIfEnded([&] { return PyObject_CallOneArg(function.ptr(), argument.ptr()); }));
       if (!none.is_valid()) raised.emplace();
-      transaction.End();
+      transaction.open->End();
     });
     return raised ? Status(StatusCode::kCancelled, "") : Status();
   };
@@ -106,6 +106,7 @@ void BindTables(nb::class_<OwnedStore>& store) {
     for (const std::string& name : WithoutGil([&] { return self.store.TableNames(); })) {
       names.push_back(BytesOf(name));
     }
+    if (names.empty()) Require(self.store.OpenTable("default"));  // That says why.
     return names;
   });
 }

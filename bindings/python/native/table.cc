@@ -23,10 +23,7 @@ void BindBulkLoad(nb::module_& module) {
   load.def("commit", [](Exclusive<BulkLoad>& self) {
     Require(self.UseWithoutGil([](BulkLoad& own) { return own.Commit(); }));
   });
-  load.def("discard", [](Exclusive<BulkLoad>& self) {
-    if (self.inherited()) return;
-    self.UseWithoutGil([](BulkLoad& own) { const BulkLoad discarded = std::move(own); });
-  });
+  load.def("end", &Exclusive<BulkLoad>::End);
 }
 
 void BindUpkeep(nb::class_<Table>& table) {

@@ -43,7 +43,7 @@ void Write(Exclusive<Batch>& batch, const Work& work) {
 
 template <typename Work>
 void Write(const SharedTransaction& transaction, const Work& work) {
-  transaction.open->Use([&](OpenTransaction& open) { work(open.get()); });
+  transaction.open->Use([&](OpenTransaction& open) { work(open.transaction); });
 }
 
 template <typename Sink>
@@ -97,7 +97,7 @@ void BindWrites(nb::module_& module, nb::class_<SharedTransaction>& transaction)
   });
   nb::class_<Exclusive<Batch>> batch(module, "Batch");
   batch.def(nb::init<>());
-  batch.def("clear", [](Exclusive<Batch>& self) { self.Use([](Batch& own) { own.Clear(); }); });
+  batch.def("end", &Exclusive<Batch>::End);
   batch.def("count", [](Exclusive<Batch>& self) {
     return self.Use([](const Batch& own) { return own.count(); });
   });

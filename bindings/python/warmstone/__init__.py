@@ -27,6 +27,7 @@ from ._errors import (
 from ._native import version as __version__
 from ._opening import destroy, open, restore
 from ._reads import TableView
+from ._rows import Rows
 from ._snapshot import Snapshot
 from ._store import Store
 from ._table import Table
@@ -47,6 +48,7 @@ __all__ = [
     "NoSpaceError",
     "NotFoundError",
     "NotSupportedError",
+    "Rows",
     "Snapshot",
     "Store",
     "Table",

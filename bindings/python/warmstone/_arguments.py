@@ -29,16 +29,17 @@ def key_range(
     return lowest, max(lowest, min(ends)) if ends else None
 
 
-def closed_range(
+def doomed_range(
     start: Bytes | None, stop: Bytes | None, prefix: Bytes | None
-) -> tuple[bytes, bytes]:
+) -> tuple[bytes, bytes | None]:
     """The same for a range to delete, where a forgotten or a swapped end must not pass."""
-    lowest, end = key_range(start, stop, prefix)
-    if end is None:
-        raise InvalidArgumentError("the range has no end: give a stop or a prefix")
+    if stop is None and not _bound(prefix):
+        raise InvalidArgumentError(
+            "the range has no end: give a stop, or a prefix of a byte or more"
+        )
     if stop is not None and _bound(stop) < _bound(start):
         raise InvalidArgumentError("the range's stop lies before its start")
-    return lowest, end
+    return key_range(start, stop, prefix)
 
 
 def _bound(key: Bytes | None) -> bytes:

@@ -46,7 +46,8 @@ class Batch(BatchTable):
         return self
 
     def __exit__(self, exception_type: type[BaseException] | None, *_: object) -> None:
-        if exception_type is None:
-            self.commit()
-        else:
-            self._batch.clear()
+        try:
+            if exception_type is None:
+                self.commit()
+        finally:
+            self._batch.end()

@@ -15,6 +15,7 @@ class BulkLoad:
     def __init__(self, store: _native.Store, load: _native.BulkLoad) -> None:
         self._store = store
         self._load = load
+        self._is_committed = False
 
     def __setitem__(self, key: Bytes, value: Bytes) -> None:
         self._load.add(key, value)
@@ -24,14 +25,16 @@ class BulkLoad:
         self._load.add(key, value)
 
     def commit(self) -> None:
-        """Puts the rows and ends the load, for use without `with`."""
+        """Puts the rows and ends the load."""
         self._load.commit()
+        self._is_committed = True
 
     def __enter__(self) -> "BulkLoad":
         return self
 
     def __exit__(self, exception_type: type[BaseException] | None, *_: object) -> None:
-        if exception_type is None:
-            self.commit()
-        else:
-            self._load.discard()
+        try:
+            if exception_type is None and not self._is_committed:
+                self.commit()
+        finally:
+            self._load.end()

@@ -37,7 +37,10 @@ def long_call(
 
     worker = Thread(target=work, name="warmstone")
     try:
-        worker.start()
+        try:
+            worker.start()
+        except RuntimeError:  # Python 3.12 starts none for an atexit function.
+            work()
         ended = False
         while not ended:
             ended = has_ended()

@@ -2,23 +2,23 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from operator import itemgetter
 from typing import TypeVar, overload
 
 from . import _native
 from ._arguments import FOREVER, Bytes, key_range, name_text
 from ._errors import InvalidArgumentError
+from ._rows import Keys, Rows
 
 T = TypeVar("T")
-
-MOST_ROWS_AT_ONCE = 256
 
 
 class TableView(Mapping[bytes, bytes]):
     """A table's rows, as a mapping of bytes that is sorted by key.
 
     `keys()`, `values()` and `items()` take a range: from `start`, up to but without `stop`, and
-    within `prefix`. They return iterators, which show the table as it was at the call, and so hold
-    on to its files until they end or are dropped. `len()` reads every key.
+    within `prefix`. They return iterators. With `fill_cache=False`, a long scan pushes nothing out
+    of DRAM. `len()` reads every key.
     """
 
     def __init__(
@@ -76,9 +76,15 @@ class TableView(Mapping[bytes, bytes]):
         *,
         prefix: Bytes | None = None,
         reverse: bool = False,
-    ) -> Iterator[bytes]:
+        fill_cache: bool = True,
+    ) -> Rows[bytes]:
         """The keys of a range, in order. With `reverse`, those of the same range from its end."""
-        return self._scan(key_range(start, stop, prefix), reverse, keys=True, values=False)
+        lowest, end = bounds = key_range(start, stop, prefix)
+
+        def contains(key: Bytes) -> bool:
+            return key in self and lowest <= bytes(key) and (end is None or bytes(key) < end)
+
+        return Keys(self._store, self._scan(bounds, reverse, fill_cache, values=False), contains)
 
     def values(  # type: ignore[override]
         self,
@@ -87,9 +93,11 @@ class TableView(Mapping[bytes, bytes]):
         *,
         prefix: Bytes | None = None,
         reverse: bool = False,
-    ) -> Iterator[bytes]:
+        fill_cache: bool = True,
+    ) -> Rows[bytes]:
         """The values that go with `keys()`."""
-        return self._scan(key_range(start, stop, prefix), reverse, keys=False, values=True)
+        scan = self._scan(key_range(start, stop, prefix), reverse, fill_cache)
+        return Rows(self._store, scan, itemgetter(1))
 
     def items(  # type: ignore[override]
         self,
@@ -98,10 +106,11 @@ class TableView(Mapping[bytes, bytes]):
         *,
         prefix: Bytes | None = None,
         reverse: bool = False,
-    ) -> Iterator[tuple[bytes, bytes]]:
+        fill_cache: bool = True,
+    ) -> Rows[tuple[bytes, bytes]]:
         """As `keys()`, in pairs of a key and its value."""
-        parts = self._scan(key_range(start, stop, prefix), reverse, keys=True, values=True)
-        return ((key, next(parts)) for key in parts)
+        scan = self._scan(key_range(start, stop, prefix), reverse, fill_cache)
+        return Rows(self._store, scan, itemgetter(0, 1))
 
     def counters(
         self,
@@ -110,12 +119,13 @@ class TableView(Mapping[bytes, bytes]):
         *,
         prefix: Bytes | None = None,
         reverse: bool = False,
-    ) -> Iterator[tuple[bytes, int]]:
+        fill_cache: bool = True,
+    ) -> Rows[tuple[bytes, int]]:
         """As `items()` for a table of counters, with each value as its count."""
         if not self._table.has_counters():
             raise InvalidArgumentError(f"table {self.name!r} was not made for counters")
-        rows = self.items(start, stop, prefix=prefix, reverse=reverse)
-        return ((key, int.from_bytes(value, "little", signed=True)) for key, value in rows)
+        scan = self._scan(key_range(start, stop, prefix), reverse, fill_cache)
+        return Rows(self._store, scan, _with_count)
 
     def __iter__(self) -> Iterator[bytes]:
         return self.keys()
@@ -124,7 +134,17 @@ class TableView(Mapping[bytes, bytes]):
         return self.keys(reverse=True)
 
     def __len__(self) -> int:
-        return sum(1 for _ in self.keys())
+        return sum(1 for _ in self.keys(fill_cache=False))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Mapping):
+            return NotImplemented
+        rows = 0
+        for key, value in self.items(fill_cache=False):  # Mapping's own would load both.
+            if other.get(key) != value:
+                return False
+            rows += 1
+        return rows == len(other)
 
     def __bool__(self) -> bool:
         return next(self.keys(), None) is not None
@@ -133,18 +153,14 @@ class TableView(Mapping[bytes, bytes]):
         return f"<warmstone.{type(self).__name__} {self.name!r}>"
 
     def _scan(
-        self, bounds: tuple[bytes, bytes | None], reverse: bool, *, keys: bool, values: bool
-    ) -> Iterator[bytes]:
-        scan = self._reader.scan(self._table, *bounds, bool(reverse), keys, values)
-        # A row that was read ahead could expire, or be changed by the transaction, before its turn.
-        is_settled = isinstance(self._reader, _native.Reader) and not self._table.expiry_seconds()
-        return self._pieces(scan, MOST_ROWS_AT_ONCE if is_settled else 1)
+        self,
+        bounds: tuple[bytes, bytes | None],
+        reverse: bool,
+        fill_cache: bool,
+        values: bool = True,
+    ) -> _native.Scan | _native.TransactionScan:
+        return self._reader.scan(self._table, *bounds, bool(reverse), values, bool(fill_cache))
 
-    # A method, so that the iterator keeps the store open.
-    def _pieces(
-        self, scan: _native.Scan | _native.TransactionScan, most_rows: int
-    ) -> Iterator[bytes]:
-        rows = 1
-        while piece := scan.take(rows):
-            yield from piece
-            rows = min(2 * rows, most_rows)
+
+def _with_count(row: tuple[bytes, bytes]) -> tuple[bytes, int]:
+    return row[0], int.from_bytes(row[1], "little", signed=True)

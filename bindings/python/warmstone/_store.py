@@ -1,5 +1,5 @@
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -130,7 +130,9 @@ class Store(Table):
         results: dict[str, T] = {}
 
         def run(transaction: _native.Transaction) -> None:
-            results["last"] = function(Transaction(self._store, self._table, transaction))
+            result = results["last"] = function(Transaction(self._store, self._table, transaction))
+            if isinstance(result, Awaitable | Generator | AsyncGenerator):
+                raise TypeError("the function must do its work at once: no async, and no yield")
 
         self._store.transact(run, bool(durable))
         return results["last"]

@@ -6,7 +6,7 @@ from ._arguments import (
     Bytes,
     Policy,
     Time,
-    closed_range,
+    doomed_range,
     key_range,
     name_bytes,
     unix_nanoseconds,
@@ -14,6 +14,7 @@ from ._arguments import (
 from ._bulk_load import BulkLoad
 from ._long_call import Progress, long_call
 from ._reads import TableView
+from ._writes import delete_between
 
 _BUFFERED = _native.Writer(False)
 _DURABLE = _native.Writer(True)
@@ -68,8 +69,8 @@ class Table(TableView, MutableMapping[bytes, bytes]):
         durable: bool = False,
     ) -> None:
         """Deletes a range in one small write. It needs a `stop` or a `prefix`."""
-        bounds = closed_range(start, stop, prefix)
-        (_DURABLE if durable else _BUFFERED).delete_range(self._table, *bounds)
+        writer = _DURABLE if durable else _BUFFERED
+        delete_between(writer, self._table, *doomed_range(start, stop, prefix))
 
     def clear(self) -> None:
         """Deletes every row."""
@@ -125,7 +126,7 @@ class Table(TableView, MutableMapping[bytes, bytes]):
         Raises BusyError if an iterator, a snapshot, a follower or a backup is in the way. After any
         exception the range may be deleted, but is not erased until a later call returns.
         """
-        bounds = closed_range(start, stop, prefix)
+        bounds = doomed_range(start, stop, prefix)
         long_call(lambda _: self._table.erase(*bounds), None, self._store.interrupt_compactions)
 
     def warm(

@@ -1,7 +1,20 @@
 """The writes of a batch or a transaction, which take effect with its commit."""
 
 from . import _native
-from ._arguments import Bytes, Time, closed_range, unix_nanoseconds
+from ._arguments import Bytes, Time, doomed_range, unix_nanoseconds
+
+LAST_KEY = b"\xff" * 65536
+
+
+def delete_between(
+    writer: _native.Writer | _native.Batch | _native.Transaction,
+    table: _native.Table,
+    start: bytes,
+    stop: bytes | None,
+) -> None:
+    writer.delete_range(table, start, LAST_KEY if stop is None else stop)
+    if stop is None:  # Nothing lies above a prefix of 0xff bytes.
+        writer.delete(table, LAST_KEY)
 
 
 class PendingWrites:
@@ -32,4 +45,4 @@ class PendingWrites:
         self, start: Bytes | None = None, stop: Bytes | None = None, *, prefix: Bytes | None = None
     ) -> None:
         """Deletes a range, which needs a `stop` or a `prefix`."""
-        self._writer.delete_range(self._table, *closed_range(start, stop, prefix))
+        delete_between(self._writer, self._table, *doomed_range(start, stop, prefix))
