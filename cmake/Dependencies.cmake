@@ -1,5 +1,8 @@
 # Finds the system's packages. Nothing is ever downloaded.
 
+# By their Debian names. They are reported together, at the end.
+set(warmstone_missing_packages "")
+
 # Defines the imported target `target` if HEADER, and LIBRARY when given, can be found. These
 # libraries' own CMake packages are absent or incomplete on some distributions.
 function(warmstone_find target)
@@ -13,10 +16,10 @@ function(warmstone_find target)
   if(NOT ${include_dir} OR (arg_LIBRARY AND NOT ${library}))
     if(arg_OPTIONAL)
       message(STATUS "Warmstone: building without ${arg_PACKAGE}, which was not found")
-      return()
+    else()
+      set(warmstone_missing_packages ${warmstone_missing_packages} ${arg_PACKAGE} PARENT_SCOPE)
     endif()
-    message(FATAL_ERROR "Warmstone needs <${arg_HEADER}> and its library. Install ${arg_PACKAGE} "
-                        "(Debian, Ubuntu), or name its prefix in CMAKE_PREFIX_PATH.")
+    return()
   endif()
   add_library(${target} INTERFACE IMPORTED)
   target_include_directories(${target} INTERFACE "${${include_dir}}")
@@ -24,6 +27,13 @@ function(warmstone_find target)
     target_link_libraries(${target} INTERFACE "${${library}}")
   endif()
 endfunction()
+
+macro(warmstone_find_package name debian_name)
+  find_package(${name} QUIET)
+  if(NOT ${name}_FOUND)
+    list(APPEND warmstone_missing_packages ${debian_name})
+  endif()
+endmacro()
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
@@ -47,6 +57,8 @@ if(WARMSTONE_ROCKSDB_TARGET)
 else()
   warmstone_find(warmstone::rocksdb
     NAME ROCKSDB HEADER rocksdb/db.h LIBRARY rocksdb PACKAGE librocksdb-dev)
+endif()
+if(TARGET warmstone::rocksdb AND NOT WARMSTONE_ROCKSDB_TARGET)
   file(READ "${WARMSTONE_ROCKSDB_INCLUDE_DIR}/rocksdb/version.h" version_header)
   string(REGEX MATCH "ROCKSDB_MAJOR ([0-9]+).*define ROCKSDB_MINOR ([0-9]+)" _ "${version_header}")
   set(rocksdb_version ${CMAKE_MATCH_1}.${CMAKE_MATCH_2})
@@ -63,7 +75,9 @@ warmstone_find(warmstone::crypto
 
 # Inlined, because most of what is hashed is a short key. XXH3's values are fixed since 0.8.0.
 warmstone_find(warmstone::xxhash NAME XXHASH HEADER xxhash.h PACKAGE libxxhash-dev)
-target_compile_definitions(warmstone::xxhash INTERFACE XXH_INLINE_ALL)
+if(TARGET warmstone::xxhash)
+  target_compile_definitions(warmstone::xxhash INTERFACE XXH_INLINE_ALL)
+endif()
 
 if(WARMSTONE_WITH_LIBURING)
   warmstone_find(warmstone::liburing OPTIONAL
@@ -74,10 +88,17 @@ if(TARGET warmstone::liburing)
 endif()
 
 if(WARMSTONE_BUILD_PROGRAMS OR WARMSTONE_BUILD_TESTS)
-  find_package(cxxopts REQUIRED)
-  find_package(fmt REQUIRED)
-  find_package(nlohmann_json REQUIRED)
+  warmstone_find_package(cxxopts libcxxopts-dev)
+  warmstone_find_package(fmt libfmt-dev)
+  warmstone_find_package(nlohmann_json nlohmann-json3-dev)
 endif()
 if(WARMSTONE_BUILD_TESTS)
-  find_package(Catch2 REQUIRED)
+  warmstone_find_package(Catch2 catch2)
+endif()
+
+if(warmstone_missing_packages)
+  list(JOIN warmstone_missing_packages " " names)
+  # CMake does not wrap a line that starts with a space.
+  message(FATAL_ERROR " Warmstone needs more packages: apt-get install ${names}\n"
+                      " Without apt, install their equals, or name their prefix in CMAKE_PREFIX_PATH.")
 endif()
