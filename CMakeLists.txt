@@ -7,6 +7,7 @@ project(Warmstone
 # Inside another project, only the library is built.
 option(WARMSTONE_BUILD_PROGRAMS "Build warmstone and warmstone_bench" ${PROJECT_IS_TOP_LEVEL})
 option(WARMSTONE_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(WARMSTONE_BUILD_PYTHON "Build the Python package (needs the programs, and nanobind)" OFF)
 option(WARMSTONE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(WARMSTONE_WITH_LIBURING "Batch flash reads through io_uring if liburing is found" ON)
 option(WARMSTONE_PRECOMPILE_HEADERS "Speed up a build from cold, at the cost of ccache and clangd"
@@ -53,8 +54,9 @@ add_subdirectory(util)
 add_subdirectory(device)
 add_subdirectory(cache)
 add_subdirectory(db)
+add_subdirectory(bindings/c)
 warmstone_add_public_library(warmstone_util warmstone_device warmstone_cache warmstone_caches
-                             warmstone_db)
+                             warmstone_db warmstone_c)
 
 if(WARMSTONE_BUILD_PROGRAMS OR WARMSTONE_BUILD_TESTS)
   add_subdirectory(cli)
@@ -65,10 +67,16 @@ if(WARMSTONE_BUILD_PROGRAMS)
   add_subdirectory(db/preload)
   add_subdirectory(bench)
   add_subdirectory(tools)
+  if(WARMSTONE_BUILD_PYTHON)
+    add_subdirectory(bindings/python)
+  endif()
 endif()
 
 if(WARMSTONE_INSTALL)
   include(cmake/Install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Package.cmake)
+  endif()
 endif()
 
 if(WARMSTONE_BUILD_TESTS)

@@ -63,6 +63,7 @@ function(warmstone_add_public_library)
     # Hidden visibility does not cover the standard library's templates.
     target_link_options(warmstone PRIVATE
       "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
+    set_property(TARGET warmstone PROPERTY LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/exports.map")
   endif()
   foreach(layer IN LISTS ARGN)
     target_sources(${library} PRIVATE $<TARGET_OBJECTS:${layer}>)
