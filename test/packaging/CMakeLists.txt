@@ -14,13 +14,17 @@ function(warmstone_add_packaging_test name)
     "-DPET_STORE=$<TARGET_FILE:pet_store>"
     "-DEVENT_ARCHIVE=$<TARGET_FILE:event_archive>"
     -P "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.cmake")
-  set_tests_properties(${name}_test PROPERTIES TIMEOUT 900 LABELS ${name})
+  set_tests_properties(${name}_test PROPERTIES TIMEOUT 900 LABELS ${name}
+                       SKIP_REGULAR_EXPRESSION "^-- Skipped: ")
 endfunction()
 
 warmstone_add_packaging_test(quickstart)
 warmstone_add_packaging_test(examples)
 if(WARMSTONE_BUILD_PROGRAMS AND WARMSTONE_INSTALL)
   warmstone_add_packaging_test(install)
+  warmstone_add_packaging_test(go)
+  warmstone_add_packaging_test(debian)
+  warmstone_add_packaging_test(dependencies)
   warmstone_add_packaging_test(embedding)
   # The longest test starts first.
   set_tests_properties(embedding_test PROPERTIES COST 1000)

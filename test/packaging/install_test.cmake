@@ -5,8 +5,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/examples.cmake")
 set(prefix "${WORK_DIR}/moved")
 set(example "${SOURCE_DIR}/examples/quickstart")
 file(REMOVE_RECURSE "${WORK_DIR}")
-unset(ENV{DESTDIR})
-run("${CMAKE_COMMAND}" --install "${BUILD_DIR}" --prefix "${WORK_DIR}/installed")
+install_to("${WORK_DIR}/installed")
 file(RENAME "${WORK_DIR}/installed" "${prefix}")
 
 run("${prefix}/bin/warmstone" --help)
@@ -20,11 +19,11 @@ foreach(app IN ITEMS pet_store event_archive)
   cmake_language(CALL check_${app} "${WORK_DIR}/${app}/${app}")
 endforeach()
 
-set(ENV{PKG_CONFIG_PATH} "${prefix}/${LIBDIR}/pkgconfig")
-run(pkg-config --cflags --libs "warmstone >= 0.1.0")
-separate_arguments(flags UNIX_COMMAND "${output}")
-run("${COMPILER}" -std=c++20 "${example}/quickstart.cc" ${flags} "-Wl,-rpath,${prefix}/${LIBDIR}"
-    -o "${WORK_DIR}/pkg_config")
+build_project("${SOURCE_DIR}/examples/c_quickstart" "${WORK_DIR}/c" "-DCMAKE_PREFIX_PATH=${prefix}"
+              "-DCMAKE_C_FLAGS=-std=c99 -pedantic -Wall -Wextra -Werror")
+check_quickstart("${WORK_DIR}/c/c_quickstart")
+
+build_with_pkg_config("${prefix}" "${WORK_DIR}/pkg_config" -std=c++20 "${example}/quickstart.cc")
 check_quickstart("${WORK_DIR}/pkg_config")
 
 # Each header stands alone.

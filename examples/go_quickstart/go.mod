@@ -1,0 +1,3 @@
+module go_quickstart
+
+go 1.19
