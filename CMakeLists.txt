@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(Warmstone
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "An embedded key-value store for slow disks, with a persistent flash cache"
   LANGUAGES CXX)
 

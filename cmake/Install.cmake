@@ -38,7 +38,8 @@ install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/warmstone")
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Warmstone")
 install(EXPORT Warmstone NAMESPACE Warmstone:: FILE WarmstoneTargets.cmake
         DESTINATION "${package_dir}")
-write_basic_package_version_file(WarmstoneConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# A program compiles with every later release.
+write_basic_package_version_file(WarmstoneConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/WarmstoneConfig.cmake "${PROJECT_BINARY_DIR}/WarmstoneConfigVersion.cmake"
         DESTINATION "${package_dir}")
 

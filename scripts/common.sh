@@ -10,6 +10,8 @@ cmake_options=()
 # environment.yml lists the same for conda-forge.
 packages=(g++ cmake ninja-build pkgconf librocksdb-dev rocksdb-tools libzstd-dev libxxhash-dev
   libssl-dev liburing-dev libcxxopts-dev libfmt-dev nlohmann-json3-dev catch2 libbenchmark-dev jq)
+nanobind_package='nanobind>=3.1,<4' # As in pyproject.toml.
+mypy_package='mypy==2.5.*'
 
 say() { printf '==> %s\n' "$*" >&2; }
 fail() { printf '%s: %s\n' "${script##*/}" "$*" >&2 && exit 1; }
@@ -153,7 +155,7 @@ prepare_python() {
   prepare
   cmake_options=(-DWARMSTONE_BUILD_PYTHON=OFF)
   has_python_headers || { apt_is_new_enough && install_with_apt python3-dev; } || return 1
-  install_with_pip "$build_dir/python-env" 'nanobind>=3.1,<4' 'pytest>=8' 'mypy==2.5.*' || return 1
+  install_with_pip "$build_dir/python-env" "$nanobind_package" "$mypy_package" pytest || return 1
   python=$build_dir/python-env/bin/python
   cmake_options=(-DWARMSTONE_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$python")
 }

@@ -49,6 +49,11 @@ int Run(Command& command, std::span<const std::string> arguments) {
   command.AddHiddenFlags(flags);
 
   const Result<std::vector<std::string>> operands = flags.Parse(arguments);
+  if (help.operands.starts_with("-- ") && std::ranges::count(arguments, "--") == 0 &&
+      !(operands.ok() && operands->empty())) {
+    return WrongUsage(
+        InvalidArgument("put -- before the program, or its flags are taken for ours"));
+  }
   if (!operands.ok()) return WrongUsage(operands.status());
   if (flags.help_wanted()) return Print(help_text);
   if (flags.version_wanted()) return Print(VersionLine(kProgram));

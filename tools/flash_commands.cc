@@ -10,6 +10,7 @@
 #include "cache/volume/flash_path.h"
 #include "cli/console.h"
 #include "cli/flash_flags.h"
+#include "db/tier/flash_division.h"
 #include "device/permissions.h"
 #include "tools/json_output.h"
 #include "util/errors.h"
@@ -61,8 +62,12 @@ class FlashCommand : public Command {
     const Result<FlashOptions> options = ParseFlashSettings(settings);
     if (!options.ok()) return options.status();
     for (const FlashDevice& device : options->devices) {
-      devices_.push_back({device.path, sized ? device.size_bytes : 0});
-      WARMSTONE_RETURN_IF_ERROR(Check(devices_.back()));
+      const FlashDevice whole{device.path, sized ? device.size_bytes : 0};
+      WARMSTONE_RETURN_IF_ERROR(Check(whole));
+      const std::vector<std::string> shares = ListSharesIn(whole.path);  // Of `run --processes`.
+      if (shares.empty()) devices_.push_back(whole);
+      for (const std::string& path : shares)
+        devices_.push_back({path, whole.size_bytes / shares.size()});
     }
     return {};
   }

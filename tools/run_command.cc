@@ -45,11 +45,13 @@ class RunProgramCommand final : public Command {
         "run", "-- PROGRAM [ARGUMENT...]", "Run an unmodified RocksDB program with flash",
         "The program takes this command's place, with a library preloaded that caches its\n"
         "table files. Without flash its reads are only sampled. Either way 'stats', 'report'\n"
-        "and 'advise' then work on its database's directory.",
+        "and 'advise' then work on its database's directory. It caches only blocks, so\n"
+        "--flash_mode has no use here.",
         "warmstone run --flash_path=/mnt/nvme/cache --flash_size=500G -- kvrocks -c kvrocks.conf"};
   }
 
   void AddFlags(FlagSet& flags) override {
+    flags_ = &flags;
     flags.Integer("processes", processes_, {1, kMostFlashProcesses},
                   "Divide the flash equally among this many processes that read databases");
     flags.Group("Flash");
@@ -59,21 +61,18 @@ class RunProgramCommand final : public Command {
   Status Prepare(const std::vector<std::string>& operands) override {
     if (operands.empty()) return InvalidArgument("name the program to run, after --");
     program_ = operands;
-    WARMSTONE_ASSIGN_OR_RETURN(options_, flash_.Parse());
-    // The program may change its directory.
-    std::string paths;
-    for (FlashDevice& device : options_.devices) {
-      std::error_code error;
-      device.path = std::filesystem::absolute(device.path, error);
-      if (error) return ErrnoStatus("the current directory", error.value());
-      if (device.path.find_first_of(",;") != std::string::npos) {
-        return InvalidArgument("flash setting path: " + Quote(device.path) +
-                               " has a comma or a semicolon");
-      }
-      paths += (paths.empty() ? "" : ",") + device.path;
+    // The library's variables count where no flag takes their place.
+    if (const char* const count = std::getenv(kProcessesVariable);
+        count != nullptr && *count != '\0' && !flags_->given("processes")) {
+      WARMSTONE_RETURN_IF_ERROR(flags_->Set("processes", count));
     }
-    for (const auto& [name, value] : flash_.settings()) {
-      settings_ += fmt::format("{}={};", name, name == "path" ? paths : value);
+    const char* const inherited = std::getenv(kFlashVariable);
+    if (inherited != nullptr && !flags_->given("flash_path"))
+      settings_ = std::string(inherited) + ";";
+    WARMSTONE_RETURN_IF_ERROR(AppendFlags());
+    WARMSTONE_ASSIGN_OR_RETURN(options_, FlashOptions::Parse(settings_));
+    if (options_.required && options_.devices.empty()) {
+      return InvalidArgument("--flash_required needs --flash_path");
     }
     return ShareOfFlash(options_, 0, processes_).status();
   }
@@ -93,6 +92,33 @@ class RunProgramCommand final : public Command {
   }
 
  private:
+  Status AppendFlags() {
+    for (auto [name, value] : flash_.settings()) {
+      if (name == "path") {
+        WARMSTONE_ASSIGN_OR_RETURN(value, AbsolutePaths());
+      }
+      settings_ += fmt::format("{}={};", name, value);
+    }
+    return {};
+  }
+
+  // The program may change its directory.
+  Result<std::string> AbsolutePaths() const {
+    WARMSTONE_ASSIGN_OR_RETURN(const FlashOptions given, flash_.Parse());
+    std::string paths;
+    for (const FlashDevice& device : given.devices) {
+      std::error_code error;
+      const std::string path = std::filesystem::absolute(device.path, error);
+      if (error) return ErrnoStatus("the current directory", error.value());
+      if (path.find_first_of(",;") != std::string::npos) {
+        return InvalidArgument("flash setting path: " + Quote(path) +
+                               " has a comma or a semicolon");
+      }
+      paths += (paths.empty() ? "" : ",") + path;
+    }
+    return paths;
+  }
+
   Status SetUp() const {
     WARMSTONE_ASSIGN_OR_RETURN(std::string libraries, FindPreloadedLibrary());
     WARMSTONE_RETURN_IF_ERROR(CheckFlash());
@@ -143,6 +169,7 @@ class RunProgramCommand final : public Command {
     return flash.status();
   }
 
+  FlagSet* flags_ = nullptr;
   int64_t processes_ = 1;
   FlashFlags flash_;
   FlashOptions options_;

@@ -45,6 +45,7 @@ warmstone_error* warmstone_erase(warmstone_table* table, const char* lower, size
                                  const char* upper, size_t upper_size) {
   return Call([&]() -> Status {
     WARMSTONE_REQUIRE(table);
+    WARMSTONE_REQUIRE(upper);
     WARMSTONE_ASSIGN_OR_RETURN(const KeyRange range, RangeOf(lower, lower_size, upper, upper_size));
     return table->table.Erase(range).status();
   });

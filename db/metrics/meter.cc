@@ -159,6 +159,12 @@ std::vector<TableStatistics> Meter::ReadTables() const {
   return tables;
 }
 
+void Meter::NoteMissingFlash(uint64_t devices, std::string cause) {
+  const MutexLock lock(mutex_);
+  missing_flash_.devices = devices;
+  missing_flash_.last_error = std::move(cause);
+}
+
 Statistics Meter::Read(const FlashCache* flash) const {
   if (flash != nullptr) flash->FinishOffers();
   std::vector<TableStatistics> tables = ReadTables();  // First, so that the totals cover them.
@@ -170,6 +176,9 @@ Statistics Meter::Read(const FlashCache* flash) const {
   if (flash != nullptr) {
     all.flash = flash->GetStatistics();
     all.flash_by_table = flash->options().mode != FlashMode::kVictim;
+  } else {
+    const MutexLock lock(mutex_);
+    all.flash = missing_flash_;
   }
   if (records_workload_) {
     if (flash != nullptr) all.latencies.flash_read = flash->GetReadLatencies();

@@ -86,6 +86,9 @@ class Meter {
   void ForgetTable(const std::string& name);
   void ForgetFile(const std::string& path);
 
+  // For flash that was asked for and could not be opened, so that monitoring sees it.
+  void NoteMissingFlash(uint64_t devices, std::string cause);
+
   // Fills in all that is counted, as for attached databases. `flash` may be null.
   Statistics Read(const FlashCache* flash) const;
   // Parts of that. Each reads some 40 cache lines of every table.
@@ -126,6 +129,7 @@ class Meter {
   std::map<std::pair<std::string, uint32_t>, std::string> table_names_ GUARDED_BY(mutex_);
   size_t prune_files_at_ GUARDED_BY(mutex_);
   std::function<std::string()> encode_advisor_state_ GUARDED_BY(mutex_);
+  FlashStatistics missing_flash_ GUARDED_BY(mutex_);
 };
 
 }  // namespace warmstone

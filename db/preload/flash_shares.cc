@@ -131,7 +131,10 @@ CacheStack OpenCachesFromEnvironment(const std::string& directory, bool holds_lo
   Result<CacheStack> caches = OpenShare(directory, holds_lock);
   if (caches.ok()) return *std::move(caches);
   Notify("running without flash: " + caches.status().message());
-  return {nullptr, {}, {.log = LogWarnings}, {}};
+  CacheStack without(nullptr, {}, {.log = LogWarnings}, {});
+  const size_t devices = FlashOptions::Parse(VariablesAtStart().flash).value_or({}).devices.size();
+  without.meter().NoteMissingFlash(std::max<size_t>(devices, 1), caches.status().message());
+  return without;
 }
 
 }  // namespace warmstone

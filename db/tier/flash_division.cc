@@ -47,22 +47,31 @@ Result<FlashOptions> ShareOfFlash(FlashOptions whole, uint64_t index, uint64_t c
   return InvalidArgument("in each of " + std::to_string(count) + " processes: " + valid.message());
 }
 
-void DeleteOtherDivisions(const FlashOptions& whole, uint64_t count) {
+std::vector<std::string> ListSharesIn(const std::string& path) {
   namespace fs = std::filesystem;
+  std::vector<std::string> shares;
+  std::error_code unlisted;
+  for (fs::directory_iterator entry(path, unlisted); !unlisted && entry != fs::directory_iterator();
+       entry.increment(unlisted)) {
+    std::error_code unknown;
+    if (::fnmatch("share-[1-9]*-of-[1-9]*", entry->path().filename().c_str(), 0) == 0 &&
+        fs::exists(entry->path() / kFlashFileName, unknown)) {
+      shares.push_back(entry->path());
+    }
+  }
+  std::ranges::sort(shares);
+  return shares;
+}
+
+void DeleteOtherDivisions(const FlashOptions& whole, uint64_t count) {
   for (const FlashDevice& device : whole.devices) {
-    std::error_code unlisted;
-    for (fs::directory_iterator entry(device.path, unlisted);
-         !unlisted && entry != fs::directory_iterator(); entry.increment(unlisted)) {
-      const std::string name = entry->path().filename();
-      std::error_code stays;
-      if (name == kFlashFileName && count > 1) {
-        DeleteIdleCache(device.path);
-      } else if (::fnmatch("share-[1-9]*-of-[1-9]*", name.c_str(), 0) == 0 &&
-                 !name.ends_with(ShareSuffix(count)) &&
-                 fs::exists(entry->path() / kFlashFileName, stays)) {
-        DeleteIdleCache(entry->path());
-        ::rmdir(entry->path().c_str());
-      }
+    std::error_code unknown;
+    const auto undivided = std::filesystem::path(device.path) / kFlashFileName;
+    if (count > 1 && std::filesystem::exists(undivided, unknown)) DeleteIdleCache(device.path);
+    for (const std::string& share : ListSharesIn(device.path)) {
+      if (share.ends_with(ShareSuffix(count))) continue;
+      DeleteIdleCache(share);
+      ::rmdir(share.c_str());
     }
   }
 }

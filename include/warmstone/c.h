@@ -223,6 +223,7 @@ warmstone_error* warmstone_compact(warmstone_table* table, const char* lower, si
 // Deletes a range so that no copy is left in the store's files or on its flash. Fails with
 // WARMSTONE_BUSY if a snapshot, a cursor, a transaction, a follower or a backup is in the way.
 // After a failure the range may be deleted, but is not erased until a later call succeeds.
+// `upper` must not be NULL, so that an empty slice of another language cannot erase everything.
 warmstone_error* warmstone_erase(warmstone_table* table, const char* lower, size_t lower_size,
                                  const char* upper, size_t upper_size);
 

@@ -142,6 +142,7 @@ TEST_CASE_METHOD(CStore, "flushing, compacting and erasing act on the files") {
   Owned snapshot = NewSnapshot();
   CHECK_FAILS(WARMSTONE_BUSY, "snapshot", warmstone_erase(table, "b", 1, "c", 1));
   snapshot.Free();
+  CHECK_FAILS(WARMSTONE_INVALID_ARGUMENT, "upper", warmstone_erase(table, nullptr, 0, nullptr, 0));
   CHECK_DONE(warmstone_erase(table, "b", 1, "c", 1));
   CHECK(Rows() == "a=2 c=2 ");
 }

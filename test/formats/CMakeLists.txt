@@ -10,13 +10,13 @@ warmstone_add_test(NAME formats_test
 target_compile_definitions(formats_test PRIVATE
   ARCHIVES_PATH="${archives}" CMAKE_PATH="${CMAKE_COMMAND}")
 
-# Writes the archive of the formats as they are now. Build it with the oldest RocksDB. A release
-# renames it after its version, and then it never changes. It keeps the path at which it was made.
+# Writes this version's archive. Build it with the oldest RocksDB, and never once the version has
+# been released. It keeps the path at which it was made.
 set(sample /tmp/warmstone-sample)
 add_custom_target(format_archive
   COMMAND "${CMAKE_COMMAND}" -E rm -rf ${sample}
   COMMAND make_sample ${sample}
   COMMAND "${CMAKE_COMMAND}" -E chdir ${sample}
-          "${CMAKE_COMMAND}" -E tar cJf "${archives}/unreleased.tar.xz" db flash placed kinds
+          "${CMAKE_COMMAND}" -E tar cJf "${archives}/${PROJECT_VERSION}.tar.xz" db flash placed kinds
   COMMAND "${CMAKE_COMMAND}" -E rm -rf ${sample}
   VERBATIM)

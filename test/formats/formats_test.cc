@@ -142,6 +142,12 @@ void CheckKindsSample(const std::string& directory) {
   Cursor cursor = sessions.NewCursor();
   cursor.SeekToFirst();
   CHECK(cursor.expires_at() == kLastingUntil);
+
+  const Table mail = Unwrap(store.OpenTable("mail"));
+  CHECK(mail.format() == kMailFormat);
+  CHECK(RowsOf(mail.NewCursor()) == Rows{{"ann/1", LargeValue('a')}, {"cat/1", LargeValue('c')}});
+  CHECK(RowsOf(mail.NewCursor({"cat/", "cat0"})).size() == 1);
+  CHECK(Unwrap(store.Check()).sound());
 }
 
 void Unpack(const std::string& archive, const std::string& directory) {

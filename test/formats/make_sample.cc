@@ -1,6 +1,7 @@
 // Writes the sample store into DIRECTORY/db, and its flash into DIRECTORY/flash. The folder
 // DIRECTORY/placed gets the same rows with a table and the log placed, and a backup of those.
-// DIRECTORY/kinds is a store with counters and expiry.
+// DIRECTORY/kinds is a store with counters, expiry, a table format, and large values of which one
+// has been erased.
 
 #include <cstdio>
 #include <cstdlib>
@@ -84,8 +85,11 @@ void MakeKinds(const std::string& directory) {
   const Table views = Must(store.CreateTable("views", {.counters = true}));
   const Table sessions =
       Must(store.CreateTable("sessions", {.expire_after = std::chrono::hours(1)}));
+  const Table mail = Must(store.CreateTable("mail", {.format = kMailFormat}));
+  for (const char* key : {"ann/1", "bob/1", "cat/1"}) Must(mail.Put(key, LargeValue(key[0])));
   Must(views.Add("home", 300));
   Must(store.Flush());
+  Must(mail.Erase({"bob/", "bob0"}));
   Must(views.Add("home", -42));
   Must(sessions.PutUntil("expired", "value", ExpiryTime(std::chrono::seconds(1))));
   Must(sessions.PutUntil("lasting", "value", kLastingUntil));

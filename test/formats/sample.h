@@ -47,6 +47,9 @@ inline std::optional<std::string> FinalValue(std::string_view table, int number)
   return FirstValue(table, number);
 }
 
+inline constexpr TableFormat kMailFormat{4 * kKiB, Compression::kNone, 4};
+inline std::string LargeValue(char filler) { return std::string(20 * kKiB, filler); }
+
 inline Options OptionsFor(const std::string& directory) {
   Options options;
   options.dram_cache_bytes = 0;

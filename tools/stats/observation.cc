@@ -29,7 +29,8 @@ std::vector<std::string> DescribeSource(const Observation& observation) {
       observation.writer_running ? "A writer is running." : "No writer is running.";
   if (!observation.saved) {
     return {
-        "No statistics have been saved: a Store or an attached database does that while it is "
+        "No statistics have been saved: a Store, or a database with Warmstone under it, does that "
+        "while it is "
         "open for writing. " +
         writer};
   }
@@ -41,12 +42,13 @@ std::vector<std::string> DescribeSource(const Observation& observation) {
                   figures.closed ? "as the writer closed" : "while the writer ran", writer)};
   if (figures.statistics.attached) {
     sentences.emplace_back(
-        "This is an attached RocksDB database, so its Gets, writes, DRAM and write stalls are not "
+        "This is another program's RocksDB database, so its Gets, writes, DRAM and write stalls "
+        "are not "
         "known. The flash figures are those of the whole cache.");
   }
   if (figures.databases > 1) {
     sentences.push_back(
-        fmt::format("The figures are those of {} attached databases together.", figures.databases));
+        fmt::format("The figures are those of {} databases together.", figures.databases));
   }
   if (const FlashStatistics& flash = figures.statistics.flash; flash.devices_loading > 0) {
     sentences.push_back(fmt::format("The flash index was still loading on {} of {} devices.",

@@ -237,7 +237,13 @@ bool IsDatabaseFile(std::string_view name) {
 }
 
 Status NotADatabase(const Directory& directory) {
-  return InvalidArgument(directory.path() + " is not a database, nor an empty directory");
+  const std::string refusal = directory.path() + " is not a database, nor an empty directory";
+  for (const std::string& name : directory.List().value_or({})) {
+    if (directory.At(directory / name).SizeOf("CURRENT").ok()) {
+      return InvalidArgument(refusal + "; there is one in " + directory / name);
+    }
+  }
+  return InvalidArgument(refusal);
 }
 
 Result<std::string> AbsolutePath(const std::string& path) {

@@ -159,6 +159,10 @@ TEST_CASE_METHOD(Runs, "each process takes a share of the flash, while there is 
   CHECK(Run(shared, {PRELOAD_HOST_PATH, "children", moved, first}).table_reads * 4 <
         cold.table_reads);
 
+  const ProgramResult info = RunProgram({WARMSTONE_TOOL_PATH, "flash", "info", flash_path});
+  CHECK(info.exit_status == 0);
+  CHECK_CONTAINS(info.out, "share-2-of-2: a flash cache");
+
   std::filesystem::remove(flash_path + "/share-1-of-2/warmstone.flash");
   CHECK(Run(shared, {PRELOAD_HOST_PATH, "children", first, moved}).err.empty());
   CHECK(Run(flash, {PRELOAD_HOST_PATH, "reads", first, moved}).err.empty());
@@ -176,6 +180,8 @@ TEST_CASE_METHOD(Runs, "the environment does as the command, but cannot stop the
   const std::string settings = "path=" + flash_path + ";size=16M;scans=always";
   const CountedRun cold = Counted(Preloaded(settings));
   CHECK(Counted(Preloaded(settings)).table_reads * 4 < cold.table_reads);
+  const Words run = {"env", "WARMSTONE_FLASH=" + settings, WARMSTONE_TOOL_PATH, "run", "--"};
+  CHECK(Counted(run + Host("reads")).table_reads * 4 < cold.table_reads);
   const CountedRun mistyped = Counted(Preloaded(settings + ";scan=never"));
   CHECK(mistyped.exit_status == 0);
   CHECK_CONTAINS(mistyped.err, "running without flash");
@@ -191,6 +197,8 @@ TEST_CASE_METHOD(Runs, "run becomes the program, or says why it cannot") {
   CHECK(status_of({"--", scratch / "missing"}) == 127);
   CHECK(status_of({"--", first}) == 126);
   CHECK(status_of({}) == 2);
+  CHECK_CONTAINS(RunProgram(run + Words{"true", "--version"}).err, "put -- before");
+  CHECK(status_of({"--flash_required", "--", "true"}) == 2);
   CHECK(status_of(flash + Words{"--flash_mode=victim", "--", "true"}) == 2);
   CHECK(status_of(flash + Words{"--processes=5", "--", "true"}) == 2);
   CHECK(status_of({"--flash_path=" + scratch.path(), "--flash_size=16M", "--", "true"}) == 1);
@@ -242,6 +250,18 @@ TEST_CASE_METHOD(StockBench, "a database that is destroyed leaves nothing of our
   for (const auto& file : std::filesystem::directory_iterator(database)) {
     CHECK(!file.path().filename().string().starts_with("WARMSTONE"));
   }
+}
+
+TEST_CASE_METHOD(StockBench, "flash that could not be had shows in the statistics") {
+  if (!Fill()) return;
+  Counted(Words{"env", "LD_PRELOAD=" WARMSTONE_PRELOAD_PATH, "WARMSTONE_FLASH=sise=32M"} +
+          Reading("readrandom"));
+  const std::string text = RunProgram({WARMSTONE_TOOL_PATH, "stats", database, "--json"}).out;
+  for (const char* const fact : {"\"devices\": 1", "\"devices_working\": 0", "'sise'"}) {
+    CHECK_CONTAINS(text, fact);
+  }
+  CHECK_CONTAINS(RunProgram({WARMSTONE_TOOL_PATH, "stats", scratch.path()}).err,
+                 "there is one in " + database);
 }
 
 TEST_CASE_METHOD(StockBench, "without flash, a program's reads are sampled for advice") {
