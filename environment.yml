@@ -20,4 +20,4 @@ dependencies:
   - catch2
   - benchmark
   - jq
-  - python>=3.10
+  - python>=3.10,<3.15 # rocksdict, which a benchmark runs, has no wheel for a later one.

@@ -81,7 +81,7 @@ use_conda() {
   if [[ -z ${WARMSTONE_CONDA_PREFIX-} ]] && ! cmp -s {"$root","$prefix"}/environment.yml; then
     conda=$(conda_program) || fail "conda-forge needs micromamba, mamba or conda on the PATH"
     say "Installing from conda-forge into $prefix:" \
-      "$(sed -n '/^dependencies:/,$ s/^  - //p' "$root/environment.yml" | paste -s -d ' ')"
+      "$(sed -n '/^dependencies:/,$ s/^  - \([^ ]*\).*/\1/p' "$root/environment.yml" | paste -s -d ' ')"
     rm -rf "$prefix"
     MAMBA_ALWAYS_YES=true CONDA_ALWAYS_YES=true \
       "$conda" env create --quiet --prefix "$prefix" --file "$root/environment.yml"

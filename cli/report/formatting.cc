@@ -18,7 +18,7 @@ std::string FormatNumber(double value) {
   const int magnitude = static_cast<int>(std::floor(std::log10(std::abs(value) * 1.0005)));
   if (magnitude < 3) return fmt::format("{:.{}f}", value, std::min(2 - magnitude, kMostDecimals));
   std::string text = fmt::format("{:.0f}", std::abs(value));
-  for (size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
+  for (size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, 1, ',');
   return value < 0 ? "-" + text : text;
 }
 
