@@ -86,7 +86,8 @@ Result<uint64_t> ParseWriteBudget(std::string_view text, uint64_t flash_bytes) {
 Result<std::vector<FlashDevice>> ParseDevices(std::string_view paths, std::string_view sizes,
                                               std::vector<FlashDevice> devices) {
   if (paths.empty() && sizes.empty()) return devices;
-  if (sizes.empty()) return BadSetting("size", "missing; say how much to use, such as 64G");
+  if (sizes.empty())
+    return BadSetting("size", "missing; say how much to use, as in path=DIRECTORY;size=64G");
   if (!paths.empty()) {
     devices.clear();
     for (const std::string_view path : Split(paths, ','))
@@ -133,7 +134,8 @@ Result<FlashOptions> FlashOptions::Parse(std::string_view settings) try {
     if (Trim(setting).empty()) continue;
     const size_t equals = setting.find('=');
     if (equals == std::string_view::npos) {
-      return InvalidArgument("flash setting " + Quote(setting) + " is not of the form name=value");
+      return InvalidArgument("flash setting " + Quote(setting) +
+                             " is not of the form name=value, as in path=DIRECTORY;size=64G");
     }
     const std::string_view name = Trim(setting.substr(0, equals));
     if (!seen.insert(name).second) return BadSetting(EscapeForTerminal(name), "given twice");

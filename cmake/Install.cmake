@@ -34,6 +34,9 @@ if(TARGET warmstone_preload)
 endif()
 install(DIRECTORY include/warmstone TYPE INCLUDE)
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/warmstone")
+if(programs)
+  warmstone_install_notices("${CMAKE_INSTALL_DATADIR}/doc/warmstone/notices" Unspecified)
+endif()
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Warmstone")
 install(EXPORT Warmstone NAMESPACE Warmstone:: FILE WarmstoneTargets.cmake

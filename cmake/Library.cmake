@@ -75,3 +75,13 @@ function(warmstone_add_public_library)
   target_compile_features(warmstone INTERFACE cxx_std_20)
   add_library(Warmstone::warmstone ALIAS warmstone)
 endfunction()
+
+# Installs the notices of the code that the programs hold, and of any more Debian packages given, where
+# the system has them.
+function(warmstone_install_notices destination component)
+  foreach(package IN ITEMS libssl-dev libzstd-dev liburing-dev libxxhash-dev libcxxopts-dev libfmt-dev
+                           nlohmann-json3-dev ${ARGN})
+    install(FILES /usr/share/doc/${package}/copyright DESTINATION "${destination}" RENAME ${package}
+            COMPONENT ${component} OPTIONAL)
+  endforeach()
+endfunction()

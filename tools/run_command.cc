@@ -46,7 +46,7 @@ class RunProgramCommand final : public Command {
         "The program takes this command's place, with a library preloaded that caches its\n"
         "table files. Without flash its reads are only sampled. Either way 'stats', 'report'\n"
         "and 'advise' then work on its database's directory. It caches only blocks, so\n"
-        "--flash_mode has no use here.",
+        "--flash_mode=auto means blocks here, and victim is refused.",
         "warmstone run --flash_path=/mnt/nvme/cache --flash_size=500G -- kvrocks -c kvrocks.conf"};
   }
 

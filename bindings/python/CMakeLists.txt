@@ -41,6 +41,11 @@ if(SKBUILD)
   set_target_properties(warmstone_python warmstone_tool PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS warmstone_python DESTINATION warmstone COMPONENT python)
   install(TARGETS warmstone_tool DESTINATION warmstone/${CMAKE_INSTALL_BINDIR} COMPONENT python)
+  # With what scripts/wheel puts into the wheel.
+  warmstone_install_notices(warmstone/notices python
+    librocksdb-dev libsnappy1v5 liblz4-1 libbz2-1.0 libgflags2.2)
+  file(GLOB notice "${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE")
+  install(FILES ${notice} DESTINATION warmstone/notices RENAME nanobind COMPONENT python)
   if(TARGET warmstone_preload)
     install(TARGETS warmstone_preload DESTINATION warmstone/${CMAKE_INSTALL_LIBDIR} COMPONENT python)
   endif()

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(PetStore LANGUAGES CXX)
 
 if(NOT TARGET Warmstone::warmstone)
-  find_package(Warmstone 0.1 REQUIRED)
+  find_package(Warmstone 0.2 REQUIRED)
 endif()
 
 add_executable(pet_store main.cc shop.cc)

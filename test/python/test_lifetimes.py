@@ -14,7 +14,7 @@ def handles_of(store):
     table = store.create_table("table", exist_ok=True)
     table.update({b"%04d" % i: b"" for i in range(100)})
     block = store.transaction()
-    transaction = block.__enter__().table(table)
+    transaction = block.table(table)
     transaction[b"own"] = b""
     batch = store.batch()
     batch[b"key"] = b""
@@ -28,7 +28,7 @@ def handles_of(store):
         lambda keys=own_keys: next(keys, None),
         lambda view=transaction: view.get(b"key"),
         lambda view=snapshot: view.get(b"key"),
-        lambda block=block: block.gen.close(),
+        block.abort,
         batch.commit,
         load.commit,
         lambda store=store: store.drop_table("table"),
@@ -36,6 +36,7 @@ def handles_of(store):
     ]
 
 
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
 def test_handles_are_used_and_dropped_in_any_order(chance):
     for _ in range(25):
         handles = handles_of(warmstone.open("data", flash="path=flash;size=8M"))
@@ -81,6 +82,7 @@ def test_closing_within_a_transaction_or_a_progress_function(store):
         again.transact(lambda transaction: (transaction.put(b"a", b""), again.close()))
 
 
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
 def test_threads_share_every_kind_of_handle(store):
     store.update({b"%04d" % i: b"value" for i in range(300)})
     batch, loops, wrong = store.batch(), threading.Semaphore(0), []
@@ -109,8 +111,7 @@ BUSY_THREADS = """
     import os, sys, threading, time
     store = warmstone.open("data", flash="path=flash;size=8M")
     store.update({b"%04d" % i: b"value" for i in range(1000)})
-    block, batch = store.transaction(), store.batch()
-    shared = block.__enter__()
+    shared, batch = store.transaction(), store.batch()
     def repeat(call):
         try:
             while True:

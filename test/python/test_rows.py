@@ -122,6 +122,10 @@ def test_counters_add_up(store):
     store.transact(lambda transaction: transaction.table("views").add(b"home", 100))
     assert (views.counter(b"home"), views.counter(b"absent")) == (111, 0)
     assert list(views.counters(reverse=True)) == [(b"home", 111), (b"debt", -(2**63))]
+    with pytest.raises(warmstone.InvalidArgumentError, match="64 bits"):
+        views.add(b"home", 2**63)
+    views[b"home"] = (-7).to_bytes(8, "little", signed=True)
+    assert views.counter(b"home") == -7
     for call in (lambda: store.add(b"key"), store.counters):
         with pytest.raises(warmstone.InvalidArgumentError, match="counters"):
             call()
@@ -145,6 +149,9 @@ def test_rows_expire(store):
     assert sessions.expire_after == 3600
     with pytest.raises(warmstone.InvalidArgumentError):
         store.put(b"key", b"", expires_at=far)
+    for mistake in (60, timedelta(minutes=1), before * 1000, math.nan):
+        with pytest.raises(warmstone.InvalidArgumentError, match="expires_at"):
+            sessions.put(b"key", b"", expires_at=mistake)
 
 
 def test_an_iterator_returns_no_row_that_expired_while_it_waited(store):

@@ -104,6 +104,19 @@ def test_what_is_kept_past_the_end_is_closed(store):
         view.get(b"a")
 
 
+def test_without_a_block_only_a_commit_writes(store):
+    with pytest.warns(ResourceWarning, match="never committed"):
+        store.batch().put(b"batch", b"")
+    store.transaction().put(b"dropped", b"")
+    with store.transaction() as transaction:
+        transaction[b"aborted"] = b""
+        transaction.abort()
+    transaction = store.transaction()
+    transaction[b"committed"] = b""
+    transaction.commit()
+    assert list(store) == [b"committed"]
+
+
 def test_a_batch_commits_in_parts_and_checks_limits_then(store):
     with pytest.raises(warmstone.InvalidArgumentError), store.batch(durable=True) as batch:
         batch[b"first"] = b""

@@ -53,7 +53,10 @@ void RaiseStatus(const std::exception_ptr& thrown, void* errors) {
 Bytes::Bytes(nb::handle object) : owner_(Immutable(object)), view_(owner_.c_str(), owner_.size()) {}
 
 int64_t AmountOf(nb::handle number) {
-  const int64_t amount = SleepingIfEnded([&] { return PyLong_AsLongLong(number.ptr()); });
+  int overflow = 0;
+  const int64_t amount =
+      SleepingIfEnded([&] { return PyLong_AsLongLongAndOverflow(number.ptr(), &overflow); });
+  if (overflow != 0) throw Status(StatusCode::kInvalidArgument, "the amount needs over 64 bits");
   if (amount == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
   return amount;
 }

@@ -29,7 +29,7 @@ class Bytes {
 // Marks an argument as one that may be None, so that Bytes is the one to refuse it.
 inline constexpr auto kAny = nb::arg().none();
 
-// Throws a TypeError or an OverflowError.
+// Throws a TypeError or a Status.
 int64_t AmountOf(nb::handle number);
 std::string StringOf(const nb::bytes& bytes);
 nb::bytes BytesOf(std::string_view text);

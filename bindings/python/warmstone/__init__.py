@@ -31,7 +31,7 @@ from ._rows import Rows
 from ._snapshot import Snapshot
 from ._store import Store
 from ._table import Table
-from ._transaction import Transaction, TransactionTable
+from ._transaction import ManualTransaction, Transaction, TransactionTable
 
 __all__ = [
     "AlreadyExistsError",
@@ -45,6 +45,7 @@ __all__ = [
     "DiskError",
     "Error",
     "InvalidArgumentError",
+    "ManualTransaction",
     "NoSpaceError",
     "NotFoundError",
     "NotSupportedError",

@@ -50,9 +50,14 @@ def _bound(key: Bytes | None) -> bytes:
 
 def unix_nanoseconds(time: Time) -> int:
     seconds = time.timestamp() if isinstance(time, datetime) else time
-    if math.isnan(seconds):
-        raise InvalidArgumentError("expires_at is not a number")
-    return round(min(max(seconds * 1e9, 0), FOREVER))
+    if seconds == math.inf:
+        return FOREVER
+    # A duration would drop the row at once, and milliseconds would keep it for good.
+    if isinstance(seconds, timedelta) or not 1e9 <= seconds < FOREVER // 10**9:
+        raise InvalidArgumentError(
+            f"expires_at is a time from 2001 to 2262, such as time.time() + 60, not {time!r}"
+        )
+    return round(seconds * 1e9)
 
 
 def expiry_seconds(expire_after: float | timedelta | None) -> int:

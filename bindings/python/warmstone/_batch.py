@@ -1,5 +1,9 @@
+import warnings
+from contextlib import suppress
+
 from . import _native
 from ._arguments import Bytes
+from ._errors import ClosedError
 from ._table import Table, native_table
 from ._writes import PendingWrites
 
@@ -41,6 +45,11 @@ class Batch(BatchTable):
 
     def __len__(self) -> int:
         return self._batch.count()
+
+    def __del__(self) -> None:
+        with suppress(ClosedError):
+            if self._batch.count() > 0:
+                warnings.warn("a batch was never committed", ResourceWarning, stacklevel=2)
 
     def __enter__(self) -> "Batch":
         return self

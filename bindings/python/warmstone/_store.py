@@ -1,6 +1,5 @@
 import json
-from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -21,7 +20,7 @@ from ._errors import AlreadyExistsError
 from ._long_call import Progress, long_call
 from ._snapshot import Snapshot
 from ._table import Table
-from ._transaction import Transaction
+from ._transaction import ManualTransaction, Transaction
 
 T = TypeVar("T")
 
@@ -137,18 +136,13 @@ class Store(Table):
         self._store.transact(run, bool(durable))
         return results["last"]
 
-    @contextmanager
-    def transaction(self, *, durable: bool = False) -> Iterator[Transaction]:
-        """A transaction for a `with` block, whose end commits it. An exception writes nothing.
+    def transaction(self, *, durable: bool = False) -> ManualTransaction:
+        """Begins a transaction for a `with` block, whose end commits it.
 
-        A block cannot be run again, so a conflict raises ConflictError. Prefer `transact()`.
+        An exception writes nothing. A block cannot be run again, so a conflict raises
+        ConflictError. Prefer `transact()`.
         """
-        transaction = self._store.transaction()
-        try:
-            yield Transaction(self._store, self._table, transaction)
-            transaction.commit(bool(durable))
-        finally:
-            transaction.end()
+        return ManualTransaction(self._store, self._table, durable)
 
     def flush(self) -> None:
         """Writes out the write buffers, which makes all earlier writes durable."""

@@ -44,3 +44,33 @@ class Transaction(TransactionTable):
     def table(self, table: Table | str) -> TransactionTable:
         """For reads and writes of another table than the default one."""
         return TransactionTable(self._store, native_table(self._store, table), self._transaction)
+
+
+class ManualTransaction(Transaction):
+    """One that the end of its `with` block commits, or else `commit()`."""
+
+    def __init__(self, store: _native.Store, table: _native.Table, durable: bool) -> None:
+        super().__init__(store, table, store.transaction())
+        self._durable = bool(durable)
+        self._has_ended = False
+
+    def commit(self) -> None:
+        """Applies its writes, or raises ConflictError. Either way it has ended."""
+        try:
+            self._transaction.commit(self._durable)
+        finally:
+            self.abort()
+
+    def abort(self) -> None:
+        """Ends it without its writes."""
+        self._has_ended = True
+        self._transaction.end()
+
+    def __enter__(self) -> "ManualTransaction":
+        return self
+
+    def __exit__(self, exception_type: type[BaseException] | None, *_: object) -> None:
+        if exception_type is None and not self._has_ended:
+            self.commit()
+        else:
+            self.abort()

@@ -151,7 +151,11 @@ Status Directory::Sync() const {
 }
 
 Status Directory::Create() const {
-  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(file_system_->CreateDirIfMissing(path_, {}, nullptr)));
+  const rocksdb::IOStatus created = file_system_->CreateDirIfMissing(path_, {}, nullptr);
+  if (created.IsPathNotFound()) {
+    return {StatusCode::kIoError, path_ + " cannot be created: its parent directory is missing"};
+  }
+  WARMSTONE_RETURN_IF_ERROR(FromRocksDb(created));
   // We may have no right to read the parent, which is no reason to fail.
   static_cast<void>(At(path_.substr(0, path_.rfind('/'))).Sync());
   return {};

@@ -99,7 +99,8 @@ TEST_CASE_METHOD(Place, "a failed open creates nothing") {
   CHECK(Store::Open(path, {.create_if_missing = false}).status().not_found());
   CHECK(Store::Open(path, FollowerOptions()).status().not_found());
   CHECK(CodeOf(Store::Open("")) == StatusCode::kInvalidArgument);
-  CHECK_CONTAINS(MessageOf(Store::Open(path + "/no/parent")), path + "/no/parent");
+  CHECK_CONTAINS(MessageOf(Store::Open(path + "/no/parent")),
+                 path + "/no/parent cannot be created: its parent directory is missing");
   CHECK_CONTAINS(MessageOf(Store::Open(path, {.block_bytes = 0})), "block_bytes");
   CHECK_CONTAINS(MessageOf(Store::Open(path, {.bloom_bits_per_key = -1})), "bloom_bits_per_key");
   CHECK_CONTAINS(MessageOf(Store::Open(path, {.flash = {.devices = {{scratch / "f", 1}}}})),
