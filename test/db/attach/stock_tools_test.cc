@@ -134,8 +134,12 @@ TEST_CASE("the library refuses a program with another RocksDB, loaded at once or
   WriteWholeFile(other, library);
 
   const std::string preload = "LD_PRELOAD=" WARMSTONE_PATH;
-  for (const Words& command : {Words{"env", preload + ":" + other, "true"},
-                               Words{"env", preload, "bash", "-c", "enable -f " + other + " x"}}) {
+  // The copy has left the libraries that it needs behind.
+  const std::string search =
+      "LD_LIBRARY_PATH=" + std::filesystem::path(ours.dli_fname).parent_path().string();
+  for (const Words& command :
+       {Words{"env", search, preload + ":" + other, "true"},
+        Words{"env", search, preload, "bash", "-c", "enable -f " + other + " x"}}) {
     const ProgramResult run = RunProgram(command);
     CHECK(run.exit_status == 127);
     CHECK_CONTAINS(run.err, other);
