@@ -9,5 +9,6 @@ warmstone_add_layer(warmstone_db
           store/upkeep store/repair store/api)
 if(NOT warmstone_rocksdb_type STREQUAL "SHARED_LIBRARY"
    AND (WARMSTONE_ROCKSDB_TARGET OR NOT WARMSTONE_ROCKSDB_LIBRARY MATCHES "\\.so[.0-9]*$"))
-  target_compile_definitions(warmstone_db PRIVATE WARMSTONE_ROCKSDB_MAY_BE_STATIC)
+  set_source_files_properties(store/core/open_stores.cc PROPERTIES
+    COMPILE_DEFINITIONS WARMSTONE_ROCKSDB_MAY_BE_STATIC)
 endif()

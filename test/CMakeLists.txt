@@ -2,6 +2,12 @@
 add_compile_options(-O0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test")
 
+# A test that takes this long counts as hung. Sanitizers slow it to a third.
+set(hang_seconds 300)
+if(CMAKE_BUILD_TYPE MATCHES "^[AT]san$")
+  set(hang_seconds 900)
+endif()
+
 # Builds the Catch2 program NAME, as test/NAME in the build directory, and registers it with ctest.
 # Each target in PROGRAMS is built first, and its path is the macro <TARGET>_PATH.
 #
@@ -30,7 +36,7 @@ function(warmstone_add_test)
     list(APPEND labels tsan)
     add_dependencies(tsan_tests ${arg_NAME})
   endif()
-  set_tests_properties(${arg_NAME} PROPERTIES TIMEOUT 300 LABELS "${labels}")
+  set_tests_properties(${arg_NAME} PROPERTIES TIMEOUT ${hang_seconds} LABELS "${labels}")
 endfunction()
 
 add_custom_target(tsan_tests)

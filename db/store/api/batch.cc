@@ -34,8 +34,9 @@ Status Change::Check(const TableState* table) const {
                : InvalidArgument("table " + Quote(table->name) + " was not made with expire_after");
   }
   if (!table->has_counters || value_or_end.size() == kCounterBytes) return {};
-  return InvalidArgument("table " + Quote(table->name) +
-                         " holds counters of 8 bytes: add to one, or encode the count");
+  return InvalidArgument(
+      "table " + Quote(table->name) +
+      " holds counters: add to one, or put 8 bytes as EncodeCounter() makes them");
 }
 
 ExpiryTime Change::ExpiryIn(const TableState* table) const {
