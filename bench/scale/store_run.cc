@@ -195,7 +195,12 @@ class StoreRun {
       WARMSTONE_RETURN_IF_ERROR(ContinueLoading("the flash", Share(batch, batches)));
       return GetTogether(store, IdsOf(batch));
     };
-    WARMSTONE_RETURN_IF_ERROR(InThreads(0, batches, get_batch));
+    // A small flash fills sooner than its first checkpoint is synced, which no real kill would
+    // meet.
+    const uint64_t most = batches - batches / 32;
+    WARMSTONE_RETURN_IF_ERROR(InThreads(0, most, get_batch));
+    std::this_thread::sleep_for(std::chrono::seconds(3));
+    WARMSTONE_RETURN_IF_ERROR(InThreads(most, batches, get_batch));
     const FlashStatistics flash = store.GetStatistics().flash;
     if (flash.evicted == 0) PrintDiagnostic("warning", "the flash is not full; raise --fill_gets");
     PrintTimeSince("Filling the flash, s", start);

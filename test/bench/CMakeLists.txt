@@ -63,6 +63,5 @@ foreach(shard RANGE 1 3)
     TIMEOUT 300 LABELS bench ENVIRONMENT WARMSTONE_SHARD=${shard}/4)
 endforeach()
 
-# Its flash is so small that a second overwrites it. Other tests' writes can delay a sync for that
-# long, and then no checkpoint has a row that outlasts the kill.
+# Other tests' writes could delay the checkpoint that it needs before its kill.
 set_tests_properties(scale_test PROPERTIES RUN_SERIAL ON)
