@@ -143,7 +143,7 @@ TEST_CASE_METHOD(TableOnFlash, "Blocks keep the flash where all of their rows ar
     Get(Skewed(5000) * kRowsOfTestBlock + random() % kRowsOfTestBlock);
   };
   Run(60'000, get);
-  const Cost steady = Run(30'000, get);
+  const Cost steady = Run(90'000, get);  // Writes come in bursts.
   CHECK(blocks() > 400);
   CHECK(steady.written_bytes < steady.disk_reads * kBytesOfTestBlock / 10);
 }
