@@ -150,14 +150,13 @@ prepare() {
   [[ $toolchain == system ]] || build_dir=$root/build/conda-$preset
 }
 
-# Has the next build take in the Python package, whose interpreter is then in $python.
+# Has the next build take in the Python package.
 prepare_python() {
   prepare
   cmake_options=(-DWARMSTONE_BUILD_PYTHON=OFF)
   has_python_headers || { apt_is_new_enough && install_with_apt python3-dev; } || return 1
   install_with_pip "$build_dir/python-env" "$nanobind_package" "$mypy_package" pytest || return 1
-  python=$build_dir/python-env/bin/python
-  cmake_options=(-DWARMSTONE_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$python")
+  cmake_options=(-DWARMSTONE_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$build_dir/python-env/bin/python")
 }
 
 # Prepares, configures, and builds the target given.

@@ -7,24 +7,10 @@
 #include <vector>
 
 #include "bindings/c/calls.h"
+#include "bindings/table_calls.h"
 
 namespace warmstone::c {
 namespace {
-
-// Reads a table with the calls of a Transaction, so that one function serves both.
-struct TableReader {
-  Result<std::string> Get(const Table& table, std::string_view key) const {
-    return table.Get(key, options);
-  }
-  auto MultiGet(const Table& table, std::span<const std::string_view> keys) const {
-    return table.MultiGet(keys, options);
-  }
-  Result<int64_t> GetCounter(const Table& table, std::string_view key) const {
-    return table.GetCounter(key, options);
-  }
-
-  ReadOptions options;
-};
 
 template <typename Reader>
 Status GetBy(Reader&& reader, const warmstone_table* table, const char* key, size_t key_size,

@@ -4,29 +4,10 @@
 #include <utility>
 
 #include "bindings/c/calls.h"
+#include "bindings/table_calls.h"
 
 namespace warmstone::c {
 namespace {
-
-// Writes at once, with the calls of a Batch or a Transaction, so that one function serves all.
-struct TableWriter {
-  void Put(const Table& table, std::string_view key, std::string_view value) {
-    outcome = table.Put(key, value, options);
-  }
-  void PutUntil(const Table& table, std::string_view key, std::string_view value, ExpiryTime time) {
-    outcome = table.PutUntil(key, value, time, options);
-  }
-  void Add(const Table& table, std::string_view key, int64_t amount) {
-    outcome = table.Add(key, amount, options);
-  }
-  void Delete(const Table& table, std::string_view key) { outcome = table.Delete(key, options); }
-  void DeleteRange(const Table& table, std::string_view begin, std::string_view end) {
-    outcome = table.DeleteRange(begin, end, options);
-  }
-
-  WriteOptions options;
-  Status outcome{};
-};
 
 // Each of these gives a change: a function that checks the arguments and passes them to a writer.
 

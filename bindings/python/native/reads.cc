@@ -7,30 +7,14 @@
 
 #include "bindings/python/native/bindings.h"
 #include "bindings/python/native/values.h"
+#include "bindings/table_calls.h"
 
 namespace warmstone::python {
 namespace {
 
-// The reads of a Transaction, outside one.
-struct PlainReads {
-  auto Get(const Table& table, std::string_view key) const { return table.Get(key, options); }
-  auto MultiGet(const Table& table, std::span<const std::string_view> keys) const {
-    return table.MultiGet(keys, options);
-  }
-  auto GetCounter(const Table& table, std::string_view key) const {
-    return table.GetCounter(key, options);
-  }
-  Cursor NewCursor(const Table& table, CursorOptions bounds) const {
-    bounds.snapshot = options.snapshot;
-    return table.NewCursor(bounds);
-  }
-
-  ReadOptions options;
-};
-
 template <typename Work>
 auto Read(const Reader& reader, const Work& work) {
-  const PlainReads reads{reader.Options()};
+  const TableReader reads{reader.Options()};
   return WithoutGil([&] { return work(reads); });
 }
 

@@ -4,35 +4,16 @@
 
 #include "bindings/python/native/bindings.h"
 #include "bindings/python/native/values.h"
+#include "bindings/table_calls.h"
 
 namespace warmstone::python {
 namespace {
 
-// The writes of a Batch, each by itself.
-struct PlainWrites {
-  void Put(const Table& table, std::string_view key, std::string_view value) const {
-    Require(table.Put(key, value, options));
-  }
-  void PutUntil(const Table& table, std::string_view key, std::string_view value,
-                ExpiryTime time) const {
-    Require(table.PutUntil(key, value, time, options));
-  }
-  void Add(const Table& table, std::string_view key, int64_t amount) const {
-    Require(table.Add(key, amount, options));
-  }
-  void Delete(const Table& table, std::string_view key) const {
-    Require(table.Delete(key, options));
-  }
-  void DeleteRange(const Table& table, std::string_view begin, std::string_view end) const {
-    Require(table.DeleteRange(begin, end, options));
-  }
-
-  WriteOptions options;
-};
-
 template <typename Work>
-void Write(const PlainWrites& writes, const Work& work) {
-  WithoutGil([&] { work(writes); });
+void Write(const WriteOptions& options, const Work& work) {
+  TableWriter writer{options};
+  WithoutGil([&] { work(writer); });
+  Require(writer.outcome);
 }
 
 // These two only copy, and so keep the GIL.
@@ -91,9 +72,9 @@ void BindWritesOf(nb::class_<Sink>& sink) {
 }  // namespace
 
 void BindWrites(nb::module_& module, nb::class_<SharedTransaction>& transaction) {
-  nb::class_<PlainWrites> writer(module, "Writer");
-  writer.def("__init__", [](PlainWrites* self, bool durable) {
-    new (self) PlainWrites{WriteOptionsFor(durable)};
+  nb::class_<WriteOptions> writer(module, "Writer");
+  writer.def("__init__", [](WriteOptions* self, bool durable) {
+    new (self) WriteOptions(WriteOptionsFor(durable));
   });
   nb::class_<Exclusive<Batch>> batch(module, "Batch");
   batch.def(nb::init<>());

@@ -11,6 +11,8 @@ from ._writes import PendingWrites
 class BatchTable(PendingWrites):
     """A batch's writes to one table. Nothing can be read from it, and `del` raises no KeyError."""
 
+    _writer: _native.Batch
+
     def __init__(self, batch: _native.Batch, table: _native.Table) -> None:
         self._writer = batch
         self._table = table
@@ -31,24 +33,23 @@ class Batch(BatchTable):
 
     def __init__(self, store: _native.Store, table: _native.Table, durable: bool) -> None:
         self._store = store
-        self._batch = _native.Batch()
         self._durable = bool(durable)
-        super().__init__(self._batch, table)
+        super().__init__(_native.Batch(), table)
 
     def table(self, table: Table | str) -> BatchTable:
         """For writes to another table than the default one."""
-        return BatchTable(self._batch, native_table(self._store, table))
+        return BatchTable(self._writer, native_table(self._store, table))
 
     def commit(self) -> None:
         """Applies the writes so far, and empties the batch for more."""
-        self._store.write(self._batch, self._durable)
+        self._store.write(self._writer, self._durable)
 
     def __len__(self) -> int:
-        return self._batch.count()
+        return self._writer.count()
 
     def __del__(self) -> None:
         with suppress(ClosedError):
-            if self._batch.count() > 0:
+            if self._writer.count() > 0:
                 warnings.warn("a batch was never committed", ResourceWarning, stacklevel=2)
 
     def __enter__(self) -> "Batch":
@@ -59,4 +60,4 @@ class Batch(BatchTable):
             if exception_type is None:
                 self.commit()
         finally:
-            self._batch.end()
+            self._writer.end()

@@ -59,8 +59,7 @@ def open(
         path_bytes(path), options, path_bytes(flash), path_bytes(wal_directory), compression
     )
     store = Store(opened, path)
-    state = store.statistics()["flash"]
-    if state["devices_working"] < state["devices"]:
+    if flash and (state := store.statistics()["flash"])["devices_working"] < state["devices"]:
         warnings.warn(f"flash is unusable: {state['last_error']}", RuntimeWarning, stacklevel=2)
     return store
 

@@ -10,6 +10,8 @@ from ._writes import PendingWrites
 class TransactionTable(TableView, PendingWrites, MutableMapping[bytes, bytes]):
     """One table as a transaction sees it: at one moment, with its own writes on top."""
 
+    _writer: _native.Transaction
+
     def __init__(
         self, store: _native.Store, table: _native.Table, transaction: _native.Transaction
     ) -> None:
@@ -35,15 +37,9 @@ class Transaction(TransactionTable):
     if the key was absent or lay between two rows of an iterator. It is limited to 64 MiB.
     """
 
-    def __init__(
-        self, store: _native.Store, table: _native.Table, transaction: _native.Transaction
-    ) -> None:
-        super().__init__(store, table, transaction)
-        self._transaction = transaction
-
     def table(self, table: Table | str) -> TransactionTable:
         """For reads and writes of another table than the default one."""
-        return TransactionTable(self._store, native_table(self._store, table), self._transaction)
+        return TransactionTable(self._store, native_table(self._store, table), self._writer)
 
 
 class ManualTransaction(Transaction):
@@ -57,14 +53,14 @@ class ManualTransaction(Transaction):
     def commit(self) -> None:
         """Applies its writes, or raises ConflictError. Either way it has ended."""
         try:
-            self._transaction.commit(self._durable)
+            self._writer.commit(self._durable)
         finally:
             self.abort()
 
     def abort(self) -> None:
         """Ends it without its writes."""
         self._has_ended = True
-        self._transaction.end()
+        self._writer.end()
 
     def __enter__(self) -> "ManualTransaction":
         return self
